@@ -1,0 +1,14 @@
+# The Proxies that hd-mcp may query. Point PROXY_CONFIG_PATH here; changes apply while it runs.
+# docs/settings.md describes each key.
+proxies:
+  # What `hd-mcp local --demo` serves.
+  lab:
+    url: http://127.0.0.1:6986
+
+  # prod:
+  #   url: https://proxy.example.com:6986
+  #   token_file: /run/secrets/hd-token
+  #   ca_file: /run/secrets/hd-ca.pem
+  #   cert_file: /run/secrets/hd-client.pem
+  #   key_file: /run/secrets/hd-client.key
+  #   full_scan: refuse

@@ -1,0 +1,70 @@
+package io.hdmcp.cli;
+
+import io.vertx.core.Deployable;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Vert.x instance of one command, and whatever has been started on it. Its methods block. */
+final class Host implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Host.class);
+    private static final long STOP_SECONDS = 5;
+
+    final Vertx vertx = Vertx.vertx(new VertxOptions()
+            .setPreferNativeTransport(true)
+            .setFileSystemOptions(
+                    new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false)));
+
+    private final Deque<AutoCloseable> newestFirst = new ArrayDeque<>();
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private final Thread onSignal = new Thread(this::stop, "shutdown");
+
+    Host() {
+        // Vert.x falls back to NIO without a word.
+        LOG.info("Network transport: {}", vertx.isNativeTransportEnabled() ? "native epoll" : "NIO");
+        onClose(() -> vertx.close().await(STOP_SECONDS, TimeUnit.SECONDS));
+        Runtime.getRuntime().addShutdownHook(onSignal);
+    }
+
+    <V extends Deployable> V deploy(V verticle) {
+        String id = vertx.deployVerticle(verticle).await();
+        onClose(() -> vertx.undeploy(id).await(STOP_SECONDS, TimeUnit.SECONDS));
+        return verticle;
+    }
+
+    synchronized void onClose(AutoCloseable resource) {
+        newestFirst.push(resource);
+    }
+
+    /** Returns when a signal has stopped everything. */
+    void awaitStop() throws InterruptedException {
+        closed.await();
+    }
+
+    @Override
+    public void close() {
+        stop();
+        try {
+            Runtime.getRuntime().removeShutdownHook(onSignal);
+        } catch (IllegalStateException exiting) {
+            // The hook is already running.
+        }
+    }
+
+    private synchronized void stop() {
+        while (!newestFirst.isEmpty()) {
+            try {
+                newestFirst.pop().close();
+            } catch (Exception failed) {
+                LOG.warn("Could not stop cleanly: {}", failed.toString());
+            }
+        }
+        closed.countDown();
+    }
+}

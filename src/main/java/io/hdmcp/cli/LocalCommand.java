@@ -1,0 +1,55 @@
+package io.hdmcp.cli;
+
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+
+import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.local.LocalInstance;
+import io.hdmcp.local.store.Store;
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "local",
+        description = "Run the local HD instance alone, on loopback: one Proxy with all the datasets given.")
+final class LocalCommand implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalCommand.class);
+
+    private final Map<String, String> environment;
+
+    @Mixin
+    private DataOptions data = new DataOptions();
+
+    @Option(names = "--port", paramLabel = "PORT", description = "The Proxy's port; 0 picks a free one. Default: 6986.")
+    private int port = 6986;
+
+    LocalCommand(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (port < 0 || port > 65_535) {
+            throw new Failure(INVALID_ARGUMENT, "--port is " + port + ". It must be from 0 to 65535.");
+        }
+        List<Store> stores = data.load(Settings.from(environment), Clock.systemUTC()).values().stream()
+                .flatMap(List::stream)
+                .toList();
+        if (stores.isEmpty()) {
+            throw new Failure(INVALID_ARGUMENT, "There is nothing to serve. Pass --demo or --data.");
+        }
+        try (Host host = new Host()) {
+            LocalInstance instance = host.deploy(new LocalInstance(DataOptions.requireDistinct(stores), port, null));
+            LOG.info("Ready. HD Proxy at {}", instance.url());
+            host.awaitStop();
+        }
+        return 0;
+    }
+}

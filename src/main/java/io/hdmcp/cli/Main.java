@@ -1,0 +1,68 @@
+package io.hdmcp.cli;
+
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code hd-mcp} command. It exits with 0, with 1 on a failure, and with 2 on wrong usage. */
+@Command(
+        name = "hd-mcp",
+        description = "Puts a time window of live records in front of AI assistants, as SQL over MCP.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT)
+public final class Main {
+    /** From the jar's manifest. */
+    static final String VERSION = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "development");
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        // Not System.out, which hides a closed pipe and encodes by the locale.
+        Writer out = new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8);
+        Writer err = new OutputStreamWriter(System.err, UTF_8);
+        // Numbers in SQL and messages must not take on the digits of the user's locale.
+        Locale.setDefault(Locale.ROOT);
+        System.exit(
+                run(System.getenv(), new PrintWriter(new BufferedWriter(out)), new PrintWriter(err, true), arguments));
+    }
+
+    static int run(Map<String, String> environment, PrintWriter out, PrintWriter err, String... arguments) {
+        CommandLine commands = new CommandLine(new Main())
+                .addSubcommand(new ServeCommand(environment))
+                .addSubcommand(new QueryCommand(environment))
+                .addSubcommand(new LocalCommand(environment))
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((thrown, command, parsed) -> report(thrown, err));
+        commands.getCommandSpec().version("hd-mcp " + VERSION);
+        int exitCode = commands.execute(arguments);
+        out.flush();
+        return exitCode;
+    }
+
+    private static int report(Exception thrown, PrintWriter err) {
+        if (thrown instanceof SetupException setup) {
+            err.println("hd-mcp: " + setup.getMessage());
+            return CommandLine.ExitCode.SOFTWARE;
+        }
+        Failure failure = Failure.from(thrown);
+        err.println(failure.text());
+        return failure.code() == INVALID_ARGUMENT ? CommandLine.ExitCode.USAGE : CommandLine.ExitCode.SOFTWARE;
+    }
+}

@@ -1,0 +1,115 @@
+package io.hdmcp.cli;
+
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+
+import ch.qos.logback.classic.Level;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.config.Durations;
+import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.query.Answer;
+import io.hdmcp.query.Arguments;
+import io.hdmcp.query.Requests;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "query",
+        description = "Ask one question, and print every row of the answer. With no start, it is a full scan.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class QueryCommand implements Callable<Integer> {
+    private final Map<String, String> environment;
+
+    @Spec
+    private CommandSpec command;
+
+    @Parameters(paramLabel = "SQL", description = "One SELECT in DuckDB's dialect. Each dataset is a table.")
+    private String sql;
+
+    @Option(names = "--proxy", paramLabel = "NAME", description = "The Proxy to ask, if there are several.")
+    private @Nullable String proxy;
+
+    @Option(names = "--start", paramLabel = "TIME", description = "The window's start, in Unix seconds or ISO 8601.")
+    private @Nullable String start;
+
+    @Option(names = "--end", paramLabel = "TIME", description = "The window's end, not included. Default: now.")
+    private @Nullable String end;
+
+    @Option(names = "--last", paramLabel = "SPAN", description = "The window up to now, such as 90s, 15m, 6h or 2d.")
+    private @Nullable String last;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "table (default), csv or json.")
+    private ResultPrinter.Format format = ResultPrinter.Format.TABLE;
+
+    @Mixin
+    private DataOptions data = new DataOptions();
+
+    QueryCommand(Map<String, String> environment) {
+        this.environment = new HashMap<>(environment);
+        // So that it can run beside a server, and for as long as a person would wait.
+        Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_QUERY_TIMEOUT", "15m")
+                .forEach((name, fallback) ->
+                        this.environment.merge(name, fallback, (set, unused) -> set.isBlank() ? fallback : set));
+    }
+
+    @Override
+    public Integer call() throws SQLException, IOException {
+        // Whatever goes wrong with the question is printed as its answer.
+        ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp")).setLevel(Level.ERROR);
+        Settings settings = Settings.from(environment);
+        Clock clock = Clock.systemUTC();
+        try (RowSpool rows = new RowSpool();
+                Host host = new Host()) {
+            Requests.Execute request = Requests.Execute.from(Caller.ANONYMOUS, arguments(), rows);
+            Service service = new Service(host, settings, clock, data.load(settings, clock));
+            Answer answer =
+                    service.queries().execute(request, new Cancellation()).await();
+            PrintWriter out = command.commandLine().getOut();
+            new ResultPrinter(answer, rows, out).print(format);
+            boolean cutShort = out.checkError();
+            if (format != ResultPrinter.Format.JSON) {
+                answer.notes().forEach(note -> command.commandLine().getErr().println("Note: " + note));
+            }
+            return cutShort ? 1 : 0;
+        }
+    }
+
+    private Arguments arguments() {
+        if (last != null && (start != null || end != null)) {
+            throw new Failure(
+                    INVALID_ARGUMENT, "--last stands for both --start and --end. Pass it alone, or pass those.");
+        }
+        ObjectNode values = Json.object()
+                .put("sql_query", sql)
+                .put("proxy_name", proxy)
+                .put("start_time", start)
+                .put("end_time", end)
+                .put("last_seconds", last == null ? null : seconds(last));
+        return new Arguments(
+                values, values.propertyStream().map(Map.Entry::getKey).toList());
+    }
+
+    private static Long seconds(String span) {
+        return Durations.parse(span)
+                .filter(duration -> duration.toMillisPart() == 0)
+                .orElseThrow(() -> new Failure(
+                        INVALID_ARGUMENT, "--last is " + Failure.quote(span) + ". It must be like 90s, 15m, 6h or 2d."))
+                .toSeconds();
+    }
+}

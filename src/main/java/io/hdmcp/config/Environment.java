@@ -1,0 +1,111 @@
+package io.hdmcp.config;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Typed reads of environment variables. An empty variable counts as unset, and a bad one is named. */
+final class Environment {
+    private static final Pattern AMOUNT = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,6})?) ?([A-Za-z]*)");
+    private static final Map<String, Long> BYTE_UNITS = Map.of(
+            "kb",
+            1_000L,
+            "mb",
+            1_000_000L,
+            "gb",
+            1_000_000_000L,
+            "tb",
+            1_000_000_000_000L,
+            "kib",
+            1L << 10,
+            "mib",
+            1L << 20,
+            "gib",
+            1L << 30,
+            "tib",
+            1L << 40);
+
+    private final Map<String, String> variables;
+
+    Environment(Map<String, String> variables) {
+        this.variables = variables;
+    }
+
+    Optional<String> text(String name) {
+        return Optional.ofNullable(variables.get(name)).map(String::strip).filter(value -> !value.isEmpty());
+    }
+
+    /** {@code parser} gives nothing for a value that is not {@code expected}. */
+    <T> Optional<T> read(String name, String expected, Function<String, Optional<T>> parser) {
+        return text(name)
+                .map(value -> parser.apply(value)
+                        .orElseThrow(() -> new SetupException(
+                                name + " is " + Failure.quote(value) + ", but must be " + expected + ".")));
+    }
+
+    int integer(String name, int min, int max, int fallback) {
+        return read(
+                        name,
+                        "a whole number from " + min + " to " + max,
+                        value -> Optional.of(value)
+                                .filter(digits -> digits.matches("\\d{1,9}"))
+                                .map(Integer::valueOf)
+                                .filter(number -> number >= min && number <= max))
+                .orElse(fallback);
+    }
+
+    int port(String name, int fallback) {
+        return integer(name, 0, 65_535, fallback);
+    }
+
+    Duration duration(String name, Duration fallback) {
+        return read(name, "a duration above zero with its unit, such as 500ms, 50s or 15m", Durations::parse)
+                .orElse(fallback);
+    }
+
+    long bytes(String name, long min, long fallback) {
+        String expected = "a size of at least " + min / 1_000_000 + "MB with its unit, such as 2GB or 512MiB";
+        return read(name, expected, value -> parseBytes(value).filter(bytes -> bytes >= min))
+                .orElse(fallback);
+    }
+
+    private static Optional<Long> parseBytes(String value) {
+        Matcher amount = AMOUNT.matcher(value);
+        if (!amount.matches()) {
+            return Optional.empty();
+        }
+        return Optional.ofNullable(BYTE_UNITS.get(amount.group(2).toLowerCase(Locale.ROOT)))
+                .map(unit -> (long) (Double.parseDouble(amount.group(1)) * unit));
+    }
+
+    Optional<InetAddress> address(String name) {
+        return read(name, "an IP address or a host name that resolves", value -> {
+            try {
+                return Optional.of(InetAddress.getAllByName(value)[0]);
+            } catch (UnknownHostException unknown) {
+                return Optional.empty();
+            }
+        });
+    }
+
+    /** A comma-separated list, in lower case, each of whose items matches {@code item}. */
+    Set<String> list(String name, String expected, String item) {
+        return read(
+                        name,
+                        expected,
+                        value -> Optional.of(Set.copyOf(
+                                        List.of(value.toLowerCase(Locale.ROOT).split("\\s*,\\s*"))))
+                                .filter(items -> items.stream().allMatch(each -> each.matches(item))))
+                .orElse(Set.of());
+    }
+}

@@ -1,0 +1,15 @@
+package io.hdmcp.config;
+
+import io.hdmcp.bus.Topic;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Proxies in force.
+ *
+ * @param problem why the file on disk is not the list in force, if it is not
+ */
+public record ProxyList(List<ProxyConfig> proxies, @Nullable String problem) {
+    /** The config watcher sends each new list here. */
+    public static final Topic<ProxyList, Void> CHANGED = new Topic<>("config.proxies");
+}

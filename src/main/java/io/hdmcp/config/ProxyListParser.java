@@ -1,0 +1,89 @@
+package io.hdmcp.config;
+
+import io.hdmcp.failure.SetupException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Reads proxies.yaml. */
+final class ProxyListParser {
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,63}");
+    private static final List<String> TLS_KEYS = List.of("ca_file", "cert_file", "key_file");
+    private static final List<String> KEYS =
+            List.of("url", "type", "token_file", "ca_file", "cert_file", "key_file", "return_transport", "full_scan");
+
+    private ProxyListParser() {}
+
+    /** {@code takenNames} are those of the embedded instances. */
+    static List<ProxyConfig> parse(Path file, byte[] content, Set<String> takenNames) {
+        YamlMapping root = YamlMapping.parse(file, content);
+        root.allowOnly(List.of("proxies"));
+        YamlMapping proxies = root.mapping("proxies");
+        return proxies.keys().stream()
+                .map(name -> proxy(proxies, name, takenNames))
+                .toList();
+    }
+
+    private static ProxyConfig proxy(YamlMapping proxies, String name, Set<String> takenNames) {
+        if (!NAME.matcher(name).matches()) {
+            throw proxies.problemAt(name, "a Proxy's name is up to 64 letters, digits, '_', '.' and '-'");
+        }
+        if (name.equals("health") || takenNames.contains(name)) {
+            String owner = name.equals("health") ? "the path /mcp/health" : "--demo or --data";
+            throw proxies.problemAt(name, "the name '" + name + "' is taken by " + owner);
+        }
+        YamlMapping entry = proxies.mapping(name);
+        entry.choice("type", "hd");
+        entry.allowOnly(KEYS);
+        entry.choice("return_transport", "tcp");
+        URI url = url(entry, entry.text("url").orElseThrow(() -> proxies.problemAt(name, "'" + name + "' has no url")));
+        checkTls(entry, url);
+        String fullScan = entry.choice("full_scan", "acknowledge", "ask", "refuse");
+        return new ProxyConfig(
+                name,
+                url,
+                entry.path("token_file"),
+                entry.path("ca_file"),
+                entry.path("cert_file"),
+                entry.path("key_file"),
+                ProxyConfig.FullScan.valueOf(fullScan.toUpperCase(Locale.ROOT)),
+                null);
+    }
+
+    private static URI url(YamlMapping entry, String text) {
+        // The message does not repeat the URL, which may hold a password.
+        SetupException wrong = entry.problemAt(
+                "url", "url must be like https://proxy.example.com:6986, with no user, password or query in it");
+        try {
+            URI url = new URI(text.replaceFirst("/+$", ""));
+            boolean plain = ("http".equals(url.getScheme()) || "https".equals(url.getScheme()))
+                    && url.getHost() != null
+                    && url.getPort() <= 65_535
+                    && url.getUserInfo() == null
+                    && url.getQuery() == null
+                    && url.getFragment() == null;
+            if (!plain) {
+                throw wrong;
+            }
+            return url;
+        } catch (URISyntaxException broken) {
+            throw wrong;
+        }
+    }
+
+    private static void checkTls(YamlMapping entry, URI url) {
+        for (String key : TLS_KEYS) {
+            if (entry.keys().contains(key) && !url.getScheme().equals("https")) {
+                throw entry.problemAt(key, key + " has no effect unless the url starts with https");
+            }
+        }
+        boolean hasCertificate = entry.keys().contains("cert_file");
+        if (hasCertificate != entry.keys().contains("key_file")) {
+            throw entry.problemAt(hasCertificate ? "cert_file" : "key_file", "cert_file and key_file go together");
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.hdmcp.config;
+
+import com.sun.management.OperatingSystemMXBean;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Prefix;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The environment variables, checked. docs/settings.md describes each. */
+public record Settings(Path proxyList, Http http, DataReturn dataReturn, Memory memory, Limits limits) {
+
+    public record Http(
+            InetAddress bind, int mcpPort, int streamPort, Set<String> allowedOrigins, Set<String> allowedHosts) {}
+
+    /** A null {@code host} is discovered for each Proxy. */
+    public record DataReturn(@Nullable InetAddress host, int port, Prefix subnet, Duration stallTimeout) {}
+
+    /** The engine spills to a private folder that it makes inside {@code spillParent}. */
+    public record Memory(long bytes, Path spillParent, long spillBytes) {}
+
+    public record Limits(int maxQueries, Duration queryTimeout, Duration fetchTtl) {}
+
+    private static final long MIN_MEMORY_BYTES = 64_000_000;
+
+    public static Settings from(Map<String, String> variables) {
+        Environment environment = new Environment(variables);
+        return new Settings(
+                Path.of(environment.text("PROXY_CONFIG_PATH").orElse("proxies.yaml")),
+                http(environment),
+                dataReturn(environment),
+                new Memory(
+                        environment.bytes("HD_MCP_MEMORY", MIN_MEMORY_BYTES, containerMemoryBytes() / 2),
+                        Path.of(environment.text("HD_MCP_SPILL_DIR").orElse(System.getProperty("java.io.tmpdir"))),
+                        environment.bytes("HD_MCP_SPILL", 0, 4_000_000_000L)),
+                new Limits(
+                        environment.integer("HD_MCP_MAX_QUERIES", 1, 1_000_000, 2000),
+                        environment.duration("HD_MCP_QUERY_TIMEOUT", Duration.ofSeconds(50)),
+                        environment.duration("HD_MCP_FETCH_TTL", Duration.ofMinutes(15))));
+    }
+
+    private static Http http(Environment environment) {
+        InetAddress bind = environment.address("HD_MCP_BIND").orElse(InetAddress.getLoopbackAddress());
+        Optional<String> auth = environment.read(
+                "HD_MCP_AUTH",
+                "none, the only mode in this version",
+                mode -> Optional.of(mode).filter("none"::equals));
+        if (!bind.isLoopbackAddress() && auth.isEmpty()) {
+            throw new SetupException("HD_MCP_BIND is not a loopback address, so HD_MCP_AUTH must be set."
+                    + " With HD_MCP_AUTH=none, everyone who can reach the port can read every dataset.");
+        }
+        int mcpPort = environment.port("MCP_LISTEN_PORT", 8082);
+        int streamPort = environment.port("MCP_STREAM_PORT", 8083);
+        if (mcpPort != 0 && mcpPort == streamPort) {
+            // Vert.x would share the port between the two, and hand each every other connection.
+            throw new SetupException("MCP_LISTEN_PORT and MCP_STREAM_PORT are both " + mcpPort + ", but must differ.");
+        }
+        return new Http(
+                bind,
+                mcpPort,
+                streamPort,
+                environment.list(
+                        "HD_MCP_ALLOWED_ORIGINS",
+                        "origins with no path, such as https://app.example.com, separated by commas",
+                        "[a-z][a-z0-9+.-]*://[^/*\\s]+"),
+                environment.list(
+                        "HD_MCP_ALLOWED_HOSTS",
+                        "hosts, such as hd-mcp or hd-mcp:8082, separated by commas",
+                        "[^/*\\s]+"));
+    }
+
+    private static DataReturn dataReturn(Environment environment) {
+        InetAddress host = environment.address("FERMIHDI_DATA_RETURN_HOST").orElse(null);
+        if (host != null && host.isAnyLocalAddress()) {
+            throw new SetupException("FERMIHDI_DATA_RETURN_HOST is given to Storage Nodes to connect to, so it must be"
+                    + " one address of this machine and not the wildcard.");
+        }
+        return new DataReturn(
+                host,
+                environment.port("FERMIHDI_DATA_RETURN_PORT", 6987),
+                environment
+                        .read("FERMIHDI_DATA_PLANE_SUBNET", "a prefix such as 10.150.0.0/24", Prefix::parse)
+                        .orElseGet(() -> Prefix.parse("10.150.0.0/24").orElseThrow()),
+                environment.duration("HD_MCP_STALL_TIMEOUT", Duration.ofSeconds(10)));
+    }
+
+    private static long containerMemoryBytes() {
+        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    }
+}

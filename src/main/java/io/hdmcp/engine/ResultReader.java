@@ -1,0 +1,149 @@
+package io.hdmcp.engine;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.SqlType;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.duckdb.DuckDBStruct;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a result into JSON that loses nothing in a reader that has only doubles. */
+final class ResultReader {
+    private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+    private static final BigInteger LARGEST_EXACT = BigInteger.ONE.shiftLeft(53);
+    /** The carrier where it is a type, and not the name of a struct's field, which a type follows. */
+    private static final Pattern CARRIER = Pattern.compile("\\b" + SqlType.ADDRESS_CARRIER + "(?=$|[,)\\[])");
+    /** DuckDB keeps 'infinity' as the highest value of each time type, and the driver passes it on as a date. */
+    private static final Set<Object> INFINITE = Set.of(
+            LocalDate.ofEpochDay(Integer.MAX_VALUE),
+            LocalDate.ofEpochDay(-Integer.MAX_VALUE),
+            Instant.EPOCH.plusNanos(Long.MAX_VALUE),
+            Instant.EPOCH.minusNanos(Long.MAX_VALUE),
+            Instant.EPOCH.plus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)),
+            Instant.EPOCH.minus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)));
+
+    private ResultReader() {}
+
+    static Result read(ResultSet rows, RowSink sink) throws SQLException, IOException {
+        ResultSetMetaData described = rows.getMetaData();
+        List<Result.Column> columns = new ArrayList<>();
+        for (int i = 1; i <= described.getColumnCount(); i++) {
+            String type = CARRIER.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
+            columns.add(new Result.Column(described.getColumnLabel(i), type));
+        }
+        long total = 0;
+        boolean wanted = true;
+        while (rows.next()) {
+            total++;
+            wanted = wanted && sink.accept(row(rows, columns));
+        }
+        return new Result(columns, total);
+    }
+
+    private static ArrayNode row(ResultSet rows, List<Result.Column> columns) throws SQLException {
+        ArrayNode row = NODES.arrayNode(columns.size());
+        for (int i = 1; i <= columns.size(); i++) {
+            Object value = rows.getObject(i);
+            if (value instanceof Timestamp) {
+                // java.sql.Timestamp has no years before 1, and a different calendar before 1582.
+                value = rows.getObject(i, LocalDateTime.class);
+            } else if (value instanceof String digits
+                    && columns.get(i - 1).type().equals("BIGNUM")) {
+                value = new BigInteger(digits);
+            }
+            row.add(cell(value));
+        }
+        return row;
+    }
+
+    private static JsonNode cell(@Nullable Object value) throws SQLException {
+        if (value == null) {
+            return NODES.nullNode();
+        } else if (value instanceof Number number) {
+            return number(number);
+        } else if (value instanceof Boolean truth) {
+            return NODES.booleanNode(truth);
+        } else if (value instanceof Array list) {
+            ArrayNode items = NODES.arrayNode();
+            for (Object item : (Object[]) list.getArray()) {
+                items.add(cell(item));
+            }
+            return items;
+        } else if (value instanceof DuckDBStruct struct) {
+            return cell(struct.getMap());
+        } else if (value instanceof Map<?, ?> map) {
+            ObjectNode entries = NODES.objectNode();
+            for (Map.Entry<?, ?> entry : map.entrySet()) {
+                JsonNode key = cell(entry.getKey());
+                entries.set(key.isTextual() ? key.asText() : key.toString(), cell(entry.getValue()));
+            }
+            return entries;
+        }
+        return NODES.textNode(text(value));
+    }
+
+    private static JsonNode number(Number number) {
+        if (number instanceof Double || number instanceof Float) {
+            if (!Double.isFinite(number.doubleValue())) {
+                return NODES.textNode(number.toString());
+            }
+            return number instanceof Float single ? NODES.numberNode(single) : NODES.numberNode(number.doubleValue());
+        }
+        if (number instanceof BigDecimal decimal) {
+            boolean survives = decimal.toBigInteger().abs().compareTo(LARGEST_EXACT) <= 0
+                    && BigDecimal.valueOf(decimal.doubleValue()).compareTo(decimal) == 0;
+            return survives ? NODES.numberNode(decimal) : NODES.textNode(decimal.toPlainString());
+        }
+        BigInteger integer = number instanceof BigInteger big ? big : BigInteger.valueOf(number.longValue());
+        return integer.abs().compareTo(LARGEST_EXACT) <= 0
+                ? NODES.numberNode(integer.longValue())
+                : NODES.textNode(integer.toString());
+    }
+
+    private static String text(Object value) throws SQLException {
+        if (value instanceof UUID carrier) {
+            return Address.of(carrier).toString();
+        } else if (value instanceof Timestamp time) {
+            return text(time.toLocalDateTime());
+        } else if (value instanceof LocalDateTime time) {
+            return text(time.toInstant(ZoneOffset.UTC));
+        } else if (value instanceof OffsetDateTime time) {
+            return text(time.toInstant());
+        } else if (value instanceof LocalTime time) {
+            return DateTimeFormatter.ISO_LOCAL_TIME.format(time);
+        } else if (value instanceof Blob blob) {
+            return blob.length() == 0
+                    ? ""
+                    : HexFormat.of().withPrefix("\\x").formatHex(blob.getBytes(1, (int) blob.length()));
+        } else if (INFINITE.contains(value)) {
+            return value.toString().matches("-.*|1677.*") ? "-infinity" : "infinity";
+        }
+        return value.toString();
+    }
+}

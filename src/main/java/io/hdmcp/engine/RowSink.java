@@ -1,0 +1,11 @@
+package io.hdmcp.engine;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import java.io.IOException;
+
+/** Takes a result's rows, on a worker. It belongs to that worker until the evaluation ends. */
+public interface RowSink {
+
+    /** Returns whether it wants another row. Those that it does not want are only counted. */
+    boolean accept(ArrayNode row) throws IOException;
+}

@@ -1,0 +1,139 @@
+package io.hdmcp.engine;
+
+import static io.hdmcp.failure.Code.BUSY;
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.access.Secrets;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.Names;
+import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.Window;
+import io.hdmcp.sql.SqlParser;
+import java.io.IOException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Instant;
+import java.util.function.Function;
+import org.apache.arrow.c.ArrowArrayStream;
+import org.apache.arrow.c.Data;
+import org.apache.arrow.memory.BufferAllocator;
+import org.duckdb.DuckDBChunkedResult;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBPreparedStatement;
+
+/** One connection and its TEMP tables, which no other connection can see. Every public method blocks. */
+public final class Tables {
+    private static final String LOST_ERROR = "Invalid result set";
+    /** Random, so that no dataset has the name. */
+    private static final String CHUNK_VIEW = "chunk_" + Secrets.next();
+
+    private final DuckDBConnection connection;
+    private final BufferAllocator arrowMemory;
+    private final Interrupter interrupter;
+
+    /** What an insert added. */
+    public record Inserted(long records, long bytes) {}
+
+    Tables(DuckDBConnection connection, BufferAllocator arrowMemory) {
+        this.connection = connection;
+        this.arrowMemory = arrowMemory;
+        this.interrupter = new Interrupter(connection);
+    }
+
+    public SqlParser parser() {
+        return new EngineParser(connection);
+    }
+
+    /** Makes the dataset's table, empty, in place of any that it had. */
+    public void create(Dataset dataset) throws SQLException {
+        String columns = dataset.fields().stream()
+                .map(field -> Names.quoted(field.name()) + " " + field.sqlType().engineName())
+                .collect(joining(", "));
+        update("CREATE OR REPLACE TEMP TABLE " + Names.quoted(dataset.name()) + " (" + columns + ")");
+    }
+
+    /** Adds those of the chunk's records that lie in the window. */
+    public Inserted insert(Dataset dataset, RecordChunk chunk, Window window) throws SQLException, IOException {
+        try (BufferAllocator memory = arrowMemory.newChildAllocator("chunk", 0, Long.MAX_VALUE);
+                ArrowChunk columns = new ArrowChunk(memory, dataset);
+                ArrowArrayStream stream = ArrowArrayStream.allocateNew(memory)) {
+            long textBytes = columns.fill(chunk);
+            Data.exportArrayStream(memory, columns, stream);
+            try {
+                connection.registerArrowStream(CHUNK_VIEW, stream);
+                long records = update("INSERT INTO %s FROM %s WHERE %s"
+                        .formatted(Names.quoted(dataset.name()), CHUNK_VIEW, inWindow(dataset, window)));
+                update("DROP VIEW " + CHUNK_VIEW);
+                return new Inserted(
+                        records, records * Footprint.recordBytes(dataset) + textBytes * records / chunk.count());
+            } finally {
+                // DuckDB releases the stream only if it got as far as scanning it.
+                if (stream.snapshot().release != 0) {
+                    stream.release();
+                }
+            }
+        }
+    }
+
+    private static String inWindow(Dataset dataset, Window window) {
+        Field time = dataset.timeField();
+        if (time == null) {
+            return "true";
+        }
+        String column = ArrowChunk.columnName(dataset.fields().indexOf(time));
+        String bound = time.isTimestamp() ? "TIMESTAMP '%2$s'" : "%1$d";
+        Function<Long, String> literal = seconds -> bound.formatted(seconds, Instant.ofEpochSecond(seconds));
+        Long start = window.start();
+        return column + " < " + literal.apply(window.end())
+                + (start == null ? "" : " AND " + column + " >= " + literal.apply(start));
+    }
+
+    /** Gives {@code sink} the rows that it wants, and counts the rest. */
+    public Result evaluate(String sql, RowSink sink) throws SQLException, IOException {
+        try (DuckDBPreparedStatement statement = connection.prepare(sql);
+                ResultSet rows = open(statement, sql)) {
+            return ResultReader.read(rows, sink);
+        }
+    }
+
+    /**
+     * When a streamed statement fails before its first rows, the driver loses the message. Its chunk interface keeps
+     * it, but cannot read lists or structs, so the statement runs there a second time only to fail.
+     */
+    private ResultSet open(PreparedStatement statement, String sql) throws SQLException {
+        try {
+            return statement.executeQuery();
+        } catch (SQLException failed) {
+            if (!String.valueOf(failed.getMessage()).endsWith(LOST_ERROR)) {
+                throw failed;
+            }
+        }
+        try (DuckDBPreparedStatement again = connection.prepare(sql);
+                DuckDBChunkedResult chunks = again.query()) {
+            while (chunks.nextChunk()) {
+                // Only the error is wanted.
+            }
+        }
+        throw new Failure(
+                BUSY,
+                "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
+    }
+
+    private long update(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            return statement.executeLargeUpdate(sql);
+        }
+    }
+
+    void interrupt() {
+        interrupter.interrupt();
+    }
+
+    void close() throws SQLException {
+        connection.close();
+    }
+}

@@ -1,0 +1,52 @@
+package io.hdmcp.failure;
+
+import static io.hdmcp.failure.Code.INTERNAL;
+import static java.util.Objects.requireNonNull;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An expected error, worded for the caller as "What happened. What to do next." */
+public final class Failure extends RuntimeException {
+    private static final Logger LOG = LoggerFactory.getLogger(Failure.class);
+    private static final int QUOTED_CHARACTERS = 200;
+
+    private final Code code;
+
+    public Failure(Code code, String message) {
+        super(message, null, false, false);
+        this.code = code;
+    }
+
+    /** Anything unexpected is logged here, and reaches the caller without its details. */
+    public static Failure from(Throwable thrown) {
+        if (thrown instanceof Failure failure) {
+            return failure;
+        }
+        LOG.error("Unexpected error", thrown);
+        return new Failure(INTERNAL, "The service met an unexpected error. Its log has the details; report it.");
+    }
+
+    /** Someone else's text, made short enough and flat enough to stand in a message or a log line. */
+    public static String quote(String text) {
+        String start = text.codePoints()
+                .limit(QUOTED_CHARACTERS)
+                .map(character -> Character.isISOControl(character) ? ' ' : character)
+                .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+                .toString();
+        return "'" + start + (start.length() < text.length() ? "...'" : "'");
+    }
+
+    public Code code() {
+        return code;
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
+
+    public String text() {
+        return code + ": " + getMessage();
+    }
+}

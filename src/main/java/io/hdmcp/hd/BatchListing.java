@@ -1,0 +1,130 @@
+package io.hdmcp.hd;
+
+import static io.hdmcp.failure.Code.TOO_LARGE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.Errand;
+import io.hdmcp.source.Extent;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.net.URLEncoder;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Reads which batches of a dataset hold a window, page by page. */
+final class BatchListing {
+    /** Two years of one-minute batches. */
+    private static final int MAX_BATCHES = 1_100_000;
+
+    private static final Pattern BATCH_ID = Pattern.compile("[0-9a-fA-F]{128}");
+
+    private final ProxyClient proxy;
+    private final Errand errand;
+    private final Dataset dataset;
+    private final Map<String, Batch> batches = new LinkedHashMap<>();
+    private final Set<String> cursors = new HashSet<>();
+
+    record Batch(String id, long start, long records) {}
+
+    BatchListing(ProxyClient proxy, Errand errand, Dataset dataset) {
+        this.proxy = proxy;
+        this.errand = errand;
+        this.dataset = dataset;
+    }
+
+    Future<Extent> summary() {
+        return proxy.get(errand, path() + "&summary=true").map(summary -> {
+            long records = count(summary.path("records"));
+            boolean hasSpan = dataset.timeSeries() && summary.hasNonNull("start_time");
+            return new Extent(
+                    records,
+                    hasSpan ? new Window(time(summary.path("start_time")), time(summary.path("end_time"))) : null);
+        });
+    }
+
+    Future<List<Batch>> list(Window window) {
+        String bounds = (window.isFullScan() ? "" : "&start_time=" + window.start()) + "&end_time=" + window.end();
+        Promise<List<Batch>> all = Promise.promise();
+        readPages(path() + (dataset.timeSeries() ? bounds : ""), "", window, all);
+        return all.future();
+    }
+
+    /** One promise for all pages: a chain of futures, one a page, would overflow the stack as it unwinds. */
+    private void readPages(String request, String cursor, Window window, Promise<List<Batch>> all) {
+        proxy.get(errand, cursor.isEmpty() ? request : request + "&cursor=" + encode(cursor))
+                .map(page -> add(page, window))
+                .onFailure(all::fail)
+                .onSuccess(next -> {
+                    if (next.isEmpty()) {
+                        all.complete(List.copyOf(batches.values()));
+                    } else {
+                        readPages(request, next, window, all);
+                    }
+                });
+    }
+
+    /** Returns the next page's cursor, which is empty after the last. */
+    private String add(JsonNode page, Window window) {
+        JsonNode next = page.path("next");
+        if (!page.path("batches").isArray() || next.isContainerNode()) {
+            throw proxy.nonsense("a batch listing without a list of batches, or with a cursor that is not text");
+        }
+        for (JsonNode entry : page.path("batches")) {
+            Batch batch = batch(entry);
+            // By id, since a batch that two pages both list would be fetched twice.
+            if (dataset.batchSeconds() == 0
+                    || window.overlapSeconds(batch.start(), batch.start() + dataset.batchSeconds()) > 0) {
+                batches.put(batch.id(), batch);
+            }
+        }
+        if (batches.size() > MAX_BATCHES) {
+            throw new Failure(TOO_LARGE, "The window spans more than " + MAX_BATCHES + " batches. Use a shorter one.");
+        }
+        if (!cursors.add(next.asText(""))) {
+            throw proxy.nonsense("the same cursor twice in one batch listing");
+        }
+        return next.asText("");
+    }
+
+    private Batch batch(JsonNode entry) {
+        String id = entry.path("id").asText();
+        if (!BATCH_ID.matcher(id).matches()) {
+            throw proxy.nonsense("a batch id that is not 128 hex digits");
+        }
+        long start = time(entry.path("start_time"));
+        if (dataset.batchSeconds() > 0 && start % dataset.batchSeconds() != 0) {
+            throw proxy.nonsense(
+                    "a batch that starts at " + start + ", which is no multiple of its time_index_interval");
+        }
+        return new Batch(id, start, count(entry.path("records")));
+    }
+
+    /** Years 1 to 9999, which also catches milliseconds. */
+    private long time(JsonNode seconds) {
+        return Json.whole(seconds, -62_135_596_800L, 253_402_300_800L)
+                .orElseThrow(() -> proxy.nonsense("a batch time that is not in Unix seconds"));
+    }
+
+    private long count(JsonNode records) {
+        return Json.whole(records, 0, Long.MAX_VALUE)
+                .orElseThrow(() -> proxy.nonsense("a record count that is not a whole number"));
+    }
+
+    private String path() {
+        return "/v1/hd/batches?dataset_id=" + encode(dataset.id());
+    }
+
+    /** Not every server reads '+' as a space. */
+    private static String encode(String value) {
+        return URLEncoder.encode(value, UTF_8).replace("+", "%20");
+    }
+}

@@ -1,0 +1,154 @@
+package io.hdmcp.hd;
+
+import static io.hdmcp.failure.Code.INCOMPLETE;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Secrets;
+import io.hdmcp.bus.Bus;
+import io.hdmcp.bus.Topic;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.hd.BatchListing.Batch;
+import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.Errand;
+import io.hdmcp.source.RecordSink;
+import io.hdmcp.source.Source;
+import io.vertx.core.Future;
+import io.vertx.core.eventbus.MessageConsumer;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The listed batches of one window, and the selects that bring their records. */
+final class BatchSelection implements Source.Selection {
+    private static final int MAX_STREAMS = 1 << 16;
+
+    private final Bus bus;
+    private final ProxyClient proxy;
+    private final Errand errand;
+    private final InetAddress returnHost;
+    private final Dataset dataset;
+    private final Window window;
+    private final List<Batch> batches;
+
+    /** How many batches, from the first, are loaded. */
+    private int loadedBatches;
+    /** Whether the sink holds records of a select that has not succeeded. */
+    private boolean tainted;
+
+    BatchSelection(
+            Bus bus,
+            ProxyClient proxy,
+            Errand errand,
+            InetAddress returnHost,
+            Dataset dataset,
+            Window window,
+            List<Batch> batches) {
+        this.bus = bus;
+        this.proxy = proxy;
+        this.errand = errand;
+        this.returnHost = returnHost;
+        this.dataset = dataset;
+        this.window = window;
+        this.batches = batches;
+    }
+
+    /** A batch that the window cuts counts in proportion. */
+    @Override
+    public long estimatedRecords() {
+        long seconds = dataset.batchSeconds();
+        return (long) batches.stream()
+                .mapToDouble(batch -> seconds == 0
+                        ? batch.records()
+                        : (double) batch.records()
+                                * window.overlapSeconds(batch.start(), batch.start() + seconds)
+                                / seconds)
+                .sum();
+    }
+
+    @Override
+    public Future<Void> transfer(RecordSink sink) {
+        return proxy.retrying(errand, () -> resume(sink));
+    }
+
+    /** A sink cannot take back one select's records, so when an overloaded Proxy had sent some, all start again. */
+    private Future<Void> resume(RecordSink sink) {
+        if (tainted) {
+            tainted = false;
+            loadedBatches = 0;
+            return sink.discard().compose(emptied -> resume(sink));
+        }
+        if (loadedBatches == batches.size()) {
+            return Future.succeededFuture();
+        }
+        List<Batch> part =
+                batches.subList(loadedBatches, Math.min(batches.size(), loadedBatches + WireLimits.BATCHES_PER_SELECT));
+        return select(part, sink).compose(loaded -> {
+            tainted = false;
+            loadedBatches += part.size();
+            return resume(sink);
+        });
+    }
+
+    private Future<Void> select(List<Batch> part, RecordSink sink) {
+        Topic<RecordChunk, Void> chunks = new Topic<>("chunks." + Secrets.next());
+        MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
+            tainted = true;
+            return sink.accept(chunk);
+        });
+        Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
+        return bus.request(Receiver.EXPECT, new Receiver.Expectation(returnHost, dataset.recordBytes(), starts, chunks))
+                .compose(ticket -> proxy.post(errand, "/v1/hd/select", request(part, ticket))
+                        .map(reply -> new Receiver.Announcement(ticket, streams(reply)))
+                        .compose(announcement ->
+                                errand.cancellation().race(bus.request(Receiver.COMPLETE, announcement)))
+                        .eventually(() -> bus.request(Receiver.FORGET, ticket)))
+                .eventually(consumer::unregister);
+    }
+
+    private ObjectNode request(List<Batch> part, Receiver.Ticket ticket) {
+        ObjectNode request = Json.object()
+                .put("query_id", Integer.toUnsignedLong(ticket.queryId()))
+                .put("dataset_id", dataset.id())
+                .put("query_qos", errand.qos())
+                .put("full_scan_acknowledged", window.isFullScan())
+                .put("return_port", ticket.port())
+                .put("return_transport", "tcp")
+                .put("return_token", ticket.token())
+                .put("max_frame_bytes", WireLimits.TCP_FRAME_BYTES);
+        request.set("batch_ids", Json.array(part.stream().map(Batch::id).toList()));
+        request.putArray("sub_queries");
+        ArrayNode targets = request.putArray("target_dps");
+        Address target = Address.of(returnHost);
+        if (target.isIpv4()) {
+            targets.add(target.ipv4Number());
+        } else {
+            request.put("return_host", target.toString());
+        }
+        return request;
+    }
+
+    private int streams(ProxyClient.Reply reply) {
+        JsonNode missing = reply.body().path("missing_batches");
+        if (!missing.isArray() && !Json.isAbsent(missing)) {
+            throw proxy.nonsense("a missing_batches that is not a list");
+        }
+        if (reply.status() == 204 || !missing.isEmpty()) {
+            throw new Failure(
+                    INCOMPLETE,
+                    (reply.status() == 204 ? "All" : missing.size()) + " of the batches selected from "
+                            + Failure.quote(dataset.name())
+                            + " have gone since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
+        }
+        // Listed batches hold records, which no streams cannot bring.
+        return (int) Json.whole(reply.body().path("streams"), 1, MAX_STREAMS)
+                .orElseThrow(() -> proxy.nonsense("a select reply whose streams is not 1 to " + MAX_STREAMS));
+    }
+}

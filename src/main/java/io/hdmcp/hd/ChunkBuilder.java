@@ -1,0 +1,54 @@
+package io.hdmcp.hd;
+
+import io.hdmcp.schema.RecordChunk;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Gathers frames into chunks, as the engine loads a few large inserts far faster than many small ones. */
+final class ChunkBuilder {
+    private static final int MAX_BYTES = 8 << 20;
+    private static final int MAX_RECORDS = 256 * 1024;
+
+    private final int recordBytes;
+    private final int fullBytes;
+    private final List<RecordChunk.Run> runs = new ArrayList<>();
+    private ByteBuffer records = ByteBuffer.allocate(0);
+    /** Small at first, as most fetches are; once a chunk has filled, the next is likely to. */
+    private int firstCapacity = 64 << 10;
+
+    ChunkBuilder(int recordBytes) {
+        this.recordBytes = recordBytes;
+        this.fullBytes = (int) Math.min(MAX_BYTES, (long) MAX_RECORDS * recordBytes);
+    }
+
+    boolean isEmpty() {
+        return runs.isEmpty();
+    }
+
+    boolean hasRoomFor(ByteBuffer payload) {
+        return isEmpty() || records.position() + payload.remaining() <= fullBytes;
+    }
+
+    void add(long batchStart, ByteBuffer payload) {
+        int count = payload.remaining() / recordBytes;
+        if (!isEmpty() && runs.get(runs.size() - 1).batchStart() == batchStart) {
+            count += runs.remove(runs.size() - 1).count();
+        }
+        runs.add(new RecordChunk.Run(batchStart, count));
+        if (records.remaining() < payload.remaining()) {
+            int grown = Math.min(fullBytes, Math.max(firstCapacity, records.capacity() * 4));
+            records = ByteBuffer.allocate(Math.max(grown, records.position() + payload.remaining()))
+                    .put(records.flip());
+        }
+        records.put(payload);
+    }
+
+    RecordChunk take() {
+        RecordChunk chunk = new RecordChunk(records.flip(), List.copyOf(runs));
+        runs.clear();
+        records = ByteBuffer.allocate(0);
+        firstCapacity = fullBytes;
+        return chunk;
+    }
+}

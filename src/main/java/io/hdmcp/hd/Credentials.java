@@ -1,0 +1,66 @@
+package io.hdmcp.hd;
+
+import static io.hdmcp.failure.Code.UPSTREAM;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.failure.Failure;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.ClientSSLOptions;
+import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.PemTrustOptions;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What we show a Proxy, and what we trust it by. The files are read for each request, so that a rotated secret
+ * applies at once and a missing one mends itself.
+ */
+record Credentials(@Nullable String token, ClientSSLOptions tls) {
+    private static final int MAX_FILE_BYTES = 1 << 20;
+
+    /** Blocks. */
+    static Credentials read(ProxyConfig proxy) {
+        ClientSSLOptions tls = new ClientSSLOptions().setHostnameVerificationAlgorithm("HTTPS");
+        if (proxy.caFile() != null) {
+            tls.setTrustOptions(new PemTrustOptions().addCertValue(content(proxy, "ca_file", proxy.caFile())));
+        }
+        if (proxy.certFile() != null && proxy.keyFile() != null) {
+            tls.setKeyCertOptions(new PemKeyCertOptions()
+                    .addCertValue(content(proxy, "cert_file", proxy.certFile()))
+                    .addKeyValue(content(proxy, "key_file", proxy.keyFile())));
+        }
+        return new Credentials(
+                proxy.tokenFile() == null ? proxy.embeddedToken() : token(proxy, proxy.tokenFile()), tls);
+    }
+
+    private static String token(ProxyConfig proxy, Path file) {
+        String token = content(proxy, "token_file", file).toString(UTF_8).strip();
+        if (!token.matches("[!-~]+")) {
+            throw unusable(proxy, "token_file", "must hold one token of visible ASCII characters");
+        }
+        return token;
+    }
+
+    private static Buffer content(ProxyConfig proxy, String key, Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            return Buffer.buffer(in.readNBytes(MAX_FILE_BYTES));
+        } catch (IOException unreadable) {
+            throw unusable(proxy, key, "cannot be read (" + unreadable + ")");
+        }
+    }
+
+    private static Failure unusable(ProxyConfig proxy, String key, String why) {
+        return new Failure(
+                UPSTREAM, "The " + key + " of Proxy '" + proxy.name() + "' " + why + ". Have the operator mend it.");
+    }
+
+    /** Leaves out the secrets. */
+    @Override
+    public String toString() {
+        return "credentials";
+    }
+}

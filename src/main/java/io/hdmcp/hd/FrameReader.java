@@ -1,0 +1,80 @@
+package io.hdmcp.hd;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.WireLimits;
+import io.vertx.core.buffer.Buffer;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts a TCP byte stream into checked frames, however it was split on the way. */
+final class FrameReader {
+    private final Listener listener;
+    private final byte[] headerBytes = new byte[FrameHeader.BYTES];
+
+    private byte[] payloadBytes = new byte[0];
+    private @Nullable FrameHeader header;
+    private int filled;
+
+    /** Either method may throw a {@link Failure}, after which the reader must not be used. */
+    interface Listener {
+        /** Comes before the payload is read, so that a stranger cannot make us buffer one. */
+        void onHeader(FrameHeader header);
+
+        /** The payload is valid only during the call. */
+        void onFrame(FrameHeader header, ByteBuffer payload);
+    }
+
+    FrameReader(Listener listener) {
+        this.listener = listener;
+    }
+
+    void read(Buffer bytes) {
+        int position = 0;
+        while (position < bytes.length()) {
+            if (header == null) {
+                position += fill(headerBytes, FrameHeader.BYTES, bytes, position);
+                if (filled == FrameHeader.BYTES) {
+                    beginPayload(FrameHeader.decode(headerBytes));
+                }
+            }
+            FrameHeader current = header;
+            if (current != null) {
+                position += fill(payloadBytes, (int) current.payloadBytes(), bytes, position);
+                if (filled == current.payloadBytes()) {
+                    endFrame(current);
+                }
+            }
+        }
+    }
+
+    private int fill(byte[] target, int wanted, Buffer source, int position) {
+        int count = Math.min(wanted - filled, source.length() - position);
+        source.getBytes(position, position + count, target, filled);
+        filled += count;
+        return count;
+    }
+
+    private void beginPayload(FrameHeader decoded) {
+        listener.onHeader(decoded);
+        if (decoded.payloadBytes() > WireLimits.TCP_FRAME_BYTES - FrameHeader.BYTES) {
+            throw Ledger.broken(decoded.stream(), "sent a frame longer than max_frame_bytes");
+        }
+        if (payloadBytes.length < decoded.payloadBytes()) {
+            payloadBytes = new byte[(int) decoded.payloadBytes()];
+        }
+        header = decoded;
+        filled = 0;
+    }
+
+    private void endFrame(FrameHeader ended) {
+        ByteBuffer payload = ByteBuffer.wrap(payloadBytes, 0, filled).order(LITTLE_ENDIAN);
+        header = null;
+        filled = 0;
+        if (!FrameHeader.crcMatches(headerBytes, payload)) {
+            throw Ledger.broken(ended.stream(), "sent a frame with a bad CRC");
+        }
+        listener.onFrame(ended, payload);
+    }
+}

@@ -1,0 +1,83 @@
+package io.hdmcp.hd;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hdmcp.hd.wire.FrameHeader;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.net.NetSocket;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One TCP connection to the data-return port. It belongs to the stream of its first frame. */
+final class NodeConnection implements FrameReader.Listener {
+    private final NetSocket socket;
+    private final Function<FrameHeader, Optional<Transfer>> ownerOf;
+    private final Runnable countStray;
+    private final FrameReader reader = new FrameReader(this);
+
+    private @Nullable Transfer transfer;
+    private int stream;
+    private boolean dropped;
+
+    NodeConnection(NetSocket socket, Function<FrameHeader, Optional<Transfer>> ownerOf, Runnable countStray) {
+        this.socket = socket;
+        this.ownerOf = ownerOf;
+        this.countStray = countStray;
+    }
+
+    void start() {
+        socket.handler(this::read);
+        // The end handler, unlike the close handler, waits for the bytes that a pause has held back.
+        socket.endHandler(ended -> {
+            if (transfer != null && !dropped) {
+                transfer.closed(stream);
+            }
+        });
+        socket.exceptionHandler(reset -> socket.close());
+    }
+
+    /** A connection that has not said whose it is would otherwise be kept for ever. */
+    void dropIfUnclaimed() {
+        if (transfer == null) {
+            socket.close();
+        }
+    }
+
+    private void read(Buffer bytes) {
+        if (dropped) {
+            return;
+        }
+        try {
+            reader.read(bytes);
+            if (transfer != null) {
+                transfer.heard(stream);
+            }
+        } catch (RuntimeException broken) {
+            dropped = true;
+            if (transfer == null) {
+                countStray.run();
+            } else {
+                transfer.fail(broken);
+            }
+            socket.close();
+        }
+    }
+
+    @Override
+    public void onHeader(FrameHeader header) {
+        if (transfer == null) {
+            transfer = ownerOf.apply(header).orElseThrow(() -> Ledger.broken(header.stream(), "belongs to no fetch"));
+            stream = header.stream();
+            transfer.open(stream, socket);
+        } else if (!transfer.owns(header) || header.stream() != stream) {
+            throw Ledger.broken(stream, "sent a frame that is not its own");
+        }
+    }
+
+    @Override
+    public void onFrame(FrameHeader header, ByteBuffer payload) {
+        requireNonNull(transfer).accept(header, payload);
+    }
+}

@@ -1,0 +1,148 @@
+package io.hdmcp.hd;
+
+import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.Code.UPSTREAM;
+
+import io.hdmcp.access.Secrets;
+import io.hdmcp.bus.Bus;
+import io.hdmcp.bus.Topic;
+import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.schema.RecordChunk;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.net.NetServer;
+import io.vertx.core.net.NetSocket;
+import java.net.InetAddress;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The data-return verticle: takes the Storage Nodes' frames and hands each select its records, in chunks. */
+public final class Receiver extends VerticleBase {
+    /** Opens the port on an address, if it is not open yet, and answers with its number. */
+    public static final Topic<InetAddress, Integer> LISTEN = new Topic<>("receiver.listen");
+
+    /** Before a select is sent, since its frames may outrun its reply. */
+    static final Topic<Expectation, Ticket> EXPECT = new Topic<>("receiver.expect");
+    /** After the reply. The answer comes when all the records are loaded. */
+    static final Topic<Announcement, Void> COMPLETE = new Topic<>("receiver.complete");
+    /** Last, whatever happened. A transfer that is still running is cancelled. */
+    static final Topic<Ticket, Void> FORGET = new Topic<>("receiver.forget");
+
+    private static final Logger LOG = LoggerFactory.getLogger(Receiver.class);
+    private static final int MAX_CONNECTIONS = 8192;
+    private static final long STALL_CHECK_MILLIS = 100;
+    private static final long STRAY_REPORT_MILLIS = 60_000;
+
+    /** @param chunks where the records go; the answer to each says that it is loaded */
+    record Expectation(InetAddress host, int recordBytes, Set<Long> batchStarts, Topic<RecordChunk, Void> chunks) {}
+
+    record Ticket(int queryId, String token, int port) {}
+
+    record Announcement(Ticket ticket, int streams) {}
+
+    private final Bus bus;
+    private final Settings.DataReturn settings;
+    private final Map<InetAddress, Future<NetServer>> servers = new HashMap<>();
+    private final Map<Integer, Transfer> transfers = new HashMap<>();
+
+    /** Starts anywhere, so that a restart does not reuse the ids that a Proxy has just seen. */
+    private int nextQueryId = new SecureRandom().nextInt();
+
+    private int connections;
+    private long strayConnections;
+
+    public Receiver(Bus bus, Settings.DataReturn settings) {
+        this.bus = bus;
+        this.settings = settings;
+    }
+
+    @Override
+    public Future<?> start() {
+        bus.serve(LISTEN, this::listen);
+        bus.serve(EXPECT, this::expect);
+        bus.serve(COMPLETE, this::complete);
+        bus.obey(FORGET, this::forget);
+        vertx.setPeriodic(
+                STALL_CHECK_MILLIS,
+                timer -> transfers.values().forEach(transfer -> transfer.checkStalls(settings.stallTimeout())));
+        vertx.setPeriodic(STRAY_REPORT_MILLIS, timer -> reportStrays());
+        return Future.succeededFuture();
+    }
+
+    private Future<Integer> listen(InetAddress host) {
+        // A port that was busy may be free by now.
+        servers.values().removeIf(Future::failed);
+        return servers.computeIfAbsent(
+                        host,
+                        address -> vertx.createNetServer()
+                                .connectHandler(this::accept)
+                                .listen(settings.port(), address.getHostAddress())
+                                .onSuccess(server -> LOG.info(
+                                        "Data return on {} port {}", address.getHostAddress(), server.actualPort())))
+                .map(NetServer::actualPort)
+                .recover(cause -> Future.failedFuture(new Failure(
+                        UPSTREAM,
+                        "Cannot listen for records on %s port %d (%s). FERMIHDI_DATA_RETURN_HOST must be an address of this machine, and FERMIHDI_DATA_RETURN_PORT a free port."
+                                .formatted(host.getHostAddress(), settings.port(), cause.getMessage()))));
+    }
+
+    private Future<Ticket> expect(Expectation expectation) {
+        return listen(expectation.host()).map(port -> {
+            Ticket ticket = new Ticket(nextQueryId++, Secrets.next(), port);
+            transfers.put(ticket.queryId(), new Transfer(bus, expectation, ticket));
+            return ticket;
+        });
+    }
+
+    private Future<Void> complete(Announcement announcement) {
+        Transfer transfer = transfers.get(announcement.ticket().queryId());
+        return transfer == null ? Future.failedFuture(abandoned()) : transfer.announce(announcement.streams());
+    }
+
+    private void forget(Ticket ticket) {
+        Transfer transfer = transfers.remove(ticket.queryId());
+        if (transfer != null) {
+            transfer.fail(abandoned());
+        }
+    }
+
+    private static Failure abandoned() {
+        return new Failure(CANCELLED, "The fetch was abandoned. Fetch again.");
+    }
+
+    private void accept(NetSocket socket) {
+        if (connections >= MAX_CONNECTIONS) {
+            strayConnections++;
+            socket.close();
+            return;
+        }
+        connections++;
+        NodeConnection connection = new NodeConnection(socket, this::ownerOf, () -> strayConnections++);
+        // A second past the stall timeout, so that a fetch that waits for this connection fails with its own message.
+        long unclaimed =
+                vertx.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.dropIfUnclaimed());
+        socket.closeHandler(closed -> {
+            connections--;
+            vertx.cancelTimer(unclaimed);
+        });
+        connection.start();
+    }
+
+    private Optional<Transfer> ownerOf(FrameHeader frame) {
+        return Optional.ofNullable(transfers.get(frame.queryId())).filter(transfer -> transfer.owns(frame));
+    }
+
+    private void reportStrays() {
+        if (strayConnections > 0) {
+            LOG.warn("Dropped {} data-return connections that belonged to no running fetch", strayConnections);
+            strayConnections = 0;
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package io.hdmcp.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.json.Json;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.schema.Address;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.NetClient;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.BodyHandler;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.URI;
+import java.security.MessageDigest;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An HD cluster for one machine: a Proxy on a loopback port, and Storage Nodes that each connect back on their own. */
+public final class LocalInstance extends VerticleBase {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalInstance.class);
+    private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
+    private static final int NODES = 3;
+    private static final int MAX_SELECTS = 64;
+    private static final int MAX_BODY_BYTES = 16 << 20;
+    /** Beyond any batch, and far enough from a long's limits to add a batch's length to. */
+    private static final long ALL_TIME = 1_000_000_000_000_000L;
+
+    private final List<Store> stores;
+    private final int wantedPort;
+    private final @Nullable String token;
+
+    private NetClient nodes;
+    private int runningSelects;
+    private volatile int port;
+
+    /** With a {@code token}, every request must bear it. The stores are closed when the verticle stops. */
+    public LocalInstance(List<Store> stores, int port, @Nullable String token) {
+        this.stores = stores;
+        this.wantedPort = port;
+        this.token = token;
+    }
+
+    @Override
+    public Future<?> start() {
+        nodes = vertx.createNetClient();
+        Router router = Router.router(vertx);
+        router.route().handler(this::checkAccess).failureHandler(LocalInstance::reject);
+        router.get("/v1/hd/schema").handler(context -> reply(context, Listings.schema(stores)));
+        router.get("/v1/hd/batches").handler(this::listBatches);
+        router.post("/v1/hd/select")
+                .handler(BodyHandler.create(false).setBodyLimit(MAX_BODY_BYTES))
+                .handler(this::select);
+        router.route().handler(context -> context.fail(new Rejection(404, "No such path or method")));
+        return vertx.createHttpServer(new HttpServerOptions().setHttp2ClearTextEnabled(false))
+                .requestHandler(router)
+                .listen(wantedPort, LOOPBACK)
+                .onSuccess(server -> port = server.actualPort())
+                .recover(cause -> Future.failedFuture(new SetupException("Cannot listen on port " + wantedPort + " ("
+                        + cause.getMessage() + "). Pass a free one with --port.")));
+    }
+
+    @Override
+    public Future<?> stop() throws IOException {
+        for (Store store : stores) {
+            store.close();
+        }
+        return Future.succeededFuture();
+    }
+
+    /** Known once started. */
+    public URI url() {
+        return URI.create("http://" + LOOPBACK + ":" + port);
+    }
+
+    private void checkAccess(RoutingContext context) {
+        HttpServerRequest request = context.request();
+        // A web page can reach a loopback port too, but not without one of these giving it away.
+        if (request.headers().contains(HttpHeaders.ORIGIN)
+                || request.authority() == null
+                || !Set.of(LOOPBACK, "localhost").contains(request.authority().host())) {
+            throw new Rejection(403, "The local instance serves only programs on this machine");
+        }
+        String shown = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
+        if (token != null && !MessageDigest.isEqual(shown.getBytes(UTF_8), ("Bearer " + token).getBytes(UTF_8))) {
+            throw new Rejection(401, "This instance belongs to the process that started it");
+        }
+        context.next();
+    }
+
+    private void listBatches(RoutingContext context) {
+        Store store = store(context.request().getParam("dataset_id", ""));
+        long from = seconds(context, "cursor", seconds(context, "start_time", -ALL_TIME));
+        long to = seconds(context, "end_time", ALL_TIME);
+        boolean summary = "true".equals(context.request().getParam("summary"));
+        vertx.executeBlocking(() -> summary ? Listings.summary(store, from, to) : Listings.page(store, from, to), false)
+                .onComplete(listing -> reply(context, listing), context::fail);
+    }
+
+    private static long seconds(RoutingContext context, String name, long fallback) {
+        String value = context.request().getParam(name);
+        Rejection.require(value == null || value.matches("-?\\d{1,15}"), name + " is not valid");
+        return value == null ? fallback : Long.parseLong(value);
+    }
+
+    private Store store(String id) {
+        return stores.stream()
+                .filter(store -> store.dataset().id().equals(id))
+                .findFirst()
+                .orElseThrow(() -> new Rejection(400, "There is no dataset with the dataset_id " + Failure.quote(id)));
+    }
+
+    private void select(RoutingContext context) {
+        Buffer body =
+                context.body().isEmpty() ? Buffer.buffer() : context.body().buffer();
+        vertx.executeBlocking(() -> parseSelect(body), false)
+                .onFailure(context::fail)
+                .onSuccess(select -> {
+                    // Otherwise anyone who can ask could aim the nodes at another host.
+                    if (!Address.parse(context.request().remoteAddress().hostAddress())
+                            .equals(Optional.of(select.returnAddress()))) {
+                        context.fail(new Rejection(
+                                400,
+                                "Records go only to the address that asked, and " + select.returnAddress()
+                                        + " is another"));
+                    } else if (runningSelects >= MAX_SELECTS) {
+                        context.fail(new Rejection(429, MAX_SELECTS + " selects are running"));
+                    } else if (select.batches().isEmpty()) {
+                        context.response().setStatusCode(204).end();
+                    } else {
+                        startNodes(select);
+                        ObjectNode accepted = Json.object().put("streams", NODES);
+                        reply(
+                                context,
+                                select.missingIds().isEmpty()
+                                        ? accepted
+                                        : accepted.set("missing_batches", Json.array(select.missingIds())));
+                    }
+                });
+    }
+
+    private Select parseSelect(Buffer body) {
+        try {
+            JsonNode request = Json.parse(body.getBytes());
+            return Select.parse(request, store(request.path("dataset_id").asText()));
+        } catch (IOException notJson) {
+            throw new Rejection(400, "The body is not JSON");
+        }
+    }
+
+    /** Batches are dealt to the nodes in turn, by their place in time. */
+    private void startNodes(Select select) {
+        long batchSeconds = Math.max(1, select.store().dataset().batchSeconds());
+        Map<Integer, List<Store.Batch>> byNode = select.batches().stream()
+                .collect(Collectors.groupingBy(batch -> Math.floorMod(batch.start() / batchSeconds, NODES)));
+        runningSelects++;
+        Future.join(IntStream.range(0, NODES)
+                        .mapToObj(node ->
+                                new NodeStream(vertx, select, node, byNode.getOrDefault(node, List.of())).send(nodes))
+                        .toList())
+                .onFailure(cause -> LOG.debug("A stream ended early: {}", cause.toString()))
+                .onComplete(all -> runningSelects--);
+    }
+
+    private static void reply(RoutingContext context, JsonNode body) {
+        context.response()
+                .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
+                .end(body.toString());
+    }
+
+    private static void reject(RoutingContext context) {
+        if (context.failure() instanceof Rejection rejection) {
+            rejection.send(context.response());
+        } else if (context.statusCode() / 100 == 4) {
+            new Rejection(context.statusCode(), "The request is malformed or too large").send(context.response());
+        } else if (!context.response().closed()) {
+            new Rejection(500, Failure.from(context.failure()).getMessage()).send(context.response());
+        }
+    }
+}

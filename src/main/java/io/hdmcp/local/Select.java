@@ -1,0 +1,71 @@
+package io.hdmcp.local;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.json.Json;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.schema.Address;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A checked select: what to send, and where. */
+record Select(
+        Store store,
+        List<Store.Batch> batches,
+        List<String> missingIds,
+        RecordFilter filter,
+        Address returnAddress,
+        int returnPort,
+        int queryId,
+        String token,
+        int recordsPerFrame) {
+
+    static Select parse(JsonNode request, Store store) {
+        int recordBytes = store.dataset().recordBytes();
+        Rejection.number(request, "query_qos", 1, 255);
+        Rejection.require(
+                request.path("full_scan_acknowledged").isBoolean(), "full_scan_acknowledged must be true or false");
+        Rejection.require(request.path("return_transport").asText().equals("tcp"), "return_transport must be tcp");
+        JsonNode ids = request.path("batch_ids");
+        Rejection.require(
+                ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.BATCHES_PER_SELECT,
+                "batch_ids must be a list of 1 to " + WireLimits.BATCHES_PER_SELECT);
+        BatchIds known = new BatchIds(store.dataset());
+        Map<Long, Store.Batch> batches = new LinkedHashMap<>();
+        List<String> missing = new ArrayList<>();
+        for (JsonNode id : ids) {
+            Rejection.hex(id, "a batch id", BatchIds.BYTES);
+            known.startOf(id.asText())
+                    .flatMap(store::batchAt)
+                    .ifPresentOrElse(batch -> batches.put(batch.start(), batch), () -> missing.add(id.asText()));
+        }
+        long frameBytes =
+                Rejection.number(request, "max_frame_bytes", (long) FrameHeader.BYTES + recordBytes, Long.MAX_VALUE);
+        return new Select(
+                store,
+                List.copyOf(batches.values()),
+                missing,
+                RecordFilter.parse(request.path("sub_queries"), recordBytes),
+                returnAddress(request),
+                (int) Rejection.number(request, "return_port", 1, 65_535),
+                (int) Rejection.number(request, "query_id", 0, 0xffff_ffffL),
+                HexFormat.of().formatHex(Rejection.hex(request.path("return_token"), "return_token", 16)),
+                (int) (Math.min(frameBytes, WireLimits.TCP_FRAME_BYTES) - FrameHeader.BYTES) / recordBytes);
+    }
+
+    private static Address returnAddress(JsonNode request) {
+        JsonNode targets = request.path("target_dps");
+        Rejection.require(targets.isArray() && targets.size() <= 1, "target_dps must be a list of at most one address");
+        if (targets.isEmpty()) {
+            return Address.parse(request.path("return_host").asText())
+                    .orElseThrow(
+                            () -> new Rejection(400, "return_host must be an IP address when target_dps is empty"));
+        }
+        return Address.ofIpv4((int) Json.whole(targets.get(0), 0, 0xffff_ffffL)
+                .orElseThrow(() -> new Rejection(400, "target_dps must hold an IPv4 address as an integer")));
+    }
+}

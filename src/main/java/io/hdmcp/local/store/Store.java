@@ -1,0 +1,25 @@
+package io.hdmcp.local.store;
+
+import io.hdmcp.schema.Dataset;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The records of one dataset of the local instance, in batches. Any thread may use it. */
+public interface Store extends Closeable {
+
+    /** Its start is in Unix seconds, and 0 in a dataset without times. */
+    record Batch(long start, long records) {}
+
+    Dataset dataset();
+
+    /** The batches that hold records and overlap {@code [from, to)}, oldest first. */
+    Stream<Batch> batches(long from, long to);
+
+    Optional<Batch> batchAt(long start);
+
+    /** Records {@code [first, first + count)} of the batch, in a heap buffer of their own. Blocks. */
+    ByteBuffer read(Batch batch, long first, int count) throws IOException;
+}

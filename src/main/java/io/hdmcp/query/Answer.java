@@ -1,0 +1,51 @@
+package io.hdmcp.query;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.engine.Result;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Window;
+import java.util.List;
+
+/** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
+public record Answer(
+        Result result,
+        String fetchId,
+        Window window,
+        List<Fetched> fetched,
+        long now,
+        long elapsedMillis,
+        List<String> notes) {
+
+    /** One table of a fetch. */
+    public record Fetched(Dataset dataset, long records) {}
+
+    public ArrayNode columnsJson() {
+        ArrayNode columns = Json.array();
+        result.columns()
+                .forEach(
+                        column -> columns.addObject().put("name", column.name()).put("type", column.type()));
+        return columns;
+    }
+
+    /** The result object without {@code columns} and {@code rows}. */
+    public ObjectNode summaryJson(long rowCount, boolean truncated, List<String> furtherNotes) {
+        ObjectNode summary = Json.object()
+                .put("row_count", rowCount)
+                .put("total_rows", result.totalRows())
+                .put("truncated", truncated)
+                .put("fetch_id", fetchId)
+                .put("start_time", window.start())
+                .put("end_time", window.end())
+                .put("full_scan", window.isFullScan() && !fetched.isEmpty());
+        ArrayNode tables = summary.putArray("fetched");
+        fetched.forEach(table -> tables.addObject()
+                .put("dataset", table.dataset().name())
+                .put("records", table.records())
+                .putNull("filter"));
+        summary.put("now", now).put("elapsed_ms", elapsedMillis);
+        summary.set("notes", Json.array(notes).addAll(Json.array(furtherNotes)));
+        return summary;
+    }
+}

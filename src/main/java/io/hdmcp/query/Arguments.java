@@ -1,0 +1,77 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A call's arguments, read as leniently as is safe: null is absent, and a number may come as a string. */
+public final class Arguments {
+    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d{1,30}(\\.\\d{1,30})?([eE][+-]?\\d{1,2})?");
+
+    private final JsonNode values;
+
+    /** An unknown name is an error: a mistyped {@code start_time} would otherwise start a full scan. */
+    public Arguments(JsonNode values, List<String> known) {
+        this.values = values;
+        for (Map.Entry<String, JsonNode> argument : values.properties()) {
+            if (!known.contains(argument.getKey()) && !argument.getValue().isNull()) {
+                throw new Failure(
+                        INVALID_ARGUMENT,
+                        "There is no argument " + Failure.quote(argument.getKey()) + ". The arguments are "
+                                + String.join(", ", known) + ".");
+            }
+        }
+    }
+
+    public @Nullable String text(String name) {
+        JsonNode value = values.path(name);
+        if (Json.isAbsent(value)) {
+            return null;
+        }
+        if (!value.isTextual()) {
+            throw invalid(name, "a string");
+        }
+        return value.textValue();
+    }
+
+    public String requiredText(String name) {
+        String text = text(name);
+        if (text == null) {
+            throw new Failure(INVALID_ARGUMENT, name + " is missing. Pass it as a string.");
+        }
+        return text;
+    }
+
+    public OptionalLong integer(String name, long min, long max, String expected) {
+        if (Json.isAbsent(values.path(name))) {
+            return OptionalLong.empty();
+        }
+        return OptionalLong.of(Json.whole(number(name), min, max).orElseThrow(() -> invalid(name, expected)));
+    }
+
+    /** The value, with a numeric string read as its number. */
+    JsonNode number(String name) {
+        JsonNode value = values.path(name);
+        return value.isTextual() && NUMBER.matcher(value.textValue().strip()).matches()
+                ? JsonNodeFactory.instance.numberNode(
+                        new BigDecimal(value.textValue().strip()))
+                : value;
+    }
+
+    Failure invalid(String name, String expected) {
+        JsonNode value = values.path(name);
+        return new Failure(
+                INVALID_ARGUMENT,
+                name + " is " + Failure.quote(value.isTextual() ? value.textValue() : value.toString())
+                        + ". It must be " + expected + ".");
+    }
+}

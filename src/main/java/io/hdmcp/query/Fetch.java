@@ -1,0 +1,16 @@
+package io.hdmcp.query;
+
+import io.hdmcp.access.Caller;
+import io.hdmcp.engine.Workspace;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Window;
+import java.util.List;
+
+/** One window's records in the engine, whole and ready for questions. */
+record Fetch(
+        String id, Caller owner, Proxies.Proxy proxy, Workspace workspace, Window window, List<Answer.Fetched> tables) {
+
+    List<Dataset> datasets() {
+        return tables.stream().map(Answer.Fetched::dataset).toList();
+    }
+}

@@ -1,0 +1,60 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.Code.NOT_FETCHED;
+import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.Code.UPSTREAM;
+
+import io.hdmcp.failure.Code;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.source.Catalog;
+import io.hdmcp.sql.GuardedQuery;
+import java.util.List;
+import java.util.Map;
+
+/** Matches the tables that SQL names to datasets. This is what keeps a file's name from reaching the engine. */
+final class TableNames {
+    private TableNames() {}
+
+    static List<Dataset> inCatalog(GuardedQuery query, Catalog catalog, String proxyName) {
+        return query.tables().stream()
+                .map(table -> catalog.find(table)
+                        .orElseThrow(() -> catalog.whyUnusable(table)
+                                .map(why -> new Failure(
+                                        UPSTREAM,
+                                        "Dataset " + Failure.quote(table) + " cannot be used: " + why
+                                                + ". Tell the operator of Proxy '" + proxyName + "'."))
+                                .orElseGet(() -> unknown(
+                                        INVALID_SQL,
+                                        table,
+                                        "Proxy '" + proxyName + "' has no dataset " + Failure.quote(table)
+                                                + ". It has: " + listed(catalog.names()) + "."))))
+                .toList();
+    }
+
+    static List<Dataset> inFetch(GuardedQuery query, Fetch fetch) {
+        Catalog held = new Catalog(fetch.datasets(), Map.of());
+        return query.tables().stream()
+                .map(
+                        table -> held.find(table)
+                                .orElseThrow(
+                                        () -> unknown(
+                                                NOT_FETCHED,
+                                                table,
+                                                "This fetch does not hold " + Failure.quote(table) + "; it holds: "
+                                                        + listed(held.names())
+                                                        + ". Fetch again with execute_hd_query, using SQL that names every dataset needed.")))
+                .toList();
+    }
+
+    private static Failure unknown(Code code, String table, String message) {
+        return table.contains("/") || table.contains(".")
+                ? new Failure(REFUSED, "Files cannot be read, and no setting allows it. " + message)
+                : new Failure(code, message);
+    }
+
+    static String listed(List<String> names) {
+        return names.isEmpty() ? "none" : String.join(", ", names);
+    }
+}

@@ -1,0 +1,27 @@
+package io.hdmcp.schema;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table of fixed-width records.
+ *
+ * @param id what the store calls it
+ * @param timeField the field that a window applies to: a timestamp, or an integer of Unix seconds
+ * @param batchSeconds the time that one batch spans, or 0 if that is unknown or does not apply
+ */
+public record Dataset(
+        String id,
+        String name,
+        String purpose,
+        int recordBytes,
+        List<Field> fields,
+        boolean timeSeries,
+        @Nullable Field timeField,
+        long batchSeconds) {
+
+    /** Without a time in the record, a window can only be cut between batches. */
+    public boolean needsWholeBatches() {
+        return timeSeries && timeField == null;
+    }
+}

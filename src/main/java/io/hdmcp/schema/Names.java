@@ -1,0 +1,21 @@
+package io.hdmcp.schema;
+
+/** Table and column names as SQL treats them. */
+public final class Names {
+    private Names() {}
+
+    /** Equal for two names that SQL takes for the same: it ignores the case of ASCII letters, and of no others. */
+    public static String key(String name) {
+        char[] letters = name.toCharArray();
+        for (int i = 0; i < letters.length; i++) {
+            if (letters[i] < 128) {
+                letters[i] = Character.toLowerCase(letters[i]);
+            }
+        }
+        return new String(letters);
+    }
+
+    public static String quoted(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+}

@@ -1,0 +1,26 @@
+package io.hdmcp.schema;
+
+/** What a field becomes in SQL. Integers are widened, so that {@code bytes * 8} and {@code a - b} do not overflow. */
+public enum SqlType {
+    BIGINT,
+    HUGEINT,
+    UHUGEINT,
+    BIGNUM,
+    FLOAT,
+    DOUBLE,
+    BOOLEAN,
+    VARCHAR,
+    TIMESTAMP,
+    TIMESTAMP_NS,
+    /**
+     * The engine carries an address as a UUID: 128 bits that sort as a number, keep their type through any query, and
+     * take part in no arithmetic. Nothing else here is a UUID, so every UUID in a result is an address.
+     */
+    ADDRESS;
+
+    public static final String ADDRESS_CARRIER = "UUID";
+
+    public String engineName() {
+        return this == ADDRESS ? ADDRESS_CARRIER : name();
+    }
+}

@@ -1,0 +1,178 @@
+package io.hdmcp.sql;
+
+import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.sql.SyntaxTree.functionName;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Names;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks every node of a statement against allow-lists, at every depth: a SELECT can hide a DELETE in a CTE, and a
+ * table name can be a file. The engine's own lock is not enough, as it leaves the spill folder open.
+ */
+final class Guard {
+    private static final Set<String> STRUCTURES = words("""
+            SELECT_NODE SET_OPERATION_NODE RECURSIVE_CTE_NODE
+            BASE_TABLE SUBQUERY JOIN TABLE_FUNCTION EXPRESSION_LIST EMPTY PIVOT SHOW_REF
+            ORDER_MODIFIER LIMIT_MODIFIER DISTINCT_MODIFIER ORDER_DEFAULT ASCENDING DESCENDING""");
+    private static final Set<String> EXPRESSIONS = words("""
+            BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION LAMBDA OPERATOR
+            POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW""");
+    private static final Set<String> TABLE_FUNCTIONS = words("range generate_series unnest");
+    private static final Set<String> FUNCTIONS = words(resource("functions.txt").replaceAll("(?m)^#.*", ""));
+
+    private final byte[] sql;
+    private final Set<String> ownFunctions;
+    private final Map<String, String> tables = new LinkedHashMap<>();
+
+    /** {@code ownFunctions} are allowed too: those that the rewrite puts in. */
+    Guard(String sql, String... ownFunctions) {
+        this.sql = sql.getBytes(UTF_8);
+        this.ownFunctions = Set.of(ownFunctions);
+    }
+
+    /** Returns the names that are not CTEs. The caller must see to it that each is a dataset. */
+    List<String> check(SyntaxTree tree) {
+        visit(tree.root(), Scope.EMPTY);
+        return List.copyOf(tables.values());
+    }
+
+    /** The CTEs in sight. One taken for visible when it is not would let its name through as a file. */
+    private record Scope(String name, @Nullable Scope outer) {
+        static final Scope EMPTY = new Scope("", null);
+
+        Scope with(JsonNode cteName) {
+            return new Scope(Names.key(cteName.asText()), this);
+        }
+
+        boolean has(String key) {
+            for (Scope scope = this; scope.outer() != null; scope = scope.outer()) {
+                if (scope.name().equals(key)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+
+    private void visit(JsonNode node, Scope scope) {
+        if (node.has("class")) {
+            checkExpression(node);
+        } else if (node.path("type").isTextual()) {
+            visitStructure(node, scope);
+            return;
+        }
+        node.forEach(child -> visit(child, scope));
+    }
+
+    private void visitStructure(JsonNode node, Scope outer) {
+        String type = node.path("type").asText();
+        if (!STRUCTURES.contains(type)) {
+            throw new Failure(
+                    REFUSED,
+                    "Only reading is allowed, and the SQL holds " + type.replaceFirst("(_QUERY)?_NODE$", "")
+                            + ". No setting allows it; send a plain SELECT.");
+        }
+        Scope scope = outer;
+        for (JsonNode cte : node.path("cte_map").path("map")) {
+            visit(cte.path("value"), scope);
+            scope = scope.with(cte.path("key"));
+        }
+        if (type.equals("BASE_TABLE")) {
+            checkTable(node, scope);
+        } else if (type.equals("SHOW_REF")) {
+            checkShow(node);
+        }
+        for (Map.Entry<String, JsonNode> part : node.properties()) {
+            if (type.equals("TABLE_FUNCTION") && part.getKey().equals("function")) {
+                visitTableFunction(part.getValue(), scope);
+            } else if (type.equals("RECURSIVE_CTE_NODE") && part.getKey().equals("right")) {
+                visit(part.getValue(), scope.with(node.path("cte_name")));
+            } else if (!part.getKey().equals("cte_map")) {
+                visit(part.getValue(), scope);
+            }
+        }
+    }
+
+    private void checkTable(JsonNode table, Scope scope) {
+        String name = table.path("table_name").asText();
+        if (table.path("qualified_name").path("path").size() != 1 || table.hasNonNull("at_clause")) {
+            throw new Failure(
+                    REFUSED,
+                    "Only datasets can be read, each by its bare name, and " + Failure.quote(name)
+                            + " is qualified. describe_hd lists the datasets and their columns.");
+        }
+        if (!scope.has(Names.key(name))) {
+            tables.putIfAbsent(Names.key(name), name);
+        }
+    }
+
+    private static void checkShow(JsonNode show) {
+        boolean describesQuery =
+                Set.of("DESCRIBE", "SUMMARY").contains(show.path("show_type").asText())
+                        && show.hasNonNull("query")
+                        && show.path("table_name").asText().isEmpty();
+        if (!describesQuery) {
+            throw new Failure(REFUSED, "SHOW is not available. describe_hd lists the datasets and their columns.");
+        }
+    }
+
+    private void visitTableFunction(JsonNode function, Scope scope) {
+        if (!TABLE_FUNCTIONS.contains(functionName(function))) {
+            throw new Failure(
+                    REFUSED,
+                    "The table function " + Failure.quote(functionName(function)) + " is not allowed, and no setting"
+                            + " allows it. FROM takes datasets, subqueries, VALUES, range, generate_series and unnest.");
+        }
+        function.forEach(child -> visit(child, scope));
+    }
+
+    private void checkExpression(JsonNode expression) {
+        String kind = expression.path("class").asText();
+        if (!EXPRESSIONS.contains(kind)) {
+            throw new Failure(INVALID_SQL, "A " + kind + " is not supported here. Write each value into the SQL.");
+        }
+        String function = functionName(expression);
+        if (expression.has("function_name") && !FUNCTIONS.contains(function) && !ownFunctions.contains(function)) {
+            throw new Failure(
+                    REFUSED,
+                    "The function " + Failure.quote(function) + " does not exist or is not allowed, and no setting"
+                            + " allows it. Use DuckDB's ordinary aggregate, number, text, time and list functions.");
+        }
+        if (kind.equals("CONSTANT") && startsRadixLiteral(SyntaxTree.location(expression))) {
+            throw new Failure(INVALID_SQL, "Numbers such as 0x1F and 0b101 are not supported. Write them in decimal.");
+        }
+    }
+
+    /** DuckDB reads {@code SELECT flags & 0x12} as {@code flags & 0} with the alias x12. */
+    private boolean startsRadixLiteral(int location) {
+        return location >= 0
+                && location + 1 < sql.length
+                && sql[location] == '0'
+                && "xXbBoO".indexOf(sql[location + 1]) >= 0;
+    }
+
+    private static Set<String> words(String text) {
+        return Set.of(text.strip().split("\\s+"));
+    }
+
+    private static String resource(String name) {
+        try (InputStream in = requireNonNull(Guard.class.getResourceAsStream(name))) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException unreadable) {
+            throw new UncheckedIOException(unreadable);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+package io.hdmcp.sql;
+
+import static io.hdmcp.sql.SyntaxTree.isClass;
+import static io.hdmcp.sql.SyntaxTree.location;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlType;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Changes the few nodes that the engine would misread. Whatever it misses is refused by {@link CastCheck}.
+ *
+ * <p>An expression that is written twice, as in SELECT and GROUP BY, is bound once, so the plan lacks the other copy.
+ * That twin must be changed alike, or the two would no longer match.
+ */
+final class Rewriter {
+    private static final String SELECT = "SELECT ";
+    private static final Set<String> VALUE_EXPRESSIONS = Set.of("BETWEEN", "CASE", "CAST", "COMPARISON", "OPERATOR");
+
+    private final BoundPlan plan;
+    private final Literals literals;
+    private final SqlParser parser;
+    private final Set<JsonNode> printedShapes = new HashSet<>();
+
+    Rewriter(BoundPlan plan, List<Dataset> datasets, SqlParser parser) {
+        this.plan = plan;
+        this.literals = new Literals(datasets);
+        this.parser = parser;
+    }
+
+    /** Nothing if the statement can run as written. */
+    Optional<SyntaxTree> rewrite(SyntaxTree original) {
+        SyntaxTree.forEachObject(original.root(), node -> {
+            if (isCastToText(node) && plan.printsAddressAt(location(node))) {
+                printedShapes.add(SyntaxTree.shape(node));
+            }
+        });
+        SyntaxTree copy = original.copy();
+        return rewrite(copy.root(), original.root(), MissingNode.getInstance()) ? Optional.of(copy) : Optional.empty();
+    }
+
+    /** Changes {@code node}, which is a copy of {@code original}, and tells whether anything in it changed. */
+    private boolean rewrite(JsonNode node, JsonNode original, JsonNode enclosingExpression) {
+        JsonNode enclosing = original.has("class") ? original : enclosingExpression;
+        boolean changed = false;
+        for (int i = 0; node.isArray() && i < node.size(); i++) {
+            changed |= rewrite(node.get(i), original.get(i), enclosing);
+        }
+        for (Map.Entry<String, JsonNode> part : node.properties()) {
+            changed |= rewrite(part.getValue(), original.get(part.getKey()), enclosing);
+        }
+        if (changed && node.has("select_list")) {
+            keepColumnNames(node.get("select_list"), original.get("select_list"));
+        }
+        return (node instanceof ObjectNode object && rewriteNode(object, original, enclosingExpression)) || changed;
+    }
+
+    private boolean rewriteNode(ObjectNode node, JsonNode original, JsonNode enclosingExpression) {
+        Optional<String> literal = SyntaxTree.stringConstant(node)
+                .flatMap(text ->
+                        literals.translate(text, typesOf(node, text, enclosingExpression), enclosingExpression));
+        if (literal.isPresent()) {
+            node.withObjectProperty("literal").put("text", literal.get());
+            return true;
+        }
+        if (isCastToText(node) && printsAddress(original)) {
+            printAddress(node);
+            return true;
+        }
+        if (node.path("from_table").path("show_type").asText().equals("DESCRIBE")) {
+            nameAddressType(node);
+            return true;
+        }
+        return false;
+    }
+
+    private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosingExpression) {
+        Set<String> types = plan.typesOfLiteral(location(literal), text);
+        // A function may use a literal up as it binds, so there an absent one need not be a twin.
+        boolean isTwin = types.isEmpty()
+                && VALUE_EXPRESSIONS.contains(enclosingExpression.path("class").asText());
+        return isTwin ? plan.typesOfText(text) : types;
+    }
+
+    private boolean printsAddress(JsonNode cast) {
+        return plan.hasTextCastAt(location(cast))
+                ? plan.printsAddressAt(location(cast))
+                : !printedShapes.isEmpty() && printedShapes.contains(SyntaxTree.shape(cast));
+    }
+
+    private static boolean isCastToText(JsonNode node) {
+        String target = Names.key(node.path("type_expr").path("type_name").asText());
+        return isClass(node, "CAST") && Set.of("varchar", "text", "string").contains(target);
+    }
+
+    private void printAddress(ObjectNode cast) {
+        ObjectNode call = (ObjectNode)
+                template(SELECT + AddressFunctions.TEXT + "(0)").root().at("/select_list/0");
+        call.withObject("/arguments/0").set("expression", cast.get("child"));
+        call.set("alias", cast.get("alias"));
+        cast.removeAll().setAll(call);
+    }
+
+    private void nameAddressType(ObjectNode describe) {
+        ObjectNode renaming = template(
+                        "SELECT * REPLACE (replace(column_type, '%s', '%s') AS column_type) FROM (FROM t)"
+                                .formatted(SqlType.ADDRESS_CARRIER, SqlType.ADDRESS))
+                .root();
+        renaming.withObject("/from_table/subquery").set("node", describe.deepCopy());
+        describe.removeAll().setAll(renaming);
+    }
+
+    /** A column with no alias is named after its text, so a changed one takes the old text as its alias. */
+    private void keepColumnNames(JsonNode columns, JsonNode originals) {
+        for (int i = 0; i < columns.size(); i++) {
+            JsonNode original = originals.get(i);
+            if (original.path("alias").asText().isEmpty() && !original.equals(columns.get(i)) && !expands(original)) {
+                SyntaxTree alone = template(SELECT + "0");
+                alone.root().putArray("select_list").add(original);
+                ((ObjectNode) columns.get(i)).put("alias", alone.print(parser).substring(SELECT.length()));
+            }
+        }
+    }
+
+    /** Whether this stands for several columns, which are named after their sources. */
+    private static boolean expands(JsonNode node) {
+        return isClass(node, "STAR")
+                || (!isClass(node, "SUBQUERY") && node.valueStream().anyMatch(Rewriter::expands));
+    }
+
+    private SyntaxTree template(String sql) {
+        return SyntaxTree.parse(sql, parser);
+    }
+}

@@ -1,0 +1,60 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.Durations;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Arguments;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+
+/** Answers from a held fetch. */
+final class ExecuteRawSqlQuery implements Tool {
+    private static final String DESCRIPTION = """
+            Answer more SQL from the records that an earlier execute_hd_query fetched, with no new transfer. Use it to \
+            regroup, filter or drill down. The fetch holds every column of the datasets that its query named, for its \
+            window only; for other times, newer records or another dataset, call execute_hd_query again. A fetch is \
+            kept for about %s after its last use, and an hour at most.""";
+
+    private static final List<Parameter> PARAMETERS = List.of(
+            Parameter.PROXY_NAME,
+            Parameter.SQL_QUERY,
+            Parameter.text(
+                    "fetch_id",
+                    "The fetch_id in the earlier result. Always pass it; without it, this session's latest fetch is used, if there is one."),
+            Parameter.MAX_ROWS);
+
+    private final Queries queries;
+    private final Duration fetchTtl;
+
+    ExecuteRawSqlQuery(Queries queries, Duration fetchTtl) {
+        this.queries = queries;
+        this.fetchTtl = fetchTtl;
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition(
+                "execute_raw_sql_query",
+                "Query an earlier fetch",
+                DESCRIPTION.formatted(Durations.print(fetchTtl)),
+                Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        Arguments arguments = Parameter.read(PARAMETERS, call);
+        RowBudget budget = new RowBudget(arguments);
+        String sql = arguments.requiredText("sql_query");
+        String proxyName = arguments.text("proxy_name");
+        String named = arguments.text("fetch_id");
+        String fetchId =
+                named != null ? named : LatestFetches.of(call.session()).fetchId(proxyName);
+        return queries.followUp(
+                        new Requests.FollowUp(call.caller(), proxyName, fetchId, named == null, sql, budget),
+                        call.cancellation())
+                .map(budget::render);
+    }
+}

@@ -1,0 +1,71 @@
+package io.hdmcp.tools;
+
+import static io.hdmcp.failure.Code.NO_FETCH;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.mcp.Session;
+import io.hdmcp.query.Answer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One session's latest {@code execute_hd_query} on each Proxy, whatever came of it. A follow-up must never fall back
+ * on an older window than the one that the assistant believes it has.
+ */
+final class LatestFetches {
+    private static final int MAX_REMEMBERED = 64;
+
+    private final Deque<Attempt> newestFirst = new ArrayDeque<>();
+
+    /** A null {@code proxyName} is the only Proxy, so it could be any. */
+    static final class Attempt {
+        private final @Nullable String proxyName;
+        private String state = "is still running";
+        private @Nullable String fetchId;
+
+        private Attempt(@Nullable String proxyName) {
+            this.proxyName = proxyName;
+        }
+
+        void succeeded(Answer answer) {
+            fetchId = answer.fetchId();
+        }
+
+        void failed() {
+            state = "failed";
+        }
+    }
+
+    static LatestFetches of(Session session) {
+        return session.note(LatestFetches.class, LatestFetches::new);
+    }
+
+    Attempt begin(@Nullable String proxyName) {
+        // Longer than any Proxy's name can be, and so not worth keeping.
+        Attempt attempt = new Attempt(proxyName != null && proxyName.length() > 64 ? "" : proxyName);
+        newestFirst.removeIf(older -> Objects.equals(older.proxyName, attempt.proxyName));
+        newestFirst.addFirst(attempt);
+        if (newestFirst.size() > MAX_REMEMBERED) {
+            newestFirst.removeLast();
+        }
+        return attempt;
+    }
+
+    String fetchId(@Nullable String proxyName) {
+        Attempt latest = newestFirst.stream()
+                .filter(attempt ->
+                        proxyName == null || attempt.proxyName == null || proxyName.equals(attempt.proxyName))
+                .findFirst()
+                .orElseThrow(() -> noFetch("This session has made no execute_hd_query on that Proxy."));
+        if (latest.fetchId == null) {
+            throw noFetch("This session's latest execute_hd_query " + latest.state + ".");
+        }
+        return latest.fetchId;
+    }
+
+    private static Failure noFetch(String why) {
+        return new Failure(NO_FETCH, why + " Pass the fetch_id of an earlier result, or fetch with execute_hd_query.");
+    }
+}

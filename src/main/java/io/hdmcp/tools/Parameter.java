@@ -1,0 +1,47 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.json.Json;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Arguments;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One argument of a tool. Its schema has one type and inclusive bounds only, as the strictest hosts demand. */
+record Parameter(String name, ObjectNode schema) {
+    static final Parameter PROXY_NAME =
+            text("proxy_name", "The Proxy to ask, as describe_hd names it. May be left out when there is only one.");
+    static final Parameter SQL_QUERY =
+            text("sql_query", "One read-only SELECT in DuckDB's dialect. Each dataset is a table of its name.");
+    static final Parameter MAX_ROWS = integer(
+            "max_rows",
+            1,
+            RowBudget.MAX_ROWS,
+            "The most rows to return; " + RowBudget.DEFAULT_ROWS
+                    + " by default. total_rows always has the true count.");
+
+    static Parameter text(String name, String description) {
+        return new Parameter(name, Json.object().put("type", "string").put("description", description));
+    }
+
+    static Parameter integer(String name, int min, @Nullable Integer max, String description) {
+        ObjectNode schema =
+                Json.object().put("type", "integer").put("minimum", min).put("description", description);
+        return new Parameter(name, max == null ? schema : schema.put("maximum", max));
+    }
+
+    static ObjectNode inputSchema(List<Parameter> parameters) {
+        ObjectNode schema = Json.object().put("type", "object");
+        ObjectNode properties = schema.putObject("properties");
+        parameters.forEach(parameter -> properties.set(parameter.name(), parameter.schema()));
+        if (parameters.contains(SQL_QUERY)) {
+            schema.putArray("required").add(SQL_QUERY.name());
+        }
+        return schema;
+    }
+
+    static Arguments read(List<Parameter> parameters, Tool.Call call) {
+        return new Arguments(
+                call.arguments(), parameters.stream().map(Parameter::name).toList());
+    }
+}

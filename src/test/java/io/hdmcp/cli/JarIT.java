@@ -1,0 +1,115 @@
+package io.hdmcp.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hdmcp.testing.McpClient;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The built jar in processes of its own, with no JVM flag but a temp folder to watch. */
+class JarIT {
+    @TempDir
+    private Path folder;
+
+    private final List<Process> processes = new ArrayList<>();
+
+    @AfterEach
+    void stopAll() throws InterruptedException {
+        for (Process process : processes) {
+            process.destroyForcibly().waitFor();
+        }
+    }
+
+    private Process start(String name, Map<String, String> settings, String... arguments) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Djava.io.tmpdir=" + Files.createDirectories(folder.resolve("tmp")),
+                        "-jar",
+                        Path.of("target/hd-mcp.jar").toAbsolutePath().toString())
+                .directory(folder.toFile())
+                .redirectOutput(folder.resolve(name + ".out").toFile())
+                .redirectError(folder.resolve(name + ".err").toFile());
+        builder.command().addAll(List.of(arguments));
+        builder.environment()
+                .putAll(Map.of(
+                        "MCP_LISTEN_PORT",
+                        "0",
+                        "MCP_STREAM_PORT",
+                        "0",
+                        "FERMIHDI_DATA_RETURN_PORT",
+                        "0",
+                        "FERMIHDI_DATA_PLANE_SUBNET",
+                        "127.9.9.9/32"));
+        builder.environment().putAll(settings);
+        processes.add(builder.start());
+        return processes.get(processes.size() - 1);
+    }
+
+    private String awaitUrl(String name) throws IOException {
+        Pattern ready = Pattern.compile("Ready\\. .*? at (http://[\\d.:]+)");
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> ready.matcher(Files.readString(folder.resolve(name + ".err")))
+                        .find());
+        return ready.matcher(Files.readString(folder.resolve(name + ".err")))
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
+    }
+
+    @Test
+    void aServiceQueriesASeparateLocalInstanceAndBothLeaveNothingBehind() throws Exception {
+        Process local = start(
+                "local", Map.of(), "local", "--port", "0", "--demo", "--data", "sample=" + RunningService.flowsFile());
+        Files.writeString(folder.resolve("proxies.yaml"), "proxies: {lab: {url: '" + awaitUrl("local") + "'}}");
+        Process serve = start("serve", Map.of(), "serve");
+        McpClient client = new McpClient(URI.create(awaitUrl("serve") + "/"), null).initialize("2025-11-25");
+        client.execute("SELECT count(*) > 1000 FROM flows", "last_seconds: 300").hasRows("[[true]]");
+        client.followUp("SELECT count(*) FROM flows WHERE src = '10.0.1.77' AND dst_port = 8443")
+                .hasRows("[[5]]");
+
+        Process query = start("query", Map.of(), "query", "--format", "csv", "SELECT sum(bytes) AS total FROM sample");
+        assertThat(query.waitFor()).isZero();
+        assertThat(folder.resolve("query.out")).hasContent("total\n6028067692");
+
+        for (Process process : List.of(serve, local)) {
+            process.destroy();
+            process.waitFor();
+        }
+        assertThat(Files.readString(folder.resolve("serve.err"))).doesNotContain(" WARN ", " ERROR ", "Exception");
+        assertThat(folder.resolve("serve.out")).isEmptyFile();
+        assertThat(folder.resolve("tmp")).isEmptyDirectory();
+    }
+
+    @Test
+    void aTakenPortStopsTheStartAndNamesItsSetting() throws Exception {
+        try (ServerSocket taken = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+            for (String setting : List.of("MCP_LISTEN_PORT", "FERMIHDI_DATA_RETURN_PORT")) {
+                assertThat(start("serve", Map.of(setting, "" + taken.getLocalPort()), "serve", "--demo")
+                                .waitFor())
+                        .isEqualTo(1);
+                assertThat(Files.readString(folder.resolve("serve.err")))
+                        .contains(setting)
+                        .doesNotContain("\tat ");
+            }
+        }
+    }
+
+    @Test
+    void noCommandIsWrongUsage() throws Exception {
+        assertThat(start("none", Map.of()).waitFor()).isEqualTo(2);
+    }
+}

@@ -1,0 +1,99 @@
+package io.hdmcp.cli;
+
+import static io.hdmcp.testing.TestJson.strictJson;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class QueryCommandTest {
+    private final StringWriter out = new StringWriter();
+    private final StringWriter err = new StringWriter();
+
+    private int query(String... arguments) throws Exception {
+        String[] line = Stream.concat(
+                        Stream.of("query", "--data", RunningService.flowsFile().toString()), Arrays.stream(arguments))
+                .toArray(String[]::new);
+        return Main.run(
+                Map.of("PROXY_CONFIG_PATH", "target/absent.yaml"),
+                new PrintWriter(out),
+                new PrintWriter(err, true),
+                line);
+    }
+
+    @Test
+    void aTableIsAlignedAndSafeForATerminal() throws Exception {
+        assertThat(
+                        query(
+                                "--start",
+                                "2026-01-01",
+                                "SELECT src, sum(bytes) AS total, chr(27) AS e, NULL AS n FROM flows GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 2"))
+                .isZero();
+        assertThat(out).hasToString("""
+                src          total       e     n
+                -----------  ----------  ----  ----
+                10.0.1.5     6000000000  \\x1b  NULL
+                192.0.2.101     1400000  \\x1b  NULL
+                (2 rows)
+                """);
+    }
+
+    @Test
+    void csvKeepsTextAsText() throws Exception {
+        assertThat(
+                        query(
+                                "--format",
+                                "csv",
+                                "SELECT 'a,\"b\"' AS \"=x\", '' AS b, NULL AS c, '=1+1' AS d, -5 AS e, -9007199254740993 AS f, 1e7 * 3 AS g"))
+                .isZero();
+        assertThat(out).hasToString("'=x,b,c,d,e,f,g\n\"a,\"\"b\"\"\",\"\",,'=1+1,-5,-9007199254740993,30000000\n");
+    }
+
+    @Test
+    void jsonIsTheResultObjectWithEveryRow() throws Exception {
+        assertThat(query("--format", "json", "SELECT src FROM flows, range(100)"))
+                .isZero();
+        JsonNode result = strictJson(out.toString());
+        assertThat(result.get("rows")).hasSize(10_800);
+        assertThat(Stream.of("row_count", "total_rows", "truncated", "full_scan")
+                        .map(key -> result.get(key).asText()))
+                .containsExactly("10800", "10800", "false", "true");
+    }
+
+    @Test
+    void aLateFailurePrintsNoRows() throws Exception {
+        assertThat(query(
+                        "--format",
+                        "csv",
+                        "SELECT CASE WHEN range = 600000 THEN error('late') ELSE range END FROM range(700000)"))
+                .isEqualTo(1);
+        assertThat(out.toString()).isEmpty();
+        assertThat(err.toString()).startsWith("INVALID_SQL: ").contains("late");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--last 15, --last is '15'",
+        "--last 5m --start 1, --last stands for both",
+        "--format xml, --format",
+        "--start soon, ISO 8601",
+        "--proxy prod, Pass one of: local"
+    })
+    void wrongUsageExitsWithTwo(String options, String cause) throws Exception {
+        assertThat(query((options + " x").split(" "))).isEqualTo(2);
+        assertThat(err.toString()).contains(cause);
+    }
+
+    @Test
+    void aMissingFileIsNamed() throws Exception {
+        assertThat(query("--data", "absent.csv", "SELECT 1")).isEqualTo(1);
+        assertThat(err.toString()).isEqualToIgnoringNewLines("hd-mcp: absent.csv: there is no such file.");
+    }
+}

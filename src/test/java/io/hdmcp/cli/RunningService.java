@@ -1,0 +1,138 @@
+package io.hdmcp.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.config.Settings;
+import io.hdmcp.local.files.DataFile;
+import io.hdmcp.local.files.FileImport;
+import io.hdmcp.local.files.TimeOptions;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.ScriptedProxy;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The real service, wired as {@code serve} wires it, on free loopback ports. */
+public final class RunningService implements AutoCloseable {
+    /** 2026-01-01T00:00:00Z, where the test records begin. */
+    public static final long START = 1_767_225_600L;
+    /** What the service's clock is stopped at. */
+    public static final long NOW = START + 4400;
+
+    public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
+
+    private final Host host = new Host();
+    private final Path folder;
+    private final Service.Ports ports;
+
+    private RunningService(String proxyList, Map<String, List<Store>> embedded, String... settings) throws Exception {
+        folder = Files.createTempDirectory("hd-mcp-test-");
+        Map<String, String> environment = new HashMap<>(Map.of(
+                "MCP_LISTEN_PORT", "0",
+                "MCP_STREAM_PORT", "0",
+                "FERMIHDI_DATA_RETURN_PORT", "0",
+                // So that a test never finds, and listens on, an address of a real data plane.
+                "FERMIHDI_DATA_PLANE_SUBNET", "127.9.9.9/32",
+                "HD_MCP_MEMORY", "1GB",
+                "HD_MCP_SPILL_DIR", folder.resolve("spill").toString(),
+                "PROXY_CONFIG_PATH", proxyListFile().toString()));
+        for (String setting : settings) {
+            environment.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
+        }
+        if (proxyList != null) {
+            Files.writeString(proxyListFile(), proxyList);
+        }
+        try {
+            ports = new Service(host, Settings.from(environment), CLOCK, embedded).openDoors();
+        } catch (RuntimeException failed) {
+            close();
+            throw failed;
+        }
+    }
+
+    /** Each setting is NAME=value. */
+    public static RunningService withProxyList(String yaml, String... settings) throws Exception {
+        return new RunningService(yaml, Map.of(), settings);
+    }
+
+    /** One Proxy, named prod. */
+    public static RunningService withProxy(ScriptedProxy proxy, String... settings) throws Exception {
+        return withProxyList("proxies: {prod: {url: '" + proxy.url() + "'}}", settings);
+    }
+
+    /** One embedded Proxy, named local. */
+    public static RunningService withStores(List<Store> stores, String... settings) throws Exception {
+        return new RunningService(null, Map.of("local", stores), settings);
+    }
+
+    /** The 108 flows in the 600 seconds from {@link #START}. */
+    public static RunningService withFlows(String... settings) throws Exception {
+        return withStores(List.of(load("flows", flowsFile())), settings);
+    }
+
+    public static Path flowsFile() throws URISyntaxException {
+        return Path.of(RunningService.class.getResource("/flows.csv").toURI());
+    }
+
+    public static Store load(String name, Path file) {
+        return FileImport.load(new DataFile(name, file), new TimeOptions(null, ZoneOffset.UTC), 500_000_000);
+    }
+
+    /** A client with no session. */
+    public McpClient client() {
+        return new McpClient(mcpUrl(), null);
+    }
+
+    public McpClient session() throws Exception {
+        return client().initialize("2025-11-25");
+    }
+
+    public URI mcpUrl() {
+        return URI.create("http://127.0.0.1:" + ports.mcp() + "/mcp");
+    }
+
+    public URI streamUrl() {
+        return URI.create("http://127.0.0.1:" + ports.stream() + "/");
+    }
+
+    public Path proxyListFile() {
+        return folder.resolve("proxies.yaml");
+    }
+
+    public Path spillFolder() throws IOException {
+        try (Stream<Path> folders = Files.list(folder.resolve("spill"))) {
+            return folders.findFirst().orElseThrow();
+        }
+    }
+
+    public Vertx vertx() {
+        return host.vertx;
+    }
+
+    @Override
+    public void close() throws IOException {
+        host.close();
+        Path spill = folder.resolve("spill");
+        if (Files.exists(spill)) {
+            assertThat(spill)
+                    .as("the engine closed cleanly, with no Arrow buffer or spill file left")
+                    .isEmptyDirectory();
+        }
+        try (Stream<Path> files = Files.walk(folder)) {
+            files.sorted(Comparator.reverseOrder())
+                    .forEach(file -> assertThat(file.toFile().delete()).isTrue());
+        }
+    }
+}

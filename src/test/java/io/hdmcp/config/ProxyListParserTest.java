@@ -1,0 +1,73 @@
+package io.hdmcp.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hdmcp.failure.SetupException;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ProxyListParserTest {
+    private static List<ProxyConfig> parse(String yaml) {
+        return ProxyListParser.parse(Path.of("/etc/hd/proxies.yaml"), yaml.getBytes(UTF_8), Set.of("demo"));
+    }
+
+    @Test
+    void theSampleIsValid() throws IOException {
+        assertThat(parse(Files.readString(Path.of("conf/proxies.yaml"))))
+                .extracting(ProxyConfig::name)
+                .containsExactly("lab");
+    }
+
+    @Test
+    void aFileAsWindowsSavesItReadsTheSame() {
+        String clean = "proxies:\n  no:\n    url: https://p:1/\n    token_file: t\n    full_scan: refuse\n";
+        ProxyConfig expected = new ProxyConfig(
+                "no",
+                URI.create("https://p:1"),
+                Path.of("/etc/hd/t"),
+                null,
+                null,
+                null,
+                ProxyConfig.FullScan.REFUSE,
+                null);
+        assertThat(parse(clean)).containsExactly(expected);
+        assertThat(parse("\uFEFF" + clean.replace("\n", " \r\n"))).containsExactly(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            ``                                                    | line 1: the file is empty
+            `# only a comment`                                    | line 1: the file is empty
+            proxies:                                              | line 1: 'proxies' must hold
+            proxy: {}                                             | line 1: unknown key 'proxy'
+            proxies:~ a:~  url: http://p~  tokn_file: x           | line 4: unknown key 'tokn_file'
+            proxies:~ a:~  url: http://p~ a:~  url: http://q      | line 4: 'a' appears twice
+            proxies:~ a:~  url: [http://p                         | line 3: this is not valid YAML
+            proxies:~ a:~  full_scan: ask                         | line 2: 'a' has no url
+            proxies:~ a:~  url:                                   | line 3: url needs one value
+            proxies:~ a:~  url: p:6986                            | line 3: url must be like
+            proxies:~ a:~  url: http://u:hunter2@p                | line 3: url must be like
+            proxies:~ a:~  url: http://p~  full_scan: never       | line 4: full_scan is 'never', but must be acknowledge or ask or refuse
+            proxies:~ a:~  url: http://p~  ca_file: x             | line 4: ca_file has no effect
+            proxies:~ a:~  url: https://p~  cert_file: x          | line 4: cert_file and key_file go together
+            proxies:~ a:~  url: http://p~  type: mongo            | line 4: type is 'mongo'
+            proxies:~ health:~  url: http://p                     | line 2: the name 'health' is taken
+            proxies:~ demo:~  url: http://p                       | line 2: the name 'demo' is taken
+            proxies:~ a/b:~  url: http://p                        | line 2: a Proxy's name is
+            """)
+    void aFaultIsReportedWithItsLine(String yaml, String message) {
+        assertThatThrownBy(() -> parse(yaml.replace('~', '\n')))
+                .isInstanceOf(SetupException.class)
+                .hasMessageContaining("proxies.yaml " + message)
+                .hasMessageNotContaining("hunter2");
+    }
+}

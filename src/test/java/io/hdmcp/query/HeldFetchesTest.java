@@ -1,0 +1,126 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.NO_FETCH;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hdmcp.access.Caller;
+import io.hdmcp.config.Settings;
+import io.hdmcp.engine.Engine;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Window;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The rules of holding, on a clock that the test moves. The workspaces are real but never connect. */
+class HeldFetchesTest {
+    private static final Caller ALICE = new Caller("alice", Set.of("netops"));
+
+    private static Vertx vertx;
+    private static Engine engine;
+
+    private final AtomicLong nanos = new AtomicLong();
+    private final HeldFetches held = new HeldFetches(100, Duration.ofMinutes(15), nanos::get);
+
+    @BeforeAll
+    static void start(@TempDir Path spill) throws SQLException {
+        vertx = Vertx.vertx();
+        engine = Engine.open(vertx, new Settings.Memory(100_000_000, spill, 0));
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        engine.close();
+        vertx.close().await();
+    }
+
+    private String hold(long bytes) {
+        HeldFetches.Slot slot = held.open(engine.newWorkspace());
+        held.reserve(slot, bytes);
+        held.keep(slot, new Fetch(slot.id, ALICE, null, slot.workspace, new Window(0L, 1), List.of()));
+        held.release(slot);
+        return slot.id;
+    }
+
+    private boolean exists(String id, Caller caller) {
+        try {
+            return held.use(id, caller, Future::succeededFuture).succeeded();
+        } catch (Failure absent) {
+            assertThat(absent.code()).isEqualTo(NO_FETCH);
+            return false;
+        }
+    }
+
+    private void pass(int minutes) {
+        nanos.addAndGet(Duration.ofMinutes(minutes).toNanos());
+    }
+
+    @Test
+    void aFetchExistsOnlyForItsOwner() {
+        String id = hold(1);
+        assertThat(exists(id, new Caller("alice", Set.of("netops")))).isTrue();
+        assertThat(exists(id, new Caller("alice", Set.of()))).isFalse();
+        assertThat(exists(id, Caller.ANONYMOUS)).isFalse();
+    }
+
+    @Test
+    void anUnfinishedFetchCannotBeUsed() {
+        assertThat(exists(held.open(engine.newWorkspace()).id, ALICE)).isFalse();
+    }
+
+    @Test
+    void useKeepsAFetchButNotPastAnHour() {
+        String used = hold(1);
+        String unused = hold(1);
+        for (int i = 0; i < 4; i++) {
+            pass(14);
+            held.dropExpired();
+            assertThat(exists(used, ALICE)).isTrue();
+        }
+        assertThat(exists(unused, ALICE)).isFalse();
+        pass(5);
+        assertThat(exists(used, ALICE)).isFalse();
+    }
+
+    @Test
+    void theLeastRecentlyUsedMakesRoom() {
+        String first = hold(40);
+        String second = hold(40);
+        assertThat(exists(first, ALICE)).isTrue();
+        hold(40);
+        assertThat(List.of(exists(first, ALICE), exists(second, ALICE))).containsExactly(true, false);
+    }
+
+    @Test
+    void aFetchInUseIsNotEvictedAndNothingIsEvictedInVain() {
+        String idle = hold(10);
+        String busy = hold(80);
+        Promise<Void> query = Promise.promise();
+        held.use(busy, ALICE, fetch -> query.future());
+        assertThatThrownBy(() -> hold(30)).hasMessageContaining("Other running queries");
+        assertThat(exists(idle, ALICE)).isTrue();
+        query.complete();
+        assertThat(exists(hold(100), ALICE)).isTrue();
+    }
+
+    @Test
+    void theCountIsBounded() {
+        List<String> ids = IntStream.rangeClosed(0, HeldFetches.MAX_IDLE)
+                .mapToObj(i -> hold(0))
+                .toList();
+        assertThat(List.of(exists(ids.get(0), ALICE), exists(ids.get(1), ALICE)))
+                .containsExactly(false, true);
+    }
+}

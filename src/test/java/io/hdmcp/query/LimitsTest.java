@@ -1,0 +1,183 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.cli.RunningService.START;
+import static io.hdmcp.testing.TestJson.json;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.ScriptedProxy;
+import io.hdmcp.testing.SseClient;
+import io.hdmcp.testing.ToolResult;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Deadlines, cancelling and memory: the work really stops, and the service carries on. */
+class LimitsTest {
+    private static final String COUNT = "SELECT count(*) FROM flows";
+    private static final String ENDLESS =
+            "SELECT sum(hash(a.range + b.range)) FROM flows, range(10000000) a, range(10000000) b";
+    /** Its first rows come at once, so it is stopped while its result is being read. */
+    private static final String ENDLESS_STREAM =
+            "FROM range(1000000000000000) WHERE range < 3000000 OR hash(range) = 1";
+
+    /** With room for one query, the next is admitted only once the last has stopped. */
+    private static final String ONE_AT_A_TIME = "HD_MCP_MAX_QUERIES=1";
+
+    private static void awaitIdle(RunningService service) {
+        await().until(() -> !service.client().execute("SELECT 1").isError());
+    }
+
+    private static void awaitEvaluating() {
+        await().until(() -> Thread.getAllStackTraces().values().stream()
+                .flatMap(Arrays::stream)
+                .anyMatch(frame -> frame.getMethodName().equals("evaluate")
+                        && frame.getClassName().endsWith("Tables")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {ENDLESS, ENDLESS_STREAM})
+    void theDeadlineStopsTheEngineAndTheFetchSurvives(String sql) throws Exception {
+        try (RunningService service = RunningService.withFlows("HD_MCP_QUERY_TIMEOUT=3s", ONE_AT_A_TIME)) {
+            String fetchId = service.client().execute(COUNT).fetchId();
+            service.client().followUp(sql, fetchId).failsWith("TIMEOUT", "3s (HD_MCP_QUERY_TIMEOUT)", "evaluating");
+            awaitIdle(service);
+            service.client().followUp(COUNT, fetchId).hasRows("[[108]]");
+        }
+    }
+
+    @Test
+    void aCancelledCallStopsAndIsNotAnswered() throws Exception {
+        try (RunningService service = RunningService.withFlows(ONE_AT_A_TIME)) {
+            McpClient session = service.session();
+            var call = session.postAsync(McpClient.toolCall(0, "execute_hd_query", ENDLESS, ""));
+            awaitEvaluating();
+            service.client().execute(COUNT).failsWith("BUSY", "HD_MCP_MAX_QUERIES");
+            session.followUp(COUNT).failsWith("NO_FETCH", "still running");
+            String cancel = json("{jsonrpc: '2.0', method: 'notifications/cancelled', params: {requestId: 0}}")
+                    .toString();
+            service.session().post(cancel);
+            service.client().execute(COUNT).failsWith("BUSY");
+            session.post(cancel);
+            assertThat(call.get().body()).isEmpty();
+            awaitIdle(service);
+        }
+    }
+
+    @Test
+    void aDisconnectStopsTheWork() throws Exception {
+        try (RunningService service = RunningService.withFlows(ONE_AT_A_TIME)) {
+            String call = McpClient.toolCall(1, "execute_hd_query", ENDLESS, "");
+            try (Socket socket = new Socket(
+                    InetAddress.getLoopbackAddress(), service.mcpUrl().getPort())) {
+                socket.getOutputStream()
+                        .write(
+                                ("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
+                                                + call.length() + "\r\n\r\n" + call)
+                                        .getBytes(UTF_8));
+                awaitEvaluating();
+            }
+            awaitIdle(service);
+            try (SseClient stream = new SseClient(service.mcpUrl())) {
+                stream.post(call);
+                awaitEvaluating();
+            }
+            awaitIdle(service);
+        }
+    }
+
+    @Test
+    void othersAreAnsweredBesideAnEndlessQuery() throws Exception {
+        try (RunningService service = RunningService.withFlows()) {
+            McpClient session = service.session();
+            CompletableFuture<ToolResult> endless = session.callAsync("execute_hd_query", ENDLESS, "");
+            awaitEvaluating();
+            service.client().execute(COUNT).hasRows("[[108]]");
+            McpClient.send(session.request().DELETE());
+            endless.get().failsWith("CANCELLED");
+        }
+    }
+
+    @Test
+    void theDeadlineStopsATransfer() throws Exception {
+        CompletableFuture<Socket> node = new CompletableFuture<>();
+        try (ScriptedProxy proxy = new ScriptedProxy().withEvents(60);
+                RunningService service = RunningService.withProxy(proxy, "HD_MCP_QUERY_TIMEOUT=3s")) {
+            proxy.onSelect = select -> {
+                node.complete(select.send(List.of(select.frames(0).heartbeat())));
+                return select.streams(1);
+            };
+            service.client().execute("FROM events").failsWith("TIMEOUT", "fetching records");
+            assertThat(node.get().getInputStream().read()).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void aQueryLargerThanMemoryAndSpillIsAnError() throws Exception {
+        try (RunningService service = RunningService.withFlows("HD_MCP_MEMORY=100MB", "HD_MCP_SPILL=20MB")) {
+            service.client()
+                    .execute("SELECT hash(range), md5(range::TEXT) FROM range(100000000) ORDER BY 2")
+                    .failsWith("TOO_LARGE", "HD_MCP_SPILL");
+            service.client().execute(COUNT).hasRows("[[108]]");
+        }
+    }
+
+    @Test
+    void fetchesStayWithinTheirMemory() throws Exception {
+        // A record takes 16 bytes, and fetches have 32 MB between them.
+        ByteBuffer million = ByteBuffer.allocate(8_000_000).order(LITTLE_ENDIAN);
+        try (ScriptedProxy proxy = new ScriptedProxy();
+                RunningService service = RunningService.withProxy(proxy, "HD_MCP_MEMORY=64MB")) {
+            for (long start = START; start < START + 240; start += 60) {
+                for (million.clear(); million.hasRemaining(); ) {
+                    million.putInt((int) start).putInt(1);
+                }
+                proxy.batches.put(start, million.array().clone());
+            }
+            McpClient client = service.client();
+            String count = "SELECT count(*) FROM events";
+            client.execute(count, "start_time: %d, end_time: %d".formatted(START, START + 240))
+                    .failsWith("TOO_LARGE", "HD_MCP_MEMORY", "107 seconds or less");
+            assertThat(proxy.selects()).isEmpty();
+
+            String minute = "start_time: %d, end_time: %d".formatted(START, START + 60);
+            String first = client.execute(count, minute).fetchId();
+            String second = client.execute(count, minute).fetchId();
+            client.followUp(count, first).failsWith("NO_FETCH", "evicted");
+            client.followUp(count, second).hasRows("[[1000000]]");
+
+            // The listing is only an estimate.
+            proxy.intercept = request -> request.path().endsWith("batches")
+                    ? ScriptedProxy.Reply.ok(proxy.batches.keySet().stream()
+                            .map(start -> "{id: '%s', start_time: %d, records: 1}"
+                                    .formatted(ScriptedProxy.batchId(start), start))
+                            .collect(joining(",", "{batches: [", "]}")))
+                    : null;
+            proxy.onSelect = select -> {
+                select.later(() -> select.deliverAll(1));
+                return select.streams(1);
+            };
+            client.execute(count).failsWith("TOO_LARGE");
+        }
+    }
+
+    @Test
+    void anUnusedFetchExpires() throws Exception {
+        try (RunningService service = RunningService.withFlows("HD_MCP_FETCH_TTL=1ms")) {
+            String fetchId = service.client().execute(COUNT).fetchId();
+            await().untilAsserted(
+                            () -> service.client().followUp(COUNT, fetchId).failsWith("NO_FETCH", "expired"));
+        }
+    }
+}

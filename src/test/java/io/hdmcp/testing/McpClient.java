@@ -1,0 +1,88 @@
+package io.hdmcp.testing;
+
+import static io.hdmcp.testing.TestJson.json;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.cli.RunningService;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A Streamable HTTP client. JSON may be written with single quotes and bare keys. */
+public record McpClient(URI url, String sessionId) {
+    public static final HttpClient HTTP =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    private static final AtomicInteger IDS = new AtomicInteger(1000);
+
+    public McpClient initialize(String revision) throws Exception {
+        HttpResponse<String> response = post(
+                json("{jsonrpc: '2.0', id: 0, method: 'initialize', params: {protocolVersion: '" + revision + "'}}")
+                        .toString());
+        return new McpClient(
+                url, response.headers().firstValue("Mcp-Session-Id").orElseThrow());
+    }
+
+    public HttpRequest.Builder request() {
+        HttpRequest.Builder request = HttpRequest.newBuilder(url).header("Content-Type", "application/json");
+        return sessionId == null ? request : request.header("Mcp-Session-Id", sessionId);
+    }
+
+    public HttpResponse<String> post(String body, String... headers) throws Exception {
+        return postAsync(body, headers).get();
+    }
+
+    public CompletableFuture<HttpResponse<String>> postAsync(String body, String... headers) {
+        HttpRequest.Builder request = request().POST(HttpRequest.BodyPublishers.ofString(body));
+        for (int i = 0; i < headers.length; i += 2) {
+            request.setHeader(headers[i], headers[i + 1]);
+        }
+        return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
+    }
+
+    public static HttpResponse<String> get(URI url) throws Exception {
+        return send(HttpRequest.newBuilder(url));
+    }
+
+    public static HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
+        return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    }
+
+    /** {@code sql} may be null. */
+    public static String toolCall(int id, String tool, String sql, String arguments) {
+        ObjectNode values = (ObjectNode) json("{" + arguments + "}");
+        ObjectNode call = (ObjectNode)
+                json("{jsonrpc: '2.0', id: " + id + ", method: 'tools/call', params: {name: '" + tool + "'}}");
+        call.withObjectProperty("params").set("arguments", sql == null ? values : values.put("sql_query", sql));
+        return call.toString();
+    }
+
+    public CompletableFuture<ToolResult> callAsync(String tool, String sql, String arguments) {
+        return postAsync(toolCall(IDS.incrementAndGet(), tool, sql, arguments))
+                .thenApply(response -> ToolResult.of(response.body()));
+    }
+
+    public ToolResult execute(String sql, String arguments) throws Exception {
+        return callAsync("execute_hd_query", sql, arguments).get();
+    }
+
+    /** Over all the test records. */
+    public ToolResult execute(String sql) throws Exception {
+        return execute(sql, "start_time: " + RunningService.START);
+    }
+
+    public ToolResult followUp(String sql, String arguments) throws Exception {
+        return callAsync("execute_raw_sql_query", sql, arguments).get();
+    }
+
+    public ToolResult followUp(String sql) throws Exception {
+        return followUp(sql, "");
+    }
+
+    public ToolResult describe(String arguments) throws Exception {
+        return callAsync("describe_hd", null, arguments).get();
+    }
+}
