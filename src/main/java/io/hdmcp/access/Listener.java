@@ -7,8 +7,10 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.net.SocketAddress;
 import io.vertx.ext.web.Router;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.List;
 
 /** Where an HTTP port listens, and whom it lets in. */
@@ -38,7 +40,7 @@ public record Listener(InetAddress address, int port, String portSetting, Gate g
                 .setIdleTimeout(IDLE_SECONDS);
         return vertx.createHttpServer(options)
                 .requestHandler(router)
-                .listen(port, address.getHostAddress())
+                .listen(SocketAddress.inetSocketAddress(new InetSocketAddress(address, port)))
                 .recover(cause -> Future.failedFuture(
                         new SetupException("Cannot listen on %s port %d (%s). Set %s to a free port."
                                 .formatted(address.getHostAddress(), port, cause.getMessage(), portSetting))));

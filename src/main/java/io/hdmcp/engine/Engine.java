@@ -42,7 +42,7 @@ public final class Engine {
         options.setProperty("jdbc_stream_results", "true");
         options.setProperty("memory_limit", memory.bytes() + "B");
         options.setProperty("temp_directory", spillFolder.toString());
-        options.setProperty("max_temp_directory_size", memory.spillBytes() + "B");
+
         options.setProperty("autoinstall_known_extensions", "false");
         options.setProperty("autoload_known_extensions", "false");
         // Otherwise one statement that meets a bug in DuckDB would end every caller's fetches until a restart.
@@ -51,6 +51,8 @@ public final class Engine {
         JavaFunctions.register(database);
         try (Statement setup = database.createStatement()) {
             setup.execute(AddressFunctions.MACROS);
+            // Given as an option, this reads back as set but is not enforced.
+            setup.execute("SET max_temp_directory_size = '" + memory.spillBytes() + "B'");
             setup.execute("SET GLOBAL TimeZone = 'UTC'");
             setup.execute("SET GLOBAL Calendar = 'gregorian'");
             setup.execute("SET enable_external_access = false");

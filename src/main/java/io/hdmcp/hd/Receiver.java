@@ -14,7 +14,9 @@ import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.net.NetServer;
 import io.vertx.core.net.NetSocket;
+import io.vertx.core.net.SocketAddress;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.Map;
@@ -83,7 +85,8 @@ public final class Receiver extends VerticleBase {
                         host,
                         address -> vertx.createNetServer()
                                 .connectHandler(this::accept)
-                                .listen(settings.port(), address.getHostAddress())
+                                .listen(SocketAddress.inetSocketAddress(
+                                        new InetSocketAddress(address, settings.port())))
                                 .onSuccess(server -> LOG.info(
                                         "Data return on {} port {}", address.getHostAddress(), server.actualPort())))
                 .map(NetServer::actualPort)
