@@ -151,6 +151,9 @@ final class Guard {
                     "The function " + Failure.quote(function) + " does not exist or is not allowed, and no setting"
                             + " allows it. Use DuckDB's ordinary aggregate, number, text, time and list functions.");
         }
+        if (Names.key(expression.path("type_name").asText()).equals("inet")) {
+            throw new Failure(INVALID_SQL, "There is no INET type, so leave out the cast. " + SqlErrors.ADDRESS_FORMS);
+        }
         if (kind.equals("CONSTANT") && startsRadixLiteral(SyntaxTree.location(expression))) {
             throw new Failure(INVALID_SQL, "Numbers such as 0x1F and 0b101 are not supported. Write them in decimal.");
         }

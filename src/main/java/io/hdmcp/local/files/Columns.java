@@ -58,7 +58,7 @@ final class Columns {
             }
             String raw = RawTable.column(i);
             Kind declared = table.declared().get(i);
-            all.add(new Column(name, raw, declared == null ? guess(raw) : confirm(name, raw, declared)));
+            all.add(new Column(name, raw, declared == null ? guess(name, raw) : confirm(name, raw, declared)));
         }
     }
 
@@ -66,10 +66,21 @@ final class Columns {
         return List.copyOf(all);
     }
 
-    private Kind guess(String raw) throws SQLException {
+    private Kind guess(String name, String raw) throws SQLException {
         boolean hasValues = scratch.firstValue("SELECT %1$s FROM raw WHERE %1$s IS NOT NULL".formatted(raw))
                 .isPresent();
-        return hasValues ? firstFitting(raw, Kind.GUESSES).orElse(Kind.TEXT) : Kind.TEXT;
+        Kind kind = hasValues ? firstFitting(raw, Kind.GUESSES).orElse(Kind.TEXT) : Kind.TEXT;
+        if (kind == Kind.TEXT && misfit(raw, Kind.FORMATTED_NUMBER).isEmpty()) {
+            // As text, max() and ORDER BY would put 9 after 1,000.
+            Optional<String> formatted =
+                    misfit(raw, Kind.DECIMAL).filter(value -> !value.strip().matches("[-+]?\\d+"));
+            if (formatted.isPresent()) {
+                throw file.problem(
+                        "column " + Failure.quote(name) + " holds " + Failure.quote(formatted.get())
+                                + ", which could be read as more than one number. Save numbers like 1234.5, with no thousands separators.");
+            }
+        }
+        return kind;
     }
 
     private Kind confirm(String name, String raw, Kind declared) throws SQLException {
@@ -124,8 +135,8 @@ final class Columns {
         Column time = found.kind().type == FieldType.TIMESTAMP
                 ? found
                 : new Column(found.name(), found.raw(), unixUnit(found));
-        Optional<String> untimed =
-                scratch.firstValue("SELECT concat_ws(' ', *COLUMNS(*)) FROM raw WHERE " + time.raw() + " IS NULL");
+        Optional<String> untimed = scratch.firstValue("SELECT concat_ws(' ', %s) FROM raw WHERE %s IS NULL"
+                .formatted(RawTable.each(all.size(), i -> "coalesce(" + RawTable.column(i) + ", '-')"), time.raw()));
         if (untimed.isPresent()) {
             throw file.problem("the row " + Failure.quote(untimed.get()) + " has no " + time.name()
                     + ", so no window would hold it. Give it a time, or remove it.");

@@ -24,13 +24,15 @@ final class CsvFormat {
         Function<String, Integer> cells = delimiter -> unquoted.split(Pattern.quote(delimiter), -1).length;
         String delimiter = Collections.max(DELIMITERS, Comparator.comparing(cells));
         int columns = cells.apply(delimiter);
+        // Spaces that the header has around its delimiters are layout, and no part of any value.
+        boolean padded = unquoted.contains(delimiter + " ") || unquoted.contains(" " + delimiter);
         // Rows of nothing but delimiters are blank rows, as a spreadsheet saves them.
         scratch.execute("CREATE TABLE raw AS SELECT %s FROM %s WHERE trim(concat(%s)) <> ''"
                 .formatted(
                         RawTable.each(
                                 columns,
-                                i -> "CASE WHEN trim(%1$s) NOT IN ('', '-') THEN %1$s END AS %1$s"
-                                        .formatted(RawTable.column(i))),
+                                i -> "CASE WHEN trim(%1$s) NOT IN ('', '-') THEN %2$s(%1$s) END AS %1$s"
+                                        .formatted(RawTable.column(i), padded ? "trim" : "")),
                         Scratch.readCsv(file.path(), delimiter, "\"", columns),
                         RawTable.each(columns, RawTable::column)));
         List<String> names = scratch.firstRow("FROM raw WHERE rowid = 0").stream()

@@ -42,8 +42,11 @@ public final class FileImport {
             return new FileImport(scratch, file).load(times.column());
         } catch (SQLException | IOException unreadable) {
             // What follows DuckDB's account of the fault is advice on options that the user does not have.
-            String cause =
-                    String.valueOf(unreadable.getMessage()).replaceFirst("(?s)\\s*Possible (fixes|Solution).*", "");
+            String cause = String.valueOf(unreadable.getMessage())
+                    .replaceFirst("(?s)\\s*Possible (fixes|Solution).*", "")
+                    .replaceFirst(
+                            "(?s).*state machine reached an invalid state.*",
+                            "Its lines do not all end alike (LF or CRLF), or a quote is out of place.");
             throw file.problem("it cannot be read as CSV or a Zeek log. "
                     + cause.replaceAll("\\s*\\R\\s*", "; ").replaceAll("\\p{Cntrl}", " "));
         }

@@ -27,6 +27,8 @@ enum Kind {
     /** The SQL only rules out what cannot be one; {@link Address#parse} decides. */
     ADDRESS(FieldType.IPV6, matches("[0-9a-fA-F:.]+"), "$"),
     TEXT(FieldType.STRING, "true", "$"),
+    /** With thousands separators or a decimal comma. Never served: 1,234 is two different numbers. */
+    FORMATTED_NUMBER(FieldType.STRING, matches("[-+]?([1-9]\\d{0,2}([,.\\pZ]\\d{3})+|0|[1-9]\\d*)([.,]\\d+)?"), "$"),
 
     // Each unit's range of sizes is 1973 to 5138, so that a number can be in one only.
     UNIX_SECONDS(FieldType.TIMESTAMP, matches("\\d{1,11}(\\.\\d+)?"), micros(0)),

@@ -138,6 +138,12 @@ class FileImportTest {
     }
 
     @Test
+    void spacesAreKeptUnlessTheHeaderShowsThemToBeLayout() throws Exception {
+        query(load("a,b\nx, y\n", DEFAULTS), "FROM d").hasRows("[['x', ' y']]");
+        query(load("a, b\nx, y\n", DEFAULTS), "FROM d").hasRows("[['x', 'y']]");
+    }
+
+    @Test
     void aHeaderAloneIsAnEmptyDataset() throws Exception {
         query(load("ts,n\n", DEFAULTS), "SELECT count(*) FROM d").hasRows("[[0]]");
     }
@@ -155,13 +161,20 @@ class FileImportTest {
             ts,a~20260102,1                                | holds values such as '20260102'
             ts,a~20260102120000,1                          | holds values such as '20260102120000'
             ts,a~1767225600,1~1767225600000,1              | in one unit
-            ts,a~2026-01-01,1~,2                           | the row '2' has no ts
+            ts,a~2026-01-01,1~,2                           | the row '- 2' has no ts
+            ts;a~2026-01-01;7~2026-01-01;2,5               | column 'a' holds '2,5'
+            ts,a~2026-01-01,"5,000"                        | column 'a' holds '5,000'
             opened,closed~2026-01-01,2026-01-02            | any of opened, closed could be the time column. Name one with --time-column
             """)
     void whatCannotBeReadRightlyIsNamed(String content, String cause) {
         assertThatThrownBy(() -> load(content.replace('~', '\n'), DEFAULTS))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContainingAll(".log: ", cause);
+    }
+
+    @Test
+    void mixedLineEndsAreNamed() {
+        assertThatThrownBy(() -> load("a,b\n1,2\r\n3,4\n", DEFAULTS)).hasMessageContaining("do not all end alike");
     }
 
     @Test
