@@ -41,6 +41,10 @@ public record Prefix(Address first, int bits) {
         return around(address, bits).equals(this);
     }
 
+    public boolean holdsBothFamilies() {
+        return bits < IPV4_START && contains(Address.ofIpv4(0));
+    }
+
     @Override
     public String toString() {
         return first + "/" + (first.isIpv4() ? bits - IPV4_START : bits);

@@ -71,10 +71,13 @@ final class CastCheck {
                     "A " + operand.type() + " would be rounded to a " + cast.type() + " here. Cast it to HUGEINT if its"
                             + " values fit, or to BIGNUM for sums and differences, or to DOUBLE to accept the rounding.");
         }
-        if (Literals.isTimestampWithoutZone(cast.type())
-                && operand.stringConstant().filter(Literals::hasOffset).isPresent()) {
+        boolean mayHaveZone = operand.type().equals("VARCHAR")
+                && !operand.isNull()
+                && operand.stringConstant().map(Zones::isZoned).orElse(true);
+        if (mayHaveZone && Zones.isZoneless(cast.type())) {
             throw new Failure(
-                    INVALID_SQL, "The offset of a time literal would be dropped here. Write the time in UTC.");
+                    INVALID_SQL,
+                    "Text is read as a " + cast.type() + " here, which would drop its zone. " + Zones.ADVICE);
         }
     }
 
@@ -85,8 +88,17 @@ final class CastCheck {
             throw addressAs("JSON");
         }
         if (AddressFunctions.TAKE_PREFIX.contains(function)) {
-            // Read now, so that a mistyped prefix is refused before the fetch.
-            call.operand().stringConstant().ifPresent(AddressFunctions::parsePrefix);
+            call.operand().stringConstant().ifPresent(CastCheck::checkPrefix);
+        }
+    }
+
+    /** Read now, so that a mistyped prefix is refused before the fetch. */
+    private static void checkPrefix(String text) {
+        if (AddressFunctions.parsePrefix(text).holdsBothFamilies()) {
+            throw new Failure(
+                    INVALID_SQL,
+                    Failure.quote(text)
+                            + " also holds every IPv4 address, in its mapped form. For IPv6 alone, write NOT addr <<= '0.0.0.0/0'.");
         }
     }
 

@@ -154,17 +154,9 @@ final class Guard {
         if (Names.key(expression.path("type_name").asText()).equals("inet")) {
             throw new Failure(INVALID_SQL, "There is no INET type, so leave out the cast. " + SqlErrors.ADDRESS_FORMS);
         }
-        if (kind.equals("CONSTANT") && startsRadixLiteral(SyntaxTree.location(expression))) {
-            throw new Failure(INVALID_SQL, "Numbers such as 0x1F and 0b101 are not supported. Write them in decimal.");
+        if (kind.equals("CONSTANT")) {
+            SqlErrors.refuseRadixLiteral(sql, SyntaxTree.location(expression));
         }
-    }
-
-    /** DuckDB reads {@code SELECT flags & 0x12} as {@code flags & 0} with the alias x12. */
-    private boolean startsRadixLiteral(int location) {
-        return location >= 0
-                && location + 1 < sql.length
-                && sql[location] == '0'
-                && "xXbBoO".indexOf(sql[location + 1]) >= 0;
     }
 
     private static Set<String> words(String text) {

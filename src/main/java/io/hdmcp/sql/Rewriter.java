@@ -1,11 +1,13 @@
 package io.hdmcp.sql;
 
+import static io.hdmcp.failure.Code.INVALID_SQL;
 import static io.hdmcp.sql.SyntaxTree.isClass;
 import static io.hdmcp.sql.SyntaxTree.location;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Names;
 import io.hdmcp.schema.SqlType;
@@ -26,13 +28,13 @@ final class Rewriter {
     private static final Set<String> VALUE_EXPRESSIONS = Set.of("BETWEEN", "CASE", "CAST", "COMPARISON", "OPERATOR");
 
     private final BoundPlan plan;
-    private final Literals literals;
+    private final AddressLiterals literals;
     private final SqlParser parser;
     private final Set<JsonNode> printedShapes = new HashSet<>();
 
     Rewriter(BoundPlan plan, List<Dataset> datasets, SqlParser parser) {
         this.plan = plan;
-        this.literals = new Literals(datasets);
+        this.literals = new AddressLiterals(datasets);
         this.parser = parser;
     }
 
@@ -64,22 +66,49 @@ final class Rewriter {
     }
 
     private boolean rewriteNode(ObjectNode node, JsonNode original, JsonNode enclosingExpression) {
-        Optional<String> literal = SyntaxTree.stringConstant(node)
-                .flatMap(text ->
-                        literals.translate(text, typesOf(node, text, enclosingExpression), enclosingExpression));
+        Optional<String> literal = SyntaxTree.stringConstant(node);
         if (literal.isPresent()) {
-            node.withObjectProperty("literal").put("text", literal.get());
-            return true;
+            return Zones.isZoned(literal.get())
+                    ? rewriteZonedTime(node, literal.get(), enclosingExpression)
+                    : rewriteAddress(node, literal.get(), enclosingExpression);
         }
         if (isCastToText(node) && printsAddress(original)) {
-            printAddress(node);
+            wrap(node, node.get("child"), AddressFunctions.TEXT + "(0)", "/arguments/0/expression");
             return true;
+        }
+        if (isClass(node, "CAST")) {
+            return Zones.routeCast(node);
         }
         if (node.path("from_table").path("show_type").asText().equals("DESCRIBE")) {
             nameAddressType(node);
             return true;
         }
         return false;
+    }
+
+    private boolean rewriteAddress(ObjectNode literal, String text, JsonNode enclosingExpression) {
+        Optional<String> spelled =
+                literals.translate(text, typesOf(literal, text, enclosingExpression), enclosingExpression);
+        spelled.ifPresent(newText -> literal.withObjectProperty("literal").put("text", newText));
+        return spelled.isPresent();
+    }
+
+    private boolean rewriteZonedTime(ObjectNode literal, String text, JsonNode enclosingExpression) {
+        // A written cast is routed by itself.
+        if (isClass(enclosingExpression, "CAST")) {
+            return false;
+        }
+        Set<String> types = typesOf(literal, text, enclosingExpression);
+        if (types.isEmpty()) {
+            // Used up in binding, as in a PIVOT's list, so there is no telling how it was read.
+            throw new Failure(
+                    INVALID_SQL, "The zone in " + Failure.quote(text) + " could be dropped here. " + Zones.ADVICE);
+        }
+        boolean isTime = types.stream().allMatch(Zones::isZoneless) && Zones.survivesAsTimestamptz(text);
+        if (isTime) {
+            wrap(literal, literal.deepCopy(), "0::TIMESTAMPTZ::TIMESTAMP", "/child/child");
+        }
+        return isTime;
     }
 
     private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosingExpression) {
@@ -101,12 +130,15 @@ final class Rewriter {
         return isClass(node, "CAST") && Set.of("varchar", "text", "string").contains(target);
     }
 
-    private void printAddress(ObjectNode cast) {
-        ObjectNode call = (ObjectNode)
-                template(SELECT + AddressFunctions.TEXT + "(0)").root().at("/select_list/0");
-        call.withObject("/arguments/0").set("expression", cast.get("child"));
-        call.set("alias", cast.get("alias"));
-        cast.removeAll().setAll(call);
+    /** Turns {@code node} into {@code expression}, with {@code operand} in place of the 0 at {@code zeroAt}. */
+    private void wrap(ObjectNode node, JsonNode operand, String expression, String zeroAt) {
+        ObjectNode wrapper = (ObjectNode) template(SELECT + expression).root().at("/select_list/0");
+        wrapper.withObject(zeroAt)
+                .removeAll()
+                .<ObjectNode>setAll((ObjectNode) operand)
+                .put("alias", "");
+        wrapper.set("alias", node.get("alias"));
+        node.removeAll().setAll(wrapper);
     }
 
     private void nameAddressType(ObjectNode describe) {

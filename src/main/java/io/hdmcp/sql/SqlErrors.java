@@ -35,6 +35,7 @@ public final class SqlErrors {
     static Failure of(JsonNode error, String sql) {
         byte[] bytes = sql.getBytes(UTF_8);
         int position = error.path("position").asInt(-1);
+        refuseRadixLiteral(bytes, position - 1);
         String where = "";
         if (position >= 0 && position < bytes.length) {
             long line = 1
@@ -46,6 +47,13 @@ public final class SqlErrors {
             where = " See line " + line + ", at " + Failure.quote(near) + ".";
         }
         return failure(error.path("error_message").asText(), where);
+    }
+
+    /** DuckDB reads {@code flags & 0x12} as {@code flags & 0} with the alias x12, wherever an alias may stand. */
+    static void refuseRadixLiteral(byte[] sql, int start) {
+        if (start >= 0 && start + 1 < sql.length && sql[start] == '0' && "xXbBoO".indexOf(sql[start + 1]) >= 0) {
+            throw new Failure(INVALID_SQL, "Numbers such as 0x1F and 0b101 are not supported. Write them in decimal.");
+        }
     }
 
     private static Failure failure(String engineMessage, String where) {

@@ -4,6 +4,7 @@ import static io.hdmcp.failure.Code.INVALID_SQL;
 import static io.hdmcp.failure.Code.REFUSED;
 import static io.hdmcp.failure.Code.TOO_LARGE;
 
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.failure.Failure;
@@ -44,10 +45,18 @@ record SyntaxTree(ObjectNode document) {
     /** Jackson stops at 1,000 levels, which also bounds our own recursion. */
     static ObjectNode read(String json) {
         try {
-            return (ObjectNode) Json.parse(json);
-        } catch (IOException tooDeep) {
+            if (Json.parse(json) instanceof ObjectNode document) {
+                return document;
+            }
+        } catch (StreamConstraintsException tooDeep) {
             throw nestedTooDeeply();
+        } catch (IOException notJson) {
+            // As below.
         }
+        // DuckDB writes no JSON for a BIGNUM constant, and bad JSON for an infinite one.
+        throw new Failure(
+                INVALID_SQL,
+                "The SQL has a constant beyond 128 bits or a double's range, or arithmetic on a BIGNUM constant. Compare with quoted digits, as in n > '12345', or cast to HUGEINT or DOUBLE.");
     }
 
     static Failure nestedTooDeeply() {

@@ -49,6 +49,11 @@ class SqlCasesTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> times() throws Exception {
+        return cases("times");
+    }
+
+    @TestFactory
     Stream<DynamicTest> guard() throws Exception {
         return cases("guard");
     }

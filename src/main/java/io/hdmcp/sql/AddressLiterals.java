@@ -10,27 +10,18 @@ import io.hdmcp.schema.Field;
 import io.hdmcp.schema.Names;
 import io.hdmcp.schema.Prefix;
 import io.hdmcp.schema.SqlType;
-import java.time.DateTimeException;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.ZoneOffset;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** Puts a string literal into the spelling that the engine reads rightly as the type that it meets. */
-final class Literals {
+/** Spells an address literal as the engine holds the address or the integer that it meets. */
+final class AddressLiterals {
     private static final Set<String> INTEGERS = Set.of("BIGINT", "HUGEINT", "UHUGEINT", "BIGNUM");
-    private static final Pattern TIME_WITH_OFFSET =
-            Pattern.compile("\\s*(\\S+?)[T ]\\s*(\\d+:[\\d:.]+)\\s*(?:UTC)?([+-][\\d:]+)\\s*");
 
     private final List<Dataset> datasets;
 
-    Literals(List<Dataset> datasets) {
+    AddressLiterals(List<Dataset> datasets) {
         this.datasets = datasets;
     }
 
@@ -50,18 +41,7 @@ final class Literals {
         if (INTEGERS.containsAll(types)) {
             return Address.parse(text).map(address -> asInteger(address, text, enclosing));
         }
-        if (types.stream().allMatch(Literals::isTimestampWithoutZone)) {
-            return inUtc(text);
-        }
         return Optional.empty();
-    }
-
-    static boolean isTimestampWithoutZone(String type) {
-        return type.startsWith("TIMESTAMP") && !type.contains("ZONE") && !type.contains("TZ");
-    }
-
-    static boolean hasOffset(String text) {
-        return TIME_WITH_OFFSET.matcher(text).matches();
     }
 
     private static Address address(String text) {
@@ -100,21 +80,5 @@ final class Literals {
                 .flatMap(dataset -> dataset.fields().stream())
                 .filter(field -> names.contains(Names.key(field.name())))
                 .toList();
-    }
-
-    /** DuckDB drops the offset when it reads a TIMESTAMP. */
-    private static Optional<String> inUtc(String text) {
-        Matcher parts = TIME_WITH_OFFSET.matcher(text);
-        if (!parts.matches()) {
-            return Optional.empty();
-        }
-        try {
-            LocalDateTime local = LocalDate.parse(parts.group(1)).atTime(LocalTime.parse(parts.group(2)));
-            return Optional.of(local.toInstant(ZoneOffset.of(parts.group(3))).toString());
-        } catch (DateTimeException unreadable) {
-            throw new Failure(
-                    INVALID_SQL,
-                    Failure.quote(text) + " is not an ISO 8601 time. Write it like '2026-01-01T02:00:00+02:00'.");
-        }
     }
 }
