@@ -1,6 +1,7 @@
 package io.hdmcp.cli;
 
 import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.local.demo.DemoStore;
 import io.hdmcp.local.files.DataFile;
@@ -40,9 +41,9 @@ final class DataOptions {
 
     @Option(
             names = "--time-column",
-            paramLabel = "NAME",
-            description = "The files' time column, where it cannot be told.")
-    private @Nullable String timeColumn;
+            paramLabel = "[NAME=]COLUMN",
+            description = "The time column, or 'none', of dataset NAME or of every file. Repeatable.")
+    private List<String> timeColumns = new ArrayList<>();
 
     @Option(
             names = "--time-zone",
@@ -52,6 +53,14 @@ final class DataOptions {
 
     /** The stores by Proxy name. Blocks while the files are read. */
     Map<String, List<Store>> load(Settings settings, Clock clock) {
+        List<String> prefixes = files.stream()
+                .map(file -> Names.key(DataFile.parse(file).name()) + "=")
+                .toList();
+        for (String option : timeColumns) {
+            if (option.contains("=") && prefixes.stream().noneMatch(Names.key(option)::startsWith)) {
+                throw new SetupException("--time-column " + Failure.quote(option) + " names no dataset of --data.");
+            }
+        }
         Map<String, List<Store>> stores = new LinkedHashMap<>();
         if (demo) {
             stores.put("demo", List.of(new DemoStore(clock)));
@@ -68,7 +77,9 @@ final class DataOptions {
 
     private Store load(DataFile file, Settings settings) {
         Store store = FileImport.load(
-                file, new TimeOptions(timeColumn, timeZone), settings.memory().bytes());
+                file,
+                new TimeOptions(timeColumnOf(file), timeZone),
+                settings.memory().bytes());
         Field time = store.dataset().timeField();
         LOG.info(
                 "Read {} as '{}', {}",
@@ -76,6 +87,18 @@ final class DataOptions {
                 file.name(),
                 time == null ? "with no time column" : "with the time in '" + time.name() + "'");
         return store;
+    }
+
+    private @Nullable String timeColumnOf(DataFile file) {
+        String own = Names.key(file.name()) + "=";
+        return timeColumns.stream()
+                .filter(option -> Names.key(option).startsWith(own))
+                .map(option -> option.substring(own.length()))
+                .findFirst()
+                .or(() -> timeColumns.stream()
+                        .filter(option -> !option.contains("="))
+                        .findFirst())
+                .orElse(null);
     }
 
     static List<Store> requireDistinct(List<Store> stores) {

@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -89,6 +92,30 @@ class QueryCommandTest {
     void wrongUsageExitsWithTwo(String options, String cause) throws Exception {
         assertThat(query((options + " x").split(" "))).isEqualTo(2);
         assertThat(err.toString()).contains(cause);
+    }
+
+    @Test
+    void aListWithADateIsCutByTheWindowUnlessToldOtherwise(@TempDir Path folder) throws Exception {
+        Path list = Files.writeString(
+                folder.resolve("ioc.csv"), "ip,added\n192.0.2.44,2025-03-01\n192.0.2.53,2026-01-01\n");
+        String join = "SELECT count(*) AS n FROM flows JOIN ioc ON dst = ip";
+        query("--data", list.toString(), "--start", "2026-01-01", "--format", "csv", join);
+        assertThat(err.toString()).contains("flows by ts, ioc by added");
+        query(
+                "--data",
+                list.toString(),
+                "--start",
+                "2026-01-01",
+                "--format",
+                "csv",
+                "--time-column",
+                "ts",
+                "--time-column",
+                "ioc=none",
+                join);
+        assertThat(out).hasToString("n\n1\nn\n11\n");
+        assertThat(query("--time-column", "iocs=none", join)).isEqualTo(1);
+        assertThat(err.toString()).contains("'iocs=none' names no dataset");
     }
 
     @Test

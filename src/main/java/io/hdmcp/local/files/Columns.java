@@ -35,6 +35,9 @@ final class Columns {
     /** March 1973. Below it, a number in a time column is more likely a duration or a date such as 20260101. */
     private static final long LEAST_UNIX_SECONDS = 100_000_000;
 
+    /** How exports write "no value". They count as that only among values that are not text: NA is also Namibia. */
+    private static final String MISSING_MARKERS = "('null', 'n/a', '#n/a', 'na', 'nan', 'none', '\\n')";
+
     private final Scratch scratch;
     private final DataFile file;
     private final List<Column> all = new ArrayList<>();
@@ -67,13 +70,20 @@ final class Columns {
     }
 
     private Kind guess(String name, String raw) throws SQLException {
-        boolean hasValues = scratch.firstValue("SELECT %1$s FROM raw WHERE %1$s IS NOT NULL".formatted(raw))
+        String isMarker = "lower(trim(" + raw + ")) IN " + MISSING_MARKERS;
+        boolean hasMarkers = scratch.firstValue("SELECT " + raw + " FROM raw WHERE " + isMarker)
                 .isPresent();
-        Kind kind = hasValues ? firstFitting(raw, Kind.GUESSES).orElse(Kind.TEXT) : Kind.TEXT;
-        if (kind == Kind.TEXT && misfit(raw, Kind.FORMATTED_NUMBER).isEmpty()) {
+        String value = hasMarkers ? "CASE WHEN NOT " + isMarker + " THEN " + raw + " END" : raw;
+        boolean hasValues = scratch.firstValue("SELECT %1$s FROM raw WHERE %1$s IS NOT NULL".formatted(value))
+                .isPresent();
+        Kind kind = hasValues ? firstFitting(value, Kind.GUESSES).orElse(Kind.TEXT) : Kind.TEXT;
+        if (hasMarkers && kind != Kind.TEXT) {
+            scratch.execute("UPDATE raw SET " + raw + " = NULL WHERE " + isMarker);
+        }
+        if (kind == Kind.TEXT && misfit(value, Kind.FORMATTED_NUMBER).isEmpty()) {
             // As text, max() and ORDER BY would put 9 after 1,000.
             Optional<String> formatted =
-                    misfit(raw, Kind.DECIMAL).filter(value -> !value.strip().matches("[-+]?\\d+"));
+                    misfit(value, Kind.DECIMAL).filter(text -> !text.strip().matches("[-+]?\\d+"));
             if (formatted.isPresent()) {
                 throw file.problem(
                         "column " + Failure.quote(name) + " holds " + Failure.quote(formatted.get())
@@ -146,12 +156,15 @@ final class Columns {
     }
 
     private List<Column> timeCandidates(@Nullable String wanted) {
+        if (TimeOptions.NO_COLUMN.equals(wanted)) {
+            return List.of();
+        }
         if (wanted != null) {
             List<Column> named =
                     matching(column -> Names.key(column.name()).equals(Names.key(DataFile.identifier(wanted))));
             if (named.isEmpty()) {
-                throw file.problem(
-                        "--time-column is " + Failure.quote(wanted) + ", but the columns are " + names(all) + ".");
+                throw file.problem("--time-column is " + Failure.quote(wanted) + ", but the columns are " + names(all)
+                        + ". For one file alone, write --time-column " + file.name() + "=COLUMN, or =none.");
             }
             return named;
         }

@@ -14,7 +14,7 @@ enum Kind {
     /** Not with an integer that a double would round. */
     DECIMAL(
             FieldType.DOUBLE,
-            matches("(?i)[-+]?(((0|[1-9]\\d*)(\\.\\d*)?|\\.\\d+)(e[-+]?\\d+)?|nan|inf|infinity)") + " AND NOT "
+            matches("(?i)[-+]?(((0|[1-9]\\d*)(\\.\\d*)?|\\.\\d+)(e[-+]?\\d+)?|inf|infinity)") + " AND NOT "
                     + matches("[-+]?\\d{16,}") + " AND try_cast($ AS DOUBLE) IS NOT NULL",
             "$::DOUBLE"),
     /** Year first only: 01/02/2026 could be either of two days. */

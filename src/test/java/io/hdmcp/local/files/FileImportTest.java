@@ -71,7 +71,7 @@ class FileImportTest {
     void aRealCsvThatIsNotFlowsGivesItsKnownTotals() throws Exception {
         query(
                         RunningService.load("d", Shared.file("data/yosemite-temps.csv")),
-                        "SELECT count(*), min(y), max(y) FILTER (NOT isnan(y)), count_if(isnan(y)) FROM d")
+                        "SELECT count(*), min(y), max(y), count_if(y IS NULL) FROM d")
                 .hasRows("[[18721, -8.4, 53.2, 12]]");
     }
 
@@ -131,9 +131,10 @@ class FileImportTest {
         try (RunningService service = RunningService.withStores(List.of(
                 load("ip,owner\n10.0.1.77,lab\n10.9.9.9,nobody\n", DEFAULTS),
                 RunningService.load("flows", RunningService.flowsFile())))) {
-            service.client()
+            ToolResult joined = service.client()
                     .execute("SELECT owner, count(*) FROM flows JOIN d ON src = ip GROUP BY 1")
                     .hasRows("[['lab', 16]]");
+            assertThat(joined.notes()).contains("'d' has no time column, so the window does not apply");
         }
     }
 
@@ -141,6 +142,14 @@ class FileImportTest {
     void spacesAreKeptUnlessTheHeaderShowsThemToBeLayout() throws Exception {
         query(load("a,b\nx, y\n", DEFAULTS), "FROM d").hasRows("[['x', ' y']]");
         query(load("a, b\nx, y\n", DEFAULTS), "FROM d").hasRows("[['x', 'y']]");
+    }
+
+    @Test
+    void markersForNoValueAreNullExceptAmongText() throws Exception {
+        query(
+                        load("n,x,ip,country\n9,NaN,NULL,NA\n1000,1.5,::1,DE\n\\N,n/a,None,NULL\n", DEFAULTS),
+                        "FROM d ORDER BY n")
+                .hasRows("[[9, null, null, 'NA'], [1000, 1.5, '::1', 'DE'], [null, null, null, 'NULL']]");
     }
 
     @Test
