@@ -13,7 +13,7 @@ final class EngineErrors {
 
     private EngineErrors() {}
 
-    static Exception translate(SQLException failed) {
+    static RuntimeException translate(SQLException failed) {
         String message = String.valueOf(failed.getMessage());
         if (message.startsWith("Out of Memory Error") || message.contains("No space left on device")) {
             return new Failure(
@@ -22,6 +22,8 @@ final class EngineErrors {
                             + " Use a shorter window, filter earlier, or group by fewer columns.");
         }
         boolean fromEngine = message.matches("(?s)[\\w ]+ Error: .*");
-        return fromEngine && !OURS.matcher(message).lookingAt() ? SqlErrors.of(message) : failed;
+        return fromEngine && !OURS.matcher(message).lookingAt()
+                ? SqlErrors.of(message)
+                : new IllegalStateException(failed);
     }
 }

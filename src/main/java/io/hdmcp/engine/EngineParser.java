@@ -32,7 +32,7 @@ record EngineParser(Connection connection) implements SqlParser {
                 return result.getString(1);
             }
         } catch (SQLException failed) {
-            throw new IllegalStateException(failed);
+            throw EngineErrors.translate(failed);
         }
     }
 }

@@ -1,9 +1,12 @@
 package io.hdmcp.engine;
 
+import static io.hdmcp.failure.Code.INVALID_SQL;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.SqlType;
 import java.io.IOException;
@@ -15,6 +18,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Timestamp;
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -48,7 +52,12 @@ final class ResultReader {
             Instant.EPOCH.plus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)),
             Instant.EPOCH.minus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)));
 
-    private ResultReader() {}
+    /** What is left for the cell being read. Each value takes one, and text its length too: less than their JSON. */
+    private long allowance;
+
+    private ResultReader(long allowance) {
+        this.allowance = allowance;
+    }
 
     static Result read(ResultSet rows, RowSink sink) throws SQLException, IOException {
         ResultSetMetaData described = rows.getMetaData();
@@ -61,28 +70,37 @@ final class ResultReader {
         boolean wanted = true;
         while (rows.next()) {
             total++;
-            wanted = wanted && sink.accept(row(rows, columns));
+            wanted = wanted && sink.accept(row(rows, columns, sink.maxCellCharacters()));
         }
         return new Result(columns, total);
     }
 
-    private static ArrayNode row(ResultSet rows, List<Result.Column> columns) throws SQLException {
+    private static ArrayNode row(ResultSet rows, List<Result.Column> columns, long cellAllowance) throws SQLException {
         ArrayNode row = NODES.arrayNode(columns.size());
         for (int i = 1; i <= columns.size(); i++) {
-            Object value = rows.getObject(i);
-            if (value instanceof Timestamp) {
-                // java.sql.Timestamp has no years before 1, and a different calendar before 1582.
-                value = rows.getObject(i, LocalDateTime.class);
-            } else if (value instanceof String digits
-                    && columns.get(i - 1).type().equals("BIGNUM")) {
-                value = new BigInteger(digits);
-            }
-            row.add(cell(value));
+            row.add(new ResultReader(cellAllowance).cell(value(rows, i, columns.get(i - 1))));
         }
         return row;
     }
 
-    private static JsonNode cell(@Nullable Object value) throws SQLException {
+    private static @Nullable Object value(ResultSet rows, int index, Result.Column column) throws SQLException {
+        try {
+            Object value = rows.getObject(index);
+            if (value instanceof Timestamp) {
+                // java.sql.Timestamp has no years before 1, and a different calendar before 1582.
+                return rows.getObject(index, LocalDateTime.class);
+            }
+            return value instanceof String digits && column.type().equals("BIGNUM") ? new BigInteger(digits) : value;
+        } catch (DateTimeException beyondJava) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "Column " + Failure.quote(column.name())
+                            + " holds a time that cannot be shown, such as 24:00. Cast it to VARCHAR.");
+        }
+    }
+
+    private JsonNode cell(@Nullable Object value) throws SQLException {
+        allowance--;
         if (value == null) {
             return NODES.nullNode();
         } else if (value instanceof Number number) {
@@ -91,8 +109,10 @@ final class ResultReader {
             return NODES.booleanNode(truth);
         } else if (value instanceof Array list) {
             ArrayNode items = NODES.arrayNode();
-            for (Object item : (Object[]) list.getArray()) {
-                items.add(cell(item));
+            try (ResultSet elements = list.getResultSet()) {
+                while (allowance >= 0 && elements.next()) {
+                    items.add(cell(elements.getObject("VALUE")));
+                }
             }
             return items;
         } else if (value instanceof DuckDBStruct struct) {
@@ -100,12 +120,18 @@ final class ResultReader {
         } else if (value instanceof Map<?, ?> map) {
             ObjectNode entries = NODES.objectNode();
             for (Map.Entry<?, ?> entry : map.entrySet()) {
+                if (allowance < 0) {
+                    break;
+                }
                 JsonNode key = cell(entry.getKey());
                 entries.set(key.isTextual() ? key.asText() : key.toString(), cell(entry.getValue()));
             }
             return entries;
         }
-        return NODES.textNode(text(value));
+        String text = text(value);
+        int kept = (int) Math.min(text.length(), Math.max(0, allowance + 1));
+        allowance -= kept;
+        return NODES.textNode(text.substring(0, kept));
     }
 
     private static JsonNode number(Number number) {

@@ -20,6 +20,8 @@ import io.hdmcp.source.Errand;
 import io.hdmcp.source.RecordSink;
 import io.hdmcp.source.Source;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
 import io.vertx.core.eventbus.MessageConsumer;
 import java.net.InetAddress;
 import java.util.List;
@@ -30,6 +32,10 @@ import java.util.stream.Collectors;
 final class BatchSelection implements Source.Selection {
     private static final int MAX_STREAMS = 1 << 16;
 
+    /** How long a select whose streams broke waits for its reply, which may say to try again. */
+    private static final long REPLY_GRACE_MILLIS = 1000;
+
+    private final Vertx vertx;
     private final Bus bus;
     private final ProxyClient proxy;
     private final Errand errand;
@@ -43,7 +49,10 @@ final class BatchSelection implements Source.Selection {
     /** Whether the sink holds records of a select that has not succeeded. */
     private boolean tainted;
 
+    private long receivedRecords;
+
     BatchSelection(
+            Vertx vertx,
             Bus bus,
             ProxyClient proxy,
             Errand errand,
@@ -51,6 +60,7 @@ final class BatchSelection implements Source.Selection {
             Dataset dataset,
             Window window,
             List<Batch> batches) {
+        this.vertx = vertx;
         this.bus = bus;
         this.proxy = proxy;
         this.errand = errand;
@@ -74,8 +84,18 @@ final class BatchSelection implements Source.Selection {
     }
 
     @Override
-    public Future<Void> transfer(RecordSink sink) {
-        return proxy.retrying(errand, () -> resume(sink));
+    public Future<List<String>> transfer(RecordSink sink) {
+        return proxy.retrying(errand, () -> resume(sink)).map(complete -> shortfall());
+    }
+
+    /** Complete by the protocol, in which a listing is an estimate. But batches are only meant to grow. */
+    private List<String> shortfall() {
+        long listed = batches.stream().mapToLong(Batch::records).sum();
+        return receivedRecords >= listed
+                ? List.of()
+                : List.of("The Proxy estimated " + listed + " records in these batches of '" + dataset.name()
+                        + "', and its Storage Nodes reported " + receivedRecords
+                        + " as all there are. If the estimate was right, records are missing.");
     }
 
     /** A sink cannot take back one select's records, so when an overloaded Proxy had sent some, all start again. */
@@ -83,6 +103,7 @@ final class BatchSelection implements Source.Selection {
         if (tainted) {
             tainted = false;
             loadedBatches = 0;
+            receivedRecords = 0;
             return sink.discard().compose(emptied -> resume(sink));
         }
         if (loadedBatches == batches.size()) {
@@ -101,16 +122,39 @@ final class BatchSelection implements Source.Selection {
         Topic<RecordChunk, Void> chunks = new Topic<>("chunks." + Secrets.next());
         MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
             tainted = true;
+            receivedRecords += chunk.count();
             return sink.accept(chunk);
         });
         Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
         return bus.request(Receiver.EXPECT, new Receiver.Expectation(returnHost, dataset.recordBytes(), starts, chunks))
-                .compose(ticket -> proxy.post(errand, "/v1/hd/select", request(part, ticket))
-                        .map(reply -> new Receiver.Announcement(ticket, streams(reply)))
-                        .compose(announcement ->
-                                errand.cancellation().race(bus.request(Receiver.COMPLETE, announcement)))
+                .compose(ticket -> errand.cancellation()
+                        .race(exchange(part, ticket))
                         .eventually(() -> bus.request(Receiver.FORGET, ticket)))
                 .eventually(consumer::unregister);
+    }
+
+    /** The reply and the frames come in any order, and either may bring the fault. */
+    private Future<Void> exchange(List<Batch> part, Receiver.Ticket ticket) {
+        Future<Void> received = bus.request(Receiver.OUTCOME, ticket);
+        Future<Void> replied = proxy.post(errand, "/v1/hd/select", request(part, ticket))
+                .compose(reply -> bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, streams(reply))));
+        Promise<Void> outcome = Promise.promise();
+        replied.compose(announced -> received)
+                .onComplete(
+                        outcome::tryComplete,
+                        cause ->
+                                // Our hanging up on a broken stream can make the Proxy fail, and that would hide the
+                                // cause.
+                                outcome.tryFail(
+                                        received.failed() && !ProxyClient.isRetryable(cause)
+                                                ? received.cause()
+                                                : cause));
+        received.onFailure(cause -> {
+            if (!replied.isComplete()) {
+                vertx.setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
+            }
+        });
+        return outcome.future();
     }
 
     private ObjectNode request(List<Batch> part, Receiver.Ticket ticket) {

@@ -17,7 +17,7 @@ final class FrameReader {
     private @Nullable FrameHeader header;
     private int filled;
 
-    /** Either method may throw a {@link Failure}, after which the reader must not be used. */
+    /** Either method may throw, after which the reader must not be used. */
     interface Listener {
         /** Comes before the payload is read, so that a stranger cannot make us buffer one. */
         void onHeader(FrameHeader header);
@@ -74,6 +74,10 @@ final class FrameReader {
         filled = 0;
         if (!FrameHeader.crcMatches(headerBytes, payload)) {
             throw Ledger.broken(ended.stream(), "sent a frame with a bad CRC");
+        }
+        if (ended.kind() == FrameHeader.Kind.END) {
+            // The connection lives until its whole select has ended.
+            payloadBytes = new byte[0];
         }
         listener.onFrame(ended, payload);
     }

@@ -50,7 +50,7 @@ public final class HdSource implements Source {
         return new BatchListing(proxy, errand, dataset)
                 .list(window)
                 .compose(batches -> vertx.executeBlocking(() -> ReturnAddress.discover(config, dataReturn), false)
-                        .map(host -> new BatchSelection(bus, proxy, errand, host, dataset, window, batches)));
+                        .map(host -> new BatchSelection(vertx, bus, proxy, errand, host, dataset, window, batches)));
     }
 
     @Override

@@ -21,6 +21,13 @@ final class NodeConnection implements FrameReader.Listener {
     private int stream;
     private boolean dropped;
 
+    /** A frame of no running select. It costs its connection, which matters only to a stream that has not ended. */
+    private static final class Stray extends RuntimeException {
+        Stray() {
+            super(null, null, false, false);
+        }
+    }
+
     NodeConnection(NetSocket socket, Function<FrameHeader, Optional<Transfer>> ownerOf, Runnable countStray) {
         this.socket = socket;
         this.ownerOf = ownerOf;
@@ -30,11 +37,7 @@ final class NodeConnection implements FrameReader.Listener {
     void start() {
         socket.handler(this::read);
         // The end handler, unlike the close handler, waits for the bytes that a pause has held back.
-        socket.endHandler(ended -> {
-            if (transfer != null && !dropped) {
-                transfer.closed(stream);
-            }
-        });
+        socket.endHandler(ended -> reportClosed());
         socket.exceptionHandler(reset -> socket.close());
     }
 
@@ -42,6 +45,12 @@ final class NodeConnection implements FrameReader.Listener {
     void dropIfUnclaimed() {
         if (transfer == null) {
             socket.close();
+        }
+    }
+
+    private void reportClosed() {
+        if (transfer != null) {
+            transfer.closed(stream);
         }
     }
 
@@ -56,8 +65,9 @@ final class NodeConnection implements FrameReader.Listener {
             }
         } catch (RuntimeException broken) {
             dropped = true;
-            if (transfer == null) {
+            if (broken instanceof Stray || transfer == null) {
                 countStray.run();
+                reportClosed();
             } else {
                 transfer.fail(broken);
             }
@@ -68,10 +78,12 @@ final class NodeConnection implements FrameReader.Listener {
     @Override
     public void onHeader(FrameHeader header) {
         if (transfer == null) {
-            transfer = ownerOf.apply(header).orElseThrow(() -> Ledger.broken(header.stream(), "belongs to no fetch"));
+            transfer = ownerOf.apply(header).orElseThrow(Stray::new);
             stream = header.stream();
             transfer.open(stream, socket);
-        } else if (!transfer.owns(header) || header.stream() != stream) {
+        } else if (!transfer.owns(header)) {
+            throw new Stray();
+        } else if (header.stream() != stream) {
             throw Ledger.broken(stream, "sent a frame that is not its own");
         }
     }

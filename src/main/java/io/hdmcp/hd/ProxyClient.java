@@ -83,6 +83,10 @@ final class ProxyClient {
         return send(errand, HttpMethod.POST, path, Buffer.buffer(Json.bytes(body)));
     }
 
+    static boolean isRetryable(Throwable cause) {
+        return cause instanceof Overloaded;
+    }
+
     <T> Future<T> retrying(Errand errand, Supplier<Future<T>> attempt) {
         return retrying(errand, attempt, 0);
     }

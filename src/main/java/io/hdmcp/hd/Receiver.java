@@ -32,8 +32,10 @@ public final class Receiver extends VerticleBase {
 
     /** Before a select is sent, since its frames may outrun its reply. */
     static final Topic<Expectation, Ticket> EXPECT = new Topic<>("receiver.expect");
-    /** After the reply. The answer comes when all the records are loaded. */
-    static final Topic<Announcement, Void> COMPLETE = new Topic<>("receiver.complete");
+    /** Answered when all the records are loaded, or at the first fault. */
+    static final Topic<Ticket, Void> OUTCOME = new Topic<>("receiver.outcome");
+    /** When the select's reply has said how many streams there are. */
+    static final Topic<Announcement, Void> ANNOUNCE = new Topic<>("receiver.announce");
     /** Last, whatever happened. A transfer that is still running is cancelled. */
     static final Topic<Ticket, Void> FORGET = new Topic<>("receiver.forget");
 
@@ -69,7 +71,8 @@ public final class Receiver extends VerticleBase {
     public Future<?> start() {
         bus.serve(LISTEN, this::listen);
         bus.serve(EXPECT, this::expect);
-        bus.serve(COMPLETE, this::complete);
+        bus.serve(OUTCOME, ticket -> transferOf(ticket).outcome());
+        bus.obey(ANNOUNCE, reply -> transferOf(reply.ticket()).announce(reply.streams()));
         bus.obey(FORGET, this::forget);
         vertx.setPeriodic(
                 STALL_CHECK_MILLIS,
@@ -104,9 +107,8 @@ public final class Receiver extends VerticleBase {
         });
     }
 
-    private Future<Void> complete(Announcement announcement) {
-        Transfer transfer = transfers.get(announcement.ticket().queryId());
-        return transfer == null ? Future.failedFuture(abandoned()) : transfer.announce(announcement.streams());
+    private Transfer transferOf(Ticket ticket) {
+        return Optional.ofNullable(transfers.get(ticket.queryId())).orElseThrow(Receiver::abandoned);
     }
 
     private void forget(Ticket ticket) {

@@ -47,9 +47,12 @@ final class Transfer {
     }
 
     /** Succeeds when every stream is complete and every chunk is loaded. */
-    Future<Void> announce(int streams) {
-        attempt(() -> ledger.announce(streams, System.nanoTime()));
+    Future<Void> outcome() {
         return outcome.future();
+    }
+
+    void announce(int streams) {
+        attempt(() -> ledger.announce(streams, System.nanoTime()));
     }
 
     void open(int stream, NetSocket socket) {

@@ -152,9 +152,6 @@ public final class Dispatcher {
                     "There is no tool " + Failure.quote(params.path("name").asText()) + ". tools/list names them.");
         }
         JsonNode arguments = params.path("arguments");
-        if (!arguments.isObject() && !Json.isAbsent(arguments)) {
-            throw new RpcError(RpcError.INVALID_PARAMS, "params.arguments must be an object.");
-        }
         Cancellation byClient = new Cancellation();
         session.calls.put(id, byClient);
         Cancellation any = new Cancellation();

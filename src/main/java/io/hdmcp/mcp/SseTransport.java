@@ -7,6 +7,7 @@ import io.hdmcp.failure.Cancellation;
 import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import java.util.HashMap;
 import java.util.List;
@@ -30,8 +31,10 @@ final class SseTransport {
                 return;
             }
             if (request.response().writeQueueFull()) {
-                session.end();
-                request.connection().close();
+                // Vert.x's own close waits for what is queued to be read.
+                var unused = ((ConnectionBase) request.connection())
+                        .channelHandlerContext()
+                        .close();
             } else {
                 request.response().write(text);
             }

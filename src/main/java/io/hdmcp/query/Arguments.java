@@ -22,6 +22,11 @@ public final class Arguments {
     /** An unknown name is an error: a mistyped {@code start_time} would otherwise start a full scan. */
     public Arguments(JsonNode values, List<String> known) {
         this.values = values;
+        if (!values.isObject() && !Json.isAbsent(values)) {
+            throw new Failure(
+                    INVALID_ARGUMENT,
+                    "The arguments are not a JSON object. Pass one with the keys " + String.join(", ", known) + ".");
+        }
         for (Map.Entry<String, JsonNode> argument : values.properties()) {
             if (!known.contains(argument.getKey()) && !argument.getValue().isNull()) {
                 throw new Failure(

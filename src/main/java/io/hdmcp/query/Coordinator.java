@@ -91,14 +91,9 @@ public final class Coordinator extends VerticleBase {
             throw new Failure(
                     BUSY, running.size() + " queries are running or queued (HD_MCP_MAX_QUERIES). Try again shortly.");
         }
-        RunningQuery query = new RunningQuery(caller, qos, limits.queryTimeout(), clock);
+        RunningQuery query = new RunningQuery(vertx, caller, qos, limits.queryTimeout(), clock);
         running.put(number, query);
-        long deadline = vertx.setTimer(limits.queryTimeout().toMillis(), timer -> query.timeOut());
-        return query.cancellation()
-                .race(Future.succeededFuture(query).compose(work).andThen(ended -> {
-                    vertx.cancelTimer(deadline);
-                    running.remove(number);
-                }));
+        return query.cancellation().race(query.run(work).andThen(ended -> running.remove(number)));
     }
 
     private Future<Answer> execute(RunningQuery query, Requests.Execute request) {
@@ -136,17 +131,16 @@ public final class Coordinator extends VerticleBase {
     private Future<ObjectNode> describe(RunningQuery query, Requests.Describe request) {
         List<Proxies.Proxy> asked =
                 request.proxyName() == null ? proxies.all() : List.of(proxies.named(request.proxyName()));
-        return new Describer(vertx, query, request.dataset()).describe(asked, proxies.problem());
+        return new Describer(query, request.dataset()).describe(asked, proxies.problem());
     }
 
     /** Only for the operator's log. Nothing waits for it, and every later call asks the Proxy afresh. */
     private void probe(Proxies.Proxy proxy) {
-        RunningQuery probe = new RunningQuery(Caller.ANONYMOUS, Errand.DEFAULT_QOS, limits.queryTimeout(), clock);
-        long deadline = vertx.setTimer(limits.queryTimeout().toMillis(), timer -> probe.timeOut());
+        RunningQuery probe =
+                new RunningQuery(vertx, Caller.ANONYMOUS, Errand.DEFAULT_QOS, limits.queryTimeout(), clock);
+
         probe.enter("waiting for the schema");
-        proxy.source()
-                .catalog(probe.errand)
-                .andThen(ended -> vertx.cancelTimer(deadline))
+        probe.run(started -> proxy.source().catalog(probe.errand))
                 .onFailure(cause -> LOG.warn("Proxy '{}' is not usable yet: {}", proxy.name(), cause.getMessage()))
                 .onSuccess(catalog -> {
                     LOG.info("Proxy '{}' has datasets: {}", proxy.name(), TableNames.listed(catalog.names()));

@@ -2,13 +2,10 @@ package io.hdmcp.query;
 
 import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
 import static io.hdmcp.failure.Code.REFUSED;
-import static io.hdmcp.failure.Code.UPSTREAM;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.config.Durations;
-import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.schema.Dataset;
@@ -20,13 +17,14 @@ import io.hdmcp.source.Errand;
 import io.hdmcp.source.Extent;
 import io.hdmcp.source.Source;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the answer of {@code describe_hd} from what each Proxy says now. */
@@ -36,14 +34,13 @@ final class Describer {
     /** Past this many, a listing would crowd the rest out of a model's context. */
     private static final int MAX_COLUMNS = 400;
 
-    private final Vertx vertx;
     private final RunningQuery running;
     private final @Nullable String wanted;
-    private final List<String> datasetNames = new ArrayList<>();
+    private final Set<String> datasetNames = new LinkedHashSet<>();
 
     /** {@code wanted} narrows the answer to one dataset. */
-    Describer(Vertx vertx, RunningQuery running, @Nullable String wanted) {
-        this.vertx = vertx;
+    Describer(RunningQuery running, @Nullable String wanted) {
+
         this.running = running;
         this.wanted = wanted;
     }
@@ -86,30 +83,22 @@ final class Describer {
     }
 
     private Future<ObjectNode> describe(Proxies.Proxy proxy) {
-        Cancellation patience = new Cancellation();
-        Errand errand = new Errand(
-                running.errand.caller(), Errand.DEFAULT_QOS, System.nanoTime() + PATIENCE.toNanos(), patience);
-        long timer = vertx.setTimer(
-                PATIENCE.toMillis(),
-                late -> patience.cancel(new Failure(
-                        UPSTREAM,
-                        "Proxy '" + proxy.name() + "' did not answer within " + Durations.print(PATIENCE)
-                                + ". Try again later.")));
         ObjectNode entry = Json.object()
                 .put("name", proxy.name())
                 .put("state", "up")
                 .put("full_scan", proxy.config().fullScan().name().toLowerCase(Locale.ROOT));
-        Future<ObjectNode> described = proxy.source()
-                .catalog(errand)
-                .compose(catalog -> addDatasets(entry.putArray("datasets"), catalog, proxy.source(), errand))
-                .map(entry)
+        Source source = proxy.source();
+        return running.briefly(
+                        proxy,
+                        PATIENCE,
+                        errand -> source.catalog(errand)
+                                .compose(catalog -> addDatasets(entry.putArray("datasets"), catalog, source, errand))
+                                .map(entry))
                 .otherwise(cause -> {
                     Failure failure = Failure.from(cause);
                     return entry.put("state", failure.code() == REFUSED ? "refused" : "down")
                             .put("error", failure.text());
-                })
-                .andThen(ended -> vertx.cancelTimer(timer));
-        return running.cancellation().during(described, patience::cancel);
+                });
     }
 
     private Future<?> addDatasets(ArrayNode entries, Catalog catalog, Source source, Errand errand) {

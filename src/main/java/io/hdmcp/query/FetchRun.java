@@ -12,15 +12,11 @@ import io.hdmcp.schema.Window;
 import io.hdmcp.sql.GuardedQuery;
 import io.vertx.core.Future;
 import java.math.BigInteger;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The steps of one {@code execute_hd_query}. Whatever can be refused is refused before a record moves. */
 final class FetchRun {
-    /** Records this little ahead are only the time that the fetch took, or a clock that is slightly off. */
-    private static final long NEAR_FUTURE_SECONDS = 900;
-
     private final RunningQuery running;
     private final Requests.Execute request;
     private final Proxies.Proxy proxy;
@@ -57,6 +53,10 @@ final class FetchRun {
         }
         return inEngine(tables -> GuardedQuery.parse(request.sql(), tables.parser()))
                 .compose(query -> query.tables().isEmpty() ? prepare(query, List.of()) : fetchInTurn(query))
+                .compose(sql -> new CoverageNotes(running, proxy, window)
+                        .of(fetched)
+                        .onSuccess(notes::addAll)
+                        .map(sql))
                 .compose(this::evaluate)
                 // Stops the chunks that are still queued behind the one that failed.
                 .recover(cause -> {
@@ -133,33 +133,10 @@ final class FetchRun {
         }
         return listed.compose(all -> {
                     running.enter("fetching records from Proxy '" + proxy.name() + "'");
-                    return loader.load();
+                    return loader.load(notes);
                 })
-                .compose(tables -> {
-                    fetched = tables;
-                    return Future.all(tables.stream().map(this::noteCoverage).toList())
-                            .mapEmpty();
-                });
-    }
-
-    /** An empty window, and a full scan that stops at now, both look like the whole truth unless told apart. */
-    private Future<?> noteCoverage(Answer.Fetched table) {
-        Dataset dataset = table.dataset();
-        if (!dataset.timeSeries() || (table.records() > 0 && !window.isFullScan())) {
-            return Future.succeededFuture();
-        }
-        return proxy.source().extent(running.errand, dataset).transform(extent -> {
-            Window span = extent.succeeded() ? extent.result().span() : null;
-            String holds = span == null ? "" : " Its batches run from " + span + ".";
-            String now = " It is now " + Instant.ofEpochSecond(running.now) + ".";
-            if (table.records() == 0) {
-                notes.add("'" + dataset.name() + "' has no records from " + window + "." + now + holds);
-            } else if (span != null && span.end() - dataset.batchSeconds() > running.now + NEAR_FUTURE_SECONDS) {
-                notes.add("'" + dataset.name() + "' also has records dated in the future, which no window includes."
-                        + now + holds);
-            }
-            return Future.succeededFuture();
-        });
+                .onSuccess(tables -> fetched = tables)
+                .mapEmpty();
     }
 
     private Future<Answer> evaluate(String sql) {

@@ -35,11 +35,11 @@ final class Loader {
     }
 
     /** What will not fit is refused before a record moves; the estimate is only that, so each chunk is checked too. */
-    Future<List<Answer.Fetched>> load() {
+    Future<List<Answer.Fetched>> load(List<String> notes) {
         reserve();
-        Future<Void> loaded = Future.succeededFuture();
+        Future<?> loaded = Future.succeededFuture();
         for (Table table : tables) {
-            loaded = loaded.compose(previous -> table.selection.transfer(table));
+            loaded = loaded.compose(previous -> table.selection.transfer(table)).map(notes::addAll);
         }
         return loaded.map(all -> tables.stream()
                 .map(table -> new Answer.Fetched(table.dataset, table.records))

@@ -10,6 +10,7 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.source.Catalog;
 import io.hdmcp.sql.GuardedQuery;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
@@ -54,7 +55,7 @@ final class TableNames {
                 : new Failure(code, message);
     }
 
-    static String listed(List<String> names) {
+    static String listed(Collection<String> names) {
         return names.isEmpty() ? "none" : String.join(", ", names);
     }
 }

@@ -3,6 +3,7 @@ package io.hdmcp.source;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
 import io.vertx.core.Future;
+import java.util.List;
 
 /** A store that windows of records are fetched from. It is used on one event loop, and fails with a {@link Failure}. */
 public interface Source {
@@ -23,7 +24,7 @@ public interface Source {
     interface Selection {
         long estimatedRecords();
 
-        /** Succeeds only when {@code sink} has taken every record of the window. It may be given others too. */
-        Future<Void> transfer(RecordSink sink);
+        /** Succeeds only when {@code sink} has taken every record of the window, and maybe others. Gives notes for the caller. */
+        Future<List<String>> transfer(RecordSink sink);
     }
 }

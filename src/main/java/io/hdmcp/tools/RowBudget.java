@@ -23,7 +23,9 @@ final class RowBudget implements RowSink {
     static final int MAX_BYTES = 32_000;
 
     /** Less than this leaves no room for the mark on a cut cell. */
-    private static final int MIN_CELL_BYTES = 48;
+    private static final int MIN_CELL_BYTES = 16;
+
+    private static final String CUT_MARK = "...[cut]";
 
     private final int maxRows;
     private final ArrayNode rows = Json.array();
@@ -55,6 +57,11 @@ final class RowBudget implements RowSink {
         return false;
     }
 
+    @Override
+    public long maxCellCharacters() {
+        return MAX_BYTES;
+    }
+
     /** Small cells stay whole, and the large ones share what is left. */
     private static ArrayNode cutToFit(ArrayNode row) {
         int[] sizes = row.valueStream().mapToInt(RowBudget::size).toArray();
@@ -79,11 +86,11 @@ final class RowBudget implements RowSink {
             throw new Failure(TOO_LARGE, "Even one row has too many columns to show in 32 KB. Select fewer.");
         }
         String text = cell.isTextual() ? cell.textValue() : cell.toString();
-        String mark = "...[cut from " + text.codePointCount(0, text.length()) + " characters]";
-        int kept = Math.min(text.length(), maxBytes - mark.length() - 2);
+
+        int kept = Math.min(text.length(), maxBytes - CUT_MARK.length() - 2);
         while (true) {
             int end = kept > 0 && Character.isHighSurrogate(text.charAt(kept - 1)) ? kept - 1 : kept;
-            TextNode shortened = TextNode.valueOf(text.substring(0, end) + mark);
+            TextNode shortened = TextNode.valueOf(text.substring(0, end) + CUT_MARK);
             int size = size(shortened);
             if (size <= maxBytes) {
                 return shortened;
@@ -110,8 +117,8 @@ final class RowBudget implements RowSink {
                             + "). Aggregate, filter, select fewer columns, or page with ORDER BY, LIMIT and OFFSET, using execute_raw_sql_query on this fetch_id.");
         }
         if (cellCut) {
-            notes.add(
-                    "Cells that end in [cut from N characters] were cut to fit 32 KB. Select part of one with substr or a list slice.");
+            notes.add("Cells that end in " + CUT_MARK
+                    + " were cut to fit 32 KB. Select part of one with substr or a list slice.");
         }
         ObjectNode result = Json.object();
         result.set("columns", answer.columnsJson());

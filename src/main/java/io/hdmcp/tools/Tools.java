@@ -14,10 +14,10 @@ public final class Tools {
             The tables hold exactly that window, and a time filter in the SQL can only narrow it.
             3. Ask every further question about that window with execute_raw_sql_query and the fetch_id. It is fast \
             and moves no records. Fetch again only for another window or dataset.
-            SQL is one read-only SELECT in DuckDB's dialect; each dataset is a table, and times are UTC.
+            SQL is one read-only SELECT in DuckDB's dialect; each dataset is a table, rows are in no order, and times are UTC.
             ADDRESS columns hold IPv4 and IPv6. Write addresses as quoted text, never as numbers: src = '10.0.0.1', \
             dst IN ('192.0.2.1', '2001:db8::1'), src <<= '10.0.0.0/8' for a prefix, ip_prefix(src, 24) to group by \
-            network, src::VARCHAR for text.
+            network, src::VARCHAR for text. Prefer prefixes to < and >, which run across both families.
             Results show 50 rows unless max_rows says otherwise, so aggregate in SQL. If truncated is true, you have \
             not seen every row. Read the notes. Integers beyond 2^53 come as strings.
             An error starts with a code and says what to do next. Do not retry REFUSED.

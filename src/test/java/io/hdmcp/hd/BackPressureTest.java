@@ -56,7 +56,8 @@ class BackPressureTest {
         Receiver.Ticket ticket = bus.request(
                         Receiver.EXPECT, new Receiver.Expectation(loopback, 100, Set.of(0L), chunks))
                 .await();
-        Future<Void> complete = bus.request(Receiver.COMPLETE, new Receiver.Announcement(ticket, 1));
+        bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, 1)).await();
+        Future<Void> complete = bus.request(Receiver.OUTCOME, ticket);
 
         AtomicInteger sentFrames = new AtomicInteger();
         CompletableFuture<Void> node = CompletableFuture.runAsync(() -> {

@@ -126,6 +126,17 @@ class FaultsTest {
                     select.deliverAll(1);
                     return Reply.ok("{streams: 1, missing_batches: ['" + ScriptedProxy.batchId(START) + "']}");
                 }),
+                selectFault("INCOMPLETE", "before a 500", select -> {
+                    select.send(List.of(select.frames(0).frame(Frames.ERROR, 0, 0, "before a 500".getBytes(UTF_8))))
+                            .getInputStream()
+                            .read();
+                    Thread.sleep(200);
+                    return Reply.error(500, "a node hung up");
+                }),
+                selectFault("INCOMPLETE", "with no reply", select -> {
+                    select.send(List.of(select.frames(0).frame(Frames.ERROR, 0, 0, "with no reply".getBytes(UTF_8))));
+                    return new CompletableFuture<Reply>().get();
+                }),
                 selectFault("INCOMPLETE", "All of the batches", select -> new Reply(204, "")),
                 selectFault("UPSTREAM", "streams is not 1 to", select -> select.streams(0)),
                 selectFault("UPSTREAM", "streams is not 1 to", select -> Reply.ok("{}")),

@@ -123,6 +123,15 @@ class FieldTypesTest {
     }
 
     @Test
+    void a256BitColumnIsComparedAndSummedExactly() throws Exception {
+        serve("uint256", "", "ff".repeat(32), "fe" + "ff".repeat(31));
+        BigInteger highest = BigInteger.ONE.shiftLeft(256).subtract(BigInteger.ONE);
+        query("SELECT count(*) FROM d WHERE v = '" + highest + "'").hasRows("[[1]]");
+        query("SELECT sum(v) FROM d").hasRows("[['" + highest.shiftLeft(1).subtract(BigInteger.ONE) + "']]");
+        query("SELECT count(*) FROM d WHERE v = " + highest).failsWith("INVALID_SQL", "quoted digits");
+    }
+
+    @Test
     void aCompressedTimeThatOverflowsIsAnError() throws Exception {
         serve("uint64", "compressed_time_fields: [{name: 'v', time_compression: 'seconds'}],", "ff".repeat(8));
         query("FROM d").failsWith("UPSTREAM", "compressed time 'v'");

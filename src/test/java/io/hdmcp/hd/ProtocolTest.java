@@ -25,6 +25,7 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -245,6 +246,37 @@ class ProtocolTest {
         };
         start();
         client.execute(TOTALS).hasRows("[[600, 1, 600]]");
+    }
+
+    @Test
+    void aStrangersFrameBehindAnEndDisturbsNothing() throws Exception {
+        proxy.onSelect = select -> {
+            List<byte[]> frames = select.goodFrames(0, 1);
+            frames.add(new Frames(1, "00".repeat(16), 0).heartbeat());
+            select.send(frames);
+            return select.streams(1);
+        };
+        start();
+        client.execute(TOTALS).hasRows("[[600, 1, 600]]");
+    }
+
+    @Test
+    void fewerRecordsThanListedAreRemarkedOn() throws Exception {
+        proxy.onSelect = select -> {
+            select.send(select.goodFrames(0, 2));
+            return select.streams(1);
+        };
+        start();
+        assertThat(client.execute(TOTALS).notes()).contains("estimated 600", "reported 300");
+    }
+
+    @Test
+    void aSummaryThatNeverComesCostsNoFetch() throws Exception {
+        CompletableFuture<Reply> late = new CompletableFuture<>();
+        proxy.intercept = request -> request.query().containsKey("summary") ? late.join() : null;
+        start();
+        client.execute(TOTALS, "").hasRows("[[600, 1, 600]]");
+        late.complete(null);
     }
 
     @Test

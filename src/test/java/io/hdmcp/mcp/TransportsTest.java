@@ -90,6 +90,20 @@ class TransportsTest {
     }
 
     @Test
+    void aStreamThatIsNotReadIsCutOff() throws Exception {
+        try (SseClient stream = new SseClient(service.mcpUrl())) {
+            // The id comes back in the answer.
+            String ping = json("{jsonrpc: '2.0', method: 'ping', id: '" + "x".repeat(500_000) + "'}")
+                    .toString();
+            int status = 202;
+            for (int sent = 0; sent < 200 && status == 202; sent++) {
+                status = stream.post(ping).statusCode();
+            }
+            assertThat(status).isEqualTo(404);
+        }
+    }
+
+    @Test
     void aSessionLastsUntilItIsDeleted() throws Exception {
         McpClient session = new McpClient(service.mcpUrl().resolve("/"), null).initialize("2025-06-18");
         assertThat(strictJson(session.post(PING).body())).isEqualTo(json("{jsonrpc: '2.0', id: 0, result: {}}"));
@@ -126,7 +140,6 @@ class TransportsTest {
             {"jsonrpc": "2.0", "id": 1, "method": "initialize"}                 | 200 | -32602 | protocolVersion
             {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": []}   | 200 | -32602 | params must be
             {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "drop"}}                         | 200 | -32602 | no tool 'drop'
-            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "describe_hd", "arguments": 1}}  | 200 | -32602 | arguments must be
             """)
     void badJsonRpcIsNamed(String body, int status, int code, String cause) throws Exception {
         HttpResponse<String> response = client.post(body);

@@ -149,16 +149,21 @@ class ToolsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"string_agg('x', '')", "string_agg('😀\"\n', '')", "list(range)"})
+    @ValueSource(
+            strings = {
+                "string_agg('x', '')",
+                "string_agg('😀\"\n', '')",
+                "list(range)",
+                "list({a: range, b: 'x'})",
+                "histogram(range)"
+            })
     void aHugeCellIsCutAndMarked(String aggregate) throws Exception {
         ToolResult result = client.execute("SELECT 7, " + aggregate + " FROM range(200000)")
                 .has("row_count: 1, total_rows: 1, truncated: true");
         JsonNode rows = result.value().get("rows");
         assertThat(rows.toString().getBytes(UTF_8).length).isBetween(25_000, 32_000);
         assertThat(rows.at("/0/0").asInt()).isEqualTo(7);
-        assertThat(rows.at("/0/1").asText())
-                .containsPattern("\\[cut from \\d+ characters]$")
-                .doesNotContain("?");
+        assertThat(rows.at("/0/1").asText()).endsWith("...[cut]").doesNotContain("?");
     }
 
     @Test
@@ -203,6 +208,17 @@ class ToolsTest {
         assertThat(session.execute(sql, arguments).isError()).isTrue();
         session.followUp(COUNT, "proxy_name: 'local'").failsWith("NO_FETCH", "failed");
         session.followUp(COUNT, earlier).hasRows("[[108]]");
+    }
+
+    @Test
+    void argumentsThatAreNoObjectFailTheLatestFetchToo() throws Exception {
+        McpClient session = service.session();
+        session.execute(COUNT);
+        String call =
+                json("{jsonrpc: '2.0', id: 1, method: 'tools/call', params: {name: 'execute_hd_query', arguments: '{}'}}")
+                        .toString();
+        ToolResult.of(session.post(call).body()).failsWith("INVALID_ARGUMENT", "not a JSON object");
+        session.followUp(COUNT).failsWith("NO_FETCH", "failed");
     }
 
     @Test

@@ -1,0 +1,67 @@
+package io.hdmcp.query;
+
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Window;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Says where a fetch covers other times than its result would suggest. Each of these looks like the whole truth. */
+final class CoverageNotes {
+    /** The dataset's range only adds to a note, so it is not worth a longer wait. */
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    /** Records this little ahead are only the time that the fetch took, or a clock that is slightly off. */
+    private static final long NEAR_FUTURE_SECONDS = 900;
+
+    private final RunningQuery running;
+    private final Proxies.Proxy proxy;
+    private final Window window;
+    private final List<String> notes = new ArrayList<>();
+
+    CoverageNotes(RunningQuery running, Proxies.Proxy proxy, Window window) {
+        this.running = running;
+        this.proxy = proxy;
+        this.window = window;
+    }
+
+    Future<List<String>> of(List<Answer.Fetched> tables) {
+        List<String> cuts = new ArrayList<>();
+        List<Future<?>> ranges = new ArrayList<>();
+        for (Answer.Fetched table : tables) {
+            Dataset dataset = table.dataset();
+            if (dataset.timeField() != null) {
+                cuts.add(dataset.name() + " by " + dataset.timeField().name());
+            }
+            if (!dataset.timeSeries() && !window.isFullScan()) {
+                notes.add("'" + dataset.name()
+                        + "' has no time column, so the window does not apply to it: all its records are included.");
+            } else if (dataset.timeSeries() && (table.records() == 0 || window.isFullScan())) {
+                ranges.add(noteRange(table));
+            }
+        }
+        if (cuts.size() > 1 && !window.isFullScan()) {
+            notes.add("Each dataset holds only its records in the window: " + String.join(", ", cuts) + ".");
+        }
+        return Future.all(ranges).map(notes);
+    }
+
+    private Future<?> noteRange(Answer.Fetched table) {
+        Dataset dataset = table.dataset();
+        return running.briefly(proxy, PATIENCE, errand -> proxy.source().extent(errand, dataset))
+                .transform(extent -> {
+                    Window span = extent.succeeded() ? extent.result().span() : null;
+                    String context = " It is now " + Instant.ofEpochSecond(running.now) + "."
+                            + (span == null ? "" : " Its batches run from " + span + ".");
+                    if (table.records() == 0) {
+                        notes.add("'" + dataset.name() + "' has no records from " + window + "." + context);
+                    } else if (span != null
+                            && span.end() - dataset.batchSeconds() > running.now + NEAR_FUTURE_SECONDS) {
+                        notes.add("'" + dataset.name()
+                                + "' also has records dated in the future, which no window includes." + context);
+                    }
+                    return Future.succeededFuture();
+                });
+    }
+}
