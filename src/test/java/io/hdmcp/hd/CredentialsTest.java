@@ -5,17 +5,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
+import io.hdmcp.access.Caller;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.source.Errand;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.Base64;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
@@ -127,6 +135,23 @@ class CredentialsTest {
                 RunningService service = RunningService.withProxyList(list.formatted(proxy.url(), folder))) {
             service.client().execute(COUNT, "proxy_name: 'known'").hasRows("[[60]]");
             service.client().execute(COUNT, "proxy_name: 'stranger'").failsWith("UPSTREAM", "TLS");
+        }
+    }
+
+    @Test
+    void aNamedCallerIsNamedToTheProxy() throws Exception {
+        Vertx vertx = Vertx.vertx();
+        try (ScriptedProxy proxy = new ScriptedProxy()) {
+            Errand errand =
+                    new Errand(new Caller("alice", Set.of("soc", "netops")), 1, Long.MAX_VALUE, new Cancellation());
+            new ProxyClient(vertx, ProxyConfig.embedded("p", URI.create(proxy.url()), "t"))
+                    .get(errand, "/v1/hd/schema")
+                    .await();
+            assertThat(Stream.of("X-Forwarded-User", "X-Forwarded-Groups")
+                            .map(proxy.requests.get(0).header()))
+                    .containsExactly("alice", "netops,soc");
+        } finally {
+            vertx.close().await();
         }
     }
 

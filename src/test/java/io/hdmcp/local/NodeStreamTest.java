@@ -1,0 +1,96 @@
+package io.hdmcp.local;
+
+import static io.hdmcp.testing.TestJson.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hdmcp.local.store.Layout;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.FieldType;
+import io.hdmcp.testing.Frames;
+import io.vertx.core.Vertx;
+import io.vertx.core.net.NetClient;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class NodeStreamTest {
+    private static final String TOKEN = "0f".repeat(16);
+    private static final int RECORDS_PER_READ = 1 << 20;
+
+    /** One batch of one-byte records, on a disk that is slow for its first read and then fails. */
+    private static final class DyingDisk implements Store {
+        private final Batch batch = new Batch(0, 2L * RECORDS_PER_READ);
+
+        @Override
+        public Dataset dataset() {
+            Layout layout = new Layout(0);
+            layout.add("n", FieldType.UINT8, "");
+            return layout.dataset("d", "", null, 0);
+        }
+
+        @Override
+        public Stream<Batch> batches(long from, long to) {
+            return Stream.of(batch);
+        }
+
+        @Override
+        public Optional<Batch> batchAt(long start) {
+            return Optional.of(batch);
+        }
+
+        @Override
+        public ByteBuffer read(Batch batch, long first, int count) throws IOException {
+            if (first > 0) {
+                throw new IOException("bad sector");
+            }
+            await().pollDelay(Duration.ofMillis(2100)).until(() -> true);
+            return ByteBuffer.allocate(count);
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    @Test
+    void aSearchThatFindsNothingSendsAHeartbeatAndAFailedReadAnError() throws Exception {
+        RecordFilter keepsNone = RecordFilter.parse(json("""
+                        [{equality_mask: 'ff', equality_match: '01', greater_mask: '00', greater_match: '00', less_mask: '00',
+                          less_match: '00', groups: [{type: 'equality', signed: 0, starting_index: 0, ending_index: 1}]}]"""), 1);
+        Vertx vertx = Vertx.vertx();
+        try (ServerSocket dataReturn = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            Store store = new DyingDisk();
+            Select select = new Select(
+                    store,
+                    store.batches(0, 0).toList(),
+                    List.of(),
+                    keepsNone,
+                    Address.of(dataReturn.getInetAddress()),
+                    dataReturn.getLocalPort(),
+                    7,
+                    TOKEN,
+                    RECORDS_PER_READ);
+            NetClient nodes = vertx.createNetClient();
+            new NodeStream(vertx, select, 0, select.batches()).send(nodes);
+            Frames expected = new Frames(7, TOKEN, 0);
+            try (Socket node = dataReturn.accept()) {
+                assertThat(node.getInputStream().readNBytes(48)).isEqualTo(expected.heartbeat());
+                assertThat(node.getInputStream().readAllBytes())
+                        .isEqualTo(expected.frame(Frames.ERROR, 0, 0, "read failed".getBytes(UTF_8)));
+            }
+            nodes.close().await();
+        } finally {
+            vertx.close().await();
+        }
+    }
+}
