@@ -113,7 +113,8 @@ final class ProxyClient {
                 .compose(credentials -> http.request(options(errand.caller(), credentials, method, pathAndQuery)))
                 .compose(request -> cancellation.during(
                         cancellation.isCancelled() ? Future.failedFuture("cancelled") : exchange(request, body),
-                        why -> request.reset()));
+                        // With no handler, Vert.x logs our own reset as an error.
+                        why -> request.exceptionHandler(reset -> {}).reset()));
         return cancellation
                 .race(exchange)
                 .recover(cause -> Future.failedFuture(
