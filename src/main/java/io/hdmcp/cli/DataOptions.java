@@ -14,11 +14,13 @@ import java.time.Clock;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,33 +55,47 @@ final class DataOptions {
 
     /** The stores by Proxy name. Blocks while the files are read. */
     Map<String, List<Store>> load(Settings settings, Clock clock) {
-        List<String> prefixes = files.stream()
-                .map(file -> Names.key(DataFile.parse(file).name()) + "=")
-                .toList();
-        for (String option : timeColumns) {
-            if (option.contains("=") && prefixes.stream().noneMatch(Names.key(option)::startsWith)) {
-                throw new SetupException("--time-column " + Failure.quote(option) + " names no dataset of --data.");
-            }
-        }
+        List<DataFile> dataFiles = files.stream().map(DataFile::parse).toList();
+        Map<String, String> columns = timeColumnsOf(dataFiles);
         Map<String, List<Store>> stores = new LinkedHashMap<>();
         if (demo) {
             stores.put("demo", List.of(new DemoStore(clock)));
         }
-        if (!files.isEmpty()) {
+        if (!dataFiles.isEmpty()) {
             stores.put(
                     "local",
-                    requireDistinct(files.stream()
-                            .map(file -> load(DataFile.parse(file), settings))
+                    requireDistinct(dataFiles.stream()
+                            .map(file -> load(file, columns.get(Names.key(file.name())), settings))
                             .toList()));
         }
         return stores;
     }
 
-    private Store load(DataFile file, Settings settings) {
+    /** By dataset. A file's own option comes before one for every file. */
+    private Map<String, String> timeColumnsOf(List<DataFile> dataFiles) {
+        Set<String> datasets =
+                dataFiles.stream().map(file -> Names.key(file.name())).collect(Collectors.toSet());
+        Map<String, String> columns = new HashMap<>();
+        List<String> forEveryFile = new ArrayList<>();
+        for (String option : timeColumns) {
+            String[] parts = option.split("=", 2);
+            if (parts.length == 1) {
+                forEveryFile.add(option);
+            } else if (datasets.contains(Names.key(parts[0]))) {
+                columns.putIfAbsent(Names.key(parts[0]), parts[1]);
+            } else {
+                throw new SetupException("--time-column " + Failure.quote(option) + " names no dataset of --data.");
+            }
+        }
+        if (!forEveryFile.isEmpty()) {
+            datasets.forEach(dataset -> columns.putIfAbsent(dataset, forEveryFile.get(0)));
+        }
+        return columns;
+    }
+
+    private Store load(DataFile file, @Nullable String timeColumn, Settings settings) {
         Store store = FileImport.load(
-                file,
-                new TimeOptions(timeColumnOf(file), timeZone),
-                settings.memory().bytes());
+                file, new TimeOptions(timeColumn, timeZone), settings.memory().bytes());
         Field time = store.dataset().timeField();
         LOG.info(
                 "Read {} as '{}', {}",
@@ -87,18 +103,6 @@ final class DataOptions {
                 file.name(),
                 time == null ? "with no time column" : "with the time in '" + time.name() + "'");
         return store;
-    }
-
-    private @Nullable String timeColumnOf(DataFile file) {
-        String own = Names.key(file.name()) + "=";
-        return timeColumns.stream()
-                .filter(option -> Names.key(option).startsWith(own))
-                .map(option -> option.substring(own.length()))
-                .findFirst()
-                .or(() -> timeColumns.stream()
-                        .filter(option -> !option.contains("="))
-                        .findFirst())
-                .orElse(null);
     }
 
     static List<Store> requireDistinct(List<Store> stores) {

@@ -42,7 +42,6 @@ public final class Engine {
         options.setProperty("jdbc_stream_results", "true");
         options.setProperty("memory_limit", memory.bytes() + "B");
         options.setProperty("temp_directory", spillFolder.toString());
-
         options.setProperty("autoinstall_known_extensions", "false");
         options.setProperty("autoload_known_extensions", "false");
         // Otherwise one statement that meets a bug in DuckDB would end every caller's fetches until a restart.

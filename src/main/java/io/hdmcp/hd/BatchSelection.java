@@ -139,16 +139,11 @@ final class BatchSelection implements Source.Selection {
         Future<Void> replied = proxy.post(errand, "/v1/hd/select", request(part, ticket))
                 .compose(reply -> bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, streams(reply))));
         Promise<Void> outcome = Promise.promise();
-        replied.compose(announced -> received)
-                .onComplete(
-                        outcome::tryComplete,
-                        cause ->
-                                // Our hanging up on a broken stream can make the Proxy fail, and that would hide the
-                                // cause.
-                                outcome.tryFail(
-                                        received.failed() && !ProxyClient.isRetryable(cause)
-                                                ? received.cause()
-                                                : cause));
+        replied.compose(announced -> received).onSuccess(outcome::tryComplete).onFailure(cause -> {
+            // Our hanging up on a broken stream can make the Proxy fail, and that would hide the cause.
+            boolean streamBrokeFirst = received.failed() && !ProxyClient.isRetryable(cause);
+            outcome.tryFail(streamBrokeFirst ? received.cause() : cause);
+        });
         received.onFailure(cause -> {
             if (!replied.isComplete()) {
                 vertx.setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));

@@ -138,7 +138,6 @@ public final class Coordinator extends VerticleBase {
     private void probe(Proxies.Proxy proxy) {
         RunningQuery probe =
                 new RunningQuery(vertx, Caller.ANONYMOUS, Errand.DEFAULT_QOS, limits.queryTimeout(), clock);
-
         probe.enter("waiting for the schema");
         probe.run(started -> proxy.source().catalog(probe.errand))
                 .onFailure(cause -> LOG.warn("Proxy '{}' is not usable yet: {}", proxy.name(), cause.getMessage()))

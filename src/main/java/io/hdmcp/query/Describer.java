@@ -40,7 +40,6 @@ final class Describer {
 
     /** {@code wanted} narrows the answer to one dataset. */
     Describer(RunningQuery running, @Nullable String wanted) {
-
         this.running = running;
         this.wanted = wanted;
     }

@@ -30,7 +30,8 @@ final class CastCheck {
         for (Expression expression : plan.expressions()) {
             if (expression.isCast()) {
                 checkAddressCast(expression, expression.operand());
-                checkOtherCast(expression, expression.operand());
+                checkRounding(expression, expression.operand());
+                checkZone(expression, expression.operand());
             } else {
                 checkCall(expression);
             }
@@ -62,7 +63,7 @@ final class CastCheck {
                         .isPresent();
     }
 
-    private void checkOtherCast(Expression cast, Expression operand) {
+    private void checkRounding(Expression cast, Expression operand) {
         if (BEYOND_DOUBLE.contains(operand.type())
                 && FLOATING.contains(cast.type())
                 && !writtenFloatingCasts.contains(cast.location())) {
@@ -71,6 +72,9 @@ final class CastCheck {
                     "A " + operand.type() + " would be rounded to a " + cast.type() + " here. Cast it to HUGEINT if its"
                             + " values fit, or to BIGNUM for sums and differences, or to DOUBLE to accept the rounding.");
         }
+    }
+
+    private static void checkZone(Expression cast, Expression operand) {
         boolean mayHaveZone = operand.type().equals("VARCHAR")
                 && !operand.isNull()
                 && operand.stringConstant().map(Zones::isZoned).orElse(true);

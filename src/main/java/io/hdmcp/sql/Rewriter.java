@@ -11,6 +11,7 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Names;
 import io.hdmcp.schema.SqlType;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,7 @@ final class Rewriter {
     private final AddressLiterals literals;
     private final SqlParser parser;
     private final Set<JsonNode> printedShapes = new HashSet<>();
+    private final Map<String, SyntaxTree> templates = new HashMap<>();
 
     Rewriter(BoundPlan plan, List<Dataset> datasets, SqlParser parser) {
         this.plan = plan;
@@ -168,7 +170,10 @@ final class Rewriter {
                 || (!isClass(node, "SUBQUERY") && node.valueStream().anyMatch(Rewriter::expands));
     }
 
+    /** Each is parsed once, since a statement can need one for each of thousands of nodes. */
     private SyntaxTree template(String sql) {
-        return SyntaxTree.parse(sql, parser);
+        return templates
+                .computeIfAbsent(sql, first -> SyntaxTree.parse(sql, parser))
+                .copy();
     }
 }

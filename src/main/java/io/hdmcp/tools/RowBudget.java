@@ -86,7 +86,6 @@ final class RowBudget implements RowSink {
             throw new Failure(TOO_LARGE, "Even one row has too many columns to show in 32 KB. Select fewer.");
         }
         String text = cell.isTextual() ? cell.textValue() : cell.toString();
-
         int kept = Math.min(text.length(), maxBytes - CUT_MARK.length() - 2);
         while (true) {
             int end = kept > 0 && Character.isHighSurrogate(text.charAt(kept - 1)) ? kept - 1 : kept;

@@ -279,11 +279,15 @@ class ProtocolTest {
         late.complete(null);
     }
 
-    @Test
-    void anIpv6ReturnAddressGoesAsText() throws Exception {
+    private static void assumeIpv6Loopback() throws IOException {
         assumeTrue(NetworkInterface.networkInterfaces()
                 .flatMap(NetworkInterface::inetAddresses)
                 .anyMatch(address -> Address.of(address).toString().equals("::1")));
+    }
+
+    @Test
+    void anIpv6ReturnAddressGoesAsText() throws Exception {
+        assumeIpv6Loopback();
         start("FERMIHDI_DATA_RETURN_HOST=::1");
         client.execute(TOTALS).hasRows("[[600, 1, 600]]");
         assertThat(proxy.selects().get(0).get("target_dps")).isEmpty();
@@ -292,9 +296,7 @@ class ProtocolTest {
 
     @Test
     void anAddressInTheDataPlaneSubnetComesBeforeTheRoutesOwn() throws Exception {
-        assumeTrue(NetworkInterface.networkInterfaces()
-                .flatMap(NetworkInterface::inetAddresses)
-                .anyMatch(address -> Address.of(address).toString().equals("::1")));
+        assumeIpv6Loopback();
         start("FERMIHDI_DATA_PLANE_SUBNET=::/127");
         client.execute(TOTALS).hasRows("[[600, 1, 600]]");
         assertThat(proxy.selects().get(0).get("return_host").asText()).isEqualTo("::1");

@@ -80,17 +80,24 @@ final class Columns {
         if (hasMarkers && kind != Kind.TEXT) {
             scratch.execute("UPDATE raw SET " + raw + " = NULL WHERE " + isMarker);
         }
-        if (kind == Kind.TEXT && misfit(value, Kind.FORMATTED_NUMBER).isEmpty()) {
-            // As text, max() and ORDER BY would put 9 after 1,000.
-            Optional<String> formatted =
-                    misfit(value, Kind.DECIMAL).filter(text -> !text.strip().matches("[-+]?\\d+"));
-            if (formatted.isPresent()) {
-                throw file.problem(
-                        "column " + Failure.quote(name) + " holds " + Failure.quote(formatted.get())
-                                + ", which could be read as more than one number. Save numbers like 1234.5, with no thousands separators.");
-            }
+        if (kind == Kind.TEXT) {
+            refuseFormattedNumbers(name, value);
         }
         return kind;
+    }
+
+    /** As text, max() and ORDER BY would put 9 after 1,000. */
+    private void refuseFormattedNumbers(String name, String value) throws SQLException {
+        if (misfit(value, Kind.FORMATTED_NUMBER).isPresent()) {
+            return;
+        }
+        Optional<String> formatted =
+                misfit(value, Kind.DECIMAL).filter(text -> !text.strip().matches("[-+]?\\d+"));
+        if (formatted.isPresent()) {
+            throw file.problem(
+                    "column " + Failure.quote(name) + " holds " + Failure.quote(formatted.get())
+                            + ", which could be read as more than one number. Save numbers like 1234.5, with no thousands separators.");
+        }
     }
 
     private Kind confirm(String name, String raw, Kind declared) throws SQLException {
