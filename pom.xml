@@ -47,6 +47,10 @@
       <artifactId>vertx-web</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-auth-jwt</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport-native-epoll</artifactId>
       <classifier>linux-x86_64</classifier>
@@ -69,6 +73,16 @@
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>
       <version>2.0.0.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+      <version>2.2.2</version>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.19.1</version>
     </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>
@@ -109,6 +123,43 @@
       <version>1.0.0</version>
     </dependency>
 
+    <!-- Data Explore's libraries. explore.Assets names their versions too. -->
+    <dependency>
+      <groupId>org.mvnpm</groupId>
+      <artifactId>lit-html</artifactId>
+      <version>3.3.3</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.mvnpm</groupId>
+      <artifactId>echarts</artifactId>
+      <version>6.0.0</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars</groupId>
+      <artifactId>ace</artifactId>
+      <version>1.23.4</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
@@ -147,6 +198,19 @@
 
   <build>
     <finalName>hd-mcp</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- The manual's page is also the guide that assistants read. -->
+      <resource>
+        <directory>docs</directory>
+        <includes>
+          <include>sql.md</include>
+        </includes>
+        <targetPath>io/hdmcp/tools</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
@@ -243,6 +307,33 @@
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/INDEX.LIST</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.mvnpm:lit-html</artifact>
+                  <includes>
+                    <include>**/3.3.3/lit-html.js</include>
+                    <include>**/3.3.3/directive*.js</include>
+                    <include>**/3.3.3/directives/live.js</include>
+                    <include>**/LICENSE</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.mvnpm:echarts</artifact>
+                  <includes>
+                    <include>**/dist/echarts.esm.min.js</include>
+                    <include>**/LICENSE</include>
+                    <include>**/NOTICE</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.webjars:ace</artifact>
+                  <includes>
+                    <include>**/src-min-noconflict/ace.js</include>
+                    <include>**/src-min-noconflict/mode-sql.js</include>
+                    <include>**/src-min-noconflict/ext-language_tools.js</include>
+                    <include>**/css/ace.css</include>
+                    <include>**/LICENSE</include>
+                  </includes>
                 </filter>
               </filters>
             </configuration>

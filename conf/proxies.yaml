@@ -12,3 +12,4 @@ proxies:
   #   cert_file: /run/secrets/hd-client.pem
   #   key_file: /run/secrets/hd-client.key
   #   full_scan: refuse
+  #   allow_groups: [netops]

@@ -1,4 +1,9 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-export default [js.configs.recommended, { languageOptions: { globals: globals.node } }];
+// Run from src, so that it reaches Data Explore's page too.
+export default [
+  js.configs.recommended,
+  { files: ["test/**"], languageOptions: { globals: globals.node } },
+  { files: ["main/**"], languageOptions: { globals: { ...globals.browser, ace: "readonly" } } },
+];

@@ -37,16 +37,22 @@ class ArchitectureTest {
     @CsvSource(textBlock = """
             schema, ''
             bus,    ''
-            access, ''
+            schedule, ''
+            access, config schema
             config, bus schema
-            source, access schema
-            sql,    schema
-            engine, access config schema sql
-            hd,     access bus config schema source
-            query,  access bus config engine schema source sql
-            mcp,    access
-            tools,  access config engine mcp query
-            stream, access query
+            filter, schema
+            source, access filter schema
+            sql,    filter schema
+            engine, access config schedule schema sql
+            hd,     access bus config filter schema source
+            doctor, access config schema source
+            query,  access bus config doctor engine filter schedule schema source sql
+            sse,    access
+            explore, access config
+            mcp,    access sse
+            tools,  access config doctor engine mcp query schema
+            stream, access config engine query sse
+            load,   config
             local,  schema hd.wire
             """)
     void aPackageKnowsOnlyThose(String name, String known) {
@@ -64,6 +70,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource(textBlock = """
             schema, io.vertx.. java.sql.. org.duckdb..
+            filter, io.vertx.. java.sql.. org.duckdb..
             sql,    io.vertx.. java.sql.. org.duckdb..
             engine, io.vertx.core.http.. io.vertx.ext.web..
             query,  io.vertx.core.http.. io.vertx.ext.web.. org.duckdb..

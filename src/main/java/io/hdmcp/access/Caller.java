@@ -1,12 +1,70 @@
 package io.hdmcp.access;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.AccessSettings;
+import io.hdmcp.json.Json;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Who is asking. Fetches belong to an equal caller, and the Proxy is told the name. */
-public record Caller(@Nullable String user, Set<String> groups) {
-    public static final Caller ANONYMOUS = new Caller(null, Set.of());
+/**
+ * Who is asking, and through what. The Proxy is told the user and groups.
+ *
+ * @param key what the Proxy is shown in place of our credential, if the caller brought one
+ * @param proxy the only Proxy that the caller's endpoint serves, if it is pinned
+ * @param session the MCP session that the request came in, if any
+ */
+public record Caller(
+        @Nullable String user,
+        Set<String> groups,
+        @Nullable ForwardedKey key,
+        @Nullable String proxy,
+        @Nullable String session) {
+    public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null);
 
-    public static final String USER_HEADER = "X-Forwarded-User";
-    public static final String GROUPS_HEADER = "X-Forwarded-Groups";
+    public static Caller named(String user, Set<String> groups) {
+        return new Caller(user, groups, null, null, null);
+    }
+
+    /** Whoever started the process, which is the caller where there is no HTTP request. */
+    public static Caller local(AccessSettings settings) {
+        return named(settings.user(), settings.role() == null ? Set.of() : Set.of(settings.role()))
+                .pinnedTo(settings.proxy());
+    }
+
+    public Caller pinnedTo(@Nullable String name) {
+        return new Caller(user, groups, key, name, session);
+    }
+
+    public Caller inSession(@Nullable String id) {
+        return new Caller(user, groups, key, proxy, id);
+    }
+
+    /** What one made, the other may use. */
+    public boolean hasIdentityOf(Caller other) {
+        return Objects.equals(user, other.user)
+                && groups.equals(other.groups)
+                && Objects.equals(key, other.key)
+                && Objects.equals(proxy, other.proxy);
+    }
+
+    /** An id is a handle, so those who share an identity that has no name are shown only their own session's. */
+    public boolean mayBeShownIdsOf(Caller other) {
+        return hasIdentityOf(other) && (user != null || (session != null && session.equals(other.session)));
+    }
+
+    /** Equal for callers who have one share of the service between them. Anonymous ones are told apart by session. */
+    public String party() {
+        return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
+    }
+
+    /** Equal for those who have one identity, in any process. It holds no secret. */
+    public ObjectNode identityJson() {
+        return Json.object()
+                .put("user", user)
+                .<ObjectNode>set("groups", Json.array(new TreeSet<>(groups)))
+                .put("key", key == null ? null : key.toString())
+                .put("endpoint", proxy);
+    }
 }

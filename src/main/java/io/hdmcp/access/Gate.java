@@ -1,36 +1,45 @@
 package io.hdmcp.access;
 
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
 import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.Code.UPSTREAM;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
+import io.vertx.core.Future;
 import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.net.HostAndPort;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
-import java.util.Locale;
-import java.util.Set;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What every HTTP request passes first. The Origin and Host checks keep out a web page that the user happens to have
- * open, which could otherwise reach a loopback port directly or by rebinding its own name.
- */
+/** What every HTTP request on every port passes first. Make one for each listener. */
 public final class Gate implements Handler<RoutingContext> {
     private static final String CALLER = "caller";
-    private static final Pattern LOOPBACK_HOST = Pattern.compile("localhost|127(\\.\\d{1,3}){3}|\\[::1]");
-    private static final Pattern LOOPBACK_ORIGIN = Pattern.compile("https?://(" + LOOPBACK_HOST + ")(:\\d+)?");
+    private static final Pattern ONE_PROXY = Pattern.compile("/mcp/(" + ProxyConfig.NAME + ")/?");
+    private static final long RECHECK_MILLIS = 250;
 
-    private final Set<String> allowedOrigins;
-    private final Set<String> allowedHosts;
-    private final boolean checksHost;
+    private final Sites sites;
+    private final Authenticator authenticator;
+    private final @Nullable String pinnedProxy;
+    private final Function<Caller, Future<?>> checkProxy;
 
-    /** Both lists are in lower case. Loopback names are always allowed. */
-    public Gate(boolean boundToLoopback, Set<String> allowedOrigins, Set<String> allowedHosts) {
-        this.allowedOrigins = allowedOrigins;
-        this.allowedHosts = allowedHosts;
-        this.checksHost = boundToLoopback || !allowedHosts.isEmpty();
+    /** {@code checkProxy} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. */
+    public Gate(Vertx vertx, Settings settings, Function<Caller, Future<?>> checkProxy) {
+        this.sites = new Sites(settings.http());
+        this.authenticator = Authenticator.of(vertx, settings.access().auth());
+        this.pinnedProxy = settings.access().proxy();
+        this.checkProxy = checkProxy;
     }
 
     /** Who made a request that has passed the gate. */
@@ -38,43 +47,106 @@ public final class Gate implements Handler<RoutingContext> {
         return context.get(CALLER);
     }
 
+    /** The name in a path that serves one Proxy alone. */
+    public static Optional<String> proxyIn(String path) {
+        Matcher name = ONE_PROXY.matcher(path);
+        return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
+    }
+
     @Override
     public void handle(RoutingContext context) {
         HttpServerRequest request = context.request();
-        if (!request.headers().getAll(HttpHeaders.ORIGIN).stream().allMatch(this::allowsOrigin)) {
-            refuse(context, "This Origin is not allowed. HD_MCP_ALLOWED_ORIGINS lists those that are.");
-        } else if (checksHost && !allowsHost(request.authority())) {
-            refuse(context, "This Host is not allowed. HD_MCP_ALLOWED_HOSTS lists those that are.");
-        } else if (request.headers().contains(Caller.USER_HEADER)
-                || request.headers().contains(Caller.GROUPS_HEADER)) {
-            refuse(
-                    context,
-                    "The request brings identity headers, which HD_MCP_AUTH=none would ignore. Believing them takes"
-                            + " HD_MCP_AUTH=front-door, which this version lacks, so send the request without them.");
-        } else {
-            context.put(CALLER, Caller.ANONYMOUS).next();
+        Future<Authenticator.Identity> admitted;
+        try {
+            sites.check(request);
+            Optional<ObjectNode> document = authenticator.publicDocument(request);
+            if (document.isPresent()) {
+                context.response()
+                        .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
+                        .end(document.get().toString());
+                return;
+            }
+            admitted = authenticator.identify(request).compose(identity -> pin(request, identity));
+        } catch (Denial denial) {
+            refuse(context, denial);
+            return;
         }
-    }
-
-    private boolean allowsOrigin(String header) {
-        String origin = header.toLowerCase(Locale.ROOT);
-        return LOOPBACK_ORIGIN.matcher(origin).matches() || allowedOrigins.contains(origin);
-    }
-
-    private boolean allowsHost(@Nullable HostAndPort authority) {
-        if (authority == null) {
-            return false;
+        boolean waits = !admitted.isComplete();
+        if (waits) {
+            request.pause();
         }
-        String host = authority.host().toLowerCase(Locale.ROOT);
-        return LOOPBACK_HOST.matcher(host).matches()
-                || allowedHosts.contains(host)
-                || allowedHosts.contains(host + ":" + authority.port());
+        admitted.onComplete(outcome -> {
+            if (outcome.failed()) {
+                refuse(context, outcome.cause());
+            } else if (!context.response().closed()) {
+                Optional.ofNullable(outcome.result().expires()).ifPresent(expiry -> endAt(expiry, context));
+                context.put(CALLER, outcome.result().caller()).next();
+            }
+            if (waits) {
+                request.resume();
+            }
+        });
     }
 
-    private static void refuse(RoutingContext context, String why) {
-        context.response()
-                .setStatusCode(403)
-                .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8")
-                .end(new Failure(REFUSED, why).text() + "\n");
+    private Future<Authenticator.Identity> pin(HttpServerRequest request, Authenticator.Identity identity) {
+        Caller caller = identity.caller()
+                .pinnedTo(
+                        pinnedProxy != null
+                                ? pinnedProxy
+                                : proxyIn(request.path()).orElse(null));
+        Authenticator.Identity pinned = new Authenticator.Identity(caller, identity.expires());
+        if (caller.key() != null && caller.proxy() == null) {
+            throw new Denial(
+                    403,
+                    "Under HD_MCP_AUTH=forward a key goes to one Proxy only. Use /mcp/<proxy_name>, or have the operator set HD_MCP_PROXY.");
+        }
+        if (caller.key() == null && (caller.proxy() == null || pinnedProxy != null)) {
+            return Future.succeededFuture(pinned);
+        }
+        return checkProxy
+                .apply(caller)
+                .map(pinned)
+                .recover(cause -> Future.failedFuture(denialOf(caller, Failure.from(cause))));
+    }
+
+    /** To someone with a bad key, a Proxy that exists looks like one that does not. */
+    private static Denial denialOf(Caller caller, Failure failure) {
+        if (failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED) {
+            return new Denial(
+                    503,
+                    "The Proxy cannot be asked about the key just now (" + failure.code() + "). Try again shortly.");
+        }
+        return caller.key() != null
+                ? new Denial(
+                        401,
+                        "No Proxy at this endpoint accepts the key. It may have been revoked; check it and the URL.")
+                : new Denial(failure.code() == REFUSED ? 403 : 404, failure.getMessage());
+    }
+
+    /** A stream does not outlive its token. A plain answer that is under way may still arrive. */
+    private static void endAt(Instant expiry, RoutingContext context) {
+        long delayMillis = Math.max(1, Duration.between(Instant.now(), expiry).toMillis());
+        long timer = context.vertx().setPeriodic(delayMillis, RECHECK_MILLIS, expired -> {
+            if (context.response().closed() || context.response().headWritten()) {
+                context.vertx().cancelTimer(expired);
+                Listener.cutOff(context.request());
+            }
+        });
+        context.addEndHandler(ended -> context.vertx().cancelTimer(timer));
+    }
+
+    private void refuse(RoutingContext context, Throwable cause) {
+        Denial denial = cause instanceof Denial known
+                ? known
+                : new Denial(500, Failure.from(cause).getMessage());
+        HttpServerResponse response = context.response()
+                .setStatusCode(denial.status)
+                .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8");
+        if (denial.status == 401) {
+            authenticator
+                    .challenge(context.request())
+                    .ifPresent(challenge -> response.putHeader("WWW-Authenticate", challenge));
+        }
+        response.end((denial.status < 500 ? REFUSED : UPSTREAM) + ": " + denial.getMessage() + "\n");
     }
 }

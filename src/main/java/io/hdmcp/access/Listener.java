@@ -1,5 +1,6 @@
 package io.hdmcp.access;
 
+import io.hdmcp.config.Settings;
 import io.hdmcp.failure.SetupException;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -7,42 +8,93 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.SocketAddress;
+import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.Router;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Where an HTTP port listens, and whom it lets in. */
-public record Listener(InetAddress address, int port, String portSetting, Gate gate) {
+public record Listener(Settings.Http settings, int port, String portSetting, Gate gate) {
+    private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
+    /** So that a renewed certificate needs no restart. */
+    private static final long RELOAD_MILLIS = 60_000;
+
     private static final int IDLE_SECONDS = 3600;
+    /** Room for a token with a few hundred groups. */
+    private static final int MAX_HEADER_BYTES = 32 << 10;
+
+    private static final Set<String> PROBES = Set.of("/healthz", "/readyz", "/mcp/health");
 
     /** A router on which the health probes are open and every later route is behind the gate. */
     public Router router(Vertx vertx) {
         Router router = Router.router(vertx);
-        // The ports open last, so to answer at all is to be ready.
-        for (String probe : List.of("/healthz", "/readyz", "/mcp/health")) {
-            router.route(probe)
-                    .method(HttpMethod.GET)
-                    .method(HttpMethod.HEAD)
-                    .handler(context -> context.response()
-                            .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")
-                            .end("ok\n"));
-        }
-        router.route().handler(gate);
+        router.route().handler(context -> {
+            if (isProbe(context.request())) {
+                // The ports open last, so to answer at all is to be ready.
+                context.response()
+                        .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")
+                        .end("ok\n");
+            } else {
+                gate.handle(context);
+            }
+        });
         return router;
+    }
+
+    private static boolean isProbe(HttpServerRequest request) {
+        return (request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD))
+                && PROBES.contains(request.path());
+    }
+
+    /** For a client that has stopped reading. Vert.x's own close would wait for what is queued to be read. */
+    public static void cutOff(HttpServerRequest request) {
+        var unused =
+                ((ConnectionBase) request.connection()).channelHandlerContext().close();
     }
 
     public Future<HttpServer> listen(Vertx vertx, Router router) {
         HttpServerOptions options = new HttpServerOptions()
                 .setHttp2ClearTextEnabled(false)
                 .setHandle100ContinueAutomatically(true)
+                .setMaxHeaderSize(MAX_HEADER_BYTES)
                 .setIdleTimeout(IDLE_SECONDS);
+        Settings.Tls tls = settings.tls();
+        if (tls == null) {
+            return listen(vertx, router, options);
+        }
+        Supplier<Future<PemKeyCertOptions>> certificate =
+                () -> vertx.executeBlocking(() -> ServerCertificate.read(vertx, tls), false);
+        return certificate
+                .get()
+                .compose(first -> listen(vertx, router, options.setSsl(true).setKeyCertOptions(first)))
+                .onSuccess(server -> vertx.setPeriodic(
+                        RELOAD_MILLIS,
+                        timer -> certificate
+                                .get()
+                                .compose(renewed -> server.updateSSLOptions(
+                                        options.getSslOptions().copy().setKeyCertOptions(renewed)))
+                                .onFailure(cause ->
+                                        LOG.warn("{} The last good certificate stays in force.", cause.getMessage()))));
+    }
+
+    private Future<HttpServer> listen(Vertx vertx, Router router, HttpServerOptions options) {
         return vertx.createHttpServer(options)
-                .requestHandler(router)
-                .listen(SocketAddress.inetSocketAddress(new InetSocketAddress(address, port)))
+                .requestHandler(request -> {
+                    if (request.response().writeQueueFull()) {
+                        cutOff(request);
+                    } else {
+                        router.handle(request);
+                    }
+                })
+                .listen(SocketAddress.inetSocketAddress(new InetSocketAddress(settings.bind(), port)))
                 .recover(cause -> Future.failedFuture(
                         new SetupException("Cannot listen on %s port %d (%s). Set %s to a free port."
-                                .formatted(address.getHostAddress(), port, cause.getMessage(), portSetting))));
+                                .formatted(settings.bind().getHostAddress(), port, cause.getMessage(), portSetting))));
     }
 }

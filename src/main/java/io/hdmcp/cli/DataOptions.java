@@ -53,6 +53,20 @@ final class DataOptions {
             description = "The zone of times written without one, such as Europe/Berlin. Default: UTC.")
     private ZoneId timeZone = ZoneOffset.UTC;
 
+    /** The same options, for a command that runs in any folder. */
+    List<String> asArguments() {
+        List<String> arguments = new ArrayList<>(demo ? List.of("--demo") : List.of());
+        files.stream()
+                .map(DataFile::parse)
+                .forEach(file -> arguments.addAll(
+                        List.of("--data", file.name() + "=" + file.path().toAbsolutePath())));
+        timeColumns.forEach(column -> arguments.addAll(List.of("--time-column", column)));
+        if (!timeZone.equals(ZoneOffset.UTC)) {
+            arguments.addAll(List.of("--time-zone", timeZone.getId()));
+        }
+        return arguments;
+    }
+
     /** The stores by Proxy name. Blocks while the files are read. */
     Map<String, List<Store>> load(Settings settings, Clock clock) {
         List<DataFile> dataFiles = files.stream().map(DataFile::parse).toList();

@@ -1,9 +1,13 @@
 package io.hdmcp.cli;
 
+import static io.hdmcp.failure.Code.CANCELLED;
+
+import io.hdmcp.failure.Failure;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
+import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CountDownLatch;
@@ -15,15 +19,22 @@ import org.slf4j.LoggerFactory;
 final class Host implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Host.class);
     private static final long STOP_SECONDS = 5;
+    /** One for each verticle, so that a fetch's frames delay no call. A thread starts only when it is used. */
+    private static final int EVENT_LOOPS = 16;
 
     final Vertx vertx = Vertx.vertx(new VertxOptions()
             .setPreferNativeTransport(true)
+            .setEventLoopPoolSize(EVENT_LOOPS)
             .setFileSystemOptions(
                     new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false)));
 
     private final Deque<AutoCloseable> newestFirst = new ArrayDeque<>();
     private final CountDownLatch closed = new CountDownLatch(1);
     private final Thread onSignal = new Thread(this::stop, "shutdown");
+
+    interface Step {
+        void run() throws SQLException;
+    }
 
     Host() {
         // Vert.x falls back to NIO without a word.
@@ -36,6 +47,14 @@ final class Host implements AutoCloseable {
         String id = vertx.deployVerticle(verticle).await();
         onClose(() -> vertx.undeploy(id).await(STOP_SECONDS, TimeUnit.SECONDS));
         return verticle;
+    }
+
+    /** A stop waits for {@code step}, which would leave files behind if it were cut short. */
+    synchronized void withoutStopping(Step step) throws SQLException {
+        if (closed.getCount() == 0) {
+            throw new Failure(CANCELLED, "The service is stopping.");
+        }
+        step.run();
     }
 
     synchronized void onClose(AutoCloseable resource) {
@@ -65,6 +84,7 @@ final class Host implements AutoCloseable {
                 LOG.warn("Could not stop cleanly: {}", failed.toString());
             }
         }
+        Logging.flush();
         closed.countDown();
     }
 }

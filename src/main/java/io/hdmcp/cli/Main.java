@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.json.Json;
 import java.io.BufferedWriter;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -31,6 +32,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // Jackson loads on another core meanwhile, as a stdio host is waiting for its handshake.
+        new Thread(() -> Json.bytes(Json.object()), "preload").start();
         // Not System.out, which hides a closed pipe and encodes by the locale.
         Writer out = new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8);
         Writer err = new OutputStreamWriter(System.err, UTF_8);
@@ -43,8 +46,12 @@ public final class Main {
     static int run(Map<String, String> environment, PrintWriter out, PrintWriter err, String... arguments) {
         CommandLine commands = new CommandLine(new Main())
                 .addSubcommand(new ServeCommand(environment))
+                .addSubcommand(new StdioCommand(environment))
                 .addSubcommand(new QueryCommand(environment))
+                .addSubcommand(new DoctorCommand(environment))
+                .addSubcommand(new ExploreCommand(environment))
                 .addSubcommand(new LocalCommand(environment))
+                .addSubcommand(new LoadCommand())
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
@@ -53,6 +60,7 @@ public final class Main {
         commands.getCommandSpec().version("hd-mcp " + VERSION);
         int exitCode = commands.execute(arguments);
         out.flush();
+        Logging.flush();
         return exitCode;
     }
 

@@ -2,7 +2,6 @@ package io.hdmcp.cli;
 
 import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
 
-import ch.qos.logback.classic.Level;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Durations;
@@ -13,15 +12,14 @@ import io.hdmcp.json.Json;
 import io.hdmcp.query.Answer;
 import io.hdmcp.query.Arguments;
 import io.hdmcp.query.Requests;
+import io.hdmcp.query.Statement;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
 import java.time.Clock;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -61,25 +59,30 @@ final class QueryCommand implements Callable<Integer> {
     private DataOptions data = new DataOptions();
 
     QueryCommand(Map<String, String> environment) {
-        this.environment = new HashMap<>(environment);
-        // So that it can run beside a server, and for as long as a person would wait.
-        Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_QUERY_TIMEOUT", "15m")
-                .forEach((name, fallback) ->
-                        this.environment.merge(name, fallback, (set, unused) -> set.isBlank() ? fallback : set));
+        // For as long as a person would wait.
+        this.environment = Settings.withDefaults(
+                Settings.withDefaults(environment, Settings.FREE_RETURN_PORT), Map.of("HD_MCP_QUERY_TIMEOUT", "15m"));
     }
 
     @Override
     public Integer call() throws SQLException, IOException {
-        // Whatever goes wrong with the question is printed as its answer.
-        ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp")).setLevel(Level.ERROR);
+        Logging.onlyErrors();
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
         try (RowSpool rows = new RowSpool();
                 Host host = new Host()) {
-            Requests.Execute request = Requests.Execute.from(Caller.ANONYMOUS, arguments(), rows);
-            Service service = new Service(host, settings, clock, data.load(settings, clock));
-            Answer answer =
-                    service.queries().execute(request, new Cancellation()).await();
+            Arguments arguments = arguments();
+            Requests.Execute request = Requests.Execute.from(
+                    Caller.local(settings.access()),
+                    proxy,
+                    Statement.from(arguments),
+                    arguments,
+                    Requests.Consent.UNOBTAINABLE,
+                    rows);
+            Service service = new Service(host, settings, clock).start(() -> data.load(settings, clock));
+            Answer answer = service.queries()
+                    .execute(request, new Cancellation(), progress -> {})
+                    .await();
             PrintWriter out = command.commandLine().getOut();
             new ResultPrinter(answer, rows, out).print(format);
             boolean cutShort = out.checkError();
@@ -97,7 +100,6 @@ final class QueryCommand implements Callable<Integer> {
         }
         ObjectNode values = Json.object()
                 .put("sql_query", sql)
-                .put("proxy_name", proxy)
                 .put("start_time", start)
                 .put("end_time", end)
                 .put("last_seconds", last == null ? null : seconds(last));

@@ -26,6 +26,9 @@ final class ResultPrinter {
 
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
     private static final Pattern FORMULA = Pattern.compile("[\t\r]|\\s*[-=+@].", Pattern.DOTALL);
+    /** Where the list separator is a semicolon, a spreadsheet starts a cell after one, whatever the quotes. */
+    private static final Pattern INNER_FORMULA = Pattern.compile("[;\\n](?=[\\s\"]{0,99}[-=+@])");
+
     private static final Pattern NUMBER = Pattern.compile("-(\\d+(\\.\\d+)?(E[-+]?\\d+)?|Infinity)");
     private static final Pattern NEEDS_QUOTES = Pattern.compile("^$|[\",;\t\r\n]");
 
@@ -128,6 +131,7 @@ final class ResultPrinter {
         }
         String text = plain(cell);
         String safe = FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches() ? "'" + text : text;
+        safe = INNER_FORMULA.matcher(safe).replaceAll("$0'");
         return NEEDS_QUOTES.matcher(safe).find() ? '"' + safe.replace("\"", "\"\"") + '"' : safe;
     }
 

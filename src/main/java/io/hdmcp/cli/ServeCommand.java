@@ -1,7 +1,6 @@
 package io.hdmcp.cli;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.schema.Address;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.util.Map;
@@ -10,12 +9,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(name = "serve", description = "Serve MCP over HTTP. Settings are environment variables; see docs/settings.md.")
 final class ServeCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
 
     private final Map<String, String> environment;
+
+    @Option(names = "--explore", description = "Serve Data Explore too.")
+    private boolean explore;
 
     @Mixin
     private DataOptions data = new DataOptions();
@@ -29,10 +32,14 @@ final class ServeCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
         try (Host host = new Host()) {
-            Service.Ports ports = new Service(host, settings, clock, data.load(settings, clock)).openDoors();
-            Address bind = Address.of(settings.http().bind());
-            String base = "http://" + (bind.isIpv4() ? bind : "[" + bind + "]");
-            LOG.info("Ready. MCP at {}:{}, catalogue at {}:{}/v1/catalog", base, ports.mcp(), base, ports.stream());
+            Service service = new Service(host, settings, clock).start(() -> data.load(settings, clock));
+            Service.Ports ports = service.openDoors();
+            String page = explore ? ", Data Explore at " + settings.http().url(service.openExplore(ports)) : "";
+            LOG.info(
+                    "Ready. MCP at {}, streams at {}{}",
+                    settings.http().url(ports.mcp()),
+                    settings.http().url(ports.stream()),
+                    page);
             host.awaitStop();
         }
         return 0;

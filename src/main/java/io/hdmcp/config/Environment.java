@@ -3,6 +3,8 @@ package io.hdmcp.config;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import java.net.InetAddress;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
@@ -51,6 +53,34 @@ final class Environment {
                 .map(value -> parser.apply(value)
                         .orElseThrow(() -> new SetupException(
                                 name + " is " + Failure.quote(value) + ", but must be " + expected + ".")));
+    }
+
+    Optional<String> matching(String name, String expected, String pattern) {
+        return read(name, expected, value -> Optional.of(value).filter(text -> text.matches(pattern)));
+    }
+
+    /** The message does not repeat the value, which may hold a password. */
+    Optional<URI> url(String name) {
+        return text(name)
+                .map(value -> webUrl(value)
+                        .orElseThrow(() -> new SetupException(
+                                name + " must be an http or https URL, with no user or password in it.")));
+    }
+
+    static Optional<URI> webUrl(String text) {
+        try {
+            return Optional.of(new URI(text))
+                    .filter(url -> text.matches("https?://.*")
+                            && url.getHost() != null
+                            && url.getUserInfo() == null
+                            && url.getFragment() == null);
+        } catch (URISyntaxException broken) {
+            return Optional.empty();
+        }
+    }
+
+    static List<String> items(String commaSeparated) {
+        return List.of(commaSeparated.split("\\s*,\\s*", -1));
     }
 
     int integer(String name, int min, int max, int fallback) {

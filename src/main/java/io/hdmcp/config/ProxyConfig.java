@@ -2,11 +2,15 @@ package io.hdmcp.config;
 
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One entry of the Proxy list.
  *
+ * @param allowGroups a caller needs one of these; null where everyone is let through to the Proxy
+ * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
  * @param embeddedToken set only for an instance inside this process, which has no token file
  */
 public record ProxyConfig(
@@ -17,7 +21,12 @@ public record ProxyConfig(
         @Nullable Path certFile,
         @Nullable Path keyFile,
         FullScan fullScan,
+        List<String> addressColumns,
+        @Nullable Set<String> allowGroups,
+        @Nullable Integer udpFrameBytes,
         @Nullable String embeddedToken) {
+
+    public static final String NAME = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
 
     /** What to do with a query that has no start time. */
     public enum FullScan {
@@ -27,7 +36,7 @@ public record ProxyConfig(
     }
 
     public static ProxyConfig embedded(String name, URI url, String token) {
-        return new ProxyConfig(name, url, null, null, null, null, FullScan.ACKNOWLEDGE, token);
+        return new ProxyConfig(name, url, null, null, null, null, FullScan.ACKNOWLEDGE, List.of(), null, null, token);
     }
 
     public boolean isEmbedded() {

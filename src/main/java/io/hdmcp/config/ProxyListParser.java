@@ -7,14 +7,23 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads proxies.yaml. */
 final class ProxyListParser {
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,63}");
     private static final List<String> TLS_KEYS = List.of("ca_file", "cert_file", "key_file");
-    private static final List<String> KEYS =
-            List.of("url", "type", "token_file", "ca_file", "cert_file", "key_file", "return_transport", "full_scan");
+    private static final List<String> KEYS = List.of(
+            "url",
+            "type",
+            "token_file",
+            "ca_file",
+            "cert_file",
+            "key_file",
+            "return_transport",
+            "max_frame_bytes",
+            "full_scan",
+            "address_columns",
+            "allow_groups");
 
     private ProxyListParser() {}
 
@@ -29,7 +38,7 @@ final class ProxyListParser {
     }
 
     private static ProxyConfig proxy(YamlMapping proxies, String name, Set<String> takenNames) {
-        if (!NAME.matcher(name).matches()) {
+        if (!name.matches(ProxyConfig.NAME)) {
             throw proxies.problemAt(name, "a Proxy's name is up to 64 letters, digits, '_', '.' and '-'");
         }
         if (name.equals("health") || takenNames.contains(name)) {
@@ -39,7 +48,7 @@ final class ProxyListParser {
         YamlMapping entry = proxies.mapping(name);
         entry.choice("type", "hd");
         entry.allowOnly(KEYS);
-        entry.choice("return_transport", "tcp");
+
         URI url = url(entry, entry.text("url").orElseThrow(() -> proxies.problemAt(name, "'" + name + "' has no url")));
         checkTls(entry, url);
         String fullScan = entry.choice("full_scan", "acknowledge", "ask", "refuse");
@@ -51,7 +60,23 @@ final class ProxyListParser {
                 entry.path("cert_file"),
                 entry.path("key_file"),
                 ProxyConfig.FullScan.valueOf(fullScan.toUpperCase(Locale.ROOT)),
+                entry.list("address_columns", ".+\\..+", "columns such as [flows.next_hop]"),
+                entry.keys().contains("allow_groups")
+                        ? Set.copyOf(entry.list("allow_groups", ".+", "groups such as [netops]"))
+                        : null,
+                udpFrameBytes(entry),
                 null);
+    }
+
+    /** The default fits an Ethernet frame. */
+    private static @Nullable Integer udpFrameBytes(YamlMapping entry) {
+        if (entry.choice("return_transport", "tcp", "udp").equals("udp")) {
+            return entry.integer("max_frame_bytes", 256, 65_507, 1472);
+        }
+        if (entry.keys().contains("max_frame_bytes")) {
+            throw entry.problemAt("max_frame_bytes", "max_frame_bytes has no effect unless return_transport is udp");
+        }
+        return null;
     }
 
     private static URI url(YamlMapping entry, String text) {

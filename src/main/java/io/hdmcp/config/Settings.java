@@ -2,21 +2,49 @@ package io.hdmcp.config;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Prefix;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The environment variables, checked. docs/settings.md describes each. */
-public record Settings(Path proxyList, Http http, DataReturn dataReturn, Memory memory, Limits limits) {
+public record Settings(
+        Path proxyList,
+        Http http,
+        AccessSettings access,
+        DataReturn dataReturn,
+        Memory memory,
+        Limits limits,
+        Explore explore) {
 
     public record Http(
-            InetAddress bind, int mcpPort, int streamPort, Set<String> allowedOrigins, Set<String> allowedHosts) {}
+            InetAddress bind,
+            int mcpPort,
+            int streamPort,
+            Set<String> allowedOrigins,
+            Set<String> allowedHosts,
+            @Nullable Tls tls) {
+        /** Where a client on this machine finds one of our ports. */
+        public URI url(int port) {
+            Address host = Address.of(bind.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bind);
+            return URI.create(
+                    (tls == null ? "http://" : "https://") + (host.isIpv4() ? host : "[" + host + "]") + ":" + port);
+        }
+    }
+
+    /** Data Explore's port, and where it finds the service. Unless {@code configured}, that is this machine's two ports. */
+    public record Explore(int port, URI mcp, URI stream, boolean configured) {}
+
+    /** PEM files. */
+    public record Tls(Path certificate, Path key) {}
 
     /** A null {@code host} is discovered for each Proxy. */
     public record DataReturn(@Nullable InetAddress host, int port, Prefix subnet, Duration stallTimeout) {}
@@ -24,15 +52,20 @@ public record Settings(Path proxyList, Http http, DataReturn dataReturn, Memory 
     /** The engine spills to a private folder that it makes inside {@code spillParent}. */
     public record Memory(long bytes, Path spillParent, long spillBytes) {}
 
-    public record Limits(int maxQueries, Duration queryTimeout, Duration fetchTtl) {}
+    public record Limits(int maxQueries, Duration queryTimeout, Duration fetchTtl, int wholeWindowRecords) {}
+
+    /** For a command that must be able to run beside a server, or beside itself. */
+    public static final Map<String, String> FREE_RETURN_PORT = Map.of("FERMIHDI_DATA_RETURN_PORT", "0");
 
     private static final long MIN_MEMORY_BYTES = 64_000_000;
 
     public static Settings from(Map<String, String> variables) {
         Environment environment = new Environment(variables);
+        Http http = http(environment);
         return new Settings(
-                Path.of(environment.text("PROXY_CONFIG_PATH").orElse("proxies.yaml")),
-                http(environment),
+                proxyList(variables),
+                http,
+                AccessSettings.from(environment),
                 dataReturn(environment),
                 new Memory(
                         environment.bytes("HD_MCP_MEMORY", MIN_MEMORY_BYTES, containerMemoryBytes() / 2),
@@ -41,16 +74,36 @@ public record Settings(Path proxyList, Http http, DataReturn dataReturn, Memory 
                 new Limits(
                         environment.integer("HD_MCP_MAX_QUERIES", 1, 1_000_000, 2000),
                         environment.duration("HD_MCP_QUERY_TIMEOUT", Duration.ofSeconds(50)),
-                        environment.duration("HD_MCP_FETCH_TTL", Duration.ofMinutes(15))));
+                        environment.duration("HD_MCP_FETCH_TTL", Duration.ofMinutes(15)),
+                        environment.integer("HD_MCP_WHOLE_WINDOW_RECORDS", 0, Integer.MAX_VALUE, 2_000_000)),
+                explore(environment, http));
+    }
+
+    private static Explore explore(Environment environment, Http http) {
+        Optional<URI> mcp = environment.url("FERMIHDI_MCP_ENDPOINT");
+        Optional<URI> stream = environment.url("FERMIHDI_MCP_STREAM_ENDPOINT");
+        return new Explore(
+                environment.port("HD_EXPLORE_PORT", 4321),
+                mcp.orElseGet(() -> http.url(http.mcpPort())),
+                stream.orElseGet(() -> http.url(http.streamPort())),
+                mcp.isPresent() || stream.isPresent());
+    }
+
+    public static Path proxyList(Map<String, String> variables) {
+        return Path.of(new Environment(variables).text("PROXY_CONFIG_PATH").orElse("proxies.yaml"));
+    }
+
+    /** The variables, with one command's own defaults for those that are unset. */
+    public static Map<String, String> withDefaults(Map<String, String> variables, Map<String, String> defaults) {
+        Map<String, String> all = new HashMap<>(variables);
+        defaults.forEach(
+                (name, fallback) -> all.merge(name, fallback, (set, unused) -> set.isBlank() ? fallback : set));
+        return all;
     }
 
     private static Http http(Environment environment) {
         InetAddress bind = environment.address("HD_MCP_BIND").orElse(InetAddress.getLoopbackAddress());
-        Optional<String> auth = environment.read(
-                "HD_MCP_AUTH",
-                "none, the only mode in this version",
-                mode -> Optional.of(mode).filter("none"::equals));
-        if (!bind.isLoopbackAddress() && auth.isEmpty()) {
+        if (!bind.isLoopbackAddress() && environment.text("HD_MCP_AUTH").isEmpty()) {
             throw new SetupException("HD_MCP_BIND is not a loopback address, so HD_MCP_AUTH must be set."
                     + " With HD_MCP_AUTH=none, everyone who can reach the port can read every dataset.");
         }
@@ -71,7 +124,17 @@ public record Settings(Path proxyList, Http http, DataReturn dataReturn, Memory 
                 environment.list(
                         "HD_MCP_ALLOWED_HOSTS",
                         "hosts, such as hd-mcp or hd-mcp:8082, separated by commas",
-                        "[^/*\\s]+"));
+                        "[^/*\\s]+"),
+                tls(environment));
+    }
+
+    private static @Nullable Tls tls(Environment environment) {
+        Optional<Path> certificate = environment.text("HD_MCP_TLS_CERT_FILE").map(Path::of);
+        Optional<Path> key = environment.text("HD_MCP_TLS_KEY_FILE").map(Path::of);
+        if (certificate.isPresent() != key.isPresent()) {
+            throw new SetupException("HD_MCP_TLS_CERT_FILE and HD_MCP_TLS_KEY_FILE go together. Set both, or neither.");
+        }
+        return certificate.isPresent() ? new Tls(certificate.get(), key.orElseThrow()) : null;
     }
 
     private static DataReturn dataReturn(Environment environment) {
@@ -89,7 +152,7 @@ public record Settings(Path proxyList, Http http, DataReturn dataReturn, Memory 
                 environment.duration("HD_MCP_STALL_TIMEOUT", Duration.ofSeconds(10)));
     }
 
-    private static long containerMemoryBytes() {
+    public static long containerMemoryBytes() {
         return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     }
 }

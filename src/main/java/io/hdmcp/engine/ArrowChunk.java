@@ -1,5 +1,8 @@
 package io.hdmcp.engine;
 
+import static io.hdmcp.engine.capi.Type.BIGINT;
+import static io.hdmcp.engine.capi.Type.VARCHAR;
+
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.SqlType;
@@ -66,17 +69,19 @@ final class ArrowChunk extends ArrowReader {
     @Override
     protected Schema readSchema() {
         return new Schema(IntStream.range(0, dataset.fields().size())
-                .mapToObj(i -> new Field(
-                        columnName(i), arrowType(dataset.fields().get(i).sqlType()), null))
+                .mapToObj(
+                        i -> new Field(columnName(i), arrowType(dataset.fields().get(i)), null))
                 .toList());
     }
 
-    private static FieldType arrowType(SqlType type) {
-        return switch (type) {
-            case BIGINT -> FieldType.nullable(new ArrowType.Int(64, true));
+    private static FieldType arrowType(io.hdmcp.schema.Field field) {
+        SqlType type = field.sqlType();
+        return switch (type == SqlType.HUGEINT && field.bytes() == Long.BYTES ? SqlType.BIGINT : type) {
+            case BIGINT, BOOLEAN ->
+                FieldType.nullable(new ArrowType.Int(
+                        field.bytes() * Byte.SIZE, field.type().isSigned()));
             case FLOAT -> FieldType.nullable(new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE));
             case DOUBLE -> FieldType.nullable(new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE));
-            case BOOLEAN -> FieldType.nullable(ArrowType.Bool.INSTANCE);
             // A BIGNUM travels as its decimal text, which the insert converts.
             case VARCHAR, BIGNUM -> FieldType.nullable(ArrowType.Utf8.INSTANCE);
             case TIMESTAMP -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.MICROSECOND, null));

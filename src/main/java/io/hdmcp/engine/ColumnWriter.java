@@ -9,21 +9,24 @@ import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.LittleEndian;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.SqlType;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.apache.arrow.vector.BitVector;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.FixedWidthVector;
 import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 
-/** Copies one field out of a chunk's records into its Arrow column, as the type that it has in SQL. */
+/** Copies one field out of a chunk's records into its Arrow column. Numbers keep their width, and the insert widens them. */
 final class ColumnWriter {
     private final Field field;
     private final int stride;
+    private final int position;
     private final ByteBuffer records;
     private final FieldVector column;
     /** The column's values, written directly: Arrow's setters check bounds and set a validity bit for each one. */
@@ -33,18 +36,26 @@ final class ColumnWriter {
 
     ColumnWriter(Dataset dataset, Field field, RecordChunk chunk, FieldVector column) {
         this.field = field;
+        this.position = field.position();
         this.stride = dataset.recordBytes();
         this.records = chunk.records().slice().order(LITTLE_ENDIAN);
         this.column = column;
-        if (column instanceof FixedWidthVector fixed) {
-            fixed.allocateNew(chunk.count());
-            column.getValidityBuffer().setOne(0L, column.getValidityBuffer().capacity());
+        if (column instanceof BaseFixedWidthVector fixed) {
+            allocateUncleared(fixed, chunk.count());
         } else {
             ((VarCharVector) column).allocateNew(chunk.count());
         }
         values = column.getDataBuffer()
                 .nioBuffer(0, (int) column.getDataBuffer().capacity())
                 .order(LITTLE_ENDIAN);
+    }
+
+    /** Every value is about to be written, and none is NULL yet. */
+    private static void allocateUncleared(BaseFixedWidthVector column, int count) {
+        try (ArrowBuf data = column.getAllocator().buffer((long) count * column.getTypeWidth())) {
+            column.loadFieldBuffers(
+                    new ArrowFieldNode(count, 0), List.of(column.getAllocator().getEmpty(), data));
+        }
     }
 
     long longTextBytes() {
@@ -58,12 +69,10 @@ final class ColumnWriter {
             restoreTimes(from, to, batchStart, offsetUnit);
         } else {
             switch (field.type()) {
-                case UINT8, INT8, UINT16, INT16, UINT32, INT32, INT64, TIMESTAMP, DOUBLE -> writeLongs(from, to);
-                case UINT64, UINT128, INT128 -> writeWideIntegers(from, to);
-                case IPV4, IPV6 -> writeAddresses(from, to);
-                case FLOAT -> writeFloats(from, to);
-                case BOOLEAN -> writeBooleans(from, to);
+                case IPV4 -> writeIpv4(from, to);
+                case IPV6 -> writeIpv6(from, to);
                 case STRING, UINT256, INT256 -> writeTexts(from, to);
+                default -> copy(from, to);
             }
         }
         for (int row = from; field.isNullable() && row < to; row++) {
@@ -74,7 +83,7 @@ final class ColumnWriter {
     }
 
     private int at(int row) {
-        return row * stride + field.position();
+        return row * stride + position;
     }
 
     private boolean isNull(int row) {
@@ -88,44 +97,73 @@ final class ColumnWriter {
             case INT8 -> records.get(at(row));
             case UINT16 -> Short.toUnsignedLong(records.getShort(at(row)));
             case INT16 -> records.getShort(at(row));
-            case UINT32, IPV4 -> Integer.toUnsignedLong(records.getInt(at(row)));
+            case UINT32 -> Integer.toUnsignedLong(records.getInt(at(row)));
             case INT32 -> records.getInt(at(row));
             default -> records.getLong(at(row));
         };
     }
 
-    private void writeLongs(int from, int to) {
-        for (int row = from; row < to; row++) {
-            values.putLong(row * 8, readLong(row));
-        }
-    }
-
-    private void writeWideIntegers(int from, int to) {
-        boolean hasHighHalf = field.bytes() == 16;
-        for (int row = from; row < to; row++) {
-            values.putLong(row * 16, records.getLong(at(row)));
-            values.putLong(row * 16 + 8, hasHighHalf ? records.getLong(at(row) + 8) : 0);
+    /** A loop for each width, as a test inside one would cost as much as the copy. */
+    private void copy(int from, int to) {
+        int at = at(from);
+        switch (field.bytes()) {
+            case 1 -> {
+                for (int row = from; row < to; row++, at += stride) {
+                    values.put(row, records.get(at));
+                }
+            }
+            case 2 -> {
+                for (int row = from; row < to; row++, at += stride) {
+                    values.putShort(row * 2, records.getShort(at));
+                }
+            }
+            case 4 -> {
+                for (int row = from; row < to; row++, at += stride) {
+                    values.putInt(row * 4, records.getInt(at));
+                }
+            }
+            case 8 -> {
+                for (int row = from; row < to; row++, at += stride) {
+                    values.putLong(row * 8, records.getLong(at));
+                }
+            }
+            default -> {
+                for (int row = from; row < to; row++, at += stride) {
+                    values.putLong(row * 16, records.getLong(at)).putLong(row * 16 + 8, records.getLong(at + 8));
+                }
+            }
         }
     }
 
     /** Arrow's UUID is big-endian. */
-    private void writeAddresses(int from, int to) {
-        boolean ipv4 = field.type() == FieldType.IPV4;
+    private void writeIpv6(int from, int to) {
         for (int row = from; row < to; row++) {
-            values.putLong(row * 16, ipv4 ? 0 : Long.reverseBytes(records.getLong(at(row) + 8)));
-            values.putLong(row * 16 + 8, Long.reverseBytes(ipv4 ? Address.IPV4_MAPPED | readLong(row) : readLong(row)));
+            values.putLong(row * 16, Long.reverseBytes(records.getLong(at(row) + 8)));
+            values.putLong(row * 16 + 8, Long.reverseBytes(records.getLong(at(row))));
         }
     }
 
-    private void writeFloats(int from, int to) {
+    private void writeIpv4(int from, int to) {
+        if (field.bytes() > Integer.BYTES) {
+            requireIpv4(from, to);
+        }
         for (int row = from; row < to; row++) {
-            values.putInt(row * 4, records.getInt(at(row)));
+            values.putLong(row * 16, 0);
+            values.putLong(
+                    row * 16 + 8,
+                    Long.reverseBytes(Address.IPV4_MAPPED | Integer.toUnsignedLong(records.getInt(at(row)))));
         }
     }
 
-    private void writeBooleans(int from, int to) {
+    /** A 64-bit column that address_columns lists. */
+    private void requireIpv4(int from, int to) {
         for (int row = from; row < to; row++) {
-            ((BitVector) column).set(row, records.get(at(row)));
+            if (records.getInt(at(row) + Integer.BYTES) != 0 && !isNull(row)) {
+                throw new Failure(
+                        UPSTREAM,
+                        "Column " + Failure.quote(field.name()) + " holds " + records.getLong(at(row))
+                                + ", which is no IPv4 address. Have the operator take it out of address_columns.");
+            }
         }
     }
 
@@ -149,11 +187,8 @@ final class ColumnWriter {
     }
 
     private String readDecimal(int row) {
-        byte[] bigEndian = new byte[field.bytes()];
-        for (int i = 0; i < bigEndian.length; i++) {
-            bigEndian[i] = records.get(at(row) + bigEndian.length - 1 - i);
-        }
-        return (field.type().isSigned() ? new BigInteger(bigEndian) : new BigInteger(1, bigEndian)).toString();
+        return LittleEndian.read(records, at(row), field.bytes(), field.type().isSigned())
+                .toString();
     }
 
     private void restoreTimes(int from, int to, long batchStart, TimeUnit offsetUnit) {

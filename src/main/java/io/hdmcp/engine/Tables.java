@@ -10,13 +10,16 @@ import io.hdmcp.schema.Field;
 import io.hdmcp.schema.Names;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.Window;
+import io.hdmcp.sql.Executable;
 import io.hdmcp.sql.SqlParser;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.Function;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
@@ -27,33 +30,45 @@ import org.duckdb.DuckDBPreparedStatement;
 
 /** One connection and its TEMP tables, which no other connection can see. Every public method blocks. */
 public final class Tables {
+    static final String STREAMING = "jdbc_stream_results";
+
     private static final String LOST_ERROR = "Invalid result set";
     /** Random, so that no dataset has the name. */
     private static final String CHUNK_VIEW = "chunk_" + Secrets.next();
 
     private final DuckDBConnection connection;
+    private final Planner planner;
+    private final SqlParser parser;
     private final BufferAllocator arrowMemory;
-    private final Interrupter interrupter;
+    private final NativeConnection nativeConnection;
+
+    private boolean streaming;
 
     /** What an insert added. */
     public record Inserted(long records, long bytes) {}
 
-    Tables(DuckDBConnection connection, BufferAllocator arrowMemory) {
+    Tables(DuckDBConnection connection, Planner planner, BufferAllocator arrowMemory) {
+        this.planner = planner;
+        this.parser = new EngineParser(connection, planner);
         this.connection = connection;
         this.arrowMemory = arrowMemory;
-        this.interrupter = new Interrupter(connection);
+        this.nativeConnection = new NativeConnection(connection);
     }
 
     public SqlParser parser() {
-        return new EngineParser(connection);
+        return parser;
     }
 
     /** Makes the dataset's table, empty, in place of any that it had. */
     public void create(Dataset dataset) throws SQLException {
+        update(definition(Names.quoted(dataset.name()), dataset));
+    }
+
+    static String definition(String table, Dataset dataset) {
         String columns = dataset.fields().stream()
                 .map(field -> Names.quoted(field.name()) + " " + field.sqlType().engineName())
                 .collect(joining(", "));
-        update("CREATE OR REPLACE TEMP TABLE " + Names.quoted(dataset.name()) + " (" + columns + ")");
+        return "CREATE OR REPLACE TEMP TABLE " + table + " (" + columns + ")";
     }
 
     /** Adds those of the chunk's records that lie in the window. */
@@ -93,10 +108,34 @@ public final class Tables {
     }
 
     /** Gives {@code sink} the rows that it wants, and counts the rest. */
-    public Result evaluate(String sql, RowSink sink) throws SQLException, IOException {
-        try (DuckDBPreparedStatement statement = connection.prepare(sql);
-                ResultSet rows = open(statement, sql)) {
+    public Result evaluate(Executable query, RowSink sink) throws SQLException, IOException {
+        // A whole result may not fit in memory, but streaming adds a third to the cost of a small query.
+        if (streaming == query.hasFewRows()) {
+            update("SET SESSION " + STREAMING + " = " + !streaming);
+            streaming = !streaming;
+        }
+        // A prepared statement would be planned twice.
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = open(statement, query.sql())) {
             return ResultReader.read(rows, sink);
+        }
+    }
+
+    /** The plan for any records, without running it. */
+    public EnginePlan explain(String sql, List<Dataset> datasets) throws SQLException, IOException {
+        try (Connection planning = planner.withTables(datasets);
+                PreparedStatement statement = planning.prepareStatement("EXPLAIN (FORMAT JSON) " + sql);
+                ResultSet plan = statement.executeQuery()) {
+            return EnginePlan.read(plan);
+        }
+    }
+
+    /** Runs the statement, and keeps only the measurements. */
+    public EnginePlan analyze(String sql) throws SQLException, IOException {
+        String explain = "EXPLAIN (ANALYZE, FORMAT JSON) " + sql;
+        try (Statement statement = connection.createStatement();
+                ResultSet plan = open(statement, explain)) {
+            return EnginePlan.read(plan);
         }
     }
 
@@ -104,9 +143,9 @@ public final class Tables {
      * When a streamed statement fails before its first rows, the driver loses the message. Its chunk interface keeps
      * it, but cannot read lists or structs, so the statement runs there a second time only to fail.
      */
-    private ResultSet open(PreparedStatement statement, String sql) throws SQLException {
+    private ResultSet open(Statement statement, String sql) throws SQLException {
         try {
-            return statement.executeQuery();
+            return statement.executeQuery(sql);
         } catch (SQLException failed) {
             if (!String.valueOf(failed.getMessage()).endsWith(LOST_ERROR)) {
                 throw failed;
@@ -130,7 +169,7 @@ public final class Tables {
     }
 
     void interrupt() {
-        interrupter.interrupt();
+        nativeConnection.interrupt();
     }
 
     void close() throws SQLException {

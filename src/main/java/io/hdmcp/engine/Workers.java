@@ -1,18 +1,25 @@
 package io.hdmcp.engine;
 
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.schedule.FairQueue;
+import io.hdmcp.schedule.Share;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The threads that DuckDB is called on. Admission bounds their queue: a workspace has at most one job in it. */
+/** The threads that DuckDB is called on, shared fairly. One event loop uses it. */
 final class Workers {
-    /** More than the cores, so that a few long queries do not keep short ones waiting. */
-    private static final int THREADS = Math.max(8, Runtime.getRuntime().availableProcessors());
+    /** More than the cores, so that none is idle while a result travels to the event loop and the next job back. */
+    private static final int PLACES = 2 * Runtime.getRuntime().availableProcessors();
+
+    private static final int MOST_PLACES = Math.max(32, 2 * PLACES);
+
     /**
      * DuckDB recurses on the calling thread, and an overflow there kills the process. The deepest SQL of the allowed
      * length needs more than the 1 MB of a Vert.x worker, and less than 8. Untouched stack costs no memory.
@@ -20,8 +27,11 @@ final class Workers {
     private static final long STACK_BYTES = 64L << 20;
 
     private final Vertx vertx;
+    private final FairQueue queue;
     private final AtomicInteger started = new AtomicInteger();
-    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, work -> {
+
+    /** The queue bounds it. The thread that was last used is used next, while its caches are warm. */
+    private final ExecutorService threads = Executors.newCachedThreadPool(work -> {
         Thread thread = new Thread(null, work, "duckdb-" + started.getAndIncrement(), STACK_BYTES);
         thread.setDaemon(true);
         return thread;
@@ -29,19 +39,25 @@ final class Workers {
 
     Workers(Vertx vertx) {
         this.vertx = vertx;
+        this.queue = new FairQueue(vertx, PLACES, MOST_PLACES);
     }
 
-    /** The outcome arrives on the caller's event loop. */
-    <T> Future<T> run(Callable<T> job) {
-        CompletableFuture<T> outcome = new CompletableFuture<>();
-        threads.execute(() -> {
-            try {
-                outcome.complete(job.call());
-            } catch (Exception | Error failed) {
-                outcome.completeExceptionally(failed);
-            }
+    /** {@code onStart} runs, and the outcome arrives, on the caller's event loop. */
+    <T> Future<T> run(Share share, Cancellation cancellation, Runnable onStart, Callable<T> job) {
+        return queue.run(share, cancellation, () -> {
+            onStart.run();
+            Context caller = vertx.getOrCreateContext();
+            Promise<T> outcome = Promise.promise();
+            threads.execute(() -> {
+                try {
+                    T value = job.call();
+                    caller.runOnContext(back -> outcome.complete(value));
+                } catch (Exception | Error failed) {
+                    caller.runOnContext(back -> outcome.fail(failed));
+                }
+            });
+            return outcome.future();
         });
-        return Future.fromCompletionStage(outcome, vertx.getOrCreateContext());
     }
 
     /** Whether every job ended in time. Blocks. */

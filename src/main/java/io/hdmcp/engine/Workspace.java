@@ -1,9 +1,11 @@
 package io.hdmcp.engine;
 
-import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.Code.NO_FETCH;
 
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.schedule.FairQueue;
+import io.hdmcp.schedule.Share;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -19,12 +21,14 @@ public final class Workspace {
     /** An interrupt that comes before a statement has begun is forgotten, so it is repeated. */
     private static final long INTERRUPT_EVERY_MILLIS = 25;
 
+    private static final Share HOUSEKEEPING = new Share("", 255);
+
     private final Vertx vertx;
     private final Workers workers;
     private final Callable<Tables> connect;
+    private final FairQueue lane;
+    private @Nullable Future<?> closing;
 
-    private Future<?> lastJob = Future.succeededFuture();
-    private boolean closed;
     /** Written by the worker that runs the first job. */
     private volatile @Nullable Tables tables;
 
@@ -37,19 +41,18 @@ public final class Workspace {
         this.vertx = vertx;
         this.workers = workers;
         this.connect = connect;
+        this.lane = new FairQueue(vertx, 1, 1);
     }
 
-    /** Cancelling skips a job that is waiting, and interrupts one that is running. */
-    public <T> Future<T> run(Cancellation cancellation, Job<T> job) {
-        if (closed) {
-            return Future.failedFuture(new Failure(CANCELLED, "The fetch has been dropped. Fetch again."));
-        }
-        Future<T> outcome = lastJob.transform(previous -> {
-            Future<T> running = workers.run(() -> runOnWorker(cancellation, job));
+    /** Jobs of one share run in order. Cancelling skips a job that is waiting, and interrupts one that is running. */
+    public <T> Future<T> run(Share share, Cancellation cancellation, Runnable onStart, Job<T> job) {
+        return lane.run(share, cancellation, () -> {
+            if (closing != null) {
+                throw new Failure(NO_FETCH, "The fetch has been dropped. Fetch again with execute_hd_query.");
+            }
+            Future<T> running = workers.run(share, cancellation, onStart, () -> runOnWorker(cancellation, job));
             return cancellation.during(running, why -> interruptUntilDone(running));
         });
-        lastJob = outcome;
-        return outcome;
     }
 
     private <T> T runOnWorker(Cancellation cancellation, Job<T> job) throws Exception {
@@ -81,13 +84,13 @@ public final class Workspace {
         });
     }
 
-    /** Frees the tables once the jobs already queued have ended. */
+    /** Frees the tables once the running job has ended. Those that wait fail. */
     public Future<?> close() {
-        if (!closed) {
-            closed = true;
-            lastJob = lastJob.transform(previous -> workers.run(this::disconnect));
+        if (closing == null) {
+            Cancellation never = new Cancellation();
+            closing = lane.run(HOUSEKEEPING, never, () -> workers.run(HOUSEKEEPING, never, () -> {}, this::disconnect));
         }
-        return lastJob;
+        return closing;
     }
 
     private boolean disconnect() throws SQLException {

@@ -7,9 +7,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Tells the steps of one piece of work to stop, and why. One event loop owns it; any thread may {@link #check}. */
 public final class Cancellation {
+    private static final Logger LOG = LoggerFactory.getLogger(Cancellation.class);
+
     private final Set<Consumer<Failure>> listeners = new LinkedHashSet<>();
     private volatile @Nullable Failure reason;
 
@@ -17,8 +21,17 @@ public final class Cancellation {
     public void cancel(Failure why) {
         if (reason == null) {
             reason = why;
-            List.copyOf(listeners).forEach(listener -> listener.accept(why));
+            List.copyOf(listeners).forEach(listener -> tell(listener, why));
             listeners.clear();
+        }
+    }
+
+    /** A step that fails to stop must not keep the others from stopping. */
+    private static void tell(Consumer<Failure> listener, Failure why) {
+        try {
+            listener.accept(why);
+        } catch (RuntimeException bug) {
+            LOG.error("Could not stop a step", bug);
         }
     }
 
@@ -31,6 +44,11 @@ public final class Cancellation {
         if (why != null) {
             throw why;
         }
+    }
+
+    /** Calls {@code stop} when the work is cancelled, or at once if it has been. */
+    public void whenCancelled(Consumer<Failure> stop) {
+        var unused = during(Promise.promise().future(), stop);
     }
 
     /** Calls {@code stop} if the work is cancelled before {@code step} ends. Returns {@code step}. */

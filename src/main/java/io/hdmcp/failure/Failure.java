@@ -7,7 +7,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** An expected error, worded for the caller as "What happened. What to do next." */
-public final class Failure extends RuntimeException {
+public class Failure extends RuntimeException {
     private static final Logger LOG = LoggerFactory.getLogger(Failure.class);
     private static final int QUOTED_CHARACTERS = 200;
 

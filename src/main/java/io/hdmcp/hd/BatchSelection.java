@@ -1,193 +1,119 @@
 package io.hdmcp.hd;
 
-import static io.hdmcp.failure.Code.INCOMPLETE;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Secrets;
-import io.hdmcp.bus.Bus;
-import io.hdmcp.bus.Topic;
-import io.hdmcp.failure.Failure;
+import io.hdmcp.filter.Domain;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.filter.Values;
 import io.hdmcp.hd.BatchListing.Batch;
-import io.hdmcp.hd.wire.WireLimits;
-import io.hdmcp.json.Json;
-import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.Field;
 import io.hdmcp.schema.Window;
-import io.hdmcp.source.Errand;
 import io.hdmcp.source.RecordSink;
 import io.hdmcp.source.Source;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
-import io.vertx.core.eventbus.MessageConsumer;
-import java.net.InetAddress;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 
-/** The listed batches of one window, and the selects that bring their records. */
+/** The listed batches of one window, and the filter that the Storage Nodes apply to them. */
 final class BatchSelection implements Source.Selection {
-    private static final int MAX_STREAMS = 1 << 16;
-
-    /** How long a select whose streams broke waits for its reply, which may say to try again. */
-    private static final long REPLY_GRACE_MILLIS = 1000;
-
-    private final Vertx vertx;
-    private final Bus bus;
-    private final ProxyClient proxy;
-    private final Errand errand;
-    private final InetAddress returnHost;
+    private final Selects.Route route;
     private final Dataset dataset;
     private final Window window;
     private final List<Batch> batches;
+    private final Filter filter;
+    private final ArrayNode subQueries;
+    private final Source.Estimate estimate;
 
-    /** How many batches, from the first, are loaded. */
-    private int loadedBatches;
-    /** Whether the sink holds records of a select that has not succeeded. */
-    private boolean tainted;
-
-    private long receivedRecords;
-
-    BatchSelection(
-            Vertx vertx,
-            Bus bus,
-            ProxyClient proxy,
-            Errand errand,
-            InetAddress returnHost,
-            Dataset dataset,
-            Window window,
-            List<Batch> batches) {
-        this.vertx = vertx;
-        this.bus = bus;
-        this.proxy = proxy;
-        this.errand = errand;
-        this.returnHost = returnHost;
+    BatchSelection(Selects.Route route, Dataset dataset, Window window, List<Batch> batches, Filter filter) {
+        this.route = route;
         this.dataset = dataset;
         this.window = window;
         this.batches = batches;
+        this.filter = filter;
+        this.subQueries = new SubQueries(dataset).encode(filter);
+        this.estimate = new Source.Estimate(
+                batches.size(),
+                recordsIn(window),
+                (long) batches.stream().mapToDouble(Batch::records).sum(),
+                siftsMoreThanTime());
     }
 
-    /** A batch that the window cuts counts in proportion. */
     @Override
-    public long estimatedRecords() {
+    public long recordsFrom(long start) {
+        return recordsIn(new Window(start, window.end()));
+    }
+
+    private long recordsIn(Window span) {
+        return (long)
+                batches.stream().mapToDouble(batch -> recordsIn(span, batch)).sum();
+    }
+
+    /** A batch that the span cuts counts in proportion. */
+    private double recordsIn(Window span, Batch batch) {
         long seconds = dataset.batchSeconds();
-        return (long) batches.stream()
-                .mapToDouble(batch -> seconds == 0
-                        ? batch.records()
-                        : (double) batch.records()
-                                * window.overlapSeconds(batch.start(), batch.start() + seconds)
-                                / seconds)
-                .sum();
+        return seconds == 0
+                ? batch.records()
+                : (double) batch.records() * span.overlapSeconds(batch.start(), batch.start() + seconds) / seconds;
+    }
+
+    private boolean siftsMoreThanTime() {
+        return !subQueries.isEmpty()
+                && filter.clauses().stream()
+                        .flatMap(clause -> clause.values().keySet().stream())
+                        .anyMatch(field -> dataset.batchSeconds() == 0 || !field.equals(dataset.timeField()));
+    }
+
+    @Override
+    public Source.Estimate estimate() {
+        return estimate;
+    }
+
+    @Override
+    public Filter filter() {
+        return filter;
+    }
+
+    @Override
+    public Source.Selection narrowedTo(Filter wanted) {
+        Filter fitted = new SubQueries(dataset).fit(wanted);
+        return new BatchSelection(
+                route, dataset, window, fitted.clauses().isEmpty() ? List.of() : batchesFor(fitted), fitted);
+    }
+
+    private List<Batch> batchesFor(Filter fitted) {
+        Field time = dataset.timeField();
+        if (time == null || dataset.batchSeconds() == 0) {
+            return batches;
+        }
+        Values times = fitted.valuesOf(time);
+        return batches.stream()
+                .filter(batch -> !times.intersect(
+                                Domain.during(time, batch.start(), batch.start() + dataset.batchSeconds()))
+                        .isEmpty())
+                .toList();
+    }
+
+    @Override
+    public Source.Selection sample() {
+        return new BatchSelection(
+                route,
+                dataset,
+                window,
+                batches.stream()
+                        .filter(batch -> batch.records() > 0)
+                        .min(Comparator.comparingLong(Batch::records))
+                        .stream()
+                        .toList(),
+                filter);
+    }
+
+    @Override
+    public String route() {
+        return route.returnHost().getHostAddress() + " over " + route.transport();
     }
 
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
-        return proxy.retrying(errand, () -> resume(sink)).map(complete -> shortfall());
-    }
-
-    /** Complete by the protocol, in which a listing is an estimate. But batches are only meant to grow. */
-    private List<String> shortfall() {
-        long listed = batches.stream().mapToLong(Batch::records).sum();
-        return receivedRecords >= listed
-                ? List.of()
-                : List.of("The Proxy estimated " + listed + " records in these batches of '" + dataset.name()
-                        + "', and its Storage Nodes reported " + receivedRecords
-                        + " as all there are. If the estimate was right, records are missing.");
-    }
-
-    /** A sink cannot take back one select's records, so when an overloaded Proxy had sent some, all start again. */
-    private Future<Void> resume(RecordSink sink) {
-        if (tainted) {
-            tainted = false;
-            loadedBatches = 0;
-            receivedRecords = 0;
-            return sink.discard().compose(emptied -> resume(sink));
-        }
-        if (loadedBatches == batches.size()) {
-            return Future.succeededFuture();
-        }
-        List<Batch> part =
-                batches.subList(loadedBatches, Math.min(batches.size(), loadedBatches + WireLimits.BATCHES_PER_SELECT));
-        return select(part, sink).compose(loaded -> {
-            tainted = false;
-            loadedBatches += part.size();
-            return resume(sink);
-        });
-    }
-
-    private Future<Void> select(List<Batch> part, RecordSink sink) {
-        Topic<RecordChunk, Void> chunks = new Topic<>("chunks." + Secrets.next());
-        MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
-            tainted = true;
-            receivedRecords += chunk.count();
-            return sink.accept(chunk);
-        });
-        Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
-        return bus.request(Receiver.EXPECT, new Receiver.Expectation(returnHost, dataset.recordBytes(), starts, chunks))
-                .compose(ticket -> errand.cancellation()
-                        .race(exchange(part, ticket))
-                        .eventually(() -> bus.request(Receiver.FORGET, ticket)))
-                .eventually(consumer::unregister);
-    }
-
-    /** The reply and the frames come in any order, and either may bring the fault. */
-    private Future<Void> exchange(List<Batch> part, Receiver.Ticket ticket) {
-        Future<Void> received = bus.request(Receiver.OUTCOME, ticket);
-        Future<Void> replied = proxy.post(errand, "/v1/hd/select", request(part, ticket))
-                .compose(reply -> bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, streams(reply))));
-        Promise<Void> outcome = Promise.promise();
-        replied.compose(announced -> received).onSuccess(outcome::tryComplete).onFailure(cause -> {
-            // Our hanging up on a broken stream can make the Proxy fail, and that would hide the cause.
-            boolean streamBrokeFirst = received.failed() && !ProxyClient.isRetryable(cause);
-            outcome.tryFail(streamBrokeFirst ? received.cause() : cause);
-        });
-        received.onFailure(cause -> {
-            if (!replied.isComplete()) {
-                vertx.setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
-            }
-        });
-        return outcome.future();
-    }
-
-    private ObjectNode request(List<Batch> part, Receiver.Ticket ticket) {
-        ObjectNode request = Json.object()
-                .put("query_id", Integer.toUnsignedLong(ticket.queryId()))
-                .put("dataset_id", dataset.id())
-                .put("query_qos", errand.qos())
-                .put("full_scan_acknowledged", window.isFullScan())
-                .put("return_port", ticket.port())
-                .put("return_transport", "tcp")
-                .put("return_token", ticket.token())
-                .put("max_frame_bytes", WireLimits.TCP_FRAME_BYTES);
-        request.set("batch_ids", Json.array(part.stream().map(Batch::id).toList()));
-        request.putArray("sub_queries");
-        ArrayNode targets = request.putArray("target_dps");
-        Address target = Address.of(returnHost);
-        if (target.isIpv4()) {
-            targets.add(target.ipv4Number());
-        } else {
-            request.put("return_host", target.toString());
-        }
-        return request;
-    }
-
-    private int streams(ProxyClient.Reply reply) {
-        JsonNode missing = reply.body().path("missing_batches");
-        if (!missing.isArray() && !Json.isAbsent(missing)) {
-            throw proxy.nonsense("a missing_batches that is not a list");
-        }
-        if (reply.status() == 204 || !missing.isEmpty()) {
-            throw new Failure(
-                    INCOMPLETE,
-                    (reply.status() == 204 ? "All" : missing.size()) + " of the batches selected from "
-                            + Failure.quote(dataset.name())
-                            + " have gone since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
-        }
-        // Listed batches hold records, which no streams cannot bring.
-        return (int) Json.whole(reply.body().path("streams"), 1, MAX_STREAMS)
-                .orElseThrow(() -> proxy.nonsense("a select reply whose streams is not 1 to " + MAX_STREAMS));
+        return new Selects(route, dataset, window, batches, subQueries).transfer(sink);
     }
 }

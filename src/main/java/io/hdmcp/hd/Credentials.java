@@ -3,6 +3,7 @@ package io.hdmcp.hd;
 import static io.hdmcp.failure.Code.UPSTREAM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hdmcp.access.Caller;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.failure.Failure;
 import io.vertx.core.buffer.Buffer;
@@ -22,11 +23,14 @@ import org.jspecify.annotations.Nullable;
 record Credentials(@Nullable String token, ClientSSLOptions tls) {
     private static final int MAX_FILE_BYTES = 1 << 20;
 
-    /** Blocks. */
-    static Credentials read(ProxyConfig proxy) {
+    /** Blocks. A caller's key stands alone: beside our certificate, a bad one might pass. */
+    static Credentials read(ProxyConfig proxy, Caller caller) {
         ClientSSLOptions tls = new ClientSSLOptions().setHostnameVerificationAlgorithm("HTTPS");
         if (proxy.caFile() != null) {
             tls.setTrustOptions(new PemTrustOptions().addCertValue(content(proxy, "ca_file", proxy.caFile())));
+        }
+        if (caller.key() != null) {
+            return new Credentials(caller.key().secret(), tls);
         }
         if (proxy.certFile() != null && proxy.keyFile() != null) {
             tls.setKeyCertOptions(new PemKeyCertOptions()
@@ -56,6 +60,11 @@ record Credentials(@Nullable String token, ClientSSLOptions tls) {
     private static Failure unusable(ProxyConfig proxy, String key, String why) {
         return new Failure(
                 UPSTREAM, "The " + key + " of Proxy '" + proxy.name() + "' " + why + ". Have the operator mend it.");
+    }
+
+    /** A Proxy may repeat the token in what it says. */
+    String hideIn(String text) {
+        return token == null ? text : text.replace(token, "[token]");
     }
 
     /** Leaves out the secrets. */

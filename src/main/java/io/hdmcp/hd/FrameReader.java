@@ -4,7 +4,6 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.WireLimits;
-import io.vertx.core.buffer.Buffer;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,30 +29,24 @@ final class FrameReader {
         this.listener = listener;
     }
 
-    void read(Buffer bytes) {
-        int position = 0;
-        while (position < bytes.length()) {
-            if (header == null) {
-                position += fill(headerBytes, FrameHeader.BYTES, bytes, position);
-                if (filled == FrameHeader.BYTES) {
-                    beginPayload(FrameHeader.decode(headerBytes));
-                }
+    void read(ByteBuffer bytes) {
+        while (bytes.hasRemaining()) {
+            if (header == null && fill(headerBytes, FrameHeader.BYTES, bytes)) {
+                beginPayload(FrameHeader.decode(headerBytes));
             }
             FrameHeader current = header;
-            if (current != null) {
-                position += fill(payloadBytes, (int) current.payloadBytes(), bytes, position);
-                if (filled == current.payloadBytes()) {
-                    endFrame(current);
-                }
+            if (current != null && fill(payloadBytes, (int) current.payloadBytes(), bytes)) {
+                endFrame(current);
             }
         }
     }
 
-    private int fill(byte[] target, int wanted, Buffer source, int position) {
-        int count = Math.min(wanted - filled, source.length() - position);
-        source.getBytes(position, position + count, target, filled);
+    /** Whether {@code target} now has what is wanted. */
+    private boolean fill(byte[] target, int wanted, ByteBuffer source) {
+        int count = Math.min(wanted - filled, source.remaining());
+        source.get(target, filled, count);
         filled += count;
-        return count;
+        return filled == wanted;
     }
 
     private void beginPayload(FrameHeader decoded) {

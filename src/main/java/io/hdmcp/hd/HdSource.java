@@ -1,9 +1,17 @@
 package io.hdmcp.hd;
 
+import static io.hdmcp.failure.Code.REFUSED;
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.bus.Bus;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Check;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
 import io.hdmcp.source.Catalog;
@@ -12,6 +20,7 @@ import io.hdmcp.source.Extent;
 import io.hdmcp.source.Source;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import java.util.List;
 
 /** An HD cluster as a source: its Proxy says what there is, and its Storage Nodes send it to the {@link Receiver}. */
 public final class HdSource implements Source {
@@ -20,22 +29,24 @@ public final class HdSource implements Source {
     private final ProxyConfig config;
     private final Settings.DataReturn dataReturn;
     private final ProxyClient proxy;
+    private final Transport transport;
 
     public HdSource(Vertx vertx, Bus bus, ProxyConfig config, Settings.DataReturn dataReturn) {
         this.vertx = vertx;
         this.bus = bus;
         this.config = config;
         this.dataReturn = dataReturn;
+        this.transport = config.udpFrameBytes() == null ? Transport.TCP : Transport.UDP;
         this.proxy = new ProxyClient(vertx, config);
     }
 
     @Override
     public Future<Catalog> catalog(Errand errand) {
-        return proxy.get(errand, "/v1/hd/schema").map(schema -> {
+        return proxy.get(errand, ProxyClient.SCHEMA).map(schema -> {
             if (!(schema.path("datasets") instanceof ArrayNode datasets)) {
                 throw proxy.nonsense("a schema without a list of datasets");
             }
-            return SchemaReader.read(datasets);
+            return AddressColumns.apply(SchemaReader.read(datasets), config.addressColumns());
         });
     }
 
@@ -50,7 +61,32 @@ public final class HdSource implements Source {
         return new BatchListing(proxy, errand, dataset)
                 .list(window)
                 .compose(batches -> vertx.executeBlocking(() -> ReturnAddress.discover(config, dataReturn), false)
-                        .map(host -> new BatchSelection(vertx, bus, proxy, errand, host, dataset, window, batches)));
+                        .map(host -> new BatchSelection(
+                                new Selects.Route(vertx, bus, proxy, errand, host, transport, frameBytes(dataset)),
+                                dataset,
+                                window,
+                                batches,
+                                Filter.ALL)));
+    }
+
+    /** At least one record must fit. */
+    private int frameBytes(Dataset dataset) {
+        int bytes = Math.max(
+                FrameHeader.BYTES + dataset.recordBytes(),
+                requireNonNullElse(config.udpFrameBytes(), transport.maxFrameBytes));
+        if (bytes > transport.maxFrameBytes) {
+            throw new Failure(
+                    REFUSED,
+                    "A record of '" + dataset.name()
+                            + "' does not fit in a datagram. Have the operator set return_transport: tcp for Proxy '"
+                            + config.name() + "'.");
+        }
+        return bytes;
+    }
+
+    @Override
+    public Future<List<Check>> diagnose(Errand errand) {
+        return ProxyChecks.run(vertx, config, proxy, errand);
     }
 
     @Override

@@ -3,7 +3,8 @@ package io.hdmcp.hd;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.hd.wire.FrameHeader;
-import io.vertx.core.buffer.Buffer;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.internal.net.NetSocketInternal;
 import io.vertx.core.net.NetSocket;
 import java.nio.ByteBuffer;
 import java.util.Optional;
@@ -11,7 +12,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One TCP connection to the data-return port. It belongs to the stream of its first frame. */
-final class NodeConnection implements FrameReader.Listener {
+final class NodeConnection implements FrameReader.Listener, Inlet {
     private final NetSocket socket;
     private final Function<FrameHeader, Optional<Transfer>> ownerOf;
     private final Runnable countStray;
@@ -35,7 +36,15 @@ final class NodeConnection implements FrameReader.Listener {
     }
 
     void start() {
-        socket.handler(this::read);
+        // Vert.x's own handler would first copy each read to a new array.
+        ((NetSocketInternal) socket).messageHandler(message -> {
+            ByteBuf bytes = (ByteBuf) message;
+            try {
+                read(bytes.nioBuffer());
+            } finally {
+                bytes.release();
+            }
+        });
         // The end handler, unlike the close handler, waits for the bytes that a pause has held back.
         socket.endHandler(ended -> reportClosed());
         socket.exceptionHandler(reset -> socket.close());
@@ -54,7 +63,7 @@ final class NodeConnection implements FrameReader.Listener {
         }
     }
 
-    private void read(Buffer bytes) {
+    private void read(ByteBuffer bytes) {
         if (dropped) {
             return;
         }
@@ -76,11 +85,26 @@ final class NodeConnection implements FrameReader.Listener {
     }
 
     @Override
+    public void pause() {
+        socket.pause();
+    }
+
+    @Override
+    public void resume() {
+        socket.resume();
+    }
+
+    @Override
+    public void close() {
+        socket.close();
+    }
+
+    @Override
     public void onHeader(FrameHeader header) {
         if (transfer == null) {
             transfer = ownerOf.apply(header).orElseThrow(Stray::new);
             stream = header.stream();
-            transfer.open(stream, socket);
+            transfer.open(stream, socket.remoteAddress().hostAddress(), this);
         } else if (!transfer.owns(header)) {
             throw new Stray();
         } else if (header.stream() != stream) {

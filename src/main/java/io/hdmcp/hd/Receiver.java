@@ -9,6 +9,7 @@ import io.hdmcp.bus.Topic;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.schema.RecordChunk;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -36,8 +37,12 @@ public final class Receiver extends VerticleBase {
     static final Topic<Ticket, Void> OUTCOME = new Topic<>("receiver.outcome");
     /** When the select's reply has said how many streams there are. */
     static final Topic<Announcement, Void> ANNOUNCE = new Topic<>("receiver.announce");
+    /** Answered when the first stream opens. */
+    static final Topic<Ticket, Void> STARTED = new Topic<>("receiver.started");
+    /** At any time. */
+    static final Topic<Ticket, StreamMeter.Report> REPORT = new Topic<>("receiver.report");
     /** Last, whatever happened. A transfer that is still running is cancelled. */
-    static final Topic<Ticket, Void> FORGET = new Topic<>("receiver.forget");
+    static final Topic<Ticket, StreamMeter.Report> FORGET = new Topic<>("receiver.forget");
 
     private static final Logger LOG = LoggerFactory.getLogger(Receiver.class);
     private static final int MAX_CONNECTIONS = 8192;
@@ -45,7 +50,17 @@ public final class Receiver extends VerticleBase {
     private static final long STRAY_REPORT_MILLIS = 60_000;
 
     /** @param chunks where the records go; the answer to each says that it is loaded */
-    record Expectation(InetAddress host, int recordBytes, Set<Long> batchStarts, Topic<RecordChunk, Void> chunks) {}
+    record Expectation(
+            InetAddress host,
+            Transport transport,
+            int frameBytes,
+            int recordBytes,
+            Set<Long> batchStarts,
+            Topic<RecordChunk, Void> chunks) {
+        String returnAddress(Ticket ticket) {
+            return host.getHostAddress() + " port " + ticket.port() + " over " + transport;
+        }
+    }
 
     record Ticket(int queryId, String token, int port) {}
 
@@ -54,13 +69,14 @@ public final class Receiver extends VerticleBase {
     private final Bus bus;
     private final Settings.DataReturn settings;
     private final Map<InetAddress, Future<NetServer>> servers = new HashMap<>();
+    private final Map<InetAddress, Future<UdpPort>> udpPorts = new HashMap<>();
     private final Map<Integer, Transfer> transfers = new HashMap<>();
 
     /** Starts anywhere, so that a restart does not reuse the ids that a Proxy has just seen. */
     private int nextQueryId = new SecureRandom().nextInt();
 
     private int connections;
-    private long strayConnections;
+    private long strays;
 
     public Receiver(Bus bus, Settings.DataReturn settings) {
         this.bus = bus;
@@ -73,7 +89,9 @@ public final class Receiver extends VerticleBase {
         bus.serve(EXPECT, this::expect);
         bus.serve(OUTCOME, ticket -> transferOf(ticket).outcome());
         bus.obey(ANNOUNCE, reply -> transferOf(reply.ticket()).announce(reply.streams()));
-        bus.obey(FORGET, this::forget);
+        bus.serve(STARTED, ticket -> transferOf(ticket).started());
+        bus.serve(REPORT, ticket -> Future.succeededFuture(transferOf(ticket).report()));
+        bus.serve(FORGET, ticket -> Future.succeededFuture(forget(ticket)));
         vertx.setPeriodic(
                 STALL_CHECK_MILLIS,
                 timer -> transfers.values().forEach(transfer -> transfer.checkStalls(settings.stallTimeout())));
@@ -93,29 +111,59 @@ public final class Receiver extends VerticleBase {
                                 .onSuccess(server -> LOG.info(
                                         "Data return on {} port {}", address.getHostAddress(), server.actualPort())))
                 .map(NetServer::actualPort)
-                .recover(cause -> Future.failedFuture(new Failure(
-                        UPSTREAM,
-                        "Cannot listen for records on %s port %d (%s). FERMIHDI_DATA_RETURN_HOST must be an address of this machine, and FERMIHDI_DATA_RETURN_PORT a free port."
-                                .formatted(host.getHostAddress(), settings.port(), cause.getMessage()))));
+                .recover(cause -> cannotListen(host, cause));
+    }
+
+    private Future<UdpPort> listenUdp(InetAddress host) {
+        udpPorts.values().removeIf(Future::failed);
+        return udpPorts.computeIfAbsent(
+                        host,
+                        address -> new UdpPort(context, address, () -> strays++)
+                                .listen(new InetSocketAddress(address, settings.port()))
+                                .onSuccess(port -> LOG.info(
+                                        "Data return on {} UDP port {}", address.getHostAddress(), port.port())))
+                .recover(cause -> cannotListen(host, cause));
+    }
+
+    private <T> Future<T> cannotListen(InetAddress host, Throwable cause) {
+        return Future.failedFuture(new Failure(
+                UPSTREAM,
+                "Cannot listen for records on %s port %d (%s). FERMIHDI_DATA_RETURN_HOST must be an address of this machine, and FERMIHDI_DATA_RETURN_PORT a free port."
+                        .formatted(host.getHostAddress(), settings.port(), cause.getMessage())));
+    }
+
+    @Override
+    public Future<?> stop() {
+        udpPorts.values().forEach(port -> port.onSuccess(UdpPort::close));
+        return Future.succeededFuture();
     }
 
     private Future<Ticket> expect(Expectation expectation) {
-        return listen(expectation.host()).map(port -> {
-            Ticket ticket = new Ticket(nextQueryId++, Secrets.next(), port);
-            transfers.put(ticket.queryId(), new Transfer(bus, expectation, ticket));
+        if (expectation.transport() == Transport.TCP) {
+            return listen(expectation.host()).map(port -> issue(expectation, port));
+        }
+        return listenUdp(expectation.host()).map(port -> {
+            Ticket ticket = issue(expectation, port.port());
+            port.expect(transferOf(ticket));
             return ticket;
         });
+    }
+
+    private Ticket issue(Expectation expectation, int port) {
+        Ticket ticket = new Ticket(nextQueryId++, Secrets.next(), port);
+        transfers.put(ticket.queryId(), new Transfer(bus, expectation, ticket));
+        return ticket;
     }
 
     private Transfer transferOf(Ticket ticket) {
         return Optional.ofNullable(transfers.get(ticket.queryId())).orElseThrow(Receiver::abandoned);
     }
 
-    private void forget(Ticket ticket) {
-        Transfer transfer = transfers.remove(ticket.queryId());
-        if (transfer != null) {
-            transfer.fail(abandoned());
-        }
+    private StreamMeter.Report forget(Ticket ticket) {
+        Transfer transfer = transferOf(ticket);
+        transfers.remove(ticket.queryId());
+        transfer.fail(abandoned());
+        return transfer.report();
     }
 
     private static Failure abandoned() {
@@ -124,12 +172,12 @@ public final class Receiver extends VerticleBase {
 
     private void accept(NetSocket socket) {
         if (connections >= MAX_CONNECTIONS) {
-            strayConnections++;
+            strays++;
             socket.close();
             return;
         }
         connections++;
-        NodeConnection connection = new NodeConnection(socket, this::ownerOf, () -> strayConnections++);
+        NodeConnection connection = new NodeConnection(socket, this::ownerOf, () -> strays++);
         // A second past the stall timeout, so that a fetch that waits for this connection fails with its own message.
         long unclaimed =
                 vertx.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.dropIfUnclaimed());
@@ -145,9 +193,11 @@ public final class Receiver extends VerticleBase {
     }
 
     private void reportStrays() {
-        if (strayConnections > 0) {
-            LOG.warn("Dropped {} data-return connections that belonged to no running fetch", strayConnections);
-            strayConnections = 0;
+        if (strays > 0) {
+            LOG.warn(
+                    "Dropped {} data-return connections or datagrams that were damaged or belonged to no running fetch",
+                    strays);
+            strays = 0;
         }
     }
 }

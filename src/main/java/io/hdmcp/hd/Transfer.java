@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.hdmcp.bus.Bus;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.Transport;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.net.NetSocket;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.time.Duration;
@@ -19,15 +19,20 @@ final class Transfer {
     /** Chunks sent and not yet loaded. One is being loaded while the next waits. */
     private static final int MAX_UNACKNOWLEDGED = 2;
 
+    private static final int MAX_EARLY_BYTES = 16 << 20;
+
     private final Bus bus;
     private final Receiver.Expectation expected;
     private final Receiver.Ticket ticket;
     private final Ledger ledger;
+    private final StreamMeter meter = new StreamMeter();
     private final ChunkBuilder pending;
-    private final List<NetSocket> sockets = new ArrayList<>();
+    private final Promise<Void> started = Promise.promise();
+    private final List<Inlet> inlets = new ArrayList<>();
     private final Promise<Void> outcome = Promise.promise();
 
     private int unacknowledged;
+    private int earlyBytes;
 
     Transfer(Bus bus, Receiver.Expectation expected, Receiver.Ticket ticket) {
         this.bus = bus;
@@ -35,15 +40,40 @@ final class Transfer {
         this.ticket = ticket;
         this.ledger = new Ledger(expected.recordBytes(), expected.batchStarts());
         this.pending = new ChunkBuilder(expected.recordBytes());
-        outcome.future().onComplete(ended -> List.copyOf(sockets).forEach(NetSocket::close));
+        outcome.future().onComplete(ended -> {
+            meter.holdBack(System.nanoTime());
+            started.tryFail("It has ended");
+            List.copyOf(inlets).forEach(Inlet::close);
+            pending.take();
+        });
     }
 
-    /** Whether the frame is one of this select's, and still wanted. */
-    boolean owns(FrameHeader frame) {
-        return !hasEnded()
-                && frame.queryId() == ticket.queryId()
+    int queryId() {
+        return ticket.queryId();
+    }
+
+    int frameBytes() {
+        return expected.frameBytes();
+    }
+
+    boolean isNamedBy(FrameHeader frame) {
+        return frame.queryId() == ticket.queryId()
                 && MessageDigest.isEqual(
                         frame.token().getBytes(UTF_8), ticket.token().getBytes(UTF_8));
+    }
+
+    /** Whether a frame that came over TCP is one of this select's, and still wanted. */
+    boolean owns(FrameHeader frame) {
+        return !hasEnded() && expected.transport() == Transport.TCP && isNamedBy(frame);
+    }
+
+    /** Whether there is room for so many more bytes of frames that came before their turn. A negative count gives room back. */
+    boolean holdEarly(int bytes) {
+        if (earlyBytes + bytes > MAX_EARLY_BYTES) {
+            return false;
+        }
+        earlyBytes += bytes;
+        return true;
     }
 
     /** Succeeds when every stream is complete and every chunk is loaded. */
@@ -51,21 +81,36 @@ final class Transfer {
         return outcome.future();
     }
 
+    /** Succeeds when the first stream opens. */
+    Future<Void> started() {
+        return started.future();
+    }
+
+    StreamMeter.Report report() {
+        return meter.report(System.nanoTime());
+    }
+
     void announce(int streams) {
+        meter.announce(streams, System.nanoTime());
         attempt(() -> ledger.announce(streams, System.nanoTime()));
     }
 
-    void open(int stream, NetSocket socket) {
+    void open(int stream, String peer, Inlet inlet) {
+        inlets.add(inlet);
+        started.tryComplete();
         ledger.open(stream, System.nanoTime());
-        sockets.add(socket);
+        meter.open(stream, peer, System.nanoTime());
         if (isHeldBack()) {
-            socket.pause();
+            inlet.pause();
         }
     }
 
     void accept(FrameHeader frame, ByteBuffer payload) {
         ledger.accept(frame, payload);
-        if (frame.kind() == FrameHeader.Kind.DATA) {
+        if (frame.kind() == FrameHeader.Kind.END) {
+            meter.count(frame.stream(), 0, true, System.nanoTime());
+        } else if (frame.kind() == FrameHeader.Kind.DATA) {
+            meter.count(frame.stream(), payload.remaining() / expected.recordBytes(), false, System.nanoTime());
             if (!pending.hasRoomFor(payload)) {
                 flush();
             }
@@ -84,8 +129,7 @@ final class Transfer {
 
     void checkStalls(Duration timeout) {
         if (!isHeldBack()) {
-            attempt(() -> ledger.checkStalls(
-                    System.nanoTime(), timeout, expected.host().getHostAddress() + " port " + ticket.port()));
+            attempt(() -> ledger.checkStalls(System.nanoTime(), timeout, expected.returnAddress(ticket)));
         }
     }
 
@@ -115,7 +159,8 @@ final class Transfer {
     private void flush() {
         unacknowledged++;
         if (isHeldBack()) {
-            sockets.forEach(NetSocket::pause);
+            meter.holdBack(System.nanoTime());
+            inlets.forEach(Inlet::pause);
         }
         bus.request(expected.chunks(), pending.take()).onComplete(loaded -> attempt(this::acknowledge), this::fail);
     }
@@ -125,7 +170,8 @@ final class Transfer {
         unacknowledged--;
         if (wasHeldBack && !isHeldBack()) {
             ledger.restartClock(System.nanoTime());
-            sockets.forEach(NetSocket::resume);
+            meter.resume(System.nanoTime());
+            inlets.forEach(Inlet::resume);
         }
     }
 

@@ -2,15 +2,23 @@ package io.hdmcp.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.io.SerializedString;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.OptionalLong;
 
@@ -18,9 +26,15 @@ import java.util.OptionalLong;
 public final class Json {
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+
+    private static final ObjectWriter WRITER = MAPPER.writer();
+    private static final ObjectMapper TRUSTING = JsonMapper.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .build();
 
     private Json() {}
@@ -47,12 +61,45 @@ public final class Json {
         }
     }
 
+    /** As DuckDB writes it, with NaN and Infinity, and no key twice. */
+    public static JsonNode parseTrusted(String text) throws IOException {
+        return TRUSTING.readTree(text);
+    }
+
     public static JsonNode parse(String text) throws IOException {
         return parse(text.getBytes(UTF_8));
     }
 
     public static byte[] bytes(JsonNode node) {
-        return node.toString().getBytes(UTF_8);
+        return write(WRITER, node);
+    }
+
+    public static String ascii(JsonNode node) {
+        return new String(
+                write(
+                        WRITER.with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                                .without(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8),
+                        node),
+                UTF_8);
+    }
+
+    /** The same for objects that differ only in the order of their keys. */
+    public static byte[] sortedBytes(JsonNode node) {
+        return write(MAPPER.writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED), node);
+    }
+
+    private static byte[] write(ObjectWriter writer, JsonNode node) {
+        try {
+            return writer.writeValueAsBytes(node);
+        } catch (JsonProcessingException tooDeep) {
+            throw new UncheckedIOException(tooDeep);
+        }
+    }
+
+    /** Stands for {@code node} in a document, and is written out only this once. */
+    public static JsonNode written(JsonNode node) {
+        return JsonNodeFactory.instance.rawValueNode(
+                new RawValue(new SerializedString(new String(bytes(node), UTF_8))));
     }
 
     /** Null counts as absent throughout the protocols that we speak. */

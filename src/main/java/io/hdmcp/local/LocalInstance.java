@@ -10,13 +10,13 @@ import io.hdmcp.failure.SetupException;
 import io.hdmcp.json.Json;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Address;
+import io.netty.handler.codec.DateFormatter;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.net.NetClient;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
@@ -24,19 +24,22 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
 import java.security.MessageDigest;
+import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** An HD cluster for one machine: a Proxy on a loopback port, and Storage Nodes that each connect back on their own. */
 public final class LocalInstance extends VerticleBase {
-    private static final Logger LOG = LoggerFactory.getLogger(LocalInstance.class);
+
     private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
     private static final int NODES = 3;
     private static final int MAX_SELECTS = 64;
@@ -46,9 +49,16 @@ public final class LocalInstance extends VerticleBase {
 
     private final List<Store> stores;
     private final int wantedPort;
+
+    /** A thread for each running stream, which MAX_SELECTS bounds. */
+    private final ExecutorService nodes = Executors.newCachedThreadPool(stream -> {
+        Thread thread = new Thread(stream, "storage-node");
+        thread.setDaemon(true);
+        return thread;
+    });
+
     private final @Nullable String token;
 
-    private NetClient nodes;
     private int runningSelects;
     private volatile int port;
 
@@ -61,7 +71,7 @@ public final class LocalInstance extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        nodes = vertx.createNetClient();
+
         Router router = Router.router(vertx);
         router.route().handler(this::checkAccess).failureHandler(LocalInstance::reject);
         router.get("/v1/hd/schema").handler(context -> reply(context, Listings.schema(stores)));
@@ -80,6 +90,7 @@ public final class LocalInstance extends VerticleBase {
 
     @Override
     public Future<?> stop() throws IOException {
+        nodes.shutdownNow();
         for (Store store : stores) {
             store.close();
         }
@@ -172,16 +183,16 @@ public final class LocalInstance extends VerticleBase {
         Map<Integer, List<Store.Batch>> byNode = select.batches().stream()
                 .collect(Collectors.groupingBy(batch -> Math.floorMod(batch.start() / batchSeconds, NODES)));
         runningSelects++;
-        Future.join(IntStream.range(0, NODES)
-                        .mapToObj(node ->
-                                new NodeStream(vertx, select, node, byNode.getOrDefault(node, List.of())).send(nodes))
-                        .toList())
-                .onFailure(cause -> LOG.debug("A stream ended early: {}", cause.toString()))
-                .onComplete(all -> runningSelects--);
+        CompletableFuture<?>[] streams = IntStream.range(0, NODES)
+                .mapToObj(node -> CompletableFuture.runAsync(
+                        new NodeStream(select, node, byNode.getOrDefault(node, List.of())), nodes))
+                .toArray(CompletableFuture<?>[]::new);
+        Future.fromCompletionStage(CompletableFuture.allOf(streams), context).onComplete(all -> runningSelects--);
     }
 
     private static void reply(RoutingContext context, JsonNode body) {
         context.response()
+                .putHeader(HttpHeaders.DATE, DateFormatter.format(Date.from(Instant.now())))
                 .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
                 .end(body.toString());
     }

@@ -87,6 +87,15 @@ record RecordFilter(List<List<Group>> subQueries) {
     }
 
     private boolean passes(ByteBuffer records, int record) {
-        return subQueries.stream().anyMatch(groups -> groups.stream().allMatch(group -> group.holds(records, record)));
+        for (List<Group> groups : subQueries) {
+            int held = 0;
+            while (held < groups.size() && groups.get(held).holds(records, record)) {
+                held++;
+            }
+            if (held == groups.size()) {
+                return true;
+            }
+        }
+        return false;
     }
 }

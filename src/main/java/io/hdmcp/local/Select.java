@@ -2,6 +2,7 @@ package io.hdmcp.local;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.hd.wire.WireLimits;
 import io.hdmcp.json.Json;
 import io.hdmcp.local.store.Store;
@@ -20,6 +21,7 @@ record Select(
         RecordFilter filter,
         Address returnAddress,
         int returnPort,
+        Transport transport,
         int queryId,
         String token,
         int recordsPerFrame) {
@@ -29,7 +31,10 @@ record Select(
         Rejection.number(request, "query_qos", 1, 255);
         Rejection.require(
                 request.path("full_scan_acknowledged").isBoolean(), "full_scan_acknowledged must be true or false");
-        Rejection.require(request.path("return_transport").asText().equals("tcp"), "return_transport must be tcp");
+        Transport transport = Transport.named(request.path("return_transport").asText())
+                .orElseThrow(() -> new Rejection(400, "return_transport must be tcp or udp"));
+        Rejection.require(
+                FrameHeader.BYTES + recordBytes <= transport.maxFrameBytes, "a record does not fit in a datagram");
         JsonNode ids = request.path("batch_ids");
         Rejection.require(
                 ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.BATCHES_PER_SELECT,
@@ -52,9 +57,10 @@ record Select(
                 RecordFilter.parse(request.path("sub_queries"), recordBytes),
                 returnAddress(request),
                 (int) Rejection.number(request, "return_port", 1, 65_535),
+                transport,
                 (int) Rejection.number(request, "query_id", 0, 0xffff_ffffL),
                 HexFormat.of().formatHex(Rejection.hex(request.path("return_token"), "return_token", 16)),
-                (int) (Math.min(frameBytes, WireLimits.TCP_FRAME_BYTES) - FrameHeader.BYTES) / recordBytes);
+                (int) (Math.min(frameBytes, transport.maxFrameBytes) - FrameHeader.BYTES) / recordBytes);
     }
 
     private static Address returnAddress(JsonNode request) {

@@ -1,80 +1,62 @@
 package io.hdmcp.mcp;
 
-import static io.hdmcp.failure.Code.CANCELLED;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.access.Signer;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.vertx.core.Future;
-import java.util.HashMap;
+import java.time.Clock;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
-/** Answers JSON-RPC messages, whichever transport brought them. */
+/** Answers JSON-RPC messages, in every revision and whichever transport brought them. */
 public final class Dispatcher {
     private static final int MAX_BATCH = 100;
 
-    private final String version;
-    private final String instructions;
-    private final Map<String, Tool> tools = new HashMap<>();
-    private final ObjectNode toolList = Json.object();
+    final Audience audience;
 
-    public Dispatcher(String version, String instructions, List<Tool> tools) {
-        this.version = version;
-        this.instructions = instructions;
-        ArrayNode listed = toolList.putArray("tools");
-        for (Tool tool : tools) {
-            Tool.Definition definition = tool.definition();
-            this.tools.put(definition.name(), tool);
-            ObjectNode entry = listed.addObject()
-                    .put("name", definition.name())
-                    .put("title", definition.title())
-                    .put("description", definition.description());
-            entry.set("inputSchema", definition.inputSchema());
-            entry.putObject("annotations")
-                    .put("readOnlyHint", true)
-                    .put("destructiveHint", false)
-                    .put("openWorldHint", false);
-        }
-    }
+    private final ObjectNode serverInfo;
+    private final Offer offer;
+    private final Toolbox tools;
+    private final Library library;
 
-    static boolean isHandshake(JsonNode message) {
-        return message.path("method").asText().equals("initialize") && message.has("id");
-    }
-
-    static boolean expectsAnswer(JsonNode body) {
-        return body.isArray()
-                ? body.valueStream().anyMatch(Dispatcher::expectsAnswer)
-                : body.has("method") && body.has("id");
+    public Dispatcher(String version, Offer offer, Signer signer) {
+        this.serverInfo = Json.object().put("name", "hd-mcp").put("version", version);
+        this.offer = offer;
+        this.tools = new Toolbox(offer, new RequestStates(signer, Clock.systemUTC()));
+        this.library = new Library(offer);
+        this.audience = new Audience(offer);
     }
 
     /**
-     * Gives nothing for a notification, a response, or a call that the client has cancelled.
+     * Gives nothing for a notification, a response, or a request that the client has cancelled.
      *
-     * @param delivery cancelled when an answer could no longer reach the client
      * @throws RpcError if the body as a whole is not JSON-RPC
      */
-    Future<Optional<JsonNode>> dispatch(JsonNode body, Session session, Cancellation delivery) {
+    Future<Optional<JsonNode>> dispatch(JsonNode body, Exchange exchange) {
         if (!body.isArray()) {
-            checkEnvelope(body);
-            return dispatchOne(body, session, delivery);
+            Rpc.checkEnvelope(body);
+            return dispatchOne(body, exchange);
         }
-        if (!session.revision.allowsBatches()) {
+        Revision revision =
+                body.valueStream().anyMatch(Stateless::isClaimedBy) ? Revision.STATELESS : exchange.session().revision;
+        if (!revision.allowsBatches()) {
             throw new RpcError(
-                    RpcError.INVALID_REQUEST,
-                    "MCP " + session.revision.date() + " has no batches. Send one message at a time.");
+                    RpcError.INVALID_REQUEST, "MCP " + revision.date + " has no batches. Send one message at a time.");
         }
-        if (body.isEmpty() || body.size() > MAX_BATCH || body.valueStream().anyMatch(Dispatcher::isHandshake)) {
+        if (body.isEmpty() || body.size() > MAX_BATCH || body.valueStream().anyMatch(Rpc::isHandshake)) {
             throw new RpcError(
                     RpcError.INVALID_REQUEST, "A batch holds 1 to " + MAX_BATCH + " messages, and never initialize.");
         }
-        body.forEach(Dispatcher::checkEnvelope);
+        body.forEach(Rpc::checkEnvelope);
         List<Future<Optional<JsonNode>>> answers = body.valueStream()
-                .map(message -> dispatchOne(message, session, delivery))
+                .map(message -> dispatchOne(message, exchange))
                 .toList();
         return Future.all(answers).map(all -> {
             ArrayNode responses = Json.array();
@@ -83,109 +65,91 @@ public final class Dispatcher {
         });
     }
 
-    private static void checkEnvelope(JsonNode message) {
-        if (!"2.0".equals(message.path("jsonrpc").textValue())) {
-            throw new RpcError(RpcError.INVALID_REQUEST, "A message must be an object with \"jsonrpc\": \"2.0\".");
+    private Future<Optional<JsonNode>> dispatchOne(JsonNode message, Exchange exchange) {
+        if (Rpc.expectsAnswer(message)) {
+            try {
+                return answer(message, exchange);
+            } catch (RpcError | Failure refused) {
+                return Future.succeededFuture(Optional.of(RpcError.from(refused).response(message.path("id"))));
+            }
         }
-        boolean isResponse = !message.has("method") && (message.has("result") || message.has("error"));
-        if (!isResponse && !message.path("method").isTextual()) {
-            throw new RpcError(RpcError.INVALID_REQUEST, "A request must have a method, as a string.");
+        if (Rpc.isResponse(message)) {
+            exchange.session().takeResponse(message);
+        } else if (message.path("method").asText().equals("notifications/cancelled")) {
+            exchange.session().cancel(message.at("/params/requestId"));
         }
-        if (!isResponse && message.has("id") && !RpcError.isId(message.get("id"))) {
-            throw new RpcError(RpcError.INVALID_REQUEST, "A request's id must be a string or an integer.");
-        }
+        return Future.succeededFuture(Optional.empty());
     }
 
-    private Future<Optional<JsonNode>> dispatchOne(JsonNode message, Session session, Cancellation delivery) {
-        String method = message.path("method").asText();
-        JsonNode params = message.path("params");
-        if (!expectsAnswer(message)) {
-            Cancellation call =
-                    method.equals("notifications/cancelled") ? session.calls.get(params.path("requestId")) : null;
-            if (call != null) {
-                call.cancel(new Failure(CANCELLED, "The client cancelled the call."));
-            }
-            return Future.succeededFuture(Optional.empty());
+    private Future<Optional<JsonNode>> answer(JsonNode request, Exchange exchange) {
+        String method = request.path("method").asText();
+        JsonNode id = request.path("id");
+        JsonNode params = request.path("params");
+        if (!params.isObject() && !Json.isAbsent(params)) {
+            throw new RpcError(RpcError.INVALID_PARAMS, "params must be an object.");
         }
-        JsonNode id = message.get("id");
-        try {
-            if (!params.isObject() && !Json.isAbsent(params)) {
-                throw new RpcError(RpcError.INVALID_PARAMS, "params must be an object.");
-            }
-            return switch (method) {
-                case "initialize" -> Future.succeededFuture(response(id, initialize(params, session)));
-                case "ping" -> Future.succeededFuture(response(id, Json.object()));
-                case "tools/list" -> Future.succeededFuture(response(id, listTools(params)));
-                case "tools/call" -> call(id, params, session, delivery);
-                default ->
-                    throw new RpcError(RpcError.METHOD_NOT_FOUND, "There is no method " + Failure.quote(method) + ".");
-            };
-        } catch (RpcError error) {
-            return Future.succeededFuture(Optional.of(error.response(id)));
+        if (method.endsWith("/list") && !params.path("cursor").asText("").isEmpty()) {
+            throw new RpcError(RpcError.INVALID_PARAMS, "Every list comes in one page, so there is no such cursor.");
         }
+        boolean stateless = Stateless.isClaimedBy(request);
+        Session client = stateless ? Stateless.sessionFor(request, exchange.session().owner) : exchange.session();
+        UnaryOperator<ObjectNode> complete =
+                result -> stateless ? Stateless.complete(method, result, serverInfo) : result;
+        Function<Cancellation, Future<ObjectNode>> work = switch (method) {
+            case "tools/call" -> cancellation -> tools.call(params, client, exchange.outlet(), cancellation);
+            case "resources/list" -> cancellation -> library.listResources(client, cancellation);
+            case "resources/read" -> cancellation -> library.readResource(params, client, cancellation);
+            case "subscriptions/listen" ->
+                stateless
+                        ? cancellation -> audience.subscribe(request, client.owner, exchange.outlet(), cancellation)
+                        : null;
+            default -> null;
+        };
+        return work == null
+                ? Future.succeededFuture(
+                        Optional.of(Rpc.response(id, complete.apply(answerAtOnce(method, params, client)))))
+                : exchange.session().run(id, exchange.delivery(), work.andThen(result -> result.map(complete)));
+    }
+
+    private ObjectNode answerAtOnce(String method, JsonNode params, Session client) {
+        boolean stateless = client.revision == Revision.STATELESS;
+        ObjectNode result = switch (method) {
+            case "initialize" -> stateless ? null : initialize(params, client);
+            case "ping" -> stateless ? null : Json.object();
+            case "server/discover" ->
+                stateless ? introduction(client.owner).set("supportedVersions", Json.array(Revision.dates())) : null;
+            case "tools/list" -> tools.list(client.owner);
+            case "resources/templates/list" -> library.listTemplates();
+            case "prompts/list" -> library.listPrompts(client.owner);
+            case "prompts/get" -> library.prompt(params, client.owner);
+            default -> null;
+        };
+        if (result == null) {
+            throw new RpcError(
+                    RpcError.METHOD_NOT_FOUND,
+                    "The method " + Failure.quote(method) + " is not supported here in MCP " + client.revision.date
+                            + ".");
+        }
+        return result;
     }
 
     private ObjectNode initialize(JsonNode params, Session session) {
         if (!params.path("protocolVersion").isTextual()) {
             throw new RpcError(RpcError.INVALID_PARAMS, "initialize needs params.protocolVersion, as a string.");
         }
-        session.revision =
-                Revision.dated(params.path("protocolVersion").asText()).orElse(Revision.LATEST);
-        ObjectNode result = Json.object().put("protocolVersion", session.revision.date());
-        result.putObject("capabilities").putObject("tools");
-        result.putObject("serverInfo").put("name", "hd-mcp").put("version", version);
-        return result.put("instructions", instructions);
+        session.agree(
+                Revision.withHandshake(params.path("protocolVersion").asText()).orElse(Revision.LATEST_WITH_HANDSHAKE),
+                params.path("capabilities"));
+        return introduction(session.owner)
+                .put("protocolVersion", session.revision.date)
+                .set("serverInfo", serverInfo);
     }
 
-    private ObjectNode listTools(JsonNode params) {
-        if (!params.path("cursor").asText("").isEmpty()) {
-            throw new RpcError(RpcError.INVALID_PARAMS, "The tools come in one page, so there is no such cursor.");
-        }
-        return toolList;
-    }
-
-    private Future<Optional<JsonNode>> call(JsonNode id, JsonNode params, Session session, Cancellation delivery) {
-        Tool tool = tools.get(params.path("name").asText());
-        if (tool == null) {
-            throw new RpcError(
-                    RpcError.INVALID_PARAMS,
-                    "There is no tool " + Failure.quote(params.path("name").asText()) + ". tools/list names them.");
-        }
-        JsonNode arguments = params.path("arguments");
-        Cancellation byClient = new Cancellation();
-        session.calls.put(id, byClient);
-        Cancellation any = new Cancellation();
-        Future<ObjectNode> result = Future.succeededFuture(new Tool.Call(arguments, session.owner, session, any))
-                .compose(tool::call);
-        for (Cancellation cause : List.of(byClient, session.life, delivery)) {
-            result = cause.during(result, any::cancel);
-        }
-        return result.map(Dispatcher::toolResult)
-                .otherwise(Dispatcher::toolError)
-                .map(outcome -> {
-                    session.calls.remove(id, byClient);
-                    return byClient.isCancelled() ? Optional.empty() : response(id, outcome);
-                });
-    }
-
-    private static ObjectNode toolResult(ObjectNode structured) {
-        return withText(structured.toString()).set("structuredContent", structured);
-    }
-
-    /** No {@code structuredContent}: some clients validate it even on an error. */
-    private static ObjectNode toolError(Throwable cause) {
-        return withText(Failure.from(cause).text()).put("isError", true);
-    }
-
-    private static ObjectNode withText(String text) {
+    private ObjectNode introduction(Caller caller) {
         ObjectNode result = Json.object();
-        result.putArray("content").addObject().put("type", "text").put("text", text);
-        return result;
-    }
-
-    private static Optional<JsonNode> response(JsonNode id, ObjectNode result) {
-        ObjectNode response = Json.object().put("jsonrpc", "2.0");
-        response.set("id", id);
-        return Optional.of(response.set("result", result));
+        ObjectNode capabilities = result.putObject("capabilities");
+        capabilities.putObject("tools").put("listChanged", audience.toolsCanChange);
+        List.of("resources", "prompts").forEach(capabilities::putObject);
+        return result.put("instructions", offer.instructions(caller));
     }
 }

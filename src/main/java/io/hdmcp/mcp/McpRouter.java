@@ -1,17 +1,19 @@
 package io.hdmcp.mcp;
 
+import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
 import io.vertx.core.Future;
-import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
-import io.vertx.ext.web.handler.BodyHandler;
-import java.util.List;
+import java.util.Set;
 
-/** The verticle behind the MCP port. One URL suits both transports: the method and the session tell them apart. */
+/** The verticle behind the MCP port. One URL suits every client: the method and the session tell the transports apart. */
 public final class McpRouter extends VerticleBase {
-    private static final long KEEP_ALIVE_MILLIS = 10_000;
+    private static final long KEEP_ALIVE_MILLIS = 2500;
+    private static final Set<String> PATHS = Set.of("/", "/mcp", "/mcp/", "/sse", "/sse/");
 
     private final Listener listener;
     private final StreamableTransport streamable;
@@ -27,33 +29,39 @@ public final class McpRouter extends VerticleBase {
     @Override
     public Future<?> start() {
         Router router = listener.router(vertx);
-        router.route().failureHandler(Http::refuse);
-        for (String path : List.of("/", "/mcp")) {
-            onPost(router, path, streamable::post);
-            router.get(path).handler(this::get);
-            router.delete(path).handler(streamable::delete);
-        }
-        router.get("/sse").handler(sse::open);
-        // Where the stream's relative URL leads, from each path that opens one, with or without a closing slash.
-        for (String path : List.of("/messages", "/mcp/messages", "/sse/messages")) {
-            onPost(router, path, sse::post);
-        }
-        vertx.setPeriodic(KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
+        router.route().handler(this::route).failureHandler(Http::refuse);
+        vertx.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
+        vertx.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
         return listener.listen(vertx, router).onSuccess(server -> port = server.actualPort());
     }
 
-    private static void onPost(Router router, String path, Handler<RoutingContext> handler) {
-        router.post(path).handler(Http::requireJson);
-        router.post(path)
-                .handler(BodyHandler.create(false).setBodyLimit(Http.MAX_BODY_BYTES))
-                .handler(handler);
-    }
-
-    private void get(RoutingContext context) {
-        if (context.request().headers().contains(StreamableTransport.SESSION_HEADER)) {
-            streamable.get(context);
-        } else {
-            sse.open(context);
+    private void route(RoutingContext context) {
+        HttpServerRequest request = context.request();
+        if (!PATHS.contains(request.path()) && Gate.proxyIn(request.path()).isEmpty()) {
+            throw new RpcError(404, RpcError.INVALID_REQUEST, "There is nothing at this path. MCP is at /mcp.");
+        }
+        switch (request.method().name()) {
+            case "POST" ->
+                Http.readBody(context, body -> {
+                    if (request.query() != null && context.queryParams().contains(SseTransport.SESSION_PARAMETER)) {
+                        sse.post(context, body);
+                    } else {
+                        streamable.post(context, body);
+                    }
+                });
+            case "GET" -> {
+                if (request.headers().contains(StreamableTransport.SESSION_HEADER)) {
+                    streamable.get(context);
+                } else {
+                    sse.open(context);
+                }
+            }
+            case "DELETE" -> streamable.delete(context);
+            default ->
+                context.response()
+                        .setStatusCode(405)
+                        .putHeader(HttpHeaders.ALLOW, "GET, POST, DELETE")
+                        .end();
         }
     }
 

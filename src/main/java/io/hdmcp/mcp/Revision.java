@@ -1,6 +1,8 @@
 package io.hdmcp.mcp;
 
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 
 /** The revisions of MCP that are served. */
@@ -8,21 +10,33 @@ enum Revision {
     V2024_11_05,
     V2025_03_26,
     V2025_06_18,
-    V2025_11_25;
+    V2025_11_25,
+    V2026_07_28;
 
-    static final Revision LATEST = V2025_11_25;
+    static final Revision LATEST_WITH_HANDSHAKE = V2025_11_25;
+    static final Revision STATELESS = V2026_07_28;
 
-    static Optional<Revision> dated(String date) {
+    final String date = name().substring(1).replace('_', '-');
+
+    static Optional<Revision> withHandshake(String date) {
         return Arrays.stream(values())
-                .filter(revision -> revision.date().equals(date))
+                .filter(revision -> revision != STATELESS && revision.date.equals(date))
                 .findFirst();
     }
 
-    String date() {
-        return name().substring(1).replace('_', '-');
+    /** Newest first. */
+    static List<String> dates() {
+        return Arrays.stream(values())
+                .sorted(Comparator.reverseOrder())
+                .map(revision -> revision.date)
+                .toList();
     }
 
     boolean allowsBatches() {
         return this == V2025_03_26;
+    }
+
+    boolean hasElicitation() {
+        return compareTo(V2025_06_18) >= 0;
     }
 }

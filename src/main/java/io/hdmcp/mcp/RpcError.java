@@ -2,6 +2,7 @@ package io.hdmcp.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 
 /** A JSON-RPC error: a fault in the protocol, as against a tool's own failure. */
@@ -11,9 +12,12 @@ final class RpcError extends RuntimeException {
     static final int METHOD_NOT_FOUND = -32601;
     static final int INVALID_PARAMS = -32602;
     static final int INTERNAL_ERROR = -32603;
+    static final int RESOURCE_NOT_FOUND = -32002;
+    static final int HEADER_MISMATCH = -32020;
+    static final int UNSUPPORTED_VERSION = -32022;
 
-    private final int code;
     private final int httpStatus;
+    private final ObjectNode error;
 
     RpcError(int code, String message) {
         this(400, code, message);
@@ -23,7 +27,18 @@ final class RpcError extends RuntimeException {
     RpcError(int httpStatus, int code, String message) {
         super(message, null, false, false);
         this.httpStatus = httpStatus;
-        this.code = code;
+        this.error = Json.object().put("code", code).put("message", message);
+    }
+
+    static RpcError from(Throwable cause) {
+        return cause instanceof RpcError error
+                ? error
+                : new RpcError(500, INTERNAL_ERROR, Failure.from(cause).text());
+    }
+
+    RpcError withData(ObjectNode data) {
+        error.set("data", data);
+        return this;
     }
 
     int httpStatus() {
@@ -32,15 +47,10 @@ final class RpcError extends RuntimeException {
 
     /** An id that is not a string or an integer is left out. */
     ObjectNode response(JsonNode id) {
-        ObjectNode response = Json.object().put("jsonrpc", "2.0");
-        if (isId(id)) {
+        ObjectNode response = Rpc.message();
+        if (Rpc.isId(id)) {
             response.set("id", id);
         }
-        response.putObject("error").put("code", code).put("message", getMessage());
-        return response;
-    }
-
-    static boolean isId(JsonNode id) {
-        return id.isTextual() || id.isIntegralNumber();
+        return response.set("error", error);
     }
 }

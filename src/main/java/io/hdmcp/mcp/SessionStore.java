@@ -1,7 +1,8 @@
 package io.hdmcp.mcp;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hdmcp.access.Caller;
-import io.hdmcp.access.Secrets;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -28,7 +29,7 @@ final class SessionStore {
     }
 
     String add(Session session) {
-        String id = Secrets.next();
+        String id = requireNonNull(session.owner.session());
         oldestFirst.put(id, new Entry(session, nanoTime.getAsLong()));
         trim();
         return id;
@@ -37,7 +38,7 @@ final class SessionStore {
     Optional<Session> use(String id, Caller caller) {
         trim();
         Entry entry = oldestFirst.get(id);
-        if (entry == null || !entry.session().owner.equals(caller)) {
+        if (entry == null || !entry.session().owner.hasIdentityOf(caller)) {
             return Optional.empty();
         }
         oldestFirst.remove(id);
@@ -52,9 +53,13 @@ final class SessionStore {
     private void trim() {
         long now = nanoTime.getAsLong();
         Iterator<Entry> entries = oldestFirst.values().iterator();
-        while (entries.hasNext()
-                && (now - entries.next().usedAt() > idleLimit.toNanos() || oldestFirst.size() > capacity)) {
+        while (entries.hasNext()) {
+            Entry oldest = entries.next();
+            if (now - oldest.usedAt() <= idleLimit.toNanos() && oldestFirst.size() <= capacity) {
+                return;
+            }
             entries.remove();
+            oldest.session().end();
         }
     }
 }

@@ -1,63 +1,123 @@
 package io.hdmcp.mcp;
 
 import static io.hdmcp.failure.Code.CANCELLED;
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.access.Gate;
+import io.hdmcp.access.Secrets;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.sse.EventStream;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** Streamable HTTP: each POST is answered in its own response, inside a session or on its own. */
+/** Streamable HTTP, with a session or without: each POST is answered on its own response. */
 final class StreamableTransport {
     static final String SESSION_HEADER = "Mcp-Session-Id";
 
-    private static final String VERSION_HEADER = "MCP-Protocol-Version";
     private static final int MAX_SESSIONS = 20_000;
 
     private final Dispatcher dispatcher;
     private final SessionStore sessions = new SessionStore(MAX_SESSIONS, Duration.ofHours(4), System::nanoTime);
+    /** The open responses that take a stream, and whether each has waited through a round of keep-alives. */
+    private final Map<EventStream, Boolean> waiting = new HashMap<>();
+
+    /** What ends each session's own stream. */
+    private final Map<Session, Cancellation> listening = new HashMap<>();
 
     StreamableTransport(Dispatcher dispatcher) {
         this.dispatcher = dispatcher;
     }
 
-    void post(RoutingContext context) {
-        JsonNode body = Http.body(context);
-        boolean handshake = Dispatcher.isHandshake(body);
-        Session session = handshake ? new Session(Gate.callerOf(context)) : sessionFor(context);
-        // Nothing can be resumed, so work whose connection has gone is wasted.
-        Cancellation delivery = new Cancellation();
+    void post(RoutingContext context, JsonNode body) {
+        HttpServerRequest request = context.request();
         HttpServerResponse response = context.response();
-        response.closeHandler(closed -> delivery.cancel(new Failure(CANCELLED, "The client disconnected.")));
-        dispatcher.dispatch(body, session, delivery).onFailure(context::fail).onSuccess(answer -> {
-            if (answer.isPresent()) {
+        boolean stateless =
+                Stateless.isClaimedBy(body) || Revision.STATELESS.date.equals(request.getHeader(Http.VERSION_HEADER));
+        boolean handshake = !stateless && Rpc.isHandshake(body);
+        Session session = stateless
+                ? statelessSession(context, body)
+                : handshake ? new Session(Gate.callerOf(context).inSession(Secrets.next())) : sessionFor(context);
+        EventStream stream = new EventStream(request);
+        boolean takesStream =
+                requireNonNullElse(request.getHeader(HttpHeaders.ACCEPT), "").contains(EventStream.TYPE);
+        Cancellation delivery = new Cancellation();
+        Future<Optional<JsonNode>> answered =
+                dispatcher.dispatch(body, new Exchange(session, takesStream ? stream::send : null, delivery));
+        if (!answered.isComplete()) {
+            // Nothing can be resumed, so work whose connection has gone is wasted.
+            response.closeHandler(closed -> delivery.cancel(new Failure(CANCELLED, "The client disconnected.")));
+            if (takesStream) {
+                waiting.put(stream, false);
+                answered.onComplete(ended -> waiting.remove(stream));
+            }
+        }
+        answered.onFailure(context::fail).onSuccess(answer -> {
+            if (stream.hasBegun()) {
+                answer.ifPresent(stream::send);
+                response.end();
+            } else if (answer.isPresent()) {
                 if (handshake && answer.get().has("result")) {
                     response.putHeader(SESSION_HEADER, sessions.add(session));
                 }
+                if (stateless && answer.get().path("error").path("code").asInt() == RpcError.METHOD_NOT_FOUND) {
+                    response.setStatusCode(404);
+                }
                 Http.sendJson(response, answer.get());
-            } else if (Dispatcher.expectsAnswer(body)) {
+            } else if (Rpc.expectsAnswer(body)) {
                 // A cancelled call gets no response, which only a stream can leave out.
-                response.putHeader(HttpHeaders.CONTENT_TYPE, Http.EVENT_STREAM).end();
+                response.putHeader(HttpHeaders.CONTENT_TYPE, EventStream.TYPE).end();
             } else {
                 response.setStatusCode(202).end();
             }
         });
     }
 
-    /** A GET would open a stream for messages that the server starts, and it starts none. */
+    /** A quick answer stays plain JSON, and a slow one becomes a stream. */
+    void keepAlive() {
+        for (EventStream stream : List.copyOf(waiting.keySet())) {
+            if (Boolean.TRUE.equals(waiting.replace(stream, true))) {
+                stream.keepAlive();
+            }
+        }
+    }
+
+    /** Opens the session's stream for changes to its tools, in place of any that it had. */
     void get(RoutingContext context) {
-        sessionFor(context);
-        context.response()
-                .setStatusCode(405)
-                .putHeader(HttpHeaders.ALLOW, "POST, DELETE")
-                .end();
+        Session session = sessionFor(context);
+        if (!dispatcher.audience.toolsCanChange) {
+            context.response()
+                    .setStatusCode(405)
+                    .putHeader(HttpHeaders.ALLOW, "POST, DELETE")
+                    .end();
+            return;
+        }
+        EventStream stream = new EventStream(context.request());
+        Cancellation over = new Cancellation();
+        Failure ended = new Failure(CANCELLED, "The stream has ended.");
+        Optional.ofNullable(listening.put(session, over)).ifPresent(older -> older.cancel(ended));
+        waiting.put(stream, true);
+        Promise<Void> closed = Promise.promise();
+        over.whenCancelled(why -> {
+            listening.remove(session, over);
+            waiting.remove(stream);
+            closed.complete();
+            context.response().end();
+        });
+        var unused = session.life.during(closed.future(), over::cancel);
+        context.response().closeHandler(gone -> over.cancel(ended));
+        dispatcher.audience.add(session, stream::send, over);
+        stream.keepAlive();
     }
 
     void delete(RoutingContext context) {
@@ -71,9 +131,19 @@ final class StreamableTransport {
         context.response().end();
     }
 
+    private static Session statelessSession(RoutingContext context, JsonNode body) {
+        if (body.isObject() && Rpc.expectsAnswer(body)) {
+            Rpc.checkEnvelope(body);
+            StatelessHeaders.check(context.request().headers(), body);
+        }
+        Session session = new Session(Gate.callerOf(context));
+        session.revision = Revision.STATELESS;
+        return session;
+    }
+
     private Session sessionFor(RoutingContext context) {
-        Optional<Revision> declared =
-                Optional.ofNullable(context.request().getHeader(VERSION_HEADER)).map(StreamableTransport::revision);
+        Optional<Revision> declared = Optional.ofNullable(context.request().getHeader(Http.VERSION_HEADER))
+                .map(StreamableTransport::revision);
         String id = context.request().getHeader(SESSION_HEADER);
         if (id != null) {
             return sessions.use(id, Gate.callerOf(context)).orElseThrow(Http::unknownSession);
@@ -84,12 +154,11 @@ final class StreamableTransport {
     }
 
     private static Revision revision(String date) {
-        return Revision.dated(date)
+        return Revision.withHandshake(date)
                 .orElseThrow(() -> new RpcError(
                         RpcError.INVALID_REQUEST,
-                        VERSION_HEADER + " " + Failure.quote(date) + " is not served. These are: "
-                                + Arrays.stream(Revision.values())
-                                        .map(Revision::date)
-                                        .collect(joining(", ")) + "."));
+                        Http.VERSION_HEADER + " " + Failure.quote(date)
+                                + " is not served for this request. The revisions are "
+                                + String.join(", ", Revision.dates()) + "."));
     }
 }

@@ -5,16 +5,37 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Cancellation;
 import io.vertx.core.Future;
+import java.util.Map;
 
 /** Something that an assistant can call. It runs on the transport's event loop. */
 public interface Tool {
-
     Definition definition();
 
-    /** The result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes a tool error. */
+    /**
+     * The result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes a tool error. After a
+     * {@link Question}, the tool is called again with the reply.
+     */
     Future<ObjectNode> call(Call call);
+
+    /** Whether it changes anything that lasts. */
+    default boolean writes() {
+        return false;
+    }
 
     record Definition(String name, String title, String description, ObjectNode inputSchema) {}
 
-    record Call(JsonNode arguments, Caller caller, Session session, Cancellation cancellation) {}
+    /** The {@code replies} are to the questions asked so far, by key. */
+    record Call(
+            JsonNode arguments,
+            Caller caller,
+            Session session,
+            Cancellation cancellation,
+            Progress progress,
+            boolean canAsk,
+            Map<String, Question.Reply> replies) {}
+
+    interface Progress {
+        /** It reaches a client that asked for it, if {@code done} has risen. {@code total} is 0 if it is not known. */
+        void report(long done, long total, String message);
+    }
 }

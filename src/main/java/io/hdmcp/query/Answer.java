@@ -3,6 +3,7 @@ package io.hdmcp.query;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.engine.Result;
+import io.hdmcp.filter.Filter;
 import io.hdmcp.json.Json;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
@@ -11,6 +12,7 @@ import java.util.List;
 /** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
 public record Answer(
         Result result,
+        String queryId,
         String fetchId,
         Window window,
         List<Fetched> fetched,
@@ -18,8 +20,12 @@ public record Answer(
         long elapsedMillis,
         List<String> notes) {
 
-    /** One table of a fetch. */
-    public record Fetched(Dataset dataset, long records) {}
+    /**
+     * One table of a fetch.
+     *
+     * @param received the records that came, with those of the first and last batch that lay outside the window
+     */
+    public record Fetched(Dataset dataset, long records, long received, Filter filter) {}
 
     public ArrayNode columnsJson() {
         ArrayNode columns = Json.array();
@@ -36,6 +42,7 @@ public record Answer(
                 .put("total_rows", result.totalRows())
                 .put("truncated", truncated)
                 .put("fetch_id", fetchId)
+                .put("query_id", queryId)
                 .put("start_time", window.start())
                 .put("end_time", window.end())
                 .put("full_scan", window.isFullScan() && !fetched.isEmpty());
@@ -43,7 +50,9 @@ public record Answer(
         fetched.forEach(table -> tables.addObject()
                 .put("dataset", table.dataset().name())
                 .put("records", table.records())
-                .putNull("filter"));
+                .put(
+                        "filter",
+                        table.filter().passesAll() ? null : table.filter().toString()));
         summary.put("now", now).put("elapsed_ms", elapsedMillis);
         summary.set("notes", Json.array(notes).addAll(Json.array(furtherNotes)));
         return summary;

@@ -4,8 +4,10 @@ import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.hdmcp.config.NamedQuery;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import io.hdmcp.schema.Constant;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** A call's arguments, read as leniently as is safe: null is absent, and a number may come as a string. */
 public final class Arguments {
     private static final Pattern NUMBER = Pattern.compile("[+-]?\\d{1,30}(\\.\\d{1,30})?([eE][+-]?\\d{1,2})?");
+
+    private static final int MAX_VALUE_CHARACTERS = 4096;
 
     private final JsonNode values;
 
@@ -54,6 +58,48 @@ public final class Arguments {
             throw new Failure(INVALID_ARGUMENT, name + " is missing. Pass it as a string.");
         }
         return text;
+    }
+
+    /** A string, number or boolean, as text. */
+    public @Nullable String scalar(String name) {
+        JsonNode value = values.path(name);
+        if (value.isContainerNode()) {
+            throw invalid(name, "one value");
+        }
+        return Json.isAbsent(value) ? null : value.asText();
+    }
+
+    public Constant constant(NamedQuery.Parameter declared) {
+        String given = scalar(declared.name());
+        String text = given != null ? given : declared.fallback();
+        if (text == null && declared.isRequired()) {
+            throw new Failure(
+                    INVALID_ARGUMENT, declared.name() + " is missing. Pass " + declared.type().expected + ".");
+        }
+        if (text != null && text.length() > MAX_VALUE_CHARACTERS) {
+            throw invalid(declared.name(), "at most " + MAX_VALUE_CHARACTERS + " characters long");
+        }
+        return text == null
+                ? Constant.NULL
+                : declared.type().parse(text).orElseThrow(() -> invalid(declared.name(), declared.type().expected));
+    }
+
+    /** Empty if absent. */
+    public List<Arguments> objects(String name, List<String> known) {
+        JsonNode list = values.path(name);
+        if (!list.isArray() && !Json.isAbsent(list)) {
+            throw invalid(name, "a list of objects");
+        }
+        return list.valueStream().map(item -> new Arguments(item, known)).toList();
+    }
+
+    /** False if absent. */
+    public boolean flag(String name) {
+        JsonNode value = values.path(name);
+        if (!Json.isAbsent(value) && !value.asText().matches("(?i)true|false")) {
+            throw invalid(name, "true or false");
+        }
+        return value.asText().equalsIgnoreCase("true");
     }
 
     public OptionalLong integer(String name, long min, long max, String expected) {

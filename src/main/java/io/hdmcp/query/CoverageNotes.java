@@ -2,11 +2,13 @@ package io.hdmcp.query;
 
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
+import io.hdmcp.sql.Executable;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Says where a fetch covers other times than its result would suggest. Each of these looks like the whole truth. */
 final class CoverageNotes {
@@ -14,6 +16,8 @@ final class CoverageNotes {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
     /** Records this little ahead are only the time that the fetch took, or a clock that is slightly off. */
     private static final long NEAR_FUTURE_SECONDS = 900;
+
+    private static final long FRESH_SECONDS = 5;
 
     private final RunningQuery running;
     private final Proxies.Proxy proxy;
@@ -47,6 +51,17 @@ final class CoverageNotes {
         return Future.all(ranges).map(notes);
     }
 
+    /** "The last five minutes" in SQL are less than that in a window that has ended. */
+    static Optional<String> ofClock(Executable statement, List<Dataset> datasets, Window window, long now) {
+        boolean matters = statement.readsClock()
+                && datasets.stream().anyMatch(statement::mayCompareTimeOf)
+                && now - window.end() > FRESH_SECONDS;
+        return matters
+                ? Optional.of("The SQL reads the clock, but the window ended " + (now - window.end())
+                        + " seconds ago and has nothing newer. Fetch again for current records.")
+                : Optional.empty();
+    }
+
     private Future<?> noteRange(Answer.Fetched table) {
         Dataset dataset = table.dataset();
         return running.briefly(proxy, PATIENCE, errand -> proxy.source().extent(errand, dataset))
@@ -55,7 +70,9 @@ final class CoverageNotes {
                     String context = " It is now " + Instant.ofEpochSecond(running.now) + "."
                             + (span == null ? "" : " Its batches run from " + span + ".");
                     if (table.records() == 0) {
-                        notes.add("'" + dataset.name() + "' has no records from " + window + "." + context);
+                        notes.add("'" + dataset.name() + "' has no records "
+                                + (table.filter().passesAll() ? "" : "that pass the filter ") + "from " + window + "."
+                                + context);
                     } else if (span != null
                             && span.end() - dataset.batchSeconds() > running.now + NEAR_FUTURE_SECONDS) {
                         notes.add("'" + dataset.name()

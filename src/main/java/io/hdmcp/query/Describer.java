@@ -45,7 +45,7 @@ final class Describer {
     }
 
     Future<ObjectNode> describe(List<Proxies.Proxy> proxies, Optional<String> listProblem) {
-        running.enter("waiting for the Proxies");
+        running.enter(Phase.PLANNING, "waiting for the Proxies");
         List<Future<ObjectNode>> described =
                 proxies.stream().map(this::describe).toList();
         return Future.all(described).map(all -> {
@@ -91,7 +91,7 @@ final class Describer {
                         proxy,
                         PATIENCE,
                         errand -> source.catalog(errand)
-                                .compose(catalog -> addDatasets(entry.putArray("datasets"), catalog, source, errand))
+                                .compose(catalog -> addDatasets(entry, catalog, source, errand))
                                 .map(entry))
                 .otherwise(cause -> {
                     Failure failure = Failure.from(cause);
@@ -100,7 +100,11 @@ final class Describer {
                 });
     }
 
-    private Future<?> addDatasets(ArrayNode entries, Catalog catalog, Source source, Errand errand) {
+    private Future<?> addDatasets(ObjectNode proxy, Catalog catalog, Source source, Errand errand) {
+        if (!catalog.warnings().isEmpty()) {
+            proxy.set("warnings", Json.array(catalog.warnings()));
+        }
+        ArrayNode entries = proxy.putArray("datasets");
         datasetNames.addAll(catalog.names());
         List<Future<?>> extents = new ArrayList<>();
         for (Dataset dataset : catalog.datasets()) {

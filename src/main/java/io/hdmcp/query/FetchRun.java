@@ -1,154 +1,174 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
 import static io.hdmcp.failure.Code.REFUSED;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.engine.Engine;
+import io.hdmcp.engine.EnginePlan;
+import io.hdmcp.engine.Tables;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Failure;
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Window;
-import io.hdmcp.sql.GuardedQuery;
 import io.vertx.core.Future;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
-/** The steps of one {@code execute_hd_query}. Whatever can be refused is refused before a record moves. */
+/** One query that starts at a Proxy: it is planned, and then fetched and evaluated, or explained. */
 final class FetchRun {
     private final RunningQuery running;
     private final Requests.Execute request;
     private final Proxies.Proxy proxy;
     private final HeldFetches held;
     private final HeldFetches.Slot slot;
+    private final long wholeWindowRecords;
     private final List<String> notes = new ArrayList<>();
 
-    private Window window;
-    private List<Answer.Fetched> fetched = List.of();
+    private boolean awaitsConsent;
 
-    private FetchRun(
+    private record Loaded(Plan plan, Fetch fetch) {}
+
+    FetchRun(
             RunningQuery running,
             Requests.Execute request,
             Proxies.Proxy proxy,
-            Window window,
             HeldFetches held,
-            Engine engine) {
+            Engine engine,
+            long wholeWindowRecords) {
         this.running = running;
         this.request = request;
         this.proxy = proxy;
-        this.window = window;
         this.held = held;
-        this.slot = held.open(engine.newWorkspace());
+        this.slot = held.open(engine.newWorkspace(), request.caller(), running.cancellation());
+        this.wholeWindowRecords = wholeWindowRecords;
     }
 
-    static Future<Answer> start(
-            RunningQuery running, Requests.Execute request, Proxies.Proxy proxy, HeldFetches held, Engine engine) {
-        return new FetchRun(running, request, proxy, request.window().resolve(running.now), held, engine).run();
+    /** Whether it may end in a question for an assistant's person. */
+    boolean mayAsk() {
+        return request.window().isFullScan()
+                && request.consent() == Requests.Consent.OBTAINABLE
+                && proxy.config().fullScan() == ProxyConfig.FullScan.ASK;
     }
 
-    private Future<Answer> run() {
-        if (request.window().endsAfter(running.now)) {
-            notes.add("end_time was in the future, so the window ends now.");
-        }
-        return inEngine(tables -> GuardedQuery.parse(request.sql(), tables.parser()))
-                .compose(query -> query.tables().isEmpty() ? prepare(query, List.of()) : fetchInTurn(query))
-                .compose(sql -> new CoverageNotes(running, proxy, window)
-                        .of(fetched)
-                        .onSuccess(notes::addAll)
-                        .map(sql))
-                .compose(this::evaluate)
+    Future<Answer> answer() {
+        return owningSlot(() -> fetch().compose(loaded -> inEngine(
+                        tables -> tables.evaluate(loaded.plan().statement(), request.rows()))
+                .map(result -> running.answer(result, keep(loaded.fetch()), notes))));
+    }
+
+    /** Selects nothing. */
+    Future<ObjectNode> explain() {
+        return owningSlot(() -> planning()
+                .then(() -> {}, Future::succeededFuture)
+                .compose(plan -> inEngine(tables -> {
+                    Explanation explanation = explanation(plan, tables);
+                    return explanation.json(tables.explain(plan.statement().sql(), plan.datasets()), plan.notes());
+                })));
+    }
+
+    Future<ObjectNode> analyze() {
+        return owningSlot(() -> fetch().compose(loaded -> {
+            long fetchMillis = running.elapsedMillis();
+            return inEngine(tables -> {
+                        EnginePlan measured =
+                                tables.analyze(loaded.plan().statement().sql());
+                        long evaluateMillis = running.elapsedMillis() - fetchMillis;
+                        // A query that the engine answers from its statistics has no measured operators.
+                        return explanation(loaded.plan(), tables)
+                                .measured(loaded.fetch(), fetchMillis, evaluateMillis)
+                                .json(
+                                        measured.lines().isEmpty()
+                                                ? tables.explain(
+                                                        loaded.plan()
+                                                                .statement()
+                                                                .sql(),
+                                                        loaded.plan().datasets())
+                                                : measured,
+                                        notes);
+                    })
+                    .onSuccess(explained -> keep(loaded.fetch()));
+        }));
+    }
+
+    private Explanation explanation(Plan plan, Tables tables) {
+        return new Explanation(
+                plan, plan.statement().needs(tables.parser(), plan.datasets()), wholeWindowRecords, running.now);
+    }
+
+    private <T> Future<T> owningSlot(Supplier<Future<T>> work) {
+        return Future.succeededFuture()
+                .compose(begun -> work.get())
                 // Stops the chunks that are still queued behind the one that failed.
                 .recover(cause -> {
                     Failure failure = Failure.from(cause);
                     running.cancellation().cancel(failure);
                     return Future.failedFuture(failure);
                 })
-                .andThen(ended -> held.release(slot));
+                .andThen(ended -> held.release(slot, running.cancellation()));
     }
 
-    /** Gives the SQL to run. */
-    private Future<String> fetchInTurn(GuardedQuery query) {
-        if (window.isFullScan()) {
-            acknowledgeFullScan();
+    private Planning planning() {
+        return new Planning(running, request, proxy, slot.workspace, wholeWindowRecords);
+    }
+
+    private Future<Loaded> fetch() {
+        return planning()
+                .then(this::checkFullScan, this::load)
+                .compose(loaded -> new CoverageNotes(
+                                running, proxy, loaded.plan().window())
+                        .of(loaded.fetch().tables())
+                        .map(coverage -> {
+                            notes.addAll(coverage);
+                            CoverageNotes.ofClock(
+                                            loaded.plan().statement(),
+                                            loaded.plan().datasets(),
+                                            loaded.plan().window(),
+                                            running.now)
+                                    .ifPresent(notes::add);
+                            running.enter(Phase.EVALUATING, "evaluating the SQL");
+                            return loaded;
+                        }));
+    }
+
+    private Future<Loaded> load(Plan plan) {
+        if (awaitsConsent) {
+            throw new FullScanQuestion(proxy.name(), plan);
         }
-        running.enter("waiting behind other fetches from Proxy '" + proxy.name() + "'");
-        return proxy.turns().take(running.cancellation(), () -> {
-            running.enter("waiting for Proxy '" + proxy.name() + "'");
-            return proxy.source().catalog(running.errand).compose(catalog -> {
-                List<Dataset> datasets = TableNames.inCatalog(query, catalog, proxy.name());
-                widenFor(datasets);
-                return prepare(query, datasets).compose(sql -> load(datasets).map(sql));
-            });
-        });
+        notes.addAll(plan.notes());
+        running.timeline.expect(plan.estimatedRecords());
+        running.enter(Phase.FETCHING, "fetching records from Proxy '" + proxy.name() + "'");
+        return new Loader(held, slot, running, plan)
+                .load(notes)
+                .map(tables -> new Loaded(
+                        plan,
+                        new Fetch(
+                                slot.id, request.caller(), proxy, slot.workspace, plan.window(), running.now, tables)));
     }
 
-    private void acknowledgeFullScan() {
+    private void checkFullScan() {
         ProxyConfig.FullScan policy = proxy.config().fullScan();
-        if (policy != ProxyConfig.FullScan.ACKNOWLEDGE) {
+        boolean mustAsk = policy == ProxyConfig.FullScan.ASK;
+        Requests.Consent consent = request.consent();
+        if (policy == ProxyConfig.FullScan.REFUSE || (mustAsk && consent == Requests.Consent.UNOBTAINABLE)) {
+            String rule = mustAsk ? "allows only if a person agrees, and nobody can be asked here" : "refuses";
             throw new Failure(
                     REFUSED,
-                    "With no start this is a full scan, which Proxy '" + proxy.name() + "' "
-                            + (policy == ProxyConfig.FullScan.ASK
-                                    ? "allows only if a person agrees, and nobody can be asked here"
-                                    : "refuses")
-                            + " (full_scan in proxies.yaml). Pass last_seconds or start_time.");
+                    "With no start this is a full scan, which Proxy '" + proxy.name() + "' " + rule
+                            + " (full_scan in proxies.yaml; acknowledge would allow it). Pass last_seconds or start_time.");
         }
-        notes.add("No start was given, so this was a full scan, acknowledged on your behalf. A window costs less.");
+        awaitsConsent = consent == Requests.Consent.EXPECTED || (mustAsk && consent == Requests.Consent.OBTAINABLE);
+        notes.add("No start was given, so this was a full scan, "
+                + (consent == Requests.Consent.GIVEN
+                        ? "which the person agreed to."
+                        : "acknowledged on your behalf. A window costs less."));
     }
 
-    /** One window for all the datasets, so that a join compares like with like. */
-    private void widenFor(List<Dataset> datasets) {
-        BigInteger common = datasets.stream()
-                .filter(Dataset::needsWholeBatches)
-                .map(dataset -> BigInteger.valueOf(dataset.batchSeconds()))
-                .reduce(BigInteger.ONE, (a, b) -> a.multiply(b).divide(a.gcd(b)));
-        if (common.bitLength() > Integer.SIZE) {
-            throw new Failure(INVALID_SQL, "These datasets' batches share no window. Query them one at a time.");
-        }
-        Window widened = window.widenedTo(common.longValue());
-        if (!widened.equals(window)) {
-            notes.add("A dataset here has no time in its records, so the window was widened to whole batches: "
-                    + widened + ".");
-            window = widened;
-        }
-    }
-
-    /** Binds against empty tables, so that a wrong column costs no transfer. */
-    private Future<String> prepare(GuardedQuery query, List<Dataset> datasets) {
-        return inEngine(tables -> {
-            for (Dataset dataset : datasets) {
-                tables.create(dataset);
-            }
-            return query.executable(tables.parser(), datasets);
-        });
-    }
-
-    private Future<Void> load(List<Dataset> datasets) {
-        Loader loader = new Loader(held, slot, running.cancellation(), window);
-        Future<?> listed = Future.succeededFuture();
-        for (Dataset dataset : datasets) {
-            listed = listed.compose(previous -> proxy.source().select(running.errand, dataset, window))
-                    .onSuccess(selection -> loader.add(dataset, selection));
-        }
-        return listed.compose(all -> {
-                    running.enter("fetching records from Proxy '" + proxy.name() + "'");
-                    return loader.load(notes);
-                })
-                .onSuccess(tables -> fetched = tables)
-                .mapEmpty();
-    }
-
-    private Future<Answer> evaluate(String sql) {
-        running.enter("evaluating the SQL");
-        return inEngine(tables -> tables.evaluate(sql, request.rows())).map(result -> {
-            Fetch fetch = new Fetch(slot.id, request.caller(), proxy, slot.workspace, window, fetched);
-            held.keep(slot, fetch);
-            return running.answer(result, fetch, notes);
-        });
+    private Fetch keep(Fetch fetch) {
+        held.keep(slot, fetch);
+        return fetch;
     }
 
     private <T> Future<T> inEngine(Workspace.Job<T> job) {
-        return slot.workspace.run(running.cancellation(), job);
+        return running.inEngine(slot.workspace, job);
     }
 }

@@ -1,9 +1,9 @@
 package io.hdmcp.query;
 
 import static io.hdmcp.failure.Code.TOO_LARGE;
+import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.engine.Footprint;
-import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.RecordChunk;
@@ -11,27 +11,25 @@ import io.hdmcp.schema.Window;
 import io.hdmcp.source.RecordSink;
 import io.hdmcp.source.Source;
 import io.vertx.core.Future;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Loads a window's datasets into a workspace, within the memory budget. */
 final class Loader {
     private final HeldFetches held;
     private final HeldFetches.Slot slot;
-    private final Cancellation cancellation;
+    private final RunningQuery running;
     private final Window window;
-    private final List<Table> tables = new ArrayList<>();
+    private final List<Table> tables;
 
-    Loader(HeldFetches held, HeldFetches.Slot slot, Cancellation cancellation, Window window) {
+    /** The plan's tables must exist. */
+    Loader(HeldFetches held, HeldFetches.Slot slot, RunningQuery running, Plan plan) {
         this.held = held;
         this.slot = slot;
-        this.cancellation = cancellation;
-        this.window = window;
-    }
-
-    /** The dataset's table must exist. */
-    void add(Dataset dataset, Source.Selection selection) {
-        tables.add(new Table(dataset, selection));
+        this.running = running;
+        this.window = plan.window();
+        this.tables = plan.reads().stream()
+                .map(read -> new Table(read.dataset(), read.selection()))
+                .toList();
     }
 
     /** What will not fit is refused before a record moves; the estimate is only that, so each chunk is checked too. */
@@ -42,28 +40,52 @@ final class Loader {
             loaded = loaded.compose(previous -> table.selection.transfer(table)).map(notes::addAll);
         }
         return loaded.map(all -> tables.stream()
-                .map(table -> new Answer.Fetched(table.dataset, table.records))
+                .map(table ->
+                        new Answer.Fetched(table.dataset, table.records, table.received, table.selection.filter()))
                 .toList());
     }
 
     private void reserve() {
         double needed = tables.stream().mapToDouble(Table::neededBytes).sum();
         if (needed > held.budgetBytes()) {
-            throw new Failure(
-                    TOO_LARGE,
-                    "The window needs about %d MB, and a fetch may hold %d MB (half of HD_MCP_MEMORY). %s"
-                            .formatted(
-                                    (long) Math.ceil(needed / 1e6),
-                                    held.budgetBytes() / 1_000_000,
-                                    shorter(held.budgetBytes() / needed)));
+            throw tooLarge(needed);
         }
         held.reserve(slot, (long) needed);
     }
 
-    private String shorter(double shareThatFits) {
-        Long start = window.start();
-        long seconds = start == null ? 0 : (long) ((window.end() - start) * shareThatFits * 0.9);
-        return seconds == 0 ? "Use a shorter window." : "Use a window of " + seconds + " seconds or less.";
+    private Failure tooLarge(double neededBytes) {
+        String limit = held.budgetBytes() / 1_000_000 + " MB (half of HD_MCP_MEMORY). ";
+        if (tables.stream().anyMatch(table -> table.selection.estimate().filtered())) {
+            return new Failure(
+                    TOO_LARGE,
+                    "The records that pass the filter take more than a fetch may hold, " + limit
+                            + "Use a shorter window or a narrower WHERE.");
+        }
+        long seconds = secondsThatFit();
+        return new Failure(
+                TOO_LARGE,
+                "The window needs about " + (long) Math.ceil(neededBytes / 1e6) + " MB, and a fetch may hold " + limit
+                        + (seconds == 0
+                                ? "Use a shorter window"
+                                : "Use a window of " + seconds + " seconds or less with the same end")
+                        + ", or a WHERE that can be pushed to the store; explain_hd_query shows what is.");
+    }
+
+    /** By the store's counts, as records are seldom spread evenly. It leaves room for batches that are still growing. */
+    private long secondsThatFit() {
+        long fits = 0;
+        for (long tooLong = window.end() - requireNonNullElse(window.start(), 0L); tooLong - fits > 1; ) {
+            long seconds = (fits + tooLong) / 2;
+            if (tables.stream()
+                            .mapToDouble(table -> table.bytesFrom(window.end() - seconds))
+                            .sum()
+                    <= 0.9 * held.budgetBytes()) {
+                fits = seconds;
+            } else {
+                tooLong = seconds;
+            }
+        }
+        return fits;
     }
 
     private final class Table implements RecordSink {
@@ -71,12 +93,14 @@ final class Loader {
         final Source.Selection selection;
         final long estimatedRecords;
         long records;
+        long received;
         long bytes;
 
         Table(Dataset dataset, Source.Selection selection) {
             this.dataset = dataset;
             this.selection = selection;
-            this.estimatedRecords = selection.estimatedRecords();
+            Source.Estimate estimate = selection.estimate();
+            this.estimatedRecords = estimate.filtered() ? 0 : estimate.records();
         }
 
         double neededBytes() {
@@ -84,14 +108,19 @@ final class Loader {
                     + Math.max((double) bytes, (double) estimatedRecords * Footprint.recordBytes(dataset));
         }
 
+        double bytesFrom(long start) {
+            double recordBytes = records == 0 ? Footprint.recordBytes(dataset) : (double) bytes / records;
+            return Footprint.tableBytes(dataset) + recordBytes * selection.recordsFrom(start);
+        }
+
         @Override
         public Future<Void> accept(RecordChunk chunk) {
-            return slot.workspace
-                    .run(cancellation, engine -> engine.insert(dataset, chunk, window))
+            return running.inEngine(slot.workspace, engine -> engine.insert(dataset, chunk, window))
                     .map(inserted -> {
                         // A chunk that ends after its fetch has must not reserve for a slot that is gone.
-                        cancellation.check();
+                        running.cancellation().check();
                         records += inserted.records();
+                        received += chunk.count();
                         bytes += inserted.bytes();
                         reserve();
                         return null;
@@ -100,13 +129,13 @@ final class Loader {
 
         @Override
         public Future<Void> discard() {
-            return slot.workspace
-                    .run(cancellation, engine -> {
+            return running.inEngine(slot.workspace, engine -> {
                         engine.create(dataset);
                         return dataset;
                     })
                     .onSuccess(emptied -> {
                         records = 0;
+                        received = 0;
                         bytes = 0;
                     })
                     .mapEmpty();

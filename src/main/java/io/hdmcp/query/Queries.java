@@ -1,46 +1,139 @@
 package io.hdmcp.query;
 
+import static io.hdmcp.failure.Code.BUSY;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
 import io.hdmcp.bus.Bus;
 import io.hdmcp.bus.Topic;
+import io.hdmcp.doctor.Diagnosis;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** The coordinator as the doors see it. Use it from any event loop; answers come back on the same one. */
+/** The coordinator as the doors see it. Use it from any event loop; answers and progress come back on the same one. */
 public final class Queries {
-    static final Topic<Numbered<Requests.Execute>, Answer> EXECUTE = new Topic<>("query.execute");
-    static final Topic<Numbered<Requests.FollowUp>, Answer> FOLLOW_UP = new Topic<>("query.follow-up");
-    static final Topic<Numbered<Requests.Describe>, ObjectNode> DESCRIBE = new Topic<>("query.describe");
-    static final Topic<Numbered<Failure>, Void> CANCEL = new Topic<>("query.cancel");
+    static final Topic<Call<Requests.Execute>, Answer> EXECUTE = new Topic<>("query.execute");
+    static final Topic<Call<Requests.FollowUp>, Answer> FOLLOW_UP = new Topic<>("query.follow-up");
+    static final Topic<Call<Requests.Describe>, ObjectNode> DESCRIBE = new Topic<>("query.describe");
+    static final Topic<Call<Requests.Explain>, ObjectNode> EXPLAIN = new Topic<>("query.explain");
+    static final Topic<Call<Requests.Submit>, ObjectNode> SUBMIT = new Topic<>("query.submit");
+    static final Topic<Call<Requests.Diagnose>, Diagnosis> DIAGNOSE = new Topic<>("query.diagnose");
+    static final Topic<Call<Requests.Status>, ObjectNode> STATUS = new Topic<>("query.status");
+    static final Topic<Call<Requests.Log>, ObjectNode> LOG = new Topic<>("query.log");
+    static final Topic<Call<Requests.Guard>, Void> GUARD = new Topic<>("query.guard");
+    static final Topic<Call<Requests.Access>, Void> ACCESS = new Topic<>("query.access");
+    static final Topic<Call<Failure>, Void> CANCEL = new Topic<>("query.cancel");
 
-    /** The number ties a cancel to its request. */
-    record Numbered<T>(long number, T body) {}
+    static final Consumer<Progress> UNWATCHED = progress -> {};
 
+    private static final long START_PATIENCE_SECONDS = 30;
+
+    /** The number ties a cancel to its request. One with a {@code streamId} takes that as its id, and has longer. */
+    record Call<T>(
+            long number,
+            T body,
+            Consumer<Progress> watcher,
+            @Nullable String streamId) {}
+
+    private final Vertx vertx;
     private final Bus bus;
+    private final CompletableFuture<?> started;
     private final AtomicLong numbers = new AtomicLong();
 
-    public Queries(Bus bus) {
+    /** Requests wait a while for the coordinator to have {@code started}, and fail as that does. */
+    public Queries(Vertx vertx, Bus bus, CompletableFuture<?> started) {
+        this.vertx = vertx;
         this.bus = bus;
+        this.started = started;
     }
 
-    public Future<Answer> execute(Requests.Execute request, Cancellation cancellation) {
-        return submit(EXECUTE, request, cancellation);
+    public Future<Answer> execute(Requests.Execute request, Cancellation cancellation, Consumer<Progress> watcher) {
+        return send(EXECUTE, request, cancellation, onThisLoop(watcher));
+    }
+
+    public Future<ObjectNode> explain(Requests.Explain request, Cancellation cancellation, Consumer<Progress> watcher) {
+        return send(EXPLAIN, request, cancellation, onThisLoop(watcher));
     }
 
     public Future<Answer> followUp(Requests.FollowUp request, Cancellation cancellation) {
-        return submit(FOLLOW_UP, request, cancellation);
+        return send(FOLLOW_UP, request, cancellation, UNWATCHED);
+    }
+
+    public Future<Answer> stream(
+            String id, Requests.Execute request, Cancellation cancellation, Consumer<Progress> watcher) {
+        return send(EXECUTE, new Call<>(numbers.incrementAndGet(), request, onThisLoop(watcher), id), cancellation);
+    }
+
+    public Future<Answer> stream(
+            String id, Requests.FollowUp request, Cancellation cancellation, Consumer<Progress> watcher) {
+        return send(FOLLOW_UP, new Call<>(numbers.incrementAndGet(), request, onThisLoop(watcher), id), cancellation);
     }
 
     public Future<ObjectNode> describe(Requests.Describe request, Cancellation cancellation) {
-        return submit(DESCRIBE, request, cancellation);
+        return send(DESCRIBE, request, cancellation, UNWATCHED);
     }
 
-    private <Q, R> Future<R> submit(Topic<Numbered<Q>, R> topic, Q request, Cancellation cancellation) {
-        long number = numbers.incrementAndGet();
-        return cancellation.during(
-                bus.request(topic, new Numbered<>(number, request)),
-                why -> bus.request(CANCEL, new Numbered<>(number, why)));
+    /** Once it has answered, {@code cancellation} no longer reaches the query. */
+    public Future<ObjectNode> submit(Requests.Submit request, Cancellation cancellation) {
+        return send(SUBMIT, request, cancellation, UNWATCHED);
+    }
+
+    public Future<Diagnosis> diagnose(Requests.Diagnose request, Cancellation cancellation) {
+        return send(DIAGNOSE, request, cancellation, UNWATCHED);
+    }
+
+    /** {@code cancellation} ends the wait, and not the query. */
+    public Future<ObjectNode> status(Requests.Status request, Cancellation cancellation) {
+        return cancellation.race(send(STATUS, request, cancellation, UNWATCHED));
+    }
+
+    public Future<ObjectNode> log(Requests.Log request, Cancellation cancellation) {
+        return send(LOG, request, cancellation, UNWATCHED);
+    }
+
+    public Future<Void> guard(Requests.Guard request, Cancellation cancellation) {
+        return send(GUARD, request, cancellation, UNWATCHED);
+    }
+
+    public Future<Void> checkAccess(Caller caller) {
+        return send(ACCESS, new Requests.Access(caller), new Cancellation(), UNWATCHED);
+    }
+
+    private Consumer<Progress> onThisLoop(Consumer<Progress> watcher) {
+        Context context = vertx.getOrCreateContext();
+        return progress -> context.runOnContext(now -> watcher.accept(progress));
+    }
+
+    private <Q, R> Future<R> send(
+            Topic<Call<Q>, R> topic, Q request, Cancellation cancellation, Consumer<Progress> watcher) {
+        return send(topic, new Call<>(numbers.incrementAndGet(), request, watcher, null), cancellation);
+    }
+
+    private <Q, R> Future<R> send(Topic<Call<Q>, R> topic, Call<Q> call, Cancellation cancellation) {
+        return awaitStart(cancellation)
+                .compose(ready -> cancellation.during(
+                        bus.request(topic, call),
+                        why -> bus.request(CANCEL, new Call<>(call.number(), why, UNWATCHED, null))));
+    }
+
+    private Future<?> awaitStart(Cancellation cancellation) {
+        if (started.isDone() && !started.isCompletedExceptionally()) {
+            return Future.succeededFuture();
+        }
+        return cancellation.race(Future.fromCompletionStage(started, vertx.getOrCreateContext())
+                .timeout(START_PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .recover(cause -> Future.failedFuture(
+                        cause instanceof TimeoutException
+                                ? new Failure(BUSY, "The service is still reading its data. Try again shortly.")
+                                : cause)));
     }
 }

@@ -1,32 +1,88 @@
 package io.hdmcp.query;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.engine.RowSink;
 import io.hdmcp.source.Errand;
+import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What the doors ask of the coordinator. A null {@code proxyName} means the only Proxy there is. */
 public final class Requests {
     private Requests() {}
 
+    /** One that is admitted, and so takes a place and a deadline. */
+    interface Admitted {
+        Caller caller();
+
+        default int qos() {
+            return Errand.DEFAULT_QOS;
+        }
+    }
+
+    /** A person's agreement to a full scan, for a Proxy that wants it. */
+    public enum Consent {
+        UNOBTAINABLE,
+        /** The query fails with a {@link FullScanQuestion}, and may be made again once that has a yes. */
+        OBTAINABLE,
+        /** The same, for any Proxy that allows a full scan at all, as the caller is a person. */
+        EXPECTED,
+        GIVEN
+    }
+
     /** Fetch a window and answer from it. */
     public record Execute(
-            Caller caller, @Nullable String proxyName, String sql, WindowRequest window, int qos, RowSink rows) {
-
+            Caller caller,
+            @Nullable String proxyName,
+            Statement statement,
+            WindowRequest window,
+            int qos,
+            Consent consent,
+            RowSink rows)
+            implements Admitted {
         /** The same rules from every door. */
-        public static Execute from(Caller caller, Arguments arguments, RowSink rows) {
+        public static Execute from(
+                Caller caller,
+                @Nullable String proxyName,
+                Statement statement,
+                Arguments arguments,
+                Consent consent,
+                RowSink rows) {
             return new Execute(
                     caller,
-                    arguments.text("proxy_name"),
-                    arguments.requiredText("sql_query"),
+                    proxyName,
+                    statement,
                     WindowRequest.from(arguments),
                     (int) arguments
                             .integer("query_qos", 1, 255, "a whole number from 1 to 255")
                             .orElse(Errand.DEFAULT_QOS),
+                    consent,
                     rows);
         }
     }
+
+    /** One that runs an {@link Execute} in its own way. */
+    interface Wrapping extends Admitted {
+        Execute query();
+
+        @Override
+        default Caller caller() {
+            return query().caller();
+        }
+
+        @Override
+        default int qos() {
+            return query().qos();
+        }
+    }
+
+    /** Say what {@code query} would do, or with {@code analyze}, what it did. */
+    public record Explain(Execute query, boolean analyze) implements Wrapping {}
+
+    /** Run {@code query} in the background, and keep what {@code render} makes of its answer. */
+    public record Submit(Execute query, Function<Answer, ObjectNode> render) implements Wrapping {}
 
     /**
      * Answer from a held fetch.
@@ -34,17 +90,38 @@ public final class Requests {
      * @param implicit whether the fetch is the session's latest and not one that the caller named
      */
     public record FollowUp(
-            Caller caller, @Nullable String proxyName, String fetchId, boolean implicit, String sql, RowSink rows) {}
+            Caller caller,
+            @Nullable String proxyName,
+            String fetchId,
+            boolean implicit,
+            Statement statement,
+            RowSink rows)
+            implements Admitted {}
 
     /** Say what there is to query. Here a null {@code proxyName} means every Proxy. */
     public record Describe(
             Caller caller,
             @Nullable String proxyName,
-            @Nullable String dataset) {
+            @Nullable String dataset) implements Admitted {
         public static final List<String> ARGUMENTS = List.of("proxy_name", "dataset");
 
         public static Describe from(Caller caller, Arguments arguments) {
             return new Describe(caller, arguments.text("proxy_name"), arguments.text("dataset"));
         }
     }
+
+    /** Parse and guard a statement, and no more. */
+    public record Guard(Caller caller, Statement statement) implements Admitted {}
+
+    /** Fail unless the caller's pinned Proxy exists and admits them. If they have a key, the Proxy is asked. */
+    public record Access(Caller caller) implements Admitted {}
+
+    /** Run the doctor's checks. Here too a null {@code proxyName} means every Proxy. */
+    public record Diagnose(Caller caller, @Nullable String proxyName) implements Admitted {}
+
+    /** Give a query's status once it has ended or {@code patience} has; with {@code cancel}, stop it first. */
+    public record Status(Caller caller, String queryId, Duration patience, boolean cancel) {}
+
+    /** Give one query's whole record, or with no id, a list of the caller's. */
+    public record Log(Caller caller, @Nullable String queryId) {}
 }

@@ -6,32 +6,59 @@ import static io.hdmcp.failure.Code.UPSTREAM;
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Durations;
 import io.hdmcp.engine.Result;
+import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.schedule.Share;
 import io.hdmcp.source.Errand;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** An admitted query: its clock, its cancellation, and what it is doing. */
 final class RunningQuery {
+
+    final String id;
     final Errand errand;
+    final Timeline timeline;
     /** Unix seconds at admission: the one "now" that its window and its answer go by. */
     final long now;
 
     private final Vertx vertx;
-    private final Duration timeout;
-    private final long startedNanos = System.nanoTime();
-    private String phase = "waiting for the engine";
+    private final Share share;
+    private final Deadline deadline;
+    private String doing = "waiting for the engine";
 
-    RunningQuery(Vertx vertx, Caller caller, int qos, Duration timeout, Clock clock) {
+    /** @param origin completes "stopped after 50s (...)" */
+    record Deadline(Duration timeout, String origin, boolean inBackground) {}
+
+    RunningQuery(
+            Vertx vertx,
+            String id,
+            Caller caller,
+            int qos,
+            Deadline deadline,
+            Clock clock,
+            Consumer<Progress> watcher) {
         this.vertx = vertx;
-        this.timeout = timeout;
-        this.errand = new Errand(caller, qos, startedNanos + TimeUnit.NANOSECONDS.convert(timeout), new Cancellation());
+        this.id = id;
+        // Or a caller's background queries could shut out its own calls for a quarter of an hour.
+        this.share = new Share(deadline.inBackground() ? "background of " + caller.party() : caller.party(), qos);
+        this.deadline = deadline;
+        this.timeline = new Timeline(watcher);
+        this.errand = new Errand(
+                caller,
+                qos,
+                System.nanoTime() + TimeUnit.NANOSECONDS.convert(deadline.timeout()),
+                new Cancellation(),
+                timeline);
         this.now = clock.instant().getEpochSecond();
     }
 
@@ -39,15 +66,38 @@ final class RunningQuery {
         return errand.cancellation();
     }
 
+    Share share() {
+        return share;
+    }
+
+    /** Runs {@code job} in this query's turn, and stops it if the query is cancelled. */
+    <T> Future<T> inEngine(Workspace workspace, Workspace.Job<T> job) {
+        Phase phase = timeline.progress().phase();
+        Runnable queued = timeline.stalls.begin(
+                Stalls.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
+        List<Runnable> waits = new ArrayList<>(List.of(queued));
+        Runnable onStart = () -> {
+            queued.run();
+            waits.add(
+                    switch (phase) {
+                        case FETCHING -> timeline.stalls.begin(Stalls.Cause.LOAD, "loading records into the engine");
+                        case EVALUATING -> timeline.stalls.begin(Stalls.Cause.ENGINE, "evaluating the SQL");
+                        default -> timeline.stalls.begin(Stalls.Cause.ENGINE, "checking and planning the SQL");
+                    });
+        };
+        return workspace.run(share, cancellation(), onStart, job).andThen(ended -> waits.forEach(Runnable::run));
+    }
+
     /** @param next completes "stopped while ..." */
-    void enter(String next) {
-        phase = next;
+    void enter(Phase phase, String next) {
+        doing = next;
+        timeline.enter(phase);
     }
 
     /** Runs {@code work} until this query's deadline. */
     <T> Future<T> run(Function<RunningQuery, Future<T>> work) {
-        long deadline = vertx.setTimer(timeout.toMillis(), timer -> timeOut());
-        return Future.succeededFuture(this).compose(work).andThen(ended -> vertx.cancelTimer(deadline));
+        long timer = vertx.setTimer(deadline.timeout().toMillis(), late -> timeOut());
+        return Future.succeededFuture(this).compose(work).andThen(ended -> vertx.cancelTimer(timer));
     }
 
     /** Asks a Proxy something that the query can do without, so that a slow one does not use up the deadline. */
@@ -59,21 +109,31 @@ final class RunningQuery {
                         UPSTREAM,
                         "Proxy '" + proxy.name() + "' did not answer within " + Durations.print(patience)
                                 + ". Try again later.")));
-        Future<T> answer =
-                ask.apply(new Errand(errand.caller(), errand.qos(), System.nanoTime() + patience.toNanos(), brief));
+        Future<T> answer = ask.apply(
+                new Errand(errand.caller(), errand.qos(), System.nanoTime() + patience.toNanos(), brief, timeline));
         return cancellation().during(answer, brief::cancel).andThen(ended -> vertx.cancelTimer(timer));
     }
 
     private void timeOut() {
+        Optional<String> queuedFor = timeline.stalls.queuedFor();
+        String usual = queuedFor.isPresent()
+                ? "Try again, after cancelling any queries of yours that hd_query_log shows running."
+                : "Use a shorter window or simpler SQL, or try again.";
+        String advice = timeline.advice().isEmpty() ? usual : timeline.advice();
         cancellation()
                 .cancel(new Failure(
                         TIMEOUT,
-                        "The query was stopped after " + Durations.print(timeout) + " (HD_MCP_QUERY_TIMEOUT), while "
-                                + phase + ". Use a shorter window or simpler SQL, or try again."));
+                        "The query was stopped after " + Durations.print(deadline.timeout()) + " (" + deadline.origin()
+                                + "), while " + queuedFor.orElse(doing) + ". " + advice
+                                + " Its query_id is " + id + "."));
+    }
+
+    long elapsedMillis() {
+        return timeline.elapsedMillis();
     }
 
     Answer answer(Result result, Fetch fetch, List<String> notes) {
-        long elapsedMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedNanos);
-        return new Answer(result, fetch.id(), fetch.window(), fetch.tables(), now, elapsedMillis, List.copyOf(notes));
+        return new Answer(
+                result, id, fetch.id(), fetch.window(), fetch.tables(), now, elapsedMillis(), List.copyOf(notes));
     }
 }

@@ -77,11 +77,6 @@ public record Address(long high, long low) {
         return new BigInteger(1, bytes());
     }
 
-    /** The value that stands for this address in the engine; see {@link SqlType#ADDRESS}. */
-    public UUID carrier() {
-        return new UUID(high, low);
-    }
-
     private byte[] bytes() {
         return ByteBuffer.allocate(16).putLong(high).putLong(low).array();
     }

@@ -20,6 +20,10 @@ public record Dataset(
         @Nullable Field timeField,
         long batchSeconds) {
 
+    public Dataset withFields(List<Field> others) {
+        return new Dataset(id, name, purpose, recordBytes, others, timeSeries, timeField, batchSeconds);
+    }
+
     /** Without a time in the record, a window can only be cut between batches. */
     public boolean needsWholeBatches() {
         return timeSeries && timeField == null;

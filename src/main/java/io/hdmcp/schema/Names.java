@@ -15,6 +15,14 @@ public final class Names {
         return new String(letters);
     }
 
+    /** Quoted only if it has to be, short of knowing every keyword. */
+    public static String asWritten(String name) {
+        return name.matches(
+                        "(?i)(?!(all|default|desc|end|from|group|in|limit|offset|order|table|to|when|window)$)[a-z_][a-z0-9_]*")
+                ? name
+                : quoted(name);
+    }
+
     public static String quoted(String name) {
         return '"' + name.replace("\"", "\"\"") + '"';
     }

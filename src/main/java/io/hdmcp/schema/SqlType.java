@@ -13,8 +13,8 @@ public enum SqlType {
     TIMESTAMP,
     TIMESTAMP_NS,
     /**
-     * The engine carries an address as a UUID: 128 bits that sort as a number, keep their type through any query, and
-     * take part in no arithmetic. Nothing else here is a UUID, so every UUID in a result is an address.
+     * The engine carries an address as a UUID, whose casts are replaced: 128 bits that sort as a number and keep their
+     * type through any query. Nothing else here is a UUID, so every UUID in a result is an address.
      */
     ADDRESS;
 

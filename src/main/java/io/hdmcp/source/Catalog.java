@@ -10,8 +10,12 @@ import java.util.Optional;
  * The datasets of one store.
  *
  * @param unusable for each dataset that could not be understood, its name and the cause
+ * @param warnings what the operator should mend, though everything works
  */
-public record Catalog(List<Dataset> datasets, Map<String, String> unusable) {
+public record Catalog(List<Dataset> datasets, Map<String, String> unusable, List<String> warnings) {
+    public Catalog(List<Dataset> datasets, Map<String, String> unusable) {
+        this(datasets, unusable, List.of());
+    }
 
     public Optional<Dataset> find(String name) {
         return datasets.stream()

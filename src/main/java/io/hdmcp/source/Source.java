@@ -1,5 +1,7 @@
 package io.hdmcp.source;
 
+import io.hdmcp.failure.Check;
+import io.hdmcp.filter.Filter;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
 import io.vertx.core.Future;
@@ -7,24 +9,51 @@ import java.util.List;
 
 /** A store that windows of records are fetched from. It is used on one event loop, and fails with a {@link Failure}. */
 public interface Source {
-
     /** The datasets as they are now. */
     Future<Catalog> catalog(Errand errand);
 
     /** How much a dataset holds. Moves no records. */
     Future<Extent> extent(Errand errand, Dataset dataset);
 
-    /** Finds what a fetch would move, without moving it. */
+    /** Finds what a fetch of the whole window would move, without moving it. */
     Future<Selection> select(Errand errand, Dataset dataset, Window window);
+
+    /** The doctor's checks of the way to the store. It does not fail. */
+    Future<List<Check>> diagnose(Errand errand);
 
     /** Lets go of connections, once the requests under way have ended. */
     void close();
 
-    /** The records of one dataset in one window. */
+    /** Records of one dataset in one window. */
     interface Selection {
-        long estimatedRecords();
+        /** What the store reads for it. */
+        Estimate estimate();
 
-        /** Succeeds only when {@code sink} has taken every record of the window, and maybe others. Gives notes for the caller. */
+        /** Every record of the window that passes this is brought, and maybe others. */
+        Filter filter();
+
+        /** The same, with as much of {@code wanted} as the store can apply. It may take a while, so call it on a worker. */
+        Selection narrowedTo(Filter wanted);
+
+        /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
+        long recordsFrom(long start);
+
+        /** The smallest part of it that has records and that the store will send. */
+        Selection sample();
+
+        /** Where and how the records come to us, for an operator. */
+        String route();
+
+        /** Succeeds only when {@code sink} has taken every record. Gives notes for the caller. */
         Future<List<String>> transfer(RecordSink sink);
     }
+
+    /**
+     * What a store would read.
+     *
+     * @param records those in the window
+     * @param batchRecords those in the batches, which may reach beyond it
+     * @param filtered whether the store sifts them, so that there is no telling how few will come
+     */
+    record Estimate(long batches, long records, long batchRecords, boolean filtered) {}
 }

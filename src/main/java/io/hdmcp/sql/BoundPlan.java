@@ -21,30 +21,27 @@ final class BoundPlan {
     /** By text, then by location. */
     private final Map<String, Map<Integer, Set<String>>> literalTypes = new HashMap<>();
 
-    private final Map<Integer, Set<String>> textCastSources = new HashMap<>();
-
     /** One bound expression, and the one that it is an argument of. */
-    record Expression(JsonNode node, @Nullable Expression parent) {
+    record Expression(JsonNode node, @Nullable Expression parent, boolean inJoinCondition) {
         boolean isCast() {
             return node.path("type").asText().equals("OPERATOR_CAST");
         }
 
         /** The function's name; empty for anything else. */
         String function() {
-            JsonNode path = node.path("qname").path("path");
-            return path.path(path.size() - 1).asText();
+            return PlanText.function(node);
         }
 
         List<Expression> arguments() {
             return node.path("children")
                     .valueStream()
-                    .map(child -> new Expression(child, this))
+                    .map(child -> new Expression(child, this, inJoinCondition))
                     .toList();
         }
 
         /** What a cast converts. */
         Expression operand() {
-            return new Expression(node.path("children").path(0), this);
+            return new Expression(node.path("children").path(0), this, inJoinCondition);
         }
 
         /** Without its parts: LIST, for a list of anything. */
@@ -52,11 +49,38 @@ final class BoundPlan {
             return fullType().path("id").asText();
         }
 
-        /** How many addresses a value of this type has places for: one for an address or a list of them. */
+        /** Whether this type, or the one that it is an alias of, is anywhere in the value's. */
+        boolean holds(String type) {
+            return fullType().findValuesAsText("id").contains(type)
+                    || fullType().findValuesAsText("alias").contains(type);
+        }
+
+        boolean holdsAddress() {
+            return holds(SqlType.ADDRESS_CARRIER);
+        }
+
+        /** One for an address or a list of them, and one for each in a struct. */
         long addressPlaces() {
             return fullType().findValuesAsText("id").stream()
                     .filter(SqlType.ADDRESS_CARRIER::equals)
                     .count();
+        }
+
+        long integerPlaces() {
+            return fullType().findValuesAsText("id").stream()
+                    .filter(id -> id.matches(".*INT(EGER)?"))
+                    .count();
+        }
+
+        boolean isTryCast() {
+            return node.at("/function_data/try_cast").asBoolean();
+        }
+
+        /** In a few places the binder takes DuckDB's own cast, which knows UUIDs and not addresses. */
+        boolean isBuiltInAddressCast() {
+            return node.at("/function_data/is_default_cast").asBoolean()
+                    && holdsAddress() != operand().holdsAddress()
+                    && !operand().isNull();
         }
 
         Optional<String> stringConstant() {
@@ -75,7 +99,7 @@ final class BoundPlan {
             return SyntaxTree.location(node);
         }
 
-        private boolean isConstant() {
+        boolean isConstant() {
             return node.path("expression_class").asText().equals("BOUND_CONSTANT");
         }
 
@@ -84,25 +108,17 @@ final class BoundPlan {
         }
     }
 
-    private BoundPlan(JsonNode plans) {
-        collect(plans, null);
+    BoundPlan(JsonNode plans) {
+        collect(plans, null, false);
         expressions.forEach(this::index);
     }
 
-    static BoundPlan of(String sql, SqlParser parser) {
-        JsonNode document = SyntaxTree.read(parser.bind(sql));
-        if (document.path("error").asBoolean()) {
-            throw SqlErrors.of(document, sql);
-        }
-        return new BoundPlan(document.path("plans"));
-    }
-
-    private void collect(JsonNode node, @Nullable Expression parent) {
-        Expression innermost = node.has("expression_class") ? new Expression(node, parent) : parent;
+    private void collect(JsonNode node, @Nullable Expression parent, boolean inJoinCondition) {
+        Expression innermost = node.has("expression_class") ? new Expression(node, parent, inJoinCondition) : parent;
         if (innermost != null && node.has("expression_class")) {
             expressions.add(innermost);
         }
-        node.forEach(child -> collect(child, innermost));
+        node.forEach(child -> collect(child, innermost, inJoinCondition || node.has("comparison")));
     }
 
     private void index(Expression expression) {
@@ -113,11 +129,6 @@ final class BoundPlan {
                         .computeIfAbsent(text, first -> new HashMap<>())
                         .computeIfAbsent(expression.location(), first -> new HashSet<>())
                         .add(parent != null && parent.isCast() ? parent.type() : "VARCHAR"));
-        if (expression.isCast() && expression.type().equals("VARCHAR")) {
-            textCastSources
-                    .computeIfAbsent(expression.location(), location -> new HashSet<>())
-                    .add(expression.operand().type());
-        }
     }
 
     List<Expression> expressions() {
@@ -136,12 +147,17 @@ final class BoundPlan {
                 .collect(Collectors.toSet());
     }
 
-    boolean hasTextCastAt(int location) {
-        return textCastSources.containsKey(location);
+    long builtInAddressCasts() {
+        return expressions.stream().filter(Expression::isBuiltInAddressCast).count();
     }
 
-    /** Whether the cast at {@code location} turns addresses, and nothing else, into text. */
-    boolean printsAddressAt(int location) {
-        return Set.of(SqlType.ADDRESS_CARRIER).equals(textCastSources.get(location));
+    /** Counts the casts to an integer of text that is not a literal, and of lists of text. */
+    long textsReadAsIntegers() {
+        return expressions.stream()
+                .filter(cast ->
+                        cast.isCast() && (cast.holds("BIGINT") || cast.holds("HUGEINT") || cast.holds("UHUGEINT")))
+                .map(Expression::operand)
+                .filter(operand -> operand.holds("VARCHAR") && !operand.isConstant())
+                .count();
     }
 }

@@ -3,8 +3,11 @@ package io.hdmcp.sql;
 import static io.hdmcp.failure.Code.INVALID_SQL;
 
 import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.AddressRules;
+import io.hdmcp.schema.SqlType;
 import io.hdmcp.sql.BoundPlan.Expression;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
@@ -12,16 +15,26 @@ import java.util.Set;
 final class CastCheck {
     private static final Set<String> BEYOND_DOUBLE = Set.of("UHUGEINT", "BIGNUM");
     private static final Set<String> FLOATING = Set.of("DOUBLE", "FLOAT");
-    /** These take any type, so they print an address's carrier with no cast to show for it. */
-    private static final Set<String> PRINTERS = Set.of("to_json", "json_array", "json_object");
+    private static final Set<String> PREFIX_ENDS = Set.of("hd_first", "hd_last");
+
+    private static final Set<String> TAKE_ADDRESS = Set.of("hd_network", "family", "ip_number", "-");
+
+    /** These print an address's carrier without asking our cast. */
+    private static final Set<String> PRINTERS =
+            Set.of("to_json", "array_to_json", "row_to_json", "json_quote", "json_array", "json_object");
 
     private final Set<Integer> writtenFloatingCasts = new HashSet<>();
 
+    private final Set<Integer> writtenAddressCasts = new HashSet<>();
+
     CastCheck(SyntaxTree tree) {
         SyntaxTree.forEachObject(tree.root(), node -> {
-            if (FLOATING.contains(
-                    node.path("type_expr").path("type_name").asText().toUpperCase(Locale.ROOT))) {
+            if (FLOATING.contains(SyntaxTree.typeName(node.path("type_expr")).toUpperCase(Locale.ROOT))) {
                 writtenFloatingCasts.add(SyntaxTree.location(node));
+            }
+            if (node.path("type_expr").findValuesAsText("type_name").stream()
+                    .anyMatch(SqlType.ADDRESS_CARRIER::equalsIgnoreCase)) {
+                writtenAddressCasts.add(SyntaxTree.location(node));
             }
         });
     }
@@ -30,6 +43,7 @@ final class CastCheck {
         for (Expression expression : plan.expressions()) {
             if (expression.isCast()) {
                 checkAddressCast(expression, expression.operand());
+                checkNumberAsAddress(expression, expression.operand());
                 checkRounding(expression, expression.operand());
                 checkZone(expression, expression.operand());
             } else {
@@ -39,28 +53,42 @@ final class CastCheck {
     }
 
     private static void checkAddressCast(Expression cast, Expression operand) {
-        if (operand.addressPlaces() > cast.addressPlaces() && !feedsAddressFunction(cast)) {
-            throw addressAs(cast.type());
-        }
-        if (operand.addressPlaces() < cast.addressPlaces() && !yieldsAddress(operand)) {
+        if (cast.isBuiltInAddressCast()) {
             throw new Failure(
                     INVALID_SQL,
-                    "An address meets a value of type " + operand.type() + " that is not a plain address literal. "
-                            + SqlErrors.ADDRESS_FORMS);
+                    "An address meets a subquery's column of another type. Cast that column, as in addr IN (SELECT ip::INET FROM list).");
+        }
+        if (operand.holdsAddress() && cast.holds("JSON")) {
+            throw addressAsJson();
+        }
+        // The optimiser undoes this cast with the built-in one, to which IPv4 is another number.
+        if (operand.holdsAddress()
+                && cast.holds("UHUGEINT")
+                && !operand.holds("UHUGEINT")
+                && !PREFIX_ENDS.contains(operand.function())) {
+            throw new Failure(INVALID_SQL, "An address cannot be cast to UHUGEINT. Write ip_number(addr).");
+        }
+        // Read now, so that a mistyped address is refused before the fetch.
+        if (cast.type().equals(SqlType.ADDRESS_CARRIER) && !cast.isTryCast()) {
+            operand.stringConstant().ifPresent(AddressRules::parse);
         }
     }
 
-    private static boolean feedsAddressFunction(Expression cast) {
-        Expression parent = cast.parent();
-        return parent != null && AddressFunctions.TAKE_ADDRESS.contains(parent.function());
-    }
-
-    private static boolean yieldsAddress(Expression operand) {
-        return operand.isNull()
-                || AddressFunctions.TAKE_PREFIX.contains(operand.function())
-                || operand.stringConstant()
-                        .filter(text -> text.matches("[0-9a-f-]{36}"))
-                        .isPresent();
+    /** A number may be compared with an address. In one column with addresses, port 22 would be shown as 0.0.0.22. */
+    private void checkNumberAsAddress(Expression cast, Expression operand) {
+        Expression use = cast.parent();
+        boolean isCompared = use == null
+                ? cast.inJoinCondition()
+                : use.type().equals("BOOLEAN") || TAKE_ADDRESS.contains(use.function());
+        if (cast.addressPlaces() > operand.addressPlaces()
+                && !isCompared
+                && !writtenAddressCasts.contains(cast.location())
+                && !operand.isNull()
+                && cast.integerPlaces() < operand.integerPlaces()) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "Addresses and numbers would share one column here. Cast both with ::VARCHAR, or the number with ::INET if it is an address.");
+        }
     }
 
     private void checkRounding(Expression cast, Expression operand) {
@@ -78,7 +106,9 @@ final class CastCheck {
         boolean mayHaveZone = operand.type().equals("VARCHAR")
                 && !operand.isNull()
                 && operand.stringConstant().map(Zones::isZoned).orElse(true);
-        if (mayHaveZone && Zones.isZoneless(cast.type())) {
+        boolean isZonedTimeOfDay = cast.type().equals("TIME")
+                && operand.stringConstant().filter(Zones::isZonedTimeOfDay).isPresent();
+        if (isZonedTimeOfDay || (mayHaveZone && Zones.isZoneless(cast.type()))) {
             throw new Failure(
                     INVALID_SQL,
                     "Text is read as a " + cast.type() + " here, which would drop its zone. " + Zones.ADVICE);
@@ -86,27 +116,28 @@ final class CastCheck {
     }
 
     private static void checkCall(Expression call) {
-        String function = call.function();
-        if (PRINTERS.contains(function)
-                && call.arguments().stream().anyMatch(argument -> argument.addressPlaces() > 0)) {
-            throw addressAs("JSON");
+        if (PRINTERS.contains(call.function()) && call.arguments().stream().anyMatch(Expression::holdsAddress)) {
+            throw addressAsJson();
         }
-        if (AddressFunctions.TAKE_PREFIX.contains(function)) {
-            call.operand().stringConstant().ifPresent(CastCheck::checkPrefix);
-        }
-    }
-
-    /** Read now, so that a mistyped prefix is refused before the fetch. */
-    private static void checkPrefix(String text) {
-        if (AddressFunctions.parsePrefix(text).holdsBothFamilies()) {
+        // How the parser gives addr IN 'text', which would look for a substring.
+        List<Expression> arguments = call.arguments();
+        if (call.function().equals("contains")
+                && arguments.get(0).stringConstant().isPresent()
+                && arguments.get(1).isCast()
+                && arguments.get(1).operand().holdsAddress()) {
             throw new Failure(
                     INVALID_SQL,
-                    Failure.quote(text)
-                            + " also holds every IPv4 address, in its mapped form. For IPv6 alone, write NOT addr <<= '0.0.0.0/0'.");
+                    "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with brackets.");
+        }
+        if (PREFIX_ENDS.contains(call.function())) {
+            call.operand().stringConstant().ifPresent(AddressRules::prefix);
         }
     }
 
-    private static Failure addressAs(String type) {
-        return new Failure(INVALID_SQL, "An address cannot be used as " + type + " here. " + SqlErrors.ADDRESS_FORMS);
+    private static Failure addressAsJson() {
+        return new Failure(
+                INVALID_SQL,
+                "An address cannot be turned into JSON. Cast it to text first, as in json_object('src', src::VARCHAR), or select"
+                        + " the list or struct itself, which comes back as JSON.");
     }
 }

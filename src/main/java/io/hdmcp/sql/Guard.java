@@ -3,15 +3,10 @@ package io.hdmcp.sql;
 import static io.hdmcp.failure.Code.INVALID_SQL;
 import static io.hdmcp.failure.Code.REFUSED;
 import static io.hdmcp.sql.SyntaxTree.functionName;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Names;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,17 +25,22 @@ final class Guard {
     private static final Set<String> EXPRESSIONS = words("""
             BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION LAMBDA OPERATOR
             POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW""");
-    private static final Set<String> TABLE_FUNCTIONS = words("range generate_series unnest");
-    private static final Set<String> FUNCTIONS = words(resource("functions.txt").replaceAll("(?m)^#.*", ""));
+    private static final Set<String> TABLE_FUNCTIONS = words("range generate_series unnest json_each");
 
-    private final byte[] sql;
-    private final Set<String> ownFunctions;
+    private final boolean allowsOurs;
     private final Map<String, String> tables = new LinkedHashMap<>();
 
-    /** {@code ownFunctions} are allowed too: those that the rewrite puts in. */
-    Guard(String sql, String... ownFunctions) {
-        this.sql = sql.getBytes(UTF_8);
-        this.ownFunctions = Set.of(ownFunctions);
+    private Guard(boolean allowsOurs) {
+        this.allowsOurs = allowsOurs;
+    }
+
+    static Guard ofCallers() {
+        return new Guard(false);
+    }
+
+    /** Also allows what a rewrite puts in. */
+    static Guard ofRewrites() {
+        return new Guard(true);
     }
 
     /** Returns the names that are not CTEs. The caller must see to it that each is a dataset. */
@@ -134,7 +134,7 @@ final class Guard {
             throw new Failure(
                     REFUSED,
                     "The table function " + Failure.quote(functionName(function)) + " is not allowed, and no setting"
-                            + " allows it. FROM takes datasets, subqueries, VALUES, range, generate_series and unnest.");
+                            + " allows it. FROM takes datasets, subqueries, VALUES, range, generate_series, unnest and json_each.");
         }
         function.forEach(child -> visit(child, scope));
     }
@@ -145,29 +145,27 @@ final class Guard {
             throw new Failure(INVALID_SQL, "A " + kind + " is not supported here. Write each value into the SQL.");
         }
         String function = functionName(expression);
-        if (expression.has("function_name") && !FUNCTIONS.contains(function) && !ownFunctions.contains(function)) {
-            throw new Failure(
-                    REFUSED,
-                    "The function " + Failure.quote(function) + " does not exist or is not allowed, and no setting"
-                            + " allows it. Use DuckDB's ordinary aggregate, number, text, time and list functions.");
+        if (expression.has("function_name") && !(allowsOurs && function.equals(Repeats.METER))) {
+            Functions.kindOf(function);
         }
-        if (Names.key(expression.path("type_name").asText()).equals("inet")) {
-            throw new Failure(INVALID_SQL, "There is no INET type, so leave out the cast. " + SqlErrors.ADDRESS_FORMS);
-        }
-        if (kind.equals("CONSTANT")) {
-            SqlErrors.refuseRadixLiteral(sql, SyntaxTree.location(expression));
+        switch (SyntaxTree.typeName(expression)) {
+            case "uuid", "guid" -> {
+                if (!allowsOurs) {
+                    throw new Failure(
+                            INVALID_SQL,
+                            "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
+                }
+            }
+            // A variant would show how an address is carried, and an array takes its whole size even when NULL.
+            case "variant", "array" ->
+                throw new Failure(
+                        INVALID_SQL,
+                        "VARIANT and arrays of fixed size are not supported. Use a struct or a list, such as INTEGER[].");
+            default -> {}
         }
     }
 
     private static Set<String> words(String text) {
         return Set.of(text.strip().split("\\s+"));
-    }
-
-    private static String resource(String name) {
-        try (InputStream in = requireNonNull(Guard.class.getResourceAsStream(name))) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException unreadable) {
-            throw new UncheckedIOException(unreadable);
-        }
     }
 }

@@ -1,48 +1,39 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
-import static io.hdmcp.failure.Code.TOO_LARGE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Constant;
 import io.hdmcp.schema.Dataset;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.Set;
 
 /** One read-only statement that has passed the guard. Nothing else that a caller writes reaches the engine. */
 public final class GuardedQuery {
     /** Room for a list of several thousand addresses. */
     public static final int MAX_SQL_CHARACTERS = 128 * 1024;
 
-    /** DuckDB's parser takes time as the square of a run of opening brackets, and cannot be stopped. */
-    private static final int MAX_STACKED_BRACKETS = 500;
-    /** An opening bracket that another could follow, be it after a comment. */
-    private static final Pattern STACKED_BRACKET = Pattern.compile("\\((?!\\s*(?:[\\w'\")*]|-\\d))");
-
-    private final String sql;
-    private final SyntaxTree tree;
+    private final Draft written;
     private final List<String> tables;
 
-    private GuardedQuery(String sql, SyntaxTree tree, List<String> tables) {
-        this.sql = sql;
-        this.tree = tree;
-        this.tables = tables;
+    private GuardedQuery(Draft written) {
+        this.written = written;
+        this.tables = Guard.ofCallers().check(written.tree);
     }
 
     public static GuardedQuery parse(String sql, SqlParser parser) {
-        if (sql.length() > MAX_SQL_CHARACTERS) {
-            throw new Failure(TOO_LARGE, "The SQL is longer than " + MAX_SQL_CHARACTERS + " characters. Shorten it.");
-        }
-        if (STACKED_BRACKET.matcher(sql).results().count() > MAX_STACKED_BRACKETS) {
-            throw SyntaxTree.nestedTooDeeply();
-        }
-        // The parser would stop at a NUL and answer for the part before it.
-        if (sql.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(sql)) {
-            throw new Failure(INVALID_SQL, "The SQL holds a NUL or half of a surrogate pair. Remove it.");
-        }
-        SyntaxTree tree = SyntaxTree.parse(sql, parser);
-        return new GuardedQuery(sql, tree, new Guard(sql).check(tree));
+        return new GuardedQuery(draft(sql, parser));
+    }
+
+    /** With a value for each {@code $name}. */
+    public static GuardedQuery parse(String sql, Map<String, Constant> values, SqlParser parser) {
+        return new GuardedQuery(Parameters.bind(draft(sql, parser), values, parser));
+    }
+
+    private static Draft draft(String sql, SqlParser parser) {
+        SqlText text = new SqlText(sql);
+        SyntaxTree tree = SyntaxTree.parse(text.decimal, parser, text::where);
+        text.checkNumbers(tree);
+        return new Draft(text.decimal, tree, text::where);
     }
 
     /** The tables that it reads, each once, spelled as in the SQL. */
@@ -51,21 +42,35 @@ public final class GuardedQuery {
     }
 
     /**
-     * The SQL to run: the caller's, with its literals put into the engine's terms. It refuses what would get a wrong
-     * answer. The tables of {@code datasets} must exist, and may be empty.
+     * Puts the statement into the engine's terms, and refuses what would get a wrong answer or exhaust the process. The
+     * tables of {@code datasets} must exist, and may be empty.
      */
-    public String executable(SqlParser parser, List<Dataset> datasets) {
-        BoundPlan plan = BoundPlan.of(sql, parser);
-        Optional<SyntaxTree> rewritten = new Rewriter(plan, datasets, parser).rewrite(tree);
-        if (rewritten.isEmpty()) {
-            new CastCheck(tree).check(plan);
-            return sql;
+    public Executable executable(SqlParser parser, List<Dataset> datasets, long nowSeconds) {
+        Growth.check(written.tree, datasets);
+        PinnedClock clock = new PinnedClock(nowSeconds, written.tree, datasets, parser);
+        Draft spelled = written.rewrite(
+                new Spellings(parser).or(clock).or(new Repeats(parser)).or(new Pivots(parser)), parser);
+        AddressLists.Bound bound = new AddressLists(parser, datasets).bind(reguard(spelled));
+        Draft typed = bound.draft().rewrite(new TypedLiterals(bound.plan(), datasets, parser), parser);
+        new CastCheck(typed.tree).check(typed.equals(bound.draft()) ? bound.plan() : typed.bind(parser, datasets));
+        return new Executable(reguard(typed).sql, written.tree, clock.wasRead());
+    }
+
+    /** The same as {@link #executable} for a statement that needs none of its work, but not bound: it may not be valid. */
+    public Optional<Executable> ifPlain(List<Dataset> datasets) {
+        if (!Plain.is(written.tree, datasets)) {
+            return Optional.empty();
         }
-        String printed = rewritten.get().print(parser);
-        SyntaxTree reread = SyntaxTree.parse(printed, parser);
-        // What runs is always text that the guard has seen, whatever the printer does with odd names.
-        new Guard(printed, AddressFunctions.TEXT).check(reread);
-        new CastCheck(reread).check(BoundPlan.of(printed, parser));
-        return printed;
+        Growth.check(written.tree, datasets);
+        return Optional.of(new Executable(written.sql, written.tree, false));
+    }
+
+    /** The engine only ever gets text that the guard has seen, whatever the printer does with odd names. */
+    private Draft reguard(Draft draft) {
+        if (!draft.equals(written)
+                && !Set.copyOf(tables).containsAll(Guard.ofRewrites().check(draft.tree))) {
+            throw new IllegalStateException("A rewrite changed the tables that a statement reads");
+        }
+        return draft;
     }
 }

@@ -1,69 +1,92 @@
 package io.hdmcp.sql;
 
 import static io.hdmcp.failure.Code.INVALID_SQL;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Code;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
 import io.hdmcp.schema.SqlType;
+import java.util.List;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Words the engine's errors for the caller, who wrote neither the rewrite nor the addresses' carrier type. */
 public final class SqlErrors {
-    static final String ADDRESS_FORMS = "Addresses work as in addr = '10.0.0.1', addr IN ('10.0.0.1', '10.0.0.2'),"
-            + " addr <<= '10.0.0.0/8', ip_prefix(addr, 24), and addr::VARCHAR for text.";
+    static final String ADDRESS_FORMS =
+            "Addresses work as in addr = '10.0.0.1', addr <<= '10.0.0.0/8' and ip_prefix(addr, 24);"
+                    + " addr::VARCHAR is text, and ip_number(addr) a number.";
 
     private static final int MAX_MESSAGE_CHARACTERS = 1000;
-    private static final int CONTEXT_BYTES = 40;
+    private static final int MAX_LISTED_COLUMNS = 200;
     private static final Pattern CARRIER = Pattern.compile("\\b" + SqlType.ADDRESS_CARRIER + "\\b");
+
     /** The echo of the SQL that ran, overload listings, and advice to change settings that are locked. */
     private static final Pattern NOISE = Pattern.compile(
             "(?s)\\s*(\nLINE \\d+:|Candidate (functions|macros):|,? or SET |Use \"SET |Stack Trace:).*");
 
-    /** How the engine reports a failure in one of {@link AddressFunctions}. */
-    private static final String THROWN_BY_US = "Invalid Input Error: " + Failure.class.getName() + ": ";
+    /** How the engine reports a failure in one of our casts or functions. */
+    private static final Pattern OURS =
+            Pattern.compile("[\\w ]+ Error: (INVALID_SQL|TOO_LARGE|INTERNAL): (.*?\\.)( when casting.*)?(?m:$)");
+
+    private static final Pattern UNKNOWN_COLUMN =
+            Pattern.compile("(?i)column.*(not found|does not exist)|does not have a column|No matching columns");
 
     private SqlErrors() {}
 
     /** For an error met while running. */
     public static Failure of(String engineMessage) {
-        return failure(engineMessage, "");
+        Matcher ours = OURS.matcher(engineMessage);
+        return ours.lookingAt()
+                ? new Failure(Code.valueOf(ours.group(1)), ours.group(2))
+                : failure(engineMessage, "", List.of());
     }
 
-    /** For an error document from the parser or the binder. */
-    static Failure of(JsonNode error, String sql) {
-        byte[] bytes = sql.getBytes(UTF_8);
-        int position = error.path("position").asInt(-1);
-        refuseRadixLiteral(bytes, position - 1);
-        String where = "";
-        if (position >= 0 && position < bytes.length) {
-            long line = 1
-                    + new String(bytes, 0, position, UTF_8)
-                            .chars()
-                            .filter(character -> character == '\n')
-                            .count();
-            String near = new String(bytes, position, Math.min(CONTEXT_BYTES, bytes.length - position), UTF_8);
-            where = " See line " + line + ", at " + Failure.quote(near) + ".";
-        }
-        return failure(error.path("error_message").asText(), where);
+    /** For an error document from the parser or the binder. {@code where} words a position. */
+    static Failure of(JsonNode error, IntFunction<String> where, List<Dataset> datasets) {
+        return failure(
+                error.path("error_message").asText(),
+                where.apply(error.path("position").asInt(SyntaxTree.NO_LOCATION)),
+                datasets);
     }
 
-    /** DuckDB reads {@code flags & 0x12} as {@code flags & 0} with the alias x12, wherever an alias may stand. */
-    static void refuseRadixLiteral(byte[] sql, int start) {
-        if (start >= 0 && start + 1 < sql.length && sql[start] == '0' && "xXbBoO".indexOf(sql[start + 1]) >= 0) {
-            throw new Failure(INVALID_SQL, "Numbers such as 0x1F and 0b101 are not supported. Write them in decimal.");
-        }
+    /** Shows addresses where the engine's text has their carrier. */
+    public static String inCallersTerms(String engineText) {
+        return CARRIER.matcher(engineText).replaceAll(SqlType.ADDRESS.name());
     }
 
-    private static Failure failure(String engineMessage, String where) {
-        String message = NOISE.matcher(engineMessage.replace(THROWN_BY_US, ""))
+    private static Failure failure(String engineMessage, String where, List<Dataset> datasets) {
+        String message = NOISE.matcher(engineMessage)
                 .replaceFirst("")
                 .replaceAll("\\s+", " ")
                 .strip();
         message = message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARACTERS));
-        Matcher carrier = CARRIER.matcher(message.matches(".*[.!?]") ? message : message + ".");
-        String advice = carrier.find() ? ADDRESS_FORMS : "Correct the SQL; describe_hd lists the columns.";
-        return new Failure(INVALID_SQL, carrier.replaceAll(SqlType.ADDRESS.name()) + where + " " + advice);
+        return new Failure(
+                INVALID_SQL,
+                inCallersTerms(message) + (message.matches(".*[.!?]") ? "" : ".") + where + " "
+                        + advice(message, datasets));
+    }
+
+    private static String advice(String message, List<Dataset> datasets) {
+        if (UNKNOWN_COLUMN.matcher(message).find() && !datasets.isEmpty()) {
+            return datasets.stream().map(SqlErrors::columns).collect(joining(" "));
+        }
+        if (message.contains("Overflow in")) {
+            return "Widen an operand, as in 5::BIGINT * 1024 * 1024 * 1024.";
+        }
+        return CARRIER.matcher(message).find() ? ADDRESS_FORMS : "Correct the SQL; describe_hd lists the columns.";
+    }
+
+    private static String columns(Dataset dataset) {
+        return dataset.fields().stream()
+                .limit(MAX_LISTED_COLUMNS)
+                .map(Field::name)
+                .collect(joining(
+                        ", ",
+                        "The columns of " + dataset.name() + " are: ",
+                        dataset.fields().size() > MAX_LISTED_COLUMNS ? " and more." : "."));
     }
 }

@@ -1,5 +1,8 @@
 package io.hdmcp.sql;
 
+import io.hdmcp.schema.Dataset;
+import java.util.List;
+
 /** DuckDB's own view of a statement. Each call blocks, and none runs the statement. */
 public interface SqlParser {
 
@@ -11,4 +14,16 @@ public interface SqlParser {
 
     /** The statement bound to the tables that exist now and not optimised, as {@code json_serialize_plan} gives it. */
     String bind(String sql);
+
+    /**
+     * The plan with its constants folded and its conditions moved down to the tables, as {@code json_serialize_plan} gives
+     * it. It holds for any records. Each dataset is read through a LIMIT, which no condition can pass, from the {@link #plannedTable}
+     * of its position in {@code datasets}.
+     */
+    String optimize(String sql, List<Dataset> datasets);
+
+    /** No dataset's name has a tab. */
+    static String plannedTable(int position) {
+        return "dataset\t" + position;
+    }
 }

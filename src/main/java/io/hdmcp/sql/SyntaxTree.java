@@ -11,25 +11,30 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.schema.Names;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** One statement as DuckDB's parser sees it. The JSON is DuckDB 2.0's, and no other package reads it. */
 record SyntaxTree(ObjectNode document) {
     static final int NO_LOCATION = -1;
 
-    static SyntaxTree parse(String sql, SqlParser parser) {
+    private static final Pattern PIVOT =
+            Pattern.compile("(?is)^\\W*+(?!create|insert|copy|explain)[^;]*\\bpivot(_wider)?\\b[^;]*;?\\s*$");
+
+    /** {@code where} words the position of an error. */
+    static SyntaxTree parse(String sql, SqlParser parser, IntFunction<String> where) {
         ObjectNode document = read(parser.parse(sql));
         if (document.path("error").asBoolean()) {
-            if (document.path("error_type").asText().equals("not implemented")
-                    && document.path("error_message").asText().startsWith("Only SELECT")) {
-                throw new Failure(
-                        REFUSED,
-                        "Only one read-only query may run, and no setting allows more. Send a single SELECT (a PIVOT"
-                                + " needs its IN list).");
-            }
-            throw SqlErrors.of(document, sql);
+            boolean isOtherStatement = document.path("error_type").asText().equals("not implemented")
+                    && document.path("error_message").asText().startsWith("Only SELECT");
+            throw isOtherStatement ? notOneSelect(sql) : SqlErrors.of(document, where, List.of());
         }
         int statements = document.path("statements").size();
         if (statements == 0) {
@@ -42,10 +47,23 @@ record SyntaxTree(ObjectNode document) {
         return new SyntaxTree(document);
     }
 
+    /** The parser does not say what it met, so the words only choose the advice. */
+    private static Failure notOneSelect(String sql) {
+        if (PIVOT.matcher(sql).find()) {
+            return new Failure(
+                    INVALID_SQL,
+                    "A PIVOT needs its values listed. Find them with SELECT DISTINCT, then write it like"
+                            + " PIVOT flows ON protocol IN (6, 17) USING sum(bytes) GROUP BY src.");
+        }
+        return new Failure(
+                REFUSED,
+                "Only one read-only query may run, and no setting allows more. Send a single SELECT; for its plan, call explain_hd_query.");
+    }
+
     /** Jackson stops at 1,000 levels, which also bounds our own recursion. */
     static ObjectNode read(String json) {
         try {
-            if (Json.parse(json) instanceof ObjectNode document) {
+            if (Json.parseTrusted(json) instanceof ObjectNode document) {
                 return document;
             }
         } catch (StreamConstraintsException tooDeep) {
@@ -53,10 +71,10 @@ record SyntaxTree(ObjectNode document) {
         } catch (IOException notJson) {
             // As below.
         }
-        // DuckDB writes no JSON for a BIGNUM constant, and bad JSON for an infinite one.
+        // DuckDB writes no JSON for a BIGNUM constant.
         throw new Failure(
                 INVALID_SQL,
-                "The SQL has a constant beyond 128 bits or a double's range, or arithmetic on a BIGNUM constant. Compare with quoted digits, as in n > '12345', or cast to HUGEINT or DOUBLE.");
+                "The SQL has a constant beyond 128 bits, or arithmetic on a BIGNUM constant. Compare with quoted digits, as in n > '12345', or cast to HUGEINT or DOUBLE.");
     }
 
     static Failure nestedTooDeeply() {
@@ -76,20 +94,23 @@ record SyntaxTree(ObjectNode document) {
         return parser.print(document.toString());
     }
 
+    /** The objects that pass {@code test}, at any depth. */
+    List<JsonNode> matching(Predicate<JsonNode> test) {
+        List<JsonNode> found = new ArrayList<>();
+        forEachObject(root(), node -> {
+            if (test.test(node)) {
+                found.add(node);
+            }
+        });
+        return found;
+    }
+
     /** Calls {@code visitor} with each object below {@code node}, outermost first. */
     static void forEachObject(JsonNode node, Consumer<JsonNode> visitor) {
         if (node.isObject()) {
             visitor.accept(node);
         }
         node.forEach(child -> forEachObject(child, visitor));
-    }
-
-    /** Equal for two expressions that are written alike, wherever they stand. */
-    static JsonNode shape(JsonNode expression) {
-        JsonNode shape = expression.deepCopy();
-        forEachObject(
-                shape, node -> ((ObjectNode) node).remove(List.of("alias", "query_location", "query_location_length")));
-        return shape;
     }
 
     static boolean isClass(JsonNode node, String expressionClass) {
@@ -105,6 +126,45 @@ record SyntaxTree(ObjectNode document) {
 
     static String functionName(JsonNode node) {
         return Names.key(node.path("function_name").asText());
+    }
+
+    static List<JsonNode> arguments(JsonNode call) {
+        return call.path("arguments")
+                .valueStream()
+                .map(argument -> argument.path("expression"))
+                .toList();
+    }
+
+    /** The last part of a column reference, as {@link Names#key} gives it; empty for anything else. */
+    static String columnName(JsonNode node) {
+        JsonNode parts = node.path("column_names");
+        return Names.key(parts.path(parts.size() - 1).asText());
+    }
+
+    static Set<String> columnNamesIn(JsonNode node) {
+        return node.findParents("column_names").stream()
+                .map(SyntaxTree::columnName)
+                .collect(Collectors.toSet());
+    }
+
+    static String typeName(JsonNode type) {
+        return Names.key(type.path("type_name").asText());
+    }
+
+    /** Also within a list or struct type. Tells whether there was any to rename. */
+    static boolean renameTypes(JsonNode type, Set<String> names, String newName) {
+        List<JsonNode> found = new ArrayList<>();
+        forEachObject(type, part -> {
+            if (names.contains(typeName(part))) {
+                found.add(part);
+            }
+        });
+        found.forEach(part -> ((ObjectNode) part)
+                .put("type_name", newName)
+                .withObjectProperty("qualified_name")
+                .putArray("path")
+                .add(newName));
+        return !found.isEmpty();
     }
 
     /** The byte offset in the SQL. A bound expression keeps that of the node that it came from. */

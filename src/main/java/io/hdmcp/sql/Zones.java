@@ -3,7 +3,6 @@ package io.hdmcp.sql;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.json.Json;
-import io.hdmcp.schema.Names;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -32,6 +31,10 @@ final class Zones {
         return ZONED.matcher(text).matches();
     }
 
+    static boolean isZonedTimeOfDay(String text) {
+        return isZoned(text) || isZoned("2000-01-01 " + text);
+    }
+
     static boolean survivesAsTimestamptz(String text) {
         return !NANOSECONDS.matcher(text).find();
     }
@@ -49,16 +52,7 @@ final class Zones {
             return false;
         }
         JsonNode zonedType = cast.get("type_expr").deepCopy();
-        SyntaxTree.forEachObject(zonedType, type -> {
-            if (ZONELESS_NAMES.contains(Names.key(type.path("type_name").asText()))) {
-                ((ObjectNode) type)
-                        .put("type_name", WITH_ZONE)
-                        .withObjectProperty("qualified_name")
-                        .putArray("path")
-                        .add(WITH_ZONE);
-            }
-        });
-        if (zonedType.equals(cast.get("type_expr"))) {
+        if (!SyntaxTree.renameTypes(zonedType, ZONELESS_NAMES, WITH_ZONE)) {
             return false;
         }
         ObjectNode inner = Json.object().setAll(cast);

@@ -2,9 +2,8 @@ package io.hdmcp.tools;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
-import io.hdmcp.query.Arguments;
 import io.hdmcp.query.Queries;
-import io.hdmcp.query.Requests;
+import io.hdmcp.query.Statement;
 import io.vertx.core.Future;
 import java.util.List;
 
@@ -20,7 +19,7 @@ final class ExecuteHdQuery implements Tool {
             flows GROUP BY src ORDER BY total DESC LIMIT 10"}""";
 
     // The times are typed as strings so that no host makes a model work out Unix seconds, which it gets wrong.
-    private static final List<Parameter> PARAMETERS = List.of(
+    static final List<Parameter> PARAMETERS = List.of(
             Parameter.PROXY_NAME,
             Parameter.SQL_QUERY,
             Parameter.integer(
@@ -34,11 +33,7 @@ final class ExecuteHdQuery implements Tool {
             Parameter.text(
                     "end_time",
                     "The window's end, not included, written like start_time. Now by default, and never later."),
-            Parameter.integer(
-                    "query_qos",
-                    1,
-                    255,
-                    "This fetch's priority in the store; 128 by default, and higher gets a larger share."),
+            Parameter.integer("query_qos", 1, 255, "Priority; 128 by default, and higher gets a larger share."),
             Parameter.MAX_ROWS);
 
     private final Queries queries;
@@ -55,17 +50,6 @@ final class ExecuteHdQuery implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        // Before the arguments are checked: a call that fails on them is still the session's latest.
-        LatestFetches.Attempt attempt = LatestFetches.of(call.session())
-                .begin(call.arguments().path("proxy_name").textValue());
-        return Future.succeededFuture()
-                .compose(begun -> {
-                    Arguments arguments = Parameter.read(PARAMETERS, call);
-                    RowBudget budget = new RowBudget(arguments);
-                    return queries.execute(Requests.Execute.from(call.caller(), arguments, budget), call.cancellation())
-                            .onSuccess(attempt::succeeded)
-                            .map(budget::render);
-                })
-                .onFailure(cause -> attempt.failed());
+        return Fetching.answer(queries, call, PARAMETERS, null, Statement::from);
     }
 }

@@ -6,6 +6,7 @@ import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
 import io.hdmcp.query.Queries;
 import io.hdmcp.query.Requests;
+import io.hdmcp.query.Statement;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
@@ -15,7 +16,7 @@ final class ExecuteRawSqlQuery implements Tool {
     private static final String DESCRIPTION = """
             Answer more SQL from the records that an earlier execute_hd_query fetched, with no new transfer. Use it to \
             regroup, filter or drill down. The fetch holds every column of the datasets that its query named, for its \
-            window only; for other times, newer records or another dataset, call execute_hd_query again. A fetch is \
+            window and filter only; for other times, newer records or another dataset, call execute_hd_query again. A fetch is \
             kept for about %s after its last use, and an hour at most.""";
 
     private static final List<Parameter> PARAMETERS = List.of(
@@ -47,13 +48,13 @@ final class ExecuteRawSqlQuery implements Tool {
     public Future<ObjectNode> call(Call call) {
         Arguments arguments = Parameter.read(PARAMETERS, call);
         RowBudget budget = new RowBudget(arguments);
-        String sql = arguments.requiredText("sql_query");
+        Statement statement = Statement.from(arguments);
         String proxyName = arguments.text("proxy_name");
         String named = arguments.text("fetch_id");
         String fetchId =
                 named != null ? named : LatestFetches.of(call.session()).fetchId(proxyName);
         return queries.followUp(
-                        new Requests.FollowUp(call.caller(), proxyName, fetchId, named == null, sql, budget),
+                        new Requests.FollowUp(call.caller(), proxyName, fetchId, named == null, statement, budget),
                         call.cancellation())
                 .map(budget::render);
     }

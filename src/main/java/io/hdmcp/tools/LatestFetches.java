@@ -36,6 +36,10 @@ final class LatestFetches {
         void failed() {
             state = "failed";
         }
+
+        void submitted() {
+            state = "was made with submit_hd_query, whose fetch_id is in the result of hd_query_status";
+        }
     }
 
     static LatestFetches of(Session session) {
@@ -60,7 +64,7 @@ final class LatestFetches {
                 .findFirst()
                 .orElseThrow(() -> noFetch("This session has made no execute_hd_query on that Proxy."));
         if (latest.fetchId == null) {
-            throw noFetch("This session's latest execute_hd_query " + latest.state + ".");
+            throw noFetch("This session's latest fetch " + latest.state + ".");
         }
         return latest.fetchId;
     }

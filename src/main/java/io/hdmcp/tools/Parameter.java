@@ -8,11 +8,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One argument of a tool. Its schema has one type and inclusive bounds only, as the strictest hosts demand. */
-record Parameter(String name, ObjectNode schema) {
+record Parameter(String name, ObjectNode schema, boolean required) {
     static final Parameter PROXY_NAME =
             text("proxy_name", "The Proxy to ask, as describe_hd names it. May be left out when there is only one.");
-    static final Parameter SQL_QUERY =
-            text("sql_query", "One read-only SELECT in DuckDB's dialect. Each dataset is a table of its name.");
+    static final Parameter SQL_QUERY = text(
+                    "sql_query", "One read-only SELECT in DuckDB's dialect. Each dataset is a table of its name.")
+            .asRequired();
+    static final Parameter QUERY_ID =
+            text("query_id", "The query_id that submit_hd_query returned.").asRequired();
     static final Parameter MAX_ROWS = integer(
             "max_rows",
             1,
@@ -21,22 +24,30 @@ record Parameter(String name, ObjectNode schema) {
                     + " by default. total_rows always has the true count.");
 
     static Parameter text(String name, String description) {
-        return new Parameter(name, Json.object().put("type", "string").put("description", description));
+        return new Parameter(name, Json.object().put("type", "string").put("description", description), false);
+    }
+
+    static Parameter flag(String name, String description) {
+        return new Parameter(name, Json.object().put("type", "boolean").put("description", description), false);
     }
 
     static Parameter integer(String name, int min, @Nullable Integer max, String description) {
         ObjectNode schema =
                 Json.object().put("type", "integer").put("minimum", min).put("description", description);
-        return new Parameter(name, max == null ? schema : schema.put("maximum", max));
+        return new Parameter(name, max == null ? schema : schema.put("maximum", max), false);
+    }
+
+    Parameter asRequired() {
+        return new Parameter(name, schema, true);
     }
 
     static ObjectNode inputSchema(List<Parameter> parameters) {
         ObjectNode schema = Json.object().put("type", "object");
         ObjectNode properties = schema.putObject("properties");
         parameters.forEach(parameter -> properties.set(parameter.name(), parameter.schema()));
-        if (parameters.contains(SQL_QUERY)) {
-            schema.putArray("required").add(SQL_QUERY.name());
-        }
+        parameters.stream()
+                .filter(Parameter::required)
+                .forEach(required -> schema.withArrayProperty("required").add(required.name()));
         return schema;
     }
 

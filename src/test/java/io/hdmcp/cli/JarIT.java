@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.SseClient;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -17,6 +18,8 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The built jar in processes of its own, with no JVM flag but a temp folder to watch. */
@@ -108,8 +111,51 @@ class JarIT {
         }
     }
 
+    /** A refusal that came after the optimiser had folded the call would look the same to a caller. */
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void whatWouldBlowUpIsRefusedBeforeItTakesMemory() throws Exception {
+        Process serve = start("serve", Map.of(), "serve", "--data", "flows=" + RunningService.flowsFile());
+        McpClient client = new McpClient(URI.create(awaitUrl("serve") + "/"), null);
+        client.execute("SELECT repeat('x', count(*)) FROM flows").value();
+        long before = peakKilobytes(serve);
+        for (String call : List.of(
+                "range(200000000)",
+                "range(2e8::BIGINT)",
+                "repeat('x', 1500000000)",
+                "repeat('x', 1500 * 1000000)",
+                "printf('%900000000d', 1)",
+                "lpad('x', 15e8::INT, 'y')")) {
+            client.execute("SELECT len(" + call + ") FROM flows").failsWith("TOO_LARGE");
+        }
+        assertThat(peakKilobytes(serve) - before).isLessThan(200_000);
+    }
+
+    private static long peakKilobytes(Process process) throws IOException {
+        return Long.parseLong(Files.readString(Path.of("/proc/" + process.pid() + "/status"))
+                .replaceFirst("(?s).*VmHWM:\\s*(\\d+).*", "$1"));
+    }
+
     @Test
     void noCommandIsWrongUsage() throws Exception {
         assertThat(start("none", Map.of()).waitFor()).isEqualTo(2);
+    }
+
+    @Test
+    void aResultLargerThanTheHeapReachesASlowReaderThroughDataExplore() throws Exception {
+        start("serve", Map.of("JAVA_TOOL_OPTIONS", "-Xmx96m", "HD_EXPLORE_PORT", "0"), "serve", "--demo", "--explore");
+        awaitUrl("serve");
+        URI url = URI.create(Files.readString(folder.resolve("serve.err"))
+                .replaceFirst("(?s).*Data Explore at (\\S+).*", "$1/api/v1/query"));
+        try (SseClient stream = SseClient.answering(
+                new McpClient(url, null), "{\"sql_query\": \"SELECT range, repeat('x', 300) FROM range(1000000)\"}")) {
+            stream.expect("accepted");
+            stream.expect("columns");
+            Thread.sleep(3000);
+            for (long rows = 0; rows < 1_000_000; ) {
+                rows += stream.expect("rows").get("rows").size();
+            }
+            assertThat(stream.expect("done").get("row_count").asLong()).isEqualTo(1_000_000);
+        }
     }
 }

@@ -4,11 +4,13 @@ import static io.hdmcp.testing.TestJson.strictJson;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.testing.ScriptedProxy;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -122,5 +124,40 @@ class QueryCommandTest {
     void aMissingFileIsNamed() throws Exception {
         assertThat(query("--data", "absent.csv", "SELECT 1")).isEqualTo(1);
         assertThat(err.toString()).isEqualToIgnoringNewLines("hd-mcp: absent.csv: there is no such file.");
+    }
+
+    @Test
+    void theCallerIsTheLocalUserAndTheGatesApply(@TempDir Path folder) throws Exception {
+        try (ScriptedProxy proxy = new ScriptedProxy().withEvents(60)) {
+            Path list = Files.writeString(
+                    folder.resolve("p.yaml"),
+                    "proxies: {prod: {url: '" + proxy.url() + "', allow_groups: [owner, viewer]}}");
+            for (String role : List.of("owner", "viewer")) {
+                StringWriter said = new StringWriter();
+                Map<String, String> environment = Map.of(
+                        "PROXY_CONFIG_PATH",
+                        list.toString(),
+                        "FERMIHDI_DATA_RETURN_HOST",
+                        "127.0.0.1",
+                        "HD_MCP_USER",
+                        "alice",
+                        "HD_MCP_ROLE",
+                        role);
+                Main.run(
+                        environment,
+                        new PrintWriter(said),
+                        new PrintWriter(said),
+                        "query",
+                        "SELECT count(*) FROM events");
+                assertThat(said.toString())
+                        .contains(role.equals("owner") ? "60" : "REFUSED: SQL needs a role in HD_MCP_SQL_ROLES");
+            }
+            assertThat(proxy.requests)
+                    .filteredOn(request -> request.path().endsWith("select"))
+                    .singleElement()
+                    .satisfies(select -> assertThat(Stream.of("X-Forwarded-User", "X-Forwarded-Groups")
+                                    .map(select.header()))
+                            .containsExactly("alice", "owner"));
+        }
     }
 }

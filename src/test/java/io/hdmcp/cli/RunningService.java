@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /** The real service, wired as {@code serve} wires it, on free loopback ports. */
 public final class RunningService implements AutoCloseable {
@@ -33,21 +34,36 @@ public final class RunningService implements AutoCloseable {
 
     public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
 
+    static {
+        // The audit lines would drown the rest of the tests' output.
+        ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp.audit")).setAdditive(false);
+    }
+
     private final Host host = new Host();
     private final Path folder;
+    private final Service service;
     private final Service.Ports ports;
 
     private RunningService(String proxyList, Map<String, List<Store>> embedded, String... settings) throws Exception {
         folder = Files.createTempDirectory("hd-mcp-test-");
         Map<String, String> environment = new HashMap<>(Map.of(
-                "MCP_LISTEN_PORT", "0",
-                "MCP_STREAM_PORT", "0",
-                "FERMIHDI_DATA_RETURN_PORT", "0",
+                "MCP_LISTEN_PORT",
+                "0",
+                "MCP_STREAM_PORT",
+                "0",
+                "HD_EXPLORE_PORT",
+                "0",
+                "FERMIHDI_DATA_RETURN_PORT",
+                "0",
                 // So that a test never finds, and listens on, an address of a real data plane.
-                "FERMIHDI_DATA_PLANE_SUBNET", "127.9.9.9/32",
-                "HD_MCP_MEMORY", "1GB",
-                "HD_MCP_SPILL_DIR", folder.resolve("spill").toString(),
-                "PROXY_CONFIG_PATH", proxyListFile().toString()));
+                "FERMIHDI_DATA_PLANE_SUBNET",
+                "127.9.9.9/32",
+                "HD_MCP_MEMORY",
+                "1GB",
+                "HD_MCP_SPILL_DIR",
+                folder.resolve("spill").toString(),
+                "PROXY_CONFIG_PATH",
+                proxyListFile().toString()));
         for (String setting : settings) {
             environment.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
         }
@@ -55,7 +71,8 @@ public final class RunningService implements AutoCloseable {
             Files.writeString(proxyListFile(), proxyList);
         }
         try {
-            ports = new Service(host, Settings.from(environment), CLOCK, embedded).openDoors();
+            service = new Service(host, Settings.from(environment), CLOCK).start(() -> embedded);
+            ports = service.openDoors();
         } catch (RuntimeException failed) {
             close();
             throw failed;
@@ -105,6 +122,10 @@ public final class RunningService implements AutoCloseable {
 
     public URI streamUrl() {
         return URI.create("http://127.0.0.1:" + ports.stream() + "/");
+    }
+
+    public URI openExplore() {
+        return URI.create("http://127.0.0.1:" + service.openExplore(ports) + "/");
     }
 
     public Path proxyListFile() {

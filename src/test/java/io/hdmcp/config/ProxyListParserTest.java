@@ -29,7 +29,8 @@ class ProxyListParserTest {
 
     @Test
     void aFileAsWindowsSavesItReadsTheSame() {
-        String clean = "proxies:\n  no:\n    url: https://p:1/\n    token_file: t\n    full_scan: refuse\n";
+        String clean =
+                "proxies:\n  no:\n    url: https://p:1/\n    token_file: t\n    full_scan: refuse\n    address_columns: [flows.next_hop]\n";
         ProxyConfig expected = new ProxyConfig(
                 "no",
                 URI.create("https://p:1"),
@@ -38,6 +39,9 @@ class ProxyListParserTest {
                 null,
                 null,
                 ProxyConfig.FullScan.REFUSE,
+                List.of("flows.next_hop"),
+                null,
+                null,
                 null);
         assertThat(parse(clean)).containsExactly(expected);
         assertThat(parse("\uFEFF" + clean.replace("\n", " \r\n"))).containsExactly(expected);
@@ -60,6 +64,7 @@ class ProxyListParserTest {
             proxies:~ a:~  url: http://p~  ca_file: x             | line 4: ca_file has no effect
             proxies:~ a:~  url: https://p~  cert_file: x          | line 4: cert_file and key_file go together
             proxies:~ a:~  url: http://p~  type: mongo            | line 4: type is 'mongo'
+            proxies:~ a:~  url: http://p~  address_columns: [hop] | line 4: address_columns must be a list of columns
             proxies:~ health:~  url: http://p                     | line 2: the name 'health' is taken
             proxies:~ demo:~  url: http://p                       | line 2: the name 'demo' is taken
             proxies:~ a/b:~  url: http://p                        | line 2: a Proxy's name is

@@ -1,11 +1,13 @@
 package io.hdmcp.hd;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.bus.Bus;
 import io.hdmcp.bus.Topic;
 import io.hdmcp.config.Settings;
+import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.testing.Frames;
 import io.vertx.core.Future;
@@ -14,8 +16,11 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -23,40 +28,93 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The receiver alone, with a loader that takes its time. */
 class BackPressureTest {
     private static final int FRAME_BYTES = 1_000_000;
     private static final int FRAMES = 200;
+    private static final Topic<RecordChunk, Void> CHUNKS = new Topic<>("chunks");
 
     private final Vertx vertx = Vertx.vertx(new VertxOptions().setPreferNativeTransport(true));
+
+    private final Bus bus = new Bus(vertx);
+    private final InetAddress loopback = InetAddress.getLoopbackAddress();
+    private final Promise<Void> loaderFree = Promise.promise();
+    private final AtomicLong receivedRecords = new AtomicLong();
 
     @AfterEach
     void stop() {
         vertx.close().await();
     }
 
-    @Test
-    void aSlowLoaderHoldsTheNodeBackAndThatIsNoStall() throws Exception {
-        Bus bus = new Bus(vertx);
+    @BeforeEach
+    void start() {
         vertx.deployVerticle(new Receiver(
                         bus,
                         Settings.from(Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_STALL_TIMEOUT", "1s"))
                                 .dataReturn()))
                 .await();
-        Promise<Void> loaderFree = Promise.promise();
-        AtomicLong receivedRecords = new AtomicLong();
-        Topic<RecordChunk, Void> chunks = new Topic<>("chunks");
-        bus.serve(chunks, chunk -> {
+        bus.serve(CHUNKS, chunk -> {
             receivedRecords.addAndGet(chunk.count());
             return loaderFree.future();
         });
-        InetAddress loopback = InetAddress.getLoopbackAddress();
+    }
+
+    private Receiver.Ticket expect(Transport transport) {
         Receiver.Ticket ticket = bus.request(
-                        Receiver.EXPECT, new Receiver.Expectation(loopback, 100, Set.of(0L), chunks))
+                        Receiver.EXPECT,
+                        new Receiver.Expectation(loopback, transport, transport.maxFrameBytes, 100, Set.of(0L), CHUNKS))
                 .await();
         bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, 1)).await();
+        return ticket;
+    }
+
+    @Test
+    void overUdpTheLimitStopsRisingAndWhatIgnoresItIsDropped() throws Exception {
+        Receiver.Ticket ticket = expect(Transport.UDP);
+        Frames frames = new Frames(ticket.queryId(), ticket.token(), 0);
+        int total = 1000;
+        try (DatagramSocket node = new DatagramSocket(0, loopback)) {
+            node.connect(loopback, ticket.port());
+            node.setSoTimeout(5000);
+            long taken = sendAll(node, frames, 0, total);
+            assertThat(taken).isBetween(100L, total / 2L);
+
+            loaderFree.complete();
+            for (int round = 0; round < 20 && taken <= total; round++) {
+                taken = sendAll(node, frames, taken, total);
+            }
+            assertThat(taken).isEqualTo(total + 1);
+        }
+        bus.request(Receiver.OUTCOME, ticket).await();
+        assertThat(receivedRecords).hasValue(total * 600L);
+    }
+
+    /** Sends frame after frame, whatever the limit, until many ACKs have passed one over. Gives that one's number. */
+    private static long sendAll(DatagramSocket node, Frames frames, long first, int total) throws IOException {
+        DatagramPacket ack = new DatagramPacket(new byte[2048], 2048);
+        for (int next = (int) first; next <= total; next++) {
+            byte[] frame = next == total ? frames.end(total, total * 600L) : frames.data(next, 0, new byte[60_000]);
+            // A repeat is acknowledged at once.
+            node.send(new DatagramPacket(frame, frame.length));
+            node.send(new DatagramPacket(frame, frame.length));
+            for (int acks = 0;
+                    ByteBuffer.wrap(ack.getData()).order(LITTLE_ENDIAN).getInt(12) <= next;
+                    acks++) {
+                if (acks == 10) {
+                    return next;
+                }
+                node.receive(ack);
+            }
+        }
+        return total + 1L;
+    }
+
+    @Test
+    void aSlowLoaderHoldsTheNodeBackAndThatIsNoStall() throws Exception {
+        Receiver.Ticket ticket = expect(Transport.TCP);
         Future<Void> complete = bus.request(Receiver.OUTCOME, ticket);
 
         AtomicInteger sentFrames = new AtomicInteger();

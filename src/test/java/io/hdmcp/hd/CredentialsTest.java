@@ -1,6 +1,8 @@
 package io.hdmcp.hd;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsParameters;
@@ -10,6 +12,7 @@ import io.hdmcp.cli.RunningService;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.source.Errand;
+import io.hdmcp.source.Trace;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.vertx.core.Vertx;
@@ -17,6 +20,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -142,8 +147,12 @@ class CredentialsTest {
     void aNamedCallerIsNamedToTheProxy() throws Exception {
         Vertx vertx = Vertx.vertx();
         try (ScriptedProxy proxy = new ScriptedProxy()) {
-            Errand errand =
-                    new Errand(new Caller("alice", Set.of("soc", "netops")), 1, Long.MAX_VALUE, new Cancellation());
+            Errand errand = new Errand(
+                    Caller.named("alice", Set.of("soc", "netops")),
+                    1,
+                    Long.MAX_VALUE,
+                    new Cancellation(),
+                    new Trace() {});
             new ProxyClient(vertx, ProxyConfig.embedded("p", URI.create(proxy.url()), "t"))
                     .get(errand, "/v1/hd/schema")
                     .await();
@@ -171,6 +180,53 @@ class CredentialsTest {
                     assertThat(request.header().apply("X-Forwarded-User")).isNull();
                 });
             }
+        }
+    }
+
+    @Test
+    void ourOwnPortsCanSpeakTls() throws Exception {
+        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+        trust.init(keys("server"));
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(null, trust.getTrustManagers(), null);
+        java.net.http.HttpClient https =
+                java.net.http.HttpClient.newBuilder().sslContext(tls).build();
+        String certificate = "HD_MCP_TLS_CERT_FILE=" + folder.resolve("server.crt");
+        try (RunningService service =
+                RunningService.withFlows(certificate, "HD_MCP_TLS_KEY_FILE=" + folder.resolve("server.key"))) {
+            for (URI plain : List.of(
+                    service.mcpUrl().resolve("/healthz"), service.streamUrl().resolve("v1/catalog"))) {
+                HttpRequest request = HttpRequest.newBuilder(
+                                URI.create(plain.toString().replace("http:", "https:")))
+                        .build();
+                assertThat(https.send(request, HttpResponse.BodyHandlers.discarding())
+                                .statusCode())
+                        .isEqualTo(200);
+                assertThatThrownBy(() -> McpClient.get(plain)).isInstanceOf(IOException.class);
+            }
+        }
+        for (String key : List.of("absent.key", "server.crt", "client.key")) {
+            assertThatThrownBy(
+                            () -> RunningService.withFlows(certificate, "HD_MCP_TLS_KEY_FILE=" + folder.resolve(key)))
+                    .hasMessageContaining("HD_MCP_TLS_KEY_FILE");
+        }
+    }
+
+    @Test
+    void aForwardedKeyIsNotHelpedByOurCertificate() throws Exception {
+        try (ScriptedProxy proxy = httpsProxy(true);
+                RunningService service = RunningService.withProxyList(
+                        "proxies: {prod: {url: '%s', ca_file: '%2$s/server.crt', cert_file: '%2$s/client.crt', key_file: '%2$s/client.key'}}"
+                                .formatted(proxy.url(), folder),
+                        "HD_MCP_AUTH=forward")) {
+            await().until(() -> proxy.requests.size() == 1);
+            assertThat(service.client()
+                            .at("/mcp/prod")
+                            .with("Authorization", "Bearer any")
+                            .post("{}")
+                            .statusCode())
+                    .isEqualTo(503);
+            assertThat(proxy.requests).hasSize(1);
         }
     }
 }

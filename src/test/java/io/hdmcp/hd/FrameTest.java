@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.testing.Frames;
-import io.vertx.core.buffer.Buffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -88,7 +87,7 @@ class FrameTest {
             }
         });
         for (int from = 0; from < stream.length; from += pieceBytes) {
-            reader.read(Buffer.buffer(Arrays.copyOfRange(stream, from, Math.min(stream.length, from + pieceBytes))));
+            reader.read(ByteBuffer.wrap(Arrays.copyOfRange(stream, from, Math.min(stream.length, from + pieceBytes))));
         }
         return frames;
     }

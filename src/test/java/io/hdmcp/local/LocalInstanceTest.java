@@ -125,7 +125,7 @@ class LocalInstanceTest {
                 .map(type -> type + "_mask: '" + "ff".repeat(recordBytes) + "', " + type + "_match: '" + match + "'")
                 .collect(joining(", "));
         select("sub_queries: [{%s, groups: [{type: 'equality', signed: 0, starting_index: %d, ending_index: %d}]}]"
-                .formatted(patterns, port, port + 8));
+                .formatted(patterns, port, port + 2));
         assertThat(receive(3, recordBytes)).isEqualTo(10);
     }
 

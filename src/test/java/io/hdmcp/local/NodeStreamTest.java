@@ -5,14 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.local.store.Layout;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.testing.Frames;
-import io.vertx.core.Vertx;
-import io.vertx.core.net.NetClient;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -50,12 +49,12 @@ class NodeStreamTest {
         }
 
         @Override
-        public ByteBuffer read(Batch batch, long first, int count) throws IOException {
+        public void read(Batch batch, long first, ByteBuffer records) throws IOException {
             if (first > 0) {
                 throw new IOException("bad sector");
             }
             await().pollDelay(Duration.ofMillis(2100)).until(() -> true);
-            return ByteBuffer.allocate(count);
+            records.put(new byte[records.remaining()]);
         }
 
         @Override
@@ -67,7 +66,7 @@ class NodeStreamTest {
         RecordFilter keepsNone = RecordFilter.parse(json("""
                         [{equality_mask: 'ff', equality_match: '01', greater_mask: '00', greater_match: '00', less_mask: '00',
                           less_match: '00', groups: [{type: 'equality', signed: 0, starting_index: 0, ending_index: 1}]}]"""), 1);
-        Vertx vertx = Vertx.vertx();
+
         try (ServerSocket dataReturn = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Store store = new DyingDisk();
             Select select = new Select(
@@ -77,20 +76,17 @@ class NodeStreamTest {
                     keepsNone,
                     Address.of(dataReturn.getInetAddress()),
                     dataReturn.getLocalPort(),
+                    Transport.TCP,
                     7,
                     TOKEN,
                     RECORDS_PER_READ);
-            NetClient nodes = vertx.createNetClient();
-            new NodeStream(vertx, select, 0, select.batches()).send(nodes);
+            new Thread(new NodeStream(select, 0, select.batches())).start();
             Frames expected = new Frames(7, TOKEN, 0);
             try (Socket node = dataReturn.accept()) {
                 assertThat(node.getInputStream().readNBytes(48)).isEqualTo(expected.heartbeat());
                 assertThat(node.getInputStream().readAllBytes())
                         .isEqualTo(expected.frame(Frames.ERROR, 0, 0, "read failed".getBytes(UTF_8)));
             }
-            nodes.close().await();
-        } finally {
-            vertx.close().await();
         }
     }
 }

@@ -3,6 +3,7 @@ package io.hdmcp.mcp;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.access.Caller;
+import io.hdmcp.access.Secrets;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,7 +15,7 @@ class SessionStoreTest {
     private final SessionStore sessions = new SessionStore(2, Duration.ofNanos(100), nanos::get);
 
     private String open() {
-        return sessions.add(new Session(Caller.ANONYMOUS));
+        return sessions.add(new Session(Caller.ANONYMOUS.inSession(Secrets.next())));
     }
 
     private boolean exists(String id) {
@@ -42,6 +43,6 @@ class SessionStoreTest {
 
     @Test
     void aSessionIsItsOwnersAlone() {
-        assertThat(sessions.use(open(), new Caller("mallory", Set.of()))).isEmpty();
+        assertThat(sessions.use(open(), Caller.named("mallory", Set.of()))).isEmpty();
     }
 }

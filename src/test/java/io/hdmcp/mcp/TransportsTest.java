@@ -136,7 +136,7 @@ class TransportsTest {
             {"id": 1, "method": "ping"}                                         | 400 | -32600 | jsonrpc
             {"jsonrpc": "2.0", "id": 1}                                         | 400 | -32600 | method
             {"jsonrpc": "2.0", "id": null, "method": "ping"}                    | 400 | -32600 | string or an integer
-            {"jsonrpc": "2.0", "id": 1, "method": "resources/list"}             | 200 | -32601 | resources/list
+            {"jsonrpc": "2.0", "id": 1, "method": "logging/setLevel"}           | 200 | -32601 | logging/setLevel
             {"jsonrpc": "2.0", "id": 1, "method": "initialize"}                 | 200 | -32602 | protocolVersion
             {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": []}   | 200 | -32602 | params must be
             {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "drop"}}                         | 200 | -32602 | no tool 'drop'
@@ -183,7 +183,8 @@ class TransportsTest {
         String headers = "Host: " + host + (header == null ? "" : "\r\n" + header);
         assertThat(statusOf(service.mcpUrl(), "GET /sse", headers)).isEqualTo(status);
         assertThat(statusOf(service.streamUrl(), "GET /v1/catalog", headers)).isEqualTo(status);
-        assertThat(statusOf(service.mcpUrl(), "POST /messages", headers)).isEqualTo(status == 200 ? 415 : status);
+        assertThat(statusOf(service.mcpUrl(), "POST /sse?sessionId=1", headers))
+                .isEqualTo(status == 200 ? 415 : status);
     }
 
     @ParameterizedTest

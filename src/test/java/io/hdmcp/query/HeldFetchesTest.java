@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Settings;
 import io.hdmcp.engine.Engine;
+import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Window;
 import io.vertx.core.Future;
@@ -26,8 +27,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The rules of holding, on a clock that the test moves. The workspaces are real but never connect. */
 class HeldFetchesTest {
-    private static final Caller ALICE = new Caller("alice", Set.of("netops"));
+    private static final Caller ALICE = Caller.named("alice", Set.of("netops"));
 
+    private static final Cancellation USER = new Cancellation();
     private static Vertx vertx;
     private static Engine engine;
 
@@ -37,7 +39,7 @@ class HeldFetchesTest {
     @BeforeAll
     static void start(@TempDir Path spill) throws SQLException {
         vertx = Vertx.vertx();
-        engine = Engine.open(vertx, new Settings.Memory(100_000_000, spill, 0));
+        engine = new Engine(vertx, new Settings.Memory(100_000_000, spill, 0));
     }
 
     @AfterAll
@@ -47,16 +49,16 @@ class HeldFetchesTest {
     }
 
     private String hold(long bytes) {
-        HeldFetches.Slot slot = held.open(engine.newWorkspace());
+        HeldFetches.Slot slot = held.open(engine.newWorkspace(), ALICE, USER);
         held.reserve(slot, bytes);
-        held.keep(slot, new Fetch(slot.id, ALICE, null, slot.workspace, new Window(0L, 1), List.of()));
-        held.release(slot);
+        held.keep(slot, new Fetch(slot.id, ALICE, null, slot.workspace, new Window(0L, 1), 1, List.of()));
+        held.release(slot, USER);
         return slot.id;
     }
 
     private boolean exists(String id, Caller caller) {
         try {
-            return held.use(id, caller, Future::succeededFuture).succeeded();
+            return held.use(id, caller, USER, Future::succeededFuture).succeeded();
         } catch (Failure absent) {
             assertThat(absent.code()).isEqualTo(NO_FETCH);
             return false;
@@ -70,14 +72,15 @@ class HeldFetchesTest {
     @Test
     void aFetchExistsOnlyForItsOwner() {
         String id = hold(1);
-        assertThat(exists(id, new Caller("alice", Set.of("netops")))).isTrue();
-        assertThat(exists(id, new Caller("alice", Set.of()))).isFalse();
+        assertThat(exists(id, Caller.named("alice", Set.of("netops")))).isTrue();
+        assertThat(exists(id, Caller.named("alice", Set.of()))).isFalse();
         assertThat(exists(id, Caller.ANONYMOUS)).isFalse();
     }
 
     @Test
     void anUnfinishedFetchCannotBeUsed() {
-        assertThat(exists(held.open(engine.newWorkspace()).id, ALICE)).isFalse();
+        assertThat(exists(held.open(engine.newWorkspace(), ALICE, USER).id, ALICE))
+                .isFalse();
     }
 
     @Test
@@ -108,11 +111,30 @@ class HeldFetchesTest {
         String idle = hold(10);
         String busy = hold(80);
         Promise<Void> query = Promise.promise();
-        held.use(busy, ALICE, fetch -> query.future());
+        held.use(busy, ALICE, USER, fetch -> query.future());
         assertThatThrownBy(() -> hold(30)).hasMessageContaining("Other running queries");
         assertThat(exists(idle, ALICE)).isTrue();
         query.complete();
         assertThat(exists(hold(100), ALICE)).isTrue();
+    }
+
+    @Test
+    void roomIsMadeAtTheCostOfWhoeverHoldsMost() {
+        Caller bob = Caller.named("bob", Set.of());
+        HeldFetches.Slot small = held.open(engine.newWorkspace(), bob, USER);
+        held.reserve(small, 10);
+        held.keep(small, new Fetch(small.id, bob, null, small.workspace, new Window(0L, 1), 1, List.of()));
+        held.release(small, USER);
+        IntStream.range(0, 10).forEach(i -> hold(30));
+        assertThat(exists(small.id, bob)).isTrue();
+
+        Cancellation query = new Cancellation();
+        held.use(hold(100), ALICE, query, fetch -> Promise.promise().future());
+        assertThatThrownBy(() -> held.reserve(held.open(engine.newWorkspace(), bob, USER), 51))
+                .hasMessageContaining("Other running queries");
+        assertThat(query.isCancelled()).isFalse();
+        held.reserve(held.open(engine.newWorkspace(), bob, USER), 50);
+        assertThatThrownBy(query::check).hasMessageContaining("more than your share");
     }
 
     @Test

@@ -14,6 +14,7 @@ import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.ToolResult;
 import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -149,6 +150,8 @@ class LimitsTest {
             String count = "SELECT count(*) FROM events";
             client.execute(count, "start_time: %d, end_time: %d".formatted(START, START + 240))
                     .failsWith("TOO_LARGE", "HD_MCP_MEMORY", "107 seconds or less");
+            // The records are all in the first four minutes of the 4,400 seconds up to now.
+            client.execute(count, "").failsWith("TOO_LARGE", "4267 seconds or less");
             assertThat(proxy.selects()).isEmpty();
 
             String minute = "start_time: %d, end_time: %d".formatted(START, START + 60);
@@ -178,6 +181,42 @@ class LimitsTest {
             String fetchId = service.client().execute(COUNT).fetchId();
             await().untilAsserted(
                             () -> service.client().followUp(COUNT, fetchId).failsWith("NO_FETCH", "expired"));
+        }
+    }
+
+    @Test
+    void aProxyThatNeverAnswersIsHungUpOnAndHoldsNoTurn() throws Exception {
+        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+                RunningService service = RunningService.withProxyList(
+                        "proxies: {prod: {url: 'http://127.0.0.1:" + silent.getLocalPort() + "'}}");
+                Socket startUpProbe = silent.accept()) {
+            McpClient session = service.session();
+            silent.setSoTimeout(10_000);
+            for (int i = 0; i < 20; i++) {
+                String id = session.callAsync("submit_hd_query", COUNT, "last_seconds: 1")
+                        .get()
+                        .queryId();
+                try (Socket request = silent.accept()) {
+                    request.setSoTimeout(10_000);
+                    assertThat(request.getInputStream().read()).isEqualTo('G');
+                    session.call("cancel_hd_query", id).has("state: 'cancelled'");
+                    assertThat(new String(request.getInputStream().readAllBytes(), UTF_8))
+                            .contains("/v1/hd/schema");
+                }
+            }
+        }
+    }
+
+    @Test
+    void backgroundQueriesDoNotShutTheirOwnCallerOut() throws Exception {
+        try (RunningService service = RunningService.withFlows()) {
+            McpClient session = service.session();
+            for (int i = 0; i < 2 * Runtime.getRuntime().availableProcessors(); i++) {
+                String id =
+                        session.callAsync("submit_hd_query", ENDLESS, "").get().queryId();
+                await().untilAsserted(() -> session.call("hd_query_status", id).has("state: 'evaluating'"));
+            }
+            session.execute(COUNT).hasRows("[[108]]");
         }
     }
 }

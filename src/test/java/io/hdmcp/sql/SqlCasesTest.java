@@ -6,13 +6,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.local.store.Store;
 import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.TestJson;
 import io.hdmcp.testing.ToolResult;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,61 +31,102 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Runs the cases in {@code sql/*.txt} through the real tools, each as a fetch and as a follow-up. A case is SQL, then
- * lines that start with {@code columns}, {@code rows} or {@code error}; a blank line ends it.
+ * Runs the cases in {@code sql/*.txt} through the real tools: as a fetch and as a follow-up, with pushdown and without.
+ * A case is SQL, then lines that start with {@code columns}, {@code rows}, {@code error} or {@code filter}; a blank line
+ * ends it.
  */
 class SqlCasesTest {
     @AutoClose
     private static RunningService service;
 
+    @AutoClose
+    private static RunningService pushing;
+
     @BeforeAll
     static void start() throws Exception {
-        service = RunningService.withFlows();
+        service = RunningService.withStores(stores());
+        pushing = RunningService.withStores(stores(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
+    }
+
+    private static List<Store> stores() throws Exception {
+        return List.of(
+                RunningService.load("flows", resource("/flows.csv")),
+                RunningService.load("hosts", resource("/hosts.csv")));
+    }
+
+    private static Path resource(String name) throws URISyntaxException {
+        return Path.of(SqlCasesTest.class.getResource(name).toURI());
     }
 
     @TestFactory
-    Stream<DynamicTest> results() throws Exception {
-        return cases("results");
+    Stream<DynamicTest> cases() throws Exception {
+        StringBuilder text = new StringBuilder();
+        for (String file : List.of("results", "addresses", "times", "guard", "sizes", "pushdown")) {
+            text.append(Files.readString(resource("/sql/" + file + ".txt"))).append("\n");
+        }
+        return cases(text.toString());
     }
 
     @TestFactory
-    Stream<DynamicTest> addresses() throws Exception {
-        return cases("addresses");
+    Stream<DynamicTest> analystsQuestions() throws Exception {
+        return cases(Files.readAllLines(resource("/sql/analyst.jsonl")).stream()
+                .map(TestJson::strictJson)
+                .map(each -> each.get("sql").asText() + "\nrows " + each.get("rows"))
+                .collect(joining("\n\n")));
     }
 
+    /** Each block of SQL in the manual runs, and finds something. */
     @TestFactory
-    Stream<DynamicTest> times() throws Exception {
-        return cases("times");
+    Stream<DynamicTest> recipes() throws Exception {
+        List<String> recipes = Pattern.compile("(?s)```sql\n(.*?)```")
+                .matcher(Files.readString(Path.of("docs/sql.md")))
+                .results()
+                .map(block -> block.group(1))
+                .toList();
+        assertThat(recipes).hasSizeGreaterThan(5);
+        return recipes.stream()
+                .map(sql -> DynamicTest.dynamicTest(sql, () -> {
+                    JsonNode rows = service.client().execute(sql).value().get("rows");
+                    assertThat(rows).isNotEmpty();
+                    pushing.client().execute(sql).hasRows(rows.toString());
+                }));
     }
 
-    @TestFactory
-    Stream<DynamicTest> guard() throws Exception {
-        return cases("guard");
-    }
-
-    private static Stream<DynamicTest> cases(String file) throws Exception {
-        McpClient client = service.client();
-        String fetchId = client.execute("SELECT count(*) FROM flows").fetchId();
-        String text = Files.readString(
-                Path.of(SqlCasesTest.class.getResource("/sql/" + file + ".txt").toURI()));
+    private static Stream<DynamicTest> cases(String text) throws Exception {
+        String everything =
+                service.client().execute("SELECT count(*) FROM flows, hosts").fetchId();
         return Arrays.stream(text.replaceAll("(?m)^#.*\n", "").strip().split("\n\n+"))
                 .map(each -> {
                     Map<Boolean, List<String>> lines = each.lines()
-                            .collect(Collectors.partitioningBy(line -> line.matches("(columns|rows|error) .*")));
+                            .collect(Collectors.partitioningBy(line -> line.matches("(columns|rows|error|filter) .*")));
                     String sql = String.join("\n", lines.get(false));
-                    return DynamicTest.dynamicTest(sql, () -> {
-                        assertThat(lines.get(true)).isNotEmpty();
-                        ToolResult fetched = client.execute(sql);
-                        lines.get(true).forEach(expectation -> check(sql, fetched, expectation));
-                        ToolResult followedUp = client.followUp(sql, fetchId);
-                        if (fetched.text().contains("has no dataset")
-                                && !fetched.text().startsWith("REFUSED")) {
-                            followedUp.failsWith("NOT_FETCHED");
-                        } else {
-                            lines.get(true).forEach(expectation -> check(sql, followedUp, expectation));
-                        }
-                    });
+                    return DynamicTest.dynamicTest(sql, () -> run(sql, lines.get(true), everything));
                 });
+    }
+
+    private static void run(String sql, List<String> expectations, String everything) throws Exception {
+        ToolResult fetched = service.client().execute(sql);
+        ToolResult pushed = pushing.client().execute(sql);
+        ToolResult followedUp = service.client().followUp(sql, everything);
+        List<ToolResult> results = new ArrayList<>(List.of(fetched, pushed));
+        if (fetched.text().contains("has no dataset") && !fetched.text().startsWith("REFUSED")) {
+            followedUp.failsWith("NOT_FETCHED");
+        } else {
+            results.add(followedUp);
+        }
+        if (!pushed.isError()) {
+            results.add(pushing.client().followUp(sql, pushed.fetchId()));
+        }
+        assertThat(expectations).isNotEmpty();
+        for (String expectation : expectations) {
+            if (expectation.startsWith("filter")) {
+                assertThat("filter " + pushed.value().at("/fetched/0/filter").asText())
+                        .as(sql)
+                        .isEqualTo(expectation);
+            } else {
+                results.forEach(result -> check(sql, result, expectation));
+            }
+        }
     }
 
     private static void check(String sql, ToolResult result, String expectation) {
@@ -139,6 +185,18 @@ class SqlCasesTest {
         client.execute("FROM " + "(FROM ".repeat(18_000) + "flows" + ")".repeat(18_000))
                 .failsWith("TOO_LARGE", "nested");
         client.execute("FROM a" + ",a".repeat(60_000)).failsWith("TOO_LARGE", "nested");
+        client.execute("SELECT " + "CASE ".repeat(40) + "1" + " WHEN 1 THEN 1 WHEN 2 THEN 2 END".repeat(40))
+                .failsWith("TOO_LARGE", "nested");
+        client.execute("SELECT " + "nullif(".repeat(40) + "1" + ", 2)".repeat(40))
+                .failsWith("TOO_LARGE", "parts");
+        client.execute("SELECT 1 AS a0"
+                        + IntStream.range(0, 40)
+                                .mapToObj(i -> ", a%d + a%d AS a%d".formatted(i, i, i + 1))
+                                .collect(joining()))
+                .failsWith("TOO_LARGE", "parts");
+        client.execute("FROM " + "(SELECT * REPLACE (s || s AS s) FROM ".repeat(40) + "(SELECT 'x' AS s)"
+                        + ")".repeat(40))
+                .failsWith("TOO_LARGE");
         client.execute("SELECT 1\0; DROP TABLE flows").failsWith("INVALID_SQL", "NUL");
         client.execute("SELECT count(*) FROM flows").hasRows("[[108]]");
     }
@@ -148,8 +206,14 @@ class SqlCasesTest {
         String addresses = IntStream.range(0, 5000)
                 .mapToObj(i -> "'10.0." + i / 256 + "." + i % 256 + "'")
                 .collect(joining(","));
-        service.client()
-                .execute("SELECT count(*) FROM flows WHERE src IN (" + addresses + ")")
-                .hasRows("[[29]]");
+        for (RunningService each : List.of(service, pushing)) {
+            each.client()
+                    .execute("SELECT count(*) FROM flows WHERE src IN (" + addresses + ")")
+                    .hasRows("[[29]]");
+            each.client()
+                    .execute("SELECT count(*) FROM flows WHERE src IN (" + addresses.replaceAll("\\d'", "1/32'")
+                            + ", '10.0.1.0/24')")
+                    .hasRows("[[29]]");
+        }
     }
 }

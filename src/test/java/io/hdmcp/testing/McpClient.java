@@ -2,32 +2,65 @@ package io.hdmcp.testing;
 
 import static io.hdmcp.testing.TestJson.json;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.cli.RunningService;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A Streamable HTTP client. JSON may be written with single quotes and bare keys. */
-public record McpClient(URI url, String sessionId) {
+public record McpClient(URI url, String sessionId, List<String> headers) {
     public static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private static final AtomicInteger IDS = new AtomicInteger(1000);
 
+    public McpClient(URI url, String sessionId) {
+        this(url, sessionId, List.of());
+    }
+
+    /** Names and values in turn, for every request. */
+    public McpClient with(String... more) {
+        return new McpClient(url, sessionId, List.of(more));
+    }
+
+    public McpClient at(String path) {
+        return new McpClient(url.resolve(path), sessionId, headers);
+    }
+
+    public List<String> toolNames() throws Exception {
+        return ask("tools/list", "")
+                .at("/result/tools")
+                .valueStream()
+                .map(tool -> tool.get("name").asText())
+                .toList();
+    }
+
     public McpClient initialize(String revision) throws Exception {
-        HttpResponse<String> response = post(
-                json("{jsonrpc: '2.0', id: 0, method: 'initialize', params: {protocolVersion: '" + revision + "'}}")
+        return initialize(revision, "");
+    }
+
+    public McpClient initialize(String revision, String capabilities) throws Exception {
+        HttpResponse<String> response =
+                post(json("{jsonrpc: '2.0', id: 0, method: 'initialize', params: {protocolVersion: '" + revision
+                                + "', capabilities: {" + capabilities + "}}}")
                         .toString());
         return new McpClient(
-                url, response.headers().firstValue("Mcp-Session-Id").orElseThrow());
+                url,
+                response.headers().firstValue("Mcp-Session-Id").orElseThrow(() -> new AssertionError(response.body())),
+                headers);
     }
 
     public HttpRequest.Builder request() {
         HttpRequest.Builder request = HttpRequest.newBuilder(url).header("Content-Type", "application/json");
+        for (int i = 0; i < headers.size(); i += 2) {
+            request.header(headers.get(i), headers.get(i + 1));
+        }
         return sessionId == null ? request : request.header("Mcp-Session-Id", sessionId);
     }
 
@@ -80,6 +113,18 @@ public record McpClient(URI url, String sessionId) {
 
     public ToolResult followUp(String sql) throws Exception {
         return followUp(sql, "");
+    }
+
+    public ToolResult call(String tool, String arguments) throws Exception {
+        return callAsync(tool, null, arguments).get();
+    }
+
+    /** The whole response to a request that is not a tool call. */
+    public JsonNode ask(String method, String params) throws Exception {
+        return TestJson.strictJson(
+                post(json("{jsonrpc: '2.0', id: 1, method: '" + method + "', params: {" + params + "}}")
+                                .toString())
+                        .body());
     }
 
     public ToolResult describe(String arguments) throws Exception {

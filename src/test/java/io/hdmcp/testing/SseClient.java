@@ -3,6 +3,7 @@ package io.hdmcp.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,20 +11,76 @@ import java.io.InputStreamReader;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.Map;
 
 /** An HTTP+SSE client. */
 public final class SseClient implements AutoCloseable {
     private final InputStream stream;
     private final BufferedReader lines;
-    private final McpClient endpoint;
+    private McpClient endpoint;
 
     public SseClient(URI url) throws Exception {
+        this(new McpClient(url, null));
+    }
+
+    public SseClient(McpClient client) throws Exception {
+        this(client.request(), client);
+        if (client.sessionId() == null) {
+            endpoint = new McpClient(URI.create(client.url() + next("endpoint")), null, client.headers());
+        }
+    }
+
+    /** Where its messages are posted. */
+    public McpClient endpoint() {
+        return endpoint;
+    }
+
+    private SseClient(HttpRequest.Builder request, McpClient endpoint) throws Exception {
         HttpResponse<InputStream> response =
-                McpClient.HTTP.send(HttpRequest.newBuilder(url).build(), HttpResponse.BodyHandlers.ofInputStream());
+                McpClient.HTTP.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
         assertThat(response.headers().firstValue("Content-Type")).contains("text/event-stream");
-        stream = response.body();
-        lines = new BufferedReader(new InputStreamReader(stream, UTF_8));
-        endpoint = new McpClient(url.resolve(next("endpoint")), null);
+        assertThat(response.headers().firstValue("X-Accel-Buffering")).contains("no");
+        this.stream = response.body();
+        this.lines = new BufferedReader(new InputStreamReader(stream, UTF_8));
+        this.endpoint = endpoint;
+    }
+
+    /** The stream that answers one Streamable HTTP request. */
+    public static SseClient answering(McpClient client, String request) throws Exception {
+        return new SseClient(
+                client.request()
+                        .header("Accept", "application/json, text/event-stream")
+                        .POST(HttpRequest.BodyPublishers.ofString(request)),
+                client);
+    }
+
+    public JsonNode next() throws IOException {
+        return TestJson.strictJson(next("message"));
+    }
+
+    /** The next event's name, and then its data. */
+    public Map.Entry<String, JsonNode> nextEvent() throws IOException {
+        String line = lines.readLine();
+        while (line.isEmpty() || line.startsWith(":")) {
+            line = lines.readLine();
+        }
+        return Map.entry(
+                line.substring("event: ".length()),
+                TestJson.strictJson(lines.readLine().substring("data: ".length())));
+    }
+
+    /** The data of the next event that is not progress, which must be this one. */
+    public JsonNode expect(String event) throws IOException {
+        Map.Entry<String, JsonNode> next = nextEvent();
+        if (next.getKey().equals("progress") && !event.equals("progress")) {
+            return expect(event);
+        }
+        assertThat(next.getKey()).as("%s", next).isEqualTo(event);
+        return next.getValue();
+    }
+
+    public String nextLine() throws IOException {
+        return lines.readLine();
     }
 
     public HttpResponse<String> post(String message) throws Exception {

@@ -54,6 +54,10 @@ public record ToolResult(JsonNode result) {
         return "fetch_id: " + value().get("fetch_id");
     }
 
+    public String queryId() {
+        return "query_id: " + value().get("query_id");
+    }
+
     public void failsWith(String code, String... fragments) {
         assertThat(isError()).as(text()).isTrue();
         assertThat(result.has("structuredContent")).isFalse();

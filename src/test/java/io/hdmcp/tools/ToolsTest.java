@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.json.Json;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ToolResult;
 import java.util.List;
@@ -47,7 +48,7 @@ class ToolsTest {
         assertThat(result.value().fieldNames())
                 .toIterable()
                 .containsExactly(
-                        "columns rows row_count total_rows truncated fetch_id start_time end_time full_scan fetched now elapsed_ms notes"
+                        "columns rows row_count total_rows truncated fetch_id query_id start_time end_time full_scan fetched now elapsed_ms notes"
                                 .split(" "));
         assertThat(result.value().get("fetch_id").asText()).matches("[0-9a-f]{32}");
     }
@@ -167,6 +168,13 @@ class ToolsTest {
     }
 
     @Test
+    void halfACharacterInARequestLeavesTheReplyWellFormed() throws Exception {
+        String call =
+                McpClient.toolCall(1, "describe_hd", null, "dataset: 'HALF'").replace("HALF", "\\ud800 and");
+        ToolResult.of(client.post(call).body()).failsWith("INVALID_ARGUMENT", " and'");
+    }
+
+    @Test
     void anErrorAfterTheShownRowsIsStillAnError() throws Exception {
         client.execute("SELECT CASE WHEN range = 5000000 THEN error('late') ELSE range END FROM range(6000000)")
                 .failsWith("INVALID_SQL", "late");
@@ -271,7 +279,17 @@ class ToolsTest {
                         .body())
                 .at("/result/tools");
         assertThat(tools.valueStream().map(tool -> tool.get("name").asText()))
-                .containsExactly("execute_hd_query", "execute_raw_sql_query", "describe_hd");
+                .containsExactly(
+                        "execute_hd_query",
+                        "execute_raw_sql_query",
+                        "explain_hd_query",
+                        "submit_hd_query",
+                        "describe_hd",
+                        "hd_query_status",
+                        "cancel_hd_query",
+                        "hd_query_log",
+                        "hd_doctor");
+        assertThat(Json.bytes(tools)).hasSizeLessThan(11_500);
         assertThat(tools.toString()).doesNotContain("anyOf", "oneOf", "$ref", "exclusiveM");
         for (JsonNode tool : tools) {
             assertThat(tool.at("/annotations/readOnlyHint").asBoolean()).isTrue();

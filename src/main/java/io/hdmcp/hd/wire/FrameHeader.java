@@ -79,6 +79,19 @@ public record FrameHeader(
         return out.putInt(CRC_AT, crc(out.array(), payload)).array();
     }
 
+    /** The header and the payload together. */
+    public byte[] frame(ByteBuffer payload) {
+        return ByteBuffer.allocate(BYTES + payload.remaining())
+                .put(encode(payload))
+                .put(payload.duplicate())
+                .array();
+    }
+
+    /** A whole frame that answers this one. */
+    public byte[] reply(Kind answer, long answerSequence, ByteBuffer payload) {
+        return new FrameHeader(answer, stream, queryId, answerSequence, token, 0, payload.remaining()).frame(payload);
+    }
+
     public static boolean crcMatches(byte[] header, ByteBuffer payload) {
         return ByteBuffer.wrap(header).order(LITTLE_ENDIAN).getInt(CRC_AT) == crc(header, payload);
     }

@@ -1,5 +1,7 @@
 package io.hdmcp.hd.wire;
 
+import java.time.Duration;
+
 /** Sizes that both ends of the protocol keep to. */
 public final class WireLimits {
     public static final int TCP_FRAME_BYTES = 1 << 20;
@@ -8,6 +10,9 @@ public final class WireLimits {
 
     public static final int BATCHES_PER_SELECT = 10_000;
     public static final int SUB_QUERIES = 256;
+
+    /** How long a node may be silent before it sends a HEARTBEAT. */
+    public static final Duration HEARTBEAT = Duration.ofSeconds(2);
 
     private WireLimits() {}
 }

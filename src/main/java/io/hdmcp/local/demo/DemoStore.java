@@ -90,7 +90,7 @@ public final class DemoStore implements Store {
     }
 
     @Override
-    public ByteBuffer read(Batch batch, long first, int count) {
+    public void read(Batch batch, long first, ByteBuffer wanted) {
         ByteBuffer records =
                 ByteBuffer.allocate((int) batch.records() * FLOWS.recordBytes()).order(LITTLE_ENDIAN);
         for (int second = 0; records.hasRemaining(); second++) {
@@ -98,7 +98,7 @@ public final class DemoStore implements Store {
                 put(records, second, flow);
             }
         }
-        return records.slice((int) first * FLOWS.recordBytes(), count * FLOWS.recordBytes());
+        wanted.put(records.slice((int) first * FLOWS.recordBytes(), wanted.remaining()));
     }
 
     @Override

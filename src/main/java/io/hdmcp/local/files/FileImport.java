@@ -13,8 +13,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a user's file into fixed-width records. The file itself is only ever read. */
@@ -71,15 +73,20 @@ public final class FileImport {
     }
 
     private Dataset layOut(List<Column> columns, @Nullable Column time) throws SQLException {
-        Layout layout = new Layout(columns.size());
+        List<Column> nullable = new ArrayList<>();
+        for (Column column : columns) {
+            if (number("count(*) - count(" + column.raw() + ")") > 0) {
+                nullable.add(column);
+            }
+        }
+        Layout layout = new Layout(nullable.size());
         Field timeField = null;
         for (Column column : columns) {
-            FieldType type = column.kind().type;
+            FieldType type = narrowest(column);
             int width = type == FieldType.STRING
                     ? (int) Math.max(1, number("max(strlen(" + column.raw() + "))"))
                     : type.bytes();
-            Field field = layout.add(
-                    column.name(), type, width, number("count(*) - count(" + column.raw() + ")") > 0, null, "");
+            Field field = layout.add(column.name(), type, width, nullable.contains(column), null, "");
             timeField = column.equals(time) ? field : timeField;
         }
         Dataset dataset = layout.dataset(
@@ -89,6 +96,21 @@ public final class FileImport {
                     "the longest values of its columns add up to more than 1 MB, which is the limit for a record.");
         }
         return dataset;
+    }
+
+    private FieldType narrowest(Column column) throws SQLException {
+        FieldType type = column.kind().type;
+        if (type == FieldType.IPV6) {
+            return number("count(*) FILTER (contains(" + column.raw() + ", ':'))") == 0 ? FieldType.IPV4 : type;
+        }
+        if (type != FieldType.INT64 || number("min(" + column.converted() + ")") < 0) {
+            return type;
+        }
+        long largest = number("max(" + column.converted() + ")");
+        return Stream.of(FieldType.UINT8, FieldType.UINT16, FieldType.UINT32)
+                .filter(narrow -> largest >> (narrow.bytes() * Byte.SIZE) == 0)
+                .findFirst()
+                .orElse(type);
     }
 
     /** Fine enough that a short window moves little, and coarse enough that a long one lists quickly. */

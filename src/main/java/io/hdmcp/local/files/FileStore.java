@@ -80,6 +80,11 @@ final class FileStore implements Store {
     private static void put(ByteBuffer record, FieldType type, Object value) {
         switch (type) {
             case BOOLEAN -> record.put((byte) ((Boolean) value ? 1 : 0));
+            case UINT8 -> record.put(((Long) value).byteValue());
+            case UINT16 -> record.putShort(((Long) value).shortValue());
+            case UINT32 -> record.putInt(((Long) value).intValue());
+            case IPV4 ->
+                record.putInt((int) Address.parse((String) value).orElseThrow().ipv4Number());
             case INT64, TIMESTAMP -> record.putLong((Long) value);
             case INT128 ->
                 record.putLong(((BigInteger) value).longValue())
@@ -120,15 +125,14 @@ final class FileStore implements Store {
     }
 
     @Override
-    public ByteBuffer read(Batch batch, long first, int count) throws IOException {
+    public void read(Batch batch, long first, ByteBuffer records) throws IOException {
         long position = (requireNonNull(batches.get(batch.start())).first() + first) * dataset.recordBytes();
-        ByteBuffer records = ByteBuffer.allocate(count * dataset.recordBytes());
+
         while (records.hasRemaining()) {
             if (cache.read(records, position + records.position()) < 0) {
                 throw new IOException("The record cache is shorter than its index");
             }
         }
-        return records.flip();
     }
 
     @Override

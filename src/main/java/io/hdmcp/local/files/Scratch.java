@@ -28,6 +28,8 @@ final class Scratch implements AutoCloseable {
     Scratch(ZoneId zone, long memoryBytes) throws IOException, SQLException {
         String zoneName = zoneName(zone);
         folder = Files.createTempDirectory("hd-mcp-import-");
+        // For an exit in the middle of the import.
+        folder.toFile().deleteOnExit();
         Properties options = new Properties();
         options.setProperty("memory_limit", memoryBytes + "B");
         options.setProperty("temp_directory", folder.toString());

@@ -20,6 +20,6 @@ public interface Store extends Closeable {
 
     Optional<Batch> batchAt(long start);
 
-    /** Records {@code [first, first + count)} of the batch, in a heap buffer of their own. Blocks. */
-    ByteBuffer read(Batch batch, long first, int count) throws IOException;
+    /** Fills {@code records} with whole records of the batch, from number {@code first} on. Blocks. */
+    void read(Batch batch, long first, ByteBuffer records) throws IOException;
 }

@@ -1,0 +1,8 @@
+# For any MCP server: the cost of the transport alone.
+clients: 64
+warmup: 2s
+duration: 10s
+steps:
+  - method: tools/list
+    expect:
+      /tools/0/inputSchema/type: object

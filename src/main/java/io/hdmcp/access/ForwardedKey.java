@@ -1,0 +1,43 @@
+package io.hdmcp.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** A bearer key that only the Proxy can judge. It prints as a fingerprint. */
+public final class ForwardedKey {
+    private final String secret;
+    private final byte[] digest;
+
+    ForwardedKey(String secret) {
+        this.secret = secret;
+        try {
+            this.digest = MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8));
+        } catch (GeneralSecurityException missing) {
+            throw new IllegalStateException("Every JDK has SHA-256", missing);
+        }
+    }
+
+    public String secret() {
+        return secret;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof ForwardedKey key && MessageDigest.isEqual(digest, key.digest);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(digest);
+    }
+
+    @Override
+    public String toString() {
+        return "sha256:" + HexFormat.of().formatHex(digest, 0, 8);
+    }
+}

@@ -1,0 +1,42 @@
+package io.hdmcp.access;
+
+import io.hdmcp.config.AccessSettings;
+import io.hdmcp.config.ProxyConfig;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.Set;
+
+/** What an identified caller may use, on every door. */
+public record Policy(AccessSettings settings) {
+    /** Why the caller may not bring SQL of their own, if that is so. */
+    public Optional<String> barToSql(Caller caller) {
+        return settings.mode() == AccessSettings.Mode.INLINE
+                ? barOfRole(caller)
+                : Optional.of("Only named queries may run here. HD_MCP_MODE=inline would allow SQL.");
+    }
+
+    public boolean mayDefine(Caller caller) {
+        return allowsDefining() && caller.user() != null && barOfRole(caller).isEmpty();
+    }
+
+    /** For anyone at all. */
+    public boolean allowsDefining() {
+        return settings.writes() && settings.mode() != AccessSettings.Mode.SEALED;
+    }
+
+    private Optional<String> barOfRole(Caller caller) {
+        Set<String> roles = settings.role() == null ? caller.groups() : Set.of(settings.role());
+        return settings.sqlRoles().contains("*") || !Collections.disjoint(settings.sqlRoles(), roles)
+                ? Optional.empty()
+                : Optional.of("SQL needs a role in HD_MCP_SQL_ROLES, and you have none of those. Use a named query.");
+    }
+
+    /** Whether the Proxy so much as exists for the caller. */
+    public static boolean isInSight(Caller caller, String proxyName) {
+        return caller.proxy() == null || caller.proxy().equals(proxyName);
+    }
+
+    public static boolean admits(ProxyConfig proxy, Caller caller) {
+        return proxy.allowGroups() == null || !Collections.disjoint(proxy.allowGroups(), caller.groups());
+    }
+}

@@ -1,0 +1,95 @@
+package io.hdmcp.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.config.Settings;
+import io.hdmcp.doctor.Diagnosis;
+import io.hdmcp.doctor.MachineChecks;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Check;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.query.Requests;
+import java.io.PrintWriter;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "doctor",
+        description = "Check that it will work from here, and print a client configuration. It changes nothing.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class DoctorCommand implements Callable<Integer> {
+    private final Map<String, String> environment;
+
+    @Spec
+    private CommandSpec command;
+
+    @Option(names = "--proxy", paramLabel = "NAME", description = "Check only this Proxy.")
+    private @Nullable String proxy;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "text (default) or json.")
+    private ReportFormat format = ReportFormat.TEXT;
+
+    @Mixin
+    private DataOptions data = new DataOptions();
+
+    DoctorCommand(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    @Override
+    public Integer call() throws SQLException {
+        Logging.onlyErrors();
+        Diagnosis diagnosis = diagnose();
+        ObjectNode configuration = ClientConfiguration.of(environment, data.asArguments());
+        PrintWriter out = command.commandLine().getOut();
+        if (format == ReportFormat.JSON) {
+            out.println(diagnosis.json().<ObjectNode>set("client_configuration", configuration));
+        } else {
+            out.println(diagnosis.text());
+            out.println(
+                    diagnosis.passes()
+                            ? "It works from here. To have a host launch it, give the host this:"
+                            : "Mend what failed. Then, to have a host launch it, give the host this:");
+            out.println(configuration.toPrettyString());
+        }
+        return diagnosis.passes() ? 0 : 1;
+    }
+
+    private Diagnosis diagnose() throws SQLException {
+        Settings settings;
+        try {
+            settings = Settings.from(Settings.withDefaults(environment, Settings.FREE_RETURN_PORT));
+        } catch (SetupException bad) {
+            return new Diagnosis(List.of(Check.fail("settings", bad.getMessage())), Map.of());
+        }
+        Clock clock = Clock.systemUTC();
+        try (Host host = new Host()) {
+            try {
+                Diagnosis found = new Service(host, settings, clock)
+                        .start(() -> data.load(settings, clock))
+                        .queries()
+                        .diagnose(new Requests.Diagnose(Caller.local(settings.access()), proxy), new Cancellation())
+                        .await();
+                return new Diagnosis(
+                        Stream.concat(found.service().stream(), Stream.of(MachineChecks.ports(settings.http())))
+                                .toList(),
+                        found.proxies());
+            } catch (SetupException unusable) {
+                List<Check> checks = new ArrayList<>(MachineChecks.run(host.vertx, settings));
+                checks.add(Check.fail("start", unusable.getMessage()));
+                return new Diagnosis(checks, Map.of());
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.hdmcp.cli;
+
+import static io.hdmcp.failure.Code.REFUSED;
+
+import io.hdmcp.access.Caller;
+import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.mcp.StdioTransport;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "stdio",
+        description =
+                "Serve MCP on standard input and output, for a host that launches it. It ends when its input does.")
+final class StdioCommand implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(StdioCommand.class);
+    /** How long calls may run on after the input has ended, as when a script pipes them in. */
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    private static final Duration GRACE_WHILE_STARTING = Duration.ofSeconds(30);
+
+    private final Map<String, String> environment;
+
+    @Mixin
+    private DataOptions data = new DataOptions();
+
+    StdioCommand(Map<String, String> environment) {
+        this.environment = Settings.withDefaults(environment, Settings.FREE_RETURN_PORT);
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        OutputStream protocol = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
+        System.setOut(System.err);
+        Settings settings = Settings.from(environment);
+        Clock clock = Clock.systemUTC();
+        try (Host host = new Host()) {
+            Service service = new Service(host, settings, clock);
+            StdioTransport transport = new StdioTransport(
+                    host.vertx.getOrCreateContext(),
+                    service.dispatcher(),
+                    Caller.local(settings.access()).inSession("stdio"),
+                    protocol);
+            CountDownLatch greeted = new CountDownLatch(1);
+            Thread starter = new Thread(() -> start(service, greeted, () -> data.load(settings, clock)), "start");
+            starter.setDaemon(true);
+            starter.start();
+            transport.serve(System.in, greeted::countDown);
+            long giveUpNanos = System.nanoTime() + GRACE_WHILE_STARTING.toNanos();
+            for (boolean starting = true; starting && System.nanoTime() < giveUpNanos; ) {
+                starting = starter.isAlive();
+                starting &= !transport.awaitAnswers(GRACE);
+            }
+            return service.hasFailedToStart() ? 1 : 0;
+        }
+    }
+
+    /** Hosts hide what a server that exits has said, so a failed start is also the answer to every call. */
+    private static void start(Service service, CountDownLatch greeted, Supplier<Map<String, List<Store>>> stores) {
+        try {
+            // Loading would take the cores from the handshake.
+            var unused = greeted.await(1, TimeUnit.SECONDS);
+            service.start(stores);
+            LOG.info("Ready. MCP on standard input and output");
+        } catch (SetupException unusable) {
+            LOG.error("{}", unusable.getMessage());
+            service.failStart(new Failure(
+                    REFUSED,
+                    "hd-mcp could not start: " + unusable.getMessage() + " Have the person mend that and restart it."));
+        } catch (SQLException | InterruptedException | RuntimeException | LinkageError failed) {
+            service.failStart(Failure.from(failed));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package io.hdmcp.config;
+
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Prefix;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The variables that decide who a caller is and what they may use. docs/security.md describes each.
+ *
+ * @param proxy the one Proxy that the whole process serves, if it is pinned
+ * @param role every caller's, if it is pinned
+ * @param user the caller where there is no HTTP request to say
+ */
+public record AccessSettings(
+        Auth auth,
+        @Nullable String proxy,
+        Mode mode,
+        Set<String> sqlRoles,
+        @Nullable String role,
+        String user,
+        boolean writes,
+        @Nullable Path namedQueries) {
+    public static final String USER_HEADER = "X-Forwarded-User";
+    public static final String GROUPS_HEADER = "X-Forwarded-Groups";
+
+    private static final Map<String, List<String>> VARIABLES_OF_MODE = Map.of(
+            "front-door", List.of("HD_MCP_TRUSTED_PROXIES", "HD_MCP_USER_HEADER", "HD_MCP_GROUPS_HEADER"),
+            "jwt",
+                    List.of(
+                            "HD_MCP_JWKS_URL",
+                            "HD_MCP_JWT_ISSUER",
+                            "HD_MCP_JWT_AUDIENCE",
+                            "HD_MCP_JWT_ROLES_CLAIM",
+                            "HD_MCP_PUBLIC_URL"));
+    private static final String NAME = "[^\\p{Cc},]+";
+
+    /** How an HTTP request shows who made it. */
+    public sealed interface Auth {}
+
+    public record None() implements Auth {}
+
+    public record FrontDoor(List<Prefix> trusted, String userHeader, String groupsHeader) implements Auth {}
+
+    /** With no {@code publicUrl}, the service goes by the name that it was asked under. */
+    public record Jwt(
+            URI keysUrl,
+            String issuer,
+            String audience,
+            String rolesClaim,
+            @Nullable URI publicUrl) implements Auth {}
+
+    public record Forward() implements Auth {}
+
+    /** Each allows what those before it do. */
+    public enum Mode {
+        SEALED,
+        AUTHORING,
+        INLINE
+    }
+
+    static AccessSettings from(Environment environment) {
+        Auth auth = auth(environment);
+        String role = environment.matching("HD_MCP_ROLE", "one role", NAME).orElse(null);
+        String everyone = auth instanceof Jwt || role != null ? "owner,developer" : "*";
+        return new AccessSettings(
+                auth,
+                environment
+                        .matching("HD_MCP_PROXY", "the name of a Proxy", ProxyConfig.NAME)
+                        .orElse(null),
+                Mode.valueOf(environment
+                        .matching("HD_MCP_MODE", "sealed, authoring or inline", "sealed|authoring|inline")
+                        .orElse("inline")
+                        .toUpperCase(Locale.ROOT)),
+                Set.copyOf(Environment.items(environment
+                        .matching("HD_MCP_SQL_ROLES", "roles separated by commas, or *", NAME + "(," + NAME + ")*")
+                        .orElse(everyone))),
+                role,
+                environment
+                        .matching("HD_MCP_USER", "a user's name", "\\P{Cc}+")
+                        .orElse(System.getProperty("user.name")),
+                environment
+                        .matching("HD_MCP_WRITES", "1 or 0", "[01]")
+                        .orElse("0")
+                        .equals("1"),
+                environment.text("HD_MCP_QUERIES_PATH").map(Path::of).orElse(null));
+    }
+
+    private static Auth auth(Environment environment) {
+        String mode = environment
+                .matching("HD_MCP_AUTH", "none, front-door, jwt or forward", "none|front-door|jwt|forward")
+                .orElse("none");
+        // Whoever set one believes that the service is guarded by it.
+        VARIABLES_OF_MODE.forEach((owner, variables) -> variables.forEach(name -> {
+            if (!owner.equals(mode) && environment.text(name).isPresent()) {
+                throw new SetupException(
+                        name + " has no effect unless HD_MCP_AUTH is " + owner + ". Set that, or unset this.");
+            }
+        }));
+        return switch (mode) {
+            case "front-door" ->
+                new FrontDoor(
+                        required(
+                                "HD_MCP_TRUSTED_PROXIES",
+                                name -> environment.read(
+                                        name,
+                                        "addresses or prefixes separated by commas, such as 10.0.5.0/24",
+                                        AccessSettings::prefixes)),
+                        environment
+                                .matching("HD_MCP_USER_HEADER", "a header's name", "[\\w-]+")
+                                .orElse(USER_HEADER),
+                        environment
+                                .matching("HD_MCP_GROUPS_HEADER", "a header's name", "[\\w-]+")
+                                .orElse(GROUPS_HEADER));
+            case "jwt" -> jwt(environment);
+            case "forward" -> new Forward();
+            default -> new None();
+        };
+    }
+
+    private static Jwt jwt(Environment environment) {
+        String audience = required("HD_MCP_JWT_AUDIENCE", environment::text);
+        return new Jwt(
+                required("HD_MCP_JWKS_URL", environment::url),
+                required("HD_MCP_JWT_ISSUER", environment::text),
+                audience,
+                environment.text("HD_MCP_JWT_ROLES_CLAIM").orElse("roles"),
+                environment
+                        .url("HD_MCP_PUBLIC_URL")
+                        .or(() -> Environment.webUrl(audience))
+                        .orElse(null));
+    }
+
+    private static Optional<List<Prefix>> prefixes(String list) {
+        List<Optional<Prefix>> parsed =
+                Environment.items(list).stream().map(Prefix::parse).toList();
+        return parsed.contains(Optional.empty())
+                ? Optional.empty()
+                : Optional.of(parsed.stream().map(Optional::orElseThrow).toList());
+    }
+
+    private static <T> T required(String name, Function<String, Optional<T>> reader) {
+        return reader.apply(name)
+                .orElseThrow(() -> new SetupException(name + " is not set, and this HD_MCP_AUTH needs it."));
+    }
+}

@@ -1,0 +1,105 @@
+package io.hdmcp.config;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The named queries of HD_MCP_QUERIES_PATH, as its last good content has them. */
+public final class NamedQueries {
+    private static final int MAX_QUERIES = 200;
+
+    private final @Nullable WatchedFile<List<NamedQuery>> file;
+    private final List<Consumer<List<NamedQuery>>> watchers = new CopyOnWriteArrayList<>();
+    private volatile List<NamedQuery> current;
+
+    /** Blocks. With no {@code path} there are none. */
+    public NamedQueries(@Nullable Path path) {
+        this.file = path == null
+                ? null
+                : new WatchedFile<>(
+                        path, "list of named queries", content -> parse(YamlMapping.parse(path, content)), () -> {
+                            throw new SetupException(
+                                    path
+                                            + " does not exist. Set HD_MCP_QUERIES_PATH to a file like conf/queries.yaml, or unset it.");
+                        });
+        this.current = file == null ? List.of() : file.value();
+    }
+
+    private static List<NamedQuery> parse(YamlMapping root) {
+        root.allowOnly(List.of("queries"));
+        YamlMapping queries = root.mapping("queries");
+        if (queries.keys().size() > MAX_QUERIES) {
+            throw queries.problem("there are more than " + MAX_QUERIES + " queries");
+        }
+        return queries.keys().stream().map(name -> query(queries, name)).toList();
+    }
+
+    private static NamedQuery query(YamlMapping queries, String name) {
+        YamlMapping entry = queries.mapping(name);
+        entry.allowOnly(List.of("description", "proxy", "sql", "parameters"));
+        List<NamedQuery.Parameter> parameters = new ArrayList<>();
+        if (entry.keys().contains("parameters")) {
+            YamlMapping declared = entry.mapping("parameters");
+            declared.keys().forEach(key -> parameters.add(parameter(declared, key)));
+        }
+        return at(
+                queries,
+                name,
+                () -> new NamedQuery(
+                        name,
+                        entry.text("description").orElse(""),
+                        entry.text("proxy").orElse(null),
+                        entry.text("sql").orElse(""),
+                        parameters));
+    }
+
+    private static NamedQuery.Parameter parameter(YamlMapping parameters, String name) {
+        YamlMapping entry = parameters.mapping(name);
+        entry.allowOnly(List.of("type", "description", "default", "optional"));
+        return at(
+                parameters,
+                name,
+                () -> NamedQuery.Parameter.of(
+                        name,
+                        entry.text("type").orElse(""),
+                        entry.text("description").orElse(""),
+                        entry.verbatim("default").orElse(null),
+                        entry.choice("optional", "false", "true").equals("true")));
+    }
+
+    private static <T> T at(YamlMapping mapping, String key, Supplier<T> reader) {
+        try {
+            return reader.get();
+        } catch (Failure invalid) {
+            throw mapping.problemAt(key, invalid.getMessage().replaceFirst("\\.$", ""));
+        }
+    }
+
+    public boolean canChange() {
+        return file != null;
+    }
+
+    public List<NamedQuery> current() {
+        return current;
+    }
+
+    /** {@code watcher} gets each new list, on a worker thread. */
+    public void watch(Consumer<List<NamedQuery>> watcher) {
+        watchers.add(watcher);
+    }
+
+    void poll() {
+        if (file != null) {
+            file.poll().filter(changed -> !changed.value().equals(current)).ifPresent(changed -> {
+                current = changed.value();
+                watchers.forEach(watcher -> watcher.accept(current));
+            });
+        }
+    }
+}

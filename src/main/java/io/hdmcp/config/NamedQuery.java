@@ -1,0 +1,128 @@
+package io.hdmcp.config;
+
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.ValueType;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.Yaml;
+
+/**
+ * SQL that is offered as a tool of its own. One that is not valid cannot be made.
+ *
+ * @param proxy the only Proxy that it runs on; null for any
+ * @param sql with {@code $name} for each parameter
+ */
+public record NamedQuery(
+        String name, String description, @Nullable String proxy, String sql, List<Parameter> parameters) {
+    public static final int MAX_SQL_CHARACTERS = 16_384;
+
+    private static final int MAX_TEXT_CHARACTERS = 1024;
+    private static final int MAX_PARAMETERS = 20;
+    private static final String NAME = "[a-z][a-z0-9_]{0,63}";
+    private static final Pattern BUILT_IN = Pattern.compile("hd_.*|.*_hd(_.*)?|execute_raw_sql_query|define_query");
+    private static final Set<String> WINDOW_ARGUMENTS =
+            Set.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
+
+    /** With neither a {@code fallback} nor {@code optional}, it is required. An optional one that is left out is NULL. */
+    public record Parameter(
+            String name,
+            ValueType type,
+            String description,
+            @Nullable String fallback,
+            boolean optional) {
+        public static Parameter of(
+                String name, String typeName, String description, @Nullable String fallback, boolean optional) {
+            require(
+                    name.matches(NAME) && !WINDOW_ARGUMENTS.contains(name),
+                    "A parameter's name is up to 64 small letters, digits and '_', and not a window argument's, and "
+                            + Failure.quote(name) + " is not.");
+            ValueType type = Arrays.stream(ValueType.values())
+                    .filter(each -> each.label().equals(typeName))
+                    .findFirst()
+                    .orElseThrow(() -> new Failure(
+                            INVALID_ARGUMENT,
+                            "The type of '" + name + "' must be one of "
+                                    + Arrays.stream(ValueType.values())
+                                            .map(ValueType::label)
+                                            .collect(joining(", ")) + "."));
+            require(
+                    description.length() <= MAX_TEXT_CHARACTERS
+                            && (fallback == null || fallback.length() <= MAX_TEXT_CHARACTERS),
+                    "The description and default of '" + name + "' may have up to " + MAX_TEXT_CHARACTERS
+                            + " characters each.");
+            require(
+                    fallback == null || type.parse(fallback).isPresent(),
+                    "The default of '" + name + "' must be " + type.expected + ".");
+            return new Parameter(name, type, description, fallback, optional);
+        }
+
+        public boolean isRequired() {
+            return fallback == null && !optional;
+        }
+    }
+
+    public NamedQuery {
+        require(
+                name.matches(NAME),
+                "A query's name is up to 64 small letters, digits and '_', and " + Failure.quote(name) + " is not.");
+        require(
+                !BUILT_IN.matcher(name).matches(),
+                "'" + name + "' is like a built-in tool's name. Pick another, without 'hd' in it.");
+        require(
+                !description.isBlank() && description.length() <= MAX_TEXT_CHARACTERS,
+                "'" + name + "' needs a description of up to " + MAX_TEXT_CHARACTERS + " characters.");
+        require(
+                !sql.isBlank() && sql.length() <= MAX_SQL_CHARACTERS,
+                "'" + name + "' needs sql of up to " + MAX_SQL_CHARACTERS + " characters.");
+        require(proxy == null || proxy.matches(ProxyConfig.NAME), "The proxy of '" + name + "' is not a Proxy's name.");
+        require(
+                parameters.size() <= MAX_PARAMETERS
+                        && parameters.stream().map(Parameter::name).distinct().count() == parameters.size(),
+                "'" + name + "' may have up to " + MAX_PARAMETERS + " parameters, each of its own name.");
+        // An early word on the usual slip. The parser has the last, when the values are bound.
+        for (Parameter parameter : parameters) {
+            require(
+                    sql.toLowerCase(Locale.ROOT).contains("$" + parameter.name()),
+                    "The sql of '" + name + "' never uses $" + parameter.name() + ".");
+        }
+    }
+
+    private static void require(boolean holds, String otherwise) {
+        if (!holds) {
+            throw new Failure(INVALID_ARGUMENT, otherwise);
+        }
+    }
+
+    /** As a whole file of named queries. */
+    public String yaml() {
+        Map<String, Object> declared = new LinkedHashMap<>();
+        for (Parameter parameter : parameters) {
+            Map<String, Object> entry =
+                    new LinkedHashMap<>(Map.of("type", parameter.type().label()));
+            entry.put("description", parameter.description().isBlank() ? null : parameter.description());
+            entry.put("default", parameter.fallback());
+            entry.put("optional", parameter.optional() ? true : null);
+            entry.values().removeIf(Objects::isNull);
+            declared.put(parameter.name(), entry);
+        }
+        Map<String, Object> query = new LinkedHashMap<>(Map.of("description", description));
+        query.put("proxy", proxy);
+        query.put("sql", sql);
+        query.put("parameters", declared.isEmpty() ? null : declared);
+        query.values().removeIf(Objects::isNull);
+        DumperOptions options = new DumperOptions();
+        options.setNonPrintableStyle(DumperOptions.NonPrintableStyle.ESCAPE);
+        return new Yaml(options).dumpAsMap(Map.of("queries", Map.of(name, query)));
+    }
+}

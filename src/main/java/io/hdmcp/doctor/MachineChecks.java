@@ -1,0 +1,135 @@
+package io.hdmcp.doctor;
+
+import io.hdmcp.access.SigningKeys;
+import io.hdmcp.config.AccessSettings;
+import io.hdmcp.config.NamedQueries;
+import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Check;
+import io.hdmcp.failure.SetupException;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The checks of the settings against this machine. */
+public final class MachineChecks {
+    /** What the process takes beside the engine's memory, as docs/performance.md measures it. */
+    private static final long OVERHEAD_BYTES = 600_000_000;
+
+    private MachineChecks() {}
+
+    /** Blocks. */
+    public static List<Check> run(Vertx vertx, Settings settings) {
+        List<Check> checks = new ArrayList<>(List.of(
+                settings(settings), epoll(vertx), memory(settings.memory().bytes()), spill(settings.memory())));
+        if (settings.access().auth() instanceof AccessSettings.Jwt jwt) {
+            checks.add(signingKeys(jwt.keysUrl()));
+        }
+        if (settings.access().namedQueries() != null) {
+            checks.add(namedQueries(settings.access().namedQueries()));
+        }
+        return checks;
+    }
+
+    /** Only for a process that is not itself serving on them. Blocks. */
+    public static Check ports(Settings.Http http) {
+        for (int port : List.of(http.mcpPort(), http.streamPort())) {
+            try (ServerSocket probe = new ServerSocket(port, 1, http.bind())) {
+                // It could listen.
+            } catch (IOException taken) {
+                return Check.warn(
+                        "ports",
+                        "serve could not listen on port " + port + " (" + taken.getMessage()
+                                + "). Unless it is already running there, change MCP_LISTEN_PORT or MCP_STREAM_PORT.");
+            }
+        }
+        return Check.ok("ports", "serve could listen on its ports.");
+    }
+
+    private static Check settings(Settings settings) {
+        InetAddress bind = settings.http().bind();
+        return bind.isLoopbackAddress() || !(settings.access().auth() instanceof AccessSettings.None)
+                ? Check.ok("settings", "Every variable is valid.")
+                : Check.warn(
+                        "settings",
+                        "With HD_MCP_AUTH=none, everyone who reaches " + bind.getHostAddress()
+                                + " can read every dataset. Set another mode, unless that network is trusted.");
+    }
+
+    private static Check signingKeys(URI url) {
+        try {
+            return !SigningKeys.download(url).isEmpty()
+                    ? Check.ok("signing keys", "HD_MCP_JWKS_URL gives them.")
+                    : Check.fail(
+                            "signing keys",
+                            "HD_MCP_JWKS_URL gives no public key for signatures. Set it to the issuer's jwks_uri.");
+        } catch (IOException unreachable) {
+            return Check.fail(
+                    "signing keys",
+                    "They cannot be fetched (" + unreachable.getClass().getSimpleName()
+                            + "). Set HD_MCP_JWKS_URL to the issuer's jwks_uri, and check that the JDK trusts its certificate.");
+        }
+    }
+
+    /** The problem itself may name another project's query, so it is left to the log. */
+    private static Check namedQueries(Path file) {
+        try {
+            var unused = new NamedQueries(file);
+            return Check.ok("named queries", "The file is valid.");
+        } catch (SetupException broken) {
+            return Check.fail(
+                    "named queries",
+                    "The file at HD_MCP_QUERIES_PATH cannot be used. Mend the line that the log or the start names.");
+        }
+    }
+
+    private static Check epoll(Vertx vertx) {
+        if (vertx.isNativeTransportEnabled()) {
+            return Check.ok("epoll", "Sockets use native epoll.");
+        }
+        return System.getProperty("os.name").equals("Linux")
+                ? Check.warn(
+                        "epoll",
+                        "Sockets use the slower NIO: " + vertx.unavailableNativeTransportCause()
+                                + ". Point java.io.tmpdir at a folder from which libraries can load (not noexec).")
+                : Check.skip("epoll", "Only Linux has it, so sockets use NIO.");
+    }
+
+    private static Check memory(long engineBytes) {
+        long available = Settings.containerMemoryBytes();
+        String detail = "HD_MCP_MEMORY is " + megabytes(engineBytes) + " of the " + megabytes(available) + " here.";
+        return engineBytes + OVERHEAD_BYTES <= available
+                ? Check.ok("memory", detail)
+                : new Check(
+                        "memory",
+                        engineBytes < available ? Check.Status.WARN : Check.Status.FAIL,
+                        detail + " The rest of the process needs " + megabytes(OVERHEAD_BYTES)
+                                + ", so it may be killed under load. Lower HD_MCP_MEMORY, or add memory.");
+    }
+
+    private static Check spill(Settings.Memory memory) {
+        Path folder = memory.spillParent().toAbsolutePath();
+        // The engine makes the folders that are missing.
+        while (!Files.exists(folder) && folder.getParent() != null) {
+            folder = folder.getParent();
+        }
+        if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
+            return Check.fail("spill", folder + " is not a writable folder. Set HD_MCP_SPILL_DIR to one.");
+        }
+        long free = folder.toFile().getUsableSpace();
+        String detail = memory.spillParent() + " has " + megabytes(free) + " free, and HD_MCP_SPILL is "
+                + megabytes(memory.spillBytes()) + ".";
+        return free >= memory.spillBytes()
+                ? Check.ok("spill", detail)
+                : Check.warn("spill", detail + " Lower it, or set HD_MCP_SPILL_DIR to a larger volume.");
+    }
+
+    private static String megabytes(long bytes) {
+        return bytes / 1_000_000 + " MB";
+    }
+}

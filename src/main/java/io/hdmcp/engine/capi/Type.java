@@ -1,0 +1,100 @@
+package io.hdmcp.engine.capi;
+
+import static io.hdmcp.failure.Code.INVALID_SQL;
+
+import com.sun.jna.Pointer;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.LittleEndian;
+import java.math.BigInteger;
+import java.util.List;
+
+/** One of DuckDB's types, and how its values are read from a vector and written to one. */
+public final class Type<T> {
+    public static final Type<String> VARCHAR = new Type<>(17, 16, Vector::text, Vector::setText);
+
+    public static final Type<Long> BIGINT = sixtyFourBits(5);
+    public static final Type<Long> TIMESTAMPTZ = sixtyFourBits(31);
+    public static final Type<Long> TIMESTAMP_NS = sixtyFourBits(22);
+
+    static final Type<Double> DOUBLE = new Type<>(
+            11,
+            8,
+            (in, row) -> in.values.getDouble(row * 8),
+            (out, row, value) -> out.values.putDouble(row * 8, value));
+    public static final Type<Boolean> BOOLEAN = new Type<>(
+            1,
+            1,
+            (in, row) -> in.values.get(row) != 0,
+            (out, row, value) -> out.values.put(row, (byte) (value ? 1 : 0)));
+
+    /** A UUID is kept as a signed integer with its top bit flipped, so that it sorts as an unsigned one. */
+    public static final Type<Address> ADDRESS = new Type<>(
+            27,
+            16,
+            (in, row) -> new Address(in.values.getLong(row * 16 + 8) ^ Long.MIN_VALUE, in.values.getLong(row * 16)),
+            (out, row, value) ->
+                    out.values.putLong(row * 16, value.low()).putLong(row * 16 + 8, value.high() ^ Long.MIN_VALUE));
+
+    public static final Type<BigInteger> HUGEINT = integer(16, 16, true);
+    public static final Type<BigInteger> UHUGEINT = integer(32, 16, false);
+
+    /** Every integer type but {@link #UHUGEINT}. */
+    public static final List<Type<BigInteger>> INTEGERS = List.of(
+            integer(2, 1, true),
+            integer(3, 2, true),
+            integer(4, 4, true),
+            integer(5, 8, true),
+            integer(6, 1, false),
+            integer(7, 2, false),
+            integer(8, 4, false),
+            integer(9, 8, false),
+            HUGEINT);
+
+    interface Reader<T> {
+        T read(Vector in, int row);
+    }
+
+    interface Writer<T> {
+        void write(Vector out, int row, T value);
+    }
+
+    /** As {@code duckdb_type} numbers it. */
+    final int id;
+
+    final Reader<T> reader;
+    final Writer<T> writer;
+    private final int bytes;
+
+    private Type(int id, int bytes, Reader<T> reader, Writer<T> writer) {
+        this.id = id;
+        this.bytes = bytes;
+        this.reader = reader;
+        this.writer = writer;
+    }
+
+    Vector vector(Pointer handle, int rows) {
+        return new Vector(handle, rows, bytes);
+    }
+
+    private static Type<Long> sixtyFourBits(int id) {
+        return new Type<>(
+                id,
+                8,
+                (in, row) -> in.values.getLong(row * 8),
+                (out, row, value) -> out.values.putLong(row * 8, value));
+    }
+
+    private static Type<BigInteger> integer(int id, int bytes, boolean signed) {
+        return new Type<>(
+                id, bytes, (in, row) -> LittleEndian.read(in.values, row * bytes, bytes, signed), (out, row, value) -> {
+                    if (value.bitLength() > bytes * 8 - (signed ? 1 : 0)) {
+                        throw new Failure(
+                                INVALID_SQL,
+                                "The number " + value
+                                        + " does not fit that type. IPv4 needs BIGINT, and IPv6 UHUGEINT.");
+                    }
+                    out.values.put(row * bytes, LittleEndian.bytes(value, bytes));
+                });
+    }
+}

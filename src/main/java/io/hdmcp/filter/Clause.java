@@ -1,0 +1,62 @@
+package io.hdmcp.filter;
+
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.hdmcp.schema.Field;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Holds for a record when each of these fields has one of its values. A field that may have any is left out. */
+public record Clause(Map<Field, Values> values) {
+    static final Clause ALWAYS = new Clause(Map.of());
+
+    public Values of(Field field) {
+        return requireNonNullElseGet(values.get(field), () -> Domain.of(field));
+    }
+
+    public Clause with(Field field, Values allowed) {
+        Map<Field, Values> changed = new LinkedHashMap<>(values);
+        if (allowed.equals(Domain.of(field))) {
+            changed.remove(field);
+        } else {
+            changed.put(field, allowed);
+        }
+        return new Clause(changed);
+    }
+
+    public Clause without(Field field) {
+        return with(field, Domain.of(field));
+    }
+
+    Clause and(Clause other) {
+        Map<Field, Values> both = new LinkedHashMap<>(values);
+        other.values.forEach((field, allowed) -> both.merge(field, allowed, Values::intersect));
+        return new Clause(both);
+    }
+
+    boolean isPossible() {
+        return values.values().stream().noneMatch(Values::isEmpty);
+    }
+
+    boolean implies(Clause other) {
+        return other.values.entrySet().stream()
+                .allMatch(entry -> entry.getValue().containsAll(of(entry.getKey())));
+    }
+
+    /** Clauses that between them hold where this one does and {@code other} does not. */
+    List<Clause> minus(Clause other) {
+        if (!and(other).isPossible()) {
+            return List.of(this);
+        }
+        List<Clause> pieces = new ArrayList<>();
+        Clause rest = this;
+        for (Map.Entry<Field, Values> entry : other.values.entrySet()) {
+            Field field = entry.getKey();
+            pieces.add(rest.with(field, of(field).minus(entry.getValue())));
+            rest = rest.with(field, of(field).intersect(entry.getValue()));
+        }
+        return pieces.stream().filter(Clause::isPossible).toList();
+    }
+}

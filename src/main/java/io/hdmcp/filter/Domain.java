@@ -1,0 +1,86 @@
+package io.hdmcp.filter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.LittleEndian;
+import io.hdmcp.schema.SqlType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values of a field as whole numbers: an integer itself, an address's 128 bits, 0 or 1 for a boolean, a timestamp's
+ * ticks since 1970, and a string's bytes read little-endian. Only for strings is that not SQL's order.
+ */
+public final class Domain {
+    private Domain() {}
+
+    /** Floats are not: their bytes have no usable order, and 0.0 equals -0.0. */
+    public static boolean isFilterable(Field field) {
+        return field.sqlType() != SqlType.FLOAT && field.sqlType() != SqlType.DOUBLE;
+    }
+
+    /** Every value, and NULL if the field can be. */
+    public static Values of(Field field) {
+        return new Values(notNull(field).ranges(), field.isNullable());
+    }
+
+    public static Values notNull(Field field) {
+        if (field.type() == FieldType.BOOLEAN) {
+            return Values.between(BigInteger.ZERO, BigInteger.ONE);
+        }
+        if (field.type() == FieldType.IPV4) {
+            return Values.between(Address.ofIpv4(0).number(), Address.ofIpv4(-1).number());
+        }
+        BigInteger count = BigInteger.ONE.shiftLeft(field.isTimestamp() ? Long.SIZE : field.bytes() * Byte.SIZE);
+        BigInteger first = field.isTimestamp() || field.type().isSigned()
+                ? count.shiftRight(1).negate()
+                : BigInteger.ZERO;
+        return Values.between(first, first.add(count).subtract(BigInteger.ONE));
+    }
+
+    /** One for anything but a timestamp, since an integer time is in seconds. */
+    public static long ticksPerSecond(Field field) {
+        return switch (field.sqlType()) {
+            case TIMESTAMP -> 1_000_000;
+            case TIMESTAMP_NS -> 1_000_000_000;
+            default -> 1;
+        };
+    }
+
+    /** The values of a time field in {@code [startSeconds, endSeconds)}. */
+    public static Values during(Field time, @Nullable Long startSeconds, long endSeconds) {
+        BigInteger ticks = BigInteger.valueOf(ticksPerSecond(time));
+        BigInteger first =
+                startSeconds == null ? notNull(time).first() : ticks.multiply(BigInteger.valueOf(startSeconds));
+        return Values.between(
+                        first, ticks.multiply(BigInteger.valueOf(endSeconds)).subtract(BigInteger.ONE))
+                .intersect(notNull(time));
+    }
+
+    public static Instant instant(Field time, BigInteger ticks) {
+        BigDecimal seconds = new BigDecimal(ticks).divide(BigDecimal.valueOf(ticksPerSecond(time)));
+        // An integer field can be compared with any number.
+        BigDecimal shown = seconds.min(BigDecimal.valueOf(Instant.MAX.getEpochSecond()))
+                .max(BigDecimal.valueOf(Instant.MIN.getEpochSecond()));
+        return Instant.ofEpochSecond(
+                shown.longValue(),
+                shown.remainder(BigDecimal.ONE).movePointRight(9).longValue());
+    }
+
+    /** Nothing for a text that ends in NUL, as that is padding and no stored string does. */
+    public static Values equalTo(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        BigInteger number = LittleEndian.read(ByteBuffer.wrap(bytes), 0, bytes.length, false);
+        return text.endsWith("\0") ? Values.NONE : Values.between(number, number);
+    }
+
+    public static String text(BigInteger number) {
+        return new String(LittleEndian.bytes(number, (number.bitLength() + 7) / 8), UTF_8);
+    }
+}

@@ -1,0 +1,103 @@
+package io.hdmcp.hd;
+
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.failure.Check;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.source.Errand;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The doctor's checks of the way to an HD Proxy, from one request. They stop at the first that fails. */
+final class ProxyChecks {
+    /** A Date header has whole seconds, and was a moment on its way. */
+    private static final Duration HARMLESS_SKEW = Duration.ofSeconds(5);
+
+    private static final Duration TOLERABLE_SKEW = Duration.ofSeconds(60);
+
+    private final ProxyConfig config;
+
+    private ProxyChecks(ProxyConfig config) {
+        this.config = config;
+    }
+
+    static Future<List<Check>> run(Vertx vertx, ProxyConfig config, ProxyClient proxy, Errand errand) {
+        ProxyChecks checks = new ProxyChecks(config);
+        return vertx.executeBlocking(() -> Credentials.read(config, errand.caller()), false)
+                .compose(
+                        credentials -> proxy.probe(errand).map(checks::answered).otherwise(checks::unanswered),
+                        unreadable -> Future.succeededFuture(List.of(Check.fail(
+                                "credential", Failure.from(unreadable).getMessage()))));
+    }
+
+    private List<Check> unanswered(Throwable cause) {
+        String why = Failure.quote(ProxyClient.rootMessage(cause));
+        if (cause instanceof Failure late) {
+            return List.of(Check.fail(
+                    "reachability",
+                    late.getMessage() + " Check its url, " + config.url() + ", and any firewall on the way."));
+        }
+        if (why.contains("not an SSL/TLS record")) {
+            return List.of(
+                    reached(),
+                    Check.fail(
+                            "tls",
+                            "It does not speak TLS on that port. Start its url with http://, or correct the port."));
+        }
+        if (ProxyClient.isTls(cause)) {
+            return List.of(reached(), Check.fail("tls", "TLS failed: " + why + ". " + ProxyClient.TLS_ADVICE));
+        }
+        return List.of(Check.fail(
+                "reachability",
+                config.url() + " cannot be reached: " + why
+                        + ". Check that the Proxy runs, its url (http or https too), and any firewall on the way."));
+    }
+
+    private List<Check> answered(ProxyClient.Probe probe) {
+        return List.of(reached(), tls(), credential(probe.status()), clock(probe.date()));
+    }
+
+    private Check reached() {
+        return Check.ok("reachability", config.url() + " answers.");
+    }
+
+    private Check tls() {
+        if (config.url().getScheme().equals("https")) {
+            return Check.ok("tls", "Its certificate is trusted and names this host.");
+        }
+        return config.tokenFile() != null && !config.url().getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]")
+                ? Check.warn("tls", "The token travels unencrypted. Use an https url.")
+                : Check.skip("tls", "The url is http.");
+    }
+
+    private Check credential(int status) {
+        boolean hasOne = config.tokenFile() != null || config.certFile() != null || config.isEmbedded();
+        if (status == 401 || status == 403) {
+            return Check.fail(
+                    "credential",
+                    "It answered " + status + ". "
+                            + (hasOne
+                                    ? "Check token_file or cert_file, and that the Proxy's policy admits them."
+                                    : "Set token_file, or cert_file and key_file."));
+        }
+        return status / 100 == 2
+                ? Check.ok("credential", hasOne ? "Ours is accepted." : "It asks for none.")
+                : Check.skip("credential", "It answered " + status + ".");
+    }
+
+    private static Check clock(@Nullable Instant theirs) {
+        if (theirs == null) {
+            return Check.skip("clock", "It sends no Date header.");
+        }
+        Duration ahead = Duration.between(Instant.now(), theirs);
+        if (ahead.abs().compareTo(HARMLESS_SKEW) <= 0) {
+            return Check.ok("clock", "Its clock is within " + HARMLESS_SKEW.toSeconds() + " s of ours.");
+        }
+        String detail = "Its clock is " + ahead.abs().toSeconds() + " s " + (ahead.isNegative() ? "behind" : "ahead of")
+                + " ours, so a window such as last_seconds covers other records than meant. Synchronise both machines with NTP.";
+        return ahead.abs().compareTo(TOLERABLE_SKEW) <= 0 ? Check.warn("clock", detail) : Check.fail("clock", detail);
+    }
+}

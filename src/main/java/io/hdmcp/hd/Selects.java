@@ -1,0 +1,199 @@
+package io.hdmcp.hd;
+
+import static io.hdmcp.failure.Code.INCOMPLETE;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Secrets;
+import io.hdmcp.bus.Bus;
+import io.hdmcp.bus.Topic;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.hd.BatchListing.Batch;
+import io.hdmcp.hd.wire.Transport;
+import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.Errand;
+import io.hdmcp.source.RecordSink;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.eventbus.MessageConsumer;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The selects that bring the records of some batches, one after another. */
+final class Selects {
+    private static final int MAX_STREAMS = 1 << 16;
+
+    /** How long a select whose streams broke waits for its reply, which may say to try again. */
+    private static final long REPLY_GRACE_MILLIS = 1000;
+
+    /** Who asks whom, and where the records return. */
+    record Route(
+            Vertx vertx,
+            Bus bus,
+            ProxyClient proxy,
+            Errand errand,
+            InetAddress returnHost,
+            Transport transport,
+            int frameBytes) {}
+
+    private final Route route;
+    private final Vertx vertx;
+    private final Bus bus;
+    private final ProxyClient proxy;
+    private final Errand errand;
+    private final InetAddress returnHost;
+    private final Transport transport;
+    private final int frameBytes;
+    private final Dataset dataset;
+    private final Window window;
+    private final List<Batch> batches;
+
+    private final ArrayNode subQueries;
+
+    /** How many batches, from the first, are loaded. */
+    private int loadedBatches;
+    /** Whether the sink holds records of a select that has not succeeded. */
+    private boolean tainted;
+
+    private long receivedRecords;
+    private int selects;
+
+    Selects(Route route, Dataset dataset, Window window, List<Batch> batches, ArrayNode subQueries) {
+        this.route = route;
+        this.vertx = route.vertx();
+        this.bus = route.bus();
+        this.proxy = route.proxy();
+        this.errand = route.errand();
+        this.returnHost = route.returnHost();
+        this.dataset = dataset;
+        this.window = window;
+        this.batches = batches;
+        this.subQueries = subQueries;
+        this.transport = route.transport();
+        this.frameBytes = route.frameBytes();
+    }
+
+    /** Gives notes for the caller. */
+    Future<List<String>> transfer(RecordSink sink) {
+        return proxy.retrying(errand, () -> resume(sink)).map(complete -> shortfall());
+    }
+
+    /** Complete by the protocol, in which a listing is an estimate. But batches are only meant to grow. */
+    private List<String> shortfall() {
+        long listed = batches.stream().mapToLong(Batch::records).sum();
+        return receivedRecords >= listed || !subQueries.isEmpty()
+                ? List.of()
+                : List.of("The Proxy estimated " + listed + " records in these batches of '" + dataset.name()
+                        + "', and its Storage Nodes reported " + receivedRecords
+                        + " as all there are. If the estimate was right, records are missing.");
+    }
+
+    /** A sink cannot take back one select's records, so when an overloaded Proxy had sent some, all start again. */
+    private Future<Void> resume(RecordSink sink) {
+        if (tainted) {
+            tainted = false;
+            loadedBatches = 0;
+            receivedRecords = 0;
+            return sink.discard().compose(emptied -> resume(sink));
+        }
+        if (loadedBatches == batches.size()) {
+            return Future.succeededFuture();
+        }
+        List<Batch> part =
+                batches.subList(loadedBatches, Math.min(batches.size(), loadedBatches + WireLimits.BATCHES_PER_SELECT));
+        return select(part, sink).compose(loaded -> {
+            tainted = false;
+            loadedBatches += part.size();
+            return resume(sink);
+        });
+    }
+
+    private Future<Void> select(List<Batch> part, RecordSink sink) {
+        Topic<RecordChunk, Void> chunks = new Topic<>("chunks." + Secrets.next());
+        MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
+            tainted = true;
+            receivedRecords += chunk.count();
+            return sink.accept(chunk);
+        });
+        Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
+        Receiver.Expectation expectation =
+                new Receiver.Expectation(returnHost, transport, frameBytes, dataset.recordBytes(), starts, chunks);
+        return bus.request(Receiver.EXPECT, expectation)
+                .compose(ticket -> {
+                    SelectWatch watch = new SelectWatch(
+                            route, dataset, ++selects, receivedRecords, ticket, expectation.returnAddress(ticket));
+                    return errand.cancellation()
+                            .race(exchange(part, ticket, watch))
+                            .transform(watch::finish);
+                })
+                .eventually(consumer::unregister);
+    }
+
+    /** The reply and the frames come in any order, and either may bring the fault. */
+    private Future<Void> exchange(List<Batch> part, Receiver.Ticket ticket, SelectWatch watch) {
+        Future<Void> received = bus.request(Receiver.OUTCOME, ticket);
+        Future<Void> replied = proxy.post(errand, "/v1/hd/select", request(part, ticket))
+                .compose(reply -> bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, streams(reply))));
+        watch.begin(replied);
+        Promise<Void> outcome = Promise.promise();
+        replied.compose(announced -> received).onSuccess(outcome::tryComplete).onFailure(cause -> {
+            // Our hanging up on a broken stream can make the Proxy fail, and that would hide the cause.
+            boolean streamBrokeFirst = received.failed() && !ProxyClient.isRetryable(cause);
+            outcome.tryFail(streamBrokeFirst ? received.cause() : cause);
+        });
+        received.onFailure(cause -> {
+            if (!replied.isComplete()) {
+                vertx.setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
+            }
+        });
+        return outcome.future();
+    }
+
+    private ObjectNode request(List<Batch> part, Receiver.Ticket ticket) {
+        ObjectNode request = Json.object()
+                .put("query_id", Integer.toUnsignedLong(ticket.queryId()))
+                .put("dataset_id", dataset.id())
+                .put("query_qos", errand.qos())
+                .put("full_scan_acknowledged", window.isFullScan())
+                .put("return_port", ticket.port())
+                .put("return_transport", transport.wireName())
+                .put("return_token", ticket.token())
+                .put("max_frame_bytes", frameBytes);
+        request.set("batch_ids", Json.array(part.stream().map(Batch::id).toList()));
+        request.set("sub_queries", subQueries);
+        ArrayNode targets = request.putArray("target_dps");
+        Address target = Address.of(returnHost);
+        if (target.isIpv4()) {
+            targets.add(target.ipv4Number());
+        } else {
+            request.put("return_host", target.toString());
+        }
+        return request;
+    }
+
+    private int streams(ProxyClient.Reply reply) {
+        JsonNode missing = reply.body().path("missing_batches");
+        if (!missing.isArray() && !Json.isAbsent(missing)) {
+            throw proxy.nonsense("a missing_batches that is not a list");
+        }
+        if (reply.status() == 204 || !missing.isEmpty()) {
+            throw new Failure(
+                    INCOMPLETE,
+                    (reply.status() == 204 ? "All" : missing.size()) + " of the batches selected from "
+                            + Failure.quote(dataset.name())
+                            + " have gone since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
+        }
+        // Listed batches hold records, which no streams cannot bring.
+        return (int) Json.whole(reply.body().path("streams"), 1, MAX_STREAMS)
+                .orElseThrow(() -> proxy.nonsense("a select reply whose streams is not 1 to " + MAX_STREAMS));
+    }
+}

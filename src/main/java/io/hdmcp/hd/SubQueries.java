@@ -1,0 +1,100 @@
+package io.hdmcp.hd;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.hdmcp.filter.Clause;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.filter.Values;
+import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.FieldType;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Puts a filter into the sub-queries of a select. Each takes one range of each field, so a list of values needs one for each. */
+final class SubQueries {
+    /** Each sub-query spells out six whole records in hex, and a Proxy reads requests of only so many bytes. */
+    private static final int MAX_HEX_CHARACTERS = 4 << 20;
+
+    private final Dataset dataset;
+
+    SubQueries(Dataset dataset) {
+        this.dataset = dataset;
+    }
+
+    /** The narrowest filter around {@code wanted} that this can find and that fits one select. */
+    Filter fit(Filter wanted) {
+        long limit = Math.max(1, Math.min(WireLimits.SUB_QUERIES, MAX_HEX_CHARACTERS / (12L * dataset.recordBytes())));
+        Filter filter = wanted.map(this::withoutUnseenTimes);
+        while (filter.clauses().stream().mapToDouble(this::count).sum() > limit) {
+            double largest =
+                    filter.clauses().stream().mapToDouble(this::count).max().orElseThrow();
+            filter = largest == 1
+                    ? filter.inOneClause()
+                    : filter.map(clause -> count(clause) == largest ? widened(clause) : clause);
+        }
+        return filter;
+    }
+
+    /** A node sees only the offset of a compressed time. The dataset's own time still chooses the batches. */
+    private Clause withoutUnseenTimes(Clause clause) {
+        return clause.values().keySet().stream()
+                .filter(field -> field.offsetUnit() != null && !field.equals(dataset.timeField()))
+                .reduce(clause, Clause::without, (one, other) -> one);
+    }
+
+    private double count(Clause clause) {
+        return tested(clause).stream()
+                .mapToDouble(field -> pieces(clause.of(field)).size())
+                .reduce(1, (a, b) -> a * b);
+    }
+
+    private Clause widened(Clause clause) {
+        Field field = Collections.max(
+                tested(clause),
+                Comparator.comparingInt(each -> pieces(clause.of(each)).size()));
+        Values values = clause.of(field);
+        // What lies between two strings could not be shown as SQL.
+        return field.type() == FieldType.STRING || values.ranges().size() == 1
+                ? clause.without(field)
+                : clause.with(field, values.inRanges(values.ranges().size() * 7 / 8));
+    }
+
+    private static List<Field> tested(Clause clause) {
+        return clause.values().keySet().stream()
+                .filter(field -> field.offsetUnit() == null)
+                .toList();
+    }
+
+    private static List<Values> pieces(Values values) {
+        return Stream.concat(
+                        values.ranges().stream().map(range -> new Values(List.of(range), false)),
+                        Stream.of(Values.NULL).filter(values::containsAll))
+                .toList();
+    }
+
+    /** Empty if every record of the chosen batches passes. The filter must {@link #fit}. */
+    ArrayNode encode(Filter filter) {
+        ArrayNode subQueries = Json.array();
+        for (Clause clause : filter.clauses()) {
+            if (tested(clause).isEmpty()) {
+                return Json.array();
+            }
+            List<Clause> simple = List.of(clause);
+            for (Field field : tested(clause)) {
+                simple = simple.stream()
+                        .flatMap(each -> pieces(clause.of(field)).stream().map(piece -> each.with(field, piece)))
+                        .toList();
+            }
+            for (Clause each : simple) {
+                SubQuery subQuery = new SubQuery(dataset.recordBytes());
+                tested(each).forEach(field -> subQuery.require(field, each.of(field)));
+                subQueries.add(subQuery.json());
+            }
+        }
+        return subQueries;
+    }
+}

@@ -1,0 +1,66 @@
+package io.hdmcp.load;
+
+import io.hdmcp.config.YamlMapping;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * What each scripted client does: its {@code setup} once, then its {@code steps} over and over.
+ *
+ * @param rate calls a second over all clients, or 0 for each to call again as soon as it is answered
+ * @param warmup run first, and checked, but not timed
+ */
+public record Scenario(
+        Transport transport,
+        int clients,
+        int rate,
+        Duration warmup,
+        Duration duration,
+        List<Step> setup,
+        List<Step> steps) {
+    public static final int MAX_CLIENTS = 20_000;
+    public static final int MAX_RATE = 1_000_000;
+
+    public enum Transport {
+        /** Streamable HTTP, with a session for each client. */
+        SESSION,
+        /** Streamable HTTP with no handshake. */
+        SESSIONLESS,
+        /** The same in 2026-07-28. */
+        STATELESS,
+        /** HTTP+SSE. */
+        SSE
+    }
+
+    /** Blocks. */
+    public static Scenario read(Path file) {
+        YamlMapping yaml = YamlMapping.read(file);
+        yaml.allowOnly(List.of("transport", "clients", "rate", "warmup", "duration", "setup", "steps"));
+        Set<String> variables = new HashSet<>(Step.BUILT_IN_VARIABLES);
+        List<Step> setup = yaml.mappings("setup").stream()
+                .map(step -> Step.read(step, variables))
+                .toList();
+        List<Step> steps = yaml.mappings("steps").stream()
+                .map(step -> Step.read(step, variables))
+                .toList();
+        if (steps.isEmpty()) {
+            throw yaml.problem("a scenario needs a list of steps");
+        }
+        String[] transports = Arrays.stream(Transport.values())
+                .map(each -> each.name().toLowerCase(Locale.ROOT))
+                .toArray(String[]::new);
+        return new Scenario(
+                Transport.valueOf(yaml.choice("transport", transports).toUpperCase(Locale.ROOT)),
+                yaml.integer("clients", 1, MAX_CLIENTS, 1),
+                yaml.integer("rate", 1, MAX_RATE, 0),
+                yaml.duration("warmup").orElse(Duration.ZERO),
+                yaml.duration("duration").orElse(Duration.ofSeconds(10)),
+                setup,
+                steps);
+    }
+}

@@ -1,0 +1,171 @@
+package io.hdmcp.local;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.hd.wire.WireLimits;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** A stream's own UDP socket. Each frame is kept until it is acknowledged, and sent again if it is lost. */
+final class UdpLink implements Link {
+    private static final long RESEND_GAP_NANOS = Duration.ofMillis(50).toNanos();
+    private static final long PROGRESS_NANOS = Duration.ofMillis(200).toNanos();
+    private static final long GIVE_UP_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final long WAIT_MILLIS = 10;
+    private static final int ERROR_COPIES = 3;
+
+    /** The protocol allows 32 frames before the first ACK, but that many large ones overflow a default socket buffer. */
+    private static final int FIRST_BYTES = 48 << 10;
+
+    private static final int MAX_UNACKNOWLEDGED_BYTES = 4 << 20;
+
+    private final DatagramChannel socket;
+    private final Selector answers;
+    private final FrameHeader heartbeat;
+    private final int mostFrames;
+    private final NavigableMap<Long, Sent> unacknowledged = new TreeMap<>();
+    private final ByteBuffer answer = ByteBuffer.allocate(2048);
+    private long limit;
+    private long lastSentNanos = System.nanoTime();
+    private long lastAckNanos = lastSentNanos;
+    private long lastProgressNanos = lastSentNanos;
+
+    private static final class Sent {
+        final byte[] frame;
+        long resentNanos = System.nanoTime() - RESEND_GAP_NANOS;
+
+        Sent(byte[] frame) {
+            this.frame = frame;
+        }
+    }
+
+    UdpLink(InetSocketAddress client, FrameHeader heartbeat, int frameBytes) throws IOException {
+        this.heartbeat = heartbeat;
+        this.limit = Math.max(1, Math.min(32, FIRST_BYTES / frameBytes));
+        this.mostFrames = MAX_UNACKNOWLEDGED_BYTES / frameBytes;
+        this.socket = DatagramChannel.open()
+                .bind(new InetSocketAddress(client.getAddress(), 0))
+                .connect(client);
+        this.answers = Selector.open();
+        socket.configureBlocking(false).register(answers, SelectionKey.OP_READ);
+    }
+
+    @Override
+    public void send(FrameHeader header, ByteBuffer payload) throws IOException {
+        byte[] frame = header.frame(payload);
+        switch (header.kind()) {
+            case DATA, END -> {
+                while (header.sequence() >= limit || unacknowledged.size() >= mostFrames) {
+                    await();
+                }
+                if (unacknowledged.isEmpty()) {
+                    lastProgressNanos = System.nanoTime();
+                }
+                unacknowledged.put(header.sequence(), new Sent(frame));
+                write(frame);
+                if (header.sequence() % 16 == 15) {
+                    attend();
+                }
+            }
+            case ERROR -> {
+                unacknowledged.clear();
+                for (int i = 0; i < ERROR_COPIES; i++) {
+                    write(frame);
+                }
+            }
+            default -> write(frame);
+        }
+    }
+
+    @Override
+    public void finish() throws IOException {
+        while (!unacknowledged.isEmpty()) {
+            await();
+        }
+    }
+
+    private void await() throws IOException {
+        answers.select(ready -> {}, WAIT_MILLIS);
+        attend();
+        if (System.nanoTime() - lastSentNanos >= WireLimits.HEARTBEAT.toNanos()) {
+            write(heartbeat.frame(ByteBuffer.allocate(0)));
+        }
+    }
+
+    @Override
+    public void attend() throws IOException {
+        while (socket.read(answer.clear()) > 0) {
+            read(answer.flip());
+        }
+        long now = System.nanoTime();
+        if (now - lastAckNanos > GIVE_UP_NANOS) {
+            throw new IOException("The client has stopped answering");
+        }
+        if (!unacknowledged.isEmpty() && now - lastProgressNanos >= PROGRESS_NANOS) {
+            lastProgressNanos = now;
+            resend(unacknowledged.firstKey());
+        }
+    }
+
+    private void read(ByteBuffer datagram) throws IOException {
+        if (datagram.remaining() < FrameHeader.BYTES) {
+            return;
+        }
+        byte[] headerBytes = new byte[FrameHeader.BYTES];
+        ByteBuffer payload = datagram.get(headerBytes).slice().order(LITTLE_ENDIAN);
+        FrameHeader header = FrameHeader.decode(headerBytes);
+        if (!FrameHeader.crcMatches(headerBytes, payload)
+                || !header.token().equals(heartbeat.token())
+                || header.stream() != heartbeat.stream()) {
+            return;
+        }
+        if (header.kind() == FrameHeader.Kind.ERROR) {
+            throw new IOException("The client cancelled");
+        }
+        if (header.kind() == FrameHeader.Kind.ACK && payload.remaining() >= Integer.BYTES) {
+            lastAckNanos = System.nanoTime();
+            Map<Long, Sent> received = unacknowledged.headMap(header.sequence());
+            lastProgressNanos = received.isEmpty() ? lastProgressNanos : lastAckNanos;
+            received.clear();
+            limit = Math.max(limit, Integer.toUnsignedLong(payload.getInt()));
+            while (payload.remaining() >= Integer.BYTES) {
+                resend(Integer.toUnsignedLong(payload.getInt()));
+            }
+        }
+    }
+
+    private void resend(long sequence) throws IOException {
+        Sent sent = unacknowledged.get(sequence);
+        if (sent != null && System.nanoTime() - sent.resentNanos >= RESEND_GAP_NANOS) {
+            sent.resentNanos = System.nanoTime();
+            write(sent.frame);
+        }
+    }
+
+    /** A frame that finds the socket's buffer full is lost like any other. */
+    private void write(byte[] frame) throws IOException {
+        socket.write(ByteBuffer.wrap(frame));
+        lastSentNanos = System.nanoTime();
+    }
+
+    @Override
+    public long lastSentNanos() {
+        return lastSentNanos;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (socket) {
+            answers.close();
+        }
+    }
+}

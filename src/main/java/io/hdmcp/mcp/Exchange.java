@@ -1,0 +1,14 @@
+package io.hdmcp.mcp;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Cancellation;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a transport knows about a message that it brings.
+ *
+ * @param outlet sends the client a message ahead of the response; null if nothing can go ahead
+ * @param delivery cancelled when a response could no longer reach the client
+ */
+record Exchange(Session session, @Nullable Consumer<JsonNode> outlet, Cancellation delivery) {}

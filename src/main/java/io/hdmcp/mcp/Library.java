@@ -1,0 +1,92 @@
+package io.hdmcp.mcp;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.vertx.core.Future;
+import java.util.List;
+
+/** Lists and gives out the resources and prompts on offer. */
+record Library(Offer offer) {
+    Future<ObjectNode> listResources(Session client, Cancellation cancellation) {
+        return offer.resources().list(client.owner, cancellation).map(entries -> listing("resources", "uri", entries));
+    }
+
+    ObjectNode listTemplates() {
+        return listing("resourceTemplates", "uriTemplate", offer.resources().templates());
+    }
+
+    private static ObjectNode listing(String listKey, String uriKey, List<Resources.Entry> entries) {
+        ObjectNode result = Json.object();
+        ArrayNode list = result.putArray(listKey);
+        entries.forEach(entry -> list.addObject()
+                .put(uriKey, entry.uri())
+                .put("name", entry.name())
+                .put("description", entry.description())
+                .put("mimeType", entry.mimeType()));
+        return result;
+    }
+
+    Future<ObjectNode> readResource(JsonNode params, Session client, Cancellation cancellation) {
+        if (!params.path("uri").isTextual()) {
+            throw new RpcError(RpcError.INVALID_PARAMS, "resources/read needs params.uri, as a string.");
+        }
+        String uri = params.path("uri").asText();
+        return offer.resources().read(uri, client.owner, cancellation).map(found -> {
+            Resources.Content content = found.orElseThrow(() -> new RpcError(
+                            client.revision == Revision.STATELESS
+                                    ? RpcError.INVALID_PARAMS
+                                    : RpcError.RESOURCE_NOT_FOUND,
+                            "There is no resource " + Failure.quote(uri) + ". resources/list names them.")
+                    .withData(Json.object().put("uri", uri)));
+            ObjectNode result = Json.object();
+            result.putArray("contents")
+                    .addObject()
+                    .put("uri", uri)
+                    .put("mimeType", content.mimeType())
+                    .put("text", content.text());
+            return result;
+        });
+    }
+
+    ObjectNode listPrompts(Caller caller) {
+        ObjectNode result = Json.object();
+        ArrayNode list = result.putArray("prompts");
+        for (Prompt prompt : offer.prompts(caller)) {
+            ArrayNode arguments = list.addObject()
+                    .put("name", prompt.name())
+                    .put("title", prompt.title())
+                    .put("description", prompt.description())
+                    .putArray("arguments");
+            prompt.arguments()
+                    .forEach(argument -> arguments
+                            .addObject()
+                            .put("name", argument.name())
+                            .put("description", argument.description())
+                            .put("required", argument.fallback() == null));
+        }
+        return result;
+    }
+
+    ObjectNode prompt(JsonNode params, Caller caller) {
+        String name = params.path("name").asText();
+        Prompt prompt = offer.prompts(caller).stream()
+                .filter(each -> each.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new RpcError(
+                        RpcError.INVALID_PARAMS,
+                        "There is no prompt " + Failure.quote(name) + ". prompts/list names them."));
+        ObjectNode result = Json.object().put("description", prompt.description());
+        result.putArray("messages")
+                .addObject()
+                .put("role", "user")
+                .putObject("content")
+                .put("type", "text")
+                .put("text", prompt.text(params.path("arguments")));
+        return result;
+    }
+}

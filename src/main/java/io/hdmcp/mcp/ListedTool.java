@@ -1,0 +1,22 @@
+package io.hdmcp.mcp;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.json.Json;
+
+/** A tool, with its entry in {@code tools/list} written once. */
+public record ListedTool(String name, Tool tool, JsonNode entry) {
+    public static ListedTool of(Tool tool) {
+        Tool.Definition definition = tool.definition();
+        ObjectNode entry = Json.object()
+                .put("name", definition.name())
+                .put("title", definition.title())
+                .put("description", definition.description());
+        entry.set("inputSchema", definition.inputSchema());
+        entry.putObject("annotations")
+                .put("readOnlyHint", !tool.writes())
+                .put("destructiveHint", false)
+                .put("openWorldHint", false);
+        return new ListedTool(definition.name(), tool, Json.written(entry));
+    }
+}

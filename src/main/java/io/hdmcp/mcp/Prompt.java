@@ -1,0 +1,47 @@
+package io.hdmcp.mcp;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Failure;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task that a person can pick in their host.
+ *
+ * @param template in which each {@code {name}} is replaced by that argument
+ */
+public record Prompt(String name, String title, String description, List<Argument> arguments, String template) {
+    private static final Pattern PLACE = Pattern.compile("\\{(\\w+)}");
+
+    /** One with no {@code fallback} is required. */
+    public record Argument(
+            String name, String description, @Nullable String fallback) {}
+
+    String text(JsonNode values) {
+        Map<String, String> filled = new HashMap<>();
+        for (Argument argument : arguments) {
+            String given = values.path(argument.name()).asText("");
+            String value = given.isBlank() ? argument.fallback() : given;
+            if (value == null) {
+                throw new RpcError(
+                        RpcError.INVALID_PARAMS, "The prompt " + name + " needs the argument " + argument.name() + ".");
+            }
+            filled.put(argument.name(), value);
+        }
+        values.fieldNames().forEachRemaining(given -> {
+            if (!filled.containsKey(given)) {
+                throw new RpcError(
+                        RpcError.INVALID_PARAMS,
+                        "The prompt " + name + " has no argument " + Failure.quote(given) + ".");
+            }
+        });
+        return PLACE.matcher(template)
+                .replaceAll(place -> Matcher.quoteReplacement(requireNonNull(filled.get(place.group(1)))));
+    }
+}

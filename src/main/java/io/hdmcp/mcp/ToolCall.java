@@ -1,0 +1,140 @@
+package io.hdmcp.mcp;
+
+import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.Code.REFUSED;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.vertx.core.Future;
+import io.vertx.core.Timer;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code tools/call}: its progress, its questions in the way of the client's revision, and its result. */
+final class ToolCall {
+    private static final String ELICIT = "elicitation/create";
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final Tool tool;
+    private final JsonNode params;
+    private final Session client;
+    private final @Nullable Consumer<JsonNode> outlet;
+    private final Cancellation cancellation;
+    private final RequestStates states;
+    private final boolean stateless;
+    /** The client's results, by the key of their question. */
+    private final ObjectNode replies;
+
+    private long lastProgress = -1;
+    private boolean ended;
+
+    ToolCall(
+            Tool tool,
+            JsonNode params,
+            Session client,
+            @Nullable Consumer<JsonNode> outlet,
+            Cancellation cancellation,
+            RequestStates states) {
+        this.tool = tool;
+        this.params = params;
+        this.client = client;
+        this.outlet = outlet;
+        this.cancellation = cancellation;
+        this.states = states;
+        this.stateless = client.revision == Revision.STATELESS;
+        this.replies = stateless ? states.repliesIn(params, client.owner) : Json.object();
+    }
+
+    Future<ObjectNode> run() {
+        return attempt().otherwise(ToolCall::error).andThen(outcome -> ended = true);
+    }
+
+    private Future<ObjectNode> attempt() {
+        Map<String, Question.Reply> known = new HashMap<>();
+        replies.forEachEntry((key, result) -> Question.Reply.read(result).ifPresent(reply -> known.put(key, reply)));
+        boolean canAsk = client.showsForms() && (stateless || outlet != null);
+        return Future.succeededFuture(new Tool.Call(
+                        params.path("arguments"), client.owner, client, cancellation, this::report, canAsk, known))
+                .compose(tool::call)
+                .compose(
+                        structured -> Future.succeededFuture(result(structured)),
+                        cause -> cause instanceof Question question && canAsk
+                                ? ask(question)
+                                : Future.failedFuture(cause));
+    }
+
+    private Future<ObjectNode> ask(Question question) {
+        if (stateless) {
+            ObjectNode result = Json.object()
+                    .put("resultType", "input_required")
+                    .put("requestState", states.issue(params, client.owner, question.key, replies));
+            result.putObject("inputRequests")
+                    .putObject(question.key)
+                    .put("method", ELICIT)
+                    .set("params", question.params.put("mode", "form"));
+            return Future.succeededFuture(result);
+        }
+        Timer patience = Vertx.currentContext().owner().timer(PATIENCE.toMillis());
+        patience.onSuccess(late -> cancellation.cancel(new Failure(
+                CANCELLED,
+                "Nobody answered the question within " + PATIENCE.toMinutes() + " minutes. Call again to ask again.")));
+        return client.ask(ELICIT, question.params, requireNonNull(outlet), cancellation)
+                .andThen(answered -> patience.cancel())
+                .compose(response -> {
+                    if (Question.Reply.read(response.path("result")).isEmpty()) {
+                        throw new Failure(
+                                REFUSED,
+                                "This needs a person's answer, and the client could not ask for it: "
+                                        + Failure.quote(
+                                                response.at("/error/message").asText("its reply has no action"))
+                                        + ". The question was: " + question.getMessage());
+                    }
+                    replies.set(question.key, response.get("result"));
+                    return attempt();
+                });
+    }
+
+    private void report(long done, long total, String message) {
+        JsonNode token = params.path("_meta").path("progressToken");
+        if (outlet == null
+                || ended
+                || cancellation.isCancelled()
+                || done <= lastProgress
+                || !(token.isTextual() || token.isNumber())) {
+            return;
+        }
+        lastProgress = done;
+        ObjectNode progress = Json.object()
+                .<ObjectNode>set("progressToken", token)
+                .put("progress", done)
+                .put("message", message);
+        outlet.accept(Rpc.notification(
+                "notifications/progress", total == 0 ? progress : progress.put("total", Math.max(done, total))));
+    }
+
+    private static ObjectNode result(ObjectNode structured) {
+        String text = new String(Json.bytes(structured), UTF_8);
+        return withText(text).putRawValue("structuredContent", new RawValue(text));
+    }
+
+    /** No {@code structuredContent}: some clients validate it even on an error. */
+    private static ObjectNode error(Throwable cause) {
+        return withText(Failure.from(cause).text()).put("isError", true);
+    }
+
+    private static ObjectNode withText(String text) {
+        ObjectNode result = Json.object();
+        result.putArray("content").addObject().put("type", "text").put("text", text);
+        return result;
+    }
+}

@@ -1,0 +1,98 @@
+package io.hdmcp.query;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.engine.EnginePlan;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.json.Json;
+import io.hdmcp.source.Source;
+import io.hdmcp.sql.Need;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The answer of {@code explain_hd_query}. */
+final class Explanation {
+    private static final int MAX_CONDITIONS = 20;
+
+    private final ObjectNode json = Json.object();
+    private final ArrayNode datasets;
+    private final Plan plan;
+    private final List<String> ownNotes = new ArrayList<>();
+
+    Explanation(Plan plan, List<Need> needs, long wholeWindowRecords, long now) {
+        this.plan = plan;
+        json.put("analyzed", false)
+                .put("start_time", plan.window().start())
+                .put("end_time", plan.window().end())
+                .put("full_scan", plan.window().isFullScan() && !plan.reads().isEmpty())
+                .put("now", now);
+        datasets = json.putArray("datasets");
+        for (int i = 0; i < needs.size(); i++) {
+            add(
+                    plan.reads().get(i),
+                    needs.get(i),
+                    new Reach(plan.window(), now).filterWithin(needs.get(i)),
+                    wholeWindowRecords);
+        }
+    }
+
+    private void add(Plan.Read read, Need need, Filter wanted, long wholeWindowRecords) {
+        Source.Estimate estimate = read.selection().estimate();
+        Filter pushed = read.selection().filter();
+        ObjectNode entry = datasets.addObject()
+                .put("dataset", read.dataset().name())
+                .put("window_batches", read.whole().batches())
+                .put("window_records", read.whole().records())
+                .put("batches", estimate.batches())
+                .put("estimated_records", estimate.records())
+                .put("estimated_bytes", estimate.records() * read.dataset().recordBytes())
+                .put("pushed_filter", pushed.passesAll() ? null : pushed.toString());
+        List<Need.Unpushed> remaining = new ArrayList<>();
+        if (!pushed.implies(wanted)) {
+            remaining.add(
+                    new Need.Unpushed(
+                            wanted.toString(),
+                            read.whole().records() <= wholeWindowRecords
+                                    ? "It would be pushed in a larger window. One of up to " + wholeWindowRecords
+                                            + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
+                                    : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time."));
+        }
+        remaining.addAll(need.unpushed());
+        ArrayNode conditions = entry.putArray("remaining_filter");
+        remaining.stream()
+                .limit(MAX_CONDITIONS)
+                .forEach(each -> conditions
+                        .addObject()
+                        .put("condition", each.condition())
+                        .put("reason", each.reason()));
+        if (estimate.filtered()) {
+            ownNotes.add("The estimate for '" + read.dataset().name()
+                    + "' is of the records examined. Only those that pass the pushed filter are sent.");
+        }
+    }
+
+    Explanation measured(Fetch fetch, long fetchMillis, long evaluateMillis) {
+        json.put("analyzed", true)
+                .put("fetch_id", fetch.id())
+                .put("fetch_ms", fetchMillis)
+                .put("evaluate_ms", evaluateMillis);
+        for (int i = 0; i < datasets.size(); i++) {
+            Answer.Fetched table = fetch.tables().get(i);
+            ((ObjectNode) datasets.get(i))
+                    .put(
+                            "records_examined",
+                            Math.max(
+                                    table.received(),
+                                    plan.reads().get(i).selection().estimate().batchRecords()))
+                    .put("records_returned", table.received())
+                    .put("bytes_returned", table.received() * table.dataset().recordBytes())
+                    .put("records_held", table.records());
+        }
+        return this;
+    }
+
+    ObjectNode json(EnginePlan enginePlan, List<String> notes) {
+        json.set("plan", Json.array(enginePlan.lines()));
+        return json.set("notes", Json.array(notes).addAll(Json.array(ownNotes)));
+    }
+}

@@ -1,0 +1,78 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.NO_FETCH;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.sql.Executable;
+import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.Need;
+import io.hdmcp.sql.SqlParser;
+import io.vertx.core.Future;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Answers from a held fetch, if it holds what the SQL needs. */
+final class FollowUp {
+    private FollowUp() {}
+
+    /** Only the Proxy knows what a forwarded key may still see. */
+    static Future<Answer> answer(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
+        running.timeline.concern(fetch.proxy().name(), fetch.window());
+        if (request.caller().key() == null) {
+            return evaluate(running, request, fetch);
+        }
+        running.enter(Phase.PLANNING, "waiting for Proxy '" + fetch.proxy().name() + "'");
+        return fetch.proxy().source().catalog(running.errand).compose(catalog -> {
+            if (!catalog.datasets().containsAll(fetch.datasets())) {
+                throw new Failure(
+                        NO_FETCH,
+                        "The Proxy no longer shows this key that fetch's datasets as they were. Fetch again with execute_hd_query.");
+            }
+            return evaluate(running, request, fetch);
+        });
+    }
+
+    private static Future<Answer> evaluate(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
+        running.enter(Phase.EVALUATING, "evaluating the SQL, or waiting for an earlier query on the same fetch");
+        List<String> notes = new ArrayList<>();
+        return running.inEngine(fetch.workspace(), tables -> {
+                    GuardedQuery guarded = request.statement().guarded(tables.parser());
+                    List<Dataset> datasets = TableNames.inFetch(guarded, fetch);
+                    Supplier<Executable> bound = () -> guarded.executable(tables.parser(), datasets, running.now);
+                    Executable statement = guarded.ifPlain(datasets)
+                            .filter(plain -> !needsCheck(plain, datasets, fetch))
+                            .orElseGet(bound);
+                    if (needsCheck(statement, datasets, fetch)) {
+                        check(statement, datasets, fetch, tables.parser(), notes);
+                    }
+                    CoverageNotes.ofClock(statement, datasets, fetch.window(), running.now)
+                            .ifPresent(notes::add);
+                    try {
+                        return tables.evaluate(statement, request.rows());
+                    } catch (SQLException failed) {
+                        // If it was never bound, that gives the better message.
+                        var unused = bound.get();
+                        throw failed;
+                    }
+                })
+                .map(result -> running.answer(result, fetch, notes));
+    }
+
+    private static boolean needsCheck(Executable statement, List<Dataset> datasets, Fetch fetch) {
+        return datasets.stream()
+                .anyMatch(dataset -> statement.mayCompareTimeOf(dataset)
+                        || !fetch.filterOf(dataset).passesAll());
+    }
+
+    private static void check(
+            Executable statement, List<Dataset> datasets, Fetch fetch, SqlParser parser, List<String> notes) {
+        Reach reach = new Reach(fetch.window(), fetch.fetchedAt());
+        for (Need need : statement.needs(parser, datasets)) {
+            reach.checkTimes(statement, need).ifPresent(notes::add);
+            reach.checkRecords(need, fetch.filterOf(need.dataset()));
+        }
+    }
+}

@@ -1,0 +1,162 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.BUSY;
+import static io.hdmcp.failure.Code.CANCELLED;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A query as its owner can look it up, while it runs and afterwards. One event loop owns it. */
+final class LoggedQuery {
+    private static final int SQL_CHARACTERS_KEPT = 4000;
+    private static final int SQL_CHARACTERS_LISTED = 200;
+    private static final int MAX_WAITING = 100;
+
+    final String id;
+    final Caller owner;
+    final Kind kind;
+    long endedNanos;
+
+    private final String sql;
+    private final @Nullable String queryName;
+    private final long startedAt;
+    private final Timeline timeline;
+    private final Cancellation cancellation;
+    private final Set<Promise<Void>> waiting = new HashSet<>();
+    private boolean ended;
+    private @Nullable Failure failure;
+    private @Nullable JsonNode result;
+
+    enum Kind {
+        FETCH,
+        FOLLOW_UP,
+        EXPLAIN,
+        BACKGROUND,
+        DEFINE
+    }
+
+    LoggedQuery(RunningQuery query, Kind kind, Statement statement) {
+        this.id = query.id;
+        this.owner = query.errand.caller();
+        this.kind = kind;
+        this.sql = cut(statement.sql(), SQL_CHARACTERS_KEPT);
+        this.queryName = statement.name();
+        this.startedAt = query.now;
+        this.timeline = query.timeline;
+        this.cancellation = query.cancellation();
+    }
+
+    private static String cut(String text, int characters) {
+        return text.length() <= characters
+                ? text
+                : text.substring(0, text.offsetByCodePoints(characters, -1)) + "...[cut]";
+    }
+
+    /** @param rendered the result, of a background query only */
+    void end(@Nullable Failure why, @Nullable JsonNode rendered) {
+        ended = true;
+        endedNanos = System.nanoTime();
+        failure = why;
+        result = rendered;
+        timeline.end();
+        List.copyOf(waiting).forEach(Promise::tryComplete);
+    }
+
+    void cancel() {
+        if (!ended) {
+            cancellation.cancel(new Failure(CANCELLED, "The query was cancelled with cancel_hd_query."));
+        }
+    }
+
+    /** Succeeds when the query has ended, or {@code patience} has. */
+    Future<Void> awaitEnd(Vertx vertx, Duration patience) {
+        if (ended || patience.isZero()) {
+            return Future.succeededFuture();
+        }
+        if (waiting.size() == MAX_WAITING) {
+            throw new Failure(BUSY, MAX_WAITING + " calls are waiting for this query. Ask without wait_seconds.");
+        }
+        Promise<Void> over = Promise.promise();
+        waiting.add(over);
+        long timer = vertx.setTimer(patience.toMillis(), late -> over.tryComplete());
+        return over.future().andThen(either -> {
+            waiting.remove(over);
+            vertx.cancelTimer(timer);
+        });
+    }
+
+    private String state() {
+        if (failure == null) {
+            return ended ? "done" : timeline.progress().phase().state;
+        }
+        return switch (failure.code()) {
+            case REFUSED -> "refused";
+            case CANCELLED -> "cancelled";
+            default -> "failed";
+        };
+    }
+
+    /** Its line in a list. */
+    ObjectNode summary() {
+        ObjectNode summary = Json.object()
+                .put("query_id", id)
+                .put("state", state())
+                .put("kind", kind.name().toLowerCase(Locale.ROOT))
+                .put("proxy_name", timeline.proxyName())
+                .put("sql_query", cut(sql, SQL_CHARACTERS_LISTED))
+                .put("started_at", startedAt)
+                .put("elapsed_ms", timeline.elapsedMillis())
+                .put("records", timeline.progress().records());
+        if (queryName != null) {
+            summary.put("named_query", queryName);
+        }
+        return failure == null ? summary : summary.put("error", cut(failure.text(), SQL_CHARACTERS_LISTED));
+    }
+
+    private ObjectNode whole() {
+        ObjectNode whole = summary().put("sql_query", sql);
+        return failure == null ? whole : whole.put("error", failure.text());
+    }
+
+    /** For the call that submitted it, which gets no result even if there is one already. */
+    ObjectNode receipt() {
+        return Json.object()
+                .put("query_id", id)
+                .put("state", state())
+                .put(
+                        "note",
+                        "This is not the answer. Get it from hd_query_status, with this query_id and wait_seconds.");
+    }
+
+    /** With its own SQL beside its result, so that it cannot pass for another query's. */
+    ObjectNode status() {
+        ObjectNode status = whole();
+        if (!ended) {
+            long estimate = timeline.progress().estimatedRecords();
+            status.put("estimated_records", estimate == 0 ? null : estimate)
+                    .put(
+                            "note",
+                            "This is not the answer: the query is still running. Call hd_query_status with this query_id and wait_seconds.");
+        } else if (failure == null && result == null) {
+            status.put("note", "It did not run in the background, so its result went to the call that made it.");
+        }
+        return result == null ? status : status.set("result", result);
+    }
+
+    ObjectNode log() {
+        return whole().setAll(timeline.json());
+    }
+}

@@ -1,0 +1,34 @@
+package io.hdmcp.query;
+
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.Source;
+import io.hdmcp.sql.Executable;
+import java.util.List;
+
+/**
+ * A statement that is ready to run, and the records to bring for it.
+ *
+ * @param notes for the caller
+ */
+record Plan(Executable statement, Window window, List<Read> reads, List<String> notes) {
+    /**
+     * What is fetched of one dataset.
+     *
+     * @param whole the estimate for the whole window
+     */
+    record Read(Dataset dataset, Source.Estimate whole, Source.Selection selection) {}
+
+    List<Dataset> datasets() {
+        return reads.stream().map(Read::dataset).toList();
+    }
+
+    /** How many will be moved, or 0 if there is no telling. */
+    long estimatedRecords() {
+        List<Source.Estimate> estimates =
+                reads.stream().map(read -> read.selection().estimate()).toList();
+        return estimates.stream().anyMatch(Source.Estimate::filtered)
+                ? 0
+                : estimates.stream().mapToLong(Source.Estimate::batchRecords).sum();
+    }
+}

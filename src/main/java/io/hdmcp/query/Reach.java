@@ -1,0 +1,112 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.NOT_FETCHED;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.filter.Domain;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.filter.Values;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.Window;
+import io.hdmcp.sql.Executable;
+import io.hdmcp.sql.Need;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.util.Optional;
+
+/** Holds what a statement needs against what a window, or a filtered fetch of it, has. */
+final class Reach {
+    private final Window window;
+    private final long fetchedAt;
+
+    /** Nothing after {@code fetchedAt} could have been fetched, so asking for it is no fault. */
+    Reach(Window window, long fetchedAt) {
+        this.window = window;
+        this.fetchedAt = fetchedAt;
+    }
+
+    /** Refuses SQL that plainly asks for time that the window lacks. Its answer would look like that of the longer span.
+     * Gives a note where the SQL compares the time in a way that cannot be followed. */
+    Optional<String> checkTimes(Executable statement, Need need) {
+        Field time = need.dataset().timeField();
+        if (time == null) {
+            return Optional.empty();
+        }
+        boolean bounded = false;
+        Values all = Domain.notNull(time);
+        for (Values asked : need.timeConditions()) {
+            // Open at both ends, it only leaves some time out.
+            if (asked.first().equals(all.first()) && asked.last().equals(all.last())) {
+                continue;
+            }
+            bounded = true;
+            for (Values.Range range : asked.ranges()) {
+                if (lacks(time, range)) {
+                    String from = range.first().equals(all.first())
+                            ? "any time"
+                            : shown(time, range.first(), RoundingMode.FLOOR);
+                    String to = range.last().equals(all.last())
+                            ? " onwards"
+                            : " to " + shown(time, range.last(), RoundingMode.CEILING);
+                    throw new Failure(
+                            NOT_FETCHED,
+                            "The SQL asks for " + time.name() + " from " + from + to + ", but the window is " + window
+                                    + ". Call execute_hd_query with a window that covers it, or drop the time condition.");
+                }
+            }
+        }
+        return bounded || window.isFullScan() || !statement.comparesTimeOf(need.dataset())
+                ? Optional.empty()
+                : Optional.of("A condition on " + time.name()
+                        + " could not be checked against the window. Whatever it asks for, the answer covers only "
+                        + window + ".");
+    }
+
+    private boolean lacks(Field time, Values.Range asked) {
+        Values all = Domain.notNull(time);
+        Values held = Domain.during(time, window.start(), window.end());
+        if (held.intersect(Values.between(asked.first(), asked.last())).isEmpty()) {
+            return true;
+        }
+        boolean startsEarlier =
+                !asked.first().equals(all.first()) && asked.first().compareTo(held.first()) < 0;
+        // BETWEEN with the window's own end is let pass.
+        boolean endsLater = !asked.last().equals(all.last())
+                && asked.last().compareTo(held.last().add(BigInteger.ONE)) > 0
+                && window.end() < fetchedAt;
+        return startsEarlier || endsLater;
+    }
+
+    /** To the second, as the window is. */
+    private static String shown(Field time, BigInteger ticks, RoundingMode direction) {
+        Instant instant = Domain.instant(time, ticks);
+        boolean roundsUp = direction == RoundingMode.CEILING && instant.getNano() > 1000;
+        return Instant.ofEpochSecond(instant.getEpochSecond() + (roundsUp ? 1 : 0))
+                .toString();
+    }
+
+    /** The need's filter, without the time conditions that the whole window meets. */
+    Filter filterWithin(Need need) {
+        Field time = need.dataset().timeField();
+        if (time == null) {
+            return need.filter();
+        }
+        Values held = Domain.during(time, window.start(), window.end());
+        return need.filter().map(clause -> clause.of(time).containsAll(held) ? clause.without(time) : clause);
+    }
+
+    /** Refuses SQL that needs records which {@code fetched} left behind. */
+    void checkRecords(Need need, Filter fetched) {
+        Field time = need.dataset().timeField();
+        Filter needed = time == null
+                ? need.filter()
+                : need.filter().and(Filter.where(time, Domain.during(time, window.start(), window.end())));
+        if (!needed.implies(fetched)) {
+            throw new Failure(
+                    NOT_FETCHED,
+                    "This fetch holds only the records of '" + need.dataset().name() + "' where " + fetched
+                            + ", and the SQL needs others. Fetch again with execute_hd_query, or put that condition on every reference to the table.");
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package io.hdmcp.query;
+
+import io.hdmcp.schema.Constant;
+import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.SqlParser;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The SQL of a request.
+ *
+ * @param name of the named query that it comes from; null for the caller's own SQL, which the policy must allow
+ * @param values of a named query's parameters
+ */
+public record Statement(String sql, @Nullable String name, Map<String, Constant> values) {
+    public static Statement from(Arguments arguments) {
+        return new Statement(arguments.requiredText("sql_query"), null, Map.of());
+    }
+
+    /** Blocks. */
+    GuardedQuery guarded(SqlParser parser) {
+        return name == null ? GuardedQuery.parse(sql, parser) : GuardedQuery.parse(sql, values, parser);
+    }
+}

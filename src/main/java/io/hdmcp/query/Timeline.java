@@ -1,0 +1,135 @@
+package io.hdmcp.query;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.Trace;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One query's phases, streams and stalls, which outlast it in the history. One event loop owns it. */
+final class Timeline implements Trace {
+    private static final int MAX_STREAMS = 64;
+
+    final Stalls stalls = new Stalls();
+
+    private final long startedNanos = System.nanoTime();
+    private final List<Step> steps = new ArrayList<>(List.of(new Step(Phase.PARSING, 0)));
+    private final Map<String, Long> recordsByDataset = new HashMap<>();
+    private final Map<String, Trace.Stream> streams = new HashMap<>();
+    private Consumer<Progress> watcher;
+    private @Nullable String proxyName;
+    private @Nullable Window window;
+    private long estimatedRecords;
+    private String advice = "";
+    private @Nullable Long endedMillis;
+
+    private record Step(Phase phase, long startMillis) {}
+
+    Timeline(Consumer<Progress> watcher) {
+        this.watcher = watcher;
+    }
+
+    void enter(Phase phase) {
+        if (phase != progress().phase() && endedMillis == null) {
+            steps.add(new Step(phase, elapsedMillis()));
+            watcher.accept(progress());
+        }
+    }
+
+    void concern(@Nullable String proxy, @Nullable Window span) {
+        proxyName = proxy;
+        window = span;
+    }
+
+    /** Null until it is known. */
+    @Nullable
+    String proxyName() {
+        return proxyName;
+    }
+
+    @Nullable
+    Window window() {
+        return window;
+    }
+
+    void expect(long records) {
+        estimatedRecords = records;
+    }
+
+    @Override
+    public Runnable waitFor(String what) {
+        return stalls.begin(Stalls.Cause.PROXY, what);
+    }
+
+    @Override
+    public void received(Dataset dataset, long records, List<Trace.Stream> reported) {
+        if (endedMillis == null) {
+            recordsByDataset.put(dataset.name(), records);
+        }
+        reported.forEach(stream -> streams.put(stream.name(), stream));
+        while (streams.size() > MAX_STREAMS) {
+            streams.remove(Collections.min(streams.values(), Comparator.comparingLong(Trace.Stream::silentNanos))
+                    .name());
+        }
+        watcher.accept(progress());
+    }
+
+    @Override
+    public void advise(String next) {
+        advice = next;
+    }
+
+    String advice() {
+        return advice;
+    }
+
+    void end() {
+        endedMillis = elapsedMillis();
+        stalls.endAll();
+        watcher = progress -> {};
+    }
+
+    Progress progress() {
+        long records = 0;
+        for (long some : recordsByDataset.values()) {
+            records += some;
+        }
+        return new Progress(steps.get(steps.size() - 1).phase(), records, estimatedRecords);
+    }
+
+    long elapsedMillis() {
+        return endedMillis != null ? endedMillis : (System.nanoTime() - startedNanos) / 1_000_000;
+    }
+
+    ObjectNode json() {
+        ObjectNode json = Json.object().set("stalls", stalls.json(streams.values()));
+        ArrayNode phases = json.putArray("phases");
+        for (int i = 0; i < steps.size(); i++) {
+            Step step = steps.get(i);
+            long end = i + 1 < steps.size() ? steps.get(i + 1).startMillis() : elapsedMillis();
+            phases.addObject()
+                    .put("name", step.phase().label())
+                    .put("start_ms", step.startMillis())
+                    .put("duration_ms", end - step.startMillis());
+        }
+        ArrayNode listed = json.putArray("streams");
+        new TreeMap<>(streams)
+                .forEach((name, stream) -> listed.addObject()
+                        .put("name", name)
+                        .put("from", stream.peer())
+                        .put("records", stream.records())
+                        .put("complete", stream.complete())
+                        .put("silent_ms", stream.silentNanos() / 1_000_000));
+        return json;
+    }
+}

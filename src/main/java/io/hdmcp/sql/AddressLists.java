@@ -1,0 +1,137 @@
+package io.hdmcp.sql;
+
+import static io.hdmcp.sql.SyntaxTree.functionName;
+import static io.hdmcp.sql.SyntaxTree.isClass;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.Dataset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** Mends two ways of matching a list of addresses that the engine would fail on. Each change is kept only if the plan shows that it helped. */
+final class AddressLists {
+    /** Each trial binds the whole statement. */
+    private static final int MAX_TRIALS = 32;
+
+    private static final int MAX_COMPARED_COLUMNS = 8;
+
+    private final SqlParser parser;
+    private final List<Dataset> datasets;
+
+    /** A draft with its plan. */
+    record Bound(Draft draft, BoundPlan plan) {}
+
+    AddressLists(SqlParser parser, List<Dataset> datasets) {
+        this.parser = parser;
+        this.datasets = datasets;
+    }
+
+    Bound bind(Draft draft) {
+        return castSubqueries(bindWithTypedLists(draft));
+    }
+
+    /** Text cannot meet an integer column, but addresses can. So where it does, lists of addresses are given that type. */
+    private Bound bindWithTypedLists(Draft draft) {
+        try {
+            Bound bound = bound(draft);
+            long misreads = bound.plan().textsReadAsIntegers();
+            return misreads == 0
+                    ? bound
+                    : tryRule(draft, this::typeList)
+                            .filter(typed -> typed.plan().textsReadAsIntegers() < misreads)
+                            .orElse(bound);
+        } catch (Failure unbound) {
+            return tryRule(draft, this::typeList).orElseThrow(() -> unbound);
+        }
+    }
+
+    /** The items of VALUES, of a SELECT and of a list literal. */
+    private Optional<ObjectNode> typeList(ObjectNode node, JsonNode enclosing) {
+        boolean isItem = !enclosing.has("class")
+                || isClass(enclosing, "SUBQUERY")
+                || functionName(enclosing).equals("list_value");
+        return SyntaxTree.stringConstant(node)
+                .filter(text -> isItem)
+                .flatMap(Address::parse)
+                .map(address -> Template.expression("_0::UUID", parser, node));
+    }
+
+    /** {@code addr IN (SELECT text ...)} gets DuckDB's built-in cast in place of ours, unless the cast is written. */
+    private Bound castSubqueries(Bound start) {
+        Bound best = start;
+        int trials = 0;
+        for (int subquery = 0;
+                best.plan().builtInAddressCasts() > 0
+                        && subquery < comparedSubqueries(best.draft()).size();
+                subquery++) {
+            int columns = comparedColumns(comparedSubqueries(best.draft()).get(subquery));
+            for (int column = 1;
+                    column <= columns && columns <= MAX_COMPARED_COLUMNS && trials++ < MAX_TRIALS;
+                    column++) {
+                long left = best.plan().builtInAddressCasts();
+                best = tryRule(best.draft(), castColumn(subquery, column, columns))
+                        .filter(trial -> trial.plan().builtInAddressCasts() < left)
+                        .orElse(best);
+            }
+        }
+        return best;
+    }
+
+    /** Innermost first, as rules meet them. */
+    private List<JsonNode> comparedSubqueries(Draft draft) {
+        List<JsonNode> found = new ArrayList<>();
+        draft.rewrite(
+                (node, enclosing) -> {
+                    if (isCompared(node)) {
+                        found.add(node);
+                    }
+                    return Optional.empty();
+                },
+                parser);
+        return found;
+    }
+
+    private Rewriter.Rule castColumn(int subquery, int column, int columns) {
+        String select = IntStream.rangeClosed(1, columns)
+                .mapToObj(i -> "#" + i + (i == column ? "::UUID" : ""))
+                .collect(joining(", ", "SELECT ", " FROM (FROM t)"));
+        AtomicInteger met = new AtomicInteger();
+        return (node, enclosing) -> {
+            if (!isCompared(node) || met.getAndIncrement() != subquery) {
+                return Optional.empty();
+            }
+            node.withObjectProperty("subquery").set("node", Template.query(select, parser, node.at("/subquery/node")));
+            return Optional.of(node);
+        };
+    }
+
+    private static boolean isCompared(JsonNode node) {
+        return node.path("subquery_type").asText().equals("ANY");
+    }
+
+    private static int comparedColumns(JsonNode subquery) {
+        JsonNode left = subquery.path("child");
+        return functionName(left).equals("row") ? SyntaxTree.arguments(left).size() : 1;
+    }
+
+    private Optional<Bound> tryRule(Draft draft, Rewriter.Rule rule) {
+        try {
+            return Optional.of(draft.rewrite(rule, parser))
+                    .filter(changed -> !changed.equals(draft))
+                    .map(this::bound);
+        } catch (Failure didNotHelp) {
+            return Optional.empty();
+        }
+    }
+
+    private Bound bound(Draft draft) {
+        return new Bound(draft, draft.bind(parser, datasets));
+    }
+}

@@ -1,0 +1,139 @@
+package io.hdmcp.sql;
+
+import io.hdmcp.filter.Domain;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.filter.Values;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.SqlType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.Set;
+
+/**
+ * A field as a condition sees it: through casts that keep its order.
+ *
+ * @param stepTicks how many of the field's values look alike, as a day's timestamps do as a DATE
+ * @param exactBits the size up to which numbers are told apart, which a DOUBLE limits
+ */
+record Operand(Field field, long stepTicks, int exactBits) {
+    private static final Set<String> EXACT_NUMBERS = Set.of(
+            "TINYINT",
+            "SMALLINT",
+            "INTEGER",
+            "BIGINT",
+            "HUGEINT",
+            "UTINYINT",
+            "USMALLINT",
+            "UINTEGER",
+            "UBIGINT",
+            "UHUGEINT",
+            "DECIMAL");
+
+    private static final long DAY_SECONDS = 86_400;
+
+    static Operand of(Field field) {
+        if (!Domain.isFilterable(field)) {
+            throw new Declined("Storage Nodes cannot compare floating-point columns.");
+        }
+        return new Operand(field, 1, Integer.MAX_VALUE);
+    }
+
+    Operand castTo(String type) {
+        if (field.isTimestamp()) {
+            // Nanoseconds are rounded on the way to a coarser timestamp.
+            boolean keepsTicks = type.equals("TIMESTAMP_NS")
+                    || (field.sqlType() == SqlType.TIMESTAMP
+                            && Set.of("TIMESTAMP", "TIMESTAMP WITH TIME ZONE").contains(type));
+            if (keepsTicks) {
+                return this;
+            }
+            if (type.equals("DATE") && field.sqlType() == SqlType.TIMESTAMP) {
+                return new Operand(field, DAY_SECONDS * Domain.ticksPerSecond(field), exactBits);
+            }
+        } else if (field.type().isInteger() || field.type() == FieldType.BOOLEAN) {
+            // A value that does not fit is an error, and never another value.
+            if (EXACT_NUMBERS.contains(type) && exactBits == Integer.MAX_VALUE) {
+                return this;
+            }
+            if (type.equals("DOUBLE") || type.equals("FLOAT")) {
+                return new Operand(field, 1, Math.min(exactBits, type.equals("DOUBLE") ? 53 : 24));
+            }
+        }
+        throw new Declined("The column is compared as " + SqlErrors.inCallersTerms(type)
+                + ", not as what is stored. Leave out the cast; for a network, write addr <<= '10.0.0.0/8'.");
+    }
+
+    /** Seconds of up to 33 bits are exact as the microseconds that a double holds. */
+    Operand asUnixSeconds() {
+        return new Operand(field, stepTicks, Math.min(exactBits, 33));
+    }
+
+    Filter whereNull(boolean isNull) {
+        return Filter.where(field, isNull ? Values.NULL : Domain.notNull(field));
+    }
+
+    Filter whereNotIn(Filter matches) {
+        return Filter.where(field, Domain.notNull(field).minus(matches.valuesOf(field)));
+    }
+
+    /** The records for which {@code field operator constant} has this truth value. */
+    Filter compared(String operator, PlanConstant constant, boolean truth) {
+        if (operator.endsWith("DISTINCT FROM")) {
+            Values same = constant.isNull() ? Values.NULL : satisfying("=", constant);
+            return Filter.where(
+                    field,
+                    operator.contains("NOT") == truth ? same : Domain.of(field).minus(same));
+        }
+        if (constant.isNull()) {
+            return Filter.NONE;
+        }
+        Values satisfying = satisfying(operator.equals("!=") ? "=" : operator, constant);
+        return Filter.where(
+                field,
+                operator.equals("!=") != truth
+                        ? satisfying
+                        : Domain.notNull(field).minus(satisfying));
+    }
+
+    private Values satisfying(String operator, PlanConstant constant) {
+        if (field.type() == FieldType.STRING) {
+            return equalText(operator, constant.text());
+        }
+        BigDecimal number = constant.number()
+                .orElseThrow(() -> new Declined("The constant is infinite, or of a type that is not pushed."));
+        if (number.toBigInteger().abs().bitLength() > exactBits) {
+            throw new Declined("The comparison rounds large numbers. Write the constant as a whole number.");
+        }
+        BigDecimal ticks = number.multiply(BigDecimal.valueOf(Domain.ticksPerSecond(field)));
+        BigInteger firstNotBelow = rounded(ticks, RoundingMode.CEILING);
+        BigInteger firstAbove = rounded(ticks, RoundingMode.FLOOR).add(BigInteger.valueOf(stepTicks));
+        Values all = Domain.notNull(field);
+        return switch (operator) {
+            case "=" -> Values.between(firstNotBelow, firstAbove.subtract(BigInteger.ONE));
+            case ">=" -> Values.between(firstNotBelow, all.last());
+            case ">" -> Values.between(firstAbove, all.last());
+            case "<=" -> Values.between(all.first(), firstAbove.subtract(BigInteger.ONE));
+            case "<" -> Values.between(all.first(), firstNotBelow.subtract(BigInteger.ONE));
+            default -> throw new Declined("The operator " + operator + " is not pushed.");
+        };
+    }
+
+    private BigInteger rounded(BigDecimal ticks, RoundingMode direction) {
+        return ticks.divide(BigDecimal.valueOf(stepTicks), 0, direction)
+                .toBigInteger()
+                .multiply(BigInteger.valueOf(stepTicks));
+    }
+
+    private static Values equalText(String operator, String text) {
+        if (!operator.equals("=")) {
+            throw new Declined("Text is pushed only with =, <> and IN.");
+        }
+        // Any bad bytes are read as this character.
+        if (text.indexOf('\uFFFD') >= 0) {
+            throw new Declined("U+FFFD stands for many stored bytes.");
+        }
+        return Domain.equalTo(text);
+    }
+}

@@ -1,0 +1,63 @@
+package io.hdmcp.sql;
+
+import static io.hdmcp.failure.Code.INVALID_SQL;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Constant;
+import io.hdmcp.schema.Names;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Puts a constant node in place of each {@code $name}. A value is never SQL text, so it cannot change the statement, and
+ * as a constant it is pushed down like any other.
+ */
+final class Parameters implements Rewriter.Rule {
+    private final Map<String, Constant> values;
+    private final SqlParser parser;
+    private final Set<String> unused;
+
+    private Parameters(Map<String, Constant> values, SqlParser parser) {
+        this.values = values;
+        this.parser = parser;
+        this.unused = new TreeSet<>(values.keySet());
+    }
+
+    static Draft bind(Draft draft, Map<String, Constant> values, SqlParser parser) {
+        Parameters rule = new Parameters(values, parser);
+        Draft bound = draft.rewrite(rule, parser);
+        if (!rule.unused.isEmpty()) {
+            // The caller would take the answer for one that the value had narrowed.
+            throw new Failure(
+                    INVALID_SQL,
+                    "The SQL does not use $" + String.join(" or $", rule.unused)
+                            + " as a value. Have its author write that outside quotes and comments.");
+        }
+        return bound;
+    }
+
+    @Override
+    public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
+        if (!SyntaxTree.isClass(node, "PARAMETER")) {
+            return Optional.empty();
+        }
+        String name = Names.key(node.path("identifier").asText());
+        Constant value = values.get(name);
+        if (value == null) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "The SQL uses " + Failure.quote("$" + name)
+                            + ", which is not one of its parameters. Have its author declare it.");
+        }
+        unused.remove(name);
+        if (value.text() == null) {
+            return Optional.of(Template.expression("NULL", parser));
+        }
+        ObjectNode text = Template.text(value.text(), parser);
+        return Optional.of(value.cast() == null ? text : Template.expression("_0::" + value.cast(), parser, text));
+    }
+}

@@ -1,0 +1,152 @@
+package io.hdmcp.sql;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.filter.Values;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Reads off an optimised plan what a statement needs of each dataset. DuckDB has moved each condition as far down as
+ * outer joins, aggregates, windows and LIMIT allow, so what stands right above a scan holds for every record that
+ * matters to it.
+ */
+final class Scans {
+    private static final String NO_CONDITION =
+            "One reference to the table has no condition of its own, so it needs every record. A condition that"
+                    + " compares with another table or a subquery, or applies after an aggregate, window, LIMIT or outer join, does not reach the"
+                    + " table. Put literal conditions in the WHERE of each reference.";
+
+    private final Dataset dataset;
+    private final String table;
+    private final List<Filter> filters = new ArrayList<>();
+    private final List<Values> timeConditions = new ArrayList<>();
+    private final Set<Need.Unpushed> unpushed = new LinkedHashSet<>();
+
+    private Scans(Dataset dataset, String table) {
+        this.dataset = dataset;
+        this.table = table;
+    }
+
+    static List<Need> needs(String optimizedPlan, List<Dataset> datasets) {
+        Optional<JsonNode> plans = read(optimizedPlan);
+        return IntStream.range(0, datasets.size())
+                .mapToObj(
+                        i -> plans.map(new Scans(datasets.get(i), SqlParser.plannedTable(i))::need)
+                                .orElseGet(
+                                        () -> new Need(
+                                                datasets.get(i),
+                                                Filter.ALL,
+                                                List.of(),
+                                                List.of(
+                                                        new Need.Unpushed(
+                                                                "the whole query",
+                                                                "Its conditions cannot be worked out when it uses rowid or a constant beyond 128 bits.")))))
+                .toList();
+    }
+
+    private static Optional<JsonNode> read(String plan) {
+        try {
+            return Optional.ofNullable(SyntaxTree.read(plan).get("plans"));
+        } catch (Failure notWritten) {
+            return Optional.empty();
+        }
+    }
+
+    private Need need(JsonNode plans) {
+        plans.forEach(plan -> visit(plan, new ArrayDeque<>()));
+        return new Need(dataset, Filter.anyOf(filters), List.copyOf(timeConditions), List.copyOf(unpushed));
+    }
+
+    private void visit(JsonNode operator, Deque<JsonNode> above) {
+        if (is(operator, "GET") && operator.at("/function_data/table").asText().equals(table)) {
+            filters.add(scan(operator, List.copyOf(above)));
+        }
+        above.push(operator);
+        operator.path("children").forEach(child -> visit(child, above));
+        above.pop();
+    }
+
+    /** {@code above} starts with the scan's parent. */
+    private Filter scan(JsonNode get, List<JsonNode> above) {
+        List<Optional<Field>> columns = get.path("column_indexes")
+                .valueStream()
+                .map(column -> Optional.of(column.path("index").asLong())
+                        .filter(index -> index >= 0 && index < dataset.fields().size())
+                        .map(index -> dataset.fields().get(index.intValue())))
+                .toList();
+        List<Filter> all = new ArrayList<>();
+        boolean leftView = false;
+        for (JsonNode operator : above) {
+            Conditions conditions = new Conditions(columns);
+            JsonNode expressions = operator.path("expressions");
+            if (is(operator, "FILTER")) {
+                expressions.forEach(condition -> all.add(translate(condition, conditions)));
+            } else if (is(operator, "LIMIT") && !leftView) {
+                // The first LIMIT is the planner's own, which keeps conditions out of the scan. Any other ends the
+                // search.
+                leftView = true;
+            } else {
+                noteTimesIn(expressions, conditions, Filter.allOf(all));
+                if (!is(operator, "PROJECTION")) {
+                    noteJoin(operator);
+                    break;
+                }
+                columns = expressions.valueStream().map(conditions::column).toList();
+            }
+        }
+        if (all.isEmpty()) {
+            unpushed.add(new Need.Unpushed("none", NO_CONDITION));
+        }
+        Filter filter = Filter.allOf(all);
+        noteTimes(filter);
+        return filter;
+    }
+
+    private void noteJoin(JsonNode operator) {
+        operator.path("conditions")
+                .forEach(
+                        condition -> unpushed.add(
+                                new Need.Unpushed(
+                                        PlanText.ofJoin(condition),
+                                        "It compares with another table, VALUES or a subquery. To have a list pushed, write it out, as in src IN ('10.0.0.1', '10.0.0.2').")));
+    }
+
+    private Filter translate(JsonNode condition, Conditions conditions) {
+        Set<String> reasons = new LinkedHashSet<>();
+        Filter filter = conditions.whereTrue(condition, reasons::add);
+        if (!reasons.isEmpty()) {
+            unpushed.add(new Need.Unpushed(PlanText.of(condition), String.join(" ", reasons)));
+        }
+        return filter;
+    }
+
+    /** Finds the likes of {@code count(*) FILTER (ts > ...)}, which ask about a time as plainly as WHERE does. */
+    private void noteTimesIn(JsonNode node, Conditions conditions, Filter where) {
+        if (node.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*|OPERATOR_NOT")) {
+            noteTimes(conditions.whereTrue(node, reason -> {}).and(where));
+        } else {
+            node.forEach(child -> noteTimesIn(child, conditions, where));
+        }
+    }
+
+    private void noteTimes(Filter filter) {
+        Field time = dataset.timeField();
+        if (time != null) {
+            filter.clauses().forEach(clause -> timeConditions.add(clause.of(time)));
+        }
+    }
+
+    private static boolean is(JsonNode operator, String type) {
+        return operator.path("type").asText().equals("LOGICAL_" + type);
+    }
+}

@@ -1,0 +1,150 @@
+package io.hdmcp.sql;
+
+import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.sql.SyntaxTree.functionName;
+import static io.hdmcp.sql.SyntaxTree.isClass;
+import static io.hdmcp.sql.SyntaxTree.location;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Address;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.SqlType;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Rewrites the string literals whose meaning depends on what they meet, which the bound plan tells: a prefix that is
+ * compared like an address, an address that meets an integer, and a time with a zone.
+ *
+ * <p>An expression that is written twice, as in SELECT and GROUP BY, is bound once, so the plan lacks the other copy.
+ * That twin must be changed alike, or the two would no longer match.
+ */
+final class TypedLiterals implements Rewriter.Rule {
+    private static final Set<String> NUMBERS = Set.of("BIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "DECIMAL", "DOUBLE");
+    private static final Set<String> VALUE_EXPRESSIONS = Set.of("BETWEEN", "CASE", "CAST", "COMPARISON", "OPERATOR");
+
+    private final BoundPlan plan;
+    private final IntegerColumns integerColumns;
+    private final SqlParser parser;
+
+    TypedLiterals(BoundPlan plan, List<Dataset> datasets, SqlParser parser) {
+        this.plan = plan;
+        this.integerColumns = new IntegerColumns(datasets);
+        this.parser = parser;
+    }
+
+    @Override
+    public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
+        Optional<String> literal = SyntaxTree.stringConstant(node);
+        if (literal.isPresent()) {
+            return Zones.isZoned(literal.get())
+                    ? zonedTime(node, literal.get(), enclosing)
+                    : addressAsNumber(node, literal.get(), enclosing);
+        }
+        if (Set.of("<<=", ">>=").contains(functionName(node))) {
+            SyntaxTree.arguments(node)
+                    .forEach(side -> SyntaxTree.stringConstant(side)
+                            .ifPresent(prefix -> integerColumns.checkPrefix(prefix, node)));
+        }
+        return switch (node.path("type").asText()) {
+            case "COMPARE_EQUAL" -> equalsPrefix(node);
+            case "COMPARE_NOTEQUAL" -> equalsPrefix(node).map(this::not);
+            case "COMPARE_IN" -> inPrefixes(node);
+            case "COMPARE_NOT_IN" -> inPrefixes(node).map(this::not);
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<ObjectNode> equalsPrefix(ObjectNode comparison) {
+        JsonNode left = comparison.get("left");
+        JsonNode right = comparison.get("right");
+        if (meetsAddress(right, comparison)) {
+            return Optional.of(within(left, right));
+        }
+        return meetsAddress(left, comparison) ? Optional.of(within(right, left)) : Optional.empty();
+    }
+
+    private Optional<ObjectNode> inPrefixes(ObjectNode in) {
+        JsonNode needle = in.at("/children/0");
+        boolean needleIsPrefix = meetsAddress(needle, in);
+        ArrayNode hosts = Json.array().add(needle);
+        ArrayNode alternatives = Json.array();
+        in.get("children").valueStream().skip(1).forEach(item -> {
+            if (needleIsPrefix) {
+                alternatives.add(within(item, needle));
+            } else if (meetsAddress(item, in)) {
+                alternatives.add(within(needle, item));
+            } else {
+                hosts.add(item);
+            }
+        });
+        if (alternatives.isEmpty()) {
+            return Optional.empty();
+        }
+        if (hosts.size() > 1) {
+            alternatives.add(Template.expression("0 IN (0)", parser).<ObjectNode>set("children", hosts));
+        }
+        return Optional.of(Template.expression("0 OR 0", parser).set("children", alternatives));
+    }
+
+    /** Whether this is a prefix that is used as an address or a number. One that meets text stays text. */
+    private boolean meetsAddress(JsonNode operand, JsonNode enclosing) {
+        if (!Spellings.isPrefix(operand)) {
+            return false;
+        }
+        Set<String> types = typesOf(operand, SyntaxTree.stringConstant(operand).orElseThrow(), enclosing);
+        return !types.isEmpty()
+                && types.stream().allMatch(type -> type.equals(SqlType.ADDRESS_CARRIER) || NUMBERS.contains(type));
+    }
+
+    private ObjectNode within(JsonNode address, JsonNode prefix) {
+        integerColumns.checkPrefix(SyntaxTree.stringConstant(prefix).orElseThrow(), address);
+        return Template.expression("_0 <<= _1", parser, address, prefix);
+    }
+
+    private ObjectNode not(ObjectNode condition) {
+        return Template.expression("NOT _0", parser, condition);
+    }
+
+    private Optional<ObjectNode> addressAsNumber(ObjectNode literal, String text, JsonNode enclosing) {
+        Set<String> types = typesOf(literal, text, enclosing);
+        if (types.isEmpty() || !NUMBERS.containsAll(types)) {
+            return Optional.empty();
+        }
+        return Address.parse(text)
+                .map(address -> Template.text(integerColumns.numberOf(address, text, enclosing), parser));
+    }
+
+    private Optional<ObjectNode> zonedTime(ObjectNode literal, String text, JsonNode enclosing) {
+        // A written cast is routed by itself.
+        if (isClass(enclosing, "CAST")) {
+            return Optional.empty();
+        }
+        Set<String> types = typesOf(literal, text, enclosing);
+        if (types.isEmpty() && enclosing.isMissingNode()) {
+            return Optional.empty();
+        }
+        if (types.isEmpty()) {
+            // Used up in binding, so there is no telling how it was read.
+            throw new Failure(
+                    INVALID_SQL, "The zone in " + Failure.quote(text) + " could be dropped here. " + Zones.ADVICE);
+        }
+        boolean isTime = types.stream().allMatch(Zones::isZoneless) && Zones.survivesAsTimestamptz(text);
+        return isTime
+                ? Optional.of(Template.expression("_0::TIMESTAMPTZ::TIMESTAMP", parser, literal))
+                : Optional.empty();
+    }
+
+    private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosing) {
+        Set<String> types = plan.typesOfLiteral(location(literal), text);
+        // A function may use a literal up as it binds, so there an absent one need not be a twin.
+        boolean isTwin = types.isEmpty()
+                && VALUE_EXPRESSIONS.contains(enclosing.path("class").asText());
+        return isTwin ? plan.typesOfText(text) : types;
+    }
+}

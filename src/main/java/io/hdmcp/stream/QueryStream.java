@@ -1,0 +1,207 @@
+package io.hdmcp.stream;
+
+import static io.hdmcp.failure.Code.CANCELLED;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.access.Gate;
+import io.hdmcp.access.Listener;
+import io.hdmcp.access.Secrets;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.query.Answer;
+import io.hdmcp.query.Arguments;
+import io.hdmcp.query.FullScanQuestion;
+import io.hdmcp.query.Progress;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.hdmcp.query.Statement;
+import io.hdmcp.sse.EventStream;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.ext.web.RoutingContext;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code POST /v1/query}, from {@code accepted} to {@code done} or {@code error}. One event loop owns it. */
+final class QueryStream {
+    private static final List<String> OF_FETCH =
+            List.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
+    private static final List<String> OF_FOLLOW_UP = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
+    private static final Duration ANSWER_PATIENCE = Duration.ofMinutes(2);
+    /** For a reader to take one piece of the rows. */
+    private static final Duration READER_PATIENCE = Duration.ofMinutes(5);
+
+    final String id = Secrets.next();
+
+    private final RoutingContext context;
+    private final Vertx vertx;
+    private final Caller caller;
+    private final Queries queries;
+    private final Spool.Space space;
+    private final EventStream events;
+    private final Cancellation cancellation = new Cancellation();
+    private @Nullable Promise<Void> consent;
+    /** A piece of the spool may end inside an event, so nothing else may be written meanwhile. */
+    private boolean sendingRows;
+
+    QueryStream(RoutingContext context, Queries queries, Spool.Space space) {
+        this.context = context;
+        this.vertx = context.vertx();
+        this.caller = Gate.callerOf(context);
+        this.queries = queries;
+        this.space = space;
+        this.events = new EventStream(context.request());
+    }
+
+    Future<?> run(JsonNode values) {
+        context.response()
+                .closeHandler(closed -> cancellation.cancel(new Failure(CANCELLED, "The client disconnected.")));
+        send("accepted", Json.object().put("query_id", id));
+        return Future.succeededFuture()
+                .compose(begun -> {
+                    Arguments arguments =
+                            new Arguments(values, values.hasNonNull("fetch_id") ? OF_FOLLOW_UP : OF_FETCH);
+                    Spool spool = new Spool(
+                            space,
+                            arguments
+                                    .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
+                                    .orElse(Long.MAX_VALUE));
+                    return ask(arguments, spool)
+                            .compose(answer -> deliver(answer, spool))
+                            .eventually(() -> vertx.executeBlocking(spool::close, false));
+                })
+                .onFailure(this::fail)
+                .andThen(ended -> context.response().end());
+    }
+
+    private void fail(Throwable cause) {
+        Failure failure = Failure.from(cause);
+        if (sendingRows) {
+            Listener.cutOff(context.request());
+        } else {
+            send("error", json(failure));
+        }
+    }
+
+    static ObjectNode json(Failure failure) {
+        return Json.object().put("code", failure.code().name()).put("message", failure.getMessage());
+    }
+
+    private Future<Answer> ask(Arguments arguments, Spool rows) {
+        String fetchId = arguments.text("fetch_id");
+        if (fetchId != null) {
+            return queries.stream(
+                    id,
+                    new Requests.FollowUp(
+                            caller, arguments.text("proxy_name"), fetchId, false, Statement.from(arguments), rows),
+                    cancellation,
+                    this::report);
+        }
+        Function<Requests.Consent, Future<Answer>> fetch = given -> queries.stream(
+                id,
+                Requests.Execute.from(
+                        caller, arguments.text("proxy_name"), Statement.from(arguments), arguments, given, rows),
+                cancellation,
+                this::report);
+        return fetch.apply(Requests.Consent.EXPECTED)
+                .recover(cause -> cause instanceof FullScanQuestion scan
+                        ? awaitConsent(scan).compose(yes -> fetch.apply(Requests.Consent.GIVEN))
+                        : Future.failedFuture(cause));
+    }
+
+    private void report(Progress progress) {
+        if (!cancellation.isCancelled() && !sendingRows) {
+            send(
+                    "progress",
+                    Json.object()
+                            .put("phase", progress.phase().label())
+                            .put("records", progress.records())
+                            .put(
+                                    "estimated_records",
+                                    progress.estimatedRecords() == 0 ? null : progress.estimatedRecords()));
+        }
+    }
+
+    private Future<Void> awaitConsent(FullScanQuestion scan) {
+        Promise<Void> asked = Promise.promise();
+        consent = asked;
+        send(
+                "full_scan",
+                Json.object()
+                        .put("query_id", id)
+                        .put("batches", scan.batches)
+                        .put("records", scan.records)
+                        .put("bytes", scan.bytes));
+        long timer = vertx.setTimer(
+                ANSWER_PATIENCE.toMillis(),
+                late -> asked.tryFail(new Failure(
+                        CANCELLED,
+                        "Nobody agreed to the full scan within " + ANSWER_PATIENCE.toMinutes()
+                                + " minutes. Run it again, or give a window.")));
+        return cancellation.race(asked.future()).andThen(ended -> vertx.cancelTimer(timer));
+    }
+
+    /** Whether this query was waiting for that caller's answer. */
+    boolean answer(Caller from, boolean proceed) {
+        return consent != null
+                && from.hasIdentityOf(caller)
+                && (proceed
+                        ? consent.tryComplete()
+                        : consent.tryFail(new Failure(CANCELLED, "The full scan was declined. Give a window.")));
+    }
+
+    private Future<Void> deliver(Answer answer, Spool spool) {
+        send("columns", Json.object().set("columns", answer.columnsJson()));
+        sendingRows = true;
+        Promise<Void> sent = Promise.promise();
+        sendNextPiece(spool, sent);
+        return sent.future().onSuccess(all -> {
+            sendingRows = false;
+            long total = answer.result().totalRows();
+            boolean truncated = spool.rowCount() < total;
+            send(
+                    "done",
+                    answer.summaryJson(
+                            spool.rowCount(),
+                            truncated,
+                            truncated
+                                    ? List.of("Only the first " + spool.rowCount() + " of " + total
+                                            + " rows were sent (max_rows).")
+                                    : List.of()));
+        });
+    }
+
+    /** Each waits until the socket has taken the last, so memory stays flat at any reader's pace. */
+    private void sendNextPiece(Spool spool, Promise<Void> sent) {
+        vertx.executeBlocking(spool::nextPiece, false).onFailure(sent::fail).onSuccess(piece -> {
+            if (piece.length == 0) {
+                sent.complete();
+                return;
+            }
+            context.response()
+                    .write(Buffer.buffer(piece))
+                    .timeout(READER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                    .onSuccess(taken -> sendNextPiece(spool, sent))
+                    .onFailure(gone -> sent.fail(new Failure(CANCELLED, "The client stopped reading.")));
+        });
+    }
+
+    void keepAlive() {
+        if (!sendingRows) {
+            events.keepAlive();
+        }
+    }
+
+    private void send(String event, ObjectNode data) {
+        events.send(event, new String(Json.bytes(data), UTF_8));
+    }
+}

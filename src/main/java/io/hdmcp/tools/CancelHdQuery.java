@@ -1,0 +1,33 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+
+/** Stops a query. */
+final class CancelHdQuery implements Tool {
+    private static final String DESCRIPTION =
+            "Stop a running query, and return its status. One that has already ended stays as it is.";
+    private static final List<Parameter> PARAMETERS = List.of(Parameter.QUERY_ID);
+
+    private final Queries queries;
+
+    CancelHdQuery(Queries queries) {
+        this.queries = queries;
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition("cancel_hd_query", "Cancel a query", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        String id = Parameter.read(PARAMETERS, call).requiredText("query_id");
+        return queries.status(new Requests.Status(call.caller(), id, Duration.ZERO, true), call.cancellation());
+    }
+}

@@ -1,0 +1,64 @@
+package io.hdmcp.tools;
+
+import static io.hdmcp.failure.Code.BUSY;
+
+import io.hdmcp.access.Caller;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.mcp.ListedTool;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** The queries that callers have defined for themselves. One event loop owns it. */
+final class DefinedQueries {
+    static final Duration LIFETIME = Duration.ofHours(8);
+    static final int MAX_FOR_ONE = 50;
+
+    private static final int MAX_IN_ALL = 2000;
+
+    private final Map<Caller, Map<String, Entry>> byOwner = new HashMap<>();
+    private final Consumer<Caller> onChange;
+    private int count;
+
+    private record Entry(ListedTool tool, long expiryTimer) {}
+
+    DefinedQueries(Consumer<Caller> onChange) {
+        this.onChange = onChange;
+    }
+
+    List<ListedTool> of(Caller caller) {
+        return byOwner.getOrDefault(caller.inSession(null), Map.of()).values().stream()
+                .map(Entry::tool)
+                .toList();
+    }
+
+    /** It replaces one of the same name. */
+    void define(Caller caller, ListedTool tool, Duration lifetime) {
+        Caller owner = caller.inSession(null);
+        Vertx vertx = Vertx.currentContext().owner();
+        Map<String, Entry> own = byOwner.getOrDefault(owner, new TreeMap<>());
+        Entry replaced = own.get(tool.name());
+        if (replaced != null) {
+            vertx.cancelTimer(replaced.expiryTimer());
+        } else if (own.size() == MAX_FOR_ONE || count == MAX_IN_ALL) {
+            throw new Failure(
+                    BUSY,
+                    "There is room for " + MAX_FOR_ONE + " defined queries a caller, and " + MAX_IN_ALL
+                            + " in all. Define it under a name that you no longer need.");
+        } else {
+            count++;
+        }
+        own.put(tool.name(), new Entry(tool, vertx.setTimer(lifetime.toMillis(), expired -> {
+            count--;
+            own.remove(tool.name());
+            byOwner.remove(owner, Map.of());
+            onChange.accept(owner);
+        })));
+        byOwner.put(owner, own);
+        onChange.accept(owner);
+    }
+}

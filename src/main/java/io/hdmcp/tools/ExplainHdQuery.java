@@ -1,0 +1,46 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Arguments;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Says what a fetch would move, and why. */
+final class ExplainHdQuery implements Tool {
+    private static final String DESCRIPTION = """
+            Show what execute_hd_query would do with the same arguments, without fetching: batches, estimated records, \
+            the filter pushed to the store, each condition that is not pushed and why, and the engine's plan. Use it \
+            before a long window, or to mend a query that was slow or TOO_LARGE. It does not return the query's rows.""";
+
+    private static final List<Parameter> PARAMETERS = Stream.concat(
+                    ExecuteHdQuery.PARAMETERS.stream(),
+                    Stream.of(Parameter.flag(
+                            "analyze", "Really fetch and run it, for timings and records examined against returned.")))
+            .toList();
+
+    private final Queries queries;
+
+    ExplainHdQuery(Queries queries) {
+        this.queries = queries;
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition("explain_hd_query", "Explain a query", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        Arguments arguments = Parameter.read(PARAMETERS, call);
+        Requests.Execute query = Fetching.request(call, arguments, new RowBudget(arguments));
+        return queries.explain(
+                        new Requests.Explain(query, arguments.flag("analyze")),
+                        call.cancellation(),
+                        Fetching.watcher(call))
+                .recover(Fetching::asking);
+    }
+}

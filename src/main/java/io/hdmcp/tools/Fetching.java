@@ -1,0 +1,106 @@
+package io.hdmcp.tools;
+
+import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.Code.REFUSED;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.engine.RowSink;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.mcp.Question;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Arguments;
+import io.hdmcp.query.FullScanQuestion;
+import io.hdmcp.query.Phase;
+import io.hdmcp.query.Progress;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.hdmcp.query.Statement;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What the tools that fetch do alike: report progress, and put a full scan to the person. */
+final class Fetching {
+    private static final String FULL_SCAN = "full_scan";
+    private static final String PROCEED = "proceed";
+
+    private Fetching() {}
+
+    /** Fetches and answers. With no {@code fixedProxy}, the arguments name one. */
+    static Future<ObjectNode> answer(
+            Queries queries,
+            Tool.Call call,
+            List<Parameter> parameters,
+            @Nullable String fixedProxy,
+            Function<Arguments, Statement> statement) {
+        // Before the arguments are checked: a call that fails on them is still the session's latest.
+        LatestFetches.Attempt attempt = LatestFetches.of(call.session())
+                .begin(
+                        fixedProxy != null
+                                ? fixedProxy
+                                : call.arguments().path("proxy_name").textValue());
+        return Future.succeededFuture()
+                .compose(begun -> {
+                    Arguments arguments = Parameter.read(parameters, call);
+                    RowBudget budget = new RowBudget(arguments);
+                    String proxy = fixedProxy != null ? fixedProxy : arguments.text("proxy_name");
+                    Requests.Execute request = Requests.Execute.from(
+                            call.caller(), proxy, statement.apply(arguments), arguments, consent(call), budget);
+                    return queries.execute(request, call.cancellation(), watcher(call))
+                            .onSuccess(attempt::succeeded)
+                            .map(budget::render);
+                })
+                .onFailure(cause -> attempt.failed())
+                .recover(Fetching::asking);
+    }
+
+    /** With the caller's own SQL. */
+    static Requests.Execute request(Tool.Call call, Arguments arguments, RowSink rows) {
+        return Requests.Execute.from(
+                call.caller(), arguments.text("proxy_name"), Statement.from(arguments), arguments, consent(call), rows);
+    }
+
+    private static Requests.Consent consent(Tool.Call call) {
+        Question.Reply reply = call.replies().get(FULL_SCAN);
+        if (reply == null) {
+            return call.canAsk() ? Requests.Consent.OBTAINABLE : Requests.Consent.UNOBTAINABLE;
+        }
+        if (reply.action() == Question.Action.CANCEL) {
+            throw new Failure(
+                    CANCELLED,
+                    "The person dismissed the question about the full scan. Pass last_seconds or start_time.");
+        }
+        if (reply.action() != Question.Action.ACCEPT
+                || !reply.content().path(PROCEED).booleanValue()) {
+            throw new Failure(
+                    REFUSED,
+                    "The person did not agree to the full scan (full_scan: ask in proxies.yaml). Pass last_seconds or start_time.");
+        }
+        return Requests.Consent.GIVEN;
+    }
+
+    static <T> Future<T> asking(Throwable cause) {
+        if (!(cause instanceof FullScanQuestion scan)) {
+            return Future.failedFuture(cause);
+        }
+        ObjectNode schema = Json.object().put("type", "object");
+        schema.putObject("properties").putObject(PROCEED).put("type", "boolean").put("title", "Run the full scan");
+        schema.putArray("required").add(PROCEED);
+        return Future.failedFuture(new Question(FULL_SCAN, scan.question, schema));
+    }
+
+    static Consumer<Progress> watcher(Tool.Call call) {
+        return progress -> {
+            if (progress.phase() == Phase.FETCHING) {
+                call.progress()
+                        .report(
+                                progress.records(),
+                                progress.estimatedRecords(),
+                                "Fetched " + progress.records() + " records");
+            }
+        };
+    }
+}

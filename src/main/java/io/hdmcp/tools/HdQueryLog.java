@@ -1,0 +1,35 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.vertx.core.Future;
+import java.util.List;
+
+/** Says what became of earlier queries, and where their time went. */
+final class HdQueryLog implements Tool {
+    private static final String DESCRIPTION = """
+            List your recent queries, newest first. With query_id, show why one was slow: its phases, its streams, and its \
+            stalls, longest first, each already measured and attributed to the queue, the Proxy, a stream, the load or the engine.""";
+    private static final List<Parameter> PARAMETERS =
+            List.of(Parameter.text("query_id", "The query_id in a result, in a TIMEOUT, or in this list."));
+
+    private final Queries queries;
+
+    HdQueryLog(Queries queries) {
+        this.queries = queries;
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition("hd_query_log", "Show recent queries", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        return queries.log(
+                new Requests.Log(call.caller(), Parameter.read(PARAMETERS, call).text("query_id")),
+                call.cancellation());
+    }
+}

@@ -1,0 +1,54 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Arguments;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Requests;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.List;
+
+/** Gives a background query's state, and in the end its result. */
+final class HdQueryStatus implements Tool {
+    /** Clients give up on a call at 60 s. */
+    private static final int MAX_WAIT_SECONDS = 45;
+
+    private static final String DESCRIPTION = """
+            The state of a query from submit_hd_query: queued, fetching, evaluating, done (only then is there a result), \
+            failed, cancelled, or refused (a rule forbids it, so do not retry).""";
+    private static final List<Parameter> PARAMETERS = List.of(
+            Parameter.QUERY_ID,
+            Parameter.integer(
+                    "wait_seconds",
+                    0,
+                    MAX_WAIT_SECONDS,
+                    "Wait up to this long for it to end; 0 by default. Pass 30 and do not poll."));
+
+    private final Queries queries;
+
+    HdQueryStatus(Queries queries) {
+        this.queries = queries;
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition(
+                "hd_query_status", "Get a background query's result", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        Arguments arguments = Parameter.read(PARAMETERS, call);
+        long seconds = arguments
+                .integer("wait_seconds", 0, Long.MAX_VALUE, "a whole number from 0 to " + MAX_WAIT_SECONDS)
+                .orElse(0);
+        return queries.status(
+                new Requests.Status(
+                        call.caller(),
+                        arguments.requiredText("query_id"),
+                        Duration.ofSeconds(Math.min(seconds, MAX_WAIT_SECONDS)),
+                        false),
+                call.cancellation());
+    }
+}

@@ -1,0 +1,74 @@
+package io.hdmcp.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.NamedQuery;
+import io.hdmcp.json.Json;
+import io.hdmcp.mcp.ListedTool;
+import io.hdmcp.mcp.Tool;
+import io.hdmcp.query.Queries;
+import io.hdmcp.query.Statement;
+import io.hdmcp.schema.Constant;
+import io.hdmcp.schema.ValueType;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A named query, called with its parameters and the window arguments. */
+final class NamedQueryTool implements Tool {
+    private final Queries queries;
+    private final NamedQuery query;
+    private final List<Parameter> parameters = new ArrayList<>();
+
+    /** With a {@code proxy}, it is that Proxy's alone. */
+    record Listed(@Nullable String proxy, ListedTool tool) {}
+
+    NamedQueryTool(Queries queries, NamedQuery query) {
+        this.queries = queries;
+        this.query = query;
+        query.parameters().forEach(declared -> parameters.add(parameter(declared)));
+        parameters.addAll(ExecuteHdQuery.PARAMETERS);
+        parameters.remove(Parameter.SQL_QUERY);
+        if (query.proxy() != null) {
+            parameters.remove(Parameter.PROXY_NAME);
+        }
+    }
+
+    static List<Listed> listed(Queries queries, List<NamedQuery> named) {
+        return named.stream()
+                .map(query -> new Listed(query.proxy(), ListedTool.of(new NamedQueryTool(queries, query))))
+                .toList();
+    }
+
+    private static Parameter parameter(NamedQuery.Parameter declared) {
+        boolean numeric = declared.type() == ValueType.NUMBER || declared.type() == ValueType.INTEGER;
+        String description = declared.description() + " It is " + declared.type().expected
+                + (declared.fallback() == null ? "." : "; " + declared.fallback() + " by default.");
+        return new Parameter(
+                declared.name(),
+                Json.object()
+                        .put("type", numeric ? declared.type().label() : "string")
+                        .put("description", description.strip()),
+                declared.isRequired());
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition(
+                query.name(),
+                query.name().replace('_', ' '),
+                query.description() + " Give a window: last_seconds, or start_time and end_time.",
+                Parameter.inputSchema(parameters));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        return Fetching.answer(queries, call, parameters, query.proxy(), arguments -> {
+            Map<String, Constant> values = new LinkedHashMap<>();
+            query.parameters().forEach(declared -> values.put(declared.name(), arguments.constant(declared)));
+            return new Statement(query.sql(), query.name(), values);
+        });
+    }
+}

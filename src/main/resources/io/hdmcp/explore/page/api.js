@@ -1,0 +1,75 @@
+// The service, through Data Explore's own port. URLs are relative, so that any path prefix works.
+/** @import {Result, Tool, Watch} from "./types.js" */
+
+export class Failure extends Error {
+  /** @param {string} code @param {string} message */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {string} text such as "REFUSED: Why." */
+function failureIn(text) {
+  const [, code, message] = /^([A-Z_]+): (.*)/s.exec(text) ?? [];
+  return code ? new Failure(code, message) : new Failure("UPSTREAM", text.slice(0, 300));
+}
+
+/** @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
+async function post(path, body, signal) {
+  const headers = { "Content-Type": "application/json" };
+  const response = await fetch(`api/${path}`, { method: "POST", headers, body: JSON.stringify(body), signal });
+  if (response.ok) return response;
+  if (!response.headers.get("Content-Type")?.includes("json")) throw failureIn(await response.text());
+  const refusal = await response.json();
+  throw new Failure(refusal.code ?? "UPSTREAM", refusal.message ?? refusal.error?.message);
+}
+
+/** @param {string} method @param {object} params @param {AbortSignal} [signal] */
+async function request(method, params, signal) {
+  const { result, error } = await (await post("mcp", { jsonrpc: "2.0", id: 1, method, params }, signal)).json();
+  if (error) throw new Failure("REFUSED", error.message);
+  return result;
+}
+
+/** @returns {Promise<Tool[]>} */
+export const listTools = async () => (await request("tools/list", {})).tools;
+
+/** @param {string} name @param {object} args @param {AbortSignal} [signal] */
+export async function callTool(name, args, signal) {
+  const result = await request("tools/call", { name, arguments: args }, signal);
+  if (result.isError) throw failureIn(result.content[0].text);
+  return result.structuredContent;
+}
+
+/** @param {Response} response */
+async function* eventsOf(response) {
+  const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const blocks = (rest + read.value).split("\n\n");
+    rest = blocks.pop() ?? "";
+    for (const block of blocks) {
+      const [, name, data] = /^event: (\w+)\ndata: (.*)/s.exec(block) ?? [];
+      if (name) yield { name, data: JSON.parse(data) };
+    }
+  }
+}
+
+/** Only a stream that ends in `done` gives a result. @param {object} args @param {Watch} watch @returns {Promise<Result>} */
+export async function stream(args, { onProgress, onFullScan, signal }) {
+  let columns = [];
+  const batches = [];
+  for await (const { name, data } of eventsOf(await post("v1/query", args, signal))) {
+    if (name === "progress") onProgress(data);
+    else if (name === "columns") columns = data.columns;
+    else if (name === "rows") batches.push(data.rows);
+    else if (name === "done") return { ...data, columns, rows: batches.flat() };
+    else if (name === "error") throw new Failure(data.code, data.message);
+    else if (name === "full_scan") {
+      // If the answer is lost, the stream itself says so in the end.
+      onFullScan(data).then((proceed) => post(`v1/query/${data.query_id}/answer`, { proceed }, signal).catch(() => {}));
+    }
+  }
+  throw new Failure("INCOMPLETE", "The connection ended before the result did. Run it again.");
+}

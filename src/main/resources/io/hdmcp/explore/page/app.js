@@ -1,0 +1,201 @@
+// The page's model: the state, and what has come of running it.
+import { callTool, Failure } from "./api.js";
+import { kindOf } from "./columns.js";
+import { ask, askHeld, forgetFetch } from "./fetches.js";
+import { filterFor } from "./filters.js";
+import { bucketsOf, commonestOf, questionOf, toolCallOf } from "./questions.js";
+import { plotOf } from "./series.js";
+import { columnOf } from "./sql.js";
+import { openingQuestion, writeUrl } from "./state.js";
+import { spanOf } from "./time.js";
+/** @import {Catalog} from "./catalog.js" */
+/** @import {Buckets, Plot, Series} from "./series.js" */
+/** @import {Progress, Result, Scan, Span, State} from "./types.js" */
+
+/** @typedef {{state: State, span: Span, result: Result, reused: boolean, buckets?: Buckets, plot?: Plot | string}} Answer */
+
+/** @param {unknown} error */
+export const failureOf = (error) =>
+  error instanceof Failure ? error : new Failure("UPSTREAM", `The service cannot be reached (${error}). Run it again.`);
+
+const STARTING = { phase: "starting", records: 0, estimated_records: null };
+
+export class App {
+  /** @type {Answer | undefined} */ answer;
+  /** @type {Failure | undefined} */ failure;
+  /** @type {Progress | undefined} While a query runs. */ progress;
+  /** @type {{scan: Scan, reply(proceed: boolean): void} | undefined} */ scanQuestion;
+  /** @type {string[]} */ suggestions = [];
+  /** What is running, or last ran. */ sql = "";
+  /** @type {string | undefined} Own SQL that has been typed, and not yet run. */ draft;
+  #running = new AbortController();
+
+  /** @param {Catalog} catalog @param {() => void} render */
+  constructor(catalog, render) {
+    this.catalog = catalog;
+    this.render = render;
+    /** The latest time that a range reaches. It stands still between runs, so that changes can reuse the fetch. */
+    this.anchor = catalog.now();
+    this.state = this.#complete({});
+  }
+
+  get dataset() {
+    return this.catalog.dataset(this.state.proxy, this.state.dataset);
+  }
+
+  get span() {
+    return spanOf(this.state.range, this.anchor);
+  }
+
+  /** @param {Partial<State>} parts @returns {State} */
+  #complete(parts) {
+    const { catalog } = this;
+    const { proxy, dataset } = catalog.opening(parts.proxy);
+    const [first] = catalog.takesSql ? [] : catalog.namedQueries;
+    const question = openingQuestion(proxy, catalog.dataset(proxy, parts.dataset ?? "") ?? dataset, catalog.now());
+    return { ...question, named: first ? { name: first.name, values: {} } : null, refresh: 0, theme: "", ...parts };
+  }
+
+  /** Starts afresh from a link or another dataset. @param {Partial<State>} parts @param {boolean} replace the entry in the history */
+  async open(parts, replace) {
+    const { proxy, dataset } = this.#complete(parts);
+    const signal = this.#begin();
+    await this.catalog.reload(proxy, dataset);
+    if (signal.aborted) return;
+    this.state = this.#complete(parts);
+    this.draft = undefined;
+    writeUrl(this.state, replace);
+    await this.#run();
+  }
+
+  /** For what changes no question. @param {Partial<State>} changes */
+  adjust(changes) {
+    this.state = { ...this.state, ...changes };
+    writeUrl(this.state, false);
+    this.render();
+  }
+
+  /** Whatever runs a query runs the SQL that is in view. @param {Partial<State>} changes */
+  update(changes) {
+    const typed = this.draft === undefined ? {} : { sql: this.draft };
+    this.draft = undefined;
+    this.adjust({ ...typed, ...changes });
+    this.#run();
+  }
+
+  /** Fetches again, up to the present. @param {() => Partial<State>} [changes] worked out from a fresh catalogue */
+  async refresh(changes = () => ({})) {
+    const signal = this.#begin();
+    await this.catalog.reload(this.state.proxy, this.state.dataset);
+    if (signal.aborted) return;
+    this.anchor = this.catalog.now();
+    forgetFetch();
+    this.update(changes());
+  }
+
+  /** Stops what was running. */
+  #begin() {
+    this.#running.abort();
+    this.#running = new AbortController();
+    Object.assign(this, { failure: undefined, scanQuestion: undefined, progress: STARTING });
+    this.render();
+    return this.#running.signal;
+  }
+
+  cancel() {
+    this.#running.abort();
+    this.#finish(undefined, new Failure("CANCELLED", "The query was cancelled."));
+  }
+
+  /** @param {Answer | undefined} answer @param {Failure} [failure] */
+  #finish(answer, failure) {
+    Object.assign(this, { answer, failure, progress: undefined, scanQuestion: undefined });
+    this.render();
+  }
+
+  async #run() {
+    const { state, catalog } = this;
+    if ("end" in state.range && state.range.end > this.anchor) this.anchor = catalog.now();
+    const { span } = this;
+    this.sql = "";
+    const signal = this.#begin();
+    try {
+      const { result, reused } = await this.#ask(state, span, signal);
+      const buckets = bucketsOf(state, catalog, span);
+      const plot = buckets && state.view === "records" ? undefined : plotOf(result, buckets);
+      if (!signal.aborted) this.#finish({ state, span, result, reused, buckets, plot });
+    } catch (error) {
+      if (!signal.aborted) this.#finish(undefined, failureOf(error));
+    }
+  }
+
+  /** @param {State} state @param {Span} span @param {AbortSignal} signal @returns {Promise<{result: Result, reused: boolean}>} */
+  async #ask(state, span, signal) {
+    const onProgress = (/** @type {Progress} */ progress) => {
+      if (signal.aborted) return;
+      this.progress = progress;
+      this.render();
+    };
+
+    if (state.named) {
+      const call = toolCallOf(state, this.catalog, span);
+      return { result: await callTool(call.name, call.arguments, signal), reused: false };
+    }
+    const question = questionOf(state, this.catalog, span);
+    this.sql = question.sql;
+    this.render();
+    const answered = await ask(question, { signal, onProgress, onFullScan: (scan) => this.#askPerson(scan) });
+    if (!signal.aborted) this.sql = answered.sql;
+    return answered;
+  }
+
+  /** @param {Scan} scan @returns {Promise<boolean>} */
+  async #askPerson(scan) {
+    const proceed = await new Promise((reply) => {
+      this.scanQuestion = { scan, reply };
+      this.render();
+    });
+    this.scanQuestion = undefined;
+    this.render();
+    return proceed;
+  }
+
+  /** Whether a click on it can narrow the question. @param {Series} series */
+  canFilterBy({ keys }) {
+    return Boolean(this.answer?.buckets && keys?.length && !this.progress);
+  }
+
+  /** @param {Series} series @param {number} [only] the one dimension to filter by */
+  filterBy(series, only) {
+    const { dataset, state } = this;
+    if (!dataset || !this.canFilterBy(series)) return;
+    const added = state.dimensions.flatMap(({ column }, i) => {
+      const described = columnOf(dataset, column);
+      return described && (only ?? i) === i ? [filterFor(described, series.keys?.[i])] : [];
+    });
+    const isNew = (/** @type {unknown} */ filter) =>
+      !state.filters.some((old) => JSON.stringify(old) === JSON.stringify(filter));
+    this.update({ filters: [...state.filters, ...added.filter(isNew)] });
+  }
+
+  /** Values for one filter row, from the held fetch alone: a suggestion is not worth a transfer. @param {number} row */
+  async suggest(row) {
+    const column = this.dataset && columnOf(this.dataset, this.state.filters[row].column);
+    const mine = (this.suggestions = /** @type {string[]} */ ([]));
+    if (!column) return;
+    const others = { ...this.state, filters: this.state.filters.filter((_, i) => i !== row) };
+    const watch = { signal: AbortSignal.timeout(10_000), onProgress() {}, onFullScan: async () => false };
+    try {
+      for (const prefix of kindOf(column) === "address" ? [undefined, 24] : [undefined]) {
+        const found = await askHeld(
+          commonestOf(others, this.catalog, this.span, { column: column.name, prefix }),
+          watch,
+        );
+        mine.push(...(found?.result.rows ?? []).flatMap(([value]) => (value === null ? [] : [String(value)])));
+      }
+    } catch {
+      // The row works without them.
+    }
+    this.render();
+  }
+}

@@ -1,0 +1,40 @@
+import { grouped, human } from "./format.js";
+import { html, render } from "./lib/lit-html.js";
+/** @import {App} from "./app.js" */
+
+const newDialog = () => document.body.appendChild(document.createElement("dialog"));
+const information = newDialog();
+const scanDialog = newDialog();
+
+/** @param {string} title @param {unknown} body */
+export function inform(title, body) {
+  information.ariaLabel = title;
+  render(
+    html`<h2>${title}</h2>
+      <div class="body" tabindex="0">${body}</div>
+      <div class="buttons"><button autofocus @click=${() => information.close()}>Close</button></div>`,
+    information,
+  );
+  information.showModal();
+}
+
+/** Open for as long as there is a question. Escape is a no. @param {App["scanQuestion"]} question */
+export function showScanQuestion(question) {
+  if (!question) return scanDialog.close();
+  const { records, bytes, batches } = question.scan;
+  scanDialog.ariaLabel = "Scan everything?";
+  scanDialog.oncancel = () => question.reply(false);
+  render(
+    html`<h2>Scan everything?</h2>
+      <p>
+        With no start time, this reads about <b>${grouped(records)} records</b> (${human(bytes, "B")}) in
+        ${grouped(batches)} batches. Nothing has been fetched yet.
+      </p>
+      <div class="buttons">
+        <button autofocus @click=${() => question.reply(false)}>Do not scan</button
+        ><button class="primary" @click=${() => question.reply(true)}>Scan everything</button>
+      </div>`,
+    scanDialog,
+  );
+  if (!scanDialog.open) scanDialog.showModal();
+}

@@ -1,0 +1,66 @@
+// The SQL, highlighted. It can be typed in once it is taken over.
+import { quoted } from "./columns.js";
+/** @import {Dataset} from "./types.js" */
+
+// Its style is in our sheets, as the Content-Security-Policy allows none that a script adds.
+ace.config.set("useStrictCSP", true);
+
+export class Editor {
+  element = Object.assign(document.createElement("div"), { className: "editor" });
+  #ace = ace.edit(this.element, {
+    mode: "ace/mode/sql",
+    showGutter: false,
+    showPrintMargin: false,
+    highlightActiveLine: false,
+    wrap: true,
+    tabSize: 2,
+    fontSize: 12,
+  });
+  /** @type {Dataset[]} */ #datasets = [];
+  #isShowing = false;
+
+  /** @param {() => void} onRun @param {(text: string) => void} onType */
+  constructor(onRun, onType) {
+    const editor = this.#ace;
+    const names = { getCompletions: (/** @type {any[]} */ ...given) => given[4](null, this.#completions()) };
+    editor.setOptions({
+      enableBasicAutocompletion: [names, ace.require("ace/ext/language_tools").keyWordCompleter],
+      enableLiveAutocompletion: false,
+    });
+    editor.commands.addCommand({ name: "run", bindKey: { win: "Ctrl-Enter", mac: "Command-Enter" }, exec: onRun });
+    editor.on("change", () => this.#isShowing || queueMicrotask(() => onType(editor.getValue())));
+    // Tab must lead on to the next control.
+    editor.commands.removeCommand("indent");
+    editor.commands.removeCommand("outdent");
+    this.element.querySelector("textarea")?.setAttribute("aria-label", "SQL");
+    editor.renderer.setScrollMargin(6, 6, 0, 0);
+    new ResizeObserver(() => editor.resize()).observe(this.element);
+  }
+
+  #completions() {
+    const entry = (/** @type {string} */ name, /** @type {string} */ meta) => ({
+      caption: name,
+      value: /^[a-z_]\w*$/i.test(name) ? name : quoted(name),
+      meta,
+      score: 1000,
+    });
+    return this.#datasets.flatMap(({ name, columns }) => [
+      entry(name, "dataset"),
+      ...(columns ?? []).map((column) => entry(column.name, column.type)),
+    ]);
+  }
+
+  /**  @param {string} sql @param {boolean} editable @param {Dataset[]} datasets */
+  show(sql, editable, datasets) {
+    this.#datasets = datasets;
+    this.#ace.setReadOnly(!editable);
+    this.element.classList.toggle("read-only", !editable);
+    this.#isShowing = true;
+    if (sql !== this.#ace.getValue()) this.#ace.setValue(sql, -1);
+    this.#isShowing = false;
+  }
+
+  focus() {
+    this.#ace.focus();
+  }
+}

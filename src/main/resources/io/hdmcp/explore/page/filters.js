@@ -1,0 +1,73 @@
+// A filter row as a SQL condition.
+import { kindOf, literal, quoted } from "./columns.js";
+/** @import {Column, Filter} from "./types.js" */
+
+const EMPTINESS = ["is empty", "is not empty"];
+const OPERATORS = {
+  address: ["is in", "is not in"],
+  number: ["=", "≠", "<", "≤", ">", "≥"],
+  time: ["≥", "<", "="],
+  boolean: ["is"],
+  text: ["is", "is not", "contains", "starts with"],
+};
+/** @type {Record<string, string>} */
+const COMPARISONS = { "<": "<", "≤": "<=", ">": ">", "≥": ">=" };
+
+/** What each kind's values look like. */
+export const VALUES = {
+  address: {
+    pattern: /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]*:[\da-f:.]*)(\/\d{1,3})?$/i,
+    example: "10.0.0.0/8, 2001:db8::1",
+  },
+
+  number: { pattern: /^(-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|0x[\da-f]+)$/i, example: "80, 443" },
+  time: { pattern: /^\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[-+][\d:]+)?)?$/, example: "2026-01-01 12:00" },
+  boolean: { pattern: /^(true|false)$/, example: "true" },
+  text: { pattern: /^/, example: "text" },
+};
+
+/** @param {Column} column */
+export const operatorsOf = (column) => [...OPERATORS[kindOf(column)], ...(column.nullable ? EMPTINESS : [])];
+
+/** @param {Filter} filter */
+export const takesValue = ({ op }) => !EMPTINESS.includes(op);
+
+/** @param {Filter} filter @param {Column} column */
+function valuesOf({ op, value }, column) {
+  if (value === null) return [];
+  if (kindOf(column) === "text") return [value];
+  return (op in COMPARISONS ? [value] : value.split(",")).map((each) => each.trim());
+}
+
+/** Why the row cannot be applied, if it cannot. @param {Filter} filter @param {Column | undefined} column */
+export function problemWith(filter, column) {
+  if (!column) return `There is no column ${filter.column}.`;
+  if (!operatorsOf(column).includes(filter.op)) return "Choose how to compare.";
+  if (kindOf(column) === "number" && /\d,\d/.test(filter.value ?? ""))
+    return "Put a space after each comma of a list, and no comma inside a number.";
+  const { pattern, example } = VALUES[kindOf(column)];
+  const bad = takesValue(filter) ? valuesOf(filter, column).find((value) => !pattern.test(value)) : undefined;
+  return bad === undefined ? undefined : `“${bad}” is not like ${example.replace(",", " or")}.`;
+}
+
+/** Nothing for a row that has no value yet. It must have no problem. @param {Filter} filter @param {Column} column */
+export function conditionOf(filter, column) {
+  const { op } = filter;
+  const name = quoted(column.name);
+  if (!takesValue(filter)) return `${name} IS ${op === "is empty" ? "" : "NOT "}NULL`;
+  const isBare = ["number", "boolean"].includes(kindOf(column));
+  const values = valuesOf(filter, column).map((value) => (isBare ? value : literal(value)));
+  if (values.length === 0) return undefined;
+  if (op in COMPARISONS) return `${name} ${COMPARISONS[op]} ${values[0]}`;
+  if (op === "contains" || op === "starts with") return `${op.replace(" ", "_")}(${name}, ${values[0]})`;
+  if (!["is not in", "is not", "≠"].includes(op)) return `${name} IN (${values.join(", ")})`;
+  // To a person, an empty cell is not that value either.
+  const differs = `${name} NOT IN (${values.join(", ")})`;
+  return column.nullable ? `(${differs} OR ${name} IS NULL)` : differs;
+}
+
+/** The row that keeps one value of a column. @param {Column} column @param {unknown} value @returns {Filter} */
+export function filterFor(column, value) {
+  if (value === null) return { column: column.name, op: "is empty", value: null };
+  return { column: column.name, op: kindOf(column) === "time" ? "=" : operatorsOf(column)[0], value: String(value) };
+}

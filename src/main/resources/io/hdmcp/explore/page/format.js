@@ -1,0 +1,16 @@
+const MULTIPLES = ["", "k", "M", "G", "T", "P", "E"];
+
+/** Three digits, in powers of a thousand. @param {unknown} value @param {string} [unit] */
+export function human(value, unit = "") {
+  if (value === null || value === undefined) return "–";
+  const number = Number(Number(value).toPrecision(3));
+  if (!Number.isFinite(number)) return String(value);
+  const power = Math.max(0, Math.min(MULTIPLES.length - 1, Math.floor(Math.log10(Math.abs(number)) / 3)));
+  return `${Number((number / 1000 ** power).toPrecision(3))} ${MULTIPLES[power]}${unit}`.trim();
+}
+
+/** @param {number} count */
+export const grouped = (count) => count.toLocaleString("en-US");
+
+/** Big integers come as strings, and so stay exact. @param {unknown} cell */
+export const cellText = (cell) => (typeof cell === "object" ? JSON.stringify(cell) : String(cell));

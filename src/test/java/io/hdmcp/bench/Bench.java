@@ -1,0 +1,136 @@
+package io.hdmcp.bench;
+
+import static io.hdmcp.bench.Rig.row;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.load.Report;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.arrow.memory.RootAllocator;
+import org.duckdb.DuckDBConnection;
+
+/** Measures each figure of docs/performance.md beside its baseline. Arguments name the parts to run; none is all. */
+public final class Bench {
+    static final int FIVE_MILLION = 5_000_000;
+
+    private final Rig rig;
+
+    private interface Part {
+        void run(Bench bench) throws Exception;
+    }
+
+    private Bench(Rig rig) {
+        this.rig = rig;
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Map<String, Part> parts = new TreeMap<>(Map.of(
+                "follow-ups",
+                Bench::followUps,
+                "fetch",
+                Bench::fetch,
+                "scale",
+                Bench::scale,
+                "sessions",
+                Bench::sessions));
+        List<String> chosen = arguments.length == 0 ? List.copyOf(parts.keySet()) : List.of(arguments);
+        assertThat(parts.keySet()).as("the parts").containsAll(chosen);
+        try (Rig rig = new Rig()) {
+            System.out.println("| work | hd-mcp | baseline | ratio |\n|---|---|---|---|");
+            for (String part : chosen) {
+                parts.get(part).run(new Bench(rig));
+                rig.disconnectClients();
+            }
+        }
+    }
+
+    private void followUps() throws Exception {
+        try (Child service = rig.serve();
+                FollowUps followUps = new FollowUps(rig, service)) {
+            followUps.crowd();
+            followUps.toolList();
+            followUps.large();
+            followUps.besideScans();
+        }
+    }
+
+    private void fetch() throws Exception {
+        try (Child service = rig.serve();
+                RootAllocator memory = new RootAllocator()) {
+            ByteBuffer records = Records.pack(rig.sql, FIVE_MILLION);
+            double[] millis = Rig.medianMillis(
+                    3,
+                    7,
+                    () -> {
+                        try (DuckDBConnection connection = rig.duckdb.duplicate()) {
+                            Records.insert(connection, memory, records);
+                            return rig.askBare(connection, "loaded", FIVE_MILLION);
+                        }
+                    },
+                    () -> rig.fetch(service, "tcp", FIVE_MILLION),
+                    () -> rig.fetch(service, "udp", FIVE_MILLION));
+            row(
+                    "fetch and answer, 5 million records, TCP",
+                    "%.0f ms | %.0f ms | %.2f times".formatted(millis[1], millis[0], millis[1] / millis[0]));
+            double[] slower = Rig.medianMillis(
+                    1,
+                    3,
+                    () -> rig.fetch(service, "udp-small", FIVE_MILLION),
+                    () -> rig.fetch(service, "udp-lossy", FIVE_MILLION));
+            String ofTcp = "%.0f ms | %.0f ms | %.0f%% of TCP's rate";
+            row(
+                    "the same over UDP, 65,507-byte frames",
+                    ofTcp.formatted(millis[2], millis[1], 100 * millis[1] / millis[2]));
+            row(
+                    "the same over UDP, 1,472-byte frames",
+                    ofTcp.formatted(slower[0], millis[1], 100 * millis[1] / slower[0]));
+            row(
+                    "the same over UDP, large frames, through a relay that loses 1%",
+                    ofTcp.formatted(slower[1], millis[1], 100 * millis[1] / slower[1]));
+        }
+    }
+
+    private void scale() throws Exception {
+        try (Child service = rig.serve()) {
+            double[] millis = Rig.medianMillis(
+                    2, 5, () -> rig.fetch(service, "tcp", Rig.LARGE), () -> rig.fetch(service, "tcp", Rig.LARGE / 10));
+            row(
+                    "10 million records against 1 million",
+                    "%.0f ms | %.0f ms | %.1f times".formatted(millis[0], millis[1], millis[0] / millis[1]));
+            row(
+                    "peak memory in that, against `HD_MCP_MEMORY`",
+                    "%d MB | %d MB | %+d MB"
+                            .formatted(
+                                    service.peakMegabytes(), Rig.MEMORY_MB, service.peakMegabytes() - Rig.MEMORY_MB));
+        }
+    }
+
+    private void sessions() throws Exception {
+        try (Child service = rig.serve()) {
+            long heap = service.liveHeapBytes();
+            long resident = service.peakMegabytes();
+            rig.startLoad(
+                            service.url,
+                            "{transport: sse, clients: 10000, rate: 1, duration: 1s, steps: [{method: ping}]}")
+                    .await();
+            row(
+                    "10,000 idle SSE sessions",
+                    "%.1f KB of heap each, and %.1f KB of peak memory | | "
+                            .formatted(
+                                    (service.liveHeapBytes() - heap) / 1e7,
+                                    (service.peakMegabytes() - resident) / 10.0));
+            rig.disconnectClients();
+            Report report = rig.startLoad(
+                            service.url, """
+                    {transport: sse, clients: 10000, rate: 1000, duration: 1s, steps: [
+                     {tool: execute_hd_query, arguments: {proxy_name: tcp, sql_query: '%s'}, expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(Records.topTen("small", "${n}"), rig.topTotal(10_000)))
+                    .await();
+            assertThat(service.log()).doesNotContain("has been blocked");
+            row(
+                    "10,000 SSE sessions, of which 1,000 fetch within a second",
+                    report.answered() + " answered, no event loop blocked | | ");
+        }
+    }
+}

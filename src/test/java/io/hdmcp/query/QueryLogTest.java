@@ -1,0 +1,162 @@
+package io.hdmcp.query;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.ScriptedProxy;
+import io.hdmcp.testing.ToolResult;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Each kind of stall is caused on purpose, and must be the first that the log names. */
+class QueryLogTest {
+    private static final String COUNT = "SELECT count(*) FROM events";
+    private static final String ENDLESS =
+            "SELECT sum(hash(a.range + b.range)) FROM events, range(10000000) a, range(10000000) b";
+    private static final long DELAY_MILLIS = 2000;
+
+    @AutoClose
+    private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
+
+    @AutoClose
+    private final RunningService service = RunningService.withProxy(proxy, "HD_MCP_QUERY_TIMEOUT=4s");
+
+    private final McpClient client = service.session();
+
+    QueryLogTest() throws Exception {
+        client.execute(COUNT);
+    }
+
+    private static void delay() {
+        LockSupport.parkNanos(DELAY_MILLIS * 1_000_000);
+    }
+
+    private JsonNode log(int newest) throws Exception {
+        return client.call(
+                        "hd_query_log",
+                        "query_id: "
+                                + client.call("hd_query_log", "")
+                                        .value()
+                                        .get("queries")
+                                        .get(newest)
+                                        .get("query_id"))
+                .value();
+    }
+
+    private JsonNode assertLongestStall(String cause, String detail) throws Exception {
+        JsonNode log = log(0);
+        assertThat(log.at("/stalls/0/cause").asText() + ": "
+                        + log.at("/stalls/0/detail").asText())
+                .as("%s", log)
+                .startsWith(cause)
+                .contains(detail);
+        assertThat(log.at("/stalls/0/duration_ms").asLong())
+                .isBetween(DELAY_MILLIS / 2, log.get("elapsed_ms").asLong() + 100);
+        assertThat(log.get("stalls")
+                        .valueStream()
+                        .map(stall -> -stall.get("duration_ms").asLong())
+                        .toList())
+                .isSorted();
+        return log;
+    }
+
+    @Test
+    void aSlowStreamIsNamedThoughItSendsHeartbeatsAndTheReplyWaitsForIt() throws Exception {
+        proxy.onSelect = select -> {
+            select.send(select.goodFrames(0, 2));
+            OutputStream slow = select.connect().getOutputStream();
+            for (int i = 0; i < DELAY_MILLIS / 10; i++) {
+                slow.write(select.frames(1).heartbeat());
+                Thread.sleep(10);
+            }
+            for (byte[] frame : select.goodFrames(1, 2)) {
+                slow.write(frame);
+            }
+            return select.streams(2);
+        };
+        client.execute(COUNT).hasRows("[[120]]");
+        JsonNode log = assertLongestStall("stream", "stream 1 of 'events', from 127.0.0.1");
+        assertThat(log.get("streams").findValuesAsText("records")).containsExactly("60", "60");
+        assertThat(log.get("phases").findValuesAsText("name"))
+                .containsExactly("parsing", "queued", "planning", "fetching", "evaluating");
+    }
+
+    @Test
+    void aSlowListing() throws Exception {
+        proxy.intercept = request -> {
+            if (request.path().endsWith("batches")) {
+                delay();
+            }
+            return null;
+        };
+        client.execute(COUNT).hasRows("[[120]]");
+        assertLongestStall("proxy", "list of batches");
+    }
+
+    @Test
+    void aReplyThatComesLongAfterTheFrames() throws Exception {
+        proxy.onSelect = select -> {
+            ScriptedProxy.Reply reply = select.deliverAll(2);
+            delay();
+            return reply;
+        };
+        client.execute(COUNT).hasRows("[[120]]");
+        assertLongestStall("proxy", "the select");
+    }
+
+    @Test
+    void nothingComingBackNamesTheReturnAddress() throws Exception {
+        proxy.onSelect = select -> select.streams(1);
+        client.execute(COUNT).failsWith("TIMEOUT", "127.0.0.1 port", "FERMIHDI_DATA_RETURN_HOST");
+        assertLongestStall("stream", "stream 0 of 'events' did not start");
+        proxy.onSelect = select -> ScriptedProxy.Reply.error(502, "no route");
+        client.execute(COUNT).failsWith("UPSTREAM", "no route", "127.0.0.1 port");
+    }
+
+    @Test
+    void theEngineAndTheQueueBehindIt() throws Exception {
+        CompletableFuture<ToolResult> endless = client.callAsync("execute_raw_sql_query", ENDLESS, "");
+        await().until(() -> log(0).at("/stalls/0/duration_ms").asLong() > 500
+                && log(0).get("kind").asText().equals("follow_up"));
+        client.followUp(COUNT).hasRows("[[120]]");
+        endless.get().failsWith("TIMEOUT", log(1).get("query_id").asText());
+        assertLongestStall("queue", "same fetch");
+        assertThat(log(1).at("/stalls/0/detail").asText()).isEqualTo("evaluating the SQL");
+    }
+
+    @Test
+    void loadingIsItsOwnCause() throws Exception {
+        ByteBuffer records = ByteBuffer.allocate(24_000_000).order(LITTLE_ENDIAN);
+        while (records.hasRemaining()) {
+            records.putInt((int) RunningService.START).putInt(1);
+        }
+        proxy.batches.put(RunningService.START, records.array());
+        proxy.onSelect = select -> {
+            select.later(() -> select.deliverAll(1));
+            return select.streams(1);
+        };
+        String id = client.callAsync("submit_hd_query", COUNT, "start_time: " + RunningService.START)
+                .get()
+                .queryId();
+        client.call("hd_query_status", id + ", wait_seconds: 45").has("state: 'done', records: 3000060");
+        assertThat(log(0).findValuesAsText("cause")).contains("load");
+    }
+
+    @Test
+    void anAnonymousCallerIsShownOnlyItsSessionsIds() throws Exception {
+        String id = service.client().execute(COUNT).queryId();
+        assertThat(client.call("hd_query_log", "").value().get("queries")).hasSize(1);
+        service.session().call("hd_query_log", "").has("queries: []");
+        assertThat(service.client().call("hd_query_log", "").has("queries: []").notes())
+                .contains("query_id");
+        service.client().call("hd_query_log", id).has("state: 'done'");
+    }
+}

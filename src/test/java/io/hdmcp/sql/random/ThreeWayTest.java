@@ -1,0 +1,126 @@
+package io.hdmcp.sql.random;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.testing.ToolResult;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Random queries over random tables must give the same rows with pushdown, without it, and in plain Java. For a longer
+ * run, pass {@code -Dqueries=100000 -Dseed=N}.
+ */
+class ThreeWayTest {
+    private static final int QUERIES = Integer.getInteger("queries", 600);
+    private static final long SEED = Long.getLong("seed", 1);
+    private static final int QUERIES_PER_TABLE = 50;
+    private static final int TABLES_PER_SERVICE = 40;
+    private static final String WINDOW = "max_rows: 500, start_time: " + RunningService.START + ", end_time: "
+            + (RunningService.START + RandomTable.SECONDS);
+
+    private final Map<String, Integer> counts = new ConcurrentSkipListMap<>();
+    private final List<String> faults = new CopyOnWriteArrayList<>();
+
+    @Test
+    void pushdownChangesNoAnswer() throws Exception {
+        int tables = QUERIES / QUERIES_PER_TABLE;
+        for (int first = 0; first < tables; first += TABLES_PER_SERVICE) {
+            run(IntStream.range(first, Math.min(tables, first + TABLES_PER_SERVICE))
+                    .mapToObj(i -> new RandomTable("t" + i, new Random(SEED * 1_000_003 + i)))
+                    .toList());
+            System.out.println("Seed " + SEED + ": " + counts + ", faults=" + faults.size());
+        }
+        assertThat(faults).isEmpty();
+        assertThat(counts.get("answered")).isGreaterThan(QUERIES * 9 / 10);
+        assertThat(counts.get("left records behind")).isGreaterThan(QUERIES / 2);
+        assertThat(counts.get("follow-up answered from a part")).isGreaterThan(QUERIES / 10);
+        assertThat(counts.get("follow-up refused")).isGreaterThan(QUERIES / 10);
+    }
+
+    private void run(List<RandomTable> tables) throws Exception {
+        List<Store> stores = tables.stream().map(table -> table.store).toList();
+        try (RunningService off = RunningService.withStores(stores);
+                RunningService on = RunningService.withStores(stores, "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
+            tables.parallelStream().forEach(table -> {
+                Random random = new Random(SEED * 7919 + table.name.hashCode());
+                String whole = call(off, "execute_hd_query", "FROM " + table.name, WINDOW)
+                                .fetchId() + ", max_rows: 500";
+                for (int i = 0; i < QUERIES_PER_TABLE; i++) {
+                    Condition p = Condition.random(table, random, 3);
+                    Condition q = Condition.random(table, random, 2);
+                    Query query = Query.random(table, p, q, random);
+                    Query later = Query.filtered(table, random.nextBoolean() ? p.and(q) : q);
+                    if (check(table, "off", query, call(off, "execute_raw_sql_query", query.sql(), whole))) {
+                        count("answered");
+                        checkPushed(table, on, query, later);
+                    }
+                }
+            });
+        }
+    }
+
+    private void checkPushed(RandomTable table, RunningService on, Query query, Query later) {
+        ToolResult pushed = call(on, "execute_hd_query", query.sql(), WINDOW);
+        if (!check(table, "on", query, pushed)) {
+            fault(table, "on", query, pushed.text());
+            return;
+        }
+        if (pushed.value().at("/fetched/0/records").asInt() < table.rows.size()) {
+            count("left records behind");
+            ToolResult followUp = call(on, "execute_raw_sql_query", later.sql(), pushed.fetchId() + ", max_rows: 500");
+            if (followUp.text().startsWith("NOT_FETCHED: This fetch holds only")) {
+                count("follow-up refused");
+            } else if (check(table, "after " + query.sql(), later, followUp)) {
+                count("follow-up answered from a part");
+            }
+        }
+    }
+
+    /** Whether it was answered. DuckDB cannot compare every pair of number types, and says so. */
+    private boolean check(RandomTable table, String way, Query query, ToolResult result) {
+        if (result.isError()) {
+            if (!result.text()
+                    .matches(
+                            "INVALID_SQL: .*(would be rounded|out of range|not a column wide enough|Cannot (mix|compare) values|Could not cast value).*")) {
+                fault(table, way, query, result.text());
+            }
+            return false;
+        }
+        List<String> rows = result.value()
+                .get("rows")
+                .valueStream()
+                .map(JsonNode::toString)
+                .sorted()
+                .toList();
+        if (!rows.equals(query.rows().stream().sorted().toList())) {
+            fault(table, way, query, rows + " and not " + query.rows());
+        }
+        return true;
+    }
+
+    private void fault(RandomTable table, String way, Query query, String what) {
+        String fields = table.fields.stream()
+                .map(field -> field.name() + " " + field.type()
+                        + (field.offsetUnit() == null ? "" : " " + field.offsetUnit()))
+                .collect(joining(", "));
+        faults.add("\nFAULT " + way + ": " + query.sql() + " over (" + fields + ") gave " + what);
+        System.out.println(faults.get(faults.size() - 1));
+    }
+
+    private void count(String what) {
+        counts.merge(what, 1, Integer::sum);
+    }
+
+    private static ToolResult call(RunningService service, String tool, String sql, String arguments) {
+        return service.client().callAsync(tool, sql, arguments).join();
+    }
+}

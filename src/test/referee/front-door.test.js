@@ -1,0 +1,94 @@
+// conf/nginx.conf as it is shipped, but for its ports, in a real nginx.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { setDefaultCACertificates } from "node:tls";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { inProject, launcher, start } from "./servers.js";
+
+async function freePort() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
+
+const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
+
+const service = await start(launcher, ["serve", "--demo", "--explore"], {
+  HD_MCP_AUTH: "front-door",
+  HD_MCP_TRUSTED_PROXIES: "127.0.0.1",
+  HD_MCP_SQL_ROLES: "developer",
+  HD_MCP_WRITES: "1",
+  HD_MCP_QUERIES_PATH: inProject("conf/queries.yaml"),
+});
+
+const door = new URL(`https://127.0.0.1:${await freePort()}/hd/mcp`);
+const configuration = readFileSync(inProject("conf/nginx.conf"), "utf8")
+  .replace("listen 8443", `listen ${door.host}`)
+  .replace(":8082", `:${service.port}`)
+  .replace(":8083", `:${service.all[1].port}`)
+  .replace(":4321", `:${service.all[2].port}`);
+writeFileSync(join(folder, "nginx.conf"), configuration);
+writeFileSync(join(folder, "users.htpasswd"), "netops-user:{PLAIN}pw\nguest:{PLAIN}pw\n");
+const certificate =
+  "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=door -addext subjectAltName=IP:127.0.0.1";
+execFileSync("openssl", certificate.split(" "), { cwd: folder, stdio: "ignore" });
+setDefaultCACertificates([readFileSync(join(folder, "cert.pem"), "utf8")]);
+const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-g", "daemon off; master_process off;"], {
+  stdio: "inherit",
+});
+after(async () => {
+  if (nginx.kill()) await once(nginx, "close");
+  rmSync(folder, { recursive: true });
+});
+for (let tries = 0; tries < 100 && !(await fetch(door).catch(() => false)); tries++) await sleep(100);
+
+const signedIn = (user) => ({ Authorization: `Basic ${btoa(`${user}:pw`)}` });
+const forged = { "X-Forwarded-User": "netops-user", "X-Forwarded-Groups": "developer" };
+
+async function connect(t, Transport, headers) {
+  const client = new Client({ name: "referee", version: "1" });
+  t.after(() => client.close());
+  await client.connect(new Transport(door, { requestInit: { headers } }));
+  return client;
+}
+
+const names = async (client) => (await client.listTools()).tools.map((tool) => tool.name);
+
+test("nobody gets past the door on headers alone", async () => {
+  const catalog = new URL("v1/catalog", door);
+  assert.equal((await fetch(catalog, { headers: forged })).status, 401);
+  assert.equal((await (await fetch(catalog, { headers: signedIn("guest") })).json()).proxies[0].name, "demo");
+  assert.match(await (await fetch(new URL("explore/", door), { headers: signedIn("guest") })).text(), /Data Explore/);
+});
+
+for (const Transport of [SSEClientTransport, StreamableHTTPClientTransport]) {
+  test(`roles come from the door, over ${Transport.name}`, { timeout: 60_000 }, async (t) => {
+    const developer = await connect(t, Transport, signedIn("netops-user"));
+    const guest = await connect(t, Transport, { ...signedIn("guest"), ...forged });
+    assert.ok((await names(developer)).includes("execute_hd_query"));
+    assert.ok(!(await names(guest)).includes("execute_hd_query"));
+    const talkers = await guest.callTool({ name: "top_talkers", arguments: { last_seconds: 60, top: 3 } });
+    assert.equal(talkers.structuredContent.row_count, 3);
+
+    const changed = new Promise((resolve) =>
+      developer.setNotificationHandler(ToolListChangedNotificationSchema, resolve),
+    );
+    const name = Transport.name.toLowerCase();
+    await developer.callTool({ name: "define_query", arguments: { name, description: "One.", sql_query: "SELECT 1" } });
+    await changed;
+    assert.ok((await names(developer)).includes(name));
+    assert.ok(!(await names(guest)).includes(name));
+  });
+}
