@@ -266,6 +266,8 @@
         <configuration>
           <!-- A zone far from UTC, so that any use of the JVM's zone shows up as a failure. -->
           <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -Duser.timezone=America/Los_Angeles</argLine>
+          <!-- Many tests mostly wait, for a timeout or a socket. -->
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>
