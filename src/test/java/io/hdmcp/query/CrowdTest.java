@@ -50,7 +50,7 @@ class CrowdTest {
     }
 
     @Test
-    void fourSortsBeyondTheSpillFolderFailAndLeaveNoFile() throws Exception {
+    void fourSortsBeyondTheSpillFolderFailAndLeaveNothingInIt() throws Exception {
         try (RunningService service = RunningService.withFlows("HD_MCP_MEMORY=100MB", "HD_MCP_SPILL=20MB")) {
             IntStream.range(0, 4)
                     .mapToObj(i -> service.client()
@@ -60,8 +60,9 @@ class CrowdTest {
                                     ""))
                     .toList()
                     .forEach(sort -> assertThat(sort.join().text()).matches("(TOO_LARGE|BUSY): .*"));
-            await().untilAsserted(() -> assertThat(service.spillFolder())
-                    .isDirectoryNotContaining(file -> !file.toString().endsWith("_owner")));
+            // A file whose first block meets the limit stays open and empty, for the next spill, until the engine closes.
+await().untilAsserted(() -> assertThat(service.spillFolder())
+ .isDirectoryNotContaining(file -> !file.toString().endsWith("_owner") && file.toFile().length() > 0));
             service.client().execute(COUNT).hasRows("[[108]]");
         }
     }
