@@ -75,6 +75,11 @@
       <version>2.0.0.1</version>
     </dependency>
     <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-28</version>
+    </dependency>
+    <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>
@@ -264,8 +269,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <!-- A zone far from UTC, so that any use of the JVM's zone shows up as a failure. -->
-          <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -Duser.timezone=America/Los_Angeles</argLine>
+          <!-- A zone far from UTC shows up any use of the JVM's zone. Tests are too short to repay the second compiler. -->
+          <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -Duser.timezone=America/Los_Angeles -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <!-- Many tests mostly wait, for a timeout or a socket. -->
           <forkCount>2</forkCount>
         </configuration>

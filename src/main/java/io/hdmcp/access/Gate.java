@@ -49,6 +49,9 @@ public final class Gate implements Handler<RoutingContext> {
 
     /** The name in a path that serves one Proxy alone. */
     public static Optional<String> proxyIn(String path) {
+        if (!path.startsWith("/mcp/")) {
+            return Optional.empty();
+        }
         Matcher name = ONE_PROXY.matcher(path);
         return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
     }

@@ -1,26 +1,34 @@
 package io.hdmcp.cli;
 
+import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static java.util.stream.Collectors.joining;
+
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.local.demo.DemoStore;
-import io.hdmcp.local.files.DataFile;
-import io.hdmcp.local.files.FileImport;
-import io.hdmcp.local.files.TimeOptions;
+import io.hdmcp.local.demo.DemoFlows;
+import io.hdmcp.local.files.DataPath;
+import io.hdmcp.local.files.LiveFiles;
+import io.hdmcp.local.files.ReadOptions;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
-import io.hdmcp.schema.Field;
 import io.hdmcp.schema.Names;
 import java.time.Clock;
+import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +37,7 @@ import picocli.CommandLine.Option;
 /** The options that put records into a local HD instance. */
 final class DataOptions {
     private static final Logger LOG = LoggerFactory.getLogger(DataOptions.class);
+    private static final long READING_BYTES = 512_000_000;
 
     @Option(
             names = "--demo",
@@ -38,95 +47,172 @@ final class DataOptions {
     @Option(
             names = "--data",
             paramLabel = "[NAME=]PATH",
-            description = "Serve a CSV file or a Zeek log as a dataset of Proxy 'local'. Repeatable.")
-    private List<String> files = new ArrayList<>();
+            description =
+                    "Serve a file, a folder or a quoted glob as a dataset of Proxy 'local', and follow it. Repeatable.")
+    private List<String> paths = new ArrayList<>();
 
     @Option(
             names = "--time-column",
             paramLabel = "[NAME=]COLUMN",
-            description = "The time column, or 'none', of dataset NAME or of every file. Repeatable.")
+            description = "The time column, or 'none', of dataset NAME or of all.")
     private List<String> timeColumns = new ArrayList<>();
 
     @Option(
             names = "--time-zone",
-            paramLabel = "ZONE",
+            paramLabel = "[NAME=]ZONE",
             description = "The zone of times written without one, such as Europe/Berlin. Default: UTC.")
-    private ZoneId timeZone = ZoneOffset.UTC;
+    private List<String> timeZones = new ArrayList<>();
+
+    @Option(
+            names = "--date-order",
+            paramLabel = "[NAME=]dmy|mdy",
+            description = "How to read a date such as 01/02/2026.")
+    private List<String> dateOrders = new ArrayList<>();
+
+    @Option(names = "--decimal-mark", paramLabel = "[NAME=].|,", description = "How to read a number such as 1,234.")
+    private List<String> decimalMarks = new ArrayList<>();
+
+    @Option(
+            names = "--text-column",
+            paramLabel = "[NAME=]COLUMN",
+            description = "A column to keep as text, whatever it looks like. Repeatable.")
+    private List<String> textColumns = new ArrayList<>();
+
+    private Map<String, List<String>> byDataset() {
+        return new TreeMap<>(Map.of(
+                "--time-column",
+                timeColumns,
+                "--time-zone",
+                timeZones,
+                "--date-order",
+                dateOrders,
+                "--decimal-mark",
+                decimalMarks,
+                "--text-column",
+                textColumns));
+    }
 
     /** The same options, for a command that runs in any folder. */
     List<String> asArguments() {
         List<String> arguments = new ArrayList<>(demo ? List.of("--demo") : List.of());
-        files.stream()
-                .map(DataFile::parse)
-                .forEach(file -> arguments.addAll(
-                        List.of("--data", file.name() + "=" + file.path().toAbsolutePath())));
-        timeColumns.forEach(column -> arguments.addAll(List.of("--time-column", column)));
-        if (!timeZone.equals(ZoneOffset.UTC)) {
-            arguments.addAll(List.of("--time-zone", timeZone.getId()));
-        }
+        paths.stream()
+                .map(DataPath::parse)
+                .forEach(data -> arguments.addAll(
+                        List.of("--data", data.name() + "=" + data.path().toAbsolutePath())));
+        byDataset().forEach((option, values) -> values.forEach(value -> arguments.addAll(List.of(option, value))));
         return arguments;
     }
 
-    /** The stores by Proxy name. Blocks while the files are read. */
-    Map<String, List<Store>> load(Settings settings, Clock clock) {
-        List<DataFile> dataFiles = files.stream().map(DataFile::parse).toList();
-        Map<String, String> columns = timeColumnsOf(dataFiles);
+    /** The stores by Proxy name. Blocks while the files are read. They are followed until the host stops. */
+    Map<String, List<Store>> load(Host host, Settings settings, Clock clock) {
+        List<DataPath> data = paths.stream().map(DataPath::parse).toList();
+        Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());
+        byDataset()
+                .forEach((option, values) -> values.forEach(value -> {
+                    if (value.contains("=") && !names.contains(Names.key(value.split("=", 2)[0]))) {
+                        throw new SetupException(option + " " + Failure.quote(value) + " names no dataset of --data.");
+                    }
+                }));
         Map<String, List<Store>> stores = new LinkedHashMap<>();
         if (demo) {
-            stores.put("demo", List.of(new DemoStore(clock)));
+            stores.put("demo", List.of(Store.of(new DemoFlows(clock))));
         }
-        if (!dataFiles.isEmpty()) {
+        if (!data.isEmpty()) {
             stores.put(
                     "local",
-                    requireDistinct(dataFiles.stream()
-                            .map(file -> load(file, columns.get(Names.key(file.name())), settings))
-                            .toList()));
+                    data.stream()
+                            .map(each -> follow(each, host, settings.memory()))
+                            .toList());
         }
         return stores;
     }
 
-    /** By dataset. A file's own option comes before one for every file. */
-    private Map<String, String> timeColumnsOf(List<DataFile> dataFiles) {
-        Set<String> datasets =
-                dataFiles.stream().map(file -> Names.key(file.name())).collect(Collectors.toSet());
-        Map<String, String> columns = new HashMap<>();
-        List<String> forEveryFile = new ArrayList<>();
-        for (String option : timeColumns) {
-            String[] parts = option.split("=", 2);
-            if (parts.length == 1) {
-                forEveryFile.add(option);
-            } else if (datasets.contains(Names.key(parts[0]))) {
-                columns.putIfAbsent(Names.key(parts[0]), parts[1]);
-            } else {
-                throw new SetupException("--time-column " + Failure.quote(option) + " names no dataset of --data.");
-            }
+    private Store follow(DataPath data, Host host, Settings.Memory memory) {
+        LiveFiles files = new LiveFiles(
+                data,
+                optionsOf(data.name()),
+                new LiveFiles.Room(memory.spillParent(), Math.max(READING_BYTES, memory.bytes() / 8)));
+        host.onClose(files);
+        try (ProgressBar progress = new ProgressBar(data.name())) {
+            Store store = files.start(progress);
+            announce(store);
+            return store;
         }
-        if (!forEveryFile.isEmpty()) {
-            datasets.forEach(dataset -> columns.putIfAbsent(dataset, forEveryFile.get(0)));
-        }
-        return columns;
     }
 
-    private Store load(DataFile file, @Nullable String timeColumn, Settings settings) {
-        Store store = FileImport.load(
-                file, new TimeOptions(timeColumn, timeZone), settings.memory().bytes());
-        Field time = store.dataset().timeField();
-        LOG.info(
-                "Read {} as '{}', {}",
-                file.path(),
-                file.name(),
-                time == null ? "with no time column" : "with the time in '" + time.name() + "'");
-        return store;
+    private static void announce(Store store) {
+        try {
+            Snapshot snapshot = store.latest().snapshot();
+            LOG.info(
+                    "Dataset '{}' has {} rows. {} Columns: {}",
+                    store.name(),
+                    snapshot.batches(Long.MIN_VALUE / 2, Long.MAX_VALUE)
+                            .mapToLong(Snapshot.Batch::records)
+                            .sum(),
+                    snapshot.dataset().purpose().replaceAll("\\p{Cntrl}", " "),
+                    snapshot.dataset().fields().stream()
+                            .map(field -> field.name() + " " + field.sqlType())
+                            .collect(joining(", ")));
+        } catch (Store.Unavailable empty) {
+            // That has been logged.
+        }
     }
 
-    static List<Store> requireDistinct(List<Store> stores) {
-        Set<String> names = new HashSet<>();
-        for (Store store : stores) {
-            if (!names.add(Names.key(store.dataset().name()))) {
-                throw new SetupException("Two datasets are named '"
-                        + store.dataset().name() + "'. Give one another name with --data NAME=PATH.");
+    private ReadOptions optionsOf(String dataset) {
+        return new ReadOptions(
+                valuesOf(timeColumns, dataset).findFirst().orElse(null),
+                valuesOf(timeZones, dataset).findFirst().map(DataOptions::zone).orElse(ZoneOffset.UTC),
+                choice(
+                        "--date-order",
+                        valuesOf(dateOrders, dataset),
+                        Map.of("dmy", ReadOptions.DateOrder.DMY, "mdy", ReadOptions.DateOrder.MDY)),
+                choice("--decimal-mark", valuesOf(decimalMarks, dataset), Map.of(".", '.', ",", ',')),
+                valuesOf(textColumns, dataset)
+                        .map(DataPath::identifier)
+                        .map(Names::key)
+                        .collect(Collectors.toSet()));
+    }
+
+    /** The dataset's own come before those for all. */
+    private static Stream<String> valuesOf(List<String> values, String dataset) {
+        String own = Names.key(dataset) + "=";
+        return Stream.concat(
+                values.stream()
+                        .filter(value -> Names.key(value).startsWith(own))
+                        .map(value -> value.substring(own.length())),
+                values.stream().filter(value -> !value.contains("=")));
+    }
+
+    private static ZoneId zone(String name) {
+        try {
+            return ZoneId.of(name);
+        } catch (DateTimeException unknown) {
+            throw new Failure(
+                    INVALID_ARGUMENT,
+                    "--time-zone is " + Failure.quote(name) + ". It must be like Europe/Berlin or +01:00.");
+        }
+    }
+
+    private static <T> @Nullable T choice(String option, Stream<String> values, Map<String, T> choices) {
+        return values.findFirst()
+                .map(value -> Optional.ofNullable(choices.get(value.toLowerCase(Locale.ROOT)))
+                        .orElseThrow(() -> new Failure(
+                                INVALID_ARGUMENT,
+                                option + " is " + Failure.quote(value) + ". It must be "
+                                        + String.join(" or ", new TreeSet<>(choices.keySet())))))
+                .orElse(null);
+    }
+
+    /** Gives their keys. */
+    static Set<String> requireDistinct(List<String> names) {
+        Set<String> keys = new HashSet<>();
+        for (String name : names) {
+            if (!keys.add(Names.key(name))) {
+                throw new SetupException(
+                        "Two datasets are named '" + name
+                                + "'. Give one another name with --data NAME=PATH, or name their folder or a glob to make them one.");
             }
         }
-        return stores;
+        return keys;
     }
 }

@@ -77,7 +77,7 @@ final class DoctorCommand implements Callable<Integer> {
         try (Host host = new Host()) {
             try {
                 Diagnosis found = new Service(host, settings, clock)
-                        .start(() -> data.load(settings, clock))
+                        .start(() -> data.load(host, settings, clock))
                         .queries()
                         .diagnose(new Requests.Diagnose(Caller.local(settings.access()), proxy), new Cancellation())
                         .await();

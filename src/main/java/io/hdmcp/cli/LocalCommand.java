@@ -39,14 +39,16 @@ final class LocalCommand implements Callable<Integer> {
         if (port < 0 || port > 65_535) {
             throw new Failure(INVALID_ARGUMENT, "--port is " + port + ". It must be from 0 to 65535.");
         }
-        List<Store> stores = data.load(Settings.from(environment), Clock.systemUTC()).values().stream()
-                .flatMap(List::stream)
-                .toList();
-        if (stores.isEmpty()) {
-            throw new Failure(INVALID_ARGUMENT, "There is nothing to serve. Pass --demo or --data.");
-        }
+        Settings settings = Settings.from(environment);
         try (Host host = new Host()) {
-            LocalInstance instance = host.deploy(new LocalInstance(DataOptions.requireDistinct(stores), port, null));
+            List<Store> stores = data.load(host, settings, Clock.systemUTC()).values().stream()
+                    .flatMap(List::stream)
+                    .toList();
+            if (stores.isEmpty()) {
+                throw new Failure(INVALID_ARGUMENT, "There is nothing to serve. Pass --demo or --data.");
+            }
+            DataOptions.requireDistinct(stores.stream().map(Store::name).toList());
+            LocalInstance instance = host.deploy(new LocalInstance(stores, port, null));
             LOG.info("Ready. HD Proxy at {}", instance.url());
             host.awaitStop();
         }

@@ -79,7 +79,7 @@ final class QueryCommand implements Callable<Integer> {
                     arguments,
                     Requests.Consent.UNOBTAINABLE,
                     rows);
-            Service service = new Service(host, settings, clock).start(() -> data.load(settings, clock));
+            Service service = new Service(host, settings, clock).start(() -> data.load(host, settings, clock));
             Answer answer = service.queries()
                     .execute(request, new Cancellation(), progress -> {})
                     .await();

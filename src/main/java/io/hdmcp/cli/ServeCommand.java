@@ -32,7 +32,7 @@ final class ServeCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
         try (Host host = new Host()) {
-            Service service = new Service(host, settings, clock).start(() -> data.load(settings, clock));
+            Service service = new Service(host, settings, clock).start(() -> data.load(host, settings, clock));
             Service.Ports ports = service.openDoors();
             String page = explore ? ", Data Explore at " + settings.http().url(service.openExplore(ports)) : "";
             LOG.info(

@@ -61,7 +61,7 @@ final class StdioCommand implements Callable<Integer> {
                     Caller.local(settings.access()).inSession("stdio"),
                     protocol);
             CountDownLatch greeted = new CountDownLatch(1);
-            Thread starter = new Thread(() -> start(service, greeted, () -> data.load(settings, clock)), "start");
+            Thread starter = new Thread(() -> start(service, greeted, () -> data.load(host, settings, clock)), "start");
             starter.setDaemon(true);
             starter.start();
             transport.serve(System.in, greeted::countDown);

@@ -1,12 +1,17 @@
 package io.hdmcp.engine;
 
+import static io.hdmcp.engine.capi.Type.ADDRESS;
 import static io.hdmcp.engine.capi.Type.BIGINT;
+import static io.hdmcp.engine.capi.Type.HUGEINT;
+import static io.hdmcp.engine.capi.Type.UHUGEINT;
 import static io.hdmcp.engine.capi.Type.VARCHAR;
 
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.RecordSizes;
 import io.hdmcp.schema.SqlType;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,9 +46,10 @@ final class ArrowChunk extends ArrowReader {
     /** Turns the records into columns. Returns the bytes of text too long to lie in its slot. */
     long fill(RecordChunk chunk) throws IOException {
         VectorSchemaRoot batch = getVectorSchemaRoot();
+        ByteBuffer fixed = RecordSizes.of(dataset).withoutTexts(chunk.records());
         List<ColumnWriter> writers = new ArrayList<>();
         for (int i = 0; i < dataset.fields().size(); i++) {
-            writers.add(new ColumnWriter(dataset, dataset.fields().get(i), chunk, batch.getVector(i)));
+            writers.add(new ColumnWriter(dataset, dataset.fields().get(i), chunk, fixed, batch.getVector(i)));
         }
         int runStart = 0;
         for (RecordChunk.Run run : chunk.runs()) {

@@ -28,17 +28,19 @@ final class ColumnWriter {
     private final int stride;
     private final int position;
     private final ByteBuffer records;
+    private final ByteBuffer texts;
     private final FieldVector column;
     /** The column's values, written directly: Arrow's setters check bounds and set a validity bit for each one. */
     private final ByteBuffer values;
 
     private long longTextBytes;
 
-    ColumnWriter(Dataset dataset, Field field, RecordChunk chunk, FieldVector column) {
+    ColumnWriter(Dataset dataset, Field field, RecordChunk chunk, ByteBuffer withoutTexts, FieldVector column) {
         this.field = field;
         this.position = field.position();
         this.stride = dataset.recordBytes();
-        this.records = chunk.records().slice().order(LITTLE_ENDIAN);
+        this.texts = chunk.records();
+        this.records = withoutTexts.slice().order(LITTLE_ENDIAN);
         this.column = column;
         if (column instanceof BaseFixedWidthVector fixed) {
             allocateUncleared(fixed, chunk.count());
@@ -71,7 +73,7 @@ final class ColumnWriter {
             switch (field.type()) {
                 case IPV4 -> writeIpv4(from, to);
                 case IPV6 -> writeIpv6(from, to);
-                case STRING, UINT256, INT256 -> writeTexts(from, to);
+                case STRING, TEXT, UINT256, INT256 -> writeTexts(from, to);
                 default -> copy(from, to);
             }
         }
@@ -170,7 +172,7 @@ final class ColumnWriter {
     private void writeTexts(int from, int to) {
         for (int row = from; row < to; row++) {
             if (!isNull(row)) {
-                byte[] text = (field.type() == FieldType.STRING ? readString(row) : readDecimal(row)).getBytes(UTF_8);
+                byte[] text = (field.sqlType() == SqlType.VARCHAR ? readString(row) : readDecimal(row)).getBytes(UTF_8);
                 ((VarCharVector) column).setSafe(row, text);
                 longTextBytes += text.length > Footprint.INLINE_TEXT_BYTES ? text.length : 0;
             }
@@ -179,6 +181,13 @@ final class ColumnWriter {
 
     /** Decoding turns bad bytes into U+FFFD; DuckDB trusts Arrow text to be valid. */
     private String readString(int row) {
+        if (field.type() == FieldType.TEXT) {
+            return new String(
+                    texts.array(),
+                    texts.arrayOffset() + records.getInt(at(row) + Integer.BYTES),
+                    records.getInt(at(row)),
+                    UTF_8);
+        }
         int length = field.bytes();
         while (length > 0 && records.get(at(row) + length - 1) == 0) {
             length--;

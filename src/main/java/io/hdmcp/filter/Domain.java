@@ -11,6 +11,8 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * ticks since 1970, and a string's bytes read little-endian. Only for strings is that not SQL's order.
  */
 public final class Domain {
+    /** Texts of any length have no last one, so all that are longer than this count as one value. */
+    public static final int LONGEST_TEXT_BYTES = 512;
+
     private Domain() {}
 
     /** Floats are not: their bytes have no usable order, and 0.0 equals -0.0. */
@@ -36,6 +41,10 @@ public final class Domain {
         }
         if (field.type() == FieldType.IPV4) {
             return Values.between(Address.ofIpv4(0).number(), Address.ofIpv4(-1).number());
+        }
+        if (field.type() == FieldType.TEXT) {
+            return Values.between(
+                    BigInteger.ZERO, BigInteger.ONE.shiftLeft(LONGEST_TEXT_BYTES * Byte.SIZE + Byte.SIZE + 1));
         }
         BigInteger count = BigInteger.ONE.shiftLeft(field.isTimestamp() ? Long.SIZE : field.bytes() * Byte.SIZE);
         BigInteger first = field.isTimestamp() || field.type().isSigned()
@@ -82,5 +91,16 @@ public final class Domain {
 
     public static String text(BigInteger number) {
         return new String(LittleEndian.bytes(number, (number.bitLength() + 7) / 8), UTF_8);
+    }
+
+    /** The strings in {@code values}, or nothing if it is all but some. Though 'a' and 'b' make a range, it is a short one. */
+    public static Optional<List<String>> texts(Values values) {
+        return values.ranges().stream()
+                        .anyMatch(range -> range.last().subtract(range.first()).bitLength() > Byte.SIZE)
+                ? Optional.empty()
+                : Optional.of(values.ranges().stream()
+                        .flatMap(Values.Range::values)
+                        .map(Domain::text)
+                        .toList());
     }
 }

@@ -1,8 +1,10 @@
 package io.hdmcp.filter;
 
+import static io.hdmcp.engine.capi.Type.ADDRESS;
+import static io.hdmcp.engine.capi.Type.VARCHAR;
+
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Field;
-import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.Names;
 import io.hdmcp.schema.Prefix;
 import io.hdmcp.schema.SqlType;
@@ -10,7 +12,6 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Writes a filter as SQL. */
 final class FilterText {
@@ -79,17 +80,14 @@ final class FilterText {
     /** Strings are only ever listed or excluded one by one, though 'a' and 'b' make a range. */
     private boolean isFew(Values.Range range) {
         return range.isSingle()
-                || (field.type() == FieldType.STRING
+                || (field.sqlType() == SqlType.VARCHAR
                         && range.last().subtract(range.first()).bitLength() < Byte.SIZE
                         && !(field.bytes() == 1 && range.last().intValue() > 127));
     }
 
     private String listed(List<Values.Range> ranges, String one, String several) {
-        List<String> literals = ranges.stream()
-                .flatMap(range ->
-                        Stream.iterate(range.first(), value -> value.compareTo(range.last()) <= 0, BigInteger.ONE::add))
-                .map(this::literal)
-                .toList();
+        List<String> literals =
+                ranges.stream().flatMap(Values.Range::values).map(this::literal).toList();
         return literals.size() == 1
                 ? name + one + literals.get(0)
                 : name + several + "(" + String.join(", ", literals) + ")";

@@ -22,6 +22,10 @@ public record Values(List<Range> ranges, boolean nulls) {
         public boolean isSingle() {
             return first.equals(last);
         }
+
+        Stream<BigInteger> values() {
+            return Stream.iterate(first, value -> value.compareTo(last) <= 0, BigInteger.ONE::add);
+        }
     }
 
     public static Values between(BigInteger first, BigInteger last) {

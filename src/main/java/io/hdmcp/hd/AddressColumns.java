@@ -38,7 +38,7 @@ final class AddressColumns {
                 .map(name -> "address_columns lists " + Failure.quote(name)
                         + ", which is not an integer column of 32, 64 or 128 bits, so it is ignored.")
                 .toList();
-        return new Catalog(datasets, catalog.unusable(), warnings);
+        return new Catalog(datasets, catalog.unusable(), warnings, catalog.notes());
     }
 
     private static boolean canHoldAddress(Field field) {

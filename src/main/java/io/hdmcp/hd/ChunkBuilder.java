@@ -10,7 +10,6 @@ final class ChunkBuilder {
     private static final int MAX_BYTES = 8 << 20;
     private static final int MAX_RECORDS = 256 * 1024;
 
-    private final int recordBytes;
     private final int fullBytes;
     private final List<RecordChunk.Run> runs = new ArrayList<>();
     private ByteBuffer records = ByteBuffer.allocate(0);
@@ -18,7 +17,7 @@ final class ChunkBuilder {
     private int firstCapacity = 64 << 10;
 
     ChunkBuilder(int recordBytes) {
-        this.recordBytes = recordBytes;
+
         this.fullBytes = (int) Math.min(MAX_BYTES, (long) MAX_RECORDS * recordBytes);
     }
 
@@ -30,8 +29,7 @@ final class ChunkBuilder {
         return isEmpty() || records.position() + payload.remaining() <= fullBytes;
     }
 
-    void add(long batchStart, ByteBuffer payload) {
-        int count = payload.remaining() / recordBytes;
+    void add(long batchStart, ByteBuffer payload, int count) {
         if (!isEmpty() && runs.get(runs.size() - 1).batchStart() == batchStart) {
             count += runs.remove(runs.size() - 1).count();
         }

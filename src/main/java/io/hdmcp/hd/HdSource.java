@@ -12,6 +12,7 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
+import io.hdmcp.hd.wire.WireLimits;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
 import io.hdmcp.source.Catalog;
@@ -72,13 +73,13 @@ public final class HdSource implements Source {
     /** At least one record must fit. */
     private int frameBytes(Dataset dataset) {
         int bytes = Math.max(
-                FrameHeader.BYTES + dataset.recordBytes(),
+                FrameHeader.BYTES + WireLimits.largestRecordOf(dataset),
                 requireNonNullElse(config.udpFrameBytes(), transport.maxFrameBytes));
         if (bytes > transport.maxFrameBytes) {
             throw new Failure(
                     REFUSED,
                     "A record of '" + dataset.name()
-                            + "' does not fit in a datagram. Have the operator set return_transport: tcp for Proxy '"
+                            + "' may not fit in a datagram. Have the operator set return_transport: tcp for Proxy '"
                             + config.name() + "'.");
         }
         return bytes;

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.hdmcp.config.Durations;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.schema.RecordSizes;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.NavigableMap;
@@ -20,7 +21,7 @@ import java.util.TreeMap;
 final class Ledger {
     private static final int UNANNOUNCED = -1;
 
-    private final int recordBytes;
+    private final RecordSizes sizes;
     private final Set<Long> batchStarts;
     private final NavigableMap<Integer, Progress> streams = new TreeMap<>();
 
@@ -35,8 +36,8 @@ final class Ledger {
         boolean ended;
     }
 
-    Ledger(int recordBytes, Set<Long> batchStarts) {
-        this.recordBytes = recordBytes;
+    Ledger(RecordSizes sizes, Set<Long> batchStarts) {
+        this.sizes = sizes;
         this.batchStarts = batchStarts;
     }
 
@@ -77,7 +78,7 @@ final class Ledger {
 
     void accept(FrameHeader frame, ByteBuffer payload) {
         switch (frame.kind()) {
-            case DATA -> acceptData(frame, advance(frame));
+            case DATA -> acceptData(frame, advance(frame), payload);
             case END -> acceptEnd(frame, advance(frame), payload);
             case ERROR ->
                 throw broken(
@@ -105,17 +106,18 @@ final class Ledger {
         return progress;
     }
 
-    private void acceptData(FrameHeader frame, Progress progress) {
-        if (frame.payloadBytes() == 0 || frame.payloadBytes() % recordBytes != 0) {
+    private void acceptData(FrameHeader frame, Progress progress, ByteBuffer payload) {
+        if (frame.payloadBytes() == 0
+                || sizes.wholeBytes(payload, payload.position(), payload.remaining()) != frame.payloadBytes()) {
             throw broken(
                     frame.stream(),
-                    "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + recordBytes);
+                    "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + sizes.fixedBytes);
         }
         if (!batchStarts.contains(frame.batchStart())) {
             throw broken(
                     frame.stream(), "sent records of a batch that was not selected (start " + frame.batchStart() + ")");
         }
-        progress.records += frame.payloadBytes() / recordBytes;
+        progress.records += sizes.count(payload);
     }
 
     private void acceptEnd(FrameHeader frame, Progress progress, ByteBuffer payload) {

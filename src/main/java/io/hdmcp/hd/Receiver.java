@@ -11,6 +11,7 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.RecordSizes;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.net.NetServer;
@@ -54,7 +55,7 @@ public final class Receiver extends VerticleBase {
             InetAddress host,
             Transport transport,
             int frameBytes,
-            int recordBytes,
+            RecordSizes sizes,
             Set<Long> batchStarts,
             Topic<RecordChunk, Void> chunks) {
         String returnAddress(Ticket ticket) {

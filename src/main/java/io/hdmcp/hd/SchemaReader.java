@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a Proxy's schema. A dataset that cannot be understood is set aside with the cause, and the rest stand. */
 final class SchemaReader {
-    private static final int MAX_FIELDS = 2000;
+    private static final int MAX_NOTES = 10;
     private static final long MAX_BATCH_SECONDS = Duration.ofDays(3660).toSeconds();
     private static final Map<String, TimeUnit> OFFSET_UNITS = Map.of(
             "minutes", TimeUnit.MINUTES,
@@ -49,17 +49,35 @@ final class SchemaReader {
                 .collect(Collectors.groupingBy(entry -> Names.key(nameOf(entry)), Collectors.counting()));
         List<Dataset> datasets = new ArrayList<>();
         Map<String, String> unusable = new LinkedHashMap<>();
+        Map<String, List<String>> notes = new HashMap<>();
         for (int i = 0; i < entries.size(); i++) {
             String name = nameOf(entries.get(i));
             try {
                 require(isName(name), "it has no usable name");
                 require(uses.getOrDefault(Names.key(name), 0L) == 1, "another dataset has the same name");
-                datasets.add(dataset(name, entries.get(i)));
+                JsonNode entry = entries.get(i);
+                require(!entry.path("error").isTextual(), sentence(entry.path("error")));
+                datasets.add(dataset(name, entry));
+                notes.put(
+                        name,
+                        entry.path("notes")
+                                .valueStream()
+                                .limit(MAX_NOTES)
+                                .map(SchemaReader::sentence)
+                                .toList());
             } catch (Unusable cause) {
                 unusable.put(isName(name) ? name : "#" + i, cause.why);
             }
         }
-        return new Catalog(List.copyOf(datasets), Collections.unmodifiableMap(unusable));
+        return new Catalog(List.copyOf(datasets), Collections.unmodifiableMap(unusable), List.of(), notes);
+    }
+
+    /** Without its full stop. */
+    private static String sentence(JsonNode text) {
+        return text.asText()
+                .replaceFirst("(?s)^(.{1000}).+", "$1")
+                .replaceFirst("\\.$", "")
+                .replaceAll("\\p{Cntrl}", " ");
     }
 
     private static String nameOf(JsonNode entry) {
@@ -141,8 +159,8 @@ final class SchemaReader {
     private static List<Field> fields(JsonNode entry, int recordBytes) {
         JsonNode entries = entry.path("fields");
         require(
-                entries.isArray() && !entries.isEmpty() && entries.size() <= MAX_FIELDS,
-                "it must have 1 to " + MAX_FIELDS + " fields");
+                entries.isArray() && !entries.isEmpty() && entries.size() <= WireLimits.FIELDS,
+                "it must have 1 to " + WireLimits.FIELDS + " fields");
         Map<String, TimeUnit> offsetUnits = offsetUnits(entry.path("compressed_time_fields"));
         Set<String> names = new HashSet<>();
         List<Field> fields = new ArrayList<>();
@@ -152,6 +170,20 @@ final class SchemaReader {
             require(names.add(Names.key(name)), "two fields are named " + Failure.quote(name));
             fields.add(field(name, field, recordBytes, offsetUnits.remove(name)));
         }
+        // Otherwise one length could stand for many, and a place in the record for two things.
+        List<Integer> slots = fields.stream()
+                .filter(field -> field.type() == FieldType.TEXT)
+                .map(Field::position)
+                .sorted()
+                .toList();
+        require(
+                fields.stream()
+                        .allMatch(field -> slots.stream()
+                                        .filter(slot -> slot < field.position() + field.bytes()
+                                                && field.position() < slot + Long.BYTES)
+                                        .count()
+                                == (field.type() == FieldType.TEXT ? 1 : 0)),
+                "a text field overlaps another");
         require(
                 offsetUnits.isEmpty(),
                 "its compressed time " + Failure.quote(String.join(", ", offsetUnits.keySet()))

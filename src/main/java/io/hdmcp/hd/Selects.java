@@ -16,6 +16,7 @@ import io.hdmcp.json.Json;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.RecordSizes;
 import io.hdmcp.schema.Window;
 import io.hdmcp.source.Errand;
 import io.hdmcp.source.RecordSink;
@@ -126,7 +127,7 @@ final class Selects {
         });
         Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
         Receiver.Expectation expectation =
-                new Receiver.Expectation(returnHost, transport, frameBytes, dataset.recordBytes(), starts, chunks);
+                new Receiver.Expectation(returnHost, transport, frameBytes, RecordSizes.of(dataset), starts, chunks);
         return bus.request(Receiver.EXPECT, expectation)
                 .compose(ticket -> {
                     SelectWatch watch = new SelectWatch(

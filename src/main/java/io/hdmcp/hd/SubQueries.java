@@ -2,6 +2,7 @@ package io.hdmcp.hd;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.filter.Clause;
+import io.hdmcp.filter.Domain;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.filter.Values;
 import io.hdmcp.hd.wire.WireLimits;
@@ -9,6 +10,7 @@ import io.hdmcp.json.Json;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.SqlType;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -28,7 +30,7 @@ final class SubQueries {
     /** The narrowest filter around {@code wanted} that this can find and that fits one select. */
     Filter fit(Filter wanted) {
         long limit = Math.max(1, Math.min(WireLimits.SUB_QUERIES, MAX_HEX_CHARACTERS / (12L * dataset.recordBytes())));
-        Filter filter = wanted.map(this::withoutUnseenTimes);
+        Filter filter = wanted.map(this::withoutUnseen);
         while (filter.clauses().stream().mapToDouble(this::count).sum() > limit) {
             double largest =
                     filter.clauses().stream().mapToDouble(this::count).max().orElseThrow();
@@ -39,26 +41,31 @@ final class SubQueries {
         return filter;
     }
 
-    /** A node sees only the offset of a compressed time. The dataset's own time still chooses the batches. */
-    private Clause withoutUnseenTimes(Clause clause) {
+    /**
+     * A node sees only the offset of a compressed time, though the dataset's own time still chooses the batches. Of a long
+     * text it sees a checksum, which can find a value but not rule one out.
+     */
+    private Clause withoutUnseen(Clause clause) {
         return clause.values().keySet().stream()
-                .filter(field -> field.offsetUnit() != null && !field.equals(dataset.timeField()))
+                .filter(field -> field.type() == FieldType.TEXT
+                        ? Domain.texts(clause.of(field)).isEmpty()
+                        : field.offsetUnit() != null && !field.equals(dataset.timeField()))
                 .reduce(clause, Clause::without, (one, other) -> one);
     }
 
     private double count(Clause clause) {
         return tested(clause).stream()
-                .mapToDouble(field -> pieces(clause.of(field)).size())
+                .mapToDouble(field -> pieces(field, clause).size())
                 .reduce(1, (a, b) -> a * b);
     }
 
     private Clause widened(Clause clause) {
         Field field = Collections.max(
                 tested(clause),
-                Comparator.comparingInt(each -> pieces(clause.of(each)).size()));
+                Comparator.comparingInt(each -> pieces(each, clause).size()));
         Values values = clause.of(field);
         // What lies between two strings could not be shown as SQL.
-        return field.type() == FieldType.STRING || values.ranges().size() == 1
+        return field.sqlType() == SqlType.VARCHAR || values.ranges().size() == 1
                 ? clause.without(field)
                 : clause.with(field, values.inRanges(values.ranges().size() * 7 / 8));
     }
@@ -69,9 +76,12 @@ final class SubQueries {
                 .toList();
     }
 
-    private static List<Values> pieces(Values values) {
+    private static List<Values> pieces(Field field, Clause clause) {
+        Values values = clause.of(field);
         return Stream.concat(
-                        values.ranges().stream().map(range -> new Values(List.of(range), false)),
+                        field.type() == FieldType.TEXT
+                                ? Domain.texts(values).orElseThrow().stream().map(Domain::equalTo)
+                                : values.ranges().stream().map(range -> new Values(List.of(range), false)),
                         Stream.of(Values.NULL).filter(values::containsAll))
                 .toList();
     }
@@ -86,7 +96,7 @@ final class SubQueries {
             List<Clause> simple = List.of(clause);
             for (Field field : tested(clause)) {
                 simple = simple.stream()
-                        .flatMap(each -> pieces(clause.of(field)).stream().map(piece -> each.with(field, piece)))
+                        .flatMap(each -> pieces(field, clause).stream().map(piece -> each.with(field, piece)))
                         .toList();
             }
             for (Clause each : simple) {

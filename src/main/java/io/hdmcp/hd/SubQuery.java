@@ -1,5 +1,7 @@
 package io.hdmcp.hd;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.filter.Domain;
@@ -8,7 +10,9 @@ import io.hdmcp.json.Json;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.LittleEndian;
+import io.hdmcp.schema.RecordSizes;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -40,6 +44,9 @@ final class SubQuery {
             if (values.first().equals(values.last())) {
                 (values.first().signum() == 0 ? equality : greater).add(field, BigInteger.ZERO);
             }
+        } else if (field.type() == FieldType.TEXT) {
+            byte[] text = Domain.text(values.first()).getBytes(UTF_8);
+            equality.add(field, BigInteger.valueOf(RecordSizes.slotOf(ByteBuffer.wrap(text))));
         } else if (values.first().equals(values.last())) {
             equality.add(field, values.first());
         } else {

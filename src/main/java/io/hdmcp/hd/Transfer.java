@@ -38,8 +38,8 @@ final class Transfer {
         this.bus = bus;
         this.expected = expected;
         this.ticket = ticket;
-        this.ledger = new Ledger(expected.recordBytes(), expected.batchStarts());
-        this.pending = new ChunkBuilder(expected.recordBytes());
+        this.ledger = new Ledger(expected.sizes(), expected.batchStarts());
+        this.pending = new ChunkBuilder(expected.sizes().fixedBytes);
         outcome.future().onComplete(ended -> {
             meter.holdBack(System.nanoTime());
             started.tryFail("It has ended");
@@ -110,11 +110,12 @@ final class Transfer {
         if (frame.kind() == FrameHeader.Kind.END) {
             meter.count(frame.stream(), 0, true, System.nanoTime());
         } else if (frame.kind() == FrameHeader.Kind.DATA) {
-            meter.count(frame.stream(), payload.remaining() / expected.recordBytes(), false, System.nanoTime());
+            int records = expected.sizes().count(payload);
+            meter.count(frame.stream(), records, false, System.nanoTime());
             if (!pending.hasRoomFor(payload)) {
                 flush();
             }
-            pending.add(frame.batchStart(), payload);
+            pending.add(frame.batchStart(), payload, records);
         }
     }
 

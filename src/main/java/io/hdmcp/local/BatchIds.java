@@ -2,6 +2,7 @@ package io.hdmcp.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Dataset;
 import java.security.MessageDigest;
@@ -9,32 +10,37 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Optional;
 
-/** A batch's id: its start in 8 bytes, then 56 that stand for its dataset. */
+/** A batch's id: its start in 8 bytes, its edition's number in 8, and then 48 that stand for its dataset and layout. */
 final class BatchIds {
     static final int BYTES = 64;
-
-    private static final int START_DIGITS = 16;
+    private static final int DIGITS = 16;
 
     private final String suffix;
 
-    BatchIds(Dataset dataset) {
+    BatchIds(Store.Edition edition) {
+        Dataset dataset = edition.dataset();
         try {
             byte[] digest =
-                    MessageDigest.getInstance("SHA-512").digest(dataset.id().getBytes(UTF_8));
-            suffix = HexFormat.of().formatHex(digest).substring(START_DIGITS);
+                    MessageDigest.getInstance("SHA-384").digest((dataset.id() + dataset.fields()).getBytes(UTF_8));
+            suffix = HexFormat.of().toHexDigits(edition.number())
+                    + HexFormat.of().formatHex(digest);
         } catch (NoSuchAlgorithmException missing) {
             throw new IllegalStateException(missing);
         }
     }
 
-    String of(Store.Batch batch) {
+    static long editionOf(String id) {
+        return HexFormat.fromHexDigitsToLong(id, DIGITS, 2 * DIGITS);
+    }
+
+    String of(Snapshot.Batch batch) {
         return HexFormat.of().toHexDigits(batch.start()) + suffix;
     }
 
-    /** Nothing for another dataset's id. */
+    /** Nothing for another edition's id. */
     Optional<Long> startOf(String id) {
-        return id.substring(START_DIGITS).equalsIgnoreCase(suffix)
-                ? Optional.of(HexFormat.fromHexDigitsToLong(id, 0, START_DIGITS))
+        return id.substring(DIGITS).equalsIgnoreCase(suffix)
+                ? Optional.of(HexFormat.fromHexDigitsToLong(id, 0, DIGITS))
                 : Optional.empty();
     }
 }

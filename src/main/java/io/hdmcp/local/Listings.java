@@ -3,6 +3,7 @@ package io.hdmcp.local;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.json.Json;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
@@ -18,8 +19,22 @@ final class Listings {
     static ObjectNode schema(List<Store> stores) {
         ObjectNode schema = Json.object();
         schema.putArray("datasets")
-                .addAll(stores.stream().map(store -> describe(store.dataset())).toList());
+                .addAll(stores.stream().map(Listings::describe).toList());
         return schema;
+    }
+
+    private static ObjectNode describe(Store store) {
+        try {
+            Store.Edition latest = store.latest();
+            ObjectNode entry = describe(latest.dataset());
+            List<String> notes = latest.snapshot().notes();
+            return notes.isEmpty() ? entry : entry.set("notes", Json.array(notes));
+        } catch (Store.Unavailable unusable) {
+            return Json.object()
+                    .put("id", store.name())
+                    .put("name", store.name())
+                    .put("error", unusable.why);
+        }
     }
 
     private static ObjectNode describe(Dataset dataset) {
@@ -55,11 +70,11 @@ final class Listings {
         return entry;
     }
 
-    /** The cursor is the start of the first batch not yet listed. */
-    static ObjectNode page(Store store, long from, long to) {
-        List<Store.Batch> batches =
-                store.batches(from, to).limit(PAGE_BATCHES + 1).toList();
-        BatchIds ids = new BatchIds(store.dataset());
+    /** The cursor is the id of the first batch not yet listed, so that every page is of one edition. */
+    static ObjectNode page(Store.Edition edition, long from, long to) {
+        List<Snapshot.Batch> batches =
+                edition.snapshot().batches(from, to).limit(PAGE_BATCHES + 1).toList();
+        BatchIds ids = new BatchIds(edition);
         ObjectNode page = Json.object();
         ArrayNode entries = page.putArray("batches");
         batches.stream()
@@ -68,22 +83,22 @@ final class Listings {
                         .put("id", ids.of(batch))
                         .put("start_time", batch.start())
                         .put("records", batch.records()));
-        return batches.size() > PAGE_BATCHES
-                ? page.put("next", Long.toString(batches.get(PAGE_BATCHES).start()))
-                : page;
+        return batches.size() > PAGE_BATCHES ? page.put("next", ids.of(batches.get(PAGE_BATCHES))) : page;
     }
 
-    static ObjectNode summary(Store store, long from, long to) {
-        List<Store.Batch> batches = store.batches(from, to).toList();
+    static ObjectNode summary(Snapshot snapshot, long from, long to) {
+        List<Snapshot.Batch> batches = snapshot.batches(from, to).toList();
         ObjectNode summary = Json.object()
                 .put("batch_count", batches.size())
-                .put("records", batches.stream().mapToLong(Store.Batch::records).sum());
+                .put(
+                        "records",
+                        batches.stream().mapToLong(Snapshot.Batch::records).sum());
         return batches.isEmpty()
                 ? summary.putNull("start_time").putNull("end_time")
                 : summary.put("start_time", batches.get(0).start())
                         .put(
                                 "end_time",
                                 batches.get(batches.size() - 1).start()
-                                        + store.dataset().batchSeconds());
+                                        + snapshot.dataset().batchSeconds());
     }
 }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.json.Json;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Address;
 import io.netty.handler.codec.DateFormatter;
@@ -62,7 +63,7 @@ public final class LocalInstance extends VerticleBase {
     private int runningSelects;
     private volatile int port;
 
-    /** With a {@code token}, every request must bear it. The stores are closed when the verticle stops. */
+    /** With a {@code token}, every request must bear it.  */
     public LocalInstance(List<Store> stores, int port, @Nullable String token) {
         this.stores = stores;
         this.wantedPort = port;
@@ -89,11 +90,8 @@ public final class LocalInstance extends VerticleBase {
     }
 
     @Override
-    public Future<?> stop() throws IOException {
+    public Future<?> stop() {
         nodes.shutdownNow();
-        for (Store store : stores) {
-            store.close();
-        }
         return Future.succeededFuture();
     }
 
@@ -118,11 +116,24 @@ public final class LocalInstance extends VerticleBase {
     }
 
     private void listBatches(RoutingContext context) {
-        Store store = store(context.request().getParam("dataset_id", ""));
-        long from = seconds(context, "cursor", seconds(context, "start_time", -ALL_TIME));
+        String datasetId = context.request().getParam("dataset_id", "");
+        String cursor = context.request().getParam("cursor");
+        Rejection.require(cursor == null || cursor.matches("\\p{XDigit}{128}"), "cursor is not valid");
+        Store.Edition edition = cursor == null
+                ? store(datasetId).open(datasetId)
+                : store(datasetId)
+                        .reopen(BatchIds.editionOf(cursor))
+                        .orElseThrow(() -> new Rejection(400, "cursor has expired"));
+        long from = cursor == null
+                ? seconds(context, "start_time", -ALL_TIME)
+                : new BatchIds(edition).startOf(cursor).orElseThrow(() -> new Rejection(400, "cursor is not valid"));
         long to = seconds(context, "end_time", ALL_TIME);
         boolean summary = "true".equals(context.request().getParam("summary"));
-        vertx.executeBlocking(() -> summary ? Listings.summary(store, from, to) : Listings.page(store, from, to), false)
+        vertx.executeBlocking(
+                        () -> summary
+                                ? Listings.summary(edition.snapshot(), from, to)
+                                : Listings.page(edition, from, to),
+                        false)
                 .onComplete(listing -> reply(context, listing), context::fail);
     }
 
@@ -134,7 +145,7 @@ public final class LocalInstance extends VerticleBase {
 
     private Store store(String id) {
         return stores.stream()
-                .filter(store -> store.dataset().id().equals(id))
+                .filter(store -> store.hasId(id))
                 .findFirst()
                 .orElseThrow(() -> new Rejection(400, "There is no dataset with the dataset_id " + Failure.quote(id)));
     }
@@ -179,8 +190,8 @@ public final class LocalInstance extends VerticleBase {
 
     /** Batches are dealt to the nodes in turn, by their place in time. */
     private void startNodes(Select select) {
-        long batchSeconds = Math.max(1, select.store().dataset().batchSeconds());
-        Map<Integer, List<Store.Batch>> byNode = select.batches().stream()
+        long batchSeconds = Math.max(1, select.edition().dataset().batchSeconds());
+        Map<Integer, List<Snapshot.Batch>> byNode = select.batches().stream()
                 .collect(Collectors.groupingBy(batch -> Math.floorMod(batch.start() / batchSeconds, NODES)));
         runningSelects++;
         CompletableFuture<?>[] streams = IntStream.range(0, NODES)
@@ -200,6 +211,8 @@ public final class LocalInstance extends VerticleBase {
     private static void reject(RoutingContext context) {
         if (context.failure() instanceof Rejection rejection) {
             rejection.send(context.response());
+        } else if (context.failure() instanceof Store.Unavailable unavailable) {
+            new Rejection(unavailable.isBrief ? 503 : 409, unavailable.why).send(context.response());
         } else if (context.statusCode() / 100 == 4) {
             new Rejection(context.statusCode(), "The request is malformed or too large").send(context.response());
         } else if (!context.response().closed()) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.schema.RecordSizes;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -72,12 +73,13 @@ record RecordFilter(List<List<Group>> subQueries) {
     }
 
     /** The records that pass. {@code records} starts at position 0, and is overwritten. */
-    ByteBuffer apply(ByteBuffer records, int recordBytes) {
+    ByteBuffer apply(ByteBuffer records, RecordSizes sizes) {
         if (subQueries.isEmpty()) {
             return records;
         }
         int kept = 0;
-        for (int record = 0; record < records.limit(); record += recordBytes) {
+        for (int record = 0, recordBytes; record < records.limit(); record += recordBytes) {
+            recordBytes = (int) sizes.at(records, record);
             if (passes(records, record)) {
                 records.put(kept, records, record, recordBytes);
                 kept += recordBytes;

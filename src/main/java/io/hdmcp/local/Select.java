@@ -5,6 +5,7 @@ import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.hd.wire.WireLimits;
 import io.hdmcp.json.Json;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Address;
 import java.util.ArrayList;
@@ -16,7 +17,8 @@ import java.util.Map;
 /** A checked select: what to send, and where. */
 record Select(
         Store store,
-        List<Store.Batch> batches,
+        Store.Edition edition,
+        List<Snapshot.Batch> batches,
         List<String> missingIds,
         RecordFilter filter,
         Address returnAddress,
@@ -24,43 +26,51 @@ record Select(
         Transport transport,
         int queryId,
         String token,
-        int recordsPerFrame) {
+        int payloadBytes) {
 
     static Select parse(JsonNode request, Store store) {
-        int recordBytes = store.dataset().recordBytes();
+        JsonNode ids = request.path("batch_ids");
+        Rejection.require(
+                ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.BATCHES_PER_SELECT,
+                "batch_ids must be a list of 1 to " + WireLimits.BATCHES_PER_SELECT);
+        ids.forEach(id -> Rejection.hex(id, "a batch id", BatchIds.BYTES));
+        // In any other edition, the ids are those of missing batches.
+        Store.Edition edition =
+                store.reopen(BatchIds.editionOf(ids.get(0).asText())).orElseGet(store::latest);
+        Rejection.require(
+                edition.dataset().id().equals(request.path("dataset_id").asText()),
+                "the columns have changed since the batches were listed");
+        int recordBytes = WireLimits.largestRecordOf(edition.dataset());
         Rejection.number(request, "query_qos", 1, 255);
         Rejection.require(
                 request.path("full_scan_acknowledged").isBoolean(), "full_scan_acknowledged must be true or false");
         Transport transport = Transport.named(request.path("return_transport").asText())
                 .orElseThrow(() -> new Rejection(400, "return_transport must be tcp or udp"));
         Rejection.require(
-                FrameHeader.BYTES + recordBytes <= transport.maxFrameBytes, "a record does not fit in a datagram");
-        JsonNode ids = request.path("batch_ids");
-        Rejection.require(
-                ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.BATCHES_PER_SELECT,
-                "batch_ids must be a list of 1 to " + WireLimits.BATCHES_PER_SELECT);
-        BatchIds known = new BatchIds(store.dataset());
-        Map<Long, Store.Batch> batches = new LinkedHashMap<>();
+                FrameHeader.BYTES + recordBytes <= transport.maxFrameBytes, "a record may not fit in a datagram");
+        BatchIds known = new BatchIds(edition);
+        Map<Long, Snapshot.Batch> batches = new LinkedHashMap<>();
         List<String> missing = new ArrayList<>();
         for (JsonNode id : ids) {
-            Rejection.hex(id, "a batch id", BatchIds.BYTES);
             known.startOf(id.asText())
-                    .flatMap(store::batchAt)
+                    .flatMap(edition.snapshot()::batchAt)
                     .ifPresentOrElse(batch -> batches.put(batch.start(), batch), () -> missing.add(id.asText()));
         }
         long frameBytes =
                 Rejection.number(request, "max_frame_bytes", (long) FrameHeader.BYTES + recordBytes, Long.MAX_VALUE);
         return new Select(
                 store,
+                edition,
                 List.copyOf(batches.values()),
                 missing,
-                RecordFilter.parse(request.path("sub_queries"), recordBytes),
+                RecordFilter.parse(
+                        request.path("sub_queries"), edition.dataset().recordBytes()),
                 returnAddress(request),
                 (int) Rejection.number(request, "return_port", 1, 65_535),
                 transport,
                 (int) Rejection.number(request, "query_id", 0, 0xffff_ffffL),
                 HexFormat.of().formatHex(Rejection.hex(request.path("return_token"), "return_token", 16)),
-                (int) (Math.min(frameBytes, transport.maxFrameBytes) - FrameHeader.BYTES) / recordBytes);
+                (int) Math.min(frameBytes, transport.maxFrameBytes) - FrameHeader.BYTES);
     }
 
     private static Address returnAddress(JsonNode request) {

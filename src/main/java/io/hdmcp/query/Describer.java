@@ -110,6 +110,9 @@ final class Describer {
         for (Dataset dataset : catalog.datasets()) {
             if (isWanted(dataset.name())) {
                 ObjectNode entry = layout(dataset);
+                if (!catalog.notesOn(dataset).isEmpty()) {
+                    entry.set("notes", Json.array(catalog.notesOn(dataset)));
+                }
                 entries.add(entry);
                 extents.add(source.extent(errand, dataset)
                         .map(extent -> addExtent(entry, extent))

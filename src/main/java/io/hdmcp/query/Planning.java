@@ -70,7 +70,11 @@ final class Planning {
                 running.enter(Phase.PLANNING, "waiting for Proxy '" + proxy.name() + "'");
                 return proxy.source()
                         .catalog(running.errand)
-                        .compose(catalog -> plan(query, TableNames.inCatalog(query, catalog, proxy.name())))
+                        .compose(catalog -> {
+                            List<Dataset> datasets = TableNames.inCatalog(query, catalog, proxy.name());
+                            datasets.forEach(dataset -> notes.addAll(catalog.notesOn(dataset)));
+                            return plan(query, datasets);
+                        })
                         .compose(use);
             });
         });

@@ -59,7 +59,7 @@ public record Address(long high, long low) {
         return new Address(0, IPV4_MAPPED | Integer.toUnsignedLong(bits));
     }
 
-    private static Address ofBytes(byte[] networkOrder) {
+    public static Address ofBytes(byte[] networkOrder) {
         ByteBuffer bytes = ByteBuffer.wrap(networkOrder);
         return networkOrder.length == 4 ? ofIpv4(bytes.getInt()) : new Address(bytes.getLong(), bytes.getLong());
     }

@@ -1,10 +1,11 @@
 package io.hdmcp.schema;
 
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table of fixed-width records.
+ * A table of records, which are of one width but for their {@link FieldType#TEXT} fields.
  *
  * @param id what the store calls it
  * @param timeField the field that a window applies to: a timestamp, or an integer of Unix seconds
@@ -27,5 +28,17 @@ public record Dataset(
     /** Without a time in the record, a window can only be cut between batches. */
     public boolean needsWholeBatches() {
         return timeSeries && timeField == null;
+    }
+
+    public Dataset withId(String other) {
+        return new Dataset(other, name, purpose, recordBytes, fields, timeSeries, timeField, batchSeconds);
+    }
+
+    /** Whether records and batches of the one can be read as the other's. */
+    public boolean isLaidOutAs(Dataset other) {
+        return recordBytes == other.recordBytes
+                && fields.equals(other.fields)
+                && Objects.equals(timeField, other.timeField)
+                && batchSeconds == other.batchSeconds;
     }
 }

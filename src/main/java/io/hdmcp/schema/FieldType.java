@@ -23,6 +23,8 @@ public enum FieldType {
     BOOLEAN(1, SqlType.BOOLEAN),
     /** UTF-8 of the field's own width, padded with zero bytes. */
     STRING(0, SqlType.VARCHAR),
+    /** UTF-8 of any length, which follows the record; see {@link RecordSizes}. */
+    TEXT(8, SqlType.VARCHAR),
     IPV4(4, SqlType.ADDRESS),
     IPV6(16, SqlType.ADDRESS),
     /** Microseconds since 1970, UTC. */

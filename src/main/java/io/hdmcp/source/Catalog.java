@@ -11,10 +11,18 @@ import java.util.Optional;
  *
  * @param unusable for each dataset that could not be understood, its name and the cause
  * @param warnings what the operator should mend, though everything works
+ * @param notes by dataset, what anyone who gets an answer from it should know
  */
-public record Catalog(List<Dataset> datasets, Map<String, String> unusable, List<String> warnings) {
+public record Catalog(
+        List<Dataset> datasets, Map<String, String> unusable, List<String> warnings, Map<String, List<String>> notes) {
     public Catalog(List<Dataset> datasets, Map<String, String> unusable) {
-        this(datasets, unusable, List.of());
+        this(datasets, unusable, List.of(), Map.of());
+    }
+
+    public List<String> notesOn(Dataset dataset) {
+        return notes.getOrDefault(dataset.name(), List.of()).stream()
+                .map(note -> note + ".")
+                .toList();
     }
 
     public Optional<Dataset> find(String name) {

@@ -1,5 +1,7 @@
 package io.hdmcp.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hdmcp.filter.Domain;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.filter.Values;
@@ -98,7 +100,7 @@ record Operand(Field field, long stepTicks, int exactBits) {
     }
 
     private Values satisfying(String operator, PlanConstant constant) {
-        if (field.type() == FieldType.STRING) {
+        if (field.sqlType() == SqlType.VARCHAR) {
             return equalText(operator, constant.text());
         }
         BigDecimal number = constant.number()
@@ -126,13 +128,17 @@ record Operand(Field field, long stepTicks, int exactBits) {
                 .multiply(BigInteger.valueOf(stepTicks));
     }
 
-    private static Values equalText(String operator, String text) {
+    private Values equalText(String operator, String text) {
         if (!operator.equals("=")) {
             throw new Declined("Text is pushed only with =, <> and IN.");
         }
         // Any bad bytes are read as this character.
         if (text.indexOf('\uFFFD') >= 0) {
             throw new Declined("U+FFFD stands for many stored bytes.");
+        }
+        if (field.type() == FieldType.TEXT
+                && (text.endsWith("\0") || text.getBytes(UTF_8).length > Domain.LONGEST_TEXT_BYTES)) {
+            throw new Declined("The text is longer than " + Domain.LONGEST_TEXT_BYTES + " bytes, or ends in NUL.");
         }
         return Domain.equalTo(text);
     }

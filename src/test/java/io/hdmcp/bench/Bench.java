@@ -31,6 +31,8 @@ public final class Bench {
                 Bench::followUps,
                 "fetch",
                 Bench::fetch,
+                "files",
+                bench -> new Reading(bench.rig).run(),
                 "scale",
                 Bench::scale,
                 "sessions",

@@ -52,11 +52,11 @@ final class Records {
                 + select(count) + ")";
     }
 
-    static void writeCsv(Statement duckdb, long count, Path file) throws SQLException {
+    static void write(Statement duckdb, String records, Path file) throws SQLException {
         duckdb.execute(
                 "CREATE OR REPLACE MACRO dotted(a) AS concat_ws('.', a >> 24, a >> 16 & 255, a >> 8 & 255, a & 255)");
-        duckdb.execute("COPY (SELECT * REPLACE (dotted(src) AS src, dotted(dst) AS dst) FROM (" + select(count)
-                + ")) TO '" + file.toString().replace("'", "''") + "'");
+        duckdb.execute("COPY (SELECT * REPLACE (dotted(src) AS src, dotted(dst) AS dst) FROM (" + records + ")) TO '"
+                + file.toString().replace("'", "''") + "'");
     }
 
     /** The largest total of the first {@code count} records, which every answer is checked against. */

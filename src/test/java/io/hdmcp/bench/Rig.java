@@ -51,8 +51,8 @@ final class Rig implements AutoCloseable {
     /** A fresh service, whose Proxies are one instance by several routes. */
     Child serve() throws Exception {
         if (local == null) {
-            Records.writeCsv(sql, 10_000, folder.resolve("small.csv"));
-            Records.writeCsv(sql, LARGE, folder.resolve("large.csv"));
+            Records.write(sql, Records.select(10_000), folder.resolve("small.csv"));
+            Records.write(sql, Records.select(LARGE), folder.resolve("large.csv"));
             // It stands in for other machines, so it gives way to what is measured.
             local = new Child(
                     folder,

@@ -3,7 +3,8 @@ package io.hdmcp.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.local.demo.DemoStore;
+import io.hdmcp.local.demo.DemoFlows;
+import io.hdmcp.local.store.Store;
 import io.hdmcp.testing.TestJson;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -32,7 +33,7 @@ class LoadCommandTest {
 
     @BeforeAll
     static void start() throws Exception {
-        service = RunningService.withStores(List.of(new DemoStore(RunningService.CLOCK)));
+        service = RunningService.withStores(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
     }
 
     private int load(String scenario, String... options) throws IOException {

@@ -123,7 +123,7 @@ class QueryCommandTest {
     @Test
     void aMissingFileIsNamed() throws Exception {
         assertThat(query("--data", "absent.csv", "SELECT 1")).isEqualTo(1);
-        assertThat(err.toString()).isEqualToIgnoringNewLines("hd-mcp: absent.csv: there is no such file.");
+        assertThat(err.toString()).isEqualToIgnoringNewLines("hd-mcp: absent.csv: there is no such file or folder.");
     }
 
     @Test

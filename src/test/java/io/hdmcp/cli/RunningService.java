@@ -3,9 +3,9 @@ package io.hdmcp.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.local.files.DataFile;
-import io.hdmcp.local.files.FileImport;
-import io.hdmcp.local.files.TimeOptions;
+import io.hdmcp.local.files.DataPath;
+import io.hdmcp.local.files.LiveFiles;
+import io.hdmcp.local.files.ReadOptions;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
@@ -22,6 +22,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
@@ -34,8 +35,9 @@ public final class RunningService implements AutoCloseable {
 
     public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
 
-    static {
-        // The audit lines would drown the rest of the tests' output.
+    private static final Map<DataPath, Store> LOADED = new ConcurrentHashMap<>();
+
+    static { // The audit lines would drown the rest of the tests' output.
         ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp.audit")).setAdditive(false);
     }
 
@@ -103,8 +105,15 @@ public final class RunningService implements AutoCloseable {
         return Path.of(RunningService.class.getResource("/flows.csv").toURI());
     }
 
+    /** A file that does not change. It is read once for all tests, and followed until they end. */
     public static Store load(String name, Path file) {
-        return FileImport.load(new DataFile(name, file), new TimeOptions(null, ZoneOffset.UTC), 500_000_000);
+        return LOADED.computeIfAbsent(
+                new DataPath(name, file),
+                data -> new LiveFiles(
+                                data,
+                                ReadOptions.DEFAULTS,
+                                new LiveFiles.Room(Path.of(System.getProperty("java.io.tmpdir")), 500_000_000))
+                        .start(fraction -> {}));
     }
 
     /** A client with no session. */

@@ -9,6 +9,7 @@ import io.hdmcp.bus.Topic;
 import io.hdmcp.config.Settings;
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.schema.RecordSizes;
 import io.hdmcp.testing.Frames;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -65,7 +66,8 @@ class BackPressureTest {
     private Receiver.Ticket expect(Transport transport) {
         Receiver.Ticket ticket = bus.request(
                         Receiver.EXPECT,
-                        new Receiver.Expectation(loopback, transport, transport.maxFrameBytes, 100, Set.of(0L), CHUNKS))
+                        new Receiver.Expectation(
+                                loopback, transport, transport.maxFrameBytes, new RecordSizes(100), Set.of(0L), CHUNKS))
                 .await();
         bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, 1)).await();
         return ticket;

@@ -9,6 +9,7 @@ import io.hdmcp.cli.RunningService;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.RecordSizes;
 import io.hdmcp.source.Catalog;
 import io.hdmcp.testing.Frames;
 import io.hdmcp.testing.Mutations;
@@ -57,7 +58,7 @@ class FuzzTest {
     }
 
     private static boolean completes(Buffer bytes, ByteArrayOutputStream records) {
-        Ledger ledger = new Ledger(2, Set.of(60L));
+        Ledger ledger = new Ledger(new RecordSizes(2), Set.of(60L));
         ledger.announce(1, 0);
         ledger.open(0, 0);
         try {

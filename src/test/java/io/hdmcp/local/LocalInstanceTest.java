@@ -10,7 +10,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.json.Json;
-import io.hdmcp.local.demo.DemoStore;
+import io.hdmcp.local.demo.DemoFlows;
+import io.hdmcp.local.store.Store;
 import io.hdmcp.testing.Frames;
 import io.hdmcp.testing.JsonSchemas;
 import io.hdmcp.testing.McpClient;
@@ -51,7 +52,9 @@ class LocalInstanceTest {
     static void start() throws Exception {
         vertx = Vertx.vertx();
         LocalInstance instance = new LocalInstance(
-                List.of(RunningService.load("sample", RunningService.flowsFile()), new DemoStore(RunningService.CLOCK)),
+                List.of(
+                        RunningService.load("sample", RunningService.flowsFile()),
+                        Store.of(new DemoFlows(RunningService.CLOCK))),
                 0,
                 "secret");
         vertx.deployVerticle(instance).await();

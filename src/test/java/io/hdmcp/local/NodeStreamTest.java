@@ -7,12 +7,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.local.store.Layout;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.testing.Frames;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -28,7 +30,7 @@ class NodeStreamTest {
     private static final int RECORDS_PER_READ = 1 << 20;
 
     /** One batch of one-byte records, on a disk that is slow for its first read and then fails. */
-    private static final class DyingDisk implements Store {
+    private static final class DyingDisk implements Snapshot {
         private final Batch batch = new Batch(0, 2L * RECORDS_PER_READ);
 
         @Override
@@ -49,16 +51,11 @@ class NodeStreamTest {
         }
 
         @Override
-        public void read(Batch batch, long first, ByteBuffer records) throws IOException {
-            if (first > 0) {
-                throw new IOException("bad sector");
-            }
+        public void read(Batch batch, Sink sink) throws IOException {
             await().pollDelay(Duration.ofMillis(2100)).until(() -> true);
-            records.put(new byte[records.remaining()]);
+            sink.accept(ByteBuffer.allocate(RECORDS_PER_READ));
+            throw new UncheckedIOException(new IOException("bad sector"));
         }
-
-        @Override
-        public void close() {}
     }
 
     @Test
@@ -68,10 +65,11 @@ class NodeStreamTest {
                           less_match: '00', groups: [{type: 'equality', signed: 0, starting_index: 0, ending_index: 1}]}]"""), 1);
 
         try (ServerSocket dataReturn = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            Store store = new DyingDisk();
+            Store store = Store.of(new DyingDisk());
             Select select = new Select(
                     store,
-                    store.batches(0, 0).toList(),
+                    store.latest(),
+                    store.latest().snapshot().batches(0, 0).toList(),
                     List.of(),
                     keepsNone,
                     Address.of(dataReturn.getInetAddress()),

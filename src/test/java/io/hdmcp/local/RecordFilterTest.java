@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.json.Json;
+import io.hdmcp.schema.RecordSizes;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
@@ -84,7 +85,7 @@ class RecordFilterTest {
                 expected.put(record);
             }
         }
-        assertThat(RecordFilter.parse(subQueries, RECORD_BYTES).apply(records.flip(), RECORD_BYTES))
+        assertThat(RecordFilter.parse(subQueries, RECORD_BYTES).apply(records.flip(), new RecordSizes(RECORD_BYTES)))
                 .isEqualTo(expected.flip());
     }
 }

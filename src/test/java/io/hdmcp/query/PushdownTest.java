@@ -7,10 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.local.store.Layout;
+import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.testing.McpClient;
-import io.hdmcp.testing.MemoryStore;
+import io.hdmcp.testing.MemorySnapshot;
 import io.hdmcp.testing.ScriptedProxy;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -46,7 +47,8 @@ class PushdownTest {
         NavigableMap<Long, byte[]> batches = new TreeMap<>();
         LongStream.range(0, BATCHES).forEach(i -> batches.put(START + i * 10, batch.array()));
         service = RunningService.withStores(
-                List.of(new MemoryStore(layout.dataset("flows", "", time, 10), batches)), "HD_MCP_MEMORY=256MB");
+                List.of(Store.of(new MemorySnapshot(layout.dataset("flows", "", time, 10), batches))),
+                "HD_MCP_MEMORY=256MB");
     }
 
     private static JsonNode explain(RunningService on, String sql, String arguments) throws Exception {

@@ -1,5 +1,6 @@
 package io.hdmcp.sql.random;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.cli.RunningService;
@@ -8,9 +9,10 @@ import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.testing.MemoryStore;
+import io.hdmcp.testing.MemorySnapshot;
 import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -20,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.zip.CRC32;
 
 /**
  * A random schema with random records, most of them at the edges of their types. A value is a BigInteger (for an address
@@ -56,6 +59,7 @@ final class RandomTable {
             FieldType.INT128,
             FieldType.BOOLEAN,
             FieldType.STRING,
+            FieldType.TEXT,
             FieldType.IPV4,
             FieldType.IPV4,
             FieldType.IPV6,
@@ -95,7 +99,7 @@ final class RandomTable {
             }
             batches.put(start, batch.toByteArray());
         }
-        store = new MemoryStore(dataset, batches);
+        store = Store.of(new MemorySnapshot(dataset, batches));
     }
 
     private byte[] newRecord(Dataset dataset, long batchStart) {
@@ -103,6 +107,7 @@ final class RandomTable {
         byte[] record = new byte[dataset.recordBytes()];
         random.nextBytes(record);
         Map<String, Object> row = new HashMap<>();
+        ByteArrayOutputStream texts = new ByteArrayOutputStream();
         for (Field field : fields) {
             Object value = switch (field.name()) {
                 case "id" -> BigInteger.valueOf(rows.size());
@@ -110,10 +115,10 @@ final class RandomTable {
                 case "ts" -> timeIn(field, batchStart);
                 default -> value(field, random);
             };
-            if (value instanceof String text && text.length() > field.bytes()) {
+            if (value instanceof String text && field.type() == FieldType.STRING && text.length() > field.bytes()) {
                 value = "";
             }
-            write(record, field, value, batchStart);
+            write(record, texts, field, value, batchStart);
             boolean isNull = field.isNullable() && random.nextInt(4) == 0;
             if (field.isNullable()) {
                 int bit = 1 << (field.nullBit() % 8);
@@ -123,7 +128,10 @@ final class RandomTable {
             row.put(field.name(), isNull ? null : value);
         }
         rows.add(row);
-        return record;
+        return ByteBuffer.allocate(record.length + texts.size())
+                .put(record)
+                .put(texts.toByteArray())
+                .array();
     }
 
     private BigInteger timeIn(Field field, long batchStart) {
@@ -139,7 +147,7 @@ final class RandomTable {
     static Object value(Field field, Random random) {
         return switch (field.type()) {
             case BOOLEAN -> random.nextBoolean();
-            case STRING -> pick(random, TEXTS);
+            case STRING, TEXT -> pick(random, TEXTS);
             case IPV4 -> ipv4(random);
             case IPV6 ->
                 random.nextBoolean()
@@ -193,10 +201,20 @@ final class RandomTable {
                         0xffffffffL))));
     }
 
-    private void write(byte[] record, Field field, Object value, long batchStart) {
+    private void write(byte[] record, ByteArrayOutputStream texts, Field field, Object value, long batchStart) {
         if (value instanceof String text) {
             byte[] bytes =
                     text.equals("\uFFFD") && random.nextBoolean() ? new byte[] {(byte) 0xff} : text.getBytes(UTF_8);
+            if (field.type() == FieldType.TEXT) {
+                texts.writeBytes(bytes);
+                CRC32 checksum = new CRC32();
+                checksum.update(bytes);
+                bytes = ByteBuffer.allocate(8)
+                        .order(LITTLE_ENDIAN)
+                        .putInt(bytes.length)
+                        .putInt((int) checksum.getValue())
+                        .array();
+            }
             System.arraycopy(Arrays.copyOf(bytes, field.bytes()), 0, record, field.position(), field.bytes());
             return;
         }

@@ -1,14 +1,16 @@
 package io.hdmcp.testing;
 
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.RecordSizes;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Records that a test made, by the start of their batch. */
-public record MemoryStore(Dataset dataset, NavigableMap<Long, byte[]> records) implements Store {
+public record MemorySnapshot(Dataset dataset, NavigableMap<Long, byte[]> records) implements Snapshot {
     @Override
     public Stream<Batch> batches(long from, long to) {
         return records
@@ -21,14 +23,11 @@ public record MemoryStore(Dataset dataset, NavigableMap<Long, byte[]> records) i
     @Override
     public Optional<Batch> batchAt(long start) {
         return Optional.ofNullable(records.get(start))
-                .map(bytes -> new Batch(start, bytes.length / dataset.recordBytes()));
+                .map(bytes -> new Batch(start, RecordSizes.of(dataset).count(ByteBuffer.wrap(bytes))));
     }
 
     @Override
-    public void read(Batch batch, long first, ByteBuffer into) {
-        into.put(records.get(batch.start()), (int) first * dataset.recordBytes(), into.remaining());
+    public void read(Batch batch, Sink sink) throws IOException {
+        sink.accept(ByteBuffer.wrap(records.get(batch.start()).clone()));
     }
-
-    @Override
-    public void close() {}
 }

@@ -3,10 +3,11 @@ package io.hdmcp.local.demo;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.hdmcp.local.store.Layout;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
@@ -16,7 +17,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** The last day of {@link Traffic}, up to the present second. */
-public final class DemoStore implements Store {
+public final class DemoFlows implements Snapshot {
     private static final int BATCH_SECONDS = 60;
     private static final long LISTED_SECONDS = Duration.ofDays(1).toSeconds();
     /** Longer, so that the oldest batch of a listing is still there for its select. */
@@ -27,7 +28,7 @@ public final class DemoStore implements Store {
 
     private final Clock clock;
 
-    public DemoStore(Clock clock) {
+    public DemoFlows(Clock clock) {
         this.clock = clock;
     }
 
@@ -90,7 +91,7 @@ public final class DemoStore implements Store {
     }
 
     @Override
-    public void read(Batch batch, long first, ByteBuffer wanted) {
+    public void read(Batch batch, Sink sink) throws IOException {
         ByteBuffer records =
                 ByteBuffer.allocate((int) batch.records() * FLOWS.recordBytes()).order(LITTLE_ENDIAN);
         for (int second = 0; records.hasRemaining(); second++) {
@@ -98,11 +99,6 @@ public final class DemoStore implements Store {
                 put(records, second, flow);
             }
         }
-        wanted.put(records.slice((int) first * FLOWS.recordBytes(), wanted.remaining()));
-    }
-
-    @Override
-    public void close() {
-        // Nothing is stored.
+        sink.accept(records.flip());
     }
 }

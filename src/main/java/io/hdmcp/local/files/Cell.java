@@ -1,0 +1,42 @@
+package io.hdmcp.local.files;
+
+import io.hdmcp.schema.FieldType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to get one column's value from a row of a {@link Piece}.
+ *
+ * @param text SQL for the value as text
+ * @param kinds what it may turn out to be, in the order of {@link Kind}
+ * @param typed SQL for the value as the first of those kinds, where the file has it so
+ * @param isString whether the file says that it is text, so that numbers in it are no surprise
+ */
+record Cell(
+        String name,
+        String text,
+        List<Kind> kinds,
+        @Nullable String typed,
+        boolean isString) {
+    /** With its position, the name of a column that has none. */
+    static final String UNNAMED = "column";
+
+    Cell(String name, String text, List<Kind> kinds) {
+        this(name, text, kinds, null, kinds.equals(List.of(Kind.TEXT)));
+    }
+
+    Cell asText() {
+        return new Cell(name, text, List.of(Kind.TEXT));
+    }
+
+    /** It must hold times, however they are written. */
+    Cell asTime(ReadOptions options) {
+        List<Kind> times =
+                kinds.get(0).type == FieldType.TIMESTAMP ? kinds.subList(0, kinds.size() - 1) : Kind.times(options);
+        return new Cell(name, text, times, kinds.get(0).type == FieldType.TIMESTAMP ? typed : null, false);
+    }
+
+    boolean isTime() {
+        return !kinds.contains(Kind.TEXT);
+    }
+}

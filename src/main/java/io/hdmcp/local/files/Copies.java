@@ -1,0 +1,68 @@
+package io.hdmcp.local.files;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.zip.CRC32C;
+
+/**
+ * Finds the files whose content is all at the start of another. Rotation makes them: a log and its compressed form, or
+ * its copy, lie side by side until the first is removed or emptied.
+ */
+final class Copies {
+    private Copies() {}
+
+    /** For each such file, the one that has its content. */
+    static Map<Path, Path> among(List<LogFile> files) throws IOException {
+        Map<Path, Path> originals = new TreeMap<>();
+        Map<Integer, List<LogFile>> alike = files.stream()
+                .filter(file -> file.segments().anyMatch(segment -> segment.rows() > 0))
+                .sorted(Comparator.comparingLong(LogFile::length).reversed())
+                .collect(Collectors.groupingBy(LogFile::opening));
+        for (List<LogFile> group : alike.values()) {
+            NavigableSet<Long> lengths =
+                    group.stream().skip(1).map(LogFile::length).collect(Collectors.toCollection(TreeSet::new));
+            Map<List<Long>, Path> starts = new HashMap<>();
+            for (LogFile file : group) {
+                NavigableSet<Long> within = lengths.headSet(file.length(), true);
+                addChecksums(file, within);
+                Path original =
+                        starts.get(List.of(file.length(), file.checksums().getOrDefault(file.length(), -1L)));
+                if (original != null) {
+                    originals.put(file.found().path(), original);
+                } else {
+                    within.forEach(length -> starts.putIfAbsent(
+                            List.of(length, requireNonNull(file.checksums().get(length))),
+                            file.found().path()));
+                }
+            }
+        }
+        return originals;
+    }
+
+    private static void addChecksums(LogFile file, NavigableSet<Long> lengths) throws IOException {
+        file.checksums().keySet().retainAll(lengths);
+        if (file.checksums().size() == lengths.size()) {
+            return;
+        }
+        try (Content content = new Content(file.found().path());
+                InputStream bytes = content.from(0)) {
+            CRC32C checksum = new CRC32C();
+            long offset = 0;
+            for (long length : lengths) {
+                file.checksums().put(length, Content.checksum(bytes, length - offset, checksum));
+                offset = length;
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.hdmcp.local.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.LongFunction;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** CSV and its kin, under a header: a spreadsheet's export, Argus, nfdump, AWS VPC flow logs. */
+final class Delimited implements Format {
+    private static final byte[] COMMENT = {'#'};
+    private static final Pattern NFDUMP_SUMMARY = Pattern.compile(
+            "Summary|No match(ing|ed) flows|flows,bytes,packets,avg_bps,avg_pps,avg_bpp|\\d+(,\\d+){5}");
+    private static final int NFDUMP_SUMMARY_BYTES = 130;
+
+    private final Header header;
+    private final ReadOptions options;
+    private final byte[] headerBytes;
+    private final String blank;
+    private final boolean isNfdump;
+
+    Delimited(Header header, ReadOptions options) {
+        this.header = header;
+        this.options = options;
+        this.headerBytes = header.line().text().getBytes(UTF_8);
+        this.blank = " \t\"" + header.delimiter();
+        this.isNfdump = header.cells().size() > 6 && header.line().text().matches("(ts,te,td|firstSeen),.*");
+    }
+
+    @Override
+    public String name() {
+        return (isNfdump
+                        ? "nfdump's CSV"
+                        : header.delimiter() == ','
+                                ? "CSV"
+                                : "text separated by "
+                                        + switch (header.delimiter()) {
+                                            case '\t' -> "tabs";
+                                            case ' ' -> "spaces";
+                                            case ';' -> "semicolons";
+                                            default -> "bars";
+                                        })
+                + " under a header in line " + header.line().number();
+    }
+
+    @Override
+    public int quotesAfter(long line) {
+        return line > header.line().number() ? header.delimiter() : Lines.UNQUOTED;
+    }
+
+    @Override
+    public boolean isRecord(Lines line) {
+        return line.number() > header.line().number()
+                && !line.holdsOnly(blank)
+                && !(header.cells().size() > 1 && line.length() == headerBytes.length && line.startsWith(headerBytes))
+                && !(line.startsWith(COMMENT) && isComment(line.text()))
+                && !(isNfdump
+                        && line.length() < NFDUMP_SUMMARY_BYTES
+                        && NFDUMP_SUMMARY.matcher(line.text()).matches());
+    }
+
+    /** A value may start with # too. */
+    private boolean isComment(String line) {
+        return header.cells().size() == 1
+                ? line.matches("#+( .*)?")
+                : line.indexOf(header.delimiter()) < 0 || (line.startsWith("# ") && !looksWhole(line));
+    }
+
+    @Override
+    public boolean looksWhole(String line) {
+        return Header.cells(line, header.delimiter()).size() == header.cells().size()
+                && line.chars().filter(character -> character == '"').count() % 2 == 0;
+    }
+
+    @Override
+    public Piece piece(Path records, long rows, LongFunction<String> places) {
+        List<String> names = header.names();
+        List<Kind> kinds = Kind.forText(options, header.delimiter() == ';');
+        List<Cell> cells = IntStream.range(0, names.size())
+                .mapToObj(i -> new Cell(
+                        names.get(i).isEmpty() ? Cell.UNNAMED + (i + 1) : names.get(i),
+                        "c" + i,
+                        // The label 2000-1-1 is no date.
+                        isNfdump && names.get(i).startsWith("mpls") ? List.of(Kind.TEXT) : kinds))
+                .toList();
+        return new Piece(
+                Scratch.readCsv(records, String.valueOf(header.delimiter()), "\"", names.size()),
+                cells,
+                rows,
+                places,
+                true);
+    }
+}

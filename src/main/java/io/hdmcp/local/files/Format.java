@@ -1,0 +1,51 @@
+package io.hdmcp.local.files;
+
+import io.hdmcp.failure.SetupException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongFunction;
+
+/** A kind of text file: which of its lines are records, and how DuckDB is to read those. */
+interface Format {
+    /** One of a file's first lines. */
+    record Line(long number, String text) {}
+
+    /** Nothing if the file does not yet say. {@code head} has no blank line. */
+    static Optional<Format> of(Path path, List<Line> head, ReadOptions options) {
+        if (head.isEmpty()) {
+            return Optional.empty();
+        }
+        String first = head.get(0).text().strip();
+        if (first.contains("\0") || first.contains("\uFFFD")) {
+            throw new SetupException(
+                    Lines.place(path, head.get(0).number())
+                            + ": it is not UTF-8 text. Save the file as UTF-8 CSV, JSON lines or Parquet; for nfcapd's files, use nfdump -o csv.");
+        }
+        if (first.startsWith("{") || first.matches("\\[\\s*(\\{.*)?")) {
+            return Optional.of(new JsonLines(options));
+        }
+        return Zeek.begins(first) ? Zeek.of(head) : Optional.of(new Delimited(Header.in(path, head), options));
+    }
+
+    String name();
+
+    /** The delimiter after which a quote opens a cell in this line. */
+    default int quotesAfter(long line) {
+        return Lines.UNQUOTED;
+    }
+
+    boolean isRecord(Lines line);
+
+    /** Whether a line has all that a record needs. */
+    boolean looksWhole(String line);
+
+    /** Whether a line that looks whole could still be the start of a longer one. */
+    default boolean isOpenEnded() {
+        return true;
+    }
+
+    /** {@code records} has so many {@code rows}, each ended by LF, and nothing else. */
+    Piece piece(Path records, long rows, LongFunction<String> places) throws IOException;
+}

@@ -1,0 +1,109 @@
+package io.hdmcp.local.files;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The line that names a delimited file's columns. DuckDB's sniffer is not asked for it, as that takes a malformed row
+ * for the header, and silently drops the rows above.
+ */
+record Header(Format.Line line, char delimiter, List<String> cells) {
+    private static final String DELIMITERS = ",\t;|";
+    /** Fewer would be more likely a title's words. */
+    private static final int LEAST_SPACED_COLUMNS = 4;
+
+    private static final Pattern NUMBER_OR_TIME = Pattern.compile("[-+]?\\d[\\d.,:/TZ +-]*");
+
+    /** A title, a comment or a key and its value has fewer cells than the header below it. */
+    static Header in(Path path, List<Format.Line> head) {
+        List<Header> rows = new ArrayList<>();
+        List<Header> likely = new ArrayList<>();
+        for (int i = 0; i < head.size(); i++) {
+            String below = i + 1 < head.size() ? head.get(i + 1).text() : null;
+            Header row = split(head.get(i), below);
+            boolean fitsBelow = below != null && cells(below, row.delimiter).size() == row.cells.size();
+            boolean isComment = row.line.text().startsWith("#")
+                    && (row.cells.size() == 1 || (row.line.text().startsWith("# ") && !fitsBelow));
+            if (!isComment) {
+                rows.add(row);
+                if (fitsBelow && row.namesColumns()) {
+                    likely.add(row);
+                }
+            }
+        }
+        long widest = (likely.stream().anyMatch(row -> row.cells.size() > 1)
+                        ? likely.stream()
+                        : rows.stream().filter(Header::namesColumns))
+                .mapToLong(Header::named)
+                .max()
+                .orElse(0);
+        Header header = rows.stream()
+                .filter(row -> row.named() >= widest)
+                .findFirst()
+                .orElseGet(() -> split(head.get(0), null));
+        if (!header.namesColumns()
+                || rows.stream()
+                        .anyMatch(row -> header.cells.size() == 1 && row.cells.size() > 1 && !row.namesColumns())) {
+            throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
+                    + " is not a header. Add a line that names the columns, separated as the values are.");
+        }
+        return header;
+    }
+
+    private static Header split(Format.Line line, @Nullable String below) {
+        Header most = DELIMITERS
+                .chars()
+                .mapToObj(delimiter -> new Header(line, (char) delimiter, cells(line.text(), (char) delimiter)))
+                .max(Comparator.comparingInt(row -> row.cells.size()))
+                .orElseThrow();
+        List<String> words = cells(line.text().strip(), ' ');
+        boolean isSpaced = most.cells.size() == 1
+                && words.size() >= LEAST_SPACED_COLUMNS
+                && (below == null || cells(below.strip(), ' ').stream().anyMatch(Header::isValue));
+        return isSpaced ? new Header(line, ' ', words) : most;
+    }
+
+    static List<String> cells(String line, char delimiter) {
+        List<String> cells = new ArrayList<>();
+        boolean quoted = false;
+        for (int start = 0, at = 0; at <= line.length(); at++) {
+            if (at == line.length() || (line.charAt(at) == delimiter && !quoted)) {
+                String cell = line.substring(start, at).strip();
+                cells.add(
+                        cell.length() > 1 && cell.startsWith("\"") && cell.endsWith("\"")
+                                ? cell.substring(1, cell.length() - 1).replace("\"\"", "\"")
+                                : cell);
+                start = at + 1;
+            } else if (line.charAt(at) == '"') {
+                quoted = !quoted;
+            }
+        }
+        return cells;
+    }
+
+    /** The first counts even if it is blank, as a table's index often has no name. */
+    private long named() {
+        return 1 + cells.stream().skip(1).filter(cell -> !cell.isEmpty()).count();
+    }
+
+    private boolean namesColumns() {
+        return 2 * named() > cells.size() && cells.stream().noneMatch(Header::isValue);
+    }
+
+    private static boolean isValue(String cell) {
+        return NUMBER_OR_TIME.matcher(cell).matches() || Addresses.parse(cell) != null;
+    }
+
+    /** As in SQL, or blank. */
+    List<String> names() {
+        return cells.stream()
+                .map(cell -> DataPath.identifier(cell.replaceFirst("^#[# ]*\"?(?=\\w)(.*?)\"?$", "$1")))
+                .toList();
+    }
+}

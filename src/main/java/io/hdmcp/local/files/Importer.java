@@ -1,0 +1,93 @@
+package io.hdmcp.local.files;
+
+import io.hdmcp.failure.SetupException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.duckdb.DuckDBConnection;
+
+/** Turns pieces into segments, several at once. One thread uses it. */
+final class Importer implements AutoCloseable {
+    private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
+
+    final ReadOptions options;
+    final Kinds kinds;
+    final Scratch scratch;
+    private final String dataset;
+    private final Cache cache;
+    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+    /** One more than the threads, so that the next piece is being cut while they work. */
+    private final Deque<Future<List<Segment>>> pending = new ArrayDeque<>();
+
+    /** Gives a piece on the thread that imports it, and clears up after. */
+    interface Source extends Closeable {
+        Piece piece() throws IOException;
+
+        @Override
+        default void close() throws IOException {}
+    }
+
+    Importer(String dataset, ReadOptions options, Kinds kinds, Cache cache, Scratch scratch) {
+        this.dataset = dataset;
+        this.options = options;
+        this.kinds = kinds;
+        this.cache = cache;
+        this.scratch = scratch;
+    }
+
+    /** Waits for room, and throws what an earlier piece has.  */
+    Future<List<Segment>> submit(Source source) throws IOException, InterruptedException {
+        pending.add(threads.submit(() -> {
+            try (source;
+                    DuckDBConnection duckdb = scratch.connect()) {
+                Piece piece = source.piece();
+                return piece.cells().isEmpty() && piece.rows() == 0
+                        ? List.<Segment>of()
+                        : new PieceImport(dataset, options, kinds, piece).into(cache, duckdb);
+            }
+        }));
+        Future<List<Segment>> submitted = pending.getLast();
+        awaitAllBut(THREADS + 1);
+        return submitted;
+    }
+
+    void awaitAllBut(int count) throws IOException, InterruptedException {
+        while (pending.size() > count) {
+            try {
+                pending.remove().get();
+            } catch (ExecutionException failed) {
+                if (failed.getCause() instanceof SetupException unusable) {
+                    throw unusable;
+                }
+                throw new IOException(failed.getCause());
+            }
+        }
+    }
+
+    /** The threads are not interrupted, as that would close the cache under them. */
+    @Override
+    public void close() throws SQLException, IOException {
+        pending.forEach(piece -> piece.cancel(false));
+        threads.shutdown();
+        boolean interrupted = Thread.interrupted();
+        while (!threads.isTerminated()) {
+            try {
+                var unused = threads.awaitTermination(1, TimeUnit.MINUTES);
+            } catch (InterruptedException stopping) {
+                interrupted = true;
+            }
+        }
+        scratch.close();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.hdmcp.local.files;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.local.store.Store;
+import java.io.IOException;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.DoubleConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a store up to date with the user's files, from a thread of its own. The files are only ever read. */
+public final class LiveFiles implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(LiveFiles.class);
+    private static final Duration POLL = Duration.ofMillis(500);
+
+    /** How long a file must stay as it is before a last line with no line break is believed. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private static final Duration PATIENCE_AT_START = Duration.ofSeconds(1);
+
+    /** Looking at many files, or failing to read them, takes at most one part in so many of a core. */
+    private static final int REST_FACTOR = 4;
+
+    private final DataPath data;
+    private final ReadOptions options;
+    private final Room room;
+    private final Store store;
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private volatile @Nullable Thread thread;
+
+    // The thread's own.
+    private Refresh.Outcome state = new Refresh.Outcome(List.of(), Map.of(), new Kinds());
+    private @Nullable List<DataPath.Found> listed;
+    private @Nullable String problem;
+
+    /** Where the cache goes, and how much memory reading may take. */
+    public record Room(Path folder, long memoryBytes) {}
+
+    public LiveFiles(DataPath data, ReadOptions options, Room room) {
+        this.data = data;
+        this.options = options;
+        this.room = room;
+        this.store = new Store(data.name());
+    }
+
+    /** Blocks while the files are first read, and throws if they cannot be. {@code progress} gets fractions of 1. */
+    public Store start(DoubleConsumer progress) {
+        data.requireExists();
+        Thread own = new Thread(() -> run(progress), "files-" + data.name());
+        own.setDaemon(true);
+        thread = own;
+        own.start();
+        try {
+            started.join();
+        } catch (CompletionException failed) {
+            throw new SetupException(describe(failed.getCause()));
+        }
+        return store;
+    }
+
+    private void run(DoubleConsumer progress) {
+        try (Cache cache = new Cache(Files.createDirectories(room.folder()))) {
+            long giveUpNanos = System.nanoTime() + FileUpdate.WRITING.plus(POLL).toNanos();
+            while (!refresh(cache, PATIENCE_AT_START, progress)
+                    || (state.files().stream().anyMatch(LogFile::isSettling) && System.nanoTime() < giveUpNanos)) {
+                Thread.sleep(POLL.toMillis() / 2);
+            }
+            started.complete(null);
+            for (long restMillis = 0; ; ) {
+                Thread.sleep(Math.max(POLL.toMillis(), restMillis));
+                restMillis = follow(cache);
+            }
+        } catch (IOException | SQLException | InterruptedException | RuntimeException | Error ended) {
+            started.completeExceptionally(ended);
+            store.fail("its files are no longer being read (" + ended + ")");
+        }
+    }
+
+    /** Gives how long to rest for. */
+    private long follow(Cache cache) throws IOException, InterruptedException {
+        long startNanos = System.nanoTime();
+        boolean hasWorked = false;
+        try {
+            hasWorked = refresh(cache, PATIENCE, fraction -> {}) && problem == null;
+        } catch (ClosedByInterruptException stopping) {
+            throw stopping;
+        } catch (IOException | SQLException | RuntimeException unreadable) {
+            fail(describe(unreadable));
+            // A disk that was full may not be next time. A malformed file stays so until it changes.
+            listed = unreadable instanceof SetupException ? listed : null;
+        }
+        cache.keepOnly(Stream.concat(
+                        state.files().stream().flatMap(LogFile::segments),
+                        store.readable().stream().flatMap(snapshot -> ((FileSnapshot) snapshot).segments.stream()))
+                .map(Segment::extent)
+                .collect(Collectors.toSet()));
+        return Math.min(
+                hasWorked ? 4 * POLL.toMillis() : Long.MAX_VALUE,
+                REST_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
+    }
+
+    /** Whether the store is now up to date. */
+    private boolean refresh(Cache cache, Duration patience, DoubleConsumer progress)
+            throws IOException, SQLException, InterruptedException {
+        List<DataPath.Found> now = data.list();
+        if (now.equals(listed) && state.files().stream().noneMatch(LogFile::hasSettled)) {
+            return true;
+        }
+        listed = now;
+        store.fallBehind();
+        Optional<Refresh.Outcome> outcome;
+        try (Importer importer = new Importer(
+                data.name(), options, state.kinds().copy(), cache, new Scratch(room.folder(), room.memoryBytes()))) {
+            outcome = new Refresh(data, importer, patience, progress).run(state.files());
+        }
+        if (outcome.isEmpty()) {
+            listed = null;
+            return false;
+        }
+        publish(outcome.get());
+        return true;
+    }
+
+    private void publish(Refresh.Outcome outcome) {
+        Optional<FileSnapshot> snapshot = Union.of(data, options, outcome.kinds(), outcome.files(), outcome.copies());
+        state = outcome;
+        if (snapshot.isEmpty()) {
+            fail(data.path() + ": " + (outcome.files().isEmpty() ? "no file is there yet." : "it is empty so far."));
+            return;
+        }
+        store.publish(snapshot.get());
+        if (problem != null) {
+            LOG.info("Dataset '{}' is being served again", data.name());
+        }
+        problem = null;
+    }
+
+    private void fail(String why) {
+        if (!why.equals(problem)) {
+            LOG.warn("Dataset '{}' cannot be used: {}", data.name(), why);
+        }
+        problem = why;
+        store.fail(why);
+    }
+
+    private String describe(@Nullable Throwable cause) {
+        if (cause instanceof SetupException unusable) {
+            return unusable.getMessage();
+        }
+        LOG.debug("Could not read {}", data.path(), cause);
+        return data.path() + ": it cannot be read: " + Failure.quote(String.valueOf(cause))
+                + ". Check its permissions, and that " + room.folder() + " (HD_MCP_SPILL_DIR) has room.";
+    }
+
+    /** Blocks until the cache and the scratch folder are gone. */
+    @Override
+    public void close() throws InterruptedException {
+        Thread own = thread;
+        if (own != null) {
+            own.interrupt();
+            own.join();
+        }
+    }
+}

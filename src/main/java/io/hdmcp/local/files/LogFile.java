@@ -1,0 +1,86 @@
+package io.hdmcp.local.files;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of the user's files, as far as it has been read.
+ *
+ * @param format what it was understood as, in words
+ * @param opening the same for files that may be copies of each other
+ * @param isAppendedTo whether it has been seen to grow or to end with a line break, so that a last line without one is unfinished
+ * @param checksums of its content up to some offsets, as {@link Copies} needs them. They hold while the file only grows
+ */
+record LogFile(
+        DataPath.Found found,
+        String format,
+        List<Part> parts,
+        int opening,
+        boolean isAppendedTo,
+        @Nullable Rest rest,
+        Map<Long, Long> checksums) {
+    /**
+     * A stretch of the file, and what came of it. A Parquet file's all span the whole.
+     *
+     * @param isOpen whether its last line has no line break
+     */
+    record Part(Lines.Mark from, Lines.Mark to, long checksum, boolean isOpen, Future<List<Segment>> imported) {
+        long bytes() {
+            return to.offset() - from.offset();
+        }
+
+        /** Once the importer has finished. */
+        List<Segment> segments() {
+            try {
+                return imported.get();
+            } catch (InterruptedException | ExecutionException unfinished) {
+                throw new IllegalStateException(unfinished);
+            }
+        }
+
+        boolean isOutdated(Kinds kinds) {
+            return segments().stream().anyMatch(segment -> segment.isOutdated(kinds));
+        }
+    }
+
+    /**
+     * What has been left for later.
+     *
+     * @param settlesAfter how long the file must stay as it is for that to be read; null if it must change
+     */
+    record Rest(String note, @Nullable Duration settlesAfter) {}
+
+    static LogFile unread(DataPath.Found found) {
+        return new LogFile(found, "", List.of(), 0, false, null, new HashMap<>());
+    }
+
+    LogFile at(DataPath.Found now, @Nullable Rest left) {
+        return new LogFile(now, format, parts, opening, isAppendedTo, left, checksums);
+    }
+
+    Stream<Segment> segments() {
+        return parts.stream().flatMap(part -> part.segments().stream());
+    }
+
+    long length() {
+        return parts.isEmpty() ? 0 : parts.get(parts.size() - 1).to().offset();
+    }
+
+    boolean isSettling() {
+        return rest != null && rest.settlesAfter() != null;
+    }
+
+    boolean hasSettled() {
+        return rest != null && rest.settlesAfter() != null && !found.changedWithin(rest.settlesAfter());
+    }
+
+    boolean isOutdated(Kinds kinds) {
+        return parts.stream().anyMatch(part -> part.isOutdated(kinds));
+    }
+}

@@ -1,0 +1,80 @@
+package io.hdmcp.local.files;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Names;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells which column a window applies to. */
+final class TimeColumn {
+    /** In lower case, without underscores or a unit. When a flow began comes before when it was collected. */
+    private static final List<Pattern> USUAL_NAMES = Stream.of(
+                    "ts|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
+                    "timereceived|timestamparrival|stampinserted")
+            .map(names -> Pattern.compile("(" + names + ")([mun]s|(milli|micro|nano)?seconds|utc)?"))
+            .toList();
+
+    private TimeColumn() {}
+
+    /** The one that the user names, or else the one with a usual name. */
+    static Optional<Cell> byName(Piece piece, String dataset, @Nullable String wanted) {
+        if (ReadOptions.NO_TIME_COLUMN.equals(wanted)) {
+            return Optional.empty();
+        }
+        if (wanted == null) {
+            return USUAL_NAMES.stream()
+                    .flatMap(names -> only(
+                            piece.cells(),
+                            piece.places().apply(0),
+                            cell -> names.matcher(Names.key(cell.name()).replace("_", ""))
+                                    .matches())
+                            .stream())
+                    .findFirst();
+        }
+        Optional<Cell> named = only(
+                piece.cells(),
+                piece.places().apply(0),
+                cell -> Names.key(cell.name()).equals(Names.key(DataPath.identifier(wanted))));
+        if (named.isEmpty()) {
+            throw new SetupException(piece.places().apply(0) + ": --time-column is " + Failure.quote(wanted)
+                    + ", but the columns are " + names(piece.cells()) + ". For one dataset alone, write --time-column "
+                    + dataset + "=COLUMN, or =none.");
+        }
+        return named;
+    }
+
+    static Optional<Cell> only(List<Cell> all, String place, Predicate<Cell> couldBe) {
+        List<Cell> cells = all.stream().filter(couldBe).toList();
+        if (cells.size() > 1) {
+            throw new SetupException(
+                    place + ": any of " + names(cells) + " could be the time column. Name one with --time-column.");
+        }
+        return cells.stream().findFirst();
+    }
+
+    static SetupException unreadable(String column, Kinds.Finding misfit) {
+        return misfit.problem(
+                column,
+                "which is not a whole date and time, "
+                        + (misfit.value().matches("\\d\\d?[-/.].*")
+                                ? "with day and month in the order of the others. Mend it, or pass the right --date-order."
+                                : "such as 2026-01-31T12:00:00Z or 1769860800. Mend it, or name another column, or none, with --time-column."));
+    }
+
+    static SetupException missingIn(String place, String column, String dataset) {
+        return new SetupException(place + ": it has no " + Failure.quote(column)
+                + ", so no window would hold it. Give it a time, name another column with --time-column, or pass --time-column "
+                + dataset + "=none for a list that is whole in every window.");
+    }
+
+    private static String names(List<Cell> cells) {
+        return cells.stream().map(Cell::name).collect(joining(", "));
+    }
+}

@@ -1,0 +1,135 @@
+package io.hdmcp.local.files;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.Names;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Unites the columns of a dataset's files by name, and refuses what the whole of them shows to be doubtful. */
+final class Union {
+    private static final int MAX_NOTES = 5;
+
+    private Union() {}
+
+    /** Nothing if no file has a header or a record. */
+    static Optional<FileSnapshot> of(
+            DataPath data, ReadOptions options, Kinds kinds, List<LogFile> all, Map<Path, Path> copies) {
+        List<LogFile> files = all.stream()
+                .filter(file -> !copies.containsKey(file.found().path()))
+                .toList();
+        List<Segment> segments = files.stream().flatMap(LogFile::segments).toList();
+        if (segments.isEmpty()) {
+            return Optional.empty();
+        }
+        Map<String, Column> byName = new LinkedHashMap<>();
+        segments.forEach(segment -> segment.readings()
+                .forEach(reading -> byName.merge(Names.key(reading.column().name()), reading.column(), Column::plus)));
+        // A separator at the end of each line makes no column.
+        List<Column> columns = byName.values().stream()
+                .filter(column -> column.values() > 0 || !column.name().matches(Cell.UNNAMED + "\\d+"))
+                .toList();
+        columns.forEach(column -> check(column, kinds));
+        List<Segment> filled =
+                segments.stream().filter(segment -> segment.rows() > 0).toList();
+        String time = timeOf(filled.isEmpty() ? segments.subList(0, 1) : filled, data.name());
+        Dataset dataset = Column.layOut(
+                data.name(),
+                purpose(data, options, files, time),
+                columns,
+                filled.stream().mapToLong(Segment::rows).sum(),
+                time,
+                FileSnapshot.batchSeconds(filled));
+        if (columns.size() > WireLimits.FIELDS
+                || dataset.recordBytes() > WireLimits.RECORD_BYTES - Packer.MAX_TEXT_BYTES) {
+            throw new SetupException(data.path() + ": its " + columns.size()
+                    + " columns are too many for one dataset. Serve each kind of file as its own.");
+        }
+        return Optional.of(new FileSnapshot(dataset, filled, notes(files, copies)));
+    }
+
+    private static void check(Column column, Kinds kinds) {
+        String asText = "--text-column " + column.name();
+        kinds.unsure(column.name()).ifPresent(unsure -> {
+            throw unsure.problem(
+                    column.name(),
+                    unsure.kind() == Kind.UNSURE_DATE
+                            ? "which could be more than one day. Pass --date-order dmy or --date-order mdy."
+                            : "which could be more than one number. Pass --decimal-mark . or --decimal-mark , or "
+                                    + asText + ".");
+        });
+        if (column.isSpoiltByStrays()) {
+            Kinds.Finding stray = kinds.furthest(column.name());
+            throw stray.problem(
+                    column.name(),
+                    "and most of its values are numbers or times, which as text would sort wrongly. Mend it, or pass "
+                            + (stray.value().matches(".*\\d[,.'\\pZ]\\d.*")
+                                    ? "--decimal-mark . or --decimal-mark , for numbers with separators, or "
+                                    : "")
+                            + asText + ".");
+        }
+    }
+
+    private static @Nullable String timeOf(List<Segment> segments, String dataset) {
+        String time = segments.stream()
+                .map(segment -> segment.layout().timeField())
+                .filter(Objects::nonNull)
+                .map(Field::name)
+                .findFirst()
+                .orElse(null);
+        for (Segment segment : segments) {
+            Field own = segment.layout().timeField();
+            if (time != null && (own == null || !Names.key(own.name()).equals(Names.key(time)))) {
+                throw TimeColumn.missingIn(segment.place(), time, dataset);
+            }
+        }
+        return time;
+    }
+
+    private static String purpose(DataPath data, ReadOptions options, List<LogFile> files, @Nullable String time) {
+        String formats = files.stream()
+                .map(LogFile::format)
+                .filter(format -> !format.isEmpty())
+                .distinct()
+                .limit(MAX_NOTES)
+                .collect(joining(", and "));
+        return (files.size() == 1
+                        ? "The file " + files.get(0).found().path().getFileName()
+                        : files.size() + " files of " + data.path().getFileName())
+                + ", read as " + formats + ". "
+                + (time == null
+                        ? "It has no time column, so it is whole in every window."
+                        : "The time is in " + time + ", and in "
+                                + (options.zone().equals(ZoneOffset.UTC) ? "UTC" : options.zone())
+                                + " where no zone is written.");
+    }
+
+    private static List<String> notes(List<LogFile> files, Map<Path, Path> copies) {
+        List<String> notes = Stream.concat(
+                        files.stream()
+                                .map(LogFile::rest)
+                                .filter(Objects::nonNull)
+                                .map(LogFile.Rest::note),
+                        copies.entrySet().stream()
+                                .map(copy -> copy.getKey().getFileName() + " is not counted, as "
+                                        + copy.getValue().getFileName() + " has all its lines."))
+                .toList();
+        return notes.size() <= MAX_NOTES
+                ? notes
+                : Stream.concat(
+                                notes.stream().limit(MAX_NOTES),
+                                Stream.of("So too for " + (notes.size() - MAX_NOTES) + " more files."))
+                        .toList();
+    }
+}

@@ -1,0 +1,158 @@
+package io.hdmcp.local.files;
+
+import io.hdmcp.schema.Address;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the forms that nearly all values of a log have, straight from their bytes, about ten times as fast as {@link
+ * NumberText}, {@link TimeText} and {@link Addresses}. Those define the meaning, and get what is {@link #OTHER} here.
+ */
+final class UsualForms {
+    static final long OTHER = Long.MIN_VALUE;
+
+    /** So many always fit in a long, and so many in a double. */
+    private static final int LONG_DIGITS = 18;
+
+    private static final int DOUBLE_DIGITS = 15;
+    private static final long[] TENS =
+            LongStream.iterate(1, ten -> ten * 10).limit(LONG_DIGITS + 1).toArray();
+
+    interface Reader {
+        long read(byte[] text, int from, int to);
+    }
+
+    private UsualForms() {}
+
+    /** Negative unless it is 1 to 18 digits. */
+    private static long digits(byte[] text, int from, int to) {
+        long value = 0;
+        int fault = to - from < 1 || to - from > LONG_DIGITS ? -1 : 0;
+        for (int at = from; at < to; at++) {
+            int digit = text[at] - '0';
+            // A branch here would cost more than the rest.
+            fault |= digit | (9 - digit);
+            value = value * 10 + digit;
+        }
+        return fault < 0 ? -1 : value;
+    }
+
+    private static int endOfDigits(byte[] text, int from, int to) {
+        int at = from;
+        while (at < to && text[at] >= '0' && text[at] <= '9') {
+            at++;
+        }
+        return at;
+    }
+
+    static long integer(byte[] text, int from, int to) {
+        long value = text[from] == '0' && to - from > 1 ? -1 : digits(text, from, to);
+        return value < 0 ? OTHER : value;
+    }
+
+    /** Gives the double's bits. Both sides of the division are exact, so it is rounded as the text would be. */
+    static long decimal(byte[] text, int from, int to) {
+        int point = endOfDigits(text, from, to);
+        long whole = to - from > DOUBLE_DIGITS ? OTHER : integer(text, from, point);
+        long fraction = point == to ? 0 : text[point] == '.' ? digits(text, point + 1, to) : -1;
+        if (whole < 0 || fraction < 0) {
+            return OTHER;
+        }
+        long scale = TENS[Math.max(0, to - point - 1)];
+        return Double.doubleToRawLongBits((double) (whole * scale + fraction) / scale);
+    }
+
+    /** Gives its {@link Address#low}. */
+    static long ipv4(byte[] text, int from, int to) {
+        long address = 0;
+        int dots = 0;
+        int part = -1;
+        for (int at = from; at < to && to - from <= 15; at++) {
+            int digit = text[at] - '0';
+            if (text[at] == '.' && part >= 0) {
+                address = address << 8 | part;
+                part = -1;
+                dots++;
+            } else if (digit < 0 || digit > 9 || part == 0 || part * 10 + digit > 255) {
+                return OTHER;
+            } else {
+                part = Math.max(0, part) * 10 + digit;
+            }
+        }
+        return dots == 3 && part >= 0 ? Address.IPV4_MAPPED | address << 8 | part : OTHER;
+    }
+
+    /** From 2001 to 2033: seconds with or without a fraction, milliseconds, microseconds or nanoseconds. */
+    static long unixMicros(byte[] text, int from, int to) {
+        int end = endOfDigits(text, from, to);
+        long seconds = end - from < 10 || text[from] != '1' ? -1 : digits(text, from, from + 10);
+        boolean isWhole = end == to && end - from <= 19 && (end - from) % 3 == 1;
+        boolean hasFraction = end == from + 10
+                && end + 1 < to
+                && to - end <= 10
+                && text[end] == '.'
+                && endOfDigits(text, end + 1, to) == to;
+        return seconds < 0 || !(isWhole || hasFraction)
+                ? OTHER
+                : seconds * 1_000_000 + micros(text, isWhole ? from + 10 : end + 1, to);
+    }
+
+    /** 2026-01-31T12:00:00, perhaps with a fraction, and with Z, +01, +01:00, +0100 or no zone. */
+    static long isoMicros(byte[] text, int from, int to, ZoneId zone) {
+        if (to - from < 19
+                || text[from + 4] != '-'
+                || text[from + 7] != '-'
+                || text[from + 13] != ':'
+                || text[from + 16] != ':'
+                || (text[from + 10] != 'T' && text[from + 10] != ' ' && text[from + 10] != '+')) {
+            return OTHER;
+        }
+        boolean hasFraction = to - from > 20 && text[from + 19] == '.';
+        int end = hasFraction ? endOfDigits(text, from + 20, to) : from + 19;
+        long year = digits(text, from, from + 4);
+        try {
+            LocalDateTime time = LocalDateTime.of(
+                    (int) year,
+                    two(text, from + 5),
+                    two(text, from + 8),
+                    two(text, from + 11),
+                    two(text, from + 14),
+                    two(text, from + 17));
+            ZoneId own = end == to ? zone : offset(text, end, to);
+            return own == null || year < 0 || end == from + 20
+                    ? OTHER
+                    : TimeText.seconds(time, own) * 1_000_000 + (hasFraction ? micros(text, from + 20, end) : 0);
+        } catch (DateTimeException impossible) {
+            return OTHER;
+        }
+    }
+
+    private static @Nullable ZoneOffset offset(byte[] text, int from, int to) {
+        if (to - from == 1 && text[from] == 'Z') {
+            return ZoneOffset.UTC;
+        }
+        int sign = text[from] == '+' ? 1 : text[from] == '-' ? -1 : 0;
+        int minutes = to - from == 3
+                ? 0
+                : to - from == 5 || (to - from == 6 && text[from + 3] == ':') ? two(text, to - 2) : -1;
+        return sign == 0 || minutes < 0 || two(text, from + 1) < 0
+                ? null
+                : ZoneOffset.ofHoursMinutes(sign * two(text, from + 1), sign * minutes);
+    }
+
+    private static int two(byte[] text, int from) {
+        int tens = text[from] - '0';
+        int ones = text[from + 1] - '0';
+        return (tens | (9 - tens) | ones | (9 - ones)) < 0 ? -1 : tens * 10 + ones;
+    }
+
+    /** Of a second's fraction, which is digits or empty. */
+    private static long micros(byte[] text, int from, int to) {
+        int count = Math.min(6, to - from);
+        return count == 0 ? 0 : digits(text, from, from + count) * TENS[6 - count];
+    }
+}

@@ -1,0 +1,109 @@
+package io.hdmcp.local.files;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.failure.SetupException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Zeek's tab-separated logs, whose '#' lines give the columns and their types. */
+record Zeek(String separator, List<String> fields, List<String> types, List<String> nulls) implements Format {
+    private static final String SEPARATOR = "#separator ";
+    private static final byte[] DIRECTIVE = {'#'};
+
+    static boolean begins(String firstLine) {
+        return firstLine.startsWith(SEPARATOR) || firstLine.startsWith("#fields\t");
+    }
+
+    /** Nothing while its header is being written. */
+    static Optional<Format> of(List<Line> head) {
+        String first = head.get(0).text();
+        String separator = !first.startsWith(SEPARATOR)
+                ? "\t"
+                : Pattern.compile("\\\\x(\\p{XDigit}{2})")
+                        .matcher(first.substring(SEPARATOR.length()))
+                        .replaceAll(escape ->
+                                Matcher.quoteReplacement(Character.toString(Integer.parseInt(escape.group(1), 16))));
+        Function<String, List<String>> directive = name -> head.stream()
+                .map(line -> split(line.text(), separator))
+                .filter(cells -> cells.get(0).equals(name))
+                .flatMap(cells -> Stream.of(cells.subList(1, cells.size())))
+                .findFirst()
+                .orElse(List.of());
+        List<String> fields = directive.apply("#fields");
+        if (fields.isEmpty() && head.stream().allMatch(line -> line.text().startsWith("#"))) {
+            return Optional.empty();
+        }
+        return Optional.of(new Zeek(
+                separator,
+                fields,
+                directive.apply("#types"),
+                Stream.of(List.of("(empty)"), directive.apply("#unset_field"), directive.apply("#empty_field"))
+                        .flatMap(List::stream)
+                        .toList()));
+    }
+
+    private static List<String> split(String line, String separator) {
+        return List.of(line.split(Pattern.quote(separator), -1));
+    }
+
+    @Override
+    public String name() {
+        return "a Zeek log";
+    }
+
+    /** Logs joined end to end repeat their header, which is fine while it stays the same. */
+    @Override
+    public boolean isRecord(Lines line) {
+        if (fields.isEmpty()) {
+            throw new SetupException(line.place() + ": this Zeek log has no #fields line above its records.");
+        }
+        if (!line.startsWith(DIRECTIVE)) {
+            return !line.holdsOnly(" \t");
+        }
+        List<String> cells = split(line.text(), separator);
+        if (cells.get(0).equals("#fields")
+                && line.hasLineBreak()
+                && !cells.subList(1, cells.size()).equals(fields)) {
+            throw new SetupException(line.place()
+                    + ": the #fields change here. Put each part in a file of its own, and serve their folder.");
+        }
+        return false;
+    }
+
+    @Override
+    public boolean looksWhole(String line) {
+        return split(line, separator).size() == fields.size();
+    }
+
+    @Override
+    public Piece piece(Path records, long rows, LongFunction<String> places) {
+        String unset = nulls.stream().map(Scratch::literal).collect(joining(", "));
+        List<Cell> cells = IntStream.range(0, fields.size())
+                .mapToObj(i -> new Cell(
+                        DataPath.identifier(fields.get(i)),
+                        "CASE WHEN c%1$d NOT IN (%2$s) THEN c%1$d END".formatted(i, unset),
+                        kinds(i < types.size() ? types.get(i) : "")))
+                .toList();
+        return new Piece(Scratch.readCsv(records, separator, "", fields.size()), cells, rows, places, false);
+    }
+
+    private static List<Kind> kinds(String type) {
+        return switch (type) {
+            case "time" -> List.of(Kind.SECONDS, Kind.TIME, Kind.TEXT);
+            case "addr" -> List.of(Kind.ADDRESS, Kind.TEXT);
+            case "count", "int", "port" -> Kind.INTEGERS;
+            case "double", "interval" -> Kind.DECIMALS;
+            case "bool" -> List.of(Kind.ZEEK_BOOLEAN, Kind.TEXT);
+            case "" -> Kind.forText(ReadOptions.DEFAULTS, false);
+            default -> List.of(Kind.TEXT);
+        };
+    }
+}

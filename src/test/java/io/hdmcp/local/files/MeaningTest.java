@@ -1,0 +1,267 @@
+package io.hdmcp.local.files;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.testing.ToolResult;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What columns are taken for, as people really save them, and what is refused. In a table, ~ stands for a line break. */
+class MeaningTest {
+    private static final String ZEEK_HEADER = "#separator \\x09\n#fields\tts\tn\n#types\ttime\tcount\n";
+
+    @TempDir
+    private Path folder;
+
+    @TempDir
+    private Path room;
+
+    private Served serve(String content, ReadOptions options, String... settings) throws Exception {
+        return new Served(
+                Served.saved(folder.resolve("f.log"), content.replace('~', '\n').getBytes(UTF_8)),
+                options,
+                room,
+                settings);
+    }
+
+    private Served serve(String content) throws Exception {
+        return serve(content, ReadOptions.DEFAULTS);
+    }
+
+    private void assertRows(String content, ReadOptions options, String rows) throws Exception {
+        try (Served served = serve(content, options)) {
+            served.query("FROM d ORDER BY ALL").hasRows(rows);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ts,src ip,n~2026-01-13T00:00:01.5Z,10.0.0.1,2.5~",
+                "\uFEFF\"ts\";src ip;n\r~\r~2026/01/13 02:00:01.500+02:00;10.0.0.1;2,5\r~;;\r~",
+                "~\"TS\"\t\"src.ip\"\tN~1768262401.5\t 10.0.0.1 \t2.50",
+                "sep=|\rts|src-ip|n|\r1768262401500|10.0.0.1|2.5|\r",
+                "Flows of the core router, by \"netops~Exported,2026-01-14,~,,~ts, src_ip, n~1768262401500000, 10.0.0.1, 25e-1~ ~",
+                "# a comment, with, many, commas~#ts,src_ip,n~# another~1768262401500000999,::ffff:10.0.0.1,2.5\r~#ts,src_ip,n~",
+                "ts,src_ip,n~\"1/13/2026 12:00:01.5 AM\",010.000.000.001,2.5~"
+            })
+    void oneRecordAsPeopleSaveIt(String content) throws Exception {
+        try (Served served = serve(content)) {
+            assertThat(served.columns()).isEqualToIgnoringCase("ts TIMESTAMP, src_ip ADDRESS, n DOUBLE");
+            assertThat(served.store.latest().snapshot().batches(0, Long.MAX_VALUE))
+                    .containsExactly(new Snapshot.Batch(1_768_262_400, 1));
+            served.store.latest().snapshot().read(new Snapshot.Batch(1_768_262_400, 1), record -> {
+                record.order(LITTLE_ENDIAN);
+                assertThat(List.of(record.getLong(), record.getInt(), record.getDouble()))
+                        .containsExactly(1_768_262_401_500_000L, 0x0a000001, 2.5);
+            });
+        }
+    }
+
+    @Test
+    void everySpellingOfATimeIsTheSameTime() throws Exception {
+        String spellings = """
+                2025-12-13T14:05:00Z|2025-12-13 15:05:00+01|2025-12-13T09:05:00-0500|2025-12-13 19:35:00 +05:30|2025-12-13 14:05|2025/12/13 14:05:00 UTC|\
+                2025-12-13+14:05:00|2025.12.13 14:05:00,000|13.12.2025 14:05|13/12/2025 14:05:00|13-Dec-2025 2:05 PM|13/Dec/2025:14:05:00 +0000|\
+                Sat, 13 Dec 2025 14:05:00 GMT|December 13, 2025 at 2:05:00\u202fPM|Dec 13, 2025 @ 14:05:00.000|Sat Dec 13 14:05:00 2025|20251213T140500Z|\
+                20251213140500|1765634700|1765634700.0000009|1765634700000|1765634700000000|1765634700000000999""";
+        try (Served served = serve("ts\tn~" + spellings.replace("|", "\t1~") + "\t1~")) {
+            served.query("SELECT ts, count(*) FROM d GROUP BY ts").hasRows("[['2025-12-13T14:05:00Z', 23]]");
+        }
+    }
+
+    @Test
+    void kindsComeFromEveryValueAndNoneIsAltered() throws Exception {
+        // Enough for several segments, which are then read again.
+        String common = "2026-01-01,10.0.0.1,10.0.0.1,1,1,1,1,true,,NA,1\n".repeat(240_000);
+        try (Served served = serve(
+                "Time,a,b,c,d,e,f,g,h,i,j\n" + common
+                        + "2026-01-01 00:00:01,::1,00:11:22:33:44:55,9007199254740993,1.5,007,-,FALSE,\"x,\"\"y\"\"\r\n#z\",DE,-170141183460469231731687303715884105727\n")) {
+            assertThat(served.columns())
+                    .isEqualTo(
+                            "Time TIMESTAMP, a ADDRESS, b VARCHAR, c BIGINT, d DOUBLE, e VARCHAR, f BIGINT, g BOOLEAN, h VARCHAR, i VARCHAR, j HUGEINT");
+            served.query("SELECT * EXCLUDE (time), count(*) FROM d GROUP BY ALL ORDER BY c")
+                    .hasRows(
+                            "[['10.0.0.1', '10.0.0.1', 1, 1.0, '1', 1, true, null, 'NA', 1, 240000],"
+                                    + "['::1', '00:11:22:33:44:55', '9007199254740993', 1.5, '007', null, false, 'x,\"y\"\\r\\n#z', 'DE', '-170141183460469231731687303715884105727', 1]]");
+        }
+    }
+
+    @Test
+    void markersForNoValueAreNullExceptAmongText() throws Exception {
+        assertRows(
+                "n,x,ip,country~9,NaN,NULL,NA~1000,1.5,::1,DE~\\N,n/a,None,NULL~",
+                ReadOptions.DEFAULTS,
+                "[[9, null, null, 'NA'], [1000, 1.5, '::1', 'DE'], [null, null, null, 'NULL']]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"Europe/Berlin", "+01:00"})
+    void theZoneAppliesOnlyToTimesWithoutOne(String zone) throws Exception {
+        assertRows(
+                "opened,closed,seen~2026-01-01 01:00:00,2026-01-01T01:00:00Z,1 Jan 2026 01:00~",
+                new ReadOptions("Opened", ZoneId.of(zone), null, null, Set.of()),
+                "[['2026-01-01T00:00:00Z', '2026-01-01T01:00:00Z', '2026-01-01T00:00:00Z']]");
+    }
+
+    @Test
+    void anHourThatClocksRepeatOrSkipIsOneTimeInEverySpelling() throws Exception {
+        assertRows(
+                "ts,b~2025-10-26 02:30:00,26.10.2025 02:30~2025-03-30 02:30:00,30.3.2025 02:30~",
+                new ReadOptions(null, ZoneId.of("Europe/Berlin"), null, null, Set.of()),
+                "[['2025-03-30T01:30:00Z', '2025-03-30T01:30:00Z'], ['2025-10-26T01:30:00Z', '2025-10-26T01:30:00Z']]");
+    }
+
+    @Test
+    void eachFlagSettlesItsDoubt() throws Exception {
+        String file = "ts;n;size~01/02/25 00:00;1.234;5~01/02/25 00:00;1,234;6~01/02/25 00:00;7;big~";
+        assertRows(
+                file,
+                new ReadOptions(null, ZoneOffset.UTC, ReadOptions.DateOrder.DMY, ',', Set.of("size")),
+                "[['2025-02-01T00:00:00Z', 1.234, '6'], ['2025-02-01T00:00:00Z', 7.0, 'big'], ['2025-02-01T00:00:00Z', 1234.0, '5']]");
+        assertRows(
+                file,
+                new ReadOptions(null, ZoneOffset.UTC, ReadOptions.DateOrder.MDY, '.', Set.of("size")),
+                "[['2025-01-02T00:00:00Z', 1.234, '5'], ['2025-01-02T00:00:00Z', 7.0, 'big'], ['2025-01-02T00:00:00Z', 1234.0, '6']]");
+    }
+
+    @Test
+    void aLaterDateSettlesTheOrderOfThoseBefore() throws Exception {
+        try (Served served =
+                serve("ts,n~" + ("01/02/2025," + "x".repeat(200) + "~").repeat(100_000) + "01/13/2025,x~")) {
+            served.query("SELECT min(ts), max(ts) FROM d")
+                    .hasRows("[['2025-01-02T00:00:00Z', '2025-01-13T00:00:00Z']]");
+        }
+    }
+
+    @Test
+    void aFileWithoutTimesIsWholeInEveryWindow() throws Exception {
+        try (Served assets = serve("ip,owner~10.0.1.77,lab~10.9.9.9,nobody~");
+                RunningService service = RunningService.withStores(
+                        List.of(assets.store, RunningService.load("flows", RunningService.flowsFile())))) {
+            ToolResult joined = service.client()
+                    .execute("SELECT owner, count(*) FROM flows JOIN d ON src = ip GROUP BY 1")
+                    .hasRows("[['lab', 16]]");
+            assertThat(joined.notes()).contains("'d' has no time column, so the window does not apply");
+        }
+    }
+
+    @Test
+    void aHeaderAloneIsAnEmptyDataset() throws Exception {
+        assertRows("ts,n~", ReadOptions.DEFAULTS, "[]");
+    }
+
+    @Test
+    void oneLongTextWidensNoRecordAndIsFoundWhole() throws Exception {
+        String longest = "é".repeat(400_000);
+        try (Served served = serve(
+                "ts,url,n~" + "2026-01-01,/a,1~2026-01-01,,2~".repeat(50_000) + "2026-01-01," + longest
+                        + ",3~2026-01-01,/b,4~",
+                ReadOptions.DEFAULTS,
+                "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
+            assertThat(served.store.latest().dataset().recordBytes()).isLessThan(32);
+            served.query("SELECT length(url), ltrim(url, 'é'), count(*), min(n) FROM d GROUP BY url ORDER BY 4")
+                    .hasRows("[[2, '/a', 50000, 1], [null, null, 50000, 2], [400000, '', 1, 3], [2, '/b', 1, 4]]");
+            ToolResult found =
+                    served.query("SELECT n FROM d WHERE url IN ('/b', '/c')").hasRows("[[4]]");
+            assertThat(found.value().at("/fetched/0/records").asInt()).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void timesFarApartAndOutOfOrderAreEachInTheirWindow() throws Exception {
+        String rows = new Random(1)
+                .ints(20_000, 0, 150_000_000)
+                .mapToObj(ago -> (RunningService.START - ago) + "," + ago + "~")
+                .collect(joining());
+        long expected = new Random(1)
+                .ints(20_000, 0, 150_000_000)
+                .filter(ago -> ago > 1_000_000 && ago <= 9_000_000)
+                .asLongStream()
+                .sum();
+        try (Served served = serve("ts,ago~" + rows)) {
+            assertThat(served.store.latest().dataset().batchSeconds()).isEqualTo(86_400);
+            served.client()
+                    .execute(
+                            "SELECT sum(ago) FROM d",
+                            "start_time: %d, end_time: %d"
+                                    .formatted(RunningService.START - 9_000_000, RunningService.START - 1_000_000))
+                    .hasRows("[[" + expected + "]]");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            ts,a~2026-01-01,"x~y"~~2026-01-01~2026-01-01,3~ | line 5: it has fewer values than the 2
+            ts,a~2026-01-01,1,2~2026-01-01,1,2~             | line 2: it has more values than the 2
+            host,owner~a,b~x,y,z~c,d~                       | line 3: it has more values
+            ts,a~2026-01-01,"x"y~                           | line 2: a quote is out of place
+            2026-01-01,10.0.0.1~2026-01-02,10.0.0.2~        | line 1: '2026-01-01,10.0.0.1' is not a header
+            Report~2026-01-01,10.0.0.1~                     | is not a header
+            ts,a.b,A_b~2026-01-01,1,2~                      | both be named 'A_b'
+            ts,a~01/01/2026,1~01/02/2026,1~                 | line 3: column 'ts' holds '01/02/2026', which could be more than one day. Pass --date-order
+            ts,a~13/01/2026,1~01/13/2026,1~                 | in the order of the others
+            ts,a~2026-01-01,1~2026-02-30,1~                 | line 3: column 'ts' holds '2026-02-30', which is not a whole date
+            ts,a~2026-01-01,1~Total,1~                      | line 3: column 'ts' holds 'Total'
+            ts,a~46023.5,1~                                 | holds '46023.5'
+            ts,a~2026010212,1~                              | holds '2026010212'
+            ts,a~2026-01-01 00:00:00 CST,1~                 | holds '2026-01-01 00:00:00 CST'
+            ts,a~2026-01-01,1~,2~                           | line 3: it has no 'ts'
+            ts;a~2026-01-01;7~2026-01-01;2.500~             | line 3: column 'a' holds '2.500', which could be more than one number. Pass --decimal-mark
+            ts,a~2026-01-01,"5,000"~                        | --decimal-mark
+            a,bytes~x,9~x,1000~x,12o~                       | line 4: column 'bytes' holds '12o', and most of its values are numbers
+            a,bytes~x,9007199254740993~x,0.5~               | --text-column bytes
+            a,seen~x,2026-01-01~x,2026-01-02~x,never~       | line 4: column 'seen' holds 'never'
+            opened,closed~2026-01-01,2026-01-02~            | any of opened, closed could be the time column. Name one with --time-column
+            {"a":1}~{"a":~{"a":3}~                          | line 2: it is not
+            {"a":1}~{"a":2} x~{"a":3}~                      | line 2: it is not
+            {~ "a": 1~}~                                    | line 1: it is not one whole JSON object
+            [{"a":1}]~                                      | jq -c
+            {"a":1}~{"a":{"b":1},"a_b":2}~                  | line 2: two of its keys would both be named 'a_b'
+            {"ts":1767225600}~{"a":1}~                      | line 2: it has no 'ts'
+            """)
+    void whatCannotBeReadRightlyIsNamed(String content, String cause) {
+        assertThatThrownBy(() -> serve(content))
+                .isInstanceOf(SetupException.class)
+                .hasMessageContainingAll("f.log, line ", cause);
+    }
+
+    @Test
+    void otherEncodingsAreNamed() throws Exception {
+        Path file = folder.resolve("f.csv");
+        for (Charset encoding : List.of(StandardCharsets.UTF_16, StandardCharsets.ISO_8859_1)) {
+            Served.saved(file, "a,b\n1,é\n".getBytes(encoding));
+            assertThatThrownBy(() -> new Served(file, ReadOptions.DEFAULTS, room))
+                    .hasMessageContainingAll("f.csv, line ", "not UTF-8");
+        }
+    }
+
+    @Test
+    void aDamagedZeekLogAndAnOverlongRecordAreNamed() {
+        assertThatThrownBy(() -> serve(ZEEK_HEADER + "1.0~")).hasMessageContaining("line 4: it has fewer values");
+        assertThatThrownBy(() -> serve(ZEEK_HEADER + ZEEK_HEADER.replace("\tn", "\tm")))
+                .hasMessageContaining("line 5: the #fields change");
+        assertThatThrownBy(() -> serve("a,b~1,x~2," + "x".repeat(1_000_001) + "~"))
+                .hasMessageContaining("line 3: its texts add up to more than 1 MB");
+        assertThatThrownBy(() -> serve("a,b~1,\"x~" + "2,x~".repeat(2_000_000)))
+                .hasMessageContaining("line 2: it is longer than 2 MB, or has a quote");
+    }
+}

@@ -1,0 +1,78 @@
+package io.hdmcp.local.files;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.failure.SetupException;
+import io.hdmcp.local.store.Store;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.ToolResult;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.List;
+import java.util.zip.GZIPOutputStream;
+
+/** A path, followed as {@code --data} follows it, as the dataset d of a running service. */
+final class Served implements AutoCloseable {
+    final Store store;
+    private final LiveFiles files;
+    private final RunningService service;
+
+    Served(Path path, ReadOptions options, Path room, String... settings) throws Exception {
+        files = new LiveFiles(new DataPath("d", path), options, new LiveFiles.Room(room, 500_000_000));
+        try {
+            store = files.start(fraction -> {});
+        } catch (SetupException refused) {
+            files.close();
+            assertThat(room).isEmptyDirectory();
+            throw refused;
+        }
+        service = RunningService.withStores(List.of(store), settings);
+    }
+
+    /** Written a while ago, so that nothing waits for it to be finished. */
+    static Path saved(Path file, byte[] content) throws IOException {
+        Files.createDirectories(file.getParent());
+        return Files.setLastModifiedTime(
+                Files.write(file, content), FileTime.from(Instant.now().minusSeconds(60)));
+    }
+
+    static byte[] gzip(byte[] content) throws IOException {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(packed)) {
+            out.write(content);
+        }
+        return packed.toByteArray();
+    }
+
+    McpClient client() {
+        return service.client();
+    }
+
+    ToolResult query(String sql) throws Exception {
+        return client().execute(sql, "");
+    }
+
+    void soonHas(String sql, String rows) {
+        await().untilAsserted(() -> query(sql).hasRows(rows));
+    }
+
+    String columns() {
+        return store.latest().dataset().fields().stream()
+                .map(field -> field.name() + " " + field.sqlType())
+                .collect(joining(", "));
+    }
+
+    @Override
+    public void close() throws Exception {
+        service.close();
+        files.close();
+    }
+}
