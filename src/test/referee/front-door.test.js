@@ -1,27 +1,17 @@
 // conf/nginx.conf as it is shipped, but for its ports, in a real nginx.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { setDefaultCACertificates } from "node:tls";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { inProject, launcher, start } from "./servers.js";
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
+import { eventually, freePort, inProject, launcher, makeCertificate, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 
@@ -41,9 +31,7 @@ const configuration = readFileSync(inProject("conf/nginx.conf"), "utf8")
   .replace(":4321", `:${service.all[2].port}`);
 writeFileSync(join(folder, "nginx.conf"), configuration);
 writeFileSync(join(folder, "users.htpasswd"), "netops-user:{PLAIN}pw\nguest:{PLAIN}pw\n");
-const certificate =
-  "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=door -addext subjectAltName=IP:127.0.0.1";
-execFileSync("openssl", certificate.split(" "), { cwd: folder, stdio: "ignore" });
+makeCertificate(folder, "IP:127.0.0.1");
 setDefaultCACertificates([readFileSync(join(folder, "cert.pem"), "utf8")]);
 const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-g", "daemon off; master_process off;"], {
   stdio: "inherit",
@@ -52,7 +40,7 @@ after(async () => {
   if (nginx.kill()) await once(nginx, "close");
   rmSync(folder, { recursive: true });
 });
-for (let tries = 0; tries < 100 && !(await fetch(door).catch(() => false)); tries++) await sleep(100);
+await eventually(() => fetch(door));
 
 const signedIn = (user) => ({ Authorization: `Basic ${btoa(`${user}:pw`)}` });
 const forged = { "X-Forwarded-User": "netops-user", "X-Forwarded-Groups": "developer" };

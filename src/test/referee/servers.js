@@ -1,9 +1,10 @@
 // Starts the processes under test, on free loopback ports.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 export const inProject = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
@@ -17,21 +18,58 @@ export const settings = {
   FERMIHDI_DATA_RETURN_HOST: "127.0.0.1",
 };
 
-/** Gives the URL that the process says it is ready at, with all of them as its `all`. The process ends with the test file. */
-export function start(command, args, env = {}) {
-  const server = spawn(command, args, { env: { ...settings, ...env }, stdio: ["ignore", "inherit", "pipe"] });
-  after(async () => {
-    if (server.kill()) await once(server, "close");
-  });
+const running = new Set();
+after(() => Promise.all([...running].map((stop) => stop())));
+
+/**
+ * Gives the URL that the process says it is ready at, with all of them as its `all`, its `log`, and a `stop` that gives
+ * its exit code. The process ends with the test file at the latest.
+ */
+export function start(command, args, env = {}, options = {}) {
+  const server = spawn(command, args, { env: { ...settings, ...env }, stdio: ["ignore", "inherit", "pipe"], ...options });
+  const closed = once(server, "close");
+  const stop = async (signal) => {
+    server.kill(signal);
+    return (await closed)[0];
+  };
+  running.add(stop);
   const log = [];
   return new Promise((resolve, reject) => {
-    server.on("close", () => reject(new Error(`The server ended:\n${log.join("\n")}`)));
+    closed.then(() => reject(new Error(`The server ended:\n${log.join("\n")}`)), reject);
     createInterface({ input: server.stderr }).on("line", (line) => {
       log.push(line);
-      const urls = line.includes("Ready. ") ? line.match(/http:\/\/[\d.:]+/g).map((url) => new URL(url)) : [];
-      if (urls.length > 0) resolve(Object.assign(urls[0], { all: urls }));
+      const urls = line.includes("Ready. ") ? line.match(/https?:\/\/[\d.:]+/g).map((url) => new URL(url)) : [];
+      if (urls.length > 0) resolve(Object.assign(urls[0], { all: urls, log, stop }));
     });
   });
+}
+
+/** Tries `attempt` until it does not throw, for a minute at most. */
+export async function eventually(attempt) {
+  for (const deadline = Date.now() + 60_000; ; await sleep(100)) {
+    try {
+      return await attempt();
+    } catch (failed) {
+      if (Date.now() > deadline) throw failed;
+    }
+  }
+}
+
+let lastPort = 20_000 + (process.pid % 100) * 100;
+
+/** Below the ports that the kernel hands out, so that it stays free while its server restarts. */
+export async function freePort() {
+  const probe = createServer().listen(++lastPort, "127.0.0.1");
+  if (!(await once(probe, "listening").catch(() => false))) return freePort();
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** As cert.pem and key.pem. */
+export function makeCertificate(folder, names) {
+  const request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=referee -addext";
+  execFileSync("openssl", [...request.split(" "), `subjectAltName=${names}`], { cwd: folder, stdio: "ignore" });
 }
 
 /** A reverse proxy that serves `url` under /ai/hd, and nothing outside that. */

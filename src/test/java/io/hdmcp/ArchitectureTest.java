@@ -44,14 +44,16 @@ class ArchitectureTest {
             source, access filter schema
             sql,    filter schema
             engine, access config schedule schema sql
-            hd,     access bus config filter schema source
+            hd,     access bus config filter metrics schema source
             doctor, access config schema source
-            query,  access bus config doctor engine filter schedule schema source sql
+            query,  access bus config doctor engine filter metrics schedule schema source sql
             sse,    access
             explore, access config
-            mcp,    access sse
+            metrics, access
+            replica, access config metrics
+            mcp,    access metrics replica sse
             tools,  access config doctor engine mcp query schema
-            stream, access config engine query sse
+            stream, access config engine query replica sse
             load,   config
             local,  schema hd.wire
             """)

@@ -3,6 +3,7 @@ package io.hdmcp.access;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.AccessSettings;
 import io.hdmcp.json.Json;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -14,17 +15,19 @@ import org.jspecify.annotations.Nullable;
  * @param key what the Proxy is shown in place of our credential, if the caller brought one
  * @param proxy the only Proxy that the caller's endpoint serves, if it is pinned
  * @param session the MCP session that the request came in, if any
+ * @param trace what the request is part of, if it says
  */
 public record Caller(
         @Nullable String user,
         Set<String> groups,
         @Nullable ForwardedKey key,
         @Nullable String proxy,
-        @Nullable String session) {
-    public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null);
+        @Nullable String session,
+        @Nullable TraceContext trace) {
+    public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null, null);
 
     public static Caller named(String user, Set<String> groups) {
-        return new Caller(user, groups, null, null, null);
+        return new Caller(user, groups, null, null, null, null);
     }
 
     /** Whoever started the process, which is the caller where there is no HTTP request. */
@@ -34,11 +37,20 @@ public record Caller(
     }
 
     public Caller pinnedTo(@Nullable String name) {
-        return new Caller(user, groups, key, name, session);
+        return new Caller(user, groups, key, name, session, trace);
     }
 
+    /** Outside any one request. */
     public Caller inSession(@Nullable String id) {
-        return new Caller(user, groups, key, proxy, id);
+        return new Caller(user, groups, key, proxy, id, null);
+    }
+
+    public Caller tracedBy(@Nullable TraceContext context) {
+        return Objects.equals(context, trace) ? this : new Caller(user, groups, key, proxy, session, context);
+    }
+
+    public Map<String, String> traceHeaders() {
+        return trace == null ? Map.of() : trace.headers();
     }
 
     /** What one made, the other may use. */

@@ -1,11 +1,18 @@
 package io.hdmcp.access;
 
+import static java.util.Objects.requireNonNull;
+
 /** Turns an HTTP request away. Its message never repeats a credential. */
-final class Denial extends RuntimeException {
-    final int status;
+public final class Denial extends RuntimeException {
+    public final int status;
 
     Denial(int status, String message) {
         super(message, null, false, false);
         this.status = status;
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
     }
 }

@@ -2,7 +2,6 @@ package io.hdmcp.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -15,11 +14,7 @@ public final class ForwardedKey {
 
     ForwardedKey(String secret) {
         this.secret = secret;
-        try {
-            this.digest = MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8));
-        } catch (GeneralSecurityException missing) {
-            throw new IllegalStateException("Every JDK has SHA-256", missing);
-        }
+        this.digest = Secrets.sha256(secret.getBytes(UTF_8));
     }
 
     public String secret() {

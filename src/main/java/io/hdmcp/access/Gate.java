@@ -13,7 +13,6 @@ import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,7 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What every HTTP request on every port passes first. Make one for each listener. */
 public final class Gate implements Handler<RoutingContext> {
-    private static final String CALLER = "caller";
+    /** On a refusal of a hop, so that the replica that sent it does not take that for an answer to pass on. */
+    public static final String REFUSED_HOP = "Hd-Mcp-Hop-Refused";
+
+    private static final String IDENTITY = "identity";
     private static final Pattern ONE_PROXY = Pattern.compile("/mcp/(" + ProxyConfig.NAME + ")/?");
     private static final long RECHECK_MILLIS = 250;
 
@@ -33,9 +35,11 @@ public final class Gate implements Handler<RoutingContext> {
     private final Authenticator authenticator;
     private final @Nullable String pinnedProxy;
     private final Function<Caller, Future<?>> checkProxy;
+    private final @Nullable Hops hops;
 
-    /** {@code checkProxy} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. */
-    public Gate(Vertx vertx, Settings settings, Function<Caller, Future<?>> checkProxy) {
+    /** {@code checkProxy} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. With no {@code hops}, no replica is believed. */
+    public Gate(Vertx vertx, Settings settings, Function<Caller, Future<?>> checkProxy, @Nullable Hops hops) {
+        this.hops = hops;
         this.sites = new Sites(settings.http());
         this.authenticator = Authenticator.of(vertx, settings.access().auth());
         this.pinnedProxy = settings.access().proxy();
@@ -44,7 +48,27 @@ public final class Gate implements Handler<RoutingContext> {
 
     /** Who made a request that has passed the gate. */
     public static Caller callerOf(RoutingContext context) {
-        return context.get(CALLER);
+        return context.<Authenticator.Identity>get(IDENTITY)
+                .caller()
+                .tracedBy(TraceContext.in(context.request()::getHeader));
+    }
+
+    public static @Nullable Instant expiryOf(RoutingContext context) {
+        return context.<Authenticator.Identity>get(IDENTITY).expires();
+    }
+
+    /** For a port that needs no identity, and off loopback is asked for by any name. */
+    public static Handler<RoutingContext> open(Settings.Http http) {
+        Sites sites = new Sites(http);
+        return context -> {
+            try {
+                sites.check(context.request(), http.bind().isLoopbackAddress());
+            } catch (Denial denial) {
+                send(context, denial);
+                return;
+            }
+            context.next();
+        };
     }
 
     /** The name in a path that serves one Proxy alone. */
@@ -61,15 +85,20 @@ public final class Gate implements Handler<RoutingContext> {
         HttpServerRequest request = context.request();
         Future<Authenticator.Identity> admitted;
         try {
-            sites.check(request);
-            Optional<ObjectNode> document = authenticator.publicDocument(request);
+            boolean isHop = Hops.isHop(request);
+            if (!isHop) {
+                sites.check(request);
+            }
+            Optional<ObjectNode> document = isHop ? Optional.empty() : authenticator.publicDocument(request);
             if (document.isPresent()) {
                 context.response()
                         .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
                         .end(document.get().toString());
                 return;
             }
-            admitted = authenticator.identify(request).compose(identity -> pin(request, identity));
+            admitted = isHop
+                    ? Future.succeededFuture(vouchedFor(request))
+                    : authenticator.identify(request).compose(identity -> pin(request, identity));
         } catch (Denial denial) {
             refuse(context, denial);
             return;
@@ -83,12 +112,20 @@ public final class Gate implements Handler<RoutingContext> {
                 refuse(context, outcome.cause());
             } else if (!context.response().closed()) {
                 Optional.ofNullable(outcome.result().expires()).ifPresent(expiry -> endAt(expiry, context));
-                context.put(CALLER, outcome.result().caller()).next();
+                context.put(IDENTITY, outcome.result()).next();
             }
             if (waits) {
                 request.resume();
             }
         });
+    }
+
+    /** The replica that sent it has made every check. */
+    private Authenticator.Identity vouchedFor(HttpServerRequest request) {
+        if (hops == null) {
+            throw Hops.refusal("means nothing here, with no HD_MCP_CLUSTER_KEY_FILE");
+        }
+        return hops.verify(request);
     }
 
     private Future<Authenticator.Identity> pin(HttpServerRequest request, Authenticator.Identity identity) {
@@ -142,14 +179,21 @@ public final class Gate implements Handler<RoutingContext> {
         Denial denial = cause instanceof Denial known
                 ? known
                 : new Denial(500, Failure.from(cause).getMessage());
-        HttpServerResponse response = context.response()
-                .setStatusCode(denial.status)
-                .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8");
         if (denial.status == 401) {
             authenticator
                     .challenge(context.request())
-                    .ifPresent(challenge -> response.putHeader("WWW-Authenticate", challenge));
+                    .ifPresent(challenge -> context.response().putHeader("WWW-Authenticate", challenge));
         }
-        response.end((denial.status < 500 ? REFUSED : UPSTREAM) + ": " + denial.getMessage() + "\n");
+        if (Hops.isHop(context.request())) {
+            context.response().putHeader(REFUSED_HOP, denial.getMessage());
+        }
+        send(context, denial);
+    }
+
+    public static void send(RoutingContext context, Denial denial) {
+        context.response()
+                .setStatusCode(denial.status)
+                .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8")
+                .end((denial.status < 500 ? REFUSED : UPSTREAM) + ": " + denial.getMessage() + "\n");
     }
 }

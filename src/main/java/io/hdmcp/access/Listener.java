@@ -3,6 +3,7 @@ package io.hdmcp.access;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.SetupException;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
@@ -13,19 +14,24 @@ import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
 import java.net.InetSocketAddress;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Where an HTTP port listens, and whom it lets in. */
-public record Listener(Settings.Http settings, int port, String portSetting, Gate gate) {
+public record Listener(
+        Settings.Http settings, int port, String portSetting, Handler<RoutingContext> gate, Drain drain) {
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     /** So that a renewed certificate needs no restart. */
     private static final long RELOAD_MILLIS = 60_000;
 
     private static final int IDLE_SECONDS = 3600;
+    private static final long FLUSH_MILLIS = 1000;
     /** Room for a token with a few hundred groups. */
     private static final int MAX_HEADER_BYTES = 32 << 10;
 
@@ -36,10 +42,12 @@ public record Listener(Settings.Http settings, int port, String portSetting, Gat
         Router router = Router.router(vertx);
         router.route().handler(context -> {
             if (isProbe(context.request())) {
-                // The ports open last, so to answer at all is to be ready.
+                // The ports open last, so to answer at all is to be ready, until the stop begins.
+                boolean isReady = !drain.hasBegun() || context.request().path().equals("/healthz");
                 context.response()
+                        .setStatusCode(isReady ? 200 : 503)
                         .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")
-                        .end("ok\n");
+                        .end(isReady ? "ok\n" : "stopping\n");
             } else {
                 gate.handle(context);
             }
@@ -56,6 +64,11 @@ public record Listener(Settings.Http settings, int port, String portSetting, Gat
     public static void cutOff(HttpServerRequest request) {
         var unused =
                 ((ConnectionBase) request.connection()).channelHandlerContext().close();
+    }
+
+    /** Lets what has been written reach its reader. */
+    public static Future<Void> shutDown(@Nullable HttpServer server) {
+        return server == null ? Future.succeededFuture() : server.shutdown(FLUSH_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     public Future<HttpServer> listen(Vertx vertx, Router router) {
@@ -85,7 +98,11 @@ public record Listener(Settings.Http settings, int port, String portSetting, Gat
 
     private Future<HttpServer> listen(Vertx vertx, Router router, HttpServerOptions options) {
         return vertx.createHttpServer(options)
+                .connectionHandler(drain::note)
                 .requestHandler(request -> {
+                    if (drain.hasBegun()) {
+                        request.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
+                    }
                     if (request.response().writeQueueFull()) {
                         cutOff(request);
                     } else {

@@ -1,5 +1,7 @@
 package io.hdmcp.access;
 
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
@@ -14,5 +16,13 @@ public final class Secrets {
         byte[] bytes = new byte[16];
         RANDOM.nextBytes(bytes);
         return HexFormat.of().formatHex(bytes);
+    }
+
+    static byte[] sha256(byte[] content) {
+        try {
+            return MessageDigest.getInstance("SHA-256").digest(content);
+        } catch (GeneralSecurityException missing) {
+            throw new IllegalStateException("Every JDK has SHA-256", missing);
+        }
     }
 }

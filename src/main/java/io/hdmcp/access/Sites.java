@@ -17,13 +17,18 @@ record Sites(Settings.Http settings) {
     private static final Pattern LOOPBACK_ORIGIN = Pattern.compile("https?://(" + LOOPBACK_HOST + ")(:\\d+)?");
 
     void check(HttpServerRequest request) {
+        check(
+                request,
+                settings.bind().isLoopbackAddress() || !settings.allowedHosts().isEmpty());
+    }
+
+    void check(HttpServerRequest request, boolean checksHost) {
         for (String origin : request.headers().getAll(HttpHeaders.ORIGIN)) {
             if (!allowsOrigin(origin.toLowerCase(Locale.ROOT))) {
                 throw new Denial(403, "This Origin is not allowed. HD_MCP_ALLOWED_ORIGINS lists those that are.");
             }
         }
-        boolean checksHost =
-                settings.bind().isLoopbackAddress() || !settings.allowedHosts().isEmpty();
+
         if (checksHost && !allowsHost(request.authority())) {
             throw new Denial(403, "This Host is not allowed. HD_MCP_ALLOWED_HOSTS lists those that are.");
         }

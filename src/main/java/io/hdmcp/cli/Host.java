@@ -61,9 +61,13 @@ final class Host implements AutoCloseable {
         newestFirst.push(resource);
     }
 
-    /** Returns when a signal has stopped everything. */
-    void awaitStop() throws InterruptedException {
-        closed.await();
+    /** Logs that it is ready, and returns when a signal asks for a stop. */
+    void serve(String where) throws InterruptedException {
+        CountDownLatch asked = new CountDownLatch(1);
+        Signals.onStop(asked::countDown);
+        LOG.info("Ready. {}", where);
+        asked.await();
+        LOG.info("Stopping");
     }
 
     @Override

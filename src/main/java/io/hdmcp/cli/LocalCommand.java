@@ -10,8 +10,6 @@ import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -20,7 +18,6 @@ import picocli.CommandLine.Option;
         name = "local",
         description = "Run the local HD instance alone, on loopback: one Proxy with all the datasets given.")
 final class LocalCommand implements Callable<Integer> {
-    private static final Logger LOG = LoggerFactory.getLogger(LocalCommand.class);
 
     private final Map<String, String> environment;
 
@@ -40,6 +37,7 @@ final class LocalCommand implements Callable<Integer> {
             throw new Failure(INVALID_ARGUMENT, "--port is " + port + ". It must be from 0 to 65535.");
         }
         Settings settings = Settings.from(environment);
+        Logging.format(settings.operation());
         try (Host host = new Host()) {
             List<Store> stores = data.load(host, settings, Clock.systemUTC()).values().stream()
                     .flatMap(List::stream)
@@ -49,8 +47,7 @@ final class LocalCommand implements Callable<Integer> {
             }
             DataOptions.requireDistinct(stores.stream().map(Store::name).toList());
             LocalInstance instance = host.deploy(new LocalInstance(stores, port, null));
-            LOG.info("Ready. HD Proxy at {}", instance.url());
-            host.awaitStop();
+            host.serve("HD Proxy at " + instance.url());
         }
         return 0;
     }

@@ -5,15 +5,12 @@ import java.sql.SQLException;
 import java.time.Clock;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "serve", description = "Serve MCP over HTTP. Settings are environment variables; see docs/settings.md.")
 final class ServeCommand implements Callable<Integer> {
-    private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
 
     private final Map<String, String> environment;
 
@@ -30,17 +27,18 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws SQLException, InterruptedException {
         Settings settings = Settings.from(environment);
+        Logging.format(settings.operation());
         Clock clock = Clock.systemUTC();
         try (Host host = new Host()) {
             Service service = new Service(host, settings, clock).start(() -> data.load(host, settings, clock));
             Service.Ports ports = service.openDoors();
             String page = explore ? ", Data Explore at " + settings.http().url(service.openExplore(ports)) : "";
-            LOG.info(
-                    "Ready. MCP at {}, streams at {}{}",
-                    settings.http().url(ports.mcp()),
-                    settings.http().url(ports.stream()),
-                    page);
-            host.awaitStop();
+            String metrics = ports.metrics() == null
+                    ? ""
+                    : ", metrics at " + settings.http().url(ports.metrics()) + "/metrics";
+            host.serve("MCP at " + settings.http().url(ports.mcp()) + ", streams at "
+                    + settings.http().url(ports.stream()) + page + metrics);
+            service.drain();
         }
         return 0;
     }

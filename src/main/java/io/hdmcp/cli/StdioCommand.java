@@ -52,6 +52,7 @@ final class StdioCommand implements Callable<Integer> {
         OutputStream protocol = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
         System.setOut(System.err);
         Settings settings = Settings.from(environment);
+        Logging.format(settings.operation());
         Clock clock = Clock.systemUTC();
         try (Host host = new Host()) {
             Service service = new Service(host, settings, clock);

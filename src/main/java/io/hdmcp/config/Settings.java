@@ -23,7 +23,9 @@ public record Settings(
         DataReturn dataReturn,
         Memory memory,
         Limits limits,
-        Explore explore) {
+        Explore explore,
+        @Nullable Cluster cluster,
+        Operation operation) {
 
     public record Http(
             InetAddress bind,
@@ -42,6 +44,11 @@ public record Settings(
 
     /** Data Explore's port, and where it finds the service. Unless {@code configured}, that is this machine's two ports. */
     public record Explore(int port, URI mcp, URI stream, boolean configured) {}
+
+    /** The key that the replicas share, and where the others reach this one's MCP port. */
+    public record Cluster(Path keyFile, URI replicaUrl) {}
+
+    public record Operation(@Nullable Integer metricsPort, boolean logsJson, Duration drainTimeout) {}
 
     /** PEM files. */
     public record Tls(Path certificate, Path key) {}
@@ -76,7 +83,43 @@ public record Settings(
                         environment.duration("HD_MCP_QUERY_TIMEOUT", Duration.ofSeconds(50)),
                         environment.duration("HD_MCP_FETCH_TTL", Duration.ofMinutes(15)),
                         environment.integer("HD_MCP_WHOLE_WINDOW_RECORDS", 0, Integer.MAX_VALUE, 2_000_000)),
-                explore(environment, http));
+                explore(environment, http),
+                cluster(environment),
+                operation(environment, http));
+    }
+
+    private static @Nullable Cluster cluster(Environment environment) {
+        Optional<Path> keyFile = environment.text("HD_MCP_CLUSTER_KEY_FILE").map(Path::of);
+        // Kubernetes cannot put brackets around an IPv6 pod's address and not an IPv4 one's.
+        Optional<URI> url = environment.read(
+                "HD_MCP_REPLICA_URL",
+                "this replica's own address and MCP port, such as http://10.244.1.7:8082",
+                text -> Environment.webUrl(text.replaceFirst("//([\\p{XDigit}:]+:\\p{XDigit}*):(\\d+)", "//[$1]:$2")
+                                .replaceFirst("/(mcp)?$", ""))
+                        .filter(parsed -> parsed.getRawPath().isEmpty()
+                                && parsed.getRawQuery() == null
+                                && parsed.toString().length() < 300));
+        if (keyFile.isPresent() != url.isPresent()) {
+            throw new SetupException(
+                    "HD_MCP_CLUSTER_KEY_FILE and HD_MCP_REPLICA_URL go together. Set both, or neither.");
+        }
+        return keyFile.isPresent() ? new Cluster(keyFile.get(), url.orElseThrow()) : null;
+    }
+
+    private static Operation operation(Environment environment, Http http) {
+        Integer metricsPort =
+                environment.text("HD_MCP_METRICS_PORT").isPresent() ? environment.port("HD_MCP_METRICS_PORT", 0) : null;
+        if (metricsPort != null
+                && metricsPort != 0
+                && (metricsPort == http.mcpPort() || metricsPort == http.streamPort())) {
+            throw new SetupException("HD_MCP_METRICS_PORT is " + metricsPort + ", which the service has. Set another.");
+        }
+        return new Operation(
+                metricsPort,
+                environment
+                        .matching("HD_MCP_LOG_FORMAT", "text or json", "text|json")
+                        .equals(Optional.of("json")),
+                environment.duration("HD_MCP_DRAIN_TIMEOUT", Duration.ofMinutes(1)));
     }
 
     private static Explore explore(Environment environment, Http http) {

@@ -55,6 +55,11 @@ public final class Engine {
         }
     }
 
+    /** Jobs that are waiting for a worker. */
+    public int queued() {
+        return workers.queued();
+    }
+
     public Workspace newWorkspace() {
         return new Workspace(vertx, workers, () -> new Tables(database.connect(), planner, arrowMemory));
     }

@@ -60,6 +60,10 @@ final class Workers {
         });
     }
 
+    int queued() {
+        return queue.queued();
+    }
+
     /** Whether every job ended in time. Blocks. */
     boolean stop() throws InterruptedException {
         threads.shutdown();

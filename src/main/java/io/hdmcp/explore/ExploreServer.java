@@ -1,21 +1,24 @@
 package io.hdmcp.explore;
 
+import io.hdmcp.access.Bodies;
+import io.hdmcp.access.Denial;
+import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpServer;
 import io.vertx.ext.web.Router;
-import io.vertx.ext.web.handler.BodyHandler;
+import org.jspecify.annotations.Nullable;
 
 /** The verticle behind Data Explore's port: its page, and a way for that page to the service. */
 public final class ExploreServer extends VerticleBase {
     private static final String CONTENT_POLICY =
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-    private static final int MAX_BODY_BYTES = 1 << 20;
-
     private final Listener listener;
     private final Upstream upstream;
     private final Assets assets = new Assets();
+    private @Nullable HttpServer server;
     private volatile int port;
 
     public ExploreServer(Listener listener, Upstream upstream) {
@@ -33,13 +36,32 @@ public final class ExploreServer extends VerticleBase {
                     .putHeader("Referrer-Policy", "same-origin");
             context.next();
         });
-        router.post("/api/*").handler(BodyHandler.create(false).setBodyLimit(MAX_BODY_BYTES));
-        router.post("/api/mcp").handler(upstream::toMcp);
-        router.postWithRegex("/api/v1/query(/\\p{XDigit}+/answer)?")
+        router.post("/api/mcp")
                 .handler(context ->
-                        upstream.toStream(context, context.normalizedPath().substring("/api".length())));
+                        Bodies.read(context, body -> listener.drain().track(upstream.toMcp(context, body))));
+        router.postWithRegex("/api/v1/query(/[\\w-]+/answer)?")
+                .handler(context -> Bodies.read(
+                        context,
+                        body -> listener.drain()
+                                .track(upstream.toStream(
+                                        context, context.normalizedPath().substring("/api".length()), body))));
+        router.route().failureHandler(context -> {
+            if (context.failure() instanceof Denial denial) {
+                Gate.send(context, denial);
+            } else {
+                context.next();
+            }
+        });
         router.get().handler(assets::serve);
-        return listener.listen(vertx, router).onSuccess(server -> port = server.actualPort());
+        return listener.listen(vertx, router).onSuccess(listening -> {
+            server = listening;
+            port = listening.actualPort();
+        });
+    }
+
+    @Override
+    public Future<?> stop() {
+        return Listener.shutDown(server);
     }
 
     /** Known once started. */

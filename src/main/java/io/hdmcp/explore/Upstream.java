@@ -5,6 +5,7 @@ import static io.hdmcp.failure.Code.UPSTREAM;
 
 import io.hdmcp.access.Caller;
 import io.hdmcp.access.ForwardedKey;
+import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
 import io.hdmcp.config.AccessSettings;
 import io.hdmcp.config.Settings;
@@ -56,12 +57,12 @@ public final class Upstream {
         }
     }
 
-    void toMcp(RoutingContext context) {
-        pass(context, endpoints.mcp().toString(), "FERMIHDI_MCP_ENDPOINT");
+    Future<Void> toMcp(RoutingContext context, Buffer body) {
+        return pass(context, body, endpoints.mcp().toString(), "FERMIHDI_MCP_ENDPOINT");
     }
 
-    void toStream(RoutingContext context, String path) {
-        pass(context, streamUrl(path), "FERMIHDI_MCP_STREAM_ENDPOINT");
+    Future<Void> toStream(RoutingContext context, String path, Buffer body) {
+        return pass(context, body, streamUrl(path), "FERMIHDI_MCP_STREAM_ENDPOINT");
     }
 
     /** For the gate. Only the service can have a forwarded key judged; any other caller it checks with each call. */
@@ -93,12 +94,13 @@ public final class Upstream {
                 : options;
     }
 
-    private void pass(RoutingContext context, String url, String setting) {
+    private Future<Void> pass(RoutingContext context, Buffer body, String url, String setting) {
         HttpServerRequest incoming = context.request();
         HttpServerResponse outgoing = context.response();
         RequestOptions options = options(url).setMethod(HttpMethod.POST);
         passedHeaders.forEach(name -> incoming.headers().getAll(name).forEach(value -> options.addHeader(name, value)));
-        http.request(options)
+        Gate.callerOf(context).traceHeaders().forEach(options::putHeader);
+        return http.request(options)
                 .compose(request -> {
                     // Closing is how a query is cancelled.
                     request.exceptionHandler(reset -> {});
@@ -106,11 +108,7 @@ public final class Upstream {
                     if (outgoing.closed()) {
                         request.reset();
                     }
-                    return request.send(
-                                    context.body().isEmpty()
-                                            ? Buffer.buffer()
-                                            : context.body().buffer())
-                            .compose(response -> relay(response, outgoing));
+                    return request.send(body).compose(response -> relay(response, outgoing));
                 })
                 .onFailure(cause -> {
                     if (outgoing.headWritten()) {

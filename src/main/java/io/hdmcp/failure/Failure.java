@@ -3,6 +3,7 @@ package io.hdmcp.failure;
 import static io.hdmcp.failure.Code.INTERNAL;
 import static java.util.Objects.requireNonNull;
 
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,10 +21,16 @@ public class Failure extends RuntimeException {
 
     /** Anything unexpected is logged here, and reaches the caller without its details. */
     public static Failure from(Throwable thrown) {
+        return from(thrown, null);
+    }
+
+    public static Failure from(Throwable thrown, @Nullable String queryId) {
         if (thrown instanceof Failure failure) {
             return failure;
         }
-        LOG.error("Unexpected error", thrown);
+        (queryId == null ? LOG.atError() : LOG.atError().addKeyValue("query_id", queryId))
+                .setCause(thrown)
+                .log("Unexpected error");
         return new Failure(INTERNAL, "The service met an unexpected error. Its log has the details; report it.");
     }
 

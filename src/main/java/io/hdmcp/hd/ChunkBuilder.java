@@ -2,7 +2,9 @@ package io.hdmcp.hd;
 
 import io.hdmcp.schema.RecordChunk;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 
 /** Gathers frames into chunks, as the engine loads a few large inserts far faster than many small ones. */
@@ -13,6 +15,8 @@ final class ChunkBuilder {
     private final int fullBytes;
     private final List<RecordChunk.Run> runs = new ArrayList<>();
     private ByteBuffer records = ByteBuffer.allocate(0);
+    /** Buffers this large are costly to make, and each few set off a collection of the whole heap. */
+    private final Deque<ByteBuffer> spare = new ArrayDeque<>();
     /** Small at first, as most fetches are; once a chunk has filled, the next is likely to. */
     private int firstCapacity = 64 << 10;
 
@@ -45,8 +49,18 @@ final class ChunkBuilder {
     RecordChunk take() {
         RecordChunk chunk = new RecordChunk(records.flip(), List.copyOf(runs));
         runs.clear();
-        records = ByteBuffer.allocate(0);
+        records = spare.isEmpty() ? ByteBuffer.allocate(0) : spare.pop().clear();
         firstCapacity = fullBytes;
         return chunk;
+    }
+
+    /** Once the sink has finished with it. */
+    void reuse(RecordChunk chunk) {
+        spare.push(chunk.records());
+    }
+
+    void release() {
+        spare.clear();
+        take();
     }
 }

@@ -177,6 +177,7 @@ final class ProxyClient {
         if (method.equals(HttpMethod.POST)) {
             options.putHeader(HttpHeaders.CONTENT_TYPE, "application/json");
         }
+        caller.traceHeaders().forEach(options::putHeader);
         if (credentials.token() != null) {
             options.putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + credentials.token());
         }

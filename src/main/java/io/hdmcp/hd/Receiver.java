@@ -10,8 +10,10 @@ import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
+import io.hdmcp.metrics.Metrics;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.RecordSizes;
+import io.micrometer.core.instrument.Counter;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.net.NetServer;
@@ -76,10 +78,16 @@ public final class Receiver extends VerticleBase {
     /** Starts anywhere, so that a restart does not reuse the ids that a Proxy has just seen. */
     private int nextQueryId = new SecureRandom().nextInt();
 
+    private final Counter lost;
+    private final Counter resent;
+    private final Counter dropped;
     private int connections;
     private long strays;
 
-    public Receiver(Bus bus, Settings.DataReturn settings) {
+    public Receiver(Bus bus, Settings.DataReturn settings, Metrics metrics) {
+        this.lost = metrics.framesLost();
+        this.resent = metrics.framesResent();
+        this.dropped = metrics.framesDropped();
         this.bus = bus;
         this.settings = settings;
     }
@@ -119,7 +127,7 @@ public final class Receiver extends VerticleBase {
         udpPorts.values().removeIf(Future::failed);
         return udpPorts.computeIfAbsent(
                         host,
-                        address -> new UdpPort(context, address, () -> strays++)
+                        address -> new UdpPort(context, address, this::countStray)
                                 .listen(new InetSocketAddress(address, settings.port()))
                                 .onSuccess(port -> LOG.info(
                                         "Data return on {} UDP port {}", address.getHostAddress(), port.port())))
@@ -152,7 +160,7 @@ public final class Receiver extends VerticleBase {
 
     private Ticket issue(Expectation expectation, int port) {
         Ticket ticket = new Ticket(nextQueryId++, Secrets.next(), port);
-        transfers.put(ticket.queryId(), new Transfer(bus, expectation, ticket));
+        transfers.put(ticket.queryId(), new Transfer(bus, expectation, ticket, lost, resent));
         return ticket;
     }
 
@@ -173,12 +181,12 @@ public final class Receiver extends VerticleBase {
 
     private void accept(NetSocket socket) {
         if (connections >= MAX_CONNECTIONS) {
-            strays++;
+            countStray();
             socket.close();
             return;
         }
         connections++;
-        NodeConnection connection = new NodeConnection(socket, this::ownerOf, () -> strays++);
+        NodeConnection connection = new NodeConnection(socket, this::ownerOf, this::countStray);
         // A second past the stall timeout, so that a fetch that waits for this connection fails with its own message.
         long unclaimed =
                 vertx.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.dropIfUnclaimed());
@@ -191,6 +199,11 @@ public final class Receiver extends VerticleBase {
 
     private Optional<Transfer> ownerOf(FrameHeader frame) {
         return Optional.ofNullable(transfers.get(frame.queryId())).filter(transfer -> transfer.owns(frame));
+    }
+
+    private void countStray() {
+        strays++;
+        dropped.increment();
     }
 
     private void reportStrays() {

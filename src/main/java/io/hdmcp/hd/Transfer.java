@@ -6,6 +6,8 @@ import io.hdmcp.bus.Bus;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
+import io.hdmcp.schema.RecordChunk;
+import io.micrometer.core.instrument.Counter;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.nio.ByteBuffer;
@@ -21,6 +23,8 @@ final class Transfer {
 
     private static final int MAX_EARLY_BYTES = 16 << 20;
 
+    final Counter lostFrames;
+    final Counter resentFrames;
     private final Bus bus;
     private final Receiver.Expectation expected;
     private final Receiver.Ticket ticket;
@@ -34,7 +38,9 @@ final class Transfer {
     private int unacknowledged;
     private int earlyBytes;
 
-    Transfer(Bus bus, Receiver.Expectation expected, Receiver.Ticket ticket) {
+    Transfer(Bus bus, Receiver.Expectation expected, Receiver.Ticket ticket, Counter lostFrames, Counter resentFrames) {
+        this.lostFrames = lostFrames;
+        this.resentFrames = resentFrames;
         this.bus = bus;
         this.expected = expected;
         this.ticket = ticket;
@@ -44,7 +50,7 @@ final class Transfer {
             meter.holdBack(System.nanoTime());
             started.tryFail("It has ended");
             List.copyOf(inlets).forEach(Inlet::close);
-            pending.take();
+            pending.release();
         });
     }
 
@@ -163,10 +169,12 @@ final class Transfer {
             meter.holdBack(System.nanoTime());
             inlets.forEach(Inlet::pause);
         }
-        bus.request(expected.chunks(), pending.take()).onComplete(loaded -> attempt(this::acknowledge), this::fail);
+        RecordChunk chunk = pending.take();
+        bus.request(expected.chunks(), chunk).onComplete(loaded -> attempt(() -> acknowledge(chunk)), this::fail);
     }
 
-    private void acknowledge() {
+    private void acknowledge(RecordChunk loaded) {
+        pending.reuse(loaded);
         boolean wasHeldBack = isHeldBack();
         unacknowledged--;
         if (wasHeldBack && !isHeldBack()) {

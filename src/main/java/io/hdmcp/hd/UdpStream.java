@@ -31,6 +31,9 @@ final class UdpStream implements Inlet {
     /** The lowest sequence number not yet received. */
     private long next;
 
+    /** One past the highest received. */
+    private long unseen;
+
     /** The highest limit given. Nothing at or past it is kept, which bounds {@link #early}. */
     private long granted = FIRST_LIMIT;
 
@@ -59,6 +62,7 @@ final class UdpStream implements Inlet {
             return;
         }
         long sequence = frame.sequence();
+        count(sequence);
         if (sequence < next || early.containsKey(sequence)) {
             owesAck = true;
         } else if (sequence == next || ended) {
@@ -82,6 +86,15 @@ final class UdpStream implements Inlet {
         framesSinceAck++;
         if (owesAck || ended || framesSinceAck >= Math.min(FRAMES_PER_ACK, (windowFrames.getAsInt() + 1) / 2)) {
             acknowledge(now);
+        }
+    }
+
+    private void count(long sequence) {
+        if (sequence < unseen) {
+            transfer.resentFrames.increment();
+        } else if (sequence < granted) {
+            transfer.lostFrames.increment((double) (sequence - unseen));
+            unseen = sequence + 1;
         }
     }
 

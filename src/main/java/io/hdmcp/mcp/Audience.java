@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The clients that listen for changes to their tools. */
 final class Audience {
+    static final String LISTEN = "subscriptions/listen";
     private static final String CHANGED = "notifications/tools/list_changed";
     private static final int MAX_LISTENING = 50_000;
 

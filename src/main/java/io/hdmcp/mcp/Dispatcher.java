@@ -8,12 +8,14 @@ import io.hdmcp.access.Signer;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import io.hdmcp.replica.Replicas;
 import io.vertx.core.Future;
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Answers JSON-RPC messages, in every revision and whichever transport brought them. */
 public final class Dispatcher {
@@ -26,10 +28,10 @@ public final class Dispatcher {
     private final Toolbox tools;
     private final Library library;
 
-    public Dispatcher(String version, Offer offer, Signer signer) {
+    public Dispatcher(String version, Offer offer, Signer signer, @Nullable Replicas replicas) {
         this.serverInfo = Json.object().put("name", "hd-mcp").put("version", version);
         this.offer = offer;
-        this.tools = new Toolbox(offer, new RequestStates(signer, Clock.systemUTC()));
+        this.tools = new Toolbox(offer, new RequestStates(signer, Clock.systemUTC()), replicas);
         this.library = new Library(offer);
         this.audience = new Audience(offer);
     }
@@ -96,10 +98,10 @@ public final class Dispatcher {
         UnaryOperator<ObjectNode> complete =
                 result -> stateless ? Stateless.complete(method, result, serverInfo) : result;
         Function<Cancellation, Future<ObjectNode>> work = switch (method) {
-            case "tools/call" -> cancellation -> tools.call(params, client, exchange.outlet(), cancellation);
+            case "tools/call" -> cancellation -> tools.call(params, client, exchange, cancellation);
             case "resources/list" -> cancellation -> library.listResources(client, cancellation);
             case "resources/read" -> cancellation -> library.readResource(params, client, cancellation);
-            case "subscriptions/listen" ->
+            case Audience.LISTEN ->
                 stateless
                         ? cancellation -> audience.subscribe(request, client.owner, exchange.outlet(), cancellation)
                         : null;

@@ -1,6 +1,7 @@
 package io.hdmcp.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.access.TraceContext;
 import io.hdmcp.failure.Cancellation;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -10,5 +11,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param outlet sends the client a message ahead of the response; null if nothing can go ahead
  * @param delivery cancelled when a response could no longer reach the client
+ * @param trace from its HTTP headers
+ *
  */
-record Exchange(Session session, @Nullable Consumer<JsonNode> outlet, Cancellation delivery) {}
+record Exchange(
+        Session session,
+        @Nullable Consumer<JsonNode> outlet,
+        Cancellation delivery,
+        @Nullable TraceContext trace) {}

@@ -1,61 +1,49 @@
 package io.hdmcp.mcp;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import io.hdmcp.access.Denial;
 import io.hdmcp.json.Json;
+import io.hdmcp.replica.Replicas;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufOutputStream;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.internal.buffer.BufferInternal;
 import io.vertx.ext.web.RoutingContext;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
 
 /** What the two HTTP transports do alike. */
 final class Http {
     static final String VERSION_HEADER = "MCP-Protocol-Version";
 
-    private static final Pattern JSON_TYPE = Pattern.compile("(?i)application/json\\s*(;.*)?");
     private static final String BODY = "json";
+    private static final int USUAL_REPLY_BYTES = 16 << 10;
 
     private Http() {}
 
-    /** Gives {@code handler} a POST's message. The type is also what stops a web page from posting here unasked. */
-    static void readBody(RoutingContext context, Consumer<JsonNode> handler) {
-        HttpServerRequest request = context.request();
-        if (!JSON_TYPE
-                .matcher(requireNonNullElse(request.getHeader(HttpHeaders.CONTENT_TYPE), ""))
-                .matches()) {
-            throw new RpcError(415, RpcError.INVALID_REQUEST, "Send the header Content-Type: application/json.");
-        }
-        if (Long.parseLong(requireNonNullElse(request.getHeader(HttpHeaders.CONTENT_LENGTH), "0")) > Rpc.MAX_BYTES) {
-            throw Rpc.tooLarge();
-        }
-        Buffer bytes = Buffer.buffer();
-        request.handler(part -> {
-            if (bytes.appendBuffer(part).length() > Rpc.MAX_BYTES) {
-                request.handler(null).endHandler(null);
-                context.fail(Rpc.tooLarge());
-            }
-        });
-        request.endHandler(ended -> {
-            try {
-                JsonNode body = Rpc.parse(bytes.getBytes());
-                context.put(BODY, body);
-                handler.accept(body);
-            } catch (RuntimeException refused) {
-                context.fail(refused);
-            }
-        });
+    static JsonNode parse(RoutingContext context, Buffer bytes) {
+        JsonNode body = Rpc.parse(bytes.getBytes());
+        context.put(BODY, body);
+        return body;
     }
 
+    /** Written straight into a buffer that the socket can take, as a copy would cost a tenth of a small call. */
     static void sendJson(HttpServerResponse response, JsonNode body) {
-        response.putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
-                .end(BufferInternal.buffer(Unpooled.wrappedBuffer(Json.bytes(body))));
+        ByteBuf bytes = PooledByteBufAllocator.DEFAULT.directBuffer(USUAL_REPLY_BYTES);
+        Future.succeededFuture()
+                .compose(begun -> {
+                    Json.write(body, new ByteBufOutputStream(bytes));
+                    return response.putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
+                            .end(BufferInternal.buffer(Unpooled.unreleasableBuffer(bytes)));
+                })
+                .onComplete(sent -> bytes.release(), failed -> {
+                    bytes.release();
+                    response.reset();
+                });
     }
 
     /** Turns a failed request into a JSON-RPC error. */
@@ -65,7 +53,11 @@ final class Http {
         }
         RpcError error = context.statusCode() / 100 == 4
                 ? new RpcError(context.statusCode(), RpcError.INVALID_REQUEST, "The HTTP request is malformed.")
-                : RpcError.from(context.failure());
+                : context.failure() instanceof Denial denial
+                        ? new RpcError(denial.status, RpcError.INVALID_REQUEST, denial.getMessage())
+                        : context.failure() instanceof Replicas.Gone
+                                ? unknownSession()
+                                : RpcError.from(context.failure());
         JsonNode body = context.get(BODY, MissingNode.getInstance());
         sendJson(context.response().setStatusCode(error.httpStatus()), error.response(body.path("id")));
     }

@@ -1,14 +1,25 @@
 package io.hdmcp.mcp;
 
+import io.hdmcp.access.Bodies;
 import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
+import io.hdmcp.metrics.Metrics;
+import io.hdmcp.replica.Ids;
+import io.hdmcp.replica.Replicas;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The verticle behind the MCP port. One URL suits every client: the method and the session tell the transports apart. */
 public final class McpRouter extends VerticleBase {
@@ -18,12 +29,20 @@ public final class McpRouter extends VerticleBase {
     private final Listener listener;
     private final StreamableTransport streamable;
     private final SseTransport sse;
+    private final Replicas replicas;
+    /** Sessions' own streams that are being passed on from their owners. */
+    private final Set<HttpServerRequest> relayedStreams = new HashSet<>();
+
+    private @Nullable HttpServer server;
     private volatile int port;
 
-    public McpRouter(Listener listener, Dispatcher dispatcher) {
+    public McpRouter(Listener listener, Dispatcher dispatcher, Replicas replicas, Metrics metrics) {
         this.listener = listener;
-        this.streamable = new StreamableTransport(dispatcher);
-        this.sse = new SseTransport(dispatcher);
+        this.replicas = replicas;
+        this.streamable = new StreamableTransport(dispatcher, replicas.ids, listener.drain());
+        this.sse = new SseTransport(dispatcher, replicas.ids, listener.drain());
+        metrics.watchSessions("streamable", streamable::sessionCount);
+        metrics.watchSessions("sse", sse::sessionCount);
     }
 
     @Override
@@ -32,7 +51,18 @@ public final class McpRouter extends VerticleBase {
         router.route().handler(this::route).failureHandler(Http::refuse);
         vertx.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
         vertx.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
-        return listener.listen(vertx, router).onSuccess(server -> port = server.actualPort());
+        return listener.listen(vertx, router).onSuccess(listening -> {
+            server = listening;
+            port = listening.actualPort();
+        });
+    }
+
+    @Override
+    public Future<?> stop() {
+        streamable.endAll();
+        sse.endAll();
+        List.copyOf(relayedStreams).forEach(Listener::cutOff);
+        return Listener.shutDown(server);
     }
 
     private void route(RoutingContext context) {
@@ -40,15 +70,32 @@ public final class McpRouter extends VerticleBase {
         if (!PATHS.contains(request.path()) && Gate.proxyIn(request.path()).isEmpty()) {
             throw new RpcError(404, RpcError.INVALID_REQUEST, "There is nothing at this path. MCP is at /mcp.");
         }
+        if (request.method().equals(HttpMethod.POST)) {
+            Bodies.read(context, body -> route(context, body));
+        } else {
+            route(context, Buffer.buffer());
+        }
+    }
+
+    private void route(RoutingContext context, Buffer body) {
+        HttpServerRequest request = context.request();
+        String sseSession = request.query() != null && request.method().equals(HttpMethod.POST)
+                ? request.getParam(SseTransport.SESSION_PARAMETER)
+                : null;
+        Optional<Ids.Owner> owner = replicas.ownerFor(
+                context, sseSession != null ? sseSession : request.getHeader(StreamableTransport.SESSION_HEADER));
+        if (owner.isPresent()) {
+            forward(context, owner.get(), body);
+            return;
+        }
         switch (request.method().name()) {
-            case "POST" ->
-                Http.readBody(context, body -> {
-                    if (request.query() != null && context.queryParams().contains(SseTransport.SESSION_PARAMETER)) {
-                        sse.post(context, body);
-                    } else {
-                        streamable.post(context, body);
-                    }
-                });
+            case "POST" -> {
+                if (sseSession != null) {
+                    sse.post(context, Http.parse(context, body));
+                } else {
+                    streamable.post(context, Http.parse(context, body));
+                }
+            }
             case "GET" -> {
                 if (request.headers().contains(StreamableTransport.SESSION_HEADER)) {
                     streamable.get(context);
@@ -62,6 +109,17 @@ public final class McpRouter extends VerticleBase {
                         .setStatusCode(405)
                         .putHeader(HttpHeaders.ALLOW, "GET, POST, DELETE")
                         .end();
+        }
+    }
+
+    private void forward(RoutingContext context, Ids.Owner owner, Buffer body) {
+        HttpServerRequest request = context.request();
+        Future<Void> relayed = replicas.forwardToMcp(context, owner, body).onFailure(context::fail);
+        if (request.method().equals(HttpMethod.GET)) {
+            relayedStreams.add(request);
+            relayed.onComplete(ended -> relayedStreams.remove(request));
+        } else {
+            listener.drain().track(relayed);
         }
     }
 

@@ -3,6 +3,7 @@ package io.hdmcp.mcp;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Bodies;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import java.io.IOException;
@@ -10,7 +11,7 @@ import java.io.IOException;
 /** The shapes of JSON-RPC messages. */
 final class Rpc {
     /** Of one HTTP body or stdio line. */
-    static final int MAX_BYTES = 1 << 20;
+    static final int MAX_BYTES = Bodies.MAX_BYTES;
 
     private Rpc() {}
 

@@ -46,6 +46,10 @@ final class SessionStore {
         return Optional.of(entry.session());
     }
 
+    int size() {
+        return oldestFirst.size();
+    }
+
     void remove(String id) {
         oldestFirst.remove(id);
     }

@@ -1,9 +1,10 @@
 package io.hdmcp.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.access.Drain;
 import io.hdmcp.access.Gate;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.failure.Cancellation;
+import io.hdmcp.replica.Ids;
 import io.hdmcp.sse.EventStream;
 import io.vertx.ext.web.RoutingContext;
 import java.util.HashMap;
@@ -17,11 +18,15 @@ final class SseTransport {
     private static final int MAX_STREAMS = 20_000;
 
     private final Dispatcher dispatcher;
+    private final Ids ids;
+    private final Drain drain;
     private final Map<String, Client> clients = new HashMap<>();
 
     private record Client(Session session, EventStream stream) {}
 
-    SseTransport(Dispatcher dispatcher) {
+    SseTransport(Dispatcher dispatcher, Ids ids, Drain drain) {
+        this.ids = ids;
+        this.drain = drain;
         this.dispatcher = dispatcher;
     }
 
@@ -32,7 +37,7 @@ final class SseTransport {
                     RpcError.INTERNAL_ERROR,
                     "There are " + MAX_STREAMS + " open streams, which is the limit. Try again later.");
         }
-        String id = Secrets.next();
+        String id = ids.next();
         Client client =
                 new Client(new Session(Gate.callerOf(context).inSession(id)), new EventStream(context.request()));
         clients.put(id, client);
@@ -50,13 +55,26 @@ final class SseTransport {
         if (client == null || !client.session().owner.hasIdentityOf(Gate.callerOf(context))) {
             throw Http.unknownSession();
         }
-        dispatcher
-                .dispatch(body, new Exchange(client.session(), client.stream()::send, new Cancellation()))
+        drain.track(dispatcher.dispatch(
+                        body,
+                        new Exchange(
+                                client.session(),
+                                client.stream()::send,
+                                new Cancellation(),
+                                Gate.callerOf(context).trace())))
                 .onSuccess(response -> response.ifPresent(client.stream()::send));
         context.response().setStatusCode(202).end();
     }
 
     void keepAlive() {
         List.copyOf(clients.values()).forEach(client -> client.stream().keepAlive());
+    }
+
+    int sessionCount() {
+        return clients.size();
+    }
+
+    void endAll() {
+        List.copyOf(clients.values()).forEach(client -> client.stream().end());
     }
 }

@@ -101,7 +101,7 @@ public final class StdioTransport {
             }
             body = Rpc.parse(line);
             return dispatcher
-                    .dispatch(body, new Exchange(session, this::send, new Cancellation()))
+                    .dispatch(body, new Exchange(session, this::send, new Cancellation(), null))
                     .onSuccess(answer -> answer.ifPresent(this::send));
         } catch (RuntimeException refused) {
             send(RpcError.from(refused).response(body.path("id")));

@@ -4,10 +4,11 @@ import static io.hdmcp.failure.Code.CANCELLED;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.access.Drain;
 import io.hdmcp.access.Gate;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.replica.Ids;
 import io.hdmcp.sse.EventStream;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -17,9 +18,12 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Streamable HTTP, with a session or without: each POST is answered on its own response. */
 final class StreamableTransport {
@@ -28,6 +32,8 @@ final class StreamableTransport {
     private static final int MAX_SESSIONS = 20_000;
 
     private final Dispatcher dispatcher;
+    private final Ids ids;
+    private final Drain drain;
     private final SessionStore sessions = new SessionStore(MAX_SESSIONS, Duration.ofHours(4), System::nanoTime);
     /** The open responses that take a stream, and whether each has waited through a round of keep-alives. */
     private final Map<EventStream, Boolean> waiting = new HashMap<>();
@@ -35,7 +41,12 @@ final class StreamableTransport {
     /** What ends each session's own stream. */
     private final Map<Session, Cancellation> listening = new HashMap<>();
 
-    StreamableTransport(Dispatcher dispatcher) {
+    /** What ends each {@code subscriptions/listen}. */
+    private final Set<Cancellation> subscriptions = new HashSet<>();
+
+    StreamableTransport(Dispatcher dispatcher, Ids ids, Drain drain) {
+        this.ids = ids;
+        this.drain = drain;
         this.dispatcher = dispatcher;
     }
 
@@ -47,16 +58,27 @@ final class StreamableTransport {
         boolean handshake = !stateless && Rpc.isHandshake(body);
         Session session = stateless
                 ? statelessSession(context, body)
-                : handshake ? new Session(Gate.callerOf(context).inSession(Secrets.next())) : sessionFor(context);
+                : handshake ? new Session(Gate.callerOf(context).inSession(ids.next())) : sessionFor(context);
         EventStream stream = new EventStream(request);
         boolean takesStream =
                 requireNonNullElse(request.getHeader(HttpHeaders.ACCEPT), "").contains(EventStream.TYPE);
         Cancellation delivery = new Cancellation();
-        Future<Optional<JsonNode>> answered =
-                dispatcher.dispatch(body, new Exchange(session, takesStream ? stream::send : null, delivery));
+        Future<Optional<JsonNode>> answered = dispatcher.dispatch(
+                body,
+                new Exchange(
+                        session,
+                        takesStream ? stream::send : null,
+                        delivery,
+                        Gate.callerOf(context).trace()));
         if (!answered.isComplete()) {
             // Nothing can be resumed, so work whose connection has gone is wasted.
             response.closeHandler(closed -> delivery.cancel(new Failure(CANCELLED, "The client disconnected.")));
+            if (body.path("method").asText().equals(Audience.LISTEN)) {
+                subscriptions.add(delivery);
+                answered.onComplete(ended -> subscriptions.remove(delivery));
+            } else {
+                drain.track(answered);
+            }
             if (takesStream) {
                 waiting.put(stream, false);
                 answered.onComplete(ended -> waiting.remove(stream));
@@ -81,6 +103,18 @@ final class StreamableTransport {
                 response.setStatusCode(202).end();
             }
         });
+    }
+
+    int sessionCount() {
+        return sessions.size();
+    }
+
+    /** The streams that would never end by themselves. */
+    void endAll() {
+        Failure stopping = new Failure(CANCELLED, "The service is stopping. Connect again.");
+        Stream.concat(subscriptions.stream(), listening.values().stream())
+                .toList()
+                .forEach(stream -> stream.cancel(stopping));
     }
 
     /** A quick answer stays plain JSON, and a slow one becomes a stream. */

@@ -6,6 +6,7 @@ import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Cancellation;
 import io.vertx.core.Future;
 import java.util.Map;
+import java.util.Optional;
 
 /** Something that an assistant can call. It runs on the transport's event loop. */
 public interface Tool {
@@ -16,6 +17,11 @@ public interface Tool {
      * {@link Question}, the tool is called again with the reply.
      */
     Future<ObjectNode> call(Call call);
+
+    /** The id, among its arguments, of what it works on. The call is made on the replica that has that. */
+    default Optional<String> handleIn(JsonNode arguments) {
+        return Optional.empty();
+    }
 
     /** Whether it changes anything that lasts. */
     default boolean writes() {

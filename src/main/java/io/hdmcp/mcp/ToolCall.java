@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
+import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
@@ -28,6 +29,7 @@ final class ToolCall {
     private final Tool tool;
     private final JsonNode params;
     private final Session client;
+    private final Caller caller;
     private final @Nullable Consumer<JsonNode> outlet;
     private final Cancellation cancellation;
     private final RequestStates states;
@@ -42,17 +44,19 @@ final class ToolCall {
             Tool tool,
             JsonNode params,
             Session client,
+            Caller caller,
             @Nullable Consumer<JsonNode> outlet,
             Cancellation cancellation,
             RequestStates states) {
         this.tool = tool;
         this.params = params;
         this.client = client;
+        this.caller = caller;
         this.outlet = outlet;
         this.cancellation = cancellation;
         this.states = states;
         this.stateless = client.revision == Revision.STATELESS;
-        this.replies = stateless ? states.repliesIn(params, client.owner) : Json.object();
+        this.replies = stateless ? states.repliesIn(params, caller) : Json.object();
     }
 
     Future<ObjectNode> run() {
@@ -64,7 +68,7 @@ final class ToolCall {
         replies.forEachEntry((key, result) -> Question.Reply.read(result).ifPresent(reply -> known.put(key, reply)));
         boolean canAsk = client.showsForms() && (stateless || outlet != null);
         return Future.succeededFuture(new Tool.Call(
-                        params.path("arguments"), client.owner, client, cancellation, this::report, canAsk, known))
+                        params.path("arguments"), caller, client, cancellation, this::report, canAsk, known))
                 .compose(tool::call)
                 .compose(
                         structured -> Future.succeededFuture(result(structured)),
@@ -77,7 +81,7 @@ final class ToolCall {
         if (stateless) {
             ObjectNode result = Json.object()
                     .put("resultType", "input_required")
-                    .put("requestState", states.issue(params, client.owner, question.key, replies));
+                    .put("requestState", states.issue(params, caller, question.key, replies));
             result.putObject("inputRequests")
                     .putObject(question.key)
                     .put("method", ELICIT)
@@ -128,7 +132,7 @@ final class ToolCall {
     }
 
     /** No {@code structuredContent}: some clients validate it even on an error. */
-    private static ObjectNode error(Throwable cause) {
+    static ObjectNode error(Throwable cause) {
         return withText(Failure.from(cause).text()).put("isError", true);
     }
 

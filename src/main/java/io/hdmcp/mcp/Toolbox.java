@@ -1,18 +1,24 @@
 package io.hdmcp.mcp;
 
+import static io.hdmcp.failure.Code.REFUSED;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
+import io.hdmcp.access.TraceContext;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import io.hdmcp.replica.Ids;
+import io.hdmcp.replica.Replicas;
 import io.vertx.core.Future;
-import java.util.function.Consumer;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Lists and calls the tools on offer. */
-record Toolbox(Offer offer, RequestStates states) {
+record Toolbox(Offer offer, RequestStates states, @Nullable Replicas replicas) {
     ObjectNode list(Caller caller) {
         ObjectNode result = Json.object();
         ArrayNode entries = result.putArray("tools");
@@ -20,15 +26,41 @@ record Toolbox(Offer offer, RequestStates states) {
         return result;
     }
 
-    Future<ObjectNode> call(
-            JsonNode params, Session client, @Nullable Consumer<JsonNode> outlet, Cancellation cancellation) {
+    Future<ObjectNode> call(JsonNode params, Session client, Exchange exchange, Cancellation cancellation) {
         String name = params.path("name").asText();
         for (ListedTool listed : offer.tools(client.owner)) {
             if (listed.name().equals(name)) {
-                return new ToolCall(listed.tool(), params, client, outlet, cancellation, states).run();
+                TraceContext trace =
+                        TraceContext.in(key -> params.path("_meta").path(key).textValue());
+                Caller caller = client.owner.tracedBy(trace != null ? trace : exchange.trace());
+                Optional<Ids.Owner> owner = replicas == null
+                        ? Optional.empty()
+                        : listed.tool().handleIn(params.path("arguments")).flatMap(replicas.ids::elsewhere);
+                return owner.isPresent()
+                        ? callAt(owner.get(), caller, params, cancellation)
+                        : new ToolCall(listed.tool(), params, client, caller, exchange.outlet(), cancellation, states)
+                                .run();
             }
         }
         throw new RpcError(
                 RpcError.INVALID_PARAMS, "There is no tool " + Failure.quote(name) + ". tools/list names them.");
+    }
+
+    /** Only the call goes there. Its session stays here, with its stream and its cancels. */
+    private Future<ObjectNode> callAt(Ids.Owner owner, Caller caller, JsonNode params, Cancellation cancellation) {
+        ObjectNode call =
+                Json.object().<ObjectNode>set("name", params.get("name")).set("arguments", params.get("arguments"));
+        return requireNonNull(replicas)
+                .call(owner, caller, Rpc.notification("tools/call", call).put("id", 1), cancellation)
+                .map(response -> {
+                    if (response.path("result") instanceof ObjectNode result) {
+                        return result;
+                    }
+                    throw new Failure(
+                            REFUSED,
+                            "The replica that holds it said: "
+                                    + response.at("/error/message").asText());
+                })
+                .otherwise(cause -> ToolCall.error(cause instanceof Replicas.Gone ? Replicas.Gone.asFailure() : cause));
     }
 }

@@ -35,7 +35,7 @@ final class Admission {
         }
         return query.cancellation()
                 .race(query.run(work)
-                        .recover(cause -> Future.failedFuture(Failure.from(cause)))
+                        .recover(cause -> Future.failedFuture(Failure.from(cause, query.id)))
                         .andThen(ended -> leave(number)));
     }
 
@@ -62,6 +62,10 @@ final class Admission {
             queries.remove(query);
             return queries.isEmpty() ? null : queries;
         });
+    }
+
+    int size() {
+        return byNumber.size();
     }
 
     Optional<RunningQuery> find(long number) {

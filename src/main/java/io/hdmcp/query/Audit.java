@@ -1,29 +1,50 @@
 package io.hdmcp.query;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.TraceContext;
+import io.hdmcp.failure.Code;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import io.hdmcp.metrics.Metrics;
 import io.hdmcp.schema.Window;
 import io.hdmcp.sql.GuardedQuery;
-import java.util.Locale;
+import java.util.Arrays;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The log's one line for each query: who asked what of which Proxy, and what came of it. */
+/** Accounts for each query, in the metrics and in one line of the log: who asked what of which Proxy, and what came of it. */
 final class Audit {
     private static final Logger LOG = LoggerFactory.getLogger("io.hdmcp.audit");
 
     private Audit() {}
 
+    /** A rate needs its counter to exist before the first event. */
+    static void declare(Metrics metrics) {
+        for (LoggedQuery.Kind kind : LoggedQuery.Kind.values()) {
+            Stream.concat(Stream.of("OK"), Arrays.stream(Code.values()).map(Code::name))
+                    .forEach(outcome -> metrics.queries(kind.label(), outcome));
+        }
+    }
+
     /** As JSON in ASCII, so that nothing of a caller's can end the line or steer a terminal. */
-    static void record(RunningQuery query, LoggedQuery.Kind kind, Statement statement, @Nullable Failure failure) {
+    static void record(
+            RunningQuery query,
+            LoggedQuery.Kind kind,
+            Statement statement,
+            @Nullable Failure failure,
+            Metrics metrics) {
+        String outcome = failure == null
+                ? "OK"
+                : failure instanceof FullScanQuestion ? "ASKED" : failure.code().name();
+        metrics.queries(kind.label(), outcome).increment();
+        query.timeline.forEachPhase((phase, millis) -> metrics.timePhase(phase.label(), millis));
         if (!LOG.isInfoEnabled()) {
             return;
         }
         Window window = query.timeline.window();
-        ObjectNode line =
-                Json.object().put("audit", kind.name().toLowerCase(Locale.ROOT)).put("query_id", query.id);
+        ObjectNode line = Json.object().put("audit", kind.label()).put("query_id", query.id);
         line.setAll(query.errand.caller().identityJson());
         line.put("proxy", query.timeline.proxyName())
                 .put("start_time", window == null ? null : window.start())
@@ -37,13 +58,11 @@ final class Audit {
             ObjectNode values = line.put("named_query", statement.name()).putObject("parameters");
             statement.values().forEach((name, value) -> values.put(name, value.text()));
         }
-        line.put(
-                        "outcome",
-                        failure == null
-                                ? "OK"
-                                : failure instanceof FullScanQuestion
-                                        ? "ASKED"
-                                        : failure.code().name())
+        TraceContext trace = query.errand.caller().trace();
+        if (trace != null) {
+            line.put("trace_id", trace.traceId());
+        }
+        line.put("outcome", outcome)
                 .put("records", query.timeline.progress().records())
                 .put("elapsed_ms", query.elapsedMillis());
         LOG.info("{}", Json.ascii(line));

@@ -11,9 +11,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.access.Policy;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.bus.Bus;
-import io.hdmcp.config.AccessSettings;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.config.ProxyList;
 import io.hdmcp.config.Settings;
@@ -22,29 +20,29 @@ import io.hdmcp.engine.Engine;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import io.hdmcp.metrics.Metrics;
 import io.hdmcp.query.LoggedQuery.Kind;
 import io.hdmcp.query.RunningQuery.Deadline;
 import io.hdmcp.source.Errand;
 import io.hdmcp.source.Source;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Timer;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Supplier;
 
 /** The verticle that every query passes through, whatever its door: admission, the deadline, and cancelling. */
 public final class Coordinator extends VerticleBase {
-    private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
     private static final long EXPIRY_CHECK_MILLIS = 1000;
     private static final int MAX_ACCESS_CHECKS = 2000;
-    private static final long KEY_WARNING_SECONDS = 10;
-    private static final Duration KEY_PATIENCE = Duration.ofSeconds(10);
+    /** How long a stop waits for a background result to be asked for. */
+    private static final Duration COLLECTION = Duration.ofSeconds(10);
+
+    private static final long DRAIN_CHECK_MILLIS = 100;
     private static final Deadline BACKGROUND =
             new Deadline(Duration.ofMinutes(15), "the limit for background and stream queries", true);
 
@@ -60,7 +58,10 @@ public final class Coordinator extends VerticleBase {
     private final Admission accessChecks;
 
     private final Policy policy;
-    private long nextKeyWarning;
+    private final Probes probes;
+    private final Supplier<String> ids;
+    private final Metrics metrics;
+    private boolean isDraining;
     private final History history = new History();
 
     public Coordinator(
@@ -69,7 +70,12 @@ public final class Coordinator extends VerticleBase {
             Engine engine,
             Settings settings,
             Clock clock,
-            Function<ProxyConfig, Source> connect) {
+            Function<ProxyConfig, Source> connect,
+            Supplier<String> ids,
+            Metrics metrics) {
+        this.ids = ids;
+        this.metrics = metrics;
+        this.probes = new Probes(settings.access());
         this.bus = bus;
         this.engine = engine;
         this.settings = settings;
@@ -81,12 +87,31 @@ public final class Coordinator extends VerticleBase {
         this.accessChecks = new Admission(MAX_ACCESS_CHECKS);
         this.policy = new Policy(settings.access());
         // The other half is for the queries' own sorts, joins and groups.
-        this.held = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), System::nanoTime);
+        this.held = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), System::nanoTime, ids);
+        metrics.watchQueries(admission::size);
+        metrics.watchQueue("engine", engine::queued);
+        metrics.watchQueue("proxy", proxies::queued);
+        metrics.watchHeld(held::count, held::reservedBytes);
+        Audit.declare(metrics);
     }
 
     @Override
     public Future<?> start() {
-        bus.obey(ProxyList.CHANGED, list -> proxies.apply(list).forEach(this::probe));
+        bus.obey(
+                ProxyList.CHANGED,
+                list -> proxies.apply(list)
+                        .forEach(proxy -> probes.report(
+                                new RunningQuery(
+                                        vertx,
+                                        ids.get(),
+                                        Caller.ANONYMOUS,
+                                        Errand.DEFAULT_QOS,
+                                        foreground,
+                                        clock,
+                                        Queries.UNWATCHED),
+                                proxy)));
+        bus.serve(Queries.DRAIN, call -> drain());
+        bus.obey(Queries.ABANDON, call -> abandon());
         bus.serve(
                 Queries.EXECUTE,
                 call -> logged(
@@ -110,7 +135,13 @@ public final class Coordinator extends VerticleBase {
         bus.serve(
                 Queries.GUARD,
                 call -> logged(call, Kind.DEFINE, call.body().statement(), query -> guard(query, call.body())));
-        bus.serve(Queries.ACCESS, call -> unlogged(accessChecks, call, this::checkAccess));
+        bus.serve(
+                Queries.ACCESS,
+                call -> unlogged(
+                        accessChecks,
+                        call,
+                        query ->
+                                probes.checkKey(query, proxies.named(call.body().caller(), null))));
         bus.serve(Queries.STATUS, call -> status(call.body()));
         bus.serve(Queries.LOG, call -> Future.succeededFuture(log(call.body())));
         bus.obey(
@@ -127,15 +158,30 @@ public final class Coordinator extends VerticleBase {
 
     @Override
     public Future<?> stop() {
-        Failure stopping = new Failure(CANCELLED, "The service is stopping. Try again when it is back.");
-        admission.all().forEach(query -> query.cancellation().cancel(stopping));
+        abandon();
         return held.dropAll();
+    }
+
+    private void abandon() {
+        Failure stopping = new Failure(CANCELLED, "The service is stopping. Try again.");
+        admission.all().forEach(query -> query.cancellation().cancel(stopping));
+    }
+
+    private Future<Void> drain() {
+        isDraining = true;
+        Promise<Void> collected = Promise.promise();
+        vertx.setPeriodic(1, DRAIN_CHECK_MILLIS, timer -> {
+            if (!history.hasResultToCollect(System.nanoTime() - COLLECTION.toNanos())) {
+                collected.tryComplete();
+            }
+        });
+        return collected.future();
     }
 
     private RunningQuery newQuery(Queries.Call<? extends Requests.Admitted> call, Deadline deadline) {
         return new RunningQuery(
                 vertx,
-                requireNonNullElseGet(call.streamId(), Secrets::next),
+                requireNonNullElseGet(call.streamId(), ids),
                 call.body().caller(),
                 call.body().qos(),
                 deadline,
@@ -172,42 +218,29 @@ public final class Coordinator extends VerticleBase {
         return outcome.andThen(ended -> {
             Failure failure = ended.failed() ? Failure.from(ended.cause()) : null;
             history.end(entry, failure, kind == Kind.BACKGROUND ? (JsonNode) ended.result() : null);
-            Audit.record(query, kind, statement, failure);
+            Audit.record(query, kind, statement, failure, metrics);
         });
     }
 
-    /** Where a person may have to be asked, the receipt waits until that is known, so that this call can ask. */
     private Future<ObjectNode> submit(Queries.Call<Requests.Submit> call) {
+        if (isDraining) {
+            throw new Failure(BUSY, "This replica is stopping, and could not keep the result. Submit it again.");
+        }
         Requests.Execute request = call.body().query();
-        Promise<Void> accepted = Promise.promise();
+        Submission submission = new Submission();
         RunningQuery query = new RunningQuery(
-                vertx, Secrets.next(), request.caller(), request.qos(), BACKGROUND, clock, progress -> {
-                    if (progress.phase() == Phase.FETCHING) {
-                        accepted.tryComplete();
-                    }
-                });
-        logged(call.number(), query, Kind.BACKGROUND, request.statement(), started -> {
-                    FetchRun run = fetchRun(started, request);
-                    if (!run.mayAsk()) {
-                        accepted.tryComplete();
-                    }
-                    return run.answer().map(call.body().render()).map(Json::written);
-                })
-                .onComplete(ended -> {
-                    if (ended.cause() instanceof Failure failure
-                            && (failure instanceof FullScanQuestion || failure.code() == BUSY)) {
-                        accepted.tryFail(failure);
-                    } else {
-                        accepted.tryComplete();
-                    }
-                });
-
-        Timer patience = vertx.timer(foreground.timeout().toMillis());
-        patience.onSuccess(late -> query.cancellation()
-                .cancel(new Failure(
-                        BUSY, "The size of the full scan could not be found in time to ask the person. Try again.")));
-        return accepted.future()
-                .andThen(known -> patience.cancel())
+                vertx, ids.get(), request.caller(), request.qos(), BACKGROUND, clock, submission::watch);
+        Future<JsonNode> outcome = logged(
+                call.number(),
+                query,
+                Kind.BACKGROUND,
+                request.statement(),
+                started -> submission
+                        .run(fetchRun(started, request))
+                        .map(call.body().render())
+                        .map(Json::written));
+        return submission
+                .acceptance(vertx, query, outcome, foreground.timeout())
                 .map(known -> history.find(query.id, request.caller()).receipt());
     }
 
@@ -215,32 +248,6 @@ public final class Coordinator extends VerticleBase {
         Workspace workspace = engine.newWorkspace();
         return query.inEngine(workspace, tables -> request.statement().guarded(tables.parser()))
                 .eventually(workspace::close)
-                .mapEmpty();
-    }
-
-    private Future<Void> checkAccess(RunningQuery query) {
-        Proxies.Proxy proxy = proxies.named(query.errand.caller(), null);
-        Caller caller = query.errand.caller();
-        if (caller.key() == null) {
-            return Future.succeededFuture();
-        }
-        // With no time left to retry in, or a bad key could multiply the load on a Proxy that is shedding it.
-        return query.briefly(
-                        proxy,
-                        KEY_PATIENCE,
-                        errand -> proxy.source()
-                                .catalog(new Errand(
-                                        caller,
-                                        errand.qos(),
-                                        System.nanoTime(),
-                                        errand.cancellation(),
-                                        errand.trace())))
-                .onFailure(cause -> {
-                    if (Failure.from(cause).code() != REFUSED && query.now >= nextKeyWarning) {
-                        nextKeyWarning = query.now + KEY_WARNING_SECONDS;
-                        LOG.warn("A forwarded key could not be checked: {}", cause.getMessage());
-                    }
-                })
                 .mapEmpty();
     }
 
@@ -308,27 +315,5 @@ public final class Coordinator extends VerticleBase {
                 query,
                 proxies.namedOrAll(request.caller(), request.proxyName()),
                 proxies.problem(request.caller()));
-    }
-
-    /** Only for the operator's log. Nothing waits for it, and every later call asks the Proxy afresh. */
-    private void probe(Proxies.Proxy proxy) {
-        RunningQuery probe = new RunningQuery(
-                vertx, Secrets.next(), Caller.ANONYMOUS, Errand.DEFAULT_QOS, foreground, clock, Queries.UNWATCHED);
-        probe.enter(Phase.PLANNING, "waiting for the schema");
-        probe.run(started -> proxy.source().catalog(probe.errand))
-                .onFailure(cause -> {
-                    // Under forward we need no credential of our own.
-                    if (!(settings.access().auth() instanceof AccessSettings.Forward
-                            && Failure.from(cause).code() == REFUSED)) {
-                        LOG.warn("Proxy '{}' is not usable yet: {}", proxy.name(), cause.getMessage());
-                    }
-                })
-                .onSuccess(catalog -> {
-                    LOG.info("Proxy '{}' has datasets: {}", proxy.name(), TableNames.listed(catalog.names()));
-                    catalog.warnings().forEach(warning -> LOG.warn("Proxy '{}': {}", proxy.name(), warning));
-                    catalog.unusable()
-                            .forEach((name, why) ->
-                                    LOG.warn("Dataset '{}' of Proxy '{}' cannot be used: {}", name, proxy.name(), why));
-                });
     }
 }

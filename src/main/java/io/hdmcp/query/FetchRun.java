@@ -100,7 +100,7 @@ final class FetchRun {
                 .compose(begun -> work.get())
                 // Stops the chunks that are still queued behind the one that failed.
                 .recover(cause -> {
-                    Failure failure = Failure.from(cause);
+                    Failure failure = Failure.from(cause, running.id);
                     running.cancellation().cancel(failure);
                     return Future.failedFuture(failure);
                 })

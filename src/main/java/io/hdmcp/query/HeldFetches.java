@@ -4,7 +4,6 @@ import static io.hdmcp.failure.Code.BUSY;
 import static io.hdmcp.failure.Code.NO_FETCH;
 
 import io.hdmcp.access.Caller;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
@@ -21,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -36,13 +36,14 @@ final class HeldFetches {
     private final long budgetBytes;
     private final Duration ttl;
     private final LongSupplier nanoTime;
+    private final Supplier<String> ids;
     private final Map<String, Slot> slots = new HashMap<>();
     private final Set<Slot> idleOldestFirst = new LinkedHashSet<>();
     private long reservedBytes;
 
     /** A workspace's place here. Whoever opens or uses one must {@link #release} it. */
     static final class Slot {
-        final String id = Secrets.next();
+        final String id;
         final Workspace workspace;
         private final String party;
         private final long openedAt;
@@ -53,14 +54,16 @@ final class HeldFetches {
         /** Set when every record has arrived and been answered from. Until then nobody else can find the slot. */
         private @Nullable Fetch fetch;
 
-        private Slot(Workspace workspace, String party, long openedAt) {
+        private Slot(String id, Workspace workspace, String party, long openedAt) {
+            this.id = id;
             this.workspace = workspace;
             this.party = party;
             this.openedAt = openedAt;
         }
     }
 
-    HeldFetches(long budgetBytes, Duration ttl, LongSupplier nanoTime) {
+    HeldFetches(long budgetBytes, Duration ttl, LongSupplier nanoTime, Supplier<String> ids) {
+        this.ids = ids;
         this.budgetBytes = budgetBytes;
         this.ttl = ttl;
         this.nanoTime = nanoTime;
@@ -70,8 +73,16 @@ final class HeldFetches {
         return budgetBytes;
     }
 
+    int count() {
+        return slots.size();
+    }
+
+    long reservedBytes() {
+        return reservedBytes;
+    }
+
     Slot open(Workspace workspace, Caller caller, Cancellation user) {
-        Slot slot = new Slot(workspace, caller.party(), nanoTime.getAsLong());
+        Slot slot = new Slot(ids.get(), workspace, caller.party(), nanoTime.getAsLong());
         slot.users.add(user);
         slots.put(slot.id, slot);
         return slot;

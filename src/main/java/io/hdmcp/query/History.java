@@ -71,6 +71,10 @@ final class History {
                 .forEach(results::drop);
     }
 
+    boolean hasResultToCollect(long endedSinceNanos) {
+        return oldestFirst.values().stream().anyMatch(query -> query.awaitsCollection(endedSinceNanos));
+    }
+
     LoggedQuery begin(RunningQuery running, LoggedQuery.Kind kind, Statement statement) {
         LoggedQuery query = new LoggedQuery(running, kind, statement);
         oldestFirst.put(query.id, query);

@@ -2,6 +2,7 @@ package io.hdmcp.query;
 
 import static io.hdmcp.failure.Code.BUSY;
 import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.Code.REFUSED;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -37,6 +38,7 @@ final class LoggedQuery {
     private final Cancellation cancellation;
     private final Set<Promise<Void>> waiting = new HashSet<>();
     private boolean ended;
+    private boolean isCollected;
     private @Nullable Failure failure;
     private @Nullable JsonNode result;
 
@@ -45,7 +47,11 @@ final class LoggedQuery {
         FOLLOW_UP,
         EXPLAIN,
         BACKGROUND,
-        DEFINE
+        DEFINE;
+
+        String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
     }
 
     LoggedQuery(RunningQuery query, Kind kind, Statement statement) {
@@ -73,6 +79,10 @@ final class LoggedQuery {
         result = rendered;
         timeline.end();
         List.copyOf(waiting).forEach(Promise::tryComplete);
+    }
+
+    boolean awaitsCollection(long endedSinceNanos) {
+        return kind == Kind.BACKGROUND && !isCollected && (!ended || endedNanos - endedSinceNanos > 0);
     }
 
     void cancel() {
@@ -114,7 +124,7 @@ final class LoggedQuery {
         ObjectNode summary = Json.object()
                 .put("query_id", id)
                 .put("state", state())
-                .put("kind", kind.name().toLowerCase(Locale.ROOT))
+                .put("kind", kind.label())
                 .put("proxy_name", timeline.proxyName())
                 .put("sql_query", cut(sql, SQL_CHARACTERS_LISTED))
                 .put("started_at", startedAt)
@@ -143,6 +153,7 @@ final class LoggedQuery {
 
     /** With its own SQL beside its result, so that it cannot pass for another query's. */
     ObjectNode status() {
+        isCollected = ended;
         ObjectNode status = whole();
         if (!ended) {
             long estimate = timeline.progress().estimatedRecords();

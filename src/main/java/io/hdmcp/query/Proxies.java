@@ -26,7 +26,9 @@ final class Proxies {
 
     private final Vertx vertx;
     private final Function<ProxyConfig, Source> connect;
-    private Map<String, Proxy> byName = Map.of();
+    /** Replaced whole, as the metrics read it too. */
+    private volatile Map<String, Proxy> byName = Map.of();
+
     private @Nullable String problem;
 
     record Proxy(ProxyConfig config, Source source, FairQueue turns) {
@@ -43,12 +45,12 @@ final class Proxies {
     /** Returns the entries that are new or changed. The others keep their connections and fetches. */
     List<Proxy> apply(ProxyList list) {
         Map<String, Proxy> before = byName;
-        byName = new LinkedHashMap<>();
+        Map<String, Proxy> after = new LinkedHashMap<>();
         problem = list.problem();
         for (ProxyConfig config : list.proxies()) {
             Proxy known = before.get(config.name());
             boolean unchanged = known != null && known.config().equals(config);
-            byName.put(
+            after.put(
                     config.name(),
                     unchanged
                             ? known
@@ -57,6 +59,7 @@ final class Proxies {
                                     connect.apply(config),
                                     new FairQueue(vertx, FETCHES_AT_ONCE, 2 * FETCHES_AT_ONCE)));
         }
+        byName = after;
         before.values().stream()
                 .filter(proxy -> !isCurrent(proxy))
                 .forEach(proxy -> proxy.source().close());
@@ -111,6 +114,12 @@ final class Proxies {
 
     private List<Proxy> all() {
         return List.copyOf(byName.values());
+    }
+
+    int queued() {
+        return byName.values().stream()
+                .mapToInt(proxy -> proxy.turns().queued())
+                .sum();
     }
 
     boolean isCurrent(Proxy proxy) {

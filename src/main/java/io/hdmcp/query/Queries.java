@@ -31,6 +31,8 @@ public final class Queries {
     static final Topic<Call<Requests.Log>, ObjectNode> LOG = new Topic<>("query.log");
     static final Topic<Call<Requests.Guard>, Void> GUARD = new Topic<>("query.guard");
     static final Topic<Call<Requests.Access>, Void> ACCESS = new Topic<>("query.access");
+    static final Topic<Boolean, Void> DRAIN = new Topic<>("query.drain");
+    static final Topic<Boolean, Void> ABANDON = new Topic<>("query.abandon");
     static final Topic<Call<Failure>, Void> CANCEL = new Topic<>("query.cancel");
 
     static final Consumer<Progress> UNWATCHED = progress -> {};
@@ -106,6 +108,16 @@ public final class Queries {
 
     public Future<Void> checkAccess(Caller caller) {
         return send(ACCESS, new Requests.Access(caller), new Cancellation(), UNWATCHED);
+    }
+
+    /** Takes no more background queries, and succeeds when the results of those there are have been collected, or left. */
+    public Future<Void> drain() {
+        return bus.request(DRAIN, true);
+    }
+
+    /** Cancels every query. */
+    public Future<Void> abandon() {
+        return bus.request(ABANDON, true);
     }
 
     private Consumer<Progress> onThisLoop(Consumer<Progress> watcher) {

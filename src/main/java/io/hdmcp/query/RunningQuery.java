@@ -54,6 +54,7 @@ final class RunningQuery {
         this.deadline = deadline;
         this.timeline = new Timeline(watcher);
         this.errand = new Errand(
+                id,
                 caller,
                 qos,
                 System.nanoTime() + TimeUnit.NANOSECONDS.convert(deadline.timeout()),
@@ -109,8 +110,7 @@ final class RunningQuery {
                         UPSTREAM,
                         "Proxy '" + proxy.name() + "' did not answer within " + Durations.print(patience)
                                 + ". Try again later.")));
-        Future<T> answer = ask.apply(
-                new Errand(errand.caller(), errand.qos(), System.nanoTime() + patience.toNanos(), brief, timeline));
+        Future<T> answer = ask.apply(errand.until(System.nanoTime() + patience.toNanos(), brief));
         return cancellation().during(answer, brief::cancel).andThen(ended -> vertx.cancelTimer(timer));
     }
 

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One query's phases, streams and stalls, which outlast it in the history. One event loop owns it. */
@@ -111,16 +112,27 @@ final class Timeline implements Trace {
         return endedMillis != null ? endedMillis : (System.nanoTime() - startedNanos) / 1_000_000;
     }
 
+    private long durationMillis(int step) {
+        return (step + 1 < steps.size() ? steps.get(step + 1).startMillis() : elapsedMillis())
+                - steps.get(step).startMillis();
+    }
+
+    void forEachPhase(ObjLongConsumer<Phase> millis) {
+        for (int i = 0; i < steps.size(); i++) {
+            millis.accept(steps.get(i).phase(), durationMillis(i));
+        }
+    }
+
     ObjectNode json() {
         ObjectNode json = Json.object().set("stalls", stalls.json(streams.values()));
         ArrayNode phases = json.putArray("phases");
         for (int i = 0; i < steps.size(); i++) {
             Step step = steps.get(i);
-            long end = i + 1 < steps.size() ? steps.get(i + 1).startMillis() : elapsedMillis();
+
             phases.addObject()
                     .put("name", step.phase().label())
                     .put("start_ms", step.startMillis())
-                    .put("duration_ms", end - step.startMillis());
+                    .put("duration_ms", durationMillis(i));
         }
         ArrayNode listed = json.putArray("streams");
         new TreeMap<>(streams)

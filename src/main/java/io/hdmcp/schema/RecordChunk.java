@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * Whole records of one dataset, end to end. Nobody changes a chunk once it is made.
+ * Whole records of one dataset, end to end. Its bytes are its sink's to read until that has accepted it.
  *
  * @param runs the batches that the records came from, in order
  */

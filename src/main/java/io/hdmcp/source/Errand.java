@@ -10,10 +10,15 @@ import java.time.Duration;
  * @param qos the priority weight, 1 to 255
  * @param deadlineNanos on the scale of {@link System#nanoTime}; {@code cancellation} fires when it passes
  */
-public record Errand(Caller caller, int qos, long deadlineNanos, Cancellation cancellation, Trace trace) {
+public record Errand(
+        String queryId, Caller caller, int qos, long deadlineNanos, Cancellation cancellation, Trace trace) {
     public static final int DEFAULT_QOS = 128;
 
     public Duration remaining() {
         return Duration.ofNanos(deadlineNanos - System.nanoTime());
+    }
+
+    public Errand until(long otherDeadlineNanos, Cancellation other) {
+        return new Errand(queryId, caller, qos, otherDeadlineNanos, other, trace);
     }
 }

@@ -39,6 +39,12 @@ public final class EventStream {
         write(":\n\n");
     }
 
+    public void end() {
+        if (!request.response().closed() && !request.response().ended()) {
+            request.response().end();
+        }
+    }
+
     private void write(String text) {
         HttpServerResponse response = request.response();
         if (response.closed() || response.ended()) {

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
@@ -40,7 +39,7 @@ final class QueryStream {
     /** For a reader to take one piece of the rows. */
     private static final Duration READER_PATIENCE = Duration.ofMinutes(5);
 
-    final String id = Secrets.next();
+    final String id;
 
     private final RoutingContext context;
     private final Vertx vertx;
@@ -53,7 +52,8 @@ final class QueryStream {
     /** A piece of the spool may end inside an event, so nothing else may be written meanwhile. */
     private boolean sendingRows;
 
-    QueryStream(RoutingContext context, Queries queries, Spool.Space space) {
+    QueryStream(String id, RoutingContext context, Queries queries, Spool.Space space) {
+        this.id = id;
         this.context = context;
         this.vertx = context.vertx();
         this.caller = Gate.callerOf(context);
@@ -81,6 +81,18 @@ final class QueryStream {
                 })
                 .onFailure(this::fail)
                 .andThen(ended -> context.response().end());
+    }
+
+    /** The whole stream of a query that cannot begin. */
+    static void refuse(RoutingContext context, String id, Throwable cause) {
+        EventStream events = new EventStream(context.request());
+        events.send("accepted", Json.object().put("query_id", id).toString());
+        events.send("error", json(Failure.from(cause)).toString());
+        events.end();
+    }
+
+    void cancel(Failure why) {
+        cancellation.cancel(why);
     }
 
     private void fail(Throwable cause) {

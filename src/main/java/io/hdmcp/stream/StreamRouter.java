@@ -4,11 +4,14 @@ import static io.hdmcp.failure.Code.BUSY;
 import static io.hdmcp.failure.Code.CANCELLED;
 import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
 import static io.hdmcp.failure.Code.NO_FETCH;
+import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.Code.TIMEOUT;
 import static io.hdmcp.failure.Code.TOO_LARGE;
-import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Bodies;
+import io.hdmcp.access.Denial;
 import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
 import io.hdmcp.config.Settings;
@@ -18,22 +21,25 @@ import io.hdmcp.json.Json;
 import io.hdmcp.query.Arguments;
 import io.hdmcp.query.Queries;
 import io.hdmcp.query.Requests;
+import io.hdmcp.replica.Replicas;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServer;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
-import io.vertx.ext.web.handler.BodyHandler;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The verticle behind the stream port, which is for people's tools and programs, and not for assistants. */
 public final class StreamRouter extends VerticleBase {
-    private static final int MAX_BODY_BYTES = 1 << 20;
+
     private static final int MAX_OPEN = 2000;
     private static final long KEEP_ALIVE_MILLIS = 5000;
 
@@ -41,9 +47,12 @@ public final class StreamRouter extends VerticleBase {
     private final Queries queries;
     private final Spool.Space space;
     private final Map<String, QueryStream> open = new HashMap<>();
+    private final Replicas replicas;
+    private @Nullable HttpServer server;
     private volatile int port;
 
-    public StreamRouter(Listener listener, Queries queries, Settings.Memory memory) {
+    public StreamRouter(Listener listener, Queries queries, Settings.Memory memory, Replicas replicas) {
+        this.replicas = replicas;
         this.listener = listener;
         this.queries = queries;
         this.space = new Spool.Space(memory.spillParent(), memory.spillBytes(), new AtomicLong());
@@ -54,11 +63,42 @@ public final class StreamRouter extends VerticleBase {
         Router router = listener.router(vertx);
         router.route().failureHandler(StreamRouter::refuse);
         router.get("/v1/catalog").handler(this::catalog);
-        router.post("/v1/*").handler(BodyHandler.create(false).setBodyLimit(MAX_BODY_BYTES));
-        router.post("/v1/query").handler(this::query);
-        router.post("/v1/query/:id/answer").handler(this::answer);
+        router.post("/v1/query").handler(context -> Bodies.read(context, body -> route(context, body, this::query)));
+        router.post("/v1/query/:id/answer")
+                .handler(context -> Bodies.read(context, body -> route(context, body, this::answer)));
         vertx.setPeriodic(KEEP_ALIVE_MILLIS, timer -> List.copyOf(open.values()).forEach(QueryStream::keepAlive));
-        return listener.listen(vertx, router).onSuccess(server -> port = server.actualPort());
+        return listener.listen(vertx, router).onSuccess(listening -> {
+            server = listening;
+            port = listening.actualPort();
+        });
+    }
+
+    @Override
+    public Future<?> stop() {
+        List.copyOf(open.values())
+                .forEach(stream -> stream.cancel(new Failure(CANCELLED, "The service is stopping. Run it again.")));
+        return Listener.shutDown(server);
+    }
+
+    /** Here, unless another replica has the query or the fetch that it names. */
+    private void route(RoutingContext context, Buffer bytes, BiConsumer<RoutingContext, JsonNode> here) {
+        JsonNode body = parse(bytes);
+        String answered = context.pathParam("id");
+        replicas.ownerFor(
+                        context,
+                        answered != null ? answered : body.path("fetch_id").textValue())
+                .ifPresentOrElse(
+                        owner -> listener.drain()
+                                .track(replicas.forwardToStream(context, owner, bytes))
+                                .onFailure(cause -> {
+                                    Throwable why = cause instanceof Replicas.Gone ? Replicas.Gone.asFailure() : cause;
+                                    if (answered != null) {
+                                        context.fail(why);
+                                    } else {
+                                        QueryStream.refuse(context, replicas.ids.next(), why);
+                                    }
+                                }),
+                        () -> here.accept(context, body));
     }
 
     private void catalog(RoutingContext context) {
@@ -67,25 +107,25 @@ public final class StreamRouter extends VerticleBase {
         Cancellation cancellation = new Cancellation();
         context.response()
                 .closeHandler(closed -> cancellation.cancel(new Failure(CANCELLED, "The client disconnected.")));
-        queries.describe(
+        listener.drain()
+                .track(queries.describe(
                         Requests.Describe.from(
                                 Gate.callerOf(context), new Arguments(parameters, Requests.Describe.ARGUMENTS)),
-                        cancellation)
+                        cancellation))
                 .onComplete(catalog -> send(context, 200, catalog), context::fail);
     }
 
-    private void query(RoutingContext context) {
-        JsonNode arguments = body(context);
+    private void query(RoutingContext context, JsonNode arguments) {
         if (open.size() >= MAX_OPEN) {
             throw new Failure(BUSY, MAX_OPEN + " streams are open, which is the limit. Try again shortly.");
         }
-        QueryStream stream = new QueryStream(context, queries, space);
+        QueryStream stream = new QueryStream(replicas.ids.next(), context, queries, space);
         open.put(stream.id, stream);
-        stream.run(arguments).onComplete(ended -> open.remove(stream.id));
+        listener.drain().track(stream.run(arguments)).onComplete(ended -> open.remove(stream.id));
     }
 
-    private void answer(RoutingContext context) {
-        Arguments arguments = new Arguments(body(context), List.of("proceed"));
+    private void answer(RoutingContext context, JsonNode body) {
+        Arguments arguments = new Arguments(body, List.of("proceed"));
         if (arguments.scalar("proceed") == null) {
             throw new Failure(INVALID_ARGUMENT, "proceed is missing. Pass true or false.");
         }
@@ -97,18 +137,9 @@ public final class StreamRouter extends VerticleBase {
         send(context, 200, Json.object().put("proceed", proceed));
     }
 
-    /** The type is also what stops a web page from posting here unasked. */
-    private static JsonNode body(RoutingContext context) {
-        if (!requireNonNullElse(context.request().getHeader(HttpHeaders.CONTENT_TYPE), "")
-                .matches("(?i)application/json\\s*(;.*)?")) {
-            throw new Failure(
-                    INVALID_ARGUMENT, "The body's type is not JSON. Send the header Content-Type: application/json.");
-        }
+    private static JsonNode parse(Buffer body) {
         try {
-            return Json.parse(
-                    context.body().isEmpty()
-                            ? new byte[0]
-                            : context.body().buffer().getBytes());
+            return Json.parse(body.getBytes());
         } catch (IOException broken) {
             throw new Failure(INVALID_ARGUMENT, "The body is not JSON. Send one object.");
         }
@@ -118,11 +149,15 @@ public final class StreamRouter extends VerticleBase {
         if (context.response().closed() || context.response().headWritten()) {
             return;
         }
-        Failure failure = switch (context.statusCode()) {
-            case 413 -> new Failure(TOO_LARGE, "The body is larger than 1 MiB. Shorten the SQL.");
-            case 400, 417 -> new Failure(INVALID_ARGUMENT, "The HTTP request is malformed. Check its URL and headers.");
-            default -> Failure.from(context.failure());
-        };
+        Failure failure = context.failure() instanceof Denial denial
+                ? new Failure(
+                        denial.status == 413 ? TOO_LARGE : denial.status == 403 ? REFUSED : INVALID_ARGUMENT,
+                        denial.getMessage())
+                : switch (context.statusCode()) {
+                    case 400, 417 ->
+                        new Failure(INVALID_ARGUMENT, "The HTTP request is malformed. Check its URL and headers.");
+                    default -> Failure.from(context.failure());
+                };
         int status = switch (failure.code()) {
             case INVALID_ARGUMENT -> 400;
             case REFUSED -> 403;

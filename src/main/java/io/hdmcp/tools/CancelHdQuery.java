@@ -1,5 +1,6 @@
 package io.hdmcp.tools;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Queries;
@@ -7,6 +8,7 @@ import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Stops a query. */
 final class CancelHdQuery implements Tool {
@@ -23,6 +25,11 @@ final class CancelHdQuery implements Tool {
     @Override
     public Definition definition() {
         return new Definition("cancel_hd_query", "Cancel a query", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Optional<String> handleIn(JsonNode arguments) {
+        return Optional.ofNullable(arguments.path("query_id").textValue());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.hdmcp.tools;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.Durations;
 import io.hdmcp.mcp.Tool;
@@ -10,6 +11,7 @@ import io.hdmcp.query.Statement;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Answers from a held fetch. */
 final class ExecuteRawSqlQuery implements Tool {
@@ -42,6 +44,11 @@ final class ExecuteRawSqlQuery implements Tool {
                 "Query an earlier fetch",
                 DESCRIPTION.formatted(Durations.print(fetchTtl)),
                 Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Optional<String> handleIn(JsonNode arguments) {
+        return Optional.ofNullable(arguments.path("fetch_id").textValue());
     }
 
     @Override

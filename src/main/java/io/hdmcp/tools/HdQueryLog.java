@@ -1,11 +1,13 @@
 package io.hdmcp.tools;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Queries;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 
 /** Says what became of earlier queries, and where their time went. */
 final class HdQueryLog implements Tool {
@@ -24,6 +26,11 @@ final class HdQueryLog implements Tool {
     @Override
     public Definition definition() {
         return new Definition("hd_query_log", "Show recent queries", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Optional<String> handleIn(JsonNode arguments) {
+        return Optional.ofNullable(arguments.path("query_id").textValue());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.hdmcp.tools;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
@@ -8,6 +9,7 @@ import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Gives a background query's state, and in the end its result. */
 final class HdQueryStatus implements Tool {
@@ -35,6 +37,11 @@ final class HdQueryStatus implements Tool {
     public Definition definition() {
         return new Definition(
                 "hd_query_status", "Get a background query's result", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+    }
+
+    @Override
+    public Optional<String> handleIn(JsonNode arguments) {
+        return Optional.ofNullable(arguments.path("query_id").textValue());
     }
 
     @Override

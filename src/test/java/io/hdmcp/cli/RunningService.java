@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
@@ -133,6 +134,22 @@ public final class RunningService implements AutoCloseable {
         return URI.create("http://127.0.0.1:" + ports.stream() + "/");
     }
 
+    /** What Prometheus would get. HD_MCP_METRICS_PORT must be set. */
+    public String metrics() throws Exception {
+        return McpClient.get(URI.create("http://127.0.0.1:" + ports.metrics() + "/metrics"))
+                .body();
+    }
+
+    /** What SIGTERM does before the close. */
+    public FutureTask<Void> drain() {
+        FutureTask<Void> drained = new FutureTask<>(() -> {
+            service.drain();
+            return null;
+        });
+        new Thread(drained).start();
+        return drained;
+    }
+
     public URI openExplore() {
         return URI.create("http://127.0.0.1:" + service.openExplore(ports) + "/");
     }
@@ -153,6 +170,9 @@ public final class RunningService implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        if (!Files.exists(folder)) {
+            return;
+        }
         host.close();
         Path spill = folder.resolve("spill");
         if (Files.exists(spill)) {

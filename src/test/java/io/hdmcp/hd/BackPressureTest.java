@@ -8,6 +8,7 @@ import io.hdmcp.bus.Bus;
 import io.hdmcp.bus.Topic;
 import io.hdmcp.config.Settings;
 import io.hdmcp.hd.wire.Transport;
+import io.hdmcp.metrics.Metrics;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.RecordSizes;
 import io.hdmcp.testing.Frames;
@@ -55,7 +56,8 @@ class BackPressureTest {
         vertx.deployVerticle(new Receiver(
                         bus,
                         Settings.from(Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_STALL_TIMEOUT", "1s"))
-                                .dataReturn()))
+                                .dataReturn(),
+                        Metrics.off()))
                 .await();
         bus.serve(CHUNKS, chunk -> {
             receivedRecords.addAndGet(chunk.count());

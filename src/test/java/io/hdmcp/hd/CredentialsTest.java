@@ -148,6 +148,7 @@ class CredentialsTest {
         Vertx vertx = Vertx.vertx();
         try (ScriptedProxy proxy = new ScriptedProxy()) {
             Errand errand = new Errand(
+                    "id",
                     Caller.named("alice", Set.of("soc", "netops")),
                     1,
                     Long.MAX_VALUE,

@@ -36,7 +36,8 @@ class UdpTest {
 
     @AutoClose
     private final RunningService service = RunningService.withProxyList(
-            "proxies: {prod: {url: '" + proxy.url() + "', return_transport: udp, max_frame_bytes: 65507}}");
+            "proxies: {prod: {url: '" + proxy.url() + "', return_transport: udp, max_frame_bytes: 65507}}",
+            "HD_MCP_METRICS_PORT=0");
 
     @AutoClose
     private final DatagramSocket node = new DatagramSocket(0, InetAddress.getLoopbackAddress());
@@ -93,6 +94,7 @@ class UdpTest {
         send(frames.data(1, START, RECORD));
         next(Frames.ACK, 4);
         call.get().hasRows("[[8184]]");
+        assertThat(service.metrics()).contains("hdmcp_frames_lost_total 2.0", "hdmcp_frames_resent_total 2.0");
         send(frames.end(3, 8184));
         next(Frames.ACK, 4);
     }

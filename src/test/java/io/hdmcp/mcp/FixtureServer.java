@@ -5,16 +5,21 @@ import static io.hdmcp.testing.TestJson.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
+import io.hdmcp.access.Drain;
 import io.hdmcp.access.Gate;
+import io.hdmcp.access.Hops;
 import io.hdmcp.access.Listener;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.access.Signer;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import io.hdmcp.metrics.Metrics;
+import io.hdmcp.replica.Ids;
+import io.hdmcp.replica.Replicas;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -121,10 +126,17 @@ public final class FixtureServer implements Offer, Resources {
     public static void main(String[] arguments) {
         Vertx vertx = Vertx.vertx();
         Settings settings = Settings.from(Map.of());
+        Signer signer = Signer.of(null);
         McpRouter router = new McpRouter(
                 new Listener(
-                        settings.http(), 0, "the port", new Gate(vertx, settings, caller -> Future.succeededFuture())),
-                new Dispatcher("fixtures", new FixtureServer(vertx), new Signer(Secrets.next())));
+                        settings.http(),
+                        0,
+                        "the port",
+                        new Gate(vertx, settings, caller -> Future.succeededFuture(), null),
+                        new Drain()),
+                new Dispatcher("fixtures", new FixtureServer(vertx), signer, null),
+                new Replicas(vertx, settings, new Ids(signer), new Hops(signer, Clock.systemUTC()), Metrics.off()),
+                Metrics.off());
         vertx.deployVerticle(router).await();
         System.err.println("Ready. MCP at http://127.0.0.1:" + router.port());
     }

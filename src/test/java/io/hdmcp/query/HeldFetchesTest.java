@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hdmcp.access.Caller;
+import io.hdmcp.access.Secrets;
 import io.hdmcp.config.Settings;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.failure.Cancellation;
@@ -34,7 +35,7 @@ class HeldFetchesTest {
     private static Engine engine;
 
     private final AtomicLong nanos = new AtomicLong();
-    private final HeldFetches held = new HeldFetches(100, Duration.ofMinutes(15), nanos::get);
+    private final HeldFetches held = new HeldFetches(100, Duration.ofMinutes(15), nanos::get, Secrets::next);
 
     @BeforeAll
     static void start(@TempDir Path spill) throws SQLException {

@@ -155,7 +155,7 @@ class StreamTest {
                 .startsWith("TOO_LARGE")
                 .contains("1 MiB");
         assertThat(client.post("{").statusCode()).isEqualTo(400);
-        assertThat(client.post("{}", "Content-Type", "text/plain").statusCode()).isEqualTo(400);
+        assertThat(client.post("{}", "Content-Type", "text/plain").body()).contains("Content-Type: application/json");
         assertThat(client.post("{}", "Origin", "https://evil.test").statusCode())
                 .isEqualTo(403);
     }

@@ -23,7 +23,11 @@ interface Format {
                     Lines.place(path, head.get(0).number())
                             + ": it is not UTF-8 text. Save the file as UTF-8 CSV, JSON lines or Parquet; for nfcapd's files, use nfdump -o csv.");
         }
-        if (first.startsWith("{") || first.matches("\\[\\s*(\\{.*)?")) {
+        if (head.stream()
+                .map(line -> line.text().strip())
+                .filter(line -> !line.startsWith("#") && !line.startsWith("//"))
+                .limit(1)
+                .anyMatch(line -> line.matches("(?s)\\{.*|\\[\\s*(\\{.*)?"))) {
             return Optional.of(new JsonLines(options));
         }
         return Zeek.begins(first) ? Zeek.of(head) : Optional.of(new Delimited(Header.in(path, head), options));

@@ -9,6 +9,9 @@ import java.util.function.LongFunction;
 
 /** One JSON object a line, whose nested keys become columns: Suricata, Zeek, goflow2, pmacct. */
 record JsonLines(ReadOptions options) implements Format {
+    private static final byte[] HASH = {'#'};
+    private static final byte[] SLASHES = {'/', '/'};
+
     @Override
     public String name() {
         return "JSON lines";
@@ -16,7 +19,7 @@ record JsonLines(ReadOptions options) implements Format {
 
     @Override
     public boolean isRecord(Lines line) {
-        return !line.holdsOnly(" \t");
+        return !line.holdsOnly(" \t") && !line.startsWith(HASH) && !line.startsWith(SLASHES);
     }
 
     @Override

@@ -1,0 +1,98 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hd-mcp
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: hd-mcp}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: hd-mcp}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
+    spec:
+      # The preStop sleep, HD_MCP_DRAIN_TIMEOUT, and time to exit.
+      terminationGracePeriodSeconds: 80
+      automountServiceAccountToken: false
+      # Or a Service named hd-explore would overwrite HD_EXPLORE_PORT.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: hd-mcp
+          image: hd-mcp
+          command: [java, -Xmx768m, -XX:+ExitOnOutOfMemoryError, -jar, /opt/hd-mcp.jar]
+          args: [serve]
+          envFrom:
+            - configMapRef: {name: hd-mcp-environment}
+          env:
+            - name: POD_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
+            - {name: FERMIHDI_DATA_RETURN_HOST, value: $(POD_IP)}
+            - {name: PROXY_CONFIG_PATH, value: /etc/hd-mcp/proxies.yaml}
+            - {name: HD_MCP_MEMORY, value: 2GB}
+            - {name: HD_MCP_SPILL_DIR, value: /var/spill}
+            - {name: HD_MCP_SPILL, value: 4GB}
+            - {name: HD_MCP_DRAIN_TIMEOUT, value: 60s}
+            - {name: HD_MCP_METRICS_PORT, value: "9090"}
+          ports:
+            - {name: mcp, containerPort: 8082}
+            - {name: stream, containerPort: 8083}
+            - {name: return-tcp, containerPort: 6987, protocol: TCP}
+            - {name: return-udp, containerPort: 6987, protocol: UDP}
+            - {name: metrics, containerPort: 9090}
+          resources:
+            # HD_MCP_MEMORY, the heap, and 600 MB for the rest of the JVM and for records in transit.
+            requests: {cpu: "1", memory: 3584Mi}
+            limits: {cpu: "2", memory: 3584Mi}
+          startupProbe:
+            httpGet: {path: /healthz, port: mcp}
+            periodSeconds: 2
+            failureThreshold: 150
+          readinessProbe:
+            httpGet: {path: /readyz, port: mcp}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: mcp}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          lifecycle:
+            # New connections come until every node has heard that the pod is going.
+            preStop:
+              sleep: {seconds: 5}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            # As a folder: a file mounted with subPath never sees an edit.
+            - {name: files, mountPath: /etc/hd-mcp, readOnly: true}
+            - {name: spill, mountPath: /var/spill}
+            - {name: temp, mountPath: /tmp}
+      volumes:
+        - name: files
+          configMap: {name: hd-mcp-files}
+        # Twice HD_MCP_SPILL: once for the engine, and once for streams' slow readers.
+        - name: spill
+          emptyDir: {sizeLimit: 8Gi}
+        # Native libraries are unpacked here and loaded, so it must not be noexec.
+        - name: temp
+          emptyDir: {sizeLimit: 1Gi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: hd-mcp
+spec:
+  selector: {app.kubernetes.io/name: hd-mcp}
+  # Records return to the pod that asked, so their port is not here.
+  ports:
+    - {name: mcp, port: 8082, targetPort: mcp}
+    - {name: stream, port: 8083, targetPort: stream}

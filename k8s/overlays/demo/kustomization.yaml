@@ -1,0 +1,32 @@
+# One replica with generated flows and no authentication. Reach it with kubectl port-forward.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: hd-mcp-demo
+resources:
+  - ../../base
+  - namespace.yaml
+configMapGenerator:
+  - name: hd-mcp-environment
+    behavior: merge
+    literals:
+      - HD_MCP_AUTH=none
+      # Or a web page could reach a forwarded port by rebinding its own name.
+      - HD_MCP_ALLOWED_HOSTS=hd-mcp
+patches:
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: hd-mcp}
+      spec:
+        # With no cluster key, two pods must never serve at once.
+        strategy: {type: Recreate, rollingUpdate: null}
+        template:
+          spec:
+            containers:
+              - name: hd-mcp
+                args: [serve, --demo]
+                env:
+                  - {name: HD_MCP_MEMORY, value: 700MB}
+                resources:
+                  requests: {cpu: 250m, memory: 2Gi}
+                  limits: {memory: 2Gi}

@@ -1,0 +1,6 @@
+# An edit applies with no restart, once the kubelet has brought it. docs/settings.md describes each key.
+proxies:
+  prod:
+    url: https://proxy.hd.svc:6986
+    token_file: /run/secrets/stores/token
+    full_scan: ask

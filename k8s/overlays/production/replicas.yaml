@@ -1,0 +1,33 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hd-mcp
+spec:
+  template:
+    spec:
+      # Long enough for a background query.
+      terminationGracePeriodSeconds: 980
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: hd-mcp}
+      containers:
+        - name: hd-mcp
+          env:
+            # Repeated, as a variable must come before its use and a patch's come first.
+            - name: POD_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
+            - {name: HD_MCP_REPLICA_URL, value: "http://$(POD_IP):8082"}
+            - {name: HD_MCP_CLUSTER_KEY_FILE, value: /run/secrets/cluster/key}
+            - {name: HD_MCP_DRAIN_TIMEOUT, value: 960s}
+          volumeMounts:
+            - {name: cluster, mountPath: /run/secrets/cluster, readOnly: true}
+            - {name: stores, mountPath: /run/secrets/stores, readOnly: true}
+      volumes:
+        - name: cluster
+          secret: {secretName: hd-mcp-cluster, defaultMode: 0440}
+        - name: stores
+          secret: {secretName: hd-mcp-stores, defaultMode: 0440}

@@ -1,0 +1,149 @@
+package io.hdmcp.access;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.json.Json;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The header with which one replica vouches to another for a caller. It is signed for one request to one process, and is
+ * believed once. Any thread may use it.
+ */
+public final class Hops {
+    public static final String HEADER = "Hd-Mcp-Hop";
+    private static final String SESSION_HEADER = "Mcp-Session-Id";
+
+    /** How far two replicas' clocks may differ. */
+    private static final long FRESH_MILLIS = 30_000;
+
+    private static final int MAX_REMEMBERED = 500_000;
+
+    private final Signer signer;
+    private final Clock clock;
+    private final String instance = Secrets.next().substring(0, 12);
+    /** Until when each nonce would still be fresh, in the order that they came. */
+    private final Map<Long, Long> seen = new LinkedHashMap<>();
+
+    /** What a hop is signed for. {@code session} is its Mcp-Session-Id. */
+    public record Request(
+            HttpMethod method, String uri, @Nullable String session, Buffer body) {}
+
+    public Hops(Signer signer, Clock clock) {
+        this.signer = signer;
+        this.clock = clock;
+    }
+
+    /** Names this process, in hex. Another at the same address has another name, so it needs no memory of our nonces. */
+    public String instance() {
+        return instance;
+    }
+
+    /** A forwarded key has to go along as the Authorization. */
+    public String sign(String toInstance, Caller caller, @Nullable Instant expires, Request request) {
+        ObjectNode claims = caller.identityJson()
+                .put("session", caller.session())
+                .put("expires", expires == null ? null : expires.toEpochMilli())
+                .put("at", clock.millis())
+                .put("nonce", HexFormat.fromHexDigitsToLong(Secrets.next(), 0, 16))
+                .put("body", digest(request.body()));
+        String payload = Base64.getUrlEncoder().withoutPadding().encodeToString(Json.bytes(claims));
+        return payload + "."
+                + signer.sign(signed(toInstance, payload, request.method(), request.uri(), request.session()));
+    }
+
+    private static byte[] signed(
+            String instance, String payload, HttpMethod method, String uri, @Nullable String session) {
+        return Json.bytes(Json.array()
+                .add("hop")
+                .add(instance)
+                .add(payload)
+                .add(method.name())
+                .add(uri)
+                .add(session));
+    }
+
+    Authenticator.Identity verify(HttpServerRequest request) {
+        String[] parts = request.getHeader(HEADER).split("\\.", 2);
+        if (parts.length != 2
+                || !signer.verifies(
+                        signed(instance, parts[0], request.method(), request.uri(), request.getHeader(SESSION_HEADER)),
+                        parts[1])) {
+            throw refusal("was not signed for this request to this replica");
+        }
+        JsonNode claims = claims(request);
+        remember(claims.path("nonce").asLong(), claims.path("at").asLong());
+        ForwardedKey key = claims.hasNonNull("key") ? new ForwardedKey(Authenticator.bearer(request)) : null;
+        if (key != null && !key.toString().equals(claims.path("key").asText())) {
+            throw refusal("is for another key");
+        }
+        Caller caller = new Caller(
+                claims.path("user").textValue(),
+                claims.path("groups").valueStream().map(JsonNode::asText).collect(Collectors.toUnmodifiableSet()),
+                key,
+                claims.path("endpoint").textValue(),
+                claims.path("session").textValue(),
+                null);
+        return new Authenticator.Identity(
+                caller,
+                claims.hasNonNull("expires")
+                        ? Instant.ofEpochMilli(claims.path("expires").asLong())
+                        : null);
+    }
+
+    private synchronized void remember(long nonce, long atMillis) {
+        long now = clock.millis();
+        if (Math.abs(now - atMillis) > FRESH_MILLIS) {
+            throw refusal("is over 30 s old, or the replicas' clocks differ by that much");
+        }
+        for (Iterator<Long> oldest = seen.values().iterator(); oldest.hasNext() && oldest.next() < now; ) {
+            oldest.remove();
+        }
+        if (seen.size() >= MAX_REMEMBERED) {
+            throw new Denial(503, "Too many requests are being forwarded to this replica. Try again shortly.");
+        }
+        if (seen.putIfAbsent(nonce, atMillis + FRESH_MILLIS) != null) {
+            throw refusal("has been used before");
+        }
+    }
+
+    /** For any request that has passed the gate. */
+    static void checkBody(HttpServerRequest request, Buffer body) {
+        if (isHop(request) && !claims(request).path("body").asText().equals(digest(body))) {
+            throw refusal("is for another body");
+        }
+    }
+
+    public static boolean isHop(HttpServerRequest request) {
+        return request.headers().contains(HEADER);
+    }
+
+    private static JsonNode claims(HttpServerRequest request) {
+        try {
+            return Json.parse(
+                    Base64.getUrlDecoder().decode(request.getHeader(HEADER).split("\\.", 2)[0]));
+        } catch (IOException signedByUs) {
+            throw new UncheckedIOException(signedByUs);
+        }
+    }
+
+    private static String digest(Buffer body) {
+        return HexFormat.of().formatHex(Secrets.sha256(body.getBytes()));
+    }
+
+    static Denial refusal(String why) {
+        return new Denial(403, "The " + HEADER + " header " + why + ". Only replicas send it.");
+    }
+}

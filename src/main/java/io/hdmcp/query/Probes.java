@@ -1,0 +1,63 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.Code.REFUSED;
+
+import io.hdmcp.access.Caller;
+import io.hdmcp.config.AccessSettings;
+import io.hdmcp.failure.Failure;
+import io.vertx.core.Future;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks Proxies for their schema on nobody's query: to judge a forwarded key, and for the operator's log. */
+final class Probes {
+    private static final Logger LOG = LoggerFactory.getLogger(Probes.class);
+    private static final long KEY_WARNING_SECONDS = 10;
+    private static final Duration KEY_PATIENCE = Duration.ofSeconds(10);
+
+    private final boolean forwardsKeys;
+    private long nextKeyWarning;
+
+    Probes(AccessSettings access) {
+        this.forwardsKeys = access.auth() instanceof AccessSettings.Forward;
+    }
+
+    Future<Void> checkKey(RunningQuery query, Proxies.Proxy proxy) {
+        Caller caller = query.errand.caller();
+        if (caller.key() == null) {
+            return Future.succeededFuture();
+        }
+        // With no time left to retry in, or a bad key could multiply the load on a Proxy that is shedding it.
+        return query.briefly(
+                        proxy,
+                        KEY_PATIENCE,
+                        errand -> proxy.source().catalog(errand.until(System.nanoTime(), errand.cancellation())))
+                .onFailure(cause -> {
+                    if (Failure.from(cause).code() != REFUSED && query.now >= nextKeyWarning) {
+                        nextKeyWarning = query.now + KEY_WARNING_SECONDS;
+                        LOG.warn("A forwarded key could not be checked: {}", cause.getMessage());
+                    }
+                })
+                .mapEmpty();
+    }
+
+    /** Nothing waits for it, and every later call asks the Proxy afresh. */
+    void report(RunningQuery probe, Proxies.Proxy proxy) {
+        probe.enter(Phase.PLANNING, "waiting for the schema");
+        probe.run(started -> proxy.source().catalog(probe.errand))
+                .onFailure(cause -> {
+                    // Under forward we need no credential of our own.
+                    if (!(forwardsKeys && Failure.from(cause).code() == REFUSED)) {
+                        LOG.warn("Proxy '{}' is not usable yet: {}", proxy.name(), cause.getMessage());
+                    }
+                })
+                .onSuccess(catalog -> {
+                    LOG.info("Proxy '{}' has datasets: {}", proxy.name(), TableNames.listed(catalog.names()));
+                    catalog.warnings().forEach(warning -> LOG.warn("Proxy '{}': {}", proxy.name(), warning));
+                    catalog.unusable()
+                            .forEach((name, why) ->
+                                    LOG.warn("Dataset '{}' of Proxy '{}' cannot be used: {}", name, proxy.name(), why));
+                });
+    }
+}

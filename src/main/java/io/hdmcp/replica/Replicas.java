@@ -1,0 +1,236 @@
+package io.hdmcp.replica;
+
+import static io.hdmcp.failure.Code.BUSY;
+import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.Code.NO_FETCH;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.access.Gate;
+import io.hdmcp.access.Hops;
+import io.hdmcp.access.Listener;
+import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.metrics.Metrics;
+import io.micrometer.core.instrument.Counter;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.epoll.EpollChannelOption;
+import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.ConnectionPoolTooBusyException;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpConnection;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.net.impl.ConnectionBase;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.httpproxy.Body;
+import io.vertx.httpproxy.ProxyRequest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The way from one event loop to the other replicas. A request that cannot reach its owner fails with {@link Gone}. */
+public final class Replicas {
+    private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+
+    /** A node that has died refuses nothing, so the kernel is told to give up on it this soon. */
+    private static final int SILENCE_SECONDS = 2;
+
+    private static final int MAX_CONNECTIONS = 4096;
+    private static final long WARNING_NANOS = Duration.ofSeconds(10).toNanos();
+
+    /** The rest, such as a token or a cookie, stays here. */
+    private static final Pattern PASSED_HEADERS = Pattern.compile("(?i)accept|content-type|mcp-.*");
+
+    public final Ids ids;
+    private final Hops hops;
+    private final HttpClientAgent http;
+    private final Duration patience;
+    private final Counter answered;
+    private final Counter unanswered;
+    private long warnedNanos = System.nanoTime() - WARNING_NANOS;
+
+    /** The owner has stopped, or is not the process that made the id. */
+    public static final class Gone extends RuntimeException {
+        Gone() {
+            super(null, null, false, false);
+        }
+
+        public static Failure asFailure() {
+            return new Failure(
+                    NO_FETCH,
+                    "The replica that held it has stopped or cannot be reached. Fetch again with execute_hd_query.");
+        }
+    }
+
+    public Replicas(Vertx vertx, Settings settings, Ids ids, Hops hops, Metrics metrics) {
+        this.ids = ids;
+        this.hops = hops;
+        this.answered = metrics.hops("answered");
+        this.unanswered = metrics.hops("gone");
+        // Past the longest that a tool may take.
+        this.patience = settings.limits().queryTimeout().plusMinutes(1);
+        HttpClientOptions options = new HttpClientOptions()
+                .setConnectTimeout(SILENCE_SECONDS * 1000)
+                .setTcpKeepAlive(true)
+                .setTcpUserTimeout(2 * SILENCE_SECONDS * 1000);
+        Settings.Tls tls = settings.http().tls();
+        if (tls != null) {
+            // No certificate names a pod's address, so a replica is known by having ours.
+            options.setVerifyHost(false)
+                    .setTrustOptions(
+                            new PemTrustOptions().addCertPath(tls.certificate().toString()));
+        }
+        this.http = vertx.httpClientBuilder()
+                .with(options)
+                .with(new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS).setMaxWaitQueueSize(MAX_CONNECTIONS))
+                .withConnectHandler(Replicas::probeWhenIdle)
+                .build();
+    }
+
+    private static void probeWhenIdle(HttpConnection connection) {
+        ChannelConfig socket =
+                ((ConnectionBase) connection).channelHandlerContext().channel().config();
+        socket.setOption(EpollChannelOption.TCP_KEEPIDLE, SILENCE_SECONDS);
+        socket.setOption(EpollChannelOption.TCP_KEEPINTVL, 1);
+    }
+
+    /** Where to forward a request that names this id. One that was forwarded goes no further. */
+    public Optional<Ids.Owner> ownerFor(RoutingContext context, @Nullable String id) {
+        return Hops.isHop(context.request()) ? Optional.empty() : ids.elsewhere(id);
+    }
+
+    /** Has the owner's MCP port answer a request whose {@code body} has been read. */
+    public Future<Void> forwardToMcp(RoutingContext context, Ids.Owner owner, Buffer body) {
+        return forward(context, owner, at(owner), body);
+    }
+
+    public Future<Void> forwardToStream(RoutingContext context, Ids.Owner owner, Buffer body) {
+        return forward(context, owner, at(owner).setPort(owner.streamPort()), body);
+    }
+
+    private Future<Void> forward(RoutingContext context, Ids.Owner owner, RequestOptions target, Buffer body) {
+        HttpServerRequest request = context.request();
+        ProxyRequest proxied = ProxyRequest.reverseProxy(request).setBody(Body.body(body));
+        MultiMap headers = proxied.headers();
+        List.copyOf(headers.names()).stream()
+                .filter(name -> !PASSED_HEADERS.matcher(name).matches())
+                .forEach(headers::remove);
+        headers.addAll(vouching(
+                owner,
+                Gate.callerOf(context),
+                Gate.expiryOf(context),
+                new Hops.Request(request.method(), request.uri(), request.getHeader("Mcp-Session-Id"), body)));
+        request.resume();
+        Cancellation left = new Cancellation();
+        context.response().closeHandler(closed -> left.cancel(new Failure(CANCELLED, "The client disconnected.")));
+        return exchange(
+                owner,
+                target.setMethod(request.method()),
+                left,
+                outgoing -> proxied.send(outgoing).compose(response -> {
+                    requireBelieved(response.getStatusCode(), response.headers().get(Gate.REFUSED_HOP));
+                    return response.send()
+                            .onFailure(cut -> Listener.cutOff(request))
+                            .otherwiseEmpty();
+                }));
+    }
+
+    /** Gives the JSON-RPC response of the owner's MCP port, outside any session. */
+    public Future<JsonNode> call(Ids.Owner owner, Caller caller, JsonNode message, Cancellation cancellation) {
+        Hops.Request request = new Hops.Request(HttpMethod.POST, "/mcp", null, Buffer.buffer(Json.bytes(message)));
+        RequestOptions target = at(owner)
+                .setMethod(request.method())
+                .setURI(request.uri())
+                .setIdleTimeout(patience.toMillis())
+                .setHeaders(vouching(owner, caller, null, request).add(HttpHeaders.CONTENT_TYPE, "application/json"));
+        return exchange(
+                owner,
+                target,
+                cancellation,
+                outgoing -> outgoing.send(request.body()).compose(response -> {
+                    requireBelieved(response.statusCode(), response.getHeader(Gate.REFUSED_HOP));
+                    return response.body().map(Replicas::parse);
+                }));
+    }
+
+    private static JsonNode parse(Buffer body) {
+        try {
+            return Json.parse(body.getBytes());
+        } catch (IOException notOurs) {
+            throw new UncheckedIOException(notOurs);
+        }
+    }
+
+    private static RequestOptions at(Ids.Owner owner) {
+        return new RequestOptions().setAbsoluteURI(owner.url().toString());
+    }
+
+    private MultiMap vouching(Ids.Owner owner, Caller caller, @Nullable Instant expires, Hops.Request request) {
+        MultiMap headers = HttpHeaders.headers()
+                .add(Hops.HEADER, hops.sign(owner.instance(), caller, expires, request))
+                .addAll(caller.traceHeaders());
+        return caller.key() == null
+                ? headers
+                : headers.add(
+                        HttpHeaders.AUTHORIZATION, "Bearer " + caller.key().secret());
+    }
+
+    private static void requireBelieved(int status, @Nullable String refusal) {
+        if (refusal != null) {
+            throw status == 503 ? new Failure(BUSY, refusal) : new IllegalStateException(refusal);
+        }
+    }
+
+    private <T> Future<T> exchange(
+            Ids.Owner owner,
+            RequestOptions target,
+            Cancellation cancellation,
+            Function<HttpClientRequest, Future<T>> send) {
+        return cancellation.race(http.request(target)
+                .compose(request -> cancellation.during(
+                        Future.succeededFuture(request.exceptionHandler(reset -> {}))
+                                .compose(send)
+                                .onFailure(cause -> request.reset()),
+                        why -> request.reset()))
+                .onSuccess(done -> answered.increment())
+                .recover(cause -> Future.failedFuture(cancellation.isCancelled() ? cause : translate(owner, cause))));
+    }
+
+    private Throwable translate(Ids.Owner owner, Throwable cause) {
+        if (cause instanceof ConnectionPoolTooBusyException) {
+            return new Failure(BUSY, "Too many requests are being forwarded to one replica. Try again shortly.");
+        }
+        if (cause instanceof Failure) {
+            return cause;
+        }
+        unanswered.increment();
+        if (System.nanoTime() - warnedNanos > WARNING_NANOS) {
+            warnedNanos = System.nanoTime();
+            LOG.warn(
+                    "The replica at {} has gone, or cannot be reached: {}",
+                    owner.url(),
+                    Failure.quote(String.valueOf(cause.getMessage())));
+        }
+        return new Gone();
+    }
+}

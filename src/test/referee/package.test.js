@@ -1,0 +1,60 @@
+// The main job from the tarball and from a fresh clone: on each JDK, not as root, and from a path with a space.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { inProject, start } from "./servers.js";
+
+const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
+chmodSync(folder, 0o755);
+after(() => rmSync(folder, { recursive: true }));
+const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : { uid: process.getuid(), gid: process.getgid() };
+const own = (path) => execFileSync("chown", ["-R", `${user.uid}:${user.gid}`, path]);
+
+// What the build has already downloaded, where that user can read it.
+const repository = join(folder, "repository");
+execFileSync("cp", ["-r", join(homedir(), ".m2/repository"), repository]);
+own(repository);
+
+const flows = join(folder, "flows.csv");
+copyFileSync(inProject("src/test/resources/flows.csv"), flows);
+
+const installs = {
+  "the tarball": (home) => {
+    const tarball = readdirSync(inProject("target")).find((name) => name.endsWith(".tar.gz"));
+    execFileSync("tar", ["-xzf", inProject(`target/${tarball}`), "--strip-components=1", "-C", home]);
+    assert.ok(existsSync(join(home, "conf/proxies.yaml")));
+  },
+  "a fresh clone": (home) => {
+    execFileSync("git", ["clone", "--quiet", "--no-hardlinks", inProject(""), home]);
+    own(home);
+  },
+};
+
+for (const jdk of [17, 25]) {
+  for (const [name, install] of Object.entries(installs)) {
+    test(`${name} on JDK ${jdk}`, { timeout: 300_000 }, async (t) => {
+      const JAVA_HOME = process.env[`JAVA${jdk}_HOME`] ?? assert.fail(`Set JAVA${jdk}_HOME`);
+      assert.match(readFileSync(join(JAVA_HOME, "release"), "utf8"), new RegExp(`JAVA_VERSION="${jdk}\\b`));
+      const home = join(folder, `${name} ${jdk}`);
+      mkdirSync(home);
+      install(home);
+      const env = { JAVA_HOME, HOME: home, MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`, HD_MCP_QUERIES_PATH: "conf/queries.yaml" };
+      const url = await start("scripts/hd-mcp", ["serve", "--demo", "--explore", "--data", flows], env, { cwd: home, ...user });
+
+      const client = new Client({ name: "referee", version: "1" });
+      t.after(() => client.close());
+      await client.connect(new StreamableHTTPClientTransport(url));
+      const rows = async (tool, input) => (await client.callTool({ name: tool, arguments: input })).structuredContent.rows;
+      assert.deepEqual(await rows("execute_hd_query", { proxy_name: "demo", last_seconds: 300, sql_query: "SELECT count(*) > 1000 FROM flows" }), [[true]]);
+      assert.deepEqual(await rows("execute_raw_sql_query", { sql_query: "SELECT DISTINCT dst FROM flows WHERE src = '10.0.1.77' AND dst_port = 8443" }), [["192.0.2.44"]]);
+      assert.deepEqual(await rows("execute_hd_query", { proxy_name: "local", sql_query: "SELECT sum(bytes) FROM flows" }), [[6028067692]]);
+      assert.match(await (await fetch(url.all[2])).text(), /Data Explore/);
+      assert.equal(await url.stop(), 0);
+    });
+  }
+}
