@@ -1,7 +1,16 @@
 // The main job from the tarball and from a fresh clone: on each JDK, not as root, and from a path with a space.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+} from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -43,16 +52,40 @@ for (const jdk of [17, 25]) {
       const home = join(folder, `${name} ${jdk}`);
       mkdirSync(home);
       install(home);
-      const env = { JAVA_HOME, HOME: home, MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`, HD_MCP_QUERIES_PATH: "conf/queries.yaml" };
-      const url = await start("scripts/hd-mcp", ["serve", "--demo", "--explore", "--data", flows], env, { cwd: home, ...user });
+      const env = {
+        JAVA_HOME,
+        HOME: home,
+        MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`,
+        HD_MCP_QUERIES_PATH: "conf/queries.yaml",
+      };
+      const url = await start("scripts/hd-mcp", ["serve", "--demo", "--explore", "--data", flows], env, {
+        cwd: home,
+        ...user,
+      });
 
       const client = new Client({ name: "referee", version: "1" });
       t.after(() => client.close());
       await client.connect(new StreamableHTTPClientTransport(url));
-      const rows = async (tool, input) => (await client.callTool({ name: tool, arguments: input })).structuredContent.rows;
-      assert.deepEqual(await rows("execute_hd_query", { proxy_name: "demo", last_seconds: 300, sql_query: "SELECT count(*) > 1000 FROM flows" }), [[true]]);
-      assert.deepEqual(await rows("execute_raw_sql_query", { sql_query: "SELECT DISTINCT dst FROM flows WHERE src = '10.0.1.77' AND dst_port = 8443" }), [["192.0.2.44"]]);
-      assert.deepEqual(await rows("execute_hd_query", { proxy_name: "local", sql_query: "SELECT sum(bytes) FROM flows" }), [[6028067692]]);
+      const rows = async (tool, input) => {
+ const { isError, content, structuredContent } = await client.callTool({ name: tool, arguments: { proxy_name: "demo", ...input } });
+ return isError ? content : structuredContent.rows; };
+assert.deepEqual(
+        await rows("execute_hd_query", {
+          last_seconds: 300,
+          sql_query: "SELECT count(*) > 1000 FROM flows",
+        }),
+        [[true]],
+      );
+      assert.deepEqual(
+        await rows("execute_raw_sql_query", {
+          sql_query: "SELECT DISTINCT dst FROM flows WHERE src = '10.0.1.77' AND dst_port = 8443",
+        }),
+        [["192.0.2.44"]],
+      );
+      assert.deepEqual(
+        await rows("execute_hd_query", { proxy_name: "local", sql_query: "SELECT sum(bytes) FROM flows" }),
+        [[6028067692]],
+      );
       assert.match(await (await fetch(url.all[2])).text(), /Data Explore/);
       assert.equal(await url.stop(), 0);
     });

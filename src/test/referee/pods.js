@@ -10,10 +10,15 @@ import { inProject } from "./servers.js";
 export const podIp = "10.244.0.5";
 
 export function environmentOf(container, find) {
-  const env = Object.assign({}, ...(container.envFrom ?? []).map((from) => find("ConfigMap", from.configMapRef.name).data));
+  const env = Object.assign(
+    {},
+    ...(container.envFrom ?? []).map((from) => find("ConfigMap", from.configMapRef.name).data),
+  );
   for (const { name, value, valueFrom } of container.env ?? []) {
     // As in Kubernetes, a variable that is not yet defined is left as it is written.
-    env[name] = valueFrom ? { "status.podIP": podIp }[valueFrom.fieldRef.fieldPath] : value.replace(/\$\((\w+)\)/g, (written, used) => env[used] ?? written);
+    env[name] = valueFrom
+      ? { "status.podIP": podIp }[valueFrom.fieldRef.fieldPath]
+      : value.replace(/\$\((\w+)\)/g, (written, used) => env[used] ?? written);
   }
   return env;
 }
@@ -21,9 +26,16 @@ export function environmentOf(container, find) {
 function mount({ name, mountPath }, pod, find, parent) {
   const { configMap, secret, emptyDir } = pod.volumes.find((volume) => volume.name === name);
   const folder = mkdtempSync(join(parent, "volume-"));
-  const files = configMap ? find("ConfigMap", configMap.name).data : secret ? find("Secret", secret.secretName).data : {};
+  const files = configMap
+    ? find("ConfigMap", configMap.name).data
+    : secret
+      ? find("Secret", secret.secretName).data
+      : {};
   for (const [file, content] of Object.entries(files)) {
-    writeFileSync(join(folder, file), content, { encoding: secret ? "base64" : "utf8", mode: (configMap ?? secret).defaultMode });
+    writeFileSync(join(folder, file), content, {
+      encoding: secret ? "base64" : "utf8",
+      mode: (configMap ?? secret).defaultMode,
+    });
   }
   execFileSync("chgrp", ["-R", `${pod.securityContext.fsGroup}`, folder]);
   chmodSync(folder, emptyDir ? 0o770 : 0o750);
@@ -37,7 +49,18 @@ export function run(deployment, find, folder) {
   const { runAsUser, runAsGroup } = pod.securityContext;
   const [, jar] = /^COPY .*hd-mcp\.jar (\S+)$/m.exec(readFileSync(inProject("k8s/Dockerfile"), "utf8"));
   writeFileSync(join(folder, "hosts"), `127.0.0.1 localhost\n${podIp} hd-mcp hd-explore hd-front-door\n`);
-  const system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/java-17-openjdk", "/etc/ssl/certs", "/etc/nsswitch.conf", "/sys"];
+  writeFileSync(join(folder, "resolv.conf"), "nameserver 127.0.0.1\n");
+  const system = [
+    "/usr",
+    "/bin",
+    "/lib",
+    "/lib64",
+    "/etc/alternatives",
+    "/etc/java-17-openjdk",
+    "/etc/ssl/certs",
+    "/etc/nsswitch.conf",
+    "/sys",
+  ];
   const java = realpathSync(execFileSync("which", ["java"], { encoding: "utf8" }).trim());
   const sandbox = spawn(
     "bwrap",
@@ -45,13 +68,28 @@ export function run(deployment, find, folder) {
       ...["--die-with-parent", "--cap-add", "ALL", "--info-fd", "3", "--dev", "/dev", "--proc", "/proc"],
       ...["/etc", "/etc/ssl", "/run", "/opt", "/var"].flatMap((path) => ["--dir", path]),
       ...[...system, join(java, "../..")].flatMap((path) => ["--ro-bind-try", path, path]),
-      ...["--ro-bind", join(folder, "hosts"), "/etc/hosts", "--ro-bind", inProject("target/hd-mcp.jar"), jar],
+      ...["hosts", "resolv.conf"].flatMap((file) => ["--ro-bind", join(folder, file), `/etc/${file}`]),
+      ...["--ro-bind", inProject("target/hd-mcp.jar"), jar],
       ...container.volumeMounts.flatMap((each) => mount(each, pod, find, folder)),
-      ...["--remount-ro", "/", "--chdir", "/", "setpriv", `--reuid=${runAsUser}`, `--regid=${runAsGroup}`, "--clear-groups", "--inh-caps=-all", "--pdeathsig=KILL"],
+      ...[
+        "--remount-ro",
+        "/",
+        "--chdir",
+        "/",
+        "setpriv",
+        `--reuid=${runAsUser}`,
+        `--regid=${runAsGroup}`,
+        "--clear-groups",
+        "--inh-caps=-all",
+        "--pdeathsig=KILL",
+      ],
       ...container.command,
       ...(container.args ?? []),
     ],
-    { env: { PATH: `${join(java, "..")}:/usr/sbin:/usr/bin`, ...environmentOf(container, find) }, stdio: ["ignore", "inherit", "pipe", "pipe"] },
+    {
+      env: { PATH: `${join(java, "..")}:/usr/sbin:/usr/bin`, ...environmentOf(container, find) },
+      stdio: ["ignore", "inherit", "pipe", "pipe"],
+    },
   );
   const log = [];
   createInterface({ input: sandbox.stderr }).on("line", (line) => log.push(line));

@@ -26,7 +26,11 @@ after(() => Promise.all([...running].map((stop) => stop())));
  * its exit code. The process ends with the test file at the latest.
  */
 export function start(command, args, env = {}, options = {}) {
-  const server = spawn(command, args, { env: { ...settings, ...env }, stdio: ["ignore", "inherit", "pipe"], ...options });
+  const server = spawn(command, args, {
+    env: { ...settings, ...env },
+    stdio: ["ignore", "inherit", "pipe"],
+    ...options,
+  });
   const closed = once(server, "close");
   const stop = async (signal) => {
     server.kill(signal);
