@@ -44,7 +44,9 @@ class ArchitectureTest {
             source, access filter schema
             sql,    filter schema
             engine, access config schedule schema sql
-            hd,     access bus config filter metrics schema source
+            hd,     access bus config filter metrics schema source upstream
+            upstream, access config source
+            clickhouse, access config filter schema source upstream
             doctor, access config schema source
             query,  access bus config doctor engine filter metrics schedule schema source sql
             sse,    access
@@ -78,6 +80,7 @@ class ArchitectureTest {
             query,  io.vertx.core.http.. io.vertx.ext.web.. org.duckdb..
             tools,  io.vertx.core.http.. io.vertx.ext.web..
             hd,     java.sql.. org.duckdb..
+            clickhouse, java.sql.. org.duckdb..
             """)
     void aPackageAvoidsTheseLibraries(String name, String libraries) {
         noClasses()

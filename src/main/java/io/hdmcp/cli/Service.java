@@ -9,6 +9,7 @@ import io.hdmcp.access.Listener;
 import io.hdmcp.access.Secrets;
 import io.hdmcp.access.Signer;
 import io.hdmcp.bus.Bus;
+import io.hdmcp.clickhouse.ClickHouseSource;
 import io.hdmcp.config.AccessSettings;
 import io.hdmcp.config.ConfigWatcher;
 import io.hdmcp.config.NamedQueries;
@@ -120,7 +121,9 @@ final class Service {
                 engine,
                 settings,
                 clock,
-                proxy -> new HdSource(host.vertx, bus, proxy, settings.dataReturn()),
+                proxy -> proxy.clickHouse() != null
+                        ? new ClickHouseSource(host.vertx, proxy, proxy.clickHouse())
+                        : new HdSource(host.vertx, bus, proxy, settings.dataReturn()),
                 ids::next,
                 metrics));
         host.deploy(new ConfigWatcher(bus, settings.proxyList(), ownProxies, namedQueries, menu::apply));

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of the Proxy list.
  *
+ * @param secretFile has the token, or ClickHouse's password
+ * @param clickHouse null for an HD Proxy
  * @param allowGroups a caller needs one of these; null where everyone is let through to the Proxy
  * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
  * @param embeddedToken set only for an instance inside this process, which has no token file
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record ProxyConfig(
         String name,
         URI url,
-        @Nullable Path tokenFile,
+        @Nullable Path secretFile,
         @Nullable Path caFile,
         @Nullable Path certFile,
         @Nullable Path keyFile,
@@ -24,7 +26,8 @@ public record ProxyConfig(
         List<String> addressColumns,
         @Nullable Set<String> allowGroups,
         @Nullable Integer udpFrameBytes,
-        @Nullable String embeddedToken) {
+        @Nullable String embeddedToken,
+        @Nullable ClickHouse clickHouse) {
 
     public static final String NAME = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
 
@@ -35,8 +38,15 @@ public record ProxyConfig(
         REFUSE
     }
 
+    /** With no {@code database}, the user's own. */
+    public record ClickHouse(@Nullable String database, String user, List<Table> tables) {}
+
+    /** With no {@code columns}, all of them. With no {@code timeColumn}, it is whole in every window. */
+    public record Table(String name, @Nullable String timeColumn, List<String> columns) {}
+
     public static ProxyConfig embedded(String name, URI url, String token) {
-        return new ProxyConfig(name, url, null, null, null, null, FullScan.ACKNOWLEDGE, List.of(), null, null, token);
+        return new ProxyConfig(
+                name, url, null, null, null, null, FullScan.ACKNOWLEDGE, List.of(), null, null, token, null);
     }
 
     public boolean isEmbedded() {

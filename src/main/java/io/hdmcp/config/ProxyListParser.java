@@ -1,29 +1,25 @@
 package io.hdmcp.config;
 
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Names;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads proxies.yaml. */
 final class ProxyListParser {
     private static final List<String> TLS_KEYS = List.of("ca_file", "cert_file", "key_file");
-    private static final List<String> KEYS = List.of(
-            "url",
-            "type",
-            "token_file",
-            "ca_file",
-            "cert_file",
-            "key_file",
-            "return_transport",
-            "max_frame_bytes",
-            "full_scan",
-            "address_columns",
-            "allow_groups");
+    private static final List<String> KEYS =
+            List.of("url", "type", "ca_file", "cert_file", "key_file", "full_scan", "address_columns", "allow_groups");
+    private static final List<String> HD_KEYS = List.of("token_file", "return_transport", "max_frame_bytes");
+    private static final List<String> CLICKHOUSE_KEYS = List.of("database", "user", "password_file", "tables");
 
     private ProxyListParser() {}
 
@@ -46,8 +42,9 @@ final class ProxyListParser {
             throw proxies.problemAt(name, "the name '" + name + "' is taken by " + owner);
         }
         YamlMapping entry = proxies.mapping(name);
-        entry.choice("type", "hd");
-        entry.allowOnly(KEYS);
+        boolean isHd = entry.choice("type", "hd", "clickhouse").equals("hd");
+        entry.allowOnly(Stream.concat(KEYS.stream(), (isHd ? HD_KEYS : CLICKHOUSE_KEYS).stream())
+                .toList());
 
         URI url = url(entry, entry.text("url").orElseThrow(() -> proxies.problemAt(name, "'" + name + "' has no url")));
         checkTls(entry, url);
@@ -55,7 +52,7 @@ final class ProxyListParser {
         return new ProxyConfig(
                 name,
                 url,
-                entry.path("token_file"),
+                entry.path(isHd ? "token_file" : "password_file"),
                 entry.path("ca_file"),
                 entry.path("cert_file"),
                 entry.path("key_file"),
@@ -65,7 +62,34 @@ final class ProxyListParser {
                         ? Set.copyOf(entry.list("allow_groups", ".+", "groups such as [netops]"))
                         : null,
                 udpFrameBytes(entry),
-                null);
+                null,
+                isHd ? null : clickHouse(entry));
+    }
+
+    private static ProxyConfig.ClickHouse clickHouse(YamlMapping entry) {
+        if (!entry.keys().contains("tables") || entry.mapping("tables").keys().isEmpty()) {
+            throw entry.problem("a ClickHouse entry must list its tables, such as tables: {flows: {time_column: ts}}");
+        }
+        YamlMapping tables = entry.mapping("tables");
+        Set<String> taken = new HashSet<>();
+        List<ProxyConfig.Table> listed = new ArrayList<>();
+        for (String name : tables.keys()) {
+            if (!taken.add(Names.key(name))) {
+                throw tables.problemAt(name, "two tables' names differ only in case, which SQL ignores here");
+            }
+            YamlMapping table = tables.mapping(name);
+            table.allowOnly(List.of("time_column", "columns"));
+            listed.add(new ProxyConfig.Table(
+                    name,
+                    table.text("time_column").orElse(null),
+                    table.list("columns", ".+", "columns such as [ts, src, bytes]")));
+            if (table.keys().contains("columns")
+                    && listed.get(listed.size() - 1).columns().isEmpty()) {
+                throw table.problemAt("columns", "columns is empty. Leave it out to have them all");
+            }
+        }
+        return new ProxyConfig.ClickHouse(
+                entry.text("database").orElse(null), entry.text("user").orElse("default"), List.copyOf(listed));
     }
 
     /** The default fits an Ethernet frame. */

@@ -92,6 +92,8 @@ final class ArrowChunk extends ArrowReader {
             case VARCHAR, BIGNUM -> FieldType.nullable(ArrowType.Utf8.INSTANCE);
             case TIMESTAMP -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.MICROSECOND, null));
             case TIMESTAMP_NS -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.NANOSECOND, null));
+            case DECIMAL ->
+                FieldType.nullable(new ArrowType.Decimal(io.hdmcp.schema.Field.DECIMAL_DIGITS, field.scale(), 128));
             case ADDRESS -> sixteenBytes("arrow.uuid", "");
             case HUGEINT -> sixteenBytes("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"hugeint\"}");
             case UHUGEINT -> sixteenBytes("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"uhugeint\"}");

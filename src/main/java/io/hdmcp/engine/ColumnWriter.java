@@ -8,10 +8,10 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
-import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.LittleEndian;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.SqlType;
+import io.hdmcp.schema.Utf8;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -172,27 +172,36 @@ final class ColumnWriter {
     private void writeTexts(int from, int to) {
         for (int row = from; row < to; row++) {
             if (!isNull(row)) {
-                byte[] text = (field.sqlType() == SqlType.VARCHAR ? readString(row) : readDecimal(row)).getBytes(UTF_8);
-                ((VarCharVector) column).setSafe(row, text);
-                longTextBytes += text.length > Footprint.INLINE_TEXT_BYTES ? text.length : 0;
+                switch (field.type()) {
+                    case TEXT ->
+                        writeText(row, texts, records.getInt(at(row) + Integer.BYTES), records.getInt(at(row)));
+                    case STRING -> writeText(row, records, at(row), unpaddedBytes(row));
+                    default -> {
+                        ByteBuffer digits = UTF_8.encode(readDecimal(row));
+                        writeText(row, digits, 0, digits.limit());
+                    }
+                }
             }
         }
     }
 
     /** Decoding turns bad bytes into U+FFFD; DuckDB trusts Arrow text to be valid. */
-    private String readString(int row) {
-        if (field.type() == FieldType.TEXT) {
-            return new String(
-                    texts.array(),
-                    texts.arrayOffset() + records.getInt(at(row) + Integer.BYTES),
-                    records.getInt(at(row)),
-                    UTF_8);
+    private void writeText(int row, ByteBuffer holder, int at, int length) {
+        int from = holder.arrayOffset() + at;
+        if (Utf8.isAscii(holder.array(), from, length)) {
+            ((VarCharVector) column).setSafe(row, holder.array(), from, length);
+        } else {
+            ((VarCharVector) column).setSafe(row, new String(holder.array(), from, length, UTF_8).getBytes(UTF_8));
         }
+        longTextBytes += length > Footprint.INLINE_TEXT_BYTES ? length : 0;
+    }
+
+    private int unpaddedBytes(int row) {
         int length = field.bytes();
         while (length > 0 && records.get(at(row) + length - 1) == 0) {
             length--;
         }
-        return new String(records.array(), records.arrayOffset() + at(row), length, UTF_8);
+        return length;
     }
 
     private String readDecimal(int row) {

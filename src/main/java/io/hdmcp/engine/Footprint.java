@@ -1,5 +1,11 @@
 package io.hdmcp.engine;
 
+import static io.hdmcp.engine.capi.Type.ADDRESS;
+import static io.hdmcp.engine.capi.Type.BIGINT;
+import static io.hdmcp.engine.capi.Type.HUGEINT;
+import static io.hdmcp.engine.capi.Type.UHUGEINT;
+import static io.hdmcp.engine.capi.Type.VARCHAR;
+
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.SqlType;
 
@@ -29,7 +35,7 @@ public final class Footprint {
             case BOOLEAN -> 1;
             case FLOAT -> 4;
             case BIGINT, DOUBLE, TIMESTAMP, TIMESTAMP_NS -> 8;
-            case HUGEINT, UHUGEINT, BIGNUM, VARCHAR, ADDRESS -> 16;
+            case HUGEINT, UHUGEINT, BIGNUM, DECIMAL, VARCHAR, ADDRESS -> 16;
         };
     }
 }

@@ -66,7 +66,7 @@ public final class Tables {
 
     static String definition(String table, Dataset dataset) {
         String columns = dataset.fields().stream()
-                .map(field -> Names.quoted(field.name()) + " " + field.sqlType().engineName())
+                .map(field -> Names.quoted(field.name()) + " " + field.engineType())
                 .collect(joining(", "));
         return "CREATE OR REPLACE TEMP TABLE " + table + " (" + columns + ")";
     }

@@ -25,9 +25,11 @@ public final class Domain {
 
     private Domain() {}
 
-    /** Floats are not: their bytes have no usable order, and 0.0 equals -0.0. */
+    /** Decimals are not whole. Nor are floats: their bytes have no usable order, and 0.0 equals -0.0. */
     public static boolean isFilterable(Field field) {
-        return field.sqlType() != SqlType.FLOAT && field.sqlType() != SqlType.DOUBLE;
+        return field.sqlType() != SqlType.FLOAT
+                && field.sqlType() != SqlType.DOUBLE
+                && field.sqlType() != SqlType.DECIMAL;
     }
 
     /** Every value, and NULL if the field can be. */
@@ -46,10 +48,14 @@ public final class Domain {
             return Values.between(
                     BigInteger.ZERO, BigInteger.ONE.shiftLeft(LONGEST_TEXT_BYTES * Byte.SIZE + Byte.SIZE + 1));
         }
-        BigInteger count = BigInteger.ONE.shiftLeft(field.isTimestamp() ? Long.SIZE : field.bytes() * Byte.SIZE);
-        BigInteger first = field.isTimestamp() || field.type().isSigned()
-                ? count.shiftRight(1).negate()
-                : BigInteger.ZERO;
+        return field.isTimestamp()
+                ? integers(Long.SIZE, true)
+                : integers(field.bytes() * Byte.SIZE, field.type().isSigned());
+    }
+
+    public static Values integers(int bits, boolean signed) {
+        BigInteger count = BigInteger.ONE.shiftLeft(bits);
+        BigInteger first = signed ? count.shiftRight(1).negate() : BigInteger.ZERO;
         return Values.between(first, first.add(count).subtract(BigInteger.ONE));
     }
 

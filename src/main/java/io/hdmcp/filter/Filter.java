@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A condition on a dataset's records, which holds when any of its clauses does. Where it would have too many clauses,
@@ -95,6 +96,10 @@ public record Filter(List<Clause> clauses) {
                     .toList();
         }
         return uncovered.isEmpty();
+    }
+
+    public boolean testsMoreThan(@Nullable Field field) {
+        return fieldsOf(clauses).stream().anyMatch(tested -> !tested.equals(field));
     }
 
     public boolean passesAll() {

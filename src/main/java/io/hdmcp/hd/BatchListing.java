@@ -1,7 +1,6 @@
 package io.hdmcp.hd;
 
 import static io.hdmcp.failure.Code.TOO_LARGE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.failure.Failure;
@@ -10,9 +9,9 @@ import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Window;
 import io.hdmcp.source.Errand;
 import io.hdmcp.source.Extent;
+import io.hdmcp.upstream.StoreClient;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import java.net.URLEncoder;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,7 +59,7 @@ final class BatchListing {
 
     /** One promise for all pages: a chain of futures, one a page, would overflow the stack as it unwinds. */
     private void readPages(String request, String cursor, Window window, Promise<List<Batch>> all) {
-        proxy.get(errand, cursor.isEmpty() ? request : request + "&cursor=" + encode(cursor))
+        proxy.get(errand, cursor.isEmpty() ? request : request + "&cursor=" + StoreClient.encode(cursor))
                 .map(page -> add(page, window))
                 .onFailure(all::fail)
                 .onSuccess(next -> {
@@ -120,11 +119,6 @@ final class BatchListing {
     }
 
     private String path() {
-        return "/v1/hd/batches?dataset_id=" + encode(dataset.id());
-    }
-
-    /** Not every server reads '+' as a space. */
-    private static String encode(String value) {
-        return URLEncoder.encode(value, UTF_8).replace("+", "%20");
+        return "/v1/hd/batches?dataset_id=" + StoreClient.encode(dataset.id());
     }
 }

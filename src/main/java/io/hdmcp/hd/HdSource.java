@@ -19,6 +19,7 @@ import io.hdmcp.source.Catalog;
 import io.hdmcp.source.Errand;
 import io.hdmcp.source.Extent;
 import io.hdmcp.source.Source;
+import io.hdmcp.upstream.StoreClient;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
@@ -29,6 +30,7 @@ public final class HdSource implements Source {
     private final Bus bus;
     private final ProxyConfig config;
     private final Settings.DataReturn dataReturn;
+    private final StoreClient client;
     private final ProxyClient proxy;
     private final Transport transport;
 
@@ -38,7 +40,8 @@ public final class HdSource implements Source {
         this.config = config;
         this.dataReturn = dataReturn;
         this.transport = config.udpFrameBytes() == null ? Transport.TCP : Transport.UDP;
-        this.proxy = new ProxyClient(vertx, config);
+        this.client = new StoreClient(vertx, config);
+        this.proxy = new ProxyClient(vertx, client);
     }
 
     @Override
@@ -87,11 +90,11 @@ public final class HdSource implements Source {
 
     @Override
     public Future<List<Check>> diagnose(Errand errand) {
-        return ProxyChecks.run(vertx, config, proxy, errand);
+        return client.diagnose(errand, ProxyClient.SCHEMA);
     }
 
     @Override
     public void close() {
-        proxy.close();
+        client.close();
     }
 }

@@ -159,8 +159,8 @@ final class SchemaReader {
     private static List<Field> fields(JsonNode entry, int recordBytes) {
         JsonNode entries = entry.path("fields");
         require(
-                entries.isArray() && !entries.isEmpty() && entries.size() <= WireLimits.FIELDS,
-                "it must have 1 to " + WireLimits.FIELDS + " fields");
+                entries.isArray() && !entries.isEmpty() && entries.size() <= Dataset.MAX_FIELDS,
+                "it must have 1 to " + Dataset.MAX_FIELDS + " fields");
         Map<String, TimeUnit> offsetUnits = offsetUnits(entry.path("compressed_time_fields"));
         Set<String> names = new HashSet<>();
         List<Field> fields = new ArrayList<>();

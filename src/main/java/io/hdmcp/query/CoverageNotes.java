@@ -68,7 +68,7 @@ final class CoverageNotes {
                 .transform(extent -> {
                     Window span = extent.succeeded() ? extent.result().span() : null;
                     String context = " It is now " + Instant.ofEpochSecond(running.now) + "."
-                            + (span == null ? "" : " Its batches run from " + span + ".");
+                            + (span == null ? "" : " Its data runs from " + span + ".");
                     if (table.records() == 0) {
                         notes.add("'" + dataset.name() + "' has no records "
                                 + (table.filter().passesAll() ? "" : "that pass the filter ") + "from " + window + "."

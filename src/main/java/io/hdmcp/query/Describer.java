@@ -141,9 +141,7 @@ final class Describer {
                 .put("time_column", time == null ? null : time.name());
         ArrayNode columns = entry.putArray("columns");
         for (Field field : dataset.fields()) {
-            ObjectNode column = columns.addObject()
-                    .put("name", field.name())
-                    .put("type", field.sqlType().name());
+            ObjectNode column = columns.addObject().put("name", field.name()).put("type", field.typeName());
             if (field.isNullable()) {
                 column.put("nullable", true);
             }

@@ -55,7 +55,7 @@ final class Explanation {
                             read.whole().records() <= wholeWindowRecords
                                     ? "It would be pushed in a larger window. One of up to " + wholeWindowRecords
                                             + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
-                                    : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time."));
+                                    : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."));
         }
         remaining.addAll(need.unpushed());
         ArrayNode conditions = entry.putArray("remaining_filter");

@@ -21,6 +21,8 @@ public record Dataset(
         @Nullable Field timeField,
         long batchSeconds) {
 
+    public static final int MAX_FIELDS = 2000;
+
     public Dataset withFields(List<Field> others) {
         return new Dataset(id, name, purpose, recordBytes, others, timeSeries, timeField, batchSeconds);
     }

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param nullBit the bit of the record that marks this field NULL, or {@link #NEVER_NULL}
  * @param offsetUnit for a compressed time, the unit of its offset from the batch's start
+ * @param scale for a decimal, its digits after the point
+ *
  */
 public record Field(
         String name,
@@ -16,8 +18,32 @@ public record Field(
         int bytes,
         int nullBit,
         @Nullable TimeUnit offsetUnit,
+        int scale,
         String purpose) {
     public static final int NEVER_NULL = -1;
+    public static final int DECIMAL_DIGITS = 38;
+
+    public Field(
+            String name,
+            FieldType type,
+            int position,
+            int bytes,
+            int nullBit,
+            @Nullable TimeUnit offsetUnit,
+            String purpose) {
+        this(name, type, position, bytes, nullBit, offsetUnit, 0, purpose);
+    }
+
+    /** As a result shows it. */
+    public String typeName() {
+        return type == FieldType.DECIMAL
+                ? "DECIMAL(" + DECIMAL_DIGITS + "," + scale + ")"
+                : sqlType().name();
+    }
+
+    public String engineType() {
+        return sqlType() == SqlType.ADDRESS ? SqlType.ADDRESS_CARRIER : typeName();
+    }
 
     public boolean isNullable() {
         return nullBit != NEVER_NULL;

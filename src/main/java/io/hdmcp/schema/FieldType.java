@@ -20,6 +20,8 @@ public enum FieldType {
     INT256(32, SqlType.BIGNUM),
     FLOAT(4, SqlType.FLOAT),
     DOUBLE(8, SqlType.DOUBLE),
+    /** An int128 with its field's scale. HD has no such type. */
+    DECIMAL(16, SqlType.DECIMAL),
     BOOLEAN(1, SqlType.BOOLEAN),
     /** UTF-8 of the field's own width, padded with zero bytes. */
     STRING(0, SqlType.VARCHAR),
@@ -40,7 +42,7 @@ public enum FieldType {
 
     public static Optional<FieldType> named(String name) {
         return Arrays.stream(values())
-                .filter(type -> type.schemaName().equals(name))
+                .filter(type -> type != DECIMAL && type.schemaName().equals(name))
                 .findFirst();
     }
 

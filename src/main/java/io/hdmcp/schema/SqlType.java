@@ -8,6 +8,7 @@ public enum SqlType {
     BIGNUM,
     FLOAT,
     DOUBLE,
+    DECIMAL,
     BOOLEAN,
     VARCHAR,
     TIMESTAMP,
@@ -19,8 +20,4 @@ public enum SqlType {
     ADDRESS;
 
     public static final String ADDRESS_CARRIER = "UUID";
-
-    public String engineName() {
-        return this == ADDRESS ? ADDRESS_CARRIER : name();
-    }
 }

@@ -37,7 +37,7 @@ record Operand(Field field, long stepTicks, int exactBits) {
 
     static Operand of(Field field) {
         if (!Domain.isFilterable(field)) {
-            throw new Declined("Storage Nodes cannot compare floating-point columns.");
+            throw new Declined("Conditions on floating-point and decimal columns are not pushed.");
         }
         return new Operand(field, 1, Integer.MAX_VALUE);
     }

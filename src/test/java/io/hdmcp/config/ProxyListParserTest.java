@@ -42,6 +42,7 @@ class ProxyListParserTest {
                 List.of("flows.next_hop"),
                 null,
                 null,
+                null,
                 null);
         assertThat(parse(clean)).containsExactly(expected);
         assertThat(parse("\uFEFF" + clean.replace("\n", " \r\n"))).containsExactly(expected);

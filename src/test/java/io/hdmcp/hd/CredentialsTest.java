@@ -15,6 +15,7 @@ import io.hdmcp.source.Errand;
 import io.hdmcp.source.Trace;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
+import io.hdmcp.upstream.StoreClient;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -154,7 +155,7 @@ class CredentialsTest {
                     Long.MAX_VALUE,
                     new Cancellation(),
                     new Trace() {});
-            new ProxyClient(vertx, ProxyConfig.embedded("p", URI.create(proxy.url()), "t"))
+            new ProxyClient(vertx, new StoreClient(vertx, ProxyConfig.embedded("p", URI.create(proxy.url()), "t")))
                     .get(errand, "/v1/hd/schema")
                     .await();
             assertThat(Stream.of("X-Forwarded-User", "X-Forwarded-Groups")

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.hd.wire.Transport;
-import io.hdmcp.local.store.Layout;
 import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.Layout;
 import io.hdmcp.testing.Frames;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Layout;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.Layout;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.MemorySnapshot;
 import io.hdmcp.testing.ScriptedProxy;

@@ -3,10 +3,12 @@ package io.hdmcp.sql;
 import static io.hdmcp.testing.TestJson.json;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.local.store.Store;
+import io.hdmcp.testing.ClickHouseCluster;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.TestJson;
 import io.hdmcp.testing.ToolResult;
@@ -60,19 +62,54 @@ class SqlCasesTest {
 
     @TestFactory
     Stream<DynamicTest> cases() throws Exception {
-        StringBuilder text = new StringBuilder();
-        for (String file : List.of("results", "addresses", "times", "guard", "sizes", "pushdown")) {
-            text.append(Files.readString(resource("/sql/" + file + ".txt"))).append("\n");
-        }
-        return cases(text.toString());
+        return cases(caseFiles());
     }
 
     @TestFactory
     Stream<DynamicTest> analystsQuestions() throws Exception {
-        return cases(Files.readAllLines(resource("/sql/analyst.jsonl")).stream()
+        return cases(questions());
+    }
+
+    /** Each that has rows. ClickHouse 18.16 has no booleans, so not those that read hosts.up. */
+    @TestFactory
+    Stream<DynamicTest> throughClickHouse() throws Exception {
+        ClickHouseCluster cluster = new ClickHouseCluster().withTestData();
+        RunningService whole = RunningService.withProxyList(cluster.proxyList());
+        RunningService filtered = RunningService.withProxyList(cluster.proxyList(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
+        String everything =
+                whole.client().execute("SELECT count(*) FROM flows, hosts").fetchId();
+        return parse(caseFiles() + "\n\n" + questions())
+                .filter(each -> !each.sql().matches("(?s).*\\bup\\b.*"))
+                .flatMap(each -> each.expectations().stream()
+                        .filter(line -> line.startsWith("rows"))
+                        .map(rows -> DynamicTest.dynamicTest(each.sql(), () -> {
+                            check(each.sql(), whole.client().followUp(each.sql(), everything), rows);
+                            if (each.sql().matches("(?is).*\\b(where|on|having)\\b.*")) {
+                                check(each.sql(), filtered.client().execute(each.sql()), rows);
+                            }
+                        })))
+                .onClose(() -> assertThatCode(() -> {
+                            try (cluster;
+                                    whole) {
+                                filtered.close();
+                            }
+                        })
+                        .doesNotThrowAnyException());
+    }
+
+    private static String caseFiles() throws Exception {
+        StringBuilder text = new StringBuilder();
+        for (String file : List.of("results", "addresses", "times", "guard", "sizes", "pushdown")) {
+            text.append(Files.readString(resource("/sql/" + file + ".txt"))).append("\n");
+        }
+        return text.toString();
+    }
+
+    private static String questions() throws Exception {
+        return Files.readAllLines(resource("/sql/analyst.jsonl")).stream()
                 .map(TestJson::strictJson)
                 .map(each -> each.get("sql").asText() + "\nrows " + each.get("rows"))
-                .collect(joining("\n\n")));
+                .collect(joining("\n\n"));
     }
 
     /** Each block of SQL in the manual runs, and finds something. */
@@ -95,12 +132,19 @@ class SqlCasesTest {
     private static Stream<DynamicTest> cases(String text) throws Exception {
         String everything =
                 service.client().execute("SELECT count(*) FROM flows, hosts").fetchId();
+        return parse(text)
+                .map(each ->
+                        DynamicTest.dynamicTest(each.sql(), () -> run(each.sql(), each.expectations(), everything)));
+    }
+
+    private record Case(String sql, List<String> expectations) {}
+
+    private static Stream<Case> parse(String text) {
         return Arrays.stream(text.replaceAll("(?m)^#.*\n", "").strip().split("\n\n+"))
                 .map(each -> {
                     Map<Boolean, List<String>> lines = each.lines()
                             .collect(Collectors.partitioningBy(line -> line.matches("(columns|rows|error|filter) .*")));
-                    String sql = String.join("\n", lines.get(false));
-                    return DynamicTest.dynamicTest(sql, () -> run(sql, lines.get(true), everything));
+                    return new Case(String.join("\n", lines.get(false)), lines.get(true));
                 });
     }
 

@@ -12,7 +12,6 @@ public final class WireLimits {
 
     public static final int BATCHES_PER_SELECT = 10_000;
     public static final int SUB_QUERIES = 256;
-    public static final int FIELDS = 2000;
 
     /** How long a node may be silent before it sends a HEARTBEAT. */
     public static final Duration HEARTBEAT = Duration.ofSeconds(2);

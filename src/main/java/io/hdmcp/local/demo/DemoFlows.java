@@ -2,11 +2,11 @@ package io.hdmcp.local.demo;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import io.hdmcp.local.store.Layout;
 import io.hdmcp.local.store.Snapshot;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.Layout;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Clock;

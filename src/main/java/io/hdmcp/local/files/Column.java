@@ -3,11 +3,11 @@ package io.hdmcp.local.files;
 import static io.hdmcp.engine.capi.Type.ADDRESS;
 import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.local.store.Layout;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.Layout;
 import io.hdmcp.schema.Names;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Names;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -125,9 +125,9 @@ final class JsonKeys {
     }
 
     private Key add(Key object, String name) {
-        if (++keyCount > 2 * WireLimits.FIELDS) {
+        if (++keyCount > 2 * Dataset.MAX_FIELDS) {
             throw problem(
-                    "its keys make more than " + WireLimits.FIELDS + " columns. Remove those whose names are data.");
+                    "its keys make more than " + Dataset.MAX_FIELDS + " columns. Remove those whose names are data.");
         }
         String own = name.isBlank() ? "_" : DataPath.identifier(name);
         Key key = new Key(

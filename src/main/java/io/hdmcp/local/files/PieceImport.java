@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.hd.wire.WireLimits;
+import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.Names;
 import java.io.IOException;
@@ -64,8 +64,8 @@ final class PieceImport {
                 throw problem(0, ": two columns would both be named " + Failure.quote(cell.name()) + ". Rename one.");
             }
         }
-        if (taken.size() > WireLimits.FIELDS || taken.isEmpty()) {
-            throw problem(0, ": there must be 1 to " + WireLimits.FIELDS + " columns.");
+        if (taken.size() > Dataset.MAX_FIELDS || taken.isEmpty()) {
+            throw problem(0, ": there must be 1 to " + Dataset.MAX_FIELDS + " columns.");
         }
     }
 

@@ -51,7 +51,7 @@ final class Union {
                 filled.stream().mapToLong(Segment::rows).sum(),
                 time,
                 FileSnapshot.batchSeconds(filled));
-        if (columns.size() > WireLimits.FIELDS
+        if (columns.size() > Dataset.MAX_FIELDS
                 || dataset.recordBytes() > WireLimits.RECORD_BYTES - Packer.MAX_TEXT_BYTES) {
             throw new SetupException(data.path() + ": its " + columns.size()
                     + " columns are too many for one dataset. Serve each kind of file as its own.");

@@ -4,11 +4,11 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Layout;
 import io.hdmcp.local.store.Store;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.Layout;
 import io.hdmcp.testing.MemorySnapshot;
 import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;

@@ -1,4 +1,4 @@
-package io.hdmcp.hd;
+package io.hdmcp.upstream;
 
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.failure.Check;
@@ -6,13 +6,16 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.source.Errand;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The doctor's checks of the way to an HD Proxy, from one request. They stop at the first that fails. */
-final class ProxyChecks {
+/** The doctor's checks of the way to a store, from one request. They stop at the first that fails. */
+final class WayChecks {
     /** A Date header has whole seconds, and was a moment on its way. */
     private static final Duration HARMLESS_SKEW = Duration.ofSeconds(5);
 
@@ -20,21 +23,30 @@ final class ProxyChecks {
 
     private final ProxyConfig config;
 
-    private ProxyChecks(ProxyConfig config) {
+    private WayChecks(ProxyConfig config) {
         this.config = config;
     }
 
-    static Future<List<Check>> run(Vertx vertx, ProxyConfig config, ProxyClient proxy, Errand errand) {
-        ProxyChecks checks = new ProxyChecks(config);
+    static Future<List<Check>> run(Vertx vertx, StoreClient client, Errand errand, String pathAndQuery) {
+        ProxyConfig config = client.config;
+        WayChecks checks = new WayChecks(config);
         return vertx.executeBlocking(() -> Credentials.read(config, errand.caller()), false)
                 .compose(
-                        credentials -> proxy.probe(errand).map(checks::answered).otherwise(checks::unanswered),
+                        credentials -> client.request(
+                                        errand,
+                                        HttpMethod.GET,
+                                        pathAndQuery,
+                                        (request, shown) -> request.send()
+                                                .compose(response ->
+                                                        response.end().map(response)))
+                                .map(checks::answered)
+                                .otherwise(checks::unanswered),
                         unreadable -> Future.succeededFuture(List.of(Check.fail(
                                 "credential", Failure.from(unreadable).getMessage()))));
     }
 
     private List<Check> unanswered(Throwable cause) {
-        String why = Failure.quote(ProxyClient.rootMessage(cause));
+        String why = Failure.quote(StoreClient.rootMessage(cause));
         if (cause instanceof Failure late) {
             return List.of(Check.fail(
                     "reachability",
@@ -47,8 +59,8 @@ final class ProxyChecks {
                             "tls",
                             "It does not speak TLS on that port. Start its url with http://, or correct the port."));
         }
-        if (ProxyClient.isTls(cause)) {
-            return List.of(reached(), Check.fail("tls", "TLS failed: " + why + ". " + ProxyClient.TLS_ADVICE));
+        if (StoreClient.isTls(cause)) {
+            return List.of(reached(), Check.fail("tls", "TLS failed: " + why + ". " + StoreClient.TLS_ADVICE));
         }
         return List.of(Check.fail(
                 "reachability",
@@ -56,8 +68,12 @@ final class ProxyChecks {
                         + ". Check that the Proxy runs, its url (http or https too), and any firewall on the way."));
     }
 
-    private List<Check> answered(ProxyClient.Probe probe) {
-        return List.of(reached(), tls(), credential(probe.status()), clock(probe.date()));
+    private List<Check> answered(HttpClientResponse reply) {
+        return List.of(
+                reached(),
+                tls(),
+                credential(reply.statusCode()),
+                clock(StoreClient.date(reply.getHeader(HttpHeaders.DATE))));
     }
 
     private Check reached() {
@@ -68,20 +84,22 @@ final class ProxyChecks {
         if (config.url().getScheme().equals("https")) {
             return Check.ok("tls", "Its certificate is trusted and names this host.");
         }
-        return config.tokenFile() != null && !config.url().getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]")
-                ? Check.warn("tls", "The token travels unencrypted. Use an https url.")
+        return config.secretFile() != null && !config.url().getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]")
+                ? Check.warn("tls", "Our credential travels unencrypted. Use an https url.")
                 : Check.skip("tls", "The url is http.");
     }
 
     private Check credential(int status) {
-        boolean hasOne = config.tokenFile() != null || config.certFile() != null || config.isEmbedded();
+        boolean hasOne = config.secretFile() != null || config.certFile() != null || config.isEmbedded();
         if (status == 401 || status == 403) {
             return Check.fail(
                     "credential",
                     "It answered " + status + ". "
-                            + (hasOne
-                                    ? "Check token_file or cert_file, and that the Proxy's policy admits them."
-                                    : "Set token_file, or cert_file and key_file."));
+                            + (config.clickHouse() != null
+                                    ? "Check user and password_file."
+                                    : hasOne
+                                            ? "Check token_file or cert_file, and that the Proxy's policy admits them."
+                                            : "Set token_file, or cert_file and key_file."));
         }
         return status / 100 == 2
                 ? Check.ok("credential", hasOne ? "Ours is accepted." : "It asks for none.")

@@ -1,4 +1,4 @@
-package io.hdmcp.hd;
+package io.hdmcp.upstream;
 
 import static io.hdmcp.failure.Code.UPSTREAM;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -14,13 +14,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What we show a Proxy, and what we trust it by. The files are read for each request, so that a rotated secret
  * applies at once and a missing one mends itself.
  */
-record Credentials(@Nullable String token, ClientSSLOptions tls) {
+public record Credentials(
+        @Nullable String authorization, @Nullable String secret, ClientSSLOptions tls) {
     private static final int MAX_FILE_BYTES = 1 << 20;
 
     /** Blocks. A caller's key stands alone: beside our certificate, a bad one might pass. */
@@ -30,15 +32,33 @@ record Credentials(@Nullable String token, ClientSSLOptions tls) {
             tls.setTrustOptions(new PemTrustOptions().addCertValue(content(proxy, "ca_file", proxy.caFile())));
         }
         if (caller.key() != null) {
-            return new Credentials(caller.key().secret(), tls);
+            return bearer(caller.key().secret(), tls);
         }
         if (proxy.certFile() != null && proxy.keyFile() != null) {
             tls.setKeyCertOptions(new PemKeyCertOptions()
                     .addCertValue(content(proxy, "cert_file", proxy.certFile()))
                     .addKeyValue(content(proxy, "key_file", proxy.keyFile())));
         }
+        ProxyConfig.ClickHouse login = proxy.clickHouse();
+        Path file = proxy.secretFile();
+        if (login == null) {
+            return bearer(file == null ? proxy.embeddedToken() : token(proxy, file), tls);
+        }
+        // Blanks may be part of a password, and a last line break is the editor's.
+        String password = file == null
+                ? ""
+                : content(proxy, "password_file", file)
+                        .toString(UTF_8)
+                        .replaceFirst("^\uFEFF", "")
+                        .replaceFirst("[\\r\\n]+\\z", "");
         return new Credentials(
-                proxy.tokenFile() == null ? proxy.embeddedToken() : token(proxy, proxy.tokenFile()), tls);
+                "Basic " + Base64.getEncoder().encodeToString((login.user() + ":" + password).getBytes(UTF_8)),
+                password.isEmpty() ? null : password,
+                tls);
+    }
+
+    private static Credentials bearer(@Nullable String token, ClientSSLOptions tls) {
+        return new Credentials(token == null ? null : "Bearer " + token, token, tls);
     }
 
     private static String token(ProxyConfig proxy, Path file) {
@@ -63,8 +83,8 @@ record Credentials(@Nullable String token, ClientSSLOptions tls) {
     }
 
     /** A Proxy may repeat the token in what it says. */
-    String hideIn(String text) {
-        return token == null ? text : text.replace(token, "[token]");
+    public String hideIn(String text) {
+        return secret == null ? text : text.replace(secret, "[token]");
     }
 
     /** Leaves out the secrets. */

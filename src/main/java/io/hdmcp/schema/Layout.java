@@ -1,8 +1,5 @@
-package io.hdmcp.local.store;
+package io.hdmcp.schema;
 
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Field;
-import io.hdmcp.schema.FieldType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -24,8 +21,19 @@ public final class Layout {
 
     public Field add(
             String name, FieldType type, int width, boolean nullable, @Nullable TimeUnit offsetUnit, String purpose) {
-        Field field =
-                new Field(name, type, bytes, width, nullable ? nextNullBit++ : Field.NEVER_NULL, offsetUnit, purpose);
+        return add(name, type, width, nullable, offsetUnit, 0, purpose);
+    }
+
+    public Field add(
+            String name,
+            FieldType type,
+            int width,
+            boolean nullable,
+            @Nullable TimeUnit offsetUnit,
+            int scale,
+            String purpose) {
+        Field field = new Field(
+                name, type, bytes, width, nullable ? nextNullBit++ : Field.NEVER_NULL, offsetUnit, scale, purpose);
         fields.add(field);
         bytes += width;
         return field;

@@ -1,0 +1,103 @@
+package io.hdmcp.clickhouse;
+
+import static io.hdmcp.failure.Code.UPSTREAM;
+
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.failure.Check;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.Catalog;
+import io.hdmcp.source.Errand;
+import io.hdmcp.source.Extent;
+import io.hdmcp.source.Source;
+import io.hdmcp.upstream.StoreClient;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+
+/** A ClickHouse server as a source. The caller's SQL never goes there: only its window and its filter do. */
+public final class ClickHouseSource implements Source {
+    private static final long LAST_SECOND = 253_402_300_799L;
+
+    private final Vertx vertx;
+    private final ProxyConfig config;
+    private final ProxyConfig.ClickHouse settings;
+    private final StoreClient client;
+
+    public ClickHouseSource(Vertx vertx, ProxyConfig config, ProxyConfig.ClickHouse settings) {
+        this.vertx = vertx;
+        this.config = config;
+        this.settings = settings;
+        this.client = new StoreClient(vertx, config);
+    }
+
+    private Server server(Errand errand) {
+        return new Server(
+                vertx,
+                client,
+                errand,
+                settings.database() == null ? Map.of() : Map.of("database", settings.database()));
+    }
+
+    private <T> Future<T> visit(Errand errand, BiFunction<Server, Tables, Future<T>> work) {
+        return Profile.of(server(errand)).compose(profile -> {
+            Server server = server(errand).with(profile.settings());
+            return Tables.read(server, profile, settings.tables(), config.addressColumns())
+                    .compose(tables -> work.apply(server, tables));
+        });
+    }
+
+    @Override
+    public Future<Catalog> catalog(Errand errand) {
+        return visit(errand, (server, tables) -> Future.succeededFuture(tables.catalog()));
+    }
+
+    @Override
+    public Future<Extent> extent(Errand errand, Dataset dataset) {
+        return visit(errand, (server, tables) -> {
+            Table table = tables.of(dataset);
+            Field time = dataset.timeField();
+            String span =
+                    time == null ? "" : ", toInt64(min(%1$s)), toInt64(max(%1$s))".formatted(Sql.name(time.name()));
+            return server.rows(
+                            "SELECT count()" + span + " FROM "
+                                    + Sql.name(table.dataset().name()),
+                            "its time range")
+                    .map(rows -> {
+                        long records = rows.at("/0/0").asLong();
+                        if (rows.at("/0/2").asLong() > LAST_SECOND) {
+                            throw new Failure(
+                                    UPSTREAM,
+                                    "The time_column of " + Failure.quote(dataset.name())
+                                            + " is not in Unix seconds. Have the operator name another.");
+                        }
+                        return new Extent(
+                                records,
+                                time == null || records == 0
+                                        ? null
+                                        : new Window(
+                                                rows.at("/0/1").asLong(),
+                                                rows.at("/0/2").asLong() + 1));
+                    });
+        });
+    }
+
+    @Override
+    public Future<Selection> select(Errand errand, Dataset dataset, Window window) {
+        return visit(errand, (server, tables) -> RowSelection.of(server, tables.of(dataset), window));
+    }
+
+    @Override
+    public Future<List<Check>> diagnose(Errand errand) {
+        return client.diagnose(errand, "/?query=SELECT%201");
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+}

@@ -1,0 +1,114 @@
+package io.hdmcp.clickhouse;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.schema.RecordChunk;
+import io.hdmcp.source.RecordSink;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.LongConsumer;
+
+/** Takes one reply's rows to a sink, no faster than that takes them. One event loop owns it. */
+final class Download {
+    /** Enough for an insert to be worth its cost. */
+    private static final int CHUNK_BYTES = 4 << 20;
+
+    private static final int TAIL_BYTES = 16 << 10;
+
+    private final Vertx vertx;
+    private final HttpClientResponse response;
+    private final NativeBlocks blocks;
+    private final RecordSink sink;
+    private final LongConsumer progress;
+    private final Promise<Long> outcome = Promise.promise();
+    private final Deque<Buffer> tail = new ArrayDeque<>();
+    private List<Buffer> waiting = new ArrayList<>();
+    private int waitingBytes;
+    private int tailBytes;
+    private long records;
+    private boolean isReading;
+    private boolean hasEnded;
+    /** One chunk is loaded while the next is read. */
+    private Future<Void> loading = Future.succeededFuture();
+
+    Download(Vertx vertx, HttpClientResponse response, Table table, RecordSink sink, LongConsumer progress) {
+        this.vertx = vertx;
+        this.response = response;
+        this.blocks = new NativeBlocks(table);
+        this.sink = sink;
+        this.progress = progress;
+    }
+
+    /** Gives the number of records. */
+    Future<Long> run() {
+        response.handler(this::take);
+        response.end()
+                .onComplete(
+                        ended -> {
+                            hasEnded = true;
+                            read();
+                        },
+                        outcome::tryFail);
+        return outcome.future();
+    }
+
+    /** The last that came, which has the server's error if it failed after it had answered 200. */
+    String tail() {
+        return tail.stream().reduce(Buffer.buffer(), Buffer::appendBuffer).toString(UTF_8);
+    }
+
+    private void take(Buffer part) {
+        waiting.add(part);
+        waitingBytes += part.length();
+        tail.add(part);
+        for (tailBytes += part.length(); tailBytes - tail.getFirst().length() > TAIL_BYTES; ) {
+            tailBytes -= tail.removeFirst().length();
+        }
+        if (waitingBytes >= CHUNK_BYTES) {
+            response.pause();
+            read();
+        }
+    }
+
+    private void read() {
+        if (isReading || outcome.future().isComplete() || (!hasEnded && waitingBytes < CHUNK_BYTES)) {
+            return;
+        }
+        isReading = true;
+        List<Buffer> parts = waiting;
+        boolean isLast = hasEnded;
+        waiting = new ArrayList<>();
+        waitingBytes = 0;
+        response.resume();
+        vertx.executeBlocking(() -> blocks.read(parts), false)
+                .compose(chunk -> loading.map(chunk))
+                .onFailure(outcome::tryFail)
+                .onSuccess(chunk -> load(chunk, isLast));
+    }
+
+    private void load(RecordChunk chunk, boolean isLast) {
+        if (isLast && !blocks.isAtBoundary()) {
+            outcome.tryFail("its reply ended inside a block of rows");
+        }
+        // Once the fetch has failed, its sink may be gone.
+        if (outcome.future().isComplete()) {
+            return;
+        }
+        records += chunk.count();
+        progress.accept(records);
+        loading = chunk.count() == 0 ? loading : sink.accept(chunk).onFailure(outcome::tryFail);
+        isReading = false;
+        if (isLast) {
+            loading.onSuccess(loaded -> outcome.tryComplete(records));
+        } else {
+            read();
+        }
+    }
+}

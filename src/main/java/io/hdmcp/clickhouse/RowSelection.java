@@ -1,0 +1,142 @@
+package io.hdmcp.clickhouse;
+
+import static io.hdmcp.failure.Code.INCOMPLETE;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.filter.Domain;
+import io.hdmcp.filter.Filter;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.Window;
+import io.hdmcp.source.RecordSink;
+import io.hdmcp.source.Source;
+import io.hdmcp.source.Spans;
+import io.hdmcp.source.Trace;
+import io.vertx.core.Future;
+import java.time.Instant;
+import java.util.List;
+
+/** The rows of one table in one window that pass a filter. */
+final class RowSelection implements Source.Selection {
+    private static final int SAMPLE_ROWS = 1000;
+    private static final int SPANS = 1000;
+    private static final long FULL_SCAN_SPAN_SECONDS = 3600;
+
+    /** How far behind a replica may be before ClickHouse, by default, stops reading from it. */
+    private static final long REPLICA_LAG_SECONDS = 300;
+
+    private final Server server;
+    private final Table table;
+    private final Window window;
+    private final Spans counts;
+    private final Filter filter;
+    private final String where;
+    private final String limit;
+
+    private RowSelection(Server server, Table table, Window window, Spans counts, Filter filter, String limit) {
+        this.server = server;
+        this.table = table;
+        this.window = window;
+        this.counts = counts;
+        this.filter = filter;
+        this.where = from(table, window) + (filter.passesAll() ? "" : " AND " + new Where(table).sql(filter));
+        this.limit = limit;
+    }
+
+    /** Counts the window's rows, which reads the time column alone. */
+    static Future<Source.Selection> of(Server server, Table table, Window window) {
+        return count(server, table, window)
+                .map(counts -> new RowSelection(server, table, window, counts, Filter.ALL, ""));
+    }
+
+    private static Future<Spans> count(Server server, Table table, Window window) {
+        Long start = window.start();
+        long seconds = !table.dataset().timeSeries()
+                ? 0
+                : start == null ? FULL_SCAN_SPAN_SECONDS : Math.max(1, (window.end() - start) / SPANS);
+        // Back from the end, so that the newest span is whole.
+        String span = seconds == 0 ? "0" : "intDiv(%d - %s, %d)".formatted(window.end() - 1, table.seconds(), seconds);
+        return server.rows(
+                        "SELECT " + span + ", count()" + from(table, window)
+                                + (seconds == 0 ? "" : " GROUP BY " + span),
+                        "the number of rows")
+                .map(rows -> new Spans(
+                        seconds,
+                        rows.valueStream()
+                                .map(row -> new Spans.Span(
+                                        window.end() - (row.path(0).asLong() + 1) * seconds,
+                                        row.path(1).asLong()))
+                                .toList()));
+    }
+
+    private static String from(Table table, Window window) {
+        Field time = table.dataset().timeField();
+        return " FROM " + Sql.name(table.dataset().name()) + " WHERE "
+                + new Where(table)
+                        .sql(
+                                time == null
+                                        ? Filter.ALL
+                                        : Filter.where(time, Domain.during(time, window.start(), window.end())));
+    }
+
+    @Override
+    public Source.Estimate estimate() {
+        return new Source.Estimate(
+                counts.all().size(),
+                counts.total(),
+                counts.total(),
+                filter.testsMoreThan(table.dataset().timeField()));
+    }
+
+    @Override
+    public Filter filter() {
+        return filter;
+    }
+
+    @Override
+    public Source.Selection narrowedTo(Filter wanted) {
+        Filter fitted = new Where(table).fit(wanted);
+        return new RowSelection(
+                server, table, window, counts.passing(fitted, table.dataset().timeField()), fitted, limit);
+    }
+
+    @Override
+    public long recordsFrom(long start) {
+        return counts.recordsIn(new Window(start, window.end()));
+    }
+
+    @Override
+    public Source.Selection sample() {
+        return new RowSelection(server, table, window, new Spans(0, List.of()), filter, " LIMIT " + SAMPLE_ROWS);
+    }
+
+    @Override
+    public String route() {
+        return "us over HTTP";
+    }
+
+    @Override
+    public Future<List<String>> transfer(RecordSink sink) {
+        Trace trace = server.errand.trace();
+        return server.download(
+                        "SELECT " + table.selectList() + where + limit,
+                        table,
+                        sink,
+                        records -> trace.received(table.dataset(), records, List.of()))
+                .compose(received -> !filter.passesAll() || received >= counts.total()
+                        ? Future.succeededFuture(List.of())
+                        : explainShortfall(received));
+    }
+
+    /** Merges and TTLs remove rows, and replicas lag. If neither can be why, rows are missing. */
+    private Future<List<String>> explainShortfall(long received) {
+        Window settled = new Window(null, Instant.now().getEpochSecond() - REPLICA_LAG_SECONDS);
+        return count(server, table, window).map(again -> {
+            String counted = server.name() + " counted " + counts.total() + " rows of '"
+                    + table.dataset().name() + "' in the window, and then sent " + received;
+            if (received < Math.min(counts.recordsIn(settled), again.recordsIn(settled))) {
+                throw new Failure(INCOMPLETE, counted + ", so the fetch was dropped. Try again.");
+            }
+            return received >= again.total() ? List.of() : List.of(counted + ". A replica may lack the newest.");
+        });
+    }
+}

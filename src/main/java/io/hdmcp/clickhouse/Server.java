@@ -1,0 +1,210 @@
+package io.hdmcp.clickhouse;
+
+import static io.hdmcp.failure.Code.BUSY;
+import static io.hdmcp.failure.Code.INCOMPLETE;
+import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.Code.TIMEOUT;
+import static io.hdmcp.failure.Code.UPSTREAM;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Code;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.source.Errand;
+import io.hdmcp.source.RecordSink;
+import io.hdmcp.upstream.Credentials;
+import io.hdmcp.upstream.StoreClient;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.LongConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** ClickHouse's HTTP interface, for one errand. Each statement names its query and caller, and is killed if it is abandoned. */
+final class Server {
+    private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+    private static final Duration KILL_PATIENCE = Duration.ofSeconds(10);
+    private static final AtomicLong STATEMENTS = new AtomicLong();
+
+    private static final Pattern ERROR =
+            Pattern.compile("Code: (\\d+)[.,] (?:e\\.displayText\\(\\) = )?(?:DB|Poco)::\\w*Exception: ([^\\r\\n]*)");
+    /** An unknown user, a wrong or missing password, an address that is not allowed, a quota, and missing rights. */
+    private static final Set<String> REFUSALS = Set.of("192", "193", "194", "195", "201", "291", "497", "516");
+
+    private static final String TOO_MANY_QUERIES = "202";
+
+    final Errand errand;
+    private final Vertx vertx;
+    private final StoreClient client;
+    private final Map<String, String> parameters;
+
+    /** {@code parameters} go with each statement: the database, and settings. */
+    Server(Vertx vertx, StoreClient client, Errand errand, Map<String, String> parameters) {
+        this.vertx = vertx;
+        this.client = client;
+        this.errand = errand;
+        this.parameters = parameters;
+    }
+
+    Server with(Map<String, String> settings) {
+        Map<String, String> all = new LinkedHashMap<>(parameters);
+        all.putAll(settings);
+        return new Server(vertx, client, errand, all);
+    }
+
+    String name() {
+        return client.name();
+    }
+
+    /** Each row as a list. {@code what} completes "answering for". */
+    Future<JsonNode> rows(String sql, String what) {
+        Runnable waited = errand.trace().waitFor(name() + " answering for " + what);
+        return run(
+                        sql + " FORMAT JSONCompact",
+                        (response, credentials) -> client.boundedBody(response)
+                                .compose(body -> vertx.executeBlocking(() -> rowsIn(body, credentials), false)))
+                .andThen(ended -> waited.run());
+    }
+
+    private JsonNode rowsIn(Buffer body, Credentials credentials) {
+        try {
+            JsonNode reply = Json.parse(body.getBytes());
+            if (reply.path("data").isArray() && !reply.has("exception")) {
+                return reply.get("data");
+            }
+        } catch (IOException cutShort) {
+            // Its error says why, if there is one.
+        }
+        throw errorIn(body.toString(UTF_8), credentials)
+                .map(said -> new Failure(UPSTREAM, name() + " failed: " + said + ". Try again, or tell its operator."))
+                .orElseGet(() -> client.nonsense("a reply that is not ClickHouse's"));
+    }
+
+    /** Gives the number of records. */
+    Future<Long> download(String sql, Table table, RecordSink sink, LongConsumer progress) {
+        Runnable waited = errand.trace().waitFor(name() + " finding the first rows");
+        return run(sql + " FORMAT Native", (response, credentials) -> {
+                    waited.run();
+                    if (!response.headers().contains(HttpHeaders.TRANSFER_ENCODING)
+                            && !response.headers().contains(HttpHeaders.CONTENT_LENGTH)) {
+                        throw client.nonsense(
+                                "a reply whose end could not be told from a cut. Any proxy on the way must use HTTP/1.1");
+                    }
+                    Download download = new Download(vertx, response, table, sink, progress);
+                    return download.run()
+                            .recover(cause -> Future.failedFuture(
+                                    cause instanceof Failure
+                                            ? cause
+                                            : new Failure(
+                                                    INCOMPLETE,
+                                                    name()
+                                                            + " stopped before it had sent every row, so the fetch was dropped: "
+                                                            + errorIn(download.tail(), credentials)
+                                                                    .orElseGet(() -> Failure.quote(
+                                                                            String.valueOf(cause.getMessage())))
+                                                            + ". Try again.")));
+                })
+                .andThen(ended -> waited.run());
+    }
+
+    private <T> Future<T> run(String sql, BiFunction<HttpClientResponse, Credentials, Future<T>> read) {
+        String id = errand.queryId() + ":" + STATEMENTS.incrementAndGet();
+        Buffer statement = Buffer.buffer(Sql.comment(errand.caller().identityJson()) + " " + sql);
+        return client.request(
+                        errand,
+                        HttpMethod.POST,
+                        path(Map.of("query_id", id)),
+                        (request, credentials) -> request.send(statement)
+                                .compose(response -> response.statusCode() == 200
+                                        ? Future.succeededFuture()
+                                                .compose(begun -> read.apply(response, credentials))
+                                                .onFailure(cause -> request.reset())
+                                        : client.boundedBody(response)
+                                                .compose(body ->
+                                                        Future.<T>failedFuture(refusal(response, body, credentials))))
+                                .onFailure(cause -> {
+                                    if (!(cause instanceof Refusal)) {
+                                        kill(id);
+                                    }
+                                }))
+                .recover(cause -> Future.failedFuture(client.unreachable(cause)));
+    }
+
+    private String path(Map<String, String> own) {
+        return Stream.concat(parameters.entrySet().stream(), own.entrySet().stream())
+                .map(parameter -> parameter.getKey() + "=" + StoreClient.encode(parameter.getValue()))
+                .collect(joining("&", "/?", ""));
+    }
+
+    /** A statement that is not writing rows does not notice that its connection has closed. */
+    private void kill(String id) {
+        Cancellation late = new Cancellation();
+        long timer = vertx.setTimer(
+                KILL_PATIENCE.toMillis(), over -> late.cancel(new Failure(TIMEOUT, "It did not answer.")));
+        client.request(
+                        errand.until(System.nanoTime(), late),
+                        HttpMethod.POST,
+                        "/",
+                        (request, credentials) -> request.send(
+                                        "KILL QUERY WHERE query_id = " + Sql.literal(id) + " ASYNC")
+                                .compose(
+                                        response -> client.boundedBody(response).map(response.statusCode())))
+                .andThen(ended -> vertx.cancelTimer(timer))
+                .onSuccess(status -> {
+                    if (status != 200) {
+                        LOG.atWarn()
+                                .addKeyValue("query_id", errand.queryId())
+                                .log(
+                                        "{} answered {} to KILL QUERY. Grant its user SELECT on system.processes.",
+                                        name(),
+                                        status);
+                    }
+                });
+    }
+
+    /** The server's own, after which nothing is left running. */
+    private static final class Refusal extends Failure {
+        Refusal(Code code, String message) {
+            super(code, message);
+        }
+    }
+
+    private Failure refusal(HttpClientResponse response, Buffer body, Credentials credentials) {
+        String text = body.toString(UTF_8);
+        Matcher error = ERROR.matcher(text);
+        String code = error.find() ? error.group(1) : "";
+        String said = name() + " answered " + response.statusCode() + " "
+                + errorIn(text, credentials).orElseGet(() -> Failure.quote(response.statusMessage())) + ". ";
+        if (REFUSALS.contains(code) || response.statusCode() == 401 || response.statusCode() == 403) {
+            return new Refusal(
+                    REFUSED, said + "Have the operator check its user and password_file, and that user's rights.");
+        }
+        return new Refusal(code.equals(TOO_MANY_QUERIES) ? BUSY : UPSTREAM, said + "Try again, or tell its operator.");
+    }
+
+    private static Optional<String> errorIn(String text, Credentials credentials) {
+        return ERROR.matcher(text)
+                .results()
+                .reduce((earlier, later) -> later)
+                .map(error -> Failure.quote(credentials.hideIn(error.group(2).replaceFirst(", e\\.what\\(\\).*", "")))
+                        + " (code " + error.group(1) + ")");
+    }
+}

@@ -1,0 +1,103 @@
+package io.hdmcp.clickhouse;
+
+import static io.hdmcp.failure.Code.UPSTREAM;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.SqlType;
+import io.hdmcp.source.Catalog;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads the listed tables' columns from the server. */
+record Tables(Catalog catalog, List<Table> all) {
+    private static final int FIRST_WITH_TABLE_COMMENTS = 22;
+
+    static Future<Tables> read(
+            Server server, Profile profile, List<ProxyConfig.Table> listed, List<String> addressColumns) {
+        String among = "database = currentDatabase() AND %s IN ("
+                + listed.stream()
+                        .map(table -> Sql.literal(table.name()).replace("%", "%%"))
+                        .collect(joining(", ")) + ")";
+        Future<JsonNode> comments = profile.majorVersion() < FIRST_WITH_TABLE_COMMENTS
+                ? Future.succeededFuture(Json.array())
+                : server.rows("SELECT name, comment FROM system.tables WHERE " + among.formatted("name"), "the schema");
+        Future<JsonNode> columns = server.rows(
+                "SELECT table, name, type, comment FROM system.columns WHERE default_kind != 'EPHEMERAL' AND "
+                        + among.formatted("table"),
+                "the schema");
+        return Future.all(comments, columns)
+                .map(both -> of(listed, comments.result(), columns.result(), addressColumns, profile));
+    }
+
+    private static Tables of(
+            List<ProxyConfig.Table> listed,
+            JsonNode comments,
+            JsonNode columns,
+            List<String> addressColumns,
+            Profile profile) {
+        List<Table> tables = new ArrayList<>();
+        Map<String, String> unusable = new LinkedHashMap<>();
+        Map<String, List<String>> notes = new HashMap<>();
+        List<String> warnings = new ArrayList<>(
+                profile.isLocked()
+                        ? List.of(
+                                "Our user has readonly=1, so query_qos sets no priority in ClickHouse. Give it readonly=2.")
+                        : List.of());
+        for (ProxyConfig.Table table : listed) {
+            try {
+                tables.add(Table.of(
+                        table,
+                        rowsOf(table, comments)
+                                .map(row -> row.path(1).asText())
+                                .findFirst()
+                                .orElse(""),
+                        rowsOf(table, columns)
+                                .map(row -> new Table.Declared(
+                                        row.path(1).asText(),
+                                        row.path(2).asText(),
+                                        row.path(3).asText()))
+                                .toList(),
+                        addressColumns,
+                        warnings::add,
+                        note -> notes.put(table.name(), List.of(note))));
+            } catch (Table.Unusable cause) {
+                unusable.put(table.name(), cause.why);
+            }
+        }
+        Set<String> addresses = tables.stream()
+                .flatMap(table -> table.dataset().fields().stream()
+                        .filter(field -> field.sqlType() == SqlType.ADDRESS)
+                        .map(field -> table.dataset().name() + "." + field.name()))
+                .collect(Collectors.toSet());
+        addressColumns.stream()
+                .filter(name -> !addresses.contains(name))
+                .forEach(name -> warnings.add("address_columns lists " + Failure.quote(name)
+                        + ", which is no UInt32, Int32, UInt128 or FixedString(16) column, so it is ignored."));
+        return new Tables(new Catalog(tables.stream().map(Table::dataset).toList(), unusable, warnings, notes), tables);
+    }
+
+    private static Stream<JsonNode> rowsOf(ProxyConfig.Table table, JsonNode rows) {
+        return rows.valueStream().filter(row -> row.path(0).asText().equals(table.name()));
+    }
+
+    Table of(Dataset dataset) {
+        return all.stream()
+                .filter(table -> table.dataset().equals(dataset))
+                .findFirst()
+                .orElseThrow(() -> new Failure(
+                        UPSTREAM,
+                        "The columns of " + Failure.quote(dataset.name()) + " have just changed. Try again."));
+    }
+}

@@ -1,0 +1,254 @@
+package io.hdmcp.clickhouse;
+
+import static java.util.Map.entry;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.testing.ClickHouseCluster;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.SseClient;
+import io.hdmcp.testing.ToolResult;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Against two real shards. The types that 18.16 lacks are in the referee's clickhouse.test.js. */
+class ClickHouseTest {
+    private static final long START = RunningService.START;
+    private static final String COUNT = "SELECT count(*) FROM flows";
+    private static final String FLOWS = "tables: {flows: {time_column: ts}}";
+    private static final String PUSHING = "HD_MCP_WHOLE_WINDOW_RECORDS=0";
+
+    @AutoClose
+    private static ClickHouseCluster cluster;
+
+    @BeforeAll
+    static void start() throws Exception {
+        cluster = new ClickHouseCluster().withTestData();
+        cluster.create("kinds", """
+                ts DateTime COMMENT 'When it began', day Date, i Int64, u UInt64, f Float32, d Decimal(18, 4), e Enum8('in' = 1, 'it\\'s' = 2),
+                `s.'\\`x` String, fixed FixedString(4), n Nullable(Int8), id UUID, list Array(UInt8), state AggregateFunction(sum, UInt8), I UInt8, twice UInt64 ALIAS u * 2""");
+        cluster.run(0, """
+                INSERT INTO kinds_part (ts, day, i, u, f, d, e, `s.'\\`x`, fixed, n, list) VALUES
+                (1767225600, '2026-01-01', -9223372036854775808, 18446744073709551615, 0.5, 99999999999999.9999, 'it\\'s', 'é\\\\\\'); DROP TABLE kinds --', 'ab', NULL, [1, 2]),
+                (1767225660, '2026-01-02', 1, 0, -1, -0.0001, 'in', '\\xff', 'abcd', -128, []), (1767225720, '2026-01-03', 2, 0, 0, 0, 'in', '\\xfe', '', 127, [])""");
+    }
+
+    private static RunningService serve(String keys, String... settings) throws Exception {
+        return RunningService.withProxyList(cluster.proxyList(keys), settings);
+    }
+
+    private static String as(String user) {
+        return "user: " + user + ", password_file: '" + cluster.folder.resolve("password") + "', ";
+    }
+
+    /** A view whose every row takes a while. */
+    private static void createSlow(ClickHouseCluster on, int shard, String name, String condition) throws Exception {
+        on.run(
+                shard,
+                "CREATE VIEW " + name + " AS SELECT toDateTime(" + START + ") AS ts, number AS n, " + condition
+                        + " AS work FROM numbers(3000000)");
+    }
+
+    @Test
+    void eachTypeComesExactlyOrAsTextOrIsNamedAsLeftOut() throws Exception {
+        try (RunningService service = serve("tables: {kinds: {time_column: ts}}")) {
+            service.client()
+                    .execute("SELECT * EXCLUDE (id) FROM kinds ORDER BY ts LIMIT 2")
+                    .hasRows("""
+                    [['2026-01-01T00:00:00Z', '2026-01-01T00:00:00Z', '-9223372036854775808', '18446744073709551615', 0.5, '99999999999999.9999', "it's", "é\\\\'); DROP TABLE kinds --", 'ab', null, '[1,2]', '18446744073709551614'],
+                     ['2026-01-01T00:01:00Z', '2026-01-02T00:00:00Z', 1, 0, -1.0, -0.0001, 'in', '\\\\xff', 'abcd', -128, '[]', 0]]""");
+            service.client()
+                    .execute("SELECT count(DISTINCT \"s.'`x\"), sum(d)::VARCHAR FROM kinds")
+                    .hasRows("[[3, '99999999999999.9998']]");
+            assertThat(service.client().describe("").text())
+                    .contains(
+                            "When it began",
+                            "DECIMAL(38,4)",
+                            "'kinds.state' is left out",
+                            "'kinds.I' is left out",
+                            "\"records\":3");
+        }
+    }
+
+    @Test
+    void aPushedFilterFindsWhatTheEngineFinds() throws Exception {
+        String tables = "tables: {kinds: {time_column: ts}}";
+        try (RunningService whole = serve(tables);
+                RunningService pushing = serve(tables, PUSHING)) {
+            Map<String, Integer> sent = Map.ofEntries(
+                    entry("\"s.'`x\" = 'é\\''); DROP TABLE kinds --'", 1),
+                    entry("\"s.'`x\" = '\\xff'", 3),
+                    entry("\"s.'`x\" <> ''", 3),
+                    entry("e IN ('it''s', 'nonesuch')", 1),
+                    entry("e <> 'in'", 1),
+                    entry("fixed = 'ab'", 1),
+                    entry("n IS NULL OR n < 0", 2),
+                    entry("n IS NOT NULL", 2),
+                    entry("u > 9223372036854775807", 1),
+                    entry("i IN (-9223372036854775808, 2, 7)", 2),
+                    entry("day > '2026-01-01 00:00:01'", 2),
+                    entry("day < '2500-01-01' AND day > '1900-01-01'", 3),
+                    entry("ts > '2026-01-01 00:00:59.5' AND i < 2", 1),
+                    entry("d < 0", 3),
+                    entry(
+                            "i IN ("
+                                    + IntStream.range(0, 14_000)
+                                            .mapToObj(n -> "" + (n * 2 + 1000_000))
+                                            .collect(joining(","))
+                                    + ", 1)",
+                            1));
+            for (Map.Entry<String, Integer> condition : sent.entrySet()) {
+                String sql = "SELECT list(i ORDER BY i) FROM kinds WHERE " + condition.getKey();
+                ToolResult pushed = pushing.client()
+                        .execute(sql)
+                        .hasRows(whole.client().execute(sql).value().get("rows").toString());
+                assertThat(pushed.value().at("/fetched/0/records").asInt())
+                        .as(Failure.quote(sql))
+                        .isEqualTo(condition.getValue());
+            }
+        }
+    }
+
+    @Test
+    void onlyListedTablesAndColumnsAreExposed() throws Exception {
+        try (RunningService service = serve(
+                "tables: {flows: {time_column: ts, columns: [bytes]}, hosts: {}, absent: {}, kinds: {time_column: day}}")) {
+            service.client().execute("SELECT count(*) FROM (DESCRIBE flows)").hasRows("[[2]]");
+            service.client()
+                    .execute("SELECT count(*) FROM hosts", "last_seconds: 1")
+                    .hasRows("[[7]]");
+            service.client().execute("FROM flows_part").failsWith("INVALID_SQL", "no dataset");
+            service.client().execute("FROM absent").failsWith("UPSTREAM", "no such table");
+            service.client().execute("FROM kinds").failsWith("UPSTREAM", "must be a DateTime");
+        }
+    }
+
+    @Test
+    void estimatesTheQuestionExplainAndTheDoctorWork() throws Exception {
+        try (RunningService service = RunningService.withProxyList(cluster.proxyList(), PUSHING);
+                SseClient stream = SseClient.answering(
+                        service.client().at(service.streamUrl() + "v1/query"), "{\"sql_query\": \"" + COUNT + "\"}")) {
+            stream.expect("accepted");
+            assertThat(stream.expect("full_scan").get("records").asInt()).isEqualTo(108);
+            JsonNode explained = service.client()
+                    .callAsync("explain_hd_query", COUNT + " WHERE src = '10.0.1.77'", "analyze: true")
+                    .get()
+                    .value()
+                    .at("/datasets/0");
+            assertThat(Stream.of("window_records", "pushed_filter", "records_returned")
+                            .map(key -> explained.get(key).asText()))
+                    .containsExactly("108", "src = '10.0.1.77'", "16");
+            assertThat(service.client().call("hd_doctor", "").text())
+                    .contains("came back to us over HTTP")
+                    .doesNotContain("\"fail\"");
+            assertThat(service.client()
+                            .execute(COUNT, "last_seconds: 5")
+                            .hasRows("[[0]]")
+                            .notes())
+                    .contains("runs from 2026-01-01T00:00:00Z to 2026-01-01T00:10:00Z");
+        }
+    }
+
+    @Test
+    void aProfileCannotShortenAnAnswer() throws Exception {
+        try (RunningService lax = serve(as("lax") + FLOWS);
+                RunningService locked = serve(as("locked") + FLOWS);
+                RunningService both = serve(as("lockedlax") + FLOWS);
+                RunningService wrong = serve("user: lax, " + FLOWS)) {
+            assertThat(lax.client().execute(COUNT).text())
+                    .matches("(UPSTREAM|INCOMPLETE): .*Limit for result exceeded.*");
+            locked.client().execute(COUNT).hasRows("[[108]]");
+            assertThat(locked.client().describe("").text()).contains("readonly=1");
+            both.client().execute(COUNT).failsWith("REFUSED", "skip_unavailable_shards=0");
+            wrong.client().execute(COUNT).failsWith("REFUSED", "password_file");
+        }
+    }
+
+    @Test
+    void aStatementNamesItsQueryAndCallerAndIsKilledOnCancel() throws Exception {
+        createSlow(cluster, 0, "slow", "sleep(0.5)");
+        String running =
+                "SELECT query_id, query, Settings.Names, Settings.Values FROM system.processes WHERE query LIKE '%FORMAT Native'";
+        try (RunningService service = serve(
+                "tables: {slow: {time_column: ts}}",
+                PUSHING,
+                "HD_MCP_AUTH=front-door",
+                "HD_MCP_TRUSTED_PROXIES=127.0.0.1")) {
+            McpClient client = service.client().with("X-Forwarded-User", "zoe */ x");
+            ToolResult submitted = client.callAsync(
+                            "submit_hd_query", "SELECT 'a secret' FROM slow WHERE work = 1", "query_qos: 200")
+                    .get();
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> !cluster.run(0, running).isEmpty());
+            assertThat(cluster.run(0, running))
+                    .startsWith(submitted.value().get("query_id").asText())
+                    .contains("\"user\":\"zoe ", "'priority'", "'56'", "'readonly'")
+                    .doesNotContain("secret");
+
+            client.call("cancel_hd_query", submitted.queryId());
+
+            await().until(() -> cluster.run(0, running).isEmpty());
+        }
+    }
+
+    @Test
+    void aFailureAfterSomeRowsIsNeverAShortAnswer() throws Exception {
+        createSlow(cluster, 0, "failing", "throwIf(number = 2000000)");
+        try (RunningService service = serve("tables: {failing: {time_column: ts}}")) {
+            McpClient session = service.session();
+            session.execute("SELECT count(*) FROM failing").failsWith("INCOMPLETE", "throwIf", "code 395");
+            session.followUp("SELECT count(*) FROM failing").failsWith("NO_FETCH");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"shard", "server", "query"})
+    void whatStopsInTheMiddleOfAFetchMakesItAnError(String stopped) throws Exception {
+        try (ClickHouseCluster own = new ClickHouseCluster()) {
+            for (int shard = 0; shard < 2; shard++) {
+                createSlow(own, shard, "part", "sleep(0.1)");
+            }
+            own.run(
+                    0,
+                    "CREATE TABLE slow (ts DateTime, n UInt64, work UInt8) ENGINE = Distributed(both, default, part)");
+            try (RunningService service =
+                    RunningService.withProxyList(own.proxyList("tables: {slow: {time_column: ts}}"), PUSHING)) {
+                McpClient client = service.client();
+                // With a filter, no count can show that rows are missing.
+                String id = client.callAsync("submit_hd_query", "SELECT count(*) FROM slow WHERE n > 5", "")
+                        .get()
+                        .queryId();
+                await().atMost(Duration.ofMinutes(1))
+                        .until(() -> client.call("hd_query_status", id)
+                                        .value()
+                                        .get("records")
+                                        .asLong()
+                                > 0);
+
+                if (stopped.equals("query")) {
+                    own.run(0, "KILL QUERY WHERE query LIKE '%FORMAT Native'");
+                } else {
+                    own.kill(stopped.equals("shard") ? 1 : 0);
+                }
+
+                assertThat(client.call("hd_query_status", id + ", wait_seconds: 45")
+                                .has("state: 'failed'")
+                                .value()
+                                .get("error")
+                                .asText())
+                        .startsWith("INCOMPLETE");
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package io.hdmcp.testing;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.schema.Address;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+
+/** Two real ClickHouse servers on loopback, as the shards of the cluster 'both'. Tests that make one are skipped where there is none to run. */
+public final class ClickHouseCluster implements AutoCloseable {
+    private static final Path SERVER = Path.of("/usr/sbin/clickhouse-server");
+    private static final String USERS = """
+            <yandex><quotas><default/></quotas>
+              <profiles><default/><locked><readonly>1</readonly></locked>
+                <lax><max_result_rows>10</max_result_rows><result_overflow_mode>break</result_overflow_mode><skip_unavailable_shards>1</skip_unavailable_shards></lax>
+                <lockedlax><skip_unavailable_shards>1</skip_unavailable_shards><readonly>1</readonly></lockedlax></profiles>
+              <users>%s</users></yandex>""";
+
+    public final Path folder = Files.createTempDirectory("hd-mcp-clickhouse-");
+    private final List<Process> servers = new ArrayList<>();
+    private final List<Integer> httpPorts = List.of(freePort(), freePort());
+
+    /** Each user but default has the password 'pass word', and the profile of its own name. */
+    public ClickHouseCluster() throws Exception {
+        if (!Files.exists(SERVER)) {
+            close();
+            assertThat(Boolean.getBoolean("clickhouse.required"))
+                    .as("clickhouse-server is missing")
+                    .isFalse();
+            Assumptions.abort("clickhouse-server is not installed");
+        }
+        List<Integer> nativePorts = List.of(freePort(), freePort());
+        Files.writeString(folder.resolve("password"), "pass word\n");
+        Files.writeString(
+                folder.resolve("users.xml"),
+                USERS.formatted(Stream.of("default", "locked", "lax", "lockedlax")
+                        .map(user ->
+                                "<%1$s><password>%2$s</password><networks><ip>127.0.0.1</ip></networks><profile>%1$s</profile><quota>default</quota></%1$s>"
+                                        .formatted(user, user.equals("default") ? "" : "pass word"))
+                        .collect(joining())));
+        for (int shard = 0; shard < 2; shard++) {
+            // A zone far from UTC, so that any use of the server's shows up.
+            Path config = Files.writeString(folder.resolve(shard + ".xml"), """
+                    <yandex><logger><level>error</level><console>1</console></logger><listen_host>127.0.0.1</listen_host>
+                      <http_port>%d</http_port><tcp_port>%d</tcp_port><path>%s/</path><users_config>users.xml</users_config>
+                      <mark_cache_size>100000000</mark_cache_size><timezone>Asia/Kolkata</timezone><query_log><flush_interval_milliseconds>100</flush_interval_milliseconds></query_log>
+                      <remote_servers><both>%s</both></remote_servers></yandex>""".formatted(
+                    httpPorts.get(shard),
+                    nativePorts.get(shard),
+                    folder.resolve("data" + shard),
+                    nativePorts.stream()
+                            .map("<shard><replica><host>127.0.0.1</host><port>%d</port></replica></shard>"::formatted)
+                            .collect(joining())));
+            servers.add(new ProcessBuilder(SERVER.toString(), "--config-file=" + config)
+                    .directory(folder.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(folder.resolve(shard + ".log").toFile())
+                    .start());
+        }
+        await().atMost(Duration.ofMinutes(1))
+                .ignoreExceptions()
+                .until(() -> run(0, "SELECT 1").equals(run(1, "SELECT 1")));
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return free.getLocalPort();
+        }
+    }
+
+    public String url() {
+        return "http://127.0.0.1:" + httpPorts.get(0);
+    }
+
+    public String run(int shard, String sql) throws Exception {
+        HttpResponse<String> reply = McpClient.send(HttpRequest.newBuilder(
+                        URI.create("http://127.0.0.1:" + httpPorts.get(shard) + "/?insert_distributed_sync=1"))
+                .POST(HttpRequest.BodyPublishers.ofString(sql)));
+        assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+        return reply.body().strip();
+    }
+
+    /** A Distributed table, over one named NAME_part on each shard. */
+    public void create(String name, String columns) throws Exception {
+        for (int shard = 0; shard < 2; shard++) {
+            run(shard, "CREATE TABLE " + name + "_part (" + columns + ") ENGINE = MergeTree ORDER BY ts");
+        }
+        run(
+                0,
+                "CREATE TABLE " + name + " (" + columns + ") ENGINE = Distributed(both, default, " + name
+                        + "_part, toUInt32(ts))");
+    }
+
+    /** flows.csv and hosts.csv, in the types that 18.16 has for them. */
+    public ClickHouseCluster withTestData() throws Exception {
+        create(
+                "flows",
+                "ts DateTime, src UInt32, dst UInt32, src_port UInt16, dst_port UInt16, protocol UInt8, tcp_flags UInt8, packets UInt32, bytes UInt32");
+        insert(
+                "flows",
+                (column, value) -> column == 1 || column == 2
+                        ? "" + Address.parse(value).orElseThrow().ipv4Number()
+                        : value);
+        create(
+                "hosts",
+                "ts DateTime, addr Nullable(FixedString(16)), name Nullable(String), up Nullable(UInt8), score Nullable(Float64), as_number Nullable(UInt32)");
+        insert("hosts", (column, value) -> switch (column) {
+            case 1 ->
+                "%032x".formatted(Address.parse(value).orElseThrow().number()).replaceAll("..", "\\\\x$0");
+            case 3 -> value.equals("true") ? "1" : "0";
+            default -> value;
+        });
+        return this;
+    }
+
+    private void insert(String table, BiFunction<Integer, String, String> convert) throws Exception {
+        String rows = Files.readAllLines(RunningService.flowsFile().resolveSibling(table + ".csv")).stream()
+                .skip(1)
+                .map(line -> line.split(",", -1))
+                .map(cells -> IntStream.range(0, cells.length)
+                        .mapToObj(i -> i == 0
+                                ? "" + Instant.parse(cells[0]).getEpochSecond()
+                                : cells[i].isEmpty() ? "\\N" : convert.apply(i, cells[i]))
+                        .collect(joining("\t", "", "\n")))
+                .collect(joining());
+        run(0, "INSERT INTO " + table + " FORMAT TabSeparated\n" + rows);
+    }
+
+    public String proxyList() {
+        return proxyList(
+                "address_columns: [flows.src, flows.dst, hosts.addr], tables: {flows: {time_column: ts}, hosts: {time_column: ts}}");
+    }
+
+    /** One Proxy, named ch, with these further keys. */
+    public String proxyList(String keys) {
+        return "proxies: {ch: {type: clickhouse, url: '" + url() + "', " + keys + "}}";
+    }
+
+    public void kill(int shard) throws InterruptedException {
+        servers.get(shard).destroyForcibly().waitFor();
+    }
+
+    @Override
+    public void close() throws Exception {
+        for (int shard = 0; shard < servers.size(); shard++) {
+            kill(shard);
+        }
+        try (Stream<Path> files = Files.walk(folder)) {
+            files.sorted(Comparator.reverseOrder())
+                    .forEach(file -> file.toFile().delete());
+        }
+    }
+}
