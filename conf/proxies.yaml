@@ -13,3 +13,9 @@ proxies:
   #   key_file: /run/secrets/hd-client.key
   #   full_scan: refuse
   #   allow_groups: [netops]
+
+  # warehouse:
+  #   type: clickhouse
+  #   url: http://clickhouse:8123
+  #   tables:
+  #     flows: {time_column: ts}

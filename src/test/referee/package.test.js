@@ -67,9 +67,13 @@ for (const jdk of [17, 25]) {
       t.after(() => client.close());
       await client.connect(new StreamableHTTPClientTransport(url));
       const rows = async (tool, input) => {
- const { isError, content, structuredContent } = await client.callTool({ name: tool, arguments: { proxy_name: "demo", ...input } });
- return isError ? content : structuredContent.rows; };
-assert.deepEqual(
+        const { isError, content, structuredContent } = await client.callTool({
+          name: tool,
+          arguments: { proxy_name: "demo", ...input },
+        });
+        return isError ? content : structuredContent.rows;
+      };
+      assert.deepEqual(
         await rows("execute_hd_query", {
           last_seconds: 300,
           sql_query: "SELECT count(*) > 1000 FROM flows",

@@ -98,6 +98,8 @@ record ColumnType(
                     case "IPv4" -> plain("UInt32", FieldType.IPV4, ITSELF, Constant.IPV4);
                     case "IPv6" -> plain("IPv6", FieldType.IPV6, ITSELF, Constant.IPV6);
                     case "String" -> plain("String", FieldType.TEXT, ITSELF, Constant.TEXT);
+                    case "Variant", "Dynamic" ->
+                        plain("String", FieldType.TEXT, "if(isNull(%s), NULL, toString(%s))", Constant.TEXT);
                     case "AggregateFunction", "Nothing" -> null;
                     // An enum as itself would refuse a name that it lacks.
                     default -> plain("String", FieldType.TEXT, "toString(%s)", Constant.TEXT);

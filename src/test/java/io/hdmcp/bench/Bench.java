@@ -4,7 +4,10 @@ import static io.hdmcp.bench.Rig.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.load.Report;
+import io.hdmcp.testing.ClickHouseCluster;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,6 +32,8 @@ public final class Bench {
         Map<String, Part> parts = new TreeMap<>(Map.of(
                 "follow-ups",
                 Bench::followUps,
+                "clickhouse",
+                Bench::clickHouse,
                 "fetch",
                 Bench::fetch,
                 "files",
@@ -65,12 +70,7 @@ public final class Bench {
             double[] millis = Rig.medianMillis(
                     3,
                     7,
-                    () -> {
-                        try (DuckDBConnection connection = rig.duckdb.duplicate()) {
-                            Records.insert(connection, memory, records);
-                            return rig.askBare(connection, "loaded", FIVE_MILLION);
-                        }
-                    },
+                    () -> insertAndAsk(memory, records),
                     () -> rig.fetch(service, "tcp", FIVE_MILLION),
                     () -> rig.fetch(service, "udp", FIVE_MILLION));
             row(
@@ -91,6 +91,51 @@ public final class Bench {
             row(
                     "the same over UDP, large frames, through a relay that loses 1%",
                     ofTcp.formatted(slower[1], millis[1], 100 * millis[1] / slower[1]));
+        }
+    }
+
+    private Void insertAndAsk(RootAllocator memory, ByteBuffer records) throws Exception {
+        try (DuckDBConnection connection = rig.duckdb.duplicate()) {
+            Records.insert(connection, memory, records);
+            return rig.askBare(connection, "loaded", FIVE_MILLION);
+        }
+    }
+
+    private void clickHouse() throws Exception {
+        try (ClickHouseCluster cluster = new ClickHouseCluster();
+                RootAllocator memory = new RootAllocator()) {
+            Path csv = rig.folder.resolve("rows.csv");
+            rig.sql.execute("COPY (SELECT * REPLACE (ts // 1000000 AS ts) FROM (" + Records.select(FIVE_MILLION)
+                    + ")) TO '" + csv + "' (HEADER false)");
+            cluster.run(
+                    0,
+                    "CREATE TABLE large (ts DateTime, src UInt32, dst UInt32, src_port UInt16, dst_port UInt16, protocol UInt8, tcp_flags UInt8, vlan UInt16, packets UInt32, bytes UInt32) ENGINE = MergeTree ORDER BY ts");
+            Child.output(
+                    "curl", "-sSf", "--data-binary", "@" + csv, cluster.url() + "/?query=INSERT+INTO+large+FORMAT+CSV");
+            cluster.run(0, "OPTIMIZE TABLE large");
+            Path list = Files.writeString(
+                    rig.folder.resolve("clickhouse.yaml"),
+                    cluster.proxyList("address_columns: [large.src, large.dst], tables: {large: {time_column: ts}}"));
+            ByteBuffer records = Records.pack(rig.sql, FIVE_MILLION);
+            try (Child service = rig.serve(list)) {
+                double[] millis = Rig.medianMillis(
+                        3,
+                        7,
+                        () -> rig.fetch(service, "ch", FIVE_MILLION),
+                        () -> Child.output(
+                                "curl",
+                                "-sSf",
+                                "-o",
+                                rig.folder + "/reply",
+                                "-d",
+                                "SELECT * FROM large FORMAT Native",
+                                cluster.url()),
+                        () -> insertAndAsk(memory, records));
+                row(
+                        "fetch and answer, 5 million rows from ClickHouse",
+                        "%.0f ms | %.0f + %.0f ms | %.2f times"
+                                .formatted(millis[0], millis[1], millis[2], millis[0] / (millis[1] + millis[2])));
+            }
         }
     }
 

@@ -83,10 +83,14 @@ final class Rig implements AutoCloseable {
                       udp-lossy: {url: '%2$s', return_transport: udp, max_frame_bytes: 65507}
                     """.formatted(local.url, lossy.url()));
         }
+        return serve(folder.resolve("proxies.yaml"));
+    }
+
+    Child serve(Path proxyList) throws IOException {
         return new Child(
                 folder,
                 0,
-                Map.of("PROXY_CONFIG_PATH", folder + "/proxies.yaml", "HD_MCP_MEMORY", MEMORY_MB + "MB"),
+                Map.of("PROXY_CONFIG_PATH", proxyList.toString(), "HD_MCP_MEMORY", MEMORY_MB + "MB"),
                 "-jar",
                 JAR,
                 "serve");

@@ -1,0 +1,143 @@
+// A current ClickHouse, for the types that Debian's server lacks. chdb is its engine without the HTTP server, so a few lines
+// here pass our statements and settings in, and its bytes out.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import chdb from "chdb";
+import { launcher, start } from "./servers.js";
+
+const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
+const engine = new chdb.Session(join(folder, "data"));
+[
+  "SET allow_suspicious_low_cardinality_types = 1",
+  "CREATE DATABASE net",
+  `CREATE TABLE net.flows (
+     ts DateTime64(3, 'Asia/Kolkata') COMMENT 'When it began', fine Nullable(DateTime64(9)), tenth DateTime64(1), day Date32, received DateTime('America/Lima'),
+     v4 IPv4, v6 IPv6, exporter LowCardinality(IPv6), hop Nullable(IPv6), name LowCardinality(Nullable(String)), country LowCardinality(FixedString(2)),
+     ok Bool, wide Int128, widest UInt256, price Nullable(Decimal(9, 2)), huge Decimal(50, 1), side Enum16('in' = 1, 'out' = 1000),
+     path Array(LowCardinality(String)), tags Map(String, UInt8), either Variant(UInt8, String), total SimpleAggregateFunction(sum, UInt64), input UInt8 EPHEMERAL 1
+   ) ENGINE = MergeTree ORDER BY ts COMMENT 'Made-up flows'`,
+  `INSERT INTO net.flows VALUES
+   ('2026-01-01 05:30:00.123', '2026-01-01 00:00:00.123456789', '1969-12-31 23:59:59.9', '1950-06-01', 1767225600, '10.0.0.1', '2001:db8::1', '::ffff:10.0.0.9', NULL, 'é', 'DE',
+    true, '-170141183460469231731687303715884105728', '340282366920938463463374607431768211456', -1.25, 1.5, 'out', ['a'], {'k': 1}, 7, 5),
+   ('2026-01-01 05:31:00', NULL, 0, '2299-12-31', 0, '255.255.255.255', '::ffff:10.0.0.1', '::1', 'fe80::1', NULL, '',
+    false, 1, 1, NULL, 0, 'in', [], {}, NULL, 6),
+   ('2026-01-01 05:32:00', '2026-01-01 00:00:01', 0, '2026-01-01', 0, '0.0.0.0', '2001:db9::', '::1', '::2', 'b', 'FR',
+    false, 2, 2, 0, 0, 'in', [], {}, 'x', 7)`,
+  "USE net",
+].forEach((sql) => engine.query(sql));
+
+let turn = Promise.resolve();
+const server = createServer(async (request, response) => {
+  const { searchParams } = new URL(request.url, "http://localhost");
+  const sql = searchParams.get("query") ?? Buffer.concat(await request.toArray()).toString();
+  const [, select, format = "TabSeparated"] = /^(.*?)(?: FORMAT (\w+))?$/s.exec(sql);
+  const settings = [...searchParams].filter(([name]) => !["query", "query_id", "database"].includes(name));
+  const statement =
+    settings.length === 0
+      ? select
+      : `${select} SETTINGS ${settings.map(([name, value]) => `${name} = '${value}'`).join(", ")}`;
+  turn = turn
+    .then(() => engine.queryAsync(statement, { format }))
+    .then(
+      (result) => response.end(result.bytes()),
+      (failed) => response.writeHead(500).end(failed.message),
+    );
+}).listen(0, "127.0.0.1");
+await once(server, "listening");
+after(() => {
+  server.close().closeAllConnections();
+  engine.close();
+  rmSync(folder, { recursive: true });
+});
+
+const PROXY_CONFIG_PATH = join(folder, "proxies.yaml");
+writeFileSync(
+  PROXY_CONFIG_PATH,
+  `proxies: {ch: {type: clickhouse, url: 'http://127.0.0.1:${server.address().port}', database: net, tables: {flows: {time_column: ts}}}}`,
+);
+const service = await start(launcher, ["serve"], { PROXY_CONFIG_PATH, HD_MCP_WHOLE_WINDOW_RECORDS: "0" });
+
+async function call(name, input = {}) {
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } });
+  const { result } = await (
+    await fetch(service, { method: "POST", headers: { "Content-Type": "application/json" }, body })
+  ).json();
+  return result.structuredContent ?? assert.fail(result.content[0].text);
+}
+
+test(`ClickHouse ${engine.query("SELECT version()").trim()} describes its table`, async () => {
+  const [flows] = (await call("describe_hd")).proxies[0].datasets;
+  assert.deepEqual(
+    [flows.description, flows.columns[0].description, flows.records, flows.start_time],
+    ["Made-up flows", "When it began", 3, 1767225600],
+  );
+  assert.doesNotMatch(JSON.stringify(await call("hd_doctor")), /"fail"/);
+});
+
+test("each type comes exactly, or as text", async () => {
+  const { columns, rows } = await call("execute_hd_query", {
+    sql_query: "FROM flows ORDER BY ts",
+    start_time: 1767225600,
+    end_time: 1767225720,
+  });
+  assert.deepEqual(
+    Object.fromEntries(columns.map(({ name, type }, i) => [name, [type, ...rows.map((row) => row[i])]])),
+    {
+      ts: ["TIMESTAMP", "2026-01-01T00:00:00.123Z", "2026-01-01T00:01:00Z"],
+      fine: ["TIMESTAMP_NS", "2026-01-01T00:00:00.123456789Z", null],
+      tenth: ["TIMESTAMP", "1969-12-31T23:59:59.900Z", "1970-01-01T00:00:00Z"],
+      day: ["TIMESTAMP", "1950-06-01T00:00:00Z", "2299-12-31T00:00:00Z"],
+      received: ["TIMESTAMP", "2026-01-01T00:00:00Z", "1970-01-01T00:00:00Z"],
+      v4: ["ADDRESS", "10.0.0.1", "255.255.255.255"],
+      v6: ["ADDRESS", "2001:db8::1", "10.0.0.1"],
+      exporter: ["ADDRESS", "10.0.0.9", "::1"],
+      hop: ["ADDRESS", null, "fe80::1"],
+      name: ["VARCHAR", "é", null],
+      country: ["VARCHAR", "DE", ""],
+      ok: ["BOOLEAN", true, false],
+      wide: ["HUGEINT", "-170141183460469231731687303715884105728", 1],
+      widest: ["BIGNUM", "340282366920938463463374607431768211456", 1],
+      price: ["DECIMAL(38,2)", -1.25, null],
+      huge: ["VARCHAR", "1.5", "0"],
+      side: ["VARCHAR", "out", "in"],
+      path: ["VARCHAR", "['a']", "[]"],
+      tags: ["VARCHAR", "{'k':1}", "{}"],
+      either: ["VARCHAR", "7", null],
+      total: ["HUGEINT", 5, 6],
+    },
+  );
+});
+
+for (const [condition, totals] of Object.entries({
+  "v4 <<= '10.0.0.0/8'": [5],
+  "v4 IN ('10.0.0.1', '255.255.255.255')": [5, 6],
+  "v6 <<= '2001:db8::/32'": [5],
+  "v6 <<= '10.0.0.0/8'": [6],
+  "v6 > '2001:db8::ff'": [7],
+  "exporter IN ('10.0.0.9', '::5')": [5],
+  "hop IS NULL OR hop = '::2'": [5, 7],
+  "name = 'é'": [5],
+  "name <> 'é'": [7],
+  "country = ''": [6],
+  "NOT ok": [6, 7],
+  "wide < 0 OR wide = 2": [5, 7],
+  "side = 'out'": [5],
+  "either IS NULL": [6],
+  "ts > '2026-01-01 00:00:00.1225' AND ts <= '2026-01-01 00:01:00'": [5, 6],
+  "fine = '2026-01-01 00:00:00.123456789'": [5],
+  "tenth < '1970-01-01'": [5],
+  "day < '1960-01-01' OR day > '2200-01-01'": [5, 6],
+  "received > '2000-01-01'": [5],
+})) {
+  test(`ClickHouse applies ${condition}`, async () => {
+    const { rows, fetched } = await call("execute_hd_query", {
+      sql_query: `SELECT total FROM flows WHERE ${condition} ORDER BY 1`,
+    });
+    assert.deepEqual([rows.flat(), fetched[0].records], [totals, totals.length]);
+  });
+}
