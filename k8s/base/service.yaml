@@ -49,7 +49,7 @@ spec:
             - {name: metrics, containerPort: 9090}
           resources:
             # HD_MCP_MEMORY, the heap, and 600 MB for the rest of the JVM and for records in transit.
-            requests: {cpu: "1", memory: 3584Mi}
+            requests: {cpu: "1", memory: 3584Mi, ephemeral-storage: 9Gi}
             limits: {cpu: "2", memory: 3584Mi}
           startupProbe:
             httpGet: {path: /healthz, port: mcp}

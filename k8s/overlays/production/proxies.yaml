@@ -3,4 +3,5 @@ proxies:
   prod:
     url: https://proxy.hd.svc:6986
     token_file: /run/secrets/stores/token
+    # ca_file: /run/secrets/stores/ca.pem
     full_scan: ask

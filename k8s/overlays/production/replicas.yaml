@@ -31,3 +31,18 @@ spec:
           secret: {secretName: hd-mcp-cluster, defaultMode: 0440}
         - name: stores
           secret: {secretName: hd-mcp-stores, defaultMode: 0440}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hd-explore
+spec:
+  replicas: 2
+  template:
+    spec:
+      # As long as the streams that it passes on.
+      terminationGracePeriodSeconds: 980
+      containers:
+        - name: hd-explore
+          env:
+            - {name: HD_MCP_DRAIN_TIMEOUT, value: 960s}

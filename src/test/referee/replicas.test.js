@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -60,11 +60,19 @@ after(async () => {
 });
 await eventually(() => fetch(`${door}/readyz`));
 
-// The sum takes a while, so that some query is always running.
+// The count takes a while, so that some query is always running. Each client has its own window, and so its own total.
 const total = "SELECT sum(bytes), ${n}, (SELECT count(*) FROM range(2000000) WHERE hash(range) = 1) FROM flows";
-const expect = { "/rows/0": [6028067692, "${n}", 0] };
-const fetchStep = { tool: "execute_hd_query", arguments: { sql_query: total }, expect, save: { id: "/fetch_id" } };
-const followUp = { tool: "execute_raw_sql_query", arguments: { sql_query: total, fetch_id: "${id}" }, expect };
+const fetchStep = {
+  tool: "execute_hd_query",
+  arguments: { sql_query: total, start_time: 1767225600, end_time: "2026-01-01T00:0${client}:59Z" },
+  expect: { "/rows/0/1": "${n}" },
+  save: { id: "/fetch_id", own: "/rows/0/0" },
+};
+const followUp = {
+  tool: "execute_raw_sql_query",
+  arguments: { sql_query: total, fetch_id: "${id}" },
+  expect: { "/rows/0": ["${own}", "${n}", 0] },
+};
 
 async function load(scenario) {
   const run = spawn(
@@ -76,6 +84,22 @@ async function load(scenario) {
     },
   );
   return JSON.parse((await run.stdout.toArray()).join(""));
+}
+
+async function call({ protocol, port }, name, input) {
+  const params = { name, arguments: { sql_query: "SELECT count(*) FROM flows", ...input } };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+  const signal = AbortSignal.timeout(30_000);
+  return (
+    await (
+      await fetch(`${protocol}//localhost:${port}/mcp`, {
+        method: "POST",
+        headers: { "Content-Type": "application/json" },
+        body,
+        signal,
+      })
+    ).json()
+  ).result;
 }
 
 const answered = () =>
@@ -105,16 +129,36 @@ test("a rolling restart loses no query", async () => {
   })().finally(() => (isRestarting = false));
   const before = answered();
   const reports = [];
-  while (isRestarting)
-    reports.push(await load({ transport: "stateless", clients: 6, duration: "20s", steps: [fetchStep] }));
+  while (isRestarting) {
+    const steps = [fetchStep, followUp];
+    // At a fixed rate, as a client whose session has gone would otherwise spin.
+    reports.push(
+      ...(await Promise.all([
+        load({ transport: "stateless", clients: 4, duration: "15s", steps }),
+        load({ transport: "session", clients: 6, rate: 12, duration: "15s", steps }),
+      ])),
+    );
+  }
   await restarts;
 
+  // What an owner held goes with it. Every query that one took is delivered.
   assert.deepEqual(
-    reports.flatMap((report) => Object.entries(report.errors)),
+    reports
+      .flatMap((report) => Object.entries(report.errors))
+      .filter(([code]) => !["NO_FETCH", "HTTP 404"].includes(code)),
     [],
   );
   const delivered = reports.reduce((sum, report) => sum + report.answered, 0);
   await eventually(() => assert.equal(answered() - before, delivered));
+});
+
+test("a replica that hangs holds up no other", async () => {
+  const { fetch_id } = (await call(replicas[1], "execute_hd_query")).structuredContent;
+  replicas[1].signal("SIGSTOP");
+  const { content } = await call(replicas[2], "execute_raw_sql_query", { fetch_id }).finally(() =>
+    replicas[1].signal("SIGCONT"),
+  );
+  assert.match(content[0].text, /^NO_FETCH/);
 });
 
 test("kill -9 gives errors, and no wrong answer", async () => {
@@ -136,27 +180,24 @@ test("kill -9 gives errors, and no wrong answer", async () => {
 });
 
 test("replicas that speak TLS know each other by their certificate", async () => {
-  makeCertificate(folder, "DNS:localhost");
-  setDefaultCACertificates([readFileSync(join(folder, "cert.pem"), "utf8")]);
-  const tls = { HD_MCP_TLS_CERT_FILE: join(folder, "cert.pem"), HD_MCP_TLS_KEY_FILE: join(folder, "key.pem") };
-  const pair = await Promise.all([await freePort(), await freePort()].map((port) => replica(port, "https", tls)));
-  const call = async ({ port }, name, input) => {
-    const body = JSON.stringify({
-      jsonrpc: "2.0",
-      id: 1,
-      method: "tools/call",
-      params: { name, arguments: { sql_query: "SELECT count(*) FROM flows", ...input } },
+  const other = mkdtempSync(join(folder, "other-"));
+  [folder, other].forEach((each) => makeCertificate(each, "DNS:localhost"));
+  setDefaultCACertificates([folder, other].map((each) => readFileSync(join(each, "cert.pem"), "utf8")));
+  const [first, second, renewed] = await Promise.all(
+    [folder, folder, other].map(async (each) =>
+      replica(await freePort(), "https", {
+        HD_MCP_TLS_CERT_FILE: join(each, "cert.pem"),
+        HD_MCP_TLS_KEY_FILE: join(each, "key.pem"),
+      }),
+    ),
+  );
+  const through = async (owner) =>
+    call(second, "execute_raw_sql_query", {
+      fetch_id: (await call(owner, "execute_hd_query")).structuredContent.fetch_id,
     });
-    return (
-      await (
-        await fetch(`https://localhost:${port}/mcp`, {
-          method: "POST",
-          headers: { "Content-Type": "application/json" },
-          body,
-        })
-      ).json()
-    ).result.structuredContent;
-  };
-  const { fetch_id } = await call(pair[0], "execute_hd_query");
-  assert.deepEqual((await call(pair[1], "execute_raw_sql_query", { fetch_id })).rows, [[108]]);
+  assert.match((await through(renewed)).content[0].text, /^NO_FETCH/);
+
+  copyFileSync(join(other, "cert.pem"), join(folder, "cert.pem"));
+  for (const owner of [renewed, first])
+    await eventually(async () => assert.deepEqual((await through(owner)).structuredContent.rows, [[108]]));
 });

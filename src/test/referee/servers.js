@@ -43,7 +43,8 @@ export function start(command, args, env = {}, options = {}) {
     createInterface({ input: server.stderr }).on("line", (line) => {
       log.push(line);
       const urls = line.includes("Ready. ") ? line.match(/https?:\/\/[\d.:]+/g).map((url) => new URL(url)) : [];
-      if (urls.length > 0) resolve(Object.assign(urls[0], { all: urls, log, stop }));
+      if (urls.length > 0)
+        resolve(Object.assign(urls[0], { all: urls, log, stop, signal: (name) => server.kill(name) }));
     });
   });
 }

@@ -34,7 +34,8 @@ public final class MetricsServer extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Router router = listener.router(vertx);
+        Router router = Router.router(vertx);
+        router.route().handler(listener.gate());
         router.get("/metrics")
                 .handler(context -> vertx.executeBlocking(() -> registry.scrape())
                         .onComplete(

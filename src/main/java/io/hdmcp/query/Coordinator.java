@@ -170,8 +170,9 @@ public final class Coordinator extends VerticleBase {
     private Future<Void> drain() {
         isDraining = true;
         Promise<Void> collected = Promise.promise();
+        long begunNanos = System.nanoTime();
         vertx.setPeriodic(1, DRAIN_CHECK_MILLIS, timer -> {
-            if (!history.hasResultToCollect(System.nanoTime() - COLLECTION.toNanos())) {
+            if (!history.hasResultToCollect(begunNanos, COLLECTION)) {
                 collected.tryComplete();
             }
         });
@@ -215,16 +216,27 @@ public final class Coordinator extends VerticleBase {
         Future<R> outcome = bar.isPresent()
                 ? Future.failedFuture(new Failure(REFUSED, bar.get()))
                 : admission.run(number, query, work);
-        return outcome.andThen(ended -> {
-            Failure failure = ended.failed() ? Failure.from(ended.cause()) : null;
-            history.end(entry, failure, kind == Kind.BACKGROUND ? (JsonNode) ended.result() : null);
-            Audit.record(query, kind, statement, failure, metrics);
-        });
+        // Its ports may have closed before the answer comes.
+        boolean mayAsk = !isDraining;
+        return outcome.recover(
+                        cause -> Future.failedFuture(
+                                mayAsk || !(cause instanceof FullScanQuestion)
+                                        ? cause
+                                        : new Failure(
+                                                BUSY,
+                                                "This replica is stopping, and cannot wait for a person to agree to a full scan. Give a window, or connect anew.")))
+                .andThen(ended -> {
+                    Failure failure = ended.failed() ? Failure.from(ended.cause()) : null;
+                    history.end(entry, failure, kind == Kind.BACKGROUND ? (JsonNode) ended.result() : null);
+                    Audit.record(query, kind, statement, failure, metrics);
+                });
     }
 
     private Future<ObjectNode> submit(Queries.Call<Requests.Submit> call) {
         if (isDraining) {
-            throw new Failure(BUSY, "This replica is stopping, and could not keep the result. Submit it again.");
+            throw new Failure(
+                    BUSY,
+                    "This replica is stopping, and could not keep the result. Use execute_hd_query, or submit it again after connecting anew.");
         }
         Requests.Execute request = call.body().query();
         Submission submission = new Submission();

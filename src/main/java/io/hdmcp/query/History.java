@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -71,8 +72,9 @@ final class History {
                 .forEach(results::drop);
     }
 
-    boolean hasResultToCollect(long endedSinceNanos) {
-        return oldestFirst.values().stream().anyMatch(query -> query.awaitsCollection(endedSinceNanos));
+    /** Each is given {@code patience}, from {@code sinceNanos} or from its end if that is later. */
+    boolean hasResultToCollect(long sinceNanos, Duration patience) {
+        return oldestFirst.values().stream().anyMatch(query -> query.awaitsCollection(sinceNanos, patience));
     }
 
     LoggedQuery begin(RunningQuery running, LoggedQuery.Kind kind, Statement statement) {

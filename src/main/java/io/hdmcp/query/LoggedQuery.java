@@ -81,8 +81,10 @@ final class LoggedQuery {
         List.copyOf(waiting).forEach(Promise::tryComplete);
     }
 
-    boolean awaitsCollection(long endedSinceNanos) {
-        return kind == Kind.BACKGROUND && !isCollected && (!ended || endedNanos - endedSinceNanos > 0);
+    boolean awaitsCollection(long sinceNanos, Duration patience) {
+        return kind == Kind.BACKGROUND
+                && !isCollected
+                && (!ended || System.nanoTime() - Math.max(sinceNanos, endedNanos) < patience.toNanos());
     }
 
     void cancel() {

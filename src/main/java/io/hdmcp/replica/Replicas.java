@@ -31,7 +31,7 @@ import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.net.TrustOptions;
 import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.httpproxy.Body;
@@ -64,7 +64,7 @@ public final class Replicas {
     public final Ids ids;
     private final Hops hops;
     private final HttpClientAgent http;
-    private final Duration patience;
+    private final Pulse pulse;
     private final Counter answered;
     private final Counter unanswered;
     private long warnedNanos = System.nanoTime() - WARNING_NANOS;
@@ -82,29 +82,27 @@ public final class Replicas {
         }
     }
 
+    /** Blocks. */
     public Replicas(Vertx vertx, Settings settings, Ids ids, Hops hops, Metrics metrics) {
         this.ids = ids;
         this.hops = hops;
         this.answered = metrics.hops("answered");
         this.unanswered = metrics.hops("gone");
-        // Past the longest that a tool may take.
-        this.patience = settings.limits().queryTimeout().plusMinutes(1);
         HttpClientOptions options = new HttpClientOptions()
                 .setConnectTimeout(SILENCE_SECONDS * 1000)
                 .setTcpKeepAlive(true)
                 .setTcpUserTimeout(2 * SILENCE_SECONDS * 1000);
         Settings.Tls tls = settings.http().tls();
         if (tls != null) {
-            // No certificate names a pod's address, so a replica is known by having ours.
             options.setVerifyHost(false)
-                    .setTrustOptions(
-                            new PemTrustOptions().addCertPath(tls.certificate().toString()));
+                    .setTrustOptions(TrustOptions.wrap(new OwnCertificates(vertx, tls.certificate())));
         }
         this.http = vertx.httpClientBuilder()
                 .with(options)
                 .with(new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS).setMaxWaitQueueSize(MAX_CONNECTIONS))
                 .withConnectHandler(Replicas::probeWhenIdle)
                 .build();
+        this.pulse = new Pulse(vertx, http);
     }
 
     private static void probeWhenIdle(HttpConnection connection) {
@@ -161,7 +159,6 @@ public final class Replicas {
         RequestOptions target = at(owner)
                 .setMethod(request.method())
                 .setURI(request.uri())
-                .setIdleTimeout(patience.toMillis())
                 .setHeaders(vouching(owner, caller, null, request).add(HttpHeaders.CONTENT_TYPE, "application/json"));
         return exchange(
                 owner,
@@ -207,11 +204,13 @@ public final class Replicas {
             Cancellation cancellation,
             Function<HttpClientRequest, Future<T>> send) {
         return cancellation.race(http.request(target)
-                .compose(request -> cancellation.during(
-                        Future.succeededFuture(request.exceptionHandler(reset -> {}))
-                                .compose(send)
-                                .onFailure(cause -> request.reset()),
-                        why -> request.reset()))
+                .compose(request -> {
+                    Future<T> answer = Future.succeededFuture(request.exceptionHandler(reset -> {}))
+                            .compose(send)
+                            .onFailure(cause -> request.reset());
+                    pulse.watch(owner.url(), answer, request::reset);
+                    return cancellation.during(answer, why -> request.reset());
+                })
                 .onSuccess(done -> answered.increment())
                 .recover(cause -> Future.failedFuture(cancellation.isCancelled() ? cause : translate(owner, cause))));
     }

@@ -65,6 +65,11 @@ class OperationTest {
             await().until(() -> status(service, "/readyz") == 503);
             assertThat(status(service, "/healthz")).isEqualTo(200);
             service.client().callAsync("submit_hd_query", COUNT, "").get().failsWith("BUSY", "stopping");
+            assertThat(service.client()
+                            .at(service.streamUrl() + "v1/query")
+                            .post("{\"sql_query\": \"" + COUNT + "\"}")
+                            .body())
+                    .contains("BUSY", "cannot wait for a person");
             service.client()
                     .at(service.streamUrl() + "v1/query/" + asking + "/answer")
                     .post("{\"proceed\": true}");

@@ -1,0 +1,49 @@
+package io.hdmcp.replica;
+
+import io.netty.channel.ConnectTimeoutException;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.RequestOptions;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeoutException;
+
+/** Tells an owner that is slow to answer from one that has hung, whose kernel still keeps its connections up. One event loop owns it. */
+final class Pulse {
+    private static final long EVERY_MILLIS = 2000;
+    private static final long PATIENCE_MILLIS = 4000;
+
+    private final Vertx vertx;
+    private final HttpClientAgent http;
+    /** One at a time for each owner, however many requests wait for it. */
+    private final Map<URI, Future<Boolean>> probes = new HashMap<>();
+
+    Pulse(Vertx vertx, HttpClientAgent http) {
+        this.vertx = vertx;
+        this.http = http;
+    }
+
+    /** Runs {@code giveUp} if the owner falls silent before {@code answer} is complete. */
+    void watch(URI owner, Future<?> answer, Runnable giveUp) {
+        long timer = vertx.setPeriodic(
+                EVERY_MILLIS,
+                tick -> probes.computeIfAbsent(owner, this::isSilent).onSuccess(silent -> {
+                    if (silent && !answer.isComplete()) {
+                        giveUp.run();
+                    }
+                }));
+        answer.onComplete(ended -> vertx.cancelTimer(timer));
+    }
+
+    /** One that refuses the connection is stopping, and will still finish what it has. */
+    private Future<Boolean> isSilent(URI owner) {
+        return http.request(
+                        new RequestOptions().setAbsoluteURI(owner + "/healthz").setIdleTimeout(PATIENCE_MILLIS))
+                .compose(request -> request.exceptionHandler(reset -> {}).send())
+                .map(false)
+                .otherwise(cause -> cause instanceof TimeoutException || cause instanceof ConnectTimeoutException)
+                .andThen(ended -> vertx.setTimer(EVERY_MILLIS, stale -> probes.remove(owner)));
+    }
+}
