@@ -36,11 +36,7 @@ const server = createServer(async (request, response) => {
   const { searchParams } = new URL(request.url, "http://localhost");
   const sql = searchParams.get("query") ?? Buffer.concat(await request.toArray()).toString();
   const [, select, format = "TabSeparated"] = /^(.*?)(?: FORMAT (\w+))?$/s.exec(sql);
-  const settings = [...searchParams].filter(([name]) => !["query", "query_id", "database"].includes(name));
-  const statement =
-    settings.length === 0
-      ? select
-      : `${select} SETTINGS ${settings.map(([name, value]) => `${name} = '${value}'`).join(", ")}`;
+  const statement = searchParams.has("readonly") ? `${select}, readonly = ${searchParams.get("readonly")}` : select;
   turn = turn
     .then(() => engine.queryAsync(statement, { format }))
     .then(

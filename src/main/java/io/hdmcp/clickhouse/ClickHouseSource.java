@@ -40,7 +40,8 @@ public final class ClickHouseSource implements Source {
                 vertx,
                 client,
                 errand,
-                settings.database() == null ? Map.of() : Map.of("database", settings.database()));
+                settings.database() == null ? Map.of() : Map.of("database", settings.database()),
+                "");
     }
 
     private <T> Future<T> visit(Errand errand, BiFunction<Server, Tables, Future<T>> work) {
@@ -88,7 +89,13 @@ public final class ClickHouseSource implements Source {
 
     @Override
     public Future<Selection> select(Errand errand, Dataset dataset, Window window) {
-        return visit(errand, (server, tables) -> RowSelection.of(server, tables.of(dataset), window));
+        return visit(errand, (server, tables) -> RowSelection.of(server, tables.of(dataset), window))
+                // Milliseconds would lie in no window, which must not pass for there being no rows.
+                .compose(selection -> selection.estimate().records() == 0
+                                && dataset.timeField() != null
+                                && !dataset.timeField().isTimestamp()
+                        ? extent(errand, dataset).map(selection)
+                        : Future.succeededFuture(selection));
     }
 
     @Override

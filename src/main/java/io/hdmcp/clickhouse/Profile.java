@@ -9,37 +9,27 @@ import io.vertx.core.Future;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
  * What the server lets our user set, and what has to be set. A profile can make ClickHouse stop early, or leave out a shard,
  * and call that success.
  *
- * @param settings to send with each statement
+ * @param settings to send with each statement, whatever their values here, as a shard has its own profile
  * @param isLocked whether the user may set nothing, so that there is no priority
  */
 record Profile(int majorVersion, Map<String, String> settings, boolean isLocked) {
-    private static final Map<String, String> NEEDED = Map.of(
-            "read_overflow_mode",
-            "throw",
-            "read_overflow_mode_leaf",
-            "throw",
-            "result_overflow_mode",
-            "throw",
-            "timeout_overflow_mode",
-            "throw",
-            "timeout_overflow_mode_leaf",
-            "throw",
-            "skip_unavailable_shards",
-            "0",
-            "limit",
-            "0",
-            "offset",
-            "0",
-            "use_query_cache",
-            "0",
-            "extremes",
-            "0");
+    private static final Map<String, String> NEEDED = Stream.concat(
+                    Stream.of("read", "result", "timeout", "group_by", "distinct", "set", "sort", "join", "transfer")
+                            .flatMap(what -> Stream.of(what + "_overflow_mode", what + "_overflow_mode_leaf"))
+                            .map(name -> Map.entry(name, "throw")),
+                    Stream.of("skip_unavailable_shards", "limit", "offset", "use_query_cache", "extremes")
+                            .map(name -> Map.entry(name, "0")))
+            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+
+    /** A block is held whole while it is read. */
+    private static final String BLOCK_ROWS = "16384";
 
     static Future<Profile> of(Server server) {
         String names = Stream.concat(Stream.of("readonly"), NEEDED.keySet().stream())
@@ -74,9 +64,9 @@ record Profile(int majorVersion, Map<String, String> settings, boolean isLocked)
 
     private static Profile of(Server server, int majorVersion, String readOnly, Map<String, String> values) {
         Map<String, String> settings = new TreeMap<>(NEEDED);
-        settings.entrySet()
-                .removeIf(needed -> needed.getValue().equals(values.getOrDefault(needed.getKey(), needed.getValue())));
+        settings.keySet().retainAll(values.keySet());
         if (readOnly.equals("1")) {
+            settings.entrySet().removeAll(values.entrySet());
             if (!settings.isEmpty()) {
                 throw new Failure(
                         REFUSED,
@@ -89,6 +79,7 @@ record Profile(int majorVersion, Map<String, String> settings, boolean isLocked)
         if (readOnly.equals("0")) {
             settings.put("readonly", "2");
         }
+        settings.put("max_block_size", BLOCK_ROWS);
         // There, 1 is the highest.
         settings.put("priority", Integer.toString(256 - server.errand.qos()));
         return new Profile(majorVersion, settings, false);

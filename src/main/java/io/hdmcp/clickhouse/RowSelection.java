@@ -44,11 +44,11 @@ final class RowSelection implements Source.Selection {
 
     /** Counts the window's rows, which reads the time column alone. */
     static Future<Source.Selection> of(Server server, Table table, Window window) {
-        return count(server, table, window)
+        return count(server, table, window, from(table, window))
                 .map(counts -> new RowSelection(server, table, window, counts, Filter.ALL, ""));
     }
 
-    private static Future<Spans> count(Server server, Table table, Window window) {
+    private static Future<Spans> count(Server server, Table table, Window window, String from) {
         Long start = window.start();
         long seconds = !table.dataset().timeSeries()
                 ? 0
@@ -56,8 +56,7 @@ final class RowSelection implements Source.Selection {
         // Back from the end, so that the newest span is whole.
         String span = seconds == 0 ? "0" : "intDiv(%d - %s, %d)".formatted(window.end() - 1, table.seconds(), seconds);
         return server.rows(
-                        "SELECT " + span + ", count()" + from(table, window)
-                                + (seconds == 0 ? "" : " GROUP BY " + span),
+                        "SELECT " + span + ", count()" + from + (seconds == 0 ? "" : " GROUP BY " + span),
                         "the number of rows")
                 .map(rows -> new Spans(
                         seconds,
@@ -122,17 +121,19 @@ final class RowSelection implements Source.Selection {
                         table,
                         sink,
                         records -> trace.received(table.dataset(), records, List.of()))
-                .compose(received -> !filter.passesAll() || received >= counts.total()
-                        ? Future.succeededFuture(List.of())
-                        : explainShortfall(received));
+                .compose(received ->
+                        received >= counts.total() ? Future.succeededFuture(List.of()) : checkShortfall(received));
     }
 
-    /** Merges and TTLs remove rows, and replicas lag. If neither can be why, rows are missing. */
-    private Future<List<String>> explainShortfall(long received) {
+    /**
+     * A statement that is killed can end as if it had finished, so fewer rows than the window had are counted again. A filter,
+     * a merge, a TTL or a replica's lag may be why; otherwise rows are missing.
+     */
+    private Future<List<String>> checkShortfall(long received) {
         Window settled = new Window(null, Instant.now().getEpochSecond() - REPLICA_LAG_SECONDS);
-        return count(server, table, window).map(again -> {
-            String counted = server.name() + " counted " + counts.total() + " rows of '"
-                    + table.dataset().name() + "' in the window, and then sent " + received;
+        return count(server, table, window, where).map(again -> {
+            String counted = server.name() + " counts " + again.total() + " rows of '"
+                    + table.dataset().name() + "' for this fetch, but sent " + received;
             if (received < Math.min(counts.recordsIn(settled), again.recordsIn(settled))) {
                 throw new Failure(INCOMPLETE, counted + ", so the fetch was dropped. Try again.");
             }

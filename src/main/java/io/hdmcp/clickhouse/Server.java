@@ -25,7 +25,9 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -55,19 +57,28 @@ final class Server {
     private final Vertx vertx;
     private final StoreClient client;
     private final Map<String, String> parameters;
+    private final String settingsClause;
 
-    /** {@code parameters} go with each statement: the database, and settings. */
-    Server(Vertx vertx, StoreClient client, Errand errand, Map<String, String> parameters) {
+    Server(Vertx vertx, StoreClient client, Errand errand, Map<String, String> parameters, String settingsClause) {
+        this.settingsClause = settingsClause;
         this.vertx = vertx;
         this.client = client;
         this.errand = errand;
         this.parameters = parameters;
     }
 
+    /** Twice over: only as parameters do they bind the result, and only in the statement do they override a shard's own. */
     Server with(Map<String, String> settings) {
         Map<String, String> all = new LinkedHashMap<>(parameters);
-        all.putAll(settings);
-        return new Server(vertx, client, errand, all);
+        List<String> inStatement = new ArrayList<>();
+        settings.forEach((name, value) -> {
+            all.put(name, value);
+            if (!name.equals("readonly")) {
+                inStatement.add(name + " = " + (value.matches("\\d+") ? value : Sql.literal(value)));
+            }
+        });
+        return new Server(
+                vertx, client, errand, all, inStatement.isEmpty() ? "" : " SETTINGS " + String.join(", ", inStatement));
     }
 
     String name() {
@@ -78,7 +89,7 @@ final class Server {
     Future<JsonNode> rows(String sql, String what) {
         Runnable waited = errand.trace().waitFor(name() + " answering for " + what);
         return run(
-                        sql + " FORMAT JSONCompact",
+                        sql + settingsClause + " FORMAT JSONCompact",
                         (response, credentials) -> client.boundedBody(response)
                                 .compose(body -> vertx.executeBlocking(() -> rowsIn(body, credentials), false)))
                 .andThen(ended -> waited.run());
@@ -101,7 +112,7 @@ final class Server {
     /** Gives the number of records. */
     Future<Long> download(String sql, Table table, RecordSink sink, LongConsumer progress) {
         Runnable waited = errand.trace().waitFor(name() + " finding the first rows");
-        return run(sql + " FORMAT Native", (response, credentials) -> {
+        return run(sql + settingsClause + " FORMAT Native", (response, credentials) -> {
                     waited.run();
                     if (!response.headers().contains(HttpHeaders.TRANSFER_ENCODING)
                             && !response.headers().contains(HttpHeaders.CONTENT_LENGTH)) {
@@ -111,8 +122,8 @@ final class Server {
                     Download download = new Download(vertx, response, table, sink, progress);
                     return download.run()
                             .recover(cause -> Future.failedFuture(
-                                    cause instanceof Failure
-                                            ? cause
+                                    cause instanceof Failure || cause instanceof Error
+                                            ? Failure.from(cause, errand.queryId())
                                             : new Failure(
                                                     INCOMPLETE,
                                                     name()
@@ -197,7 +208,11 @@ final class Server {
             return new Refusal(
                     REFUSED, said + "Have the operator check its user and password_file, and that user's rights.");
         }
-        return new Refusal(code.equals(TOO_MANY_QUERIES) ? BUSY : UPSTREAM, said + "Try again, or tell its operator.");
+        String message = said + "Try again, or tell its operator.";
+        // With no code, it may be a gateway's, and the statement may run on.
+        return code.isEmpty()
+                ? new Failure(UPSTREAM, message)
+                : new Refusal(code.equals(TOO_MANY_QUERIES) ? BUSY : UPSTREAM, message);
     }
 
     private static Optional<String> errorIn(String text, Credentials credentials) {

@@ -176,6 +176,17 @@ class ClickHouseTest {
     }
 
     @Test
+    void aViewIsNotCutShortAndMillisecondsAreNoEmptyAnswer() throws Exception {
+        cluster.run(0, "CREATE VIEW once AS SELECT DISTINCT number FROM numbers(100000)");
+        cluster.run(0, "CREATE VIEW millis AS SELECT toUInt64(1767225600000) AS ts");
+        try (RunningService service = serve(as("lax") + "tables: {once: {}, millis: {time_column: ts}}")) {
+            assertThat(service.client().execute("SELECT count(*) FROM once").text())
+                    .matches("(UPSTREAM|INCOMPLETE): .*DISTINCT.*");
+            service.client().execute("SELECT count(*) FROM millis").failsWith("UPSTREAM", "not in Unix seconds");
+        }
+    }
+
+    @Test
     void aStatementNamesItsQueryAndCallerAndIsKilledOnCancel() throws Exception {
         createSlow(cluster, 0, "slow", "sleep(0.5)");
         String running =
@@ -193,7 +204,7 @@ class ClickHouseTest {
                     .until(() -> !cluster.run(0, running).isEmpty());
             assertThat(cluster.run(0, running))
                     .startsWith(submitted.value().get("query_id").asText())
-                    .contains("\"user\":\"zoe ", "'priority'", "'56'", "'readonly'")
+                    .contains("\"user\":\"zoe ", "priority = 56", "'readonly'")
                     .doesNotContain("secret");
 
             client.call("cancel_hd_query", submitted.queryId());
@@ -225,7 +236,7 @@ class ClickHouseTest {
             try (RunningService service =
                     RunningService.withProxyList(own.proxyList("tables: {slow: {time_column: ts}}"), PUSHING)) {
                 McpClient client = service.client();
-                // With a filter, no count can show that rows are missing.
+                // With a filter, the window's count cannot show that rows are missing.
                 String id = client.callAsync("submit_hd_query", "SELECT count(*) FROM slow WHERE n > 5", "")
                         .get()
                         .queryId();

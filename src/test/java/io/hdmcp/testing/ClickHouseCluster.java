@@ -30,7 +30,7 @@ public final class ClickHouseCluster implements AutoCloseable {
     private static final String USERS = """
             <yandex><quotas><default/></quotas>
               <profiles><default/><locked><readonly>1</readonly></locked>
-                <lax><max_result_rows>10</max_result_rows><result_overflow_mode>break</result_overflow_mode><skip_unavailable_shards>1</skip_unavailable_shards></lax>
+                <lax><max_result_rows>50</max_result_rows><max_rows_in_distinct>10</max_rows_in_distinct><distinct_overflow_mode>break</distinct_overflow_mode><result_overflow_mode>break</result_overflow_mode><skip_unavailable_shards>1</skip_unavailable_shards></lax>
                 <lockedlax><skip_unavailable_shards>1</skip_unavailable_shards><readonly>1</readonly></lockedlax></profiles>
               <users>%s</users></yandex>""";
 

@@ -6,7 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,17 +45,54 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
                 .mapToLong(Header::named)
                 .max()
                 .orElse(0);
-        Header header = rows.stream()
-                .filter(row -> row.named() >= widest)
-                .findFirst()
-                .orElseGet(() -> split(head.get(0), null));
+        Header header = among(rows, widest).orElseGet(() -> split(head.get(0), null));
         if (!header.namesColumns()
+                || (header.cells.size() == 1 && header.cells.get(0).matches("\\S+\\.\\S+"))
                 || rows.stream()
                         .anyMatch(row -> header.cells.size() == 1 && row.cells.size() > 1 && !row.namesColumns())) {
             throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
                     + " is not a header. Add a line that names the columns, separated as the values are.");
         }
         return header;
+    }
+
+    /** The first that is so wide, unless that would take the rows of a table above it for a title. */
+    private static Optional<Header> among(List<Header> rows, long widest) {
+        int at = IntStream.range(0, rows.size())
+                .filter(i -> rows.get(i).named() >= widest)
+                .findFirst()
+                .orElse(-1);
+        if (at < 0) {
+            return Optional.empty();
+        }
+        // A title may have commas of its own.
+        if (at + 2 < rows.size()
+                && rows.get(at).hasWords()
+                && rows.get(at).named() > 1
+                && !rows.get(at + 1).hasWords()
+                && rows.get(at + 1).namesColumns()
+                && rows.get(at + 1).named() == widest
+                && rows.get(at + 2).hasValues()
+                && !rows.get(at + 2).cells.stream().anyMatch(String::isEmpty)
+                && rows.stream().skip(at + 2L).allMatch(Header::hasValues)) {
+            at++;
+        }
+        List<Header> above = rows.subList(0, at);
+        boolean isPlain = at + 1 < rows.size()
+                && (rows.get(at + 1).hasValues() || (at <= 2 && above.stream().allMatch(row -> row.named() == 1)));
+        boolean hasTable = above.stream()
+                .anyMatch(
+                        row -> row.named() > 1 && (isValue(row.cells.get(0)) || (row.named() > 2 && row.hasValues())));
+        boolean isAlone = at + 1 == rows.size() && at == 1 && above.get(0).hasWords();
+        return Optional.of((isPlain || isAlone) && !hasTable ? rows.get(at) : rows.get(0));
+    }
+
+    private boolean hasWords() {
+        return cells.stream().anyMatch(cell -> cell.contains(" "));
+    }
+
+    private boolean hasValues() {
+        return cells.stream().anyMatch(Header::isValue);
     }
 
     private static Header split(Format.Line line, @Nullable String below) {

@@ -51,7 +51,9 @@ final class JsonKeys {
     static final class Column {
         final String name;
         final List<Key> keys = new ArrayList<>();
-        boolean wasNumber;
+        /** Whether a value was a number or a boolean. A string stays one, as "1.10" is not "1.1". */
+        boolean wasBare;
+
         long lastRow = -1;
 
         @Nullable
@@ -156,7 +158,7 @@ final class JsonKeys {
         }
         column.lastRow = row;
         column.lastKey = key;
-        column.wasNumber |= value.isNumeric();
+        column.wasBare |= value.isNumeric() || value.isBoolean();
         key.wasValue = true;
     }
 

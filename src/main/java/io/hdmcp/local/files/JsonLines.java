@@ -9,12 +9,13 @@ import java.util.function.LongFunction;
 
 /** One JSON object a line, whose nested keys become columns: Suricata, Zeek, goflow2, pmacct. */
 record JsonLines(ReadOptions options) implements Format {
+    static final String NAME = "JSON lines";
     private static final byte[] HASH = {'#'};
     private static final byte[] SLASHES = {'/', '/'};
 
     @Override
     public String name() {
-        return "JSON lines";
+        return NAME;
     }
 
     @Override
@@ -51,7 +52,11 @@ record JsonLines(ReadOptions options) implements Format {
                                 : value);
             }
             cells.add(new Cell(
-                    column.name, "coalesce(" + String.join(", ", values) + ")", kinds, null, !column.wasNumber));
+                    column.name,
+                    "coalesce(" + String.join(", ", values) + ")",
+                    column.wasBare ? kinds : Kind.forStrings(options),
+                    null,
+                    !column.wasBare));
         }
         String from =
                 "(SELECT json, json_extract_string(json, [%s]) AS found FROM read_ndjson_objects(%s, compression = 'uncompressed', hive_partitioning = false))"

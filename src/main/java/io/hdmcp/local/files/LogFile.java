@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -70,6 +71,17 @@ record LogFile(
 
     long length() {
         return parts.isEmpty() ? 0 : parts.get(parts.size() - 1).to().offset();
+    }
+
+    Optional<String> note() {
+        boolean mayBeCut = !parts.isEmpty() && parts.get(parts.size() - 1).isOpen() && !format.equals(JsonLines.NAME);
+        return Optional.ofNullable(
+                rest != null
+                        ? rest.note()
+                        : mayBeCut
+                                ? "The last line of " + found.path().getFileName()
+                                        + " has no line break. It is counted, but if it is still being written, its last value may be cut."
+                                : null);
     }
 
     boolean isSettling() {

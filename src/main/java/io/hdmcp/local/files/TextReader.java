@@ -128,7 +128,7 @@ final class TextReader {
         }
         rest = new LogFile.Rest(
                 "Line " + line.number() + " of " + content.path().getFileName()
-                        + " has no line break yet, so it is taken as unfinished and left out.",
+                        + " has no line break yet, so it is left out until it has one.",
                 looksWhole && !isAppendedTo ? patience : null);
         return false;
     }

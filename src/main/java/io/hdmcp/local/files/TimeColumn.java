@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class TimeColumn {
     /** In lower case, without underscores or a unit. When a flow began comes before when it was collected. */
     private static final List<Pattern> USUAL_NAMES = Stream.of(
-                    "ts|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
+                    "ts|epoch|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
                     "timereceived|timestamparrival|stampinserted")
             .map(names -> Pattern.compile("(" + names + ")([mun]s|(milli|micro|nano)?seconds|utc)?"))
             .toList();

@@ -117,10 +117,7 @@ final class Union {
 
     private static List<String> notes(List<LogFile> files, Map<Path, Path> copies) {
         List<String> notes = Stream.concat(
-                        files.stream()
-                                .map(LogFile::rest)
-                                .filter(Objects::nonNull)
-                                .map(LogFile.Rest::note),
+                        files.stream().flatMap(file -> file.note().stream()),
                         copies.entrySet().stream()
                                 .map(copy -> copy.getKey().getFileName() + " is not counted, as "
                                         + copy.getValue().getFileName() + " has all its lines."))

@@ -165,6 +165,17 @@ class MeaningTest {
     }
 
     @Test
+    void noRowIsTakenForAHeaderOrATitleAndNoStringForANumber() throws Exception {
+        assertRows(
+                "host,owner,~web,ann,~db,bob,retired~mail,cy,~",
+                ReadOptions.DEFAULTS,
+                "[['db', 'bob', 'retired'], ['mail', 'cy', null], ['web', 'ann', null]]");
+        assertRows("url~/a~/b~/c;d=e~", ReadOptions.DEFAULTS, "[['/a'], ['/b'], ['/c;d=e']]");
+        assertRows("Asset list, exported Monday~ip,owner~10.0.0.1,ann~", ReadOptions.DEFAULTS, "[['10.0.0.1', 'ann']]");
+        assertRows("{\"v\": \"1.10\"}~{\"v\": \"1.1\"}~", ReadOptions.DEFAULTS, "[['1.1'], ['1.10']]");
+    }
+
+    @Test
     void aHeaderAloneIsAnEmptyDataset() throws Exception {
         assertRows("ts,n~", ReadOptions.DEFAULTS, "[]");
     }
@@ -213,6 +224,9 @@ class MeaningTest {
             ts,a~2026-01-01,"x~y"~~2026-01-01~2026-01-01,3~ | line 5: it has fewer values than the 2
             ts,a~2026-01-01,1,2~2026-01-01,1,2~             | line 2: it has more values than the 2
             host,owner~a,b~x,y,z~c,d~                       | line 3: it has more values
+            host,owner~a,b~c,d~x,y,z~p,q,r~                 | line 4: it has more values
+            ts,n~2026-01-01,1~ts,n,m~2026-01-01,1,2~        | line 3: it has more values
+            evil.test~bad.test~                             | is not a header
             ts,a~2026-01-01,"x"y~                           | line 2: a quote is out of place
             2026-01-01,10.0.0.1~2026-01-02,10.0.0.2~        | line 1: '2026-01-01,10.0.0.1' is not a header
             Report~2026-01-01,10.0.0.1~                     | is not a header
