@@ -60,9 +60,10 @@ class CrowdTest {
                                     ""))
                     .toList()
                     .forEach(sort -> assertThat(sort.join().text()).matches("(TOO_LARGE|BUSY): .*"));
-            // A file whose first block meets the limit stays open and empty, for the next spill, until the engine closes.
-await().untilAsserted(() -> assertThat(service.spillFolder())
- .isDirectoryNotContaining(file -> !file.toString().endsWith("_owner") && file.toFile().length() > 0));
+            // A file whose first block meets the limit stays open and empty until the engine closes.
+            await().untilAsserted(() -> assertThat(service.spillFolder())
+                    .isDirectoryNotContaining(file ->
+                            !file.toString().endsWith("_owner") && file.toFile().length() > 0));
             service.client().execute(COUNT).hasRows("[[108]]");
         }
     }
