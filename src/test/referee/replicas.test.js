@@ -6,7 +6,7 @@ import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { setDefaultCACertificates } from "node:tls";
 import { eventually, freePort, inProject, launcher, makeCertificate, start } from "./servers.js";
 
@@ -74,15 +74,16 @@ const followUp = {
   expect: { "/rows/0": ["${own}", "${n}", 0] },
 };
 
-async function load(scenario) {
+async function load(scenario, onProgress = () => {}) {
   const run = spawn(
     launcher,
     ["load", write(`${scenario.transport}.yaml`, JSON.stringify(scenario)), "--url", `${door}/mcp`, "--format", "json"],
     {
       env: { ...process.env, ...quick },
-      stdio: ["ignore", "pipe", "ignore"],
+      stdio: ["ignore", "pipe", "pipe"],
     },
   );
+  run.stderr.setEncoding("utf8").on("data", onProgress);
   return JSON.parse((await run.stdout.toArray()).join(""));
 }
 
@@ -162,11 +163,14 @@ test("a replica that hangs holds up no other", async () => {
 });
 
 test("kill -9 gives errors, and no wrong answer", async () => {
+  const underWay = new Set();
   const running = ["session", "stateless"].map((transport) =>
-    load({ transport, clients: 6, duration: "8s", setup: [fetchStep], steps: [followUp] }),
+    load(
+      { transport, clients: 9, duration: "10s", setup: [fetchStep], steps: [followUp] },
+      (progress) => /[1-9]\d* answered/.test(progress) && underWay.add(transport),
+    ),
   );
-  await eventually(() => assert.ok(replicas[0].log.filter((line) => line.includes('"follow_up"')).length > 10));
-  await sleep(2000);
+  await eventually(() => assert.equal(underWay.size, running.length));
   await replicas[0].stop("SIGKILL");
 
   const reports = await Promise.all(running);
