@@ -109,14 +109,15 @@ const moreAnswers = (from = answered()) => eventually(() => assert.ok(answered()
 
 test("any replica takes any request, in every transport", async () => {
   const transports = ["session", "sse", "stateless"];
-  for (const report of await Promise.all(
-    transports.map((transport) =>
-      load({ transport, clients: 3, duration: "3s", steps: [fetchStep, followUp, followUp] }),
-    ),
-  )) {
-    assert.deepEqual(report.errors, {});
-    assert.ok(report.answered > 3);
-  }
+  // A setup runs whole, however slow the machine is.
+  const setup = [fetchStep, followUp, followUp, followUp];
+  const clients = 3;
+  const reports = await Promise.all(
+    transports.map((transport) => load({ transport, clients, duration: "1s", setup, steps: [followUp] })),
+  );
+  reports.forEach((report) => assert.deepEqual(report.errors, {}));
+  const delivered = reports.reduce((sum, report) => sum + clients * setup.length + report.answered, 0);
+  await eventually(() => assert.equal(answered(), delivered));
 });
 
 test("a rolling restart loses no query", async () => {
