@@ -98,6 +98,30 @@ class OperationTest {
     }
 
     @Test
+    void aResultThatHasLongAwaitedCollectionStillHoldsUpAStop() throws Exception {
+        try (RunningService service = RunningService.withProxy(proxy);
+                LogLines log = new LogLines()) {
+            String id = service.client()
+                    .callAsync("submit_hd_query", COUNT, "")
+                    .get()
+                    .queryId();
+            await().until(() -> !log.audit().isEmpty());
+            // Longer than a stop waits for it.
+            Thread.sleep(10_500);
+            FutureTask<Void> drained = service.drain();
+            await().during(Duration.ofMillis(600)).until(() -> !drained.isDone());
+
+            assertThat(service.client()
+                            .call("hd_query_status", id)
+                            .value()
+                            .at("/result/rows/0/0")
+                            .asInt())
+                    .isEqualTo(120);
+            drained.get();
+        }
+    }
+
+    @Test
     void aQueryThatOutlastsTheStopIsToldSo() throws Exception {
         try (RunningService service =
                 RunningService.withProxy(proxy, "HD_MCP_DRAIN_TIMEOUT=100ms", "HD_MCP_METRICS_PORT=0")) {

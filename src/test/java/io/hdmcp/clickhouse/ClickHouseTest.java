@@ -1,17 +1,25 @@
 package io.hdmcp.clickhouse;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.HttpServer;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.testing.ClickHouseCluster;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.ToolResult;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -183,6 +191,53 @@ class ClickHouseTest {
             assertThat(service.client().execute("SELECT count(*) FROM once").text())
                     .matches("(UPSTREAM|INCOMPLETE): .*DISTINCT.*");
             service.client().execute("SELECT count(*) FROM millis").failsWith("UPSTREAM", "not in Unix seconds");
+        }
+    }
+
+    @Test
+    void norCanTheProfileOfAShard() throws Exception {
+        cluster.run(1, "CREATE VIEW far AS SELECT DISTINCT number FROM numbers(100000)");
+        cluster.run(0, "CREATE TABLE far (number UInt64) ENGINE = Distributed(lax, default, far)");
+        assertThat(Long.parseLong(cluster.run(0, "SELECT count() FROM far"))).isLessThan(100_000);
+        try (RunningService service = serve("tables: {far: {}}")) {
+            assertThat(service.client().execute("SELECT count(*) FROM far").text())
+                    .matches("(UPSTREAM|INCOMPLETE): .*DISTINCT.*");
+        }
+    }
+
+    @Test
+    void aStatementThatAGatewayGivesUpOnIsKilled() throws Exception {
+        createSlow(cluster, 0, "behind", "sleep(0.5)");
+        String running = "SELECT 1 FROM system.processes WHERE query LIKE '%behind%FORMAT Native'";
+        HttpServer gateway = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        HttpClient onward = HttpClient.newHttpClient();
+        gateway.createContext("/", exchange -> {
+            try (exchange) {
+                String statement = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+                var reply = onward.sendAsync(
+                        HttpRequest.newBuilder(URI.create(cluster.url() + exchange.getRequestURI()))
+                                .POST(HttpRequest.BodyPublishers.ofString(statement))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofByteArray());
+                if (statement.endsWith("FORMAT Native")) {
+                    await().until(() -> !cluster.run(0, running).isEmpty());
+                    exchange.sendResponseHeaders(504, -1);
+                } else {
+                    exchange.sendResponseHeaders(reply.join().statusCode(), 0);
+                    exchange.getResponseBody().write(reply.join().body());
+                }
+            }
+        });
+        gateway.start();
+        try (RunningService service =
+                RunningService.withProxyList(cluster.proxyList("tables: {behind: {time_column: ts}}")
+                        .replace(
+                                cluster.url(),
+                                "http://127.0.0.1:" + gateway.getAddress().getPort()))) {
+            service.client().execute("SELECT count(*) FROM behind").failsWith("UPSTREAM", "504");
+            await().until(() -> cluster.run(0, running).isEmpty());
+        } finally {
+            gateway.stop(0);
         }
     }
 

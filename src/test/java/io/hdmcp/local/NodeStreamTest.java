@@ -15,6 +15,8 @@ import io.hdmcp.schema.Layout;
 import io.hdmcp.testing.Frames;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -65,20 +67,7 @@ class NodeStreamTest {
                           less_match: '00', groups: [{type: 'equality', signed: 0, starting_index: 0, ending_index: 1}]}]"""), 1);
 
         try (ServerSocket dataReturn = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            Store store = Store.of(new DyingDisk());
-            Select select = new Select(
-                    store,
-                    store.latest(),
-                    store.latest().snapshot().batches(0, 0).toList(),
-                    List.of(),
-                    keepsNone,
-                    Address.of(dataReturn.getInetAddress()),
-                    dataReturn.getLocalPort(),
-                    Transport.TCP,
-                    7,
-                    TOKEN,
-                    RECORDS_PER_READ);
-            new Thread(new NodeStream(select, 0, select.batches())).start();
+            startNode(keepsNone, Transport.TCP, dataReturn.getLocalPort(), RECORDS_PER_READ);
             Frames expected = new Frames(7, TOKEN, 0);
             try (Socket node = dataReturn.accept()) {
                 assertThat(node.getInputStream().readNBytes(48)).isEqualTo(expected.heartbeat());
@@ -86,5 +75,39 @@ class NodeStreamTest {
                         .isEqualTo(expected.frame(Frames.ERROR, 0, 0, "read failed".getBytes(UTF_8)));
             }
         }
+    }
+
+    @Test
+    void aNodeGivesUpOnAClientThatNeverAnswers() throws Exception {
+        try (DatagramSocket silent = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+            Thread node = startNode(RecordFilter.parse(json("[]"), 1), Transport.UDP, silent.getLocalPort(), 1000);
+            DatagramPacket first = new DatagramPacket(new byte[2000], 2000);
+            silent.setSoTimeout(60_000);
+            do {
+                silent.receive(first);
+            } while (first.getLength() == 48);
+
+            assertThat(first.getLength()).isEqualTo(48 + 1000);
+            await().atMost(Duration.ofMinutes(1)).until(() -> !node.isAlive());
+        }
+    }
+
+    private static Thread startNode(RecordFilter filter, Transport transport, int port, int payloadBytes) {
+        Store store = Store.of(new DyingDisk());
+        Select select = new Select(
+                store,
+                store.latest(),
+                store.latest().snapshot().batches(0, 0).toList(),
+                List.of(),
+                filter,
+                Address.of(InetAddress.getLoopbackAddress()),
+                port,
+                transport,
+                7,
+                TOKEN,
+                payloadBytes);
+        Thread node = new Thread(new NodeStream(select, 0, select.batches()));
+        node.start();
+        return node;
     }
 }

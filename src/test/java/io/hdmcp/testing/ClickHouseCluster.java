@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
-/** Two real ClickHouse servers on loopback, as the shards of the cluster 'both'. Tests that make one are skipped where there is none to run. */
+/** Two real ClickHouse servers on loopback, as the shards of the cluster 'both'. The cluster 'lax' is the second alone, as that user. Tests that make one are skipped where there is none to run. */
 public final class ClickHouseCluster implements AutoCloseable {
     private static final Path SERVER = Path.of("/usr/sbin/clickhouse-server");
     private static final String USERS = """
@@ -62,13 +62,14 @@ public final class ClickHouseCluster implements AutoCloseable {
                     <yandex><logger><level>error</level><console>1</console></logger><listen_host>127.0.0.1</listen_host>
                       <http_port>%d</http_port><tcp_port>%d</tcp_port><path>%s/</path><users_config>users.xml</users_config>
                       <mark_cache_size>100000000</mark_cache_size><timezone>Asia/Kolkata</timezone><query_log><flush_interval_milliseconds>100</flush_interval_milliseconds></query_log>
-                      <remote_servers><both>%s</both></remote_servers></yandex>""".formatted(
+                      <remote_servers><both>%s</both><lax><shard><replica><host>127.0.0.1</host><port>%d</port><user>lax</user><password>pass word</password></replica></shard></lax></remote_servers></yandex>""".formatted(
                     httpPorts.get(shard),
                     nativePorts.get(shard),
                     folder.resolve("data" + shard),
                     nativePorts.stream()
                             .map("<shard><replica><host>127.0.0.1</host><port>%d</port></replica></shard>"::formatted)
-                            .collect(joining())));
+                            .collect(joining()),
+                    nativePorts.get(1)));
             servers.add(new ProcessBuilder(SERVER.toString(), "--config-file=" + config)
                     .directory(folder.toFile())
                     .redirectErrorStream(true)
