@@ -54,7 +54,7 @@ final class DataOptions {
     @Option(
             names = "--time-column",
             paramLabel = "[NAME=]COLUMN",
-            description = "The time column, or 'none', of dataset NAME or of all.")
+            description = "The time column, DATE+CLOCK for two, or 'none', of dataset NAME or of all.")
     private List<String> timeColumns = new ArrayList<>();
 
     @Option(
@@ -62,6 +62,12 @@ final class DataOptions {
             paramLabel = "[NAME=]ZONE",
             description = "The zone of times written without one, such as Europe/Berlin. Default: UTC.")
     private List<String> timeZones = new ArrayList<>();
+
+    @Option(
+            names = "--repeated-hour",
+            paramLabel = "[NAME=]first|second",
+            description = "How to read a time in the hour that the zone's clocks go through twice.")
+    private List<String> repeatedHours = new ArrayList<>();
 
     @Option(
             names = "--date-order",
@@ -84,6 +90,8 @@ final class DataOptions {
                 timeColumns,
                 "--time-zone",
                 timeZones,
+                "--repeated-hour",
+                repeatedHours,
                 "--date-order",
                 dateOrders,
                 "--decimal-mark",
@@ -162,6 +170,10 @@ final class DataOptions {
         return new ReadOptions(
                 valuesOf(timeColumns, dataset).findFirst().orElse(null),
                 valuesOf(timeZones, dataset).findFirst().map(DataOptions::zone).orElse(ZoneOffset.UTC),
+                choice(
+                        "--repeated-hour",
+                        valuesOf(repeatedHours, dataset),
+                        Map.of("first", ReadOptions.RepeatedHour.FIRST, "second", ReadOptions.RepeatedHour.SECOND)),
                 choice(
                         "--date-order",
                         valuesOf(dateOrders, dataset),

@@ -1,6 +1,7 @@
 package io.hdmcp.local.files;
 
 import io.hdmcp.schema.FieldType;
+import io.hdmcp.schema.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,9 @@ record Cell(
 
     /** It must hold times, however they are written. */
     Cell asTime(ReadOptions options) {
+        if (isTime()) {
+            return this;
+        }
         List<Kind> times =
                 kinds.get(0).type == FieldType.TIMESTAMP ? kinds.subList(0, kinds.size() - 1) : Kind.times(options);
         return new Cell(name, text, times, kinds.get(0).type == FieldType.TIMESTAMP ? typed : null, false);
@@ -38,5 +42,10 @@ record Cell(
 
     boolean isTime() {
         return !kinds.contains(Kind.TEXT);
+    }
+
+    /** {@code written} is as the user or the file writes it. */
+    boolean isNamed(String written) {
+        return Names.key(name).equals(Names.key(DataPath.identifier(written)));
     }
 }

@@ -30,7 +30,9 @@ interface Format {
                 .anyMatch(line -> line.matches("(?s)\\{.*|\\[\\s*(\\{.*)?"))) {
             return Optional.of(new JsonLines(options));
         }
-        return Zeek.begins(first) ? Zeek.of(head) : Optional.of(new Delimited(Header.in(path, head), options));
+        return Zeek.begins(first)
+                ? Zeek.of(head)
+                : Optional.of(new Delimited(Header.in(path, head, options.textColumns()), options));
     }
 
     String name();

@@ -2,11 +2,13 @@ package io.hdmcp.local.files;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Names;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +24,13 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
 
     private static final Pattern NUMBER_OR_TIME = Pattern.compile("[-+]?\\d[\\d.,:/TZ +-]*");
 
+    private static final Pattern USUAL_NAME = Pattern.compile(
+            "(?i)(.*_)?(ts|time|date|id|ip|mac|addr|address|prefix|cidr|subnet|network|port|proto|protocol|service"
+                    + "|(host|user|file)?name|host|device|asset|domain|fqdn|url|uri|path|user|owner|email|indicator|ioc|hash|md5|sha1|sha256|ja[34]|cve"
+                    + "|country|site|location|key|value|type|category|label|tag|code|status|description|comment|timestamp)(e?s)?");
+
     /** A title, a comment or a key and its value has fewer cells than the header below it. */
-    static Header in(Path path, List<Format.Line> head) {
+    static Header in(Path path, List<Format.Line> head, Set<String> textColumns) {
         List<Header> rows = new ArrayList<>();
         List<Header> likely = new ArrayList<>();
         for (int i = 0; i < head.size(); i++) {
@@ -53,7 +60,25 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
             throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
                     + " is not a header. Add a line that names the columns, separated as the values are.");
         }
+        if (!header.standsOut(head, textColumns)) {
+            throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
+                    + " could be a header or a row. Add a line that names the columns or, if this is one, pass --text-column "
+                    + header.names().get(header.cells.get(0).isEmpty() ? 1 : 0) + ".");
+        }
         return header;
+    }
+
+    /** Above rows of words alone, only a name that we know or the user gives shows that this is not the first of them. */
+    private boolean standsOut(List<Format.Line> head, Set<String> textColumns) {
+        List<Header> below = head.stream()
+                .filter(row -> row.number() > line.number()
+                        && !row.text().startsWith("#")
+                        && !row.text().equals(line.text()))
+                .map(row -> new Header(row, delimiter, cells(row.text(), delimiter)))
+                .toList();
+        return 2 * below.stream().filter(Header::hasValues).count() >= below.size()
+                || names().stream()
+                        .anyMatch(name -> USUAL_NAME.matcher(name).matches() || textColumns.contains(Names.key(name)));
     }
 
     /** The first that is so wide, unless that would take the rows of a table above it for a title. */

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.LongFunction;
 
 /** One JSON object a line, whose nested keys become columns: Suricata, Zeek, goflow2, pmacct. */
@@ -36,8 +35,7 @@ record JsonLines(ReadOptions options) implements Format {
     /** Each value is taken as text. DuckDB's own typing would round a large integer in a column that has a decimal. */
     @Override
     public Piece piece(Path records, long rows, LongFunction<String> places) throws IOException {
-        List<Kind> kinds =
-                Kind.forText(new ReadOptions(null, options.zone(), options.dateOrder(), null, Set.of()), false);
+        List<Kind> kinds = Kind.forText(options.withoutDecimalMark(), false);
         List<String> pointers = new ArrayList<>();
         List<Cell> cells = new ArrayList<>();
         for (JsonKeys.Column column : JsonKeys.in(records, places)) {

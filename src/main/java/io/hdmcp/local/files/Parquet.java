@@ -78,7 +78,8 @@ final class Parquet {
             case "FLOAT" -> new Cell(name, text, Kind.DECIMALS);
             case "DOUBLE" ->
                 new Cell(name, text, Kind.DECIMALS, "CASE WHEN NOT isnan(%1$s) THEN %1$s END".formatted(value), false);
-            case "TIMESTAMP", "DATE" ->
+            case "DATE" -> new Cell(name, text, List.of(Kind.TIME, Kind.TEXT));
+            case "TIMESTAMP" ->
                 new Cell(
                         name,
                         text,

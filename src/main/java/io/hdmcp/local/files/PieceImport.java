@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -48,18 +49,20 @@ final class PieceImport {
         this.known = known;
         this.times = new TimeText(options);
         this.piece = piece;
-        checkNames();
-        Optional<Cell> time = TimeColumn.byName(piece, dataset, options.timeColumn());
-        this.cells = piece.cells().stream()
+        Optional<Cell> joined = DateAndClock.joined(piece.cells(), options);
+        List<Cell> all = Stream.concat(piece.cells().stream(), joined.stream()).toList();
+        checkNames(all);
+        Optional<Cell> time = joined.or(() -> TimeColumn.byName(piece, dataset, options.timeColumn()));
+        this.cells = all.stream()
                 .map(cell -> time.equals(Optional.of(cell))
                         ? cell.asTime(options)
                         : options.textColumns().contains(Names.key(cell.name())) ? cell.asText() : cell)
                 .toList();
     }
 
-    private void checkNames() {
+    private void checkNames(List<Cell> all) {
         Set<String> taken = new HashSet<>();
-        for (Cell cell : piece.cells()) {
+        for (Cell cell : all) {
             if (!taken.add(Names.key(cell.name()))) {
                 throw problem(0, ": two columns would both be named " + Failure.quote(cell.name()) + ". Rename one.");
             }
@@ -126,18 +129,33 @@ final class PieceImport {
     private Values type(Cell cell, Texts texts, long firstRow) {
         while (true) {
             Values values = new Values(known.of(cell.name(), cell.kinds()), texts);
-            int row = values.read(0, times, cell.isTime());
+            int row = read(values, 0, cell, firstRow);
             if (row == texts.rows()) {
                 return values;
             }
             Kinds.Finding misfit =
                     new Kinds.Finding(values.kind, piece.places().apply(firstRow + row), texts.text(row));
             Kind next = cell.kinds().stream()
-                    .filter(kind -> kind.compareTo(values.kind) > 0
-                            && new Values(kind, texts).read(row, times, cell.isTime()) > row)
+                    .filter(kind ->
+                            kind.compareTo(values.kind) > 0 && read(new Values(kind, texts), row, cell, firstRow) > row)
                     .findFirst()
                     .orElseThrow(() -> TimeColumn.unreadable(cell.name(), misfit));
             known.moveOn(cell, new Kinds.Finding(next, misfit.place(), misfit.value()));
+        }
+    }
+
+    private int read(Values values, int from, Cell cell, long firstRow) {
+        try {
+            return values.read(from, times, cell.isTime());
+        } catch (TimeText.Repeated unsure) {
+            throw new Kinds.Finding(
+                            values.kind,
+                            piece.places().apply(firstRow + values.lastRead),
+                            values.texts().text(values.lastRead))
+                    .problem(
+                            cell.name(),
+                            "which clocks in " + options.zone()
+                                    + " showed twice. Pass --repeated-hour first or --repeated-hour second.");
         }
     }
 
@@ -151,6 +169,10 @@ final class PieceImport {
                                 cells,
                                 piece.places().apply(firstRow),
                                 cell -> values.get(cells.indexOf(cell)).kind.type == FieldType.TIMESTAMP));
+        if (time.isPresent() && options.timeColumn() == null) {
+            DateAndClock.check(
+                    cells, values, cells.indexOf(time.get()), piece.places().apply(firstRow));
+        }
         return new Packer(dataset, cells, values, row -> piece.places().apply(firstRow + row))
                 .into(cache, time.map(cells::indexOf).orElse(Packer.NO_TIME));
     }

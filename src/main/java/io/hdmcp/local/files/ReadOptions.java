@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 public record ReadOptions(
         @Nullable String timeColumn,
         ZoneId zone,
+        @Nullable RepeatedHour repeatedHour,
         @Nullable DateOrder dateOrder,
         @Nullable Character decimalMark,
         Set<String> textColumns) {
-    public static final ReadOptions DEFAULTS = new ReadOptions(null, ZoneOffset.UTC, null, null, Set.of());
+    public static final ReadOptions DEFAULTS = new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of());
 
     /** For a list whose dates, such as when an indicator was first seen, are no reason to leave a row out. */
     static final String NO_TIME_COLUMN = "none";
@@ -27,5 +28,16 @@ public record ReadOptions(
     public enum DateOrder {
         DMY,
         MDY
+    }
+
+    /** Which is meant of the two times that clocks show an hour, when they are put back. */
+    public enum RepeatedHour {
+        FIRST,
+        SECOND
+    }
+
+    /** For a format that has its own way to write numbers. */
+    ReadOptions withoutDecimalMark() {
+        return new ReadOptions(timeColumn, zone, repeatedHour, dateOrder, null, textColumns);
     }
 }

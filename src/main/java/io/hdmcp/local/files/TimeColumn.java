@@ -30,18 +30,11 @@ final class TimeColumn {
         }
         if (wanted == null) {
             return USUAL_NAMES.stream()
-                    .flatMap(names -> only(
-                            piece.cells(),
-                            piece.places().apply(0),
-                            cell -> names.matcher(Names.key(cell.name()).replace("_", ""))
-                                    .matches())
-                            .stream())
+                    .flatMap(names ->
+                            only(piece.cells(), piece.places().apply(0), cell -> hasName(cell, names)).stream())
                     .findFirst();
         }
-        Optional<Cell> named = only(
-                piece.cells(),
-                piece.places().apply(0),
-                cell -> Names.key(cell.name()).equals(Names.key(DataPath.identifier(wanted))));
+        Optional<Cell> named = only(piece.cells(), piece.places().apply(0), cell -> cell.isNamed(wanted));
         if (named.isEmpty()) {
             throw new SetupException(piece.places().apply(0) + ": --time-column is " + Failure.quote(wanted)
                     + ", but the columns are " + names(piece.cells()) + ". For one dataset alone, write --time-column "
@@ -50,11 +43,19 @@ final class TimeColumn {
         return named;
     }
 
+    static boolean hasUsualName(Cell cell) {
+        return hasName(cell, USUAL_NAMES.get(0));
+    }
+
+    private static boolean hasName(Cell cell, Pattern names) {
+        return names.matcher(Names.key(cell.name()).replace("_", "")).matches();
+    }
+
     static Optional<Cell> only(List<Cell> all, String place, Predicate<Cell> couldBe) {
         List<Cell> cells = all.stream().filter(couldBe).toList();
         if (cells.size() > 1) {
-            throw new SetupException(
-                    place + ": any of " + names(cells) + " could be the time column. Name one with --time-column.");
+            throw new SetupException(place + ": any of " + names(cells)
+                    + " could be the time column. Name one with --time-column, or two as DATE+CLOCK.");
         }
         return cells.stream().findFirst();
     }

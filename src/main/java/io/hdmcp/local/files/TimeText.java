@@ -8,6 +8,7 @@ import java.time.LocalDateTime;
 import java.time.Month;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
@@ -45,7 +46,15 @@ final class TimeText {
     final ZoneId zone;
     private final boolean orderIsGiven;
 
+    private final ReadOptions.@Nullable RepeatedHour repeatedHour;
+
+    /** A time that is either of two. */
+    static final class Repeated extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
     TimeText(ReadOptions options) {
+        this.repeatedHour = options.repeatedHour();
         this.zone = options.zone().normalized();
         this.orderIsGiven = options.dateOrder() != null;
     }
@@ -66,11 +75,17 @@ final class TimeText {
                 : null;
     }
 
-    /** An hour that clocks go through twice is taken for the second time, as DuckDB takes it. */
-    static long seconds(LocalDateTime time, ZoneId zone) {
-        return zone instanceof ZoneOffset offset
-                ? time.toEpochSecond(offset)
-                : time.atZone(zone).withLaterOffsetAtOverlap().toEpochSecond();
+    /** @throws Repeated if the clocks of {@code own} showed it twice, and the user has not said which is meant */
+    long seconds(LocalDateTime time, ZoneId own) {
+        if (own instanceof ZoneOffset offset) {
+            return time.toEpochSecond(offset);
+        }
+        ZonedDateTime first = time.atZone(own);
+        ZonedDateTime second = first.withLaterOffsetAtOverlap();
+        if (repeatedHour == null && !first.equals(second)) {
+            throw new Repeated();
+        }
+        return (repeatedHour == ReadOptions.RepeatedHour.FIRST ? first : second).toEpochSecond();
     }
 
     /** Seconds, milliseconds, microseconds or nanoseconds, or a date without separators, such as 20260131120000. */

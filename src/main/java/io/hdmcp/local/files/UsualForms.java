@@ -1,5 +1,7 @@
 package io.hdmcp.local.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hdmcp.schema.Address;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
@@ -21,6 +23,8 @@ final class UsualForms {
     private static final int DOUBLE_DIGITS = 15;
     private static final long[] TENS =
             LongStream.iterate(1, ten -> ten * 10).limit(LONG_DIGITS + 1).toArray();
+
+    private static final byte[] MIDNIGHT = "yyyy-mm-ddT00:00:00".getBytes(UTF_8);
 
     interface Reader {
         long read(byte[] text, int from, int to);
@@ -101,8 +105,13 @@ final class UsualForms {
                 : seconds * 1_000_000 + micros(text, isWhole ? from + 10 : end + 1, to);
     }
 
-    /** 2026-01-31T12:00:00, perhaps with a fraction, and with Z, +01, +01:00, +0100 or no zone. */
-    static long isoMicros(byte[] text, int from, int to, ZoneId zone) {
+    /** 2026-01-31T12:00:00, perhaps with a fraction, and with Z, +01, +01:00, +0100 or no zone. Or the date alone. */
+    static long isoMicros(byte[] text, int from, int to, TimeText times) {
+        if (to - from == 10 && text[from + 4] == '-' && text[from + 7] == '-') {
+            byte[] midnight = MIDNIGHT.clone();
+            System.arraycopy(text, from, midnight, 0, 10);
+            return isoMicros(midnight, 0, midnight.length, times);
+        }
         if (to - from < 19
                 || text[from + 4] != '-'
                 || text[from + 7] != '-'
@@ -122,10 +131,10 @@ final class UsualForms {
                     two(text, from + 11),
                     two(text, from + 14),
                     two(text, from + 17));
-            ZoneId own = end == to ? zone : offset(text, end, to);
+            ZoneId own = end == to ? times.zone : offset(text, end, to);
             return own == null || year < 0 || end == from + 20
                     ? OTHER
-                    : TimeText.seconds(time, own) * 1_000_000 + (hasFraction ? micros(text, from + 20, end) : 0);
+                    : times.seconds(time, own) * 1_000_000 + (hasFraction ? micros(text, from + 20, end) : 0);
         } catch (DateTimeException impossible) {
             return OTHER;
         }

@@ -17,6 +17,9 @@ final class Values {
     final long[] low;
 
     final long[] high;
+    /** The row at which {@link #read} threw, if it did. */
+    int lastRead;
+
     /** Null for what the file has as numbers. */
     private final @Nullable Texts texts;
 
@@ -51,6 +54,10 @@ final class Values {
         return values;
     }
 
+    boolean hasTexts() {
+        return texts != null;
+    }
+
     Texts texts() {
         return requireNonNull(texts);
     }
@@ -61,6 +68,7 @@ final class Values {
         UsualForms.Reader usual = usualForm(times, isTimeColumn);
         for (int row = first; row < isPresent.length; row++) {
             if (texts.length(row) > 0) {
+                lastRead = row;
                 long value = usual.read(texts.bytes, texts.starts[row], texts.ends[row]);
                 if (value != UsualForms.OTHER) {
                     low[row] = value;
@@ -87,7 +95,7 @@ final class Values {
             case TIME, DAY_FIRST, MONTH_FIRST ->
                 (text, from, to) -> isTimeColumn && to - from > 4 && text[from + 4] != '-'
                         ? UsualForms.unixMicros(text, from, to)
-                        : UsualForms.isoMicros(text, from, to, times.zone);
+                        : UsualForms.isoMicros(text, from, to, times);
             case ADDRESS -> UsualForms::ipv4;
             default -> (text, from, to) -> UsualForms.OTHER;
         };

@@ -18,6 +18,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -118,16 +119,52 @@ class MeaningTest {
     void theZoneAppliesOnlyToTimesWithoutOne(String zone) throws Exception {
         assertRows(
                 "opened,closed,seen~2026-01-01 01:00:00,2026-01-01T01:00:00Z,1 Jan 2026 01:00~",
-                new ReadOptions("Opened", ZoneId.of(zone), null, null, Set.of()),
+                new ReadOptions("Opened", ZoneId.of(zone), null, null, null, Set.of()),
                 "[['2026-01-01T00:00:00Z', '2026-01-01T01:00:00Z', '2026-01-01T00:00:00Z']]");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"2025-10-26 02:30:00", "26.10.2025 02:30"})
+    void anHourThatClocksRepeatIsRefusedUntilTheUserSaysWhich(String time) throws Exception {
+        String file = "ts,n~2025-03-30 02:30:00,1~" + time + ",2~2025-10-26 02:30:00+01:00,3~";
+        Function<ReadOptions.RepeatedHour, ReadOptions> berlin =
+                hour -> new ReadOptions(null, ZoneId.of("Europe/Berlin"), hour, null, null, Set.of());
+        String rows = "[['2025-03-30T01:30:00Z', 1], ['2025-10-26T%s:30:00Z', 2], ['2025-10-26T01:30:00Z', 3]]";
+
+        assertThatThrownBy(() -> serve(file, berlin.apply(null)))
+                .hasMessageContainingAll("line 3: column 'ts' holds '" + time, "--repeated-hour first");
+        assertRows(file, berlin.apply(ReadOptions.RepeatedHour.FIRST), rows.formatted("00"));
+        assertRows(file, berlin.apply(ReadOptions.RepeatedHour.SECOND), rows.formatted("01"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+ Date,Time,n~2025-12-13, 14:05:00,1~2025-12-13,9:00:00,2~     |           | date_time
+ time;date;n~2:05 PM;12/13/2025;1~9:00 AM;12/13/2025;2~          |           | date_time
+ {"date":"2025-12-13","time":"14:05:00","n":1}~                |           | date_time
+ Tag;Uhr zeit;n~13.12.2025;14:05;1~13.12.2025;09:00;2~         | tag+Uhr zeit | tag_uhr_zeit
+ """)
+    void aDateAndAClockInTwoColumnsAreOneTime(String content, String option, String column) throws Exception {
+        try (Served served = serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of()))) {
+            served.client()
+                    .execute(
+                            "SELECT n, " + column + " FROM d",
+                            "start_time: '2025-12-13T14:00:00Z', end_time: '2025-12-13T15:00:00Z'")
+                    .hasRows("[[1, '2025-12-13T14:05:00Z']]");
+        }
+    }
+
     @Test
-    void anHourThatClocksRepeatOrSkipIsOneTimeInEverySpelling() throws Exception {
+    void theUserSettlesADateAloneAndAHeaderAboveWords() throws Exception {
         assertRows(
-                "ts,b~2025-10-26 02:30:00,26.10.2025 02:30~2025-03-30 02:30:00,30.3.2025 02:30~",
-                new ReadOptions(null, ZoneId.of("Europe/Berlin"), null, null, Set.of()),
-                "[['2025-03-30T01:30:00Z', '2025-03-30T01:30:00Z'], ['2025-10-26T01:30:00Z', '2025-10-26T01:30:00Z']]");
+                "day,took~2025-12-13,00:01:30~",
+                new ReadOptions("day", ZoneOffset.UTC, null, null, null, Set.of()),
+                "[['2025-12-13T00:00:00Z', '00:01:30']]");
+        assertRows(
+                "Rechner~web~",
+                new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of("rechner")),
+                "[['web']]");
+        assertRows("Bad domains~evil.test~", ReadOptions.DEFAULTS, "[['evil.test']]");
     }
 
     @Test
@@ -135,11 +172,11 @@ class MeaningTest {
         String file = "ts;n;size~01/02/25 00:00;1.234;5~01/02/25 00:00;1,234;6~01/02/25 00:00;7;big~";
         assertRows(
                 file,
-                new ReadOptions(null, ZoneOffset.UTC, ReadOptions.DateOrder.DMY, ',', Set.of("size")),
+                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.DMY, ',', Set.of("size")),
                 "[['2025-02-01T00:00:00Z', 1.234, '6'], ['2025-02-01T00:00:00Z', 7.0, 'big'], ['2025-02-01T00:00:00Z', 1234.0, '5']]");
         assertRows(
                 file,
-                new ReadOptions(null, ZoneOffset.UTC, ReadOptions.DateOrder.MDY, '.', Set.of("size")),
+                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.MDY, '.', Set.of("size")),
                 "[['2025-01-02T00:00:00Z', 1.234, '5'], ['2025-01-02T00:00:00Z', 7.0, 'big'], ['2025-01-02T00:00:00Z', 1234.0, '6']]");
     }
 
@@ -227,6 +264,13 @@ class MeaningTest {
             host,owner~a,b~c,d~x,y,z~p,q,r~                 | line 4: it has more values
             ts,n~2026-01-01,1~ts,n,m~2026-01-01,1,2~        | line 3: it has more values
             evil.test~bad.test~                             | is not a header
+            alice~bob~1234~carol~                           | line 1: 'alice' could be a header or a row
+            alice,admin~bob,guest~                          | pass --text-column alice.
+            d41d8cd98f00b204~e9800998ecf8427e~              | could be a header or a row
+            day,at,n~2026-01-01,14:05,1~2026-01-01,,2~      | line 2: column 'day' has dates alone, and 'at' may have their time of day. Pass --time-column day+at,
+            date,seen~2026-01-01,2026-01-01 14:05:00~       | Pass --time-column seen,
+            date,time~2026-01-01,250~                       | column 'date_time' holds '2026-01-01 250'
+            date,time,ts~2026-01-01,14:05,1767276300~       | any of date, time, ts
             ts,a~2026-01-01,"x"y~                           | line 2: a quote is out of place
             2026-01-01,10.0.0.1~2026-01-02,10.0.0.2~        | line 1: '2026-01-01,10.0.0.1' is not a header
             Report~2026-01-01,10.0.0.1~                     | is not a header

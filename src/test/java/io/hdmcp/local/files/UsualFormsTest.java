@@ -25,6 +25,7 @@ class UsualFormsTest {
             "1767225600",
             "1767225600.25",
             "1767225600123456789",
+            "2024-02-29",
             "2026-01-31T12:00:59Z",
             "2025-10-26 02:30:00.123456789",
             "2024-02-29+23:59:59.5+0100",
@@ -35,7 +36,8 @@ class UsualFormsTest {
     void whateverTheyReadIsReadAlike() {
         Random random = new Random(8);
         ZoneId zone = ZoneId.of("Europe/Berlin");
-        TimeText times = new TimeText(new ReadOptions(null, zone, null, null, Set.of()));
+        TimeText times =
+                new TimeText(new ReadOptions(null, zone, ReadOptions.RepeatedHour.FIRST, null, null, Set.of()));
         int[] quick = new int[5];
         for (int i = 0; i < 200_000; i++) {
             StringBuilder changed = new StringBuilder(USUAL.get(random.nextInt(USUAL.size())));
@@ -65,7 +67,7 @@ class UsualFormsTest {
                     () -> Address.parse(text).orElseThrow().low());
             quick[3] += compare(text, UsualForms.unixMicros(bytes, 1, end), () -> times.micros(text, Kind.TIME, true));
             quick[4] += compare(
-                    text, UsualForms.isoMicros(bytes, 1, end, zone), () -> times.micros(text, Kind.TIME, false));
+                    text, UsualForms.isoMicros(bytes, 1, end, times), () -> times.micros(text, Kind.TIME, false));
         }
         assertThat(IntStream.of(quick).min().orElseThrow())
                 .as("the fewest that one of them read")
