@@ -51,7 +51,7 @@ final class Lines implements Closeable {
         int length = 0;
         int closedAt = -2;
         for (boolean quoted = false; ; length++) {
-            length = skipPlain(length);
+            length = delimiter == UNQUOTED ? skipToLineBreak(length) : skipPlain(length);
             if (start + length == filled) {
                 if (!fill()) {
                     break;
@@ -64,7 +64,7 @@ final class Lines implements Closeable {
                 quoted = false;
                 closedAt = length;
             } else if (character == '"') {
-                quoted = delimiter != UNQUOTED && (closedAt == length - 1 || startsCell(length, delimiter));
+                quoted = closedAt == length - 1 || startsCell(length, delimiter);
             } else if (!quoted) {
                 break;
             } else if (character == '\n') {
@@ -80,6 +80,14 @@ final class Lines implements Closeable {
             start += BYTE_ORDER_MARK.length;
         }
         return whole > 0;
+    }
+
+    private int skipToLineBreak(int length) {
+        int at = start + length;
+        while (at < filled && (bytes[at] > '\r' || (bytes[at] != '\n' && bytes[at] != '\r'))) {
+            at++;
+        }
+        return at - start;
     }
 
     private int skipPlain(int length) {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.schema.Address;
 import java.math.BigInteger;
+import java.util.Arrays;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,8 @@ final class Values {
                 .order(LITTLE_ENDIAN)
                 .asLongBuffer()
                 .get(values.low);
-        for (int row = 0; row < values.low.length; row++) {
+        Arrays.fill(values.isPresent, true);
+        for (int row = column.getNullCount() == 0 ? values.low.length : 0; row < values.low.length; row++) {
             values.isPresent[row] = !column.isNull(row);
         }
         return values;

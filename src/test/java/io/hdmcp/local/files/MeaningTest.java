@@ -212,6 +212,18 @@ class MeaningTest {
         assertRows("{\"v\": \"1.10\"}~{\"v\": \"1.1\"}~", ReadOptions.DEFAULTS, "[['1.1'], ['1.10']]");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", ", \"o\": {}"})
+    void flatJsonIsReadAsNestedJsonIs(String nest) throws Exception {
+        assertRows(
+                """
+  {"filename": "a\\"\\u00e9", "id.x": 18446744073709551616, "json": [1, {"k": 2}], "f": NaN, "File_Index": true%s}
+  {"f": 1.50, "id.x": null, "select": "null"}
+  """.formatted(nest),
+                ReadOptions.DEFAULTS,
+                "[['a\"é', '18446744073709551616', '[1,{\"k\":2}]', null, true, null], [null, null, null, 1.5, null, null]]");
+    }
+
     @Test
     void aHeaderAloneIsAnEmptyDataset() throws Exception {
         assertRows("ts,n~", ReadOptions.DEFAULTS, "[]");
