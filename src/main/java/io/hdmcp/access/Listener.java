@@ -74,9 +74,6 @@ public record Listener(
     public Future<HttpServer> listen(Vertx vertx, Router router) {
         HttpServerOptions options = new HttpServerOptions()
                 .setHttp2ClearTextEnabled(false)
-                // There are no WebSockets here, and their handler would see every request.
-                .setPerFrameWebSocketCompressionSupported(false)
-                .setPerMessageWebSocketCompressionSupported(false)
                 .setHandle100ContinueAutomatically(true)
                 .setMaxHeaderSize(MAX_HEADER_BYTES)
                 .setIdleTimeout(IDLE_SECONDS);
@@ -106,11 +103,7 @@ public record Listener(
                     if (drain.hasBegun()) {
                         request.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
                     }
-                    if (request.response().writeQueueFull()) {
-                        cutOff(request);
-                    } else {
-                        router.handle(request);
-                    }
+                    router.handle(request);
                 })
                 .listen(SocketAddress.inetSocketAddress(new InetSocketAddress(settings.bind(), port)))
                 .recover(cause -> Future.failedFuture(

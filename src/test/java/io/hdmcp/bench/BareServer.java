@@ -40,10 +40,7 @@ public final class BareServer {
                 List.of(database.duplicate(), database.duplicate(), database.duplicate(), database.duplicate()));
         Vertx vertx = Vertx.vertx(new VertxOptions().setPreferNativeTransport(true));
         WorkerExecutor workers = vertx.createSharedWorkerExecutor("duckdb", connections.size());
-        HttpServer server = vertx.createHttpServer(new HttpServerOptions()
-                        .setHttp2ClearTextEnabled(false)
-                        .setPerFrameWebSocketCompressionSupported(false)
-                        .setPerMessageWebSocketCompressionSupported(false))
+        HttpServer server = vertx.createHttpServer(new HttpServerOptions().setHttp2ClearTextEnabled(false))
                 .requestHandler(request -> request.body()
                         .compose(body -> request.path().equals("/fixed")
                                 ? Future.succeededFuture(fixed)

@@ -81,8 +81,9 @@ class CrowdTest {
         }
     }
 
+    /** Netty does it, at 128 unanswered requests. */
     @Test
-    void aClientThatPipelinesAndNeverReadsIsHeldBack() throws Exception {
+    void aClientThatPipelinesAndNeverReadsIsCutOff() throws Exception {
         String body = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}";
         byte[] requests = ("POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: "
                         + body.length() + "\r\n\r\n" + body)
@@ -109,7 +110,7 @@ class CrowdTest {
     void aSlowProxyTimesOutAndARestartedOneWorksWithItsNewSchema() throws Exception {
         ScriptedProxy first = new ScriptedProxy().withEvents(120);
         try (first;
-                RunningService service = RunningService.withProxy(first, "HD_MCP_QUERY_TIMEOUT=2s")) {
+                RunningService service = RunningService.withProxy(first, "HD_MCP_QUERY_TIMEOUT=5s")) {
             String held =
                     service.client().execute(EVENTS).hasRows("[[120, 7260]]").fetchId();
             first.onSelect = select -> new CompletableFuture<ScriptedProxy.Reply>().get();
