@@ -154,20 +154,23 @@ test("a rolling restart loses no query", async () => {
   await eventually(() => assert.equal(answered() - before, delivered));
 });
 
-test("a replica that hangs holds up no other", async () => {
-  const { fetch_id } = (await call(replicas[1], "execute_hd_query")).structuredContent;
-  replicas[1].signal("SIGSTOP");
-  const { content } = await call(replicas[2], "execute_raw_sql_query", { fetch_id }).finally(() =>
-    replicas[1].signal("SIGCONT"),
-  );
+/** The follow-up before the signal leaves a connection open, which the owner's kernel keeps up. */
+async function assertHangIsNoticed(owner, other) {
+  const { fetch_id } = (await call(owner, "execute_hd_query")).structuredContent;
+  const askOther = () => call(other, "execute_raw_sql_query", { fetch_id });
+  assert.deepEqual((await askOther()).structuredContent.rows, [[108]]);
+  owner.signal("SIGSTOP");
+  const { content } = await askOther().finally(() => owner.signal("SIGCONT"));
   assert.match(content[0].text, /^NO_FETCH/);
-});
+}
+
+test("a replica that hangs holds up no other", () => assertHangIsNoticed(replicas[1], replicas[2]));
 
 test("kill -9 gives errors, and no wrong answer", async () => {
   const underWay = new Set();
   const running = ["session", "stateless"].map((transport) =>
     load(
-      { transport, clients: 9, duration: "10s", setup: [fetchStep], steps: [followUp] },
+      { transport, clients: 9, duration: "20s", setup: [fetchStep], steps: [followUp] },
       (progress) => /[1-9]\d* answered/.test(progress) && underWay.add(transport),
     ),
   );
@@ -196,6 +199,7 @@ test("replicas that speak TLS know each other by their certificate", async () =>
       }),
     ),
   );
+  await assertHangIsNoticed(first, second);
   const through = async (owner) =>
     call(second, "execute_raw_sql_query", {
       fetch_id: (await call(owner, "execute_hd_query")).structuredContent.fetch_id,

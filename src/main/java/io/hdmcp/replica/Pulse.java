@@ -8,6 +8,7 @@ import io.vertx.core.http.RequestOptions;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Tells an owner that is slow to answer from one that has hung, whose kernel still keeps its connections up. One event loop owns it. */
@@ -43,6 +44,8 @@ final class Pulse {
                         new RequestOptions().setAbsoluteURI(owner + "/healthz").setIdleTimeout(PATIENCE_MILLIS))
                 .compose(request -> request.exceptionHandler(reset -> {}).send())
                 .map(false)
+                // A TLS handshake hangs too, before the request has begun.
+                .timeout(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)
                 .otherwise(cause -> cause instanceof TimeoutException || cause instanceof ConnectTimeoutException)
                 .andThen(ended -> vertx.setTimer(EVERY_MILLIS, stale -> probes.remove(owner)));
     }
