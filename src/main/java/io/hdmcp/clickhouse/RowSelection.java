@@ -12,7 +12,6 @@ import io.hdmcp.source.Source;
 import io.hdmcp.source.Spans;
 import io.hdmcp.source.Trace;
 import io.vertx.core.Future;
-import java.time.Instant;
 import java.util.List;
 
 /** The rows of one table in one window that pass a filter. */
@@ -20,9 +19,6 @@ final class RowSelection implements Source.Selection {
     private static final int SAMPLE_ROWS = 1000;
     private static final int SPANS = 1000;
     private static final long FULL_SCAN_SPAN_SECONDS = 3600;
-
-    /** How far behind a replica may be before ClickHouse, by default, stops reading from it. */
-    private static final long REPLICA_LAG_SECONDS = 300;
 
     private final Server server;
     private final Table table;
@@ -116,28 +112,31 @@ final class RowSelection implements Source.Selection {
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
         Trace trace = server.errand.trace();
-        return server.download(
-                        "SELECT " + table.selectList() + where + limit,
-                        table,
-                        sink,
-                        records -> trace.received(table.dataset(), records, List.of()))
-                .compose(received ->
-                        received >= counts.total() ? Future.succeededFuture(List.of()) : checkShortfall(received));
+        return (filter.passesAll() ? Future.succeededFuture(counts) : count(server, table, window, where))
+                .compose(before -> server.download(
+                                "SELECT " + table.selectList() + where + limit,
+                                table,
+                                sink,
+                                records -> trace.received(table.dataset(), records, List.of()))
+                        .compose(received -> received >= before.total()
+                                ? Future.succeededFuture(List.of())
+                                : checkShortfall(received)));
     }
 
     /**
-     * A statement that is killed can end as if it had finished, so fewer rows than the window had are counted again. A filter,
-     * a merge, a TTL or a replica's lag may be why; otherwise rows are missing.
+     * A statement that is killed can end as if it had finished. Only rows that have gone since they were counted, by a merge or
+     * a TTL, can explain a shortfall.
      */
     private Future<List<String>> checkShortfall(long received) {
-        Window settled = new Window(null, Instant.now().getEpochSecond() - REPLICA_LAG_SECONDS);
         return count(server, table, window, where).map(again -> {
-            String counted = server.name() + " counts " + again.total() + " rows of '"
-                    + table.dataset().name() + "' for this fetch, but sent " + received;
-            if (received < Math.min(counts.recordsIn(settled), again.recordsIn(settled))) {
-                throw new Failure(INCOMPLETE, counted + ", so the fetch was dropped. Try again.");
+            if (received < again.total()) {
+                throw new Failure(
+                        INCOMPLETE,
+                        server.name() + " counts " + again.total() + " rows of '"
+                                + table.dataset().name() + "' for this fetch, but sent " + received
+                                + ", so the fetch was dropped. Try again; if a replica lags, end the window earlier.");
             }
-            return received >= again.total() ? List.of() : List.of(counted + ". A replica may lack the newest.");
+            return List.of();
         });
     }
 }

@@ -78,7 +78,10 @@ record Table(Dataset dataset, List<Column> columns) {
                                 ? ColumnType.asAddress(column.type())
                                 : Optional.<ColumnType>empty())
                         .or(() -> ColumnType.of(column.type()));
-                if (type.isPresent() && taken.add(Names.key(column.name()))) {
+                if (!addressColumns.contains(full) && mayHoldPackedAddresses(column)) {
+                    warn.accept("Column " + Failure.quote(full)
+                            + " is left out, as its bytes would match no address. List it in address_columns.");
+                } else if (type.isPresent() && taken.add(Names.key(column.name()))) {
                     types.put(column, type.get());
                 } else {
                     warn.accept("Column " + Failure.quote(full) + " is left out: "
@@ -114,6 +117,12 @@ record Table(Dataset dataset, List<Column> columns) {
             note.accept("Rows of '" + listed.name() + "' whose " + listed.timeColumn() + " is NULL are in no window");
         }
         return new Table(layout.dataset(listed.name(), comment, time, 0), columns);
+    }
+
+    /** It is not taken for one unasked, as collectors differ in where they put IPv4's four bytes. */
+    private static boolean mayHoldPackedAddresses(Declared column) {
+        return ColumnType.unwrapped(column.type()).equals("FixedString(16)")
+                && column.name().matches("(?i).*(addr|address|ip|ipv?6|hop|src|dst)");
     }
 
     private static void checkNames(ProxyConfig.Table listed, List<Declared> declared) {

@@ -82,7 +82,8 @@ record Tables(Catalog catalog, List<Table> all) {
                         .map(field -> table.dataset().name() + "." + field.name()))
                 .collect(Collectors.toSet());
         addressColumns.stream()
-                .filter(name -> !addresses.contains(name))
+                .filter(name -> !addresses.contains(name)
+                        && unusable.keySet().stream().noneMatch(table -> name.startsWith(table + ".")))
                 .forEach(name -> warnings.add("address_columns lists " + Failure.quote(name)
                         + ", which is no UInt32, Int32, UInt128 or FixedString(16) column, so it is ignored."));
         return new Tables(new Catalog(tables.stream().map(Table::dataset).toList(), unusable, warnings, notes), tables);

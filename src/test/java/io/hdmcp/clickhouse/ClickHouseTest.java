@@ -14,6 +14,7 @@ import io.hdmcp.testing.ClickHouseCluster;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.ToolResult;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -22,6 +23,8 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -35,6 +38,7 @@ class ClickHouseTest {
     private static final long START = RunningService.START;
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String FLOWS = "tables: {flows: {time_column: ts}}";
+    private static final Duration LESS_THAN_IT_WOULD_RUN = Duration.ofSeconds(20);
     private static final String PUSHING = "HD_MCP_WHOLE_WINDOW_RECORDS=0";
 
     @AutoClose
@@ -136,6 +140,8 @@ class ClickHouseTest {
             service.client()
                     .execute("SELECT count(*) FROM hosts", "last_seconds: 1")
                     .hasRows("[[7]]");
+            service.client().execute("FROM hosts WHERE addr = '10.0.0.1'").failsWith("INVALID_SQL", "addr");
+            assertThat(service.client().describe("").text()).contains("'hosts.addr' is left out", "address_columns");
             service.client().execute("FROM flows_part").failsWith("INVALID_SQL", "no dataset");
             service.client().execute("FROM absent").failsWith("UPSTREAM", "no such table");
             service.client().execute("FROM kinds").failsWith("UPSTREAM", "must be a DateTime");
@@ -205,22 +211,20 @@ class ClickHouseTest {
         }
     }
 
-    @Test
-    void aStatementThatAGatewayGivesUpOnIsKilled() throws Exception {
-        createSlow(cluster, 0, "behind", "sleep(0.5)");
-        String running = "SELECT 1 FROM system.processes WHERE query LIKE '%behind%FORMAT Native'";
+    /** Passes each statement on, as {@code rewrite} gives it, and answers 504 if {@code givesUp} on it. */
+    private static HttpServer gateway(UnaryOperator<String> rewrite, Predicate<String> givesUp) throws IOException {
         HttpServer gateway = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         HttpClient onward = HttpClient.newHttpClient();
         gateway.createContext("/", exchange -> {
             try (exchange) {
-                String statement = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+                String statement =
+                        rewrite.apply(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
                 var reply = onward.sendAsync(
                         HttpRequest.newBuilder(URI.create(cluster.url() + exchange.getRequestURI()))
                                 .POST(HttpRequest.BodyPublishers.ofString(statement))
                                 .build(),
                         HttpResponse.BodyHandlers.ofByteArray());
-                if (statement.endsWith("FORMAT Native")) {
-                    await().until(() -> !cluster.run(0, running).isEmpty());
+                if (givesUp.test(statement)) {
                     exchange.sendResponseHeaders(504, -1);
                 } else {
                     exchange.sendResponseHeaders(reply.join().statusCode(), 0);
@@ -229,13 +233,42 @@ class ClickHouseTest {
             }
         });
         gateway.start();
-        try (RunningService service =
-                RunningService.withProxyList(cluster.proxyList("tables: {behind: {time_column: ts}}")
+        return gateway;
+    }
+
+    private static RunningService serveThrough(HttpServer gateway, String keys) throws Exception {
+        return RunningService.withProxyList(
+                cluster.proxyList(keys)
                         .replace(
                                 cluster.url(),
-                                "http://127.0.0.1:" + gateway.getAddress().getPort()))) {
+                                "http://127.0.0.1:" + gateway.getAddress().getPort()),
+                PUSHING);
+    }
+
+    @Test
+    void aStatementThatAGatewayGivesUpOnIsKilled() throws Exception {
+        createSlow(cluster, 0, "behind", "sleep(0.5)");
+        String running = "SELECT 1 FROM system.processes WHERE query LIKE '%behind%FORMAT Native'";
+        HttpServer gateway = gateway(
+                same -> same,
+                statement -> statement.endsWith("FORMAT Native")
+                        && await().until(() -> !cluster.run(0, running).isEmpty(), runs -> runs));
+        try (RunningService service = serveThrough(gateway, "tables: {behind: {time_column: ts}}")) {
             service.client().execute("SELECT count(*) FROM behind").failsWith("UPSTREAM", "504");
-            await().until(() -> cluster.run(0, running).isEmpty());
+            await().atMost(LESS_THAN_IT_WOULD_RUN)
+                    .until(() -> cluster.run(0, running).isEmpty());
+        } finally {
+            gateway.stop(0);
+        }
+    }
+
+    @Test
+    void aReplyThatEndsEarlyAsIfItWereWholeIsAnError() throws Exception {
+        HttpServer gateway = gateway(
+                statement -> statement.replaceFirst(" SETTINGS .* FORMAT Native", " LIMIT 10$0"), statement -> false);
+        try (RunningService service = serveThrough(gateway, FLOWS)) {
+            service.client().execute(COUNT).failsWith("INCOMPLETE", "counts 108 rows", "sent 10");
+            service.client().execute(COUNT + " WHERE protocol = 6").failsWith("INCOMPLETE", "sent 10");
         } finally {
             gateway.stop(0);
         }
@@ -245,7 +278,7 @@ class ClickHouseTest {
     void aStatementNamesItsQueryAndCallerAndIsKilledOnCancel() throws Exception {
         createSlow(cluster, 0, "slow", "sleep(0.5)");
         String running =
-                "SELECT query_id, query, Settings.Names, Settings.Values FROM system.processes WHERE query LIKE '%FORMAT Native'";
+                "SELECT query_id, query, Settings.Names, Settings.Values FROM system.processes WHERE query LIKE '%work%FORMAT JSONCompact'";
         try (RunningService service = serve(
                 "tables: {slow: {time_column: ts}}",
                 PUSHING,
@@ -264,7 +297,8 @@ class ClickHouseTest {
 
             client.call("cancel_hd_query", submitted.queryId());
 
-            await().until(() -> cluster.run(0, running).isEmpty());
+            await().atMost(LESS_THAN_IT_WOULD_RUN)
+                    .until(() -> cluster.run(0, running).isEmpty());
         }
     }
 
