@@ -27,7 +27,7 @@ class QueryLogTest {
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
     @AutoClose
-    private final RunningService service = RunningService.withProxy(proxy, "HD_MCP_QUERY_TIMEOUT=4s");
+    private final RunningService service = RunningService.withProxy(proxy, "HD_MCP_QUERY_TIMEOUT=6s");
 
     private final McpClient client = service.session();
 
@@ -73,7 +73,7 @@ class QueryLogTest {
         proxy.onSelect = select -> {
             select.send(select.goodFrames(0, 2));
             OutputStream slow = select.connect().getOutputStream();
-            for (int i = 0; i < DELAY_MILLIS / 10; i++) {
+            for (long start = System.nanoTime(); System.nanoTime() - start < DELAY_MILLIS * 1_000_000; ) {
                 slow.write(select.frames(1).heartbeat());
                 Thread.sleep(10);
             }

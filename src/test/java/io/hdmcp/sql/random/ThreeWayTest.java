@@ -14,6 +14,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /**
  * Random queries over random tables must give the same rows with pushdown, without it, and in plain Java. For a longer
@@ -31,6 +32,7 @@ class ThreeWayTest {
     private final List<String> faults = new CopyOnWriteArrayList<>();
 
     @Test
+    @Timeout(600)
     void pushdownChangesNoAnswer() throws Exception {
         int tables = QUERIES / QUERIES_PER_TABLE;
         for (int first = 0; first < tables; first += TABLES_PER_SERVICE) {
