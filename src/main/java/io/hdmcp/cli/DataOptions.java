@@ -84,6 +84,12 @@ final class DataOptions {
             description = "A column to keep as text, whatever it looks like. Repeatable.")
     private List<String> textColumns = new ArrayList<>();
 
+    @Option(
+            names = "--header-line",
+            paramLabel = "[NAME=]NUMBER",
+            description = "The line that names the columns, where that is in doubt.")
+    private List<String> headerLines = new ArrayList<>();
+
     private Map<String, List<String>> byDataset() {
         return new TreeMap<>(Map.of(
                 "--time-column",
@@ -97,7 +103,15 @@ final class DataOptions {
                 "--decimal-mark",
                 decimalMarks,
                 "--text-column",
-                textColumns));
+                textColumns,
+                "--header-line",
+                headerLines));
+    }
+
+    /** Null if they make none, or two. */
+    @Nullable
+    String onlyProxy() {
+        return demo != paths.isEmpty() ? null : demo ? "demo" : "local";
     }
 
     /** The same options, for a command that runs in any folder. */
@@ -182,7 +196,11 @@ final class DataOptions {
                 valuesOf(textColumns, dataset)
                         .map(DataPath::identifier)
                         .map(Names::key)
-                        .collect(Collectors.toSet()));
+                        .collect(Collectors.toSet()),
+                valuesOf(headerLines, dataset)
+                        .findFirst()
+                        .map(DataOptions::lineNumber)
+                        .orElse(null));
     }
 
     /** The dataset's own come before those for all. */
@@ -193,6 +211,15 @@ final class DataOptions {
                         .filter(value -> Names.key(value).startsWith(own))
                         .map(value -> value.substring(own.length())),
                 values.stream().filter(value -> !value.contains("=")));
+    }
+
+    private static long lineNumber(String text) {
+        if (!text.matches("[1-9]\\d{0,5}")) {
+            throw new Failure(
+                    INVALID_ARGUMENT,
+                    "--header-line is " + Failure.quote(text) + ". It must be a line's number, from 1.");
+        }
+        return Long.parseLong(text);
     }
 
     private static ZoneId zone(String name) {

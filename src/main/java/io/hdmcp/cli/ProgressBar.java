@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 /** Shows how far the reading of a dataset has come: as a bar on a terminal, and otherwise in the log. */
 final class ProgressBar implements DoubleConsumer, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ProgressBar.class);
-    private static final int WIDTH = 30;
+    private static final int WIDTH = 20;
 
     private final String name;
     private final boolean onTerminal = isOnTerminal();

@@ -1,6 +1,7 @@
 package io.hdmcp.cli;
 
 import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.Code.REFUSED;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
@@ -40,7 +41,10 @@ final class QueryCommand implements Callable<Integer> {
     @Parameters(paramLabel = "SQL", description = "One SELECT in DuckDB's dialect. Each dataset is a table.")
     private String sql;
 
-    @Option(names = "--proxy", paramLabel = "NAME", description = "The Proxy to ask, if there are several.")
+    @Option(
+            names = "--proxy",
+            paramLabel = "NAME",
+            description = "The Proxy to ask, if there are several. Default: that of --data or --demo.")
     private @Nullable String proxy;
 
     @Option(names = "--start", paramLabel = "TIME", description = "The window's start, in Unix seconds or ISO 8601.")
@@ -74,7 +78,7 @@ final class QueryCommand implements Callable<Integer> {
             Arguments arguments = arguments();
             Requests.Execute request = Requests.Execute.from(
                     Caller.local(settings.access()),
-                    proxy,
+                    proxy != null || settings.access().proxy() != null ? proxy : data.onlyProxy(),
                     Statement.from(arguments),
                     arguments,
                     Requests.Consent.UNOBTAINABLE,
@@ -90,7 +94,22 @@ final class QueryCommand implements Callable<Integer> {
                 answer.notes().forEach(note -> command.commandLine().getErr().println("Note: " + note));
             }
             return cutShort ? 1 : 0;
+        } catch (Failure failure) {
+            throw inOurWords(failure);
         }
+    }
+
+    /** The service names a tool's arguments. An error in the SQL may quote it, and is left alone. */
+    private static Failure inOurWords(Failure failure) {
+        return failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED
+                ? failure
+                : new Failure(
+                        failure.code(),
+                        failure.getMessage()
+                                .replace("proxy_name", "--proxy")
+                                .replace("start_time", "--start")
+                                .replace("end_time", "--end")
+                                .replace("last_seconds", "--last"));
     }
 
     private Arguments arguments() {

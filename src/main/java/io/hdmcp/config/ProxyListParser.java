@@ -43,6 +43,9 @@ final class ProxyListParser {
         }
         YamlMapping entry = proxies.mapping(name);
         boolean isHd = entry.choice("type", "hd", "clickhouse").equals("hd");
+        if (isHd && entry.keys().contains("tables")) {
+            throw entry.problemAt("tables", "only ClickHouse has tables. Add type: clickhouse");
+        }
         entry.allowOnly(Stream.concat(KEYS.stream(), (isHd ? HD_KEYS : CLICKHOUSE_KEYS).stream())
                 .toList());
 

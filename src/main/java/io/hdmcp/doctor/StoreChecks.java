@@ -49,8 +49,8 @@ public final class StoreChecks {
     private static Check schema(Catalog catalog) {
         List<String> problems = new ArrayList<>(catalog.warnings());
         catalog.unusable()
-                .forEach((name, why) -> problems.add(
-                        "Dataset " + Failure.quote(name) + " cannot be used: " + why + ". Mend it in the store."));
+                .forEach((name, why) -> problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + why
+                        + ". Mend it in the store, or in proxies.yaml."));
         if (catalog.datasets().isEmpty()) {
             problems.add("It has no dataset that can be queried. Add one, or check that our credential may see it.");
             return Check.fail("schema", String.join(" ", problems));

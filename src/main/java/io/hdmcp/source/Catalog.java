@@ -1,10 +1,13 @@
 package io.hdmcp.source;
 
+import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Names;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The datasets of one store.
@@ -15,12 +18,19 @@ import java.util.Optional;
  */
 public record Catalog(
         List<Dataset> datasets, Map<String, String> unusable, List<String> warnings, Map<String, List<String>> notes) {
+    private static final Pattern SAMPLING = Pattern.compile("(?i)sampl(e|ing)_?(rate|interval)");
+
     public Catalog(List<Dataset> datasets, Map<String, String> unusable) {
         this(datasets, unusable, List.of(), Map.of());
     }
 
     public List<String> notesOn(Dataset dataset) {
-        return notes.getOrDefault(dataset.name(), List.of()).stream()
+        Stream<String> sampling = dataset.fields().stream()
+                .filter(field -> SAMPLING.matcher(field.name()).matches())
+                .limit(1)
+                .map(field -> "The rows of " + Failure.quote(dataset.name())
+                        + " may be samples: for the real traffic, multiply by " + Failure.quote(field.name()));
+        return Stream.concat(notes.getOrDefault(dataset.name(), List.of()).stream(), sampling)
                 .map(note -> note + ".")
                 .toList();
     }

@@ -51,6 +51,24 @@ class QueryCommandTest {
     }
 
     @Test
+    void theDataIsAskedThoughAProxyIsListedAndErrorsNameTheFlags(@TempDir Path folder) throws Exception {
+        Path list = Files.writeString(folder.resolve("proxies.yaml"), "proxies: {lab: {url: 'http://127.0.0.1:1'}}");
+        assertThat(Main.run(
+                        Map.of("PROXY_CONFIG_PATH", list.toString()),
+                        new PrintWriter(out),
+                        new PrintWriter(err, true),
+                        "query",
+                        "--data",
+                        RunningService.flowsFile().toString(),
+                        "SELECT count(*) FROM flows"))
+                .isZero();
+        assertThat(out.toString()).contains("108");
+
+        assertThat(query("--demo", "SELECT 1")).isEqualTo(2);
+        assertThat(err.toString()).contains("--proxy is missing");
+    }
+
+    @Test
     void csvKeepsTextAsText() throws Exception {
         assertThat(
                         query(

@@ -3,6 +3,7 @@ package io.hdmcp.local.files;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.Names;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +23,22 @@ record Cell(
     /** With its position, the name of a column that has none. */
     static final String UNNAMED = "column";
 
+    private static final Pattern QUANTITY = Pattern.compile(
+            "(?i).*(bytes|octets|packets|pkts).*|(.*_)?([io]byt|[io]pkt|count|size|length|duration|rate|score)");
+
     Cell(String name, String text, List<Kind> kinds) {
         this(name, text, kinds, null, kinds.equals(List.of(Kind.TEXT)));
+    }
+
+    /** Of what the file has as strings. A string stays one, as "1.10" is not "1.1", but exporters do quote their counters. */
+    static Cell ofStrings(String name, String text, ReadOptions options) {
+        return namesQuantity(name)
+                ? new Cell(name, text, Kind.forText(options, false))
+                : new Cell(name, text, Kind.forStrings(options), null, true);
+    }
+
+    static boolean namesQuantity(String name) {
+        return QUANTITY.matcher(name).matches();
     }
 
     Cell asText() {

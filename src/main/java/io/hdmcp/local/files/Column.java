@@ -10,6 +10,7 @@ import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.Layout;
 import io.hdmcp.schema.Names;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param most the largest integer, the longest text's bytes, or 1 if an address is IPv6
  * @param numeric how many texts look like a number or a date
  * @param hasStrays whether a text is neither plain digits, which may be a code, nor a marker for NULL
+ * @param repeated its first time that clocks showed twice
  */
 record Column(
         String name,
@@ -33,7 +35,8 @@ record Column(
         long most,
         long textBytes,
         long numeric,
-        boolean hasStrays) {
+        boolean hasStrays,
+        Kinds.@Nullable Finding repeated) {
     private static final int SHORT_TEXT_BYTES = 32;
     private static final int LONGEST_FIXED_BYTES = 256;
 
@@ -45,7 +48,7 @@ record Column(
             "(?!\\d+(\\.\\d+){3}$)[-+(−]?[$€£]?(\\d+|\\d{1,3}([,.'\\pZ]\\d{3}){1,12})([.,]\\d+)?([eE][-+]?\\d+)?[-)]?"
                     + "|((19|20)\\d\\d[-/.]\\d\\d[-/.]\\d\\d|\\d\\d?[-/.]\\d\\d?[-/.](19|20)\\d\\d)([T +].*)?");
 
-    static Column of(Cell cell, Values column) {
+    static Column of(Cell cell, Values column, LongFunction<String> places) {
         long values = 0;
         long least = 0;
         long most = 0;
@@ -67,6 +70,8 @@ record Column(
                 && column.kind == Kind.TEXT
                 && !cell.isString()
                 && !LABEL.matcher(cell.name()).matches();
+        // However it is written, as 1.2 M or 0900, a quantity is a number.
+        boolean isQuantity = Cell.namesQuantity(cell.name());
         return new Column(
                 cell.name(),
                 requireNonNullElse(column.kind.type, FieldType.STRING),
@@ -76,17 +81,29 @@ record Column(
                 textBytes,
                 couldMislead
                         ? IntStream.range(0, column.isPresent.length)
-                                .filter(row -> isNumeric(column.texts(), row))
+                                .filter(row -> isNumeric(column.texts(), row)
+                                        || (isQuantity && startsWithDigit(column.texts(), row)))
                                 .count()
                         : 0,
                 couldMislead
-                        && IntStream.range(0, column.isPresent.length).anyMatch(row -> isStray(column.texts(), row)));
+                        && IntStream.range(0, column.isPresent.length)
+                                .anyMatch(row -> isQuantity || isStray(column.texts(), row)),
+                column.repeatedRow < 0
+                        ? null
+                        : new Kinds.Finding(
+                                column.kind,
+                                places.apply(column.repeatedRow),
+                                column.texts().text(column.repeatedRow)));
     }
 
     private static boolean isNumeric(Texts texts, int row) {
         return texts.length(row) > 0
                 && texts.bytes[texts.starts[row]] < 'A'
                 && NUMERIC.matcher(texts.text(row)).matches();
+    }
+
+    private static boolean startsWithDigit(Texts texts, int row) {
+        return texts.length(row) > 0 && Character.isDigit(texts.text(row).codePointAt(0));
     }
 
     private static boolean isStray(Texts texts, int row) {
@@ -102,7 +119,8 @@ record Column(
                 Math.max(most, other.most),
                 textBytes + other.textBytes,
                 numeric + other.numeric,
-                hasStrays || other.hasStrays);
+                hasStrays || other.hasStrays,
+                repeated != null ? repeated : other.repeated);
     }
 
     /** As text, max() and ORDER BY would put 9 after 1000. */

@@ -5,20 +5,30 @@ import static java.util.Objects.requireNonNullElse;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.schema.FieldType;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Some logs write the date and the clock in two columns. By the date alone, every row would be at midnight. */
 final class DateAndClock {
-    private static final Pattern CLOCK = Pattern.compile("\\d\\d?:\\d\\d(:\\d\\d.*| ?[AaPp][Mm])?");
+    static final Pattern CLOCK = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
 
     /** Unix times, and 20260131T120000, have no colon. */
     private static final Pattern HAS_CLOCK = Pattern.compile("(?s).*:.*|\\d{8}[\\dT].*");
+
+    private static final Pattern NAMES_A_DAY = Pattern.compile("(?i).*(date|day|datum)");
+
+    /** As a spreadsheet writes it after a date. */
+    private static final String MIDNIGHT = "[ T](0?0:00(:00(\\.0+)?)?|12:00(:00)? AM)$";
+
+    private static final long DAY_MICROS = 86_400_000_000L;
 
     private DateAndClock() {}
 
@@ -37,37 +47,64 @@ final class DateAndClock {
                 ? Optional.empty()
                 : Optional.of(new Cell(
                         pair.get(0).name() + "_" + pair.get(1).name(),
-                        "trim(%s) || ' ' || trim(%s)"
-                                .formatted(pair.get(0).text(), pair.get(1).text()),
+                        "regexp_replace(trim(%s), '%s', '') || ' ' || trim(%s)"
+                                .formatted(
+                                        pair.get(0).text(),
+                                        MIDNIGHT,
+                                        pair.get(1).text()),
                         Kind.times(options)));
     }
 
     /** Refuses a {@code time} column that we chose, if it has dates alone and another column may have their clocks. */
-    static void check(List<Cell> cells, List<Values> values, int time, String place) {
-        if (!allMatch(values.get(time), HAS_CLOCK.asMatchPredicate().negate())) {
+    static void check(List<Cell> cells, List<Values> values, int time, ZoneId zone, String place) {
+        String date = cells.get(time).name();
+        Values dates = values.get(time);
+        if (!hasDatesAlone(date, dates, zone)) {
             return;
         }
-        String date = cells.get(time).name();
         for (int i = 0; i < cells.size(); i++) {
             Values other = values.get(i);
-            boolean isClock = other.kind == Kind.TEXT && allMatch(other, CLOCK.asMatchPredicate());
+            boolean isClock = other.kind == Kind.TEXT
+                    && mostly(
+                            other, row -> CLOCK.matcher(other.texts().text(row)).matches());
+            long micros =
+                    other.kind.type == FieldType.TIMESTAMP ? 1 : other.kind.type == FieldType.INT64 ? 1_000_000 : 0;
             if (isClock
-                    || (other.kind.type == FieldType.TIMESTAMP
-                            && (!other.hasTexts() || allMatch(other, HAS_CLOCK.asMatchPredicate())))) {
+                    || (micros > 0 && mostly(other, row -> isDuring(other.low[row] * micros, dates.low[row], zone)))) {
                 throw new SetupException(place + ": column " + Failure.quote(date) + " has dates alone, and "
                         + Failure.quote(cells.get(i).name()) + " may have their time of day. Pass --time-column "
-                        + (isClock ? date + "+" : "") + cells.get(i).name() + ", or --time-column " + date
-                        + " to put every row at midnight.");
+                        + (isClock ? date + "+" : "") + cells.get(i).name() + "; or " + date
+                        + ", to put every row at midnight; or none, for a list that is whole in every window.");
             }
         }
     }
 
-    /** Of those that are not NULL, and there must be one. */
-    private static boolean allMatch(Values column, Predicate<String> test) {
-        Supplier<IntStream> present =
-                () -> IntStream.range(0, column.isPresent.length).filter(row -> column.isPresent[row]);
-        return column.hasTexts()
-                && present.get().findAny().isPresent()
-                && present.get().allMatch(row -> test.test(column.texts().text(row)));
+    /** A few rows at midnight say nothing, unless they are written or named as dates. */
+    private static boolean hasDatesAlone(String name, Values column, ZoneId zone) {
+        return column.isPresent.length > 0
+                && present(column).allMatch(row -> isMidnight(column.low[row], zone))
+                && (NAMES_A_DAY.matcher(name).matches()
+                        || (column.hasTexts()
+                                && !HAS_CLOCK.matcher(column.texts().text(0)).matches()));
+    }
+
+    private static boolean isMidnight(long micros, ZoneId zone) {
+        return micros % DAY_MICROS == 0
+                || LocalTime.ofInstant(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), zone)
+                        .equals(LocalTime.MIDNIGHT);
+    }
+
+    private static boolean isDuring(long micros, long day, ZoneId zone) {
+        return Math.abs(micros - day) < DAY_MICROS && !isMidnight(micros, zone);
+    }
+
+    private static boolean mostly(Values column, IntPredicate test) {
+        IntPredicate hasValue = row -> !column.hasTexts() || !column.texts().isMarker(row);
+        return 2 * present(column).filter(test).count()
+                > present(column).filter(hasValue).count();
+    }
+
+    private static IntStream present(Values column) {
+        return IntStream.range(0, column.isPresent.length).filter(row -> column.isPresent[row]);
     }
 }

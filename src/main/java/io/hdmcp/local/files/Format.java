@@ -30,9 +30,11 @@ interface Format {
                 .anyMatch(line -> line.matches("(?s)\\{.*|\\[\\s*(\\{.*)?"))) {
             return Optional.of(new JsonLines(options));
         }
+        Long headerLine = options.headerLine();
         return Zeek.begins(first)
                 ? Zeek.of(head)
-                : Optional.of(new Delimited(Header.in(path, head, options.textColumns()), options));
+                : Optional.of(new Delimited(
+                        headerLine == null ? Header.in(path, head) : Header.at(path, head, headerLine), options));
     }
 
     String name();

@@ -2,13 +2,11 @@ package io.hdmcp.local.files;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.schema.Names;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -24,13 +22,19 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
 
     private static final Pattern NUMBER_OR_TIME = Pattern.compile("[-+]?\\d[\\d.,:/TZ +-]*");
 
-    private static final Pattern USUAL_NAME = Pattern.compile(
-            "(?i)(.*_)?(ts|time|date|id|ip|mac|addr|address|prefix|cidr|subnet|network|port|proto|protocol|service"
-                    + "|(host|user|file)?name|host|device|asset|domain|fqdn|url|uri|path|user|owner|email|indicator|ioc|hash|md5|sha1|sha256|ja[34]|cve"
-                    + "|country|site|location|key|value|type|category|label|tag|code|status|description|comment|timestamp)(e?s)?");
+    /** The one that the user names. */
+    static Header at(Path path, List<Format.Line> head, long number) {
+        for (int i = 0; i < head.size(); i++) {
+            if (head.get(i).number() == number) {
+                return split(head.get(i), i + 1 < head.size() ? head.get(i + 1).text() : null);
+            }
+        }
+        throw new SetupException(
+                Lines.place(path, number) + ": --header-line names it, but it is blank, or not among the first lines.");
+    }
 
     /** A title, a comment or a key and its value has fewer cells than the header below it. */
-    static Header in(Path path, List<Format.Line> head, Set<String> textColumns) {
+    static Header in(Path path, List<Format.Line> head) {
         List<Header> rows = new ArrayList<>();
         List<Header> likely = new ArrayList<>();
         for (int i = 0; i < head.size(); i++) {
@@ -52,7 +56,7 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
                 .mapToLong(Header::named)
                 .max()
                 .orElse(0);
-        Header header = among(rows, widest).orElseGet(() -> split(head.get(0), null));
+        Header header = among(path, rows, widest).orElseGet(() -> split(head.get(0), null));
         if (!header.namesColumns()
                 || (header.cells.size() == 1 && header.cells.get(0).matches("\\S+\\.\\S+"))
                 || rows.stream()
@@ -60,29 +64,28 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
             throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
                     + " is not a header. Add a line that names the columns, separated as the values are.");
         }
-        if (!header.standsOut(head, textColumns)) {
-            throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
-                    + " could be a header or a row. Add a line that names the columns or, if this is one, pass --text-column "
-                    + header.names().get(header.cells.get(0).isEmpty() ? 1 : 0) + ".");
+        List<Header> below = head.stream()
+                .filter(row -> row.number() > header.line.number()
+                        && !row.text().startsWith("#")
+                        && !row.text().equals(header.line.text()))
+                .map(row -> new Header(row, header.delimiter, cells(row.text(), header.delimiter)))
+                .toList();
+        if (!HeaderSigns.standsOut(header, below)) {
+            throw header.inDoubt(
+                    path,
+                    "a row. Add a line that names the columns or, if this is one, pass --header-line "
+                            + header.line.number());
         }
         return header;
     }
 
-    /** Above rows of words alone, only a name that we know or the user gives shows that this is not the first of them. */
-    private boolean standsOut(List<Format.Line> head, Set<String> textColumns) {
-        List<Header> below = head.stream()
-                .filter(row -> row.number() > line.number()
-                        && !row.text().startsWith("#")
-                        && !row.text().equals(line.text()))
-                .map(row -> new Header(row, delimiter, cells(row.text(), delimiter)))
-                .toList();
-        return 2 * below.stream().filter(Header::hasValues).count() >= below.size()
-                || names().stream()
-                        .anyMatch(name -> USUAL_NAME.matcher(name).matches() || textColumns.contains(Names.key(name)));
+    private SetupException inDoubt(Path path, String otherwise) {
+        return new SetupException(Lines.place(path, line.number()) + ": " + Failure.quote(line.text())
+                + " could be a header or " + otherwise + ".");
     }
 
     /** The first that is so wide, unless that would take the rows of a table above it for a title. */
-    private static Optional<Header> among(List<Header> rows, long widest) {
+    private static Optional<Header> among(Path path, List<Header> rows, long widest) {
         int at = IntStream.range(0, rows.size())
                 .filter(i -> rows.get(i).named() >= widest)
                 .findFirst()
@@ -100,7 +103,16 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
                 && rows.get(at + 2).hasValues()
                 && !rows.get(at + 2).cells.stream().anyMatch(String::isEmpty)
                 && rows.stream().skip(at + 2L).allMatch(Header::hasValues)) {
-            at++;
+            boolean isTitle = !HeaderSigns.hasUsualName(rows.get(at));
+            if (isTitle != HeaderSigns.hasUsualName(rows.get(at + 1))) {
+                throw rows.get(at)
+                        .inDoubt(
+                                path,
+                                "a title. Pass --header-line "
+                                        + rows.get(at).line.number() + " or "
+                                        + rows.get(at + 1).line.number());
+            }
+            at += isTitle ? 1 : 0;
         }
         List<Header> above = rows.subList(0, at);
         boolean isPlain = at + 1 < rows.size()
@@ -116,7 +128,7 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
         return cells.stream().anyMatch(cell -> cell.contains(" "));
     }
 
-    private boolean hasValues() {
+    boolean hasValues() {
         return cells.stream().anyMatch(Header::isValue);
     }
 

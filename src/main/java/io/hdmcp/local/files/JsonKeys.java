@@ -37,6 +37,7 @@ final class JsonKeys {
         final Map<String, Key> inner = new HashMap<>();
         boolean wasObject;
         boolean wasValue;
+        long lastRow = -1;
 
         @Nullable
         Column column;
@@ -51,13 +52,10 @@ final class JsonKeys {
     static final class Column {
         final String name;
         final List<Key> keys = new ArrayList<>();
-        /** Whether a value was a number or a boolean. A string stays one, as "1.10" is not "1.1". */
+        /** Whether a value was a number or a boolean.  */
         boolean wasBare;
 
         long lastRow = -1;
-
-        @Nullable
-        Key lastKey;
 
         Column(String name) {
             this.name = name;
@@ -115,6 +113,10 @@ final class JsonKeys {
             if (key == null) {
                 key = add(object, name);
             }
+            if (key.lastRow == row) {
+                throw problem("the key " + Failure.quote(key.name) + " is in it twice. Rename one.");
+            }
+            key.lastRow = row;
             JsonToken value = parser.nextToken();
             if (value == JsonToken.START_OBJECT) {
                 key.wasObject = true;
@@ -139,7 +141,6 @@ final class JsonKeys {
         return key;
     }
 
-    @SuppressWarnings("ReferenceEquality") // There is one Key for each place.
     private void note(Key key, JsonToken value) {
         Column column = key.column;
         if (column == null) {
@@ -151,13 +152,10 @@ final class JsonKeys {
             return;
         }
         if (column.lastRow == row) {
-            throw problem((column.lastKey == key
-                            ? "the key " + Failure.quote(key.name) + " is in it twice"
-                            : "two of its keys would both be named " + Failure.quote(key.name))
-                    + ". Rename one.");
+            throw problem("two of its keys would both be named " + Failure.quote(key.name) + ". Rename one.");
         }
         column.lastRow = row;
-        column.lastKey = key;
+
         column.wasBare |= value.isNumeric() || value.isBoolean();
         key.wasValue = true;
     }

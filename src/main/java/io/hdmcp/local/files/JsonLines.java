@@ -91,11 +91,8 @@ record JsonLines(ReadOptions options) implements Format {
     }
 
     private Cell cell(JsonKeys.Column column, String text) {
-        return new Cell(
-                column.name,
-                text,
-                column.wasBare ? Kind.forText(options.withoutDecimalMark(), false) : Kind.forStrings(options),
-                null,
-                !column.wasBare);
+        return column.wasBare
+                ? new Cell(column.name, text, Kind.forText(options.withoutDecimalMark(), false))
+                : Cell.ofStrings(column.name, text, options);
     }
 }

@@ -37,7 +37,7 @@ final class Packer {
     /** {@code time} is the place of the time column. */
     Segment into(Cache cache, int time) throws IOException {
         List<Column> columns = IntStream.range(0, values.length)
-                .mapToObj(i -> Column.of(cells.get(i), values[i]))
+                .mapToObj(i -> Column.of(cells.get(i), values[i], places))
                 .toList();
         Dataset layout = Column.layOut(
                 dataset,

@@ -88,7 +88,7 @@ final class Parquet {
                                 ? "epoch_us(" + value + ")"
                                 : null,
                         false);
-            default -> new Cell(name, text, Kind.forStrings(options), null, true);
+            default -> Cell.ofStrings(name, text, options);
         };
     }
 }

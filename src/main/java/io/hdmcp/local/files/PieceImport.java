@@ -129,33 +129,18 @@ final class PieceImport {
     private Values type(Cell cell, Texts texts, long firstRow) {
         while (true) {
             Values values = new Values(known.of(cell.name(), cell.kinds()), texts);
-            int row = read(values, 0, cell, firstRow);
+            int row = values.read(0, times, cell.isTime());
             if (row == texts.rows()) {
                 return values;
             }
             Kinds.Finding misfit =
                     new Kinds.Finding(values.kind, piece.places().apply(firstRow + row), texts.text(row));
             Kind next = cell.kinds().stream()
-                    .filter(kind ->
-                            kind.compareTo(values.kind) > 0 && read(new Values(kind, texts), row, cell, firstRow) > row)
+                    .filter(kind -> kind.compareTo(values.kind) > 0
+                            && new Values(kind, texts).read(row, times, cell.isTime()) > row)
                     .findFirst()
                     .orElseThrow(() -> TimeColumn.unreadable(cell.name(), misfit));
             known.moveOn(cell, new Kinds.Finding(next, misfit.place(), misfit.value()));
-        }
-    }
-
-    private int read(Values values, int from, Cell cell, long firstRow) {
-        try {
-            return values.read(from, times, cell.isTime());
-        } catch (TimeText.Repeated unsure) {
-            throw new Kinds.Finding(
-                            values.kind,
-                            piece.places().apply(firstRow + values.lastRead),
-                            values.texts().text(values.lastRead))
-                    .problem(
-                            cell.name(),
-                            "which clocks in " + options.zone()
-                                    + " showed twice. Pass --repeated-hour first or --repeated-hour second.");
         }
     }
 
@@ -171,7 +156,11 @@ final class PieceImport {
                                 cell -> values.get(cells.indexOf(cell)).kind.type == FieldType.TIMESTAMP));
         if (time.isPresent() && options.timeColumn() == null) {
             DateAndClock.check(
-                    cells, values, cells.indexOf(time.get()), piece.places().apply(firstRow));
+                    cells,
+                    values,
+                    cells.indexOf(time.get()),
+                    options.zone(),
+                    piece.places().apply(firstRow));
         }
         return new Packer(dataset, cells, values, row -> piece.places().apply(firstRow + row))
                 .into(cache, time.map(cells::indexOf).orElse(Packer.NO_TIME));

@@ -18,8 +18,9 @@ public record ReadOptions(
         @Nullable RepeatedHour repeatedHour,
         @Nullable DateOrder dateOrder,
         @Nullable Character decimalMark,
-        Set<String> textColumns) {
-    public static final ReadOptions DEFAULTS = new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of());
+        Set<String> textColumns,
+        @Nullable Long headerLine) {
+    public static final ReadOptions DEFAULTS = new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of(), null);
 
     /** For a list whose dates, such as when an indicator was first seen, are no reason to leave a row out. */
     static final String NO_TIME_COLUMN = "none";
@@ -38,6 +39,6 @@ public record ReadOptions(
 
     /** For a format that has its own way to write numbers. */
     ReadOptions withoutDecimalMark() {
-        return new ReadOptions(timeColumn, zone, repeatedHour, dateOrder, null, textColumns);
+        return new ReadOptions(timeColumn, zone, repeatedHour, dateOrder, null, textColumns, headerLine);
     }
 }

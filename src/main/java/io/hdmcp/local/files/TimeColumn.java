@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class TimeColumn {
     /** In lower case, without underscores or a unit. When a flow began comes before when it was collected. */
     private static final List<Pattern> USUAL_NAMES = Stream.of(
-                    "ts|epoch|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
-                    "timereceived|timestamparrival|stampinserted")
+                    "ts|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
+                    "timereceived|timestamparrival|stampinserted|epoch")
             .map(names -> Pattern.compile("(" + names + ")([mun]s|(milli|micro|nano)?seconds|utc)?"))
             .toList();
 
@@ -66,7 +66,9 @@ final class TimeColumn {
                 "which is not a whole date and time, "
                         + (misfit.value().matches("\\d\\d?[-/.].*")
                                 ? "with day and month in the order of the others. Mend it, or pass the right --date-order."
-                                : "such as 2026-01-31T12:00:00Z or 1769860800. Mend it, or name another column, or none, with --time-column."));
+                                : DateAndClock.CLOCK.matcher(misfit.value()).matches()
+                                        ? "as it has no date. Name the column that has it too, with --time-column DATE+CLOCK."
+                                        : "such as 2026-01-31T12:00:00Z or 1769860800. Mend it, or name another column, or none, with --time-column."));
     }
 
     static SetupException missingIn(String place, String column, String dataset) {

@@ -48,10 +48,8 @@ final class TimeText {
 
     private final ReadOptions.@Nullable RepeatedHour repeatedHour;
 
-    /** A time that is either of two. */
-    static final class Repeated extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
+    /** Set when a time is read that clocks showed twice. One thread uses this at a time. */
+    boolean hasMetRepeat;
 
     TimeText(ReadOptions options) {
         this.repeatedHour = options.repeatedHour();
@@ -75,16 +73,13 @@ final class TimeText {
                 : null;
     }
 
-    /** @throws Repeated if the clocks of {@code own} showed it twice, and the user has not said which is meant */
     long seconds(LocalDateTime time, ZoneId own) {
         if (own instanceof ZoneOffset offset) {
             return time.toEpochSecond(offset);
         }
         ZonedDateTime first = time.atZone(own);
         ZonedDateTime second = first.withLaterOffsetAtOverlap();
-        if (repeatedHour == null && !first.equals(second)) {
-            throw new Repeated();
-        }
+        hasMetRepeat |= !first.equals(second);
         return (repeatedHour == ReadOptions.RepeatedHour.FIRST ? first : second).toEpochSecond();
     }
 

@@ -2,6 +2,7 @@ package io.hdmcp.local.files;
 
 import static java.util.stream.Collectors.joining;
 
+import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.hd.wire.WireLimits;
 import io.hdmcp.schema.Dataset;
@@ -41,6 +42,9 @@ final class Union {
                 .filter(column -> column.values() > 0 || !column.name().matches(Cell.UNNAMED + "\\d+"))
                 .toList();
         columns.forEach(column -> check(column, kinds));
+        List<String> repeats = columns.stream()
+                .flatMap(column -> repeatIn(column, options).stream())
+                .toList();
         List<Segment> filled =
                 segments.stream().filter(segment -> segment.rows() > 0).toList();
         String time = timeOf(filled.isEmpty() ? segments.subList(0, 1) : filled, data.name());
@@ -56,7 +60,11 @@ final class Union {
             throw new SetupException(data.path() + ": its " + columns.size()
                     + " columns are too many for one dataset. Serve each kind of file as its own.");
         }
-        return Optional.of(new FileSnapshot(dataset, filled, notes(files, copies)));
+        return Optional.of(new FileSnapshot(
+                dataset,
+                filled,
+                Stream.concat(repeats.stream().limit(1), notes(files, copies).stream())
+                        .toList()));
     }
 
     private static void check(Column column, Kinds kinds) {
@@ -79,6 +87,21 @@ final class Union {
                                     : "")
                             + asText + ".");
         }
+    }
+
+    /** No choice is right for a log that spans both hours, so answers say which was made. */
+    private static Optional<String> repeatIn(Column column, ReadOptions options) {
+        Kinds.Finding repeated = column.repeated();
+        if (repeated == null) {
+            return Optional.empty();
+        }
+        String twice = "which clocks in " + options.zone() + " showed twice. ";
+        if (options.repeatedHour() == null) {
+            throw repeated.problem(column.name(), twice + "Pass --repeated-hour first or --repeated-hour second.");
+        }
+        return Optional.of("Column " + Failure.quote(column.name()) + " holds times such as "
+                + Failure.quote(repeated.value()) + ", " + twice + "All are taken for the "
+                + Names.key(options.repeatedHour().name()) + " time, so any from the other are an hour off.");
     }
 
     private static @Nullable String timeOf(List<Segment> segments, String dataset) {

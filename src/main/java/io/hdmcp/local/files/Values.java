@@ -18,8 +18,8 @@ final class Values {
     final long[] low;
 
     final long[] high;
-    /** The row at which {@link #read} threw, if it did. */
-    int lastRead;
+    /** The first row with a time that clocks showed twice, or -1. */
+    int repeatedRow = -1;
 
     /** Null for what the file has as numbers. */
     private final @Nullable Texts texts;
@@ -68,9 +68,10 @@ final class Values {
     int read(int first, TimeText times, boolean isTimeColumn) {
         Texts texts = texts();
         UsualForms.Reader usual = usualForm(times, isTimeColumn);
+        times.hasMetRepeat = false;
         for (int row = first; row < isPresent.length; row++) {
             if (texts.length(row) > 0) {
-                lastRead = row;
+
                 long value = usual.read(texts.bytes, texts.starts[row], texts.ends[row]);
                 if (value != UsualForms.OTHER) {
                     low[row] = value;
@@ -78,6 +79,9 @@ final class Values {
                 isPresent[row] = value != UsualForms.OTHER
                         || kind == Kind.TEXT
                         || readAny(row, texts.text(row), times, isTimeColumn);
+                if (times.hasMetRepeat && repeatedRow < 0) {
+                    repeatedRow = row;
+                }
                 if (!isPresent[row] && (kind == Kind.EMPTY || !texts.isMarker(row))) {
                     return row;
                 }

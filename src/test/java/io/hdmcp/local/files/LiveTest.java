@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -104,12 +104,18 @@ class LiveTest {
     void noAnswerLosesOrRepeatsARowWhileALogIsRotatedInEveryWay() throws Exception {
         Path log = append("log", HEADER + row(1));
         int rows = 3000;
+        Set<Long> seen = ConcurrentHashMap.newKeySet();
         try (Served served = serve()) {
             FutureTask<Void> writer = new FutureTask<>(() -> {
                 for (int n = 2; n <= rows; n++) {
                     append("log", row(n).substring(0, 12));
                     Thread.sleep(1);
                     append("log", row(n).substring(12));
+                    if (n % 1000 == 0) {
+                        // However slow the reader is, it looks while the log is being written.
+                        long written = n;
+                        await().until(() -> seen.contains(written));
+                    }
                     if (n % 450 == 0) {
                         rotate(log, folder.resolve("log." + n), n / 450 % 3);
                     }
@@ -117,7 +123,7 @@ class LiveTest {
                 return null;
             });
             new Thread(writer).start();
-            Set<Long> seen = new TreeSet<>();
+
             await().atMost(Duration.ofMinutes(1)).until(() -> {
                 JsonNode totals = served.query("SELECT count(*), count(DISTINCT n), max(n) FROM d")
                         .value()

@@ -119,7 +119,7 @@ class MeaningTest {
     void theZoneAppliesOnlyToTimesWithoutOne(String zone) throws Exception {
         assertRows(
                 "opened,closed,seen~2026-01-01 01:00:00,2026-01-01T01:00:00Z,1 Jan 2026 01:00~",
-                new ReadOptions("Opened", ZoneId.of(zone), null, null, null, Set.of()),
+                new ReadOptions("Opened", ZoneId.of(zone), null, null, null, Set.of(), null),
                 "[['2026-01-01T00:00:00Z', '2026-01-01T01:00:00Z', '2026-01-01T00:00:00Z']]");
     }
 
@@ -128,24 +128,39 @@ class MeaningTest {
     void anHourThatClocksRepeatIsRefusedUntilTheUserSaysWhich(String time) throws Exception {
         String file = "ts,n~2025-03-30 02:30:00,1~" + time + ",2~2025-10-26 02:30:00+01:00,3~";
         Function<ReadOptions.RepeatedHour, ReadOptions> berlin =
-                hour -> new ReadOptions(null, ZoneId.of("Europe/Berlin"), hour, null, null, Set.of());
+                hour -> new ReadOptions(null, ZoneId.of("Europe/Berlin"), hour, null, null, Set.of(), null);
         String rows = "[['2025-03-30T01:30:00Z', 1], ['2025-10-26T%s:30:00Z', 2], ['2025-10-26T01:30:00Z', 3]]";
 
         assertThatThrownBy(() -> serve(file, berlin.apply(null)))
                 .hasMessageContainingAll("line 3: column 'ts' holds '" + time, "--repeated-hour first");
         assertRows(file, berlin.apply(ReadOptions.RepeatedHour.FIRST), rows.formatted("00"));
-        assertRows(file, berlin.apply(ReadOptions.RepeatedHour.SECOND), rows.formatted("01"));
+        try (Served served = serve(file, berlin.apply(ReadOptions.RepeatedHour.SECOND))) {
+            assertThat(served.query("FROM d ORDER BY ALL")
+                            .hasRows(rows.formatted("01"))
+                            .notes())
+                    .contains("taken for the second time");
+        }
+    }
+
+    @Test
+    void anHourIsNotRepeatedOnADayThatTheDateDoesNotMean() throws Exception {
+        assertRows(
+                "ts,n~02/11/2025 01:30:00,1~02/13/2025 09:00:00,2~",
+                new ReadOptions(null, ZoneId.of("America/New_York"), null, null, null, Set.of(), null),
+                "[['2025-02-11T06:30:00Z', 1], ['2025-02-13T14:00:00Z', 2]]");
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
  Date,Time,n~2025-12-13, 14:05:00,1~2025-12-13,9:00:00,2~     |           | date_time
- time;date;n~2:05 PM;12/13/2025;1~9:00 AM;12/13/2025;2~          |           | date_time
+ date,time,n~2025-12-13 00:00:00,14:05:00,1~ | | date_time
+            time;date;n~2:05 PM;12/13/2025 12:00:00 AM;1~9:00 AM;12/13/2025;2~          |           | date_time
  {"date":"2025-12-13","time":"14:05:00","n":1}~                |           | date_time
  Tag;Uhr zeit;n~13.12.2025;14:05;1~13.12.2025;09:00;2~         | tag+Uhr zeit | tag_uhr_zeit
  """)
     void aDateAndAClockInTwoColumnsAreOneTime(String content, String option, String column) throws Exception {
-        try (Served served = serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of()))) {
+        try (Served served =
+                serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of(), null))) {
             served.client()
                     .execute(
                             "SELECT n, " + column + " FROM d",
@@ -158,12 +173,12 @@ class MeaningTest {
     void theUserSettlesADateAloneAndAHeaderAboveWords() throws Exception {
         assertRows(
                 "day,took~2025-12-13,00:01:30~",
-                new ReadOptions("day", ZoneOffset.UTC, null, null, null, Set.of()),
+                new ReadOptions("day", ZoneOffset.UTC, null, null, null, Set.of(), null),
                 "[['2025-12-13T00:00:00Z', '00:01:30']]");
         assertRows(
-                "Rechner~web~",
-                new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of("rechner")),
-                "[['web']]");
+                "Liste~~Rechner,2026~web,ja~",
+                new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of(), 3L),
+                "[['web', 'ja']]");
         assertRows("Bad domains~evil.test~", ReadOptions.DEFAULTS, "[['evil.test']]");
     }
 
@@ -172,11 +187,11 @@ class MeaningTest {
         String file = "ts;n;size~01/02/25 00:00;1.234;5~01/02/25 00:00;1,234;6~01/02/25 00:00;7;big~";
         assertRows(
                 file,
-                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.DMY, ',', Set.of("size")),
+                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.DMY, ',', Set.of("size"), null),
                 "[['2025-02-01T00:00:00Z', 1.234, '6'], ['2025-02-01T00:00:00Z', 7.0, 'big'], ['2025-02-01T00:00:00Z', 1234.0, '5']]");
         assertRows(
                 file,
-                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.MDY, '.', Set.of("size")),
+                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.MDY, '.', Set.of("size"), null),
                 "[['2025-01-02T00:00:00Z', 1.234, '5'], ['2025-01-02T00:00:00Z', 7.0, 'big'], ['2025-01-02T00:00:00Z', 1234.0, '6']]");
     }
 
@@ -222,6 +237,41 @@ class MeaningTest {
   """.formatted(nest),
                 ReadOptions.DEFAULTS,
                 "[['a\"é', '18446744073709551616', '[1,{\"k\":2}]', null, true, null], [null, null, null, 1.5, null, null]]");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+ Host Name,IP Address~printer,DHCP~web,10.0.0.1~db,10.0.0.2~       | 3
+ SamAccountName,Department~al,IT~bo,HR~                            | 2
+ Wer,Aktiv~al,True~bo,False~                                       | 2
+ Netz,Art~fe80::/10,link~10.0.0.0/8,intern~                        | 2
+ When,What~"Dec 31, 2025 12:00:00 PM",login~                       | 1
+ indicator,first_seen,last_seen~evil.test,2025-12-01,2025-12-14 10:00:00~ | 1
+ ts,te,took~2025-12-13 00:00:00,2025-12-13 00:00:05,00:00:05~      | 1
+ ts,epoch~2025-12-13 00:00:01,7~                                   | 1
+ """)
+    void anOrdinaryListOrLogIsInNoDoubt(String content, int rows) throws Exception {
+        try (Served served = serve(content)) {
+            served.query("SELECT count(*) FROM d").hasRows("[[" + rows + "]]");
+        }
+    }
+
+    @Test
+    void aQuotedCounterIsANumber() throws Exception {
+        assertRows(
+                "{\"InBytes\": \"900\", \"account\": \"9\"}~{\"InBytes\": \"10000\", \"account\": \"10\"}~",
+                ReadOptions.DEFAULTS,
+                "[[900, '9'], [10000, '10']]");
+    }
+
+    @Test
+    void anAnswerAboutSampledFlowsSaysSo() throws Exception {
+        try (Served served = serve("bytes,sampling_rate~1500,1000~")) {
+            assertThat(served.query("SELECT sum(bytes) FROM d")
+                            .hasRows("[[1500]]")
+                            .notes())
+                    .contains("multiply by 'sampling_rate'");
+        }
     }
 
     @Test
@@ -277,10 +327,21 @@ class MeaningTest {
             ts,n~2026-01-01,1~ts,n,m~2026-01-01,1,2~        | line 3: it has more values
             evil.test~bad.test~                             | is not a header
             alice~bob~1234~carol~                           | line 1: 'alice' could be a header or a row
-            alice,admin~bob,guest~                          | pass --text-column alice.
+            alice,admin~bob,guest~                          | pass --header-line 1.
+            evil.test,domain~bad.test,domain~               | could be a header or a row
+            evil.site,phish~bad.test,c2~                    | could be a header or a row
+            Gerät Nr,Netz~drucker,DHCP~web,10.0.0.1~        | could be a header or a title. Pass --header-line 1 or 2
+            date,clock~2025-12-13 00:00:00,14:05 Uhr~2025-12-13 00:00:00,N/A~ | Pass --time-column date+clock
+            date,received~2025-12-13,1765634700~            | Pass --time-column received
+            ts,bytes~2026-01-01,1.2 M~2026-01-01,3.5 G~2026-01-01,900~ | line 2: column 'bytes' holds '1.2 M'
+            ts,bytes~2026-01-01,900~2026-01-01,0900~        | line 3: column 'bytes' holds '0900'
+            evil.test,domain,phish~bad.test,url,c2~         | could be a header or a row
+            start_date,start_time~2025-12-13,14:05:00~      | --time-column DATE+CLOCK
+            {"a":null,"a":5,"o":{"k":1}}~                   | line 1: the key 'a' is in it twice
+            {"o":{"a":1},"o":{"b":2}}~                      | line 1: the key 'o' is in it twice
             d41d8cd98f00b204~e9800998ecf8427e~              | could be a header or a row
-            day,at,n~2026-01-01,14:05,1~2026-01-01,,2~      | line 2: column 'day' has dates alone, and 'at' may have their time of day. Pass --time-column day+at,
-            date,seen~2026-01-01,2026-01-01 14:05:00~       | Pass --time-column seen,
+            day,at,n~2026-01-01,14:05,1~2026-01-01,,2~      | line 2: column 'day' has dates alone, and 'at' may have their time of day. Pass --time-column day+at;
+            date,seen~2026-01-01,2026-01-01 14:05:00~       | Pass --time-column seen;
             date,time~2026-01-01,250~                       | column 'date_time' holds '2026-01-01 250'
             date,time,ts~2026-01-01,14:05,1767276300~       | any of date, time, ts
             ts,a~2026-01-01,"x"y~                           | line 2: a quote is out of place

@@ -37,7 +37,7 @@ class UsualFormsTest {
         Random random = new Random(8);
         ZoneId zone = ZoneId.of("Europe/Berlin");
         TimeText times =
-                new TimeText(new ReadOptions(null, zone, ReadOptions.RepeatedHour.FIRST, null, null, Set.of()));
+                new TimeText(new ReadOptions(null, zone, ReadOptions.RepeatedHour.FIRST, null, null, Set.of(), null));
         int[] quick = new int[5];
         for (int i = 0; i < 200_000; i++) {
             StringBuilder changed = new StringBuilder(USUAL.get(random.nextInt(USUAL.size())));
