@@ -86,7 +86,8 @@ final class DoctorCommand implements Callable<Integer> {
                                 .toList(),
                         found.proxies());
             } catch (SetupException unusable) {
-                List<Check> checks = new ArrayList<>(MachineChecks.run(host.vertx, settings));
+                List<Check> checks =
+                        new ArrayList<>(MachineChecks.run(host.vertx, settings).await());
                 checks.add(Check.fail("start", unusable.getMessage()));
                 return new Diagnosis(checks, Map.of());
             }

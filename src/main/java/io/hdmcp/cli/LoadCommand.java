@@ -4,6 +4,7 @@ import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.config.Durations;
+import io.hdmcp.config.YamlFile;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.load.LoadRun;
 import io.hdmcp.load.Report;
@@ -65,7 +66,7 @@ final class LoadCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Scenario scenario = withOptions(Scenario.read(file));
+
         if (url.getHost() == null || !List.of("http", "https").contains(String.valueOf(url.getScheme()))) {
             throw new Failure(INVALID_ARGUMENT, "--url must be like http://127.0.0.1:8082/mcp.");
         }
@@ -77,6 +78,8 @@ final class LoadCommand implements Callable<Integer> {
         }
         CommandLine line = command.commandLine();
         try (Host host = new Host()) {
+            Scenario scenario = withOptions(
+                    Scenario.from(new YamlFile(host.vertx, file).read().await()));
             Report report = host.deploy(new LoadRun(scenario, url, headers, line.getErr()::println))
                     .outcome()
                     .await();

@@ -76,7 +76,8 @@ final class Service {
         this.host = host;
         this.settings = settings;
         this.clock = clock;
-        this.namedQueries = new NamedQueries(settings.access().namedQueries());
+        this.namedQueries =
+                NamedQueries.read(host.vertx, settings.access().namedQueries()).await();
         this.bus = new Bus(host.vertx);
         this.queries = new Queries(host.vertx, bus, started);
         this.menu = new Menu(queries, settings, namedQueries);

@@ -2,9 +2,13 @@ package io.hdmcp.config;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
+import io.vertx.config.ConfigRetriever;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -18,17 +22,22 @@ public final class NamedQueries {
     private final List<Consumer<List<NamedQuery>>> watchers = new CopyOnWriteArrayList<>();
     private volatile List<NamedQuery> current;
 
-    /** Blocks. With no {@code path} there are none. */
-    public NamedQueries(@Nullable Path path) {
-        this.file = path == null
-                ? null
-                : new WatchedFile<>(
-                        path, "list of named queries", content -> parse(YamlMapping.parse(path, content)), () -> {
-                            throw new SetupException(
-                                    path
-                                            + " does not exist. Set HD_MCP_QUERIES_PATH to a file like conf/queries.yaml, or unset it.");
-                        });
+    private NamedQueries(@Nullable WatchedFile<List<NamedQuery>> file) {
+        this.file = file;
         this.current = file == null ? List.of() : file.value();
+    }
+
+    /** With no {@code path} there are no named queries. */
+    public static Future<NamedQueries> read(Vertx vertx, @Nullable Path path) {
+        if (path == null) {
+            return Future.succeededFuture(new NamedQueries(null));
+        }
+        return WatchedFile.open(new YamlFile(vertx, path), "list of named queries", NamedQueries::parse, () -> {
+                    throw new SetupException(
+                            path
+                                    + " does not exist. Set HD_MCP_QUERIES_PATH to a file like conf/queries.yaml, or unset it.");
+                })
+                .map(NamedQueries::new);
     }
 
     private static List<NamedQuery> parse(YamlMapping root) {
@@ -89,17 +98,18 @@ public final class NamedQueries {
         return current;
     }
 
-    /** {@code watcher} gets each new list, on a worker thread. */
+    /** {@code watcher} gets each new list, on the config watcher's event loop. */
     public void watch(Consumer<List<NamedQuery>> watcher) {
         watchers.add(watcher);
     }
 
-    void poll() {
-        if (file != null) {
-            file.poll().filter(changed -> !changed.value().equals(current)).ifPresent(changed -> {
-                current = changed.value();
-                watchers.forEach(watcher -> watcher.accept(current));
-            });
-        }
+    Optional<ConfigRetriever> watchFile() {
+        return Optional.ofNullable(file)
+                .map(watched -> watched.watch((queries, error) -> {
+                    if (!queries.equals(current)) {
+                        current = queries;
+                        watchers.forEach(watcher -> watcher.accept(queries));
+                    }
+                }));
     }
 }

@@ -4,7 +4,6 @@ import io.hdmcp.failure.SetupException;
 import io.hdmcp.schema.Names;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -24,8 +23,7 @@ final class ProxyListParser {
     private ProxyListParser() {}
 
     /** {@code takenNames} are those of the embedded instances. */
-    static List<ProxyConfig> parse(Path file, byte[] content, Set<String> takenNames) {
-        YamlMapping root = YamlMapping.parse(file, content);
+    static List<ProxyConfig> parse(YamlMapping root, Set<String> takenNames) {
         root.allowOnly(List.of("proxies"));
         YamlMapping proxies = root.mapping("proxies");
         return proxies.keys().stream()

@@ -1,13 +1,12 @@
 package io.hdmcp.config;
 
 import io.hdmcp.failure.SetupException;
-import io.vertx.core.buffer.Buffer;
-import java.io.IOException;
-import java.io.InputStream;
+import io.vertx.config.ConfigRetriever;
+import io.vertx.core.Future;
+import io.vertx.core.json.JsonObject;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.util.Optional;
+import java.time.Duration;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,82 +14,86 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The last good content of a file that is polled. Going by the content also follows a ConfigMap's symlink swap and an
- * editor's rename. Its methods block, and must not overlap.
+ * The last valid content of a YAML file. vertx-config compares content and not dates, so it also follows a ConfigMap's
+ * symlink swap and an editor's rename. The event loop that watches the file owns this object.
  */
 final class WatchedFile<T> {
     private static final Logger LOG = LoggerFactory.getLogger(WatchedFile.class);
+    private static final Duration SCAN_INTERVAL = Duration.ofMillis(300);
 
-    private final Path file;
-    private final String what;
-    private final Function<byte[], T> parser;
-    private T good;
-    private Reading lastRead;
-    private Reading lastApplied;
+    private final YamlFile file;
+    private final String description;
+    private final Function<YamlMapping, T> parser;
+    private JsonObject applied;
+    private T lastValid;
 
-    /** With a {@code problem}, the file on disk is not the value in force. */
-    record InForce<T>(T value, @Nullable String problem) {}
-
-    /** The file's content, or why there is none. */
-    private record Reading(Buffer content, @Nullable String problem) {
-        static final Reading ABSENT = failed("does not exist");
-
-        static Reading failed(String problem) {
-            return new Reading(Buffer.buffer(), problem);
-        }
+    private WatchedFile(
+            YamlFile file, String description, Function<YamlMapping, T> parser, JsonObject applied, T lastValid) {
+        this.file = file;
+        this.description = description;
+        this.parser = parser;
+        this.applied = applied;
+        this.lastValid = lastValid;
     }
 
-    /** At the start there is nothing good to fall back on, so a bad file is fatal. */
-    WatchedFile(Path file, String what, Function<byte[], T> parser, Supplier<T> ifAbsent) {
-        this.file = file;
-        this.what = what;
-        this.parser = parser;
-        this.lastRead = read();
-        this.lastApplied = lastRead;
-        this.good = lastRead.equals(Reading.ABSENT) ? ifAbsent.get() : parse(lastRead);
+    /** Fails if the file is invalid, because there is no earlier content to fall back on. */
+    static <T> Future<WatchedFile<T>> open(
+            YamlFile file, String description, Function<YamlMapping, T> parser, Supplier<T> ifMissing) {
+        return file.retrieve()
+                .compose(config -> file.vertx()
+                        .executeBlocking(
+                                () -> config.isEmpty() && Files.notExists(file.path())
+                                        ? ifMissing.get()
+                                        : parser.apply(file.rootOf(config)),
+                                false)
+                        .map(value -> new WatchedFile<>(file, description, parser, config, value)));
     }
 
     T value() {
-        return good;
+        return lastValid;
     }
 
-    /** Nothing unless the file has changed. */
-    Optional<InForce<T>> poll() {
-        Reading previous = lastRead;
-        lastRead = read();
-        // Only content that two polls agree on: a half-written file can be a valid list that lacks a gate.
-        if (!lastRead.equals(previous) || lastRead.equals(lastApplied)) {
-            return Optional.empty();
-        }
-        lastApplied = lastRead;
-        try {
-            good = parse(lastRead);
-            LOG.info("Applied the new {}", file);
-            return Optional.of(new InForce<>(good, null));
-        } catch (SetupException bad) {
-            String problem = bad.getMessage() + " The last good " + what + " stays in force.";
-            LOG.error("{}", problem);
-            return Optional.of(new InForce<>(good, problem));
-        }
+    /**
+     * After each edit, gives the listener the last valid content and, if the edit was refused, the reason. The scans
+     * continue until the returned retriever is closed.
+     */
+    ConfigRetriever watch(BiConsumer<T, @Nullable String> listener) {
+        ConfigRetriever retriever = file.retriever(SCAN_INTERVAL);
+        retriever.listen(change -> applyWhenStable(change.getNewConfiguration(), retriever, listener));
+        // The file may have changed since it was opened.
+        retriever.getConfig().onSuccess(config -> applyWhenStable(config, retriever, listener));
+        return retriever;
     }
 
-    private Reading read() {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] content = in.readNBytes(YamlMapping.MAX_FILE_BYTES + 1);
-            return content.length > YamlMapping.MAX_FILE_BYTES
-                    ? Reading.failed("is larger than 1 MiB")
-                    : new Reading(Buffer.buffer(content), null);
-        } catch (NoSuchFileException absent) {
-            return Reading.ABSENT;
-        } catch (IOException unreadable) {
-            return Reading.failed("cannot be read (" + unreadable + ")");
-        }
+    /** Two reads must agree, because a half-written file can be a valid list that lacks an access rule. */
+    private void applyWhenStable(JsonObject seen, ConfigRetriever retriever, BiConsumer<T, @Nullable String> listener) {
+        file.vertx()
+                .timer(SCAN_INTERVAL.toMillis())
+                .compose(elapsed -> retriever.getConfig())
+                .onSuccess(config -> {
+                    if (!config.equals(seen)) {
+                        applyWhenStable(config, retriever, listener);
+                    } else if (!config.equals(applied)) {
+                        apply(config, listener);
+                    }
+                });
     }
 
-    private T parse(Reading reading) {
-        if (reading.problem() != null) {
-            throw new SetupException(file + " " + reading.problem() + ".");
-        }
-        return parser.apply(reading.content().getBytes());
+    private void apply(JsonObject config, BiConsumer<T, @Nullable String> listener) {
+        applied = config;
+        file.vertx()
+                .executeBlocking(() -> parser.apply(file.rootOf(config)))
+                .onSuccess(value -> {
+                    lastValid = value;
+                    LOG.info("Applied the new {}", file.path());
+                    listener.accept(value, null);
+                })
+                .onFailure(cause -> {
+                    String error = cause.getMessage() + " The last good " + description + " stays in force.";
+                    LOG.atError()
+                            .setCause(cause instanceof SetupException ? null : cause)
+                            .log("{}", error);
+                    listener.accept(lastValid, error);
+                });
     }
 }

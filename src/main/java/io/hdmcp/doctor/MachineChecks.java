@@ -5,7 +5,7 @@ import io.hdmcp.config.AccessSettings;
 import io.hdmcp.config.NamedQueries;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Check;
-import io.hdmcp.failure.SetupException;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -23,16 +23,21 @@ public final class MachineChecks {
 
     private MachineChecks() {}
 
-    /** Blocks. */
-    public static List<Check> run(Vertx vertx, Settings settings) {
+    public static Future<List<Check>> run(Vertx vertx, Settings settings) {
+        Path queriesFile = settings.access().namedQueries();
+        return vertx.executeBlocking(() -> runBlocking(vertx, settings), false)
+                .compose(checks -> queriesFile == null
+                        ? Future.succeededFuture(checks)
+                        : namedQueries(vertx, queriesFile).map(checks::add).map(checks));
+    }
+
+    private static List<Check> runBlocking(Vertx vertx, Settings settings) {
         List<Check> checks = new ArrayList<>(List.of(
                 settings(settings), epoll(vertx), memory(settings.memory().bytes()), spill(settings.memory())));
         if (settings.access().auth() instanceof AccessSettings.Jwt jwt) {
             checks.add(signingKeys(jwt.keysUrl()));
         }
-        if (settings.access().namedQueries() != null) {
-            checks.add(namedQueries(settings.access().namedQueries()));
-        }
+
         return checks;
     }
 
@@ -77,15 +82,13 @@ public final class MachineChecks {
     }
 
     /** The problem itself may name another project's query, so it is left to the log. */
-    private static Check namedQueries(Path file) {
-        try {
-            var unused = new NamedQueries(file);
-            return Check.ok("named queries", "The file is valid.");
-        } catch (SetupException broken) {
-            return Check.fail(
-                    "named queries",
-                    "The file at HD_MCP_QUERIES_PATH cannot be used. Mend the line that the log or the start names.");
-        }
+    private static Future<Check> namedQueries(Vertx vertx, Path file) {
+        return NamedQueries.read(vertx, file)
+                .map(Check.ok("named queries", "The file is valid."))
+                .otherwise(
+                        Check.fail(
+                                "named queries",
+                                "The file at HD_MCP_QUERIES_PATH cannot be used. Mend the line that the log or the start names."));
     }
 
     private static Check epoll(Vertx vertx) {

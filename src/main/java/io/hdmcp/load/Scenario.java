@@ -1,7 +1,6 @@
 package io.hdmcp.load;
 
 import io.hdmcp.config.YamlMapping;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -37,9 +36,7 @@ public record Scenario(
         SSE
     }
 
-    /** Blocks. */
-    public static Scenario read(Path file) {
-        YamlMapping yaml = YamlMapping.read(file);
+    public static Scenario from(YamlMapping yaml) {
         yaml.allowOnly(List.of("transport", "clients", "rate", "warmup", "duration", "setup", "steps"));
         Set<String> variables = new HashSet<>(Step.BUILT_IN_VARIABLES);
         List<Step> setup = yaml.mappings("setup").stream()

@@ -45,7 +45,7 @@ final class Examination {
         Map<String, Future<List<Check>>> proxies = new LinkedHashMap<>();
         asked.forEach(proxy -> proxies.put(proxy.name(), check(running, proxy, tripPatience)));
         return Future.all(List.copyOf(proxies.values()))
-                .compose(all -> vertx.executeBlocking(() -> MachineChecks.run(vertx, settings), false))
+                .compose(all -> MachineChecks.run(vertx, settings))
                 .map(machine -> {
                     Map<String, List<Check>> results = new LinkedHashMap<>();
                     proxies.forEach((name, checks) -> results.put(name, checks.result()));

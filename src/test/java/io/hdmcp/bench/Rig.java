@@ -2,6 +2,7 @@ package io.hdmcp.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hdmcp.config.YamlFile;
 import io.hdmcp.load.LoadRun;
 import io.hdmcp.load.Report;
 import io.hdmcp.load.Scenario;
@@ -138,11 +139,9 @@ final class Rig implements AutoCloseable {
 
     /** The clients stay connected. */
     Future<Report> startLoad(URI url, String scenario) throws IOException {
-        LoadRun run = new LoadRun(
-                Scenario.read(Files.writeString(Files.createTempFile(folder, "scenario", ".yaml"), scenario)),
-                url,
-                Map.of(),
-                progress -> {});
+        Path file = Files.writeString(Files.createTempFile(folder, "scenario", ".yaml"), scenario);
+        LoadRun run =
+                new LoadRun(Scenario.from(new YamlFile(vertx, file).read().await()), url, Map.of(), progress -> {});
         vertx.deployVerticle(run).await();
         return run.outcome().map(report -> {
             assertThat(report.errorCount()).as(report.text()).isZero();

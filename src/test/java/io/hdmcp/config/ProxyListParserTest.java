@@ -1,23 +1,39 @@
 package io.hdmcp.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hdmcp.failure.SetupException;
+import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@ExtendWith(VertxExtension.class)
 class ProxyListParserTest {
-    private static List<ProxyConfig> parse(String yaml) {
-        return ProxyListParser.parse(Path.of("/etc/hd/proxies.yaml"), yaml.getBytes(UTF_8), Set.of("demo"));
+    private static Vertx vertx;
+
+    @TempDir
+    private Path folder;
+
+    @BeforeAll
+    static void useVertx(Vertx provided) {
+        vertx = provided;
+    }
+
+    private List<ProxyConfig> parse(String yaml) throws IOException {
+        Path file = Files.writeString(folder.resolve("proxies.yaml"), yaml);
+        return ProxyListParser.parse(new YamlFile(vertx, file).read().await(), Set.of("demo"));
     }
 
     @Test
@@ -28,13 +44,13 @@ class ProxyListParserTest {
     }
 
     @Test
-    void aFileAsWindowsSavesItReadsTheSame() {
+    void aFileAsWindowsSavesItReadsTheSame() throws IOException {
         String clean =
                 "proxies:\n  no:\n    url: https://p:1/\n    token_file: t\n    full_scan: refuse\n    address_columns: [flows.next_hop]\n";
         ProxyConfig expected = new ProxyConfig(
                 "no",
                 URI.create("https://p:1"),
-                Path.of("/etc/hd/t"),
+                folder.resolve("t"),
                 null,
                 null,
                 null,

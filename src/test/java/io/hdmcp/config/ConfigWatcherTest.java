@@ -1,0 +1,83 @@
+package io.hdmcp.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.bus.Bus;
+import io.hdmcp.failure.SetupException;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(VertxExtension.class)
+class ConfigWatcherTest {
+    private static final String LIST = "proxies:\n a: {url: 'http://127.0.0.1:1'}\n";
+
+    private final BlockingQueue<ProxyList> published = new LinkedBlockingQueue<>();
+
+    @TempDir
+    private Path folder;
+
+    private Path write(String name, String content) throws IOException {
+        return Files.writeString(folder.resolve(name), content);
+    }
+
+    private Future<String> deploy(Vertx vertx, Path proxyList, NamedQueries namedQueries) {
+        Bus bus = new Bus(vertx);
+        bus.obey(ProxyList.CHANGED, published::add);
+        return vertx.deployVerticle(new ConfigWatcher(bus, proxyList, List.of(), namedQueries, list -> {}));
+    }
+
+    private Future<String> deploy(Vertx vertx, Path proxyList) {
+        return deploy(vertx, proxyList, NamedQueries.read(vertx, null).await());
+    }
+
+    @Test
+    void aRepeatedKeyStopsTheStartAndNamesItsLine(Vertx vertx, VertxTestContext test) throws IOException {
+        deploy(vertx, write("proxies.yaml", LIST + " a: {url: 'http://127.0.0.1:2'}"))
+                .onComplete(test.failing(cause -> test.verify(() -> {
+                    assertThat(cause)
+                            .isInstanceOf(SetupException.class)
+                            .hasMessageEndingWith("line 3: 'a' appears twice.");
+                    test.completeNow();
+                })));
+    }
+
+    @Test
+    void aDeletedFileKeepsTheLastListAndRestoringItClearsTheError(Vertx vertx) throws Exception {
+        Path file = write("proxies.yaml", LIST);
+        deploy(vertx, file).await();
+        ProxyList first = published.take();
+        assertThat(first.proxies()).extracting(ProxyConfig::name).containsExactly("a");
+
+        Files.delete(file);
+        assertThat(published.take())
+                .isEqualTo(new ProxyList(
+                        first.proxies(), file + " does not exist. The last good Proxy list stays in force."));
+
+        write("proxies.yaml", LIST);
+        assertThat(published.take()).isEqualTo(first);
+    }
+
+    @Test
+    void anEditBetweenTheFirstReadAndTheDeploymentIsApplied(Vertx vertx) throws Exception {
+        Path file = write("queries.yaml", "queries: {before: {description: d, sql: SELECT 1}}");
+        NamedQueries namedQueries = NamedQueries.read(vertx, file).await();
+        BlockingQueue<List<NamedQuery>> changes = new LinkedBlockingQueue<>();
+        namedQueries.watch(changes::add);
+        write("queries.yaml", "queries: {after: {description: d, sql: SELECT 1}}");
+
+        deploy(vertx, write("proxies.yaml", LIST), namedQueries).await();
+
+        assertThat(changes.take()).extracting(NamedQuery::name).containsExactly("after");
+    }
+}
