@@ -15,8 +15,6 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.metrics.Metrics;
 import io.micrometer.core.instrument.Counter;
-import io.netty.channel.ChannelConfig;
-import io.netty.channel.epoll.EpollChannelOption;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
@@ -25,14 +23,12 @@ import io.vertx.core.http.ConnectionPoolTooBusyException;
 import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
-import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.TrustOptions;
-import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.httpproxy.Body;
 import io.vertx.httpproxy.ProxyRequest;
@@ -92,24 +88,15 @@ public final class Replicas {
                 .setConnectTimeout(SILENCE_SECONDS * 1000)
                 .setTcpKeepAlive(true)
                 .setTcpUserTimeout(2 * SILENCE_SECONDS * 1000);
+        options.setTcpKeepAliveIdleSeconds(SILENCE_SECONDS).setTcpKeepAliveIntervalSeconds(1);
         Settings.Tls tls = settings.http().tls();
         if (tls != null) {
             options.setVerifyHost(false)
                     .setTrustOptions(TrustOptions.wrap(new OwnCertificates(vertx, tls.certificate())));
         }
-        this.http = vertx.httpClientBuilder()
-                .with(options)
-                .with(new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS).setMaxWaitQueueSize(MAX_CONNECTIONS))
-                .withConnectHandler(Replicas::probeWhenIdle)
-                .build();
+        this.http = vertx.createHttpClient(
+                options, new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS).setMaxWaitQueueSize(MAX_CONNECTIONS));
         this.pulse = new Pulse(vertx, http);
-    }
-
-    private static void probeWhenIdle(HttpConnection connection) {
-        ChannelConfig socket =
-                ((ConnectionBase) connection).channelHandlerContext().channel().config();
-        socket.setOption(EpollChannelOption.TCP_KEEPIDLE, SILENCE_SECONDS);
-        socket.setOption(EpollChannelOption.TCP_KEEPINTVL, 1);
     }
 
     /** Where to forward a request that names this id. One that was forwarded goes no further. */
