@@ -13,6 +13,7 @@ import io.hdmcp.json.Json;
 import io.hdmcp.query.Answer;
 import io.hdmcp.query.Arguments;
 import io.hdmcp.query.Requests;
+import io.hdmcp.query.RowSpool;
 import io.hdmcp.query.Statement;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -73,7 +74,7 @@ final class QueryCommand implements Callable<Integer> {
         Logging.onlyErrors();
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
-        try (RowSpool rows = new RowSpool();
+        try (RowSpool rows = RowSpool.unlimited(settings.memory().spillParent());
                 Host host = new Host()) {
             Arguments arguments = arguments();
             Requests.Execute request = Requests.Execute.from(

@@ -1,5 +1,6 @@
 package io.hdmcp.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,14 +8,16 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.engine.Result;
 import io.hdmcp.json.Json;
 import io.hdmcp.query.Answer;
+import io.hdmcp.query.RowSpool;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Prints every row of an answer. Records' text stays text: no escape reaches a terminal, and no formula a spreadsheet. */
@@ -51,7 +54,7 @@ final class ResultPrinter {
                 answer.result().columns().stream().map(Result.Column::name).toList());
     }
 
-    void print(Format format) throws IOException {
+    void print(Format format) {
         switch (format) {
             case TABLE -> printTable();
             case CSV -> printAll(headerAndRows().map(ResultPrinter::csvLine), "");
@@ -59,15 +62,15 @@ final class ResultPrinter {
         }
     }
 
-    private void printJson() throws IOException {
+    private void printJson() {
         out.print("{\"columns\":" + answer.columnsJson() + ",\"rows\":[");
-        printAll(spool.rows(), ",");
+        printAll(batches(), ",");
         String summary = answer.summaryJson(answer.result().totalRows(), false, List.of())
                 .toString();
         out.print("]," + summary.substring("{".length()) + "\n");
     }
 
-    private void printTable() throws IOException {
+    private void printTable() {
         int[] widths = new int[header.size()];
         headerAndRows()
                 .forEach(row -> Arrays.setAll(
@@ -77,29 +80,44 @@ final class ResultPrinter {
                                 Math.min(MAX_COLUMN_WIDTH, shown(row.get(i)).length()))));
         out.print(tableLine(header, widths));
         out.print(Arrays.stream(widths).mapToObj("-"::repeat).collect(joining("  ", "", "\n")));
-        printAll(spool.rows().map(row -> tableLine(parse(row), widths)), "");
+        printAll(rows().map(row -> tableLine(row, widths)), "");
         long total = answer.result().totalRows();
         out.print("(" + total + (total == 1 ? " row)\n" : " rows)\n"));
     }
 
-    private Stream<JsonNode> headerAndRows() throws IOException {
-        return Stream.concat(Stream.of(header), spool.rows().map(ResultPrinter::parse));
+    private Stream<JsonNode> headerAndRows() {
+        return Stream.concat(Stream.of(header), rows());
     }
 
-    private static JsonNode parse(String row) {
+    private Stream<JsonNode> rows() {
+        return batches().flatMap(batch -> parse("[" + batch + "]").valueStream());
+    }
+
+    private Stream<String> batches() {
+        return IntStream.iterate(0, index -> index + 1).mapToObj(this::batch).takeWhile(batch -> !batch.isEmpty());
+    }
+
+    private String batch(int index) {
         try {
-            return Json.parse(row);
+            return new String(spool.batch(index), UTF_8);
+        } catch (IOException unreadable) {
+            throw new UncheckedIOException(unreadable);
+        }
+    }
+
+    private static JsonNode parse(String json) {
+        try {
+            return Json.parse(json);
         } catch (IOException unreadable) {
             throw new UncheckedIOException(unreadable);
         }
     }
 
     private void printAll(Stream<String> pieces, String separator) {
-        Iterator<String> remaining = pieces.iterator();
         // Stops once the reader, such as head, has gone. The check flushes, so it is made only now and then.
-        for (long printed = 0; remaining.hasNext() && (printed % 1024 != 0 || !out.checkError()); printed++) {
-            out.print((printed == 0 ? "" : separator) + remaining.next());
-        }
+        AtomicLong printed = new AtomicLong();
+        pieces.takeWhile(piece -> printed.get() % 1024 != 0 || !out.checkError())
+                .forEach(piece -> out.print((printed.getAndIncrement() == 0 ? "" : separator) + piece));
     }
 
     private static String tableLine(JsonNode row, int[] widths) {

@@ -17,6 +17,7 @@ import io.hdmcp.query.FullScanQuestion;
 import io.hdmcp.query.Progress;
 import io.hdmcp.query.Queries;
 import io.hdmcp.query.Requests;
+import io.hdmcp.query.RowSpool;
 import io.hdmcp.query.Statement;
 import io.hdmcp.sse.EventStream;
 import io.vertx.core.Future;
@@ -36,7 +37,9 @@ final class QueryStream {
             List.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
     private static final List<String> OF_FOLLOW_UP = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
     private static final Duration ANSWER_PATIENCE = Duration.ofMinutes(2);
-    /** For a reader to take one piece of the rows. */
+    private static final int MAX_ROW_BYTES = 1 << 20;
+
+    /** For a reader to take one batch of the rows. */
     private static final Duration READER_PATIENCE = Duration.ofMinutes(5);
 
     final String id;
@@ -45,14 +48,14 @@ final class QueryStream {
     private final Vertx vertx;
     private final Caller caller;
     private final Queries queries;
-    private final Spool.Space space;
+    private final RowSpool.Space space;
     private final EventStream events;
     private final Cancellation cancellation = new Cancellation();
     private @Nullable Promise<Void> consent;
-    /** A piece of the spool may end inside an event, so nothing else may be written meanwhile. */
+    /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
     private boolean sendingRows;
 
-    QueryStream(String id, RoutingContext context, Queries queries, Spool.Space space) {
+    QueryStream(String id, RoutingContext context, Queries queries, RowSpool.Space space) {
         this.id = id;
         this.context = context;
         this.vertx = context.vertx();
@@ -70,14 +73,20 @@ final class QueryStream {
                 .compose(begun -> {
                     Arguments arguments =
                             new Arguments(values, values.hasNonNull("fetch_id") ? OF_FOLLOW_UP : OF_FETCH);
-                    Spool spool = new Spool(
+                    RowSpool spool = new RowSpool(
                             space,
                             arguments
                                     .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
-                                    .orElse(Long.MAX_VALUE));
+                                    .orElse(Long.MAX_VALUE),
+                            MAX_ROW_BYTES);
                     return ask(arguments, spool)
                             .compose(answer -> deliver(answer, spool))
-                            .eventually(() -> vertx.executeBlocking(spool::close, false));
+                            .eventually(() -> vertx.executeBlocking(
+                                    () -> {
+                                        spool.close();
+                                        return null;
+                                    },
+                                    false));
                 })
                 .onFailure(this::fail)
                 .andThen(ended -> context.response().end());
@@ -108,7 +117,7 @@ final class QueryStream {
         return Json.object().put("code", failure.code().name()).put("message", failure.getMessage());
     }
 
-    private Future<Answer> ask(Arguments arguments, Spool rows) {
+    private Future<Answer> ask(Arguments arguments, RowSpool rows) {
         String fetchId = arguments.text("fetch_id");
         if (fetchId != null) {
             return queries.stream(
@@ -171,11 +180,11 @@ final class QueryStream {
                         : consent.tryFail(new Failure(CANCELLED, "The full scan was declined. Give a window.")));
     }
 
-    private Future<Void> deliver(Answer answer, Spool spool) {
+    private Future<Void> deliver(Answer answer, RowSpool spool) {
         send("columns", Json.object().set("columns", answer.columnsJson()));
         sendingRows = true;
         Promise<Void> sent = Promise.promise();
-        sendNextPiece(spool, sent);
+        sendBatch(spool, 0, sent);
         return sent.future().onSuccess(all -> {
             sendingRows = false;
             long total = answer.result().totalRows();
@@ -193,18 +202,22 @@ final class QueryStream {
     }
 
     /** Each waits until the socket has taken the last, so memory stays flat at any reader's pace. */
-    private void sendNextPiece(Spool spool, Promise<Void> sent) {
-        vertx.executeBlocking(spool::nextPiece, false).onFailure(sent::fail).onSuccess(piece -> {
-            if (piece.length == 0) {
-                sent.complete();
-                return;
-            }
-            context.response()
-                    .write(Buffer.buffer(piece))
-                    .timeout(READER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                    .onSuccess(taken -> sendNextPiece(spool, sent))
-                    .onFailure(gone -> sent.fail(new Failure(CANCELLED, "The client stopped reading.")));
-        });
+    private void sendBatch(RowSpool spool, int index, Promise<Void> sent) {
+        vertx.executeBlocking(() -> spool.batch(index), false)
+                .onFailure(sent::fail)
+                .onSuccess(rows -> {
+                    if (rows.length == 0) {
+                        sent.complete();
+                        return;
+                    }
+                    context.response()
+                            .write(Buffer.buffer("event: rows\ndata: {\"rows\":[")
+                                    .appendBytes(rows)
+                                    .appendString("]}\n\n"))
+                            .timeout(READER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                            .onSuccess(taken -> sendBatch(spool, index + 1, sent))
+                            .onFailure(gone -> sent.fail(new Failure(CANCELLED, "The client stopped reading.")));
+                });
     }
 
     void keepAlive() {

@@ -21,6 +21,7 @@ import io.hdmcp.json.Json;
 import io.hdmcp.query.Arguments;
 import io.hdmcp.query.Queries;
 import io.hdmcp.query.Requests;
+import io.hdmcp.query.RowSpool;
 import io.hdmcp.replica.Replicas;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -45,7 +46,7 @@ public final class StreamRouter extends VerticleBase {
 
     private final Listener listener;
     private final Queries queries;
-    private final Spool.Space space;
+    private final RowSpool.Space space;
     private final Map<String, QueryStream> open = new HashMap<>();
     private final Replicas replicas;
     private @Nullable HttpServer server;
@@ -55,7 +56,7 @@ public final class StreamRouter extends VerticleBase {
         this.replicas = replicas;
         this.listener = listener;
         this.queries = queries;
-        this.space = new Spool.Space(memory.spillParent(), memory.spillBytes(), new AtomicLong());
+        this.space = new RowSpool.Space(memory.spillParent(), memory.spillBytes(), new AtomicLong());
     }
 
     @Override
