@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -31,6 +32,7 @@ public final class Gate implements Handler<RoutingContext> {
     private static final Pattern ONE_PROXY = Pattern.compile("/mcp/(" + ProxyConfig.NAME + ")/?");
     private static final long RECHECK_MILLIS = 250;
 
+    private final Timers timers;
     private final Sites sites;
     private final Authenticator authenticator;
     private final @Nullable String pinnedProxy;
@@ -38,7 +40,13 @@ public final class Gate implements Handler<RoutingContext> {
     private final @Nullable Hops hops;
 
     /** {@code checkProxy} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. With no {@code hops}, no replica is believed. */
-    public Gate(Vertx vertx, Settings settings, Function<Caller, Future<?>> checkProxy, @Nullable Hops hops) {
+    public Gate(
+            Vertx vertx,
+            Timers timers,
+            Settings settings,
+            Function<Caller, Future<?>> checkProxy,
+            @Nullable Hops hops) {
+        this.timers = timers;
         this.hops = hops;
         this.sites = new Sites(settings.http());
         this.authenticator = Authenticator.of(vertx, settings.access().auth());
@@ -164,15 +172,15 @@ public final class Gate implements Handler<RoutingContext> {
     }
 
     /** A stream does not outlive its token. A plain answer that is under way may still arrive. */
-    private static void endAt(Instant expiry, RoutingContext context) {
+    private void endAt(Instant expiry, RoutingContext context) {
         long delayMillis = Math.max(1, Duration.between(Instant.now(), expiry).toMillis());
-        long timer = context.vertx().setPeriodic(delayMillis, RECHECK_MILLIS, expired -> {
+        long timer = timers.setPeriodic(delayMillis, RECHECK_MILLIS, expired -> {
             if (context.response().closed() || context.response().headWritten()) {
-                context.vertx().cancelTimer(expired);
+                timers.cancelTimer(expired);
                 Listener.cutOff(context.request());
             }
         });
-        context.addEndHandler(ended -> context.vertx().cancelTimer(timer));
+        context.addEndHandler(ended -> timers.cancelTimer(timer));
     }
 
     private void refuse(RoutingContext context, Throwable cause) {

@@ -6,6 +6,7 @@ import io.hdmcp.access.Listener;
 import io.hdmcp.config.Settings;
 import io.hdmcp.explore.ExploreServer;
 import io.hdmcp.explore.Upstream;
+import io.hdmcp.failure.Timers;
 import io.vertx.core.Future;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -43,7 +44,7 @@ final class ExploreCommand implements Callable<Integer> {
                 settings.http(),
                 explore.port(),
                 "HD_EXPLORE_PORT",
-                new Gate(host.vertx, settings, upstream::check, null),
+                new Gate(host.vertx, Timers.of(host.vertx), settings, upstream::check, null),
                 drain);
         return host.deploy(new ExploreServer(listener, upstream)).port();
     }

@@ -18,6 +18,7 @@ import io.hdmcp.config.Settings;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.hd.HdSource;
 import io.hdmcp.hd.Receiver;
 import io.hdmcp.local.LocalInstance;
@@ -57,6 +58,7 @@ final class Service {
     private final Host host;
     private final Settings settings;
     private final Clock clock;
+    private final Timers timers;
     private final Bus bus;
     private final Queries queries;
     private final NamedQueries namedQueries;
@@ -73,11 +75,17 @@ final class Service {
 
     /** Starts nothing. Its dispatcher can already answer, and queries wait for {@link #start}. */
     Service(Host host, Settings settings, Clock clock) {
+        this(host, settings, clock, Timers.of(host.vertx));
+    }
+
+    /** {@code clock} tells queries the date and time. {@code timers} measure durations and fire the timeouts. */
+    Service(Host host, Settings settings, Clock clock, Timers timers) {
         this.host = host;
         this.settings = settings;
         this.clock = clock;
         this.namedQueries =
                 NamedQueries.read(host.vertx, settings.access().namedQueries()).await();
+        this.timers = timers;
         this.bus = new Bus(host.vertx);
         this.queries = new Queries(host.vertx, bus, started);
         this.menu = new Menu(queries, settings, namedQueries);
@@ -114,7 +122,7 @@ final class Service {
         });
         Engine engine = new Engine(host.vertx, settings.memory());
         host.onClose(engine::close);
-        host.deploy(new Receiver(bus, settings.dataReturn(), metrics));
+        host.deploy(new Receiver(bus, timers, settings.dataReturn(), metrics));
         openKnownReturnAddresses(!embedded.isEmpty());
         host.deploy(new Coordinator(
                 host.vertx,
@@ -122,6 +130,7 @@ final class Service {
                 engine,
                 settings,
                 clock,
+                timers,
                 proxy -> proxy.clickHouse() != null
                         ? new ClickHouseSource(host.vertx, proxy, proxy.clickHouse())
                         : new HdSource(host.vertx, bus, proxy, settings.dataReturn()),
@@ -172,7 +181,7 @@ final class Service {
                 http,
                 port,
                 setting,
-                new Gate(host.vertx, settings, queries::checkAccess, cluster == null ? null : hops),
+                new Gate(host.vertx, timers, settings, queries::checkAccess, cluster == null ? null : hops),
                 drain);
         Supplier<Replicas> replicas = () -> new Replicas(host.vertx, settings, ids, hops, meters);
         Integer metricsPort =
@@ -187,6 +196,7 @@ final class Service {
                 listener.apply(http.mcpPort(), "MCP_LISTEN_PORT"),
                 new Dispatcher(Main.VERSION, menu, signer, others),
                 others,
+                timers,
                 meters));
         return new Ports(mcp.port(), stream.port(), metricsPort);
     }

@@ -171,7 +171,7 @@ final class Server {
         long timer = vertx.setTimer(
                 KILL_PATIENCE.toMillis(), over -> late.cancel(new Failure(TIMEOUT, "It did not answer.")));
         client.request(
-                        errand.until(System.nanoTime(), late),
+                        errand.withTimeout(Duration.ZERO, late),
                         HttpMethod.POST,
                         "/",
                         (request, credentials) -> request.send(

@@ -1,6 +1,7 @@
 package io.hdmcp.engine;
 
 import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.schedule.FairQueue;
 import io.hdmcp.schedule.Share;
 import io.vertx.core.Context;
@@ -39,7 +40,7 @@ final class Workers {
 
     Workers(Vertx vertx) {
         this.vertx = vertx;
-        this.queue = new FairQueue(vertx, PLACES, MOST_PLACES);
+        this.queue = new FairQueue(Timers.of(vertx), PLACES, MOST_PLACES);
     }
 
     /** {@code onStart} runs, and the outcome arrives, on the caller's event loop. */

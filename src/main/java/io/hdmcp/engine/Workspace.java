@@ -4,6 +4,7 @@ import static io.hdmcp.failure.Code.NO_FETCH;
 
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.schedule.FairQueue;
 import io.hdmcp.schedule.Share;
 import io.vertx.core.Future;
@@ -41,7 +42,7 @@ public final class Workspace {
         this.vertx = vertx;
         this.workers = workers;
         this.connect = connect;
-        this.lane = new FairQueue(vertx, 1, 1);
+        this.lane = new FairQueue(Timers.of(vertx), 1, 1);
     }
 
     /** Jobs of one share run in order. Cancelling skips a job that is waiting, and interrupts one that is running. */

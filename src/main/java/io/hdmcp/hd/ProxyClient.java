@@ -94,7 +94,7 @@ final class ProxyClient {
             }
             Runnable backedOff = errand.trace().waitFor(name() + " being overloaded, until the next try");
             return errand.cancellation()
-                    .race(vertx.timer(wait.toMillis()))
+                    .race(errand.timers().timer(wait.toMillis()))
                     .andThen(ended -> backedOff.run())
                     .compose(waited -> retrying(errand, attempt, retries + 1));
         });

@@ -8,6 +8,7 @@ import io.hdmcp.bus.Bus;
 import io.hdmcp.bus.Topic;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.metrics.Metrics;
@@ -70,6 +71,7 @@ public final class Receiver extends VerticleBase {
     record Announcement(Ticket ticket, int streams) {}
 
     private final Bus bus;
+    private final Timers timers;
     private final Settings.DataReturn settings;
     private final Map<InetAddress, Future<NetServer>> servers = new HashMap<>();
     private final Map<InetAddress, Future<UdpPort>> udpPorts = new HashMap<>();
@@ -84,11 +86,12 @@ public final class Receiver extends VerticleBase {
     private int connections;
     private long strays;
 
-    public Receiver(Bus bus, Settings.DataReturn settings, Metrics metrics) {
+    public Receiver(Bus bus, Timers timers, Settings.DataReturn settings, Metrics metrics) {
         this.lost = metrics.framesLost();
         this.resent = metrics.framesResent();
         this.dropped = metrics.framesDropped();
         this.bus = bus;
+        this.timers = timers;
         this.settings = settings;
     }
 
@@ -101,10 +104,10 @@ public final class Receiver extends VerticleBase {
         bus.serve(STARTED, ticket -> transferOf(ticket).started());
         bus.serve(REPORT, ticket -> Future.succeededFuture(transferOf(ticket).report()));
         bus.serve(FORGET, ticket -> Future.succeededFuture(forget(ticket)));
-        vertx.setPeriodic(
+        timers.setPeriodic(
                 STALL_CHECK_MILLIS,
                 timer -> transfers.values().forEach(transfer -> transfer.checkStalls(settings.stallTimeout())));
-        vertx.setPeriodic(STRAY_REPORT_MILLIS, timer -> reportStrays());
+        timers.setPeriodic(STRAY_REPORT_MILLIS, timer -> reportStrays());
         return Future.succeededFuture();
     }
 
@@ -160,7 +163,7 @@ public final class Receiver extends VerticleBase {
 
     private Ticket issue(Expectation expectation, int port) {
         Ticket ticket = new Ticket(nextQueryId++, Secrets.next(), port);
-        transfers.put(ticket.queryId(), new Transfer(bus, expectation, ticket, lost, resent));
+        transfers.put(ticket.queryId(), new Transfer(bus, timers::nanoTime, expectation, ticket, lost, resent));
         return ticket;
     }
 
@@ -189,10 +192,10 @@ public final class Receiver extends VerticleBase {
         NodeConnection connection = new NodeConnection(socket, this::ownerOf, this::countStray);
         // A second past the stall timeout, so that a fetch that waits for this connection fails with its own message.
         long unclaimed =
-                vertx.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.dropIfUnclaimed());
+                timers.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.dropIfUnclaimed());
         socket.closeHandler(closed -> {
             connections--;
-            vertx.cancelTimer(unclaimed);
+            timers.cancelTimer(unclaimed);
         });
         connection.start();
     }

@@ -47,7 +47,6 @@ final class Selects {
             int frameBytes) {}
 
     private final Route route;
-    private final Vertx vertx;
     private final Bus bus;
     private final ProxyClient proxy;
     private final Errand errand;
@@ -70,7 +69,6 @@ final class Selects {
 
     Selects(Route route, Dataset dataset, Window window, List<Batch> batches, ArrayNode subQueries) {
         this.route = route;
-        this.vertx = route.vertx();
         this.bus = route.bus();
         this.proxy = route.proxy();
         this.errand = route.errand();
@@ -153,7 +151,7 @@ final class Selects {
         });
         received.onFailure(cause -> {
             if (!replied.isComplete()) {
-                vertx.setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
+                errand.timers().setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
             }
         });
         return outcome.future();

@@ -15,6 +15,7 @@ import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /** The receiving end of one select: its connections, its ledger, and the chunks on their way to the engine. */
 final class Transfer {
@@ -26,6 +27,7 @@ final class Transfer {
     final Counter lostFrames;
     final Counter resentFrames;
     private final Bus bus;
+    private final LongSupplier nanoTime;
     private final Receiver.Expectation expected;
     private final Receiver.Ticket ticket;
     private final Ledger ledger;
@@ -38,16 +40,23 @@ final class Transfer {
     private int unacknowledged;
     private int earlyBytes;
 
-    Transfer(Bus bus, Receiver.Expectation expected, Receiver.Ticket ticket, Counter lostFrames, Counter resentFrames) {
+    Transfer(
+            Bus bus,
+            LongSupplier nanoTime,
+            Receiver.Expectation expected,
+            Receiver.Ticket ticket,
+            Counter lostFrames,
+            Counter resentFrames) {
         this.lostFrames = lostFrames;
         this.resentFrames = resentFrames;
         this.bus = bus;
+        this.nanoTime = nanoTime;
         this.expected = expected;
         this.ticket = ticket;
         this.ledger = new Ledger(expected.sizes(), expected.batchStarts());
         this.pending = new ChunkBuilder(expected.sizes().fixedBytes);
         outcome.future().onComplete(ended -> {
-            meter.holdBack(System.nanoTime());
+            meter.holdBack(nanoTime.getAsLong());
             started.tryFail("It has ended");
             List.copyOf(inlets).forEach(Inlet::close);
             pending.release();
@@ -93,19 +102,19 @@ final class Transfer {
     }
 
     StreamMeter.Report report() {
-        return meter.report(System.nanoTime());
+        return meter.report(nanoTime.getAsLong());
     }
 
     void announce(int streams) {
-        meter.announce(streams, System.nanoTime());
-        attempt(() -> ledger.announce(streams, System.nanoTime()));
+        meter.announce(streams, nanoTime.getAsLong());
+        attempt(() -> ledger.announce(streams, nanoTime.getAsLong()));
     }
 
     void open(int stream, String peer, Inlet inlet) {
         inlets.add(inlet);
         started.tryComplete();
-        ledger.open(stream, System.nanoTime());
-        meter.open(stream, peer, System.nanoTime());
+        ledger.open(stream, nanoTime.getAsLong());
+        meter.open(stream, peer, nanoTime.getAsLong());
         if (isHeldBack()) {
             inlet.pause();
         }
@@ -114,10 +123,10 @@ final class Transfer {
     void accept(FrameHeader frame, ByteBuffer payload) {
         ledger.accept(frame, payload);
         if (frame.kind() == FrameHeader.Kind.END) {
-            meter.count(frame.stream(), 0, true, System.nanoTime());
+            meter.count(frame.stream(), 0, true, nanoTime.getAsLong());
         } else if (frame.kind() == FrameHeader.Kind.DATA) {
             int records = expected.sizes().count(payload);
-            meter.count(frame.stream(), records, false, System.nanoTime());
+            meter.count(frame.stream(), records, false, nanoTime.getAsLong());
             if (!pending.hasRoomFor(payload)) {
                 flush();
             }
@@ -127,7 +136,7 @@ final class Transfer {
 
     /** Comes after all the frames of one read, so that data right behind an END is seen first. */
     void heard(int stream) {
-        attempt(() -> ledger.heard(stream, System.nanoTime()));
+        attempt(() -> ledger.heard(stream, nanoTime.getAsLong()));
     }
 
     void closed(int stream) {
@@ -136,7 +145,7 @@ final class Transfer {
 
     void checkStalls(Duration timeout) {
         if (!isHeldBack()) {
-            attempt(() -> ledger.checkStalls(System.nanoTime(), timeout, expected.returnAddress(ticket)));
+            attempt(() -> ledger.checkStalls(nanoTime.getAsLong(), timeout, expected.returnAddress(ticket)));
         }
     }
 
@@ -166,7 +175,7 @@ final class Transfer {
     private void flush() {
         unacknowledged++;
         if (isHeldBack()) {
-            meter.holdBack(System.nanoTime());
+            meter.holdBack(nanoTime.getAsLong());
             inlets.forEach(Inlet::pause);
         }
         RecordChunk chunk = pending.take();
@@ -178,8 +187,8 @@ final class Transfer {
         boolean wasHeldBack = isHeldBack();
         unacknowledged--;
         if (wasHeldBack && !isHeldBack()) {
-            ledger.restartClock(System.nanoTime());
-            meter.resume(System.nanoTime());
+            ledger.restartClock(nanoTime.getAsLong());
+            meter.resume(nanoTime.getAsLong());
             inlets.forEach(Inlet::resume);
         }
     }

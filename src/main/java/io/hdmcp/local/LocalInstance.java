@@ -196,7 +196,7 @@ public final class LocalInstance extends VerticleBase {
         runningSelects++;
         CompletableFuture<?>[] streams = IntStream.range(0, NODES)
                 .mapToObj(node -> CompletableFuture.runAsync(
-                        new NodeStream(select, node, byNode.getOrDefault(node, List.of())), nodes))
+                        new NodeStream(select, node, byNode.getOrDefault(node, List.of()), System::nanoTime), nodes))
                 .toArray(CompletableFuture<?>[]::new);
         Future.fromCompletionStage(CompletableFuture.allOf(streams), context).onComplete(all -> runningSelects--);
     }

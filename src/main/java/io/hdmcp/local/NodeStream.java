@@ -13,6 +13,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,13 +25,15 @@ final class NodeStream implements Runnable {
     private final int stream;
     private final List<Snapshot.Batch> batches;
     private final RecordSizes sizes;
+    private final LongSupplier nanoTime;
     private long sequence;
     private long sentRecords;
 
-    NodeStream(Select select, int stream, List<Snapshot.Batch> batches) {
+    NodeStream(Select select, int stream, List<Snapshot.Batch> batches, LongSupplier nanoTime) {
         this.select = select;
         this.stream = stream;
         this.batches = batches;
+        this.nanoTime = nanoTime;
         this.sizes = RecordSizes.of(select.edition().dataset());
     }
 
@@ -62,9 +65,12 @@ final class NodeStream implements Runnable {
         InetSocketAddress client = new InetSocketAddress(
                 InetAddress.getAllByName(select.returnAddress().toString())[0], select.returnPort());
         return select.transport() == Transport.TCP
-                ? new TcpLink(client)
+                ? new TcpLink(client, nanoTime)
                 : new UdpLink(
-                        client, header(FrameHeader.Kind.HEARTBEAT, 0, 0), FrameHeader.BYTES + select.payloadBytes());
+                        client,
+                        header(FrameHeader.Kind.HEARTBEAT, 0, 0),
+                        FrameHeader.BYTES + select.payloadBytes(),
+                        nanoTime);
     }
 
     private void send(Snapshot.Batch batch, ByteBuffer records, Link link) throws IOException {
@@ -81,7 +87,7 @@ final class NodeStream implements Runnable {
         if (kept.limit() == 0) {
             link.attend();
         }
-        if (System.nanoTime() - link.lastSentNanos() >= WireLimits.HEARTBEAT.toNanos()) {
+        if (nanoTime.getAsLong() - link.lastSentNanos() >= WireLimits.HEARTBEAT.toNanos()) {
             link.send(header(FrameHeader.Kind.HEARTBEAT, 0, 0), ByteBuffer.allocate(0));
         }
     }

@@ -6,13 +6,17 @@ import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.function.LongSupplier;
 
 /** A stream's own connection. The client slows it by not reading, and cancels by closing. */
 final class TcpLink implements Link {
     private final SocketChannel socket;
-    private long lastSentNanos = System.nanoTime();
+    private final LongSupplier nanoTime;
+    private long lastSentNanos;
 
-    TcpLink(InetSocketAddress client) throws IOException {
+    TcpLink(InetSocketAddress client, LongSupplier nanoTime) throws IOException {
+        this.nanoTime = nanoTime;
+        lastSentNanos = nanoTime.getAsLong();
         socket = SocketChannel.open(client);
         socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
     }
@@ -23,7 +27,7 @@ final class TcpLink implements Link {
         while (frame[0].hasRemaining() || payload.hasRemaining()) {
             socket.write(frame);
         }
-        lastSentNanos = System.nanoTime();
+        lastSentNanos = nanoTime.getAsLong();
     }
 
     /** A search that finds nothing writes nothing, and would not notice the close. */

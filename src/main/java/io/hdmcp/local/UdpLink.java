@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 
 /** A stream's own UDP socket. Each frame is kept until it is acknowledged, and sent again if it is lost. */
 final class UdpLink implements Link {
@@ -32,23 +33,28 @@ final class UdpLink implements Link {
     private final Selector answers;
     private final FrameHeader heartbeat;
     private final int mostFrames;
+    private final LongSupplier nanoTime;
     private final NavigableMap<Long, Sent> unacknowledged = new TreeMap<>();
     private final ByteBuffer answer = ByteBuffer.allocate(2048);
     private long limit;
-    private long lastSentNanos = System.nanoTime();
-    private long lastAckNanos = lastSentNanos;
-    private long lastProgressNanos = lastSentNanos;
+    private long lastSentNanos;
+    private long lastAckNanos;
+    private long lastProgressNanos;
 
-    private static final class Sent {
+    private final class Sent {
         final byte[] frame;
-        long resentNanos = System.nanoTime() - RESEND_GAP_NANOS;
+        long resentNanos = nanoTime.getAsLong() - RESEND_GAP_NANOS;
 
         Sent(byte[] frame) {
             this.frame = frame;
         }
     }
 
-    UdpLink(InetSocketAddress client, FrameHeader heartbeat, int frameBytes) throws IOException {
+    UdpLink(InetSocketAddress client, FrameHeader heartbeat, int frameBytes, LongSupplier nanoTime) throws IOException {
+        this.nanoTime = nanoTime;
+        this.lastSentNanos = nanoTime.getAsLong();
+        this.lastAckNanos = lastSentNanos;
+        this.lastProgressNanos = lastSentNanos;
         this.heartbeat = heartbeat;
         this.limit = Math.max(1, Math.min(32, FIRST_BYTES / frameBytes));
         this.mostFrames = MAX_UNACKNOWLEDGED_BYTES / frameBytes;
@@ -68,7 +74,7 @@ final class UdpLink implements Link {
                     await();
                 }
                 if (unacknowledged.isEmpty()) {
-                    lastProgressNanos = System.nanoTime();
+                    lastProgressNanos = nanoTime.getAsLong();
                 }
                 unacknowledged.put(header.sequence(), new Sent(frame));
                 write(frame);
@@ -96,7 +102,7 @@ final class UdpLink implements Link {
     private void await() throws IOException {
         answers.select(ready -> {}, WAIT_MILLIS);
         attend();
-        if (System.nanoTime() - lastSentNanos >= WireLimits.HEARTBEAT.toNanos()) {
+        if (nanoTime.getAsLong() - lastSentNanos >= WireLimits.HEARTBEAT.toNanos()) {
             write(heartbeat.frame(ByteBuffer.allocate(0)));
         }
     }
@@ -106,7 +112,7 @@ final class UdpLink implements Link {
         while (socket.read(answer.clear()) > 0) {
             read(answer.flip());
         }
-        long now = System.nanoTime();
+        long now = nanoTime.getAsLong();
         if (now - lastAckNanos > GIVE_UP_NANOS) {
             throw new IOException("The client has stopped answering");
         }
@@ -132,7 +138,7 @@ final class UdpLink implements Link {
             throw new IOException("The client cancelled");
         }
         if (header.kind() == FrameHeader.Kind.ACK && payload.remaining() >= Integer.BYTES) {
-            lastAckNanos = System.nanoTime();
+            lastAckNanos = nanoTime.getAsLong();
             Map<Long, Sent> received = unacknowledged.headMap(header.sequence());
             lastProgressNanos = received.isEmpty() ? lastProgressNanos : lastAckNanos;
             received.clear();
@@ -145,8 +151,8 @@ final class UdpLink implements Link {
 
     private void resend(long sequence) throws IOException {
         Sent sent = unacknowledged.get(sequence);
-        if (sent != null && System.nanoTime() - sent.resentNanos >= RESEND_GAP_NANOS) {
-            sent.resentNanos = System.nanoTime();
+        if (sent != null && nanoTime.getAsLong() - sent.resentNanos >= RESEND_GAP_NANOS) {
+            sent.resentNanos = nanoTime.getAsLong();
             write(sent.frame);
         }
     }
@@ -154,7 +160,7 @@ final class UdpLink implements Link {
     /** A frame that finds the socket's buffer full is lost like any other. */
     private void write(byte[] frame) throws IOException {
         socket.write(ByteBuffer.wrap(frame));
-        lastSentNanos = System.nanoTime();
+        lastSentNanos = nanoTime.getAsLong();
     }
 
     @Override

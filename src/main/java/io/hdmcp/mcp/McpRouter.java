@@ -3,6 +3,7 @@ package io.hdmcp.mcp;
 import io.hdmcp.access.Bodies;
 import io.hdmcp.access.Gate;
 import io.hdmcp.access.Listener;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.replica.Ids;
 import io.hdmcp.replica.Replicas;
@@ -30,15 +31,17 @@ public final class McpRouter extends VerticleBase {
     private final StreamableTransport streamable;
     private final SseTransport sse;
     private final Replicas replicas;
+    private final Timers timers;
     /** Sessions' own streams that are being passed on from their owners. */
     private final Set<HttpServerRequest> relayedStreams = new HashSet<>();
 
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public McpRouter(Listener listener, Dispatcher dispatcher, Replicas replicas, Metrics metrics) {
+    public McpRouter(Listener listener, Dispatcher dispatcher, Replicas replicas, Timers timers, Metrics metrics) {
         this.listener = listener;
         this.replicas = replicas;
+        this.timers = timers;
         this.streamable = new StreamableTransport(dispatcher, replicas.ids, listener.drain());
         this.sse = new SseTransport(dispatcher, replicas.ids, listener.drain());
         metrics.watchSessions("streamable", streamable::sessionCount);
@@ -49,8 +52,8 @@ public final class McpRouter extends VerticleBase {
     public Future<?> start() {
         Router router = listener.router(vertx);
         router.route().handler(this::route).failureHandler(Http::refuse);
-        vertx.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
-        vertx.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
+        timers.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
+        timers.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
         return listener.listen(vertx, router).onSuccess(listening -> {
             server = listening;
             port = listening.actualPort();

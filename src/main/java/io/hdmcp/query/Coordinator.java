@@ -19,6 +19,7 @@ import io.hdmcp.doctor.Diagnosis;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.json.Json;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.query.LoggedQuery.Kind;
@@ -51,6 +52,7 @@ public final class Coordinator extends VerticleBase {
     private final Settings settings;
     private final Deadline foreground;
     private final Clock clock;
+    private final Timers timers;
     private final Proxies proxies;
     private final HeldFetches held;
     private final Admission admission;
@@ -70,6 +72,7 @@ public final class Coordinator extends VerticleBase {
             Engine engine,
             Settings settings,
             Clock clock,
+            Timers timers,
             Function<ProxyConfig, Source> connect,
             Supplier<String> ids,
             Metrics metrics) {
@@ -82,12 +85,13 @@ public final class Coordinator extends VerticleBase {
         Settings.Limits limits = settings.limits();
         this.foreground = new Deadline(limits.queryTimeout(), "HD_MCP_QUERY_TIMEOUT", false);
         this.clock = clock;
+        this.timers = timers;
         this.proxies = new Proxies(vertx, connect);
         this.admission = new Admission(limits.maxQueries());
         this.accessChecks = new Admission(MAX_ACCESS_CHECKS);
         this.policy = new Policy(settings.access());
         // The other half is for the queries' own sorts, joins and groups.
-        this.held = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), System::nanoTime, ids);
+        this.held = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), timers::nanoTime, ids);
         metrics.watchQueries(admission::size);
         metrics.watchQueue("engine", engine::queued);
         metrics.watchQueue("proxy", proxies::queued);
@@ -102,7 +106,7 @@ public final class Coordinator extends VerticleBase {
                 list -> proxies.apply(list)
                         .forEach(proxy -> probes.report(
                                 new RunningQuery(
-                                        vertx,
+                                        timers,
                                         ids.get(),
                                         Caller.ANONYMOUS,
                                         Errand.DEFAULT_QOS,
@@ -149,9 +153,9 @@ public final class Coordinator extends VerticleBase {
                 call -> admission
                         .find(call.number())
                         .ifPresent(query -> query.cancellation().cancel(call.body())));
-        vertx.setPeriodic(EXPIRY_CHECK_MILLIS, timer -> {
+        timers.setPeriodic(EXPIRY_CHECK_MILLIS, timer -> {
             held.dropExpired();
-            history.dropResultsEndedBefore(System.nanoTime() - HeldFetches.MAX_AGE.toNanos());
+            history.dropResultsEndedBefore(timers.nanoTime() - HeldFetches.MAX_AGE.toNanos());
         });
         return Future.succeededFuture();
     }
@@ -170,7 +174,7 @@ public final class Coordinator extends VerticleBase {
     private Future<Void> drain() {
         isDraining = true;
         Promise<Void> collected = Promise.promise();
-        long begunNanos = System.nanoTime();
+        long begunNanos = timers.nanoTime();
         vertx.setPeriodic(1, DRAIN_CHECK_MILLIS, timer -> {
             if (!history.hasResultToCollect(begunNanos, COLLECTION)) {
                 collected.tryComplete();
@@ -181,7 +185,7 @@ public final class Coordinator extends VerticleBase {
 
     private RunningQuery newQuery(Queries.Call<? extends Requests.Admitted> call, Deadline deadline) {
         return new RunningQuery(
-                vertx,
+                timers,
                 requireNonNullElseGet(call.streamId(), ids),
                 call.body().caller(),
                 call.body().qos(),
@@ -241,7 +245,7 @@ public final class Coordinator extends VerticleBase {
         Requests.Execute request = call.body().query();
         Submission submission = new Submission();
         RunningQuery query = new RunningQuery(
-                vertx, ids.get(), request.caller(), request.qos(), BACKGROUND, clock, submission::watch);
+                timers, ids.get(), request.caller(), request.qos(), BACKGROUND, clock, submission::watch);
         Future<JsonNode> outcome = logged(
                 call.number(),
                 query,
@@ -268,7 +272,7 @@ public final class Coordinator extends VerticleBase {
         if (request.cancel()) {
             entry.cancel();
         }
-        return entry.awaitEnd(vertx, request.patience()).map(over -> entry.status());
+        return entry.awaitEnd(request.patience()).map(over -> entry.status());
     }
 
     private ObjectNode log(Requests.Log request) {

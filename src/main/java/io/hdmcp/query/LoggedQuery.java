@@ -9,10 +9,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.json.Json;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -34,6 +34,7 @@ final class LoggedQuery {
     private final String sql;
     private final @Nullable String queryName;
     private final long startedAt;
+    private final Timers timers;
     private final Timeline timeline;
     private final Cancellation cancellation;
     private final Set<Promise<Void>> waiting = new HashSet<>();
@@ -61,6 +62,7 @@ final class LoggedQuery {
         this.sql = cut(statement.sql(), SQL_CHARACTERS_KEPT);
         this.queryName = statement.name();
         this.startedAt = query.now;
+        this.timers = query.errand.timers();
         this.timeline = query.timeline;
         this.cancellation = query.cancellation();
     }
@@ -74,7 +76,7 @@ final class LoggedQuery {
     /** @param rendered the result, of a background query only */
     void end(@Nullable Failure why, @Nullable JsonNode rendered) {
         ended = true;
-        endedNanos = System.nanoTime();
+        endedNanos = timers.nanoTime();
         failure = why;
         result = rendered;
         timeline.end();
@@ -84,7 +86,7 @@ final class LoggedQuery {
     boolean awaitsCollection(long sinceNanos, Duration patience) {
         return kind == Kind.BACKGROUND
                 && !isCollected
-                && (!ended || System.nanoTime() - Math.max(sinceNanos, endedNanos) < patience.toNanos());
+                && (!ended || timers.nanoTime() - Math.max(sinceNanos, endedNanos) < patience.toNanos());
     }
 
     void cancel() {
@@ -94,7 +96,7 @@ final class LoggedQuery {
     }
 
     /** Succeeds when the query has ended, or {@code patience} has. */
-    Future<Void> awaitEnd(Vertx vertx, Duration patience) {
+    Future<Void> awaitEnd(Duration patience) {
         if (ended || patience.isZero()) {
             return Future.succeededFuture();
         }
@@ -103,10 +105,10 @@ final class LoggedQuery {
         }
         Promise<Void> over = Promise.promise();
         waiting.add(over);
-        long timer = vertx.setTimer(patience.toMillis(), late -> over.tryComplete());
+        long timer = timers.setTimer(patience.toMillis(), late -> over.tryComplete());
         return over.future().andThen(either -> {
             waiting.remove(over);
-            vertx.cancelTimer(timer);
+            timers.cancelTimer(timer);
         });
     }
 

@@ -32,7 +32,7 @@ final class Probes {
         return query.briefly(
                         proxy,
                         KEY_PATIENCE,
-                        errand -> proxy.source().catalog(errand.until(System.nanoTime(), errand.cancellation())))
+                        errand -> proxy.source().catalog(errand.withTimeout(Duration.ZERO, errand.cancellation())))
                 .onFailure(cause -> {
                     if (Failure.from(cause).code() != REFUSED && query.now >= nextKeyWarning) {
                         nextKeyWarning = query.now + KEY_WARNING_SECONDS;

@@ -9,6 +9,7 @@ import io.hdmcp.access.Policy;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.config.ProxyList;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.schedule.FairQueue;
 import io.hdmcp.source.Source;
 import io.vertx.core.Vertx;
@@ -57,7 +58,7 @@ final class Proxies {
                             : new Proxy(
                                     config,
                                     connect.apply(config),
-                                    new FairQueue(vertx, FETCHES_AT_ONCE, 2 * FETCHES_AT_ONCE)));
+                                    new FairQueue(Timers.of(vertx), FETCHES_AT_ONCE, 2 * FETCHES_AT_ONCE)));
         }
         byName = after;
         before.values().stream()

@@ -9,10 +9,10 @@ import io.hdmcp.engine.Result;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.schedule.Share;
 import io.hdmcp.source.Errand;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ final class RunningQuery {
     /** Unix seconds at admission: the one "now" that its window and its answer go by. */
     final long now;
 
-    private final Vertx vertx;
+    private final Timers timers;
     private final Share share;
     private final Deadline deadline;
     private String doing = "waiting for the engine";
@@ -40,24 +40,25 @@ final class RunningQuery {
     record Deadline(Duration timeout, String origin, boolean inBackground) {}
 
     RunningQuery(
-            Vertx vertx,
+            Timers timers,
             String id,
             Caller caller,
             int qos,
             Deadline deadline,
             Clock clock,
             Consumer<Progress> watcher) {
-        this.vertx = vertx;
+        this.timers = timers;
         this.id = id;
         // Or a caller's background queries could shut out its own calls for a quarter of an hour.
         this.share = new Share(deadline.inBackground() ? "background of " + caller.party() : caller.party(), qos);
         this.deadline = deadline;
-        this.timeline = new Timeline(watcher);
+        this.timeline = new Timeline(watcher, timers::nanoTime);
         this.errand = new Errand(
                 id,
                 caller,
                 qos,
-                System.nanoTime() + TimeUnit.NANOSECONDS.convert(deadline.timeout()),
+                timers,
+                timers.nanoTime() + TimeUnit.NANOSECONDS.convert(deadline.timeout()),
                 new Cancellation(),
                 timeline);
         this.now = clock.instant().getEpochSecond();
@@ -97,21 +98,21 @@ final class RunningQuery {
 
     /** Runs {@code work} until this query's deadline. */
     <T> Future<T> run(Function<RunningQuery, Future<T>> work) {
-        long timer = vertx.setTimer(deadline.timeout().toMillis(), late -> timeOut());
-        return Future.succeededFuture(this).compose(work).andThen(ended -> vertx.cancelTimer(timer));
+        long timer = timers.setTimer(deadline.timeout().toMillis(), late -> timeOut());
+        return Future.succeededFuture(this).compose(work).andThen(ended -> timers.cancelTimer(timer));
     }
 
     /** Asks a Proxy something that the query can do without, so that a slow one does not use up the deadline. */
     <T> Future<T> briefly(Proxies.Proxy proxy, Duration patience, Function<Errand, Future<T>> ask) {
         Cancellation brief = new Cancellation();
-        long timer = vertx.setTimer(
+        long timer = timers.setTimer(
                 patience.toMillis(),
                 late -> brief.cancel(new Failure(
                         UPSTREAM,
                         "Proxy '" + proxy.name() + "' did not answer within " + Durations.print(patience)
                                 + ". Try again later.")));
-        Future<T> answer = ask.apply(errand.until(System.nanoTime() + patience.toNanos(), brief));
-        return cancellation().during(answer, brief::cancel).andThen(ended -> vertx.cancelTimer(timer));
+        Future<T> answer = ask.apply(errand.withTimeout(patience, brief));
+        return cancellation().during(answer, brief::cancel).andThen(ended -> timers.cancelTimer(timer));
     }
 
     private void timeOut() {

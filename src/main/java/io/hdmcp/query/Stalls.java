@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongSupplier;
 
 /** What one query has waited for, and how long in all for each thing. One event loop owns it. */
 final class Stalls {
@@ -18,6 +19,7 @@ final class Stalls {
 
     private static final int MAX_SHOWN = 20;
 
+    private final LongSupplier nanoTime;
     private final Map<Reason, Long> endedNanos = new HashMap<>();
     private final List<Wait> ongoing = new ArrayList<>();
 
@@ -33,7 +35,7 @@ final class Stalls {
 
     private final class Wait implements Runnable {
         final Reason reason;
-        final long since = System.nanoTime();
+        final long since = nanoTime.getAsLong();
 
         Wait(Reason reason) {
             this.reason = reason;
@@ -42,9 +44,13 @@ final class Stalls {
         @Override
         public void run() {
             if (ongoing.remove(this)) {
-                endedNanos.merge(reason, System.nanoTime() - since, Long::sum);
+                endedNanos.merge(reason, nanoTime.getAsLong() - since, Long::sum);
             }
         }
+    }
+
+    Stalls(LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
     }
 
     /** Run the result to end the wait. */
@@ -68,7 +74,7 @@ final class Stalls {
     /** Longest first, with the silences of {@code streams} and the waits that are going on. */
     ArrayNode json(Collection<Trace.Stream> streams) {
         Map<Reason, Long> nanos = new HashMap<>(endedNanos);
-        ongoing.forEach(wait -> nanos.merge(wait.reason, System.nanoTime() - wait.since, Long::sum));
+        ongoing.forEach(wait -> nanos.merge(wait.reason, nanoTime.getAsLong() - wait.since, Long::sum));
         streams.forEach(stream -> nanos.put(
                 new Reason(
                         Cause.STREAM,

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +22,10 @@ import org.jspecify.annotations.Nullable;
 final class Timeline implements Trace {
     private static final int MAX_STREAMS = 64;
 
-    final Stalls stalls = new Stalls();
+    final Stalls stalls;
 
-    private final long startedNanos = System.nanoTime();
+    private final LongSupplier nanoTime;
+    private final long startedNanos;
     private final List<Step> steps = new ArrayList<>(List.of(new Step(Phase.PARSING, 0)));
     private final Map<String, Long> recordsByDataset = new HashMap<>();
     private final Map<String, Trace.Stream> streams = new HashMap<>();
@@ -36,7 +38,10 @@ final class Timeline implements Trace {
 
     private record Step(Phase phase, long startMillis) {}
 
-    Timeline(Consumer<Progress> watcher) {
+    Timeline(Consumer<Progress> watcher, LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
+        this.startedNanos = nanoTime.getAsLong();
+        this.stalls = new Stalls(nanoTime);
         this.watcher = watcher;
     }
 
@@ -109,7 +114,7 @@ final class Timeline implements Trace {
     }
 
     long elapsedMillis() {
-        return endedMillis != null ? endedMillis : (System.nanoTime() - startedNanos) / 1_000_000;
+        return endedMillis != null ? endedMillis : (nanoTime.getAsLong() - startedNanos) / 1_000_000;
     }
 
     private long durationMillis(int step) {

@@ -3,9 +3,9 @@ package io.hdmcp.schedule;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ public final class FairQueue {
     private static final int TURNS_PER_OVERDUE = 4;
     private static final int MAX_DEBTS = 4096;
 
-    private final Vertx vertx;
+    private final Timers timers;
     private final int places;
     private final int mostPlaces;
     private final Map<String, Party> parties = new HashMap<>();
@@ -97,7 +97,7 @@ public final class FairQueue {
         void settle() {
             if (!turns.isEmpty()) {
                 waiting.add(this);
-                waitingSince.putIfAbsent(this, System.nanoTime());
+                waitingSince.putIfAbsent(this, timers.nanoTime());
                 return;
             }
             waiting.remove(this);
@@ -122,8 +122,8 @@ public final class FairQueue {
         }
     }
 
-    public FairQueue(Vertx vertx, int places, int mostPlaces) {
-        this.vertx = vertx;
+    public FairQueue(Timers timers, int places, int mostPlaces) {
+        this.timers = timers;
         this.places = places;
         this.mostPlaces = mostPlaces;
     }
@@ -145,10 +145,10 @@ public final class FairQueue {
                     }
                 })
                 .compose(granted -> {
-                    long startedAt = System.nanoTime();
+                    long startedAt = timers.nanoTime();
                     return Future.succeededFuture()
                             .compose(now -> job.get())
-                            .andThen(ended -> finish(flow, System.nanoTime() - startedAt));
+                            .andThen(ended -> finish(flow, timers.nanoTime() - startedAt));
                 });
         fillPlaces();
         return outcome;
@@ -174,7 +174,7 @@ public final class FairQueue {
         }
         if (!waiting.isEmpty() && !watching && running < mostPlaces) {
             watching = true;
-            vertx.setTimer(TICK_MILLIS, timer -> {
+            timers.setTimer(TICK_MILLIS, timer -> {
                 watching = false;
                 grantExtraPlace();
                 fillPlaces();
@@ -184,7 +184,7 @@ public final class FairQueue {
 
     private void grantExtraPlace() {
         boolean isHogged = parties.values().stream().anyMatch(party -> party.running > placesEach());
-        if (running < mostPlaces && (isHogged || System.nanoTime() - lastStartNanos > STANDSTILL_NANOS)) {
+        if (running < mostPlaces && (isHogged || timers.nanoTime() - lastStartNanos > STANDSTILL_NANOS)) {
             belowShare().ifPresent(this::start);
         }
     }
@@ -193,7 +193,7 @@ public final class FairQueue {
         if (turnsGiven % TURNS_PER_OVERDUE != 0) {
             return Optional.empty();
         }
-        long now = System.nanoTime();
+        long now = timers.nanoTime();
         return waitingSince.entrySet().stream()
                 .takeWhile(waiter -> now - waiter.getValue() > OVERDUE_NANOS)
                 .map(Map.Entry::getKey)
@@ -215,7 +215,7 @@ public final class FairQueue {
         Promise<Void> turn = flow.turns.iterator().next();
         flow.turns.remove(turn);
         queued--;
-        lastStartNanos = System.nanoTime();
+        lastStartNanos = timers.nanoTime();
         running++;
         flow.running++;
         flow.party.running++;

@@ -2,23 +2,31 @@ package io.hdmcp.source;
 
 import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Timers;
 import java.time.Duration;
 
 /**
  * For whom a source works, how urgently, and until when.
  *
  * @param qos the priority weight, 1 to 255
- * @param deadlineNanos on the scale of {@link System#nanoTime}; {@code cancellation} fires when it passes
+ * @param deadlineNanos on the clock of {@code timers}; {@code cancellation} fires when it passes
  */
 public record Errand(
-        String queryId, Caller caller, int qos, long deadlineNanos, Cancellation cancellation, Trace trace) {
+        String queryId,
+        Caller caller,
+        int qos,
+        Timers timers,
+        long deadlineNanos,
+        Cancellation cancellation,
+        Trace trace) {
     public static final int DEFAULT_QOS = 128;
 
     public Duration remaining() {
-        return Duration.ofNanos(deadlineNanos - System.nanoTime());
+        return Duration.ofNanos(deadlineNanos - timers.nanoTime());
     }
 
-    public Errand until(long otherDeadlineNanos, Cancellation other) {
-        return new Errand(queryId, caller, qos, otherDeadlineNanos, other, trace);
+    /** The same errand with another cancellation, and a deadline that is {@code timeout} from now. */
+    public Errand withTimeout(Duration timeout, Cancellation other) {
+        return new Errand(queryId, caller, qos, timers, timers.nanoTime() + timeout.toNanos(), other, trace);
     }
 }

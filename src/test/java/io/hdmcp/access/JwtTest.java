@@ -11,20 +11,22 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.testing.Issuer;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class JwtTest {
+    private final ManualTimers timers = new ManualTimers();
+
     @AutoClose
     private final Issuer issuer = new Issuer();
 
@@ -33,7 +35,9 @@ class JwtTest {
 
     @AutoClose
     private final RunningService service = RunningService.withProxy(
-            proxy, issuer.settings("HD_MCP_JWT_ROLES_CLAIM=realm.roles", "HD_MCP_SQL_ROLES=*", "HD_MCP_WRITES=1"));
+            proxy,
+            timers,
+            issuer.settings("HD_MCP_JWT_ROLES_CLAIM=realm.roles", "HD_MCP_SQL_ROLES=*", "HD_MCP_WRITES=1"));
 
     JwtTest() throws Exception {}
 
@@ -110,28 +114,9 @@ class JwtTest {
     }
 
     @Test
-    void aWithdrawnKeyStopsWithinMinutesAndAnOutageIsBorneForAnHour() throws Exception {
-        AtomicLong minutes = new AtomicLong();
-        SigningKeys keys =
-                new SigningKeys(service.vertx(), issuer.keysUrl(), () -> TimeUnit.MINUTES.toNanos(minutes.get()));
-        String token = issuer.token("");
-        keys.verify(token).await();
-        issuer.published = null;
-        minutes.set(59);
-        keys.verify(token).await();
-        minutes.set(61);
-        assertThatThrownBy(() -> keys.verify(token).await()).hasMessageContaining("cannot be fetched");
-        issuer.published = List.of("one");
-        keys.verify(token).await();
-        issuer.published = List.of("two");
-        minutes.set(67);
-        assertThatThrownBy(() -> keys.verify(token).await()).hasMessageContaining("signature");
-    }
-
-    @Test
     void noStreamOutlivesItsToken() throws Exception {
         McpClient session = bearer(issuer.token("")).initialize("2025-11-25");
-        String brief = issuer.token("exp: " + (Instant.now().getEpochSecond() + 4));
+        String brief = issuer.token("exp: " + (Instant.now().getEpochSecond() + 30));
         try (SseClient old = new SseClient(bearer(brief));
                 SseClient changes = new SseClient(session.with("Authorization", "Bearer " + brief));
                 SseClient call = SseClient.answering(
@@ -139,6 +124,8 @@ class JwtTest {
                         McpClient.toolCall(
                                         1, "execute_hd_query", "SELECT sum(hash(range)) FROM range(1000000000000)", "")
                                 .replace("\"arguments\"", "\"_meta\":{\"progressToken\":1},\"arguments\""))) {
+            // The token expires before the query would time out.
+            timers.advance(Duration.ofSeconds(30));
             for (SseClient stream : List.of(old, changes, call)) {
                 assertThatThrownBy(() -> {
                             for (int lines = 0; lines < 12; lines++) {

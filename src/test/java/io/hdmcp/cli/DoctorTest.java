@@ -6,7 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.testing.ScriptedProxy;
+import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.junit5.VertxExtension;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -17,6 +19,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,9 +41,7 @@ class DoctorTest {
             "MCP_LISTEN_PORT",
             "0",
             "MCP_STREAM_PORT",
-            "0",
-            "HD_MCP_STALL_TIMEOUT",
-            "1s"));
+            "0"));
     private String entry = "url: '" + proxy.url() + "'";
     private JsonNode report;
 
@@ -109,6 +110,7 @@ class DoctorTest {
     @Test
     void aReturnAddressThatTheNodesCannotReach() throws Exception {
         environment.put("FERMIHDI_DATA_RETURN_HOST", "127.0.0.2");
+        environment.put("HD_MCP_STALL_TIMEOUT", "100ms");
         proxy.onSelect = select -> select.streams(2);
         assertFirstFailure("round trip", "127.0.0.2 port", "FERMIHDI_DATA_RETURN_HOST");
     }
@@ -129,23 +131,21 @@ class DoctorTest {
     }
 
     /** The JDK's server would put in a Date of its own. */
+    @ExtendWith(VertxExtension.class)
     @ParameterizedTest
     @CsvSource({"http, clock, 's behind ours'", "https, tls, http://"})
-    void aPlainServerWithASlowClock(String scheme, String check, String detail) throws Exception {
-        try (Host host = new Host()) {
-            int port = host.vertx
-                    .createNetServer()
-                    .connectHandler(
-                            socket -> socket.handler(
-                                    request -> socket.end(
-                                            Buffer.buffer(
-                                                    "HTTP/1.1 200 OK\r\nDate: Thu, 01 Jan 2026 00:00:00 GMT\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{}"))))
-                    .listen(0, "127.0.0.1")
-                    .await()
-                    .actualPort();
-            entry = "url: '" + scheme + "://127.0.0.1:" + port + "'";
-            assertFirstFailure(check, detail);
-        }
+    void aPlainServerWithASlowClock(String scheme, String check, String detail, Vertx vertx) throws Exception {
+        int port = vertx.createNetServer()
+                .connectHandler(
+                        socket -> socket.handler(
+                                request -> socket.end(
+                                        Buffer.buffer(
+                                                "HTTP/1.1 200 OK\r\nDate: Thu, 01 Jan 2026 00:00:00 GMT\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{}"))))
+                .listen(0, "127.0.0.1")
+                .await()
+                .actualPort();
+        entry = "url: '" + scheme + "://127.0.0.1:" + port + "'";
+        assertFirstFailure(check, detail);
     }
 
     @Test

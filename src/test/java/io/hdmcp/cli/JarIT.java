@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -136,6 +137,15 @@ class JarIT {
                 .replaceFirst("(?s).*VmHWM:\\s*(\\d+).*", "$1"));
     }
 
+    /** Waits until the process uses almost no CPU, as it does once it has sent all that an idle reader lets it. */
+    private static void awaitIdle(Process process) {
+        AtomicReference<Duration> used = new AtomicReference<>(Duration.ZERO);
+        await().pollInterval(Duration.ofMillis(300)).until(() -> {
+            Duration now = process.info().totalCpuDuration().orElseThrow();
+            return now.minus(used.getAndSet(now)).toMillis() < 30;
+        });
+    }
+
     @Test
     void noCommandIsWrongUsage() throws Exception {
         assertThat(start("none", Map.of()).waitFor()).isEqualTo(2);
@@ -143,7 +153,12 @@ class JarIT {
 
     @Test
     void aResultLargerThanTheHeapReachesASlowReaderThroughDataExplore() throws Exception {
-        start("serve", Map.of("JAVA_TOOL_OPTIONS", "-Xmx96m", "HD_EXPLORE_PORT", "0"), "serve", "--demo", "--explore");
+        Process serve = start(
+                "serve",
+                Map.of("JAVA_TOOL_OPTIONS", "-Xmx96m", "HD_EXPLORE_PORT", "0"),
+                "serve",
+                "--demo",
+                "--explore");
         awaitUrl("serve");
         URI url = URI.create(Files.readString(folder.resolve("serve.err"))
                 .replaceFirst("(?s).*Data Explore at (\\S+).*", "$1/api/v1/query"));
@@ -151,7 +166,7 @@ class JarIT {
                 new McpClient(url, null), "{\"sql_query\": \"SELECT range, repeat('x', 300) FROM range(1000000)\"}")) {
             stream.expect("accepted");
             stream.expect("columns");
-            Thread.sleep(3000);
+            awaitIdle(serve);
             for (long rows = 0; rows < 1_000_000; ) {
                 rows += stream.expect("rows").get("rows").size();
             }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.testing.LogLines;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
@@ -30,6 +31,8 @@ class OperationTest {
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
+    private final ManualTimers timers = new ManualTimers();
+
     OperationTest() throws IOException {}
 
     private static int status(RunningService service, String path) throws Exception {
@@ -43,7 +46,7 @@ class OperationTest {
             release.await();
             return select.deliverAll(1);
         };
-        try (RunningService service = RunningService.withProxy(proxy);
+        try (RunningService service = RunningService.withProxy(proxy, timers);
                 SseClient sse = new SseClient(service.mcpUrl());
                 SseClient stream = SseClient.answering(
                         service.client().at(service.streamUrl() + "v1/query"), "{\"sql_query\": \"" + COUNT + "\"}")) {
@@ -99,7 +102,7 @@ class OperationTest {
 
     @Test
     void aResultThatHasLongAwaitedCollectionStillHoldsUpAStop() throws Exception {
-        try (RunningService service = RunningService.withProxy(proxy);
+        try (RunningService service = RunningService.withProxy(proxy, timers);
                 LogLines log = new LogLines()) {
             String id = service.client()
                     .callAsync("submit_hd_query", COUNT, "")
@@ -107,7 +110,7 @@ class OperationTest {
                     .queryId();
             await().until(() -> !log.audit().isEmpty());
             // Longer than a stop waits for it.
-            Thread.sleep(10_500);
+            timers.advance(Duration.ofMillis(10_500));
             FutureTask<Void> drained = service.drain();
             await().during(Duration.ofMillis(600)).until(() -> !drained.isDone());
 

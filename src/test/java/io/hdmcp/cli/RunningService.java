@@ -3,10 +3,12 @@ package io.hdmcp.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.config.Settings;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.local.files.DataPath;
 import io.hdmcp.local.files.LiveFiles;
 import io.hdmcp.local.files.ReadOptions;
 import io.hdmcp.local.store.Store;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.vertx.core.Vertx;
@@ -47,8 +49,26 @@ public final class RunningService implements AutoCloseable {
     private final Service service;
     private final Service.Ports ports;
 
-    private RunningService(String proxyList, Map<String, List<Store>> embedded, String... settings) throws Exception {
+    /** With null {@code timers}, the service follows real time. */
+    private RunningService(String proxyList, Map<String, List<Store>> embedded, Timers timers, String... settings)
+            throws Exception {
         folder = Files.createTempDirectory("hd-mcp-test-");
+        if (proxyList != null) {
+            Files.writeString(proxyListFile(), proxyList);
+        }
+        try {
+            service = new Service(
+                            host, settings(folder, settings), CLOCK, timers != null ? timers : Timers.of(host.vertx))
+                    .start(() -> embedded);
+            ports = service.openDoors();
+        } catch (RuntimeException failed) {
+            close();
+            throw failed;
+        }
+    }
+
+    /** Free loopback ports, and files in {@code folder}. Each further setting is NAME=value. */
+    public static Settings settings(Path folder, String... settings) {
         Map<String, String> environment = new HashMap<>(Map.of(
                 "MCP_LISTEN_PORT",
                 "0",
@@ -66,35 +86,40 @@ public final class RunningService implements AutoCloseable {
                 "HD_MCP_SPILL_DIR",
                 folder.resolve("spill").toString(),
                 "PROXY_CONFIG_PATH",
-                proxyListFile().toString()));
+                folder.resolve("proxies.yaml").toString()));
         for (String setting : settings) {
             environment.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
         }
-        if (proxyList != null) {
-            Files.writeString(proxyListFile(), proxyList);
-        }
-        try {
-            service = new Service(host, Settings.from(environment), CLOCK).start(() -> embedded);
-            ports = service.openDoors();
-        } catch (RuntimeException failed) {
-            close();
-            throw failed;
-        }
+        return Settings.from(environment);
     }
 
     /** Each setting is NAME=value. */
     public static RunningService withProxyList(String yaml, String... settings) throws Exception {
-        return new RunningService(yaml, Map.of(), settings);
+        return new RunningService(yaml, Map.of(), null, settings);
+    }
+
+    /** Its timeouts expire only when the test advances {@code timers}. */
+    public static RunningService withProxyList(String yaml, ManualTimers timers, String... settings) throws Exception {
+        return new RunningService(yaml, Map.of(), timers, settings);
     }
 
     /** One Proxy, named prod. */
     public static RunningService withProxy(ScriptedProxy proxy, String... settings) throws Exception {
-        return withProxyList("proxies: {prod: {url: '" + proxy.url() + "'}}", settings);
+        return withProxyList(proxyList(proxy), settings);
+    }
+
+    public static RunningService withProxy(ScriptedProxy proxy, ManualTimers timers, String... settings)
+            throws Exception {
+        return withProxyList(proxyList(proxy), timers, settings);
+    }
+
+    private static String proxyList(ScriptedProxy proxy) {
+        return "proxies: {prod: {url: '" + proxy.url() + "'}}";
     }
 
     /** One embedded Proxy, named local. */
     public static RunningService withStores(List<Store> stores, String... settings) throws Exception {
-        return new RunningService(null, Map.of("local", stores), settings);
+        return new RunningService(null, Map.of("local", stores), null, settings);
     }
 
     /** The 108 flows in the 600 seconds from {@link #START}. */

@@ -12,10 +12,14 @@ import io.hdmcp.metrics.Metrics;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.RecordSizes;
 import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.ManualTimers;
+import io.hdmcp.testing.NativeVertx;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.vertx.core.VertxOptions;
+import io.vertx.junit5.ProvidedBy;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.DatagramPacket;
@@ -29,40 +33,35 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The receiver alone, with a loader that takes its time. */
+@ExtendWith(VertxExtension.class)
 class BackPressureTest {
     private static final int FRAME_BYTES = 1_000_000;
     private static final int FRAMES = 200;
     private static final Topic<RecordChunk, Void> CHUNKS = new Topic<>("chunks");
 
-    private final Vertx vertx = Vertx.vertx(new VertxOptions().setPreferNativeTransport(true));
-
-    private final Bus bus = new Bus(vertx);
+    private final ManualTimers timers = new ManualTimers();
     private final InetAddress loopback = InetAddress.getLoopbackAddress();
     private final Promise<Void> loaderFree = Promise.promise();
     private final AtomicLong receivedRecords = new AtomicLong();
-
-    @AfterEach
-    void stop() {
-        vertx.close().await();
-    }
+    private final AtomicInteger receivedChunks = new AtomicInteger();
+    private Bus bus;
 
     @BeforeEach
-    void start() {
-        vertx.deployVerticle(new Receiver(
-                        bus,
-                        Settings.from(Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_STALL_TIMEOUT", "1s"))
-                                .dataReturn(),
-                        Metrics.off()))
-                .await();
+    void start(@ProvidedBy(NativeVertx.class) Vertx vertx, VertxTestContext context) {
+        bus = new Bus(vertx);
         bus.serve(CHUNKS, chunk -> {
             receivedRecords.addAndGet(chunk.count());
+            receivedChunks.incrementAndGet();
             return loaderFree.future();
         });
+        Settings settings = Settings.from(Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_STALL_TIMEOUT", "1s"));
+        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.off()))
+                .onComplete(context.succeedingThenComplete());
     }
 
     private Receiver.Ticket expect(Transport transport) {
@@ -135,8 +134,10 @@ class BackPressureTest {
             }
         });
 
-        await().until(() -> receivedRecords.get() > 0);
-        await().during(Duration.ofSeconds(2)).until(() -> sentFrames.get() < FRAMES / 2 && !complete.isComplete());
+        // The receiver stops reading once two chunks are unacknowledged.
+        await().until(() -> receivedChunks.get() >= 2);
+        timers.advance(Duration.ofSeconds(2));
+        await().during(Duration.ofMillis(500)).until(() -> sentFrames.get() < FRAMES / 2 && !complete.isComplete());
         assertThat(receivedRecords.get() * 100).isLessThanOrEqualTo(16 << 20);
         loaderFree.complete();
         complete.await();

@@ -11,12 +11,14 @@ import io.hdmcp.access.Caller;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.config.ProxyConfig;
 import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Timers;
 import io.hdmcp.source.Errand;
 import io.hdmcp.source.Trace;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.upstream.StoreClient;
 import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -36,6 +38,7 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Real TLS, with certificates that the JDK's keytool makes for the run. */
@@ -145,13 +148,14 @@ class CredentialsTest {
     }
 
     @Test
-    void aNamedCallerIsNamedToTheProxy() throws Exception {
-        Vertx vertx = Vertx.vertx();
+    @ExtendWith(VertxExtension.class)
+    void aNamedCallerIsNamedToTheProxy(Vertx vertx) throws Exception {
         try (ScriptedProxy proxy = new ScriptedProxy()) {
             Errand errand = new Errand(
                     "id",
                     Caller.named("alice", Set.of("soc", "netops")),
                     1,
+                    Timers.of(vertx),
                     Long.MAX_VALUE,
                     new Cancellation(),
                     new Trace() {});
@@ -161,8 +165,6 @@ class CredentialsTest {
             assertThat(Stream.of("X-Forwarded-User", "X-Forwarded-Groups")
                             .map(proxy.requests.get(0).header()))
                     .containsExactly("alice", "netops,soc");
-        } finally {
-            vertx.close().await();
         }
     }
 

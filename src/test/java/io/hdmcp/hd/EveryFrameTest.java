@@ -8,23 +8,30 @@ import io.hdmcp.cli.RunningService;
 import io.hdmcp.local.LocalInstance;
 import io.hdmcp.testing.FrameRelay;
 import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.ToolResult;
 import io.vertx.core.Vertx;
-import java.io.IOException;
+import io.vertx.junit5.VertxExtension;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -32,53 +39,46 @@ import org.junit.jupiter.params.provider.CsvSource;
  * The real local instance, behind a relay that spoils frame N, for every N. TCP has no repair, so there a fault is an
  * error. UDP must repair all but silence.
  */
+@ExtendWith(VertxExtension.class)
 class EveryFrameTest {
     private static final String SQL = "SELECT count(*), sum(bytes) FROM flows";
     private static final String RIGHT = "[[108, 6028067692]]";
 
-    @AutoClose
-    private static Running running;
+    private static final ManualTimers timers = new ManualTimers();
 
-    private record Running(Vertx vertx, FrameRelay relay, RunningService service) implements AutoCloseable {
-        @Override
-        public void close() throws IOException {
-            service.close();
-            relay.close();
-            vertx.close().await();
-        }
-    }
+    @AutoClose
+    private static FrameRelay relay;
+
+    @AutoClose
+    private static RunningService service;
 
     @BeforeAll
-    static void start() throws Exception {
-        Vertx vertx = Vertx.vertx();
+    static void start(Vertx vertx) throws Exception {
         LocalInstance instance =
                 new LocalInstance(List.of(RunningService.load("flows", RunningService.flowsFile())), 0, null);
         vertx.deployVerticle(instance).await();
-        FrameRelay relay = new FrameRelay(instance.url());
-        running = new Running(
-                vertx,
-                relay,
-                RunningService.withProxyList(
-                        "proxies: {tcp: {url: '%1$s'}, udp: {url: '%1$s', return_transport: udp, max_frame_bytes: 512}}"
-                                .formatted(relay.url()),
-                        "HD_MCP_STALL_TIMEOUT=600ms",
-                        "HD_MCP_MAX_QUERIES=1"));
+        relay = new FrameRelay(instance.url());
+        service = RunningService.withProxyList(
+                "proxies: {tcp: {url: '%1$s'}, udp: {url: '%1$s', return_transport: udp, max_frame_bytes: 512}}"
+                        .formatted(relay.url()),
+                timers,
+                "HD_MCP_STALL_TIMEOUT=600ms",
+                "HD_MCP_MAX_QUERIES=1");
     }
 
     /** With room for one query, each call also shows that the one before has gone. */
-    private static ToolResult fetch(String proxy) throws Exception {
-        return running.service()
-                .client()
-                .execute(SQL, "proxy_name: '" + proxy + "', start_time: " + RunningService.START);
+    private static CompletableFuture<ToolResult> fetch(String proxy) {
+        return service.client()
+                .callAsync("execute_hd_query", SQL, "proxy_name: '" + proxy + "', start_time: " + RunningService.START);
     }
 
     private static int countFrames(String proxy) throws Exception {
         Set<String> frames = ConcurrentHashMap.newKeySet();
-        running.relay().faults = () -> (number, frame) -> {
+        relay.faults = () -> (number, frame) -> {
             frames.add(HexFormat.of().formatHex(frame));
             return List.of(frame);
         };
-        fetch(proxy).hasRows(RIGHT);
+        fetch(proxy).get().hasRows(RIGHT);
         return frames.size();
     }
 
@@ -132,10 +132,9 @@ class EveryFrameTest {
         int frames = countFrames(proxy);
         assertThat(frames).isGreaterThan(10);
         for (int at = 0; at < frames; at++) {
-            int frame = at;
             AtomicBoolean happened = new AtomicBoolean();
-            running.relay().faults = () -> fault(kind, frame, happened);
-            ToolResult result = fetch(proxy);
+            ToolResult result = fetchThrough(
+                    fault(kind, at, happened), proxy, () -> happened.get() && outcome.equals("INCOMPLETE"));
             assertThat(happened).isTrue();
             if (outcome.equals("right") || (outcome.equals("either") && !result.isError())) {
                 result.hasRows(RIGHT);
@@ -146,37 +145,69 @@ class EveryFrameTest {
         assertNothingIsLeft();
     }
 
+    /** Some faults show only as silence. While {@code mayStall}, the stall timeout passes whenever the relay is quiet. */
+    private static ToolResult fetchThrough(FrameRelay.Fault fault, String proxy, BooleanSupplier mayStall)
+            throws Exception {
+        AtomicBoolean relayed = new AtomicBoolean();
+        AtomicBoolean ended = new AtomicBoolean();
+        Set<Byte> heardStreams = new HashSet<>();
+        relay.faults = () -> (number, frame) -> {
+            relayed.set(true);
+            // The service can cancel only a node that it has heard from, so the others get through in the end.
+            if (ended.get() && !heardStreams.contains(frame[6])) {
+                return List.of(frame);
+            }
+            List<byte[]> passed = fault.apply(number, frame);
+            if (passed == null || !passed.isEmpty()) {
+                heardStreams.add(frame[6]);
+            }
+            return passed;
+        };
+        CompletableFuture<ToolResult> call = fetch(proxy);
+        while (!completesSoon(call)) {
+            if (mayStall.getAsBoolean() && !relayed.getAndSet(false)) {
+                timers.advance(Duration.ofMillis(601));
+            }
+        }
+        ended.set(true);
+        return call.get();
+    }
+
+    private static boolean completesSoon(CompletableFuture<?> call) throws Exception {
+        try {
+            call.get(25, TimeUnit.MILLISECONDS);
+            return true;
+        } catch (TimeoutException stillRunning) {
+            return false;
+        }
+    }
+
     @Test
     void heavyLossBothWaysIsRepaired() throws Exception {
         Random random = new Random(7);
         AtomicInteger lost = new AtomicInteger();
-        running.relay().faults = () -> (number, frame) ->
+        relay.faults = () -> (number, frame) ->
                 number > 2 && random.nextInt(5) == 0 && lost.incrementAndGet() % 3 != 0 ? List.of() : List.of(frame);
-        running.relay().passesAnswer = () -> random.nextInt(4) != 0;
-        int repaired = 0;
+        relay.passesAnswer = () -> random.nextInt(4) != 0;
         try {
             for (int i = 0; i < 5; i++) {
-                ToolResult result = fetch("udp");
-                if (result.isError()) {
-                    result.failsWith("INCOMPLETE", "silent");
-                } else {
-                    result.hasRows(RIGHT);
-                    repaired++;
-                }
+                fetch("udp").get().hasRows(RIGHT);
             }
         } finally {
-            running.relay().passesAnswer = () -> true;
+            relay.passesAnswer = () -> true;
         }
-        assertThat(repaired).isPositive();
         assertThat(lost).hasPositiveValue();
     }
 
     /** A node that was not told to stop would go on for ten seconds. */
     private static void assertNothingIsLeft() {
-        await().atMost(Duration.ofSeconds(8))
-                .until(() -> running.relay().openConnections.get() == 0
-                        && Thread.getAllStackTraces().values().stream()
-                                .flatMap(Arrays::stream)
-                                .noneMatch(call -> call.getClassName().endsWith("NodeStream")));
+        await().atMost(Duration.ofSeconds(8)).until(() -> {
+            // The receiver drops a connection that has sent no frame only after a timeout.
+            timers.advance(Duration.ofSeconds(1));
+            return relay.openConnections.get() == 0
+                    && Thread.getAllStackTraces().values().stream()
+                            .flatMap(Arrays::stream)
+                            .noneMatch(call -> call.getClassName().endsWith("NodeStream"));
+        });
     }
 }

@@ -3,19 +3,25 @@ package io.hdmcp.hd;
 import static io.hdmcp.cli.RunningService.START;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ScriptedProxy.Reply;
+import io.hdmcp.testing.ToolResult;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
@@ -29,6 +35,8 @@ class FaultsTest {
     private static final String COUNT = "SELECT count(*) FROM events";
     private static final byte[] RECORD = new byte[8];
 
+    private static final ManualTimers timers = new ManualTimers();
+
     @AutoClose
     private static ScriptedProxy proxy;
 
@@ -38,15 +46,25 @@ class FaultsTest {
     @BeforeAll
     static void start() throws Exception {
         proxy = new ScriptedProxy().withEvents(180);
-        service = RunningService.withProxy(proxy, "HD_MCP_STALL_TIMEOUT=1s");
+        service = RunningService.withProxy(proxy, timers, "HD_MCP_STALL_TIMEOUT=1s");
     }
 
     private static void assertFails(String code, String cause, Runnable fault) throws Exception {
+        assertFails(code, cause, fault, client -> {});
+    }
+
+    /** {@code meanwhile} runs while the faulty fetch is in progress. */
+    private static void assertFails(String code, String cause, Runnable fault, ThrowingConsumer<McpClient> meanwhile)
+            throws Exception {
+        // Fires the timers that earlier cases have left, so that this case cannot take them for its own.
+        timers.advance(Duration.ofSeconds(2));
         McpClient client = service.session();
         client.execute(COUNT).hasRows("[[180]]");
         try {
             fault.run();
-            client.execute(COUNT).failsWith(code, cause);
+            CompletableFuture<ToolResult> call = client.executeAsync(COUNT);
+            meanwhile.accept(client);
+            call.get().failsWith(code, cause);
             client.followUp(COUNT).failsWith("NO_FETCH", "failed");
         } finally {
             proxy.intercept = request -> null;
@@ -59,12 +77,33 @@ class FaultsTest {
         return DynamicTest.dynamicTest(cause, () -> assertFails(code, cause, () -> proxy.onSelect = script));
     }
 
-    /** Stream 0 is whole, and stream 1 sends these and stays connected. */
     private static DynamicTest streamFault(String cause, Function<Frames, List<byte[]>> frames) {
-        return selectFault("INCOMPLETE", cause, select -> {
+        return selectFault("INCOMPLETE", cause, secondStream(frames));
+    }
+
+    /** Stream 0 is whole, and stream 1 sends these and stays connected. */
+    private static ScriptedProxy.SelectScript secondStream(Function<Frames, List<byte[]>> frames) {
+        return select -> {
             select.send(select.goodFrames(0, 2));
             select.send(frames.apply(select.frames(1)));
             return select.streams(2);
+        };
+    }
+
+    /** The stall timeout passes once the fetch has received {@code records} and knows of both streams. */
+    private static void assertStalls(String cause, int records, ScriptedProxy.SelectScript script) throws Exception {
+        assertFails("INCOMPLETE", cause, () -> proxy.onSelect = script, client -> {
+            await().until(() -> {
+                JsonNode log = client.queryLog(0);
+                return log.get("state").asText().equals("fetching")
+                        && log.get("records").asInt() == records
+                        && log.get("streams").size() == 2;
+            });
+            // The select's reply restarts the timeout, and may not have arrived yet.
+            await().until(() -> {
+                timers.advance(Duration.ofMillis(1001));
+                return client.queryLog(0).get("state").asText().equals("failed");
+            });
         });
     }
 
@@ -99,8 +138,13 @@ class FaultsTest {
                 streamFault(
                         "not its own",
                         node -> List.of(node.heartbeat(), new Frames(node.queryId(), node.token(), 0).end(0, 0))),
-                streamFault("was silent for 1s", node -> List.of(node.data(0, START, RECORD))),
-                streamFault("can reach 127.0.0.1 port", node -> List.of()));
+                DynamicTest.dynamicTest(
+                        "was silent for 1s",
+                        () -> assertStalls(
+                                "was silent for 1s", 121, secondStream(node -> List.of(node.data(0, START, RECORD))))),
+                DynamicTest.dynamicTest(
+                        "can reach 127.0.0.1 port",
+                        () -> assertStalls("can reach 127.0.0.1 port", 120, secondStream(node -> List.of()))));
     }
 
     @TestFactory
@@ -135,6 +179,7 @@ class FaultsTest {
                 }),
                 selectFault("INCOMPLETE", "with no reply", select -> {
                     select.send(List.of(select.frames(0).frame(Frames.ERROR, 0, 0, "with no reply".getBytes(UTF_8))));
+                    timers.awaitTimerAndAdvance(Duration.ofSeconds(1));
                     return new CompletableFuture<Reply>().get();
                 }),
                 selectFault("INCOMPLETE", "All of the batches", select -> new Reply(204, "")),
@@ -177,13 +222,10 @@ class FaultsTest {
     @Test
     void aFailedFetchClosesItsOtherStreams() throws Exception {
         CompletableFuture<Socket> healthy = new CompletableFuture<>();
-        assertFails(
-                "INCOMPLETE",
-                "did not start",
-                () -> proxy.onSelect = select -> {
-                    healthy.complete(select.send(select.goodFrames(0, 2)));
-                    return select.streams(2);
-                });
+        assertStalls("did not start", 120, select -> {
+            healthy.complete(select.send(select.goodFrames(0, 2)));
+            return select.streams(2);
+        });
         assertThat(healthy.get().getInputStream().read()).isEqualTo(-1);
     }
 }

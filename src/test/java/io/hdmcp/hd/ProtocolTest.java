@@ -6,6 +6,7 @@ import static io.hdmcp.testing.TestJson.json;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,6 +15,7 @@ import io.hdmcp.cli.RunningService;
 import io.hdmcp.schema.Address;
 import io.hdmcp.testing.Frames;
 import io.hdmcp.testing.JsonSchemas;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ScriptedProxy.Reply;
@@ -24,6 +26,7 @@ import java.net.NetworkInterface;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -42,12 +45,13 @@ class ProtocolTest {
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(600);
 
+    private final ManualTimers timers = new ManualTimers();
     private McpClient client;
 
     ProtocolTest() throws IOException {}
 
     private void start(String... settings) throws Exception {
-        service = RunningService.withProxy(proxy, settings);
+        service = RunningService.withProxy(proxy, timers, settings);
         client = service.session();
     }
 
@@ -174,9 +178,9 @@ class ProtocolTest {
                     : delivered;
         };
         start();
-        client.execute("SELECT count(*) FROM events")
-                .hasRows("[[1000540]]")
-                .has("fetched: [{dataset: 'events', records: 1000540, filter: null}]");
+        CompletableFuture<ToolResult> call = client.executeAsync("SELECT count(*) FROM events");
+        timers.awaitTimerAndAdvance(Duration.ofSeconds(1));
+        call.get().hasRows("[[1000540]]").has("fetched: [{dataset: 'events', records: 1000540, filter: null}]");
         assertThat(proxy.selects())
                 .hasSize(2)
                 .extracting(select -> select.get("return_token"))
@@ -205,7 +209,10 @@ class ProtocolTest {
         proxy.intercept = request -> request.path().endsWith("batches") && refusals.getAndDecrement() > 0
                 ? Reply.error(429, "slow down")
                 : null;
-        client.execute(TOTALS).hasRows("[[600, 1, 600]]");
+        CompletableFuture<ToolResult> call = client.executeAsync(TOTALS);
+        timers.awaitTimerAndAdvance(Duration.ofMillis(100));
+        timers.awaitTimerAndAdvance(Duration.ofMillis(200));
+        call.get().hasRows("[[600, 1, 600]]");
         proxy.intercept = request -> Reply.error(429, "slow down").withHeader("Retry-After", "3600");
         client.execute(TOTALS).failsWith("BUSY", "slow down");
     }
@@ -214,10 +221,15 @@ class ProtocolTest {
     void heartbeatsKeepAQuietStreamAlive() throws Exception {
         proxy.onSelect = select -> {
             select.later(() -> {
+                // The log lists the stream once the reply has announced it, which starts the stall timeout.
+                await().until(() -> client.queryLog(0).get("streams").size() == 1);
                 Socket node = select.connect();
+                node.setTcpNoDelay(true);
                 for (int beat = 0; beat < 25; beat++) {
                     node.getOutputStream().write(select.frames(0).heartbeat());
-                    Thread.sleep(100);
+                    // The receiver has one event loop, so it has read the heartbeat when it drops a later stranger.
+                    select.send(List.of(new byte[48])).getInputStream().read();
+                    timers.advance(Duration.ofMillis(100));
                 }
                 for (byte[] frame : select.goodFrames(0, 1)) {
                     node.getOutputStream().write(frame);
@@ -275,7 +287,9 @@ class ProtocolTest {
         CompletableFuture<Reply> late = new CompletableFuture<>();
         proxy.intercept = request -> request.query().containsKey("summary") ? late.join() : null;
         start();
-        client.execute(TOTALS, "").hasRows("[[600, 1, 600]]");
+        CompletableFuture<ToolResult> call = client.callAsync("execute_hd_query", TOTALS, "");
+        timers.awaitTimerAndAdvance(Duration.ofSeconds(2));
+        call.get().hasRows("[[600, 1, 600]]");
         late.complete(null);
     }
 

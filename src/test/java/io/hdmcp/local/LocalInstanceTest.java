@@ -17,6 +17,8 @@ import io.hdmcp.testing.JsonSchemas;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.Shared;
 import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
+import io.vertx.junit5.VertxTestContext;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -29,18 +31,18 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The local instance as a client that is not ours meets it. */
+@ExtendWith(VertxExtension.class)
 class LocalInstanceTest {
     private static final String TOKEN = "0f".repeat(16);
 
-    private static Vertx vertx;
     private static URI url;
 
     @AutoClose
@@ -49,21 +51,16 @@ class LocalInstanceTest {
     LocalInstanceTest() throws IOException {}
 
     @BeforeAll
-    static void start() throws Exception {
-        vertx = Vertx.vertx();
+    static void start(Vertx vertx, VertxTestContext context) throws Exception {
         LocalInstance instance = new LocalInstance(
                 List.of(
                         RunningService.load("sample", RunningService.flowsFile()),
                         Store.of(new DemoFlows(RunningService.CLOCK))),
                 0,
                 "secret");
-        vertx.deployVerticle(instance).await();
-        url = instance.url();
-    }
-
-    @AfterAll
-    static void stop() {
-        vertx.close().await();
+        vertx.deployVerticle(instance)
+                .onSuccess(deployed -> url = instance.url())
+                .onComplete(context.succeedingThenComplete());
     }
 
     private static HttpRequest.Builder request(String path) {

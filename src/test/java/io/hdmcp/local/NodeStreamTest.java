@@ -13,6 +13,7 @@ import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.FieldType;
 import io.hdmcp.schema.Layout;
 import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.ManualTimers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.DatagramPacket;
@@ -31,8 +32,10 @@ class NodeStreamTest {
     private static final String TOKEN = "0f".repeat(16);
     private static final int RECORDS_PER_READ = 1 << 20;
 
+    private final ManualTimers timers = new ManualTimers();
+
     /** One batch of one-byte records, on a disk that is slow for its first read and then fails. */
-    private static final class DyingDisk implements Snapshot {
+    private final class DyingDisk implements Snapshot {
         private final Batch batch = new Batch(0, 2L * RECORDS_PER_READ);
 
         @Override
@@ -54,7 +57,7 @@ class NodeStreamTest {
 
         @Override
         public void read(Batch batch, Sink sink) throws IOException {
-            await().pollDelay(Duration.ofMillis(2100)).until(() -> true);
+            timers.advance(Duration.ofMillis(2100));
             sink.accept(ByteBuffer.allocate(RECORDS_PER_READ));
             throw new UncheckedIOException(new IOException("bad sector"));
         }
@@ -88,11 +91,13 @@ class NodeStreamTest {
             } while (first.getLength() == 48);
 
             assertThat(first.getLength()).isEqualTo(48 + 1000);
-            await().atMost(Duration.ofMinutes(1)).until(() -> !node.isAlive());
+            assertThat(node.isAlive()).isTrue();
+            timers.advance(Duration.ofSeconds(10));
+            await().until(() -> !node.isAlive());
         }
     }
 
-    private static Thread startNode(RecordFilter filter, Transport transport, int port, int payloadBytes) {
+    private Thread startNode(RecordFilter filter, Transport transport, int port, int payloadBytes) {
         Store store = Store.of(new DyingDisk());
         Select select = new Select(
                 store,
@@ -106,7 +111,7 @@ class NodeStreamTest {
                 7,
                 TOKEN,
                 payloadBytes);
-        Thread node = new Thread(new NodeStream(select, 0, select.batches()));
+        Thread node = new Thread(new NodeStream(select, 0, select.batches(), timers::nanoTime));
         node.start();
         return node;
     }

@@ -5,21 +5,13 @@ import static io.hdmcp.testing.TestJson.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
-import io.hdmcp.access.Drain;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Hops;
-import io.hdmcp.access.Listener;
-import io.hdmcp.access.Signer;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.metrics.Metrics;
-import io.hdmcp.replica.Ids;
-import io.hdmcp.replica.Replicas;
+import io.hdmcp.testing.Routers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -125,18 +117,7 @@ public final class FixtureServer implements Offer, Resources {
 
     public static void main(String[] arguments) {
         Vertx vertx = Vertx.vertx();
-        Settings settings = Settings.from(Map.of());
-        Signer signer = Signer.of(null);
-        McpRouter router = new McpRouter(
-                new Listener(
-                        settings.http(),
-                        0,
-                        "the port",
-                        new Gate(vertx, settings, caller -> Future.succeededFuture(), null),
-                        new Drain()),
-                new Dispatcher("fixtures", new FixtureServer(vertx), signer, null),
-                new Replicas(vertx, settings, new Ids(signer), new Hops(signer, Clock.systemUTC()), Metrics.off()),
-                Metrics.off());
+        McpRouter router = Routers.mcp(vertx, Settings.from(Map.of()), "fixtures", new FixtureServer(vertx));
         vertx.deployVerticle(router).await();
         System.err.println("Ready. MCP at http://127.0.0.1:" + router.port());
     }

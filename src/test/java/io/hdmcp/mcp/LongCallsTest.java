@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.ToolResult;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -23,12 +25,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LongCallsTest {
     private static final String COUNT = "SELECT count(*) FROM events";
 
+    private final ManualTimers timers = new ManualTimers();
+
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
     @AutoClose
     private final RunningService service =
-            RunningService.withProxyList("proxies: {prod: {url: '" + proxy.url() + "', full_scan: ask}}");
+            RunningService.withProxyList("proxies: {prod: {url: '" + proxy.url() + "', full_scan: ask}}", timers);
 
     private final McpClient session = service.client().initialize("2025-06-18", "elicitation: {}");
 
@@ -132,7 +136,12 @@ class LongCallsTest {
     @Test
     void aSlowAnswerBecomesAStreamThatIsKeptAlive() throws Exception {
         CountDownLatch seen = new CountDownLatch(1);
-        proxy.onSelect = select -> seen.await(1, TimeUnit.MINUTES) ? select.deliverAll(1) : null;
+        proxy.onSelect = select -> {
+            // The first keep-alive check notes the waiting call, and the second turns its answer into a stream.
+            timers.advance(Duration.ofMillis(2500));
+            timers.advance(Duration.ofMillis(2500));
+            return seen.await(1, TimeUnit.MINUTES) ? select.deliverAll(1) : null;
+        };
         try (SseClient idle = new SseClient(service.mcpUrl());
                 SseClient stream = SseClient.answering(
                         session,

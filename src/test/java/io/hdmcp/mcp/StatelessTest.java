@@ -4,22 +4,14 @@ import static io.hdmcp.testing.TestJson.json;
 import static io.hdmcp.testing.TestJson.strictJson;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Caller;
-import io.hdmcp.access.Signer;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.json.Json;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ToolResult;
 import java.net.http.HttpResponse;
-import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -156,20 +148,5 @@ class StatelessTest {
     void aClientThatCannotShowAFormIsRefused() throws Exception {
         capabilities = "elicitation: {url: {}}";
         new ToolResult(result("tools/call", SCAN)).failsWith("REFUSED", "full_scan", "nobody can be asked");
-    }
-
-    @Test
-    void aStateExpiresAndIsItsCallersAlone() {
-        Signer signer = new Signer("key");
-        ObjectNode params = (ObjectNode) json("{name: 't', inputResponses: {q: 1, other: 2}}");
-        params.put(
-                "requestState",
-                new RequestStates(signer, RunningService.CLOCK).issue(params, Caller.ANONYMOUS, "q", Json.object()));
-        RequestStates soon = new RequestStates(signer, Clock.offset(RunningService.CLOCK, Duration.ofMinutes(9)));
-        RequestStates late = new RequestStates(signer, Clock.offset(RunningService.CLOCK, Duration.ofMinutes(11)));
-        assertThat(soon.repliesIn(params, Caller.ANONYMOUS)).isEqualTo(json("{q: 1}"));
-        assertThatThrownBy(() -> late.repliesIn(params, Caller.ANONYMOUS)).hasMessageContaining("expired");
-        assertThatThrownBy(() -> soon.repliesIn(params, Caller.named("mallory", Set.of())))
-                .hasMessageContaining("not issued");
     }
 }

@@ -2,23 +2,18 @@ package io.hdmcp.query;
 
 import static io.hdmcp.testing.TestJson.json;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.access.Caller;
-import io.hdmcp.access.Secrets;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ToolResult;
 import java.time.Duration;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -28,12 +23,15 @@ class BackgroundTest {
             "SELECT sum(hash(a.range + b.range)) FROM events, range(10000000) a, range(10000000) b";
     private static final String WINDOW = "start_time: " + RunningService.START;
 
+    private final ManualTimers timers = new ManualTimers();
+
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
     @AutoClose
     private final RunningService service = RunningService.withProxyList(
             "proxies: {prod: {url: '" + proxy.url() + "', full_scan: refuse}}",
+            timers,
             "HD_MCP_QUERY_TIMEOUT=3s",
             "HD_MCP_MAX_QUERIES=1");
 
@@ -62,7 +60,11 @@ class BackgroundTest {
         client.followUp(COUNT).failsWith("NO_FETCH", "submit_hd_query");
         McpClient.send(client.request().DELETE());
 
-        assertThat(status(id, 4)
+        await().untilAsserted(() -> status(id, 0).has("state: 'fetching'"));
+        CompletableFuture<ToolResult> waiting =
+                service.client().callAsync("hd_query_status", null, id + ", wait_seconds: 4");
+        timers.awaitTimerAndAdvance(Duration.ofSeconds(4));
+        assertThat(waiting.get()
                         .has("state: 'fetching', estimated_records: 120")
                         .value()
                         .has("result"))
@@ -112,39 +114,5 @@ class BackgroundTest {
                 .startsWith("INVALID_SQL: ");
         client.callAsync("submit_hd_query", COUNT, "startTime: 1").get().failsWith("INVALID_ARGUMENT");
         status("query_id: 'nothing'", 0).failsWith("NO_FETCH", "no such query");
-    }
-
-    @Test
-    void theHistoryIsBoundedAndAFloodPushesOutOnlyItsOwn() {
-        History history = new History();
-        Caller quiet = Caller.ANONYMOUS.inSession("quiet");
-        Caller flood = Caller.ANONYMOUS.inSession("flood");
-        String early = ended(history, quiet, LoggedQuery.Kind.FETCH);
-        String result = ended(history, flood, LoggedQuery.Kind.BACKGROUND);
-        String first = ended(history, flood, LoggedQuery.Kind.FETCH);
-        IntStream.range(0, History.MAX_ENDED).forEach(i -> ended(history, flood, LoggedQuery.Kind.FETCH));
-
-        assertThat(history.list(quiet).findValuesAsText("query_id")).containsExactly(early);
-        assertThat(history.list(flood).get("queries")).hasSize(50);
-        assertThat(history.find(result, flood).id).isEqualTo(result);
-        history.dropResultsEndedBefore(System.nanoTime());
-        assertThatThrownBy(() -> history.find(result, flood)).hasMessageContaining("no such query");
-        assertThatThrownBy(() -> history.find(first, flood)).hasMessageContaining("no such query");
-        assertThatThrownBy(() ->
-                        history.find(early, Caller.named("mallory", Set.of()).inSession("quiet")))
-                .hasMessageContaining("no such query");
-    }
-
-    private String ended(History history, Caller caller, LoggedQuery.Kind kind) {
-        RunningQuery running = new RunningQuery(
-                service.vertx(),
-                Secrets.next(),
-                caller,
-                1,
-                new RunningQuery.Deadline(Duration.ofSeconds(1), "", false),
-                RunningService.CLOCK,
-                Queries.UNWATCHED);
-        history.end(history.begin(running, kind, new Statement(COUNT, null, Map.of())), null, null);
-        return running.id;
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
@@ -108,12 +109,16 @@ class CrowdTest {
 
     @Test
     void aSlowProxyTimesOutAndARestartedOneWorksWithItsNewSchema() throws Exception {
+        ManualTimers timers = new ManualTimers();
         ScriptedProxy first = new ScriptedProxy().withEvents(120);
         try (first;
-                RunningService service = RunningService.withProxy(first, "HD_MCP_QUERY_TIMEOUT=5s")) {
+                RunningService service = RunningService.withProxy(first, timers, "HD_MCP_QUERY_TIMEOUT=5s")) {
             String held =
                     service.client().execute(EVENTS).hasRows("[[120, 7260]]").fetchId();
-            first.onSelect = select -> new CompletableFuture<ScriptedProxy.Reply>().get();
+            first.onSelect = select -> {
+                timers.advance(Duration.ofSeconds(5));
+                return new CompletableFuture<ScriptedProxy.Reply>().get();
+            };
             service.client().execute(EVENTS).failsWith("TIMEOUT", "fetching records");
             first.close();
             service.client().execute(EVENTS).failsWith("UPSTREAM");

@@ -14,6 +14,7 @@ import io.hdmcp.schema.Window;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
+import io.vertx.junit5.VertxExtension;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,29 +25,28 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The rules of holding, on a clock that the test moves. The workspaces are real but never connect. */
+@ExtendWith(VertxExtension.class)
 class HeldFetchesTest {
     private static final Caller ALICE = Caller.named("alice", Set.of("netops"));
 
     private static final Cancellation USER = new Cancellation();
-    private static Vertx vertx;
     private static Engine engine;
 
     private final AtomicLong nanos = new AtomicLong();
     private final HeldFetches held = new HeldFetches(100, Duration.ofMinutes(15), nanos::get, Secrets::next);
 
     @BeforeAll
-    static void start(@TempDir Path spill) throws SQLException {
-        vertx = Vertx.vertx();
+    static void start(Vertx vertx, @TempDir Path spill) throws SQLException {
         engine = new Engine(vertx, new Settings.Memory(100_000_000, spill, 0));
     }
 
     @AfterAll
     static void stop() throws Exception {
         engine.close();
-        vertx.close().await();
     }
 
     private String hold(long bytes) {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.DuckDbThreads;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
@@ -17,21 +18,14 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** Deadlines, cancelling and memory: the work really stops, and the service carries on. */
+/** Cancelling and memory, as an MCP client meets them: the work really stops, and the service carries on. */
 class LimitsTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String ENDLESS =
             "SELECT sum(hash(a.range + b.range)) FROM flows, range(10000000) a, range(10000000) b";
-    /** Its first rows come at once, so it is stopped while its result is being read. */
-    private static final String ENDLESS_STREAM =
-            "FROM range(1000000000000000) WHERE range < 3000000 OR hash(range) = 1";
 
     /** With room for one query, the next is admitted only once the last has stopped. */
     private static final String ONE_AT_A_TIME = "HD_MCP_MAX_QUERIES=1";
@@ -41,21 +35,7 @@ class LimitsTest {
     }
 
     private static void awaitEvaluating() {
-        await().until(() -> Thread.getAllStackTraces().values().stream()
-                .flatMap(Arrays::stream)
-                .anyMatch(frame -> frame.getMethodName().equals("evaluate")
-                        && frame.getClassName().endsWith("Tables")));
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {ENDLESS, ENDLESS_STREAM})
-    void theDeadlineStopsTheEngineAndTheFetchSurvives(String sql) throws Exception {
-        try (RunningService service = RunningService.withFlows("HD_MCP_QUERY_TIMEOUT=3s", ONE_AT_A_TIME)) {
-            String fetchId = service.client().execute(COUNT).fetchId();
-            service.client().followUp(sql, fetchId).failsWith("TIMEOUT", "3s (HD_MCP_QUERY_TIMEOUT)", "evaluating");
-            awaitIdle(service);
-            service.client().followUp(COUNT, fetchId).hasRows("[[108]]");
-        }
+        await().until(DuckDbThreads::isEvaluating);
     }
 
     @Test
@@ -111,30 +91,6 @@ class LimitsTest {
     }
 
     @Test
-    void theDeadlineStopsATransfer() throws Exception {
-        CompletableFuture<Socket> node = new CompletableFuture<>();
-        try (ScriptedProxy proxy = new ScriptedProxy().withEvents(60);
-                RunningService service = RunningService.withProxy(proxy, "HD_MCP_QUERY_TIMEOUT=3s")) {
-            proxy.onSelect = select -> {
-                node.complete(select.send(List.of(select.frames(0).heartbeat())));
-                return select.streams(1);
-            };
-            service.client().execute("FROM events").failsWith("TIMEOUT", "fetching records");
-            assertThat(node.get().getInputStream().read()).isEqualTo(-1);
-        }
-    }
-
-    @Test
-    void aQueryLargerThanMemoryAndSpillIsAnError() throws Exception {
-        try (RunningService service = RunningService.withFlows("HD_MCP_MEMORY=100MB", "HD_MCP_SPILL=20MB")) {
-            service.client()
-                    .execute("SELECT hash(range), md5(range::TEXT) FROM range(100000000) ORDER BY 2")
-                    .failsWith("TOO_LARGE", "HD_MCP_SPILL");
-            service.client().execute(COUNT).hasRows("[[108]]");
-        }
-    }
-
-    @Test
     void fetchesStayWithinTheirMemory() throws Exception {
         // A record takes 16 bytes, and fetches have 32 MB between them.
         ByteBuffer million = ByteBuffer.allocate(8_000_000).order(LITTLE_ENDIAN);
@@ -172,15 +128,6 @@ class LimitsTest {
                 return select.streams(1);
             };
             client.execute(count).failsWith("TOO_LARGE");
-        }
-    }
-
-    @Test
-    void anUnusedFetchExpires() throws Exception {
-        try (RunningService service = RunningService.withFlows("HD_MCP_FETCH_TTL=1ms")) {
-            String fetchId = service.client().execute(COUNT).fetchId();
-            await().untilAsserted(
-                            () -> service.client().followUp(COUNT, fetchId).failsWith("NO_FETCH", "expired"));
         }
     }
 

@@ -6,13 +6,15 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.testing.DuckDbThreads;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ToolResult;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -21,13 +23,16 @@ class QueryLogTest {
     private static final String COUNT = "SELECT count(*) FROM events";
     private static final String ENDLESS =
             "SELECT sum(hash(a.range + b.range)) FROM events, range(10000000) a, range(10000000) b";
-    private static final long DELAY_MILLIS = 2000;
+    private static final Duration DELAY = Duration.ofSeconds(2);
+    private static final Duration TIMEOUT = Duration.ofSeconds(6);
+
+    private final ManualTimers timers = new ManualTimers();
 
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
     @AutoClose
-    private final RunningService service = RunningService.withProxy(proxy, "HD_MCP_QUERY_TIMEOUT=6s");
+    private final RunningService service = RunningService.withProxy(proxy, timers, "HD_MCP_QUERY_TIMEOUT=6s");
 
     private final McpClient client = service.session();
 
@@ -35,31 +40,21 @@ class QueryLogTest {
         client.execute(COUNT);
     }
 
-    private static void delay() {
-        LockSupport.parkNanos(DELAY_MILLIS * 1_000_000);
-    }
-
-    private JsonNode log(int newest) throws Exception {
-        return client.call(
-                        "hd_query_log",
-                        "query_id: "
-                                + client.call("hd_query_log", "")
-                                        .value()
-                                        .get("queries")
-                                        .get(newest)
-                                        .get("query_id"))
-                .value();
+    /** Waits until the newest query's log lists these streams, each by whether it is complete. */
+    private void awaitStreams(String... complete) {
+        await().untilAsserted(() -> assertThat(client.queryLog(0).get("streams").findValuesAsText("complete"))
+                .containsExactly(complete));
     }
 
     private JsonNode assertLongestStall(String cause, String detail) throws Exception {
-        JsonNode log = log(0);
+        JsonNode log = client.queryLog(0);
         assertThat(log.at("/stalls/0/cause").asText() + ": "
                         + log.at("/stalls/0/detail").asText())
                 .as("%s", log)
                 .startsWith(cause)
                 .contains(detail);
         assertThat(log.at("/stalls/0/duration_ms").asLong())
-                .isBetween(DELAY_MILLIS / 2, log.get("elapsed_ms").asLong() + 100);
+                .isBetween(DELAY.toMillis() / 2, log.get("elapsed_ms").asLong() + 100);
         assertThat(log.get("stalls")
                         .valueStream()
                         .map(stall -> -stall.get("duration_ms").asLong())
@@ -73,9 +68,11 @@ class QueryLogTest {
         proxy.onSelect = select -> {
             select.send(select.goodFrames(0, 2));
             OutputStream slow = select.connect().getOutputStream();
-            for (long start = System.nanoTime(); System.nanoTime() - start < DELAY_MILLIS * 1_000_000; ) {
+            slow.write(select.frames(1).heartbeat());
+            awaitStreams("true", "false");
+            for (int beat = 0; beat < 200; beat++) {
                 slow.write(select.frames(1).heartbeat());
-                Thread.sleep(10);
+                timers.advance(DELAY.dividedBy(200));
             }
             for (byte[] frame : select.goodFrames(1, 2)) {
                 slow.write(frame);
@@ -93,7 +90,7 @@ class QueryLogTest {
     void aSlowListing() throws Exception {
         proxy.intercept = request -> {
             if (request.path().endsWith("batches")) {
-                delay();
+                timers.advance(DELAY);
             }
             return null;
         };
@@ -105,7 +102,8 @@ class QueryLogTest {
     void aReplyThatComesLongAfterTheFrames() throws Exception {
         proxy.onSelect = select -> {
             ScriptedProxy.Reply reply = select.deliverAll(2);
-            delay();
+            awaitStreams("true", "true");
+            timers.advance(DELAY);
             return reply;
         };
         client.execute(COUNT).hasRows("[[120]]");
@@ -115,7 +113,10 @@ class QueryLogTest {
     @Test
     void nothingComingBackNamesTheReturnAddress() throws Exception {
         proxy.onSelect = select -> select.streams(1);
-        client.execute(COUNT).failsWith("TIMEOUT", "127.0.0.1 port", "FERMIHDI_DATA_RETURN_HOST");
+        CompletableFuture<ToolResult> call = client.executeAsync(COUNT);
+        awaitStreams("false");
+        timers.advance(TIMEOUT);
+        call.get().failsWith("TIMEOUT", "127.0.0.1 port", "FERMIHDI_DATA_RETURN_HOST");
         assertLongestStall("stream", "stream 0 of 'events' did not start");
         proxy.onSelect = select -> ScriptedProxy.Reply.error(502, "no route");
         client.execute(COUNT).failsWith("UPSTREAM", "no route", "127.0.0.1 port");
@@ -124,12 +125,17 @@ class QueryLogTest {
     @Test
     void theEngineAndTheQueueBehindIt() throws Exception {
         CompletableFuture<ToolResult> endless = client.callAsync("execute_raw_sql_query", ENDLESS, "");
-        await().until(() -> log(0).at("/stalls/0/duration_ms").asLong() > 500
-                && log(0).get("kind").asText().equals("follow_up"));
-        client.followUp(COUNT).hasRows("[[120]]");
-        endless.get().failsWith("TIMEOUT", log(1).get("query_id").asText());
+        await().until(() -> DuckDbThreads.isEvaluating()
+                && client.queryLog(0).get("kind").asText().equals("follow_up"));
+        timers.advance(DELAY);
+        assertThat(client.queryLog(0).at("/stalls/0/duration_ms").asLong()).isGreaterThan(500);
+        CompletableFuture<ToolResult> queued = client.callAsync("execute_raw_sql_query", COUNT, "");
+        await().until(() -> client.queryLog(0).get("sql_query").asText().equals(COUNT));
+        timers.advance(TIMEOUT.minus(DELAY));
+        queued.get().hasRows("[[120]]");
+        endless.get().failsWith("TIMEOUT", client.queryLog(1).get("query_id").asText());
         assertLongestStall("queue", "same fetch");
-        assertThat(log(1).at("/stalls/0/detail").asText()).isEqualTo("evaluating the SQL");
+        assertThat(client.queryLog(1).at("/stalls/0/detail").asText()).isEqualTo("evaluating the SQL");
     }
 
     @Test
@@ -143,11 +149,15 @@ class QueryLogTest {
             select.later(() -> select.deliverAll(1));
             return select.streams(1);
         };
-        String id = client.callAsync("submit_hd_query", COUNT, "start_time: " + RunningService.START)
-                .get()
-                .queryId();
-        client.call("hd_query_status", id + ", wait_seconds: 45").has("state: 'done', records: 3000060");
-        assertThat(log(0).findValuesAsText("cause")).contains("load");
+        // Only real time passes while the engine loads records.
+        try (RunningService realTime = RunningService.withProxy(proxy)) {
+            McpClient session = realTime.session();
+            String id = session.callAsync("submit_hd_query", COUNT, "start_time: " + RunningService.START)
+                    .get()
+                    .queryId();
+            session.call("hd_query_status", id + ", wait_seconds: 45").has("state: 'done', records: 3000060");
+            assertThat(session.queryLog(0).findValuesAsText("cause")).contains("load");
+        }
     }
 
     @Test

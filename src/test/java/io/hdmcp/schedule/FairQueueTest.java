@@ -2,52 +2,43 @@ package io.hdmcp.schedule;
 
 import static io.hdmcp.failure.Code.CANCELLED;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
-import io.vertx.core.Context;
+import io.hdmcp.testing.ManualTimers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
+/** The jobs take simulated time, and everything runs on the test's thread. */
 class FairQueueTest {
-    private final Vertx vertx = Vertx.vertx();
-    private final Context loop = vertx.getOrCreateContext();
-    private final List<String> started = new CopyOnWriteArrayList<>();
+    private final ManualTimers timers = new ManualTimers();
+    private final List<String> started = new ArrayList<>();
     private final Promise<Void> gate = Promise.promise();
-
-    @AfterEach
-    void stop() {
-        vertx.close().await();
-    }
 
     private Future<Void> submit(FairQueue queue, String party, int weight, Cancellation cancellation) {
         return queue.run(new Share(party, weight), cancellation, () -> {
             started.add(party);
-            return gate.future().compose(open -> Future.future(done -> loop.runOnContext(later -> done.complete())));
+            return gate.future().compose(open -> timers.timer(1));
         });
     }
 
     private void queueAndOpen(Map<String, Integer> weights, int jobsEach) {
-        FairQueue queue = new FairQueue(vertx, 1, 1);
-        loop.runOnContext(now -> {
-            submit(queue, "gate", 1, new Cancellation());
-            new TreeMap<>(weights)
-                    .forEach((party, weight) -> IntStream.range(0, jobsEach)
-                            .forEach(i -> submit(queue, party, weight, new Cancellation())));
-            gate.complete();
-        });
-        await().until(() -> started.size() == 1 + weights.size() * jobsEach);
+        FairQueue queue = new FairQueue(timers, 1, 1);
+        submit(queue, "gate", 1, new Cancellation());
+        new TreeMap<>(weights)
+                .forEach((party, weight) ->
+                        IntStream.range(0, jobsEach).forEach(i -> submit(queue, party, weight, new Cancellation())));
+        gate.complete();
+        timers.advance(Duration.ofMinutes(1));
+        assertThat(started).hasSize(1 + weights.size() * jobsEach);
     }
 
     @Test
@@ -64,17 +55,18 @@ class FairQueueTest {
 
     @Test
     void aPartyAloneTakesEveryPlaceAndAnotherStillGetsOne() {
-        FairQueue queue = new FairQueue(vertx, 4, 8);
-        loop.runOnContext(now -> IntStream.range(0, 20).forEach(i -> submit(queue, "hog", 255, new Cancellation())));
-        await().until(() -> started.size() == 4);
-        loop.runOnContext(now -> IntStream.range(0, 20).forEach(i -> submit(queue, "other", 1, new Cancellation())));
-        await().during(Duration.ofMillis(700))
-                .until(() -> started.equals(List.of("hog", "hog", "hog", "hog", "other", "other")));
+        FairQueue queue = new FairQueue(timers, 4, 8);
+        IntStream.range(0, 20).forEach(i -> submit(queue, "hog", 255, new Cancellation()));
+        timers.advance(Duration.ofSeconds(1));
+        assertThat(started).hasSize(4);
+        IntStream.range(0, 20).forEach(i -> submit(queue, "other", 1, new Cancellation()));
+        timers.advance(Duration.ofSeconds(1));
+        assertThat(started).containsExactly("hog", "hog", "hog", "hog", "other", "other");
     }
 
     @Test
     void aCancelledJobLeavesTheQueue() {
-        FairQueue queue = new FairQueue(vertx, 1, 1);
+        FairQueue queue = new FairQueue(timers, 1, 1);
         Cancellation cancellation = new Cancellation();
         submit(queue, "first", 1, new Cancellation());
         Future<Void> cancelled = submit(queue, "second", 1, cancellation);
@@ -86,7 +78,7 @@ class FairQueueTest {
     private Future<Void> inTurn(FairQueue queue, Share share, int jobs, long millisEach) {
         Future<Void> all = Future.succeededFuture();
         for (int i = 0; i < jobs; i++) {
-            all = all.compose(previous -> queue.run(share, new Cancellation(), () -> vertx.timer(millisEach)));
+            all = all.compose(previous -> queue.run(share, new Cancellation(), () -> timers.timer(millisEach)));
         }
         return all;
     }
@@ -101,17 +93,16 @@ class FairQueueTest {
     /** Each of the crowd is idle between its calls, and so always looks like a newcomer. */
     @Test
     void aCrowdOfQuickCallersStarvesNeitherLongJobsNorALowWeight() {
-        FairQueue queue = new FairQueue(vertx, 2, 2);
-        Future<Integer> crowdJobsMeanwhile = Future.future(done -> loop.runOnContext(now -> {
-            IntStream.range(0, 32).forEach(i -> keepCalling(queue, new Share("crowd " + i, 128)));
-            Share parallel = new Share("parallel", 128);
-            Future.all(
-                            inTurn(queue, parallel, 1, 300),
-                            inTurn(queue, parallel, 1, 300),
-                            inTurn(queue, parallel, 1, 300),
-                            inTurn(queue, new Share("low", 1), 5, 5))
-                    .onSuccess(all -> done.complete(started.size()));
-        }));
-        assertThat(crowdJobsMeanwhile.await()).isLessThan(6000);
+        FairQueue queue = new FairQueue(timers, 2, 2);
+        IntStream.range(0, 32).forEach(i -> keepCalling(queue, new Share("crowd " + i, 128)));
+        Share parallel = new Share("parallel", 128);
+        Future<Integer> crowdJobsMeanwhile = Future.all(
+                        inTurn(queue, parallel, 1, 300),
+                        inTurn(queue, parallel, 1, 300),
+                        inTurn(queue, parallel, 1, 300),
+                        inTurn(queue, new Share("low", 1), 5, 5))
+                .map(all -> started.size());
+        timers.advance(Duration.ofSeconds(10));
+        assertThat(crowdJobsMeanwhile.result()).isLessThan(6000);
     }
 }

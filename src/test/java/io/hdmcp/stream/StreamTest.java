@@ -7,15 +7,32 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.config.Settings;
+import io.hdmcp.explore.ExploreServer;
+import io.hdmcp.explore.Upstream;
+import io.hdmcp.failure.Timers;
+import io.hdmcp.testing.DeployedCoordinator;
 import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.NativeVertx;
+import io.hdmcp.testing.Routers;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
+import io.vertx.core.Vertx;
+import io.vertx.junit5.ProvidedBy;
+import io.vertx.junit5.VertxExtension;
+import java.net.URI;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The stream endpoint, directly and through Data Explore's port. */
+/** The stream router in front of a coordinator, directly and through Data Explore's server. */
+@ExtendWith(VertxExtension.class)
 @ParameterizedClass
 @ValueSource(booleans = {false, true})
 class StreamTest {
@@ -25,16 +42,41 @@ class StreamTest {
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
-    @AutoClose
-    private final RunningService service =
-            RunningService.withProxy(proxy, "HD_MCP_MAX_QUERIES=1", "HD_MCP_QUERY_TIMEOUT=1ms", "HD_MCP_SPILL=60MB");
-
-    private final McpClient client;
+    private final boolean throughExplore;
+    private DeployedCoordinator coordinator;
+    private McpClient client;
+    private String routerDeployment;
     private String queryId;
 
     StreamTest(boolean throughExplore) throws Exception {
-        client = service.client()
-                .at(throughExplore ? service.openExplore() + "api/v1/query" : service.streamUrl() + "v1/query");
+        this.throughExplore = throughExplore;
+    }
+
+    @BeforeEach
+    void deploy(@ProvidedBy(NativeVertx.class) Vertx vertx, @TempDir Path folder) throws Exception {
+        Settings settings = RunningService.settings(
+                folder, "HD_MCP_MAX_QUERIES=1", "HD_MCP_QUERY_TIMEOUT=1ms", "HD_MCP_SPILL=60MB");
+        coordinator = new DeployedCoordinator(vertx, Timers.of(vertx), settings, URI.create(proxy.url()));
+        StreamRouter router = Routers.stream(vertx, settings, coordinator.queries);
+        routerDeployment = vertx.deployVerticle(router).await();
+        URI url = settings.http().url(router.port());
+        client = new McpClient(url.resolve("/v1/query"), null);
+        if (throughExplore) {
+            Upstream upstream = new Upstream(
+                    vertx,
+                    new Settings.Explore(0, url, url, false),
+                    settings.access().auth(),
+                    true);
+            ExploreServer explore = new ExploreServer(Routers.listener(vertx, settings), upstream);
+            vertx.deployVerticle(explore).await();
+            client = client.at(settings.http().url(explore.port()) + "/api/v1/query");
+        }
+    }
+
+    @AfterEach
+    void undeploy(Vertx vertx) throws Exception {
+        vertx.undeploy(routerDeployment).await();
+        coordinator.close();
     }
 
     private SseClient open(String sql, String arguments) throws Exception {

@@ -30,11 +30,13 @@ public final class Issuer implements AutoCloseable {
     public static final String NAME = "https://issuer.test";
     public static final String AUDIENCE = "hd-mcp";
 
+    /** All issuers share the keys, because an RSA key takes long to generate. */
+    private static final Map<String, KeyPair> KEYS = new ConcurrentHashMap<>();
+
     public final AtomicInteger fetches = new AtomicInteger();
     /** The ids of the keys that it lists. One that starts with ec is on a curve. Null is an outage. */
     public volatile List<String> published = List.of("one");
 
-    private final Map<String, KeyPair> keys = new ConcurrentHashMap<>();
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
 
     public Issuer() throws IOException {
@@ -67,7 +69,7 @@ public final class Issuer implements AutoCloseable {
     }
 
     private KeyPair key(String id) {
-        return keys.computeIfAbsent(id, absent -> {
+        return KEYS.computeIfAbsent(id, absent -> {
             try {
                 KeyPairGenerator generator = KeyPairGenerator.getInstance(id.startsWith("ec") ? "EC" : "RSA");
                 generator.initialize(id.startsWith("ec") ? 256 : 2048);

@@ -104,7 +104,17 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
 
     /** Over all the test records. */
     public ToolResult execute(String sql) throws Exception {
-        return execute(sql, "start_time: " + RunningService.START);
+        return executeAsync(sql).get();
+    }
+
+    public CompletableFuture<ToolResult> executeAsync(String sql) {
+        return callAsync("execute_hd_query", sql, "start_time: " + RunningService.START);
+    }
+
+    /** The whole log entry of one of this session's queries. The newest has {@code index} 0. */
+    public JsonNode queryLog(int index) throws Exception {
+        JsonNode id = call("hd_query_log", "").value().get("queries").get(index).get("query_id");
+        return call("hd_query_log", "query_id: " + id).value();
     }
 
     public ToolResult followUp(String sql, String arguments) throws Exception {

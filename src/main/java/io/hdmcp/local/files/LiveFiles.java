@@ -37,6 +37,7 @@ public final class LiveFiles implements AutoCloseable {
     private final DataPath data;
     private final ReadOptions options;
     private final Room room;
+    private final Duration pollInterval;
     private final Store store;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile @Nullable Thread thread;
@@ -50,9 +51,14 @@ public final class LiveFiles implements AutoCloseable {
     public record Room(Path folder, long memoryBytes) {}
 
     public LiveFiles(DataPath data, ReadOptions options, Room room) {
+        this(data, options, room, POLL);
+    }
+
+    LiveFiles(DataPath data, ReadOptions options, Room room, Duration pollInterval) {
         this.data = data;
         this.options = options;
         this.room = room;
+        this.pollInterval = pollInterval;
         this.store = new Store(data.name());
     }
 
@@ -73,14 +79,15 @@ public final class LiveFiles implements AutoCloseable {
 
     private void run(DoubleConsumer progress) {
         try (Cache cache = new Cache(Files.createDirectories(room.folder()))) {
-            long giveUpNanos = System.nanoTime() + FileUpdate.WRITING.plus(POLL).toNanos();
+            long giveUpNanos =
+                    System.nanoTime() + FileUpdate.WRITING.plus(pollInterval).toNanos();
             while (!refresh(cache, PATIENCE_AT_START, progress)
                     || (state.files().stream().anyMatch(LogFile::isSettling) && System.nanoTime() < giveUpNanos)) {
-                Thread.sleep(POLL.toMillis() / 2);
+                Thread.sleep(pollInterval.toMillis() / 2);
             }
             started.complete(null);
             for (long restMillis = 0; ; ) {
-                Thread.sleep(Math.max(POLL.toMillis(), restMillis));
+                Thread.sleep(Math.max(pollInterval.toMillis(), restMillis));
                 restMillis = follow(cache);
             }
         } catch (IOException | SQLException | InterruptedException | RuntimeException | Error ended) {
@@ -108,7 +115,7 @@ public final class LiveFiles implements AutoCloseable {
                 .map(Segment::extent)
                 .collect(Collectors.toSet()));
         return Math.min(
-                hasWorked ? 4 * POLL.toMillis() : Long.MAX_VALUE,
+                hasWorked ? 4 * pollInterval.toMillis() : Long.MAX_VALUE,
                 REST_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
     }
 

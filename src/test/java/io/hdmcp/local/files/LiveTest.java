@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -109,7 +110,8 @@ class LiveTest {
             FutureTask<Void> writer = new FutureTask<>(() -> {
                 for (int n = 2; n <= rows; n++) {
                     append("log", row(n).substring(0, 12));
-                    Thread.sleep(1);
+                    // The pause lets the reader find a line that is half written.
+                    LockSupport.parkNanos(100_000);
                     append("log", row(n).substring(12));
                     if (n % 1000 == 0) {
                         // However slow the reader is, it looks while the log is being written.
@@ -117,7 +119,7 @@ class LiveTest {
                         await().until(() -> seen.contains(written));
                     }
                     if (n % 450 == 0) {
-                        rotate(log, folder.resolve("log." + n), n / 450 % 3);
+                        rotate(served, log, folder.resolve("log." + n), n / 450 % 3);
                     }
                 }
                 return null;
@@ -137,10 +139,10 @@ class LiveTest {
         }
     }
 
-    private void rotate(Path log, Path old, int way) throws Exception {
+    private void rotate(Served served, Path log, Path old, int way) throws Exception {
         if (way == 0) {
             Files.copy(log, old);
-            Thread.sleep(600);
+            awaitCopyNoticed(served, old);
             Files.writeString(log, HEADER);
             return;
         }
@@ -148,9 +150,15 @@ class LiveTest {
         append("log", HEADER);
         if (way == 1) {
             Files.write(Path.of(old + ".gz"), Served.gzip(Files.readAllBytes(old)));
-            Thread.sleep(600);
+            awaitCopyNoticed(served, old);
             Files.delete(old);
         }
+    }
+
+    /** Waits until the reader has seen the same rows in two files, one of which is {@code file}. */
+    private static void awaitCopyNoticed(Served served, Path file) {
+        await().untilAsserted(() -> assertThat(served.query(TOTALS).notes())
+                .contains("is not counted", file.getFileName().toString()));
     }
 
     @Test

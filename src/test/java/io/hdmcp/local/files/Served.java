@@ -15,18 +15,21 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.zip.GZIPOutputStream;
 
-/** A path, followed as {@code --data} follows it, as the dataset d of a running service. */
+/** A path, followed as {@code --data} follows it, as the dataset d. A service starts only when a test queries it. */
 final class Served implements AutoCloseable {
     final Store store;
     private final LiveFiles files;
-    private final RunningService service;
+    private final String[] settings;
+    private RunningService service;
 
     Served(Path path, ReadOptions options, Path room, String... settings) throws Exception {
-        files = new LiveFiles(new DataPath("d", path), options, new LiveFiles.Room(room, 500_000_000));
+        files = new LiveFiles(
+                new DataPath("d", path), options, new LiveFiles.Room(room, 500_000_000), Duration.ofMillis(20));
         try {
             store = files.start(fraction -> {});
         } catch (SetupException refused) {
@@ -34,7 +37,7 @@ final class Served implements AutoCloseable {
             assertThat(room).isEmptyDirectory();
             throw refused;
         }
-        service = RunningService.withStores(List.of(store), settings);
+        this.settings = settings;
     }
 
     /** Written a while ago, so that nothing waits for it to be finished. */
@@ -52,7 +55,10 @@ final class Served implements AutoCloseable {
         return packed.toByteArray();
     }
 
-    McpClient client() {
+    synchronized McpClient client() throws Exception {
+        if (service == null) {
+            service = RunningService.withStores(List.of(store), settings);
+        }
         return service.client();
     }
 
@@ -71,8 +77,10 @@ final class Served implements AutoCloseable {
     }
 
     @Override
-    public void close() throws Exception {
-        service.close();
+    public synchronized void close() throws Exception {
+        if (service != null) {
+            service.close();
+        }
         files.close();
     }
 }

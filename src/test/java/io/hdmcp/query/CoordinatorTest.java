@@ -1,0 +1,172 @@
+package io.hdmcp.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.engine.RowSink;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Code;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.local.LocalInstance;
+import io.hdmcp.testing.DeployedCoordinator;
+import io.hdmcp.testing.DuckDbThreads;
+import io.hdmcp.testing.ManualTimers;
+import io.hdmcp.testing.NativeVertx;
+import io.hdmcp.testing.ScriptedProxy;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.junit5.ProvidedBy;
+import io.vertx.junit5.VertxExtension;
+import java.net.Socket;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The coordinator's deadlines and limits, with no router in front: the work really stops, and the next query runs. */
+@ExtendWith(VertxExtension.class)
+class CoordinatorTest {
+    private static final String COUNT = "SELECT count(*) FROM flows";
+    private static final String ENDLESS =
+            "SELECT sum(hash(a.range + b.range)) FROM flows, range(10000000) a, range(10000000) b";
+    /** Its first rows come at once, so it is stopped while its result is being read. */
+    private static final String ENDLESS_STREAM =
+            "FROM range(1000000000000000) WHERE range < 3000000 OR hash(range) = 1";
+
+    private final ManualTimers timers = new ManualTimers();
+
+    @TempDir
+    private Path folder;
+
+    private Vertx vertx;
+    private URI flows;
+    private DeployedCoordinator coordinator;
+    /** The first row of the latest result. */
+    private volatile ArrayNode firstRow;
+
+    @BeforeEach
+    void serveFlows(@ProvidedBy(NativeVertx.class) Vertx vertx) throws Exception {
+        this.vertx = vertx;
+        LocalInstance instance =
+                new LocalInstance(List.of(RunningService.load("flows", RunningService.flowsFile())), 0, null);
+        vertx.deployVerticle(instance).await();
+        flows = instance.url();
+    }
+
+    @AfterEach
+    void undeploy() throws Exception {
+        coordinator.close();
+    }
+
+    private void deploy(URI proxy, String... settings) throws Exception {
+        coordinator = new DeployedCoordinator(vertx, timers, RunningService.settings(folder, settings), proxy);
+    }
+
+    private RowSink keepFirstRow() {
+        firstRow = null;
+        return row -> {
+            firstRow = row;
+            return false;
+        };
+    }
+
+    private Future<Answer> execute(String sql) {
+        Arguments window = new Arguments(Json.object().put("start_time", RunningService.START), List.of("start_time"));
+        Requests.Execute request = Requests.Execute.from(
+                Caller.ANONYMOUS,
+                null,
+                new Statement(sql, null, Map.of()),
+                window,
+                Requests.Consent.UNOBTAINABLE,
+                keepFirstRow());
+        return coordinator.queries.execute(request, new Cancellation(), Queries.UNWATCHED);
+    }
+
+    private Future<Answer> followUp(String sql, String fetchId) {
+        Requests.FollowUp request = new Requests.FollowUp(
+                Caller.ANONYMOUS, null, fetchId, false, new Statement(sql, null, Map.of()), keepFirstRow());
+        return coordinator.queries.followUp(request, new Cancellation());
+    }
+
+    private void assertCountsAllFlows(Future<Answer> answer) {
+        assertThat(answer.await().result().totalRows()).isEqualTo(1);
+        assertThat(firstRow).hasToString("[108]");
+    }
+
+    private static void assertFails(Future<Answer> answer, Code code, String... fragments) {
+        assertThatThrownBy(answer::await)
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.code()).isEqualTo(code))
+                .hasMessageContainingAll(fragments);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {ENDLESS, ENDLESS_STREAM})
+    void theDeadlineStopsTheEngineAndTheFetchSurvives(String sql) throws Exception {
+        deploy(flows, "HD_MCP_QUERY_TIMEOUT=3s", "HD_MCP_MAX_QUERIES=1");
+        String fetchId = execute(COUNT).await().fetchId();
+        Future<Answer> endless = followUp(sql, fetchId);
+        await().until(() -> sql.equals(ENDLESS_STREAM) ? firstRow != null : DuckDbThreads.isEvaluating());
+
+        timers.advance(Duration.ofSeconds(3));
+
+        assertFails(endless, Code.TIMEOUT, "3s (HD_MCP_QUERY_TIMEOUT)", "evaluating");
+        // With room for one query, the next is admitted only once the last has stopped.
+        await().ignoreExceptionsInstanceOf(Failure.class)
+                .untilAsserted(() -> execute("SELECT 1").await());
+        assertCountsAllFlows(followUp(COUNT, fetchId));
+    }
+
+    @Test
+    void theDeadlineStopsATransfer() throws Exception {
+        CompletableFuture<Socket> node = new CompletableFuture<>();
+        try (ScriptedProxy proxy = new ScriptedProxy().withEvents(60)) {
+            proxy.onSelect = select -> {
+                node.complete(select.send(List.of(select.frames(0).heartbeat())));
+                return select.streams(1);
+            };
+            deploy(URI.create(proxy.url()), "HD_MCP_QUERY_TIMEOUT=3s");
+            Future<Answer> fetch = execute("FROM events");
+            Socket stream = node.get();
+
+            timers.advance(Duration.ofSeconds(3));
+
+            assertFails(fetch, Code.TIMEOUT, "fetching records");
+            assertThat(stream.getInputStream().read()).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void aQueryLargerThanMemoryAndSpillIsAnError() throws Exception {
+        deploy(flows, "HD_MCP_MEMORY=100MB", "HD_MCP_SPILL=20MB");
+        assertFails(
+                execute("SELECT hash(range), md5(range::TEXT) FROM range(100000000) ORDER BY 2"),
+                Code.TOO_LARGE,
+                "HD_MCP_SPILL");
+        assertCountsAllFlows(execute(COUNT));
+    }
+
+    @Test
+    void anUnusedFetchExpires() throws Exception {
+        deploy(flows, "HD_MCP_FETCH_TTL=1ms");
+        String fetchId = execute(COUNT).await().fetchId();
+        await().untilAsserted(() -> {
+            timers.advance(Duration.ofSeconds(1));
+            assertFails(followUp(COUNT, fetchId), Code.NO_FETCH, "expired");
+        });
+    }
+}

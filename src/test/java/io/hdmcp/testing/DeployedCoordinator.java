@@ -1,0 +1,64 @@
+package io.hdmcp.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.access.Secrets;
+import io.hdmcp.bus.Bus;
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.ProxyList;
+import io.hdmcp.config.Settings;
+import io.hdmcp.engine.Engine;
+import io.hdmcp.failure.Timers;
+import io.hdmcp.hd.HdSource;
+import io.hdmcp.hd.Receiver;
+import io.hdmcp.metrics.Metrics;
+import io.hdmcp.query.Coordinator;
+import io.hdmcp.query.Queries;
+import io.vertx.core.Vertx;
+import java.net.URI;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The coordinator and what it needs to fetch from one HD Proxy: an engine and the receiver. It opens no HTTP port. */
+public final class DeployedCoordinator implements AutoCloseable {
+    public final Queries queries;
+
+    private final Vertx vertx;
+    private final Settings settings;
+    private final Engine engine;
+    private final String deployment;
+
+    public DeployedCoordinator(Vertx vertx, Timers timers, Settings settings, URI proxy) throws SQLException {
+        this.vertx = vertx;
+        this.settings = settings;
+        Bus bus = new Bus(vertx);
+        engine = new Engine(vertx, settings.memory());
+        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.off()))
+                .await();
+        deployment = vertx.deployVerticle(new Coordinator(
+                        vertx,
+                        bus,
+                        engine,
+                        settings,
+                        RunningService.CLOCK,
+                        timers,
+                        config -> new HdSource(vertx, bus, config, settings.dataReturn()),
+                        Secrets::next,
+                        Metrics.off()))
+                .await();
+        bus.request(ProxyList.CHANGED, new ProxyList(List.of(ProxyConfig.embedded("prod", proxy, "token")), null))
+                .await();
+        queries = new Queries(vertx, bus, CompletableFuture.completedFuture(null));
+    }
+
+    @Override
+    public void close() throws SQLException, InterruptedException {
+        vertx.undeploy(deployment).await();
+        engine.close();
+        assertThat(settings.memory().spillParent())
+                .as("the engine closed cleanly, with no Arrow buffer or spill file left")
+                .isEmptyDirectory();
+    }
+}
