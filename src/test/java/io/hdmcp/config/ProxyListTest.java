@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ToolResult;
@@ -16,6 +17,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -104,6 +106,7 @@ class ProxyListTest {
 
     @Test
     void aProxyThatIsDownAffectsNoOtherAndRecovers() throws Exception {
+        ManualTimers timers = new ManualTimers();
         int port;
         try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
@@ -111,12 +114,19 @@ class ProxyListTest {
         try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
                 RunningService service = RunningService.withProxyList(
                         "proxies: {up: {url: '%s'}, down: {url: 'http://127.0.0.1:%d'}, hung: {url: 'http://127.0.0.1:%d'}}"
-                                .formatted(proxy.url(), port, silent.getLocalPort()))) {
+                                .formatted(proxy.url(), port, silent.getLocalPort()),
+                        timers)) {
             McpClient client = service.client();
             List<CompletableFuture<ToolResult>> stuck = IntStream.range(0, 20)
                     .mapToObj(i -> client.callAsync("execute_hd_query", COUNT, "proxy_name: 'hung'"))
                     .toList();
-            assertThat(client.describe("").value().findValuesAsText("state")).containsExactly("up", "down", "down");
+            CompletableFuture<ToolResult> described = client.callAsync("describe_hd", null, "");
+            await().until(() ->
+                    proxy.requests.stream().anyMatch(request -> request.query().containsKey("summary")));
+            // Only the hung Proxy's timeout is left once the other two have answered.
+            await().until(() -> timers.timersDueIn(Duration.ofSeconds(5)) == 1);
+            timers.advance(Duration.ofSeconds(5));
+            assertThat(described.get().value().findValuesAsText("state")).containsExactly("up", "down", "down");
             client.execute(COUNT, "proxy_name: 'up'").hasRows("[[60]]");
             client.execute(COUNT, "proxy_name: 'down'").failsWith("UPSTREAM", "Proxy 'down' cannot be reached");
             try (ScriptedProxy recovered = new ScriptedProxy(port).withEvents(5)) {

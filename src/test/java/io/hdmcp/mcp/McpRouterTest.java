@@ -46,7 +46,11 @@ class McpRouterTest {
     static void deploy(@ProvidedBy(NativeVertx.class) Vertx vertx, VertxTestContext context) {
         Settings settings = Settings.from(Map.of());
         Queries queries = new Queries(vertx, new Bus(vertx), new CompletableFuture<>());
-        McpRouter router = Routers.mcp(vertx, settings, "test", new Menu(queries, settings, new NamedQueries(null)));
+        McpRouter router = Routers.mcp(
+                vertx,
+                settings,
+                "test",
+                new Menu(queries, settings, NamedQueries.read(vertx, null).await()));
         vertx.deployVerticle(router)
                 .onSuccess(deployed -> url = settings.http().url(router.port()).resolve("/mcp"))
                 .onComplete(context.succeedingThenComplete());

@@ -56,16 +56,17 @@ public final class ManualTimers implements Timers {
         }
     }
 
-    private synchronized boolean hasTimerDueIn(Duration delay) {
+    public synchronized long timersDueIn(Duration delay) {
         return pending.stream()
-                .anyMatch(timer -> timer.periodNanos() == 0
+                .filter(timer -> timer.periodNanos() == 0
                         && timer.dueNanos() == now + delay.toNanos()
-                        && handlers.containsKey(timer.id()));
+                        && handlers.containsKey(timer.id()))
+                .count();
     }
 
     /** Waits until the code under test has set a timer with this delay, and then lets the delay pass. */
     public void awaitTimerAndAdvance(Duration delay) {
-        await().until(() -> hasTimerDueIn(delay));
+        await().until(() -> timersDueIn(delay) > 0);
         advance(delay);
     }
 

@@ -12,8 +12,7 @@ public final class SlowMachines implements BeforeAllCallback {
         Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
         Awaitility.setDefaultPollDelay(Duration.ZERO);
         Awaitility.setDefaultPollInterval(Duration.ofMillis(20));
-        // The JDK's HTTP server writes headers and body separately, so Nagle's algorithm would delay each reply by 40
-        // ms.
+        // The JDK's HTTP server writes headers and body separately, which Nagle's algorithm would delay.
         System.setProperty("sun.net.httpserver.nodelay", "true");
     }
 }
