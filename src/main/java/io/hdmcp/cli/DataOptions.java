@@ -194,7 +194,7 @@ final class DataOptions {
                         Map.of("dmy", ReadOptions.DateOrder.DMY, "mdy", ReadOptions.DateOrder.MDY)),
                 choice("--decimal-mark", valuesOf(decimalMarks, dataset), Map.of(".", '.', ",", ',')),
                 valuesOf(textColumns, dataset)
-                        .map(DataPath::identifier)
+                        .map(Names::identifier)
                         .map(Names::key)
                         .collect(Collectors.toSet()),
                 valuesOf(headerLines, dataset)

@@ -7,7 +7,7 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.schema.Window;
-import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.SqlText;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,9 +51,7 @@ final class Audit {
                 .put("end_time", window == null ? null : window.end())
                 .put(
                         "sql",
-                        statement
-                                .sql()
-                                .substring(0, Math.min(statement.sql().length(), GuardedQuery.MAX_SQL_CHARACTERS)));
+                        statement.sql().substring(0, Math.min(statement.sql().length(), SqlText.MAX_SQL_CHARACTERS)));
         if (statement.name() != null) {
             ObjectNode values = line.put("named_query", statement.name()).putObject("parameters");
             statement.values().forEach((name, value) -> values.put(name, value.text()));

@@ -1,6 +1,7 @@
 package io.hdmcp.query;
 
 import io.hdmcp.access.Caller;
+import io.hdmcp.engine.Result;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.schema.Dataset;
@@ -27,5 +28,9 @@ record Fetch(
     /** {@code dataset} must be one of them. */
     Filter filterOf(Dataset dataset) {
         return tables.get(datasets().indexOf(dataset)).filter();
+    }
+
+    Answer answer(RunningQuery query, Result result, List<String> notes) {
+        return new Answer(result, query.id, id, window, tables, query.now, query.elapsedMillis(), List.copyOf(notes));
     }
 }

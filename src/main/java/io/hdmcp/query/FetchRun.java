@@ -53,7 +53,7 @@ final class FetchRun {
     Future<Answer> answer() {
         return owningSlot(() -> fetch().compose(loaded -> inEngine(
                         tables -> tables.evaluate(loaded.plan().statement(), request.rows()))
-                .map(result -> running.answer(result, keep(loaded.fetch()), notes))));
+                .map(result -> keep(loaded.fetch()).answer(running, result, notes))));
     }
 
     /** Selects nothing. */

@@ -40,7 +40,7 @@ final class FollowUp {
         List<String> notes = new ArrayList<>();
         return running.inEngine(fetch.workspace(), tables -> {
                     GuardedQuery guarded = request.statement().guarded(tables.parser());
-                    List<Dataset> datasets = TableNames.inFetch(guarded, fetch);
+                    List<Dataset> datasets = TableNames.inFetch(guarded, fetch.datasets());
                     Supplier<Executable> bound = () -> guarded.executable(tables.parser(), datasets, running.now);
                     Executable statement = guarded.ifPlain(datasets)
                             .filter(plain -> !needsCheck(plain, datasets, fetch))
@@ -58,7 +58,7 @@ final class FollowUp {
                         throw failed;
                     }
                 })
-                .map(result -> running.answer(result, fetch, notes));
+                .map(result -> fetch.answer(running, result, notes));
     }
 
     private static boolean needsCheck(Executable statement, List<Dataset> datasets, Fetch fetch) {

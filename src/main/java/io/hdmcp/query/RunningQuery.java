@@ -5,7 +5,6 @@ import static io.hdmcp.failure.Code.UPSTREAM;
 
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Durations;
-import io.hdmcp.engine.Result;
 import io.hdmcp.engine.Workspace;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
@@ -131,10 +130,5 @@ final class RunningQuery {
 
     long elapsedMillis() {
         return timeline.elapsedMillis();
-    }
-
-    Answer answer(Result result, Fetch fetch, List<String> notes) {
-        return new Answer(
-                result, id, fetch.id(), fetch.window(), fetch.tables(), now, elapsedMillis(), List.copyOf(notes));
     }
 }

@@ -34,8 +34,8 @@ final class TableNames {
                 .toList();
     }
 
-    static List<Dataset> inFetch(GuardedQuery query, Fetch fetch) {
-        Catalog held = new Catalog(fetch.datasets(), Map.of());
+    static List<Dataset> inFetch(GuardedQuery query, List<Dataset> fetched) {
+        Catalog held = new Catalog(fetched, Map.of());
         return query.tables().stream()
                 .map(
                         table -> held.find(table)

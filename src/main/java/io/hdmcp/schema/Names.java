@@ -1,5 +1,7 @@
 package io.hdmcp.schema;
 
+import java.text.Normalizer;
+
 /** Table and column names as SQL treats them. */
 public final class Names {
     private Names() {}
@@ -25,5 +27,12 @@ public final class Names {
 
     public static String quoted(String name) {
         return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    /** A dataset's or column's name in SQL. Accents that a Mac saves apart from their letters are put back first. */
+    public static String identifier(String text) {
+        return Normalizer.normalize(text, Normalizer.Form.NFC)
+                .replaceAll("^[\\s\\pZ]+|[\\s\\pZ]+$", "")
+                .replaceAll("[^\\p{L}\\p{Nd}_]", "_");
     }
 }

@@ -29,7 +29,7 @@ final class BoundPlan {
 
         /** The function's name; empty for anything else. */
         String function() {
-            return PlanText.function(node);
+            return functionName(node);
         }
 
         List<Expression> arguments() {
@@ -159,5 +159,11 @@ final class BoundPlan {
                 .map(Expression::operand)
                 .filter(operand -> operand.holds("VARCHAR") && !operand.isConstant())
                 .count();
+    }
+
+    /** The name of the function or operator that an expression of a plan calls; empty for anything else. */
+    static String functionName(JsonNode expression) {
+        JsonNode path = expression.path("qname").path("path");
+        return path.path(path.size() - 1).asText();
     }
 }

@@ -66,7 +66,7 @@ final class Conditions {
                 case "BOUND_REF" -> operand(condition).compared(truth ? "!=" : "=", PlanConstant.FALSE, true);
                 default ->
                     type.startsWith("COMPARE_")
-                            ? comparison(PlanText.function(condition), operands.get(0), operands.get(1), truth)
+                            ? comparison(BoundPlan.functionName(condition), operands.get(0), operands.get(1), truth)
                             : call(condition, operands, truth);
             };
         } catch (Declined reason) {
@@ -98,12 +98,12 @@ final class Conditions {
         if (left.has("value") && !right.has("value")) {
             return comparison(MIRRORED.getOrDefault(operator, operator), right, left, truth);
         }
-        if (PlanText.function(left).equals("normalized_interval")) {
+        if (BoundPlan.functionName(left).equals("normalized_interval")) {
             return comparison(operator, left.at("/children/0"), right, truth);
         }
         // As in now() - ts < INTERVAL 1 HOUR.
         JsonNode origin = left.at("/children/0");
-        if (PlanText.function(left).equals("-")
+        if (BoundPlan.functionName(left).equals("-")
                 && origin.at("/value/type/id").asText().matches("TIMESTAMP( WITH.*)?")
                 && !constant(origin).isNull()
                 && constant(origin).number().isPresent()) {
@@ -121,7 +121,7 @@ final class Conditions {
 
     /** {@code x IN [1, 2]} is a call. */
     private Filter call(JsonNode call, List<JsonNode> operands, boolean truth) {
-        boolean searchesList = Set.of("contains", "list_contains").contains(PlanText.function(call))
+        boolean searchesList = Set.of("contains", "list_contains").contains(BoundPlan.functionName(call))
                 && operands.get(0).at("/value/type/id").asText().equals("LIST");
         if (!searchesList || !truth) {
             throw new Declined(NOT_A_COMPARISON);
@@ -154,7 +154,7 @@ final class Conditions {
 
     /** Also {@code (a, b) = (1, 2)}, where NULLs may be equal. */
     private Filter equalTo(JsonNode expression, PlanConstant constant) {
-        if (!PlanText.function(expression).equals("row")) {
+        if (!BoundPlan.functionName(expression).equals("row")) {
             return operand(expression).compared("=", constant, true);
         }
         List<PlanConstant> parts = constant.parts();
@@ -170,7 +170,7 @@ final class Conditions {
             return Operand.of(column.get());
         }
         JsonNode inner = expression.at("/children/0");
-        if (PlanText.function(expression).equals("to_timestamp")) {
+        if (BoundPlan.functionName(expression).equals("to_timestamp")) {
             return operand(inner).asUnixSeconds();
         }
         // TRY_CAST makes NULLs of values that are not.

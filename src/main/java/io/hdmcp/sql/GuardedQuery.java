@@ -9,9 +9,6 @@ import java.util.Set;
 
 /** One read-only statement that has passed the guard. Nothing else that a caller writes reaches the engine. */
 public final class GuardedQuery {
-    /** Room for a list of several thousand addresses. */
-    public static final int MAX_SQL_CHARACTERS = 128 * 1024;
-
     private final Draft written;
     private final List<String> tables;
 

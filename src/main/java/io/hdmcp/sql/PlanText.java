@@ -12,12 +12,6 @@ final class PlanText {
 
     private PlanText() {}
 
-    /** The name of the function or operator that it calls; empty for anything else. */
-    static String function(JsonNode expression) {
-        JsonNode path = expression.path("qname").path("path");
-        return path.path(path.size() - 1).asText();
-    }
-
     static String of(JsonNode expression) {
         String text = unbracketed(expression);
         return text.length() > MAX_CHARACTERS
@@ -36,7 +30,7 @@ final class PlanText {
                 expression.path("children").valueStream().map(PlanText::operand).toList();
         String type = expression.path("type").asText();
         String words = type.substring(type.indexOf('_') + 1).replace('_', ' ');
-        String function = function(expression);
+        String function = BoundPlan.functionName(expression);
         return switch (type) {
             case "BOUND_REF" ->
                 expression.path("alias").asText("").isEmpty()
@@ -70,6 +64,7 @@ final class PlanText {
     }
 
     private static boolean isInfix(JsonNode expression) {
-        return expression.path("children").size() == 2 && function(expression).matches("\\W+|IS .*");
+        return expression.path("children").size() == 2
+                && BoundPlan.functionName(expression).matches("\\W+|IS .*");
     }
 }

@@ -19,7 +19,10 @@ import java.util.regex.Pattern;
  * The caller's SQL, with the little that has to be done before DuckDB's parser sees it: what would stall the parser is
  * refused, and numbers such as 0x1F, which it reads as 0 with the alias x1F, are put in decimal.
  */
-final class SqlText {
+public final class SqlText {
+    /** Room for a list of several thousand addresses. */
+    public static final int MAX_SQL_CHARACTERS = 128 * 1024;
+
     /** The parser takes time as the square of a run of opening brackets, and cannot be stopped. */
     private static final int MAX_STACKED_BRACKETS = 500;
 
@@ -45,10 +48,8 @@ final class SqlText {
     private final NavigableMap<Integer, Integer> shifts = new TreeMap<>();
 
     SqlText(String sql) {
-        if (sql.length() > GuardedQuery.MAX_SQL_CHARACTERS) {
-            throw new Failure(
-                    TOO_LARGE,
-                    "The SQL is longer than " + GuardedQuery.MAX_SQL_CHARACTERS + " characters. Shorten it.");
+        if (sql.length() > MAX_SQL_CHARACTERS) {
+            throw new Failure(TOO_LARGE, "The SQL is longer than " + MAX_SQL_CHARACTERS + " characters. Shorten it.");
         }
         // The parser would stop at a NUL and answer for the part before it.
         if (sql.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(sql)) {

@@ -222,7 +222,7 @@ class SqlCasesTest {
     @Test
     void hugeAndDeepSqlIsRefusedAndTheServiceCarriesOn() throws Exception {
         McpClient client = service.client();
-        client.execute("SELECT '" + "x".repeat(GuardedQuery.MAX_SQL_CHARACTERS) + "'")
+        client.execute("SELECT '" + "x".repeat(SqlText.MAX_SQL_CHARACTERS) + "'")
                 .failsWith("TOO_LARGE");
         client.execute("SELECT " + "(/*)*/".repeat(20_000)).failsWith("TOO_LARGE", "nested");
         client.execute("SELECT 1" + "+1".repeat(5000)).failsWith("INVALID_SQL", "depth");

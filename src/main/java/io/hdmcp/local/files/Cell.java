@@ -61,6 +61,6 @@ record Cell(
 
     /** {@code written} is as the user or the file writes it. */
     boolean isNamed(String written) {
-        return Names.key(name).equals(Names.key(DataPath.identifier(written)));
+        return Names.key(name).equals(Names.key(Names.identifier(written)));
     }
 }

@@ -3,6 +3,7 @@ package io.hdmcp.local.files;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Names;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
@@ -13,7 +14,6 @@ import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.text.Normalizer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -50,7 +50,7 @@ public record DataPath(String name, Path path) {
     public static DataPath parse(String argument) {
         Matcher named = NAMED.matcher(argument);
         if (named.matches() && !Files.exists(Path.of(argument))) {
-            return new DataPath(identifier(named.group(1)), Path.of(named.group(2)));
+            return new DataPath(Names.identifier(named.group(1)), Path.of(named.group(2)));
         }
         Path path = Path.of(argument);
         String name = "";
@@ -60,14 +60,7 @@ public record DataPath(String name, Path path) {
                     : part.toString().replaceFirst("(?s)[-_. ]*" + WILDCARD + ".*", "");
             name = stem.isEmpty() ? name : stem;
         }
-        return new DataPath(identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path);
-    }
-
-    /** A dataset's or column's name in SQL. Accents that a Mac saves apart from their letters are put back first. */
-    public static String identifier(String text) {
-        return Normalizer.normalize(text, Normalizer.Form.NFC)
-                .replaceAll("^[\\s\\pZ]+|[\\s\\pZ]+$", "")
-                .replaceAll("[^\\p{L}\\p{Nd}_]", "_");
+        return new DataPath(Names.identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path);
     }
 
     /** The path itself, or the folder in which a glob's first wildcard applies. */

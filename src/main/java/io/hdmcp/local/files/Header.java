@@ -2,6 +2,7 @@ package io.hdmcp.local.files;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Names;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -179,7 +180,7 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
     /** As in SQL, or blank. */
     List<String> names() {
         return cells.stream()
-                .map(cell -> DataPath.identifier(cell.replaceFirst("^#[# ]*\"?(?=\\w)(.*?)\"?$", "$1")))
+                .map(cell -> Names.identifier(cell.replaceFirst("^#[# ]*\"?(?=\\w)(.*?)\"?$", "$1")))
                 .toList();
     }
 }

@@ -133,7 +133,7 @@ final class JsonKeys {
             throw problem(
                     "its keys make more than " + Dataset.MAX_FIELDS + " columns. Remove those whose names are data.");
         }
-        String own = name.isBlank() ? "_" : DataPath.identifier(name);
+        String own = name.isBlank() ? "_" : Names.identifier(name);
         Key key = new Key(
                 object.pointer + "/" + name.replace("~", "~0").replace("/", "~1"),
                 object.name.isEmpty() ? own : object.name + "_" + own);

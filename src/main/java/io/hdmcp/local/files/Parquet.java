@@ -55,7 +55,7 @@ final class Parquet {
         for (List<String> column : Scratch.rows(
                 duckdb, "SELECT column_name, column_type FROM (DESCRIBE SELECT " + inner + " FROM " + all + ")")) {
             String value = struct + Names.quoted(column.get(0));
-            String name = prefix + DataPath.identifier(column.get(0));
+            String name = prefix + Names.identifier(column.get(0));
             String type = column.get(1);
             if (type.matches("(?s)STRUCT\\(.*\\)")) {
                 cells.addAll(cells(duckdb, all, value + ".", name + "_", options));

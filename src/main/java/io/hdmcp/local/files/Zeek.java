@@ -3,6 +3,7 @@ package io.hdmcp.local.files;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.failure.SetupException;
+import io.hdmcp.schema.Names;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -88,7 +89,7 @@ record Zeek(String separator, List<String> fields, List<String> types, List<Stri
         String unset = nulls.stream().map(Scratch::literal).collect(joining(", "));
         List<Cell> cells = IntStream.range(0, fields.size())
                 .mapToObj(i -> new Cell(
-                        DataPath.identifier(fields.get(i)),
+                        Names.identifier(fields.get(i)),
                         "CASE WHEN c%1$d NOT IN (%2$s) THEN c%1$d END".formatted(i, unset),
                         kinds(i < types.size() ? types.get(i) : "")))
                 .toList();

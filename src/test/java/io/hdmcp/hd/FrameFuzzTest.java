@@ -1,0 +1,79 @@
+package io.hdmcp.hd;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.failure.Failure;
+import io.hdmcp.hd.wire.FrameHeader;
+import io.hdmcp.schema.RecordSizes;
+import io.hdmcp.testing.Frames;
+import io.vertx.core.buffer.Buffer;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** Whatever bytes arrive on a stream, the receiver gets the records that were sent or reports an error. */
+class FrameFuzzTest {
+    private final Random random = new Random(1);
+
+    @Test
+    void aDamagedStreamNeverCompletesWithOtherRecords() {
+        Frames frames = new Frames(7, "ab".repeat(16), 0);
+        ByteArrayOutputStream good = new ByteArrayOutputStream();
+        List.of(
+                        frames.data(0, 60, new byte[] {1, 2}),
+                        frames.heartbeat(),
+                        frames.data(1, 60, new byte[] {3, 4, 5, 6}),
+                        frames.end(2, 3))
+                .forEach(good::writeBytes);
+        int completed = 0;
+        for (int i = 0; i < 20_000; i++) {
+            ByteArrayOutputStream records = new ByteArrayOutputStream();
+            if (completes(damaged(good.toByteArray()), records)) {
+                completed++;
+                assertThat(records.toByteArray()).containsExactly(1, 2, 3, 4, 5, 6);
+            }
+        }
+        assertThat(completed).isBetween(1, 5000);
+    }
+
+    /** A span is cut out or repeated, and sometimes a byte is changed. */
+    private Buffer damaged(byte[] stream) {
+        if (random.nextBoolean()) {
+            stream[random.nextInt(stream.length)] = (byte) random.nextInt(256);
+        }
+        return Buffer.buffer(Arrays.copyOf(stream, random.nextInt(stream.length / 2 + 1) * 2))
+                .appendBytes(Arrays.copyOfRange(stream, random.nextInt(stream.length / 2) * 2, stream.length));
+    }
+
+    private static boolean completes(Buffer bytes, ByteArrayOutputStream records) {
+        Ledger ledger = new Ledger(new RecordSizes(2), Set.of(60L));
+        ledger.announce(1, 0);
+        ledger.open(0, 0);
+        try {
+            new FrameReader(new FrameReader.Listener() {
+                        @Override
+                        public void onHeader(FrameHeader header) {
+                            if (header.stream() != 0) {
+                                throw Ledger.broken(0, "sent a frame that is not its own");
+                            }
+                        }
+
+                        @Override
+                        public void onFrame(FrameHeader header, ByteBuffer payload) {
+                            ledger.accept(header, payload);
+                            while (header.kind() == FrameHeader.Kind.DATA && payload.hasRemaining()) {
+                                records.write(payload.get());
+                            }
+                        }
+                    })
+                    .read(ByteBuffer.wrap(bytes.getBytes()));
+            return ledger.isComplete();
+        } catch (Failure refused) {
+            return false;
+        }
+    }
+}
