@@ -37,14 +37,14 @@ interface Authenticator {
         if (auth instanceof AccessSettings.Jwt jwt) {
             return new JwtAuthenticator(vertx, jwt);
         }
-        if (auth instanceof AccessSettings.FrontDoor door) {
-            return new FrontDoorAuthenticator(door);
+        if (auth instanceof AccessSettings.FrontDoor frontDoor) {
+            return new FrontDoorAuthenticator(frontDoor);
         }
-        return auth instanceof AccessSettings.Forward ? new KeyAuthenticator() : Authenticator::anonymous;
+        return auth instanceof AccessSettings.Forward ? new KeyAuthenticator() : Authenticator::identifyAnonymous;
     }
 
     /** An identity is refused, so that it is neither dropped nor forged unnoticed. */
-    private static Future<Identity> anonymous(HttpServerRequest request) {
+    private static Future<Identity> identifyAnonymous(HttpServerRequest request) {
         if (request.headers().contains(AccessSettings.USER_HEADER)
                 || request.headers().contains(AccessSettings.GROUPS_HEADER)) {
             throw new Denial(
@@ -54,7 +54,7 @@ interface Authenticator {
         return Future.succeededFuture(new Identity(Caller.ANONYMOUS, null));
     }
 
-    static String bearer(HttpServerRequest request) {
+    static String bearerToken(HttpServerRequest request) {
         List<String> headers = request.headers().getAll(HttpHeaders.AUTHORIZATION);
         if (headers.isEmpty()) {
             throw new Denial(
@@ -68,13 +68,13 @@ interface Authenticator {
     }
 
     /** Refuses names that a header could not carry unchanged, as two callers might then be one to the Proxy. */
-    static Caller named(String user, Set<String> groups) {
-        boolean sound = Stream.concat(Stream.of(user), groups.stream())
+    static Caller validatedCaller(String user, Set<String> groups) {
+        boolean isValid = Stream.concat(Stream.of(user), groups.stream())
                 .allMatch(name -> !name.isEmpty()
                         && name.equals(name.strip())
                         && name.codePoints().noneMatch(each -> Character.isISOControl(each) || each == 0xFFFD)
                         && UTF_8.newEncoder().canEncode(name));
-        if (!sound) {
+        if (!isValid) {
             throw new Denial(
                     401, "The user or a group is empty, is not UTF-8, or has control characters or blanks around it.");
         }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Who is asking, and through what. The Proxy is told the user and groups.
  *
  * @param key what the Proxy is shown in place of our credential, if the caller brought one
- * @param proxy the only Proxy that the caller's endpoint serves, if it is pinned
+ * @param pinnedConnector the only Proxy that the caller's endpoint serves, if it is pinned
  * @param session the MCP session that the request came in, if any
  * @param trace what the request is part of, if it says
  */
@@ -21,7 +21,7 @@ public record Caller(
         @Nullable String user,
         Set<String> groups,
         @Nullable ForwardedKey key,
-        @Nullable String proxy,
+        @Nullable String pinnedConnector,
         @Nullable String session,
         @Nullable TraceContext trace) {
     public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null, null);
@@ -33,20 +33,20 @@ public record Caller(
     /** Whoever started the process, which is the caller where there is no HTTP request. */
     public static Caller local(AccessSettings settings) {
         return named(settings.user(), settings.role() == null ? Set.of() : Set.of(settings.role()))
-                .pinnedTo(settings.proxy());
+                .withPinnedConnector(settings.pinnedConnector());
     }
 
-    public Caller pinnedTo(@Nullable String name) {
+    public Caller withPinnedConnector(@Nullable String name) {
         return new Caller(user, groups, key, name, session, trace);
     }
 
     /** Outside any one request. */
-    public Caller inSession(@Nullable String id) {
-        return new Caller(user, groups, key, proxy, id, null);
+    public Caller withSession(@Nullable String id) {
+        return new Caller(user, groups, key, pinnedConnector, id, null);
     }
 
-    public Caller tracedBy(@Nullable TraceContext context) {
-        return Objects.equals(context, trace) ? this : new Caller(user, groups, key, proxy, session, context);
+    public Caller withTrace(@Nullable TraceContext context) {
+        return Objects.equals(context, trace) ? this : new Caller(user, groups, key, pinnedConnector, session, context);
     }
 
     public Map<String, String> traceHeaders() {
@@ -54,20 +54,20 @@ public record Caller(
     }
 
     /** What one made, the other may use. */
-    public boolean hasIdentityOf(Caller other) {
+    public boolean hasSameIdentityAs(Caller other) {
         return Objects.equals(user, other.user)
                 && groups.equals(other.groups)
                 && Objects.equals(key, other.key)
-                && Objects.equals(proxy, other.proxy);
+                && Objects.equals(pinnedConnector, other.pinnedConnector);
     }
 
     /** An id is a handle, so those who share an identity that has no name are shown only their own session's. */
-    public boolean mayBeShownIdsOf(Caller other) {
-        return hasIdentityOf(other) && (user != null || (session != null && session.equals(other.session)));
+    public boolean maySeeIdsOf(Caller other) {
+        return hasSameIdentityAs(other) && (user != null || (session != null && session.equals(other.session)));
     }
 
     /** Equal for callers who have one share of the service between them. Anonymous ones are told apart by session. */
-    public String party() {
+    public String tenant() {
         return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
     }
 
@@ -77,6 +77,6 @@ public record Caller(
                 .put("user", user)
                 .<ObjectNode>set("groups", Json.array(new TreeSet<>(groups)))
                 .put("key", key == null ? null : key.toString())
-                .put("endpoint", proxy);
+                .put("endpoint", pinnedConnector);
     }
 }

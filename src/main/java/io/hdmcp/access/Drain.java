@@ -13,30 +13,30 @@ import java.util.function.BooleanSupplier;
 /** Brings a process's ports to rest without losing a call that they have taken. Any thread may use it. */
 public final class Drain {
     /** For a request that is on its way to a port that has just closed. */
-    private static final Duration QUIET = Duration.ofMillis(300);
+    private static final Duration LAST_REQUEST_GRACE = Duration.ofMillis(300);
 
     private static final long CHECK_MILLIS = 20;
 
-    private final Set<Future<?>> calls = ConcurrentHashMap.newKeySet();
-    private final Set<Channel> listeners = ConcurrentHashMap.newKeySet();
-    private volatile boolean hasBegun;
+    private final Set<Future<?>> runningCalls = ConcurrentHashMap.newKeySet();
+    private final Set<Channel> serverChannels = ConcurrentHashMap.newKeySet();
+    private volatile boolean isDraining;
 
-    boolean hasBegun() {
-        return hasBegun;
+    boolean isDraining() {
+        return isDraining;
     }
 
     /** The stop will wait for it. */
     public <T> Future<T> track(Future<T> call) {
         if (!call.isComplete()) {
-            calls.add(call);
-            call.onComplete(ended -> calls.remove(call));
+            runningCalls.add(call);
+            call.onComplete(ended -> runningCalls.remove(call));
         }
         return call;
     }
 
     /** Vert.x cannot stop listening without also closing connections whose request it has yet to read. */
-    void note(HttpConnection connection) {
-        listeners.add(
+    void registerServerChannel(HttpConnection connection) {
+        serverChannels.add(
                 ((ConnectionBase) connection).channelHandlerContext().channel().parent());
     }
 
@@ -46,22 +46,22 @@ public final class Drain {
      */
     public boolean run(Future<?> background, Duration timeout) throws InterruptedException {
         long deadlineNanos = System.nanoTime() + timeout.toNanos();
-        hasBegun = true;
-        List<Future<?>> running = List.copyOf(calls);
+        isDraining = true;
+        List<Future<?>> running = List.copyOf(runningCalls);
         boolean inTime =
                 await(() -> background.isComplete() && running.stream().allMatch(Future::isComplete), deadlineNanos);
-        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
-        Thread.sleep(QUIET.toMillis());
-        return await(calls::isEmpty, deadlineNanos) && inTime;
+        serverChannels.forEach(channel -> channel.close().awaitUninterruptibly());
+        Thread.sleep(LAST_REQUEST_GRACE.toMillis());
+        return await(runningCalls::isEmpty, deadlineNanos) && inTime;
     }
 
     /** Blocks, for calls that have been cancelled to say so. */
     public void awaitCalls(Duration timeout) throws InterruptedException {
-        await(calls::isEmpty, System.nanoTime() + timeout.toNanos());
+        await(runningCalls::isEmpty, System.nanoTime() + timeout.toNanos());
     }
 
-    private static boolean await(BooleanSupplier isOver, long deadlineNanos) throws InterruptedException {
-        while (!isOver.getAsBoolean()) {
+    private static boolean await(BooleanSupplier condition, long deadlineNanos) throws InterruptedException {
+        while (!condition.getAsBoolean()) {
             if (System.nanoTime() > deadlineNanos) {
                 return false;
             }

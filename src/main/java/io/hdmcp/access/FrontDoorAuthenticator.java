@@ -20,7 +20,7 @@ record FrontDoorAuthenticator(AccessSettings.FrontDoor settings) implements Auth
         // The socket's own peer, as any header could be made up. A link-local one has its zone after a '%'.
         Optional<Address> peer =
                 Address.parse(request.connection().remoteAddress().hostAddress().replaceFirst("%.*", ""));
-        if (peer.isEmpty() || settings.trusted().stream().noneMatch(prefix -> prefix.contains(peer.get()))) {
+        if (peer.isEmpty() || settings.trustedProxies().stream().noneMatch(prefix -> prefix.contains(peer.get()))) {
             throw new Denial(
                     401, "The request did not come through the front door (HD_MCP_TRUSTED_PROXIES). Use that URL.");
         }
@@ -33,7 +33,7 @@ record FrontDoorAuthenticator(AccessSettings.FrontDoor settings) implements Auth
                 .map(String::strip)
                 .filter(group -> !group.isEmpty())
                 .collect(Collectors.toUnmodifiableSet());
-        return Future.succeededFuture(new Identity(Authenticator.named(text(users.get(0)), groups), null));
+        return Future.succeededFuture(new Identity(Authenticator.validatedCaller(text(users.get(0)), groups), null));
     }
 
     /** A header comes as one character for each byte. */

@@ -26,53 +26,53 @@ import org.jspecify.annotations.Nullable;
 /** What every HTTP request on every port passes first. Make one for each listener. */
 public final class Gate implements Handler<RoutingContext> {
     /** On a refusal of a hop, so that the replica that sent it does not take that for an answer to pass on. */
-    public static final String REFUSED_HOP = "Hd-Mcp-Hop-Refused";
+    public static final String REPLICA_REFUSAL_HEADER = "Hd-Mcp-Hop-Refused";
 
-    private static final String IDENTITY = "identity";
-    private static final Pattern ONE_PROXY = Pattern.compile("/mcp/(" + ProxyConfig.NAME + ")/?");
+    private static final String IDENTITY_KEY = "identity";
+    private static final Pattern CONNECTOR_PATH = Pattern.compile("/mcp/(" + ProxyConfig.NAME_PATTERN + ")/?");
     private static final long RECHECK_MILLIS = 250;
 
     private final Timers timers;
-    private final Sites sites;
+    private final Sites originCheck;
     private final Authenticator authenticator;
-    private final @Nullable String pinnedProxy;
-    private final Function<Caller, Future<?>> checkProxy;
-    private final @Nullable Hops hops;
+    private final @Nullable String pinnedConnector;
+    private final Function<Caller, Future<?>> checkConnectorAccess;
+    private final @Nullable Hops replicaAuth;
 
-    /** {@code checkProxy} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. With no {@code hops}, no replica is believed. */
+    /** {@code checkConnectorAccess} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. With no {@code replicaAuth}, no replica is believed. */
     public Gate(
             Vertx vertx,
             Timers timers,
             Settings settings,
-            Function<Caller, Future<?>> checkProxy,
-            @Nullable Hops hops) {
+            Function<Caller, Future<?>> checkConnectorAccess,
+            @Nullable Hops replicaAuth) {
         this.timers = timers;
-        this.hops = hops;
-        this.sites = new Sites(settings.http());
+        this.replicaAuth = replicaAuth;
+        this.originCheck = new Sites(settings.http());
         this.authenticator = Authenticator.of(vertx, settings.access().auth());
-        this.pinnedProxy = settings.access().proxy();
-        this.checkProxy = checkProxy;
+        this.pinnedConnector = settings.access().pinnedConnector();
+        this.checkConnectorAccess = checkConnectorAccess;
     }
 
     /** Who made a request that has passed the gate. */
     public static Caller callerOf(RoutingContext context) {
-        return context.<Authenticator.Identity>get(IDENTITY)
+        return context.<Authenticator.Identity>get(IDENTITY_KEY)
                 .caller()
-                .tracedBy(TraceContext.in(context.request()::getHeader));
+                .withTrace(TraceContext.in(context.request()::getHeader));
     }
 
     public static @Nullable Instant expiryOf(RoutingContext context) {
-        return context.<Authenticator.Identity>get(IDENTITY).expires();
+        return context.<Authenticator.Identity>get(IDENTITY_KEY).expires();
     }
 
     /** For a port that needs no identity, and off loopback is asked for by any name. */
-    public static Handler<RoutingContext> open(Settings.Http http) {
-        Sites sites = new Sites(http);
+    public static Handler<RoutingContext> withoutAuthentication(Settings.Http http) {
+        Sites originCheck = new Sites(http);
         return context -> {
             try {
-                sites.check(context.request(), http.bind().isLoopbackAddress());
-            } catch (Denial denial) {
-                send(context, denial);
+                originCheck.check(context.request(), http.bind().isLoopbackAddress());
+            } catch (Denial rejection) {
+                send(context, rejection);
                 return;
             }
             context.next();
@@ -80,85 +80,85 @@ public final class Gate implements Handler<RoutingContext> {
     }
 
     /** The name in a path that serves one Proxy alone. */
-    public static Optional<String> proxyIn(String path) {
+    public static Optional<String> connectorNameIn(String path) {
         if (!path.startsWith("/mcp/")) {
             return Optional.empty();
         }
-        Matcher name = ONE_PROXY.matcher(path);
+        Matcher name = CONNECTOR_PATH.matcher(path);
         return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
     }
 
     @Override
     public void handle(RoutingContext context) {
         HttpServerRequest request = context.request();
-        Future<Authenticator.Identity> admitted;
+        Future<Authenticator.Identity> identified;
         try {
-            boolean isHop = Hops.isHop(request);
-            if (!isHop) {
-                sites.check(request);
+            boolean isFromReplica = Hops.isPresent(request);
+            if (!isFromReplica) {
+                originCheck.check(request);
             }
-            Optional<ObjectNode> document = isHop ? Optional.empty() : authenticator.publicDocument(request);
+            Optional<ObjectNode> document = isFromReplica ? Optional.empty() : authenticator.publicDocument(request);
             if (document.isPresent()) {
                 context.response()
                         .putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
                         .end(document.get().toString());
                 return;
             }
-            admitted = isHop
-                    ? Future.succeededFuture(vouchedFor(request))
-                    : authenticator.identify(request).compose(identity -> pin(request, identity));
-        } catch (Denial denial) {
-            refuse(context, denial);
+            identified = isFromReplica
+                    ? Future.succeededFuture(identityFromReplica(request))
+                    : authenticator.identify(request).compose(identity -> pinToConnector(request, identity));
+        } catch (Denial rejection) {
+            reject(context, rejection);
             return;
         }
-        boolean waits = !admitted.isComplete();
-        if (waits) {
+        boolean isPending = !identified.isComplete();
+        if (isPending) {
             request.pause();
         }
-        admitted.onComplete(outcome -> {
+        identified.onComplete(outcome -> {
             if (outcome.failed()) {
-                refuse(context, outcome.cause());
+                reject(context, outcome.cause());
             } else if (!context.response().closed()) {
-                Optional.ofNullable(outcome.result().expires()).ifPresent(expiry -> endAt(expiry, context));
-                context.put(IDENTITY, outcome.result()).next();
+                Optional.ofNullable(outcome.result().expires()).ifPresent(expiry -> closeAtExpiry(expiry, context));
+                context.put(IDENTITY_KEY, outcome.result()).next();
             }
-            if (waits) {
+            if (isPending) {
                 request.resume();
             }
         });
     }
 
     /** The replica that sent it has made every check. */
-    private Authenticator.Identity vouchedFor(HttpServerRequest request) {
-        if (hops == null) {
-            throw Hops.refusal("means nothing here, with no HD_MCP_CLUSTER_KEY_FILE");
+    private Authenticator.Identity identityFromReplica(HttpServerRequest request) {
+        if (replicaAuth == null) {
+            throw Hops.rejection("means nothing here, with no HD_MCP_CLUSTER_KEY_FILE");
         }
-        return hops.verify(request);
+        return replicaAuth.verify(request);
     }
 
-    private Future<Authenticator.Identity> pin(HttpServerRequest request, Authenticator.Identity identity) {
+    private Future<Authenticator.Identity> pinToConnector(HttpServerRequest request, Authenticator.Identity identity) {
         Caller caller = identity.caller()
-                .pinnedTo(
-                        pinnedProxy != null
-                                ? pinnedProxy
-                                : proxyIn(request.path()).orElse(null));
+                .withPinnedConnector(
+                        pinnedConnector != null
+                                ? pinnedConnector
+                                : connectorNameIn(request.path()).orElse(null));
         Authenticator.Identity pinned = new Authenticator.Identity(caller, identity.expires());
-        if (caller.key() != null && caller.proxy() == null) {
+        if (caller.key() != null && caller.pinnedConnector() == null) {
             throw new Denial(
                     403,
                     "Under HD_MCP_AUTH=forward a key goes to one Proxy only. Use /mcp/<proxy_name>, or have the operator set HD_MCP_PROXY.");
         }
-        if (caller.key() == null && (caller.proxy() == null || pinnedProxy != null)) {
+        if (caller.key() == null && (caller.pinnedConnector() == null || pinnedConnector != null)) {
             return Future.succeededFuture(pinned);
         }
-        return checkProxy
+        return checkConnectorAccess
                 .apply(caller)
                 .map(pinned)
-                .recover(cause -> Future.failedFuture(denialOf(caller, Failure.from(cause))));
+                .recover(cause -> Future.failedFuture(rejectionFor(caller, Failure.from(cause))));
     }
 
     /** To someone with a bad key, a Proxy that exists looks like one that does not. */
-    private static Denial denialOf(Caller caller, Failure failure) {
+    private static Denial rejectionFor(Caller caller, Failure failure) {
         if (failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED) {
             return new Denial(
                     503,
@@ -172,36 +172,36 @@ public final class Gate implements Handler<RoutingContext> {
     }
 
     /** A stream does not outlive its token. A plain answer that is under way may still arrive. */
-    private void endAt(Instant expiry, RoutingContext context) {
+    private void closeAtExpiry(Instant expiry, RoutingContext context) {
         long delayMillis = Math.max(1, Duration.between(Instant.now(), expiry).toMillis());
         long timer = timers.setPeriodic(delayMillis, RECHECK_MILLIS, expired -> {
             if (context.response().closed() || context.response().headWritten()) {
                 timers.cancelTimer(expired);
-                Listener.cutOff(context.request());
+                Listener.abortConnection(context.request());
             }
         });
         context.addEndHandler(ended -> timers.cancelTimer(timer));
     }
 
-    private void refuse(RoutingContext context, Throwable cause) {
-        Denial denial = cause instanceof Denial known
+    private void reject(RoutingContext context, Throwable cause) {
+        Denial rejection = cause instanceof Denial known
                 ? known
                 : new Denial(500, Failure.from(cause).getMessage());
-        if (denial.status == 401) {
+        if (rejection.status == 401) {
             authenticator
                     .challenge(context.request())
                     .ifPresent(challenge -> context.response().putHeader("WWW-Authenticate", challenge));
         }
-        if (Hops.isHop(context.request())) {
-            context.response().putHeader(REFUSED_HOP, denial.getMessage());
+        if (Hops.isPresent(context.request())) {
+            context.response().putHeader(REPLICA_REFUSAL_HEADER, rejection.getMessage());
         }
-        send(context, denial);
+        send(context, rejection);
     }
 
-    public static void send(RoutingContext context, Denial denial) {
+    public static void send(RoutingContext context, Denial rejection) {
         context.response()
-                .setStatusCode(denial.status)
+                .setStatusCode(rejection.status)
                 .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8")
-                .end((denial.status < 500 ? REFUSED : UPSTREAM) + ": " + denial.getMessage() + "\n");
+                .end((rejection.status < 500 ? REFUSED : UPSTREAM) + ": " + rejection.getMessage() + "\n");
     }
 }

@@ -27,15 +27,15 @@ public final class Hops {
     private static final String SESSION_HEADER = "Mcp-Session-Id";
 
     /** How far two replicas' clocks may differ. */
-    private static final long FRESH_MILLIS = 30_000;
+    private static final long MAX_CLOCK_SKEW_MILLIS = 30_000;
 
-    private static final int MAX_REMEMBERED = 500_000;
+    private static final int MAX_NONCES = 500_000;
 
     private final Signer signer;
     private final Clock clock;
-    private final String instance = Secrets.next().substring(0, 12);
+    private final String instanceId = Secrets.randomHex().substring(0, 12);
     /** Until when each nonce would still be fresh, in the order that they came. */
-    private final Map<Long, Long> seen = new LinkedHashMap<>();
+    private final Map<Long, Long> nonceExpiries = new LinkedHashMap<>();
 
     /** What a hop is signed for. {@code session} is its Mcp-Session-Id. */
     public record Request(
@@ -47,28 +47,29 @@ public final class Hops {
     }
 
     /** Names this process, in hex. Another at the same address has another name, so it needs no memory of our nonces. */
-    public String instance() {
-        return instance;
+    public String instanceId() {
+        return instanceId;
     }
 
     /** A forwarded key has to go along as the Authorization. */
-    public String sign(String toInstance, Caller caller, @Nullable Instant expires, Request request) {
+    public String sign(String targetInstanceId, Caller caller, @Nullable Instant expires, Request request) {
         ObjectNode claims = caller.identityJson()
                 .put("session", caller.session())
                 .put("expires", expires == null ? null : expires.toEpochMilli())
                 .put("at", clock.millis())
-                .put("nonce", HexFormat.fromHexDigitsToLong(Secrets.next(), 0, 16))
+                .put("nonce", HexFormat.fromHexDigitsToLong(Secrets.randomHex(), 0, 16))
                 .put("body", digest(request.body()));
         String payload = Base64.getUrlEncoder().withoutPadding().encodeToString(Json.bytes(claims));
         return payload + "."
-                + signer.sign(signed(toInstance, payload, request.method(), request.uri(), request.session()));
+                + signer.sign(
+                        signedContent(targetInstanceId, payload, request.method(), request.uri(), request.session()));
     }
 
-    private static byte[] signed(
-            String instance, String payload, HttpMethod method, String uri, @Nullable String session) {
+    private static byte[] signedContent(
+            String instanceId, String payload, HttpMethod method, String uri, @Nullable String session) {
         return Json.bytes(Json.array()
                 .add("hop")
-                .add(instance)
+                .add(instanceId)
                 .add(payload)
                 .add(method.name())
                 .add(uri)
@@ -78,16 +79,21 @@ public final class Hops {
     Authenticator.Identity verify(HttpServerRequest request) {
         String[] parts = request.getHeader(HEADER).split("\\.", 2);
         if (parts.length != 2
-                || !signer.verifies(
-                        signed(instance, parts[0], request.method(), request.uri(), request.getHeader(SESSION_HEADER)),
+                || !signer.isValidSignature(
+                        signedContent(
+                                instanceId,
+                                parts[0],
+                                request.method(),
+                                request.uri(),
+                                request.getHeader(SESSION_HEADER)),
                         parts[1])) {
-            throw refusal("was not signed for this request to this replica");
+            throw rejection("was not signed for this request to this replica");
         }
         JsonNode claims = claims(request);
-        remember(claims.path("nonce").asLong(), claims.path("at").asLong());
-        ForwardedKey key = claims.hasNonNull("key") ? new ForwardedKey(Authenticator.bearer(request)) : null;
+        recordNonce(claims.path("nonce").asLong(), claims.path("at").asLong());
+        ForwardedKey key = claims.hasNonNull("key") ? new ForwardedKey(Authenticator.bearerToken(request)) : null;
         if (key != null && !key.toString().equals(claims.path("key").asText())) {
-            throw refusal("is for another key");
+            throw rejection("is for another key");
         }
         Caller caller = new Caller(
                 claims.path("user").textValue(),
@@ -103,30 +109,30 @@ public final class Hops {
                         : null);
     }
 
-    private synchronized void remember(long nonce, long atMillis) {
+    private synchronized void recordNonce(long nonce, long atMillis) {
         long now = clock.millis();
-        if (Math.abs(now - atMillis) > FRESH_MILLIS) {
-            throw refusal("is over 30 s old, or the replicas' clocks differ by that much");
+        if (Math.abs(now - atMillis) > MAX_CLOCK_SKEW_MILLIS) {
+            throw rejection("is over 30 s old, or the replicas' clocks differ by that much");
         }
-        for (Iterator<Long> oldest = seen.values().iterator(); oldest.hasNext() && oldest.next() < now; ) {
+        for (Iterator<Long> oldest = nonceExpiries.values().iterator(); oldest.hasNext() && oldest.next() < now; ) {
             oldest.remove();
         }
-        if (seen.size() >= MAX_REMEMBERED) {
+        if (nonceExpiries.size() >= MAX_NONCES) {
             throw new Denial(503, "Too many requests are being forwarded to this replica. Try again shortly.");
         }
-        if (seen.putIfAbsent(nonce, atMillis + FRESH_MILLIS) != null) {
-            throw refusal("has been used before");
+        if (nonceExpiries.putIfAbsent(nonce, atMillis + MAX_CLOCK_SKEW_MILLIS) != null) {
+            throw rejection("has been used before");
         }
     }
 
     /** For any request that has passed the gate. */
     static void checkBody(HttpServerRequest request, Buffer body) {
-        if (isHop(request) && !claims(request).path("body").asText().equals(digest(body))) {
-            throw refusal("is for another body");
+        if (isPresent(request) && !claims(request).path("body").asText().equals(digest(body))) {
+            throw rejection("is for another body");
         }
     }
 
-    public static boolean isHop(HttpServerRequest request) {
+    public static boolean isPresent(HttpServerRequest request) {
         return request.headers().contains(HEADER);
     }
 
@@ -143,7 +149,7 @@ public final class Hops {
         return HexFormat.of().formatHex(Secrets.sha256(body.getBytes()));
     }
 
-    static Denial refusal(String why) {
-        return new Denial(403, "The " + HEADER + " header " + why + ". Only replicas send it.");
+    static Denial rejection(String reason) {
+        return new Denial(403, "The " + HEADER + " header " + reason + ". Only replicas send it.");
     }
 }

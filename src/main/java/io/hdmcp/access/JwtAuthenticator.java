@@ -42,7 +42,7 @@ final class JwtAuthenticator implements Authenticator {
     /** The claims are checked here, since the library passes a token that has no audience or no expiry. */
     @Override
     public Future<Identity> identify(HttpServerRequest request) {
-        String token = Authenticator.bearer(request);
+        String token = Authenticator.bearerToken(request);
         Matcher parts = SIGNED_JWT.matcher(token);
         require(parts.matches(), "is not a signed JWT. API keys and opaque or encrypted tokens are not accepted");
         JsonNode header = decode(parts.group(1));
@@ -62,10 +62,11 @@ final class JwtAuthenticator implements Authenticator {
                     settings.issuer().equals(claims.path("iss").textValue()),
                     "is from another issuer than HD_MCP_JWT_ISSUER");
             require(
-                    texts(claims.path("aud")).contains(settings.audience()),
+                    stringsOf(claims.path("aud")).contains(settings.audience()),
                     "is for another audience than HD_MCP_JWT_AUDIENCE");
             require(claims.path("sub").isTextual(), "has no subject, so it names neither a user nor a service account");
-            return new Identity(Authenticator.named(claims.path("sub").asText(), roles(claims)), expiry(claims));
+            return new Identity(
+                    Authenticator.validatedCaller(claims.path("sub").asText(), roles(claims)), expiry(claims));
         });
     }
 
@@ -81,10 +82,10 @@ final class JwtAuthenticator implements Authenticator {
     /** The claim may be nested, as in realm_access.roles. */
     private Set<String> roles(JsonNode claims) {
         String name = settings.rolesClaim();
-        return Set.copyOf(texts(claims.has(name) ? claims.get(name) : claims.at("/" + name.replace('.', '/'))));
+        return Set.copyOf(stringsOf(claims.has(name) ? claims.get(name) : claims.at("/" + name.replace('.', '/'))));
     }
 
-    private static List<String> texts(JsonNode claim) {
+    private static List<String> stringsOf(JsonNode claim) {
         return (claim.isArray() ? claim.valueStream() : Stream.of(claim))
                 .filter(JsonNode::isTextual)
                 .map(JsonNode::asText)
@@ -100,9 +101,9 @@ final class JwtAuthenticator implements Authenticator {
         }
     }
 
-    private static void require(boolean holds, String otherwise) {
-        if (!holds) {
-            throw new Denial(401, "The token " + otherwise + ".");
+    private static void require(boolean condition, String problem) {
+        if (!condition) {
+            throw new Denial(401, "The token " + problem + ".");
         }
     }
 

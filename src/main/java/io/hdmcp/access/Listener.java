@@ -25,43 +25,44 @@ import org.slf4j.LoggerFactory;
 
 /** Where an HTTP port listens, and whom it lets in. */
 public record Listener(
-        Settings.Http settings, int port, String portSetting, Handler<RoutingContext> gate, Drain drain) {
+        Settings.Http settings, int port, String portSetting, Handler<RoutingContext> accessHandler, Drain shutdown) {
     private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
     /** So that a renewed certificate needs no restart. */
-    private static final long RELOAD_MILLIS = 60_000;
+    private static final long CERTIFICATE_RELOAD_MILLIS = 60_000;
 
     private static final int IDLE_SECONDS = 3600;
     private static final long FLUSH_MILLIS = 1000;
     /** Room for a token with a few hundred groups. */
     private static final int MAX_HEADER_BYTES = 32 << 10;
 
-    private static final Set<String> PROBES = Set.of("/healthz", "/readyz", "/mcp/health");
+    private static final Set<String> HEALTH_PATHS = Set.of("/healthz", "/readyz", "/mcp/health");
 
     /** A router on which the health probes are open and every later route is behind the gate. */
     public Router router(Vertx vertx) {
         Router router = Router.router(vertx);
         router.route().handler(context -> {
-            if (isProbe(context.request())) {
+            if (isHealthProbe(context.request())) {
                 // The ports open last, so to answer at all is to be ready, until the stop begins.
-                boolean isReady = !drain.hasBegun() || context.request().path().equals("/healthz");
+                boolean isReady =
+                        !shutdown.isDraining() || context.request().path().equals("/healthz");
                 context.response()
                         .setStatusCode(isReady ? 200 : 503)
                         .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")
                         .end(isReady ? "ok\n" : "stopping\n");
             } else {
-                gate.handle(context);
+                accessHandler.handle(context);
             }
         });
         return router;
     }
 
-    private static boolean isProbe(HttpServerRequest request) {
+    private static boolean isHealthProbe(HttpServerRequest request) {
         return (request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD))
-                && PROBES.contains(request.path());
+                && HEALTH_PATHS.contains(request.path());
     }
 
     /** For a client that has stopped reading. Vert.x's own close would wait for what is queued to be read. */
-    public static void cutOff(HttpServerRequest request) {
+    public static void abortConnection(HttpServerRequest request) {
         var unused =
                 ((ConnectionBase) request.connection()).channelHandlerContext().close();
     }
@@ -87,7 +88,7 @@ public record Listener(
                 .get()
                 .compose(first -> listen(vertx, router, options.setSsl(true).setKeyCertOptions(first)))
                 .onSuccess(server -> vertx.setPeriodic(
-                        RELOAD_MILLIS,
+                        CERTIFICATE_RELOAD_MILLIS,
                         timer -> certificate
                                 .get()
                                 .compose(renewed -> server.updateSSLOptions(
@@ -98,9 +99,9 @@ public record Listener(
 
     private Future<HttpServer> listen(Vertx vertx, Router router, HttpServerOptions options) {
         return vertx.createHttpServer(options)
-                .connectionHandler(drain::note)
+                .connectionHandler(shutdown::registerServerChannel)
                 .requestHandler(request -> {
-                    if (drain.hasBegun()) {
+                    if (shutdown.isDraining()) {
                         request.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
                     }
                     router.handle(request);

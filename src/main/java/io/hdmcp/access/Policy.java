@@ -9,22 +9,24 @@ import java.util.Set;
 /** What an identified caller may use, on every door. */
 public record Policy(AccessSettings settings) {
     /** Why the caller may not bring SQL of their own, if that is so. */
-    public Optional<String> barToSql(Caller caller) {
+    public Optional<String> sqlRefusalReason(Caller caller) {
         return settings.mode() == AccessSettings.Mode.INLINE
-                ? barOfRole(caller)
+                ? roleRefusalReason(caller)
                 : Optional.of("Only named queries may run here. HD_MCP_MODE=inline would allow SQL.");
     }
 
-    public boolean mayDefine(Caller caller) {
-        return allowsDefining() && caller.user() != null && barOfRole(caller).isEmpty();
+    public boolean mayDefineQueries(Caller caller) {
+        return allowsDefiningQueries()
+                && caller.user() != null
+                && roleRefusalReason(caller).isEmpty();
     }
 
     /** For anyone at all. */
-    public boolean allowsDefining() {
-        return settings.writes() && settings.mode() != AccessSettings.Mode.SEALED;
+    public boolean allowsDefiningQueries() {
+        return settings.allowsWrites() && settings.mode() != AccessSettings.Mode.SEALED;
     }
 
-    private Optional<String> barOfRole(Caller caller) {
+    private Optional<String> roleRefusalReason(Caller caller) {
         Set<String> roles = settings.role() == null ? caller.groups() : Set.of(settings.role());
         return settings.sqlRoles().contains("*") || !Collections.disjoint(settings.sqlRoles(), roles)
                 ? Optional.empty()
@@ -32,11 +34,11 @@ public record Policy(AccessSettings settings) {
     }
 
     /** Whether the Proxy so much as exists for the caller. */
-    public static boolean isInSight(Caller caller, String proxyName) {
-        return caller.proxy() == null || caller.proxy().equals(proxyName);
+    public static boolean isVisible(Caller caller, String connectorName) {
+        return caller.pinnedConnector() == null || caller.pinnedConnector().equals(connectorName);
     }
 
-    public static boolean admits(ProxyConfig proxy, Caller caller) {
-        return proxy.allowGroups() == null || !Collections.disjoint(proxy.allowGroups(), caller.groups());
+    public static boolean allowsGroupsOf(ProxyConfig connector, Caller caller) {
+        return connector.allowGroups() == null || !Collections.disjoint(connector.allowGroups(), caller.groups());
     }
 }

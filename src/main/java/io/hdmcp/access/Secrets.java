@@ -12,7 +12,7 @@ public final class Secrets {
     private Secrets() {}
 
     /** 16 random bytes in hex. */
-    public static String next() {
+    public static String randomHex() {
         byte[] bytes = new byte[16];
         RANDOM.nextBytes(bytes);
         return HexFormat.of().formatHex(bytes);

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Signer {
     private static final String ALGORITHM = "HmacSHA256";
 
-    private static final int LEAST_KEY_BYTES = 16;
+    private static final int MIN_KEY_BYTES = 16;
 
     private final byte[] key;
 
@@ -31,10 +31,10 @@ public final class Signer {
         try {
             // Any bytes will do, and an editor's line break is none of them.
             String key = cluster == null
-                    ? Secrets.next()
+                    ? Secrets.randomHex()
                     : Files.readString(cluster.keyFile(), ISO_8859_1).strip();
-            if (key.length() < LEAST_KEY_BYTES) {
-                throw new SetupException("HD_MCP_CLUSTER_KEY_FILE has fewer than " + LEAST_KEY_BYTES
+            if (key.length() < MIN_KEY_BYTES) {
+                throw new SetupException("HD_MCP_CLUSTER_KEY_FILE has fewer than " + MIN_KEY_BYTES
                         + " bytes. Make a key with: openssl rand -hex 32");
             }
             return new Signer(key);
@@ -53,7 +53,7 @@ public final class Signer {
         }
     }
 
-    public boolean verifies(byte[] content, String signature) {
+    public boolean isValidSignature(byte[] content, String signature) {
         return MessageDigest.isEqual(sign(content).getBytes(UTF_8), signature.getBytes(UTF_8));
     }
 }

@@ -28,9 +28,9 @@ public final class SigningKeys {
     private static final Logger LOG = LoggerFactory.getLogger(SigningKeys.class);
     private static final int MAX_BYTES = 1 << 20;
     private static final int TIMEOUT_MILLIS = 5000;
-    private static final long FRESH_NANOS = Duration.ofMinutes(5).toNanos();
+    private static final long REFRESH_NANOS = Duration.ofMinutes(5).toNanos();
     /** How long the last keys serve while the issuer cannot be reached. */
-    private static final long USABLE_NANOS = Duration.ofHours(1).toNanos();
+    private static final long MAX_STALE_NANOS = Duration.ofHours(1).toNanos();
     /** Anyone can send a token with an unknown key, so fetches are rationed. */
     private static final long NANOS_PER_FETCH = Duration.ofSeconds(10).toNanos();
 
@@ -41,26 +41,26 @@ public final class SigningKeys {
     private final LongSupplier nanoTime;
     private @Nullable JWTAuth verifier;
     private long fetchedAt;
-    private long rationedUntil;
+    private long rateLimitedUntil;
     private Future<?> fetch = Future.succeededFuture();
 
     SigningKeys(Vertx vertx, URI url, LongSupplier nanoTime) {
         this.vertx = vertx;
         this.url = url;
         this.nanoTime = nanoTime;
-        this.rationedUntil = nanoTime.getAsLong();
+        this.rateLimitedUntil = nanoTime.getAsLong();
     }
 
     /** Succeeds if one of the keys signed it. */
     Future<?> verify(String token) {
-        boolean fresh = verifier != null && nanoTime.getAsLong() - fetchedAt < FRESH_NANOS;
-        Supplier<Future<Void>> withNewKeys = () -> refetch().transform(fetched -> verifyNow(token));
-        return fresh ? verifyNow(token).recover(unknown -> withNewKeys.get()) : withNewKeys.get();
+        boolean fresh = verifier != null && nanoTime.getAsLong() - fetchedAt < REFRESH_NANOS;
+        Supplier<Future<Void>> withNewKeys = () -> refetch().transform(fetched -> verifyWithCachedKeys(token));
+        return fresh ? verifyWithCachedKeys(token).recover(unknown -> withNewKeys.get()) : withNewKeys.get();
     }
 
-    private Future<Void> verifyNow(String token) {
+    private Future<Void> verifyWithCachedKeys(String token) {
         JWTAuth keys = verifier;
-        if (keys == null || nanoTime.getAsLong() - fetchedAt > USABLE_NANOS) {
+        if (keys == null || nanoTime.getAsLong() - fetchedAt > MAX_STALE_NANOS) {
             return Future.failedFuture(
                     new Denial(
                             503,
@@ -78,8 +78,8 @@ public final class SigningKeys {
 
     private Future<?> refetch() {
         long now = nanoTime.getAsLong();
-        if (fetch.isComplete() && rationedUntil - now <= (FETCHES_IN_A_BURST - 1) * NANOS_PER_FETCH) {
-            rationedUntil = now + Math.max(0, rationedUntil - now) + NANOS_PER_FETCH;
+        if (fetch.isComplete() && rateLimitedUntil - now <= (FETCHES_IN_A_BURST - 1) * NANOS_PER_FETCH) {
+            rateLimitedUntil = now + Math.max(0, rateLimitedUntil - now) + NANOS_PER_FETCH;
             fetch = vertx.executeBlocking(
                             () -> JWTAuth.create(
                                     vertx,

@@ -51,7 +51,7 @@ public final class Bus {
     }
 
     /** Like {@link #serve}, for a command whose answer only says that it was carried out. */
-    public <Q> MessageConsumer<Q> obey(Topic<Q, Void> topic, Consumer<Q> handler) {
+    public <Q> MessageConsumer<Q> serveCommand(Topic<Q, Void> topic, Consumer<Q> handler) {
         return serve(topic, command -> {
             handler.accept(command);
             return Future.succeededFuture();

@@ -31,9 +31,9 @@ final class ClientConfiguration {
                 variables.put(name, PATH_SETTING.matcher(name).matches() ? absolute(value.strip()) : value);
             }
         });
-        Path proxyList = Settings.proxyList(environment);
-        if (Files.exists(proxyList) || dataArguments.isEmpty()) {
-            variables.put("PROXY_CONFIG_PATH", absolute(proxyList.toString()));
+        Path connectorList = Settings.connectorListFile(environment);
+        if (Files.exists(connectorList) || dataArguments.isEmpty()) {
+            variables.put("PROXY_CONFIG_PATH", absolute(connectorList.toString()));
         }
         return configuration;
     }

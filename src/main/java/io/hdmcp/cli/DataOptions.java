@@ -37,7 +37,7 @@ import picocli.CommandLine.Option;
 /** The options that put records into a local HD instance. */
 final class DataOptions {
     private static final Logger LOG = LoggerFactory.getLogger(DataOptions.class);
-    private static final long READING_BYTES = 512_000_000;
+    private static final long MIN_IMPORT_MEMORY_BYTES = 512_000_000;
 
     @Option(
             names = "--demo",
@@ -90,7 +90,7 @@ final class DataOptions {
             description = "The line that names the columns, where that is in doubt.")
     private List<String> headerLines = new ArrayList<>();
 
-    private Map<String, List<String>> byDataset() {
+    private Map<String, List<String>> perDatasetOptions() {
         return new TreeMap<>(Map.of(
                 "--time-column",
                 timeColumns,
@@ -110,7 +110,7 @@ final class DataOptions {
 
     /** Null if they make none, or two. */
     @Nullable
-    String onlyProxy() {
+    String onlyConnectorName() {
         return demo != paths.isEmpty() ? null : demo ? "demo" : "local";
     }
 
@@ -121,57 +121,58 @@ final class DataOptions {
                 .map(DataPath::parse)
                 .forEach(data -> arguments.addAll(
                         List.of("--data", data.name() + "=" + data.path().toAbsolutePath())));
-        byDataset().forEach((option, values) -> values.forEach(value -> arguments.addAll(List.of(option, value))));
+        perDatasetOptions()
+                .forEach((option, values) -> values.forEach(value -> arguments.addAll(List.of(option, value))));
         return arguments;
     }
 
     /** The stores by Proxy name. Blocks while the files are read. They are followed until the host stops. */
-    Map<String, List<Store>> load(Host host, Settings settings, Clock clock) {
+    Map<String, List<Store>> load(Host runtime, Settings settings, Clock clock) {
         List<DataPath> data = paths.stream().map(DataPath::parse).toList();
         Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());
-        byDataset()
+        perDatasetOptions()
                 .forEach((option, values) -> values.forEach(value -> {
-                    if (value.contains("=") && !names.contains(Names.key(value.split("=", 2)[0]))) {
+                    if (value.contains("=") && !names.contains(Names.foldCase(value.split("=", 2)[0]))) {
                         throw new SetupException(option + " " + Failure.quote(value) + " names no dataset of --data.");
                     }
                 }));
-        Map<String, List<Store>> stores = new LinkedHashMap<>();
+        Map<String, List<Store>> datasets = new LinkedHashMap<>();
         if (demo) {
-            stores.put("demo", List.of(Store.of(new DemoFlows(clock))));
+            datasets.put("demo", List.of(Store.of(new DemoFlows(clock))));
         }
         if (!data.isEmpty()) {
-            stores.put(
+            datasets.put(
                     "local",
                     data.stream()
-                            .map(each -> follow(each, host, settings.memory()))
+                            .map(each -> follow(each, runtime, settings.memory()))
                             .toList());
         }
-        return stores;
+        return datasets;
     }
 
-    private Store follow(DataPath data, Host host, Settings.Memory memory) {
+    private Store follow(DataPath data, Host runtime, Settings.Memory memory) {
         LiveFiles files = new LiveFiles(
                 data,
                 optionsOf(data.name()),
-                new LiveFiles.Room(memory.spillParent(), Math.max(READING_BYTES, memory.bytes() / 8)));
-        host.onClose(files);
+                new LiveFiles.Room(memory.spillParent(), Math.max(MIN_IMPORT_MEMORY_BYTES, memory.bytes() / 8)));
+        runtime.onClose(files);
         try (ProgressBar progress = new ProgressBar(data.name())) {
-            Store store = files.start(progress);
-            announce(store);
-            return store;
+            Store dataset = files.start(progress);
+            logSummary(dataset);
+            return dataset;
         }
     }
 
-    private static void announce(Store store) {
+    private static void logSummary(Store dataset) {
         try {
-            Snapshot snapshot = store.latest().snapshot();
+            Snapshot snapshot = dataset.latest().snapshot();
             LOG.info(
                     "Dataset '{}' has {} rows. {} Columns: {}",
-                    store.name(),
+                    dataset.name(),
                     snapshot.batches(Long.MIN_VALUE / 2, Long.MAX_VALUE)
                             .mapToLong(Snapshot.Batch::records)
                             .sum(),
-                    snapshot.dataset().purpose().replaceAll("\\p{Cntrl}", " "),
+                    snapshot.dataset().description().replaceAll("\\p{Cntrl}", " "),
                     snapshot.dataset().fields().stream()
                             .map(field -> field.name() + " " + field.sqlType())
                             .collect(joining(", ")));
@@ -195,7 +196,7 @@ final class DataOptions {
                 choice("--decimal-mark", valuesOf(decimalMarks, dataset), Map.of(".", '.', ",", ',')),
                 valuesOf(textColumns, dataset)
                         .map(Names::identifier)
-                        .map(Names::key)
+                        .map(Names::foldCase)
                         .collect(Collectors.toSet()),
                 valuesOf(headerLines, dataset)
                         .findFirst()
@@ -205,10 +206,10 @@ final class DataOptions {
 
     /** The dataset's own come before those for all. */
     private static Stream<String> valuesOf(List<String> values, String dataset) {
-        String own = Names.key(dataset) + "=";
+        String own = Names.foldCase(dataset) + "=";
         return Stream.concat(
                 values.stream()
-                        .filter(value -> Names.key(value).startsWith(own))
+                        .filter(value -> Names.foldCase(value).startsWith(own))
                         .map(value -> value.substring(own.length())),
                 values.stream().filter(value -> !value.contains("=")));
     }
@@ -246,7 +247,7 @@ final class DataOptions {
     static Set<String> requireDistinct(List<String> names) {
         Set<String> keys = new HashSet<>();
         for (String name : names) {
-            if (!keys.add(Names.key(name))) {
+            if (!keys.add(Names.foldCase(name))) {
                 throw new SetupException(
                         "Two datasets are named '" + name
                                 + "'. Give one another name with --data NAME=PATH, or name their folder or a glob to make them one.");

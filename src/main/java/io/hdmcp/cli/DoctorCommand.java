@@ -35,7 +35,7 @@ final class DoctorCommand implements Callable<Integer> {
     private CommandSpec command;
 
     @Option(names = "--proxy", paramLabel = "NAME", description = "Check only this Proxy.")
-    private @Nullable String proxy;
+    private @Nullable String connectorName;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = "text (default) or json.")
     private ReportFormat format = ReportFormat.TEXT;
@@ -50,20 +50,20 @@ final class DoctorCommand implements Callable<Integer> {
     @Override
     public Integer call() throws SQLException {
         Logging.onlyErrors();
-        Diagnosis diagnosis = diagnose();
+        Diagnosis report = diagnose();
         ObjectNode configuration = ClientConfiguration.of(environment, data.asArguments());
         PrintWriter out = command.commandLine().getOut();
         if (format == ReportFormat.JSON) {
-            out.println(diagnosis.json().<ObjectNode>set("client_configuration", configuration));
+            out.println(report.json().<ObjectNode>set("client_configuration", configuration));
         } else {
-            out.println(diagnosis.text());
+            out.println(report.text());
             out.println(
-                    diagnosis.passes()
+                    report.allPass()
                             ? "It works from here. To have a host launch it, give the host this:"
                             : "Mend what failed. Then, to have a host launch it, give the host this:");
             out.println(configuration.toPrettyString());
         }
-        return diagnosis.passes() ? 0 : 1;
+        return report.allPass() ? 0 : 1;
     }
 
     private Diagnosis diagnose() throws SQLException {
@@ -74,20 +74,22 @@ final class DoctorCommand implements Callable<Integer> {
             return new Diagnosis(List.of(Check.fail("settings", bad.getMessage())), Map.of());
         }
         Clock clock = Clock.systemUTC();
-        try (Host host = new Host()) {
+        try (Host runtime = new Host()) {
             try {
-                Diagnosis found = new Service(host, settings, clock)
-                        .start(() -> data.load(host, settings, clock))
-                        .queries()
-                        .diagnose(new Requests.Diagnose(Caller.local(settings.access()), proxy), new Cancellation())
+                Diagnosis found = new Service(runtime, settings, clock)
+                        .start(() -> data.load(runtime, settings, clock))
+                        .coordinator()
+                        .diagnose(
+                                new Requests.Diagnose(Caller.local(settings.access()), connectorName),
+                                new Cancellation())
                         .await();
                 return new Diagnosis(
-                        Stream.concat(found.service().stream(), Stream.of(MachineChecks.ports(settings.http())))
+                        Stream.concat(found.serviceChecks().stream(), Stream.of(MachineChecks.ports(settings.http())))
                                 .toList(),
-                        found.proxies());
+                        found.connectorChecks());
             } catch (SetupException unusable) {
-                List<Check> checks =
-                        new ArrayList<>(MachineChecks.run(host.vertx, settings).await());
+                List<Check> checks = new ArrayList<>(
+                        MachineChecks.run(runtime.vertx, settings).await());
                 checks.add(Check.fail("start", unusable.getMessage()));
                 return new Diagnosis(checks, Map.of());
             }

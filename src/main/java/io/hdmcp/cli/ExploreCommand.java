@@ -28,24 +28,26 @@ final class ExploreCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
-        try (Host host = new Host()) {
-            Drain drain = new Drain();
-            host.serve(
-                    "Data Explore at " + settings.http().url(start(host, settings, settings.explore(), false, drain)));
-            drain.run(Future.succeededFuture(), settings.operation().drainTimeout());
+        try (Host runtime = new Host()) {
+            Drain shutdown = new Drain();
+            runtime.awaitStopSignal("Data Explore at "
+                    + settings.http().url(start(runtime, settings, settings.explore(), false, shutdown)));
+            shutdown.run(Future.succeededFuture(), settings.operation().drainTimeout());
         }
         return 0;
     }
 
     /** Gives its port. */
-    static int start(Host host, Settings settings, Settings.Explore explore, boolean ownProcess, Drain drain) {
-        Upstream upstream = new Upstream(host.vertx, explore, settings.access().auth(), ownProcess);
-        Listener listener = new Listener(
+    static int start(
+            Host runtime, Settings settings, Settings.Explore explore, boolean isInServiceProcess, Drain shutdown) {
+        Upstream forwarder =
+                new Upstream(runtime.vertx, explore, settings.access().auth(), isInServiceProcess);
+        Listener endpoint = new Listener(
                 settings.http(),
                 explore.port(),
                 "HD_EXPLORE_PORT",
-                new Gate(host.vertx, Timers.of(host.vertx), settings, upstream::check, null),
-                drain);
-        return host.deploy(new ExploreServer(listener, upstream)).port();
+                new Gate(runtime.vertx, Timers.of(runtime.vertx), settings, forwarder::checkForwardedKey, null),
+                shutdown);
+        return runtime.deploy(new ExploreServer(endpoint, forwarder)).port();
     }
 }

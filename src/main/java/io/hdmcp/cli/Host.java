@@ -28,11 +28,11 @@ final class Host implements AutoCloseable {
             .setFileSystemOptions(
                     new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false)));
 
-    private final Deque<AutoCloseable> newestFirst = new ArrayDeque<>();
+    private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final CountDownLatch closed = new CountDownLatch(1);
-    private final Thread onSignal = new Thread(this::stop, "shutdown");
+    private final Thread shutdownHook = new Thread(this::stop, "shutdown");
 
-    interface Step {
+    interface StartupStep {
         void run() throws SQLException;
     }
 
@@ -40,7 +40,7 @@ final class Host implements AutoCloseable {
         // Vert.x falls back to NIO without a word.
         LOG.info("Network transport: {}", vertx.isNativeTransportEnabled() ? "native epoll" : "NIO");
         onClose(() -> vertx.close().await(STOP_SECONDS, TimeUnit.SECONDS));
-        Runtime.getRuntime().addShutdownHook(onSignal);
+        Runtime.getRuntime().addShutdownHook(shutdownHook);
     }
 
     <V extends Deployable> V deploy(V verticle) {
@@ -50,7 +50,7 @@ final class Host implements AutoCloseable {
     }
 
     /** A stop waits for {@code step}, which would leave files behind if it were cut short. */
-    synchronized void withoutStopping(Step step) throws SQLException {
+    synchronized void runBeforeAnyStop(StartupStep step) throws SQLException {
         if (closed.getCount() == 0) {
             throw new Failure(CANCELLED, "The service is stopping.");
         }
@@ -58,15 +58,15 @@ final class Host implements AutoCloseable {
     }
 
     synchronized void onClose(AutoCloseable resource) {
-        newestFirst.push(resource);
+        resources.push(resource);
     }
 
     /** Logs that it is ready, and returns when a signal asks for a stop. */
-    void serve(String where) throws InterruptedException {
-        CountDownLatch asked = new CountDownLatch(1);
-        Signals.onStop(asked::countDown);
+    void awaitStopSignal(String where) throws InterruptedException {
+        CountDownLatch stopRequested = new CountDownLatch(1);
+        Signals.onStop(stopRequested::countDown);
         LOG.info("Ready. {}", where);
-        asked.await();
+        stopRequested.await();
         LOG.info("Stopping");
     }
 
@@ -74,16 +74,16 @@ final class Host implements AutoCloseable {
     public void close() {
         stop();
         try {
-            Runtime.getRuntime().removeShutdownHook(onSignal);
+            Runtime.getRuntime().removeShutdownHook(shutdownHook);
         } catch (IllegalStateException exiting) {
             // The hook is already running.
         }
     }
 
     private synchronized void stop() {
-        while (!newestFirst.isEmpty()) {
+        while (!resources.isEmpty()) {
             try {
-                newestFirst.pop().close();
+                resources.pop().close();
             } catch (Exception failed) {
                 LOG.warn("Could not stop cleanly: {}", failed.toString());
             }

@@ -77,10 +77,10 @@ final class LoadCommand implements Callable<Integer> {
                     INVALID_ARGUMENT, "--header must be NAME=VALUE, with a name and a value that HTTP allows.");
         }
         CommandLine line = command.commandLine();
-        try (Host host = new Host()) {
+        try (Host runtime = new Host()) {
             Scenario scenario = withOptions(
-                    Scenario.from(new YamlFile(host.vertx, file).read().await()));
-            Report report = host.deploy(new LoadRun(scenario, url, headers, line.getErr()::println))
+                    Scenario.from(new YamlFile(runtime.vertx, file).read().await()));
+            Report report = runtime.deploy(new LoadRun(scenario, url, headers, line.getErr()::println))
                     .outcome()
                     .await();
             line.getOut().print(format == ReportFormat.JSON ? report.json() + "\n" : report.text());

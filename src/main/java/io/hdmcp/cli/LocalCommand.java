@@ -38,16 +38,16 @@ final class LocalCommand implements Callable<Integer> {
         }
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
-        try (Host host = new Host()) {
-            List<Store> stores = data.load(host, settings, Clock.systemUTC()).values().stream()
+        try (Host runtime = new Host()) {
+            List<Store> datasets = data.load(runtime, settings, Clock.systemUTC()).values().stream()
                     .flatMap(List::stream)
                     .toList();
-            if (stores.isEmpty()) {
+            if (datasets.isEmpty()) {
                 throw new Failure(INVALID_ARGUMENT, "There is nothing to serve. Pass --demo or --data.");
             }
-            DataOptions.requireDistinct(stores.stream().map(Store::name).toList());
-            LocalInstance instance = host.deploy(new LocalInstance(stores, port, null));
-            host.serve("HD Proxy at " + instance.url());
+            DataOptions.requireDistinct(datasets.stream().map(Store::name).toList());
+            LocalInstance instance = runtime.deploy(new LocalInstance(datasets, port, null));
+            runtime.awaitStopSignal("HD Proxy at " + instance.url());
         }
         return 0;
     }

@@ -56,7 +56,7 @@ final class LogEncoders {
                 if (event.getThrowableProxy() != null) {
                     fields.put("stack", ThrowableProxyUtil.asString(event.getThrowableProxy()));
                 }
-                appendMembers(line, Json.ascii(fields));
+                appendMembers(line, Json.toAsciiString(fields));
                 if (isAudit) {
                     appendMembers(line, event.getFormattedMessage());
                 }

@@ -15,8 +15,8 @@ final class ProgressBar implements DoubleConsumer, AutoCloseable {
 
     private final String name;
     private final boolean onTerminal = isOnTerminal();
-    private final long everyNanos = (onTerminal ? Duration.ofMillis(200) : Duration.ofSeconds(3)).toNanos();
-    private long shownNanos = System.nanoTime();
+    private final long intervalNanos = (onTerminal ? Duration.ofMillis(200) : Duration.ofSeconds(3)).toNanos();
+    private long lastShownNanos = System.nanoTime();
     private volatile boolean isDrawn;
 
     ProgressBar(String name) {
@@ -35,10 +35,10 @@ final class ProgressBar implements DoubleConsumer, AutoCloseable {
 
     @Override
     public void accept(double fraction) {
-        if (System.nanoTime() - shownNanos < everyNanos) {
+        if (System.nanoTime() - lastShownNanos < intervalNanos) {
             return;
         }
-        shownNanos = System.nanoTime();
+        lastShownNanos = System.nanoTime();
         int filled = (int) (Math.min(1, fraction) * WIDTH);
         String bar = "Reading %s [%s%s] %3.0f%%"
                 .formatted(name, "#".repeat(filled), ".".repeat(WIDTH - filled), 100 * Math.min(1, fraction));

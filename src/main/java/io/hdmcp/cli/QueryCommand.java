@@ -46,7 +46,7 @@ final class QueryCommand implements Callable<Integer> {
             names = "--proxy",
             paramLabel = "NAME",
             description = "The Proxy to ask, if there are several. Default: that of --data or --demo.")
-    private @Nullable String proxy;
+    private @Nullable String connectorName;
 
     @Option(names = "--start", paramLabel = "TIME", description = "The window's start, in Unix seconds or ISO 8601.")
     private @Nullable String start;
@@ -75,33 +75,35 @@ final class QueryCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
         try (RowSpool rows = RowSpool.unlimited(settings.memory().spillParent());
-                Host host = new Host()) {
+                Host runtime = new Host()) {
             Arguments arguments = arguments();
             Requests.Execute request = Requests.Execute.from(
                     Caller.local(settings.access()),
-                    proxy != null || settings.access().proxy() != null ? proxy : data.onlyProxy(),
+                    connectorName != null || settings.access().pinnedConnector() != null
+                            ? connectorName
+                            : data.onlyConnectorName(),
                     Statement.from(arguments),
                     arguments,
-                    Requests.Consent.UNOBTAINABLE,
+                    Requests.Consent.CANNOT_ASK,
                     rows);
-            Service service = new Service(host, settings, clock).start(() -> data.load(host, settings, clock));
-            Answer answer = service.queries()
+            Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
+            Answer answer = service.coordinator()
                     .execute(request, new Cancellation(), progress -> {})
                     .await();
             PrintWriter out = command.commandLine().getOut();
             new ResultPrinter(answer, rows, out).print(format);
-            boolean cutShort = out.checkError();
+            boolean outputClosed = out.checkError();
             if (format != ResultPrinter.Format.JSON) {
                 answer.notes().forEach(note -> command.commandLine().getErr().println("Note: " + note));
             }
-            return cutShort ? 1 : 0;
+            return outputClosed ? 1 : 0;
         } catch (Failure failure) {
-            throw inOurWords(failure);
+            throw withOptionNames(failure);
         }
     }
 
     /** The service names a tool's arguments. An error in the SQL may quote it, and is left alone. */
-    private static Failure inOurWords(Failure failure) {
+    private static Failure withOptionNames(Failure failure) {
         return failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED
                 ? failure
                 : new Failure(

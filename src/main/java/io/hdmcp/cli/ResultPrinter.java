@@ -41,17 +41,17 @@ final class ResultPrinter {
         JSON
     }
 
-    private final Answer answer;
+    private final Answer result;
     private final RowSpool spool;
     private final PrintWriter out;
     private final ArrayNode header;
 
-    ResultPrinter(Answer answer, RowSpool spool, PrintWriter out) {
-        this.answer = answer;
+    ResultPrinter(Answer result, RowSpool spool, PrintWriter out) {
+        this.result = result;
         this.spool = spool;
         this.out = out;
         this.header = Json.array(
-                answer.result().columns().stream().map(Result.Column::name).toList());
+                result.summary().columns().stream().map(Result.Column::name).toList());
     }
 
     void print(Format format) {
@@ -63,9 +63,9 @@ final class ResultPrinter {
     }
 
     private void printJson() {
-        out.print("{\"columns\":" + answer.columnsJson() + ",\"rows\":[");
+        out.print("{\"columns\":" + result.columnsJson() + ",\"rows\":[");
         printAll(batches(), ",");
-        String summary = answer.summaryJson(answer.result().totalRows(), false, List.of())
+        String summary = result.summaryJson(result.summary().totalRows(), false, List.of())
                 .toString();
         out.print("]," + summary.substring("{".length()) + "\n");
     }
@@ -77,11 +77,13 @@ final class ResultPrinter {
                         widths,
                         i -> Math.max(
                                 widths[i],
-                                Math.min(MAX_COLUMN_WIDTH, shown(row.get(i)).length()))));
+                                Math.min(
+                                        MAX_COLUMN_WIDTH,
+                                        displayText(row.get(i)).length()))));
         out.print(tableLine(header, widths));
         out.print(Arrays.stream(widths).mapToObj("-"::repeat).collect(joining("  ", "", "\n")));
         printAll(rows().map(row -> tableLine(row, widths)), "");
-        long total = answer.result().totalRows();
+        long total = result.summary().totalRows();
         out.print("(" + total + (total == 1 ? " row)\n" : " rows)\n"));
     }
 
@@ -123,17 +125,17 @@ final class ResultPrinter {
     private static String tableLine(JsonNode row, int[] widths) {
         StringJoiner line = new StringJoiner("  ");
         for (int i = 0; i < widths.length; i++) {
-            String text = shown(row.get(i));
+            String text = displayText(row.get(i));
             String padding = " ".repeat(Math.max(0, widths[i] - text.length()));
             line.add(row.get(i).isNumber() ? padding + text : text + padding);
         }
         return line.toString().stripTrailing() + "\n";
     }
 
-    private static String shown(JsonNode cell) {
+    private static String displayText(JsonNode cell) {
         return cell.isNull()
                 ? "NULL"
-                : CONTROL.matcher(plain(cell))
+                : CONTROL.matcher(plainText(cell))
                         .replaceAll(found ->
                                 "\\\\x%02x".formatted((int) found.group().charAt(0)));
     }
@@ -147,13 +149,13 @@ final class ResultPrinter {
         if (cell.isNull()) {
             return "";
         }
-        String text = plain(cell);
+        String text = plainText(cell);
         String safe = FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches() ? "'" + text : text;
         safe = INNER_FORMULA.matcher(safe).replaceAll("$0'");
         return NEEDS_QUOTES.matcher(safe).find() ? '"' + safe.replace("\"", "\"\"") + '"' : safe;
     }
 
-    private static String plain(JsonNode cell) {
+    private static String plainText(JsonNode cell) {
         if (cell.isFloatingPointNumber() && Math.abs(cell.decimalValue().scale()) <= MAX_PLAIN_SCALE) {
             return cell.decimalValue().toPlainString();
         }

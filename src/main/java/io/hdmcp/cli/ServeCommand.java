@@ -29,14 +29,14 @@ final class ServeCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
         Clock clock = Clock.systemUTC();
-        try (Host host = new Host()) {
-            Service service = new Service(host, settings, clock).start(() -> data.load(host, settings, clock));
-            Service.Ports ports = service.openDoors();
+        try (Host runtime = new Host()) {
+            Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
+            Service.Ports ports = service.openEndpoints();
             String page = explore ? ", Data Explore at " + settings.http().url(service.openExplore(ports)) : "";
             String metrics = ports.metrics() == null
                     ? ""
                     : ", metrics at " + settings.http().url(ports.metrics()) + "/metrics";
-            host.serve("MCP at " + settings.http().url(ports.mcp()) + ", streams at "
+            runtime.awaitStopSignal("MCP at " + settings.http().url(ports.mcp()) + ", streams at "
                     + settings.http().url(ports.stream()) + page + metrics);
             service.drain();
         }

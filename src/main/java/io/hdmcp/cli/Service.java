@@ -53,19 +53,19 @@ import org.slf4j.LoggerFactory;
 /** The one place where the service's parts are wired together. Its methods block. */
 final class Service {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
-    private static final Duration CANCEL_TIME = Duration.ofSeconds(2);
+    private static final Duration CANCEL_TIMEOUT = Duration.ofSeconds(2);
 
-    private final Host host;
+    private final Host runtime;
     private final Settings settings;
     private final Clock clock;
     private final Timers timers;
     private final Bus bus;
-    private final Queries queries;
+    private final Queries coordinator;
     private final NamedQueries namedQueries;
-    private final Menu menu;
+    private final Menu toolRegistry;
     private final Signer signer;
     private final Ids ids;
-    private final Drain drain = new Drain();
+    private final Drain shutdown = new Drain();
     private @Nullable MetricsServer metricsServer;
     private @Nullable Metrics metrics;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
@@ -74,21 +74,21 @@ final class Service {
     record Ports(int mcp, int stream, @Nullable Integer metrics) {}
 
     /** Starts nothing. Its dispatcher can already answer, and queries wait for {@link #start}. */
-    Service(Host host, Settings settings, Clock clock) {
-        this(host, settings, clock, Timers.of(host.vertx));
+    Service(Host runtime, Settings settings, Clock clock) {
+        this(runtime, settings, clock, Timers.of(runtime.vertx));
     }
 
     /** {@code clock} tells queries the date and time. {@code timers} measure durations and fire the timeouts. */
-    Service(Host host, Settings settings, Clock clock, Timers timers) {
-        this.host = host;
+    Service(Host runtime, Settings settings, Clock clock, Timers timers) {
+        this.runtime = runtime;
         this.settings = settings;
         this.clock = clock;
-        this.namedQueries =
-                NamedQueries.read(host.vertx, settings.access().namedQueries()).await();
+        this.namedQueries = NamedQueries.read(runtime.vertx, settings.access().namedQueriesFile())
+                .await();
         this.timers = timers;
-        this.bus = new Bus(host.vertx);
-        this.queries = new Queries(host.vertx, bus, started);
-        this.menu = new Menu(queries, settings, namedQueries);
+        this.bus = new Bus(runtime.vertx);
+        this.coordinator = new Queries(runtime.vertx, bus, started);
+        this.toolRegistry = new Menu(coordinator, settings, namedQueries);
         this.signer = Signer.of(settings.cluster());
         this.ids = new Ids(signer);
     }
@@ -99,49 +99,54 @@ final class Service {
      * @param embedded reads the stores of each instance to run inside this process, by Proxy name
      */
     Service start(Supplier<Map<String, List<Store>>> embedded) throws SQLException {
-        host.withoutStopping(Engine::unpackLibrary);
-        Map<String, List<Store>> stores = embedded.get();
-        host.withoutStopping(() -> wire(stores));
+        runtime.runBeforeAnyStop(Engine::unpackLibrary);
+        Map<String, List<Store>> datasets = embedded.get();
+        runtime.runBeforeAnyStop(() -> deployVerticles(datasets));
         started.complete(null);
         return this;
     }
 
-    private void wire(Map<String, List<Store>> embedded) throws SQLException {
+    private void deployVerticles(Map<String, List<Store>> embedded) throws SQLException {
         Integer metricsPort = settings.operation().metricsPort();
         // With a drain of its own, so that it can be scraped to the last.
         metricsServer = metricsPort == null
                 ? null
                 : new MetricsServer(new Listener(
-                        settings.http(), metricsPort, "HD_MCP_METRICS_PORT", Gate.open(settings.http()), new Drain()));
-        metrics = metricsServer == null ? Metrics.off() : metricsServer.metrics();
-        List<ProxyConfig> ownProxies = new ArrayList<>();
-        embedded.forEach((name, stores) -> {
-            String token = Secrets.next();
-            ownProxies.add(ProxyConfig.embedded(
-                    name, host.deploy(new LocalInstance(stores, 0, token)).url(), token));
+                        settings.http(),
+                        metricsPort,
+                        "HD_MCP_METRICS_PORT",
+                        Gate.withoutAuthentication(settings.http()),
+                        new Drain()));
+        metrics = metricsServer == null ? Metrics.disabled() : metricsServer.metrics();
+        List<ProxyConfig> embeddedConnectors = new ArrayList<>();
+        embedded.forEach((name, datasets) -> {
+            String token = Secrets.randomHex();
+            embeddedConnectors.add(ProxyConfig.embedded(
+                    name, runtime.deploy(new LocalInstance(datasets, 0, token)).url(), token));
         });
-        Engine engine = new Engine(host.vertx, settings.memory());
-        host.onClose(engine::close);
-        host.deploy(new Receiver(bus, timers, settings.dataReturn(), metrics));
+        Engine engine = new Engine(runtime.vertx, settings.memory());
+        runtime.onClose(engine::close);
+        runtime.deploy(new Receiver(bus, timers, settings.dataReturn(), metrics));
         openKnownReturnAddresses(!embedded.isEmpty());
-        host.deploy(new Coordinator(
-                host.vertx,
+        runtime.deploy(new Coordinator(
+                runtime.vertx,
                 bus,
                 engine,
                 settings,
                 clock,
                 timers,
-                proxy -> proxy.clickHouse() != null
-                        ? new ClickHouseSource(host.vertx, proxy, proxy.clickHouse())
-                        : new HdSource(host.vertx, bus, proxy, settings.dataReturn()),
+                connector -> connector.clickHouse() != null
+                        ? new ClickHouseSource(runtime.vertx, connector, connector.clickHouse())
+                        : new HdSource(runtime.vertx, bus, connector, settings.dataReturn()),
                 ids::next,
                 metrics));
-        host.deploy(new ConfigWatcher(bus, settings.proxyList(), ownProxies, namedQueries, menu::apply));
+        runtime.deploy(new ConfigWatcher(
+                bus, settings.connectorListFile(), embeddedConnectors, namedQueries, toolRegistry::apply));
     }
 
-    /** Every query, waiting or to come, fails with {@code why}. */
-    void failStart(Failure why) {
-        started.completeExceptionally(why);
+    /** Every query, waiting or to come, fails with {@code reason}. */
+    void failStart(Failure reason) {
+        started.completeExceptionally(reason);
     }
 
     boolean hasFailedToStart() {
@@ -162,78 +167,87 @@ final class Service {
         }
     }
 
-    Queries queries() {
-        return queries;
+    Queries coordinator() {
+        return coordinator;
     }
 
     /** For a process that is no replica. */
     Dispatcher dispatcher() {
-        return new Dispatcher(Main.VERSION, menu, signer, null);
+        return new Dispatcher(Main.VERSION, toolRegistry, signer, null);
     }
 
     /** Once started. */
-    Ports openDoors() {
+    Ports openEndpoints() {
         Settings.Http http = settings.http();
         Settings.Cluster cluster = settings.cluster();
-        Metrics meters = requireNonNull(metrics);
-        Hops hops = new Hops(signer, Clock.systemUTC());
-        BiFunction<Integer, String, Listener> listener = (port, setting) -> new Listener(
+        Metrics activeMetrics = requireNonNull(metrics);
+        Hops replicaAuth = new Hops(signer, Clock.systemUTC());
+        BiFunction<Integer, String, Listener> endpoint = (port, setting) -> new Listener(
                 http,
                 port,
                 setting,
-                new Gate(host.vertx, timers, settings, queries::checkAccess, cluster == null ? null : hops),
-                drain);
-        Supplier<Replicas> replicas = () -> new Replicas(host.vertx, settings, ids, hops, meters);
+                new Gate(
+                        runtime.vertx,
+                        timers,
+                        settings,
+                        coordinator::checkAccess,
+                        cluster == null ? null : replicaAuth),
+                shutdown);
+        Supplier<Replicas> newReplicaClient =
+                () -> new Replicas(runtime.vertx, settings, ids, replicaAuth, activeMetrics);
         Integer metricsPort =
-                metricsServer == null ? null : host.deploy(metricsServer).port();
-        StreamRouter stream = host.deploy(new StreamRouter(
-                listener.apply(http.streamPort(), "MCP_STREAM_PORT"), queries, settings.memory(), replicas.get()));
+                metricsServer == null ? null : runtime.deploy(metricsServer).port();
+        StreamRouter stream = runtime.deploy(new StreamRouter(
+                endpoint.apply(http.streamPort(), "MCP_STREAM_PORT"),
+                coordinator,
+                settings.memory(),
+                newReplicaClient.get()));
         if (cluster != null) {
-            ids.join(new Ids.Owner(cluster.replicaUrl(), stream.port(), hops.instance()));
+            ids.setOwner(new Ids.Owner(cluster.replicaUrl(), stream.port(), replicaAuth.instanceId()));
         }
-        Replicas others = replicas.get();
-        McpRouter mcp = host.deploy(new McpRouter(
-                listener.apply(http.mcpPort(), "MCP_LISTEN_PORT"),
-                new Dispatcher(Main.VERSION, menu, signer, others),
-                others,
+        Replicas replicaClient = newReplicaClient.get();
+        McpRouter mcp = runtime.deploy(new McpRouter(
+                endpoint.apply(http.mcpPort(), "MCP_LISTEN_PORT"),
+                new Dispatcher(Main.VERSION, toolRegistry, signer, replicaClient),
+                replicaClient,
                 timers,
-                meters));
+                activeMetrics));
         return new Ports(mcp.port(), stream.port(), metricsPort);
     }
 
     /** Returns when every query that was taken has been answered, if only with an error. */
     void drain() throws InterruptedException {
-        if (!drain.run(queries.drain(), settings.operation().drainTimeout())) {
+        if (!shutdown.run(coordinator.drain(), settings.operation().drainTimeout())) {
             LOG.warn("Cancelling the queries that have outlasted HD_MCP_DRAIN_TIMEOUT");
-            queries.abandon().await();
-            drain.awaitCalls(CANCEL_TIME);
+            coordinator.cancelAll().await();
+            shutdown.awaitCalls(CANCEL_TIMEOUT);
         }
     }
 
     /** Data Explore goes through the doors like any client. Gives its port. */
-    int openExplore(Ports doors) {
+    int openExplore(Ports ports) {
         Settings.Explore explore = settings.explore();
-        if (explore.port() == doors.mcp()
-                || explore.port() == doors.stream()
-                || Objects.equals(explore.port(), doors.metrics())) {
+        if (explore.port() == ports.mcp()
+                || explore.port() == ports.stream()
+                || Objects.equals(explore.port(), ports.metrics())) {
             // Vert.x would share the port between the two.
             throw new SetupException("HD_EXPLORE_PORT is " + explore.port() + ", which the service has. Set another.");
         }
-        if (explore.configured()) {
-            return ExploreCommand.start(host, settings, explore, false, drain);
+        if (explore.hasExplicitEndpoints()) {
+            return ExploreCommand.start(runtime, settings, explore, false, shutdown);
         }
-        URI mcp = settings.http().url(doors.mcp());
+        URI mcp = settings.http().url(ports.mcp());
         Address own = Address.parse(mcp.getHost().replaceAll("[\\[\\]]", "")).orElseThrow();
-        if (settings.access().auth() instanceof AccessSettings.FrontDoor door
-                && door.trusted().stream().noneMatch(prefix -> prefix.contains(own))) {
+        if (settings.access().auth() instanceof AccessSettings.FrontDoor frontDoor
+                && frontDoor.trustedProxies().stream().noneMatch(prefix -> prefix.contains(own))) {
             throw new SetupException("Data Explore passes each identity on from " + own
                     + ". Add that to HD_MCP_TRUSTED_PROXIES, or run hd-mcp explore elsewhere.");
         }
         return ExploreCommand.start(
-                host,
+                runtime,
                 settings,
-                new Settings.Explore(explore.port(), mcp, settings.http().url(doors.stream()), false),
+                new Settings.Explore(explore.port(), mcp, settings.http().url(ports.stream()), false),
                 true,
-                drain);
+                shutdown);
     }
 }

@@ -10,9 +10,9 @@ final class Signals {
 
     /** A second signal stops at once. By reflection, as javac warns of sun.misc and cannot be told not to. */
     static void onStop(Runnable stop) {
-        AtomicBoolean asked = new AtomicBoolean();
+        AtomicBoolean isStopping = new AtomicBoolean();
         Runnable handle = () -> {
-            if (asked.getAndSet(true)) {
+            if (isStopping.getAndSet(true)) {
                 System.exit(1);
             }
             stop.run();

@@ -34,9 +34,9 @@ import picocli.CommandLine.Mixin;
 final class StdioCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(StdioCommand.class);
     /** How long calls may run on after the input has ended, as when a script pipes them in. */
-    private static final Duration GRACE = Duration.ofSeconds(2);
+    private static final Duration GRACE_PERIOD = Duration.ofSeconds(2);
 
-    private static final Duration GRACE_WHILE_STARTING = Duration.ofSeconds(30);
+    private static final Duration GRACE_PERIOD_WHILE_STARTING = Duration.ofSeconds(30);
 
     private final Map<String, String> environment;
 
@@ -54,33 +54,35 @@ final class StdioCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
         Clock clock = Clock.systemUTC();
-        try (Host host = new Host()) {
-            Service service = new Service(host, settings, clock);
+        try (Host runtime = new Host()) {
+            Service service = new Service(runtime, settings, clock);
             StdioTransport transport = new StdioTransport(
-                    host.vertx.getOrCreateContext(),
+                    runtime.vertx.getOrCreateContext(),
                     service.dispatcher(),
-                    Caller.local(settings.access()).inSession("stdio"),
+                    Caller.local(settings.access()).withSession("stdio"),
                     protocol);
-            CountDownLatch greeted = new CountDownLatch(1);
-            Thread starter = new Thread(() -> start(service, greeted, () -> data.load(host, settings, clock)), "start");
+            CountDownLatch firstMessage = new CountDownLatch(1);
+            Thread starter =
+                    new Thread(() -> start(service, firstMessage, () -> data.load(runtime, settings, clock)), "start");
             starter.setDaemon(true);
             starter.start();
-            transport.serve(System.in, greeted::countDown);
-            long giveUpNanos = System.nanoTime() + GRACE_WHILE_STARTING.toNanos();
+            transport.serve(System.in, firstMessage::countDown);
+            long giveUpNanos = System.nanoTime() + GRACE_PERIOD_WHILE_STARTING.toNanos();
             for (boolean starting = true; starting && System.nanoTime() < giveUpNanos; ) {
                 starting = starter.isAlive();
-                starting &= !transport.awaitAnswers(GRACE);
+                starting &= !transport.awaitResponses(GRACE_PERIOD);
             }
             return service.hasFailedToStart() ? 1 : 0;
         }
     }
 
     /** Hosts hide what a server that exits has said, so a failed start is also the answer to every call. */
-    private static void start(Service service, CountDownLatch greeted, Supplier<Map<String, List<Store>>> stores) {
+    private static void start(
+            Service service, CountDownLatch firstMessage, Supplier<Map<String, List<Store>>> datasets) {
         try {
             // Loading would take the cores from the handshake.
-            var unused = greeted.await(1, TimeUnit.SECONDS);
-            service.start(stores);
+            var unused = firstMessage.await(1, TimeUnit.SECONDS);
+            service.start(datasets);
             LOG.info("Ready. MCP on standard input and output");
         } catch (SetupException unusable) {
             LOG.error("{}", unusable.getMessage());

@@ -21,56 +21,58 @@ import java.util.function.BiFunction;
 
 /** A ClickHouse server as a source. The caller's SQL never goes there: only its window and its filter do. */
 public final class ClickHouseSource implements Source {
-    private static final long LAST_SECOND = 253_402_300_799L;
+    private static final long MAX_UNIX_SECONDS = 253_402_300_799L;
 
     private final Vertx vertx;
     private final ProxyConfig config;
     private final ProxyConfig.ClickHouse settings;
-    private final StoreClient client;
+    private final StoreClient http;
 
     public ClickHouseSource(Vertx vertx, ProxyConfig config, ProxyConfig.ClickHouse settings) {
         this.vertx = vertx;
         this.config = config;
         this.settings = settings;
-        this.client = new StoreClient(vertx, config);
+        this.http = new StoreClient(vertx, config);
     }
 
-    private Server server(Errand errand) {
+    private Server newClient(Errand context) {
         return new Server(
                 vertx,
-                client,
-                errand,
+                http,
+                context,
                 settings.database() == null ? Map.of() : Map.of("database", settings.database()),
                 "");
     }
 
-    private <T> Future<T> visit(Errand errand, BiFunction<Server, Tables, Future<T>> work) {
-        return Profile.of(server(errand)).compose(profile -> {
-            Server server = server(errand).with(profile.settings());
-            return Tables.read(server, profile, settings.tables(), config.addressColumns())
-                    .compose(tables -> work.apply(server, tables));
+    private <T> Future<T> withCatalog(Errand context, BiFunction<Server, Tables, Future<T>> work) {
+        return Profile.of(newClient(context)).compose(profile -> {
+            Server clickHouse = newClient(context).withSettings(profile.settings());
+            return Tables.read(clickHouse, profile, settings.tables(), config.addressColumns())
+                    .compose(tables -> work.apply(clickHouse, tables));
         });
     }
 
     @Override
-    public Future<Catalog> catalog(Errand errand) {
-        return visit(errand, (server, tables) -> Future.succeededFuture(tables.catalog()));
+    public Future<Catalog> catalog(Errand context) {
+        return withCatalog(context, (clickHouse, tables) -> Future.succeededFuture(tables.catalog()));
     }
 
     @Override
-    public Future<Extent> extent(Errand errand, Dataset dataset) {
-        return visit(errand, (server, tables) -> {
+    public Future<Extent> extent(Errand context, Dataset dataset) {
+        return withCatalog(context, (clickHouse, tables) -> {
             Table table = tables.of(dataset);
             Field time = dataset.timeField();
-            String span =
-                    time == null ? "" : ", toInt64(min(%1$s)), toInt64(max(%1$s))".formatted(Sql.name(time.name()));
-            return server.rows(
+            String span = time == null
+                    ? ""
+                    : ", toInt64(min(%1$s)), toInt64(max(%1$s))".formatted(Sql.identifier(time.name()));
+            return clickHouse
+                    .queryRows(
                             "SELECT count()" + span + " FROM "
-                                    + Sql.name(table.dataset().name()),
+                                    + Sql.identifier(table.dataset().name()),
                             "its time range")
                     .map(rows -> {
                         long records = rows.at("/0/0").asLong();
-                        if (rows.at("/0/2").asLong() > LAST_SECOND) {
+                        if (rows.at("/0/2").asLong() > MAX_UNIX_SECONDS) {
                             throw new Failure(
                                     UPSTREAM,
                                     "The time_column of " + Failure.quote(dataset.name())
@@ -88,23 +90,23 @@ public final class ClickHouseSource implements Source {
     }
 
     @Override
-    public Future<Selection> select(Errand errand, Dataset dataset, Window window) {
-        return visit(errand, (server, tables) -> RowSelection.of(server, tables.of(dataset), window))
+    public Future<Selection> select(Errand context, Dataset dataset, Window window) {
+        return withCatalog(context, (clickHouse, tables) -> RowSelection.of(clickHouse, tables.of(dataset), window))
                 // Milliseconds would lie in no window, which must not pass for there being no rows.
                 .compose(selection -> selection.estimate().records() == 0
                                 && dataset.timeField() != null
                                 && !dataset.timeField().isTimestamp()
-                        ? extent(errand, dataset).map(selection)
+                        ? extent(context, dataset).map(selection)
                         : Future.succeededFuture(selection));
     }
 
     @Override
-    public Future<List<Check>> diagnose(Errand errand) {
-        return client.diagnose(errand, "/?query=SELECT%201");
+    public Future<List<Check>> diagnose(Errand context) {
+        return http.diagnose(context, "/?query=SELECT%201");
     }
 
     @Override
     public void close() {
-        client.close();
+        http.close();
     }
 }

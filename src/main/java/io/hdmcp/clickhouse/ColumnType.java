@@ -13,28 +13,33 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one of ClickHouse's types is fetched. The server casts each to a plain one, so few have to be read.
  *
- * @param wire the type that it is cast to, which a record holds as {@code field}
+ * @param wireType the type that it is cast to, which a record holds as {@code fieldType}
  * @param unit of a time
  * @param scale of a decimal
- * @param compared SQL for what a filter compares of the column {@code %s}
- * @param constant how that is told a value
+ * @param comparisonSql SQL for what a filter compares of the column {@code %s}
+ * @param literalSyntax how that is told a value
  */
 record ColumnType(
-        String wire, FieldType field, @Nullable TimeUnit unit, int scale, String compared, Constant constant) {
+        String wireType,
+        FieldType fieldType,
+        @Nullable TimeUnit unit,
+        int scale,
+        String comparisonSql,
+        Constant literalSyntax) {
     /** Wrappers that change how values are kept, and not what they are. */
-    private static final Pattern WRAPPED = Pattern.compile(
+    private static final Pattern WRAPPER_TYPE = Pattern.compile(
             "(?s)(?:Nullable\\(|LowCardinality\\(|SimpleAggregateFunction\\(\\w+(?:\\([^)]*\\))?, )(.*)\\)");
 
     private static final Pattern INTEGER = Pattern.compile("(U?)Int(8|16|32|64|128|256)");
     private static final Pattern DECIMAL = Pattern.compile("Decimal\\((\\d+), (\\d+)\\)");
-    private static final Pattern FINE_TIME = Pattern.compile("DateTime64\\((\\d).*");
-    private static final String ITSELF = "%s";
+    private static final Pattern DATETIME64 = Pattern.compile("DateTime64\\((\\d).*");
+    private static final String BARE_COLUMN = "%s";
 
     enum Constant {
         NUMBER,
         /** Beyond 64 bits, a bare number would be read as a float. */
         WIDE_NUMBER,
-        FINE_TIME,
+        DATETIME64,
         IPV4,
         IPV6,
         IPV6_BYTES,
@@ -42,12 +47,12 @@ record ColumnType(
     }
 
     static String unwrapped(String type) {
-        Matcher wrapped = WRAPPED.matcher(type);
+        Matcher wrapped = WRAPPER_TYPE.matcher(type);
         return wrapped.matches() ? unwrapped(wrapped.group(1)) : type;
     }
 
     static boolean isNullable(String type) {
-        Matcher wrapped = WRAPPED.matcher(type);
+        Matcher wrapped = WRAPPER_TYPE.matcher(type);
         return type.matches("(?s)(Nullable|Variant|Dynamic).*") || (wrapped.matches() && isNullable(wrapped.group(1)));
     }
 
@@ -56,12 +61,12 @@ record ColumnType(
         String type = unwrapped(declared);
         Matcher integer = INTEGER.matcher(type);
         Matcher decimal = DECIMAL.matcher(type);
-        Matcher time = FINE_TIME.matcher(type);
+        Matcher time = DATETIME64.matcher(type);
         if (integer.matches()) {
-            return Optional.of(plain(
+            return Optional.of(simple(
                     type,
                     FieldType.named(type.toLowerCase(Locale.ROOT)).orElseThrow(),
-                    ITSELF,
+                    BARE_COLUMN,
                     Integer.parseInt(integer.group(2)) > Long.SIZE ? Constant.WIDE_NUMBER : Constant.NUMBER));
         }
         if (decimal.matches() && Integer.parseInt(decimal.group(1)) <= Field.DECIMAL_DIGITS) {
@@ -70,7 +75,7 @@ record ColumnType(
                     FieldType.DECIMAL,
                     null,
                     Integer.parseInt(decimal.group(2)),
-                    ITSELF,
+                    BARE_COLUMN,
                     Constant.NUMBER));
         }
         if (time.matches()) {
@@ -81,28 +86,28 @@ record ColumnType(
                     List.of(TimeUnit.MILLISECONDS, TimeUnit.MICROSECONDS, TimeUnit.NANOSECONDS)
                             .get(thousands - 1),
                     0,
-                    ITSELF,
-                    Constant.FINE_TIME));
+                    BARE_COLUMN,
+                    Constant.DATETIME64));
         }
         return Optional.ofNullable(
                 switch (type.replaceFirst("(?s)\\(.*", "")) {
-                    case "Bool" -> plain("UInt8", FieldType.BOOLEAN, ITSELF, Constant.NUMBER);
-                    case "Float32", "BFloat16" -> plain("Float32", FieldType.FLOAT, ITSELF, Constant.NUMBER);
-                    case "Float64" -> plain("Float64", FieldType.DOUBLE, ITSELF, Constant.NUMBER);
+                    case "Bool" -> simple("UInt8", FieldType.BOOLEAN, BARE_COLUMN, Constant.NUMBER);
+                    case "Float32", "BFloat16" -> simple("Float32", FieldType.FLOAT, BARE_COLUMN, Constant.NUMBER);
+                    case "Float64" -> simple("Float64", FieldType.DOUBLE, BARE_COLUMN, Constant.NUMBER);
                     case "Date" ->
                         new ColumnType("UInt16", FieldType.UINT16, TimeUnit.DAYS, 0, "toUInt16(%s)", Constant.NUMBER);
                     case "Date32" ->
                         new ColumnType("Int32", FieldType.INT32, TimeUnit.DAYS, 0, "toInt32(%s)", Constant.NUMBER);
                     case "DateTime" ->
-                        new ColumnType("UInt32", FieldType.UINT32, TimeUnit.SECONDS, 0, ITSELF, Constant.NUMBER);
-                    case "IPv4" -> plain("UInt32", FieldType.IPV4, ITSELF, Constant.IPV4);
-                    case "IPv6" -> plain("IPv6", FieldType.IPV6, ITSELF, Constant.IPV6);
-                    case "String" -> plain("String", FieldType.TEXT, ITSELF, Constant.TEXT);
+                        new ColumnType("UInt32", FieldType.UINT32, TimeUnit.SECONDS, 0, BARE_COLUMN, Constant.NUMBER);
+                    case "IPv4" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, Constant.IPV4);
+                    case "IPv6" -> simple("IPv6", FieldType.IPV6, BARE_COLUMN, Constant.IPV6);
+                    case "String" -> simple("String", FieldType.TEXT, BARE_COLUMN, Constant.TEXT);
                     case "Variant", "Dynamic" ->
-                        plain("String", FieldType.TEXT, "if(isNull(%s), NULL, toString(%s))", Constant.TEXT);
+                        simple("String", FieldType.TEXT, "if(isNull(%s), NULL, toString(%s))", Constant.TEXT);
                     case "AggregateFunction", "Nothing" -> null;
                     // An enum as itself would refuse a name that it lacks.
-                    default -> plain("String", FieldType.TEXT, "toString(%s)", Constant.TEXT);
+                    default -> simple("String", FieldType.TEXT, "toString(%s)", Constant.TEXT);
                 });
     }
 
@@ -110,20 +115,22 @@ record ColumnType(
     static Optional<ColumnType> asAddress(String declared) {
         return Optional.ofNullable(
                 switch (unwrapped(declared)) {
-                    case "UInt32" -> plain("UInt32", FieldType.IPV4, ITSELF, Constant.NUMBER);
-                    case "Int32" -> plain("UInt32", FieldType.IPV4, "toUInt32(%s)", Constant.NUMBER);
-                    case "UInt128" -> plain("UInt128", FieldType.IPV6, ITSELF, Constant.WIDE_NUMBER);
-                    case "FixedString(16)" -> plain("FixedString(16)", FieldType.IPV6, ITSELF, Constant.IPV6_BYTES);
+                    case "UInt32" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, Constant.NUMBER);
+                    case "Int32" -> simple("UInt32", FieldType.IPV4, "toUInt32(%s)", Constant.NUMBER);
+                    case "UInt128" -> simple("UInt128", FieldType.IPV6, BARE_COLUMN, Constant.WIDE_NUMBER);
+                    case "FixedString(16)" ->
+                        simple("FixedString(16)", FieldType.IPV6, BARE_COLUMN, Constant.IPV6_BYTES);
                     case "IPv4", "IPv6" -> of(declared).orElseThrow();
                     default -> null;
                 });
     }
 
-    private static ColumnType plain(String wire, FieldType field, String compared, Constant constant) {
-        return new ColumnType(wire, field, null, 0, compared, constant);
+    private static ColumnType simple(
+            String wireType, FieldType fieldType, String comparisonSql, Constant literalSyntax) {
+        return new ColumnType(wireType, fieldType, null, 0, comparisonSql, literalSyntax);
     }
 
     boolean isBigEndian() {
-        return constant == Constant.IPV6 || constant == Constant.IPV6_BYTES;
+        return literalSyntax == Constant.IPV6 || literalSyntax == Constant.IPV6_BYTES;
     }
 }

@@ -20,20 +20,20 @@ final class Download {
     /** Enough for an insert to be worth its cost. */
     private static final int CHUNK_BYTES = 4 << 20;
 
-    private static final int TAIL_BYTES = 16 << 10;
+    private static final int RECENT_BYTES = 16 << 10;
 
     private final Vertx vertx;
     private final HttpClientResponse response;
-    private final NativeBlocks blocks;
+    private final NativeBlocks decoder;
     private final RecordSink sink;
     private final LongConsumer progress;
     private final Promise<Long> outcome = Promise.promise();
-    private final Deque<Buffer> tail = new ArrayDeque<>();
+    private final Deque<Buffer> recentData = new ArrayDeque<>();
     private List<Buffer> waiting = new ArrayList<>();
     private int waitingBytes;
-    private int tailBytes;
+    private int recentBytes;
     private long records;
-    private boolean isReading;
+    private boolean isDecoding;
     private boolean hasEnded;
     /** One chunk is loaded while the next is read. */
     private Future<Void> loading = Future.succeededFuture();
@@ -41,60 +41,60 @@ final class Download {
     Download(Vertx vertx, HttpClientResponse response, Table table, RecordSink sink, LongConsumer progress) {
         this.vertx = vertx;
         this.response = response;
-        this.blocks = new NativeBlocks(table);
+        this.decoder = new NativeBlocks(table);
         this.sink = sink;
         this.progress = progress;
     }
 
     /** Gives the number of records. */
     Future<Long> run() {
-        response.handler(this::take);
+        response.handler(this::onData);
         response.end()
                 .onComplete(
                         ended -> {
                             hasEnded = true;
-                            read();
+                            decodeWaiting();
                         },
                         outcome::tryFail);
         return outcome.future();
     }
 
     /** The last that came, which has the server's error if it failed after it had answered 200. */
-    String tail() {
-        return tail.stream().reduce(Buffer.buffer(), Buffer::appendBuffer).toString(UTF_8);
+    String recentText() {
+        return recentData.stream().reduce(Buffer.buffer(), Buffer::appendBuffer).toString(UTF_8);
     }
 
-    private void take(Buffer part) {
+    private void onData(Buffer part) {
         waiting.add(part);
         waitingBytes += part.length();
-        tail.add(part);
-        for (tailBytes += part.length(); tailBytes - tail.getFirst().length() > TAIL_BYTES; ) {
-            tailBytes -= tail.removeFirst().length();
+        recentData.add(part);
+        for (recentBytes += part.length(); recentBytes - recentData.getFirst().length() > RECENT_BYTES; ) {
+            recentBytes -= recentData.removeFirst().length();
         }
         if (waitingBytes >= CHUNK_BYTES) {
             response.pause();
-            read();
+            decodeWaiting();
         }
     }
 
-    private void read() {
-        if (isReading || outcome.future().isComplete() || (!hasEnded && waitingBytes < CHUNK_BYTES)) {
+    private void decodeWaiting() {
+        if (isDecoding || outcome.future().isComplete() || (!hasEnded && waitingBytes < CHUNK_BYTES)) {
             return;
         }
-        isReading = true;
+        isDecoding = true;
         List<Buffer> parts = waiting;
         boolean isLast = hasEnded;
         waiting = new ArrayList<>();
         waitingBytes = 0;
         response.resume();
-        vertx.executeBlocking(() -> blocks.read(parts), false)
+        vertx.executeBlocking(() -> decoder.read(parts), false)
                 .compose(chunk -> loading.map(chunk))
                 .onFailure(outcome::tryFail)
                 .onSuccess(chunk -> load(chunk, isLast));
     }
 
     private void load(RecordChunk chunk, boolean isLast) {
-        if (isLast && !blocks.isAtBoundary()) {
+        if (isLast && !decoder.isAtBlockBoundary()) {
             outcome.tryFail("its reply ended inside a block of rows");
         }
         // Once the fetch has failed, its sink may be gone.
@@ -104,11 +104,11 @@ final class Download {
         records += chunk.count();
         progress.accept(records);
         loading = chunk.count() == 0 ? loading : sink.accept(chunk).onFailure(outcome::tryFail);
-        isReading = false;
+        isDecoding = false;
         if (isLast) {
             loading.onSuccess(loaded -> outcome.tryComplete(records));
         } else {
-            read();
+            decodeWaiting();
         }
     }
 }

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
  */
 final class NativeBlocks {
     private static final int MAX_BLOCK_BYTES = 128 << 20;
-    private static final int RECORDS_AT_ONCE = 1024;
+    private static final int RECORDS_PER_PASS = 1024;
 
     private final List<Table.Column> columns;
     private final int recordBytes;
@@ -41,14 +41,14 @@ final class NativeBlocks {
     /** Where each column's NULL flags and values begin, and the bytes of all its texts. */
     private static final class Block {
         final int rows;
-        final int[] nulls;
-        final int[] values;
+        final int[] nullFlagOffsets;
+        final int[] valueOffsets;
         long textBytes;
 
         Block(int rows, int columns) {
             this.rows = rows;
-            this.nulls = new int[columns];
-            this.values = new int[columns];
+            this.nullFlagOffsets = new int[columns];
+            this.valueOffsets = new int[columns];
         }
     }
 
@@ -58,7 +58,7 @@ final class NativeBlocks {
     }
 
     /** Whether everything so far was whole blocks. */
-    boolean isAtBoundary() {
+    boolean isAtBlockBoundary() {
         return !input.hasRemaining();
     }
 
@@ -69,7 +69,7 @@ final class NativeBlocks {
         int end = input.position();
         try {
             while (input.hasRemaining()) {
-                blocks.add(scan());
+                blocks.add(scanBlock());
                 end = input.position();
             }
         } catch (BufferUnderflowException unfinished) {
@@ -101,29 +101,29 @@ final class NativeBlocks {
         input.flip();
     }
 
-    private Block scan() {
-        if (length() != columns.size()) {
+    private Block scanBlock() {
+        if (readLength() != columns.size()) {
             throw new Broken();
         }
-        Block block = new Block(length(), columns.size());
+        Block block = new Block(readLength(), columns.size());
         for (int i = 0; i < columns.size(); i++) {
             Table.Column column = columns.get(i);
-            skip(length());
-            int typeBytes = length();
+            skip(readLength());
+            int typeBytes = readLength();
             String type = new String(input.array(), skip(typeBytes), typeBytes, UTF_8);
             // A time keeps its zone through a cast, which changes nothing of its ticks.
-            if (!type.replaceFirst(", '.*'", "").equals(column.wire())) {
+            if (!type.replaceFirst(", '.*'", "").equals(column.wireType())) {
                 throw new Broken();
             }
-            block.nulls[i] = skip(column.field().isNullable() ? block.rows : 0);
-            block.values[i] = input.position();
+            block.nullFlagOffsets[i] = skip(column.field().isNullable() ? block.rows : 0);
+            block.valueOffsets[i] = input.position();
             if (column.field().type() == FieldType.TEXT) {
                 for (int row = 0; row < block.rows; row++) {
-                    int bytes = length();
+                    int bytes = readLength();
                     int at = skip(bytes);
                     block.textBytes += Utf8.isAscii(input.array(), at, bytes)
                             ? bytes
-                            : escaped(at, bytes).remaining();
+                            : escapeInvalidUtf8(at, bytes).remaining();
                 }
             } else {
                 skip((long) block.rows * column.field().bytes());
@@ -132,7 +132,7 @@ final class NativeBlocks {
         return block;
     }
 
-    private int length() {
+    private int readLength() {
         long value = 0;
         for (int shift = 0; ; shift += 7) {
             byte next = input.get();
@@ -157,12 +157,12 @@ final class NativeBlocks {
     }
 
     private void write(Block block, ByteBuffer records) {
-        int[] starts = new int[RECORDS_AT_ONCE];
+        int[] starts = new int[RECORDS_PER_PASS];
         int[] texts = IntStream.range(0, columns.size())
                 .filter(i -> columns.get(i).field().type() == FieldType.TEXT)
                 .toArray();
-        for (int first = 0; first < block.rows; first += RECORDS_AT_ONCE) {
-            int count = Math.min(RECORDS_AT_ONCE, block.rows - first);
+        for (int first = 0; first < block.rows; first += RECORDS_PER_PASS) {
+            int count = Math.min(RECORDS_PER_PASS, block.rows - first);
             for (int row = 0; row < count; row++) {
                 starts[row] = records.position();
                 records.position(starts[row] + recordBytes);
@@ -173,10 +173,10 @@ final class NativeBlocks {
             for (int i = 0; i < columns.size(); i++) {
                 Field field = columns.get(i).field();
                 if (field.type() != FieldType.TEXT) {
-                    writeValues(columns.get(i), block.values[i] + first * field.bytes(), records, starts, count);
+                    writeValues(columns.get(i), block.valueOffsets[i] + first * field.bytes(), records, starts, count);
                 }
                 for (int row = 0; field.isNullable() && row < count; row++) {
-                    if (input.get(block.nulls[i] + first + row) != 0) {
+                    if (input.get(block.nullFlagOffsets[i] + first + row) != 0) {
                         int at = starts[row] + field.nullBit() / 8;
                         records.put(at, (byte) (records.get(at) | 1 << (field.nullBit() % 8)));
                     }
@@ -187,21 +187,21 @@ final class NativeBlocks {
 
     /** The slot's checksum is only for Storage Nodes. */
     private void writeText(Block block, int column, ByteBuffer records, int record) {
-        input.position(block.values[column]);
-        int bytes = length();
+        input.position(block.valueOffsets[column]);
+        int bytes = readLength();
         int at = skip(bytes);
-        block.values[column] = input.position();
+        block.valueOffsets[column] = input.position();
         int before = records.position();
         if (Utf8.isAscii(input.array(), at, bytes)) {
             records.put(input.array(), at, bytes);
         } else {
-            records.put(escaped(at, bytes));
+            records.put(escapeInvalidUtf8(at, bytes));
         }
         records.putInt(record + columns.get(column).field().position(), records.position() - before);
     }
 
     /** A String may hold any bytes. As U+FFFD, different ones would be counted as one, so they become \xff and the like. */
-    private ByteBuffer escaped(int at, int bytes) {
+    private ByteBuffer escapeInvalidUtf8(int at, int bytes) {
         ByteBuffer raw = input.slice(at, bytes);
         CharBuffer text = CharBuffer.allocate(4 * bytes);
         CharsetDecoder decoder = UTF_8.newDecoder();

@@ -17,10 +17,10 @@ import java.util.stream.Stream;
  * and call that success.
  *
  * @param settings to send with each statement, whatever their values here, as a shard has its own profile
- * @param isLocked whether the user may set nothing, so that there is no priority
+ * @param isReadOnly whether the user may set nothing, so that there is no priority
  */
-record Profile(int majorVersion, Map<String, String> settings, boolean isLocked) {
-    private static final Map<String, String> NEEDED = Stream.concat(
+record Profile(int majorVersion, Map<String, String> settings, boolean isReadOnly) {
+    private static final Map<String, String> REQUIRED_SETTINGS = Stream.concat(
                     Stream.of("read", "result", "timeout", "group_by", "distinct", "set", "sort", "join", "transfer")
                             .flatMap(what -> Stream.of(what + "_overflow_mode", what + "_overflow_mode_leaf"))
                             .map(name -> Map.entry(name, "throw")),
@@ -31,12 +31,13 @@ record Profile(int majorVersion, Map<String, String> settings, boolean isLocked)
     /** A block is held whole while it is read. */
     private static final String BLOCK_ROWS = "16384";
 
-    static Future<Profile> of(Server server) {
-        String names = Stream.concat(Stream.of("readonly"), NEEDED.keySet().stream())
+    static Future<Profile> of(Server clickHouse) {
+        String names = Stream.concat(Stream.of("readonly"), REQUIRED_SETTINGS.keySet().stream())
                 .map(Sql::literal)
                 .collect(joining(", "));
         // In one row, which no limit cuts.
-        return server.rows(
+        return clickHouse
+                .queryRows(
                         "SELECT version(), groupArray(name), groupArray(value) FROM system.settings WHERE name IN ("
                                 + names + ")",
                         "its settings")
@@ -51,26 +52,26 @@ record Profile(int majorVersion, Map<String, String> settings, boolean isLocked)
                     if (readOnly == null) {
                         throw new Failure(
                                 UPSTREAM,
-                                server.name()
+                                clickHouse.name()
                                         + " did not show its settings. Have the operator check that it is ClickHouse, and that our user's offset is 0.");
                     }
                     return of(
-                            server,
+                            clickHouse,
                             Integer.parseInt(rows.at("/0/0").asText().replaceFirst("\\D.*", "")),
                             readOnly,
                             values);
                 });
     }
 
-    private static Profile of(Server server, int majorVersion, String readOnly, Map<String, String> values) {
-        Map<String, String> settings = new TreeMap<>(NEEDED);
+    private static Profile of(Server clickHouse, int majorVersion, String readOnly, Map<String, String> values) {
+        Map<String, String> settings = new TreeMap<>(REQUIRED_SETTINGS);
         settings.keySet().retainAll(values.keySet());
         if (readOnly.equals("1")) {
             settings.entrySet().removeAll(values.entrySet());
             if (!settings.isEmpty()) {
                 throw new Failure(
                         REFUSED,
-                        "Our user on " + server.name()
+                        "Our user on " + clickHouse.name()
                                 + " could be given part of the rows as if it were all. Have the operator set "
                                 + settings + " in its profile, or readonly=2.");
             }
@@ -81,7 +82,7 @@ record Profile(int majorVersion, Map<String, String> settings, boolean isLocked)
         }
         settings.put("max_block_size", BLOCK_ROWS);
         // There, 1 is the highest.
-        settings.put("priority", Integer.toString(256 - server.errand.qos()));
+        settings.put("priority", Integer.toString(256 - clickHouse.context.qos()));
         return new Profile(majorVersion, settings, false);
     }
 }

@@ -17,41 +17,45 @@ import java.util.List;
 /** The rows of one table in one window that pass a filter. */
 final class RowSelection implements Source.Selection {
     private static final int SAMPLE_ROWS = 1000;
-    private static final int SPANS = 1000;
-    private static final long FULL_SCAN_SPAN_SECONDS = 3600;
+    private static final int HISTOGRAM_BUCKETS = 1000;
+    private static final long FULL_SCAN_BUCKET_SECONDS = 3600;
 
-    private final Server server;
+    private final Server clickHouse;
     private final Table table;
     private final Window window;
     private final Spans counts;
     private final Filter filter;
-    private final String where;
-    private final String limit;
+    private final String fromAndWhere;
+    private final String limitClause;
 
-    private RowSelection(Server server, Table table, Window window, Spans counts, Filter filter, String limit) {
-        this.server = server;
+    private RowSelection(
+            Server clickHouse, Table table, Window window, Spans counts, Filter filter, String limitClause) {
+        this.clickHouse = clickHouse;
         this.table = table;
         this.window = window;
         this.counts = counts;
         this.filter = filter;
-        this.where = from(table, window) + (filter.passesAll() ? "" : " AND " + new Where(table).sql(filter));
-        this.limit = limit;
+        this.fromAndWhere =
+                fromClause(table, window) + (filter.passesAll() ? "" : " AND " + new Where(table).sql(filter));
+        this.limitClause = limitClause;
     }
 
     /** Counts the window's rows, which reads the time column alone. */
-    static Future<Source.Selection> of(Server server, Table table, Window window) {
-        return count(server, table, window, from(table, window))
-                .map(counts -> new RowSelection(server, table, window, counts, Filter.ALL, ""));
+    static Future<Source.Selection> of(Server clickHouse, Table table, Window window) {
+        return count(clickHouse, table, window, fromClause(table, window))
+                .map(counts -> new RowSelection(clickHouse, table, window, counts, Filter.ALL, ""));
     }
 
-    private static Future<Spans> count(Server server, Table table, Window window, String from) {
+    private static Future<Spans> count(Server clickHouse, Table table, Window window, String from) {
         Long start = window.start();
         long seconds = !table.dataset().timeSeries()
                 ? 0
-                : start == null ? FULL_SCAN_SPAN_SECONDS : Math.max(1, (window.end() - start) / SPANS);
+                : start == null ? FULL_SCAN_BUCKET_SECONDS : Math.max(1, (window.end() - start) / HISTOGRAM_BUCKETS);
         // Back from the end, so that the newest span is whole.
-        String span = seconds == 0 ? "0" : "intDiv(%d - %s, %d)".formatted(window.end() - 1, table.seconds(), seconds);
-        return server.rows(
+        String span =
+                seconds == 0 ? "0" : "intDiv(%d - %s, %d)".formatted(window.end() - 1, table.unixSecondsSql(), seconds);
+        return clickHouse
+                .queryRows(
                         "SELECT " + span + ", count()" + from + (seconds == 0 ? "" : " GROUP BY " + span),
                         "the number of rows")
                 .map(rows -> new Spans(
@@ -63,23 +67,23 @@ final class RowSelection implements Source.Selection {
                                 .toList()));
     }
 
-    private static String from(Table table, Window window) {
+    private static String fromClause(Table table, Window window) {
         Field time = table.dataset().timeField();
-        return " FROM " + Sql.name(table.dataset().name()) + " WHERE "
+        return " FROM " + Sql.identifier(table.dataset().name()) + " WHERE "
                 + new Where(table)
                         .sql(
                                 time == null
                                         ? Filter.ALL
-                                        : Filter.where(time, Domain.during(time, window.start(), window.end())));
+                                        : Filter.where(time, Domain.timesBetween(time, window.start(), window.end())));
     }
 
     @Override
     public Source.Estimate estimate() {
         return new Source.Estimate(
-                counts.all().size(),
+                counts.buckets().size(),
                 counts.total(),
                 counts.total(),
-                filter.testsMoreThan(table.dataset().timeField()));
+                filter.testsFieldOtherThan(table.dataset().timeField()));
     }
 
     @Override
@@ -88,10 +92,15 @@ final class RowSelection implements Source.Selection {
     }
 
     @Override
-    public Source.Selection narrowedTo(Filter wanted) {
-        Filter fitted = new Where(table).fit(wanted);
+    public Source.Selection applyFilter(Filter wanted) {
+        Filter fitted = new Where(table).widenToFit(wanted);
         return new RowSelection(
-                server, table, window, counts.passing(fitted, table.dataset().timeField()), fitted, limit);
+                clickHouse,
+                table,
+                window,
+                counts.restrictedTo(fitted, table.dataset().timeField()),
+                fitted,
+                limitClause);
     }
 
     @Override
@@ -101,23 +110,24 @@ final class RowSelection implements Source.Selection {
 
     @Override
     public Source.Selection sample() {
-        return new RowSelection(server, table, window, new Spans(0, List.of()), filter, " LIMIT " + SAMPLE_ROWS);
+        return new RowSelection(clickHouse, table, window, new Spans(0, List.of()), filter, " LIMIT " + SAMPLE_ROWS);
     }
 
     @Override
-    public String route() {
+    public String describeRoute() {
         return "us over HTTP";
     }
 
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
-        Trace trace = server.errand.trace();
-        return (filter.passesAll() ? Future.succeededFuture(counts) : count(server, table, window, where))
-                .compose(before -> server.download(
-                                "SELECT " + table.selectList() + where + limit,
+        Trace observer = clickHouse.context.observer();
+        return (filter.passesAll() ? Future.succeededFuture(counts) : count(clickHouse, table, window, fromAndWhere))
+                .compose(before -> clickHouse
+                        .download(
+                                "SELECT " + table.selectList() + fromAndWhere + limitClause,
                                 table,
                                 sink,
-                                records -> trace.received(table.dataset(), records, List.of()))
+                                records -> observer.onRecords(table.dataset(), records, List.of()))
                         .compose(received -> received >= before.total()
                                 ? Future.succeededFuture(List.of())
                                 : checkShortfall(received)));
@@ -128,11 +138,11 @@ final class RowSelection implements Source.Selection {
      * a TTL, can explain a shortfall.
      */
     private Future<List<String>> checkShortfall(long received) {
-        return count(server, table, window, where).map(again -> {
+        return count(clickHouse, table, window, fromAndWhere).map(again -> {
             if (received < again.total()) {
                 throw new Failure(
                         INCOMPLETE,
-                        server.name() + " counts " + again.total() + " rows of '"
+                        clickHouse.name() + " counts " + again.total() + " rows of '"
                                 + table.dataset().name() + "' for this fetch, but sent " + received
                                 + ", so the fetch was dropped. Try again; if a replica lags, end the window earlier.");
             }

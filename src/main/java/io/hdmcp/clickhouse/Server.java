@@ -43,32 +43,33 @@ import org.slf4j.LoggerFactory;
 /** ClickHouse's HTTP interface, for one errand. Each statement names its query and caller, and is killed if it is abandoned. */
 final class Server {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
-    private static final Duration KILL_PATIENCE = Duration.ofSeconds(10);
-    private static final AtomicLong STATEMENTS = new AtomicLong();
+    private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
+    private static final AtomicLong STATEMENT_COUNTER = new AtomicLong();
 
     private static final Pattern ERROR =
             Pattern.compile("Code: (\\d+)[.,] (?:e\\.displayText\\(\\) = )?(?:DB|Poco)::\\w*Exception: ([^\\r\\n]*)");
     /** An unknown user, a wrong or missing password, an address that is not allowed, a quota, and missing rights. */
-    private static final Set<String> REFUSALS = Set.of("192", "193", "194", "195", "201", "291", "497", "516");
+    private static final Set<String> ACCESS_DENIED_CODES =
+            Set.of("192", "193", "194", "195", "201", "291", "497", "516");
 
     private static final String TOO_MANY_QUERIES = "202";
 
-    final Errand errand;
+    final Errand context;
     private final Vertx vertx;
-    private final StoreClient client;
+    private final StoreClient http;
     private final Map<String, String> parameters;
     private final String settingsClause;
 
-    Server(Vertx vertx, StoreClient client, Errand errand, Map<String, String> parameters, String settingsClause) {
+    Server(Vertx vertx, StoreClient http, Errand context, Map<String, String> parameters, String settingsClause) {
         this.settingsClause = settingsClause;
         this.vertx = vertx;
-        this.client = client;
-        this.errand = errand;
+        this.http = http;
+        this.context = context;
         this.parameters = parameters;
     }
 
     /** Twice over: only as parameters do they bind the result, and only in the statement do they override a shard's own. */
-    Server with(Map<String, String> settings) {
+    Server withSettings(Map<String, String> settings) {
         Map<String, String> all = new LinkedHashMap<>(parameters);
         List<String> inStatement = new ArrayList<>();
         settings.forEach((name, value) -> {
@@ -78,21 +79,21 @@ final class Server {
             }
         });
         return new Server(
-                vertx, client, errand, all, inStatement.isEmpty() ? "" : " SETTINGS " + String.join(", ", inStatement));
+                vertx, http, context, all, inStatement.isEmpty() ? "" : " SETTINGS " + String.join(", ", inStatement));
     }
 
     String name() {
-        return client.name();
+        return http.name();
     }
 
     /** Each row as a list. {@code what} completes "answering for". */
-    Future<JsonNode> rows(String sql, String what) {
-        Runnable waited = errand.trace().waitFor(name() + " answering for " + what);
+    Future<JsonNode> queryRows(String sql, String what) {
+        Runnable endWait = context.observer().beginWait(name() + " answering for " + what);
         return run(
                         sql + settingsClause + " FORMAT JSONCompact",
-                        (response, credentials) -> client.boundedBody(response)
+                        (response, credentials) -> http.readBoundedBody(response)
                                 .compose(body -> vertx.executeBlocking(() -> rowsIn(body, credentials), false)))
-                .andThen(ended -> waited.run());
+                .andThen(ended -> endWait.run());
     }
 
     private JsonNode rowsIn(Buffer body, Credentials credentials) {
@@ -105,42 +106,43 @@ final class Server {
             // Its error says why, if there is one.
         }
         throw errorIn(body.toString(UTF_8), credentials)
-                .map(said -> new Failure(UPSTREAM, name() + " failed: " + said + ". Try again, or tell its operator."))
-                .orElseGet(() -> client.nonsense("a reply that is not ClickHouse's"));
+                .map(serverMessage -> new Failure(
+                        UPSTREAM, name() + " failed: " + serverMessage + ". Try again, or tell its operator."))
+                .orElseGet(() -> http.protocolViolation("a reply that is not ClickHouse's"));
     }
 
     /** Gives the number of records. */
     Future<Long> download(String sql, Table table, RecordSink sink, LongConsumer progress) {
-        Runnable waited = errand.trace().waitFor(name() + " finding the first rows");
+        Runnable endWait = context.observer().beginWait(name() + " finding the first rows");
         return run(sql + settingsClause + " FORMAT Native", (response, credentials) -> {
-                    waited.run();
+                    endWait.run();
                     if (!response.headers().contains(HttpHeaders.TRANSFER_ENCODING)
                             && !response.headers().contains(HttpHeaders.CONTENT_LENGTH)) {
-                        throw client.nonsense(
+                        throw http.protocolViolation(
                                 "a reply whose end could not be told from a cut. Any proxy on the way must use HTTP/1.1");
                     }
                     Download download = new Download(vertx, response, table, sink, progress);
                     return download.run()
                             .recover(cause -> Future.failedFuture(
                                     cause instanceof Failure || cause instanceof Error
-                                            ? Failure.from(cause, errand.queryId())
+                                            ? Failure.from(cause, context.queryId())
                                             : new Failure(
                                                     INCOMPLETE,
                                                     name()
                                                             + " stopped before it had sent every row, so the fetch was dropped: "
-                                                            + errorIn(download.tail(), credentials)
+                                                            + errorIn(download.recentText(), credentials)
                                                                     .orElseGet(() -> Failure.quote(
                                                                             String.valueOf(cause.getMessage())))
                                                             + ". Try again.")));
                 })
-                .andThen(ended -> waited.run());
+                .andThen(ended -> endWait.run());
     }
 
     private <T> Future<T> run(String sql, BiFunction<HttpClientResponse, Credentials, Future<T>> read) {
-        String id = errand.queryId() + ":" + STATEMENTS.incrementAndGet();
-        Buffer statement = Buffer.buffer(Sql.comment(errand.caller().identityJson()) + " " + sql);
-        return client.request(
-                        errand,
+        String id = context.queryId() + ":" + STATEMENT_COUNTER.incrementAndGet();
+        Buffer statement = Buffer.buffer(Sql.comment(context.caller().identityJson()) + " " + sql);
+        return http.request(
+                        context,
                         HttpMethod.POST,
                         path(Map.of("query_id", id)),
                         (request, credentials) -> request.send(statement)
@@ -148,15 +150,15 @@ final class Server {
                                         ? Future.succeededFuture()
                                                 .compose(begun -> read.apply(response, credentials))
                                                 .onFailure(cause -> request.reset())
-                                        : client.boundedBody(response)
-                                                .compose(body ->
-                                                        Future.<T>failedFuture(refusal(response, body, credentials))))
+                                        : http.readBoundedBody(response)
+                                                .compose(body -> Future.<T>failedFuture(
+                                                        errorResponse(response, body, credentials))))
                                 .onFailure(cause -> {
                                     if (!(cause instanceof Refusal)) {
                                         kill(id);
                                     }
                                 }))
-                .recover(cause -> Future.failedFuture(client.unreachable(cause)));
+                .recover(cause -> Future.failedFuture(http.unreachable(cause)));
     }
 
     private String path(Map<String, String> own) {
@@ -167,22 +169,22 @@ final class Server {
 
     /** A statement that is not writing rows does not notice that its connection has closed. */
     private void kill(String id) {
-        Cancellation late = new Cancellation();
+        Cancellation killCancellation = new Cancellation();
         long timer = vertx.setTimer(
-                KILL_PATIENCE.toMillis(), over -> late.cancel(new Failure(TIMEOUT, "It did not answer.")));
-        client.request(
-                        errand.withTimeout(Duration.ZERO, late),
+                KILL_TIMEOUT.toMillis(), over -> killCancellation.cancel(new Failure(TIMEOUT, "It did not answer.")));
+        http.request(
+                        context.withTimeout(Duration.ZERO, killCancellation),
                         HttpMethod.POST,
                         "/",
                         (request, credentials) -> request.send(
                                         "KILL QUERY WHERE query_id = " + Sql.literal(id) + " ASYNC")
-                                .compose(
-                                        response -> client.boundedBody(response).map(response.statusCode())))
+                                .compose(response ->
+                                        http.readBoundedBody(response).map(response.statusCode())))
                 .andThen(ended -> vertx.cancelTimer(timer))
                 .onSuccess(status -> {
                     if (status != 200) {
                         LOG.atWarn()
-                                .addKeyValue("query_id", errand.queryId())
+                                .addKeyValue("query_id", context.queryId())
                                 .log(
                                         "{} answered {} to KILL QUERY. Grant its user SELECT on system.processes.",
                                         name(),
@@ -198,17 +200,18 @@ final class Server {
         }
     }
 
-    private Failure refusal(HttpClientResponse response, Buffer body, Credentials credentials) {
+    private Failure errorResponse(HttpClientResponse response, Buffer body, Credentials credentials) {
         String text = body.toString(UTF_8);
         Matcher error = ERROR.matcher(text);
         String code = error.find() ? error.group(1) : "";
-        String said = name() + " answered " + response.statusCode() + " "
+        String serverMessage = name() + " answered " + response.statusCode() + " "
                 + errorIn(text, credentials).orElseGet(() -> Failure.quote(response.statusMessage())) + ". ";
-        if (REFUSALS.contains(code) || response.statusCode() == 401 || response.statusCode() == 403) {
+        if (ACCESS_DENIED_CODES.contains(code) || response.statusCode() == 401 || response.statusCode() == 403) {
             return new Refusal(
-                    REFUSED, said + "Have the operator check its user and password_file, and that user's rights.");
+                    REFUSED,
+                    serverMessage + "Have the operator check its user and password_file, and that user's rights.");
         }
-        String message = said + "Try again, or tell its operator.";
+        String message = serverMessage + "Try again, or tell its operator.";
         // With no code, it may be a gateway's, and the statement may run on.
         return code.isEmpty()
                 ? new Failure(UPSTREAM, message)
@@ -219,7 +222,7 @@ final class Server {
         return ERROR.matcher(text)
                 .results()
                 .reduce((earlier, later) -> later)
-                .map(error -> Failure.quote(credentials.hideIn(error.group(2).replaceFirst(", e\\.what\\(\\).*", "")))
+                .map(error -> Failure.quote(credentials.redact(error.group(2).replaceFirst(", e\\.what\\(\\).*", "")))
                         + " (code " + error.group(1) + ")");
     }
 }

@@ -14,7 +14,7 @@ final class Sql {
         return quoted(text, '\'');
     }
 
-    static String name(String text) {
+    static String identifier(String text) {
         return quoted(text, '`');
     }
 
@@ -33,6 +33,6 @@ final class Sql {
 
     /** With JSON in it, in which nothing can end it. */
     static String comment(JsonNode content) {
-        return "/* " + Json.ascii(content).replace("*", "\\u002a") + " */";
+        return "/* " + Json.toAsciiString(content).replace("*", "\\u002a") + " */";
     }
 }

@@ -26,35 +26,35 @@ import java.util.stream.Stream;
 /** A listed table as a dataset, and how each of its fields is fetched. */
 record Table(Dataset dataset, List<Column> columns) {
     /** Not one that is in finer units, which would lie in no window. */
-    private static final Pattern NOT_SECONDS =
+    private static final Pattern SUBSECOND_NAME =
             Pattern.compile("(?i).*(_[mun]s|millis|micros|nanos|(milli|micro|nano)seconds)");
 
     /** As the server lists it. */
     record Declared(String name, String type, String comment) {}
 
     record Column(Field field, ColumnType type) {
-        String wire() {
-            return field.isNullable() ? "Nullable(" + type.wire() + ")" : type.wire();
+        String wireType() {
+            return field.isNullable() ? "Nullable(" + type.wireType() + ")" : type.wireType();
         }
 
-        String compared() {
-            return type.compared().replace("%s", Sql.name(field.name()));
+        String comparisonSql() {
+            return type.comparisonSql().replace("%s", Sql.identifier(field.name()));
         }
 
         /** With no alias, as that would hide the column from the WHERE. */
-        String selected(boolean isTime) {
-            String value = type.field() == FieldType.TEXT ? compared() : Sql.name(field.name());
-            return "CAST(" + (isTime ? "assumeNotNull(" + value + ")" : value) + " AS " + wire() + ")";
+        String selectSql(boolean isTime) {
+            String value = type.fieldType() == FieldType.TEXT ? comparisonSql() : Sql.identifier(field.name());
+            return "CAST(" + (isTime ? "assumeNotNull(" + value + ")" : value) + " AS " + wireType() + ")";
         }
     }
 
     /** Says why a table cannot be used. */
     static final class Unusable extends RuntimeException {
-        final String why;
+        final String reason;
 
-        Unusable(String why) {
-            super(why, null, false, false);
-            this.why = why;
+        Unusable(String reason) {
+            super(reason, null, false, false);
+            this.reason = reason;
         }
     }
 
@@ -81,7 +81,7 @@ record Table(Dataset dataset, List<Column> columns) {
                 if (!addressColumns.contains(full) && mayHoldPackedAddresses(column)) {
                     warn.accept("Column " + Failure.quote(full)
                             + " is left out, as its bytes would match no address. List it in address_columns.");
-                } else if (type.isPresent() && taken.add(Names.key(column.name()))) {
+                } else if (type.isPresent() && taken.add(Names.foldCase(column.name()))) {
                     types.put(column, type.get());
                 } else {
                     warn.accept("Column " + Failure.quote(full) + " is left out: "
@@ -100,8 +100,8 @@ record Table(Dataset dataset, List<Column> columns) {
         types.forEach((column, type) -> columns.add(new Column(
                 layout.add(
                         column.name(),
-                        type.field(),
-                        type.field().bytes(),
+                        type.fieldType(),
+                        type.fieldType().bytes(),
                         isNullable.test(column),
                         type.unit(),
                         type.scale(),
@@ -148,7 +148,7 @@ record Table(Dataset dataset, List<Column> columns) {
                         : field.type().isInteger()
                                 && field.bytes() >= Integer.BYTES
                                 && field.bytes() <= Long.BYTES
-                                && !NOT_SECONDS.matcher(name).matches())
+                                && !SUBSECOND_NAME.matcher(name).matches())
                 .findFirst()
                 .orElseThrow(() -> new Unusable("its time_column " + Failure.quote(name)
                         + " must be a DateTime, a DateTime64, or an integer of Unix seconds"));
@@ -160,13 +160,13 @@ record Table(Dataset dataset, List<Column> columns) {
 
     String selectList() {
         return columns.stream()
-                .map(column -> column.selected(column.field().equals(dataset.timeField())))
+                .map(column -> column.selectSql(column.field().equals(dataset.timeField())))
                 .collect(joining(", "));
     }
 
     /** SQL for a row's time in whole Unix seconds. */
-    String seconds() {
+    String unixSecondsSql() {
         Field time = requireNonNull(dataset.timeField());
-        return "toInt64(assumeNotNull(" + Sql.name(time.name()) + "))";
+        return "toInt64(assumeNotNull(" + Sql.identifier(time.name()) + "))";
     }
 }

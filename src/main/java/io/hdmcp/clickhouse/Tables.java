@@ -21,21 +21,23 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads the listed tables' columns from the server. */
-record Tables(Catalog catalog, List<Table> all) {
-    private static final int FIRST_WITH_TABLE_COMMENTS = 22;
+record Tables(Catalog catalog, List<Table> tables) {
+    private static final int FIRST_VERSION_WITH_TABLE_COMMENTS = 22;
 
     static Future<Tables> read(
-            Server server, Profile profile, List<ProxyConfig.Table> listed, List<String> addressColumns) {
-        String among = "database = currentDatabase() AND %s IN ("
+            Server clickHouse, Profile profile, List<ProxyConfig.Table> listed, List<String> addressColumns) {
+        String tableCondition = "database = currentDatabase() AND %s IN ("
                 + listed.stream()
                         .map(table -> Sql.literal(table.name()).replace("%", "%%"))
                         .collect(joining(", ")) + ")";
-        Future<JsonNode> comments = profile.majorVersion() < FIRST_WITH_TABLE_COMMENTS
+        Future<JsonNode> comments = profile.majorVersion() < FIRST_VERSION_WITH_TABLE_COMMENTS
                 ? Future.succeededFuture(Json.array())
-                : server.rows("SELECT name, comment FROM system.tables WHERE " + among.formatted("name"), "the schema");
-        Future<JsonNode> columns = server.rows(
+                : clickHouse.queryRows(
+                        "SELECT name, comment FROM system.tables WHERE " + tableCondition.formatted("name"),
+                        "the schema");
+        Future<JsonNode> columns = clickHouse.queryRows(
                 "SELECT table, name, type, comment FROM system.columns WHERE default_kind != 'EPHEMERAL' AND "
-                        + among.formatted("table"),
+                        + tableCondition.formatted("table"),
                 "the schema");
         return Future.all(comments, columns)
                 .map(both -> of(listed, comments.result(), columns.result(), addressColumns, profile));
@@ -51,7 +53,7 @@ record Tables(Catalog catalog, List<Table> all) {
         Map<String, String> unusable = new LinkedHashMap<>();
         Map<String, List<String>> notes = new HashMap<>();
         List<String> warnings = new ArrayList<>(
-                profile.isLocked()
+                profile.isReadOnly()
                         ? List.of(
                                 "Our user has readonly=1, so query_qos sets no priority in ClickHouse. Give it readonly=2.")
                         : List.of());
@@ -73,7 +75,7 @@ record Tables(Catalog catalog, List<Table> all) {
                         warnings::add,
                         note -> notes.put(table.name(), List.of(note))));
             } catch (Table.Unusable cause) {
-                unusable.put(table.name(), cause.why);
+                unusable.put(table.name(), cause.reason);
             }
         }
         Set<String> addresses = tables.stream()
@@ -94,7 +96,7 @@ record Tables(Catalog catalog, List<Table> all) {
     }
 
     Table of(Dataset dataset) {
-        return all.stream()
+        return tables.stream()
                 .filter(table -> table.dataset().equals(dataset))
                 .findFirst()
                 .orElseThrow(() -> new Failure(

@@ -25,9 +25,9 @@ final class Where {
     private static final int MAX_CHARACTERS = 100_000;
 
     /** What every DateTime64 can be compared with: 1900 to 2262. */
-    private static final long FIRST_FINE_SECOND = -2_208_988_800L;
+    private static final long MIN_DATETIME64_SECOND = -2_208_988_800L;
 
-    private static final long LAST_FINE_SECOND = 9_214_646_400L;
+    private static final long MAX_DATETIME64_SECOND = 9_214_646_400L;
 
     private final Table table;
 
@@ -36,119 +36,119 @@ final class Where {
     }
 
     /** The narrowest filter around {@code wanted} that this can find and that the server takes. */
-    Filter fit(Filter wanted) {
+    Filter widenToFit(Filter wanted) {
         Filter filter = wanted.map(clause -> clause.values().keySet().stream()
-                .filter(field -> !canTest(field, clause.of(field)))
+                .filter(field -> !canPushDown(field, clause.valuesOf(field)))
                 .reduce(clause, Clause::without, (one, other) -> one));
         while (sql(filter).length() > MAX_CHARACTERS) {
-            int most = filter.clauses().stream()
+            int maxRanges = filter.clauses().stream()
                     .flatMap(clause -> clause.values().values().stream())
                     .mapToInt(values -> values.ranges().size())
                     .max()
                     .orElse(0);
-            filter = most <= 1 && filter.clauses().size() > 1
-                    ? fit(filter.inOneClause())
-                    : filter.map(clause -> widened(clause, most));
+            filter = maxRanges <= 1 && filter.clauses().size() > 1
+                    ? widenToFit(filter.boundingClause())
+                    : filter.map(clause -> widened(clause, maxRanges));
         }
         return filter;
     }
 
-    private static Clause widened(Clause clause, int most) {
+    private static Clause widened(Clause clause, int maxRanges) {
         Clause wider = clause;
         for (Field field : clause.values().keySet()) {
-            Values values = clause.of(field);
-            if (values.ranges().size() == most) {
-                wider = field.type() == FieldType.TEXT || most <= 1
+            Values values = clause.valuesOf(field);
+            if (values.ranges().size() == maxRanges) {
+                wider = field.type() == FieldType.TEXT || maxRanges <= 1
                         ? wider.without(field)
-                        : wider.with(field, values.inRanges(most * 3 / 4));
+                        : wider.with(field, values.widenedToRangeCount(maxRanges * 3 / 4));
             }
         }
         return wider;
     }
 
     /** A text with \x in it may stand for bytes that are not UTF-8. */
-    private static boolean canTest(Field field, Values values) {
+    private static boolean canPushDown(Field field, Values values) {
         return field.type() != FieldType.TEXT
-                || Domain.texts(values)
+                || Domain.listedTexts(values)
                         .map(texts -> texts.stream().noneMatch(text -> text.contains("\\x")))
                         .orElseGet(() -> excluded(field, values).isPresent());
     }
 
     private static Optional<List<String>> excluded(Field field, Values values) {
-        return Domain.texts(Domain.notNull(field).minus(values));
+        return Domain.listedTexts(Domain.notNull(field).minus(values));
     }
 
     String sql(Filter filter) {
-        return any(filter.clauses().stream()
-                .map(clause -> all(clause.values().entrySet().stream()
-                        .map(entry -> test(table.column(entry.getKey()), entry.getValue()))
+        return or(filter.clauses().stream()
+                .map(clause -> and(clause.values().entrySet().stream()
+                        .map(entry -> predicate(table.column(entry.getKey()), entry.getValue()))
                         .toList()))
                 .toList());
     }
 
-    private static String any(List<String> tests) {
-        return tests.isEmpty() ? "0" : "(" + String.join(" OR ", tests) + ")";
+    private static String or(List<String> predicates) {
+        return predicates.isEmpty() ? "0" : "(" + String.join(" OR ", predicates) + ")";
     }
 
-    private static String all(List<String> tests) {
-        return tests.isEmpty() ? "1" : String.join(" AND ", tests);
+    private static String and(List<String> predicates) {
+        return predicates.isEmpty() ? "1" : String.join(" AND ", predicates);
     }
 
-    private static String test(Table.Column column, Values values) {
-        List<String> tests = new ArrayList<>(
+    private static String predicate(Table.Column column, Values values) {
+        List<String> predicates = new ArrayList<>(
                 values.ranges().isEmpty()
                         ? List.of()
                         : column.field().type() == FieldType.TEXT
-                                ? List.of(textTest(column, values))
-                                : rangeTests(column, values));
-        if (values.nulls()) {
-            tests.add("isNull(" + Sql.name(column.field().name()) + ")");
+                                ? List.of(textPredicate(column, values))
+                                : rangePredicates(column, values));
+        if (values.hasNull()) {
+            predicates.add("isNull(" + Sql.identifier(column.field().name()) + ")");
         }
-        return any(tests);
+        return or(predicates);
     }
 
-    private static String textTest(Table.Column column, Values values) {
-        Optional<List<String>> listed = Domain.texts(values);
+    private static String textPredicate(Table.Column column, Values values) {
+        Optional<List<String>> listed = Domain.listedTexts(values);
         List<String> texts = listed.or(() -> excluded(column.field(), values)).orElseThrow();
         return texts.isEmpty()
                 ? isNotNull(column)
-                : column.compared() + (listed.isPresent() ? " IN (" : " NOT IN (")
+                : column.comparisonSql() + (listed.isPresent() ? " IN (" : " NOT IN (")
                         + texts.stream().map(Sql::literal).collect(joining(", ")) + ")";
     }
 
     private static String isNotNull(Table.Column column) {
-        return "isNotNull(" + Sql.name(column.field().name()) + ")";
+        return "isNotNull(" + Sql.identifier(column.field().name()) + ")";
     }
 
-    private static List<String> rangeTests(Table.Column column, Values values) {
-        Values comparable = comparable(column);
+    private static List<String> rangePredicates(Table.Column column, Values values) {
+        Values comparable = comparableRange(column);
         List<String> points = new ArrayList<>();
-        List<String> tests = new ArrayList<>();
+        List<String> predicates = new ArrayList<>();
         for (Values.Range range : values.ranges()) {
-            BigInteger first = stored(column, range.first(), RoundingMode.CEILING);
-            BigInteger last = stored(column, range.last(), RoundingMode.FLOOR);
+            BigInteger first = inStoredUnit(column, range.first(), RoundingMode.CEILING);
+            BigInteger last = inStoredUnit(column, range.last(), RoundingMode.FLOOR);
             // A bound that the column cannot be compared with moves outwards, or goes.
             List<String> bounds = new ArrayList<>();
             if (first.compareTo(comparable.first()) > 0) {
-                bounds.add(column.compared() + " >= " + constant(column, first.min(comparable.last())));
+                bounds.add(column.comparisonSql() + " >= " + literal(column, first.min(comparable.last())));
             }
             if (last.compareTo(comparable.last()) < 0) {
-                bounds.add(column.compared() + " <= " + constant(column, last.max(comparable.first())));
+                bounds.add(column.comparisonSql() + " <= " + literal(column, last.max(comparable.first())));
             }
             if (first.equals(last) && bounds.size() == 2 && column.field().offsetUnit() == null) {
-                points.add(constant(column, first));
+                points.add(literal(column, first));
             } else if (first.compareTo(last) <= 0) {
-                tests.add(bounds.isEmpty() ? isNotNull(column) : all(bounds));
+                predicates.add(bounds.isEmpty() ? isNotNull(column) : and(bounds));
             }
         }
         if (!points.isEmpty()) {
-            tests.add(column.compared() + " IN (" + String.join(", ", points) + ")");
+            predicates.add(column.comparisonSql() + " IN (" + String.join(", ", points) + ")");
         }
-        return tests;
+        return predicates;
     }
 
     /** A time in the column's own unit. */
-    private static BigInteger stored(Table.Column column, BigInteger value, RoundingMode direction) {
+    private static BigInteger inStoredUnit(Table.Column column, BigInteger value, RoundingMode direction) {
         TimeUnit unit = column.type().unit();
         long ticks = unit == null || unit == TimeUnit.NANOSECONDS ? 1 : unit.toMicros(1);
         return new BigDecimal(value)
@@ -156,27 +156,27 @@ final class Where {
                 .toBigIntegerExact();
     }
 
-    private static Values comparable(Table.Column column) {
+    private static Values comparableRange(Table.Column column) {
         TimeUnit unit = column.type().unit();
         if (unit == null) {
             return Domain.notNull(column.field());
         }
-        return column.type().constant() == ColumnType.Constant.FINE_TIME
+        return column.type().literalSyntax() == ColumnType.Constant.DATETIME64
                 ? Values.between(
-                        BigInteger.valueOf(unit.convert(FIRST_FINE_SECOND, TimeUnit.SECONDS)),
-                        BigInteger.valueOf(unit.convert(LAST_FINE_SECOND, TimeUnit.SECONDS)))
+                        BigInteger.valueOf(unit.convert(MIN_DATETIME64_SECOND, TimeUnit.SECONDS)),
+                        BigInteger.valueOf(unit.convert(MAX_DATETIME64_SECOND, TimeUnit.SECONDS)))
                 : Domain.integers(
                         column.field().bytes() * Byte.SIZE,
                         column.field().type().isSigned());
     }
 
-    private static String constant(Table.Column column, BigInteger value) {
+    private static String literal(Table.Column column, BigInteger value) {
         Address address = Address.of(value);
-        return switch (column.type().constant()) {
+        return switch (column.type().literalSyntax()) {
             case NUMBER, TEXT ->
                 column.field().type() == FieldType.IPV4 ? Long.toString(address.ipv4Number()) : value.toString();
-            case WIDE_NUMBER -> "to" + column.type().wire() + "('" + value + "')";
-            case FINE_TIME ->
+            case WIDE_NUMBER -> "to" + column.type().wireType() + "('" + value + "')";
+            case DATETIME64 ->
                 "fromUnixTimestamp64"
                         + switch (requireNonNull(column.type().unit())) {
                             case MILLISECONDS -> "Milli";

@@ -15,19 +15,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The variables that decide who a caller is and what they may use. docs/security.md describes each.
  *
- * @param proxy the one Proxy that the whole process serves, if it is pinned
+ * @param pinnedConnector the one Proxy that the whole process serves, if it is pinned
  * @param role every caller's, if it is pinned
  * @param user the caller where there is no HTTP request to say
  */
 public record AccessSettings(
         Auth auth,
-        @Nullable String proxy,
+        @Nullable String pinnedConnector,
         Mode mode,
         Set<String> sqlRoles,
         @Nullable String role,
         String user,
-        boolean writes,
-        @Nullable Path namedQueries) {
+        boolean allowsWrites,
+        @Nullable Path namedQueriesFile) {
     public static final String USER_HEADER = "X-Forwarded-User";
     public static final String GROUPS_HEADER = "X-Forwarded-Groups";
 
@@ -47,7 +47,7 @@ public record AccessSettings(
 
     public record None() implements Auth {}
 
-    public record FrontDoor(List<Prefix> trusted, String userHeader, String groupsHeader) implements Auth {}
+    public record FrontDoor(List<Prefix> trustedProxies, String userHeader, String groupsHeader) implements Auth {}
 
     /** With no {@code publicUrl}, the service goes by the name that it was asked under. */
     public record Jwt(
@@ -69,11 +69,11 @@ public record AccessSettings(
     static AccessSettings from(Environment environment) {
         Auth auth = auth(environment);
         String role = environment.matching("HD_MCP_ROLE", "one role", NAME).orElse(null);
-        String everyone = auth instanceof Jwt || role != null ? "owner,developer" : "*";
+        String defaultSqlRoles = auth instanceof Jwt || role != null ? "owner,developer" : "*";
         return new AccessSettings(
                 auth,
                 environment
-                        .matching("HD_MCP_PROXY", "the name of a Proxy", ProxyConfig.NAME)
+                        .matching("HD_MCP_PROXY", "the name of a Proxy", ProxyConfig.NAME_PATTERN)
                         .orElse(null),
                 Mode.valueOf(environment
                         .matching("HD_MCP_MODE", "sealed, authoring or inline", "sealed|authoring|inline")
@@ -81,7 +81,7 @@ public record AccessSettings(
                         .toUpperCase(Locale.ROOT)),
                 Set.copyOf(Environment.items(environment
                         .matching("HD_MCP_SQL_ROLES", "roles separated by commas, or *", NAME + "(," + NAME + ")*")
-                        .orElse(everyone))),
+                        .orElse(defaultSqlRoles))),
                 role,
                 environment
                         .matching("HD_MCP_USER", "a user's name", "\\P{Cc}+")

@@ -18,18 +18,18 @@ import org.jspecify.annotations.Nullable;
 public final class ConfigWatcher extends VerticleBase {
 
     private final Bus bus;
-    private final Consumer<ProxyList> watcher;
+    private final Consumer<ProxyList> listener;
     private final List<ProxyConfig> embedded;
     private final Path file;
     private final NamedQueries namedQueries;
     private final List<ConfigRetriever> retrievers = new ArrayList<>();
 
-    /** With an embedded instance the file is optional. Each list goes to the bus, and to {@code watcher}. */
+    /** With an embedded instance the file is optional. Each list goes to the bus, and to {@code listener}. */
     public ConfigWatcher(
-            Bus bus, Path file, List<ProxyConfig> embedded, NamedQueries namedQueries, Consumer<ProxyList> watcher) {
+            Bus bus, Path file, List<ProxyConfig> embedded, NamedQueries namedQueries, Consumer<ProxyList> listener) {
 
         this.bus = bus;
-        this.watcher = watcher;
+        this.listener = listener;
         this.embedded = embedded;
         this.namedQueries = namedQueries;
         this.file = file;
@@ -43,8 +43,8 @@ public final class ConfigWatcher extends VerticleBase {
                         "Proxy list",
                         root -> ProxyListParser.parse(root, taken),
                         this::withoutFile)
-                .compose(proxies -> apply(proxies.value(), null).onSuccess(applied -> {
-                    retrievers.add(proxies.watch(this::apply));
+                .compose(connectors -> apply(connectors.value(), null).onSuccess(applied -> {
+                    retrievers.add(connectors.watch(this::apply));
                     namedQueries.watchFile().ifPresent(retrievers::add);
                 }));
     }
@@ -66,7 +66,7 @@ public final class ConfigWatcher extends VerticleBase {
     private Future<Void> apply(List<ProxyConfig> listed, @Nullable String problem) {
         ProxyList list =
                 new ProxyList(Stream.concat(embedded.stream(), listed.stream()).toList(), problem);
-        watcher.accept(list);
+        listener.accept(list);
         return bus.request(ProxyList.CHANGED, list);
     }
 }

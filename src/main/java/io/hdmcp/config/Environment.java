@@ -83,7 +83,7 @@ final class Environment {
         return List.of(commaSeparated.split("\\s*,\\s*", -1));
     }
 
-    int integer(String name, int min, int max, int fallback) {
+    int integer(String name, int min, int max, int defaultValue) {
         return read(
                         name,
                         "a whole number from " + min + " to " + max,
@@ -91,22 +91,22 @@ final class Environment {
                                 .filter(digits -> digits.matches("\\d{1,9}"))
                                 .map(Integer::valueOf)
                                 .filter(number -> number >= min && number <= max))
-                .orElse(fallback);
+                .orElse(defaultValue);
     }
 
-    int port(String name, int fallback) {
-        return integer(name, 0, 65_535, fallback);
+    int port(String name, int defaultValue) {
+        return integer(name, 0, 65_535, defaultValue);
     }
 
-    Duration duration(String name, Duration fallback) {
+    Duration duration(String name, Duration defaultValue) {
         return read(name, "a duration above zero with its unit, such as 500ms, 50s or 15m", Durations::parse)
-                .orElse(fallback);
+                .orElse(defaultValue);
     }
 
-    long bytes(String name, long min, long fallback) {
+    long bytes(String name, long min, long defaultValue) {
         String expected = "a size of at least " + min / 1_000_000 + "MB with its unit, such as 2GB or 512MiB";
         return read(name, expected, value -> parseBytes(value).filter(bytes -> bytes >= min))
-                .orElse(fallback);
+                .orElse(defaultValue);
     }
 
     private static Optional<Long> parseBytes(String value) {

@@ -19,7 +19,7 @@ public final class NamedQueries {
     private static final int MAX_QUERIES = 200;
 
     private final @Nullable WatchedFile<List<NamedQuery>> file;
-    private final List<Consumer<List<NamedQuery>>> watchers = new CopyOnWriteArrayList<>();
+    private final List<Consumer<List<NamedQuery>>> listeners = new CopyOnWriteArrayList<>();
     private volatile List<NamedQuery> current;
 
     private NamedQueries(@Nullable WatchedFile<List<NamedQuery>> file) {
@@ -44,7 +44,7 @@ public final class NamedQueries {
         root.allowOnly(List.of("queries"));
         YamlMapping queries = root.mapping("queries");
         if (queries.keys().size() > MAX_QUERIES) {
-            throw queries.problem("there are more than " + MAX_QUERIES + " queries");
+            throw queries.error("there are more than " + MAX_QUERIES + " queries");
         }
         return queries.keys().stream().map(name -> query(queries, name)).toList();
     }
@@ -57,7 +57,7 @@ public final class NamedQueries {
             YamlMapping declared = entry.mapping("parameters");
             declared.keys().forEach(key -> parameters.add(parameter(declared, key)));
         }
-        return at(
+        return withLineNumber(
                 queries,
                 name,
                 () -> new NamedQuery(
@@ -71,7 +71,7 @@ public final class NamedQueries {
     private static NamedQuery.Parameter parameter(YamlMapping parameters, String name) {
         YamlMapping entry = parameters.mapping(name);
         entry.allowOnly(List.of("type", "description", "default", "optional"));
-        return at(
+        return withLineNumber(
                 parameters,
                 name,
                 () -> NamedQuery.Parameter.of(
@@ -82,11 +82,11 @@ public final class NamedQueries {
                         entry.choice("optional", "false", "true").equals("true")));
     }
 
-    private static <T> T at(YamlMapping mapping, String key, Supplier<T> reader) {
+    private static <T> T withLineNumber(YamlMapping mapping, String key, Supplier<T> reader) {
         try {
             return reader.get();
         } catch (Failure invalid) {
-            throw mapping.problemAt(key, invalid.getMessage().replaceFirst("\\.$", ""));
+            throw mapping.errorAt(key, invalid.getMessage().replaceFirst("\\.$", ""));
         }
     }
 
@@ -98,9 +98,9 @@ public final class NamedQueries {
         return current;
     }
 
-    /** {@code watcher} gets each new list, on the config watcher's event loop. */
-    public void watch(Consumer<List<NamedQuery>> watcher) {
-        watchers.add(watcher);
+    /** {@code listener} gets each new list, on the config watcher's event loop. */
+    public void addListener(Consumer<List<NamedQuery>> listener) {
+        listeners.add(listener);
     }
 
     Optional<ConfigRetriever> watchFile() {
@@ -108,7 +108,7 @@ public final class NamedQueries {
                 .map(watched -> watched.watch((queries, error) -> {
                     if (!queries.equals(current)) {
                         current = queries;
-                        watchers.forEach(watcher -> watcher.accept(queries));
+                        listeners.forEach(listener -> listener.accept(queries));
                     }
                 }));
     }

@@ -20,31 +20,32 @@ import org.yaml.snakeyaml.Yaml;
 /**
  * SQL that is offered as a tool of its own. One that is not valid cannot be made.
  *
- * @param proxy the only Proxy that it runs on; null for any
+ * @param connectorName the only Proxy that it runs on; null for any
  * @param sql with {@code $name} for each parameter
  */
 public record NamedQuery(
-        String name, String description, @Nullable String proxy, String sql, List<Parameter> parameters) {
+        String name, String description, @Nullable String connectorName, String sql, List<Parameter> parameters) {
     public static final int MAX_SQL_CHARACTERS = 16_384;
 
     private static final int MAX_TEXT_CHARACTERS = 1024;
     private static final int MAX_PARAMETERS = 20;
-    private static final String NAME = "[a-z][a-z0-9_]{0,63}";
-    private static final Pattern BUILT_IN = Pattern.compile("hd_.*|.*_hd(_.*)?|execute_raw_sql_query|define_query");
+    private static final String NAME_PATTERN = "[a-z][a-z0-9_]{0,63}";
+    private static final Pattern RESERVED_NAME =
+            Pattern.compile("hd_.*|.*_hd(_.*)?|execute_raw_sql_query|define_query");
     private static final Set<String> WINDOW_ARGUMENTS =
             Set.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
 
-    /** With neither a {@code fallback} nor {@code optional}, it is required. An optional one that is left out is NULL. */
+    /** With neither a {@code defaultValue} nor {@code optional}, it is required. An optional one that is left out is NULL. */
     public record Parameter(
             String name,
             ValueType type,
             String description,
-            @Nullable String fallback,
+            @Nullable String defaultValue,
             boolean optional) {
         public static Parameter of(
-                String name, String typeName, String description, @Nullable String fallback, boolean optional) {
+                String name, String typeName, String description, @Nullable String defaultValue, boolean optional) {
             require(
-                    name.matches(NAME) && !WINDOW_ARGUMENTS.contains(name),
+                    name.matches(NAME_PATTERN) && !WINDOW_ARGUMENTS.contains(name),
                     "A parameter's name is up to 64 small letters, digits and '_', and not a window argument's, and "
                             + Failure.quote(name) + " is not.");
             ValueType type = Arrays.stream(ValueType.values())
@@ -58,26 +59,26 @@ public record NamedQuery(
                                             .collect(joining(", ")) + "."));
             require(
                     description.length() <= MAX_TEXT_CHARACTERS
-                            && (fallback == null || fallback.length() <= MAX_TEXT_CHARACTERS),
+                            && (defaultValue == null || defaultValue.length() <= MAX_TEXT_CHARACTERS),
                     "The description and default of '" + name + "' may have up to " + MAX_TEXT_CHARACTERS
                             + " characters each.");
             require(
-                    fallback == null || type.parse(fallback).isPresent(),
+                    defaultValue == null || type.parse(defaultValue).isPresent(),
                     "The default of '" + name + "' must be " + type.expected + ".");
-            return new Parameter(name, type, description, fallback, optional);
+            return new Parameter(name, type, description, defaultValue, optional);
         }
 
         public boolean isRequired() {
-            return fallback == null && !optional;
+            return defaultValue == null && !optional;
         }
     }
 
     public NamedQuery {
         require(
-                name.matches(NAME),
+                name.matches(NAME_PATTERN),
                 "A query's name is up to 64 small letters, digits and '_', and " + Failure.quote(name) + " is not.");
         require(
-                !BUILT_IN.matcher(name).matches(),
+                !RESERVED_NAME.matcher(name).matches(),
                 "'" + name + "' is like a built-in tool's name. Pick another, without 'hd' in it.");
         require(
                 !description.isBlank() && description.length() <= MAX_TEXT_CHARACTERS,
@@ -85,7 +86,9 @@ public record NamedQuery(
         require(
                 !sql.isBlank() && sql.length() <= MAX_SQL_CHARACTERS,
                 "'" + name + "' needs sql of up to " + MAX_SQL_CHARACTERS + " characters.");
-        require(proxy == null || proxy.matches(ProxyConfig.NAME), "The proxy of '" + name + "' is not a Proxy's name.");
+        require(
+                connectorName == null || connectorName.matches(ProxyConfig.NAME_PATTERN),
+                "The proxy of '" + name + "' is not a Proxy's name.");
         require(
                 parameters.size() <= MAX_PARAMETERS
                         && parameters.stream().map(Parameter::name).distinct().count() == parameters.size(),
@@ -98,26 +101,26 @@ public record NamedQuery(
         }
     }
 
-    private static void require(boolean holds, String otherwise) {
-        if (!holds) {
-            throw new Failure(INVALID_ARGUMENT, otherwise);
+    private static void require(boolean condition, String problem) {
+        if (!condition) {
+            throw new Failure(INVALID_ARGUMENT, problem);
         }
     }
 
     /** As a whole file of named queries. */
-    public String yaml() {
+    public String toYaml() {
         Map<String, Object> declared = new LinkedHashMap<>();
         for (Parameter parameter : parameters) {
             Map<String, Object> entry =
                     new LinkedHashMap<>(Map.of("type", parameter.type().label()));
             entry.put("description", parameter.description().isBlank() ? null : parameter.description());
-            entry.put("default", parameter.fallback());
+            entry.put("default", parameter.defaultValue());
             entry.put("optional", parameter.optional() ? true : null);
             entry.values().removeIf(Objects::isNull);
             declared.put(parameter.name(), entry);
         }
         Map<String, Object> query = new LinkedHashMap<>(Map.of("description", description));
-        query.put("proxy", proxy);
+        query.put("proxy", connectorName);
         query.put("sql", sql);
         query.put("parameters", declared.isEmpty() ? null : declared);
         query.values().removeIf(Objects::isNull);

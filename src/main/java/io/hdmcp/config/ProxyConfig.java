@@ -29,7 +29,7 @@ public record ProxyConfig(
         @Nullable String embeddedToken,
         @Nullable ClickHouse clickHouse) {
 
-    public static final String NAME = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
+    public static final String NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
 
     /** What to do with a query that has no start time. */
     public enum FullScan {

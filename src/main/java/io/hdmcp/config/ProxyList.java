@@ -7,9 +7,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The Proxies in force.
  *
- * @param problem why the file on disk is not the list in force, if it is not
+ * @param loadError why the file on disk is not the list in force, if it is not
  */
-public record ProxyList(List<ProxyConfig> proxies, @Nullable String problem) {
+public record ProxyList(
+        List<ProxyConfig> connectors, @Nullable String loadError) {
     /** The config watcher sends each new list here. */
     public static final Topic<ProxyList, Void> CHANGED = new Topic<>("config.proxies");
 }

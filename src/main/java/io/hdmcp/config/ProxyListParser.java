@@ -25,29 +25,30 @@ final class ProxyListParser {
     /** {@code takenNames} are those of the embedded instances. */
     static List<ProxyConfig> parse(YamlMapping root, Set<String> takenNames) {
         root.allowOnly(List.of("proxies"));
-        YamlMapping proxies = root.mapping("proxies");
-        return proxies.keys().stream()
-                .map(name -> proxy(proxies, name, takenNames))
+        YamlMapping connectors = root.mapping("proxies");
+        return connectors.keys().stream()
+                .map(name -> connector(connectors, name, takenNames))
                 .toList();
     }
 
-    private static ProxyConfig proxy(YamlMapping proxies, String name, Set<String> takenNames) {
-        if (!name.matches(ProxyConfig.NAME)) {
-            throw proxies.problemAt(name, "a Proxy's name is up to 64 letters, digits, '_', '.' and '-'");
+    private static ProxyConfig connector(YamlMapping connectors, String name, Set<String> takenNames) {
+        if (!name.matches(ProxyConfig.NAME_PATTERN)) {
+            throw connectors.errorAt(name, "a Proxy's name is up to 64 letters, digits, '_', '.' and '-'");
         }
         if (name.equals("health") || takenNames.contains(name)) {
             String owner = name.equals("health") ? "the path /mcp/health" : "--demo or --data";
-            throw proxies.problemAt(name, "the name '" + name + "' is taken by " + owner);
+            throw connectors.errorAt(name, "the name '" + name + "' is taken by " + owner);
         }
-        YamlMapping entry = proxies.mapping(name);
+        YamlMapping entry = connectors.mapping(name);
         boolean isHd = entry.choice("type", "hd", "clickhouse").equals("hd");
         if (isHd && entry.keys().contains("tables")) {
-            throw entry.problemAt("tables", "only ClickHouse has tables. Add type: clickhouse");
+            throw entry.errorAt("tables", "only ClickHouse has tables. Add type: clickhouse");
         }
         entry.allowOnly(Stream.concat(KEYS.stream(), (isHd ? HD_KEYS : CLICKHOUSE_KEYS).stream())
                 .toList());
 
-        URI url = url(entry, entry.text("url").orElseThrow(() -> proxies.problemAt(name, "'" + name + "' has no url")));
+        URI url =
+                url(entry, entry.text("url").orElseThrow(() -> connectors.errorAt(name, "'" + name + "' has no url")));
         checkTls(entry, url);
         String fullScan = entry.choice("full_scan", "acknowledge", "ask", "refuse");
         return new ProxyConfig(
@@ -69,14 +70,14 @@ final class ProxyListParser {
 
     private static ProxyConfig.ClickHouse clickHouse(YamlMapping entry) {
         if (!entry.keys().contains("tables") || entry.mapping("tables").keys().isEmpty()) {
-            throw entry.problem("a ClickHouse entry must list its tables, such as tables: {flows: {time_column: ts}}");
+            throw entry.error("a ClickHouse entry must list its tables, such as tables: {flows: {time_column: ts}}");
         }
         YamlMapping tables = entry.mapping("tables");
         Set<String> taken = new HashSet<>();
         List<ProxyConfig.Table> listed = new ArrayList<>();
         for (String name : tables.keys()) {
-            if (!taken.add(Names.key(name))) {
-                throw tables.problemAt(name, "two tables' names differ only in case, which SQL ignores here");
+            if (!taken.add(Names.foldCase(name))) {
+                throw tables.errorAt(name, "two tables' names differ only in case, which SQL ignores here");
             }
             YamlMapping table = tables.mapping(name);
             table.allowOnly(List.of("time_column", "columns"));
@@ -86,7 +87,7 @@ final class ProxyListParser {
                     table.list("columns", ".+", "columns such as [ts, src, bytes]")));
             if (table.keys().contains("columns")
                     && listed.get(listed.size() - 1).columns().isEmpty()) {
-                throw table.problemAt("columns", "columns is empty. Leave it out to have them all");
+                throw table.errorAt("columns", "columns is empty. Leave it out to have them all");
             }
         }
         return new ProxyConfig.ClickHouse(
@@ -99,41 +100,41 @@ final class ProxyListParser {
             return entry.integer("max_frame_bytes", 256, 65_507, 1472);
         }
         if (entry.keys().contains("max_frame_bytes")) {
-            throw entry.problemAt("max_frame_bytes", "max_frame_bytes has no effect unless return_transport is udp");
+            throw entry.errorAt("max_frame_bytes", "max_frame_bytes has no effect unless return_transport is udp");
         }
         return null;
     }
 
     private static URI url(YamlMapping entry, String text) {
         // The message does not repeat the URL, which may hold a password.
-        SetupException wrong = entry.problemAt(
+        SetupException invalidUrl = entry.errorAt(
                 "url", "url must be like https://proxy.example.com:6986, with no user, password or query in it");
         try {
             URI url = new URI(text.replaceFirst("/+$", ""));
-            boolean plain = ("http".equals(url.getScheme()) || "https".equals(url.getScheme()))
+            boolean isValid = ("http".equals(url.getScheme()) || "https".equals(url.getScheme()))
                     && url.getHost() != null
                     && url.getPort() <= 65_535
                     && url.getUserInfo() == null
                     && url.getQuery() == null
                     && url.getFragment() == null;
-            if (!plain) {
-                throw wrong;
+            if (!isValid) {
+                throw invalidUrl;
             }
             return url;
         } catch (URISyntaxException broken) {
-            throw wrong;
+            throw invalidUrl;
         }
     }
 
     private static void checkTls(YamlMapping entry, URI url) {
         for (String key : TLS_KEYS) {
             if (entry.keys().contains(key) && !url.getScheme().equals("https")) {
-                throw entry.problemAt(key, key + " has no effect unless the url starts with https");
+                throw entry.errorAt(key, key + " has no effect unless the url starts with https");
             }
         }
         boolean hasCertificate = entry.keys().contains("cert_file");
         if (hasCertificate != entry.keys().contains("key_file")) {
-            throw entry.problemAt(hasCertificate ? "cert_file" : "key_file", "cert_file and key_file go together");
+            throw entry.errorAt(hasCertificate ? "cert_file" : "key_file", "cert_file and key_file go together");
         }
     }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The environment variables, checked. docs/settings.md describes each. */
 public record Settings(
-        Path proxyList,
+        Path connectorListFile,
         Http http,
         AccessSettings access,
         DataReturn dataReturn,
@@ -42,8 +42,8 @@ public record Settings(
         }
     }
 
-    /** Data Explore's port, and where it finds the service. Unless {@code configured}, that is this machine's two ports. */
-    public record Explore(int port, URI mcp, URI stream, boolean configured) {}
+    /** Data Explore's port, and where it finds the service. Unless {@code hasExplicitEndpoints}, that is this machine's two ports. */
+    public record Explore(int port, URI mcp, URI stream, boolean hasExplicitEndpoints) {}
 
     /** The key that the replicas share, and where the others reach this one's MCP port. */
     public record Cluster(Path keyFile, URI replicaUrl) {}
@@ -70,7 +70,7 @@ public record Settings(
         Environment environment = new Environment(variables);
         Http http = http(environment);
         return new Settings(
-                proxyList(variables),
+                connectorListFile(variables),
                 http,
                 AccessSettings.from(environment),
                 dataReturn(environment),
@@ -132,7 +132,7 @@ public record Settings(
                 mcp.isPresent() || stream.isPresent());
     }
 
-    public static Path proxyList(Map<String, String> variables) {
+    public static Path connectorListFile(Map<String, String> variables) {
         return Path.of(new Environment(variables).text("PROXY_CONFIG_PATH").orElse("proxies.yaml"));
     }
 

@@ -61,7 +61,7 @@ public final class YamlMapping {
     public void allowOnly(List<String> known) {
         for (String key : keys()) {
             if (!known.contains(key)) {
-                throw problemAt(
+                throw errorAt(
                         key, "unknown key " + Failure.quote(key) + "; the keys here are " + String.join(", ", known));
             }
         }
@@ -74,34 +74,34 @@ public final class YamlMapping {
 
     private YamlMapping asMapping(Node node, String subject) {
         if (!(node.value() instanceof JsonObject mapping)) {
-            throw problemAt(node, subject + " must hold 'key: value' lines");
+            throw errorAt(node, subject + " must hold 'key: value' lines");
         }
         return new YamlMapping(file, mapping, node.position());
     }
 
     public Optional<String> text(String key) {
         if (verbatim(key).filter(String::isBlank).isPresent()) {
-            throw problemAt(key, key + " needs one value");
+            throw errorAt(key, key + " needs one value");
         }
         return verbatim(key).map(String::strip);
     }
 
     /** The text keeps its blanks, and may be empty. */
     Optional<String> verbatim(String key) {
-        return node(key).map(node -> node.text().orElseThrow(() -> problemAt(key, key + " needs one value")));
+        return node(key).map(node -> node.text().orElseThrow(() -> errorAt(key, key + " needs one value")));
     }
 
-    public int integer(String key, int min, int max, int fallback) {
+    public int integer(String key, int min, int max, int defaultValue) {
         return text(key)
                 .map(digits -> {
                     if (!digits.matches("\\d{1,9}")
                             || Integer.parseInt(digits) < min
                             || Integer.parseInt(digits) > max) {
-                        throw problemAt(key, key + " must be a whole number from " + min + " to " + max);
+                        throw errorAt(key, key + " must be a whole number from " + min + " to " + max);
                     }
                     return Integer.valueOf(digits);
                 })
-                .orElse(fallback);
+                .orElse(defaultValue);
     }
 
     /** Empty if absent. Each item must match {@code pattern}, which {@code expected} puts in words. */
@@ -112,7 +112,7 @@ public final class YamlMapping {
                     if (item.value() instanceof String text && text.strip().matches(pattern)) {
                         return text.strip();
                     }
-                    throw problemAt(item, rule);
+                    throw errorAt(item, rule);
                 })
                 .toList();
     }
@@ -130,7 +130,7 @@ public final class YamlMapping {
                     if (node.value() instanceof JsonArray list) {
                         return node.items(list);
                     }
-                    throw problemAt(key, rule);
+                    throw errorAt(key, rule);
                 })
                 .orElse(List.of());
     }
@@ -165,14 +165,14 @@ public final class YamlMapping {
     public Optional<Duration> duration(String key) {
         return text(key)
                 .map(text -> Durations.parse(text)
-                        .orElseThrow(() -> problemAt(key, key + " must be a duration such as 500ms, 30s or 5m")));
+                        .orElseThrow(() -> errorAt(key, key + " must be a duration such as 500ms, 30s or 5m")));
     }
 
     /** One of {@code choices}; the first is the default. */
     public String choice(String key, String... choices) {
         String value = text(key).orElse(choices[0]);
         if (!List.of(choices).contains(value)) {
-            throw problemAt(key, key + " is " + Failure.quote(value) + ", but must be " + String.join(" or ", choices));
+            throw errorAt(key, key + " is " + Failure.quote(value) + ", but must be " + String.join(" or ", choices));
         }
         return value;
     }
@@ -183,20 +183,20 @@ public final class YamlMapping {
         try {
             return text(key).map(file.toAbsolutePath()::resolveSibling).orElse(null);
         } catch (InvalidPathException invalid) {
-            throw problemAt(key, key + " is not a path");
+            throw errorAt(key, key + " is not a path");
         }
     }
 
     /** A problem with the mapping as a whole. */
-    public SetupException problem(String what) {
-        return YamlSource.error(file, position.getInteger(YamlSource.LINE), what);
+    public SetupException error(String message) {
+        return YamlSource.error(file, position.getInteger(YamlSource.LINE), message);
     }
 
-    public SetupException problemAt(String key, String what) {
-        return YamlSource.error(file, positionOf(key).getInteger(YamlSource.KEY_LINE), what);
+    public SetupException errorAt(String key, String message) {
+        return YamlSource.error(file, positionOf(key).getInteger(YamlSource.KEY_LINE), message);
     }
 
-    private SetupException problemAt(Node node, String what) {
-        return YamlSource.error(file, node.position().getInteger(YamlSource.LINE), what);
+    private SetupException errorAt(Node node, String message) {
+        return YamlSource.error(file, node.position().getInteger(YamlSource.LINE), message);
     }
 }

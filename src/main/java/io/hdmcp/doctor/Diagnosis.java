@@ -11,17 +11,17 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The doctor's findings: those about the service, and each Proxy's by its name. */
-public record Diagnosis(List<Check> service, Map<String, List<Check>> proxies) {
-    public boolean passes() {
-        return Check.allPass(service) && proxies.values().stream().allMatch(Check::allPass);
+public record Diagnosis(List<Check> serviceChecks, Map<String, List<Check>> connectorChecks) {
+    public boolean allPass() {
+        return Check.allPass(serviceChecks) && connectorChecks.values().stream().allMatch(Check::allPass);
     }
 
     public ObjectNode json() {
-        ObjectNode json = Json.object().put("ok", passes());
+        ObjectNode json = Json.object().put("ok", allPass());
         ArrayNode checks = json.putArray("checks");
-        forEach((proxy, check) -> checks.addObject()
+        forEach((connector, check) -> checks.addObject()
                 .put("name", check.name())
-                .put("proxy", proxy)
+                .put("proxy", connector)
                 .put("status", status(check))
                 .put("detail", check.detail()));
         return json;
@@ -29,15 +29,18 @@ public record Diagnosis(List<Check> service, Map<String, List<Check>> proxies) {
 
     public String text() {
         StringBuilder text = new StringBuilder();
-        forEach((proxy, check) -> text.append("%-4s  %s%s: %s%n"
+        forEach((connector, check) -> text.append("%-4s  %s%s: %s%n"
                 .formatted(
-                        status(check), proxy == null ? "" : "Proxy '" + proxy + "', ", check.name(), check.detail())));
+                        status(check),
+                        connector == null ? "" : "Proxy '" + connector + "', ",
+                        check.name(),
+                        check.detail())));
         return text.toString();
     }
 
     private void forEach(BiConsumer<@Nullable String, Check> action) {
-        service.forEach(check -> action.accept(null, check));
-        proxies.forEach((name, checks) -> checks.forEach(check -> action.accept(name, check)));
+        serviceChecks.forEach(check -> action.accept(null, check));
+        connectorChecks.forEach((name, checks) -> checks.forEach(check -> action.accept(name, check)));
     }
 
     private static String status(Check check) {

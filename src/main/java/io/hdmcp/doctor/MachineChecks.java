@@ -24,7 +24,7 @@ public final class MachineChecks {
     private MachineChecks() {}
 
     public static Future<List<Check>> run(Vertx vertx, Settings settings) {
-        Path queriesFile = settings.access().namedQueries();
+        Path queriesFile = settings.access().namedQueriesFile();
         return vertx.executeBlocking(() -> runBlocking(vertx, settings), false)
                 .compose(checks -> queriesFile == null
                         ? Future.succeededFuture(checks)

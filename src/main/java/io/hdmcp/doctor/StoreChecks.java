@@ -23,25 +23,26 @@ public final class StoreChecks {
     /** The newest batch may be empty still. */
     private static final int RECENT_BATCHES = 3;
 
-    private final Source source;
-    private final Errand errand;
+    private final Source connector;
+    private final Errand context;
     private long received;
 
-    private StoreChecks(Source source, Errand errand) {
-        this.source = source;
-        this.errand = errand;
+    private StoreChecks(Source connector, Errand context) {
+        this.connector = connector;
+        this.context = context;
     }
 
     /** Never fails. */
-    public static Future<List<Check>> run(Source source, Errand errand) {
-        StoreChecks checks = new StoreChecks(source, errand);
-        return source.catalog(errand)
+    public static Future<List<Check>> run(Source connector, Errand context) {
+        StoreChecks checks = new StoreChecks(connector, context);
+        return connector
+                .catalog(context)
                 .compose(
                         catalog -> checks.roundTrip(catalog.datasets().stream()
                                         .sorted(Comparator.comparing(dataset -> !dataset.timeSeries()))
                                         .iterator())
                                 .otherwise(checks::failed)
-                                .map(trip -> List.of(schema(catalog), trip)),
+                                .map(roundTrip -> List.of(schema(catalog), roundTrip)),
                         cause -> Future.succeededFuture(
                                 List.of(Check.fail("schema", Failure.from(cause).getMessage()))));
     }
@@ -49,7 +50,7 @@ public final class StoreChecks {
     private static Check schema(Catalog catalog) {
         List<String> problems = new ArrayList<>(catalog.warnings());
         catalog.unusable()
-                .forEach((name, why) -> problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + why
+                .forEach((name, reason) -> problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + reason
                         + ". Mend it in the store, or in proxies.yaml."));
         if (catalog.datasets().isEmpty()) {
             problems.add("It has no dataset that can be queried. Add one, or check that our credential may see it.");
@@ -68,14 +69,15 @@ public final class StoreChecks {
                     ROUND_TRIP, "No dataset has records, so their way back is untested. Run this again when one has."));
         }
         Dataset dataset = datasets.next();
-        return source.extent(errand, dataset)
-                .compose(extent -> source.select(errand, dataset, latest(dataset, extent)))
+        return connector
+                .extent(context, dataset)
+                .compose(extent -> connector.select(context, dataset, latestWindow(dataset, extent)))
                 .compose(selection -> selection.estimate().batchRecords() == 0
                         ? roundTrip(datasets)
                         : fetch(dataset, selection.sample()));
     }
 
-    private static Window latest(Dataset dataset, Extent extent) {
+    private static Window latestWindow(Dataset dataset, Extent extent) {
         Window span = extent.span();
         return span == null
                 ? new Window(0L, Instant.now().getEpochSecond())
@@ -89,7 +91,8 @@ public final class StoreChecks {
                         ROUND_TRIP,
                         notes.isEmpty() ? Check.Status.OK : Check.Status.WARN,
                         ("One batch of " + Failure.quote(dataset.name()) + ", " + received + " records, came back to "
-                                        + batch.route() + " in " + (System.nanoTime() - startedNanos) / 1_000_000
+                                        + batch.describeRoute() + " in "
+                                        + (System.nanoTime() - startedNanos) / 1_000_000
                                         + " ms. " + String.join(" ", notes))
                                 .strip()));
     }

@@ -23,8 +23,8 @@ import java.util.function.LongBinaryOperator;
 final class AddressType {
     // Dearer than any cast of DuckDB's own, so SQL without addresses binds as ever. Text that meets an address becomes
     // one, and not the other way round, because two spellings can be one address.
-    static final long TO_ADDRESS = 1000;
-    private static final long TO_TEXT = 3000;
+    static final long TO_ADDRESS_COST = 1000;
+    private static final long TO_TEXT_COST = 3000;
 
     /** {@code hd_like} gives only a type: an integer column is compared with a prefix's ends as numbers. */
     static final String MACROS = """
@@ -37,25 +37,25 @@ final class AddressType {
 
     private AddressType() {}
 
-    static void addTo(Registry registry) {
+    static void register(Registry registry) {
         addCasts(registry);
         addOperators(registry);
         addFunctions(registry);
     }
 
     private static void addCasts(Registry registry) {
-        registry.cast(ADDRESS, VARCHAR, TO_TEXT, Address::toString);
-        registry.cast(VARCHAR, ADDRESS, TO_ADDRESS, AddressRules::parse);
+        registry.registerCast(ADDRESS, VARCHAR, TO_TEXT_COST, Address::toString);
+        registry.registerCast(VARCHAR, ADDRESS, TO_ADDRESS_COST, AddressRules::parse);
         for (Type<BigInteger> integer : Type.INTEGERS) {
-            registry.cast(integer, ADDRESS, TO_ADDRESS, AddressRules::ofNumber);
-            registry.cast(
+            registry.registerCast(integer, ADDRESS, TO_ADDRESS_COST, AddressRules::ofNumber);
+            registry.registerCast(
                     ADDRESS,
                     integer,
-                    Registry.EXPLICIT,
+                    Registry.EXPLICIT_CAST_COST,
                     address -> BigInteger.valueOf(AddressRules.ipv4Number(address)));
         }
-        registry.cast(UHUGEINT, ADDRESS, TO_ADDRESS, AddressRules::ofWideNumber);
-        registry.cast(ADDRESS, UHUGEINT, Registry.EXPLICIT, AddressRules::number);
+        registry.registerCast(UHUGEINT, ADDRESS, TO_ADDRESS_COST, AddressRules::ofWideNumber);
+        registry.registerCast(ADDRESS, UHUGEINT, Registry.EXPLICIT_CAST_COST, AddressRules::number);
     }
 
     /** They take HUGEINT so that DuckDB's own, for BIGINT, is the better match for {@code bytes + '5'}. */
@@ -63,63 +63,64 @@ final class AddressType {
         Map<String, LongBinaryOperator> masks =
                 Map.of("&", (a, b) -> a & b, "|", (a, b) -> a | b, "xor", (a, b) -> a ^ b);
         masks.forEach((name, bits) -> {
-            registry.function(
+            registry.registerFunction(
                     name, ADDRESS, ADDRESS, ADDRESS, (address, mask) -> AddressRules.mask(address, mask, bits));
-            registry.function(
+            registry.registerFunction(
                     name,
                     ADDRESS,
                     VARCHAR,
                     ADDRESS,
                     (address, mask) -> AddressRules.mask(address, AddressRules.parse(mask), bits));
-            registry.function(
+            registry.registerFunction(
                     name, ADDRESS, HUGEINT, ADDRESS, (address, mask) -> AddressRules.mask(address, mask, bits));
-            registry.function(
+            registry.registerFunction(
                     name, ADDRESS, UHUGEINT, ADDRESS, (address, mask) -> AddressRules.mask(address, mask, bits));
-            registry.function(
+            registry.registerFunction(
                     name, HUGEINT, ADDRESS, ADDRESS, (mask, address) -> AddressRules.mask(address, mask, bits));
         });
-        registry.function("+", ADDRESS, HUGEINT, ADDRESS, AddressRules::plus);
-        registry.function("-", ADDRESS, HUGEINT, ADDRESS, (address, step) -> AddressRules.plus(address, step.negate()));
-        registry.function("-", ADDRESS, ADDRESS, HUGEINT, AddressRules::distance);
-        registry.function(
+        registry.registerFunction("+", ADDRESS, HUGEINT, ADDRESS, AddressRules::plus);
+        registry.registerFunction(
+                "-", ADDRESS, HUGEINT, ADDRESS, (address, step) -> AddressRules.plus(address, step.negate()));
+        registry.registerFunction("-", ADDRESS, ADDRESS, HUGEINT, AddressRules::distance);
+        registry.registerFunction(
                 "-", ADDRESS, VARCHAR, HUGEINT, (to, from) -> AddressRules.distance(to, AddressRules.parse(from)));
-        registry.function(">>", ADDRESS, BIGINT, BIGINT, AddressRules::shiftRight);
-        registry.function(
+        registry.registerFunction(">>", ADDRESS, BIGINT, BIGINT, AddressRules::shiftRight);
+        registry.registerFunction(
                 "<<",
                 ADDRESS,
                 VARCHAR,
                 Type.BOOLEAN,
                 (address, net) -> AddressRules.prefix(net).contains(address));
-        registry.function(
+        registry.registerFunction(
                 "//",
                 ADDRESS,
                 BIGINT,
                 BIGINT,
                 (address, by) -> AddressRules.ipv4Number(address) / AddressRules.divisor(by));
-        registry.function(
+        registry.registerFunction(
                 "%",
                 ADDRESS, BIGINT, BIGINT, (address, by) -> AddressRules.ipv4Number(address) % AddressRules.divisor(by));
     }
 
     private static void addFunctions(Registry registry) {
-        registry.function(
+        registry.registerFunction(
                 "hd_first", VARCHAR, ADDRESS, net -> AddressRules.prefix(net).first());
-        registry.function(
+        registry.registerFunction(
                 "hd_last", VARCHAR, ADDRESS, net -> AddressRules.prefix(net).last());
-        registry.function("hd_network", ADDRESS, BIGINT, BIGINT, VARCHAR, AddressRules::network);
-        registry.function("ip_number", ADDRESS, UHUGEINT, AddressRules::number);
+        registry.registerFunction("hd_network", ADDRESS, BIGINT, BIGINT, VARCHAR, AddressRules::network);
+        registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressRules::number);
         // Without these, the digits would be those of the address's text.
         Map.of("hex", 16, "to_hex", 16, "bin", 2, "to_binary", 2)
-                .forEach((name, radix) -> registry.function(
+                .forEach((name, radix) -> registry.registerFunction(
                         name,
                         ADDRESS,
                         VARCHAR,
                         address -> AddressRules.number(address).toString(radix).toUpperCase(Locale.ROOT)));
-        registry.function("family", ADDRESS, BIGINT, address -> address.isIpv4() ? 4L : 6L);
-        registry.function("hd_like", ADDRESS, ADDRESS, Function.identity());
-        registry.function("hd_like", VARCHAR, ADDRESS, AddressRules::parse);
-        registry.function("hd_like", BIGINT, BIGINT, Function.identity());
-        registry.function("hd_like", HUGEINT, HUGEINT, Function.identity());
-        registry.function("hd_like", UHUGEINT, UHUGEINT, Function.identity());
+        registry.registerFunction("family", ADDRESS, BIGINT, address -> address.isIpv4() ? 4L : 6L);
+        registry.registerFunction("hd_like", ADDRESS, ADDRESS, Function.identity());
+        registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressRules::parse);
+        registry.registerFunction("hd_like", BIGINT, BIGINT, Function.identity());
+        registry.registerFunction("hd_like", HUGEINT, HUGEINT, Function.identity());
+        registry.registerFunction("hd_like", UHUGEINT, UHUGEINT, Function.identity());
     }
 }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns one cell into JSON that loses nothing in a reader that has only doubles. */
 final class CellWriter {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
-    private static final BigInteger LARGEST_EXACT = BigInteger.ONE.shiftLeft(53);
+    private static final BigInteger MAX_EXACT_IN_DOUBLE = BigInteger.ONE.shiftLeft(53);
     /** DuckDB keeps 'infinity' as the highest value of each time type, and the driver passes it on as a date. */
     private static final Set<Object> INFINITE = Set.of(
             LocalDate.ofEpochDay(Integer.MAX_VALUE),
@@ -41,14 +41,14 @@ final class CellWriter {
             Instant.EPOCH.minus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)));
 
     /** What is left for the cell. Each value takes one, and text its length too: less than their JSON. */
-    private long allowance;
+    private long remainingCharacters;
 
-    CellWriter(long allowance) {
-        this.allowance = allowance;
+    CellWriter(long remainingCharacters) {
+        this.remainingCharacters = remainingCharacters;
     }
 
     JsonNode json(@Nullable Object value) throws SQLException {
-        allowance--;
+        remainingCharacters--;
         if (value == null) {
             return NODES.nullNode();
         } else if (value instanceof Number number) {
@@ -58,7 +58,7 @@ final class CellWriter {
         } else if (value instanceof Array list) {
             ArrayNode items = NODES.arrayNode();
             try (ResultSet elements = list.getResultSet()) {
-                while (allowance >= 0 && elements.next()) {
+                while (remainingCharacters >= 0 && elements.next()) {
                     items.add(json(elements.getObject("VALUE")));
                 }
             }
@@ -68,7 +68,7 @@ final class CellWriter {
         } else if (value instanceof Map<?, ?> map) {
             ObjectNode entries = NODES.objectNode();
             for (Map.Entry<?, ?> entry : map.entrySet()) {
-                if (allowance < 0) {
+                if (remainingCharacters < 0) {
                     break;
                 }
                 JsonNode key = json(entry.getKey());
@@ -77,8 +77,8 @@ final class CellWriter {
             return entries;
         }
         String text = text(value);
-        int kept = (int) Math.min(text.length(), Math.max(0, allowance + 1));
-        allowance -= kept;
+        int kept = (int) Math.min(text.length(), Math.max(0, remainingCharacters + 1));
+        remainingCharacters -= kept;
         return NODES.textNode(text.substring(0, kept));
     }
 
@@ -90,19 +90,19 @@ final class CellWriter {
             return number instanceof Float single ? NODES.numberNode(single) : NODES.numberNode(number.doubleValue());
         }
         if (number instanceof BigDecimal decimal) {
-            boolean survives = decimal.toBigInteger().abs().compareTo(LARGEST_EXACT) <= 0
+            boolean fitsDouble = decimal.toBigInteger().abs().compareTo(MAX_EXACT_IN_DOUBLE) <= 0
                     && BigDecimal.valueOf(decimal.doubleValue()).compareTo(decimal) == 0;
-            return survives ? NODES.numberNode(decimal) : NODES.textNode(decimal.toPlainString());
+            return fitsDouble ? NODES.numberNode(decimal) : NODES.textNode(decimal.toPlainString());
         }
         BigInteger integer = number instanceof BigInteger big ? big : BigInteger.valueOf(number.longValue());
-        return integer.abs().compareTo(LARGEST_EXACT) <= 0
+        return integer.abs().compareTo(MAX_EXACT_IN_DOUBLE) <= 0
                 ? NODES.numberNode(integer.longValue())
                 : NODES.textNode(integer.toString());
     }
 
     private static String text(Object value) throws SQLException {
-        if (value instanceof UUID carrier) {
-            return Address.of(carrier).toString();
+        if (value instanceof UUID uuid) {
+            return Address.of(uuid).toString();
         } else if (value instanceof Timestamp time) {
             return text(time.toLocalDateTime());
         } else if (value instanceof LocalDateTime time) {

@@ -68,7 +68,7 @@ final class ColumnWriter {
     void write(int from, int to, long batchStart) {
         TimeUnit offsetUnit = field.offsetUnit();
         if (offsetUnit != null) {
-            restoreTimes(from, to, batchStart, offsetUnit);
+            writeCompressedTimes(from, to, batchStart, offsetUnit);
         } else {
             switch (field.type()) {
                 case IPV4 -> writeIpv4(from, to);
@@ -84,7 +84,7 @@ final class ColumnWriter {
         }
     }
 
-    private int at(int row) {
+    private int offsetOf(int row) {
         return row * stride + position;
     }
 
@@ -95,19 +95,19 @@ final class ColumnWriter {
 
     private long readLong(int row) {
         return switch (field.type()) {
-            case UINT8 -> Byte.toUnsignedLong(records.get(at(row)));
-            case INT8 -> records.get(at(row));
-            case UINT16 -> Short.toUnsignedLong(records.getShort(at(row)));
-            case INT16 -> records.getShort(at(row));
-            case UINT32 -> Integer.toUnsignedLong(records.getInt(at(row)));
-            case INT32 -> records.getInt(at(row));
-            default -> records.getLong(at(row));
+            case UINT8 -> Byte.toUnsignedLong(records.get(offsetOf(row)));
+            case INT8 -> records.get(offsetOf(row));
+            case UINT16 -> Short.toUnsignedLong(records.getShort(offsetOf(row)));
+            case INT16 -> records.getShort(offsetOf(row));
+            case UINT32 -> Integer.toUnsignedLong(records.getInt(offsetOf(row)));
+            case INT32 -> records.getInt(offsetOf(row));
+            default -> records.getLong(offsetOf(row));
         };
     }
 
     /** A loop for each width, as a test inside one would cost as much as the copy. */
     private void copy(int from, int to) {
-        int at = at(from);
+        int at = offsetOf(from);
         switch (field.bytes()) {
             case 1 -> {
                 for (int row = from; row < to; row++, at += stride) {
@@ -140,8 +140,8 @@ final class ColumnWriter {
     /** Arrow's UUID is big-endian. */
     private void writeIpv6(int from, int to) {
         for (int row = from; row < to; row++) {
-            values.putLong(row * 16, Long.reverseBytes(records.getLong(at(row) + 8)));
-            values.putLong(row * 16 + 8, Long.reverseBytes(records.getLong(at(row))));
+            values.putLong(row * 16, Long.reverseBytes(records.getLong(offsetOf(row) + 8)));
+            values.putLong(row * 16 + 8, Long.reverseBytes(records.getLong(offsetOf(row))));
         }
     }
 
@@ -153,17 +153,17 @@ final class ColumnWriter {
             values.putLong(row * 16, 0);
             values.putLong(
                     row * 16 + 8,
-                    Long.reverseBytes(Address.IPV4_MAPPED | Integer.toUnsignedLong(records.getInt(at(row)))));
+                    Long.reverseBytes(Address.IPV4_MAPPED | Integer.toUnsignedLong(records.getInt(offsetOf(row)))));
         }
     }
 
     /** A 64-bit column that address_columns lists. */
     private void requireIpv4(int from, int to) {
         for (int row = from; row < to; row++) {
-            if (records.getInt(at(row) + Integer.BYTES) != 0 && !isNull(row)) {
+            if (records.getInt(offsetOf(row) + Integer.BYTES) != 0 && !isNull(row)) {
                 throw new Failure(
                         UPSTREAM,
-                        "Column " + Failure.quote(field.name()) + " holds " + records.getLong(at(row))
+                        "Column " + Failure.quote(field.name()) + " holds " + records.getLong(offsetOf(row))
                                 + ", which is no IPv4 address. Have the operator take it out of address_columns.");
             }
         }
@@ -174,8 +174,12 @@ final class ColumnWriter {
             if (!isNull(row)) {
                 switch (field.type()) {
                     case TEXT ->
-                        writeText(row, texts, records.getInt(at(row) + Integer.BYTES), records.getInt(at(row)));
-                    case STRING -> writeText(row, records, at(row), unpaddedBytes(row));
+                        writeText(
+                                row,
+                                texts,
+                                records.getInt(offsetOf(row) + Integer.BYTES),
+                                records.getInt(offsetOf(row)));
+                    case STRING -> writeText(row, records, offsetOf(row), unpaddedBytes(row));
                     default -> {
                         ByteBuffer digits = UTF_8.encode(readDecimal(row));
                         writeText(row, digits, 0, digits.limit());
@@ -186,30 +190,31 @@ final class ColumnWriter {
     }
 
     /** Decoding turns bad bytes into U+FFFD; DuckDB trusts Arrow text to be valid. */
-    private void writeText(int row, ByteBuffer holder, int at, int length) {
-        int from = holder.arrayOffset() + at;
-        if (Utf8.isAscii(holder.array(), from, length)) {
-            ((VarCharVector) column).setSafe(row, holder.array(), from, length);
+    private void writeText(int row, ByteBuffer source, int at, int length) {
+        int from = source.arrayOffset() + at;
+        if (Utf8.isAscii(source.array(), from, length)) {
+            ((VarCharVector) column).setSafe(row, source.array(), from, length);
         } else {
-            ((VarCharVector) column).setSafe(row, new String(holder.array(), from, length, UTF_8).getBytes(UTF_8));
+            ((VarCharVector) column).setSafe(row, new String(source.array(), from, length, UTF_8).getBytes(UTF_8));
         }
         longTextBytes += length > Footprint.INLINE_TEXT_BYTES ? length : 0;
     }
 
     private int unpaddedBytes(int row) {
         int length = field.bytes();
-        while (length > 0 && records.get(at(row) + length - 1) == 0) {
+        while (length > 0 && records.get(offsetOf(row) + length - 1) == 0) {
             length--;
         }
         return length;
     }
 
     private String readDecimal(int row) {
-        return LittleEndian.read(records, at(row), field.bytes(), field.type().isSigned())
+        return LittleEndian.read(
+                        records, offsetOf(row), field.bytes(), field.type().isSigned())
                 .toString();
     }
 
-    private void restoreTimes(int from, int to, long batchStart, TimeUnit offsetUnit) {
+    private void writeCompressedTimes(int from, int to, long batchStart, TimeUnit offsetUnit) {
         TimeUnit tick = field.sqlType() == SqlType.TIMESTAMP_NS ? TimeUnit.NANOSECONDS : TimeUnit.MICROSECONDS;
         long ticksPerOffset = tick.convert(1, offsetUnit);
         boolean signed = field.type().isSigned();

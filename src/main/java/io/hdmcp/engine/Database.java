@@ -28,11 +28,11 @@ final class Database {
         // Otherwise one statement that meets a bug in DuckDB would end every caller's fetches until a restart.
         options.setProperty("disable_database_invalidation", "true");
         root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", options);
-        registry = new Registry(new NativeConnection(root).holder);
-        AddressType.addTo(registry);
-        registry.meter(Repeats.METER, Repeats::checkBytes);
+        registry = new Registry(new NativeConnection(root).handleBuffer);
+        AddressType.register(registry);
+        registry.registerSizeCheck(Repeats.METER, Repeats::checkBytes);
         // Without it, a nanosecond time cannot be compared with now().
-        registry.cast(Type.TIMESTAMPTZ, Type.TIMESTAMP_NS, AddressType.TO_ADDRESS, Database::nanos);
+        registry.registerCast(Type.TIMESTAMPTZ, Type.TIMESTAMP_NS, AddressType.TO_ADDRESS_COST, Database::nanos);
         try (Statement setup = root.createStatement()) {
             setup.execute(AddressType.MACROS);
             for (Map.Entry<String, String> setting : settings.entrySet()) {
@@ -41,7 +41,7 @@ final class Database {
             }
             setup.execute("SET GLOBAL TimeZone = 'UTC'");
             setup.execute("SET GLOBAL Calendar = 'gregorian'");
-            setup.execute("SET allowed_configs = ['" + Tables.STREAMING + "']");
+            setup.execute("SET allowed_configs = ['" + Tables.STREAM_RESULTS_SETTING + "']");
             setup.execute("SET enable_external_access = false");
             setup.execute("SET lock_configuration = true");
         }

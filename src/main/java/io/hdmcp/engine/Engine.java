@@ -29,7 +29,7 @@ public final class Engine {
         // The driver passes timestamps in lists and structs through the JVM's zone, where an hour may not exist.
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         this.vertx = vertx;
-        this.spillFolder = privateFolderIn(memory.spillParent());
+        this.spillFolder = createSpillFolder(memory.spillParent());
         this.database = new Database(Map.of(
                 "memory_limit",
                 memory.bytes() + "B",
@@ -46,7 +46,7 @@ public final class Engine {
         DriverManager.getConnection("jdbc:duckdb:").close();
     }
 
-    private static Path privateFolderIn(Path parent) {
+    private static Path createSpillFolder(Path parent) {
         try {
             return Files.createTempDirectory(Files.createDirectories(parent), "hd-mcp-spill-");
         } catch (IOException unwritable) {

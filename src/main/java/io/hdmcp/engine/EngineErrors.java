@@ -9,7 +9,8 @@ import java.util.regex.Pattern;
 
 /** Sorts DuckDB's errors by whose problem they are. */
 final class EngineErrors {
-    private static final Pattern OURS = Pattern.compile("(INTERNAL|FATAL|IO|Connection|TransactionContext) Error");
+    private static final Pattern INTERNAL_ERROR =
+            Pattern.compile("(INTERNAL|FATAL|IO|Connection|TransactionContext) Error");
 
     private EngineErrors() {}
 
@@ -22,7 +23,7 @@ final class EngineErrors {
                             + " Use a shorter window, filter earlier, or group by fewer columns.");
         }
         boolean fromEngine = message.matches("(?s)[\\w ]+ Error: .*");
-        return fromEngine && !OURS.matcher(message).lookingAt()
+        return fromEngine && !INTERNAL_ERROR.matcher(message).lookingAt()
                 ? SqlErrors.of(message)
                 : new IllegalStateException(failed);
     }

@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 public record EnginePlan(List<String> lines) {
     private static final int MAX_LINES = 100;
     private static final int MAX_LINE_CHARACTERS = 240;
-    private static final Set<String> WRAPPERS = Set.of("RESULT_COLLECTOR", "EXPLAIN_ANALYZE");
-    private static final Set<String> DETAILS = Set.of(
+    private static final Set<String> HIDDEN_OPERATORS = Set.of("RESULT_COLLECTOR", "EXPLAIN_ANALYZE");
+    private static final Set<String> SHOWN_DETAILS = Set.of(
             "Table",
             "Function",
             "Filters",
@@ -33,7 +33,7 @@ public record EnginePlan(List<String> lines) {
             "Aggregates",
             "Order By",
             "Top");
-    private static final Pattern CARRIED_ADDRESS = Pattern.compile("'([0-9a-f-]{36})'::UUID");
+    private static final Pattern UUID_LITERAL = Pattern.compile("'([0-9a-f-]{36})'::UUID");
 
     static EnginePlan read(ResultSet explained) throws SQLException, IOException {
         explained.next();
@@ -50,14 +50,14 @@ public record EnginePlan(List<String> lines) {
     private static void add(JsonNode operators, String indent, List<String> lines) {
         for (JsonNode operator : operators) {
             String name = operator.path("name").asText(operator.path("type").asText());
-            if (!WRAPPERS.contains(name)) {
-                lines.add(indent + name + measured(operator) + details(operator.path("extra_info")));
+            if (!HIDDEN_OPERATORS.contains(name)) {
+                lines.add(indent + name + measurements(operator) + details(operator.path("extra_info")));
             }
-            add(operator.path("children"), WRAPPERS.contains(name) ? indent : indent + "  ", lines);
+            add(operator.path("children"), HIDDEN_OPERATORS.contains(name) ? indent : indent + "  ", lines);
         }
     }
 
-    private static String measured(JsonNode operator) {
+    private static String measurements(JsonNode operator) {
         return operator.has("timing")
                 ? String.format(
                         Locale.ROOT,
@@ -69,7 +69,7 @@ public record EnginePlan(List<String> lines) {
 
     private static String details(JsonNode info) {
         String text = info.propertyStream()
-                .filter(detail -> DETAILS.contains(detail.getKey()))
+                .filter(detail -> SHOWN_DETAILS.contains(detail.getKey()))
                 .map(detail -> " " + detail.getKey() + ": "
                         + (detail.getValue().isArray()
                                 ? detail.getValue()
@@ -80,9 +80,8 @@ public record EnginePlan(List<String> lines) {
                 .collect(joining(";"))
                 .replace("hd_network", "ip_prefix")
                 .replaceAll("Table: \"?temp\"?\\.main\\.", "Table: ");
-        String shown = SqlErrors.inCallersTerms(CARRIED_ADDRESS
-                .matcher(text)
-                .replaceAll(carried -> "'" + Address.of(UUID.fromString(carried.group(1))) + "'"));
+        String shown = SqlErrors.withAddressTypeName(
+                UUID_LITERAL.matcher(text).replaceAll(uuid -> "'" + Address.of(UUID.fromString(uuid.group(1))) + "'"));
         return shown.length() > MAX_LINE_CHARACTERS
                 ? shown.substring(0, shown.offsetByCodePoints(MAX_LINE_CHARACTERS, -1)) + "...[cut]"
                 : shown;

@@ -7,14 +7,14 @@ import org.duckdb.DuckDBConnection;
 
 /** What the driver keeps to itself about a connection, which must be open. */
 final class NativeConnection {
-    final ByteBuffer holder;
+    final ByteBuffer handleBuffer;
     private final Method interrupt;
 
     NativeConnection(DuckDBConnection connection) {
         try {
             Field handle = DuckDBConnection.class.getDeclaredField("connRef");
             handle.setAccessible(true);
-            holder = (ByteBuffer) handle.get(connection);
+            handleBuffer = (ByteBuffer) handle.get(connection);
             interrupt = Class.forName("org.duckdb.DuckDBNative")
                     .getDeclaredMethod("duckdb_jdbc_interrupt", ByteBuffer.class);
             interrupt.setAccessible(true);
@@ -29,7 +29,7 @@ final class NativeConnection {
      */
     void interrupt() {
         try {
-            interrupt.invoke(null, holder);
+            interrupt.invoke(null, handleBuffer);
         } catch (ReflectiveOperationException failed) {
             throw new LinkageError("Could not interrupt DuckDB", failed);
         }

@@ -51,7 +51,7 @@ final class Planner {
                 Statement setup = connection.createStatement()) {
             for (int i = 0; i < datasets.size(); i++) {
                 String table = Names.quoted(SqlParser.plannedTable(i));
-                setup.execute(Tables.definition(table, datasets.get(i)));
+                setup.execute(Tables.createTableSql(table, datasets.get(i)));
                 setup.execute("CREATE TEMP VIEW %s AS FROM %s LIMIT %d"
                         .formatted(Names.quoted(datasets.get(i).name()), table, 1L << 60));
             }
@@ -63,11 +63,11 @@ final class Planner {
     }
 
     /** A connection with an empty table for each dataset. */
-    Connection withTables(List<Dataset> datasets) throws SQLException {
+    Connection connectWithEmptyTables(List<Dataset> datasets) throws SQLException {
         Connection connection = database.connect();
         try (Statement setup = connection.createStatement()) {
             for (Dataset dataset : datasets) {
-                setup.execute(Tables.definition(Names.quoted(dataset.name()), dataset));
+                setup.execute(Tables.createTableSql(Names.quoted(dataset.name()), dataset));
             }
         } catch (SQLException failed) {
             connection.close();

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a result's columns and rows from the driver. */
 final class ResultReader {
     /** The carrier where it is a type, and not the name of a struct's field, which a type follows. */
-    private static final Pattern CARRIER = Pattern.compile("\\b" + SqlType.ADDRESS_CARRIER + "(?=$|[,)\\[])");
+    private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "(?=$|[,)\\[])");
 
     private ResultReader() {}
 
@@ -30,7 +30,7 @@ final class ResultReader {
         ResultSetMetaData described = rows.getMetaData();
         List<Result.Column> columns = new ArrayList<>();
         for (int i = 1; i <= described.getColumnCount(); i++) {
-            String type = CARRIER.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
+            String type = UUID_TYPE.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
             columns.add(new Result.Column(described.getColumnLabel(i), type));
         }
         long total = 0;
@@ -42,10 +42,11 @@ final class ResultReader {
         return new Result(columns, total);
     }
 
-    private static ArrayNode row(ResultSet rows, List<Result.Column> columns, long cellAllowance) throws SQLException {
+    private static ArrayNode row(ResultSet rows, List<Result.Column> columns, long maxCellCharacters)
+            throws SQLException {
         ArrayNode row = Json.array();
         for (int i = 1; i <= columns.size(); i++) {
-            row.add(new CellWriter(cellAllowance).json(value(rows, i, columns.get(i - 1))));
+            row.add(new CellWriter(maxCellCharacters).json(value(rows, i, columns.get(i - 1))));
         }
         return row;
     }

@@ -30,11 +30,11 @@ import org.duckdb.DuckDBPreparedStatement;
 
 /** One connection and its TEMP tables, which no other connection can see. Every public method blocks. */
 public final class Tables {
-    static final String STREAMING = "jdbc_stream_results";
+    static final String STREAM_RESULTS_SETTING = "jdbc_stream_results";
 
-    private static final String LOST_ERROR = "Invalid result set";
+    private static final String ERROR_WITHOUT_CAUSE = "Invalid result set";
     /** Random, so that no dataset has the name. */
-    private static final String CHUNK_VIEW = "chunk_" + Secrets.next();
+    private static final String CHUNK_VIEW = "chunk_" + Secrets.randomHex();
 
     private final DuckDBConnection connection;
     private final Planner planner;
@@ -60,11 +60,11 @@ public final class Tables {
     }
 
     /** Makes the dataset's table, empty, in place of any that it had. */
-    public void create(Dataset dataset) throws SQLException {
-        update(definition(Names.quoted(dataset.name()), dataset));
+    public void createTable(Dataset dataset) throws SQLException {
+        update(createTableSql(Names.quoted(dataset.name()), dataset));
     }
 
-    static String definition(String table, Dataset dataset) {
+    static String createTableSql(String table, Dataset dataset) {
         String columns = dataset.fields().stream()
                 .map(field -> Names.quoted(field.name()) + " " + field.engineType())
                 .collect(joining(", "));
@@ -81,7 +81,7 @@ public final class Tables {
             try {
                 connection.registerArrowStream(CHUNK_VIEW, stream);
                 long records = update("INSERT INTO %s FROM %s WHERE %s"
-                        .formatted(Names.quoted(dataset.name()), CHUNK_VIEW, inWindow(dataset, window)));
+                        .formatted(Names.quoted(dataset.name()), CHUNK_VIEW, windowPredicate(dataset, window)));
                 update("DROP VIEW " + CHUNK_VIEW);
                 return new Inserted(
                         records, records * Footprint.recordBytes(dataset) + textBytes * records / chunk.count());
@@ -94,7 +94,7 @@ public final class Tables {
         }
     }
 
-    private static String inWindow(Dataset dataset, Window window) {
+    private static String windowPredicate(Dataset dataset, Window window) {
         Field time = dataset.timeField();
         if (time == null) {
             return "true";
@@ -110,20 +110,20 @@ public final class Tables {
     /** Gives {@code sink} the rows that it wants, and counts the rest. */
     public Result evaluate(Executable query, RowSink sink) throws SQLException, IOException {
         // A whole result may not fit in memory, but streaming adds a third to the cost of a small query.
-        if (streaming == query.hasFewRows()) {
-            update("SET SESSION " + STREAMING + " = " + !streaming);
+        if (streaming == query.hasSmallLimit()) {
+            update("SET SESSION " + STREAM_RESULTS_SETTING + " = " + !streaming);
             streaming = !streaming;
         }
         // A prepared statement would be planned twice.
         try (Statement statement = connection.createStatement();
-                ResultSet rows = open(statement, query.sql())) {
+                ResultSet rows = executeQuery(statement, query.sql())) {
             return ResultReader.read(rows, sink);
         }
     }
 
     /** The plan for any records, without running it. */
     public EnginePlan explain(String sql, List<Dataset> datasets) throws SQLException, IOException {
-        try (Connection planning = planner.withTables(datasets);
+        try (Connection planning = planner.connectWithEmptyTables(datasets);
                 PreparedStatement statement = planning.prepareStatement("EXPLAIN (FORMAT JSON) " + sql);
                 ResultSet plan = statement.executeQuery()) {
             return EnginePlan.read(plan);
@@ -134,7 +134,7 @@ public final class Tables {
     public EnginePlan analyze(String sql) throws SQLException, IOException {
         String explain = "EXPLAIN (ANALYZE, FORMAT JSON) " + sql;
         try (Statement statement = connection.createStatement();
-                ResultSet plan = open(statement, explain)) {
+                ResultSet plan = executeQuery(statement, explain)) {
             return EnginePlan.read(plan);
         }
     }
@@ -143,11 +143,11 @@ public final class Tables {
      * When a streamed statement fails before its first rows, the driver loses the message. Its chunk interface keeps
      * it, but cannot read lists or structs, so the statement runs there a second time only to fail.
      */
-    private ResultSet open(Statement statement, String sql) throws SQLException {
+    private ResultSet executeQuery(Statement statement, String sql) throws SQLException {
         try {
             return statement.executeQuery(sql);
         } catch (SQLException failed) {
-            if (!String.valueOf(failed.getMessage()).endsWith(LOST_ERROR)) {
+            if (!String.valueOf(failed.getMessage()).endsWith(ERROR_WITHOUT_CAUSE)) {
                 throw failed;
             }
         }

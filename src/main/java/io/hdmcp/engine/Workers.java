@@ -17,9 +17,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** The threads that DuckDB is called on, shared fairly. One event loop uses it. */
 final class Workers {
     /** More than the cores, so that none is idle while a result travels to the event loop and the next job back. */
-    private static final int PLACES = 2 * Runtime.getRuntime().availableProcessors();
+    private static final int SLOTS = 2 * Runtime.getRuntime().availableProcessors();
 
-    private static final int MOST_PLACES = Math.max(32, 2 * PLACES);
+    private static final int MAX_SLOTS = Math.max(32, 2 * SLOTS);
 
     /**
      * DuckDB recurses on the calling thread, and an overflow there kills the process. The deepest SQL of the allowed
@@ -29,18 +29,18 @@ final class Workers {
 
     private final Vertx vertx;
     private final FairQueue queue;
-    private final AtomicInteger started = new AtomicInteger();
+    private final AtomicInteger threadCount = new AtomicInteger();
 
     /** The queue bounds it. The thread that was last used is used next, while its caches are warm. */
     private final ExecutorService threads = Executors.newCachedThreadPool(work -> {
-        Thread thread = new Thread(null, work, "duckdb-" + started.getAndIncrement(), STACK_BYTES);
+        Thread thread = new Thread(null, work, "duckdb-" + threadCount.getAndIncrement(), STACK_BYTES);
         thread.setDaemon(true);
         return thread;
     });
 
     Workers(Vertx vertx) {
         this.vertx = vertx;
-        this.queue = new FairQueue(Timers.of(vertx), PLACES, MOST_PLACES);
+        this.queue = new FairQueue(Timers.of(vertx), SLOTS, MAX_SLOTS);
     }
 
     /** {@code onStart} runs, and the outcome arrives, on the caller's event loop. */

@@ -20,48 +20,48 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Workspace {
     /** An interrupt that comes before a statement has begun is forgotten, so it is repeated. */
-    private static final long INTERRUPT_EVERY_MILLIS = 25;
+    private static final long INTERRUPT_INTERVAL_MILLIS = 25;
 
     private static final Share HOUSEKEEPING = new Share("", 255);
 
     private final Vertx vertx;
     private final Workers workers;
     private final Callable<Tables> connect;
-    private final FairQueue lane;
+    private final FairQueue queue;
     private @Nullable Future<?> closing;
 
     /** Written by the worker that runs the first job. */
-    private volatile @Nullable Tables tables;
+    private volatile @Nullable Tables session;
 
     /** Blocking work on the tables. */
     public interface Job<T> {
-        T run(Tables tables) throws SQLException, IOException;
+        T run(Tables session) throws SQLException, IOException;
     }
 
     Workspace(Vertx vertx, Workers workers, Callable<Tables> connect) {
         this.vertx = vertx;
         this.workers = workers;
         this.connect = connect;
-        this.lane = new FairQueue(Timers.of(vertx), 1, 1);
+        this.queue = new FairQueue(Timers.of(vertx), 1, 1);
     }
 
     /** Jobs of one share run in order. Cancelling skips a job that is waiting, and interrupts one that is running. */
     public <T> Future<T> run(Share share, Cancellation cancellation, Runnable onStart, Job<T> job) {
-        return lane.run(share, cancellation, () -> {
+        return queue.run(share, cancellation, () -> {
             if (closing != null) {
                 throw new Failure(NO_FETCH, "The fetch has been dropped. Fetch again with execute_hd_query.");
             }
             Future<T> running = workers.run(share, cancellation, onStart, () -> runOnWorker(cancellation, job));
-            return cancellation.during(running, why -> interruptUntilDone(running));
+            return cancellation.onCancelDuring(running, reason -> interruptUntilDone(running));
         });
     }
 
     private <T> T runOnWorker(Cancellation cancellation, Job<T> job) throws Exception {
-        cancellation.check();
-        Tables connected = tables;
+        cancellation.throwIfCancelled();
+        Tables connected = session;
         if (connected == null) {
             connected = connect.call();
-            tables = connected;
+            session = connected;
         }
         try {
             return job.run(connected);
@@ -69,13 +69,13 @@ public final class Workspace {
             throw EngineErrors.translate(failed);
         } finally {
             // An interrupted statement fails in many ways, and none of them says why it was stopped.
-            cancellation.check();
+            cancellation.throwIfCancelled();
         }
     }
 
     private void interruptUntilDone(Future<?> running) {
-        vertx.setPeriodic(0, INTERRUPT_EVERY_MILLIS, timer -> {
-            Tables connected = tables;
+        vertx.setPeriodic(0, INTERRUPT_INTERVAL_MILLIS, timer -> {
+            Tables connected = session;
             // The next job starts from this event loop after this one completes, so it cannot be hit.
             if (running.isComplete()) {
                 vertx.cancelTimer(timer);
@@ -89,13 +89,14 @@ public final class Workspace {
     public Future<?> close() {
         if (closing == null) {
             Cancellation never = new Cancellation();
-            closing = lane.run(HOUSEKEEPING, never, () -> workers.run(HOUSEKEEPING, never, () -> {}, this::disconnect));
+            closing =
+                    queue.run(HOUSEKEEPING, never, () -> workers.run(HOUSEKEEPING, never, () -> {}, this::disconnect));
         }
         return closing;
     }
 
     private boolean disconnect() throws SQLException {
-        Tables connected = tables;
+        Tables connected = session;
         if (connected != null) {
             connected.close();
         }

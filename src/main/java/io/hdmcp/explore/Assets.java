@@ -30,18 +30,18 @@ final class Assets {
             "/lib/ace-completion.js", ACE + "src-min-noconflict/ext-language_tools.js",
             "/lib/ace.css", ACE + "css/ace.css");
 
-    private static final Map<String, String> TYPES =
+    private static final Map<String, String> CONTENT_TYPES =
             Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
-    private static final Pattern OURS = Pattern.compile("/[a-z-]+\\.(html|js|css|svg)");
+    private static final Pattern PAGE_FILE = Pattern.compile("/[a-z-]+\\.(html|js|css|svg)");
 
     /** Only files that exist, so it is bounded. */
     private final Map<String, Asset> loaded = new ConcurrentHashMap<>();
 
-    private record Asset(Buffer content, String tag) {}
+    private record Asset(Buffer content, String etag) {}
 
     void serve(RoutingContext context) {
         String path = context.normalizedPath().equals("/") ? "/index.html" : context.normalizedPath();
-        String resource = OURS.matcher(path).matches() ? "page" + path : LIBRARIES.get(path);
+        String resource = PAGE_FILE.matcher(path).matches() ? "page" + path : LIBRARIES.get(path);
         if (resource == null) {
             context.next();
             return;
@@ -54,14 +54,14 @@ final class Assets {
 
     private static void send(RoutingContext context, String path, Asset asset) {
         HttpServerResponse response = context.response()
-                .putHeader(HttpHeaders.ETAG, asset.tag())
+                .putHeader(HttpHeaders.ETAG, asset.etag())
                 .putHeader(HttpHeaders.CACHE_CONTROL, "private, no-cache");
-        if (asset.tag().equals(context.request().getHeader(HttpHeaders.IF_NONE_MATCH))) {
+        if (asset.etag().equals(context.request().getHeader(HttpHeaders.IF_NONE_MATCH))) {
             response.setStatusCode(304).end();
         } else {
             response.putHeader(
                             HttpHeaders.CONTENT_TYPE,
-                            TYPES.get(path.substring(path.lastIndexOf('.') + 1)) + "; charset=utf-8")
+                            CONTENT_TYPES.get(path.substring(path.lastIndexOf('.') + 1)) + "; charset=utf-8")
                     .end(asset.content());
         }
     }

@@ -15,20 +15,20 @@ public final class ExploreServer extends VerticleBase {
     private static final String CONTENT_POLICY =
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-    private final Listener listener;
-    private final Upstream upstream;
+    private final Listener endpoint;
+    private final Upstream forwarder;
     private final Assets assets = new Assets();
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public ExploreServer(Listener listener, Upstream upstream) {
-        this.listener = listener;
-        this.upstream = upstream;
+    public ExploreServer(Listener endpoint, Upstream forwarder) {
+        this.endpoint = endpoint;
+        this.forwarder = forwarder;
     }
 
     @Override
     public Future<?> start() {
-        Router router = listener.router(vertx);
+        Router router = endpoint.router(vertx);
         router.route().handler(context -> {
             context.response()
                     .putHeader("Content-Security-Policy", CONTENT_POLICY)
@@ -38,22 +38,22 @@ public final class ExploreServer extends VerticleBase {
         });
         router.post("/api/mcp")
                 .handler(context ->
-                        Bodies.read(context, body -> listener.drain().track(upstream.toMcp(context, body))));
+                        Bodies.read(context, body -> endpoint.shutdown().track(forwarder.forwardToMcp(context, body))));
         router.postWithRegex("/api/v1/query(/[\\w-]+/answer)?")
                 .handler(context -> Bodies.read(
                         context,
-                        body -> listener.drain()
-                                .track(upstream.toStream(
+                        body -> endpoint.shutdown()
+                                .track(forwarder.forwardToStream(
                                         context, context.normalizedPath().substring("/api".length()), body))));
         router.route().failureHandler(context -> {
-            if (context.failure() instanceof Denial denial) {
-                Gate.send(context, denial);
+            if (context.failure() instanceof Denial rejection) {
+                Gate.send(context, rejection);
             } else {
                 context.next();
             }
         });
         router.get().handler(assets::serve);
-        return listener.listen(vertx, router).onSuccess(listening -> {
+        return endpoint.listen(vertx, router).onSuccess(listening -> {
             server = listening;
             port = listening.actualPort();
         });

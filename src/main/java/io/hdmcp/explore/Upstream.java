@@ -37,36 +37,36 @@ public final class Upstream {
 
     private final HttpClientAgent http;
     private final Settings.Explore endpoints;
-    private final List<String> passedHeaders = new ArrayList<>(List.of("Content-Type", "Accept"));
-    private final boolean ownProcess;
+    private final List<String> forwardedHeaders = new ArrayList<>(List.of("Content-Type", "Accept"));
+    private final boolean isInServiceProcess;
 
-    /** In {@code ownProcess} the endpoints are our own ports, which our certificate and allowed hosts need not name. */
-    public Upstream(Vertx vertx, Settings.Explore endpoints, AccessSettings.Auth auth, boolean ownProcess) {
+    /** In {@code isInServiceProcess} the endpoints are our own ports, which our certificate and allowed hosts need not name. */
+    public Upstream(Vertx vertx, Settings.Explore endpoints, AccessSettings.Auth auth, boolean isInServiceProcess) {
         this.endpoints = endpoints;
-        this.ownProcess = ownProcess;
+        this.isInServiceProcess = isInServiceProcess;
         this.http = vertx.createHttpClient(
                 new HttpClientOptions()
                         .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
-                        .setTrustAll(ownProcess)
-                        .setVerifyHost(!ownProcess),
+                        .setTrustAll(isInServiceProcess)
+                        .setVerifyHost(!isInServiceProcess),
                 new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS).setMaxWaitQueueSize(MAX_CONNECTIONS));
-        if (auth instanceof AccessSettings.FrontDoor door) {
-            passedHeaders.addAll(List.of(door.userHeader(), door.groupsHeader()));
+        if (auth instanceof AccessSettings.FrontDoor frontDoor) {
+            forwardedHeaders.addAll(List.of(frontDoor.userHeader(), frontDoor.groupsHeader()));
         } else if (!(auth instanceof AccessSettings.None)) {
-            passedHeaders.add("Authorization");
+            forwardedHeaders.add("Authorization");
         }
     }
 
-    Future<Void> toMcp(RoutingContext context, Buffer body) {
-        return pass(context, body, endpoints.mcp().toString(), "FERMIHDI_MCP_ENDPOINT");
+    Future<Void> forwardToMcp(RoutingContext context, Buffer body) {
+        return forward(context, body, endpoints.mcp().toString(), "FERMIHDI_MCP_ENDPOINT");
     }
 
-    Future<Void> toStream(RoutingContext context, String path, Buffer body) {
-        return pass(context, body, streamUrl(path), "FERMIHDI_MCP_STREAM_ENDPOINT");
+    Future<Void> forwardToStream(RoutingContext context, String path, Buffer body) {
+        return forward(context, body, streamUrl(path), "FERMIHDI_MCP_STREAM_ENDPOINT");
     }
 
     /** For the gate. Only the service can have a forwarded key judged; any other caller it checks with each call. */
-    public Future<?> check(Caller caller) {
+    public Future<?> checkForwardedKey(Caller caller) {
         ForwardedKey key = caller.key();
         if (key == null) {
             return Future.succeededFuture();
@@ -88,17 +88,18 @@ public final class Upstream {
 
     private RequestOptions options(String url) {
         RequestOptions options = new RequestOptions().setAbsoluteURI(url);
-        return ownProcess
+        return isInServiceProcess
                 ? options.setServer(SocketAddress.inetSocketAddress(options.getPort(), options.getHost()))
                         .setHost("localhost")
                 : options;
     }
 
-    private Future<Void> pass(RoutingContext context, Buffer body, String url, String setting) {
+    private Future<Void> forward(RoutingContext context, Buffer body, String url, String setting) {
         HttpServerRequest incoming = context.request();
         HttpServerResponse outgoing = context.response();
         RequestOptions options = options(url).setMethod(HttpMethod.POST);
-        passedHeaders.forEach(name -> incoming.headers().getAll(name).forEach(value -> options.addHeader(name, value)));
+        forwardedHeaders.forEach(
+                name -> incoming.headers().getAll(name).forEach(value -> options.addHeader(name, value)));
         Gate.callerOf(context).traceHeaders().forEach(options::putHeader);
         return http.request(options)
                 .compose(request -> {
@@ -112,7 +113,7 @@ public final class Upstream {
                 })
                 .onFailure(cause -> {
                     if (outgoing.headWritten()) {
-                        Listener.cutOff(incoming);
+                        Listener.abortConnection(incoming);
                     } else if (!outgoing.closed()) {
 
                         outgoing.setStatusCode(502)

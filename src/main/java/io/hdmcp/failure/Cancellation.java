@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the steps of one piece of work to stop, and why. One event loop owns it; any thread may {@link #check}. */
+/** Tells the steps of one piece of work to stop, and why. One event loop owns it; any thread may {@link #throwIfCancelled}. */
 public final class Cancellation {
     private static final Logger LOG = LoggerFactory.getLogger(Cancellation.class);
 
@@ -18,18 +18,18 @@ public final class Cancellation {
     private volatile @Nullable Failure reason;
 
     /** The first reason stands. */
-    public void cancel(Failure why) {
+    public void cancel(Failure cause) {
         if (reason == null) {
-            reason = why;
-            List.copyOf(listeners).forEach(listener -> tell(listener, why));
+            reason = cause;
+            List.copyOf(listeners).forEach(listener -> notifyListener(listener, cause));
             listeners.clear();
         }
     }
 
     /** A step that fails to stop must not keep the others from stopping. */
-    private static void tell(Consumer<Failure> listener, Failure why) {
+    private static void notifyListener(Consumer<Failure> listener, Failure cause) {
         try {
-            listener.accept(why);
+            listener.accept(cause);
         } catch (RuntimeException bug) {
             LOG.error("Could not stop a step", bug);
         }
@@ -39,23 +39,23 @@ public final class Cancellation {
         return reason != null;
     }
 
-    public void check() {
-        Failure why = reason;
-        if (why != null) {
-            throw why;
+    public void throwIfCancelled() {
+        Failure cause = reason;
+        if (cause != null) {
+            throw cause;
         }
     }
 
     /** Calls {@code stop} when the work is cancelled, or at once if it has been. */
-    public void whenCancelled(Consumer<Failure> stop) {
-        var unused = during(Promise.promise().future(), stop);
+    public void onCancel(Consumer<Failure> stop) {
+        var unused = onCancelDuring(Promise.promise().future(), stop);
     }
 
     /** Calls {@code stop} if the work is cancelled before {@code step} ends. Returns {@code step}. */
-    public <T> Future<T> during(Future<T> step, Consumer<Failure> stop) {
-        Failure why = reason;
-        if (why != null) {
-            stop.accept(why);
+    public <T> Future<T> onCancelDuring(Future<T> step, Consumer<Failure> stop) {
+        Failure cause = reason;
+        if (cause != null) {
+            stop.accept(cause);
             return step;
         }
         listeners.add(stop);
@@ -65,7 +65,7 @@ public final class Cancellation {
     /** The outcome of {@code step}, or the reason for cancelling if that comes first. */
     public <T> Future<T> race(Future<T> step) {
         Promise<T> first = Promise.promise();
-        during(step, first::tryFail).onComplete(first::tryComplete, first::tryFail);
+        onCancelDuring(step, first::tryFail).onComplete(first::tryComplete, first::tryFail);
         return first.future();
     }
 }

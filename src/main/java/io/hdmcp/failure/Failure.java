@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 /** An expected error, worded for the caller as "What happened. What to do next." */
 public class Failure extends RuntimeException {
     private static final Logger LOG = LoggerFactory.getLogger(Failure.class);
-    private static final int QUOTED_CHARACTERS = 200;
+    private static final int MAX_QUOTED_CHARACTERS = 200;
 
     private final Code code;
 
@@ -37,7 +37,7 @@ public class Failure extends RuntimeException {
     /** Someone else's text, made short enough and flat enough to stand in a message or a log line. */
     public static String quote(String text) {
         String start = text.codePoints()
-                .limit(QUOTED_CHARACTERS)
+                .limit(MAX_QUOTED_CHARACTERS)
                 .map(character -> Character.isISOControl(character) ? ' ' : character)
                 .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                 .toString();

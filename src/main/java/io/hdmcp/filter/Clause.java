@@ -12,7 +12,7 @@ import java.util.Map;
 public record Clause(Map<Field, Values> values) {
     static final Clause ALWAYS = new Clause(Map.of());
 
-    public Values of(Field field) {
+    public Values valuesOf(Field field) {
         return requireNonNullElseGet(values.get(field), () -> Domain.of(field));
     }
 
@@ -36,27 +36,27 @@ public record Clause(Map<Field, Values> values) {
         return new Clause(both);
     }
 
-    boolean isPossible() {
+    boolean isSatisfiable() {
         return values.values().stream().noneMatch(Values::isEmpty);
     }
 
     boolean implies(Clause other) {
         return other.values.entrySet().stream()
-                .allMatch(entry -> entry.getValue().containsAll(of(entry.getKey())));
+                .allMatch(entry -> entry.getValue().containsAll(valuesOf(entry.getKey())));
     }
 
     /** Clauses that between them hold where this one does and {@code other} does not. */
     List<Clause> minus(Clause other) {
-        if (!and(other).isPossible()) {
+        if (!and(other).isSatisfiable()) {
             return List.of(this);
         }
         List<Clause> pieces = new ArrayList<>();
         Clause rest = this;
         for (Map.Entry<Field, Values> entry : other.values.entrySet()) {
             Field field = entry.getKey();
-            pieces.add(rest.with(field, of(field).minus(entry.getValue())));
-            rest = rest.with(field, of(field).intersect(entry.getValue()));
+            pieces.add(rest.with(field, valuesOf(field).minus(entry.getValue())));
+            rest = rest.with(field, valuesOf(field).intersect(entry.getValue()));
         }
-        return pieces.stream().filter(Clause::isPossible).toList();
+        return pieces.stream().filter(Clause::isSatisfiable).toList();
     }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Domain {
     /** Texts of any length have no last one, so all that are longer than this count as one value. */
-    public static final int LONGEST_TEXT_BYTES = 512;
+    public static final int MAX_TEXT_BYTES = 512;
 
     private Domain() {}
 
@@ -46,7 +46,7 @@ public final class Domain {
         }
         if (field.type() == FieldType.TEXT) {
             return Values.between(
-                    BigInteger.ZERO, BigInteger.ONE.shiftLeft(LONGEST_TEXT_BYTES * Byte.SIZE + Byte.SIZE + 1));
+                    BigInteger.ZERO, BigInteger.ONE.shiftLeft(MAX_TEXT_BYTES * Byte.SIZE + Byte.SIZE + 1));
         }
         return field.isTimestamp()
                 ? integers(Long.SIZE, true)
@@ -69,7 +69,7 @@ public final class Domain {
     }
 
     /** The values of a time field in {@code [startSeconds, endSeconds)}. */
-    public static Values during(Field time, @Nullable Long startSeconds, long endSeconds) {
+    public static Values timesBetween(Field time, @Nullable Long startSeconds, long endSeconds) {
         BigInteger ticks = BigInteger.valueOf(ticksPerSecond(time));
         BigInteger first =
                 startSeconds == null ? notNull(time).first() : ticks.multiply(BigInteger.valueOf(startSeconds));
@@ -78,7 +78,7 @@ public final class Domain {
                 .intersect(notNull(time));
     }
 
-    public static Instant instant(Field time, BigInteger ticks) {
+    public static Instant toInstant(Field time, BigInteger ticks) {
         BigDecimal seconds = new BigDecimal(ticks).divide(BigDecimal.valueOf(ticksPerSecond(time)));
         // An integer field can be compared with any number.
         BigDecimal shown = seconds.min(BigDecimal.valueOf(Instant.MAX.getEpochSecond()))
@@ -95,18 +95,18 @@ public final class Domain {
         return text.endsWith("\0") ? Values.NONE : Values.between(number, number);
     }
 
-    public static String text(BigInteger number) {
+    public static String toText(BigInteger number) {
         return new String(LittleEndian.bytes(number, (number.bitLength() + 7) / 8), UTF_8);
     }
 
     /** The strings in {@code values}, or nothing if it is all but some. Though 'a' and 'b' make a range, it is a short one. */
-    public static Optional<List<String>> texts(Values values) {
+    public static Optional<List<String>> listedTexts(Values values) {
         return values.ranges().stream()
                         .anyMatch(range -> range.last().subtract(range.first()).bitLength() > Byte.SIZE)
                 ? Optional.empty()
                 : Optional.of(values.ranges().stream()
                         .flatMap(Values.Range::values)
-                        .map(Domain::text)
+                        .map(Domain::toText)
                         .toList());
     }
 }

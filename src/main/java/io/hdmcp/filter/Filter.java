@@ -28,11 +28,11 @@ public record Filter(List<Clause> clauses) {
     /** Clauses that differ in one field become one. */
     public static Filter of(List<Clause> clauses) {
         List<Clause> merged =
-                clauses.stream().filter(Clause::isPossible).distinct().toList();
+                clauses.stream().filter(Clause::isSatisfiable).distinct().toList();
         for (Field field : fieldsOf(merged)) {
             Map<Clause, List<Values>> byRest = new LinkedHashMap<>();
             merged.forEach(clause -> byRest.computeIfAbsent(clause.without(field), rest -> new ArrayList<>())
-                    .add(clause.of(field)));
+                    .add(clause.valuesOf(field)));
             if (byRest.size() < merged.size()) {
                 merged = byRest.entrySet().stream()
                         .map(group -> group.getKey().with(field, Values.union(group.getValue())))
@@ -42,7 +42,7 @@ public record Filter(List<Clause> clauses) {
         if (merged.contains(Clause.ALWAYS)) {
             return ALL;
         }
-        return merged.size() > MAX_CLAUSES ? new Filter(merged).inOneClause() : new Filter(merged);
+        return merged.size() > MAX_CLAUSES ? new Filter(merged).boundingClause() : new Filter(merged);
     }
 
     public static Filter anyOf(List<Filter> filters) {
@@ -55,7 +55,7 @@ public record Filter(List<Clause> clauses) {
 
     public Filter and(Filter other) {
         if (clauses.size() * other.clauses.size() > MAX_CLAUSES) {
-            return clauses.size() > other.clauses.size() ? inOneClause().and(other) : and(other.inOneClause());
+            return clauses.size() > other.clauses.size() ? boundingClause().and(other) : and(other.boundingClause());
         }
         return of(clauses.stream()
                 .flatMap(clause -> other.clauses.stream().map(clause::and))
@@ -67,17 +67,18 @@ public record Filter(List<Clause> clauses) {
     }
 
     /** The narrowest single clause around this filter. */
-    public Filter inOneClause() {
-        Clause around = Clause.ALWAYS;
+    public Filter boundingClause() {
+        Clause bounding = Clause.ALWAYS;
         for (Field field : fieldsOf(clauses)) {
-            around = around.with(field, valuesOf(field));
+            bounding = bounding.with(field, valuesOf(field));
         }
-        return clauses.isEmpty() ? NONE : new Filter(List.of(around));
+        return clauses.isEmpty() ? NONE : new Filter(List.of(bounding));
     }
 
     /** What the field can be in a record that passes. */
     public Values valuesOf(Field field) {
-        return Values.union(clauses.stream().map(clause -> clause.of(field)).toList());
+        return Values.union(
+                clauses.stream().map(clause -> clause.valuesOf(field)).toList());
     }
 
     /** Whether every record that passes this passes {@code other}. False also where that would take too long to tell. */
@@ -98,7 +99,7 @@ public record Filter(List<Clause> clauses) {
         return uncovered.isEmpty();
     }
 
-    public boolean testsMoreThan(@Nullable Field field) {
+    public boolean testsFieldOtherThan(@Nullable Field field) {
         return fieldsOf(clauses).stream().anyMatch(tested -> !tested.equals(field));
     }
 

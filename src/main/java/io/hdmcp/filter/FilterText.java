@@ -23,7 +23,7 @@ final class FilterText {
 
     private FilterText(Field field) {
         this.field = field;
-        this.name = Names.asWritten(field.name());
+        this.name = Names.quotedIfNeeded(field.name());
     }
 
     static String of(Filter filter) {
@@ -52,40 +52,40 @@ final class FilterText {
         Values excluded = Domain.notNull(field).minus(values);
         if (excluded.isEmpty()) {
             any.add(name + " IS NOT NULL");
-        } else if (isFew(excluded) && !isFew(values)) {
-            any.add(listed(excluded.ranges(), " <> ", " NOT IN "));
+        } else if (isListable(excluded) && !isListable(values)) {
+            any.add(equalityOrInList(excluded.ranges(), " <> ", " NOT IN "));
         } else if (excluded.ranges().size() == 1 && values.ranges().size() == 2) {
             any.add("NOT " + range(excluded.ranges().get(0)));
         } else {
-            List<Values.Range> few =
-                    values.ranges().stream().filter(this::isFew).toList();
-            if (!few.isEmpty()) {
-                any.add(listed(few, " = ", " IN "));
+            List<Values.Range> listable =
+                    values.ranges().stream().filter(this::isListable).toList();
+            if (!listable.isEmpty()) {
+                any.add(equalityOrInList(listable, " = ", " IN "));
             }
             values.ranges().stream()
-                    .filter(range -> !isFew(range))
+                    .filter(range -> !isListable(range))
                     .map(this::range)
                     .forEach(any::add);
         }
-        if (values.nulls()) {
+        if (values.hasNull()) {
             any.add(name + " IS NULL");
         }
         return any;
     }
 
-    private boolean isFew(Values values) {
-        return values.ranges().stream().allMatch(this::isFew);
+    private boolean isListable(Values values) {
+        return values.ranges().stream().allMatch(this::isListable);
     }
 
     /** Strings are only ever listed or excluded one by one, though 'a' and 'b' make a range. */
-    private boolean isFew(Values.Range range) {
+    private boolean isListable(Values.Range range) {
         return range.isSingle()
                 || (field.sqlType() == SqlType.VARCHAR
                         && range.last().subtract(range.first()).bitLength() < Byte.SIZE
                         && !(field.bytes() == 1 && range.last().intValue() > 127));
     }
 
-    private String listed(List<Values.Range> ranges, String one, String several) {
+    private String equalityOrInList(List<Values.Range> ranges, String one, String several) {
         List<String> literals =
                 ranges.stream().flatMap(Values.Range::values).map(this::literal).toList();
         return literals.size() == 1
@@ -123,8 +123,8 @@ final class FilterText {
     private String literal(BigInteger value) {
         return switch (field.sqlType()) {
             case ADDRESS -> "'" + Address.of(value) + "'";
-            case TIMESTAMP, TIMESTAMP_NS -> "'" + Domain.instant(field, value) + "'";
-            case VARCHAR -> "'" + Domain.text(value).replace("'", "''") + "'";
+            case TIMESTAMP, TIMESTAMP_NS -> "'" + Domain.toInstant(field, value) + "'";
+            case VARCHAR -> "'" + Domain.toText(value).replace("'", "''") + "'";
             case BOOLEAN -> String.valueOf(value.signum() != 0);
             default -> value.toString();
         };

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  *
  * @param ranges in order, and with a gap between any two
  */
-public record Values(List<Range> ranges, boolean nulls) {
+public record Values(List<Range> ranges, boolean hasNull) {
     public static final Values NONE = new Values(List.of(), false);
     public static final Values NULL = new Values(List.of(), true);
 
@@ -50,7 +50,7 @@ public record Values(List<Range> ranges, boolean nulls) {
                         merged.add(range);
                     }
                 });
-        return new Values(List.copyOf(merged), sets.stream().anyMatch(Values::nulls));
+        return new Values(List.copyOf(merged), sets.stream().anyMatch(Values::hasNull));
     }
 
     public Values intersect(Values other) {
@@ -67,12 +67,12 @@ public record Values(List<Range> ranges, boolean nulls) {
                 theirs++;
             }
         }
-        return new Values(List.copyOf(common), nulls && other.nulls);
+        return new Values(List.copyOf(common), hasNull && other.hasNull);
     }
 
     public Values minus(Values other) {
         if (ranges.isEmpty()) {
-            return new Values(ranges, nulls && !other.nulls);
+            return new Values(ranges, hasNull && !other.hasNull);
         }
         List<Range> gaps = new ArrayList<>();
         BigInteger next = first();
@@ -81,11 +81,11 @@ public record Values(List<Range> ranges, boolean nulls) {
             next = next.max(range.last().add(BigInteger.ONE));
         }
         gaps.addAll(between(next, last()).ranges);
-        return intersect(new Values(gaps, !other.nulls));
+        return intersect(new Values(gaps, !other.hasNull));
     }
 
     public boolean isEmpty() {
-        return ranges.isEmpty() && !nulls;
+        return ranges.isEmpty() && !hasNull;
     }
 
     public boolean containsAll(Values other) {
@@ -102,7 +102,7 @@ public record Values(List<Range> ranges, boolean nulls) {
     }
 
     /** The smallest set around this one that has at most {@code count} ranges: all but the widest gaps are filled. */
-    public Values inRanges(int count) {
+    public Values widenedToRangeCount(int count) {
         Stream<Values> filled = IntStream.range(1, ranges.size())
                 .mapToObj(i -> between(
                         /* first= */ ranges.get(i - 1).last(),

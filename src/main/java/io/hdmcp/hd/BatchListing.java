@@ -27,21 +27,21 @@ final class BatchListing {
     private static final Pattern BATCH_ID = Pattern.compile("[0-9a-fA-F]{128}");
 
     private final ProxyClient proxy;
-    private final Errand errand;
+    private final Errand context;
     private final Dataset dataset;
     private final Map<String, Batch> batches = new LinkedHashMap<>();
     private final Set<String> cursors = new HashSet<>();
 
     record Batch(String id, long start, long records) {}
 
-    BatchListing(ProxyClient proxy, Errand errand, Dataset dataset) {
+    BatchListing(ProxyClient proxy, Errand context, Dataset dataset) {
         this.proxy = proxy;
-        this.errand = errand;
+        this.context = context;
         this.dataset = dataset;
     }
 
     Future<Extent> summary() {
-        return proxy.get(errand, path() + "&summary=true").map(summary -> {
+        return proxy.get(context, path() + "&summary=true").map(summary -> {
             long records = count(summary.path("records"));
             boolean hasSpan = dataset.timeSeries() && summary.hasNonNull("start_time");
             return new Extent(
@@ -59,7 +59,7 @@ final class BatchListing {
 
     /** One promise for all pages: a chain of futures, one a page, would overflow the stack as it unwinds. */
     private void readPages(String request, String cursor, Window window, Promise<List<Batch>> all) {
-        proxy.get(errand, cursor.isEmpty() ? request : request + "&cursor=" + StoreClient.encode(cursor))
+        proxy.get(context, cursor.isEmpty() ? request : request + "&cursor=" + StoreClient.encode(cursor))
                 .map(page -> add(page, window))
                 .onFailure(all::fail)
                 .onSuccess(next -> {
@@ -75,7 +75,8 @@ final class BatchListing {
     private String add(JsonNode page, Window window) {
         JsonNode next = page.path("next");
         if (!page.path("batches").isArray() || next.isContainerNode()) {
-            throw proxy.nonsense("a batch listing without a list of batches, or with a cursor that is not text");
+            throw proxy.protocolViolation(
+                    "a batch listing without a list of batches, or with a cursor that is not text");
         }
         for (JsonNode entry : page.path("batches")) {
             Batch batch = batch(entry);
@@ -89,7 +90,7 @@ final class BatchListing {
             throw new Failure(TOO_LARGE, "The window spans more than " + MAX_BATCHES + " batches. Use a shorter one.");
         }
         if (!cursors.add(next.asText(""))) {
-            throw proxy.nonsense("the same cursor twice in one batch listing");
+            throw proxy.protocolViolation("the same cursor twice in one batch listing");
         }
         return next.asText("");
     }
@@ -97,11 +98,11 @@ final class BatchListing {
     private Batch batch(JsonNode entry) {
         String id = entry.path("id").asText();
         if (!BATCH_ID.matcher(id).matches()) {
-            throw proxy.nonsense("a batch id that is not 128 hex digits");
+            throw proxy.protocolViolation("a batch id that is not 128 hex digits");
         }
         long start = time(entry.path("start_time"));
         if (dataset.batchSeconds() > 0 && start % dataset.batchSeconds() != 0) {
-            throw proxy.nonsense(
+            throw proxy.protocolViolation(
                     "a batch that starts at " + start + ", which is no multiple of its time_index_interval");
         }
         return new Batch(id, start, count(entry.path("records")));
@@ -109,13 +110,13 @@ final class BatchListing {
 
     /** Years 1 to 9999, which also catches milliseconds. */
     private long time(JsonNode seconds) {
-        return Json.whole(seconds, -62_135_596_800L, 253_402_300_800L)
-                .orElseThrow(() -> proxy.nonsense("a batch time that is not in Unix seconds"));
+        return Json.wholeNumber(seconds, -62_135_596_800L, 253_402_300_800L)
+                .orElseThrow(() -> proxy.protocolViolation("a batch time that is not in Unix seconds"));
     }
 
     private long count(JsonNode records) {
-        return Json.whole(records, 0, Long.MAX_VALUE)
-                .orElseThrow(() -> proxy.nonsense("a record count that is not a whole number"));
+        return Json.wholeNumber(records, 0, Long.MAX_VALUE)
+                .orElseThrow(() -> proxy.protocolViolation("a record count that is not a whole number"));
     }
 
     private String path() {

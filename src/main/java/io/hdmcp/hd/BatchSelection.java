@@ -41,7 +41,7 @@ final class BatchSelection implements Source.Selection {
                 counts.recordsIn(window),
                 counts.total(),
                 !subQueries.isEmpty()
-                        && filter.testsMoreThan(dataset.batchSeconds() == 0 ? null : dataset.timeField()));
+                        && filter.testsFieldOtherThan(dataset.batchSeconds() == 0 ? null : dataset.timeField()));
     }
 
     @Override
@@ -60,8 +60,8 @@ final class BatchSelection implements Source.Selection {
     }
 
     @Override
-    public Source.Selection narrowedTo(Filter wanted) {
-        Filter fitted = new SubQueries(dataset).fit(wanted);
+    public Source.Selection applyFilter(Filter wanted) {
+        Filter fitted = new SubQueries(dataset).widenToFit(wanted);
         LongPredicate mayPass = Spans.mayPass(fitted, dataset.timeField(), dataset.batchSeconds());
         return new BatchSelection(
                 route,
@@ -86,7 +86,7 @@ final class BatchSelection implements Source.Selection {
     }
 
     @Override
-    public String route() {
+    public String describeRoute() {
         return route.returnHost().getHostAddress() + " over " + route.transport();
     }
 

@@ -12,17 +12,17 @@ final class ChunkBuilder {
     private static final int MAX_BYTES = 8 << 20;
     private static final int MAX_RECORDS = 256 * 1024;
 
-    private final int fullBytes;
+    private final int maxChunkBytes;
     private final List<RecordChunk.Run> runs = new ArrayList<>();
     private ByteBuffer records = ByteBuffer.allocate(0);
     /** Buffers this large are costly to make, and each few set off a collection of the whole heap. */
-    private final Deque<ByteBuffer> spare = new ArrayDeque<>();
+    private final Deque<ByteBuffer> spareBuffers = new ArrayDeque<>();
     /** Small at first, as most fetches are; once a chunk has filled, the next is likely to. */
-    private int firstCapacity = 64 << 10;
+    private int initialCapacity = 64 << 10;
 
     ChunkBuilder(int recordBytes) {
 
-        this.fullBytes = (int) Math.min(MAX_BYTES, (long) MAX_RECORDS * recordBytes);
+        this.maxChunkBytes = (int) Math.min(MAX_BYTES, (long) MAX_RECORDS * recordBytes);
     }
 
     boolean isEmpty() {
@@ -30,7 +30,7 @@ final class ChunkBuilder {
     }
 
     boolean hasRoomFor(ByteBuffer payload) {
-        return isEmpty() || records.position() + payload.remaining() <= fullBytes;
+        return isEmpty() || records.position() + payload.remaining() <= maxChunkBytes;
     }
 
     void add(long batchStart, ByteBuffer payload, int count) {
@@ -39,7 +39,7 @@ final class ChunkBuilder {
         }
         runs.add(new RecordChunk.Run(batchStart, count));
         if (records.remaining() < payload.remaining()) {
-            int grown = Math.min(fullBytes, Math.max(firstCapacity, records.capacity() * 4));
+            int grown = Math.min(maxChunkBytes, Math.max(initialCapacity, records.capacity() * 4));
             records = ByteBuffer.allocate(Math.max(grown, records.position() + payload.remaining()))
                     .put(records.flip());
         }
@@ -49,18 +49,20 @@ final class ChunkBuilder {
     RecordChunk take() {
         RecordChunk chunk = new RecordChunk(records.flip(), List.copyOf(runs));
         runs.clear();
-        records = spare.isEmpty() ? ByteBuffer.allocate(0) : spare.pop().clear();
-        firstCapacity = fullBytes;
+        records = spareBuffers.isEmpty()
+                ? ByteBuffer.allocate(0)
+                : spareBuffers.pop().clear();
+        initialCapacity = maxChunkBytes;
         return chunk;
     }
 
     /** Once the sink has finished with it. */
-    void reuse(RecordChunk chunk) {
-        spare.push(chunk.records());
+    void recycle(RecordChunk chunk) {
+        spareBuffers.push(chunk.records());
     }
 
     void release() {
-        spare.clear();
+        spareBuffers.clear();
         take();
     }
 }

@@ -45,28 +45,28 @@ public final class HdSource implements Source {
     }
 
     @Override
-    public Future<Catalog> catalog(Errand errand) {
-        return proxy.get(errand, ProxyClient.SCHEMA).map(schema -> {
+    public Future<Catalog> catalog(Errand context) {
+        return proxy.get(context, ProxyClient.SCHEMA_PATH).map(schema -> {
             if (!(schema.path("datasets") instanceof ArrayNode datasets)) {
-                throw proxy.nonsense("a schema without a list of datasets");
+                throw proxy.protocolViolation("a schema without a list of datasets");
             }
             return AddressColumns.apply(SchemaReader.read(datasets), config.addressColumns());
         });
     }
 
     @Override
-    public Future<Extent> extent(Errand errand, Dataset dataset) {
-        return new BatchListing(proxy, errand, dataset).summary();
+    public Future<Extent> extent(Errand context, Dataset dataset) {
+        return new BatchListing(proxy, context, dataset).summary();
     }
 
     @Override
-    public Future<Selection> select(Errand errand, Dataset dataset, Window window) {
+    public Future<Selection> select(Errand context, Dataset dataset, Window window) {
         // The address is found for each fetch, as routes and interfaces change under a running service.
-        return new BatchListing(proxy, errand, dataset)
+        return new BatchListing(proxy, context, dataset)
                 .list(window)
                 .compose(batches -> vertx.executeBlocking(() -> ReturnAddress.discover(config, dataReturn), false)
                         .map(host -> new BatchSelection(
-                                new Selects.Route(vertx, bus, proxy, errand, host, transport, frameBytes(dataset)),
+                                new Selects.Route(vertx, bus, proxy, context, host, transport, frameBytes(dataset)),
                                 dataset,
                                 window,
                                 batches,
@@ -89,8 +89,8 @@ public final class HdSource implements Source {
     }
 
     @Override
-    public Future<List<Check>> diagnose(Errand errand) {
-        return client.diagnose(errand, ProxyClient.SCHEMA);
+    public Future<List<Check>> diagnose(Errand context) {
+        return client.diagnose(context, ProxyClient.SCHEMA_PATH);
     }
 
     @Override

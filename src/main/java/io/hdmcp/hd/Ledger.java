@@ -19,20 +19,20 @@ import java.util.TreeMap;
  * arguments, in nanoseconds.
  */
 final class Ledger {
-    private static final int UNANNOUNCED = -1;
+    private static final int UNKNOWN_STREAM_COUNT = -1;
 
     private final RecordSizes sizes;
     private final Set<Long> batchStarts;
     private final NavigableMap<Integer, Progress> streams = new TreeMap<>();
 
-    private int announced = UNANNOUNCED;
+    private int announcedStreams = UNKNOWN_STREAM_COUNT;
     private int ended;
-    private long listeningSince;
+    private long timeoutStartNanos;
 
     private static final class Progress {
         long nextSequence;
         long records;
-        long lastHeard;
+        long lastActivityNanos;
         boolean ended;
     }
 
@@ -41,136 +41,136 @@ final class Ledger {
         this.batchStarts = batchStarts;
     }
 
-    static Failure broken(int stream, String what) {
+    static Failure streamFailure(int stream, String what) {
         return new Failure(
                 INCOMPLETE,
                 "Stream " + stream + " from the Storage Nodes " + what + ", so the fetch was dropped. Try again.");
     }
 
     /** The select's reply may come before, among or after its frames. */
-    void announce(int streamCount, long now) {
-        announced = streamCount;
-        restartClock(now);
+    void setStreamCount(int streamCount, long now) {
+        announcedStreams = streamCount;
+        restartStallTimeout(now);
         if (!streams.isEmpty()) {
-            checkNumber(streams.lastKey());
+            checkStreamNumber(streams.lastKey());
         }
     }
 
     void open(int stream, long now) {
-        checkNumber(stream);
-        Progress progress = new Progress();
-        progress.lastHeard = now;
-        if (streams.putIfAbsent(stream, progress) != null) {
-            throw broken(stream, "opened a second connection");
+        checkStreamNumber(stream);
+        Progress state = new Progress();
+        state.lastActivityNanos = now;
+        if (streams.putIfAbsent(stream, state) != null) {
+            throw streamFailure(stream, "opened a second connection");
         }
     }
 
-    private void checkNumber(int stream) {
-        if (announced != UNANNOUNCED && stream >= announced) {
-            throw broken(stream, "is not one of the " + announced + " that the Proxy announced");
+    private void checkStreamNumber(int stream) {
+        if (announcedStreams != UNKNOWN_STREAM_COUNT && stream >= announcedStreams) {
+            throw streamFailure(stream, "is not one of the " + announcedStreams + " that the Proxy announced");
         }
     }
 
     /** Any bytes count, so that a large frame on a slow link is no stall. */
-    void heard(int stream, long now) {
-        progressOf(stream).lastHeard = now;
+    void recordActivity(int stream, long now) {
+        stateOf(stream).lastActivityNanos = now;
     }
 
     void accept(FrameHeader frame, ByteBuffer payload) {
         switch (frame.kind()) {
-            case DATA -> acceptData(frame, advance(frame), payload);
-            case END -> acceptEnd(frame, advance(frame), payload);
+            case DATA -> acceptData(frame, advanceSequence(frame), payload);
+            case END -> acceptEnd(frame, advanceSequence(frame), payload);
             case ERROR ->
-                throw broken(
+                throw streamFailure(
                         frame.stream(),
                         "reported " + Failure.quote(UTF_8.decode(payload).toString()));
             case HEARTBEAT -> {
                 if (payload.hasRemaining()) {
-                    throw broken(frame.stream(), "sent a HEARTBEAT with a payload");
+                    throw streamFailure(frame.stream(), "sent a HEARTBEAT with a payload");
                 }
             }
-            case ACK, MALFORMED -> throw broken(frame.stream(), "sent a malformed frame");
+            case ACK, MALFORMED -> throw streamFailure(frame.stream(), "sent a malformed frame");
         }
     }
 
-    private Progress advance(FrameHeader frame) {
-        Progress progress = progressOf(frame.stream());
-        if (progress.ended) {
-            throw broken(frame.stream(), "sent more after its END");
+    private Progress advanceSequence(FrameHeader frame) {
+        Progress state = stateOf(frame.stream());
+        if (state.ended) {
+            throw streamFailure(frame.stream(), "sent more after its END");
         }
-        if (frame.sequence() != progress.nextSequence) {
-            throw broken(
-                    frame.stream(), "sent frame " + frame.sequence() + " where " + progress.nextSequence + " was due");
+        if (frame.sequence() != state.nextSequence) {
+            throw streamFailure(
+                    frame.stream(), "sent frame " + frame.sequence() + " where " + state.nextSequence + " was due");
         }
-        progress.nextSequence++;
-        return progress;
+        state.nextSequence++;
+        return state;
     }
 
-    private void acceptData(FrameHeader frame, Progress progress, ByteBuffer payload) {
+    private void acceptData(FrameHeader frame, Progress state, ByteBuffer payload) {
         if (frame.payloadBytes() == 0
-                || sizes.wholeBytes(payload, payload.position(), payload.remaining()) != frame.payloadBytes()) {
-            throw broken(
+                || sizes.wholeRecordBytes(payload, payload.position(), payload.remaining()) != frame.payloadBytes()) {
+            throw streamFailure(
                     frame.stream(),
                     "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + sizes.fixedBytes);
         }
         if (!batchStarts.contains(frame.batchStart())) {
-            throw broken(
+            throw streamFailure(
                     frame.stream(), "sent records of a batch that was not selected (start " + frame.batchStart() + ")");
         }
-        progress.records += sizes.count(payload);
+        state.records += sizes.count(payload);
     }
 
-    private void acceptEnd(FrameHeader frame, Progress progress, ByteBuffer payload) {
+    private void acceptEnd(FrameHeader frame, Progress state, ByteBuffer payload) {
         if (payload.remaining() != Long.BYTES) {
-            throw broken(frame.stream(), "sent an END without a record count");
+            throw streamFailure(frame.stream(), "sent an END without a record count");
         }
         long stated = payload.getLong(payload.position());
-        if (stated != progress.records) {
-            throw broken(
+        if (stated != state.records) {
+            throw streamFailure(
                     frame.stream(),
-                    "delivered " + progress.records + " records but its END counts " + Long.toUnsignedString(stated));
+                    "delivered " + state.records + " records but its END counts " + Long.toUnsignedString(stated));
         }
-        progress.ended = true;
+        state.ended = true;
         ended++;
     }
 
     void closed(int stream) {
-        if (!progressOf(stream).ended) {
-            throw broken(stream, "closed before its END");
+        if (!stateOf(stream).ended) {
+            throw streamFailure(stream, "closed before its END");
         }
     }
 
     /** Silence before {@code now} does not count, as after we have held the streams back. */
-    void restartClock(long now) {
-        listeningSince = now;
+    void restartStallTimeout(long now) {
+        timeoutStartNanos = now;
     }
 
     /** @param returnAddress named when a stream never starts, as an unreachable one is the usual cause */
     void checkStalls(long now, Duration timeout, String returnAddress) {
-        if (now - listeningSince <= timeout.toNanos()) {
+        if (now - timeoutStartNanos <= timeout.toNanos()) {
             return;
         }
         String limit = Durations.print(timeout) + " (HD_MCP_STALL_TIMEOUT)";
-        for (int stream = 0; stream < announced; stream++) {
-            Progress progress = streams.get(stream);
-            if (progress == null) {
+        for (int stream = 0; stream < announcedStreams; stream++) {
+            Progress state = streams.get(stream);
+            if (state == null) {
                 throw new Failure(
                         INCOMPLETE,
-                        "Stream " + stream + " of " + announced + " did not start within " + limit
+                        "Stream " + stream + " of " + announcedStreams + " did not start within " + limit
                                 + ", so the fetch was dropped. Have the operator check that the Storage Nodes can reach "
                                 + returnAddress + " (FERMIHDI_DATA_RETURN_HOST).");
             }
-            if (!progress.ended && now - progress.lastHeard > timeout.toNanos()) {
-                throw broken(stream, "was silent for " + limit);
+            if (!state.ended && now - state.lastActivityNanos > timeout.toNanos()) {
+                throw streamFailure(stream, "was silent for " + limit);
             }
         }
     }
 
     boolean isComplete() {
-        return ended == announced;
+        return ended == announcedStreams;
     }
 
-    private Progress progressOf(int stream) {
+    private Progress stateOf(int stream) {
         return requireNonNull(streams.get(stream));
     }
 }

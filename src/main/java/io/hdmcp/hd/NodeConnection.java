@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** One TCP connection to the data-return port. It belongs to the stream of its first frame. */
 final class NodeConnection implements FrameReader.Listener, Inlet {
     private final NetSocket socket;
-    private final Function<FrameHeader, Optional<Transfer>> ownerOf;
-    private final Runnable countStray;
+    private final Function<FrameHeader, Optional<Transfer>> findTransfer;
+    private final Runnable countDropped;
     private final FrameReader reader = new FrameReader(this);
 
     private @Nullable Transfer transfer;
@@ -29,10 +29,10 @@ final class NodeConnection implements FrameReader.Listener, Inlet {
         }
     }
 
-    NodeConnection(NetSocket socket, Function<FrameHeader, Optional<Transfer>> ownerOf, Runnable countStray) {
+    NodeConnection(NetSocket socket, Function<FrameHeader, Optional<Transfer>> findTransfer, Runnable countDropped) {
         this.socket = socket;
-        this.ownerOf = ownerOf;
-        this.countStray = countStray;
+        this.findTransfer = findTransfer;
+        this.countDropped = countDropped;
     }
 
     void start() {
@@ -51,7 +51,7 @@ final class NodeConnection implements FrameReader.Listener, Inlet {
     }
 
     /** A connection that has not said whose it is would otherwise be kept for ever. */
-    void dropIfUnclaimed() {
+    void closeIfUnidentified() {
         if (transfer == null) {
             socket.close();
         }
@@ -70,12 +70,12 @@ final class NodeConnection implements FrameReader.Listener, Inlet {
         try {
             reader.read(bytes);
             if (transfer != null) {
-                transfer.heard(stream);
+                transfer.recordActivity(stream);
             }
         } catch (RuntimeException broken) {
             dropped = true;
             if (broken instanceof Stray || transfer == null) {
-                countStray.run();
+                countDropped.run();
                 reportClosed();
             } else {
                 transfer.fail(broken);
@@ -102,13 +102,13 @@ final class NodeConnection implements FrameReader.Listener, Inlet {
     @Override
     public void onHeader(FrameHeader header) {
         if (transfer == null) {
-            transfer = ownerOf.apply(header).orElseThrow(Stray::new);
+            transfer = findTransfer.apply(header).orElseThrow(Stray::new);
             stream = header.stream();
             transfer.open(stream, socket.remoteAddress().hostAddress(), this);
-        } else if (!transfer.owns(header)) {
+        } else if (!transfer.acceptsTcpFrame(header)) {
             throw new Stray();
         } else if (header.stream() != stream) {
-            throw Ledger.broken(stream, "sent a frame that is not its own");
+            throw Ledger.streamFailure(stream, "sent a frame that is not its own");
         }
     }
 

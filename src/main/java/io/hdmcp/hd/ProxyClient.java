@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON over HTTP(S) to one Proxy, with its failures turned into ours. */
 final class ProxyClient {
-    static final String SCHEMA = "/v1/hd/schema";
+    static final String SCHEMA_PATH = "/v1/hd/schema";
 
-    private static final Duration FIRST_RETRY = Duration.ofMillis(100);
+    private static final Duration FIRST_RETRY_DELAY = Duration.ofMillis(100);
     private static final int MAX_RETRY_DOUBLINGS = 5;
 
     private final Vertx vertx;
@@ -40,7 +40,7 @@ final class ProxyClient {
     /** A 2xx reply. */
     record Reply(int status, JsonNode body) {}
 
-    /** A 429 or 503, which {@link #retrying} turns into another attempt or a failure. */
+    /** A 429 or 503, which {@link #withRetries} turns into another attempt or a failure. */
     private static final class Overloaded extends RuntimeException {
         final Failure failure;
         final Duration retryAfter;
@@ -58,54 +58,54 @@ final class ProxyClient {
     }
 
     /** Tried again while the Proxy is overloaded. */
-    Future<JsonNode> get(Errand errand, String pathAndQuery) {
-        return retrying(errand, () -> {
-                    Runnable waited = errand.trace()
-                            .waitFor(name() + " answering for "
-                                    + (pathAndQuery.equals(SCHEMA) ? "the schema" : "the list of batches"));
-                    return send(errand, HttpMethod.GET, pathAndQuery, Buffer.buffer())
-                            .andThen(ended -> waited.run());
+    Future<JsonNode> get(Errand context, String pathAndQuery) {
+        return withRetries(context, () -> {
+                    Runnable endWait = context.observer()
+                            .beginWait(name() + " answering for "
+                                    + (pathAndQuery.equals(SCHEMA_PATH) ? "the schema" : "the list of batches"));
+                    return send(context, HttpMethod.GET, pathAndQuery, Buffer.buffer())
+                            .andThen(ended -> endWait.run());
                 })
                 .map(Reply::body);
     }
 
-    /** One attempt, to be made inside {@link #retrying}. */
-    Future<Reply> post(Errand errand, String path, JsonNode body) {
-        return send(errand, HttpMethod.POST, path, Buffer.buffer(Json.bytes(body)));
+    /** One attempt, to be made inside {@link #withRetries}. */
+    Future<Reply> post(Errand context, String path, JsonNode body) {
+        return send(context, HttpMethod.POST, path, Buffer.buffer(Json.bytes(body)));
     }
 
     static boolean isRetryable(Throwable cause) {
         return cause instanceof Overloaded;
     }
 
-    <T> Future<T> retrying(Errand errand, Supplier<Future<T>> attempt) {
-        return retrying(errand, attempt, 0);
+    <T> Future<T> withRetries(Errand context, Supplier<Future<T>> attempt) {
+        return withRetries(context, attempt, 0);
     }
 
-    private <T> Future<T> retrying(Errand errand, Supplier<Future<T>> attempt, int retries) {
+    private <T> Future<T> withRetries(Errand context, Supplier<Future<T>> attempt, int retries) {
         return attempt.get().recover(cause -> {
             if (!(cause instanceof Overloaded overloaded)) {
                 return Future.failedFuture(cause);
             }
-            Duration backOff = FIRST_RETRY.multipliedBy(1L << Math.min(retries, MAX_RETRY_DOUBLINGS));
+            Duration backOff = FIRST_RETRY_DELAY.multipliedBy(1L << Math.min(retries, MAX_RETRY_DOUBLINGS));
             Duration wait = Collections.max(List.of(backOff, overloaded.retryAfter));
-            if (wait.compareTo(errand.remaining()) >= 0) {
+            if (wait.compareTo(context.remaining()) >= 0) {
                 return Future.failedFuture(overloaded.failure);
             }
-            Runnable backedOff = errand.trace().waitFor(name() + " being overloaded, until the next try");
-            return errand.cancellation()
-                    .race(errand.timers().timer(wait.toMillis()))
-                    .andThen(ended -> backedOff.run())
-                    .compose(waited -> retrying(errand, attempt, retries + 1));
+            Runnable endBackOff = context.observer().beginWait(name() + " being overloaded, until the next try");
+            return context.cancellation()
+                    .race(context.timers().timer(wait.toMillis()))
+                    .andThen(ended -> endBackOff.run())
+                    .compose(endWait -> withRetries(context, attempt, retries + 1));
         });
     }
 
-    private Future<Reply> send(Errand errand, HttpMethod method, String pathAndQuery, Buffer body) {
+    private Future<Reply> send(Errand context, HttpMethod method, String pathAndQuery, Buffer body) {
         return client.request(
-                        errand,
+                        context,
                         method,
                         pathAndQuery,
-                        (request, credentials) -> exchange(request, body, credentials, errand.caller()))
+                        (request, credentials) -> exchange(request, body, credentials, context.caller()))
                 .recover(cause -> Future.failedFuture(cause instanceof Overloaded ? cause : client.unreachable(cause)));
     }
 
@@ -115,7 +115,7 @@ final class ProxyClient {
                         ? request.send()
                         : request.putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
                                 .send(body))
-                .compose(response -> client.boundedBody(response)
+                .compose(response -> client.readBoundedBody(response)
                         .compose(bytes ->
                                 vertx.executeBlocking(() -> interpret(response, bytes, credentials, caller), false)));
     }
@@ -130,29 +130,30 @@ final class ProxyClient {
         }
         if (status / 100 == 2) {
             if (status != 204 && !body.isObject()) {
-                throw nonsense("a reply that is not a JSON object");
+                throw protocolViolation("a reply that is not a JSON object");
             }
             return new Reply(status, body);
         }
-        String said = name() + " answered " + status + " "
-                + Failure.quote(credentials.hideIn(body.path("message").asText(response.statusMessage()))) + ". ";
+        String proxyMessage = name() + " answered " + status + " "
+                + Failure.quote(credentials.redact(body.path("message").asText(response.statusMessage()))) + ". ";
         throw switch (status) {
             case 401 ->
                 new Failure(
                         REFUSED,
-                        said
+                        proxyMessage
                                 + (caller.key() != null
                                         ? "Check your key."
                                         : "Have the operator check its token_file or cert_file."));
-            case 403 -> new Failure(REFUSED, said + "Its own policy decides this; ask its operator for access.");
+            case 403 ->
+                new Failure(REFUSED, proxyMessage + "Its own policy decides this; ask its operator for access.");
             case 429, 503 ->
                 new Overloaded(
-                        new Failure(status == 429 ? BUSY : UPSTREAM, said + "Try again later."),
+                        new Failure(status == 429 ? BUSY : UPSTREAM, proxyMessage + "Try again later."),
                         retryAfter(response.getHeader("Retry-After")));
             default ->
                 new Failure(
                         UPSTREAM,
-                        said
+                        proxyMessage
                                 + (status / 100 == 3
                                         ? "Redirects are not followed, so have the operator correct its url."
                                         : status == 404
@@ -166,12 +167,12 @@ final class ProxyClient {
         if (header != null && header.matches("\\d{1,18}")) {
             return Duration.ofSeconds(Long.parseLong(header));
         }
-        Instant date = StoreClient.date(header);
+        Instant date = StoreClient.parseDate(header);
         return date == null ? Duration.ZERO : Duration.between(Instant.now(), date);
     }
 
-    Failure nonsense(String what) {
-        return client.nonsense(what);
+    Failure protocolViolation(String what) {
+        return client.protocolViolation(what);
     }
 
     String name() {

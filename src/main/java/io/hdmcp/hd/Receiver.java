@@ -36,22 +36,22 @@ public final class Receiver extends VerticleBase {
     public static final Topic<InetAddress, Integer> LISTEN = new Topic<>("receiver.listen");
 
     /** Before a select is sent, since its frames may outrun its reply. */
-    static final Topic<Expectation, Ticket> EXPECT = new Topic<>("receiver.expect");
+    static final Topic<Expectation, Ticket> REGISTER = new Topic<>("receiver.expect");
     /** Answered when all the records are loaded, or at the first fault. */
-    static final Topic<Ticket, Void> OUTCOME = new Topic<>("receiver.outcome");
+    static final Topic<Ticket, Void> AWAIT_COMPLETION = new Topic<>("receiver.outcome");
     /** When the select's reply has said how many streams there are. */
-    static final Topic<Announcement, Void> ANNOUNCE = new Topic<>("receiver.announce");
+    static final Topic<Announcement, Void> SET_STREAM_COUNT = new Topic<>("receiver.announce");
     /** Answered when the first stream opens. */
-    static final Topic<Ticket, Void> STARTED = new Topic<>("receiver.started");
+    static final Topic<Ticket, Void> AWAIT_FIRST_STREAM = new Topic<>("receiver.started");
     /** At any time. */
     static final Topic<Ticket, StreamMeter.Report> REPORT = new Topic<>("receiver.report");
     /** Last, whatever happened. A transfer that is still running is cancelled. */
-    static final Topic<Ticket, StreamMeter.Report> FORGET = new Topic<>("receiver.forget");
+    static final Topic<Ticket, StreamMeter.Report> UNREGISTER = new Topic<>("receiver.forget");
 
     private static final Logger LOG = LoggerFactory.getLogger(Receiver.class);
     private static final int MAX_CONNECTIONS = 8192;
     private static final long STALL_CHECK_MILLIS = 100;
-    private static final long STRAY_REPORT_MILLIS = 60_000;
+    private static final long DROP_LOG_INTERVAL_MILLIS = 60_000;
 
     /** @param chunks where the records go; the answer to each says that it is loaded */
     record Expectation(
@@ -61,14 +61,14 @@ public final class Receiver extends VerticleBase {
             RecordSizes sizes,
             Set<Long> batchStarts,
             Topic<RecordChunk, Void> chunks) {
-        String returnAddress(Ticket ticket) {
-            return host.getHostAddress() + " port " + ticket.port() + " over " + transport;
+        String returnAddress(Ticket handle) {
+            return host.getHostAddress() + " port " + handle.port() + " over " + transport;
         }
     }
 
     record Ticket(int queryId, String token, int port) {}
 
-    record Announcement(Ticket ticket, int streams) {}
+    record Announcement(Ticket handle, int streams) {}
 
     private final Bus bus;
     private final Timers timers;
@@ -80,16 +80,16 @@ public final class Receiver extends VerticleBase {
     /** Starts anywhere, so that a restart does not reuse the ids that a Proxy has just seen. */
     private int nextQueryId = new SecureRandom().nextInt();
 
-    private final Counter lost;
-    private final Counter resent;
-    private final Counter dropped;
+    private final Counter lostFrames;
+    private final Counter resentFrames;
+    private final Counter droppedFrames;
     private int connections;
-    private long strays;
+    private long droppedSinceLastLog;
 
     public Receiver(Bus bus, Timers timers, Settings.DataReturn settings, Metrics metrics) {
-        this.lost = metrics.framesLost();
-        this.resent = metrics.framesResent();
-        this.dropped = metrics.framesDropped();
+        this.lostFrames = metrics.framesLost();
+        this.resentFrames = metrics.framesResent();
+        this.droppedFrames = metrics.framesDropped();
         this.bus = bus;
         this.timers = timers;
         this.settings = settings;
@@ -98,16 +98,16 @@ public final class Receiver extends VerticleBase {
     @Override
     public Future<?> start() {
         bus.serve(LISTEN, this::listen);
-        bus.serve(EXPECT, this::expect);
-        bus.serve(OUTCOME, ticket -> transferOf(ticket).outcome());
-        bus.obey(ANNOUNCE, reply -> transferOf(reply.ticket()).announce(reply.streams()));
-        bus.serve(STARTED, ticket -> transferOf(ticket).started());
-        bus.serve(REPORT, ticket -> Future.succeededFuture(transferOf(ticket).report()));
-        bus.serve(FORGET, ticket -> Future.succeededFuture(forget(ticket)));
+        bus.serve(REGISTER, this::register);
+        bus.serve(AWAIT_COMPLETION, handle -> transferOf(handle).outcome());
+        bus.serveCommand(SET_STREAM_COUNT, reply -> transferOf(reply.handle()).setStreamCount(reply.streams()));
+        bus.serve(AWAIT_FIRST_STREAM, handle -> transferOf(handle).started());
+        bus.serve(REPORT, handle -> Future.succeededFuture(transferOf(handle).report()));
+        bus.serve(UNREGISTER, handle -> Future.succeededFuture(unregister(handle)));
         timers.setPeriodic(
                 STALL_CHECK_MILLIS,
                 timer -> transfers.values().forEach(transfer -> transfer.checkStalls(settings.stallTimeout())));
-        timers.setPeriodic(STRAY_REPORT_MILLIS, timer -> reportStrays());
+        timers.setPeriodic(DROP_LOG_INTERVAL_MILLIS, timer -> logDropped());
         return Future.succeededFuture();
     }
 
@@ -130,7 +130,7 @@ public final class Receiver extends VerticleBase {
         udpPorts.values().removeIf(Future::failed);
         return udpPorts.computeIfAbsent(
                         host,
-                        address -> new UdpPort(context, address, this::countStray)
+                        address -> new UdpPort(context, address, this::countDropped)
                                 .listen(new InetSocketAddress(address, settings.port()))
                                 .onSuccess(port -> LOG.info(
                                         "Data return on {} UDP port {}", address.getHostAddress(), port.port())))
@@ -150,71 +150,71 @@ public final class Receiver extends VerticleBase {
         return Future.succeededFuture();
     }
 
-    private Future<Ticket> expect(Expectation expectation) {
-        if (expectation.transport() == Transport.TCP) {
-            return listen(expectation.host()).map(port -> issue(expectation, port));
+    private Future<Ticket> register(Expectation select) {
+        if (select.transport() == Transport.TCP) {
+            return listen(select.host()).map(port -> createTransfer(select, port));
         }
-        return listenUdp(expectation.host()).map(port -> {
-            Ticket ticket = issue(expectation, port.port());
-            port.expect(transferOf(ticket));
-            return ticket;
+        return listenUdp(select.host()).map(port -> {
+            Ticket handle = createTransfer(select, port.port());
+            port.register(transferOf(handle));
+            return handle;
         });
     }
 
-    private Ticket issue(Expectation expectation, int port) {
-        Ticket ticket = new Ticket(nextQueryId++, Secrets.next(), port);
-        transfers.put(ticket.queryId(), new Transfer(bus, timers::nanoTime, expectation, ticket, lost, resent));
-        return ticket;
+    private Ticket createTransfer(Expectation select, int port) {
+        Ticket handle = new Ticket(nextQueryId++, Secrets.randomHex(), port);
+        transfers.put(handle.queryId(), new Transfer(bus, timers::nanoTime, select, handle, lostFrames, resentFrames));
+        return handle;
     }
 
-    private Transfer transferOf(Ticket ticket) {
-        return Optional.ofNullable(transfers.get(ticket.queryId())).orElseThrow(Receiver::abandoned);
+    private Transfer transferOf(Ticket handle) {
+        return Optional.ofNullable(transfers.get(handle.queryId())).orElseThrow(Receiver::abandonedFailure);
     }
 
-    private StreamMeter.Report forget(Ticket ticket) {
-        Transfer transfer = transferOf(ticket);
-        transfers.remove(ticket.queryId());
-        transfer.fail(abandoned());
+    private StreamMeter.Report unregister(Ticket handle) {
+        Transfer transfer = transferOf(handle);
+        transfers.remove(handle.queryId());
+        transfer.fail(abandonedFailure());
         return transfer.report();
     }
 
-    private static Failure abandoned() {
+    private static Failure abandonedFailure() {
         return new Failure(CANCELLED, "The fetch was abandoned. Fetch again.");
     }
 
     private void accept(NetSocket socket) {
         if (connections >= MAX_CONNECTIONS) {
-            countStray();
+            countDropped();
             socket.close();
             return;
         }
         connections++;
-        NodeConnection connection = new NodeConnection(socket, this::ownerOf, this::countStray);
+        NodeConnection connection = new NodeConnection(socket, this::findTransfer, this::countDropped);
         // A second past the stall timeout, so that a fetch that waits for this connection fails with its own message.
-        long unclaimed =
-                timers.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.dropIfUnclaimed());
+        long identifyTimer =
+                timers.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.closeIfUnidentified());
         socket.closeHandler(closed -> {
             connections--;
-            timers.cancelTimer(unclaimed);
+            timers.cancelTimer(identifyTimer);
         });
         connection.start();
     }
 
-    private Optional<Transfer> ownerOf(FrameHeader frame) {
-        return Optional.ofNullable(transfers.get(frame.queryId())).filter(transfer -> transfer.owns(frame));
+    private Optional<Transfer> findTransfer(FrameHeader frame) {
+        return Optional.ofNullable(transfers.get(frame.queryId())).filter(transfer -> transfer.acceptsTcpFrame(frame));
     }
 
-    private void countStray() {
-        strays++;
-        dropped.increment();
+    private void countDropped() {
+        droppedSinceLastLog++;
+        droppedFrames.increment();
     }
 
-    private void reportStrays() {
-        if (strays > 0) {
+    private void logDropped() {
+        if (droppedSinceLastLog > 0) {
             LOG.warn(
                     "Dropped {} data-return connections or datagrams that were damaged or belonged to no running fetch",
-                    strays);
-            strays = 0;
+                    droppedSinceLastLog);
+            droppedSinceLastLog = 0;
         }
     }
 }

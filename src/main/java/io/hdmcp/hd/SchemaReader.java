@@ -34,46 +34,46 @@ final class SchemaReader {
             "nanoseconds", TimeUnit.NANOSECONDS);
 
     private static final class Unusable extends RuntimeException {
-        final String why;
+        final String reason;
 
-        Unusable(String why) {
-            super(why, null, false, false);
-            this.why = why;
+        Unusable(String reason) {
+            super(reason, null, false, false);
+            this.reason = reason;
         }
     }
 
     private SchemaReader() {}
 
     static Catalog read(ArrayNode entries) {
-        Map<String, Long> uses = entries.valueStream()
-                .collect(Collectors.groupingBy(entry -> Names.key(nameOf(entry)), Collectors.counting()));
+        Map<String, Long> nameCounts = entries.valueStream()
+                .collect(Collectors.groupingBy(entry -> Names.foldCase(nameOf(entry)), Collectors.counting()));
         List<Dataset> datasets = new ArrayList<>();
         Map<String, String> unusable = new LinkedHashMap<>();
         Map<String, List<String>> notes = new HashMap<>();
         for (int i = 0; i < entries.size(); i++) {
             String name = nameOf(entries.get(i));
             try {
-                require(isName(name), "it has no usable name");
-                require(uses.getOrDefault(Names.key(name), 0L) == 1, "another dataset has the same name");
+                require(isValidName(name), "it has no usable name");
+                require(nameCounts.getOrDefault(Names.foldCase(name), 0L) == 1, "another dataset has the same name");
                 JsonNode entry = entries.get(i);
-                require(!entry.path("error").isTextual(), sentence(entry.path("error")));
+                require(!entry.path("error").isTextual(), sanitizedText(entry.path("error")));
                 datasets.add(dataset(name, entry));
                 notes.put(
                         name,
                         entry.path("notes")
                                 .valueStream()
                                 .limit(MAX_NOTES)
-                                .map(SchemaReader::sentence)
+                                .map(SchemaReader::sanitizedText)
                                 .toList());
             } catch (Unusable cause) {
-                unusable.put(isName(name) ? name : "#" + i, cause.why);
+                unusable.put(isValidName(name) ? name : "#" + i, cause.reason);
             }
         }
         return new Catalog(List.copyOf(datasets), Collections.unmodifiableMap(unusable), List.of(), notes);
     }
 
     /** Without its full stop. */
-    private static String sentence(JsonNode text) {
+    private static String sanitizedText(JsonNode text) {
         return text.asText()
                 .replaceFirst("(?s)^(.{1000}).+", "$1")
                 .replaceFirst("\\.$", "")
@@ -84,7 +84,7 @@ final class SchemaReader {
         return entry.path("name").asText(entry.path("id").asText(""));
     }
 
-    private static boolean isName(String name) {
+    private static boolean isValidName(String name) {
         return !name.isEmpty()
                 && name.length() <= 255
                 && name.codePoints()
@@ -93,13 +93,13 @@ final class SchemaReader {
     }
 
     private static Dataset dataset(String name, JsonNode entry) {
-        int recordBytes = (int) number(entry, "record_len", 1, WireLimits.RECORD_BYTES, "its");
+        int recordBytes = (int) number(entry, "record_len", 1, WireLimits.MAX_RECORD_BYTES, "its");
         List<Field> fields = fields(entry, recordBytes);
         String id =
                 entry.path("id").asText("").isEmpty() ? name : entry.path("id").asText();
-        String purpose = entry.path("purpose").asText("");
+        String description = entry.path("purpose").asText("");
         if (!isTimeSeries(entry)) {
-            return new Dataset(id, name, purpose, recordBytes, List.copyOf(fields), false, null, 0);
+            return new Dataset(id, name, description, recordBytes, List.copyOf(fields), false, null, 0);
         }
         int timeIndex = timeIndex(entry, fields);
         // With a time in each record, the batches' length is a help and not a need.
@@ -110,7 +110,7 @@ final class SchemaReader {
             fields.set(timeIndex, asTimeField(fields.get(timeIndex)));
         }
         Field time = timeIndex >= 0 ? fields.get(timeIndex) : null;
-        return new Dataset(id, name, purpose, recordBytes, List.copyOf(fields), true, time, batchSeconds);
+        return new Dataset(id, name, description, recordBytes, List.copyOf(fields), true, time, batchSeconds);
     }
 
     private static boolean isTimeSeries(JsonNode entry) {
@@ -153,7 +153,7 @@ final class SchemaReader {
                 field.bytes(),
                 Field.NEVER_NULL,
                 field.offsetUnit(),
-                field.purpose());
+                field.description());
     }
 
     private static List<Field> fields(JsonNode entry, int recordBytes) {
@@ -166,8 +166,8 @@ final class SchemaReader {
         List<Field> fields = new ArrayList<>();
         for (JsonNode field : entries) {
             String name = field.path("name").asText("");
-            require(isName(name), "field " + fields.size() + " has no usable name");
-            require(names.add(Names.key(name)), "two fields are named " + Failure.quote(name));
+            require(isValidName(name), "field " + fields.size() + " has no usable name");
+            require(names.add(Names.foldCase(name)), "two fields are named " + Failure.quote(name));
             fields.add(field(name, field, recordBytes, offsetUnits.remove(name)));
         }
         // Otherwise one length could stand for many, and a place in the record for two things.
@@ -234,14 +234,14 @@ final class SchemaReader {
     }
 
     private static long number(JsonNode entry, String key, long min, long max, String whose) {
-        return Json.whole(entry.path(key), min, max)
+        return Json.wholeNumber(entry.path(key), min, max)
                 .orElseThrow(
                         () -> new Unusable(whose + " " + key + " must be a whole number from " + min + " to " + max));
     }
 
-    private static void require(boolean condition, String otherwise) {
+    private static void require(boolean condition, String problem) {
         if (!condition) {
-            throw new Unusable(otherwise);
+            throw new Unusable(problem);
         }
     }
 }

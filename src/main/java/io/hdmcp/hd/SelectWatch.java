@@ -10,17 +10,17 @@ import io.vertx.core.Future;
 
 /** Tells a query's trace how one select is going, and has the receiver forget it at the end. */
 final class SelectWatch {
-    private static final long REPORT_EVERY_MILLIS = 200;
+    private static final long REPORT_INTERVAL_MILLIS = 200;
 
     private final Selects.Route route;
-    private final Trace trace;
+    private final Trace observer;
     private final Dataset dataset;
-    private final String suffix;
+    private final String streamNameSuffix;
     private final long earlierRecords;
-    private final Receiver.Ticket ticket;
-    private final String advice;
+    private final Receiver.Ticket handle;
+    private final String timeoutAdvice;
     private final Future<Void> started;
-    private final long ticker;
+    private final long reportTimer;
 
     private Future<Void> replied = Future.succeededFuture();
     private Runnable endWait = () -> {};
@@ -31,47 +31,47 @@ final class SelectWatch {
             Dataset dataset,
             int number,
             long earlierRecords,
-            Receiver.Ticket ticket,
+            Receiver.Ticket handle,
             String returnAddress) {
         this.route = route;
-        this.trace = route.errand().trace();
+        this.observer = route.context().observer();
         this.dataset = dataset;
-        this.suffix = " of '" + dataset.name() + "'" + (number == 1 ? "" : ", select " + number);
+        this.streamNameSuffix = " of '" + dataset.name() + "'" + (number == 1 ? "" : ", select " + number);
         this.earlierRecords = earlierRecords;
-        this.ticket = ticket;
-        this.advice = "Nothing came back, so have the operator check that the Storage Nodes can reach " + returnAddress
-                + " (FERMIHDI_DATA_RETURN_HOST).";
-        this.started = route.bus().request(Receiver.STARTED, ticket);
-        this.ticker = route.vertx()
+        this.handle = handle;
+        this.timeoutAdvice = "Nothing came back, so have the operator check that the Storage Nodes can reach "
+                + returnAddress + " (FERMIHDI_DATA_RETURN_HOST).";
+        this.started = route.bus().request(Receiver.AWAIT_FIRST_STREAM, handle);
+        this.reportTimer = route.vertx()
                 .setPeriodic(
-                        REPORT_EVERY_MILLIS,
-                        timer -> route.bus().request(Receiver.REPORT, ticket).onSuccess(this::report));
+                        REPORT_INTERVAL_MILLIS,
+                        timer -> route.bus().request(Receiver.REPORT, handle).onSuccess(this::report));
     }
 
     /** While frames are coming, a reply that has not is no stall. */
     void begin(Future<Void> reply) {
         replied = reply;
-        trace.advise(advice);
+        observer.setTimeoutAdvice(timeoutAdvice);
         waitForReply();
         reply.onComplete(ended -> endWait.run());
         started.onSuccess(first -> {
-            trace.advise("");
+            observer.setTimeoutAdvice("");
             endWait.run();
         });
     }
 
     private void waitForReply() {
         endWait.run();
-        endWait = trace.waitFor(route.proxy().name() + " answering the select");
+        endWait = observer.beginWait(route.proxy().name() + " answering the select");
     }
 
     private void report(StreamMeter.Report report) {
-        trace.received(
+        observer.onRecords(
                 dataset,
                 earlierRecords + report.records(),
                 report.streams().stream()
                         .map(stream -> new Trace.Stream(
-                                stream.name() + suffix,
+                                stream.name() + streamNameSuffix,
                                 stream.peer(),
                                 stream.records(),
                                 stream.complete(),
@@ -84,17 +84,17 @@ final class SelectWatch {
 
     /** Gives the select's outcome, with the return address named if a failure may be down to that. */
     Future<Void> finish(AsyncResult<Void> outcome) {
-        route.vertx().cancelTimer(ticker);
+        route.vertx().cancelTimer(reportTimer);
         return route.bus()
-                .request(Receiver.FORGET, ticket)
+                .request(Receiver.UNREGISTER, handle)
                 .onSuccess(this::report)
-                .transform(forgotten -> {
+                .transform(unregistered -> {
                     endWait.run();
-                    trace.advise("");
+                    observer.setTimeoutAdvice("");
                     if (outcome.cause() instanceof Failure failure
                             && failure.code() == UPSTREAM
                             && !started.succeeded()) {
-                        return Future.failedFuture(new Failure(UPSTREAM, failure.getMessage() + " " + advice));
+                        return Future.failedFuture(new Failure(UPSTREAM, failure.getMessage() + " " + timeoutAdvice));
                     }
                     return outcome.succeeded() ? Future.succeededFuture() : Future.failedFuture(outcome.cause());
                 });

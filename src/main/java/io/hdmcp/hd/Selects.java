@@ -41,7 +41,7 @@ final class Selects {
             Vertx vertx,
             Bus bus,
             ProxyClient proxy,
-            Errand errand,
+            Errand context,
             InetAddress returnHost,
             Transport transport,
             int frameBytes) {}
@@ -49,7 +49,7 @@ final class Selects {
     private final Route route;
     private final Bus bus;
     private final ProxyClient proxy;
-    private final Errand errand;
+    private final Errand context;
     private final InetAddress returnHost;
     private final Transport transport;
     private final int frameBytes;
@@ -62,16 +62,16 @@ final class Selects {
     /** How many batches, from the first, are loaded. */
     private int loadedBatches;
     /** Whether the sink holds records of a select that has not succeeded. */
-    private boolean tainted;
+    private boolean sinkHasPartialSelect;
 
     private long receivedRecords;
-    private int selects;
+    private int selectCount;
 
     Selects(Route route, Dataset dataset, Window window, List<Batch> batches, ArrayNode subQueries) {
         this.route = route;
         this.bus = route.bus();
         this.proxy = route.proxy();
-        this.errand = route.errand();
+        this.context = route.context();
         this.returnHost = route.returnHost();
         this.dataset = dataset;
         this.window = window;
@@ -83,11 +83,11 @@ final class Selects {
 
     /** Gives notes for the caller. */
     Future<List<String>> transfer(RecordSink sink) {
-        return proxy.retrying(errand, () -> resume(sink)).map(complete -> shortfall());
+        return proxy.withRetries(context, () -> runRemaining(sink)).map(complete -> shortfallNotes());
     }
 
     /** Complete by the protocol, in which a listing is an estimate. But batches are only meant to grow. */
-    private List<String> shortfall() {
+    private List<String> shortfallNotes() {
         long listed = batches.stream().mapToLong(Batch::records).sum();
         return receivedRecords >= listed || !subQueries.isEmpty()
                 ? List.of()
@@ -97,52 +97,53 @@ final class Selects {
     }
 
     /** A sink cannot take back one select's records, so when an overloaded Proxy had sent some, all start again. */
-    private Future<Void> resume(RecordSink sink) {
-        if (tainted) {
-            tainted = false;
+    private Future<Void> runRemaining(RecordSink sink) {
+        if (sinkHasPartialSelect) {
+            sinkHasPartialSelect = false;
             loadedBatches = 0;
             receivedRecords = 0;
-            return sink.discard().compose(emptied -> resume(sink));
+            return sink.discard().compose(emptied -> runRemaining(sink));
         }
         if (loadedBatches == batches.size()) {
             return Future.succeededFuture();
         }
-        List<Batch> part =
-                batches.subList(loadedBatches, Math.min(batches.size(), loadedBatches + WireLimits.BATCHES_PER_SELECT));
+        List<Batch> part = batches.subList(
+                loadedBatches, Math.min(batches.size(), loadedBatches + WireLimits.MAX_BATCHES_PER_SELECT));
         return select(part, sink).compose(loaded -> {
-            tainted = false;
+            sinkHasPartialSelect = false;
             loadedBatches += part.size();
-            return resume(sink);
+            return runRemaining(sink);
         });
     }
 
     private Future<Void> select(List<Batch> part, RecordSink sink) {
-        Topic<RecordChunk, Void> chunks = new Topic<>("chunks." + Secrets.next());
+        Topic<RecordChunk, Void> chunks = new Topic<>("chunks." + Secrets.randomHex());
         MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
-            tainted = true;
+            sinkHasPartialSelect = true;
             receivedRecords += chunk.count();
             return sink.accept(chunk);
         });
         Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
-        Receiver.Expectation expectation =
+        Receiver.Expectation expected =
                 new Receiver.Expectation(returnHost, transport, frameBytes, RecordSizes.of(dataset), starts, chunks);
-        return bus.request(Receiver.EXPECT, expectation)
-                .compose(ticket -> {
-                    SelectWatch watch = new SelectWatch(
-                            route, dataset, ++selects, receivedRecords, ticket, expectation.returnAddress(ticket));
-                    return errand.cancellation()
-                            .race(exchange(part, ticket, watch))
-                            .transform(watch::finish);
+        return bus.request(Receiver.REGISTER, expected)
+                .compose(handle -> {
+                    SelectWatch monitor = new SelectWatch(
+                            route, dataset, ++selectCount, receivedRecords, handle, expected.returnAddress(handle));
+                    return context.cancellation()
+                            .race(sendAndReceive(part, handle, monitor))
+                            .transform(monitor::finish);
                 })
                 .eventually(consumer::unregister);
     }
 
     /** The reply and the frames come in any order, and either may bring the fault. */
-    private Future<Void> exchange(List<Batch> part, Receiver.Ticket ticket, SelectWatch watch) {
-        Future<Void> received = bus.request(Receiver.OUTCOME, ticket);
-        Future<Void> replied = proxy.post(errand, "/v1/hd/select", request(part, ticket))
-                .compose(reply -> bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, streams(reply))));
-        watch.begin(replied);
+    private Future<Void> sendAndReceive(List<Batch> part, Receiver.Ticket handle, SelectWatch monitor) {
+        Future<Void> received = bus.request(Receiver.AWAIT_COMPLETION, handle);
+        Future<Void> replied = proxy.post(context, "/v1/hd/select", selectRequest(part, handle))
+                .compose(reply ->
+                        bus.request(Receiver.SET_STREAM_COUNT, new Receiver.Announcement(handle, streamCount(reply))));
+        monitor.begin(replied);
         Promise<Void> outcome = Promise.promise();
         replied.compose(announced -> received).onSuccess(outcome::tryComplete).onFailure(cause -> {
             // Our hanging up on a broken stream can make the Proxy fail, and that would hide the cause.
@@ -151,21 +152,21 @@ final class Selects {
         });
         received.onFailure(cause -> {
             if (!replied.isComplete()) {
-                errand.timers().setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
+                context.timers().setTimer(REPLY_GRACE_MILLIS, late -> outcome.tryFail(cause));
             }
         });
         return outcome.future();
     }
 
-    private ObjectNode request(List<Batch> part, Receiver.Ticket ticket) {
+    private ObjectNode selectRequest(List<Batch> part, Receiver.Ticket handle) {
         ObjectNode request = Json.object()
-                .put("query_id", Integer.toUnsignedLong(ticket.queryId()))
+                .put("query_id", Integer.toUnsignedLong(handle.queryId()))
                 .put("dataset_id", dataset.id())
-                .put("query_qos", errand.qos())
+                .put("query_qos", context.qos())
                 .put("full_scan_acknowledged", window.isFullScan())
-                .put("return_port", ticket.port())
+                .put("return_port", handle.port())
                 .put("return_transport", transport.wireName())
-                .put("return_token", ticket.token())
+                .put("return_token", handle.token())
                 .put("max_frame_bytes", frameBytes);
         request.set("batch_ids", Json.array(part.stream().map(Batch::id).toList()));
         request.set("sub_queries", subQueries);
@@ -179,10 +180,10 @@ final class Selects {
         return request;
     }
 
-    private int streams(ProxyClient.Reply reply) {
+    private int streamCount(ProxyClient.Reply reply) {
         JsonNode missing = reply.body().path("missing_batches");
         if (!missing.isArray() && !Json.isAbsent(missing)) {
-            throw proxy.nonsense("a missing_batches that is not a list");
+            throw proxy.protocolViolation("a missing_batches that is not a list");
         }
         if (reply.status() == 204 || !missing.isEmpty()) {
             throw new Failure(
@@ -192,7 +193,7 @@ final class Selects {
                             + " have gone since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
         }
         // Listed batches hold records, which no streams cannot bring.
-        return (int) Json.whole(reply.body().path("streams"), 1, MAX_STREAMS)
-                .orElseThrow(() -> proxy.nonsense("a select reply whose streams is not 1 to " + MAX_STREAMS));
+        return (int) Json.wholeNumber(reply.body().path("streams"), 1, MAX_STREAMS)
+                .orElseThrow(() -> proxy.protocolViolation("a select reply whose streams is not 1 to " + MAX_STREAMS));
     }
 }

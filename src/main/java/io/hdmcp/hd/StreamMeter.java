@@ -14,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 /** Measures how long each stream of one select keeps us waiting. Times are arguments, in nanoseconds. */
 final class StreamMeter {
     /** A shorter pause is only the rhythm of a busy stream. */
-    private static final long NOTABLE_NANOS = 20_000_000;
+    private static final long MIN_PAUSE_NANOS = 20_000_000;
 
     private static final int MAX_REPORTED = 64;
 
-    private final Map<Integer, Tally> started = new HashMap<>();
-    private int announced;
-    private long announcedAt;
-    private long heldNanos;
-    private @Nullable Long heldSince;
+    private final Map<Integer, Tally> openStreams = new HashMap<>();
+    private int streamCount;
+    private long streamCountKnownAt;
+    private long pausedNanos;
+    private @Nullable Long pausedSince;
 
     /** The slowest streams, and the records of all. */
     record Report(long records, List<Trace.Stream> streams) {}
@@ -40,59 +40,61 @@ final class StreamMeter {
         }
 
         long silentNanosAt(long time) {
-            return silentNanos + (!complete && time - lastFrameAt > NOTABLE_NANOS ? time - lastFrameAt : 0);
+            return silentNanos + (!complete && time - lastFrameAt > MIN_PAUSE_NANOS ? time - lastFrameAt : 0);
         }
     }
 
     /** A clock that stops while we hold the streams back. */
-    private long listened(long now) {
-        return (heldSince == null ? now : heldSince) - heldNanos;
+    private long unpausedTime(long now) {
+        return (pausedSince == null ? now : pausedSince) - pausedNanos;
     }
 
-    void holdBack(long now) {
-        heldSince = heldSince == null ? now : heldSince;
+    void pause(long now) {
+        pausedSince = pausedSince == null ? now : pausedSince;
     }
 
     void resume(long now) {
-        heldNanos = now - listened(now);
-        heldSince = null;
+        pausedNanos = now - unpausedTime(now);
+        pausedSince = null;
     }
 
-    void announce(int streams, long now) {
-        announced = streams;
-        announcedAt = listened(now);
+    void setStreamCount(int streams, long now) {
+        streamCount = streams;
+        streamCountKnownAt = unpausedTime(now);
     }
 
     void open(int stream, String peer, long now) {
-        started.put(stream, new Tally(peer, announced == 0 ? listened(now) : announcedAt));
+        openStreams.put(stream, new Tally(peer, streamCount == 0 ? unpausedTime(now) : streamCountKnownAt));
     }
 
     /** Not for heartbeats: a node that sends only those is what keeps us waiting. */
-    void count(int stream, long records, boolean isLast, long now) {
-        Tally tally = requireNonNull(started.get(stream));
-        tally.silentNanos = tally.silentNanosAt(listened(now));
-        tally.lastFrameAt = listened(now);
-        tally.records += records;
-        tally.complete = isLast;
+    void recordFrame(int stream, long records, boolean isLast, long now) {
+        Tally counters = requireNonNull(openStreams.get(stream));
+        counters.silentNanos = counters.silentNanosAt(unpausedTime(now));
+        counters.lastFrameAt = unpausedTime(now);
+        counters.records += records;
+        counters.complete = isLast;
     }
 
     /** Each stream is named by its number. */
     Report report(long now) {
-        Tally absent = new Tally(null, announcedAt);
+        Tally absent = new Tally(null, streamCountKnownAt);
         return new Report(
-                started.values().stream().mapToLong(tally -> tally.records).sum(),
+                openStreams.values().stream()
+                        .mapToLong(counters -> counters.records)
+                        .sum(),
                 Stream.concat(
-                                started.keySet().stream(),
-                                IntStream.range(0, announced).boxed())
+                                openStreams.keySet().stream(),
+                                IntStream.range(0, streamCount).boxed())
                         .distinct()
                         .map(number -> {
-                            Tally tally = started.getOrDefault(number, absent);
+                            Tally counters = openStreams.getOrDefault(number, absent);
                             return new Trace.Stream(
                                     "stream " + number,
-                                    tally.peer,
-                                    tally.records,
-                                    tally.complete,
-                                    tally.silentNanosAt(listened(now)));
+                                    counters.peer,
+                                    counters.records,
+                                    counters.complete,
+                                    counters.silentNanosAt(unpausedTime(now)));
                         })
                         .sorted(Comparator.comparingLong(Trace.Stream::silentNanos)
                                 .reversed())

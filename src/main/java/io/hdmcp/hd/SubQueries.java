@@ -28,15 +28,18 @@ final class SubQueries {
     }
 
     /** The narrowest filter around {@code wanted} that this can find and that fits one select. */
-    Filter fit(Filter wanted) {
-        long limit = Math.max(1, Math.min(WireLimits.SUB_QUERIES, MAX_HEX_CHARACTERS / (12L * dataset.recordBytes())));
-        Filter filter = wanted.map(this::withoutUnseen);
-        while (filter.clauses().stream().mapToDouble(this::count).sum() > limit) {
-            double largest =
-                    filter.clauses().stream().mapToDouble(this::count).max().orElseThrow();
+    Filter widenToFit(Filter wanted) {
+        long limit =
+                Math.max(1, Math.min(WireLimits.MAX_SUB_QUERIES, MAX_HEX_CHARACTERS / (12L * dataset.recordBytes())));
+        Filter filter = wanted.map(this::withoutUnsupportedConditions);
+        while (filter.clauses().stream().mapToDouble(this::subQueryCount).sum() > limit) {
+            double largest = filter.clauses().stream()
+                    .mapToDouble(this::subQueryCount)
+                    .max()
+                    .orElseThrow();
             filter = largest == 1
-                    ? filter.inOneClause()
-                    : filter.map(clause -> count(clause) == largest ? widened(clause) : clause);
+                    ? filter.boundingClause()
+                    : filter.map(clause -> subQueryCount(clause) == largest ? widened(clause) : clause);
         }
         return filter;
     }
@@ -45,63 +48,64 @@ final class SubQueries {
      * A node sees only the offset of a compressed time, though the dataset's own time still chooses the batches. Of a long
      * text it sees a checksum, which can find a value but not rule one out.
      */
-    private Clause withoutUnseen(Clause clause) {
+    private Clause withoutUnsupportedConditions(Clause clause) {
         return clause.values().keySet().stream()
                 .filter(field -> field.type() == FieldType.TEXT
-                        ? Domain.texts(clause.of(field)).isEmpty()
+                        ? Domain.listedTexts(clause.valuesOf(field)).isEmpty()
                         : field.offsetUnit() != null && !field.equals(dataset.timeField()))
                 .reduce(clause, Clause::without, (one, other) -> one);
     }
 
-    private double count(Clause clause) {
-        return tested(clause).stream()
-                .mapToDouble(field -> pieces(field, clause).size())
+    private double subQueryCount(Clause clause) {
+        return testedFields(clause).stream()
+                .mapToDouble(field -> singleRanges(field, clause).size())
                 .reduce(1, (a, b) -> a * b);
     }
 
     private Clause widened(Clause clause) {
         Field field = Collections.max(
-                tested(clause),
-                Comparator.comparingInt(each -> pieces(each, clause).size()));
-        Values values = clause.of(field);
+                testedFields(clause),
+                Comparator.comparingInt(each -> singleRanges(each, clause).size()));
+        Values values = clause.valuesOf(field);
         // What lies between two strings could not be shown as SQL.
         return field.sqlType() == SqlType.VARCHAR || values.ranges().size() == 1
                 ? clause.without(field)
-                : clause.with(field, values.inRanges(values.ranges().size() * 7 / 8));
+                : clause.with(field, values.widenedToRangeCount(values.ranges().size() * 7 / 8));
     }
 
-    private static List<Field> tested(Clause clause) {
+    private static List<Field> testedFields(Clause clause) {
         return clause.values().keySet().stream()
                 .filter(field -> field.offsetUnit() == null)
                 .toList();
     }
 
-    private static List<Values> pieces(Field field, Clause clause) {
-        Values values = clause.of(field);
+    private static List<Values> singleRanges(Field field, Clause clause) {
+        Values values = clause.valuesOf(field);
         return Stream.concat(
                         field.type() == FieldType.TEXT
-                                ? Domain.texts(values).orElseThrow().stream().map(Domain::equalTo)
+                                ? Domain.listedTexts(values).orElseThrow().stream()
+                                        .map(Domain::equalTo)
                                 : values.ranges().stream().map(range -> new Values(List.of(range), false)),
                         Stream.of(Values.NULL).filter(values::containsAll))
                 .toList();
     }
 
-    /** Empty if every record of the chosen batches passes. The filter must {@link #fit}. */
+    /** Empty if every record of the chosen batches passes. The filter must {@link #widenToFit}. */
     ArrayNode encode(Filter filter) {
         ArrayNode subQueries = Json.array();
         for (Clause clause : filter.clauses()) {
-            if (tested(clause).isEmpty()) {
+            if (testedFields(clause).isEmpty()) {
                 return Json.array();
             }
             List<Clause> simple = List.of(clause);
-            for (Field field : tested(clause)) {
+            for (Field field : testedFields(clause)) {
                 simple = simple.stream()
-                        .flatMap(each -> pieces(field, clause).stream().map(piece -> each.with(field, piece)))
+                        .flatMap(each -> singleRanges(field, clause).stream().map(piece -> each.with(field, piece)))
                         .toList();
             }
             for (Clause each : simple) {
                 SubQuery subQuery = new SubQuery(dataset.recordBytes());
-                tested(each).forEach(field -> subQuery.require(field, each.of(field)));
+                testedFields(each).forEach(field -> subQuery.require(field, each.valuesOf(field)));
                 subQueries.add(subQuery.json());
             }
         }

@@ -34,9 +34,9 @@ final class SubQuery {
     /** {@code values} is one range, or NULL. */
     void require(Field field, Values values) {
         if (field.isNullable()) {
-            equality.addBit(field.nullBit(), values.nulls());
+            equality.addBit(field.nullBit(), values.hasNull());
         }
-        if (values.nulls()) {
+        if (values.hasNull()) {
             return;
         }
         if (field.type() == FieldType.BOOLEAN) {
@@ -45,8 +45,8 @@ final class SubQuery {
                 (values.first().signum() == 0 ? equality : greater).add(field, BigInteger.ZERO);
             }
         } else if (field.type() == FieldType.TEXT) {
-            byte[] text = Domain.text(values.first()).getBytes(UTF_8);
-            equality.add(field, BigInteger.valueOf(RecordSizes.slotOf(ByteBuffer.wrap(text))));
+            byte[] text = Domain.toText(values.first()).getBytes(UTF_8);
+            equality.add(field, BigInteger.valueOf(RecordSizes.textSlotOf(ByteBuffer.wrap(text))));
         } else if (values.first().equals(values.last())) {
             equality.add(field, values.first());
         } else {

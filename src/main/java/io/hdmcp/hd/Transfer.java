@@ -20,31 +20,31 @@ import java.util.function.LongSupplier;
 /** The receiving end of one select: its connections, its ledger, and the chunks on their way to the engine. */
 final class Transfer {
     /** Chunks sent and not yet loaded. One is being loaded while the next waits. */
-    private static final int MAX_UNACKNOWLEDGED = 2;
+    private static final int MAX_UNACKNOWLEDGED_CHUNKS = 2;
 
-    private static final int MAX_EARLY_BYTES = 16 << 20;
+    private static final int MAX_OUT_OF_ORDER_BYTES = 16 << 20;
 
     final Counter lostFrames;
     final Counter resentFrames;
     private final Bus bus;
     private final LongSupplier nanoTime;
     private final Receiver.Expectation expected;
-    private final Receiver.Ticket ticket;
-    private final Ledger ledger;
-    private final StreamMeter meter = new StreamMeter();
-    private final ChunkBuilder pending;
+    private final Receiver.Ticket handle;
+    private final Ledger sequenceTracker;
+    private final StreamMeter statistics = new StreamMeter();
+    private final ChunkBuilder chunkBuilder;
     private final Promise<Void> started = Promise.promise();
-    private final List<Inlet> inlets = new ArrayList<>();
+    private final List<Inlet> flowControls = new ArrayList<>();
     private final Promise<Void> outcome = Promise.promise();
 
-    private int unacknowledged;
-    private int earlyBytes;
+    private int unacknowledgedChunks;
+    private int outOfOrderBytes;
 
     Transfer(
             Bus bus,
             LongSupplier nanoTime,
             Receiver.Expectation expected,
-            Receiver.Ticket ticket,
+            Receiver.Ticket handle,
             Counter lostFrames,
             Counter resentFrames) {
         this.lostFrames = lostFrames;
@@ -52,42 +52,42 @@ final class Transfer {
         this.bus = bus;
         this.nanoTime = nanoTime;
         this.expected = expected;
-        this.ticket = ticket;
-        this.ledger = new Ledger(expected.sizes(), expected.batchStarts());
-        this.pending = new ChunkBuilder(expected.sizes().fixedBytes);
+        this.handle = handle;
+        this.sequenceTracker = new Ledger(expected.sizes(), expected.batchStarts());
+        this.chunkBuilder = new ChunkBuilder(expected.sizes().fixedBytes);
         outcome.future().onComplete(ended -> {
-            meter.holdBack(nanoTime.getAsLong());
+            statistics.pause(nanoTime.getAsLong());
             started.tryFail("It has ended");
-            List.copyOf(inlets).forEach(Inlet::close);
-            pending.release();
+            List.copyOf(flowControls).forEach(Inlet::close);
+            chunkBuilder.release();
         });
     }
 
     int queryId() {
-        return ticket.queryId();
+        return handle.queryId();
     }
 
     int frameBytes() {
         return expected.frameBytes();
     }
 
-    boolean isNamedBy(FrameHeader frame) {
-        return frame.queryId() == ticket.queryId()
+    boolean matchesIdAndToken(FrameHeader frame) {
+        return frame.queryId() == handle.queryId()
                 && MessageDigest.isEqual(
-                        frame.token().getBytes(UTF_8), ticket.token().getBytes(UTF_8));
+                        frame.token().getBytes(UTF_8), handle.token().getBytes(UTF_8));
     }
 
     /** Whether a frame that came over TCP is one of this select's, and still wanted. */
-    boolean owns(FrameHeader frame) {
-        return !hasEnded() && expected.transport() == Transport.TCP && isNamedBy(frame);
+    boolean acceptsTcpFrame(FrameHeader frame) {
+        return !hasEnded() && expected.transport() == Transport.TCP && matchesIdAndToken(frame);
     }
 
     /** Whether there is room for so many more bytes of frames that came before their turn. A negative count gives room back. */
-    boolean holdEarly(int bytes) {
-        if (earlyBytes + bytes > MAX_EARLY_BYTES) {
+    boolean reserveOutOfOrderBytes(int bytes) {
+        if (outOfOrderBytes + bytes > MAX_OUT_OF_ORDER_BYTES) {
             return false;
         }
-        earlyBytes += bytes;
+        outOfOrderBytes += bytes;
         return true;
     }
 
@@ -102,50 +102,50 @@ final class Transfer {
     }
 
     StreamMeter.Report report() {
-        return meter.report(nanoTime.getAsLong());
+        return statistics.report(nanoTime.getAsLong());
     }
 
-    void announce(int streams) {
-        meter.announce(streams, nanoTime.getAsLong());
-        attempt(() -> ledger.announce(streams, nanoTime.getAsLong()));
+    void setStreamCount(int streams) {
+        statistics.setStreamCount(streams, nanoTime.getAsLong());
+        runStep(() -> sequenceTracker.setStreamCount(streams, nanoTime.getAsLong()));
     }
 
-    void open(int stream, String peer, Inlet inlet) {
-        inlets.add(inlet);
+    void open(int stream, String peer, Inlet flowControl) {
+        flowControls.add(flowControl);
         started.tryComplete();
-        ledger.open(stream, nanoTime.getAsLong());
-        meter.open(stream, peer, nanoTime.getAsLong());
-        if (isHeldBack()) {
-            inlet.pause();
+        sequenceTracker.open(stream, nanoTime.getAsLong());
+        statistics.open(stream, peer, nanoTime.getAsLong());
+        if (isPaused()) {
+            flowControl.pause();
         }
     }
 
     void accept(FrameHeader frame, ByteBuffer payload) {
-        ledger.accept(frame, payload);
+        sequenceTracker.accept(frame, payload);
         if (frame.kind() == FrameHeader.Kind.END) {
-            meter.count(frame.stream(), 0, true, nanoTime.getAsLong());
+            statistics.recordFrame(frame.stream(), 0, true, nanoTime.getAsLong());
         } else if (frame.kind() == FrameHeader.Kind.DATA) {
             int records = expected.sizes().count(payload);
-            meter.count(frame.stream(), records, false, nanoTime.getAsLong());
-            if (!pending.hasRoomFor(payload)) {
+            statistics.recordFrame(frame.stream(), records, false, nanoTime.getAsLong());
+            if (!chunkBuilder.hasRoomFor(payload)) {
                 flush();
             }
-            pending.add(frame.batchStart(), payload, records);
+            chunkBuilder.add(frame.batchStart(), payload, records);
         }
     }
 
     /** Comes after all the frames of one read, so that data right behind an END is seen first. */
-    void heard(int stream) {
-        attempt(() -> ledger.heard(stream, nanoTime.getAsLong()));
+    void recordActivity(int stream) {
+        runStep(() -> sequenceTracker.recordActivity(stream, nanoTime.getAsLong()));
     }
 
     void closed(int stream) {
-        attempt(() -> ledger.closed(stream));
+        runStep(() -> sequenceTracker.closed(stream));
     }
 
     void checkStalls(Duration timeout) {
-        if (!isHeldBack()) {
-            attempt(() -> ledger.checkStalls(nanoTime.getAsLong(), timeout, expected.returnAddress(ticket)));
+        if (!isPaused()) {
+            runStep(() -> sequenceTracker.checkStalls(nanoTime.getAsLong(), timeout, expected.returnAddress(handle)));
         }
     }
 
@@ -154,7 +154,7 @@ final class Transfer {
     }
 
     /** Runs one step of the ledger, and ends the transfer if that settles it. */
-    private void attempt(Runnable step) {
+    private void runStep(Runnable step) {
         if (hasEnded()) {
             return;
         }
@@ -164,37 +164,37 @@ final class Transfer {
             fail(failure);
             return;
         }
-        if (ledger.isComplete() && !pending.isEmpty()) {
+        if (sequenceTracker.isComplete() && !chunkBuilder.isEmpty()) {
             flush();
         }
-        if (ledger.isComplete() && unacknowledged == 0) {
+        if (sequenceTracker.isComplete() && unacknowledgedChunks == 0) {
             outcome.complete();
         }
     }
 
     private void flush() {
-        unacknowledged++;
-        if (isHeldBack()) {
-            meter.holdBack(nanoTime.getAsLong());
-            inlets.forEach(Inlet::pause);
+        unacknowledgedChunks++;
+        if (isPaused()) {
+            statistics.pause(nanoTime.getAsLong());
+            flowControls.forEach(Inlet::pause);
         }
-        RecordChunk chunk = pending.take();
-        bus.request(expected.chunks(), chunk).onComplete(loaded -> attempt(() -> acknowledge(chunk)), this::fail);
+        RecordChunk chunk = chunkBuilder.take();
+        bus.request(expected.chunks(), chunk).onComplete(loaded -> runStep(() -> acknowledge(chunk)), this::fail);
     }
 
     private void acknowledge(RecordChunk loaded) {
-        pending.reuse(loaded);
-        boolean wasHeldBack = isHeldBack();
-        unacknowledged--;
-        if (wasHeldBack && !isHeldBack()) {
-            ledger.restartClock(nanoTime.getAsLong());
-            meter.resume(nanoTime.getAsLong());
-            inlets.forEach(Inlet::resume);
+        chunkBuilder.recycle(loaded);
+        boolean wasPaused = isPaused();
+        unacknowledgedChunks--;
+        if (wasPaused && !isPaused()) {
+            sequenceTracker.restartStallTimeout(nanoTime.getAsLong());
+            statistics.resume(nanoTime.getAsLong());
+            flowControls.forEach(Inlet::resume);
         }
     }
 
-    private boolean isHeldBack() {
-        return unacknowledged >= MAX_UNACKNOWLEDGED;
+    private boolean isPaused() {
+        return unacknowledgedChunks >= MAX_UNACKNOWLEDGED_CHUNKS;
     }
 
     private boolean hasEnded() {

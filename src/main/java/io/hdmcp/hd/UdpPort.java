@@ -49,22 +49,22 @@ final class UdpPort extends SimpleChannelInboundHandler<DatagramPacket> {
     private static final long LINGER_MILLIS = 2000;
 
     private final ContextInternal context;
-    private final Runnable countStray;
+    private final Runnable countDropped;
     private final DatagramChannel channel;
     private final Map<Integer, Select> selects = new HashMap<>();
-    private final Set<UdpStream> open = new LinkedHashSet<>();
+    private final Set<UdpStream> openStreams = new LinkedHashSet<>();
     private final byte[] header = new byte[FrameHeader.BYTES];
     private int bufferBytes;
-    private long ticker;
+    private long tickTimer;
 
     private record Select(Transfer transfer, Map<Integer, Node> nodes) {}
 
     private record Node(InetSocketAddress address, UdpStream stream) {}
 
     @SuppressWarnings("deprecation") // Vert.x still takes this name for the family.
-    UdpPort(Context context, InetAddress host, Runnable countStray) {
+    UdpPort(Context context, InetAddress host, Runnable countDropped) {
         this.context = (ContextInternal) context;
-        this.countStray = countStray;
+        this.countDropped = countDropped;
         this.channel = this.context
                 .owner()
                 .transport()
@@ -99,18 +99,19 @@ final class UdpPort extends SimpleChannelInboundHandler<DatagramPacket> {
     }
 
     /** A select that has ended is answered for a while longer, in case its last ACK or its cancel was lost. */
-    void expect(Transfer transfer) {
+    void register(Transfer transfer) {
         Select select = new Select(transfer, new HashMap<>());
         if (selects.isEmpty()) {
-            ticker = context.setPeriodic(TICK_MILLIS, timer -> open.forEach(stream -> stream.tick(System.nanoTime())));
+            tickTimer = context.setPeriodic(
+                    TICK_MILLIS, timer -> openStreams.forEach(stream -> stream.tick(System.nanoTime())));
         }
         selects.put(transfer.queryId(), select);
         transfer.outcome().onComplete(ended -> {
-            select.nodes().values().forEach(node -> open.remove(node.stream()));
+            select.nodes().values().forEach(node -> openStreams.remove(node.stream()));
             context.setTimer(LINGER_MILLIS, timer -> {
                 selects.remove(transfer.queryId());
                 if (selects.isEmpty()) {
-                    context.owner().cancelTimer(ticker);
+                    context.owner().cancelTimer(tickTimer);
                 }
             });
         });
@@ -120,7 +121,7 @@ final class UdpPort extends SimpleChannelInboundHandler<DatagramPacket> {
     protected void channelRead0(ChannelHandlerContext ignored, DatagramPacket packet) {
         ByteBuffer datagram = packet.content().nioBuffer();
         if (datagram.remaining() < FrameHeader.BYTES) {
-            countStray.run();
+            countDropped.run();
             return;
         }
         ByteBuffer payload = datagram.get(header).slice().order(LITTLE_ENDIAN);
@@ -128,10 +129,10 @@ final class UdpPort extends SimpleChannelInboundHandler<DatagramPacket> {
         Select select = selects.get(frame.queryId());
         // A bad CRC counts as a loss.
         if (select == null
-                || !select.transfer().isNamedBy(frame)
+                || !select.transfer().matchesIdAndToken(frame)
                 || frame.payloadBytes() != payload.remaining()
                 || !FrameHeader.crcMatches(header, payload)) {
-            countStray.run();
+            countDropped.run();
         } else {
             context.dispatch(() -> accept(select, frame, payload, packet.sender()));
         }
@@ -144,39 +145,40 @@ final class UdpPort extends SimpleChannelInboundHandler<DatagramPacket> {
             if (transfer.outcome().succeeded() && node != null) {
                 node.stream().repeatAck(System.nanoTime());
             } else if (frame.kind() != FrameHeader.Kind.ERROR) {
-                send(cancel(frame), sender);
+                send(cancelFrame(frame), sender);
             }
             return;
         }
         try {
             if (FrameHeader.BYTES + payload.remaining() > transfer.frameBytes()) {
-                throw Ledger.broken(frame.stream(), "sent a frame longer than max_frame_bytes");
+                throw Ledger.streamFailure(frame.stream(), "sent a frame longer than max_frame_bytes");
             }
             if (node != null && !node.address().equals(sender)) {
-                throw Ledger.broken(frame.stream(), "came from a second address");
+                throw Ledger.streamFailure(frame.stream(), "came from a second address");
             }
-            (node != null ? node : open(select, frame, sender)).stream().accept(frame, payload, System.nanoTime());
-            transfer.heard(frame.stream());
+            (node != null ? node : openStream(select, frame, sender))
+                    .stream().accept(frame, payload, System.nanoTime());
+            transfer.recordActivity(frame.stream());
         } catch (RuntimeException broken) {
             transfer.fail(broken);
         }
     }
 
-    private Node open(Select select, FrameHeader frame, InetSocketAddress sender) {
+    private Node openStream(Select select, FrameHeader frame, InetSocketAddress sender) {
         int cost = select.transfer().frameBytes() + DATAGRAM_OVERHEAD_BYTES;
         UdpStream stream = new UdpStream(
                 frame,
                 select.transfer(),
                 bytes -> send(bytes, sender),
-                () -> Math.max(1, Math.min(MAX_WINDOW_FRAMES, bufferBytes / cost / Math.max(1, open.size()))));
+                () -> Math.max(1, Math.min(MAX_WINDOW_FRAMES, bufferBytes / cost / Math.max(1, openStreams.size()))));
         Node node = new Node(sender, stream);
         select.nodes().put(frame.stream(), node);
-        open.add(stream);
+        openStreams.add(stream);
         select.transfer().open(frame.stream(), sender.getAddress().getHostAddress(), stream);
         return node;
     }
 
-    static byte[] cancel(FrameHeader frame) {
+    static byte[] cancelFrame(FrameHeader frame) {
         return frame.reply(FrameHeader.Kind.ERROR, 0, UTF_8.encode("cancelled"));
     }
 

@@ -15,41 +15,41 @@ import java.util.function.IntSupplier;
  * far it may go. Times are arguments, in nanoseconds.
  */
 final class UdpStream implements Inlet {
-    private static final int FIRST_LIMIT = 32;
+    private static final int INITIAL_LIMIT = 32;
     private static final int FRAMES_PER_ACK = 16;
     private static final int MAX_MISSING = 256;
 
     /** With a tick of 10 ms, this keeps within the 50 ms that the protocol allows. */
-    private static final long ACK_NANOS = Duration.ofMillis(40).toNanos();
+    private static final long ACK_INTERVAL_NANOS = Duration.ofMillis(40).toNanos();
 
-    private final FrameHeader first;
+    private final FrameHeader firstFrame;
     private final Transfer transfer;
     private final Consumer<byte[]> reply;
     private final IntSupplier windowFrames;
-    private final NavigableMap<Long, Early> early = new TreeMap<>();
+    private final NavigableMap<Long, Early> outOfOrder = new TreeMap<>();
 
     /** The lowest sequence number not yet received. */
-    private long next;
+    private long nextSequence;
 
     /** One past the highest received. */
-    private long unseen;
+    private long sequenceAfterHighest;
 
-    /** The highest limit given. Nothing at or past it is kept, which bounds {@link #early}. */
-    private long granted = FIRST_LIMIT;
+    /** The highest limit given. Nothing at or past it is kept, which bounds {@link #outOfOrder}. */
+    private long highestGrantedLimit = INITIAL_LIMIT;
 
     private long limit;
     private long nextAtLastAck;
     private long lastAckAt;
     private int framesSinceAck;
-    private boolean owesAck;
+    private boolean ackDue;
     private boolean paused;
     private boolean ended;
 
     private record Early(FrameHeader header, ByteBuffer payload) {}
 
     /** @param windowFrames how many frames may be on their way without overflowing the socket */
-    UdpStream(FrameHeader first, Transfer transfer, Consumer<byte[]> reply, IntSupplier windowFrames) {
-        this.first = first;
+    UdpStream(FrameHeader firstFrame, Transfer transfer, Consumer<byte[]> reply, IntSupplier windowFrames) {
+        this.firstFrame = firstFrame;
         this.transfer = transfer;
         this.reply = reply;
         this.windowFrames = windowFrames;
@@ -62,19 +62,19 @@ final class UdpStream implements Inlet {
             return;
         }
         long sequence = frame.sequence();
-        count(sequence);
-        if (sequence < next || early.containsKey(sequence)) {
-            owesAck = true;
-        } else if (sequence == next || ended) {
+        countLostAndResent(sequence);
+        if (sequence < nextSequence || outOfOrder.containsKey(sequence)) {
+            ackDue = true;
+        } else if (sequence == nextSequence || ended) {
             deliver(frame, payload);
-            while (!early.isEmpty() && (early.firstKey() == next || ended)) {
-                Early waiting = early.pollFirstEntry().getValue();
-                transfer.holdEarly(-waiting.payload().remaining());
+            while (!outOfOrder.isEmpty() && (outOfOrder.firstKey() == nextSequence || ended)) {
+                Early waiting = outOfOrder.pollFirstEntry().getValue();
+                transfer.reserveOutOfOrderBytes(-waiting.payload().remaining());
                 deliver(waiting.header(), waiting.payload());
             }
-        } else if (sequence < granted && transfer.holdEarly(payload.remaining())) {
-            owesAck |= sequence > (early.isEmpty() ? next : early.lastKey() + 1);
-            early.put(
+        } else if (sequence < highestGrantedLimit && transfer.reserveOutOfOrderBytes(payload.remaining())) {
+            ackDue |= sequence > (outOfOrder.isEmpty() ? nextSequence : outOfOrder.lastKey() + 1);
+            outOfOrder.put(
                     sequence,
                     new Early(
                             frame,
@@ -84,28 +84,28 @@ final class UdpStream implements Inlet {
                                     .flip()));
         }
         framesSinceAck++;
-        if (owesAck || ended || framesSinceAck >= Math.min(FRAMES_PER_ACK, (windowFrames.getAsInt() + 1) / 2)) {
+        if (ackDue || ended || framesSinceAck >= Math.min(FRAMES_PER_ACK, (windowFrames.getAsInt() + 1) / 2)) {
             acknowledge(now);
         }
     }
 
-    private void count(long sequence) {
-        if (sequence < unseen) {
+    private void countLostAndResent(long sequence) {
+        if (sequence < sequenceAfterHighest) {
             transfer.resentFrames.increment();
-        } else if (sequence < granted) {
-            transfer.lostFrames.increment((double) (sequence - unseen));
-            unseen = sequence + 1;
+        } else if (sequence < highestGrantedLimit) {
+            transfer.lostFrames.increment((double) (sequence - sequenceAfterHighest));
+            sequenceAfterHighest = sequence + 1;
         }
     }
 
     private void deliver(FrameHeader frame, ByteBuffer payload) {
         // A node that ignored the limit could otherwise fill our memory while the engine is behind.
-        if (paused && frame.sequence() >= granted && !ended) {
+        if (paused && frame.sequence() >= highestGrantedLimit && !ended) {
             return;
         }
         transfer.accept(frame, payload);
         ended = frame.kind() == FrameHeader.Kind.END;
-        next++;
+        nextSequence++;
     }
 
     /** For a frame that comes after its transfer has ended well. */
@@ -114,32 +114,34 @@ final class UdpStream implements Inlet {
     }
 
     void tick(long now) {
-        if (ended || now - lastAckAt < ACK_NANOS) {
+        if (ended || now - lastAckAt < ACK_INTERVAL_NANOS) {
             return;
         }
         // If the last frames that the limit allowed were lost, only one more can show the gap.
-        if (!paused && next == nextAtLastAck && granted - next < 2L * Math.max(FIRST_LIMIT, windowFrames.getAsInt())) {
-            limit = granted + 1;
+        if (!paused
+                && nextSequence == nextAtLastAck
+                && highestGrantedLimit - nextSequence < 2L * Math.max(INITIAL_LIMIT, windowFrames.getAsInt())) {
+            limit = highestGrantedLimit + 1;
         }
         acknowledge(now);
     }
 
     private void acknowledge(long now) {
-        limit = Math.max(limit, paused ? next : next + windowFrames.getAsInt());
-        granted = Math.max(granted, limit);
-        ByteBuffer payload = ByteBuffer.allocate(Integer.BYTES * (1 + (early.isEmpty() ? 0 : MAX_MISSING)))
+        limit = Math.max(limit, paused ? nextSequence : nextSequence + windowFrames.getAsInt());
+        highestGrantedLimit = Math.max(highestGrantedLimit, limit);
+        ByteBuffer payload = ByteBuffer.allocate(Integer.BYTES * (1 + (outOfOrder.isEmpty() ? 0 : MAX_MISSING)))
                 .order(LITTLE_ENDIAN)
                 .putInt((int) limit);
-        for (long sequence = next; payload.hasRemaining() && sequence < early.lastKey(); sequence++) {
-            if (!early.containsKey(sequence)) {
+        for (long sequence = nextSequence; payload.hasRemaining() && sequence < outOfOrder.lastKey(); sequence++) {
+            if (!outOfOrder.containsKey(sequence)) {
                 payload.putInt((int) sequence);
             }
         }
-        reply.accept(first.reply(FrameHeader.Kind.ACK, next, payload.flip()));
-        nextAtLastAck = next;
+        reply.accept(firstFrame.reply(FrameHeader.Kind.ACK, nextSequence, payload.flip()));
+        nextAtLastAck = nextSequence;
         lastAckAt = now;
         framesSinceAck = 0;
-        owesAck = false;
+        ackDue = false;
     }
 
     @Override
@@ -156,9 +158,9 @@ final class UdpStream implements Inlet {
     /** The port answers whatever still comes. */
     @Override
     public void close() {
-        early.clear();
+        outOfOrder.clear();
         if (!ended) {
-            reply.accept(UdpPort.cancel(first));
+            reply.accept(UdpPort.cancelFrame(firstFrame));
         }
     }
 }

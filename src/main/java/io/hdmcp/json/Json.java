@@ -34,7 +34,7 @@ public final class Json {
             .build();
 
     private static final ObjectWriter WRITER = MAPPER.writer();
-    private static final ObjectMapper TRUSTING = JsonMapper.builder()
+    private static final ObjectMapper LENIENT_MAPPER = JsonMapper.builder()
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .build();
 
@@ -63,8 +63,8 @@ public final class Json {
     }
 
     /** As DuckDB writes it, with NaN and Infinity, and no key twice. */
-    public static JsonNode parseTrusted(String text) throws IOException {
-        return TRUSTING.readTree(text);
+    public static JsonNode parseLenient(String text) throws IOException {
+        return LENIENT_MAPPER.readTree(text);
     }
 
     public static JsonNode parse(String text) throws IOException {
@@ -83,7 +83,7 @@ public final class Json {
         }
     }
 
-    public static String ascii(JsonNode node) {
+    public static String toAsciiString(JsonNode node) {
         return new String(
                 write(
                         WRITER.with(JsonWriteFeature.ESCAPE_NON_ASCII)
@@ -106,7 +106,7 @@ public final class Json {
     }
 
     /** Stands for {@code node} in a document, and is written out only this once. */
-    public static JsonNode written(JsonNode node) {
+    public static JsonNode preSerialized(JsonNode node) {
         return JsonNodeFactory.instance.rawValueNode(
                 new RawValue(new SerializedString(new String(bytes(node), UTF_8))));
     }
@@ -117,7 +117,7 @@ public final class Json {
     }
 
     /** The node's value if it is a whole number from {@code min} to {@code max}; 5.0 is one. */
-    public static OptionalLong whole(JsonNode node, long min, long max) {
+    public static OptionalLong wholeNumber(JsonNode node, long min, long max) {
         boolean fits = node.isNumber()
                 && node.canConvertToLong()
                 && node.canConvertToExactIntegral()

@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 /** One run of a scenario against an MCP URL. */
 public final class LoadRun extends VerticleBase {
     /** Setups overlap only this much, so that they are not the test. */
-    private static final int SETUPS_AT_ONCE = 16;
+    private static final int CONCURRENT_SETUPS = 16;
 
     /** At a fixed rate, a call that finds this many unanswered is not sent, and counts as an error. */
     private static final int MAX_UNANSWERED = 10_000;
@@ -34,17 +34,17 @@ public final class LoadRun extends VerticleBase {
     private final List<Client> clients = new ArrayList<>();
     private final Promise<Report> outcome = Promise.promise();
     private HttpClientAgent http;
-    private int opened;
+    private int openedClients;
     private long calls;
     private int unanswered;
-    private long timedFromNanos;
+    private long measureFromNanos;
     private long endNanos;
     private boolean stopped;
 
     private final class Client {
         final McpConnection connection = new McpConnection(http, url, scenario.transport(), headers);
         final Map<String, JsonNode> variables =
-                new HashMap<>(Map.of("client", JsonNodeFactory.instance.numberNode(opened++)));
+                new HashMap<>(Map.of("client", JsonNodeFactory.instance.numberNode(openedClients++)));
         int nextStep;
         private Future<?> saving = Future.succeededFuture();
 
@@ -86,10 +86,10 @@ public final class LoadRun extends VerticleBase {
     public Future<?> start() {
         int connections = 2 * scenario.clients() + (scenario.rate() == 0 ? 0 : MAX_UNANSWERED);
         http = vertx.createHttpClient(new HttpClientOptions(), new PoolOptions().setHttp1MaxSize(connections));
-        long ticker = vertx.setPeriodic(1000, timer -> progress.accept(status()));
-        outcome.future().onComplete(ended -> vertx.cancelTimer(ticker));
-        Future.join(IntStream.range(0, SETUPS_AT_ONCE)
-                        .mapToObj(lane -> {
+        long progressTimer = vertx.setPeriodic(1000, timer -> progress.accept(status()));
+        outcome.future().onComplete(ended -> vertx.cancelTimer(progressTimer));
+        Future.join(IntStream.range(0, CONCURRENT_SETUPS)
+                        .mapToObj(slot -> {
                             Promise<Void> done = Promise.promise();
                             openNext(done);
                             return done.future();
@@ -103,13 +103,15 @@ public final class LoadRun extends VerticleBase {
         if (endNanos == 0) {
             return clients.size() + " of " + scenario.clients() + " clients are ready";
         }
-        long seconds = (System.nanoTime() - timedFromNanos) / 1_000_000_000;
-        return (System.nanoTime() < timedFromNanos ? "Warming up" : seconds + " s: " + report.answered() + " answered")
+        long seconds = (System.nanoTime() - measureFromNanos) / 1_000_000_000;
+        return (System.nanoTime() < measureFromNanos
+                        ? "Warming up"
+                        : seconds + " s: " + report.answered() + " answered")
                 + ", " + report.errorCount() + " errors";
     }
 
     private void openNext(Promise<Void> done) {
-        if (opened == scenario.clients() || report.errorCount() > 0) {
+        if (openedClients == scenario.clients() || report.errorCount() > 0) {
             done.complete();
             return;
         }
@@ -118,7 +120,7 @@ public final class LoadRun extends VerticleBase {
         for (Step step : scenario.setup()) {
             ready = ready.compose(previous -> client.perform(step));
         }
-        ready.onFailure(cause -> report.failed(CallFailure.from(cause))).onComplete(ended -> {
+        ready.onFailure(cause -> report.recordFailure(CallFailure.from(cause))).onComplete(ended -> {
             clients.add(client);
             context.runOnContext(later -> openNext(done));
         });
@@ -126,19 +128,19 @@ public final class LoadRun extends VerticleBase {
 
     private void begin() {
         long now = System.nanoTime();
-        timedFromNanos = now + scenario.warmup().toNanos();
-        endNanos = timedFromNanos + scenario.duration().toNanos();
+        measureFromNanos = now + scenario.warmup().toNanos();
+        endNanos = measureFromNanos + scenario.duration().toNanos();
         if (report.errorCount() > 0) {
             finish();
         } else if (scenario.rate() == 0) {
             clients.forEach(client -> call(client, now));
         } else {
-            pace(now, 0);
+            sendAtFixedRate(now, 0);
         }
     }
 
     /** A call is timed from when it was due, so that a stall shows in every call that it delayed. */
-    private void pace(long startNanos, long sent) {
+    private void sendAtFixedRate(long startNanos, long sent) {
         long next = sent;
         for (long due = dueAt(startNanos, next);
                 due <= System.nanoTime() && due < endNanos;
@@ -146,12 +148,12 @@ public final class LoadRun extends VerticleBase {
             if (unanswered < MAX_UNANSWERED) {
                 call(clients.get((int) (next % clients.size())), due);
             } else {
-                report.failed(new CallFailure("NOT_SENT", MAX_UNANSWERED + " calls were unanswered."));
+                report.recordFailure(new CallFailure("NOT_SENT", MAX_UNANSWERED + " calls were unanswered."));
             }
         }
-        long sofar = next;
+        long sentSoFar = next;
         if (dueAt(startNanos, next) < endNanos) {
-            vertx.setTimer(1, timer -> pace(startNanos, sofar));
+            vertx.setTimer(1, timer -> sendAtFixedRate(startNanos, sentSoFar));
         } else {
             stopped = true;
             finishIfIdle();
@@ -170,9 +172,9 @@ public final class LoadRun extends VerticleBase {
             long now = System.nanoTime();
             unanswered--;
             if (ended.failed()) {
-                report.failed(CallFailure.from(ended.cause()));
-            } else if (dueNanos >= timedFromNanos) {
-                report.succeeded(now - dueNanos);
+                report.recordFailure(CallFailure.from(ended.cause()));
+            } else if (dueNanos >= measureFromNanos) {
+                report.recordSuccess(now - dueNanos);
             }
             if (scenario.rate() == 0 && now < endNanos) {
                 call(client, now);
@@ -185,7 +187,7 @@ public final class LoadRun extends VerticleBase {
 
     private void finishIfIdle() {
         if (stopped && unanswered == 0) {
-            report.elapsed(Math.max(System.nanoTime(), endNanos) - timedFromNanos);
+            report.setElapsed(Math.max(System.nanoTime(), endNanos) - measureFromNanos);
             finish();
         }
     }

@@ -34,7 +34,7 @@ final class McpConnection {
     private static final int MAX_EVENT_BYTES = 64 << 20;
 
     /** As long as the official clients wait. */
-    private static final long PATIENCE_SECONDS = 60;
+    private static final long TIMEOUT_SECONDS = 60;
 
     private final HttpClientAgent http;
     private final Scenario.Transport transport;
@@ -44,13 +44,13 @@ final class McpConnection {
     private URI url;
     private long lastId;
 
-    McpConnection(HttpClientAgent http, URI url, Scenario.Transport transport, Map<String, String> ownHeaders) {
+    McpConnection(HttpClientAgent http, URI url, Scenario.Transport transport, Map<String, String> extraHeaders) {
         this.http = http;
         this.url = url;
         this.transport = transport;
         headers.add(HttpHeaders.ACCEPT, "application/json, text/event-stream")
                 .add(HttpHeaders.CONTENT_TYPE, "application/json")
-                .addAll(ownHeaders);
+                .addAll(extraHeaders);
     }
 
     Future<?> open() {
@@ -67,7 +67,7 @@ final class McpConnection {
             endpointKnown.tryFail(cause);
             List.copyOf(pending.values()).forEach(call -> call.tryFail(cause));
         });
-        return endpointKnown.future().timeout(PATIENCE_SECONDS, TimeUnit.SECONDS);
+        return endpointKnown.future().timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
     }
 
     private Future<?> initialize() {
@@ -99,7 +99,7 @@ final class McpConnection {
                         answer.fail(new CallFailure("NO_ANSWER", "The response ended without an answer."));
                     }
                 });
-        return answer.future().timeout(PATIENCE_SECONDS, TimeUnit.SECONDS).andThen(ended -> pending.remove(id));
+        return answer.future().timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS).andThen(ended -> pending.remove(id));
     }
 
     /** Ends the session, if there is one. */

@@ -14,7 +14,7 @@ public final class Report {
             new TreeMap<>(Map.of("p50", 50.0, "p90", 90.0, "p99", 99.0, "p99.9", 99.9));
 
     private final Scenario scenario;
-    private final Histogram micros = new Histogram(3);
+    private final Histogram latencyMicros = new Histogram(3);
     private final Map<String, Errors> errors = new TreeMap<>();
     private double seconds;
 
@@ -24,23 +24,23 @@ public final class Report {
         this.scenario = scenario;
     }
 
-    void succeeded(long nanos) {
-        micros.recordValue(nanos / 1000);
+    void recordSuccess(long nanos) {
+        latencyMicros.recordValue(nanos / 1000);
     }
 
-    void failed(CallFailure failure) {
+    void recordFailure(CallFailure failure) {
         errors.merge(
                 failure.code,
                 new Errors(1, Failure.quote(String.valueOf(failure.getMessage()))),
                 (known, one) -> new Errors(known.count() + 1, known.first()));
     }
 
-    void elapsed(long nanos) {
+    void setElapsed(long nanos) {
         seconds = nanos / 1e9;
     }
 
     public long answered() {
-        return micros.getTotalCount();
+        return latencyMicros.getTotalCount();
     }
 
     public long errorCount() {
@@ -51,8 +51,8 @@ public final class Report {
         return seconds == 0 ? 0 : answered() / seconds;
     }
 
-    public double millisAt(double percentile) {
-        return micros.getValueAtPercentile(percentile) / 1000.0;
+    public double percentileMillis(double percentile) {
+        return latencyMicros.getValueAtPercentile(percentile) / 1000.0;
     }
 
     public ObjectNode json() {
@@ -64,8 +64,9 @@ public final class Report {
                 .put("answered", answered())
                 .put("per_second", Math.round(perSecond() * 10) / 10.0);
         ObjectNode latency = json.putObject("latency_ms");
-        PERCENTILES.forEach((name, percentile) -> latency.put(name, answered() == 0 ? null : millisAt(percentile)));
-        latency.put("max", answered() == 0 ? null : millisAt(100));
+        PERCENTILES.forEach(
+                (name, percentile) -> latency.put(name, answered() == 0 ? null : percentileMillis(percentile)));
+        latency.put("max", answered() == 0 ? null : percentileMillis(100));
         ObjectNode byCode = json.putObject("errors");
         errors.forEach((code, each) ->
                 byCode.putObject(code).put("count", each.count()).put("first", each.first()));
@@ -82,8 +83,8 @@ public final class Report {
                 perSecond()));
         if (answered() > 0) {
             PERCENTILES.forEach((name, percentile) ->
-                    text.append(String.format(Locale.ROOT, "%s %.2f ms, ", name, millisAt(percentile))));
-            text.append(String.format(Locale.ROOT, "max %.2f ms%n", millisAt(100)));
+                    text.append(String.format(Locale.ROOT, "%s %.2f ms, ", name, percentileMillis(percentile))));
+            text.append(String.format(Locale.ROOT, "max %.2f ms%n", percentileMillis(100)));
         }
         errors.forEach((code, each) ->
                 text.append(String.format("%s: %d, the first being %s%n", code, each.count(), each.first())));

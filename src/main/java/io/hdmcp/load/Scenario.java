@@ -46,7 +46,7 @@ public record Scenario(
                 .map(step -> Step.read(step, variables))
                 .toList();
         if (steps.isEmpty()) {
-            throw yaml.problem("a scenario needs a list of steps");
+            throw yaml.error("a scenario needs a list of steps");
         }
         String[] transports = Arrays.stream(Transport.values())
                 .map(each -> each.name().toLowerCase(Locale.ROOT))

@@ -38,7 +38,7 @@ public record Step(String method, ObjectNode params, ObjectNode expected, Object
         Step step = new Step(
                 tool.isPresent()
                         ? "tools/call"
-                        : yaml.text("method").orElseThrow(() -> yaml.problem("a step needs a tool or a method")),
+                        : yaml.text("method").orElseThrow(() -> yaml.error("a step needs a tool or a method")),
                 tool.map(name -> Json.object().put("name", name).<ObjectNode>set("arguments", yaml.json("arguments")))
                         .orElseGet(() -> yaml.json("params")),
                 yaml.json("expect"),
@@ -49,20 +49,20 @@ public record Step(String method, ObjectNode params, ObjectNode expected, Object
                 .filter(name -> !variables.contains(name))
                 .findFirst()
                 .ifPresent(name -> {
-                    throw yaml.problem("no earlier step saves the variable " + Failure.quote(name));
+                    throw yaml.error("no earlier step saves the variable " + Failure.quote(name));
                 });
         if (!Stream.concat(
                         step.expected.propertyStream().map(Map.Entry::getKey),
                         step.saved.valueStream().map(JsonNode::asText))
                 .allMatch(pointer -> pointer.startsWith("/"))) {
-            throw yaml.problem("expect and save take JSON pointers, such as /rows/0/0");
+            throw yaml.error("expect and save take JSON pointers, such as /rows/0/0");
         }
         step.saved.fieldNames().forEachRemaining(variables::add);
         return step;
     }
 
     JsonNode paramsWith(Map<String, JsonNode> variables) {
-        return fill(params, variables);
+        return substitute(params, variables);
     }
 
     /** Saves what it should of a good answer, and throws for any other. */
@@ -83,7 +83,7 @@ public record Step(String method, ObjectNode params, ObjectNode expected, Object
         }
         JsonNode answer = result.has("structuredContent") ? result.get("structuredContent") : result;
         expected.properties().forEach(expectation -> {
-            JsonNode wanted = fill(expectation.getValue(), variables);
+            JsonNode wanted = substitute(expectation.getValue(), variables);
             JsonNode found = answer.at(expectation.getKey());
             if (!wanted.equals(Step::compare, found)) {
                 throw new CallFailure(
@@ -109,16 +109,16 @@ public record Step(String method, ObjectNode params, ObjectNode expected, Object
         return one.equals(other) ? 0 : 1;
     }
 
-    private static JsonNode fill(JsonNode template, Map<String, JsonNode> variables) {
+    private static JsonNode substitute(JsonNode template, Map<String, JsonNode> variables) {
         if (template.isObject()) {
             ObjectNode filled = Json.object();
-            template.properties().forEach(entry -> filled.set(entry.getKey(), fill(entry.getValue(), variables)));
+            template.properties().forEach(entry -> filled.set(entry.getKey(), substitute(entry.getValue(), variables)));
             return filled;
         }
         if (template.isArray()) {
             return Json.array()
                     .addAll(template.valueStream()
-                            .map(item -> fill(item, variables))
+                            .map(item -> substitute(item, variables))
                             .toList());
         }
         Matcher uses = VARIABLE.matcher(template.asText());

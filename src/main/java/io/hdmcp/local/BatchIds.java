@@ -17,19 +17,19 @@ final class BatchIds {
 
     private final String suffix;
 
-    BatchIds(Store.Edition edition) {
-        Dataset dataset = edition.dataset();
+    BatchIds(Store.Edition version) {
+        Dataset dataset = version.dataset();
         try {
             byte[] digest =
                     MessageDigest.getInstance("SHA-384").digest((dataset.id() + dataset.fields()).getBytes(UTF_8));
-            suffix = HexFormat.of().toHexDigits(edition.number())
+            suffix = HexFormat.of().toHexDigits(version.number())
                     + HexFormat.of().formatHex(digest);
         } catch (NoSuchAlgorithmException missing) {
             throw new IllegalStateException(missing);
         }
     }
 
-    static long editionOf(String id) {
+    static long versionOf(String id) {
         return HexFormat.fromHexDigitsToLong(id, DIGITS, 2 * DIGITS);
     }
 

@@ -11,7 +11,7 @@ interface Link extends Closeable {
     void send(FrameHeader header, ByteBuffer payload) throws IOException;
 
     /** Does what is due although there is nothing to send. */
-    void attend() throws IOException;
+    void poll() throws IOException;
 
     /** Returns when the client has everything that was sent. */
     void finish() throws IOException;

@@ -16,24 +16,24 @@ final class Listings {
 
     private Listings() {}
 
-    static ObjectNode schema(List<Store> stores) {
+    static ObjectNode schema(List<Store> datasets) {
         ObjectNode schema = Json.object();
         schema.putArray("datasets")
-                .addAll(stores.stream().map(Listings::describe).toList());
+                .addAll(datasets.stream().map(Listings::describe).toList());
         return schema;
     }
 
-    private static ObjectNode describe(Store store) {
+    private static ObjectNode describe(Store versioned) {
         try {
-            Store.Edition latest = store.latest();
+            Store.Edition latest = versioned.latest();
             ObjectNode entry = describe(latest.dataset());
             List<String> notes = latest.snapshot().notes();
             return notes.isEmpty() ? entry : entry.set("notes", Json.array(notes));
         } catch (Store.Unavailable unusable) {
             return Json.object()
-                    .put("id", store.name())
-                    .put("name", store.name())
-                    .put("error", unusable.why);
+                    .put("id", versioned.name())
+                    .put("name", versioned.name())
+                    .put("error", unusable.reason);
         }
     }
 
@@ -41,7 +41,7 @@ final class Listings {
         ObjectNode entry = Json.object()
                 .put("id", dataset.id())
                 .put("name", dataset.name())
-                .put("purpose", dataset.purpose())
+                .put("purpose", dataset.description())
                 .put("record_len", dataset.recordBytes())
                 .put("dataset_type", dataset.timeSeries() ? "time_series" : "other");
         if (dataset.timeField() != null) {
@@ -54,7 +54,7 @@ final class Listings {
             ObjectNode described = fields.addObject()
                     .put("name", field.name())
                     .put("type", field.type().schemaName())
-                    .put("purpose", field.purpose())
+                    .put("purpose", field.description())
                     .put("first_byte_position", field.position())
                     .put("last_byte_position", field.position() + field.bytes());
             if (field.isNullable()) {
@@ -71,10 +71,10 @@ final class Listings {
     }
 
     /** The cursor is the id of the first batch not yet listed, so that every page is of one edition. */
-    static ObjectNode page(Store.Edition edition, long from, long to) {
+    static ObjectNode page(Store.Edition version, long from, long to) {
         List<Snapshot.Batch> batches =
-                edition.snapshot().batches(from, to).limit(PAGE_BATCHES + 1).toList();
-        BatchIds ids = new BatchIds(edition);
+                version.snapshot().batches(from, to).limit(PAGE_BATCHES + 1).toList();
+        BatchIds ids = new BatchIds(version);
         ObjectNode page = Json.object();
         ArrayNode entries = page.putArray("batches");
         batches.stream()

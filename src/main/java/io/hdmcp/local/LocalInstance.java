@@ -46,13 +46,13 @@ public final class LocalInstance extends VerticleBase {
     private static final int MAX_SELECTS = 64;
     private static final int MAX_BODY_BYTES = 16 << 20;
     /** Beyond any batch, and far enough from a long's limits to add a batch's length to. */
-    private static final long ALL_TIME = 1_000_000_000_000_000L;
+    private static final long UNBOUNDED_SECONDS = 1_000_000_000_000_000L;
 
-    private final List<Store> stores;
-    private final int wantedPort;
+    private final List<Store> datasets;
+    private final int requestedPort;
 
     /** A thread for each running stream, which MAX_SELECTS bounds. */
-    private final ExecutorService nodes = Executors.newCachedThreadPool(stream -> {
+    private final ExecutorService nodeThreads = Executors.newCachedThreadPool(stream -> {
         Thread thread = new Thread(stream, "storage-node");
         thread.setDaemon(true);
         return thread;
@@ -64,9 +64,9 @@ public final class LocalInstance extends VerticleBase {
     private volatile int port;
 
     /** With a {@code token}, every request must bear it.  */
-    public LocalInstance(List<Store> stores, int port, @Nullable String token) {
-        this.stores = stores;
-        this.wantedPort = port;
+    public LocalInstance(List<Store> datasets, int port, @Nullable String token) {
+        this.datasets = datasets;
+        this.requestedPort = port;
         this.token = token;
     }
 
@@ -75,7 +75,7 @@ public final class LocalInstance extends VerticleBase {
 
         Router router = Router.router(vertx);
         router.route().handler(this::checkAccess).failureHandler(LocalInstance::reject);
-        router.get("/v1/hd/schema").handler(context -> reply(context, Listings.schema(stores)));
+        router.get("/v1/hd/schema").handler(context -> reply(context, Listings.schema(datasets)));
         router.get("/v1/hd/batches").handler(this::listBatches);
         router.post("/v1/hd/select")
                 .handler(BodyHandler.create(false).setBodyLimit(MAX_BODY_BYTES))
@@ -83,15 +83,15 @@ public final class LocalInstance extends VerticleBase {
         router.route().handler(context -> context.fail(new Rejection(404, "No such path or method")));
         return vertx.createHttpServer(new HttpServerOptions().setHttp2ClearTextEnabled(false))
                 .requestHandler(router)
-                .listen(wantedPort, LOOPBACK)
+                .listen(requestedPort, LOOPBACK)
                 .onSuccess(server -> port = server.actualPort())
-                .recover(cause -> Future.failedFuture(new SetupException("Cannot listen on port " + wantedPort + " ("
+                .recover(cause -> Future.failedFuture(new SetupException("Cannot listen on port " + requestedPort + " ("
                         + cause.getMessage() + "). Pass a free one with --port.")));
     }
 
     @Override
     public Future<?> stop() {
-        nodes.shutdownNow();
+        nodeThreads.shutdownNow();
         return Future.succeededFuture();
     }
 
@@ -108,8 +108,9 @@ public final class LocalInstance extends VerticleBase {
                 || !Set.of(LOOPBACK, "localhost").contains(request.authority().host())) {
             throw new Rejection(403, "The local instance serves only programs on this machine");
         }
-        String shown = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
-        if (token != null && !MessageDigest.isEqual(shown.getBytes(UTF_8), ("Bearer " + token).getBytes(UTF_8))) {
+        String authorization = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
+        if (token != null
+                && !MessageDigest.isEqual(authorization.getBytes(UTF_8), ("Bearer " + token).getBytes(UTF_8))) {
             throw new Rejection(401, "This instance belongs to the process that started it");
         }
         context.next();
@@ -119,20 +120,20 @@ public final class LocalInstance extends VerticleBase {
         String datasetId = context.request().getParam("dataset_id", "");
         String cursor = context.request().getParam("cursor");
         Rejection.require(cursor == null || cursor.matches("\\p{XDigit}{128}"), "cursor is not valid");
-        Store.Edition edition = cursor == null
-                ? store(datasetId).open(datasetId)
-                : store(datasetId)
-                        .reopen(BatchIds.editionOf(cursor))
+        Store.Edition version = cursor == null
+                ? datasetWithId(datasetId).open(datasetId)
+                : datasetWithId(datasetId)
+                        .reopen(BatchIds.versionOf(cursor))
                         .orElseThrow(() -> new Rejection(400, "cursor has expired"));
         long from = cursor == null
-                ? seconds(context, "start_time", -ALL_TIME)
-                : new BatchIds(edition).startOf(cursor).orElseThrow(() -> new Rejection(400, "cursor is not valid"));
-        long to = seconds(context, "end_time", ALL_TIME);
+                ? seconds(context, "start_time", -UNBOUNDED_SECONDS)
+                : new BatchIds(version).startOf(cursor).orElseThrow(() -> new Rejection(400, "cursor is not valid"));
+        long to = seconds(context, "end_time", UNBOUNDED_SECONDS);
         boolean summary = "true".equals(context.request().getParam("summary"));
         vertx.executeBlocking(
                         () -> summary
-                                ? Listings.summary(edition.snapshot(), from, to)
-                                : Listings.page(edition, from, to),
+                                ? Listings.summary(version.snapshot(), from, to)
+                                : Listings.page(version, from, to),
                         false)
                 .onComplete(listing -> reply(context, listing), context::fail);
     }
@@ -143,9 +144,9 @@ public final class LocalInstance extends VerticleBase {
         return value == null ? fallback : Long.parseLong(value);
     }
 
-    private Store store(String id) {
-        return stores.stream()
-                .filter(store -> store.hasId(id))
+    private Store datasetWithId(String id) {
+        return datasets.stream()
+                .filter(dataset -> dataset.hasId(id))
                 .findFirst()
                 .orElseThrow(() -> new Rejection(400, "There is no dataset with the dataset_id " + Failure.quote(id)));
     }
@@ -182,7 +183,8 @@ public final class LocalInstance extends VerticleBase {
     private Select parseSelect(Buffer body) {
         try {
             JsonNode request = Json.parse(body.getBytes());
-            return Select.parse(request, store(request.path("dataset_id").asText()));
+            return Select.parse(
+                    request, datasetWithId(request.path("dataset_id").asText()));
         } catch (IOException notJson) {
             throw new Rejection(400, "The body is not JSON");
         }
@@ -190,13 +192,14 @@ public final class LocalInstance extends VerticleBase {
 
     /** Batches are dealt to the nodes in turn, by their place in time. */
     private void startNodes(Select select) {
-        long batchSeconds = Math.max(1, select.edition().dataset().batchSeconds());
+        long batchSeconds = Math.max(1, select.version().dataset().batchSeconds());
         Map<Integer, List<Snapshot.Batch>> byNode = select.batches().stream()
                 .collect(Collectors.groupingBy(batch -> Math.floorMod(batch.start() / batchSeconds, NODES)));
         runningSelects++;
         CompletableFuture<?>[] streams = IntStream.range(0, NODES)
                 .mapToObj(node -> CompletableFuture.runAsync(
-                        new NodeStream(select, node, byNode.getOrDefault(node, List.of()), System::nanoTime), nodes))
+                        new NodeStream(select, node, byNode.getOrDefault(node, List.of()), System::nanoTime),
+                        nodeThreads))
                 .toArray(CompletableFuture<?>[]::new);
         Future.fromCompletionStage(CompletableFuture.allOf(streams), context).onComplete(all -> runningSelects--);
     }
@@ -212,7 +215,7 @@ public final class LocalInstance extends VerticleBase {
         if (context.failure() instanceof Rejection rejection) {
             rejection.send(context.response());
         } else if (context.failure() instanceof Store.Unavailable unavailable) {
-            new Rejection(unavailable.isBrief ? 503 : 409, unavailable.why).send(context.response());
+            new Rejection(unavailable.isTemporary ? 503 : 409, unavailable.reason).send(context.response());
         } else if (context.statusCode() / 100 == 4) {
             new Rejection(context.statusCode(), "The request is malformed or too large").send(context.response());
         } else if (!context.response().closed()) {

@@ -34,27 +34,30 @@ final class NodeStream implements Runnable {
         this.stream = stream;
         this.batches = batches;
         this.nanoTime = nanoTime;
-        this.sizes = RecordSizes.of(select.edition().dataset());
+        this.sizes = RecordSizes.of(select.version().dataset());
     }
 
     /** Ends when everything is sent or the client has cancelled. */
     @Override
     public void run() {
-        try (Link link = connect()) {
+        try (Link sender = connect()) {
             try {
                 for (Snapshot.Batch batch : batches) {
                     // Tells the store that the edition is still in use.
-                    select.store().reopen(select.edition().number());
-                    select.edition().snapshot().read(batch, records -> send(batch, records, link));
+                    select.versionedDataset().reopen(select.version().number());
+                    select.version().snapshot().read(batch, records -> send(batch, records, sender));
                 }
-                link.send(
+                sender.send(
                         header(FrameHeader.Kind.END, 0, Long.BYTES),
                         ByteBuffer.allocate(Long.BYTES).order(LITTLE_ENDIAN).putLong(0, sentRecords));
-                link.finish();
+                sender.finish();
             } catch (RuntimeException unreadable) {
-                LOG.error("Could not read records of '{}'", select.store().name(), unreadable);
+                LOG.error(
+                        "Could not read records of '{}'",
+                        select.versionedDataset().name(),
+                        unreadable);
                 ByteBuffer message = UTF_8.encode("read failed");
-                link.send(header(FrameHeader.Kind.ERROR, 0, message.remaining()), message);
+                sender.send(header(FrameHeader.Kind.ERROR, 0, message.remaining()), message);
             }
         } catch (IOException cancelled) {
             LOG.debug("A stream ended early: {}", cancelled.toString());
@@ -73,22 +76,22 @@ final class NodeStream implements Runnable {
                         nanoTime);
     }
 
-    private void send(Snapshot.Batch batch, ByteBuffer records, Link link) throws IOException {
+    private void send(Snapshot.Batch batch, ByteBuffer records, Link sender) throws IOException {
         ByteBuffer kept = select.filter().apply(records, sizes);
         sentRecords += sizes.count(kept);
         for (int from = 0, bytes; from < kept.limit(); from += bytes) {
-            bytes = sizes.wholeBytes(kept, from, select.payloadBytes());
+            bytes = sizes.wholeRecordBytes(kept, from, select.payloadBytes());
             if (bytes == 0) {
                 throw new IllegalStateException("A record is larger than a frame");
             }
-            link.send(header(FrameHeader.Kind.DATA, batch.start(), bytes), kept.slice(from, bytes));
+            sender.send(header(FrameHeader.Kind.DATA, batch.start(), bytes), kept.slice(from, bytes));
             sequence++;
         }
         if (kept.limit() == 0) {
-            link.attend();
+            sender.poll();
         }
-        if (nanoTime.getAsLong() - link.lastSentNanos() >= WireLimits.HEARTBEAT.toNanos()) {
-            link.send(header(FrameHeader.Kind.HEARTBEAT, 0, 0), ByteBuffer.allocate(0));
+        if (nanoTime.getAsLong() - sender.lastSentNanos() >= WireLimits.HEARTBEAT_INTERVAL.toNanos()) {
+            sender.send(header(FrameHeader.Kind.HEARTBEAT, 0, 0), ByteBuffer.allocate(0));
         }
     }
 

@@ -12,11 +12,11 @@ import java.util.Map;
 
 /** A select's sub-queries. A record passes when all the groups of any one hold, or when there are none. */
 record RecordFilter(List<List<Group>> subQueries) {
-    private static final Map<String, Integer> SIGN_WANTED = Map.of("equality", 0, "greater", 1, "less", -1);
+    private static final Map<String, Integer> EXPECTED_SIGNS = Map.of("equality", 0, "greater", 1, "less", -1);
 
     /** One comparison of a masked, little-endian byte range. */
     static final class Group {
-        private final int signWanted;
+        private final int expectedSign;
         private final boolean signed;
         private final int from;
         private final int to;
@@ -25,33 +25,33 @@ record RecordFilter(List<List<Group>> subQueries) {
 
         private Group(JsonNode group, Map<String, byte[]> patterns, int recordBytes) {
             String type = group.path("type").asText();
-            Rejection.require(SIGN_WANTED.containsKey(type), "a group's type must be equality, greater or less");
-            signWanted = requireNonNull(SIGN_WANTED.get(type));
-            signed = Rejection.number(group, "signed", 0, 1) == 1;
-            from = (int) Rejection.number(group, "starting_index", 0, recordBytes - 1L);
-            to = (int) Rejection.number(group, "ending_index", from + 1L, recordBytes);
+            Rejection.require(EXPECTED_SIGNS.containsKey(type), "a group's type must be equality, greater or less");
+            expectedSign = requireNonNull(EXPECTED_SIGNS.get(type));
+            signed = Rejection.requireNumber(group, "signed", 0, 1) == 1;
+            from = (int) Rejection.requireNumber(group, "starting_index", 0, recordBytes - 1L);
+            to = (int) Rejection.requireNumber(group, "ending_index", from + 1L, recordBytes);
             mask = requireNonNull(patterns.get(type + "_mask"));
             match = requireNonNull(patterns.get(type + "_match"));
         }
 
-        private boolean holds(ByteBuffer records, int record) {
+        private boolean matches(ByteBuffer records, int record) {
             for (int i = to - 1; i >= from; i--) {
                 byte ours = (byte) (records.get(record + i) & mask[i]);
                 byte theirs = (byte) (match[i] & mask[i]);
                 if (ours != theirs) {
                     // Only the most significant byte carries the sign.
                     int order = signed && i == to - 1 ? Byte.compare(ours, theirs) : Byte.compareUnsigned(ours, theirs);
-                    return Integer.signum(order) == signWanted;
+                    return Integer.signum(order) == expectedSign;
                 }
             }
-            return signWanted == 0;
+            return expectedSign == 0;
         }
     }
 
     static RecordFilter parse(JsonNode subQueries, int recordBytes) {
         Rejection.require(
-                subQueries.isArray() && subQueries.size() <= WireLimits.SUB_QUERIES,
-                "sub_queries must be a list of at most " + WireLimits.SUB_QUERIES);
+                subQueries.isArray() && subQueries.size() <= WireLimits.MAX_SUB_QUERIES,
+                "sub_queries must be a list of at most " + WireLimits.MAX_SUB_QUERIES);
         return new RecordFilter(subQueries
                 .valueStream()
                 .map(subQuery -> groups(subQuery, recordBytes))
@@ -60,9 +60,9 @@ record RecordFilter(List<List<Group>> subQueries) {
 
     private static List<Group> groups(JsonNode subQuery, int recordBytes) {
         Map<String, byte[]> patterns = new HashMap<>();
-        for (String type : SIGN_WANTED.keySet()) {
+        for (String type : EXPECTED_SIGNS.keySet()) {
             for (String key : List.of(type + "_mask", type + "_match")) {
-                patterns.put(key, Rejection.hex(subQuery.path(key), key, recordBytes));
+                patterns.put(key, Rejection.requireHex(subQuery.path(key), key, recordBytes));
             }
         }
         Rejection.require(subQuery.path("groups").isArray(), "a sub-query's groups must be a list");
@@ -79,7 +79,7 @@ record RecordFilter(List<List<Group>> subQueries) {
         }
         int kept = 0;
         for (int record = 0, recordBytes; record < records.limit(); record += recordBytes) {
-            recordBytes = (int) sizes.at(records, record);
+            recordBytes = (int) sizes.sizeAt(records, record);
             if (passes(records, record)) {
                 records.put(kept, records, record, recordBytes);
                 kept += recordBytes;
@@ -90,11 +90,11 @@ record RecordFilter(List<List<Group>> subQueries) {
 
     private boolean passes(ByteBuffer records, int record) {
         for (List<Group> groups : subQueries) {
-            int held = 0;
-            while (held < groups.size() && groups.get(held).holds(records, record)) {
-                held++;
+            int matched = 0;
+            while (matched < groups.size() && groups.get(matched).matches(records, record)) {
+                matched++;
             }
-            if (held == groups.size()) {
+            if (matched == groups.size()) {
                 return true;
             }
         }

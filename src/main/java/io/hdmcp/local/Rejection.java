@@ -16,18 +16,18 @@ final class Rejection extends RuntimeException {
         this.status = status;
     }
 
-    static void require(boolean condition, String otherwise) {
+    static void require(boolean condition, String problem) {
         if (!condition) {
-            throw new Rejection(400, otherwise);
+            throw new Rejection(400, problem);
         }
     }
 
-    static long number(JsonNode request, String key, long min, long max) {
-        return Json.whole(request.path(key), min, max)
+    static long requireNumber(JsonNode request, String key, long min, long max) {
+        return Json.wholeNumber(request.path(key), min, max)
                 .orElseThrow(() -> new Rejection(400, key + " must be a whole number from " + min + " to " + max));
     }
 
-    static byte[] hex(JsonNode text, String key, int bytes) {
+    static byte[] requireHex(JsonNode text, String key, int bytes) {
         require(
                 text.isTextual()
                         && text.asText().length() == 2 * bytes

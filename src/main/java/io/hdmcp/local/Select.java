@@ -16,8 +16,8 @@ import java.util.Map;
 
 /** A checked select: what to send, and where. */
 record Select(
-        Store store,
-        Store.Edition edition,
+        Store versionedDataset,
+        Store.Edition version,
         List<Snapshot.Batch> batches,
         List<String> missingIds,
         RecordFilter filter,
@@ -28,48 +28,48 @@ record Select(
         String token,
         int payloadBytes) {
 
-    static Select parse(JsonNode request, Store store) {
+    static Select parse(JsonNode request, Store versionedDataset) {
         JsonNode ids = request.path("batch_ids");
         Rejection.require(
-                ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.BATCHES_PER_SELECT,
-                "batch_ids must be a list of 1 to " + WireLimits.BATCHES_PER_SELECT);
-        ids.forEach(id -> Rejection.hex(id, "a batch id", BatchIds.BYTES));
+                ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.MAX_BATCHES_PER_SELECT,
+                "batch_ids must be a list of 1 to " + WireLimits.MAX_BATCHES_PER_SELECT);
+        ids.forEach(id -> Rejection.requireHex(id, "a batch id", BatchIds.BYTES));
         // In any other edition, the ids are those of missing batches.
-        Store.Edition edition =
-                store.reopen(BatchIds.editionOf(ids.get(0).asText())).orElseGet(store::latest);
+        Store.Edition version =
+                versionedDataset.reopen(BatchIds.versionOf(ids.get(0).asText())).orElseGet(versionedDataset::latest);
         Rejection.require(
-                edition.dataset().id().equals(request.path("dataset_id").asText()),
+                version.dataset().id().equals(request.path("dataset_id").asText()),
                 "the columns have changed since the batches were listed");
-        int recordBytes = WireLimits.largestRecordOf(edition.dataset());
-        Rejection.number(request, "query_qos", 1, 255);
+        int recordBytes = WireLimits.largestRecordOf(version.dataset());
+        Rejection.requireNumber(request, "query_qos", 1, 255);
         Rejection.require(
                 request.path("full_scan_acknowledged").isBoolean(), "full_scan_acknowledged must be true or false");
         Transport transport = Transport.named(request.path("return_transport").asText())
                 .orElseThrow(() -> new Rejection(400, "return_transport must be tcp or udp"));
         Rejection.require(
                 FrameHeader.BYTES + recordBytes <= transport.maxFrameBytes, "a record may not fit in a datagram");
-        BatchIds known = new BatchIds(edition);
+        BatchIds known = new BatchIds(version);
         Map<Long, Snapshot.Batch> batches = new LinkedHashMap<>();
         List<String> missing = new ArrayList<>();
         for (JsonNode id : ids) {
             known.startOf(id.asText())
-                    .flatMap(edition.snapshot()::batchAt)
+                    .flatMap(version.snapshot()::batchAt)
                     .ifPresentOrElse(batch -> batches.put(batch.start(), batch), () -> missing.add(id.asText()));
         }
-        long frameBytes =
-                Rejection.number(request, "max_frame_bytes", (long) FrameHeader.BYTES + recordBytes, Long.MAX_VALUE);
+        long frameBytes = Rejection.requireNumber(
+                request, "max_frame_bytes", (long) FrameHeader.BYTES + recordBytes, Long.MAX_VALUE);
         return new Select(
-                store,
-                edition,
+                versionedDataset,
+                version,
                 List.copyOf(batches.values()),
                 missing,
                 RecordFilter.parse(
-                        request.path("sub_queries"), edition.dataset().recordBytes()),
+                        request.path("sub_queries"), version.dataset().recordBytes()),
                 returnAddress(request),
-                (int) Rejection.number(request, "return_port", 1, 65_535),
+                (int) Rejection.requireNumber(request, "return_port", 1, 65_535),
                 transport,
-                (int) Rejection.number(request, "query_id", 0, 0xffff_ffffL),
-                HexFormat.of().formatHex(Rejection.hex(request.path("return_token"), "return_token", 16)),
+                (int) Rejection.requireNumber(request, "query_id", 0, 0xffff_ffffL),
+                HexFormat.of().formatHex(Rejection.requireHex(request.path("return_token"), "return_token", 16)),
                 (int) Math.min(frameBytes, transport.maxFrameBytes) - FrameHeader.BYTES);
     }
 
@@ -81,7 +81,7 @@ record Select(
                     .orElseThrow(
                             () -> new Rejection(400, "return_host must be an IP address when target_dps is empty"));
         }
-        return Address.ofIpv4((int) Json.whole(targets.get(0), 0, 0xffff_ffffL)
+        return Address.ofIpv4((int) Json.wholeNumber(targets.get(0), 0, 0xffff_ffffL)
                 .orElseThrow(() -> new Rejection(400, "target_dps must hold an IPv4 address as an integer")));
     }
 }

@@ -32,7 +32,7 @@ final class TcpLink implements Link {
 
     /** A search that finds nothing writes nothing, and would not notice the close. */
     @Override
-    public void attend() throws IOException {
+    public void poll() throws IOException {
         socket.configureBlocking(false);
         if (socket.read(ByteBuffer.allocate(1)) < 0) {
             throw new IOException("The client closed the connection");

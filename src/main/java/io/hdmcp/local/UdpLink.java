@@ -18,24 +18,24 @@ import java.util.function.LongSupplier;
 
 /** A stream's own UDP socket. Each frame is kept until it is acknowledged, and sent again if it is lost. */
 final class UdpLink implements Link {
-    private static final long RESEND_GAP_NANOS = Duration.ofMillis(50).toNanos();
-    private static final long PROGRESS_NANOS = Duration.ofMillis(200).toNanos();
-    private static final long GIVE_UP_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final long MIN_RESEND_INTERVAL_NANOS = Duration.ofMillis(50).toNanos();
+    private static final long RETRANSMIT_TIMEOUT_NANOS = Duration.ofMillis(200).toNanos();
+    private static final long CLIENT_TIMEOUT_NANOS = Duration.ofSeconds(10).toNanos();
     private static final long WAIT_MILLIS = 10;
     private static final int ERROR_COPIES = 3;
 
     /** The protocol allows 32 frames before the first ACK, but that many large ones overflow a default socket buffer. */
-    private static final int FIRST_BYTES = 48 << 10;
+    private static final int INITIAL_WINDOW_BYTES = 48 << 10;
 
     private static final int MAX_UNACKNOWLEDGED_BYTES = 4 << 20;
 
     private final DatagramChannel socket;
-    private final Selector answers;
+    private final Selector selector;
     private final FrameHeader heartbeat;
-    private final int mostFrames;
+    private final int maxUnacknowledgedFrames;
     private final LongSupplier nanoTime;
     private final NavigableMap<Long, Sent> unacknowledged = new TreeMap<>();
-    private final ByteBuffer answer = ByteBuffer.allocate(2048);
+    private final ByteBuffer receiveBuffer = ByteBuffer.allocate(2048);
     private long limit;
     private long lastSentNanos;
     private long lastAckNanos;
@@ -43,7 +43,7 @@ final class UdpLink implements Link {
 
     private final class Sent {
         final byte[] frame;
-        long resentNanos = nanoTime.getAsLong() - RESEND_GAP_NANOS;
+        long resentNanos = nanoTime.getAsLong() - MIN_RESEND_INTERVAL_NANOS;
 
         Sent(byte[] frame) {
             this.frame = frame;
@@ -56,13 +56,13 @@ final class UdpLink implements Link {
         this.lastAckNanos = lastSentNanos;
         this.lastProgressNanos = lastSentNanos;
         this.heartbeat = heartbeat;
-        this.limit = Math.max(1, Math.min(32, FIRST_BYTES / frameBytes));
-        this.mostFrames = MAX_UNACKNOWLEDGED_BYTES / frameBytes;
+        this.limit = Math.max(1, Math.min(32, INITIAL_WINDOW_BYTES / frameBytes));
+        this.maxUnacknowledgedFrames = MAX_UNACKNOWLEDGED_BYTES / frameBytes;
         this.socket = DatagramChannel.open()
                 .bind(new InetSocketAddress(client.getAddress(), 0))
                 .connect(client);
-        this.answers = Selector.open();
-        socket.configureBlocking(false).register(answers, SelectionKey.OP_READ);
+        this.selector = Selector.open();
+        socket.configureBlocking(false).register(selector, SelectionKey.OP_READ);
     }
 
     @Override
@@ -70,8 +70,8 @@ final class UdpLink implements Link {
         byte[] frame = header.frame(payload);
         switch (header.kind()) {
             case DATA, END -> {
-                while (header.sequence() >= limit || unacknowledged.size() >= mostFrames) {
-                    await();
+                while (header.sequence() >= limit || unacknowledged.size() >= maxUnacknowledgedFrames) {
+                    awaitAcks();
                 }
                 if (unacknowledged.isEmpty()) {
                     lastProgressNanos = nanoTime.getAsLong();
@@ -79,7 +79,7 @@ final class UdpLink implements Link {
                 unacknowledged.put(header.sequence(), new Sent(frame));
                 write(frame);
                 if (header.sequence() % 16 == 15) {
-                    attend();
+                    poll();
                 }
             }
             case ERROR -> {
@@ -95,28 +95,28 @@ final class UdpLink implements Link {
     @Override
     public void finish() throws IOException {
         while (!unacknowledged.isEmpty()) {
-            await();
+            awaitAcks();
         }
     }
 
-    private void await() throws IOException {
-        answers.select(ready -> {}, WAIT_MILLIS);
-        attend();
-        if (nanoTime.getAsLong() - lastSentNanos >= WireLimits.HEARTBEAT.toNanos()) {
+    private void awaitAcks() throws IOException {
+        selector.select(ready -> {}, WAIT_MILLIS);
+        poll();
+        if (nanoTime.getAsLong() - lastSentNanos >= WireLimits.HEARTBEAT_INTERVAL.toNanos()) {
             write(heartbeat.frame(ByteBuffer.allocate(0)));
         }
     }
 
     @Override
-    public void attend() throws IOException {
-        while (socket.read(answer.clear()) > 0) {
-            read(answer.flip());
+    public void poll() throws IOException {
+        while (socket.read(receiveBuffer.clear()) > 0) {
+            read(receiveBuffer.flip());
         }
         long now = nanoTime.getAsLong();
-        if (now - lastAckNanos > GIVE_UP_NANOS) {
+        if (now - lastAckNanos > CLIENT_TIMEOUT_NANOS) {
             throw new IOException("The client has stopped answering");
         }
-        if (!unacknowledged.isEmpty() && now - lastProgressNanos >= PROGRESS_NANOS) {
+        if (!unacknowledged.isEmpty() && now - lastProgressNanos >= RETRANSMIT_TIMEOUT_NANOS) {
             lastProgressNanos = now;
             resend(unacknowledged.firstKey());
         }
@@ -151,7 +151,7 @@ final class UdpLink implements Link {
 
     private void resend(long sequence) throws IOException {
         Sent sent = unacknowledged.get(sequence);
-        if (sent != null && nanoTime.getAsLong() - sent.resentNanos >= RESEND_GAP_NANOS) {
+        if (sent != null && nanoTime.getAsLong() - sent.resentNanos >= MIN_RESEND_INTERVAL_NANOS) {
             sent.resentNanos = nanoTime.getAsLong();
             write(sent.frame);
         }
@@ -171,7 +171,7 @@ final class UdpLink implements Link {
     @Override
     public void close() throws IOException {
         try (socket) {
-            answers.close();
+            selector.close();
         }
     }
 }

@@ -19,65 +19,66 @@ import org.jspecify.annotations.Nullable;
 
 /** The clients that listen for changes to their tools. */
 final class Audience {
-    static final String LISTEN = "subscriptions/listen";
-    private static final String CHANGED = "notifications/tools/list_changed";
-    private static final int MAX_LISTENING = 50_000;
+    static final String LISTEN_METHOD = "subscriptions/listen";
+    private static final String LIST_CHANGED_METHOD = "notifications/tools/list_changed";
+    private static final int MAX_SUBSCRIBERS = 50_000;
 
     final boolean toolsCanChange;
 
-    private final Set<Member> members = ConcurrentHashMap.newKeySet();
+    private final Set<Member> subscribers = ConcurrentHashMap.newKeySet();
 
-    private record Member(Caller caller, Context context, Runnable tell) {}
+    private record Member(Caller caller, Context context, Runnable sendNotification) {}
 
-    Audience(Offer offer) {
-        toolsCanChange = offer.watchTools(affected -> members.stream()
-                .filter(member -> affected.test(member.caller()))
-                .forEach(member ->
-                        member.context().runOnContext(now -> member.tell().run())));
+    Audience(Offer catalog) {
+        toolsCanChange = catalog.addToolListListener(affected -> subscribers.stream()
+                .filter(subscriber -> affected.test(subscriber.caller()))
+                .forEach(subscriber -> subscriber
+                        .context()
+                        .runOnContext(now -> subscriber.sendNotification().run())));
     }
 
     /** For a revision with a handshake, whose client hears of changes once it has made that. */
-    void add(Session session, Consumer<JsonNode> outlet, Cancellation until) {
-        add(session.owner, until, () -> {
-            if (session.hasAgreed()) {
-                outlet.accept(Rpc.notification(CHANGED, Json.object()));
+    void add(Session session, Consumer<JsonNode> sender, Cancellation cancellation) {
+        add(session.owner, cancellation, () -> {
+            if (session.isInitialized()) {
+                sender.accept(Rpc.notification(LIST_CHANGED_METHOD, Json.object()));
             }
         });
     }
 
     /** A {@code subscriptions/listen}, which lasts until it is cancelled. */
     Future<ObjectNode> subscribe(
-            JsonNode request, Caller caller, @Nullable Consumer<JsonNode> outlet, Cancellation until) {
-        if (outlet == null) {
+            JsonNode request, Caller caller, @Nullable Consumer<JsonNode> sender, Cancellation cancellation) {
+        if (sender == null) {
             throw new RpcError(
                     RpcError.INVALID_REQUEST,
                     "subscriptions/listen is answered with a stream. Accept text/event-stream.");
         }
-        if (members.size() >= MAX_LISTENING) {
-            throw new Failure(BUSY, MAX_LISTENING + " clients are listening, which is the limit. Try again later.");
+        if (subscribers.size() >= MAX_SUBSCRIBERS) {
+            throw new Failure(BUSY, MAX_SUBSCRIBERS + " clients are listening, which is the limit. Try again later.");
         }
         ObjectNode tagged = Json.object();
         tagged.putObject("_meta").set("io.modelcontextprotocol/subscriptionId", request.get("id"));
         boolean wantsTools = toolsCanChange
                 && request.at("/params/notifications/toolsListChanged").booleanValue();
         ObjectNode honoured = wantsTools ? Json.object().put("toolsListChanged", true) : Json.object();
-        outlet.accept(Rpc.notification(
+        sender.accept(Rpc.notification(
                 "notifications/subscriptions/acknowledged", tagged.deepCopy().set("notifications", honoured)));
-        add(caller, until, () -> {
+        add(caller, cancellation, () -> {
             if (wantsTools) {
-                outlet.accept(Rpc.notification(CHANGED, tagged));
+                sender.accept(Rpc.notification(LIST_CHANGED_METHOD, tagged));
             }
         });
-        return until.race(Promise.<ObjectNode>promise().future());
+        return cancellation.race(Promise.<ObjectNode>promise().future());
     }
 
-    private void add(Caller caller, Cancellation until, Runnable tell) {
-        Member member = new Member(caller, Vertx.currentContext(), () -> {
-            if (!until.isCancelled()) {
-                tell.run();
+    private void add(Caller caller, Cancellation cancellation, Runnable sendNotification) {
+        Member subscriber = new Member(caller, Vertx.currentContext(), () -> {
+            if (!cancellation.isCancelled()) {
+                sendNotification.run();
             }
         });
-        members.add(member);
-        until.whenCancelled(why -> members.remove(member));
+        subscribers.add(subscriber);
+        cancellation.onCancel(reason -> subscribers.remove(subscriber));
     }
 }

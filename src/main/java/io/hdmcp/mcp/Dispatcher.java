@@ -21,19 +21,19 @@ import org.jspecify.annotations.Nullable;
 public final class Dispatcher {
     private static final int MAX_BATCH = 100;
 
-    final Audience audience;
+    final Audience subscribers;
 
     private final ObjectNode serverInfo;
-    private final Offer offer;
+    private final Offer catalog;
     private final Toolbox tools;
-    private final Library library;
+    private final Library resourcesAndPrompts;
 
-    public Dispatcher(String version, Offer offer, Signer signer, @Nullable Replicas replicas) {
+    public Dispatcher(String version, Offer catalog, Signer signer, @Nullable Replicas replicaClient) {
         this.serverInfo = Json.object().put("name", "hd-mcp").put("version", version);
-        this.offer = offer;
-        this.tools = new Toolbox(offer, new RequestStates(signer, Clock.systemUTC()), replicas);
-        this.library = new Library(offer);
-        this.audience = new Audience(offer);
+        this.catalog = catalog;
+        this.tools = new Toolbox(catalog, new RequestStates(signer, Clock.systemUTC()), replicaClient);
+        this.resourcesAndPrompts = new Library(catalog);
+        this.subscribers = new Audience(catalog);
     }
 
     /**
@@ -47,12 +47,12 @@ public final class Dispatcher {
             return dispatchOne(body, exchange);
         }
         Revision revision =
-                body.valueStream().anyMatch(Stateless::isClaimedBy) ? Revision.STATELESS : exchange.session().revision;
+                body.valueStream().anyMatch(Stateless::isStateless) ? Revision.STATELESS : exchange.session().revision;
         if (!revision.allowsBatches()) {
             throw new RpcError(
                     RpcError.INVALID_REQUEST, "MCP " + revision.date + " has no batches. Send one message at a time.");
         }
-        if (body.isEmpty() || body.size() > MAX_BATCH || body.valueStream().anyMatch(Rpc::isHandshake)) {
+        if (body.isEmpty() || body.size() > MAX_BATCH || body.valueStream().anyMatch(Rpc::isInitialize)) {
             throw new RpcError(
                     RpcError.INVALID_REQUEST, "A batch holds 1 to " + MAX_BATCH + " messages, and never initialize.");
         }
@@ -68,7 +68,7 @@ public final class Dispatcher {
     }
 
     private Future<Optional<JsonNode>> dispatchOne(JsonNode message, Exchange exchange) {
-        if (Rpc.expectsAnswer(message)) {
+        if (Rpc.expectsResponse(message)) {
             try {
                 return answer(message, exchange);
             } catch (RpcError | Failure refused) {
@@ -76,7 +76,7 @@ public final class Dispatcher {
             }
         }
         if (Rpc.isResponse(message)) {
-            exchange.session().takeResponse(message);
+            exchange.session().handleResponse(message);
         } else if (message.path("method").asText().equals("notifications/cancelled")) {
             exchange.session().cancel(message.at("/params/requestId"));
         }
@@ -93,37 +93,40 @@ public final class Dispatcher {
         if (method.endsWith("/list") && !params.path("cursor").asText("").isEmpty()) {
             throw new RpcError(RpcError.INVALID_PARAMS, "Every list comes in one page, so there is no such cursor.");
         }
-        boolean stateless = Stateless.isClaimedBy(request);
+        boolean stateless = Stateless.isStateless(request);
         Session client = stateless ? Stateless.sessionFor(request, exchange.session().owner) : exchange.session();
         UnaryOperator<ObjectNode> complete =
-                result -> stateless ? Stateless.complete(method, result, serverInfo) : result;
+                result -> stateless ? Stateless.decorateResult(method, result, serverInfo) : result;
         Function<Cancellation, Future<ObjectNode>> work = switch (method) {
             case "tools/call" -> cancellation -> tools.call(params, client, exchange, cancellation);
-            case "resources/list" -> cancellation -> library.listResources(client, cancellation);
-            case "resources/read" -> cancellation -> library.readResource(params, client, cancellation);
-            case Audience.LISTEN ->
+            case "resources/list" -> cancellation -> resourcesAndPrompts.listResources(client, cancellation);
+            case "resources/read" -> cancellation -> resourcesAndPrompts.readResource(params, client, cancellation);
+            case Audience.LISTEN_METHOD ->
                 stateless
-                        ? cancellation -> audience.subscribe(request, client.owner, exchange.outlet(), cancellation)
+                        ? cancellation -> subscribers.subscribe(request, client.owner, exchange.sender(), cancellation)
                         : null;
             default -> null;
         };
         return work == null
                 ? Future.succeededFuture(
-                        Optional.of(Rpc.response(id, complete.apply(answerAtOnce(method, params, client)))))
-                : exchange.session().run(id, exchange.delivery(), work.andThen(result -> result.map(complete)));
+                        Optional.of(Rpc.response(id, complete.apply(answerImmediately(method, params, client)))))
+                : exchange.session().run(id, exchange.disconnection(), work.andThen(result -> result.map(complete)));
     }
 
-    private ObjectNode answerAtOnce(String method, JsonNode params, Session client) {
+    private ObjectNode answerImmediately(String method, JsonNode params, Session client) {
         boolean stateless = client.revision == Revision.STATELESS;
         ObjectNode result = switch (method) {
             case "initialize" -> stateless ? null : initialize(params, client);
             case "ping" -> stateless ? null : Json.object();
             case "server/discover" ->
-                stateless ? introduction(client.owner).set("supportedVersions", Json.array(Revision.dates())) : null;
+                stateless
+                        ? capabilitiesAndInstructions(client.owner)
+                                .set("supportedVersions", Json.array(Revision.dates()))
+                        : null;
             case "tools/list" -> tools.list(client.owner);
-            case "resources/templates/list" -> library.listTemplates();
-            case "prompts/list" -> library.listPrompts(client.owner);
-            case "prompts/get" -> library.prompt(params, client.owner);
+            case "resources/templates/list" -> resourcesAndPrompts.listTemplates();
+            case "prompts/list" -> resourcesAndPrompts.listPrompts(client.owner);
+            case "prompts/get" -> resourcesAndPrompts.prompt(params, client.owner);
             default -> null;
         };
         if (result == null) {
@@ -139,19 +142,19 @@ public final class Dispatcher {
         if (!params.path("protocolVersion").isTextual()) {
             throw new RpcError(RpcError.INVALID_PARAMS, "initialize needs params.protocolVersion, as a string.");
         }
-        session.agree(
+        session.initialize(
                 Revision.withHandshake(params.path("protocolVersion").asText()).orElse(Revision.LATEST_WITH_HANDSHAKE),
                 params.path("capabilities"));
-        return introduction(session.owner)
+        return capabilitiesAndInstructions(session.owner)
                 .put("protocolVersion", session.revision.date)
                 .set("serverInfo", serverInfo);
     }
 
-    private ObjectNode introduction(Caller caller) {
+    private ObjectNode capabilitiesAndInstructions(Caller caller) {
         ObjectNode result = Json.object();
         ObjectNode capabilities = result.putObject("capabilities");
-        capabilities.putObject("tools").put("listChanged", audience.toolsCanChange);
+        capabilities.putObject("tools").put("listChanged", subscribers.toolsCanChange);
         List.of("resources", "prompts").forEach(capabilities::putObject);
-        return result.put("instructions", offer.instructions(caller));
+        return result.put("instructions", catalog.instructions(caller));
     }
 }

@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a transport knows about a message that it brings.
  *
- * @param outlet sends the client a message ahead of the response; null if nothing can go ahead
- * @param delivery cancelled when a response could no longer reach the client
+ * @param sender sends the client a message ahead of the response; null if nothing can go ahead
+ * @param disconnection cancelled when a response could no longer reach the client
  * @param trace from its HTTP headers
  *
  */
 record Exchange(
         Session session,
-        @Nullable Consumer<JsonNode> outlet,
-        Cancellation delivery,
+        @Nullable Consumer<JsonNode> sender,
+        Cancellation disconnection,
         @Nullable TraceContext trace) {}

@@ -20,20 +20,20 @@ import io.vertx.ext.web.RoutingContext;
 final class Http {
     static final String VERSION_HEADER = "MCP-Protocol-Version";
 
-    private static final String BODY = "json";
-    private static final int USUAL_REPLY_BYTES = 16 << 10;
+    private static final String BODY_KEY = "json";
+    private static final int INITIAL_BUFFER_BYTES = 16 << 10;
 
     private Http() {}
 
     static JsonNode parse(RoutingContext context, Buffer bytes) {
         JsonNode body = Rpc.parse(bytes.getBytes());
-        context.put(BODY, body);
+        context.put(BODY_KEY, body);
         return body;
     }
 
     /** Written straight into a buffer that the socket can take, as a copy would cost a tenth of a small call. */
     static void sendJson(HttpServerResponse response, JsonNode body) {
-        ByteBuf bytes = PooledByteBufAllocator.DEFAULT.directBuffer(USUAL_REPLY_BYTES);
+        ByteBuf bytes = PooledByteBufAllocator.DEFAULT.directBuffer(INITIAL_BUFFER_BYTES);
         Future.succeededFuture()
                 .compose(begun -> {
                     Json.write(body, new ByteBufOutputStream(bytes));
@@ -47,18 +47,18 @@ final class Http {
     }
 
     /** Turns a failed request into a JSON-RPC error. */
-    static void refuse(RoutingContext context) {
+    static void sendError(RoutingContext context) {
         if (context.response().closed() || context.response().headWritten()) {
             return;
         }
         RpcError error = context.statusCode() / 100 == 4
                 ? new RpcError(context.statusCode(), RpcError.INVALID_REQUEST, "The HTTP request is malformed.")
-                : context.failure() instanceof Denial denial
-                        ? new RpcError(denial.status, RpcError.INVALID_REQUEST, denial.getMessage())
+                : context.failure() instanceof Denial rejection
+                        ? new RpcError(rejection.status, RpcError.INVALID_REQUEST, rejection.getMessage())
                         : context.failure() instanceof Replicas.Gone
                                 ? unknownSession()
                                 : RpcError.from(context.failure());
-        JsonNode body = context.get(BODY, MissingNode.getInstance());
+        JsonNode body = context.get(BODY_KEY, MissingNode.getInstance());
         sendJson(context.response().setStatusCode(error.httpStatus()), error.response(body.path("id")));
     }
 

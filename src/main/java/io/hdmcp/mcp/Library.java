@@ -11,13 +11,15 @@ import io.vertx.core.Future;
 import java.util.List;
 
 /** Lists and gives out the resources and prompts on offer. */
-record Library(Offer offer) {
+record Library(Offer catalog) {
     Future<ObjectNode> listResources(Session client, Cancellation cancellation) {
-        return offer.resources().list(client.owner, cancellation).map(entries -> listing("resources", "uri", entries));
+        return catalog.resources()
+                .list(client.owner, cancellation)
+                .map(entries -> listing("resources", "uri", entries));
     }
 
     ObjectNode listTemplates() {
-        return listing("resourceTemplates", "uriTemplate", offer.resources().templates());
+        return listing("resourceTemplates", "uriTemplate", catalog.resources().templates());
     }
 
     private static ObjectNode listing(String listKey, String uriKey, List<Resources.Entry> entries) {
@@ -36,7 +38,7 @@ record Library(Offer offer) {
             throw new RpcError(RpcError.INVALID_PARAMS, "resources/read needs params.uri, as a string.");
         }
         String uri = params.path("uri").asText();
-        return offer.resources().read(uri, client.owner, cancellation).map(found -> {
+        return catalog.resources().read(uri, client.owner, cancellation).map(found -> {
             Resources.Content content = found.orElseThrow(() -> new RpcError(
                             client.revision == Revision.STATELESS
                                     ? RpcError.INVALID_PARAMS
@@ -56,7 +58,7 @@ record Library(Offer offer) {
     ObjectNode listPrompts(Caller caller) {
         ObjectNode result = Json.object();
         ArrayNode list = result.putArray("prompts");
-        for (Prompt prompt : offer.prompts(caller)) {
+        for (Prompt prompt : catalog.prompts(caller)) {
             ArrayNode arguments = list.addObject()
                     .put("name", prompt.name())
                     .put("title", prompt.title())
@@ -67,14 +69,14 @@ record Library(Offer offer) {
                             .addObject()
                             .put("name", argument.name())
                             .put("description", argument.description())
-                            .put("required", argument.fallback() == null));
+                            .put("required", argument.defaultValue() == null));
         }
         return result;
     }
 
     ObjectNode prompt(JsonNode params, Caller caller) {
         String name = params.path("name").asText();
-        Prompt prompt = offer.prompts(caller).stream()
+        Prompt prompt = catalog.prompts(caller).stream()
                 .filter(each -> each.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new RpcError(
@@ -86,7 +88,7 @@ record Library(Offer offer) {
                 .put("role", "user")
                 .putObject("content")
                 .put("type", "text")
-                .put("text", prompt.text(params.path("arguments")));
+                .put("text", prompt.render(params.path("arguments")));
         return result;
     }
 }

@@ -5,18 +5,19 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.json.Json;
 
 /** A tool, with its entry in {@code tools/list} written once. */
-public record ListedTool(String name, Tool tool, JsonNode entry) {
+public record ListedTool(String name, Tool tool, JsonNode listEntry) {
     public static ListedTool of(Tool tool) {
         Tool.Definition definition = tool.definition();
-        ObjectNode entry = Json.object()
+        ObjectNode listEntry = Json.object()
                 .put("name", definition.name())
                 .put("title", definition.title())
                 .put("description", definition.description());
-        entry.set("inputSchema", definition.inputSchema());
-        entry.putObject("annotations")
-                .put("readOnlyHint", !tool.writes())
+        listEntry.set("inputSchema", definition.inputSchema());
+        listEntry
+                .putObject("annotations")
+                .put("readOnlyHint", !tool.changesState())
                 .put("destructiveHint", false)
                 .put("openWorldHint", false);
-        return new ListedTool(definition.name(), tool, Json.written(entry));
+        return new ListedTool(definition.name(), tool, Json.preSerialized(listEntry));
     }
 }

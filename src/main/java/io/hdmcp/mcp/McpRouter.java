@@ -27,34 +27,34 @@ public final class McpRouter extends VerticleBase {
     private static final long KEEP_ALIVE_MILLIS = 2500;
     private static final Set<String> PATHS = Set.of("/", "/mcp", "/mcp/", "/sse", "/sse/");
 
-    private final Listener listener;
+    private final Listener endpoint;
     private final StreamableTransport streamable;
     private final SseTransport sse;
-    private final Replicas replicas;
+    private final Replicas replicaClient;
     private final Timers timers;
     /** Sessions' own streams that are being passed on from their owners. */
-    private final Set<HttpServerRequest> relayedStreams = new HashSet<>();
+    private final Set<HttpServerRequest> forwardedStreams = new HashSet<>();
 
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public McpRouter(Listener listener, Dispatcher dispatcher, Replicas replicas, Timers timers, Metrics metrics) {
-        this.listener = listener;
-        this.replicas = replicas;
+    public McpRouter(Listener endpoint, Dispatcher dispatcher, Replicas replicaClient, Timers timers, Metrics metrics) {
+        this.endpoint = endpoint;
+        this.replicaClient = replicaClient;
         this.timers = timers;
-        this.streamable = new StreamableTransport(dispatcher, replicas.ids, listener.drain());
-        this.sse = new SseTransport(dispatcher, replicas.ids, listener.drain());
-        metrics.watchSessions("streamable", streamable::sessionCount);
-        metrics.watchSessions("sse", sse::sessionCount);
+        this.streamable = new StreamableTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
+        this.sse = new SseTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
+        metrics.gaugeSessions("streamable", streamable::sessionCount);
+        metrics.gaugeSessions("sse", sse::sessionCount);
     }
 
     @Override
     public Future<?> start() {
-        Router router = listener.router(vertx);
-        router.route().handler(this::route).failureHandler(Http::refuse);
+        Router router = endpoint.router(vertx);
+        router.route().handler(this::route).failureHandler(Http::sendError);
         timers.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
         timers.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
-        return listener.listen(vertx, router).onSuccess(listening -> {
+        return endpoint.listen(vertx, router).onSuccess(listening -> {
             server = listening;
             port = listening.actualPort();
         });
@@ -64,13 +64,14 @@ public final class McpRouter extends VerticleBase {
     public Future<?> stop() {
         streamable.endAll();
         sse.endAll();
-        List.copyOf(relayedStreams).forEach(Listener::cutOff);
+        List.copyOf(forwardedStreams).forEach(Listener::abortConnection);
         return Listener.shutDown(server);
     }
 
     private void route(RoutingContext context) {
         HttpServerRequest request = context.request();
-        if (!PATHS.contains(request.path()) && Gate.proxyIn(request.path()).isEmpty()) {
+        if (!PATHS.contains(request.path())
+                && Gate.connectorNameIn(request.path()).isEmpty()) {
             throw new RpcError(404, RpcError.INVALID_REQUEST, "There is nothing at this path. MCP is at /mcp.");
         }
         if (request.method().equals(HttpMethod.POST)) {
@@ -85,7 +86,7 @@ public final class McpRouter extends VerticleBase {
         String sseSession = request.query() != null && request.method().equals(HttpMethod.POST)
                 ? request.getParam(SseTransport.SESSION_PARAMETER)
                 : null;
-        Optional<Ids.Owner> owner = replicas.ownerFor(
+        Optional<Ids.Owner> owner = replicaClient.ownerFor(
                 context, sseSession != null ? sseSession : request.getHeader(StreamableTransport.SESSION_HEADER));
         if (owner.isPresent()) {
             forward(context, owner.get(), body);
@@ -117,12 +118,13 @@ public final class McpRouter extends VerticleBase {
 
     private void forward(RoutingContext context, Ids.Owner owner, Buffer body) {
         HttpServerRequest request = context.request();
-        Future<Void> relayed = replicas.forwardToMcp(context, owner, body).onFailure(context::fail);
+        Future<Void> forwarded =
+                replicaClient.forwardToMcp(context, owner, body).onFailure(context::fail);
         if (request.method().equals(HttpMethod.GET)) {
-            relayedStreams.add(request);
-            relayed.onComplete(ended -> relayedStreams.remove(request));
+            forwardedStreams.add(request);
+            forwarded.onComplete(ended -> forwardedStreams.remove(request));
         } else {
-            listener.drain().track(relayed);
+            endpoint.shutdown().track(forwarded);
         }
     }
 

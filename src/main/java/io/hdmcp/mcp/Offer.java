@@ -16,5 +16,5 @@ public interface Offer {
     Resources resources();
 
     /** Has {@code listener} told, from any thread, whose tools have changed. Returns whether they ever can. */
-    boolean watchTools(Consumer<Predicate<Caller>> listener);
+    boolean addToolListListener(Consumer<Predicate<Caller>> listener);
 }

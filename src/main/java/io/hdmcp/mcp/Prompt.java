@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
  * @param template in which each {@code {name}} is replaced by that argument
  */
 public record Prompt(String name, String title, String description, List<Argument> arguments, String template) {
-    private static final Pattern PLACE = Pattern.compile("\\{(\\w+)}");
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(\\w+)}");
 
-    /** One with no {@code fallback} is required. */
+    /** One with no {@code defaultValue} is required. */
     public record Argument(
-            String name, String description, @Nullable String fallback) {}
+            String name, String description, @Nullable String defaultValue) {}
 
-    String text(JsonNode values) {
+    String render(JsonNode values) {
         Map<String, String> filled = new HashMap<>();
         for (Argument argument : arguments) {
             String given = values.path(argument.name()).asText("");
-            String value = given.isBlank() ? argument.fallback() : given;
+            String value = given.isBlank() ? argument.defaultValue() : given;
             if (value == null) {
                 throw new RpcError(
                         RpcError.INVALID_PARAMS, "The prompt " + name + " needs the argument " + argument.name() + ".");
@@ -41,7 +41,8 @@ public record Prompt(String name, String title, String description, List<Argumen
                         "The prompt " + name + " has no argument " + Failure.quote(given) + ".");
             }
         });
-        return PLACE.matcher(template)
-                .replaceAll(place -> Matcher.quoteReplacement(requireNonNull(filled.get(place.group(1)))));
+        return PLACEHOLDER
+                .matcher(template)
+                .replaceAll(placeholder -> Matcher.quoteReplacement(requireNonNull(filled.get(placeholder.group(1)))));
     }
 }

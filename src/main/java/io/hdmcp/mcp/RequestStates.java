@@ -22,7 +22,7 @@ record RequestStates(Signer signer, Clock clock) {
                 .put("asked", askedKey)
                 .set("replies", earlierReplies);
         String payload = Base64.getUrlEncoder().withoutPadding().encodeToString(Json.bytes(state));
-        return payload + "." + signer.sign(signed(payload, params, caller));
+        return payload + "." + signer.sign(signedContent(payload, params, caller));
     }
 
     /** By key. A reply counts only beside the state that asked for it. */
@@ -35,7 +35,7 @@ record RequestStates(Signer signer, Clock clock) {
             return Json.object();
         }
         String[] parts = params.path("requestState").asText().split("\\.", 2);
-        if (parts.length != 2 || !signer.verifies(signed(parts[0], params, caller), parts[1])) {
+        if (parts.length != 2 || !signer.isValidSignature(signedContent(parts[0], params, caller), parts[1])) {
             throw invalid("was not issued here for this caller and these arguments");
         }
         JsonNode state = Rpc.parse(Base64.getUrlDecoder().decode(parts[0]));
@@ -47,7 +47,7 @@ record RequestStates(Signer signer, Clock clock) {
         return responses.has(asked) ? replies.set(asked, responses.get(asked)) : replies;
     }
 
-    private static byte[] signed(String payload, JsonNode params, Caller caller) {
+    private static byte[] signedContent(String payload, JsonNode params, Caller caller) {
         JsonNode arguments = params.path("arguments");
         return Json.sortedBytes(Json.array()
                 .add("requestState")
@@ -57,7 +57,7 @@ record RequestStates(Signer signer, Clock clock) {
                 .add(Json.isAbsent(arguments) ? Json.object() : arguments));
     }
 
-    private static RpcError invalid(String why) {
-        return new RpcError(RpcError.INVALID_PARAMS, "The requestState " + why + ". Call again without it.");
+    private static RpcError invalid(String reason) {
+        return new RpcError(RpcError.INVALID_PARAMS, "The requestState " + reason + ". Call again without it.");
     }
 }

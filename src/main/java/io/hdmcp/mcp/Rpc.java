@@ -57,12 +57,14 @@ final class Rpc {
         return !message.has("method") && (message.has("result") || message.has("error"));
     }
 
-    static boolean isHandshake(JsonNode message) {
+    static boolean isInitialize(JsonNode message) {
         return message.path("method").asText().equals("initialize") && message.has("id");
     }
 
-    static boolean expectsAnswer(JsonNode body) {
-        return body.isArray() ? body.valueStream().anyMatch(Rpc::expectsAnswer) : body.has("method") && body.has("id");
+    static boolean expectsResponse(JsonNode body) {
+        return body.isArray()
+                ? body.valueStream().anyMatch(Rpc::expectsResponse)
+                : body.has("method") && body.has("id");
     }
 
     static ObjectNode message() {

@@ -30,88 +30,91 @@ public final class Session {
     Revision revision = Revision.V2025_03_26;
 
     /** Cancelled when the client ends the session, which stops its requests. */
-    final Cancellation life = new Cancellation();
+    final Cancellation lifetime = new Cancellation();
     /** The client's requests that are running, and ours that it has not answered, by id. */
-    private final Map<JsonNode, Cancellation> running = new HashMap<>();
+    private final Map<JsonNode, Cancellation> runningRequests = new HashMap<>();
 
-    private final Map<JsonNode, Promise<JsonNode>> unanswered = new HashMap<>();
-    private final Map<Class<?>, Object> notes = new HashMap<>();
+    private final Map<JsonNode, Promise<JsonNode>> pendingServerRequests = new HashMap<>();
+    private final Map<Class<?>, Object> attributes = new HashMap<>();
     private int runningCount;
-    private boolean hasAgreed;
-    private boolean showsForms;
+    private boolean isInitialized;
+    private boolean supportsElicitation;
 
     Session(Caller owner) {
         this.owner = owner;
     }
 
     /** What tools keep from one call to the next. */
-    public <T> T note(Class<T> kind, Supplier<T> first) {
-        return kind.cast(notes.computeIfAbsent(kind, absent -> first.get()));
+    public <T> T attribute(Class<T> kind, Supplier<T> first) {
+        return kind.cast(attributes.computeIfAbsent(kind, absent -> first.get()));
     }
 
-    void agree(Revision agreed, JsonNode capabilities) {
+    void initialize(Revision negotiated, JsonNode capabilities) {
         JsonNode elicitation = capabilities.path("elicitation");
-        revision = agreed;
-        hasAgreed = true;
-        showsForms =
-                agreed.hasElicitation() && elicitation.isObject() && (elicitation.isEmpty() || elicitation.has("form"));
+        revision = negotiated;
+        isInitialized = true;
+        supportsElicitation = negotiated.hasElicitation()
+                && elicitation.isObject()
+                && (elicitation.isEmpty() || elicitation.has("form"));
     }
 
-    boolean hasAgreed() {
-        return hasAgreed;
+    boolean isInitialized() {
+        return isInitialized;
     }
 
-    boolean showsForms() {
-        return showsForms;
+    boolean supportsElicitation() {
+        return supportsElicitation;
     }
 
     /** Runs one of the client's requests. It gives nothing if the client has cancelled it, as no response may follow. */
     Future<Optional<JsonNode>> run(
-            JsonNode id, Cancellation delivery, Function<Cancellation, Future<ObjectNode>> work) {
+            JsonNode id, Cancellation disconnection, Function<Cancellation, Future<ObjectNode>> work) {
         if (runningCount == MAX_RUNNING) {
             throw new Failure(BUSY, "This session has " + MAX_RUNNING + " requests running. Wait for some of them.");
         }
         Cancellation byClient = new Cancellation();
-        running.put(id, byClient);
+        runningRequests.put(id, byClient);
         runningCount++;
-        Cancellation any = new Cancellation();
-        Future<ObjectNode> result = Future.succeededFuture(any).compose(work);
-        for (Cancellation cause : List.of(byClient, life, delivery)) {
-            result = cause.during(result, any::cancel);
+        Cancellation combined = new Cancellation();
+        Future<ObjectNode> result = Future.succeededFuture(combined).compose(work);
+        for (Cancellation cause : List.of(byClient, lifetime, disconnection)) {
+            result = cause.onCancelDuring(result, combined::cancel);
         }
         return result.map(value -> Rpc.response(id, value))
                 .otherwise(cause -> RpcError.from(cause).response(id))
                 .map(response -> {
-                    running.remove(id, byClient);
+                    runningRequests.remove(id, byClient);
                     runningCount--;
                     return byClient.isCancelled() ? Optional.empty() : Optional.of(response);
                 });
     }
 
     void cancel(JsonNode id) {
-        Optional.ofNullable(running.get(id))
+        Optional.ofNullable(runningRequests.get(id))
                 .ifPresent(request -> request.cancel(new Failure(CANCELLED, "The client cancelled the call.")));
     }
 
     /** Sends a request of ours, and gives the client's whole response. If we stop waiting, the client is told. */
-    Future<JsonNode> ask(String method, ObjectNode params, Consumer<JsonNode> outlet, Cancellation cancellation) {
-        JsonNode id = TextNode.valueOf(Secrets.next());
+    Future<JsonNode> sendRequest(
+            String method, ObjectNode params, Consumer<JsonNode> sender, Cancellation cancellation) {
+        JsonNode id = TextNode.valueOf(Secrets.randomHex());
         Promise<JsonNode> response = Promise.promise();
-        unanswered.put(id, response);
-        outlet.accept(Rpc.notification(method, params).set("id", id));
-        return cancellation.during(response.future(), why -> {
-            unanswered.remove(id);
-            outlet.accept(
+        pendingServerRequests.put(id, response);
+        sender.accept(Rpc.notification(method, params).set("id", id));
+        return cancellation.onCancelDuring(response.future(), reason -> {
+            pendingServerRequests.remove(id);
+            sender.accept(
                     Rpc.notification("notifications/cancelled", Json.object().set("requestId", id)));
-            response.fail(why);
+            response.fail(reason);
         });
     }
 
-    void takeResponse(JsonNode response) {
-        Optional.ofNullable(unanswered.remove(response.path("id"))).ifPresent(asked -> asked.complete(response));
+    void handleResponse(JsonNode response) {
+        Optional.ofNullable(pendingServerRequests.remove(response.path("id")))
+                .ifPresent(asked -> asked.complete(response));
     }
 
     void end() {
-        life.cancel(new Failure(CANCELLED, "The session has ended. Start a new one."));
+        lifetime.cancel(new Failure(CANCELLED, "The session has ended. Start a new one."));
     }
 }

@@ -16,50 +16,50 @@ import java.util.function.LongSupplier;
  */
 final class SessionStore {
     private final int capacity;
-    private final Duration idleLimit;
+    private final Duration idleTimeout;
     private final LongSupplier nanoTime;
-    private final Map<String, Entry> oldestFirst = new LinkedHashMap<>();
+    private final Map<String, Entry> leastRecentlyUsedFirst = new LinkedHashMap<>();
 
     private record Entry(Session session, long usedAt) {}
 
-    SessionStore(int capacity, Duration idleLimit, LongSupplier nanoTime) {
+    SessionStore(int capacity, Duration idleTimeout, LongSupplier nanoTime) {
         this.capacity = capacity;
-        this.idleLimit = idleLimit;
+        this.idleTimeout = idleTimeout;
         this.nanoTime = nanoTime;
     }
 
     String add(Session session) {
         String id = requireNonNull(session.owner.session());
-        oldestFirst.put(id, new Entry(session, nanoTime.getAsLong()));
-        trim();
+        leastRecentlyUsedFirst.put(id, new Entry(session, nanoTime.getAsLong()));
+        evict();
         return id;
     }
 
     Optional<Session> use(String id, Caller caller) {
-        trim();
-        Entry entry = oldestFirst.get(id);
-        if (entry == null || !entry.session().owner.hasIdentityOf(caller)) {
+        evict();
+        Entry entry = leastRecentlyUsedFirst.get(id);
+        if (entry == null || !entry.session().owner.hasSameIdentityAs(caller)) {
             return Optional.empty();
         }
-        oldestFirst.remove(id);
-        oldestFirst.put(id, new Entry(entry.session(), nanoTime.getAsLong()));
+        leastRecentlyUsedFirst.remove(id);
+        leastRecentlyUsedFirst.put(id, new Entry(entry.session(), nanoTime.getAsLong()));
         return Optional.of(entry.session());
     }
 
     int size() {
-        return oldestFirst.size();
+        return leastRecentlyUsedFirst.size();
     }
 
     void remove(String id) {
-        oldestFirst.remove(id);
+        leastRecentlyUsedFirst.remove(id);
     }
 
-    private void trim() {
+    private void evict() {
         long now = nanoTime.getAsLong();
-        Iterator<Entry> entries = oldestFirst.values().iterator();
+        Iterator<Entry> entries = leastRecentlyUsedFirst.values().iterator();
         while (entries.hasNext()) {
             Entry oldest = entries.next();
-            if (now - oldest.usedAt() <= idleLimit.toNanos() && oldestFirst.size() <= capacity) {
+            if (now - oldest.usedAt() <= idleTimeout.toNanos() && leastRecentlyUsedFirst.size() <= capacity) {
                 return;
             }
             entries.remove();

@@ -19,14 +19,14 @@ final class SseTransport {
 
     private final Dispatcher dispatcher;
     private final Ids ids;
-    private final Drain drain;
+    private final Drain shutdown;
     private final Map<String, Client> clients = new HashMap<>();
 
     private record Client(Session session, EventStream stream) {}
 
-    SseTransport(Dispatcher dispatcher, Ids ids, Drain drain) {
+    SseTransport(Dispatcher dispatcher, Ids ids, Drain shutdown) {
         this.ids = ids;
-        this.drain = drain;
+        this.shutdown = shutdown;
         this.dispatcher = dispatcher;
     }
 
@@ -39,9 +39,9 @@ final class SseTransport {
         }
         String id = ids.next();
         Client client =
-                new Client(new Session(Gate.callerOf(context).inSession(id)), new EventStream(context.request()));
+                new Client(new Session(Gate.callerOf(context).withSession(id)), new EventStream(context.request()));
         clients.put(id, client);
-        dispatcher.audience.add(client.session(), client.stream()::send, client.session().life);
+        dispatcher.subscribers.add(client.session(), client.stream()::send, client.session().lifetime);
         context.response().closeHandler(closed -> {
             clients.remove(id);
             client.session().end();
@@ -52,10 +52,10 @@ final class SseTransport {
 
     void post(RoutingContext context, JsonNode body) {
         Client client = clients.get(context.request().getParam(SESSION_PARAMETER));
-        if (client == null || !client.session().owner.hasIdentityOf(Gate.callerOf(context))) {
+        if (client == null || !client.session().owner.hasSameIdentityAs(Gate.callerOf(context))) {
             throw Http.unknownSession();
         }
-        drain.track(dispatcher.dispatch(
+        shutdown.track(dispatcher.dispatch(
                         body,
                         new Exchange(
                                 client.session(),

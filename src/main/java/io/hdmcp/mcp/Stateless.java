@@ -17,7 +17,7 @@ final class Stateless {
     private Stateless() {}
 
     /** A bare {@code _meta} proves nothing, as older revisions put a progress token there. */
-    static boolean isClaimedBy(JsonNode message) {
+    static boolean isStateless(JsonNode message) {
         return meta(message).has(VERSION);
     }
 
@@ -32,7 +32,7 @@ final class Stateless {
         return meta.get(VERSION).textValue();
     }
 
-    static void requireServed(String version) {
+    static void requireSupported(String version) {
         if (!version.equals(Revision.STATELESS.date)) {
             throw new RpcError(
                             RpcError.UNSUPPORTED_VERSION,
@@ -46,14 +46,14 @@ final class Stateless {
 
     /** One of its own, since nothing may be inferred from earlier requests, even on one connection. */
     static Session sessionFor(JsonNode request, Caller caller) {
-        requireServed(versionOf(request));
+        requireSupported(versionOf(request));
         Session session = new Session(caller);
-        session.agree(Revision.STATELESS, meta(request).path(CAPABILITIES));
+        session.initialize(Revision.STATELESS, meta(request).path(CAPABILITIES));
         return session;
     }
 
     /** Adds what every result has, and cache hints where the method needs them. */
-    static ObjectNode complete(String method, ObjectNode result, ObjectNode serverInfo) {
+    static ObjectNode decorateResult(String method, ObjectNode result, ObjectNode serverInfo) {
         if (!result.has("resultType")) {
             result.put("resultType", "complete");
         }

@@ -20,14 +20,14 @@ final class StatelessHeaders {
     /** In the order that the specification gives. */
     static void check(MultiMap headers, JsonNode request) {
         String method = request.path("method").asText();
-        if (method.equals("initialize") && !Stateless.isClaimedBy(request)) {
+        if (method.equals("initialize") && !Stateless.isStateless(request)) {
             throw new RpcError(
                     RpcError.HEADER_MISMATCH,
                     "MCP " + Revision.STATELESS.date + " has no initialize. Leave out " + Http.VERSION_HEADER + ".");
         }
         String version = Stateless.versionOf(request);
         require(headers, Http.VERSION_HEADER, version);
-        Stateless.requireServed(version);
+        Stateless.requireSupported(version);
         require(headers, "Mcp-Method", method);
         switch (method) {
             case "tools/call", "prompts/get" ->

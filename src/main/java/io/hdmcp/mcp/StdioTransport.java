@@ -50,7 +50,7 @@ public final class StdioTransport {
 
     /** Blocks until the input ends. Reading goes on during calls, or their cancels and replies could not arrive. */
     public void serve(InputStream input, Runnable afterEachMessage) throws IOException {
-        context.runOnContext(now -> dispatcher.audience.add(session, this::send, session.life));
+        context.runOnContext(now -> dispatcher.subscribers.add(session, this::send, session.lifetime));
         InputStream in = new BufferedInputStream(input);
         ByteArrayOutputStream line = new ByteArrayOutputStream();
         for (int next = 0; next != -1; ) {
@@ -62,7 +62,7 @@ public final class StdioTransport {
                 continue;
             }
             if (!line.toString(UTF_8).isBlank()) {
-                handOver(line.toByteArray());
+                dispatchOnEventLoop(line.toByteArray());
                 afterEachMessage.run();
             }
             line.reset();
@@ -71,23 +71,23 @@ public final class StdioTransport {
     }
 
     /** Once the input has ended: whether every answer was written in time. Blocks. */
-    public boolean awaitAnswers(Duration patience) throws InterruptedException {
+    public boolean awaitResponses(Duration timeout) throws InterruptedException {
         try {
-            unfinished.awaitAdvanceInterruptibly(0, patience.toMillis(), TimeUnit.MILLISECONDS);
+            unfinished.awaitAdvanceInterruptibly(0, timeout.toMillis(), TimeUnit.MILLISECONDS);
             return true;
         } catch (TimeoutException stillRunning) {
             return false;
         }
     }
 
-    private void handOver(byte[] line) {
-        CompletableFuture<Void> taken = new CompletableFuture<>();
+    private void dispatchOnEventLoop(byte[] line) {
+        CompletableFuture<Void> dispatched = new CompletableFuture<>();
         unfinished.register();
         context.runOnContext(now -> {
             receive(line).onComplete(ended -> writer.execute(unfinished::arriveAndDeregister));
-            taken.complete(null);
+            dispatched.complete(null);
         });
-        taken.join();
+        dispatched.join();
         if (unsentBytes.get() > MAX_UNSENT_BYTES || unfinished.getUnarrivedParties() > 10_000) {
             CompletableFuture.runAsync(() -> {}, writer).join();
         }

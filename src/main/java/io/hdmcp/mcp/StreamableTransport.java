@@ -33,20 +33,20 @@ final class StreamableTransport {
 
     private final Dispatcher dispatcher;
     private final Ids ids;
-    private final Drain drain;
+    private final Drain shutdown;
     private final SessionStore sessions = new SessionStore(MAX_SESSIONS, Duration.ofHours(4), System::nanoTime);
     /** The open responses that take a stream, and whether each has waited through a round of keep-alives. */
-    private final Map<EventStream, Boolean> waiting = new HashMap<>();
+    private final Map<EventStream, Boolean> keepAliveStreams = new HashMap<>();
 
     /** What ends each session's own stream. */
-    private final Map<Session, Cancellation> listening = new HashMap<>();
+    private final Map<Session, Cancellation> notificationStreams = new HashMap<>();
 
     /** What ends each {@code subscriptions/listen}. */
     private final Set<Cancellation> subscriptions = new HashSet<>();
 
-    StreamableTransport(Dispatcher dispatcher, Ids ids, Drain drain) {
+    StreamableTransport(Dispatcher dispatcher, Ids ids, Drain shutdown) {
         this.ids = ids;
-        this.drain = drain;
+        this.shutdown = shutdown;
         this.dispatcher = dispatcher;
     }
 
@@ -54,38 +54,38 @@ final class StreamableTransport {
         HttpServerRequest request = context.request();
         HttpServerResponse response = context.response();
         boolean stateless =
-                Stateless.isClaimedBy(body) || Revision.STATELESS.date.equals(request.getHeader(Http.VERSION_HEADER));
-        boolean handshake = !stateless && Rpc.isHandshake(body);
+                Stateless.isStateless(body) || Revision.STATELESS.date.equals(request.getHeader(Http.VERSION_HEADER));
+        boolean handshake = !stateless && Rpc.isInitialize(body);
         Session session = stateless
                 ? statelessSession(context, body)
-                : handshake ? new Session(Gate.callerOf(context).inSession(ids.next())) : sessionFor(context);
+                : handshake ? new Session(Gate.callerOf(context).withSession(ids.next())) : sessionFor(context);
         EventStream stream = new EventStream(request);
-        boolean takesStream =
-                requireNonNullElse(request.getHeader(HttpHeaders.ACCEPT), "").contains(EventStream.TYPE);
-        Cancellation delivery = new Cancellation();
+        boolean acceptsStream =
+                requireNonNullElse(request.getHeader(HttpHeaders.ACCEPT), "").contains(EventStream.CONTENT_TYPE);
+        Cancellation disconnection = new Cancellation();
         Future<Optional<JsonNode>> answered = dispatcher.dispatch(
                 body,
                 new Exchange(
                         session,
-                        takesStream ? stream::send : null,
-                        delivery,
+                        acceptsStream ? stream::send : null,
+                        disconnection,
                         Gate.callerOf(context).trace()));
         if (!answered.isComplete()) {
             // Nothing can be resumed, so work whose connection has gone is wasted.
-            response.closeHandler(closed -> delivery.cancel(new Failure(CANCELLED, "The client disconnected.")));
-            if (body.path("method").asText().equals(Audience.LISTEN)) {
-                subscriptions.add(delivery);
-                answered.onComplete(ended -> subscriptions.remove(delivery));
+            response.closeHandler(closed -> disconnection.cancel(new Failure(CANCELLED, "The client disconnected.")));
+            if (body.path("method").asText().equals(Audience.LISTEN_METHOD)) {
+                subscriptions.add(disconnection);
+                answered.onComplete(ended -> subscriptions.remove(disconnection));
             } else {
-                drain.track(answered);
+                shutdown.track(answered);
             }
-            if (takesStream) {
-                waiting.put(stream, false);
-                answered.onComplete(ended -> waiting.remove(stream));
+            if (acceptsStream) {
+                keepAliveStreams.put(stream, false);
+                answered.onComplete(ended -> keepAliveStreams.remove(stream));
             }
         }
         answered.onFailure(context::fail).onSuccess(answer -> {
-            if (stream.hasBegun()) {
+            if (stream.hasStarted()) {
                 answer.ifPresent(stream::send);
                 response.end();
             } else if (answer.isPresent()) {
@@ -96,9 +96,10 @@ final class StreamableTransport {
                     response.setStatusCode(404);
                 }
                 Http.sendJson(response, answer.get());
-            } else if (Rpc.expectsAnswer(body)) {
+            } else if (Rpc.expectsResponse(body)) {
                 // A cancelled call gets no response, which only a stream can leave out.
-                response.putHeader(HttpHeaders.CONTENT_TYPE, EventStream.TYPE).end();
+                response.putHeader(HttpHeaders.CONTENT_TYPE, EventStream.CONTENT_TYPE)
+                        .end();
             } else {
                 response.setStatusCode(202).end();
             }
@@ -112,15 +113,15 @@ final class StreamableTransport {
     /** The streams that would never end by themselves. */
     void endAll() {
         Failure stopping = new Failure(CANCELLED, "The service is stopping. Connect again.");
-        Stream.concat(subscriptions.stream(), listening.values().stream())
+        Stream.concat(subscriptions.stream(), notificationStreams.values().stream())
                 .toList()
                 .forEach(stream -> stream.cancel(stopping));
     }
 
     /** A quick answer stays plain JSON, and a slow one becomes a stream. */
     void keepAlive() {
-        for (EventStream stream : List.copyOf(waiting.keySet())) {
-            if (Boolean.TRUE.equals(waiting.replace(stream, true))) {
+        for (EventStream stream : List.copyOf(keepAliveStreams.keySet())) {
+            if (Boolean.TRUE.equals(keepAliveStreams.replace(stream, true))) {
                 stream.keepAlive();
             }
         }
@@ -129,7 +130,7 @@ final class StreamableTransport {
     /** Opens the session's stream for changes to its tools, in place of any that it had. */
     void get(RoutingContext context) {
         Session session = sessionFor(context);
-        if (!dispatcher.audience.toolsCanChange) {
+        if (!dispatcher.subscribers.toolsCanChange) {
             context.response()
                     .setStatusCode(405)
                     .putHeader(HttpHeaders.ALLOW, "POST, DELETE")
@@ -137,20 +138,21 @@ final class StreamableTransport {
             return;
         }
         EventStream stream = new EventStream(context.request());
-        Cancellation over = new Cancellation();
+        Cancellation streamCancellation = new Cancellation();
         Failure ended = new Failure(CANCELLED, "The stream has ended.");
-        Optional.ofNullable(listening.put(session, over)).ifPresent(older -> older.cancel(ended));
-        waiting.put(stream, true);
+        Optional.ofNullable(notificationStreams.put(session, streamCancellation))
+                .ifPresent(older -> older.cancel(ended));
+        keepAliveStreams.put(stream, true);
         Promise<Void> closed = Promise.promise();
-        over.whenCancelled(why -> {
-            listening.remove(session, over);
-            waiting.remove(stream);
+        streamCancellation.onCancel(reason -> {
+            notificationStreams.remove(session, streamCancellation);
+            keepAliveStreams.remove(stream);
             closed.complete();
             context.response().end();
         });
-        var unused = session.life.during(closed.future(), over::cancel);
-        context.response().closeHandler(gone -> over.cancel(ended));
-        dispatcher.audience.add(session, stream::send, over);
+        var unused = session.lifetime.onCancelDuring(closed.future(), streamCancellation::cancel);
+        context.response().closeHandler(gone -> streamCancellation.cancel(ended));
+        dispatcher.subscribers.add(session, stream::send, streamCancellation);
         stream.keepAlive();
     }
 
@@ -166,7 +168,7 @@ final class StreamableTransport {
     }
 
     private static Session statelessSession(RoutingContext context, JsonNode body) {
-        if (body.isObject() && Rpc.expectsAnswer(body)) {
+        if (body.isObject() && Rpc.expectsResponse(body)) {
             Rpc.checkEnvelope(body);
             StatelessHeaders.check(context.request().headers(), body);
         }
@@ -182,9 +184,9 @@ final class StreamableTransport {
         if (id != null) {
             return sessions.use(id, Gate.callerOf(context)).orElseThrow(Http::unknownSession);
         }
-        Session alone = new Session(Gate.callerOf(context));
-        declared.ifPresent(revision -> alone.revision = revision);
-        return alone;
+        Session session = new Session(Gate.callerOf(context));
+        declared.ifPresent(revision -> session.revision = revision);
+        return session;
     }
 
     private static Revision revision(String date) {

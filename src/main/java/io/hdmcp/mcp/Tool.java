@@ -19,12 +19,12 @@ public interface Tool {
     Future<ObjectNode> call(Call call);
 
     /** The id, among its arguments, of what it works on. The call is made on the replica that has that. */
-    default Optional<String> handleIn(JsonNode arguments) {
+    default Optional<String> routingIdIn(JsonNode arguments) {
         return Optional.empty();
     }
 
     /** Whether it changes anything that lasts. */
-    default boolean writes() {
+    default boolean changesState() {
         return false;
     }
 
@@ -37,7 +37,7 @@ public interface Tool {
             Session session,
             Cancellation cancellation,
             Progress progress,
-            boolean canAsk,
+            boolean canElicit,
             Map<String, Question.Reply> replies) {}
 
     interface Progress {

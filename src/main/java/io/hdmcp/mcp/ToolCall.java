@@ -23,16 +23,16 @@ import org.jspecify.annotations.Nullable;
 
 /** One {@code tools/call}: its progress, its questions in the way of the client's revision, and its result. */
 final class ToolCall {
-    private static final String ELICIT = "elicitation/create";
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final String ELICITATION_METHOD = "elicitation/create";
+    private static final Duration ELICITATION_TIMEOUT = Duration.ofMinutes(2);
 
     private final Tool tool;
     private final JsonNode params;
     private final Session client;
     private final Caller caller;
-    private final @Nullable Consumer<JsonNode> outlet;
+    private final @Nullable Consumer<JsonNode> sender;
     private final Cancellation cancellation;
-    private final RequestStates states;
+    private final RequestStates requestStates;
     private final boolean stateless;
     /** The client's results, by the key of their question. */
     private final ObjectNode replies;
@@ -45,18 +45,18 @@ final class ToolCall {
             JsonNode params,
             Session client,
             Caller caller,
-            @Nullable Consumer<JsonNode> outlet,
+            @Nullable Consumer<JsonNode> sender,
             Cancellation cancellation,
-            RequestStates states) {
+            RequestStates requestStates) {
         this.tool = tool;
         this.params = params;
         this.client = client;
         this.caller = caller;
-        this.outlet = outlet;
+        this.sender = sender;
         this.cancellation = cancellation;
-        this.states = states;
+        this.requestStates = requestStates;
         this.stateless = client.revision == Revision.STATELESS;
-        this.replies = stateless ? states.repliesIn(params, caller) : Json.object();
+        this.replies = stateless ? requestStates.repliesIn(params, caller) : Json.object();
     }
 
     Future<ObjectNode> run() {
@@ -66,34 +66,35 @@ final class ToolCall {
     private Future<ObjectNode> attempt() {
         Map<String, Question.Reply> known = new HashMap<>();
         replies.forEachEntry((key, result) -> Question.Reply.read(result).ifPresent(reply -> known.put(key, reply)));
-        boolean canAsk = client.showsForms() && (stateless || outlet != null);
+        boolean canElicit = client.supportsElicitation() && (stateless || sender != null);
         return Future.succeededFuture(new Tool.Call(
-                        params.path("arguments"), caller, client, cancellation, this::report, canAsk, known))
+                        params.path("arguments"), caller, client, cancellation, this::reportProgress, canElicit, known))
                 .compose(tool::call)
                 .compose(
                         structured -> Future.succeededFuture(result(structured)),
-                        cause -> cause instanceof Question question && canAsk
-                                ? ask(question)
+                        cause -> cause instanceof Question question && canElicit
+                                ? elicit(question)
                                 : Future.failedFuture(cause));
     }
 
-    private Future<ObjectNode> ask(Question question) {
+    private Future<ObjectNode> elicit(Question question) {
         if (stateless) {
             ObjectNode result = Json.object()
                     .put("resultType", "input_required")
-                    .put("requestState", states.issue(params, caller, question.key, replies));
+                    .put("requestState", requestStates.issue(params, caller, question.key, replies));
             result.putObject("inputRequests")
                     .putObject(question.key)
-                    .put("method", ELICIT)
+                    .put("method", ELICITATION_METHOD)
                     .set("params", question.params.put("mode", "form"));
             return Future.succeededFuture(result);
         }
-        Timer patience = Vertx.currentContext().owner().timer(PATIENCE.toMillis());
-        patience.onSuccess(late -> cancellation.cancel(new Failure(
+        Timer timeout = Vertx.currentContext().owner().timer(ELICITATION_TIMEOUT.toMillis());
+        timeout.onSuccess(late -> cancellation.cancel(new Failure(
                 CANCELLED,
-                "Nobody answered the question within " + PATIENCE.toMinutes() + " minutes. Call again to ask again.")));
-        return client.ask(ELICIT, question.params, requireNonNull(outlet), cancellation)
-                .andThen(answered -> patience.cancel())
+                "Nobody answered the question within " + ELICITATION_TIMEOUT.toMinutes()
+                        + " minutes. Call again to ask again.")));
+        return client.sendRequest(ELICITATION_METHOD, question.params, requireNonNull(sender), cancellation)
+                .andThen(answered -> timeout.cancel())
                 .compose(response -> {
                     if (Question.Reply.read(response.path("result")).isEmpty()) {
                         throw new Failure(
@@ -108,9 +109,9 @@ final class ToolCall {
                 });
     }
 
-    private void report(long done, long total, String message) {
+    private void reportProgress(long done, long total, String message) {
         JsonNode token = params.path("_meta").path("progressToken");
-        if (outlet == null
+        if (sender == null
                 || ended
                 || cancellation.isCancelled()
                 || done <= lastProgress
@@ -122,7 +123,7 @@ final class ToolCall {
                 .<ObjectNode>set("progressToken", token)
                 .put("progress", done)
                 .put("message", message);
-        outlet.accept(Rpc.notification(
+        sender.accept(Rpc.notification(
                 "notifications/progress", total == 0 ? progress : progress.put("total", Math.max(done, total))));
     }
 

@@ -18,27 +18,37 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Lists and calls the tools on offer. */
-record Toolbox(Offer offer, RequestStates states, @Nullable Replicas replicas) {
+record Toolbox(
+        Offer catalog,
+        RequestStates requestStates,
+        @Nullable Replicas replicaClient) {
     ObjectNode list(Caller caller) {
         ObjectNode result = Json.object();
         ArrayNode entries = result.putArray("tools");
-        offer.tools(caller).forEach(tool -> entries.add(tool.entry()));
+        catalog.tools(caller).forEach(tool -> entries.add(tool.listEntry()));
         return result;
     }
 
     Future<ObjectNode> call(JsonNode params, Session client, Exchange exchange, Cancellation cancellation) {
         String name = params.path("name").asText();
-        for (ListedTool listed : offer.tools(client.owner)) {
+        for (ListedTool listed : catalog.tools(client.owner)) {
             if (listed.name().equals(name)) {
                 TraceContext trace =
                         TraceContext.in(key -> params.path("_meta").path(key).textValue());
-                Caller caller = client.owner.tracedBy(trace != null ? trace : exchange.trace());
-                Optional<Ids.Owner> owner = replicas == null
+                Caller caller = client.owner.withTrace(trace != null ? trace : exchange.trace());
+                Optional<Ids.Owner> owner = replicaClient == null
                         ? Optional.empty()
-                        : listed.tool().handleIn(params.path("arguments")).flatMap(replicas.ids::elsewhere);
+                        : listed.tool().routingIdIn(params.path("arguments")).flatMap(replicaClient.ids::remoteOwnerOf);
                 return owner.isPresent()
-                        ? callAt(owner.get(), caller, params, cancellation)
-                        : new ToolCall(listed.tool(), params, client, caller, exchange.outlet(), cancellation, states)
+                        ? forwardTo(owner.get(), caller, params, cancellation)
+                        : new ToolCall(
+                                        listed.tool(),
+                                        params,
+                                        client,
+                                        caller,
+                                        exchange.sender(),
+                                        cancellation,
+                                        requestStates)
                                 .run();
             }
         }
@@ -47,10 +57,10 @@ record Toolbox(Offer offer, RequestStates states, @Nullable Replicas replicas) {
     }
 
     /** Only the call goes there. Its session stays here, with its stream and its cancels. */
-    private Future<ObjectNode> callAt(Ids.Owner owner, Caller caller, JsonNode params, Cancellation cancellation) {
+    private Future<ObjectNode> forwardTo(Ids.Owner owner, Caller caller, JsonNode params, Cancellation cancellation) {
         ObjectNode call =
                 Json.object().<ObjectNode>set("name", params.get("name")).set("arguments", params.get("arguments"));
-        return requireNonNull(replicas)
+        return requireNonNull(replicaClient)
                 .call(owner, caller, Rpc.notification("tools/call", call).put("id", 1), cancellation)
                 .map(response -> {
                     if (response.path("result") instanceof ObjectNode result) {

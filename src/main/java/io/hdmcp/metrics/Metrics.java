@@ -33,7 +33,7 @@ public final class Metrics {
                 .withRegistry(registry);
     }
 
-    public static Metrics off() {
+    public static Metrics disabled() {
         return new Metrics(new CompositeMeterRegistry());
     }
 
@@ -41,7 +41,7 @@ public final class Metrics {
         return queries.withTags("kind", kind, "outcome", outcome);
     }
 
-    public void timePhase(String phase, long millis) {
+    public void recordPhase(String phase, long millis) {
         phases.withTag("phase", phase).record(millis, TimeUnit.MILLISECONDS);
     }
 
@@ -63,7 +63,7 @@ public final class Metrics {
                 .register(registry);
     }
 
-    public Counter hops(String outcome) {
+    public Counter forwardedRequests(String outcome) {
         return Counter.builder("hdmcp.hops")
                 .description("Requests forwarded to another replica")
                 .tag("outcome", outcome)
@@ -72,27 +72,27 @@ public final class Metrics {
 
     // A gauge is read on another thread than its value's, so that must be a plain field, and may be slightly stale.
 
-    public void watchQueries(Supplier<Number> count) {
+    public void gaugeQueries(Supplier<Number> count) {
         Gauge.builder("hdmcp.queries.active", count)
                 .description("Queries that are running or queued")
                 .register(registry);
     }
 
-    public void watchQueue(String queue, Supplier<Number> depth) {
+    public void gaugeQueue(String queue, Supplier<Number> depth) {
         Gauge.builder("hdmcp.queue.depth", depth)
                 .description("Jobs that are waiting for their turn")
                 .tag("queue", queue)
                 .register(registry);
     }
 
-    public void watchHeld(Supplier<Number> fetches, Supplier<Number> bytes) {
+    public void gaugeHeldFetches(Supplier<Number> fetches, Supplier<Number> bytes) {
         Gauge.builder("hdmcp.held.fetches", fetches)
                 .description("Fetches that are held or loading")
                 .register(registry);
         Gauge.builder("hdmcp.held.bytes", bytes).description("Their memory").register(registry);
     }
 
-    public void watchSessions(String transport, Supplier<Number> count) {
+    public void gaugeSessions(String transport, Supplier<Number> count) {
         Gauge.builder("hdmcp.sessions", count)
                 .description("Open MCP sessions")
                 .tag("transport", transport)

@@ -16,13 +16,13 @@ import java.util.List;
 
 /** The verticle behind the metrics port. Prometheus brings no identity, and asks for a pod by its address. */
 public final class MetricsServer extends VerticleBase {
-    private final Listener listener;
+    private final Listener endpoint;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Metrics metrics = new Metrics(registry);
     private volatile int port;
 
-    public MetricsServer(Listener listener) {
-        this.listener = listener;
+    public MetricsServer(Listener endpoint) {
+        this.endpoint = endpoint;
         List.of(
                         new JvmMemoryMetrics(),
                         new JvmThreadMetrics(),
@@ -35,7 +35,7 @@ public final class MetricsServer extends VerticleBase {
     @Override
     public Future<?> start() {
         Router router = Router.router(vertx);
-        router.route().handler(listener.gate());
+        router.route().handler(endpoint.accessHandler());
         router.get("/metrics")
                 .handler(context -> vertx.executeBlocking(() -> registry.scrape())
                         .onComplete(
@@ -43,7 +43,7 @@ public final class MetricsServer extends VerticleBase {
                                         .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")
                                         .end(text),
                                 context::fail));
-        return listener.listen(vertx, router).onSuccess(server -> port = server.actualPort());
+        return endpoint.listen(vertx, router).onSuccess(server -> port = server.actualPort());
     }
 
     public Metrics metrics() {

@@ -20,7 +20,7 @@ final class Admission {
     private final Map<Long, RunningQuery> byNumber = new HashMap<>();
 
     /** Oldest first, and without those that have been turned out. */
-    private final Map<String, Deque<RunningQuery>> byParty = new HashMap<>();
+    private final Map<String, Deque<RunningQuery>> byTenant = new HashMap<>();
 
     Admission(int limit) {
         this.limit = limit;
@@ -29,36 +29,36 @@ final class Admission {
     /** The caller is answered as soon as the query is cancelled, but it keeps its place until its work has stopped. */
     <R> Future<R> run(long number, RunningQuery query, Function<RunningQuery, Future<R>> work) {
         try {
-            enter(number, query);
+            admit(number, query);
         } catch (Failure busy) {
             return Future.failedFuture(busy);
         }
         return query.cancellation()
                 .race(query.run(work)
                         .recover(cause -> Future.failedFuture(Failure.from(cause, query.id)))
-                        .andThen(ended -> leave(number)));
+                        .andThen(ended -> release(number)));
     }
 
     /** When there is no room, a party with more than its share loses its newest query to one with less. */
-    private void enter(long number, RunningQuery query) {
-        String party = query.share().party();
+    private void admit(long number, RunningQuery query) {
+        String tenant = query.share().tenant();
         if (byNumber.size() >= limit) {
             Failure busy = new Failure(
                     BUSY, limit + " queries are running or queued (HD_MCP_MAX_QUERIES). Try again shortly.");
-            int own = byParty.getOrDefault(party, new ArrayDeque<>()).size();
-            Deque<RunningQuery> largest = byParty.values().stream()
+            int own = byTenant.getOrDefault(tenant, new ArrayDeque<>()).size();
+            Deque<RunningQuery> largest = byTenant.values().stream()
                     .max(Comparator.comparingInt(Deque::size))
                     .filter(most -> most.size() > own + 1)
                     .orElseThrow(() -> busy);
             largest.removeLast().cancellation().cancel(busy);
         }
         byNumber.put(number, query);
-        byParty.computeIfAbsent(party, first -> new ArrayDeque<>()).addLast(query);
+        byTenant.computeIfAbsent(tenant, first -> new ArrayDeque<>()).addLast(query);
     }
 
-    private void leave(long number) {
+    private void release(long number) {
         RunningQuery query = requireNonNull(byNumber.remove(number));
-        byParty.computeIfPresent(query.share().party(), (party, queries) -> {
+        byTenant.computeIfPresent(query.share().tenant(), (tenant, queries) -> {
             queries.remove(query);
             return queries.isEmpty() ? null : queries;
         });

@@ -11,7 +11,7 @@ import java.util.List;
 
 /** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
 public record Answer(
-        Result result,
+        Result summary,
         String queryId,
         String fetchId,
         Window window,
@@ -29,32 +29,32 @@ public record Answer(
 
     public ArrayNode columnsJson() {
         ArrayNode columns = Json.array();
-        result.columns()
+        summary.columns()
                 .forEach(
                         column -> columns.addObject().put("name", column.name()).put("type", column.type()));
         return columns;
     }
 
     /** The result object without {@code columns} and {@code rows}. */
-    public ObjectNode summaryJson(long rowCount, boolean truncated, List<String> furtherNotes) {
-        ObjectNode summary = Json.object()
+    public ObjectNode summaryJson(long rowCount, boolean truncated, List<String> extraNotes) {
+        ObjectNode json = Json.object()
                 .put("row_count", rowCount)
-                .put("total_rows", result.totalRows())
+                .put("total_rows", summary.totalRows())
                 .put("truncated", truncated)
                 .put("fetch_id", fetchId)
                 .put("query_id", queryId)
                 .put("start_time", window.start())
                 .put("end_time", window.end())
                 .put("full_scan", window.isFullScan() && !fetched.isEmpty());
-        ArrayNode tables = summary.putArray("fetched");
+        ArrayNode tables = json.putArray("fetched");
         fetched.forEach(table -> tables.addObject()
                 .put("dataset", table.dataset().name())
                 .put("records", table.records())
                 .put(
                         "filter",
                         table.filter().passesAll() ? null : table.filter().toString()));
-        summary.put("now", now).put("elapsed_ms", elapsedMillis);
-        summary.set("notes", Json.array(notes).addAll(Json.array(furtherNotes)));
-        return summary;
+        json.put("now", now).put("elapsed_ms", elapsedMillis);
+        json.set("notes", Json.array(notes).addAll(Json.array(extraNotes)));
+        return json;
     }
 }

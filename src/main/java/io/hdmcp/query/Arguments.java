@@ -71,7 +71,7 @@ public final class Arguments {
 
     public Constant constant(NamedQuery.Parameter declared) {
         String given = scalar(declared.name());
-        String text = given != null ? given : declared.fallback();
+        String text = given != null ? given : declared.defaultValue();
         if (text == null && declared.isRequired()) {
             throw new Failure(
                     INVALID_ARGUMENT, declared.name() + " is missing. Pass " + declared.type().expected + ".");
@@ -106,7 +106,7 @@ public final class Arguments {
         if (Json.isAbsent(values.path(name))) {
             return OptionalLong.empty();
         }
-        return OptionalLong.of(Json.whole(number(name), min, max).orElseThrow(() -> invalid(name, expected)));
+        return OptionalLong.of(Json.wholeNumber(number(name), min, max).orElseThrow(() -> invalid(name, expected)));
     }
 
     /** The value, with a numeric string read as its number. */

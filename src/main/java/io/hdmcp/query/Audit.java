@@ -21,7 +21,7 @@ final class Audit {
     private Audit() {}
 
     /** A rate needs its counter to exist before the first event. */
-    static void declare(Metrics metrics) {
+    static void registerCounters(Metrics metrics) {
         for (LoggedQuery.Kind kind : LoggedQuery.Kind.values()) {
             Stream.concat(Stream.of("OK"), Arrays.stream(Code.values()).map(Code::name))
                     .forEach(outcome -> metrics.queries(kind.label(), outcome));
@@ -39,14 +39,14 @@ final class Audit {
                 ? "OK"
                 : failure instanceof FullScanQuestion ? "ASKED" : failure.code().name();
         metrics.queries(kind.label(), outcome).increment();
-        query.timeline.forEachPhase((phase, millis) -> metrics.timePhase(phase.label(), millis));
+        query.timeline.forEachPhase((phase, millis) -> metrics.recordPhase(phase.label(), millis));
         if (!LOG.isInfoEnabled()) {
             return;
         }
         Window window = query.timeline.window();
         ObjectNode line = Json.object().put("audit", kind.label()).put("query_id", query.id);
-        line.setAll(query.errand.caller().identityJson());
-        line.put("proxy", query.timeline.proxyName())
+        line.setAll(query.context.caller().identityJson());
+        line.put("proxy", query.timeline.connectorName())
                 .put("start_time", window == null ? null : window.start())
                 .put("end_time", window == null ? null : window.end())
                 .put(
@@ -56,13 +56,13 @@ final class Audit {
             ObjectNode values = line.put("named_query", statement.name()).putObject("parameters");
             statement.values().forEach((name, value) -> values.put(name, value.text()));
         }
-        TraceContext trace = query.errand.caller().trace();
+        TraceContext trace = query.context.caller().trace();
         if (trace != null) {
             line.put("trace_id", trace.traceId());
         }
         line.put("outcome", outcome)
                 .put("records", query.timeline.progress().records())
                 .put("elapsed_ms", query.elapsedMillis());
-        LOG.info("{}", Json.ascii(line));
+        LOG.info("{}", Json.toAsciiString(line));
     }
 }

@@ -41,27 +41,27 @@ public final class Coordinator extends VerticleBase {
     private static final long EXPIRY_CHECK_MILLIS = 1000;
     private static final int MAX_ACCESS_CHECKS = 2000;
     /** How long a stop waits for a background result to be asked for. */
-    private static final Duration COLLECTION = Duration.ofSeconds(10);
+    private static final Duration RESULT_COLLECTION_TIMEOUT = Duration.ofSeconds(10);
 
     private static final long DRAIN_CHECK_MILLIS = 100;
-    private static final Deadline BACKGROUND =
+    private static final Deadline BACKGROUND_DEADLINE =
             new Deadline(Duration.ofMinutes(15), "the limit for background and stream queries", true);
 
     private final Bus bus;
     private final Engine engine;
     private final Settings settings;
-    private final Deadline foreground;
+    private final Deadline foregroundDeadline;
     private final Clock clock;
     private final Timers timers;
-    private final Proxies proxies;
-    private final HeldFetches held;
+    private final Proxies connectors;
+    private final HeldFetches fetchCache;
     private final Admission admission;
     /** Apart, as anyone can ask for one and must not take a query's place. */
     private final Admission accessChecks;
 
     private final Policy policy;
     private final Probes probes;
-    private final Supplier<String> ids;
+    private final Supplier<String> newId;
     private final Metrics metrics;
     private boolean isDraining;
     private final History history = new History();
@@ -73,88 +73,90 @@ public final class Coordinator extends VerticleBase {
             Settings settings,
             Clock clock,
             Timers timers,
-            Function<ProxyConfig, Source> connect,
-            Supplier<String> ids,
+            Function<ProxyConfig, Source> connectorFactory,
+            Supplier<String> newId,
             Metrics metrics) {
-        this.ids = ids;
+        this.newId = newId;
         this.metrics = metrics;
         this.probes = new Probes(settings.access());
         this.bus = bus;
         this.engine = engine;
         this.settings = settings;
         Settings.Limits limits = settings.limits();
-        this.foreground = new Deadline(limits.queryTimeout(), "HD_MCP_QUERY_TIMEOUT", false);
+        this.foregroundDeadline = new Deadline(limits.queryTimeout(), "HD_MCP_QUERY_TIMEOUT", false);
         this.clock = clock;
         this.timers = timers;
-        this.proxies = new Proxies(vertx, connect);
+        this.connectors = new Proxies(vertx, connectorFactory);
         this.admission = new Admission(limits.maxQueries());
         this.accessChecks = new Admission(MAX_ACCESS_CHECKS);
         this.policy = new Policy(settings.access());
         // The other half is for the queries' own sorts, joins and groups.
-        this.held = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), timers::nanoTime, ids);
-        metrics.watchQueries(admission::size);
-        metrics.watchQueue("engine", engine::queued);
-        metrics.watchQueue("proxy", proxies::queued);
-        metrics.watchHeld(held::count, held::reservedBytes);
-        Audit.declare(metrics);
+        this.fetchCache = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), timers::nanoTime, newId);
+        metrics.gaugeQueries(admission::size);
+        metrics.gaugeQueue("engine", engine::queued);
+        metrics.gaugeQueue("proxy", connectors::queued);
+        metrics.gaugeHeldFetches(fetchCache::count, fetchCache::reservedBytes);
+        Audit.registerCounters(metrics);
     }
 
     @Override
     public Future<?> start() {
-        bus.obey(
+        bus.serveCommand(
                 ProxyList.CHANGED,
-                list -> proxies.apply(list)
-                        .forEach(proxy -> probes.report(
+                list -> connectors
+                        .apply(list)
+                        .forEach(connector -> probes.logCatalog(
                                 new RunningQuery(
                                         timers,
-                                        ids.get(),
+                                        newId.get(),
                                         Caller.ANONYMOUS,
                                         Errand.DEFAULT_QOS,
-                                        foreground,
+                                        foregroundDeadline,
                                         clock,
-                                        Queries.UNWATCHED),
-                                proxy)));
+                                        Queries.NO_PROGRESS_LISTENER),
+                                connector)));
         bus.serve(Queries.DRAIN, call -> drain());
-        bus.obey(Queries.ABANDON, call -> abandon());
+        bus.serveCommand(Queries.CANCEL_ALL, call -> cancelAll());
         bus.serve(
                 Queries.EXECUTE,
-                call -> logged(
+                call -> runAudited(
                         call,
                         Kind.FETCH,
                         call.body().statement(),
                         query -> fetchRun(query, call.body()).answer()));
         bus.serve(
                 Queries.EXPLAIN,
-                call -> logged(
+                call -> runAudited(
                         call, Kind.EXPLAIN, call.body().query().statement(), query -> explain(query, call.body())));
         bus.serve(
                 Queries.FOLLOW_UP,
-                call -> logged(call, Kind.FOLLOW_UP, call.body().statement(), query -> followUp(query, call.body())));
+                call -> runAudited(
+                        call, Kind.FOLLOW_UP, call.body().statement(), query -> followUp(query, call.body())));
         bus.serve(Queries.SUBMIT, this::submit);
-        bus.serve(Queries.DESCRIBE, call -> unlogged(admission, call, query -> describe(query, call.body())));
+        bus.serve(Queries.DESCRIBE, call -> runUnaudited(admission, call, query -> describe(query, call.body())));
         bus.serve(
                 Queries.DIAGNOSE,
                 call -> admission.run(
                         call.number(), newQuery(call, Examination.DEADLINE), query -> diagnose(query, call.body())));
         bus.serve(
-                Queries.GUARD,
-                call -> logged(call, Kind.DEFINE, call.body().statement(), query -> guard(query, call.body())));
+                Queries.VALIDATE,
+                call -> runAudited(call, Kind.DEFINE, call.body().statement(), query -> validate(query, call.body())));
         bus.serve(
-                Queries.ACCESS,
-                call -> unlogged(
+                Queries.CHECK_ACCESS,
+                call -> runUnaudited(
                         accessChecks,
                         call,
-                        query ->
-                                probes.checkKey(query, proxies.named(call.body().caller(), null))));
+                        query -> probes.checkForwardedKey(
+                                query, connectors.resolve(call.body().caller(), null))));
         bus.serve(Queries.STATUS, call -> status(call.body()));
         bus.serve(Queries.LOG, call -> Future.succeededFuture(log(call.body())));
-        bus.obey(
+        bus.serveCommand(
                 Queries.CANCEL,
                 call -> admission
                         .find(call.number())
                         .ifPresent(query -> query.cancellation().cancel(call.body())));
         timers.setPeriodic(EXPIRY_CHECK_MILLIS, timer -> {
-            held.dropExpired();
+            fetchCache.dropExpired();
             history.dropResultsEndedBefore(timers.nanoTime() - HeldFetches.MAX_AGE.toNanos());
         });
         return Future.succeededFuture();
@@ -162,11 +164,11 @@ public final class Coordinator extends VerticleBase {
 
     @Override
     public Future<?> stop() {
-        abandon();
-        return held.dropAll();
+        cancelAll();
+        return fetchCache.dropAll();
     }
 
-    private void abandon() {
+    private void cancelAll() {
         Failure stopping = new Failure(CANCELLED, "The service is stopping. Try again.");
         admission.all().forEach(query -> query.cancellation().cancel(stopping));
     }
@@ -176,7 +178,7 @@ public final class Coordinator extends VerticleBase {
         Promise<Void> collected = Promise.promise();
         long begunNanos = timers.nanoTime();
         vertx.setPeriodic(1, DRAIN_CHECK_MILLIS, timer -> {
-            if (!history.hasResultToCollect(begunNanos, COLLECTION)) {
+            if (!history.hasUncollectedResult(begunNanos, RESULT_COLLECTION_TIMEOUT)) {
                 collected.tryComplete();
             }
         });
@@ -186,39 +188,40 @@ public final class Coordinator extends VerticleBase {
     private RunningQuery newQuery(Queries.Call<? extends Requests.Admitted> call, Deadline deadline) {
         return new RunningQuery(
                 timers,
-                requireNonNullElseGet(call.streamId(), ids),
+                requireNonNullElseGet(call.streamId(), newId),
                 call.body().caller(),
                 call.body().qos(),
                 deadline,
                 clock,
-                call.watcher());
+                call.progressListener());
     }
 
-    private <R> Future<R> unlogged(
+    private <R> Future<R> runUnaudited(
             Admission queue, Queries.Call<? extends Requests.Admitted> call, Function<RunningQuery, Future<R>> work) {
-        return queue.run(call.number(), newQuery(call, foreground), work);
+        return queue.run(call.number(), newQuery(call, foregroundDeadline), work);
     }
 
-    private <R> Future<R> logged(
+    private <R> Future<R> runAudited(
             Queries.Call<? extends Requests.Admitted> call,
             Kind kind,
             Statement statement,
             Function<RunningQuery, Future<R>> work) {
-        return logged(
+        return runAudited(
                 call.number(),
-                newQuery(call, call.streamId() == null ? foreground : BACKGROUND),
+                newQuery(call, call.streamId() == null ? foregroundDeadline : BACKGROUND_DEADLINE),
                 kind,
                 statement,
                 work);
     }
 
     /** Every statement passes here: the policy, admission, the history and the audit line. */
-    private <R> Future<R> logged(
+    private <R> Future<R> runAudited(
             long number, RunningQuery query, Kind kind, Statement statement, Function<RunningQuery, Future<R>> work) {
         LoggedQuery entry = history.begin(query, kind, statement);
-        Optional<String> bar = statement.name() == null ? policy.barToSql(query.errand.caller()) : Optional.empty();
-        Future<R> outcome = bar.isPresent()
-                ? Future.failedFuture(new Failure(REFUSED, bar.get()))
+        Optional<String> refusal =
+                statement.name() == null ? policy.sqlRefusalReason(query.context.caller()) : Optional.empty();
+        Future<R> outcome = refusal.isPresent()
+                ? Future.failedFuture(new Failure(REFUSED, refusal.get()))
                 : admission.run(number, query, work);
         // Its ports may have closed before the answer comes.
         boolean mayAsk = !isDraining;
@@ -245,8 +248,14 @@ public final class Coordinator extends VerticleBase {
         Requests.Execute request = call.body().query();
         Submission submission = new Submission();
         RunningQuery query = new RunningQuery(
-                timers, ids.get(), request.caller(), request.qos(), BACKGROUND, clock, submission::watch);
-        Future<JsonNode> outcome = logged(
+                timers,
+                newId.get(),
+                request.caller(),
+                request.qos(),
+                BACKGROUND_DEADLINE,
+                clock,
+                submission::onProgress);
+        Future<JsonNode> outcome = runAudited(
                 call.number(),
                 query,
                 Kind.BACKGROUND,
@@ -254,15 +263,15 @@ public final class Coordinator extends VerticleBase {
                 started -> submission
                         .run(fetchRun(started, request))
                         .map(call.body().render())
-                        .map(Json::written));
+                        .map(Json::preSerialized));
         return submission
-                .acceptance(vertx, query, outcome, foreground.timeout())
-                .map(known -> history.find(query.id, request.caller()).receipt());
+                .awaitAcceptance(vertx, query, outcome, foregroundDeadline.timeout())
+                .map(known -> history.find(query.id, request.caller()).submissionJson());
     }
 
-    private Future<Void> guard(RunningQuery query, Requests.Guard request) {
+    private Future<Void> validate(RunningQuery query, Requests.Guard request) {
         Workspace workspace = engine.newWorkspace();
-        return query.inEngine(workspace, tables -> request.statement().guarded(tables.parser()))
+        return query.runInEngine(workspace, tables -> request.statement().parseAndGuard(tables.parser()))
                 .eventually(workspace::close)
                 .mapEmpty();
     }
@@ -272,25 +281,27 @@ public final class Coordinator extends VerticleBase {
         if (request.cancel()) {
             entry.cancel();
         }
-        return entry.awaitEnd(request.patience()).map(over -> entry.status());
+        return entry.awaitEnd(request.timeout()).map(over -> entry.statusJson());
     }
 
     private ObjectNode log(Requests.Log request) {
         String id = request.queryId();
         return id == null
                 ? history.list(request.caller())
-                : history.find(id, request.caller()).log();
+                : history.find(id, request.caller()).logJson();
     }
 
     private FetchRun fetchRun(RunningQuery query, Requests.Execute request) {
         // First as it was asked for, for the audit line of a refusal.
-        query.timeline.concern(
-                requireNonNullElse(request.proxyName(), "").matches(ProxyConfig.NAME) ? request.proxyName() : null,
+        query.timeline.setTarget(
+                requireNonNullElse(request.connectorName(), "").matches(ProxyConfig.NAME_PATTERN)
+                        ? request.connectorName()
+                        : null,
                 null);
-        Proxies.Proxy proxy = proxies.named(request.caller(), request.proxyName());
-        query.timeline.concern(proxy.name(), null);
+        Proxies.Proxy connector = connectors.resolve(request.caller(), request.connectorName());
+        query.timeline.setTarget(connector.name(), null);
         return new FetchRun(
-                query, request, proxy, held, engine, settings.limits().wholeWindowRecords());
+                query, request, connector, fetchCache, engine, settings.limits().wholeWindowRecords());
     }
 
     private Future<ObjectNode> explain(RunningQuery query, Requests.Explain request) {
@@ -300,19 +311,19 @@ public final class Coordinator extends VerticleBase {
 
     private Future<Answer> followUp(RunningQuery query, Requests.FollowUp request) {
         // A fetch_id names its own Proxy.
-        Proxies.Proxy named = request.proxyName() != null || request.implicit()
-                ? proxies.named(request.caller(), request.proxyName())
+        Proxies.Proxy named = request.connectorName() != null || request.usesLatestFetch()
+                ? connectors.resolve(request.caller(), request.connectorName())
                 : null;
-        return held.use(request.fetchId(), request.caller(), query.cancellation(), fetch -> {
-            if (!proxies.isCurrent(fetch.proxy())) {
+        return fetchCache.use(request.fetchId(), request.caller(), query.cancellation(), fetch -> {
+            if (!connectors.isCurrent(fetch.connector())) {
                 throw new Failure(
                         NO_FETCH,
                         "The Proxy of that fetch has been changed or removed. Fetch again with execute_hd_query.");
             }
-            if (named != null && !named.equals(fetch.proxy())) {
+            if (named != null && !named.equals(fetch.connector())) {
                 throw new Failure(
                         NO_FETCH,
-                        "That fetch is from Proxy '" + fetch.proxy().name() + "', not '" + named.name()
+                        "That fetch is from Proxy '" + fetch.connector().name() + "', not '" + named.name()
                                 + "'. Correct proxy_name, or fetch again with execute_hd_query.");
             }
             return FollowUp.answer(query, request, fetch);
@@ -321,7 +332,9 @@ public final class Coordinator extends VerticleBase {
 
     private Future<ObjectNode> describe(RunningQuery query, Requests.Describe request) {
         return new Describer(query, request.dataset())
-                .describe(proxies.namedOrAll(request.caller(), request.proxyName()), proxies.problem(request.caller()));
+                .describe(
+                        connectors.resolveOrAll(request.caller(), request.connectorName()),
+                        connectors.loadError(request.caller()));
     }
 
     private Future<Diagnosis> diagnose(RunningQuery query, Requests.Diagnose request) {
@@ -329,7 +342,7 @@ public final class Coordinator extends VerticleBase {
                 vertx,
                 settings,
                 query,
-                proxies.namedOrAll(request.caller(), request.proxyName()),
-                proxies.problem(request.caller()));
+                connectors.resolveOrAll(request.caller(), request.connectorName()),
+                connectors.loadError(request.caller()));
     }
 }

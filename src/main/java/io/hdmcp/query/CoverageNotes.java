@@ -13,58 +13,62 @@ import java.util.Optional;
 /** Says where a fetch covers other times than its result would suggest. Each of these looks like the whole truth. */
 final class CoverageNotes {
     /** The dataset's range only adds to a note, so it is not worth a longer wait. */
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration EXTENT_TIMEOUT = Duration.ofSeconds(2);
     /** Records this little ahead are only the time that the fetch took, or a clock that is slightly off. */
     private static final long NEAR_FUTURE_SECONDS = 900;
 
     private static final long FRESH_SECONDS = 5;
 
     private final RunningQuery running;
-    private final Proxies.Proxy proxy;
+    private final Proxies.Proxy connector;
     private final Window window;
     private final List<String> notes = new ArrayList<>();
 
-    CoverageNotes(RunningQuery running, Proxies.Proxy proxy, Window window) {
+    CoverageNotes(RunningQuery running, Proxies.Proxy connector, Window window) {
         this.running = running;
-        this.proxy = proxy;
+        this.connector = connector;
         this.window = window;
     }
 
     Future<List<String>> of(List<Answer.Fetched> tables) {
-        List<String> cuts = new ArrayList<>();
+        List<String> windowedColumns = new ArrayList<>();
         List<Future<?>> ranges = new ArrayList<>();
         for (Answer.Fetched table : tables) {
             Dataset dataset = table.dataset();
             if (dataset.timeField() != null) {
-                cuts.add(dataset.name() + " by " + dataset.timeField().name());
+                windowedColumns.add(
+                        dataset.name() + " by " + dataset.timeField().name());
             }
             if (!dataset.timeSeries() && !window.isFullScan()) {
                 notes.add("'" + dataset.name()
                         + "' has no time column, so the window does not apply to it: all its records are included.");
             } else if (dataset.timeSeries() && (table.records() == 0 || window.isFullScan())) {
-                ranges.add(noteRange(table));
+                ranges.add(addRangeNote(table));
             }
         }
-        if (cuts.size() > 1 && !window.isFullScan()) {
-            notes.add("Each dataset holds only its records in the window: " + String.join(", ", cuts) + ".");
+        if (windowedColumns.size() > 1 && !window.isFullScan()) {
+            notes.add("Each dataset holds only its records in the window: " + String.join(", ", windowedColumns) + ".");
         }
         return Future.all(ranges).map(notes);
     }
 
     /** "The last five minutes" in SQL are less than that in a window that has ended. */
-    static Optional<String> ofClock(Executable statement, List<Dataset> datasets, Window window, long now) {
-        boolean matters = statement.readsClock()
+    static Optional<String> forCurrentTimeUse(Executable statement, List<Dataset> datasets, Window window, long now) {
+        boolean applies = statement.usesCurrentTime()
                 && datasets.stream().anyMatch(statement::mayCompareTimeOf)
                 && now - window.end() > FRESH_SECONDS;
-        return matters
+        return applies
                 ? Optional.of("The SQL reads the clock, but the window ended " + (now - window.end())
                         + " seconds ago and has nothing newer. Fetch again for current records.")
                 : Optional.empty();
     }
 
-    private Future<?> noteRange(Answer.Fetched table) {
+    private Future<?> addRangeNote(Answer.Fetched table) {
         Dataset dataset = table.dataset();
-        return running.briefly(proxy, PATIENCE, errand -> proxy.source().extent(errand, dataset))
+        return running.callWithTimeout(
+                        connector,
+                        EXTENT_TIMEOUT,
+                        context -> connector.instance().extent(context, dataset))
                 .transform(extent -> {
                     Window span = extent.succeeded() ? extent.result().span() : null;
                     String context = " It is now " + Instant.ofEpochSecond(running.now) + "."

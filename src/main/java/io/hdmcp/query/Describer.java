@@ -30,24 +30,24 @@ import org.jspecify.annotations.Nullable;
 /** Builds the answer of {@code describe_hd} from what each Proxy says now. */
 final class Describer {
     /** A Proxy that hangs must not cost the caller the others' descriptions. */
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration CONNECTOR_TIMEOUT = Duration.ofSeconds(5);
     /** Past this many, a listing would crowd the rest out of a model's context. */
     private static final int MAX_COLUMNS = 400;
 
     private final RunningQuery running;
-    private final @Nullable String wanted;
+    private final @Nullable String requestedDataset;
     private final Set<String> datasetNames = new LinkedHashSet<>();
 
-    /** {@code wanted} narrows the answer to one dataset. */
-    Describer(RunningQuery running, @Nullable String wanted) {
+    /** {@code requestedDataset} narrows the answer to one dataset. */
+    Describer(RunningQuery running, @Nullable String requestedDataset) {
         this.running = running;
-        this.wanted = wanted;
+        this.requestedDataset = requestedDataset;
     }
 
-    Future<ObjectNode> describe(List<Proxies.Proxy> proxies, Optional<String> listProblem) {
-        running.enter(Phase.PLANNING, "waiting for the Proxies");
+    Future<ObjectNode> describe(List<Proxies.Proxy> connectors, Optional<String> listError) {
+        running.enterPhase(Phase.PLANNING, "waiting for the Proxies");
         List<Future<ObjectNode>> described =
-                proxies.stream().map(this::describe).toList();
+                connectors.stream().map(this::describe).toList();
         return Future.all(described).map(all -> {
             ObjectNode catalog = Json.object();
             catalog.putArray("proxies")
@@ -55,9 +55,9 @@ final class Describer {
             catalog.put("now", running.now)
                     .put("now_iso", Instant.ofEpochSecond(running.now).toString());
             ArrayNode notes = catalog.putArray("notes");
-            listProblem.ifPresent(notes::add);
-            if (wanted != null) {
-                checkFound(catalog, wanted);
+            listError.ifPresent(notes::add);
+            if (requestedDataset != null) {
+                checkFound(catalog, requestedDataset);
             } else if (catalog.findValues("columns").stream()
                             .mapToInt(JsonNode::size)
                             .sum()
@@ -72,26 +72,27 @@ final class Describer {
     private void checkFound(ObjectNode catalog, String dataset) {
         boolean mayExist = catalog.path("proxies")
                 .valueStream()
-                .anyMatch(proxy -> proxy.has("error") || !proxy.path("datasets").isEmpty());
+                .anyMatch(connector ->
+                        connector.has("error") || !connector.path("datasets").isEmpty());
         if (!mayExist) {
             throw new Failure(
                     INVALID_ARGUMENT,
                     "There is no dataset " + Failure.quote(dataset) + ". Pass one of: "
-                            + TableNames.listed(datasetNames) + ".");
+                            + TableNames.commaSeparated(datasetNames) + ".");
         }
     }
 
-    private Future<ObjectNode> describe(Proxies.Proxy proxy) {
+    private Future<ObjectNode> describe(Proxies.Proxy connector) {
         ObjectNode entry = Json.object()
-                .put("name", proxy.name())
+                .put("name", connector.name())
                 .put("state", "up")
-                .put("full_scan", proxy.config().fullScan().name().toLowerCase(Locale.ROOT));
-        Source source = proxy.source();
-        return running.briefly(
-                        proxy,
-                        PATIENCE,
-                        errand -> source.catalog(errand)
-                                .compose(catalog -> addDatasets(entry, catalog, source, errand))
+                .put("full_scan", connector.config().fullScan().name().toLowerCase(Locale.ROOT));
+        Source instance = connector.instance();
+        return running.callWithTimeout(
+                        connector,
+                        CONNECTOR_TIMEOUT,
+                        context -> instance.catalog(context)
+                                .compose(catalog -> addDatasets(entry, catalog, instance, context))
                                 .map(entry))
                 .otherwise(cause -> {
                     Failure failure = Failure.from(cause);
@@ -100,43 +101,43 @@ final class Describer {
                 });
     }
 
-    private Future<?> addDatasets(ObjectNode proxy, Catalog catalog, Source source, Errand errand) {
+    private Future<?> addDatasets(ObjectNode connector, Catalog catalog, Source instance, Errand context) {
         if (!catalog.warnings().isEmpty()) {
-            proxy.set("warnings", Json.array(catalog.warnings()));
+            connector.set("warnings", Json.array(catalog.warnings()));
         }
-        ArrayNode entries = proxy.putArray("datasets");
+        ArrayNode entries = connector.putArray("datasets");
         datasetNames.addAll(catalog.names());
         List<Future<?>> extents = new ArrayList<>();
         for (Dataset dataset : catalog.datasets()) {
-            if (isWanted(dataset.name())) {
-                ObjectNode entry = layout(dataset);
-                if (!catalog.notesOn(dataset).isEmpty()) {
-                    entry.set("notes", Json.array(catalog.notesOn(dataset)));
+            if (isRequested(dataset.name())) {
+                ObjectNode entry = describeColumns(dataset);
+                if (!catalog.notesFor(dataset).isEmpty()) {
+                    entry.set("notes", Json.array(catalog.notesFor(dataset)));
                 }
                 entries.add(entry);
-                extents.add(source.extent(errand, dataset)
+                extents.add(instance.extent(context, dataset)
                         .map(extent -> addExtent(entry, extent))
                         .otherwise(
                                 cause -> entry.put("error", Failure.from(cause).text())));
             }
         }
-        catalog.unusable().forEach((name, why) -> {
-            if (isWanted(name)) {
-                entries.addObject().put("name", name).put("error", "This dataset cannot be used: " + why + ".");
+        catalog.unusable().forEach((name, reason) -> {
+            if (isRequested(name)) {
+                entries.addObject().put("name", name).put("error", "This dataset cannot be used: " + reason + ".");
             }
         });
         return Future.all(extents);
     }
 
-    private boolean isWanted(String name) {
-        return wanted == null || Names.key(wanted).equals(Names.key(name));
+    private boolean isRequested(String name) {
+        return requestedDataset == null || Names.foldCase(requestedDataset).equals(Names.foldCase(name));
     }
 
-    private static ObjectNode layout(Dataset dataset) {
+    private static ObjectNode describeColumns(Dataset dataset) {
         Field time = dataset.timeField();
         ObjectNode entry = Json.object()
                 .put("name", dataset.name())
-                .put("description", dataset.purpose())
+                .put("description", dataset.description())
                 .put("type", dataset.timeSeries() ? "time_series" : "other")
                 .put("time_column", time == null ? null : time.name());
         ArrayNode columns = entry.putArray("columns");
@@ -148,8 +149,8 @@ final class Describer {
             if (field.equals(time) && !field.isTimestamp()) {
                 column.put("unit", "Unix seconds");
             }
-            if (!field.purpose().isEmpty()) {
-                column.put("description", field.purpose());
+            if (!field.description().isEmpty()) {
+                column.put("description", field.description());
             }
         }
         return entry;

@@ -25,10 +25,10 @@ final class Examination {
     static final RunningQuery.Deadline DEADLINE =
             new RunningQuery.Deadline(Duration.ofSeconds(50), "the doctor's limit", false);
 
-    private static final Duration PATIENCE = Duration.ofSeconds(7);
-    private static final Duration MOST_TRIP_PATIENCE = Duration.ofSeconds(35);
+    private static final Duration CONNECTION_TIMEOUT = Duration.ofSeconds(7);
+    private static final Duration MAX_ROUND_TRIP_TIMEOUT = Duration.ofSeconds(35);
     /** A party of its own, or a caller whose fetches are stuck could not find out why. */
-    private static final Share DOCTORS = new Share("doctors", Errand.DEFAULT_QOS);
+    private static final Share DOCTOR_TENANT = new Share("doctors", Errand.DEFAULT_QOS);
 
     private Examination() {}
 
@@ -36,45 +36,47 @@ final class Examination {
             Vertx vertx,
             Settings settings,
             RunningQuery running,
-            List<Proxies.Proxy> asked,
-            Optional<String> listProblem) {
-        running.enter(Phase.FETCHING, "checking the Proxies");
+            List<Proxies.Proxy> requested,
+            Optional<String> listError) {
+        running.enterPhase(Phase.FETCHING, "checking the Proxies");
         // Past the stall timeout, whose message is the more telling.
-        Duration tripPatience =
-                Collections.min(List.of(settings.dataReturn().stallTimeout().plus(PATIENCE), MOST_TRIP_PATIENCE));
-        Map<String, Future<List<Check>>> proxies = new LinkedHashMap<>();
-        asked.forEach(proxy -> proxies.put(proxy.name(), check(running, proxy, tripPatience)));
-        return Future.all(List.copyOf(proxies.values()))
+        Duration roundTripTimeout = Collections.min(
+                List.of(settings.dataReturn().stallTimeout().plus(CONNECTION_TIMEOUT), MAX_ROUND_TRIP_TIMEOUT));
+        Map<String, Future<List<Check>>> checksByConnector = new LinkedHashMap<>();
+        requested.forEach(
+                connector -> checksByConnector.put(connector.name(), check(running, connector, roundTripTimeout)));
+        return Future.all(List.copyOf(checksByConnector.values()))
                 .compose(all -> MachineChecks.run(vertx, settings))
                 .map(machine -> {
                     Map<String, List<Check>> results = new LinkedHashMap<>();
-                    proxies.forEach((name, checks) -> results.put(name, checks.result()));
-                    return new Diagnosis(joined(machine, List.of(proxyList(asked, listProblem))), results);
+                    checksByConnector.forEach((name, checks) -> results.put(name, checks.result()));
+                    return new Diagnosis(concat(machine, List.of(checkConnectorList(requested, listError))), results);
                 });
     }
 
-    private static Future<List<Check>> check(RunningQuery running, Proxies.Proxy proxy, Duration tripPatience) {
-        return running.briefly(proxy, PATIENCE, proxy.source()::diagnose)
-                .compose(way -> Check.allPass(way)
-                        ? running.briefly(
-                                        proxy,
-                                        tripPatience,
-                                        errand -> proxy.turns()
+    private static Future<List<Check>> check(RunningQuery running, Proxies.Proxy connector, Duration roundTripTimeout) {
+        return running.callWithTimeout(connector, CONNECTION_TIMEOUT, connector.instance()::diagnose)
+                .compose(connectivity -> Check.allPass(connectivity)
+                        ? running.callWithTimeout(
+                                        connector,
+                                        roundTripTimeout,
+                                        context -> connector
+                                                .fetchQueue()
                                                 .run(
-                                                        DOCTORS,
-                                                        errand.cancellation(),
-                                                        () -> StoreChecks.run(proxy.source(), errand)))
+                                                        DOCTOR_TENANT,
+                                                        context.cancellation(),
+                                                        () -> StoreChecks.run(connector.instance(), context)))
                                 .otherwise(
                                         queued -> List.of(
                                                 Check.fail(
                                                         "round trip",
                                                         "Other fetches kept it from starting. See what they wait for with hd_query_log.")))
-                                .map(store -> joined(way, store))
-                        : Future.succeededFuture(way));
+                                .map(datasetChecks -> concat(connectivity, datasetChecks))
+                        : Future.succeededFuture(connectivity));
     }
 
-    private static Check proxyList(List<Proxies.Proxy> proxies, Optional<String> problem) {
-        if (problem.isPresent() || proxies.isEmpty()) {
+    private static Check checkConnectorList(List<Proxies.Proxy> checksByConnector, Optional<String> problem) {
+        if (problem.isPresent() || checksByConnector.isEmpty()) {
             return Check.fail(
                     "proxy list",
                     problem.orElse(
@@ -82,10 +84,11 @@ final class Examination {
         }
         return Check.ok(
                 "proxy list",
-                "It is valid, with " + proxies.stream().map(Proxies.Proxy::name).collect(joining(", ")) + ".");
+                "It is valid, with "
+                        + checksByConnector.stream().map(Proxies.Proxy::name).collect(joining(", ")) + ".");
     }
 
-    private static List<Check> joined(List<Check> first, List<Check> second) {
+    private static List<Check> concat(List<Check> first, List<Check> second) {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
 }

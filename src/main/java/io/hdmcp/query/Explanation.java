@@ -17,9 +17,9 @@ final class Explanation {
     private final ObjectNode json = Json.object();
     private final ArrayNode datasets;
     private final Plan plan;
-    private final List<String> ownNotes = new ArrayList<>();
+    private final List<String> estimateNotes = new ArrayList<>();
 
-    Explanation(Plan plan, List<Need> needs, long wholeWindowRecords, long now) {
+    Explanation(Plan plan, List<Need> requirements, long wholeWindowRecords, long now) {
         this.plan = plan;
         json.put("analyzed", false)
                 .put("start_time", plan.window().start())
@@ -27,22 +27,22 @@ final class Explanation {
                 .put("full_scan", plan.window().isFullScan() && !plan.reads().isEmpty())
                 .put("now", now);
         datasets = json.putArray("datasets");
-        for (int i = 0; i < needs.size(); i++) {
+        for (int i = 0; i < requirements.size(); i++) {
             add(
                     plan.reads().get(i),
-                    needs.get(i),
-                    new Reach(plan.window(), now).filterWithin(needs.get(i)),
+                    requirements.get(i),
+                    new Reach(plan.window(), now).filterWithin(requirements.get(i)),
                     wholeWindowRecords);
         }
     }
 
-    private void add(Plan.Read read, Need need, Filter wanted, long wholeWindowRecords) {
+    private void add(Plan.Read read, Need requirement, Filter wanted, long wholeWindowRecords) {
         Source.Estimate estimate = read.selection().estimate();
         Filter pushed = read.selection().filter();
         ObjectNode entry = datasets.addObject()
                 .put("dataset", read.dataset().name())
-                .put("window_batches", read.whole().batches())
-                .put("window_records", read.whole().records())
+                .put("window_batches", read.wholeWindowEstimate().batches())
+                .put("window_records", read.wholeWindowEstimate().records())
                 .put("batches", estimate.batches())
                 .put("estimated_records", estimate.records())
                 .put("estimated_bytes", estimate.records() * read.dataset().recordBytes())
@@ -52,12 +52,12 @@ final class Explanation {
             remaining.add(
                     new Need.Unpushed(
                             wanted.toString(),
-                            read.whole().records() <= wholeWindowRecords
+                            read.wholeWindowEstimate().records() <= wholeWindowRecords
                                     ? "It would be pushed in a larger window. One of up to " + wholeWindowRecords
                                             + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
                                     : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."));
         }
-        remaining.addAll(need.unpushed());
+        remaining.addAll(requirement.unpushed());
         ArrayNode conditions = entry.putArray("remaining_filter");
         remaining.stream()
                 .limit(MAX_CONDITIONS)
@@ -66,12 +66,12 @@ final class Explanation {
                         .put("condition", each.condition())
                         .put("reason", each.reason()));
         if (estimate.filtered()) {
-            ownNotes.add("The estimate for '" + read.dataset().name()
+            estimateNotes.add("The estimate for '" + read.dataset().name()
                     + "' is of the records examined. Only those that pass the pushed filter are sent.");
         }
     }
 
-    Explanation measured(Fetch fetch, long fetchMillis, long evaluateMillis) {
+    Explanation withMeasurements(Fetch fetch, long fetchMillis, long evaluateMillis) {
         json.put("analyzed", true)
                 .put("fetch_id", fetch.id())
                 .put("fetch_ms", fetchMillis)
@@ -93,6 +93,6 @@ final class Explanation {
 
     ObjectNode json(EnginePlan enginePlan, List<String> notes) {
         json.set("plan", Json.array(enginePlan.lines()));
-        return json.set("notes", Json.array(notes).addAll(Json.array(ownNotes)));
+        return json.set("notes", Json.array(notes).addAll(Json.array(estimateNotes)));
     }
 }

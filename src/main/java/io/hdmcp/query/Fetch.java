@@ -16,7 +16,7 @@ import java.util.List;
 record Fetch(
         String id,
         Caller owner,
-        Proxies.Proxy proxy,
+        Proxies.Proxy connector,
         Workspace workspace,
         Window window,
         long fetchedAt,
@@ -30,7 +30,7 @@ record Fetch(
         return tables.get(datasets().indexOf(dataset)).filter();
     }
 
-    Answer answer(RunningQuery query, Result result, List<String> notes) {
+    Answer toResult(RunningQuery query, Result result, List<String> notes) {
         return new Answer(result, query.id, id, window, tables, query.now, query.elapsedMillis(), List.copyOf(notes));
     }
 }

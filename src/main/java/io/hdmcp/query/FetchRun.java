@@ -18,9 +18,9 @@ import java.util.function.Supplier;
 final class FetchRun {
     private final RunningQuery running;
     private final Requests.Execute request;
-    private final Proxies.Proxy proxy;
-    private final HeldFetches held;
-    private final HeldFetches.Slot slot;
+    private final Proxies.Proxy connector;
+    private final HeldFetches fetchCache;
+    private final HeldFetches.Slot cacheEntry;
     private final long wholeWindowRecords;
     private final List<String> notes = new ArrayList<>();
 
@@ -31,54 +31,54 @@ final class FetchRun {
     FetchRun(
             RunningQuery running,
             Requests.Execute request,
-            Proxies.Proxy proxy,
-            HeldFetches held,
+            Proxies.Proxy connector,
+            HeldFetches fetchCache,
             Engine engine,
             long wholeWindowRecords) {
         this.running = running;
         this.request = request;
-        this.proxy = proxy;
-        this.held = held;
-        this.slot = held.open(engine.newWorkspace(), request.caller(), running.cancellation());
+        this.connector = connector;
+        this.fetchCache = fetchCache;
+        this.cacheEntry = fetchCache.open(engine.newWorkspace(), request.caller(), running.cancellation());
         this.wholeWindowRecords = wholeWindowRecords;
     }
 
     /** Whether it may end in a question for an assistant's person. */
-    boolean mayAsk() {
+    boolean mayNeedConsent() {
         return request.window().isFullScan()
-                && request.consent() == Requests.Consent.OBTAINABLE
-                && proxy.config().fullScan() == ProxyConfig.FullScan.ASK;
+                && request.consent() == Requests.Consent.CAN_ASK
+                && connector.config().fullScan() == ProxyConfig.FullScan.ASK;
     }
 
     Future<Answer> answer() {
-        return owningSlot(() -> fetch().compose(loaded -> inEngine(
-                        tables -> tables.evaluate(loaded.plan().statement(), request.rows()))
-                .map(result -> keep(loaded.fetch()).answer(running, result, notes))));
+        return withCacheEntry(() -> fetch().compose(loaded -> runInEngine(
+                        session -> session.evaluate(loaded.plan().statement(), request.rows()))
+                .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
     }
 
     /** Selects nothing. */
     Future<ObjectNode> explain() {
-        return owningSlot(() -> planning()
-                .then(() -> {}, Future::succeededFuture)
-                .compose(plan -> inEngine(tables -> {
-                    Explanation explanation = explanation(plan, tables);
-                    return explanation.json(tables.explain(plan.statement().sql(), plan.datasets()), plan.notes());
+        return withCacheEntry(() -> planner()
+                .planAndRun(() -> {}, Future::succeededFuture)
+                .compose(plan -> runInEngine(session -> {
+                    Explanation explanation = explanation(plan, session);
+                    return explanation.json(session.explain(plan.statement().sql(), plan.datasets()), plan.notes());
                 })));
     }
 
     Future<ObjectNode> analyze() {
-        return owningSlot(() -> fetch().compose(loaded -> {
+        return withCacheEntry(() -> fetch().compose(loaded -> {
             long fetchMillis = running.elapsedMillis();
-            return inEngine(tables -> {
+            return runInEngine(session -> {
                         EnginePlan measured =
-                                tables.analyze(loaded.plan().statement().sql());
+                                session.analyze(loaded.plan().statement().sql());
                         long evaluateMillis = running.elapsedMillis() - fetchMillis;
                         // A query that the engine answers from its statistics has no measured operators.
-                        return explanation(loaded.plan(), tables)
-                                .measured(loaded.fetch(), fetchMillis, evaluateMillis)
+                        return explanation(loaded.plan(), session)
+                                .withMeasurements(loaded.fetch(), fetchMillis, evaluateMillis)
                                 .json(
                                         measured.lines().isEmpty()
-                                                ? tables.explain(
+                                                ? session.explain(
                                                         loaded.plan()
                                                                 .statement()
                                                                 .sql(),
@@ -86,16 +86,19 @@ final class FetchRun {
                                                 : measured,
                                         notes);
                     })
-                    .onSuccess(explained -> keep(loaded.fetch()));
+                    .onSuccess(explained -> publish(loaded.fetch()));
         }));
     }
 
-    private Explanation explanation(Plan plan, Tables tables) {
+    private Explanation explanation(Plan plan, Tables session) {
         return new Explanation(
-                plan, plan.statement().needs(tables.parser(), plan.datasets()), wholeWindowRecords, running.now);
+                plan,
+                plan.statement().scanRequirements(session.parser(), plan.datasets()),
+                wholeWindowRecords,
+                running.now);
     }
 
-    private <T> Future<T> owningSlot(Supplier<Future<T>> work) {
+    private <T> Future<T> withCacheEntry(Supplier<Future<T>> work) {
         return Future.succeededFuture()
                 .compose(begun -> work.get())
                 // Stops the chunks that are still queued behind the one that failed.
@@ -104,71 +107,77 @@ final class FetchRun {
                     running.cancellation().cancel(failure);
                     return Future.failedFuture(failure);
                 })
-                .andThen(ended -> held.release(slot, running.cancellation()));
+                .andThen(ended -> fetchCache.release(cacheEntry, running.cancellation()));
     }
 
-    private Planning planning() {
-        return new Planning(running, request, proxy, slot.workspace, wholeWindowRecords);
+    private Planning planner() {
+        return new Planning(running, request, connector, cacheEntry.workspace, wholeWindowRecords);
     }
 
     private Future<Loaded> fetch() {
-        return planning()
-                .then(this::checkFullScan, this::load)
+        return planner()
+                .planAndRun(this::checkFullScan, this::load)
                 .compose(loaded -> new CoverageNotes(
-                                running, proxy, loaded.plan().window())
+                                running, connector, loaded.plan().window())
                         .of(loaded.fetch().tables())
                         .map(coverage -> {
                             notes.addAll(coverage);
-                            CoverageNotes.ofClock(
+                            CoverageNotes.forCurrentTimeUse(
                                             loaded.plan().statement(),
                                             loaded.plan().datasets(),
                                             loaded.plan().window(),
                                             running.now)
                                     .ifPresent(notes::add);
-                            running.enter(Phase.EVALUATING, "evaluating the SQL");
+                            running.enterPhase(Phase.EVALUATING, "evaluating the SQL");
                             return loaded;
                         }));
     }
 
     private Future<Loaded> load(Plan plan) {
         if (awaitsConsent) {
-            throw new FullScanQuestion(proxy.name(), plan);
+            throw new FullScanQuestion(connector.name(), plan);
         }
         notes.addAll(plan.notes());
-        running.timeline.expect(plan.estimatedRecords());
-        running.enter(Phase.FETCHING, "fetching records from Proxy '" + proxy.name() + "'");
-        return new Loader(held, slot, running, plan)
+        running.timeline.setEstimatedRecords(plan.estimatedRecords());
+        running.enterPhase(Phase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
+        return new Loader(fetchCache, cacheEntry, running, plan)
                 .load(notes)
-                .map(tables -> new Loaded(
+                .map(session -> new Loaded(
                         plan,
                         new Fetch(
-                                slot.id, request.caller(), proxy, slot.workspace, plan.window(), running.now, tables)));
+                                cacheEntry.id,
+                                request.caller(),
+                                connector,
+                                cacheEntry.workspace,
+                                plan.window(),
+                                running.now,
+                                session)));
     }
 
     private void checkFullScan() {
-        ProxyConfig.FullScan policy = proxy.config().fullScan();
+        ProxyConfig.FullScan policy = connector.config().fullScan();
         boolean mustAsk = policy == ProxyConfig.FullScan.ASK;
         Requests.Consent consent = request.consent();
-        if (policy == ProxyConfig.FullScan.REFUSE || (mustAsk && consent == Requests.Consent.UNOBTAINABLE)) {
+        if (policy == ProxyConfig.FullScan.REFUSE || (mustAsk && consent == Requests.Consent.CANNOT_ASK)) {
             String rule = mustAsk ? "allows only if a person agrees, and nobody can be asked here" : "refuses";
             throw new Failure(
                     REFUSED,
-                    "With no start this is a full scan, which Proxy '" + proxy.name() + "' " + rule
+                    "With no start this is a full scan, which Proxy '" + connector.name() + "' " + rule
                             + " (full_scan in proxies.yaml; acknowledge would allow it). Pass last_seconds or start_time.");
         }
-        awaitsConsent = consent == Requests.Consent.EXPECTED || (mustAsk && consent == Requests.Consent.OBTAINABLE);
+        awaitsConsent = consent == Requests.Consent.ALWAYS_ASK || (mustAsk && consent == Requests.Consent.CAN_ASK);
         notes.add("No start was given, so this was a full scan, "
                 + (consent == Requests.Consent.GIVEN
                         ? "which the person agreed to."
                         : "acknowledged on your behalf. A window costs less."));
     }
 
-    private Fetch keep(Fetch fetch) {
-        held.keep(slot, fetch);
+    private Fetch publish(Fetch fetch) {
+        fetchCache.publish(cacheEntry, fetch);
         return fetch;
     }
 
-    private <T> Future<T> inEngine(Workspace.Job<T> job) {
-        return running.inEngine(slot.workspace, job);
+    private <T> Future<T> runInEngine(Workspace.Job<T> job) {
+        return running.runInEngine(cacheEntry.workspace, job);
     }
 }

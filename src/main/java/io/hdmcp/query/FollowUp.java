@@ -20,12 +20,13 @@ final class FollowUp {
 
     /** Only the Proxy knows what a forwarded key may still see. */
     static Future<Answer> answer(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
-        running.timeline.concern(fetch.proxy().name(), fetch.window());
+        running.timeline.setTarget(fetch.connector().name(), fetch.window());
         if (request.caller().key() == null) {
             return evaluate(running, request, fetch);
         }
-        running.enter(Phase.PLANNING, "waiting for Proxy '" + fetch.proxy().name() + "'");
-        return fetch.proxy().source().catalog(running.errand).compose(catalog -> {
+        running.enterPhase(
+                Phase.PLANNING, "waiting for Proxy '" + fetch.connector().name() + "'");
+        return fetch.connector().instance().catalog(running.context).compose(catalog -> {
             if (!catalog.datasets().containsAll(fetch.datasets())) {
                 throw new Failure(
                         NO_FETCH,
@@ -36,43 +37,43 @@ final class FollowUp {
     }
 
     private static Future<Answer> evaluate(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
-        running.enter(Phase.EVALUATING, "evaluating the SQL, or waiting for an earlier query on the same fetch");
+        running.enterPhase(Phase.EVALUATING, "evaluating the SQL, or waiting for an earlier query on the same fetch");
         List<String> notes = new ArrayList<>();
-        return running.inEngine(fetch.workspace(), tables -> {
-                    GuardedQuery guarded = request.statement().guarded(tables.parser());
+        return running.runInEngine(fetch.workspace(), session -> {
+                    GuardedQuery guarded = request.statement().parseAndGuard(session.parser());
                     List<Dataset> datasets = TableNames.inFetch(guarded, fetch.datasets());
-                    Supplier<Executable> bound = () -> guarded.executable(tables.parser(), datasets, running.now);
-                    Executable statement = guarded.ifPlain(datasets)
-                            .filter(plain -> !needsCheck(plain, datasets, fetch))
+                    Supplier<Executable> bound = () -> guarded.toExecutable(session.parser(), datasets, running.now);
+                    Executable statement = guarded.executableIfRewriteFree(datasets)
+                            .filter(plain -> !needsCoverageCheck(plain, datasets, fetch))
                             .orElseGet(bound);
-                    if (needsCheck(statement, datasets, fetch)) {
-                        check(statement, datasets, fetch, tables.parser(), notes);
+                    if (needsCoverageCheck(statement, datasets, fetch)) {
+                        checkCoverage(statement, datasets, fetch, session.parser(), notes);
                     }
-                    CoverageNotes.ofClock(statement, datasets, fetch.window(), running.now)
+                    CoverageNotes.forCurrentTimeUse(statement, datasets, fetch.window(), running.now)
                             .ifPresent(notes::add);
                     try {
-                        return tables.evaluate(statement, request.rows());
+                        return session.evaluate(statement, request.rows());
                     } catch (SQLException failed) {
                         // If it was never bound, that gives the better message.
                         var unused = bound.get();
                         throw failed;
                     }
                 })
-                .map(result -> fetch.answer(running, result, notes));
+                .map(result -> fetch.toResult(running, result, notes));
     }
 
-    private static boolean needsCheck(Executable statement, List<Dataset> datasets, Fetch fetch) {
+    private static boolean needsCoverageCheck(Executable statement, List<Dataset> datasets, Fetch fetch) {
         return datasets.stream()
                 .anyMatch(dataset -> statement.mayCompareTimeOf(dataset)
                         || !fetch.filterOf(dataset).passesAll());
     }
 
-    private static void check(
+    private static void checkCoverage(
             Executable statement, List<Dataset> datasets, Fetch fetch, SqlParser parser, List<String> notes) {
-        Reach reach = new Reach(fetch.window(), fetch.fetchedAt());
-        for (Need need : statement.needs(parser, datasets)) {
-            reach.checkTimes(statement, need).ifPresent(notes::add);
-            reach.checkRecords(need, fetch.filterOf(need.dataset()));
+        Reach coverage = new Reach(fetch.window(), fetch.fetchedAt());
+        for (Need requirement : statement.scanRequirements(parser, datasets)) {
+            coverage.checkTimes(statement, requirement).ifPresent(notes::add);
+            coverage.checkRecords(requirement, fetch.filterOf(requirement.dataset()));
         }
     }
 }

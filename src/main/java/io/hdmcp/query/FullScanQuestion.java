@@ -15,10 +15,10 @@ public final class FullScanQuestion extends Failure {
     public final long records;
     public final long bytes;
 
-    FullScanQuestion(String proxyName, Plan plan) {
+    FullScanQuestion(String connectorName, Plan plan) {
         super(
                 REFUSED,
-                "Proxy '" + proxyName
+                "Proxy '" + connectorName
                         + "' allows a full scan only if a person agrees (full_scan in proxies.yaml), so the question was put to them.");
         batches = plan.reads().stream()
                 .mapToLong(read -> read.selection().estimate().batches())
@@ -33,8 +33,9 @@ public final class FullScanQuestion extends Failure {
         question = String.format(
                 Locale.ROOT,
                 "This query has no start time, so it reads everything in %s on Proxy '%s': about %,d records (%,.1f MB) in %,d batches. Run the full scan?",
-                TableNames.listed(plan.datasets().stream().map(Dataset::name).toList()),
-                proxyName,
+                TableNames.commaSeparated(
+                        plan.datasets().stream().map(Dataset::name).toList()),
+                connectorName,
                 records,
                 bytes / 1e6,
                 batches);

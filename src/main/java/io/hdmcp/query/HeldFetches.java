@@ -37,7 +37,7 @@ final class HeldFetches {
     private final Duration ttl;
     private final LongSupplier nanoTime;
     private final Supplier<String> ids;
-    private final Map<String, Slot> slots = new HashMap<>();
+    private final Map<String, Slot> entries = new HashMap<>();
     private final Set<Slot> idleOldestFirst = new LinkedHashSet<>();
     private long reservedBytes;
 
@@ -45,7 +45,7 @@ final class HeldFetches {
     static final class Slot {
         final String id;
         final Workspace workspace;
-        private final String party;
+        private final String tenant;
         private final long openedAt;
         private final Set<Cancellation> users = new HashSet<>();
         private long releasedAt;
@@ -54,10 +54,10 @@ final class HeldFetches {
         /** Set when every record has arrived and been answered from. Until then nobody else can find the slot. */
         private @Nullable Fetch fetch;
 
-        private Slot(String id, Workspace workspace, String party, long openedAt) {
+        private Slot(String id, Workspace workspace, String tenant, long openedAt) {
             this.id = id;
             this.workspace = workspace;
-            this.party = party;
+            this.tenant = tenant;
             this.openedAt = openedAt;
         }
     }
@@ -74,7 +74,7 @@ final class HeldFetches {
     }
 
     int count() {
-        return slots.size();
+        return entries.size();
     }
 
     long reservedBytes() {
@@ -82,45 +82,47 @@ final class HeldFetches {
     }
 
     Slot open(Workspace workspace, Caller caller, Cancellation user) {
-        Slot slot = new Slot(ids.get(), workspace, caller.party(), nanoTime.getAsLong());
-        slot.users.add(user);
-        slots.put(slot.id, slot);
-        return slot;
+        Slot entry = new Slot(ids.get(), workspace, caller.tenant(), nanoTime.getAsLong());
+        entry.users.add(user);
+        entries.put(entry.id, entry);
+        return entry;
     }
 
     /** Raises the share of a slot in use to {@code bytes}, which the caller has checked against the whole budget. */
-    void reserve(Slot slot, long bytes) {
-        long more = Math.max(0, bytes - slot.bytes);
-        if (reservedBytes + more > budgetBytes) {
-            victimsFor(slot, more).forEach(this::evict);
+    void reserve(Slot entry, long bytes) {
+        long extraBytes = Math.max(0, bytes - entry.bytes);
+        if (reservedBytes + extraBytes > budgetBytes) {
+            chooseEvictions(entry, extraBytes).forEach(this::evict);
         }
-        slot.bytes += more;
-        reservedBytes += more;
+        entry.bytes += extraBytes;
+        reservedBytes += extraBytes;
     }
 
     /**
      * Idle fetches go first. Then, for a party within its equal share, the fetches in use of those beyond theirs.
      * Nothing goes if that would still not be enough.
      */
-    private List<Slot> victimsFor(Slot asking, long more) {
-        Map<String, Long> held = slots.values().stream()
-                .filter(slot -> slot.bytes > 0)
-                .collect(Collectors.toMap(slot -> slot.party, slot -> slot.bytes, Long::sum, HashMap::new));
-        held.merge(asking.party, more, Long::sum);
+    private List<Slot> chooseEvictions(Slot requester, long extraBytes) {
+        Map<String, Long> bytesByTenant = entries.values().stream()
+                .filter(entry -> entry.bytes > 0)
+                .collect(Collectors.toMap(entry -> entry.tenant, entry -> entry.bytes, Long::sum, HashMap::new));
+        bytesByTenant.merge(requester.tenant, extraBytes, Long::sum);
         List<Slot> victims = new ArrayList<>();
         List<Slot> idle = new ArrayList<>(idleOldestFirst);
-        List<Slot> inUse = new ArrayList<>(slots.values().stream()
-                .filter(slot -> !slot.users.isEmpty())
-                .sorted(Comparator.comparingLong(slot -> -slot.openedAt))
+        List<Slot> inUse = new ArrayList<>(entries.values().stream()
+                .filter(entry -> !entry.users.isEmpty())
+                .sorted(Comparator.comparingLong(entry -> -entry.openedAt))
                 .toList());
-        ToLongFunction<Slot> partyBytes = slot -> held.getOrDefault(slot.party, 0L);
-        for (long lacking = reservedBytes + more - budgetBytes; lacking > 0; ) {
+        ToLongFunction<Slot> tenantBytes = entry -> bytesByTenant.getOrDefault(entry.tenant, 0L);
+        for (long shortfall = reservedBytes + extraBytes - budgetBytes; shortfall > 0; ) {
             List<Slot> candidates = idle.isEmpty() ? inUse : idle;
-            Slot victim = Collections.max(candidates, Comparator.comparingLong(partyBytes));
+            Slot victim = Collections.max(candidates, Comparator.comparingLong(tenantBytes));
             if (idle.isEmpty()) {
                 long share = budgetBytes
-                        / held.values().stream().filter(bytes -> bytes > 0).count();
-                if (partyBytes.applyAsLong(asking) > share || partyBytes.applyAsLong(victim) <= share) {
+                        / bytesByTenant.values().stream()
+                                .filter(bytes -> bytes > 0)
+                                .count();
+                if (tenantBytes.applyAsLong(requester) > share || tenantBytes.applyAsLong(victim) <= share) {
                     throw new Failure(
                             BUSY,
                             "Other running queries hold the memory that this fetch needs (HD_MCP_MEMORY). Try again shortly.");
@@ -129,56 +131,56 @@ final class HeldFetches {
             candidates.remove(victim);
             if (victim.bytes > 0) {
                 victims.add(victim);
-                held.merge(victim.party, -victim.bytes, Long::sum);
-                lacking -= victim.bytes;
+                bytesByTenant.merge(victim.tenant, -victim.bytes, Long::sum);
+                shortfall -= victim.bytes;
             }
         }
         return victims;
     }
 
-    private void evict(Slot slot) {
-        drop(slot);
-        Failure why = new Failure(
+    private void evict(Slot entry) {
+        drop(entry);
+        Failure reason = new Failure(
                 BUSY,
                 "This fetch held more than your share of the memory (HD_MCP_MEMORY), which other callers now need. Fetch a shorter window, or try again later.");
-        List.copyOf(slot.users).forEach(user -> user.cancel(why));
+        List.copyOf(entry.users).forEach(user -> user.cancel(reason));
     }
 
-    void keep(Slot slot, Fetch fetch) {
-        slot.fetch = fetch;
+    void publish(Slot entry, Fetch fetch) {
+        entry.fetch = fetch;
     }
 
     /** Runs {@code work} on the caller's fetch. Anyone else's does not exist. */
     <T> Future<T> use(String id, Caller caller, Cancellation user, Function<Fetch, Future<T>> work) {
-        Slot slot = slots.get(id);
-        Fetch fetch = slot == null || hasExpired(slot) ? null : slot.fetch;
-        if (slot == null || fetch == null || !fetch.owner().hasIdentityOf(caller)) {
+        Slot entry = entries.get(id);
+        Fetch fetch = entry == null || hasExpired(entry) ? null : entry.fetch;
+        if (entry == null || fetch == null || !fetch.owner().hasSameIdentityAs(caller)) {
             throw new Failure(
                     NO_FETCH,
                     "There is no such fetch: it expired, was evicted to make room, or never was. Fetch again with execute_hd_query.");
         }
-        idleOldestFirst.remove(slot);
-        slot.users.add(user);
-        return Future.succeededFuture(fetch).compose(work).andThen(ended -> release(slot, user));
+        idleOldestFirst.remove(entry);
+        entry.users.add(user);
+        return Future.succeededFuture(fetch).compose(work).andThen(ended -> release(entry, user));
     }
 
     /** A slot whose fetch was never kept is dropped. */
-    void release(Slot slot, Cancellation user) {
-        slot.users.remove(user);
-        if (!slot.users.isEmpty()) {
+    void release(Slot entry, Cancellation user) {
+        entry.users.remove(user);
+        if (!entry.users.isEmpty()) {
             return;
         }
-        if (slot.fetch == null || !slots.containsKey(slot.id)) {
-            drop(slot);
+        if (entry.fetch == null || !entries.containsKey(entry.id)) {
+            drop(entry);
             return;
         }
-        slot.releasedAt = nanoTime.getAsLong();
-        idleOldestFirst.add(slot);
+        entry.releasedAt = nanoTime.getAsLong();
+        idleOldestFirst.add(entry);
         if (idleOldestFirst.size() > MAX_IDLE) {
             Map<String, Long> counts =
-                    idleOldestFirst.stream().collect(Collectors.groupingBy(each -> each.party, Collectors.counting()));
+                    idleOldestFirst.stream().collect(Collectors.groupingBy(each -> each.tenant, Collectors.counting()));
             drop(Collections.max(
-                    idleOldestFirst, Comparator.comparingLong(each -> counts.getOrDefault(each.party, 0L))));
+                    idleOldestFirst, Comparator.comparingLong(each -> counts.getOrDefault(each.tenant, 0L))));
         }
     }
 
@@ -187,21 +189,22 @@ final class HeldFetches {
     }
 
     Future<?> dropAll() {
-        return Future.join(List.copyOf(slots.values()).stream().map(this::drop).toList());
+        return Future.join(
+                List.copyOf(entries.values()).stream().map(this::drop).toList());
     }
 
-    private boolean hasExpired(Slot slot) {
+    private boolean hasExpired(Slot entry) {
         long now = nanoTime.getAsLong();
-        return now - slot.openedAt > MAX_AGE.toNanos()
-                || (slot.users.isEmpty()
-                        && Duration.ofNanos(now - slot.releasedAt).compareTo(ttl) > 0);
+        return now - entry.openedAt > MAX_AGE.toNanos()
+                || (entry.users.isEmpty()
+                        && Duration.ofNanos(now - entry.releasedAt).compareTo(ttl) > 0);
     }
 
-    private Future<?> drop(Slot slot) {
-        idleOldestFirst.remove(slot);
-        if (slots.remove(slot.id) != null) {
-            reservedBytes -= slot.bytes;
+    private Future<?> drop(Slot entry) {
+        idleOldestFirst.remove(entry);
+        if (entries.remove(entry.id) != null) {
+            reservedBytes -= entry.bytes;
         }
-        return slot.workspace.close();
+        return entry.workspace.close();
     }
 }

@@ -26,16 +26,16 @@ final class History {
 
     private static final int MAX_LISTED = 50;
 
-    private final Map<String, LoggedQuery> oldestFirst = new LinkedHashMap<>();
-    private final Shelf ended = new Shelf(MAX_ENDED);
+    private final Map<String, LoggedQuery> byId = new LinkedHashMap<>();
+    private final Shelf endedQueries = new Shelf(MAX_ENDED);
     /** Apart, so that a crowd of quick calls cannot push out a result that has yet to be collected. */
-    private final Shelf results = new Shelf(MAX_RESULTS);
+    private final Shelf backgroundResults = new Shelf(MAX_RESULTS);
 
     /** Ended queries. When it is full, a party that has its share makes room itself, and otherwise the oldest goes. */
     private final class Shelf {
         private final int capacity;
         private final Set<LoggedQuery> all = new LinkedHashSet<>();
-        private final Map<String, Deque<LoggedQuery>> byParty = new HashMap<>();
+        private final Map<String, Deque<LoggedQuery>> byTenant = new HashMap<>();
 
         Shelf(int capacity) {
             this.capacity = capacity;
@@ -43,11 +43,11 @@ final class History {
 
         void add(LoggedQuery query) {
             all.add(query);
-            Deque<LoggedQuery> own = byParty.computeIfAbsent(query.owner.party(), first -> new ArrayDeque<>());
+            Deque<LoggedQuery> own = byTenant.computeIfAbsent(query.owner.tenant(), first -> new ArrayDeque<>());
             own.addLast(query);
             if (all.size() > capacity) {
                 drop(
-                        own.size() > Math.max(1, capacity / byParty.size())
+                        own.size() > Math.max(1, capacity / byTenant.size())
                                 ? own.getFirst()
                                 : all.iterator().next());
             }
@@ -56,8 +56,8 @@ final class History {
         /** It must be its party's oldest. */
         void drop(LoggedQuery query) {
             all.remove(query);
-            oldestFirst.remove(query.id);
-            byParty.computeIfPresent(query.owner.party(), (party, queries) -> {
+            byId.remove(query.id);
+            byTenant.computeIfPresent(query.owner.tenant(), (tenant, queries) -> {
                 queries.removeFirst();
                 return queries.isEmpty() ? null : queries;
             });
@@ -66,20 +66,20 @@ final class History {
 
     /** They hold rows, which the caller may since have lost the right to. */
     void dropResultsEndedBefore(long nanos) {
-        results.all.stream()
+        backgroundResults.all.stream()
                 .takeWhile(query -> query.endedNanos - nanos < 0)
                 .toList()
-                .forEach(results::drop);
+                .forEach(backgroundResults::drop);
     }
 
-    /** Each is given {@code patience}, from {@code sinceNanos} or from its end if that is later. */
-    boolean hasResultToCollect(long sinceNanos, Duration patience) {
-        return oldestFirst.values().stream().anyMatch(query -> query.awaitsCollection(sinceNanos, patience));
+    /** Each is given {@code timeout}, from {@code sinceNanos} or from its end if that is later. */
+    boolean hasUncollectedResult(long sinceNanos, Duration timeout) {
+        return byId.values().stream().anyMatch(query -> query.awaitsCollection(sinceNanos, timeout));
     }
 
     LoggedQuery begin(RunningQuery running, LoggedQuery.Kind kind, Statement statement) {
         LoggedQuery query = new LoggedQuery(running, kind, statement);
-        oldestFirst.put(query.id, query);
+        byId.put(query.id, query);
         return query;
     }
 
@@ -87,16 +87,16 @@ final class History {
         query.end(failure, result);
         if (failure instanceof FullScanQuestion) {
             // Not an outcome: with a yes, it is made again.
-            oldestFirst.remove(query.id);
+            byId.remove(query.id);
             return;
         }
-        (query.kind == LoggedQuery.Kind.BACKGROUND ? results : ended).add(query);
+        (query.kind == LoggedQuery.Kind.BACKGROUND ? backgroundResults : endedQueries).add(query);
     }
 
     /** Anyone else's does not exist. */
     LoggedQuery find(String id, Caller caller) {
-        LoggedQuery query = oldestFirst.get(id);
-        if (query == null || !query.owner.hasIdentityOf(caller)) {
+        LoggedQuery query = byId.get(id);
+        if (query == null || !query.owner.hasSameIdentityAs(caller)) {
             throw new Failure(
                     NO_FETCH,
                     "There is no such query: it is no longer kept, or never was. Check that this is a query_id and not a fetch_id, or run the query again.");
@@ -105,19 +105,19 @@ final class History {
     }
 
     ObjectNode list(Caller caller) {
-        List<LoggedQuery> own = oldestFirst.values().stream()
-                .filter(query -> caller.mayBeShownIdsOf(query.owner))
+        List<LoggedQuery> own = byId.values().stream()
+                .filter(query -> caller.maySeeIdsOf(query.owner))
                 .toList();
         ObjectNode log = Json.object();
         ArrayNode queries = log.putArray("queries");
         for (int i = own.size() - 1; i >= Math.max(0, own.size() - MAX_LISTED); i--) {
-            queries.add(own.get(i).summary());
+            queries.add(own.get(i).summaryJson());
         }
         ArrayNode notes = log.putArray("notes");
         if (own.size() > MAX_LISTED) {
             notes.add("These are the newest " + MAX_LISTED + " of " + own.size() + ".");
         }
-        if (!caller.mayBeShownIdsOf(caller)) {
+        if (!caller.maySeeIdsOf(caller)) {
             notes.add(
                     "With neither a name nor a session, your queries cannot be told from others'. Pass the query_id of a result.");
         }

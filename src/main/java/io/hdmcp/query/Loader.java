@@ -15,16 +15,16 @@ import java.util.List;
 
 /** Loads a window's datasets into a workspace, within the memory budget. */
 final class Loader {
-    private final HeldFetches held;
-    private final HeldFetches.Slot slot;
+    private final HeldFetches fetchCache;
+    private final HeldFetches.Slot cacheEntry;
     private final RunningQuery running;
     private final Window window;
     private final List<Table> tables;
 
     /** The plan's tables must exist. */
-    Loader(HeldFetches held, HeldFetches.Slot slot, RunningQuery running, Plan plan) {
-        this.held = held;
-        this.slot = slot;
+    Loader(HeldFetches fetchCache, HeldFetches.Slot cacheEntry, RunningQuery running, Plan plan) {
+        this.fetchCache = fetchCache;
+        this.cacheEntry = cacheEntry;
         this.running = running;
         this.window = plan.window();
         this.tables = plan.reads().stream()
@@ -47,21 +47,21 @@ final class Loader {
 
     private void reserve() {
         double needed = tables.stream().mapToDouble(Table::neededBytes).sum();
-        if (needed > held.budgetBytes()) {
+        if (needed > fetchCache.budgetBytes()) {
             throw tooLarge(needed);
         }
-        held.reserve(slot, (long) needed);
+        fetchCache.reserve(cacheEntry, (long) needed);
     }
 
     private Failure tooLarge(double neededBytes) {
-        String limit = held.budgetBytes() / 1_000_000 + " MB (half of HD_MCP_MEMORY). ";
+        String limit = fetchCache.budgetBytes() / 1_000_000 + " MB (half of HD_MCP_MEMORY). ";
         if (tables.stream().anyMatch(table -> table.selection.estimate().filtered())) {
             return new Failure(
                     TOO_LARGE,
                     "The records that pass the filter take more than a fetch may hold, " + limit
                             + "Use a shorter window or a narrower WHERE.");
         }
-        long seconds = secondsThatFit();
+        long seconds = longestWindowThatFits();
         return new Failure(
                 TOO_LARGE,
                 "The window needs about " + (long) Math.ceil(neededBytes / 1e6) + " MB, and a fetch may hold " + limit
@@ -72,14 +72,14 @@ final class Loader {
     }
 
     /** By the store's counts, as records are seldom spread evenly. It leaves room for batches that are still growing. */
-    private long secondsThatFit() {
+    private long longestWindowThatFits() {
         long fits = 0;
         for (long tooLong = window.end() - requireNonNullElse(window.start(), 0L); tooLong - fits > 1; ) {
             long seconds = (fits + tooLong) / 2;
             if (tables.stream()
                             .mapToDouble(table -> table.bytesFrom(window.end() - seconds))
                             .sum()
-                    <= 0.9 * held.budgetBytes()) {
+                    <= 0.9 * fetchCache.budgetBytes()) {
                 fits = seconds;
             } else {
                 tooLong = seconds;
@@ -115,10 +115,10 @@ final class Loader {
 
         @Override
         public Future<Void> accept(RecordChunk chunk) {
-            return running.inEngine(slot.workspace, engine -> engine.insert(dataset, chunk, window))
+            return running.runInEngine(cacheEntry.workspace, session -> session.insert(dataset, chunk, window))
                     .map(inserted -> {
                         // A chunk that ends after its fetch has must not reserve for a slot that is gone.
-                        running.cancellation().check();
+                        running.cancellation().throwIfCancelled();
                         records += inserted.records();
                         received += chunk.count();
                         bytes += inserted.bytes();
@@ -129,8 +129,8 @@ final class Loader {
 
         @Override
         public Future<Void> discard() {
-            return running.inEngine(slot.workspace, engine -> {
-                        engine.create(dataset);
+            return running.runInEngine(cacheEntry.workspace, session -> {
+                        session.createTable(dataset);
                         return dataset;
                     })
                     .onSuccess(emptied -> {

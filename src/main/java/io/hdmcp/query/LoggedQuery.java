@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class LoggedQuery {
     private static final int SQL_CHARACTERS_KEPT = 4000;
     private static final int SQL_CHARACTERS_LISTED = 200;
-    private static final int MAX_WAITING = 100;
+    private static final int MAX_WAITERS = 100;
 
     final String id;
     final Caller owner;
@@ -37,7 +37,7 @@ final class LoggedQuery {
     private final Timers timers;
     private final Timeline timeline;
     private final Cancellation cancellation;
-    private final Set<Promise<Void>> waiting = new HashSet<>();
+    private final Set<Promise<Void>> waiters = new HashSet<>();
     private boolean ended;
     private boolean isCollected;
     private @Nullable Failure failure;
@@ -57,36 +57,36 @@ final class LoggedQuery {
 
     LoggedQuery(RunningQuery query, Kind kind, Statement statement) {
         this.id = query.id;
-        this.owner = query.errand.caller();
+        this.owner = query.context.caller();
         this.kind = kind;
-        this.sql = cut(statement.sql(), SQL_CHARACTERS_KEPT);
+        this.sql = truncate(statement.sql(), SQL_CHARACTERS_KEPT);
         this.queryName = statement.name();
         this.startedAt = query.now;
-        this.timers = query.errand.timers();
+        this.timers = query.context.timers();
         this.timeline = query.timeline;
         this.cancellation = query.cancellation();
     }
 
-    private static String cut(String text, int characters) {
+    private static String truncate(String text, int characters) {
         return text.length() <= characters
                 ? text
                 : text.substring(0, text.offsetByCodePoints(characters, -1)) + "...[cut]";
     }
 
     /** @param rendered the result, of a background query only */
-    void end(@Nullable Failure why, @Nullable JsonNode rendered) {
+    void end(@Nullable Failure reason, @Nullable JsonNode rendered) {
         ended = true;
         endedNanos = timers.nanoTime();
-        failure = why;
+        failure = reason;
         result = rendered;
         timeline.end();
-        List.copyOf(waiting).forEach(Promise::tryComplete);
+        List.copyOf(waiters).forEach(Promise::tryComplete);
     }
 
-    boolean awaitsCollection(long sinceNanos, Duration patience) {
+    boolean awaitsCollection(long sinceNanos, Duration timeout) {
         return kind == Kind.BACKGROUND
                 && !isCollected
-                && (!ended || timers.nanoTime() - Math.max(sinceNanos, endedNanos) < patience.toNanos());
+                && (!ended || timers.nanoTime() - Math.max(sinceNanos, endedNanos) < timeout.toNanos());
     }
 
     void cancel() {
@@ -95,19 +95,19 @@ final class LoggedQuery {
         }
     }
 
-    /** Succeeds when the query has ended, or {@code patience} has. */
-    Future<Void> awaitEnd(Duration patience) {
-        if (ended || patience.isZero()) {
+    /** Succeeds when the query has ended, or {@code timeout} has. */
+    Future<Void> awaitEnd(Duration timeout) {
+        if (ended || timeout.isZero()) {
             return Future.succeededFuture();
         }
-        if (waiting.size() == MAX_WAITING) {
-            throw new Failure(BUSY, MAX_WAITING + " calls are waiting for this query. Ask without wait_seconds.");
+        if (waiters.size() == MAX_WAITERS) {
+            throw new Failure(BUSY, MAX_WAITERS + " calls are waiting for this query. Ask without wait_seconds.");
         }
-        Promise<Void> over = Promise.promise();
-        waiting.add(over);
-        long timer = timers.setTimer(patience.toMillis(), late -> over.tryComplete());
-        return over.future().andThen(either -> {
-            waiting.remove(over);
+        Promise<Void> waiter = Promise.promise();
+        waiters.add(waiter);
+        long timer = timers.setTimer(timeout.toMillis(), late -> waiter.tryComplete());
+        return waiter.future().andThen(either -> {
+            waiters.remove(waiter);
             timers.cancelTimer(timer);
         });
     }
@@ -124,29 +124,29 @@ final class LoggedQuery {
     }
 
     /** Its line in a list. */
-    ObjectNode summary() {
+    ObjectNode summaryJson() {
         ObjectNode summary = Json.object()
                 .put("query_id", id)
                 .put("state", state())
                 .put("kind", kind.label())
-                .put("proxy_name", timeline.proxyName())
-                .put("sql_query", cut(sql, SQL_CHARACTERS_LISTED))
+                .put("proxy_name", timeline.connectorName())
+                .put("sql_query", truncate(sql, SQL_CHARACTERS_LISTED))
                 .put("started_at", startedAt)
                 .put("elapsed_ms", timeline.elapsedMillis())
                 .put("records", timeline.progress().records());
         if (queryName != null) {
             summary.put("named_query", queryName);
         }
-        return failure == null ? summary : summary.put("error", cut(failure.text(), SQL_CHARACTERS_LISTED));
+        return failure == null ? summary : summary.put("error", truncate(failure.text(), SQL_CHARACTERS_LISTED));
     }
 
-    private ObjectNode whole() {
-        ObjectNode whole = summary().put("sql_query", sql);
-        return failure == null ? whole : whole.put("error", failure.text());
+    private ObjectNode details() {
+        ObjectNode details = summaryJson().put("sql_query", sql);
+        return failure == null ? details : details.put("error", failure.text());
     }
 
     /** For the call that submitted it, which gets no result even if there is one already. */
-    ObjectNode receipt() {
+    ObjectNode submissionJson() {
         return Json.object()
                 .put("query_id", id)
                 .put("state", state())
@@ -156,9 +156,9 @@ final class LoggedQuery {
     }
 
     /** With its own SQL beside its result, so that it cannot pass for another query's. */
-    ObjectNode status() {
+    ObjectNode statusJson() {
         isCollected = ended;
-        ObjectNode status = whole();
+        ObjectNode status = details();
         if (!ended) {
             long estimate = timeline.progress().estimatedRecords();
             status.put("estimated_records", estimate == 0 ? null : estimate)
@@ -171,7 +171,7 @@ final class LoggedQuery {
         return result == null ? status : status.set("result", result);
     }
 
-    ObjectNode log() {
-        return whole().setAll(timeline.json());
+    ObjectNode logJson() {
+        return details().setAll(timeline.json());
     }
 }

@@ -15,9 +15,9 @@ record Plan(Executable statement, Window window, List<Read> reads, List<String> 
     /**
      * What is fetched of one dataset.
      *
-     * @param whole the estimate for the whole window
+     * @param wholeWindowEstimate the estimate for the whole window
      */
-    record Read(Dataset dataset, Source.Estimate whole, Source.Selection selection) {}
+    record Read(Dataset dataset, Source.Estimate wholeWindowEstimate, Source.Selection selection) {}
 
     List<Dataset> datasets() {
         return reads.stream().map(Read::dataset).toList();

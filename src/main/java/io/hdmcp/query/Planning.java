@@ -23,70 +23,72 @@ import org.jspecify.annotations.Nullable;
 final class Planning {
     private final RunningQuery running;
     private final Requests.Execute request;
-    private final Proxies.Proxy proxy;
+    private final Proxies.Proxy connector;
     private final Workspace workspace;
     private final long wholeWindowRecords;
     private final List<String> notes = new ArrayList<>();
     private Window window;
 
     /** Worked out on first use, by a worker. */
-    private @Nullable List<Need> needs;
+    private @Nullable List<Need> requirements;
 
     Planning(
             RunningQuery running,
             Requests.Execute request,
-            Proxies.Proxy proxy,
+            Proxies.Proxy connector,
             Workspace workspace,
             long wholeWindowRecords) {
         this.running = running;
         this.request = request;
-        this.proxy = proxy;
+        this.connector = connector;
         this.workspace = workspace;
         this.wholeWindowRecords = wholeWindowRecords;
         this.window = request.window().resolve(running.now);
-        running.timeline.concern(proxy.name(), window);
+        running.timeline.setTarget(connector.name(), window);
     }
 
     /** Gives the plan to {@code use} within one turn at the Proxy, so that the listing is fresh when it is used.
      *
      * @param onFullScan may refuse one, before the Proxy is asked anything
      */
-    <T> Future<T> then(Runnable onFullScan, Function<Plan, Future<T>> use) {
+    <T> Future<T> planAndRun(Runnable onFullScan, Function<Plan, Future<T>> use) {
         if (request.window().endsAfter(running.now)) {
             notes.add("end_time was in the future, so the window ends now.");
         }
-        return inEngine(tables -> request.statement().guarded(tables.parser())).compose(query -> {
-            if (query.tables().isEmpty()) {
-                return plan(query, List.of()).compose(use);
-            }
-            if (window.isFullScan()) {
-                onFullScan.run();
-            }
-            String behind = "waiting behind other fetches from Proxy '" + proxy.name() + "'";
-            running.enter(Phase.QUEUED, behind);
-            Runnable queued = running.timeline.stalls.begin(Stalls.Cause.QUEUE, behind);
-            return proxy.turns().run(running.share(), running.cancellation(), () -> {
-                queued.run();
-                running.enter(Phase.PLANNING, "waiting for Proxy '" + proxy.name() + "'");
-                return proxy.source()
-                        .catalog(running.errand)
-                        .compose(catalog -> {
-                            List<Dataset> datasets = TableNames.inCatalog(query, catalog, proxy.name());
-                            datasets.forEach(dataset -> notes.addAll(catalog.notesOn(dataset)));
-                            return plan(query, datasets);
-                        })
-                        .compose(use);
-            });
-        });
+        return runInEngine(session -> request.statement().parseAndGuard(session.parser()))
+                .compose(query -> {
+                    if (query.tables().isEmpty()) {
+                        return plan(query, List.of()).compose(use);
+                    }
+                    if (window.isFullScan()) {
+                        onFullScan.run();
+                    }
+                    String queueDescription = "waiting behind other fetches from Proxy '" + connector.name() + "'";
+                    running.enterPhase(Phase.QUEUED, queueDescription);
+                    Runnable queued = running.timeline.stalls.begin(Stalls.Cause.QUEUE, queueDescription);
+                    return connector.fetchQueue().run(running.share(), running.cancellation(), () -> {
+                        queued.run();
+                        running.enterPhase(Phase.PLANNING, "waiting for Proxy '" + connector.name() + "'");
+                        return connector
+                                .instance()
+                                .catalog(running.context)
+                                .compose(catalog -> {
+                                    List<Dataset> datasets = TableNames.inCatalog(query, catalog, connector.name());
+                                    datasets.forEach(dataset -> notes.addAll(catalog.notesFor(dataset)));
+                                    return plan(query, datasets);
+                                })
+                                .compose(use);
+                    });
+                });
     }
 
     private Future<Plan> plan(GuardedQuery query, List<Dataset> datasets) {
-        widenFor(datasets);
-        return inEngine(tables -> prepare(query, datasets, tables)).compose(statement -> {
+        widenToWholeBatches(datasets);
+        return runInEngine(session -> prepare(query, datasets, session)).compose(statement -> {
             List<Plan.Read> reads = new ArrayList<>();
             Future<?> listed = Future.succeededFuture();
             for (Dataset dataset : datasets) {
-                listed = listed.compose(previous -> read(statement, datasets, dataset))
+                listed = listed.compose(previous -> planRead(statement, datasets, dataset))
                         .map(reads::add);
             }
             return listed.map(all -> new Plan(statement, window, reads, List.copyOf(notes)));
@@ -94,43 +96,45 @@ final class Planning {
     }
 
     /** Binds against empty tables, so that a wrong column costs no transfer. */
-    private Executable prepare(GuardedQuery query, List<Dataset> datasets, Tables tables) throws SQLException {
+    private Executable prepare(GuardedQuery query, List<Dataset> datasets, Tables session) throws SQLException {
         for (Dataset dataset : datasets) {
-            tables.create(dataset);
+            session.createTable(dataset);
         }
-        Executable statement = query.executable(tables.parser(), datasets, running.now);
+        Executable statement = query.toExecutable(session.parser(), datasets, running.now);
         if (datasets.stream().anyMatch(statement::mayCompareTimeOf)) {
-            needs(statement, datasets, tables)
-                    .forEach(need -> reach().checkTimes(statement, need).ifPresent(notes::add));
+            requirements(statement, datasets, session)
+                    .forEach(requirement ->
+                            coverageCheck().checkTimes(statement, requirement).ifPresent(notes::add));
         }
         return statement;
     }
 
     /** A small window is fetched whole, so that any follow-up can be answered. */
-    private Future<Plan.Read> read(Executable statement, List<Dataset> datasets, Dataset dataset) {
-        return proxy.source().select(running.errand, dataset, window).compose(whole -> {
+    private Future<Plan.Read> planRead(Executable statement, List<Dataset> datasets, Dataset dataset) {
+        return connector.instance().select(running.context, dataset, window).compose(whole -> {
             Source.Estimate estimate = whole.estimate();
             Future<Source.Selection> selection = estimate.records() <= wholeWindowRecords
                     ? Future.succeededFuture(whole)
-                    : inEngine(tables -> whole.narrowedTo(reach().filterWithin(
-                                    needs(statement, datasets, tables).get(datasets.indexOf(dataset)))));
+                    : runInEngine(session -> whole.applyFilter(coverageCheck()
+                            .filterWithin(
+                                    requirements(statement, datasets, session).get(datasets.indexOf(dataset)))));
             return selection.map(chosen -> new Plan.Read(dataset, estimate, chosen));
         });
     }
 
-    private List<Need> needs(Executable statement, List<Dataset> datasets, Tables tables) {
-        if (needs == null) {
-            needs = statement.needs(tables.parser(), datasets);
+    private List<Need> requirements(Executable statement, List<Dataset> datasets, Tables session) {
+        if (requirements == null) {
+            requirements = statement.scanRequirements(session.parser(), datasets);
         }
-        return needs;
+        return requirements;
     }
 
-    private Reach reach() {
+    private Reach coverageCheck() {
         return new Reach(window, running.now);
     }
 
     /** One window for all the datasets, so that a join compares like with like. */
-    private void widenFor(List<Dataset> datasets) {
+    private void widenToWholeBatches(List<Dataset> datasets) {
         BigInteger common = datasets.stream()
                 .filter(Dataset::needsWholeBatches)
                 .map(dataset -> BigInteger.valueOf(dataset.batchSeconds()))
@@ -143,11 +147,11 @@ final class Planning {
             notes.add("A dataset here has no time in its records, so the window was widened to whole batches: "
                     + widened + ".");
             window = widened;
-            running.timeline.concern(proxy.name(), window);
+            running.timeline.setTarget(connector.name(), window);
         }
     }
 
-    private <T> Future<T> inEngine(Workspace.Job<T> job) {
-        return running.inEngine(workspace, job);
+    private <T> Future<T> runInEngine(Workspace.Job<T> job) {
+        return running.runInEngine(workspace, job);
     }
 }

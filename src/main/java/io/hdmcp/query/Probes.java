@@ -13,8 +13,8 @@ import org.slf4j.LoggerFactory;
 /** Asks Proxies for their schema on nobody's query: to judge a forwarded key, and for the operator's log. */
 final class Probes {
     private static final Logger LOG = LoggerFactory.getLogger(Probes.class);
-    private static final long KEY_WARNING_SECONDS = 10;
-    private static final Duration KEY_PATIENCE = Duration.ofSeconds(10);
+    private static final long KEY_WARNING_INTERVAL_SECONDS = 10;
+    private static final Duration KEY_CHECK_TIMEOUT = Duration.ofSeconds(10);
 
     private final boolean forwardsKeys;
     private long nextKeyWarning;
@@ -23,19 +23,21 @@ final class Probes {
         this.forwardsKeys = access.auth() instanceof AccessSettings.Forward;
     }
 
-    Future<Void> checkKey(RunningQuery query, Proxies.Proxy proxy) {
-        Caller caller = query.errand.caller();
+    Future<Void> checkForwardedKey(RunningQuery query, Proxies.Proxy connector) {
+        Caller caller = query.context.caller();
         if (caller.key() == null) {
             return Future.succeededFuture();
         }
         // With no time left to retry in, or a bad key could multiply the load on a Proxy that is shedding it.
-        return query.briefly(
-                        proxy,
-                        KEY_PATIENCE,
-                        errand -> proxy.source().catalog(errand.withTimeout(Duration.ZERO, errand.cancellation())))
+        return query.callWithTimeout(
+                        connector,
+                        KEY_CHECK_TIMEOUT,
+                        context -> connector
+                                .instance()
+                                .catalog(context.withTimeout(Duration.ZERO, context.cancellation())))
                 .onFailure(cause -> {
                     if (Failure.from(cause).code() != REFUSED && query.now >= nextKeyWarning) {
-                        nextKeyWarning = query.now + KEY_WARNING_SECONDS;
+                        nextKeyWarning = query.now + KEY_WARNING_INTERVAL_SECONDS;
                         LOG.warn("A forwarded key could not be checked: {}", cause.getMessage());
                     }
                 })
@@ -43,21 +45,24 @@ final class Probes {
     }
 
     /** Nothing waits for it, and every later call asks the Proxy afresh. */
-    void report(RunningQuery probe, Proxies.Proxy proxy) {
-        probe.enter(Phase.PLANNING, "waiting for the schema");
-        probe.run(started -> proxy.source().catalog(probe.errand))
+    void logCatalog(RunningQuery probe, Proxies.Proxy connector) {
+        probe.enterPhase(Phase.PLANNING, "waiting for the schema");
+        probe.run(started -> connector.instance().catalog(probe.context))
                 .onFailure(cause -> {
                     // Under forward we need no credential of our own.
                     if (!(forwardsKeys && Failure.from(cause).code() == REFUSED)) {
-                        LOG.warn("Proxy '{}' is not usable yet: {}", proxy.name(), cause.getMessage());
+                        LOG.warn("Proxy '{}' is not usable yet: {}", connector.name(), cause.getMessage());
                     }
                 })
                 .onSuccess(catalog -> {
-                    LOG.info("Proxy '{}' has datasets: {}", proxy.name(), TableNames.listed(catalog.names()));
-                    catalog.warnings().forEach(warning -> LOG.warn("Proxy '{}': {}", proxy.name(), warning));
+                    LOG.info(
+                            "Proxy '{}' has datasets: {}",
+                            connector.name(),
+                            TableNames.commaSeparated(catalog.names()));
+                    catalog.warnings().forEach(warning -> LOG.warn("Proxy '{}': {}", connector.name(), warning));
                     catalog.unusable()
-                            .forEach((name, why) ->
-                                    LOG.warn("Dataset '{}' of Proxy '{}' cannot be used: {}", name, proxy.name(), why));
+                            .forEach((name, reason) -> LOG.warn(
+                                    "Dataset '{}' of Proxy '{}' cannot be used: {}", name, connector.name(), reason));
                 });
     }
 }

@@ -23,32 +23,32 @@ import org.jspecify.annotations.Nullable;
 /** The Proxies in force, each with its source. One event loop owns it. */
 final class Proxies {
     /** Bounds the records in transit. It is for each Proxy, so that one that hangs holds up no other. */
-    private static final int FETCHES_AT_ONCE = 8;
+    private static final int CONCURRENT_FETCHES = 8;
 
     private final Vertx vertx;
-    private final Function<ProxyConfig, Source> connect;
+    private final Function<ProxyConfig, Source> connectorFactory;
     /** Replaced whole, as the metrics read it too. */
     private volatile Map<String, Proxy> byName = Map.of();
 
-    private @Nullable String problem;
+    private @Nullable String loadError;
 
-    record Proxy(ProxyConfig config, Source source, FairQueue turns) {
+    record Proxy(ProxyConfig config, Source instance, FairQueue fetchQueue) {
         String name() {
             return config.name();
         }
     }
 
-    Proxies(Vertx vertx, Function<ProxyConfig, Source> connect) {
+    Proxies(Vertx vertx, Function<ProxyConfig, Source> connectorFactory) {
         this.vertx = vertx;
-        this.connect = connect;
+        this.connectorFactory = connectorFactory;
     }
 
     /** Returns the entries that are new or changed. The others keep their connections and fetches. */
     List<Proxy> apply(ProxyList list) {
         Map<String, Proxy> before = byName;
         Map<String, Proxy> after = new LinkedHashMap<>();
-        problem = list.problem();
-        for (ProxyConfig config : list.proxies()) {
+        loadError = list.loadError();
+        for (ProxyConfig config : list.connectors()) {
             Proxy known = before.get(config.name());
             boolean unchanged = known != null && known.config().equals(config);
             after.put(
@@ -57,59 +57,61 @@ final class Proxies {
                             ? known
                             : new Proxy(
                                     config,
-                                    connect.apply(config),
-                                    new FairQueue(Timers.of(vertx), FETCHES_AT_ONCE, 2 * FETCHES_AT_ONCE)));
+                                    connectorFactory.apply(config),
+                                    new FairQueue(Timers.of(vertx), CONCURRENT_FETCHES, 2 * CONCURRENT_FETCHES)));
         }
         byName = after;
         before.values().stream()
-                .filter(proxy -> !isCurrent(proxy))
-                .forEach(proxy -> proxy.source().close());
+                .filter(connector -> !isCurrent(connector))
+                .forEach(connector -> connector.instance().close());
         return all().stream()
-                .filter(proxy -> !proxy.equals(before.get(proxy.name())))
+                .filter(connector -> !connector.equals(before.get(connector.name())))
                 .toList();
     }
 
     /** With no name, the only one that the caller has. */
-    Proxy named(Caller caller, @Nullable String name) {
-        List<Proxy> inSight = inSightOf(caller);
-        List<Proxy> open = openTo(caller);
-        List<Proxy> choices = open.isEmpty() ? inSight : open;
-        Optional<Proxy> meant = name == null
+    Proxy resolve(Caller caller, @Nullable String name) {
+        List<Proxy> visible = visibleTo(caller);
+        List<Proxy> allowed = allowedFor(caller);
+        List<Proxy> choices = allowed.isEmpty() ? visible : allowed;
+        Optional<Proxy> match = name == null
                 ? choices.stream().filter(only -> choices.size() == 1).findFirst()
-                : inSight.stream().filter(proxy -> proxy.name().equals(name)).findFirst();
-        if (meant.isPresent() && open.contains(meant.get())) {
-            return meant.get();
+                : visible.stream()
+                        .filter(connector -> connector.name().equals(name))
+                        .findFirst();
+        if (match.isPresent() && allowed.contains(match.get())) {
+            return match.get();
         }
-        if (meant.isPresent() || (name == null && open.isEmpty() && !inSight.isEmpty())) {
+        if (match.isPresent() || (name == null && allowed.isEmpty() && !visible.isEmpty())) {
             throw new Failure(
                     REFUSED,
                     "You are in none of the groups that may use this Proxy (allow_groups in proxies.yaml). Ask the operator for access.");
         }
-        String missing = name != null ? name : caller.proxy();
+        String missing = name != null ? name : caller.pinnedConnector();
         String what =
                 missing == null ? "proxy_name is missing. " : "There is no Proxy " + Failure.quote(missing) + ". ";
         throw new Failure(
                 INVALID_ARGUMENT,
                 what
-                        + (open.isEmpty()
+                        + (allowed.isEmpty()
                                 ? "None is listed for you; have the operator add one to proxies.yaml."
                                 : "Pass one of: "
-                                        + open.stream().map(Proxy::name).collect(joining(", ")) + "."));
+                                        + allowed.stream().map(Proxy::name).collect(joining(", ")) + "."));
     }
 
-    List<Proxy> namedOrAll(Caller caller, @Nullable String name) {
-        return name == null && caller.proxy() == null ? openTo(caller) : List.of(named(caller, name));
+    List<Proxy> resolveOrAll(Caller caller, @Nullable String name) {
+        return name == null && caller.pinnedConnector() == null ? allowedFor(caller) : List.of(resolve(caller, name));
     }
 
-    private List<Proxy> inSightOf(Caller caller) {
+    private List<Proxy> visibleTo(Caller caller) {
         return byName.values().stream()
-                .filter(proxy -> Policy.isInSight(caller, proxy.name()))
+                .filter(connector -> Policy.isVisible(caller, connector.name()))
                 .toList();
     }
 
-    private List<Proxy> openTo(Caller caller) {
-        return inSightOf(caller).stream()
-                .filter(proxy -> Policy.admits(proxy.config(), caller))
+    private List<Proxy> allowedFor(Caller caller) {
+        return visibleTo(caller).stream()
+                .filter(connector -> Policy.allowsGroupsOf(connector.config(), caller))
                 .toList();
     }
 
@@ -119,18 +121,18 @@ final class Proxies {
 
     int queued() {
         return byName.values().stream()
-                .mapToInt(proxy -> proxy.turns().queued())
+                .mapToInt(connector -> connector.fetchQueue().queued())
                 .sum();
     }
 
-    boolean isCurrent(Proxy proxy) {
-        return proxy.equals(byName.get(proxy.name()));
+    boolean isCurrent(Proxy connector) {
+        return connector.equals(byName.get(connector.name()));
     }
 
     /** Why the file on disk is not the list in force. It may quote any entry, so it is only for those who may see all. */
-    Optional<String> problem(Caller caller) {
-        boolean seesAll = caller.proxy() == null && openTo(caller).size() == byName.size();
-        return Optional.ofNullable(problem)
+    Optional<String> loadError(Caller caller) {
+        boolean seesAll = caller.pinnedConnector() == null && allowedFor(caller).size() == byName.size();
+        return Optional.ofNullable(loadError)
                 .map(whole -> seesAll
                         ? whole
                         : "The latest edit of the Proxy list was not applied. The service's log says why.");

@@ -29,27 +29,27 @@ public final class Queries {
     static final Topic<Call<Requests.Diagnose>, Diagnosis> DIAGNOSE = new Topic<>("query.diagnose");
     static final Topic<Call<Requests.Status>, ObjectNode> STATUS = new Topic<>("query.status");
     static final Topic<Call<Requests.Log>, ObjectNode> LOG = new Topic<>("query.log");
-    static final Topic<Call<Requests.Guard>, Void> GUARD = new Topic<>("query.guard");
-    static final Topic<Call<Requests.Access>, Void> ACCESS = new Topic<>("query.access");
+    static final Topic<Call<Requests.Guard>, Void> VALIDATE = new Topic<>("query.guard");
+    static final Topic<Call<Requests.Access>, Void> CHECK_ACCESS = new Topic<>("query.access");
     static final Topic<Boolean, Void> DRAIN = new Topic<>("query.drain");
-    static final Topic<Boolean, Void> ABANDON = new Topic<>("query.abandon");
+    static final Topic<Boolean, Void> CANCEL_ALL = new Topic<>("query.abandon");
     static final Topic<Call<Failure>, Void> CANCEL = new Topic<>("query.cancel");
 
-    static final Consumer<Progress> UNWATCHED = progress -> {};
+    static final Consumer<Progress> NO_PROGRESS_LISTENER = progress -> {};
 
-    private static final long START_PATIENCE_SECONDS = 30;
+    private static final long START_TIMEOUT_SECONDS = 30;
 
     /** The number ties a cancel to its request. One with a {@code streamId} takes that as its id, and has longer. */
     record Call<T>(
             long number,
             T body,
-            Consumer<Progress> watcher,
+            Consumer<Progress> progressListener,
             @Nullable String streamId) {}
 
     private final Vertx vertx;
     private final Bus bus;
     private final CompletableFuture<?> started;
-    private final AtomicLong numbers = new AtomicLong();
+    private final AtomicLong callCounter = new AtomicLong();
 
     /** Requests wait a while for the coordinator to have {@code started}, and fail as that does. */
     public Queries(Vertx vertx, Bus bus, CompletableFuture<?> started) {
@@ -58,56 +58,64 @@ public final class Queries {
         this.started = started;
     }
 
-    public Future<Answer> execute(Requests.Execute request, Cancellation cancellation, Consumer<Progress> watcher) {
-        return send(EXECUTE, request, cancellation, onThisLoop(watcher));
+    public Future<Answer> execute(
+            Requests.Execute request, Cancellation cancellation, Consumer<Progress> progressListener) {
+        return send(EXECUTE, request, cancellation, onCallersContext(progressListener));
     }
 
-    public Future<ObjectNode> explain(Requests.Explain request, Cancellation cancellation, Consumer<Progress> watcher) {
-        return send(EXPLAIN, request, cancellation, onThisLoop(watcher));
+    public Future<ObjectNode> explain(
+            Requests.Explain request, Cancellation cancellation, Consumer<Progress> progressListener) {
+        return send(EXPLAIN, request, cancellation, onCallersContext(progressListener));
     }
 
     public Future<Answer> followUp(Requests.FollowUp request, Cancellation cancellation) {
-        return send(FOLLOW_UP, request, cancellation, UNWATCHED);
+        return send(FOLLOW_UP, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
     public Future<Answer> stream(
-            String id, Requests.Execute request, Cancellation cancellation, Consumer<Progress> watcher) {
-        return send(EXECUTE, new Call<>(numbers.incrementAndGet(), request, onThisLoop(watcher), id), cancellation);
+            String id, Requests.Execute request, Cancellation cancellation, Consumer<Progress> progressListener) {
+        return send(
+                EXECUTE,
+                new Call<>(callCounter.incrementAndGet(), request, onCallersContext(progressListener), id),
+                cancellation);
     }
 
     public Future<Answer> stream(
-            String id, Requests.FollowUp request, Cancellation cancellation, Consumer<Progress> watcher) {
-        return send(FOLLOW_UP, new Call<>(numbers.incrementAndGet(), request, onThisLoop(watcher), id), cancellation);
+            String id, Requests.FollowUp request, Cancellation cancellation, Consumer<Progress> progressListener) {
+        return send(
+                FOLLOW_UP,
+                new Call<>(callCounter.incrementAndGet(), request, onCallersContext(progressListener), id),
+                cancellation);
     }
 
     public Future<ObjectNode> describe(Requests.Describe request, Cancellation cancellation) {
-        return send(DESCRIBE, request, cancellation, UNWATCHED);
+        return send(DESCRIBE, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
     /** Once it has answered, {@code cancellation} no longer reaches the query. */
     public Future<ObjectNode> submit(Requests.Submit request, Cancellation cancellation) {
-        return send(SUBMIT, request, cancellation, UNWATCHED);
+        return send(SUBMIT, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
     public Future<Diagnosis> diagnose(Requests.Diagnose request, Cancellation cancellation) {
-        return send(DIAGNOSE, request, cancellation, UNWATCHED);
+        return send(DIAGNOSE, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
     /** {@code cancellation} ends the wait, and not the query. */
     public Future<ObjectNode> status(Requests.Status request, Cancellation cancellation) {
-        return cancellation.race(send(STATUS, request, cancellation, UNWATCHED));
+        return cancellation.race(send(STATUS, request, cancellation, NO_PROGRESS_LISTENER));
     }
 
     public Future<ObjectNode> log(Requests.Log request, Cancellation cancellation) {
-        return send(LOG, request, cancellation, UNWATCHED);
+        return send(LOG, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
-    public Future<Void> guard(Requests.Guard request, Cancellation cancellation) {
-        return send(GUARD, request, cancellation, UNWATCHED);
+    public Future<Void> validate(Requests.Guard request, Cancellation cancellation) {
+        return send(VALIDATE, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
     public Future<Void> checkAccess(Caller caller) {
-        return send(ACCESS, new Requests.Access(caller), new Cancellation(), UNWATCHED);
+        return send(CHECK_ACCESS, new Requests.Access(caller), new Cancellation(), NO_PROGRESS_LISTENER);
     }
 
     /** Takes no more background queries, and succeeds when the results of those there are have been collected, or left. */
@@ -116,25 +124,25 @@ public final class Queries {
     }
 
     /** Cancels every query. */
-    public Future<Void> abandon() {
-        return bus.request(ABANDON, true);
+    public Future<Void> cancelAll() {
+        return bus.request(CANCEL_ALL, true);
     }
 
-    private Consumer<Progress> onThisLoop(Consumer<Progress> watcher) {
+    private Consumer<Progress> onCallersContext(Consumer<Progress> progressListener) {
         Context context = vertx.getOrCreateContext();
-        return progress -> context.runOnContext(now -> watcher.accept(progress));
+        return progress -> context.runOnContext(now -> progressListener.accept(progress));
     }
 
     private <Q, R> Future<R> send(
-            Topic<Call<Q>, R> topic, Q request, Cancellation cancellation, Consumer<Progress> watcher) {
-        return send(topic, new Call<>(numbers.incrementAndGet(), request, watcher, null), cancellation);
+            Topic<Call<Q>, R> topic, Q request, Cancellation cancellation, Consumer<Progress> progressListener) {
+        return send(topic, new Call<>(callCounter.incrementAndGet(), request, progressListener, null), cancellation);
     }
 
     private <Q, R> Future<R> send(Topic<Call<Q>, R> topic, Call<Q> call, Cancellation cancellation) {
         return awaitStart(cancellation)
-                .compose(ready -> cancellation.during(
+                .compose(ready -> cancellation.onCancelDuring(
                         bus.request(topic, call),
-                        why -> bus.request(CANCEL, new Call<>(call.number(), why, UNWATCHED, null))));
+                        reason -> bus.request(CANCEL, new Call<>(call.number(), reason, NO_PROGRESS_LISTENER, null))));
     }
 
     private Future<?> awaitStart(Cancellation cancellation) {
@@ -142,7 +150,7 @@ public final class Queries {
             return Future.succeededFuture();
         }
         return cancellation.race(Future.fromCompletionStage(started, vertx.getOrCreateContext())
-                .timeout(START_PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .timeout(START_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .recover(cause -> Future.failedFuture(
                         cause instanceof TimeoutException
                                 ? new Failure(BUSY, "The service is still reading its data. Try again shortly.")

@@ -28,27 +28,27 @@ final class Reach {
 
     /** Refuses SQL that plainly asks for time that the window lacks. Its answer would look like that of the longer span.
      * Gives a note where the SQL compares the time in a way that cannot be followed. */
-    Optional<String> checkTimes(Executable statement, Need need) {
-        Field time = need.dataset().timeField();
+    Optional<String> checkTimes(Executable statement, Need requirement) {
+        Field time = requirement.dataset().timeField();
         if (time == null) {
             return Optional.empty();
         }
         boolean bounded = false;
         Values all = Domain.notNull(time);
-        for (Values asked : need.timeConditions()) {
+        for (Values requested : requirement.timeConditions()) {
             // Open at both ends, it only leaves some time out.
-            if (asked.first().equals(all.first()) && asked.last().equals(all.last())) {
+            if (requested.first().equals(all.first()) && requested.last().equals(all.last())) {
                 continue;
             }
             bounded = true;
-            for (Values.Range range : asked.ranges()) {
-                if (lacks(time, range)) {
+            for (Values.Range range : requested.ranges()) {
+                if (isOutsideWindow(time, range)) {
                     String from = range.first().equals(all.first())
                             ? "any time"
-                            : shown(time, range.first(), RoundingMode.FLOOR);
+                            : formatTime(time, range.first(), RoundingMode.FLOOR);
                     String to = range.last().equals(all.last())
                             ? " onwards"
-                            : " to " + shown(time, range.last(), RoundingMode.CEILING);
+                            : " to " + formatTime(time, range.last(), RoundingMode.CEILING);
                     throw new Failure(
                             NOT_FETCHED,
                             "The SQL asks for " + time.name() + " from " + from + to + ", but the window is " + window
@@ -56,56 +56,60 @@ final class Reach {
                 }
             }
         }
-        return bounded || window.isFullScan() || !statement.comparesTimeOf(need.dataset())
+        return bounded || window.isFullScan() || !statement.comparesTimeOf(requirement.dataset())
                 ? Optional.empty()
                 : Optional.of("A condition on " + time.name()
                         + " could not be checked against the window. Whatever it asks for, the answer covers only "
                         + window + ".");
     }
 
-    private boolean lacks(Field time, Values.Range asked) {
+    private boolean isOutsideWindow(Field time, Values.Range requested) {
         Values all = Domain.notNull(time);
-        Values held = Domain.during(time, window.start(), window.end());
-        if (held.intersect(Values.between(asked.first(), asked.last())).isEmpty()) {
+        Values inWindow = Domain.timesBetween(time, window.start(), window.end());
+        if (inWindow.intersect(Values.between(requested.first(), requested.last()))
+                .isEmpty()) {
             return true;
         }
         boolean startsEarlier =
-                !asked.first().equals(all.first()) && asked.first().compareTo(held.first()) < 0;
+                !requested.first().equals(all.first()) && requested.first().compareTo(inWindow.first()) < 0;
         // BETWEEN with the window's own end is let pass.
-        boolean endsLater = !asked.last().equals(all.last())
-                && asked.last().compareTo(held.last().add(BigInteger.ONE)) > 0
+        boolean endsLater = !requested.last().equals(all.last())
+                && requested.last().compareTo(inWindow.last().add(BigInteger.ONE)) > 0
                 && window.end() < fetchedAt;
         return startsEarlier || endsLater;
     }
 
     /** To the second, as the window is. */
-    private static String shown(Field time, BigInteger ticks, RoundingMode direction) {
-        Instant instant = Domain.instant(time, ticks);
+    private static String formatTime(Field time, BigInteger ticks, RoundingMode direction) {
+        Instant instant = Domain.toInstant(time, ticks);
         boolean roundsUp = direction == RoundingMode.CEILING && instant.getNano() > 1000;
         return Instant.ofEpochSecond(instant.getEpochSecond() + (roundsUp ? 1 : 0))
                 .toString();
     }
 
     /** The need's filter, without the time conditions that the whole window meets. */
-    Filter filterWithin(Need need) {
-        Field time = need.dataset().timeField();
+    Filter filterWithin(Need requirement) {
+        Field time = requirement.dataset().timeField();
         if (time == null) {
-            return need.filter();
+            return requirement.filter();
         }
-        Values held = Domain.during(time, window.start(), window.end());
-        return need.filter().map(clause -> clause.of(time).containsAll(held) ? clause.without(time) : clause);
+        Values inWindow = Domain.timesBetween(time, window.start(), window.end());
+        return requirement
+                .filter()
+                .map(clause -> clause.valuesOf(time).containsAll(inWindow) ? clause.without(time) : clause);
     }
 
     /** Refuses SQL that needs records which {@code fetched} left behind. */
-    void checkRecords(Need need, Filter fetched) {
-        Field time = need.dataset().timeField();
+    void checkRecords(Need requirement, Filter fetched) {
+        Field time = requirement.dataset().timeField();
         Filter needed = time == null
-                ? need.filter()
-                : need.filter().and(Filter.where(time, Domain.during(time, window.start(), window.end())));
+                ? requirement.filter()
+                : requirement.filter().and(Filter.where(time, Domain.timesBetween(time, window.start(), window.end())));
         if (!needed.implies(fetched)) {
             throw new Failure(
                     NOT_FETCHED,
-                    "This fetch holds only the records of '" + need.dataset().name() + "' where " + fetched
+                    "This fetch holds only the records of '"
+                            + requirement.dataset().name() + "' where " + fetched
                             + ", and the SQL needs others. Fetch again with execute_hd_query, or put that condition on every reference to the table.");
         }
     }

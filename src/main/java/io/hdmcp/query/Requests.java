@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What the doors ask of the coordinator. A null {@code proxyName} means the only Proxy there is. */
+/** What the doors ask of the coordinator. A null {@code connectorName} means the only Proxy there is. */
 public final class Requests {
     private Requests() {}
 
@@ -24,18 +24,18 @@ public final class Requests {
 
     /** A person's agreement to a full scan, for a Proxy that wants it. */
     public enum Consent {
-        UNOBTAINABLE,
+        CANNOT_ASK,
         /** The query fails with a {@link FullScanQuestion}, and may be made again once that has a yes. */
-        OBTAINABLE,
+        CAN_ASK,
         /** The same, for any Proxy that allows a full scan at all, as the caller is a person. */
-        EXPECTED,
+        ALWAYS_ASK,
         GIVEN
     }
 
     /** Fetch a window and answer from it. */
     public record Execute(
             Caller caller,
-            @Nullable String proxyName,
+            @Nullable String connectorName,
             Statement statement,
             WindowRequest window,
             int qos,
@@ -45,14 +45,14 @@ public final class Requests {
         /** The same rules from every door. */
         public static Execute from(
                 Caller caller,
-                @Nullable String proxyName,
+                @Nullable String connectorName,
                 Statement statement,
                 Arguments arguments,
                 Consent consent,
                 RowSink rows) {
             return new Execute(
                     caller,
-                    proxyName,
+                    connectorName,
                     statement,
                     WindowRequest.from(arguments),
                     (int) arguments
@@ -87,21 +87,21 @@ public final class Requests {
     /**
      * Answer from a held fetch.
      *
-     * @param implicit whether the fetch is the session's latest and not one that the caller named
+     * @param usesLatestFetch whether the fetch is the session's latest and not one that the caller named
      */
     public record FollowUp(
             Caller caller,
-            @Nullable String proxyName,
+            @Nullable String connectorName,
             String fetchId,
-            boolean implicit,
+            boolean usesLatestFetch,
             Statement statement,
             RowSink rows)
             implements Admitted {}
 
-    /** Say what there is to query. Here a null {@code proxyName} means every Proxy. */
+    /** Say what there is to query. Here a null {@code connectorName} means every Proxy. */
     public record Describe(
             Caller caller,
-            @Nullable String proxyName,
+            @Nullable String connectorName,
             @Nullable String dataset) implements Admitted {
         public static final List<String> ARGUMENTS = List.of("proxy_name", "dataset");
 
@@ -116,11 +116,11 @@ public final class Requests {
     /** Fail unless the caller's pinned Proxy exists and admits them. If they have a key, the Proxy is asked. */
     public record Access(Caller caller) implements Admitted {}
 
-    /** Run the doctor's checks. Here too a null {@code proxyName} means every Proxy. */
-    public record Diagnose(Caller caller, @Nullable String proxyName) implements Admitted {}
+    /** Run the doctor's checks. Here too a null {@code connectorName} means every Proxy. */
+    public record Diagnose(Caller caller, @Nullable String connectorName) implements Admitted {}
 
-    /** Give a query's status once it has ended or {@code patience} has; with {@code cancel}, stop it first. */
-    public record Status(Caller caller, String queryId, Duration patience, boolean cancel) {}
+    /** Give a query's status once it has ended or {@code timeout} has; with {@code cancel}, stop it first. */
+    public record Status(Caller caller, String queryId, Duration timeout, boolean cancel) {}
 
     /** Give one query's whole record, or with no id, a list of the caller's. */
     public record Log(Caller caller, @Nullable String queryId) {}

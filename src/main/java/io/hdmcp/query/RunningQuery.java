@@ -25,7 +25,7 @@ import java.util.function.Function;
 final class RunningQuery {
 
     final String id;
-    final Errand errand;
+    final Errand context;
     final Timeline timeline;
     /** Unix seconds at admission: the one "now" that its window and its answer go by. */
     final long now;
@@ -33,10 +33,10 @@ final class RunningQuery {
     private final Timers timers;
     private final Share share;
     private final Deadline deadline;
-    private String doing = "waiting for the engine";
+    private String activity = "waiting for the engine";
 
-    /** @param origin completes "stopped after 50s (...)" */
-    record Deadline(Duration timeout, String origin, boolean inBackground) {}
+    /** @param limitName completes "stopped after 50s (...)" */
+    record Deadline(Duration timeout, String limitName, boolean inBackground) {}
 
     RunningQuery(
             Timers timers,
@@ -45,14 +45,14 @@ final class RunningQuery {
             int qos,
             Deadline deadline,
             Clock clock,
-            Consumer<Progress> watcher) {
+            Consumer<Progress> progressListener) {
         this.timers = timers;
         this.id = id;
         // Or a caller's background queries could shut out its own calls for a quarter of an hour.
-        this.share = new Share(deadline.inBackground() ? "background of " + caller.party() : caller.party(), qos);
+        this.share = new Share(deadline.inBackground() ? "background of " + caller.tenant() : caller.tenant(), qos);
         this.deadline = deadline;
-        this.timeline = new Timeline(watcher, timers::nanoTime);
-        this.errand = new Errand(
+        this.timeline = new Timeline(progressListener, timers::nanoTime);
+        this.context = new Errand(
                 id,
                 caller,
                 qos,
@@ -64,7 +64,7 @@ final class RunningQuery {
     }
 
     Cancellation cancellation() {
-        return errand.cancellation();
+        return context.cancellation();
     }
 
     Share share() {
@@ -72,7 +72,7 @@ final class RunningQuery {
     }
 
     /** Runs {@code job} in this query's turn, and stops it if the query is cancelled. */
-    <T> Future<T> inEngine(Workspace workspace, Workspace.Job<T> job) {
+    <T> Future<T> runInEngine(Workspace workspace, Workspace.Job<T> job) {
         Phase phase = timeline.progress().phase();
         Runnable queued = timeline.stalls.begin(
                 Stalls.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
@@ -89,10 +89,10 @@ final class RunningQuery {
         return workspace.run(share, cancellation(), onStart, job).andThen(ended -> waits.forEach(Runnable::run));
     }
 
-    /** @param next completes "stopped while ..." */
-    void enter(Phase phase, String next) {
-        doing = next;
-        timeline.enter(phase);
+    /** @param description completes "stopped while ..." */
+    void enterPhase(Phase phase, String description) {
+        activity = description;
+        timeline.enterPhase(phase);
     }
 
     /** Runs {@code work} until this query's deadline. */
@@ -102,29 +102,32 @@ final class RunningQuery {
     }
 
     /** Asks a Proxy something that the query can do without, so that a slow one does not use up the deadline. */
-    <T> Future<T> briefly(Proxies.Proxy proxy, Duration patience, Function<Errand, Future<T>> ask) {
-        Cancellation brief = new Cancellation();
+    <T> Future<T> callWithTimeout(Proxies.Proxy connector, Duration timeout, Function<Errand, Future<T>> call) {
+        Cancellation callCancellation = new Cancellation();
         long timer = timers.setTimer(
-                patience.toMillis(),
-                late -> brief.cancel(new Failure(
+                timeout.toMillis(),
+                late -> callCancellation.cancel(new Failure(
                         UPSTREAM,
-                        "Proxy '" + proxy.name() + "' did not answer within " + Durations.print(patience)
+                        "Proxy '" + connector.name() + "' did not answer within " + Durations.print(timeout)
                                 + ". Try again later.")));
-        Future<T> answer = ask.apply(errand.withTimeout(patience, brief));
-        return cancellation().during(answer, brief::cancel).andThen(ended -> timers.cancelTimer(timer));
+        Future<T> answer = call.apply(context.withTimeout(timeout, callCancellation));
+        return cancellation()
+                .onCancelDuring(answer, callCancellation::cancel)
+                .andThen(ended -> timers.cancelTimer(timer));
     }
 
     private void timeOut() {
-        Optional<String> queuedFor = timeline.stalls.queuedFor();
-        String usual = queuedFor.isPresent()
+        Optional<String> queuedFor = timeline.stalls.queueReason();
+        String defaultAdvice = queuedFor.isPresent()
                 ? "Try again, after cancelling any queries of yours that hd_query_log shows running."
                 : "Use a shorter window or simpler SQL, or try again.";
-        String advice = timeline.advice().isEmpty() ? usual : timeline.advice();
+        String advice = timeline.timeoutAdvice().isEmpty() ? defaultAdvice : timeline.timeoutAdvice();
         cancellation()
                 .cancel(new Failure(
                         TIMEOUT,
-                        "The query was stopped after " + Durations.print(deadline.timeout()) + " (" + deadline.origin()
-                                + "), while " + queuedFor.orElse(doing) + ". " + advice
+                        "The query was stopped after " + Durations.print(deadline.timeout()) + " ("
+                                + deadline.limitName()
+                                + "), while " + queuedFor.orElse(activity) + ". " + advice
                                 + " Its query_id is " + id + "."));
     }
 

@@ -15,7 +15,7 @@ import java.util.function.LongSupplier;
 /** What one query has waited for, and how long in all for each thing. One event loop owns it. */
 final class Stalls {
     /** Less is not worth a reader's attention. */
-    private static final long NOTABLE_MILLIS = 10;
+    private static final long MIN_REPORTED_MILLIS = 10;
 
     private static final int MAX_SHOWN = 20;
 
@@ -61,7 +61,7 @@ final class Stalls {
     }
 
     /** What it is queued for, if that is all that it is doing. */
-    Optional<String> queuedFor() {
+    Optional<String> queueReason() {
         return ongoing.stream().allMatch(wait -> wait.reason.cause() == Cause.QUEUE)
                 ? ongoing.stream().map(wait -> wait.reason.detail()).findFirst()
                 : Optional.empty();
@@ -83,7 +83,7 @@ final class Stalls {
                 stream.silentNanos()));
         ArrayNode stalls = Json.array();
         nanos.entrySet().stream()
-                .filter(stall -> stall.getValue() / 1_000_000 >= NOTABLE_MILLIS)
+                .filter(stall -> stall.getValue() / 1_000_000 >= MIN_REPORTED_MILLIS)
                 .sorted(Map.Entry.<Reason, Long>comparingByValue().reversed())
                 .limit(MAX_SHOWN)
                 .forEach(stall -> stalls.addObject()

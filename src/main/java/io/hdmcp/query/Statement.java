@@ -18,7 +18,7 @@ public record Statement(String sql, @Nullable String name, Map<String, Constant>
     }
 
     /** Blocks. */
-    GuardedQuery guarded(SqlParser parser) {
+    GuardedQuery parseAndGuard(SqlParser parser) {
         return name == null ? GuardedQuery.parse(sql, parser) : GuardedQuery.parse(sql, values, parser);
     }
 }

@@ -13,21 +13,21 @@ import java.time.Duration;
 final class Submission {
     private final Promise<Void> accepted = Promise.promise();
 
-    void watch(Progress progress) {
+    void onProgress(Progress progress) {
         if (progress.phase() == Phase.FETCHING) {
             accepted.tryComplete();
         }
     }
 
     Future<Answer> run(FetchRun run) {
-        if (!run.mayAsk()) {
+        if (!run.mayNeedConsent()) {
             accepted.tryComplete();
         }
         return run.answer();
     }
 
     /** Succeeds when the query is under way, or has ended in a way that its status will tell. */
-    Future<Void> acceptance(Vertx vertx, RunningQuery query, Future<?> outcome, Duration timeout) {
+    Future<Void> awaitAcceptance(Vertx vertx, RunningQuery query, Future<?> outcome, Duration timeout) {
         outcome.onComplete(ended -> {
             if (ended.cause() instanceof Failure failure
                     && (failure instanceof FullScanQuestion || failure.code() == BUSY)) {
@@ -36,10 +36,10 @@ final class Submission {
                 accepted.tryComplete();
             }
         });
-        Timer patience = vertx.timer(timeout.toMillis());
-        patience.onSuccess(late -> query.cancellation()
+        Timer timer = vertx.timer(timeout.toMillis());
+        timer.onSuccess(late -> query.cancellation()
                 .cancel(new Failure(
                         BUSY, "The size of the full scan could not be found in time to ask the person. Try again.")));
-        return accepted.future().andThen(known -> patience.cancel());
+        return accepted.future().andThen(known -> timer.cancel());
     }
 }

@@ -18,19 +18,19 @@ import java.util.Map;
 final class TableNames {
     private TableNames() {}
 
-    static List<Dataset> inCatalog(GuardedQuery query, Catalog catalog, String proxyName) {
+    static List<Dataset> inCatalog(GuardedQuery query, Catalog catalog, String connectorName) {
         return query.tables().stream()
                 .map(table -> catalog.find(table)
-                        .orElseThrow(() -> catalog.whyUnusable(table)
-                                .map(why -> new Failure(
+                        .orElseThrow(() -> catalog.unusableReason(table)
+                                .map(reason -> new Failure(
                                         UPSTREAM,
-                                        "Dataset " + Failure.quote(table) + " cannot be used: " + why
-                                                + ". Tell the operator of Proxy '" + proxyName + "'."))
-                                .orElseGet(() -> unknown(
+                                        "Dataset " + Failure.quote(table) + " cannot be used: " + reason
+                                                + ". Tell the operator of Proxy '" + connectorName + "'."))
+                                .orElseGet(() -> unknownTable(
                                         INVALID_SQL,
                                         table,
-                                        "Proxy '" + proxyName + "' has no dataset " + Failure.quote(table)
-                                                + ". It has: " + listed(catalog.names()) + "."))))
+                                        "Proxy '" + connectorName + "' has no dataset " + Failure.quote(table)
+                                                + ". It has: " + commaSeparated(catalog.names()) + "."))))
                 .toList();
     }
 
@@ -40,22 +40,22 @@ final class TableNames {
                 .map(
                         table -> held.find(table)
                                 .orElseThrow(
-                                        () -> unknown(
+                                        () -> unknownTable(
                                                 NOT_FETCHED,
                                                 table,
                                                 "This fetch does not hold " + Failure.quote(table) + "; it holds: "
-                                                        + listed(held.names())
+                                                        + commaSeparated(held.names())
                                                         + ". Fetch again with execute_hd_query, using SQL that names every dataset needed.")))
                 .toList();
     }
 
-    private static Failure unknown(Code code, String table, String message) {
+    private static Failure unknownTable(Code code, String table, String message) {
         return table.contains("/") || table.contains(".")
                 ? new Failure(REFUSED, "Files cannot be read, and no setting allows it. " + message)
                 : new Failure(code, message);
     }
 
-    static String listed(Collection<String> names) {
+    static String commaSeparated(Collection<String> names) {
         return names.isEmpty() ? "none" : String.join(", ", names);
     }
 }

@@ -26,41 +26,41 @@ final class Timeline implements Trace {
 
     private final LongSupplier nanoTime;
     private final long startedNanos;
-    private final List<Step> steps = new ArrayList<>(List.of(new Step(Phase.PARSING, 0)));
+    private final List<Step> phaseStarts = new ArrayList<>(List.of(new Step(Phase.PARSING, 0)));
     private final Map<String, Long> recordsByDataset = new HashMap<>();
     private final Map<String, Trace.Stream> streams = new HashMap<>();
-    private Consumer<Progress> watcher;
-    private @Nullable String proxyName;
+    private Consumer<Progress> progressListener;
+    private @Nullable String connectorName;
     private @Nullable Window window;
     private long estimatedRecords;
-    private String advice = "";
+    private String timeoutAdvice = "";
     private @Nullable Long endedMillis;
 
     private record Step(Phase phase, long startMillis) {}
 
-    Timeline(Consumer<Progress> watcher, LongSupplier nanoTime) {
+    Timeline(Consumer<Progress> progressListener, LongSupplier nanoTime) {
         this.nanoTime = nanoTime;
         this.startedNanos = nanoTime.getAsLong();
         this.stalls = new Stalls(nanoTime);
-        this.watcher = watcher;
+        this.progressListener = progressListener;
     }
 
-    void enter(Phase phase) {
+    void enterPhase(Phase phase) {
         if (phase != progress().phase() && endedMillis == null) {
-            steps.add(new Step(phase, elapsedMillis()));
-            watcher.accept(progress());
+            phaseStarts.add(new Step(phase, elapsedMillis()));
+            progressListener.accept(progress());
         }
     }
 
-    void concern(@Nullable String proxy, @Nullable Window span) {
-        proxyName = proxy;
+    void setTarget(@Nullable String name, @Nullable Window span) {
+        connectorName = name;
         window = span;
     }
 
     /** Null until it is known. */
     @Nullable
-    String proxyName() {
-        return proxyName;
+    String connectorName() {
+        return connectorName;
     }
 
     @Nullable
@@ -68,17 +68,17 @@ final class Timeline implements Trace {
         return window;
     }
 
-    void expect(long records) {
+    void setEstimatedRecords(long records) {
         estimatedRecords = records;
     }
 
     @Override
-    public Runnable waitFor(String what) {
+    public Runnable beginWait(String what) {
         return stalls.begin(Stalls.Cause.PROXY, what);
     }
 
     @Override
-    public void received(Dataset dataset, long records, List<Trace.Stream> reported) {
+    public void onRecords(Dataset dataset, long records, List<Trace.Stream> reported) {
         if (endedMillis == null) {
             recordsByDataset.put(dataset.name(), records);
         }
@@ -87,22 +87,22 @@ final class Timeline implements Trace {
             streams.remove(Collections.min(streams.values(), Comparator.comparingLong(Trace.Stream::silentNanos))
                     .name());
         }
-        watcher.accept(progress());
+        progressListener.accept(progress());
     }
 
     @Override
-    public void advise(String next) {
-        advice = next;
+    public void setTimeoutAdvice(String next) {
+        timeoutAdvice = next;
     }
 
-    String advice() {
-        return advice;
+    String timeoutAdvice() {
+        return timeoutAdvice;
     }
 
     void end() {
         endedMillis = elapsedMillis();
         stalls.endAll();
-        watcher = progress -> {};
+        progressListener = progress -> {};
     }
 
     Progress progress() {
@@ -110,7 +110,7 @@ final class Timeline implements Trace {
         for (long some : recordsByDataset.values()) {
             records += some;
         }
-        return new Progress(steps.get(steps.size() - 1).phase(), records, estimatedRecords);
+        return new Progress(phaseStarts.get(phaseStarts.size() - 1).phase(), records, estimatedRecords);
     }
 
     long elapsedMillis() {
@@ -118,21 +118,21 @@ final class Timeline implements Trace {
     }
 
     private long durationMillis(int step) {
-        return (step + 1 < steps.size() ? steps.get(step + 1).startMillis() : elapsedMillis())
-                - steps.get(step).startMillis();
+        return (step + 1 < phaseStarts.size() ? phaseStarts.get(step + 1).startMillis() : elapsedMillis())
+                - phaseStarts.get(step).startMillis();
     }
 
     void forEachPhase(ObjLongConsumer<Phase> millis) {
-        for (int i = 0; i < steps.size(); i++) {
-            millis.accept(steps.get(i).phase(), durationMillis(i));
+        for (int i = 0; i < phaseStarts.size(); i++) {
+            millis.accept(phaseStarts.get(i).phase(), durationMillis(i));
         }
     }
 
     ObjectNode json() {
         ObjectNode json = Json.object().set("stalls", stalls.json(streams.values()));
         ArrayNode phases = json.putArray("phases");
-        for (int i = 0; i < steps.size(); i++) {
-            Step step = steps.get(i);
+        for (int i = 0; i < phaseStarts.size(); i++) {
+            Step step = phaseStarts.get(i);
 
             phases.addObject()
                     .put("name", step.phase().label())

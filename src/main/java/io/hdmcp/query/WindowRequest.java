@@ -36,7 +36,7 @@ public record WindowRequest(
             throw arguments.invalid(name, "in Unix seconds, and this looks like milliseconds or finer");
         }
         OptionalLong seconds =
-                value.isTextual() ? Times.isoSeconds(value.textValue()) : Json.whole(value, 0, MAX_SECONDS);
+                value.isTextual() ? Times.isoSeconds(value.textValue()) : Json.wholeNumber(value, 0, MAX_SECONDS);
         return seconds.orElseThrow(() -> arguments.invalid(
                 name, "a whole second since 1970, in Unix seconds or in ISO 8601 such as 2026-01-01T00:00:00Z"));
     }
@@ -53,14 +53,14 @@ public record WindowRequest(
         if (start != null && end != null && start >= end) {
             throw new Failure(
                     INVALID_ARGUMENT,
-                    "The window is empty or reversed: start_time " + shown(start) + " is not before end_time "
-                            + shown(end) + ". Pass an earlier start.");
+                    "The window is empty or reversed: start_time " + formatTime(start) + " is not before end_time "
+                            + formatTime(end) + ". Pass an earlier start.");
         }
         if (start != null && start >= now) {
             throw new Failure(
                     INVALID_ARGUMENT,
-                    "The window is in the future: start_time is " + shown(start) + " and it is now " + shown(now)
-                            + ". Pass an earlier start, or last_seconds.");
+                    "The window is in the future: start_time is " + formatTime(start) + " and it is now "
+                            + formatTime(now) + ". Pass an earlier start, or last_seconds.");
         }
         return new Window(start, end == null ? now : Math.min(end, now));
     }
@@ -73,7 +73,7 @@ public record WindowRequest(
         return end != null && end > now;
     }
 
-    private static String shown(long seconds) {
+    private static String formatTime(long seconds) {
         return seconds + " (" + Instant.ofEpochSecond(seconds) + ")";
     }
 }

@@ -19,35 +19,35 @@ public final class Ids {
     private static final int RANDOM_BYTES = 10;
     private static final int INSTANCE_BYTES = 6;
     private static final int SIGNATURE_BYTES = 12;
-    private static final int LEAST_BYTES = RANDOM_BYTES + INSTANCE_BYTES + Short.BYTES + SIGNATURE_BYTES;
-    private static final Pattern SIGNED = Pattern.compile("[\\w-]{40,500}");
+    private static final int MIN_BYTES = RANDOM_BYTES + INSTANCE_BYTES + Short.BYTES + SIGNATURE_BYTES;
+    private static final Pattern SIGNED_ID = Pattern.compile("[\\w-]{40,500}");
     private static final HexFormat HEX = HexFormat.of();
 
     private final Signer signer;
     private volatile @Nullable Owner self;
 
     /** One process. Its MCP port is at {@code url}, and its stream port on the same host. */
-    public record Owner(URI url, int streamPort, String instance) {}
+    public record Owner(URI url, int streamPort, String instanceId) {}
 
     public Ids(Signer signer) {
         this.signer = signer;
     }
 
     /** From now on, ids lead here. */
-    public void join(Owner as) {
-        self = as;
+    public void setOwner(Owner owner) {
+        self = owner;
     }
 
     public String next() {
         Owner owner = self;
         if (owner == null) {
-            return Secrets.next();
+            return Secrets.randomHex();
         }
         // Short, as a model has to copy it.
         byte[] url = owner.url().toString().replaceFirst("^http://", "").getBytes(UTF_8);
-        ByteBuffer id = ByteBuffer.allocate(LEAST_BYTES + url.length)
-                .put(HEX.parseHex(Secrets.next()), 0, RANDOM_BYTES)
-                .put(HEX.parseHex(owner.instance()))
+        ByteBuffer id = ByteBuffer.allocate(MIN_BYTES + url.length)
+                .put(HEX.parseHex(Secrets.randomHex()), 0, RANDOM_BYTES)
+                .put(HEX.parseHex(owner.instanceId()))
                 .putShort((short) owner.streamPort())
                 .put(url);
         return Base64.getUrlEncoder()
@@ -64,12 +64,12 @@ public final class Ids {
     }
 
     /** The other replica that made it. Nothing for an id of ours, or one that fails its signature. */
-    public Optional<Owner> elsewhere(@Nullable String text) {
+    public Optional<Owner> remoteOwnerOf(@Nullable String text) {
         Owner here = self;
         if (here == null
                 || text == null
                 || text.length() % 4 == 1
-                || !SIGNED.matcher(text).matches()) {
+                || !SIGNED_ID.matcher(text).matches()) {
             return Optional.empty();
         }
         byte[] id = Base64.getUrlDecoder().decode(text);
@@ -77,7 +77,7 @@ public final class Ids {
             return Optional.empty();
         }
         int port = RANDOM_BYTES + INSTANCE_BYTES;
-        String url = new String(id, port + Short.BYTES, id.length - LEAST_BYTES, UTF_8);
+        String url = new String(id, port + Short.BYTES, id.length - MIN_BYTES, UTF_8);
         Owner owner = new Owner(
                 URI.create(url.contains("://") ? url : "http://" + url),
                 ByteBuffer.wrap(id).getChar(port),

@@ -25,7 +25,7 @@ final class OwnCertificates implements X509TrustManager {
     private static final long RELOAD_MILLIS = 1000;
 
     /** Replicas are not all renewed at once. */
-    private static final int KEPT = 3;
+    private static final int MAX_CERTIFICATES = 3;
 
     private final Path file;
     private final Deque<Certificate> newestFirst = new ConcurrentLinkedDeque<>();
@@ -43,7 +43,7 @@ final class OwnCertificates implements X509TrustManager {
             if (!newestFirst.contains(leaf)) {
                 newestFirst.addFirst(leaf);
             }
-            return newestFirst.size() > KEPT && newestFirst.removeLast() != null;
+            return newestFirst.size() > MAX_CERTIFICATES && newestFirst.removeLast() != null;
         } catch (IOException | CertificateException unusable) {
             LOG.debug("The listener will report this", unusable);
             return false;

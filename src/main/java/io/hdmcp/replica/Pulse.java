@@ -13,8 +13,8 @@ import java.util.concurrent.TimeoutException;
 
 /** Tells an owner that is slow to answer from one that has hung, whose kernel still keeps its connections up. One event loop owns it. */
 final class Pulse {
-    private static final long EVERY_MILLIS = 2000;
-    private static final long PATIENCE_MILLIS = 4000;
+    private static final long INTERVAL_MILLIS = 2000;
+    private static final long TIMEOUT_MILLIS = 4000;
 
     private final Vertx vertx;
     private final HttpClientAgent http;
@@ -26,27 +26,27 @@ final class Pulse {
         this.http = http;
     }
 
-    /** Runs {@code giveUp} if the owner falls silent before {@code answer} is complete. */
-    void watch(URI owner, Future<?> answer, Runnable giveUp) {
+    /** Runs {@code onUnresponsive} if the owner falls silent before {@code answer} is complete. */
+    void watch(URI owner, Future<?> answer, Runnable onUnresponsive) {
         long timer = vertx.setPeriodic(
-                EVERY_MILLIS,
-                tick -> probes.computeIfAbsent(owner, this::isSilent).onSuccess(silent -> {
-                    if (silent && !answer.isComplete()) {
-                        giveUp.run();
+                INTERVAL_MILLIS,
+                tick -> probes.computeIfAbsent(owner, this::isUnresponsive).onSuccess(unresponsive -> {
+                    if (unresponsive && !answer.isComplete()) {
+                        onUnresponsive.run();
                     }
                 }));
         answer.onComplete(ended -> vertx.cancelTimer(timer));
     }
 
     /** One that refuses the connection is stopping, and will still finish what it has. */
-    private Future<Boolean> isSilent(URI owner) {
+    private Future<Boolean> isUnresponsive(URI owner) {
         return http.request(
-                        new RequestOptions().setAbsoluteURI(owner + "/healthz").setIdleTimeout(PATIENCE_MILLIS))
+                        new RequestOptions().setAbsoluteURI(owner + "/healthz").setIdleTimeout(TIMEOUT_MILLIS))
                 .compose(request -> request.exceptionHandler(reset -> {}).send())
                 .map(false)
                 // A TLS handshake hangs too, before the request has begun.
-                .timeout(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)
+                .timeout(TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
                 .otherwise(cause -> cause instanceof TimeoutException || cause instanceof ConnectTimeoutException)
-                .andThen(ended -> vertx.setTimer(EVERY_MILLIS, stale -> probes.remove(owner)));
+                .andThen(ended -> vertx.setTimer(INTERVAL_MILLIS, stale -> probes.remove(owner)));
     }
 }

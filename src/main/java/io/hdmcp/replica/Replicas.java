@@ -49,21 +49,21 @@ public final class Replicas {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
 
     /** A node that has died refuses nothing, so the kernel is told to give up on it this soon. */
-    private static final int SILENCE_SECONDS = 2;
+    private static final int DEAD_PEER_SECONDS = 2;
 
     private static final int MAX_CONNECTIONS = 4096;
-    private static final long WARNING_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final long WARNING_INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
 
     /** The rest, such as a token or a cookie, stays here. */
-    private static final Pattern PASSED_HEADERS = Pattern.compile("(?i)accept|content-type|mcp-.*");
+    private static final Pattern FORWARDED_HEADERS = Pattern.compile("(?i)accept|content-type|mcp-.*");
 
     public final Ids ids;
-    private final Hops hops;
+    private final Hops replicaAuth;
     private final HttpClientAgent http;
-    private final Pulse pulse;
-    private final Counter answered;
-    private final Counter unanswered;
-    private long warnedNanos = System.nanoTime() - WARNING_NANOS;
+    private final Pulse livenessProbe;
+    private final Counter answeredCounter;
+    private final Counter unreachableCounter;
+    private long lastWarningNanos = System.nanoTime() - WARNING_INTERVAL_NANOS;
 
     /** The owner has stopped, or is not the process that made the id. */
     public static final class Gone extends RuntimeException {
@@ -79,16 +79,16 @@ public final class Replicas {
     }
 
     /** Blocks. */
-    public Replicas(Vertx vertx, Settings settings, Ids ids, Hops hops, Metrics metrics) {
+    public Replicas(Vertx vertx, Settings settings, Ids ids, Hops replicaAuth, Metrics metrics) {
         this.ids = ids;
-        this.hops = hops;
-        this.answered = metrics.hops("answered");
-        this.unanswered = metrics.hops("gone");
+        this.replicaAuth = replicaAuth;
+        this.answeredCounter = metrics.forwardedRequests("answered");
+        this.unreachableCounter = metrics.forwardedRequests("gone");
         HttpClientOptions options = new HttpClientOptions()
-                .setConnectTimeout(SILENCE_SECONDS * 1000)
+                .setConnectTimeout(DEAD_PEER_SECONDS * 1000)
                 .setTcpKeepAlive(true)
-                .setTcpUserTimeout(2 * SILENCE_SECONDS * 1000);
-        options.setTcpKeepAliveIdleSeconds(SILENCE_SECONDS).setTcpKeepAliveIntervalSeconds(1);
+                .setTcpUserTimeout(2 * DEAD_PEER_SECONDS * 1000);
+        options.setTcpKeepAliveIdleSeconds(DEAD_PEER_SECONDS).setTcpKeepAliveIntervalSeconds(1);
         Settings.Tls tls = settings.http().tls();
         if (tls != null) {
             options.setVerifyHost(false)
@@ -96,21 +96,21 @@ public final class Replicas {
         }
         this.http = vertx.createHttpClient(
                 options, new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS).setMaxWaitQueueSize(MAX_CONNECTIONS));
-        this.pulse = new Pulse(vertx, http);
+        this.livenessProbe = new Pulse(vertx, http);
     }
 
     /** Where to forward a request that names this id. One that was forwarded goes no further. */
     public Optional<Ids.Owner> ownerFor(RoutingContext context, @Nullable String id) {
-        return Hops.isHop(context.request()) ? Optional.empty() : ids.elsewhere(id);
+        return Hops.isPresent(context.request()) ? Optional.empty() : ids.remoteOwnerOf(id);
     }
 
     /** Has the owner's MCP port answer a request whose {@code body} has been read. */
     public Future<Void> forwardToMcp(RoutingContext context, Ids.Owner owner, Buffer body) {
-        return forward(context, owner, at(owner), body);
+        return forward(context, owner, requestTo(owner), body);
     }
 
     public Future<Void> forwardToStream(RoutingContext context, Ids.Owner owner, Buffer body) {
-        return forward(context, owner, at(owner).setPort(owner.streamPort()), body);
+        return forward(context, owner, requestTo(owner).setPort(owner.streamPort()), body);
     }
 
     private Future<Void> forward(RoutingContext context, Ids.Owner owner, RequestOptions target, Buffer body) {
@@ -118,24 +118,26 @@ public final class Replicas {
         ProxyRequest proxied = ProxyRequest.reverseProxy(request).setBody(Body.body(body));
         MultiMap headers = proxied.headers();
         List.copyOf(headers.names()).stream()
-                .filter(name -> !PASSED_HEADERS.matcher(name).matches())
+                .filter(name -> !FORWARDED_HEADERS.matcher(name).matches())
                 .forEach(headers::remove);
-        headers.addAll(vouching(
+        headers.addAll(authHeaders(
                 owner,
                 Gate.callerOf(context),
                 Gate.expiryOf(context),
                 new Hops.Request(request.method(), request.uri(), request.getHeader("Mcp-Session-Id"), body)));
         request.resume();
-        Cancellation left = new Cancellation();
-        context.response().closeHandler(closed -> left.cancel(new Failure(CANCELLED, "The client disconnected.")));
+        Cancellation disconnection = new Cancellation();
+        context.response()
+                .closeHandler(closed -> disconnection.cancel(new Failure(CANCELLED, "The client disconnected.")));
         return exchange(
                 owner,
                 target.setMethod(request.method()),
-                left,
+                disconnection,
                 outgoing -> proxied.send(outgoing).compose(response -> {
-                    requireBelieved(response.getStatusCode(), response.headers().get(Gate.REFUSED_HOP));
+                    requireAuthenticated(
+                            response.getStatusCode(), response.headers().get(Gate.REPLICA_REFUSAL_HEADER));
                     return response.send()
-                            .onFailure(cut -> Listener.cutOff(request))
+                            .onFailure(cut -> Listener.abortConnection(request))
                             .otherwiseEmpty();
                 }));
     }
@@ -143,16 +145,17 @@ public final class Replicas {
     /** Gives the JSON-RPC response of the owner's MCP port, outside any session. */
     public Future<JsonNode> call(Ids.Owner owner, Caller caller, JsonNode message, Cancellation cancellation) {
         Hops.Request request = new Hops.Request(HttpMethod.POST, "/mcp", null, Buffer.buffer(Json.bytes(message)));
-        RequestOptions target = at(owner)
+        RequestOptions target = requestTo(owner)
                 .setMethod(request.method())
                 .setURI(request.uri())
-                .setHeaders(vouching(owner, caller, null, request).add(HttpHeaders.CONTENT_TYPE, "application/json"));
+                .setHeaders(
+                        authHeaders(owner, caller, null, request).add(HttpHeaders.CONTENT_TYPE, "application/json"));
         return exchange(
                 owner,
                 target,
                 cancellation,
                 outgoing -> outgoing.send(request.body()).compose(response -> {
-                    requireBelieved(response.statusCode(), response.getHeader(Gate.REFUSED_HOP));
+                    requireAuthenticated(response.statusCode(), response.getHeader(Gate.REPLICA_REFUSAL_HEADER));
                     return response.body().map(Replicas::parse);
                 }));
     }
@@ -165,13 +168,13 @@ public final class Replicas {
         }
     }
 
-    private static RequestOptions at(Ids.Owner owner) {
+    private static RequestOptions requestTo(Ids.Owner owner) {
         return new RequestOptions().setAbsoluteURI(owner.url().toString());
     }
 
-    private MultiMap vouching(Ids.Owner owner, Caller caller, @Nullable Instant expires, Hops.Request request) {
+    private MultiMap authHeaders(Ids.Owner owner, Caller caller, @Nullable Instant expires, Hops.Request request) {
         MultiMap headers = HttpHeaders.headers()
-                .add(Hops.HEADER, hops.sign(owner.instance(), caller, expires, request))
+                .add(Hops.HEADER, replicaAuth.sign(owner.instanceId(), caller, expires, request))
                 .addAll(caller.traceHeaders());
         return caller.key() == null
                 ? headers
@@ -179,7 +182,7 @@ public final class Replicas {
                         HttpHeaders.AUTHORIZATION, "Bearer " + caller.key().secret());
     }
 
-    private static void requireBelieved(int status, @Nullable String refusal) {
+    private static void requireAuthenticated(int status, @Nullable String refusal) {
         if (refusal != null) {
             throw status == 503 ? new Failure(BUSY, refusal) : new IllegalStateException(refusal);
         }
@@ -195,10 +198,10 @@ public final class Replicas {
                     Future<T> answer = Future.succeededFuture(request.exceptionHandler(reset -> {}))
                             .compose(send)
                             .onFailure(cause -> request.reset());
-                    pulse.watch(owner.url(), answer, request::reset);
-                    return cancellation.during(answer, why -> request.reset());
+                    livenessProbe.watch(owner.url(), answer, request::reset);
+                    return cancellation.onCancelDuring(answer, reason -> request.reset());
                 })
-                .onSuccess(done -> answered.increment())
+                .onSuccess(done -> answeredCounter.increment())
                 .recover(cause -> Future.failedFuture(cancellation.isCancelled() ? cause : translate(owner, cause))));
     }
 
@@ -209,9 +212,9 @@ public final class Replicas {
         if (cause instanceof Failure) {
             return cause;
         }
-        unanswered.increment();
-        if (System.nanoTime() - warnedNanos > WARNING_NANOS) {
-            warnedNanos = System.nanoTime();
+        unreachableCounter.increment();
+        if (System.nanoTime() - lastWarningNanos > WARNING_INTERVAL_NANOS) {
+            lastWarningNanos = System.nanoTime();
             LOG.warn(
                     "The replica at {} has gone, or cannot be reached: {}",
                     owner.url(),

@@ -30,39 +30,39 @@ public final class FairQueue {
     private static final long TICK_MILLIS = 20;
 
     /** And in any case once no job has started for this long. */
-    private static final long STANDSTILL_NANOS = Duration.ofMillis(500).toNanos();
+    private static final long NO_PROGRESS_NANOS = Duration.ofMillis(500).toNanos();
 
     /** Charged for a job in advance, so that weight counts for a party's first, and running jobs count before they end. */
-    private static final long DEPOSIT_NANOS = 1_000_000;
+    private static final long ADVANCE_CHARGE_NANOS = 1_000_000;
 
     /** A flow that has waited this long is overdue, whatever its weight and charge. */
     private static final long OVERDUE_NANOS = Duration.ofMillis(250).toNanos();
 
-    private static final int TURNS_PER_OVERDUE = 4;
-    private static final int MAX_DEBTS = 4096;
+    private static final int OVERDUE_GRANT_INTERVAL = 4;
+    private static final int MAX_IDLE_CHARGES = 4096;
 
     private final Timers timers;
-    private final int places;
-    private final int mostPlaces;
-    private final Map<String, Party> parties = new HashMap<>();
+    private final int slots;
+    private final int maxSlots;
+    private final Map<String, Party> tenants = new HashMap<>();
     private final NavigableSet<Flow> waiting = new TreeSet<>(
-            Comparator.comparingDouble((Flow flow) -> flow.charged).thenComparingLong(flow -> flow.number));
+            Comparator.comparingDouble((Flow queue) -> queue.charged).thenComparingLong(queue -> queue.number));
 
     /** Since when each waiting flow has had no turn, oldest first. */
     private final Map<Flow, Long> waitingSince = new LinkedHashMap<>();
     /** The charges of flows that have gone idle, oldest first, or a caller who makes one call at a time would never pay. */
-    private final Map<Share, Double> debts = new LinkedHashMap<>();
+    private final Map<Share, Double> idleCharges = new LinkedHashMap<>();
 
     /** What each flow would have been charged, had all been served at once by weight. A newcomer starts here. */
     private double virtualTime;
 
     private long activeWeight;
-    private long turnsGiven;
-    private long flowsMade;
+    private long permitsGranted;
+    private long queuesCreated;
     private long lastStartNanos;
     private int running;
     private int queued;
-    private boolean watching;
+    private boolean isTickScheduled;
 
     private static final class Party {
         final Map<Integer, Flow> byWeight = new HashMap<>();
@@ -72,30 +72,30 @@ public final class FairQueue {
     /** One party's jobs of one weight, in order. */
     private final class Flow {
         final Share share;
-        final Party party;
-        final long number = flowsMade++;
-        final Set<Promise<Void>> turns = new LinkedHashSet<>();
+        final Party tenant;
+        final long number = queuesCreated++;
+        final Set<Promise<Void>> pendingPermits = new LinkedHashSet<>();
         double charged;
         int running;
 
-        Flow(Share share, Party party) {
+        Flow(Share share, Party tenant) {
             this.share = share;
-            this.party = party;
+            this.tenant = tenant;
             this.charged = Math.max(
-                    virtualTime + (double) DEPOSIT_NANOS / share.weight(),
-                    requireNonNullElse(debts.remove(share), 0.0));
+                    virtualTime + (double) ADVANCE_CHARGE_NANOS / share.weight(),
+                    requireNonNullElse(idleCharges.remove(share), 0.0));
             activeWeight += share.weight();
         }
 
         /** A party gains nothing by using many weights at once. */
         void charge(long nanos) {
             waiting.remove(this);
-            charged += (double) nanos * party.byWeight.size() / share.weight();
-            settle();
+            charged += (double) nanos * tenant.byWeight.size() / share.weight();
+            updateWaitingState();
         }
 
-        void settle() {
-            if (!turns.isEmpty()) {
+        void updateWaitingState() {
+            if (!pendingPermits.isEmpty()) {
                 waiting.add(this);
                 waitingSince.putIfAbsent(this, timers.nanoTime());
                 return;
@@ -109,48 +109,48 @@ public final class FairQueue {
 
         private void retire() {
             activeWeight -= share.weight();
-            party.byWeight.remove(share.weight());
-            if (party.byWeight.isEmpty()) {
-                parties.remove(share.party());
+            tenant.byWeight.remove(share.weight());
+            if (tenant.byWeight.isEmpty()) {
+                tenants.remove(share.tenant());
             }
-            debts.put(share, charged);
-            if (parties.isEmpty()) {
-                debts.clear();
-            } else if (debts.size() > MAX_DEBTS) {
-                debts.remove(debts.keySet().iterator().next());
+            idleCharges.put(share, charged);
+            if (tenants.isEmpty()) {
+                idleCharges.clear();
+            } else if (idleCharges.size() > MAX_IDLE_CHARGES) {
+                idleCharges.remove(idleCharges.keySet().iterator().next());
             }
         }
     }
 
-    public FairQueue(Timers timers, int places, int mostPlaces) {
+    public FairQueue(Timers timers, int slots, int maxSlots) {
         this.timers = timers;
-        this.places = places;
-        this.mostPlaces = mostPlaces;
+        this.slots = slots;
+        this.maxSlots = maxSlots;
     }
 
     /** Cancelling takes a job that has not started out of the queue. */
     public <T> Future<T> run(Share share, Cancellation cancellation, Supplier<Future<T>> job) {
-        Party party = parties.computeIfAbsent(share.party(), name -> new Party());
-        Flow flow = party.byWeight.computeIfAbsent(share.weight(), weight -> new Flow(share, party));
-        Promise<Void> turn = Promise.promise();
-        flow.turns.add(turn);
+        Party tenant = tenants.computeIfAbsent(share.tenant(), name -> new Party());
+        Flow queue = tenant.byWeight.computeIfAbsent(share.weight(), weight -> new Flow(share, tenant));
+        Promise<Void> permit = Promise.promise();
+        queue.pendingPermits.add(permit);
         queued++;
-        flow.settle();
+        queue.updateWaitingState();
         Future<T> outcome = cancellation
-                .during(turn.future(), why -> {
-                    if (flow.turns.remove(turn)) {
+                .onCancelDuring(permit.future(), reason -> {
+                    if (queue.pendingPermits.remove(permit)) {
                         queued--;
-                        flow.settle();
-                        turn.fail(why);
+                        queue.updateWaitingState();
+                        permit.fail(reason);
                     }
                 })
                 .compose(granted -> {
                     long startedAt = timers.nanoTime();
                     return Future.succeededFuture()
                             .compose(now -> job.get())
-                            .andThen(ended -> finish(flow, timers.nanoTime() - startedAt));
+                            .andThen(ended -> finish(queue, timers.nanoTime() - startedAt));
                 });
-        fillPlaces();
+        fillSlots();
         return outcome;
     }
 
@@ -158,71 +158,71 @@ public final class FairQueue {
         return queued;
     }
 
-    private void finish(Flow flow, long nanos) {
+    private void finish(Flow queue, long nanos) {
         running--;
-        flow.running--;
-        flow.party.running--;
-        virtualTime += (double) Math.max(nanos, DEPOSIT_NANOS) / activeWeight;
-        flow.charge(Math.max(0, nanos - DEPOSIT_NANOS));
-        fillPlaces();
+        queue.running--;
+        queue.tenant.running--;
+        virtualTime += (double) Math.max(nanos, ADVANCE_CHARGE_NANOS) / activeWeight;
+        queue.charge(Math.max(0, nanos - ADVANCE_CHARGE_NANOS));
+        fillSlots();
     }
 
     /** A party below its share of the places goes before one that has its share, whatever they have been charged. */
-    private void fillPlaces() {
-        while (running < places && !waiting.isEmpty()) {
-            start(overdue().or(this::belowShare).orElseGet(waiting::first));
+    private void fillSlots() {
+        while (running < slots && !waiting.isEmpty()) {
+            start(firstOverdue().or(this::firstBelowFairShare).orElseGet(waiting::first));
         }
-        if (!waiting.isEmpty() && !watching && running < mostPlaces) {
-            watching = true;
+        if (!waiting.isEmpty() && !isTickScheduled && running < maxSlots) {
+            isTickScheduled = true;
             timers.setTimer(TICK_MILLIS, timer -> {
-                watching = false;
-                grantExtraPlace();
-                fillPlaces();
+                isTickScheduled = false;
+                grantExtraSlot();
+                fillSlots();
             });
         }
     }
 
-    private void grantExtraPlace() {
-        boolean isHogged = parties.values().stream().anyMatch(party -> party.running > placesEach());
-        if (running < mostPlaces && (isHogged || timers.nanoTime() - lastStartNanos > STANDSTILL_NANOS)) {
-            belowShare().ifPresent(this::start);
+    private void grantExtraSlot() {
+        boolean isAnyTenantOverShare = tenants.values().stream().anyMatch(tenant -> tenant.running > slotsPerTenant());
+        if (running < maxSlots && (isAnyTenantOverShare || timers.nanoTime() - lastStartNanos > NO_PROGRESS_NANOS)) {
+            firstBelowFairShare().ifPresent(this::start);
         }
     }
 
-    private Optional<Flow> overdue() {
-        if (turnsGiven % TURNS_PER_OVERDUE != 0) {
+    private Optional<Flow> firstOverdue() {
+        if (permitsGranted % OVERDUE_GRANT_INTERVAL != 0) {
             return Optional.empty();
         }
         long now = timers.nanoTime();
         return waitingSince.entrySet().stream()
                 .takeWhile(waiter -> now - waiter.getValue() > OVERDUE_NANOS)
                 .map(Map.Entry::getKey)
-                .filter(flow -> flow.party.running < placesEach())
+                .filter(queue -> queue.tenant.running < slotsPerTenant())
                 .findFirst();
     }
 
-    private Optional<Flow> belowShare() {
+    private Optional<Flow> firstBelowFairShare() {
         return waiting.stream()
-                .filter(flow -> flow.party.running < placesEach())
+                .filter(queue -> queue.tenant.running < slotsPerTenant())
                 .findFirst();
     }
 
-    private int placesEach() {
-        return Math.max(1, places / parties.size());
+    private int slotsPerTenant() {
+        return Math.max(1, slots / tenants.size());
     }
 
-    private void start(Flow flow) {
-        Promise<Void> turn = flow.turns.iterator().next();
-        flow.turns.remove(turn);
+    private void start(Flow queue) {
+        Promise<Void> permit = queue.pendingPermits.iterator().next();
+        queue.pendingPermits.remove(permit);
         queued--;
         lastStartNanos = timers.nanoTime();
         running++;
-        flow.running++;
-        flow.party.running++;
-        turnsGiven++;
-        waitingSince.remove(flow);
+        queue.running++;
+        queue.tenant.running++;
+        permitsGranted++;
+        waitingSince.remove(queue);
         virtualTime = Math.max(virtualTime, waiting.first().charged);
-        flow.charge(DEPOSIT_NANOS);
-        turn.complete();
+        queue.charge(ADVANCE_CHARGE_NANOS);
+        permit.complete();
     }
 }

@@ -3,7 +3,7 @@ package io.hdmcp.schedule;
 /**
  * Whose work a job is, and how much it counts.
  *
- * @param party equal for the jobs of one competitor
+ * @param tenant equal for the jobs of one competitor
  * @param weight 1 or more
  */
-public record Share(String party, int weight) {}
+public record Share(String tenant, int weight) {}

@@ -17,9 +17,9 @@ public record Address(long high, long low) {
     public static final long IPV4_MAPPED = 0xffff_0000_0000L;
 
     /** Only the plain notations: '10.1', '010.0.0.1' and '10.*' each mean different things to different tools. */
-    private static final IPAddressStringParameters PLAIN = plainNotations();
+    private static final IPAddressStringParameters STRICT_NOTATION = strictNotation();
 
-    private static IPAddressStringParameters plainNotations() {
+    private static IPAddressStringParameters strictNotation() {
         IPAddressStringParameters.Builder rules = new IPAddressStringParameters.Builder()
                 .allowEmpty(false)
                 .allowAll(false)
@@ -39,7 +39,7 @@ public record Address(long high, long low) {
     }
 
     public static Optional<Address> parse(String text) {
-        IPAddress parsed = new IPAddressString(text, PLAIN).getAddress();
+        IPAddress parsed = new IPAddressString(text, STRICT_NOTATION).getAddress();
         return parsed == null ? Optional.empty() : Optional.of(ofBytes(parsed.getBytes()));
     }
 
@@ -51,8 +51,8 @@ public record Address(long high, long low) {
         return new Address(number.shiftRight(64).longValue(), number.longValue());
     }
 
-    public static Address of(UUID carrier) {
-        return new Address(carrier.getMostSignificantBits(), carrier.getLeastSignificantBits());
+    public static Address of(UUID uuid) {
+        return new Address(uuid.getMostSignificantBits(), uuid.getLeastSignificantBits());
     }
 
     public static Address ofIpv4(int bits) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Dataset(
         String id,
         String name,
-        String purpose,
+        String description,
         int recordBytes,
         List<Field> fields,
         boolean timeSeries,
@@ -24,7 +24,7 @@ public record Dataset(
     public static final int MAX_FIELDS = 2000;
 
     public Dataset withFields(List<Field> others) {
-        return new Dataset(id, name, purpose, recordBytes, others, timeSeries, timeField, batchSeconds);
+        return new Dataset(id, name, description, recordBytes, others, timeSeries, timeField, batchSeconds);
     }
 
     /** Without a time in the record, a window can only be cut between batches. */
@@ -33,7 +33,7 @@ public record Dataset(
     }
 
     public Dataset withId(String other) {
-        return new Dataset(other, name, purpose, recordBytes, fields, timeSeries, timeField, batchSeconds);
+        return new Dataset(other, name, description, recordBytes, fields, timeSeries, timeField, batchSeconds);
     }
 
     /** Whether records and batches of the one can be read as the other's. */

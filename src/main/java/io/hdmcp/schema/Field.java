@@ -19,7 +19,7 @@ public record Field(
         int nullBit,
         @Nullable TimeUnit offsetUnit,
         int scale,
-        String purpose) {
+        String description) {
     public static final int NEVER_NULL = -1;
     public static final int DECIMAL_DIGITS = 38;
 
@@ -30,8 +30,8 @@ public record Field(
             int bytes,
             int nullBit,
             @Nullable TimeUnit offsetUnit,
-            String purpose) {
-        this(name, type, position, bytes, nullBit, offsetUnit, 0, purpose);
+            String description) {
+        this(name, type, position, bytes, nullBit, offsetUnit, 0, description);
     }
 
     /** As a result shows it. */
@@ -42,7 +42,7 @@ public record Field(
     }
 
     public String engineType() {
-        return sqlType() == SqlType.ADDRESS ? SqlType.ADDRESS_CARRIER : typeName();
+        return sqlType() == SqlType.ADDRESS ? SqlType.ADDRESS_STORAGE_TYPE : typeName();
     }
 
     public boolean isNullable() {

@@ -15,13 +15,18 @@ public final class Layout {
         this.bytes = (nullableFields + 7) / 8;
     }
 
-    public Field add(String name, FieldType type, String purpose) {
-        return add(name, type, type.bytes(), false, null, purpose);
+    public Field add(String name, FieldType type, String description) {
+        return add(name, type, type.bytes(), false, null, description);
     }
 
     public Field add(
-            String name, FieldType type, int width, boolean nullable, @Nullable TimeUnit offsetUnit, String purpose) {
-        return add(name, type, width, nullable, offsetUnit, 0, purpose);
+            String name,
+            FieldType type,
+            int width,
+            boolean nullable,
+            @Nullable TimeUnit offsetUnit,
+            String description) {
+        return add(name, type, width, nullable, offsetUnit, 0, description);
     }
 
     public Field add(
@@ -31,16 +36,16 @@ public final class Layout {
             boolean nullable,
             @Nullable TimeUnit offsetUnit,
             int scale,
-            String purpose) {
+            String description) {
         Field field = new Field(
-                name, type, bytes, width, nullable ? nextNullBit++ : Field.NEVER_NULL, offsetUnit, scale, purpose);
+                name, type, bytes, width, nullable ? nextNullBit++ : Field.NEVER_NULL, offsetUnit, scale, description);
         fields.add(field);
         bytes += width;
         return field;
     }
 
     /** Without a {@code time} it is no time series. */
-    public Dataset dataset(String name, String purpose, @Nullable Field time, long batchSeconds) {
-        return new Dataset(name, name, purpose, bytes, List.copyOf(fields), time != null, time, batchSeconds);
+    public Dataset dataset(String name, String description, @Nullable Field time, long batchSeconds) {
+        return new Dataset(name, name, description, bytes, List.copyOf(fields), time != null, time, batchSeconds);
     }
 }

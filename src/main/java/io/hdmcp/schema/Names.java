@@ -7,7 +7,7 @@ public final class Names {
     private Names() {}
 
     /** Equal for two names that SQL takes for the same: it ignores the case of ASCII letters, and of no others. */
-    public static String key(String name) {
+    public static String foldCase(String name) {
         char[] letters = name.toCharArray();
         for (int i = 0; i < letters.length; i++) {
             if (letters[i] < 128) {
@@ -18,7 +18,7 @@ public final class Names {
     }
 
     /** Quoted only if it has to be, short of knowing every keyword. */
-    public static String asWritten(String name) {
+    public static String quotedIfNeeded(String name) {
         return name.matches(
                         "(?i)(?!(all|default|desc|end|from|group|in|limit|offset|order|table|to|when|window)$)[a-z_][a-z0-9_]*")
                 ? name

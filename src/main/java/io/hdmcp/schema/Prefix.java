@@ -17,15 +17,15 @@ public record Prefix(Address first, int bits) {
         }
         int skipped = text.contains(":") ? 0 : IPV4_START;
         int bits = parts.group(2) == null ? 128 : skipped + Integer.parseInt(parts.group(2));
-        return Address.parse(parts.group(1)).filter(address -> bits <= 128).map(address -> around(address, bits));
+        return Address.parse(parts.group(1)).filter(address -> bits <= 128).map(address -> containing(address, bits));
     }
 
     /** The network of {@code address}, with the length that belongs to its family. */
     public static Prefix of(Address address, int ipv4Length, int ipv6Length) {
-        return around(address, address.isIpv4() ? IPV4_START + ipv4Length : ipv6Length);
+        return containing(address, address.isIpv4() ? IPV4_START + ipv4Length : ipv6Length);
     }
 
-    private static Prefix around(Address address, int bits) {
+    private static Prefix containing(Address address, int bits) {
         return new Prefix(new Address(address.high() & mask(bits), address.low() & mask(bits - 64)), bits);
     }
 
@@ -38,7 +38,7 @@ public record Prefix(Address first, int bits) {
     }
 
     public boolean contains(Address address) {
-        return around(address, bits).equals(this);
+        return containing(address, bits).equals(this);
     }
 
     public boolean holdsBothFamilies() {

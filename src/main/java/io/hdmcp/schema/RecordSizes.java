@@ -27,12 +27,12 @@ public final class RecordSizes {
                         .toArray());
     }
 
-    public boolean vary() {
+    public boolean isVariable() {
         return textSlots.length > 0;
     }
 
-    /** The size of the record that starts at {@code at}, with its texts. */
-    public long at(ByteBuffer records, int at) {
+    /** The size of the record that starts at {@code sizeAt}, with its texts. */
+    public long sizeAt(ByteBuffer records, int at) {
         long bytes = fixedBytes;
         for (int slot : textSlots) {
             bytes += Integer.toUnsignedLong(textLength(records, at + slot));
@@ -44,26 +44,26 @@ public final class RecordSizes {
         return records.order() == LITTLE_ENDIAN ? records.getInt(slot) : Integer.reverseBytes(records.getInt(slot));
     }
 
-    /** The bytes of as many whole records, from {@code from} on, as fit in {@code room} and lie before the limit. */
-    public int wholeBytes(ByteBuffer records, int from, int room) {
-        int available = Math.min(room, records.limit() - from);
-        if (!vary()) {
+    /** The bytes of as many whole records, from {@code from} on, as fit in {@code maxBytes} and lie before the limit. */
+    public int wholeRecordBytes(ByteBuffer records, int from, int maxBytes) {
+        int available = Math.min(maxBytes, records.limit() - from);
+        if (!isVariable()) {
             return available - available % fixedBytes;
         }
         int bytes = 0;
-        while (bytes + fixedBytes <= available && bytes + at(records, from + bytes) <= available) {
-            bytes += (int) at(records, from + bytes);
+        while (bytes + fixedBytes <= available && bytes + sizeAt(records, from + bytes) <= available) {
+            bytes += (int) sizeAt(records, from + bytes);
         }
         return bytes;
     }
 
     /** What remains in the buffer must be whole records. */
     public int count(ByteBuffer records) {
-        if (!vary()) {
+        if (!isVariable()) {
             return records.remaining() / fixedBytes;
         }
         int count = 0;
-        for (int at = records.position(); at < records.limit(); at += (int) at(records, at)) {
+        for (int at = records.position(); at < records.limit(); at += (int) sizeAt(records, at)) {
             count++;
         }
         return count;
@@ -71,7 +71,7 @@ public final class RecordSizes {
 
     /** The records without their texts. In each text's slot, its place in {@code records} replaces its checksum. */
     public ByteBuffer withoutTexts(ByteBuffer records) {
-        if (!vary()) {
+        if (!isVariable()) {
             return records;
         }
         ByteBuffer fixed = ByteBuffer.allocate(count(records) * fixedBytes).order(LITTLE_ENDIAN);
@@ -87,7 +87,7 @@ public final class RecordSizes {
     }
 
     /** What a text's slot holds: its length, and then its CRC-32, by which a Storage Node can search for it. */
-    public static long slotOf(ByteBuffer text) {
+    public static long textSlotOf(ByteBuffer text) {
         int length = text.remaining();
         CRC32 checksum = new CRC32();
         checksum.update(text);

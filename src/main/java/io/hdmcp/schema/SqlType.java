@@ -19,5 +19,5 @@ public enum SqlType {
      */
     ADDRESS;
 
-    public static final String ADDRESS_CARRIER = "UUID";
+    public static final String ADDRESS_STORAGE_TYPE = "UUID";
 }

@@ -41,9 +41,9 @@ public enum ValueType {
             case NUMBER ->
                 decimal(text)
                         .flatMap(number -> isWhole(number)
-                                ? whole(number)
+                                ? integerConstant(number)
                                 : Optional.of(new Constant(number.toPlainString(), "DOUBLE")));
-            case INTEGER -> decimal(text).filter(ValueType::isWhole).flatMap(ValueType::whole);
+            case INTEGER -> decimal(text).filter(ValueType::isWhole).flatMap(ValueType::integerConstant);
             case TEXT ->
                 Optional.of(new Constant(written, null))
                         .filter(any ->
@@ -71,7 +71,7 @@ public enum ValueType {
     }
 
     /** With a cast, since a bare number in ORDER BY or GROUP BY would name a column. */
-    private static Optional<Constant> whole(BigDecimal number) {
+    private static Optional<Constant> integerConstant(BigDecimal number) {
         BigInteger value = number.toBigIntegerExact();
         return Optional.of(new Constant(
                         value.toString(),

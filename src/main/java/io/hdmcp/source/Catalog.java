@@ -24,7 +24,7 @@ public record Catalog(
         this(datasets, unusable, List.of(), Map.of());
     }
 
-    public List<String> notesOn(Dataset dataset) {
+    public List<String> notesFor(Dataset dataset) {
         Stream<String> sampling = dataset.fields().stream()
                 .filter(field -> SAMPLING.matcher(field.name()).matches())
                 .limit(1)
@@ -37,13 +37,13 @@ public record Catalog(
 
     public Optional<Dataset> find(String name) {
         return datasets.stream()
-                .filter(dataset -> Names.key(dataset.name()).equals(Names.key(name)))
+                .filter(dataset -> Names.foldCase(dataset.name()).equals(Names.foldCase(name)))
                 .findFirst();
     }
 
-    public Optional<String> whyUnusable(String name) {
+    public Optional<String> unusableReason(String name) {
         return unusable.entrySet().stream()
-                .filter(entry -> Names.key(entry.getKey()).equals(Names.key(name)))
+                .filter(entry -> Names.foldCase(entry.getKey()).equals(Names.foldCase(name)))
                 .map(Map.Entry::getValue)
                 .findFirst();
     }

@@ -18,7 +18,7 @@ public record Errand(
         Timers timers,
         long deadlineNanos,
         Cancellation cancellation,
-        Trace trace) {
+        Trace observer) {
     public static final int DEFAULT_QOS = 128;
 
     public Duration remaining() {
@@ -26,7 +26,8 @@ public record Errand(
     }
 
     /** The same errand with another cancellation, and a deadline that is {@code timeout} from now. */
-    public Errand withTimeout(Duration timeout, Cancellation other) {
-        return new Errand(queryId, caller, qos, timers, timers.nanoTime() + timeout.toNanos(), other, trace);
+    public Errand withTimeout(Duration timeout, Cancellation otherCancellation) {
+        return new Errand(
+                queryId, caller, qos, timers, timers.nanoTime() + timeout.toNanos(), otherCancellation, observer);
     }
 }

@@ -10,16 +10,16 @@ import java.util.List;
 /** A store that windows of records are fetched from. It is used on one event loop, and fails with a {@link Failure}. */
 public interface Source {
     /** The datasets as they are now. */
-    Future<Catalog> catalog(Errand errand);
+    Future<Catalog> catalog(Errand context);
 
     /** How much a dataset holds. Moves no records. */
-    Future<Extent> extent(Errand errand, Dataset dataset);
+    Future<Extent> extent(Errand context, Dataset dataset);
 
     /** Finds what a fetch of the whole window would move, without moving it. */
-    Future<Selection> select(Errand errand, Dataset dataset, Window window);
+    Future<Selection> select(Errand context, Dataset dataset, Window window);
 
     /** The doctor's checks of the way to the store. It does not fail. */
-    Future<List<Check>> diagnose(Errand errand);
+    Future<List<Check>> diagnose(Errand context);
 
     /** Lets go of connections, once the requests under way have ended. */
     void close();
@@ -33,7 +33,7 @@ public interface Source {
         Filter filter();
 
         /** The same, with as much of {@code wanted} as the store can apply. It may take a while, so call it on a worker. */
-        Selection narrowedTo(Filter wanted);
+        Selection applyFilter(Filter wanted);
 
         /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
         long recordsFrom(long start);
@@ -42,7 +42,7 @@ public interface Source {
         Selection sample();
 
         /** Where and how the records come to us, for an operator. */
-        String route();
+        String describeRoute();
 
         /** Succeeds only when {@code sink} has taken every record. Gives notes for the caller. */
         Future<List<String>> transfer(RecordSink sink);

@@ -7,15 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** Where a source says what it is waiting for and what has come, so that a slow query can be explained. */
 public interface Trace {
     /** Begins a wait for the store. Run the result to end it; further runs do nothing. */
-    default Runnable waitFor(String what) {
+    default Runnable beginWait(String what) {
         return () -> {};
     }
 
     /** The dataset's records so far, and the present state of the streams that bring them. */
-    default void received(Dataset dataset, long records, List<Stream> streams) {}
+    default void onRecords(Dataset dataset, long records, List<Stream> streams) {}
 
     /** What to tell the caller if the deadline passes now; empty for nothing. */
-    default void advise(String advice) {}
+    default void setTimeoutAdvice(String advice) {}
 
     /**
      * One of the parallel parts of a transfer.

@@ -26,34 +26,34 @@ final class AddressLists {
     private final List<Dataset> datasets;
 
     /** A draft with its plan. */
-    record Bound(Draft draft, BoundPlan plan) {}
+    record Bound(Draft statement, BoundPlan plan) {}
 
     AddressLists(SqlParser parser, List<Dataset> datasets) {
         this.parser = parser;
         this.datasets = datasets;
     }
 
-    Bound bind(Draft draft) {
-        return castSubqueries(bindWithTypedLists(draft));
+    Bound bind(Draft statement) {
+        return castSubqueries(bindWithTypedLists(statement));
     }
 
     /** Text cannot meet an integer column, but addresses can. So where it does, lists of addresses are given that type. */
-    private Bound bindWithTypedLists(Draft draft) {
+    private Bound bindWithTypedLists(Draft statement) {
         try {
-            Bound bound = bound(draft);
-            long misreads = bound.plan().textsReadAsIntegers();
-            return misreads == 0
+            Bound bound = bound(statement);
+            long textToIntegerCasts = bound.plan().textToIntegerCastCount();
+            return textToIntegerCasts == 0
                     ? bound
-                    : tryRule(draft, this::typeList)
-                            .filter(typed -> typed.plan().textsReadAsIntegers() < misreads)
+                    : tryRule(statement, this::castListItem)
+                            .filter(typed -> typed.plan().textToIntegerCastCount() < textToIntegerCasts)
                             .orElse(bound);
         } catch (Failure unbound) {
-            return tryRule(draft, this::typeList).orElseThrow(() -> unbound);
+            return tryRule(statement, this::castListItem).orElseThrow(() -> unbound);
         }
     }
 
     /** The items of VALUES, of a SELECT and of a list literal. */
-    private Optional<ObjectNode> typeList(ObjectNode node, JsonNode enclosing) {
+    private Optional<ObjectNode> castListItem(ObjectNode node, JsonNode enclosing) {
         boolean isItem = !enclosing.has("class")
                 || isClass(enclosing, "SUBQUERY")
                 || functionName(enclosing).equals("list_value");
@@ -68,16 +68,16 @@ final class AddressLists {
         Bound best = start;
         int trials = 0;
         for (int subquery = 0;
-                best.plan().builtInAddressCasts() > 0
-                        && subquery < comparedSubqueries(best.draft()).size();
+                best.plan().builtInAddressCastCount() > 0
+                        && subquery < comparedSubqueries(best.statement()).size();
                 subquery++) {
-            int columns = comparedColumns(comparedSubqueries(best.draft()).get(subquery));
+            int columns = comparedColumns(comparedSubqueries(best.statement()).get(subquery));
             for (int column = 1;
                     column <= columns && columns <= MAX_COMPARED_COLUMNS && trials++ < MAX_TRIALS;
                     column++) {
-                long left = best.plan().builtInAddressCasts();
-                best = tryRule(best.draft(), castColumn(subquery, column, columns))
-                        .filter(trial -> trial.plan().builtInAddressCasts() < left)
+                long left = best.plan().builtInAddressCastCount();
+                best = tryRule(best.statement(), castColumn(subquery, column, columns))
+                        .filter(trial -> trial.plan().builtInAddressCastCount() < left)
                         .orElse(best);
             }
         }
@@ -85,9 +85,9 @@ final class AddressLists {
     }
 
     /** Innermost first, as rules meet them. */
-    private List<JsonNode> comparedSubqueries(Draft draft) {
+    private List<JsonNode> comparedSubqueries(Draft statement) {
         List<JsonNode> found = new ArrayList<>();
-        draft.rewrite(
+        statement.rewrite(
                 (node, enclosing) -> {
                     if (isCompared(node)) {
                         found.add(node);
@@ -102,9 +102,9 @@ final class AddressLists {
         String select = IntStream.rangeClosed(1, columns)
                 .mapToObj(i -> "#" + i + (i == column ? "::UUID" : ""))
                 .collect(joining(", ", "SELECT ", " FROM (FROM t)"));
-        AtomicInteger met = new AtomicInteger();
+        AtomicInteger visited = new AtomicInteger();
         return (node, enclosing) -> {
-            if (!isCompared(node) || met.getAndIncrement() != subquery) {
+            if (!isCompared(node) || visited.getAndIncrement() != subquery) {
                 return Optional.empty();
             }
             node.withObjectProperty("subquery").set("node", Template.query(select, parser, node.at("/subquery/node")));
@@ -121,17 +121,17 @@ final class AddressLists {
         return functionName(left).equals("row") ? SyntaxTree.arguments(left).size() : 1;
     }
 
-    private Optional<Bound> tryRule(Draft draft, Rewriter.Rule rule) {
+    private Optional<Bound> tryRule(Draft statement, Rewriter.Rule rule) {
         try {
-            return Optional.of(draft.rewrite(rule, parser))
-                    .filter(changed -> !changed.equals(draft))
+            return Optional.of(statement.rewrite(rule, parser))
+                    .filter(changed -> !changed.equals(statement))
                     .map(this::bound);
         } catch (Failure didNotHelp) {
             return Optional.empty();
         }
     }
 
-    private Bound bound(Draft draft) {
-        return new Bound(draft, draft.bind(parser, datasets));
+    private Bound bound(Draft statement) {
+        return new Bound(statement, statement.bind(parser, datasets));
     }
 }

@@ -50,23 +50,23 @@ final class BoundPlan {
         }
 
         /** Whether this type, or the one that it is an alias of, is anywhere in the value's. */
-        boolean holds(String type) {
+        boolean containsType(String type) {
             return fullType().findValuesAsText("id").contains(type)
                     || fullType().findValuesAsText("alias").contains(type);
         }
 
-        boolean holdsAddress() {
-            return holds(SqlType.ADDRESS_CARRIER);
+        boolean containsAddress() {
+            return containsType(SqlType.ADDRESS_STORAGE_TYPE);
         }
 
         /** One for an address or a list of them, and one for each in a struct. */
-        long addressPlaces() {
+        long addressTypeCount() {
             return fullType().findValuesAsText("id").stream()
-                    .filter(SqlType.ADDRESS_CARRIER::equals)
+                    .filter(SqlType.ADDRESS_STORAGE_TYPE::equals)
                     .count();
         }
 
-        long integerPlaces() {
+        long integerTypeCount() {
             return fullType().findValuesAsText("id").stream()
                     .filter(id -> id.matches(".*INT(EGER)?"))
                     .count();
@@ -79,7 +79,7 @@ final class BoundPlan {
         /** In a few places the binder takes DuckDB's own cast, which knows UUIDs and not addresses. */
         boolean isBuiltInAddressCast() {
             return node.at("/function_data/is_default_cast").asBoolean()
-                    && holdsAddress() != operand().holdsAddress()
+                    && containsAddress() != operand().containsAddress()
                     && !operand().isNull();
         }
 
@@ -147,17 +147,19 @@ final class BoundPlan {
                 .collect(Collectors.toSet());
     }
 
-    long builtInAddressCasts() {
+    long builtInAddressCastCount() {
         return expressions.stream().filter(Expression::isBuiltInAddressCast).count();
     }
 
     /** Counts the casts to an integer of text that is not a literal, and of lists of text. */
-    long textsReadAsIntegers() {
+    long textToIntegerCastCount() {
         return expressions.stream()
-                .filter(cast ->
-                        cast.isCast() && (cast.holds("BIGINT") || cast.holds("HUGEINT") || cast.holds("UHUGEINT")))
+                .filter(cast -> cast.isCast()
+                        && (cast.containsType("BIGINT")
+                                || cast.containsType("HUGEINT")
+                                || cast.containsType("UHUGEINT")))
                 .map(Expression::operand)
-                .filter(operand -> operand.holds("VARCHAR") && !operand.isConstant())
+                .filter(operand -> operand.containsType("VARCHAR") && !operand.isConstant())
                 .count();
     }
 

@@ -99,7 +99,7 @@ final class CallSize {
             return Size.sumOf(sizes).plus(size(0).times(sizes.size()));
         }
         if (function.contains("aggr")) {
-            Functions.kindOf(Names.key(literal(1).orElseThrow(() -> notLiteral("the name of an aggregate"))));
+            Functions.kindOf(Names.foldCase(literal(1).orElseThrow(() -> notLiteral("the name of an aggregate"))));
         }
         Size separator = size(function.contains("aggr") ? 2 : 1);
         return size(0).plus(each(size(0), separator).withCopies(separator.copies()));

@@ -13,28 +13,28 @@ import java.util.Set;
 
 /** The last word before a statement runs: refuses each conversion that the engine would get wrong without an error. */
 final class CastCheck {
-    private static final Set<String> BEYOND_DOUBLE = Set.of("UHUGEINT", "BIGNUM");
+    private static final Set<String> WIDER_THAN_DOUBLE = Set.of("UHUGEINT", "BIGNUM");
     private static final Set<String> FLOATING = Set.of("DOUBLE", "FLOAT");
-    private static final Set<String> PREFIX_ENDS = Set.of("hd_first", "hd_last");
+    private static final Set<String> PREFIX_BOUND_FUNCTIONS = Set.of("hd_first", "hd_last");
 
-    private static final Set<String> TAKE_ADDRESS = Set.of("hd_network", "family", "ip_number", "-");
+    private static final Set<String> ADDRESS_FUNCTIONS = Set.of("hd_network", "family", "ip_number", "-");
 
     /** These print an address's carrier without asking our cast. */
-    private static final Set<String> PRINTERS =
+    private static final Set<String> JSON_FUNCTIONS =
             Set.of("to_json", "array_to_json", "row_to_json", "json_quote", "json_array", "json_object");
 
-    private final Set<Integer> writtenFloatingCasts = new HashSet<>();
+    private final Set<Integer> explicitFloatingCasts = new HashSet<>();
 
-    private final Set<Integer> writtenAddressCasts = new HashSet<>();
+    private final Set<Integer> explicitAddressCasts = new HashSet<>();
 
     CastCheck(SyntaxTree tree) {
         SyntaxTree.forEachObject(tree.root(), node -> {
             if (FLOATING.contains(SyntaxTree.typeName(node.path("type_expr")).toUpperCase(Locale.ROOT))) {
-                writtenFloatingCasts.add(SyntaxTree.location(node));
+                explicitFloatingCasts.add(SyntaxTree.location(node));
             }
             if (node.path("type_expr").findValuesAsText("type_name").stream()
-                    .anyMatch(SqlType.ADDRESS_CARRIER::equalsIgnoreCase)) {
-                writtenAddressCasts.add(SyntaxTree.location(node));
+                    .anyMatch(SqlType.ADDRESS_STORAGE_TYPE::equalsIgnoreCase)) {
+                explicitAddressCasts.add(SyntaxTree.location(node));
             }
         });
     }
@@ -58,18 +58,18 @@ final class CastCheck {
                     INVALID_SQL,
                     "An address meets a subquery's column of another type. Cast that column, as in addr IN (SELECT ip::INET FROM list).");
         }
-        if (operand.holdsAddress() && cast.holds("JSON")) {
+        if (operand.containsAddress() && cast.containsType("JSON")) {
             throw addressAsJson();
         }
         // The optimiser undoes this cast with the built-in one, to which IPv4 is another number.
-        if (operand.holdsAddress()
-                && cast.holds("UHUGEINT")
-                && !operand.holds("UHUGEINT")
-                && !PREFIX_ENDS.contains(operand.function())) {
+        if (operand.containsAddress()
+                && cast.containsType("UHUGEINT")
+                && !operand.containsType("UHUGEINT")
+                && !PREFIX_BOUND_FUNCTIONS.contains(operand.function())) {
             throw new Failure(INVALID_SQL, "An address cannot be cast to UHUGEINT. Write ip_number(addr).");
         }
         // Read now, so that a mistyped address is refused before the fetch.
-        if (cast.type().equals(SqlType.ADDRESS_CARRIER) && !cast.isTryCast()) {
+        if (cast.type().equals(SqlType.ADDRESS_STORAGE_TYPE) && !cast.isTryCast()) {
             operand.stringConstant().ifPresent(AddressRules::parse);
         }
     }
@@ -79,12 +79,12 @@ final class CastCheck {
         Expression use = cast.parent();
         boolean isCompared = use == null
                 ? cast.inJoinCondition()
-                : use.type().equals("BOOLEAN") || TAKE_ADDRESS.contains(use.function());
-        if (cast.addressPlaces() > operand.addressPlaces()
+                : use.type().equals("BOOLEAN") || ADDRESS_FUNCTIONS.contains(use.function());
+        if (cast.addressTypeCount() > operand.addressTypeCount()
                 && !isCompared
-                && !writtenAddressCasts.contains(cast.location())
+                && !explicitAddressCasts.contains(cast.location())
                 && !operand.isNull()
-                && cast.integerPlaces() < operand.integerPlaces()) {
+                && cast.integerTypeCount() < operand.integerTypeCount()) {
             throw new Failure(
                     INVALID_SQL,
                     "Addresses and numbers would share one column here. Cast both with ::VARCHAR, or the number with ::INET if it is an address.");
@@ -92,9 +92,9 @@ final class CastCheck {
     }
 
     private void checkRounding(Expression cast, Expression operand) {
-        if (BEYOND_DOUBLE.contains(operand.type())
+        if (WIDER_THAN_DOUBLE.contains(operand.type())
                 && FLOATING.contains(cast.type())
-                && !writtenFloatingCasts.contains(cast.location())) {
+                && !explicitFloatingCasts.contains(cast.location())) {
             throw new Failure(
                     INVALID_SQL,
                     "A " + operand.type() + " would be rounded to a " + cast.type() + " here. Cast it to HUGEINT if its"
@@ -116,7 +116,8 @@ final class CastCheck {
     }
 
     private static void checkCall(Expression call) {
-        if (PRINTERS.contains(call.function()) && call.arguments().stream().anyMatch(Expression::holdsAddress)) {
+        if (JSON_FUNCTIONS.contains(call.function())
+                && call.arguments().stream().anyMatch(Expression::containsAddress)) {
             throw addressAsJson();
         }
         // How the parser gives addr IN 'text', which would look for a substring.
@@ -124,12 +125,12 @@ final class CastCheck {
         if (call.function().equals("contains")
                 && arguments.get(0).stringConstant().isPresent()
                 && arguments.get(1).isCast()
-                && arguments.get(1).operand().holdsAddress()) {
+                && arguments.get(1).operand().containsAddress()) {
             throw new Failure(
                     INVALID_SQL,
                     "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with brackets.");
         }
-        if (PREFIX_ENDS.contains(call.function())) {
+        if (PREFIX_BOUND_FUNCTIONS.contains(call.function())) {
             call.operand().stringConstant().ifPresent(AddressRules::prefix);
         }
     }

@@ -21,7 +21,7 @@ final class Conditions {
             "Only =, <>, <, >, IN, BETWEEN, <<= and IS NULL are pushed, between a bare column and constants."
                     + " Write addr <<= '10.0.0.0/8' in place of a mask or LIKE, and ts >= '...' in place of a function of the time.";
 
-    private static final Map<String, String> MIRRORED = Map.of("<", ">", ">", "<", "<=", ">=", ">=", "<=");
+    private static final Map<String, String> COMMUTED_OPERATORS = Map.of("<", ">", ">", "<", "<=", ">=", ">=", "<=");
 
     private final List<Optional<Field>> columns;
 
@@ -36,12 +36,12 @@ final class Conditions {
                 : Optional.empty();
     }
 
-    /** {@code declined} is told why, for each part that is not expressed. */
-    Filter whereTrue(JsonNode condition, Consumer<String> declined) {
-        return where(condition, true, declined);
+    /** {@code onNotPushable} is told why, for each part that is not expressed. */
+    Filter whereTrue(JsonNode condition, Consumer<String> onNotPushable) {
+        return where(condition, true, onNotPushable);
     }
 
-    private Filter where(JsonNode condition, boolean truth, Consumer<String> declined) {
+    private Filter where(JsonNode condition, boolean truth, Consumer<String> onNotPushable) {
         List<JsonNode> operands = condition.path("children").valueStream().toList();
         String type = condition.path("type").asText();
         try {
@@ -49,28 +49,28 @@ final class Conditions {
                 case "CONJUNCTION_AND", "CONJUNCTION_OR" ->
                     combine(
                             operands.stream()
-                                    .map(operand -> where(operand, truth, declined))
+                                    .map(operand -> where(operand, truth, onNotPushable))
                                     .toList(),
                             type.endsWith("AND") == truth);
-                case "OPERATOR_NOT" -> where(operands.get(0), !truth, declined);
+                case "OPERATOR_NOT" -> where(operands.get(0), !truth, onNotPushable);
                 case "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL" ->
                     operand(operands.get(0)).whereNull(type.contains("NOT") != truth);
                 case "COMPARE_IN", "COMPARE_NOT_IN" ->
                     inList(operands.get(0), operands.subList(1, operands.size()), type.contains("NOT") != truth);
-                case "COMPARE_BETWEEN" -> between(condition, operands, truth, declined);
+                case "COMPARE_BETWEEN" -> between(condition, operands, truth, onNotPushable);
                 case "VALUE_CONSTANT" ->
                     !constant(condition).isNull()
                                     && condition.at("/value/value").asBoolean() == truth
                             ? Filter.ALL
                             : Filter.NONE;
-                case "BOUND_REF" -> operand(condition).compared(truth ? "!=" : "=", PlanConstant.FALSE, true);
+                case "BOUND_REF" -> operand(condition).compare(truth ? "!=" : "=", PlanConstant.FALSE, true);
                 default ->
                     type.startsWith("COMPARE_")
                             ? comparison(BoundPlan.functionName(condition), operands.get(0), operands.get(1), truth)
                             : call(condition, operands, truth);
             };
         } catch (Declined reason) {
-            declined.accept(reason.why);
+            onNotPushable.accept(reason.reason);
             return Filter.ALL;
         }
     }
@@ -79,7 +79,7 @@ final class Conditions {
         return all ? Filter.allOf(filters) : Filter.anyOf(filters);
     }
 
-    private Filter between(JsonNode condition, List<JsonNode> operands, boolean truth, Consumer<String> declined) {
+    private Filter between(JsonNode condition, List<JsonNode> operands, boolean truth, Consumer<String> onNotPushable) {
         List<Filter> ends = new ArrayList<>();
         for (String end : List.of("lower", "upper")) {
             String operator = (end.equals("lower") ? ">" : "<")
@@ -87,7 +87,7 @@ final class Conditions {
             try {
                 ends.add(comparison(operator, operands.get(0), operands.get(ends.size() + 1), truth));
             } catch (Declined reason) {
-                declined.accept(reason.why);
+                onNotPushable.accept(reason.reason);
                 ends.add(Filter.ALL);
             }
         }
@@ -96,7 +96,7 @@ final class Conditions {
 
     private Filter comparison(String operator, JsonNode left, JsonNode right, boolean truth) {
         if (left.has("value") && !right.has("value")) {
-            return comparison(MIRRORED.getOrDefault(operator, operator), right, left, truth);
+            return comparison(COMMUTED_OPERATORS.getOrDefault(operator, operator), right, left, truth);
         }
         if (BoundPlan.functionName(left).equals("normalized_interval")) {
             return comparison(operator, left.at("/children/0"), right, truth);
@@ -109,14 +109,14 @@ final class Conditions {
                 && constant(origin).number().isPresent()) {
             BigInteger age = constant(right).intervalMicros().orElseThrow(() -> new Declined(NOT_A_COMPARISON));
             return operand(left.at("/children/1"))
-                    .compared(
-                            MIRRORED.getOrDefault(operator, operator),
+                    .compare(
+                            COMMUTED_OPERATORS.getOrDefault(operator, operator),
                             constant(origin).minusMicros(age),
                             truth);
         }
         return operator.equals("=") && truth
                 ? equalTo(left, constant(right))
-                : operand(left).compared(operator, constant(right), truth);
+                : operand(left).compare(operator, constant(right), truth);
     }
 
     /** {@code x IN [1, 2]} is a call. */
@@ -126,7 +126,7 @@ final class Conditions {
         if (!searchesList || !truth) {
             throw new Declined(NOT_A_COMPARISON);
         }
-        return in(operands.get(1), constant(operands.get(0)).parts(), true);
+        return in(operands.get(1), constant(operands.get(0)).elements(), true);
     }
 
     /** Also {@code '10.0.0.1' IN (src, dst)}. */
@@ -155,12 +155,12 @@ final class Conditions {
     /** Also {@code (a, b) = (1, 2)}, where NULLs may be equal. */
     private Filter equalTo(JsonNode expression, PlanConstant constant) {
         if (!BoundPlan.functionName(expression).equals("row")) {
-            return operand(expression).compared("=", constant, true);
+            return operand(expression).compare("=", constant, true);
         }
-        List<PlanConstant> parts = constant.parts();
+        List<PlanConstant> parts = constant.elements();
         return Filter.allOf(IntStream.range(0, parts.size())
                 .mapToObj(i -> operand(expression.path("children").path(i))
-                        .compared("IS NOT DISTINCT FROM", parts.get(i), true))
+                        .compare("IS NOT DISTINCT FROM", parts.get(i), true))
                 .toList());
     }
 

@@ -1,11 +1,11 @@
 package io.hdmcp.sql;
 
-/** A condition cannot be put to the store. {@code why} is for the caller. */
+/** A condition cannot be put to the store. {@code reason} is for the caller. */
 final class Declined extends RuntimeException {
-    final String why;
+    final String reason;
 
-    Declined(String why) {
-        super(why, null, false, false);
-        this.why = why;
+    Declined(String reason) {
+        super(reason, null, false, false);
+        this.reason = reason;
     }
 }

@@ -13,46 +13,51 @@ import java.util.function.IntFunction;
 final class Draft {
     final String sql;
     final SyntaxTree tree;
-    private final IntFunction<String> where;
+    private final IntFunction<String> describeLocation;
 
-    Draft(String sql, SyntaxTree tree, IntFunction<String> where) {
+    Draft(String sql, SyntaxTree tree, IntFunction<String> describeLocation) {
         this.sql = sql;
         this.tree = tree;
-        this.where = where;
+        this.describeLocation = describeLocation;
     }
 
     /** This very draft if the rule changes nothing. */
     Draft rewrite(Rewriter.Rule rule, SqlParser parser) {
         return new Rewriter(rule, parser)
                 .rewrite(tree)
-                .map(changed -> reread(changed, parser))
+                .map(changed -> reparse(changed, parser))
                 .orElse(this);
     }
 
-    private Draft reread(SyntaxTree changed, SqlParser parser) {
+    private Draft reparse(SyntaxTree changed, SqlParser parser) {
         String printed = changed.print(parser);
-        SyntaxTree reread = SyntaxTree.parse(printed, parser, offset -> "");
+        SyntaxTree reparsed = SyntaxTree.parse(printed, parser, offset -> "");
         Map<Integer, Integer> origins = new HashMap<>();
-        pair(reread.root(), changed.root(), SyntaxTree.NO_LOCATION, origins);
-        return new Draft(printed, reread, offset -> where.apply(origins.getOrDefault(offset, SyntaxTree.NO_LOCATION)));
+        mapLocations(reparsed.root(), changed.root(), SyntaxTree.NO_LOCATION, origins);
+        return new Draft(
+                printed,
+                reparsed,
+                offset -> describeLocation.apply(origins.getOrDefault(offset, SyntaxTree.NO_LOCATION)));
     }
 
     /** A node that a rule put in has no location, and takes that of the one around it. */
-    private static void pair(JsonNode reread, JsonNode changed, int enclosing, Map<Integer, Integer> origins) {
+    private static void mapLocations(
+            JsonNode reparsed, JsonNode changed, int enclosing, Map<Integer, Integer> origins) {
         int origin = location(changed) == SyntaxTree.NO_LOCATION ? enclosing : location(changed);
-        if (location(reread) != SyntaxTree.NO_LOCATION) {
-            origins.put(location(reread), origin);
+        if (location(reparsed) != SyntaxTree.NO_LOCATION) {
+            origins.put(location(reparsed), origin);
         }
-        for (int i = 0; reread.isArray() && i < reread.size(); i++) {
-            pair(reread.get(i), changed.path(i), origin, origins);
+        for (int i = 0; reparsed.isArray() && i < reparsed.size(); i++) {
+            mapLocations(reparsed.get(i), changed.path(i), origin, origins);
         }
-        reread.properties().forEach(part -> pair(part.getValue(), changed.path(part.getKey()), origin, origins));
+        reparsed.properties()
+                .forEach(part -> mapLocations(part.getValue(), changed.path(part.getKey()), origin, origins));
     }
 
     BoundPlan bind(SqlParser parser, List<Dataset> datasets) {
         JsonNode document = SyntaxTree.read(parser.bind(sql));
         if (document.path("error").asBoolean()) {
-            throw SqlErrors.of(document, where, datasets);
+            throw SqlErrors.of(document, describeLocation, datasets);
         }
         return new BoundPlan(document.path("plans"));
     }

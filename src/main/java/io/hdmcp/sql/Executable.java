@@ -11,13 +11,13 @@ import java.util.List;
 /** A statement as the engine runs it. */
 public final class Executable {
     private final String sql;
-    private final SyntaxTree written;
-    private final boolean readsClock;
+    private final SyntaxTree originalTree;
+    private final boolean usesCurrentTime;
 
-    Executable(String sql, SyntaxTree written, boolean readsClock) {
+    Executable(String sql, SyntaxTree originalTree, boolean usesCurrentTime) {
         this.sql = sql;
-        this.written = written;
-        this.readsClock = readsClock;
+        this.originalTree = originalTree;
+        this.usesCurrentTime = usesCurrentTime;
     }
 
     public String sql() {
@@ -25,8 +25,9 @@ public final class Executable {
     }
 
     /** Whether it ends in a LIMIT of under a thousand. */
-    public boolean hasFewRows() {
-        return written.root()
+    public boolean hasSmallLimit() {
+        return originalTree
+                .root()
                 .path("modifiers")
                 .valueStream()
                 .anyMatch(
@@ -36,16 +37,17 @@ public final class Executable {
     }
 
     /** Whether it has now() or the like. */
-    public boolean readsClock() {
-        return readsClock;
+    public boolean usesCurrentTime() {
+        return usesCurrentTime;
     }
 
-    /** False where it cannot have a condition on the dataset's time, which spares working out its {@link #needs}. */
+    /** False where it cannot have a condition on the dataset's time, which spares working out its {@link #scanRequirements}. */
     public boolean mayCompareTimeOf(Dataset dataset) {
         Field time = dataset.timeField();
         return time != null
                 && !comparisons().isEmpty()
-                && (SyntaxTree.columnNamesIn(written.root()).contains(Names.key(time.name())) || renamesColumns());
+                && (SyntaxTree.columnNamesIn(originalTree.root()).contains(Names.foldCase(time.name()))
+                        || renamesColumns());
     }
 
     /** Whether a comparison has the dataset's time column, by name, on one side alone. */
@@ -55,24 +57,25 @@ public final class Executable {
                 && comparisons().stream()
                         .anyMatch(comparison -> comparison.findParents("column_names").stream()
                                         .filter(column ->
-                                                SyntaxTree.columnName(column).equals(Names.key(time.name())))
+                                                SyntaxTree.columnName(column).equals(Names.foldCase(time.name())))
                                         .count()
                                 == 1);
     }
 
     private List<JsonNode> comparisons() {
-        return written.matching(node -> node.path("type").asText().startsWith("COMPARE_"));
+        return originalTree.matching(node -> node.path("type").asText().startsWith("COMPARE_"));
     }
 
     private boolean renamesColumns() {
-        return !written.matching(node -> isClass(node, "STAR")
+        return !originalTree
+                .matching(node -> isClass(node, "STAR")
                         || isClass(node, "POSITIONAL_REFERENCE")
                         || !node.path("column_name_alias").isEmpty())
                 .isEmpty();
     }
 
     /** What it needs of each dataset, in their order. */
-    public List<Need> needs(SqlParser parser, List<Dataset> datasets) {
-        return Scans.needs(parser.optimize(sql, datasets), datasets);
+    public List<Need> scanRequirements(SqlParser parser, List<Dataset> datasets) {
+        return Scans.extract(parser.optimize(sql, datasets), datasets);
     }
 }

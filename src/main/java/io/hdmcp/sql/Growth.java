@@ -101,10 +101,10 @@ final class Growth {
     static void check(SyntaxTree tree, List<Dataset> datasets) {
         Scope scope = new Scope(null);
         datasets.forEach(dataset -> scope.tables.put(
-                Names.key(dataset.name()),
+                Names.foldCase(dataset.name()),
                 new Relation(
                         dataset.fields().stream()
-                                .map(field -> new Column(Names.key(field.name()), STORED))
+                                .map(field -> new Column(Names.foldCase(field.name()), STORED))
                                 .toList(),
                         true,
                         1)));
@@ -118,7 +118,7 @@ final class Growth {
             Relation defined = renamed(query(cte.at("/value/query_node"), scope), cte.at("/value/aliases"));
             // The engine may write a CTE out wherever it is used.
             scope.tables.put(
-                    Names.key(cte.path("key").asText()),
+                    Names.foldCase(cte.path("key").asText()),
                     new Relation(defined.columns(), defined.ordered(), nodes - before));
         }
         Relation result = switch (node.path("type").asText()) {
@@ -149,17 +149,17 @@ final class Growth {
                     && item.path("alias").asText().isEmpty()) {
                 columns.addAll(from.columns());
                 spend(0, from.columns().size());
-            } else if (Rewriter.expands(item)) {
+            } else if (Rewriter.expandsToColumns(item)) {
                 Size size = expression(item, scope);
                 from.columns().forEach(source -> columns.add(new Column(source.name(), size)));
                 columns.add(new Column("", size));
                 spend(0, from.columns().size());
             } else {
-                String alias = Names.key(item.path("alias").asText());
+                String alias = Names.foldCase(item.path("alias").asText());
                 columns.add(new Column(alias.isEmpty() ? SyntaxTree.columnName(item) : alias, expression(item, scope)));
                 scope.add(columns.get(columns.size() - 1));
             }
-            ordered &= !Rewriter.expands(item);
+            ordered &= !Rewriter.expandsToColumns(item);
         }
         return new Relation(columns, ordered, 1);
     }
@@ -194,7 +194,7 @@ final class Growth {
 
     private Relation table(JsonNode source, Scope scope) {
         Relation table = scope.find(each ->
-                        each.tables.get(Names.key(source.path("table_name").asText())))
+                        each.tables.get(Names.foldCase(source.path("table_name").asText())))
                 .orElseGet(() -> unnamed(List.of()));
         spend(0, table.nodes());
         return table;
@@ -243,7 +243,7 @@ final class Growth {
         List<Column> stored = sofar.columns().stream()
                 .map(column -> new Column(column.name(), column.size().withNodes(1)))
                 .toList();
-        scope.tables.put(Names.key(recursion.path("cte_name").asText()), new Relation(stored, sofar.ordered(), 1));
+        scope.tables.put(Names.foldCase(recursion.path("cte_name").asText()), new Relation(stored, sofar.ordered(), 1));
         return united(sofar, query(recursion.path("right"), scope), false);
     }
 
@@ -277,7 +277,7 @@ final class Growth {
     private static Relation renamed(Relation relation, JsonNode names) {
         List<Column> columns = new ArrayList<>();
         for (JsonNode name : names) {
-            columns.add(new Column(Names.key(name.asText()), relation.sizeAt(columns.size())));
+            columns.add(new Column(Names.foldCase(name.asText()), relation.sizeAt(columns.size())));
         }
         relation.columns().stream().skip(relation.ordered() ? names.size() : 0).forEach(columns::add);
         return new Relation(columns, relation.ordered(), relation.nodes());
@@ -351,7 +351,7 @@ final class Growth {
     /** Any part of {@code a.b.c} may be the column. One that is not known may be a whole row. */
     private static Size column(JsonNode parts, Scope scope) {
         return parts.valueStream()
-                .flatMap(part -> scope.find(each -> each.columns.get(Names.key(part.asText()))).stream())
+                .flatMap(part -> scope.find(each -> each.columns.get(Names.foldCase(part.asText()))).stream())
                 .reduce(Size::max)
                 .orElse(scope.row.max(scope.widest).withNodes(scope.widest.nodes()));
     }

@@ -18,28 +18,28 @@ import org.jspecify.annotations.Nullable;
  * table name can be a file. The engine's own lock is not enough, as it leaves the spill folder open.
  */
 final class Guard {
-    private static final Set<String> STRUCTURES = words("""
+    private static final Set<String> ALLOWED_NODES = setOfWords("""
             SELECT_NODE SET_OPERATION_NODE RECURSIVE_CTE_NODE
             BASE_TABLE SUBQUERY JOIN TABLE_FUNCTION EXPRESSION_LIST EMPTY PIVOT SHOW_REF
             ORDER_MODIFIER LIMIT_MODIFIER DISTINCT_MODIFIER ORDER_DEFAULT ASCENDING DESCENDING""");
-    private static final Set<String> EXPRESSIONS = words("""
+    private static final Set<String> ALLOWED_EXPRESSIONS = setOfWords("""
             BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION LAMBDA OPERATOR
             POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW""");
-    private static final Set<String> TABLE_FUNCTIONS = words("range generate_series unnest json_each");
+    private static final Set<String> ALLOWED_TABLE_FUNCTIONS = setOfWords("range generate_series unnest json_each");
 
-    private final boolean allowsOurs;
+    private final boolean allowsInternalSyntax;
     private final Map<String, String> tables = new LinkedHashMap<>();
 
-    private Guard(boolean allowsOurs) {
-        this.allowsOurs = allowsOurs;
+    private Guard(boolean allowsInternalSyntax) {
+        this.allowsInternalSyntax = allowsInternalSyntax;
     }
 
-    static Guard ofCallers() {
+    static Guard forCallerSql() {
         return new Guard(false);
     }
 
     /** Also allows what a rewrite puts in. */
-    static Guard ofRewrites() {
+    static Guard forRewrittenSql() {
         return new Guard(true);
     }
 
@@ -54,7 +54,7 @@ final class Guard {
         static final Scope EMPTY = new Scope("", null);
 
         Scope with(JsonNode cteName) {
-            return new Scope(Names.key(cteName.asText()), this);
+            return new Scope(Names.foldCase(cteName.asText()), this);
         }
 
         boolean has(String key) {
@@ -79,7 +79,7 @@ final class Guard {
 
     private void visitStructure(JsonNode node, Scope outer) {
         String type = node.path("type").asText();
-        if (!STRUCTURES.contains(type)) {
+        if (!ALLOWED_NODES.contains(type)) {
             throw new Failure(
                     REFUSED,
                     "Only reading is allowed, and the SQL holds " + type.replaceFirst("(_QUERY)?_NODE$", "")
@@ -114,8 +114,8 @@ final class Guard {
                     "Only datasets can be read, each by its bare name, and " + Failure.quote(name)
                             + " is qualified. describe_hd lists the datasets and their columns.");
         }
-        if (!scope.has(Names.key(name))) {
-            tables.putIfAbsent(Names.key(name), name);
+        if (!scope.has(Names.foldCase(name))) {
+            tables.putIfAbsent(Names.foldCase(name), name);
         }
     }
 
@@ -130,7 +130,7 @@ final class Guard {
     }
 
     private void visitTableFunction(JsonNode function, Scope scope) {
-        if (!TABLE_FUNCTIONS.contains(functionName(function))) {
+        if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))) {
             throw new Failure(
                     REFUSED,
                     "The table function " + Failure.quote(functionName(function)) + " is not allowed, and no setting"
@@ -141,16 +141,16 @@ final class Guard {
 
     private void checkExpression(JsonNode expression) {
         String kind = expression.path("class").asText();
-        if (!EXPRESSIONS.contains(kind)) {
+        if (!ALLOWED_EXPRESSIONS.contains(kind)) {
             throw new Failure(INVALID_SQL, "A " + kind + " is not supported here. Write each value into the SQL.");
         }
         String function = functionName(expression);
-        if (expression.has("function_name") && !(allowsOurs && function.equals(Repeats.METER))) {
+        if (expression.has("function_name") && !(allowsInternalSyntax && function.equals(Repeats.METER))) {
             Functions.kindOf(function);
         }
         switch (SyntaxTree.typeName(expression)) {
             case "uuid", "guid" -> {
-                if (!allowsOurs) {
+                if (!allowsInternalSyntax) {
                     throw new Failure(
                             INVALID_SQL,
                             "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
@@ -165,7 +165,7 @@ final class Guard {
         }
     }
 
-    private static Set<String> words(String text) {
+    private static Set<String> setOfWords(String text) {
         return Set.of(text.strip().split("\\s+"));
     }
 }

@@ -22,7 +22,7 @@ final class IntegerColumns {
     private final List<Field> fields;
 
     /** A long IN list asks about one expression thousands of times. */
-    private final IdentityHashMap<JsonNode, List<Field>> named = new IdentityHashMap<>();
+    private final IdentityHashMap<JsonNode, List<Field>> fieldsByExpression = new IdentityHashMap<>();
 
     IntegerColumns(List<Dataset> datasets) {
         this.fields =
@@ -34,23 +34,23 @@ final class IntegerColumns {
         boolean ipv6 = text.contains(":");
         String number = ipv6 ? address.number().toString() : Long.toString(address.ipv4Number());
         // An alias could stand for any column.
-        List<Field> candidates = namedIn(expression).isEmpty() ? fields : namedIn(expression);
-        if (!holdAddresses(candidates, ipv6)) {
+        List<Field> candidates = fieldsNamedIn(expression).isEmpty() ? fields : fieldsNamedIn(expression);
+        if (!canHoldAddresses(candidates, ipv6)) {
             throw tooNarrow(text, ", or write it as the number " + number);
         }
         return number;
     }
 
     void checkPrefix(String prefix, JsonNode expression) {
-        List<Field> columns = namedIn(expression);
+        List<Field> columns = fieldsNamedIn(expression);
         if (!columns.isEmpty()
                 && columns.stream().allMatch(field -> field.type().isInteger())
-                && !holdAddresses(columns, prefix.contains(":"))) {
+                && !canHoldAddresses(columns, prefix.contains(":"))) {
             throw tooNarrow(prefix, "");
         }
     }
 
-    private static boolean holdAddresses(List<Field> columns, boolean ipv6) {
+    private static boolean canHoldAddresses(List<Field> columns, boolean ipv6) {
         FieldType signedOfThatWidth = ipv6 ? FieldType.INT128 : FieldType.INT32;
         return columns.stream()
                         .anyMatch(field -> field.type().holdsUnsigned(ipv6 ? 128 : 32)
@@ -58,20 +58,20 @@ final class IntegerColumns {
                 && columns.stream().noneMatch(field -> field.type() == signedOfThatWidth);
     }
 
-    private List<Field> namedIn(JsonNode expression) {
-        return named.computeIfAbsent(expression, first -> {
+    private List<Field> fieldsNamedIn(JsonNode expression) {
+        return fieldsByExpression.computeIfAbsent(expression, first -> {
             Set<String> names = SyntaxTree.columnNamesIn(expression);
             return fields.stream()
-                    .filter(field -> names.contains(Names.key(field.name())))
+                    .filter(field -> names.contains(Names.foldCase(field.name())))
                     .toList();
         });
     }
 
-    private static Failure tooNarrow(String text, String otherwise) {
+    private static Failure tooNarrow(String text, String alternative) {
         return new Failure(
                 INVALID_SQL,
                 Failure.quote(text) + " meets a number that is not a column wide enough to hold an address."
-                        + " Compare it with an address column" + otherwise
+                        + " Compare it with an address column" + alternative
                         + ". The operator can list a column in address_columns.");
     }
 }

@@ -63,7 +63,7 @@ record Operand(Field field, long stepTicks, int exactBits) {
                 return new Operand(field, 1, Math.min(exactBits, type.equals("DOUBLE") ? 53 : 24));
             }
         }
-        throw new Declined("The column is compared as " + SqlErrors.inCallersTerms(type)
+        throw new Declined("The column is compared as " + SqlErrors.withAddressTypeName(type)
                 + ", not as what is stored. Leave out the cast; for a network, write addr <<= '10.0.0.0/8'.");
     }
 
@@ -81,9 +81,9 @@ record Operand(Field field, long stepTicks, int exactBits) {
     }
 
     /** The records for which {@code field operator constant} has this truth value. */
-    Filter compared(String operator, PlanConstant constant, boolean truth) {
+    Filter compare(String operator, PlanConstant constant, boolean truth) {
         if (operator.endsWith("DISTINCT FROM")) {
-            Values same = constant.isNull() ? Values.NULL : satisfying("=", constant);
+            Values same = constant.isNull() ? Values.NULL : valuesSatisfying("=", constant);
             return Filter.where(
                     field,
                     operator.contains("NOT") == truth ? same : Domain.of(field).minus(same));
@@ -91,7 +91,7 @@ record Operand(Field field, long stepTicks, int exactBits) {
         if (constant.isNull()) {
             return Filter.NONE;
         }
-        Values satisfying = satisfying(operator.equals("!=") ? "=" : operator, constant);
+        Values satisfying = valuesSatisfying(operator.equals("!=") ? "=" : operator, constant);
         return Filter.where(
                 field,
                 operator.equals("!=") != truth
@@ -99,7 +99,7 @@ record Operand(Field field, long stepTicks, int exactBits) {
                         : Domain.notNull(field).minus(satisfying));
     }
 
-    private Values satisfying(String operator, PlanConstant constant) {
+    private Values valuesSatisfying(String operator, PlanConstant constant) {
         if (field.sqlType() == SqlType.VARCHAR) {
             return equalText(operator, constant.text());
         }
@@ -137,8 +137,8 @@ record Operand(Field field, long stepTicks, int exactBits) {
             throw new Declined("U+FFFD stands for many stored bytes.");
         }
         if (field.type() == FieldType.TEXT
-                && (text.endsWith("\0") || text.getBytes(UTF_8).length > Domain.LONGEST_TEXT_BYTES)) {
-            throw new Declined("The text is longer than " + Domain.LONGEST_TEXT_BYTES + " bytes, or ends in NUL.");
+                && (text.endsWith("\0") || text.getBytes(UTF_8).length > Domain.MAX_TEXT_BYTES)) {
+            throw new Declined("The text is longer than " + Domain.MAX_TEXT_BYTES + " bytes, or ends in NUL.");
         }
         return Domain.equalTo(text);
     }

@@ -27,9 +27,9 @@ final class Parameters implements Rewriter.Rule {
         this.unused = new TreeSet<>(values.keySet());
     }
 
-    static Draft bind(Draft draft, Map<String, Constant> values, SqlParser parser) {
+    static Draft bind(Draft statement, Map<String, Constant> values, SqlParser parser) {
         Parameters rule = new Parameters(values, parser);
-        Draft bound = draft.rewrite(rule, parser);
+        Draft bound = statement.rewrite(rule, parser);
         if (!rule.unused.isEmpty()) {
             // The caller would take the answer for one that the value had narrowed.
             throw new Failure(
@@ -45,7 +45,7 @@ final class Parameters implements Rewriter.Rule {
         if (!SyntaxTree.isClass(node, "PARAMETER")) {
             return Optional.empty();
         }
-        String name = Names.key(node.path("identifier").asText());
+        String name = Names.foldCase(node.path("identifier").asText());
         Constant value = values.get(name);
         if (value == null) {
             throw new Failure(
@@ -57,7 +57,7 @@ final class Parameters implements Rewriter.Rule {
         if (value.text() == null) {
             return Optional.of(Template.expression("NULL", parser));
         }
-        ObjectNode text = Template.text(value.text(), parser);
+        ObjectNode text = Template.stringLiteral(value.text(), parser);
         return Optional.of(value.cast() == null ? text : Template.expression("_0::" + value.cast(), parser, text));
     }
 }

@@ -56,17 +56,17 @@ final class PinnedClock implements Rewriter.Rule {
     /** A column of one of these names hides the keyword. */
     private final Set<String> columnNames = new HashSet<>();
 
-    private boolean wasRead;
+    private boolean wasUsed;
 
     PinnedClock(long nowSeconds, SyntaxTree tree, List<Dataset> datasets, SqlParser parser) {
         this.now = Instant.ofEpochSecond(nowSeconds).toString();
         this.parser = parser;
-        datasets.forEach(dataset -> dataset.fields().forEach(field -> columnNames.add(Names.key(field.name()))));
+        datasets.forEach(dataset -> dataset.fields().forEach(field -> columnNames.add(Names.foldCase(field.name()))));
         SyntaxTree.forEachObject(tree.root(), node -> {
             if (!isClass(node, "COLUMN_REF")
                     || !SyntaxTree.columnName(node)
-                            .equals(Names.key(node.path("alias").asText()))) {
-                columnNames.add(Names.key(node.path("alias").asText()));
+                            .equals(Names.foldCase(node.path("alias").asText()))) {
+                columnNames.add(Names.foldCase(node.path("alias").asText()));
             }
         });
     }
@@ -75,8 +75,8 @@ final class PinnedClock implements Rewriter.Rule {
         return KEYWORDS.containsKey(name);
     }
 
-    boolean wasRead() {
-        return wasRead;
+    boolean wasUsed() {
+        return wasUsed;
     }
 
     @Override
@@ -87,8 +87,8 @@ final class PinnedClock implements Rewriter.Rule {
                 ? KEYWORDS.get(SyntaxTree.columnName(node))
                 : FUNCTIONS.get(functionName(node) + "/" + operands.size());
         return Optional.ofNullable(template).map(sql -> {
-            wasRead = true;
-            operands.add(0, Template.text(now, parser));
+            wasUsed = true;
+            operands.add(0, Template.stringLiteral(now, parser));
             return Template.expression(sql, parser, operands.toArray(JsonNode[]::new));
         });
     }

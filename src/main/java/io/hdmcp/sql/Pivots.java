@@ -14,7 +14,7 @@ import java.util.Optional;
  * are matched here with {@code =} instead.
  */
 final class Pivots implements Rewriter.Rule {
-    private static final String OVERLAP = "CASE WHEN list_sum(_0::INTEGER[]) > 1"
+    private static final String OVERLAP_CHECK = "CASE WHEN list_sum(_0::INTEGER[]) > 1"
             + " THEN error('A row matches two of the PIVOT''s values. List each value once, or use count(*) FILTER (...)') ELSE _1 END";
 
     private final SqlParser parser;
@@ -25,16 +25,17 @@ final class Pivots implements Rewriter.Rule {
 
     @Override
     public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
-        List<JsonNode> spelled = node.path("pivots")
+        List<JsonNode> affected = node.path("pivots")
                 .valueStream()
                 .filter(pivot -> !pivot.path("pivot_expressions").isEmpty()
-                        && pivot.path("entries").findValues("literal").stream().anyMatch(Pivots::hasSpellings))
+                        && pivot.path("entries").findValues("literal").stream()
+                                .anyMatch(Pivots::looksLikeAddressOrTime))
                 .toList();
-        spelled.forEach(this::matchByValue);
-        return spelled.isEmpty() ? Optional.empty() : Optional.of(node);
+        affected.forEach(this::matchByValue);
+        return affected.isEmpty() ? Optional.empty() : Optional.of(node);
     }
 
-    private static boolean hasSpellings(JsonNode literal) {
+    private static boolean looksLikeAddressOrTime(JsonNode literal) {
         return literal.path("text").asText().matches("(?s).*(:|\\d[-./]\\d|\\d{8}).*");
     }
 
@@ -55,10 +56,12 @@ final class Pivots implements Rewriter.Rule {
             ObjectNode hit = Template.expression("_0 = _1", parser, expressions.get(0), value);
             checks.addObject()
                     .<ObjectNode>set("when_expr", hit)
-                    .set("then_expr", Template.text(value.at("/literal/text").asText(), parser));
+                    .set(
+                            "then_expr",
+                            Template.stringLiteral(value.at("/literal/text").asText(), parser));
             hits.withArray("arguments").addAll((ArrayNode)
                     Template.expression("list_value(_0)", parser, hit).get("arguments"));
         }
-        expressions.set(0, Template.expression(OVERLAP, parser, hits, label));
+        expressions.set(0, Template.expression(OVERLAP_CHECK, parser, hits, label));
     }
 }

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
  * one to find that out would cost as much as running it over a small fetch.
  */
 final class Plain {
-    private static final Set<String> PARTS = Set.of(
+    private static final Set<String> ALLOWED_NODES = Set.of(
             "SELECT_NODE",
             "BASE_TABLE",
             "SUBQUERY",
@@ -40,7 +40,7 @@ final class Plain {
             "OPERATOR_IS_NULL",
             "OPERATOR_IS_NOT_NULL");
 
-    private static final Set<String> FUNCTIONS = Set.of(
+    private static final Set<String> ALLOWED_FUNCTIONS = Set.of(
             "count_star",
             "count",
             "sum",
@@ -70,41 +70,42 @@ final class Plain {
             "to_minutes",
             "to_hours");
 
-    private static final Set<String> TYPES = Set.of("interval", "double", "bigint", "integer");
+    private static final Set<String> ALLOWED_TYPES = Set.of("interval", "double", "bigint", "integer");
 
     /** Neither an address nor a time of day, nor a number beyond 64 bits. */
     private static final Pattern HARMLESS_LITERAL = Pattern.compile("[\\w -]{0,18}|\\d{1,9}\\.\\d{1,9}");
 
     private Plain() {}
 
-    static boolean is(SyntaxTree tree, List<Dataset> datasets) {
-        if (!tree.matching(node -> !isPlain(node)).isEmpty()) {
+    static boolean passes(SyntaxTree tree, List<Dataset> datasets) {
+        if (!tree.matching(node -> !isRewriteFree(node)).isEmpty()) {
             return false;
         }
         Set<String> names = SyntaxTree.columnNamesIn(tree.root());
         Set<SqlType> types = datasets.stream()
                 .flatMap(dataset -> dataset.fields().stream())
-                .filter(field -> names.contains(Names.key(field.name())))
+                .filter(field -> names.contains(Names.foldCase(field.name())))
                 .map(Field::sqlType)
                 .collect(Collectors.toSet());
-        boolean textMayMeetTime = types.contains(SqlType.VARCHAR)
+        boolean mayCompareTextWithTime = types.contains(SqlType.VARCHAR)
                 && (types.contains(SqlType.TIMESTAMP) || types.contains(SqlType.TIMESTAMP_NS));
-        return !textMayMeetTime
+        return !mayCompareTextWithTime
                 && !types.contains(SqlType.UHUGEINT)
                 && !types.contains(SqlType.BIGNUM)
                 && names.stream().noneMatch(PinnedClock::isKeyword);
     }
 
-    private static boolean isPlain(JsonNode node) {
+    private static boolean isRewriteFree(JsonNode node) {
         String type = node.path("type").asText();
-        if (isClass(node, "SUBQUERY") || !(type.isEmpty() || type.startsWith("COMPARE_") || PARTS.contains(type))) {
+        if (isClass(node, "SUBQUERY")
+                || !(type.isEmpty() || type.startsWith("COMPARE_") || ALLOWED_NODES.contains(type))) {
             return false;
         }
         return switch (type) {
             case "FUNCTION" ->
-                FUNCTIONS.contains(functionName(node))
+                ALLOWED_FUNCTIONS.contains(functionName(node))
                         && node.at("/qualified_name/path").size() == 1;
-            case "TYPE" -> TYPES.contains(SyntaxTree.typeName(node));
+            case "TYPE" -> ALLOWED_TYPES.contains(SyntaxTree.typeName(node));
             case "VALUE_CONSTANT" ->
                 HARMLESS_LITERAL.matcher(node.at("/literal/text").asText()).matches();
             case "STAR" ->

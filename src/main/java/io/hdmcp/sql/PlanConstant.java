@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** A constant in a plan. {@code holder} has its value, or says that it is NULL. */
-record PlanConstant(JsonNode type, JsonNode holder) {
+/** A constant in a plan. {@code valueNode} has its value, or says that it is NULL. */
+record PlanConstant(JsonNode type, JsonNode valueNode) {
     static final PlanConstant FALSE =
             new PlanConstant(Json.object().put("id", "BOOLEAN"), Json.object().put("value", false));
 
     boolean isNull() {
-        return holder.path("is_null").asBoolean();
+        return valueNode.path("is_null").asBoolean();
     }
 
     String text() {
@@ -25,7 +25,7 @@ record PlanConstant(JsonNode type, JsonNode holder) {
     }
 
     /** The elements of a list, or the fields of a row. */
-    List<PlanConstant> parts() {
+    List<PlanConstant> elements() {
         JsonNode parts = value().path("children");
         JsonNode info = type.path("type_info");
         return IntStream.range(0, parts.size())
@@ -97,7 +97,7 @@ record PlanConstant(JsonNode type, JsonNode holder) {
     }
 
     private JsonNode value() {
-        return holder.path("value");
+        return valueNode.path("value");
     }
 
     /** Much as SQL would have it. */
@@ -108,7 +108,7 @@ record PlanConstant(JsonNode type, JsonNode holder) {
             return "NULL";
         }
         if (value().has("children")) {
-            return parts().toString();
+            return elements().toString();
         }
         if (value().isTextual() || value().isBoolean() || id.matches("DOUBLE|FLOAT")) {
             return value().isTextual() ? Failure.quote(text()) : text();

@@ -13,7 +13,7 @@ final class PlanText {
     private PlanText() {}
 
     static String of(JsonNode expression) {
-        String text = unbracketed(expression);
+        String text = withoutParentheses(expression);
         return text.length() > MAX_CHARACTERS
                 ? text.substring(0, text.offsetByCodePoints(MAX_CHARACTERS, -1)) + "...[cut]"
                 : text;
@@ -25,7 +25,7 @@ final class PlanText {
                 : of(condition.path("left"));
     }
 
-    private static String unbracketed(JsonNode expression) {
+    private static String withoutParentheses(JsonNode expression) {
         List<String> operands =
                 expression.path("children").valueStream().map(PlanText::operand).toList();
         String type = expression.path("type").asText();
@@ -40,7 +40,7 @@ final class PlanText {
                 new PlanConstant(expression.at("/value/type"), expression.path("value")).toString();
             case "OPERATOR_CAST" ->
                 operands.get(0) + "::"
-                        + SqlErrors.inCallersTerms(
+                        + SqlErrors.withAddressTypeName(
                                 expression.at("/return_type/id").asText());
             case "CONJUNCTION_AND", "CONJUNCTION_OR" -> String.join(" " + words + " ", operands);
             case "OPERATOR_NOT" -> "NOT " + operands.get(0);
@@ -60,7 +60,7 @@ final class PlanText {
     private static String operand(JsonNode expression) {
         boolean needsBrackets =
                 isInfix(expression) || expression.path("type").asText().startsWith("CONJUNCTION");
-        return needsBrackets ? "(" + unbracketed(expression) + ")" : unbracketed(expression);
+        return needsBrackets ? "(" + withoutParentheses(expression) + ")" : withoutParentheses(expression);
     }
 
     private static boolean isInfix(JsonNode expression) {

@@ -72,7 +72,9 @@ final class Rewriter {
     private void keepColumnNames(JsonNode columns, JsonNode originals) {
         for (int i = 0; i < columns.size(); i++) {
             JsonNode original = originals.get(i);
-            if (original.path("alias").asText().isEmpty() && !original.equals(columns.get(i)) && !expands(original)) {
+            if (original.path("alias").asText().isEmpty()
+                    && !original.equals(columns.get(i))
+                    && !expandsToColumns(original)) {
                 SyntaxTree alone = Template.statement(SELECT + "0", parser);
                 alone.root().putArray("select_list").add(original);
                 ((ObjectNode) columns.get(i)).put("alias", alone.print(parser).substring(SELECT.length()));
@@ -81,8 +83,8 @@ final class Rewriter {
     }
 
     /** Whether this stands for several columns, which are named after their sources. */
-    static boolean expands(JsonNode node) {
+    static boolean expandsToColumns(JsonNode node) {
         return isClass(node, "STAR")
-                || (!isClass(node, "SUBQUERY") && node.valueStream().anyMatch(Rewriter::expands));
+                || (!isClass(node, "SUBQUERY") && node.valueStream().anyMatch(Rewriter::expandsToColumns));
     }
 }

@@ -37,11 +37,11 @@ final class Scans {
         this.table = table;
     }
 
-    static List<Need> needs(String optimizedPlan, List<Dataset> datasets) {
+    static List<Need> extract(String optimizedPlan, List<Dataset> datasets) {
         Optional<JsonNode> plans = read(optimizedPlan);
         return IntStream.range(0, datasets.size())
                 .mapToObj(
-                        i -> plans.map(new Scans(datasets.get(i), SqlParser.plannedTable(i))::need)
+                        i -> plans.map(new Scans(datasets.get(i), SqlParser.plannedTable(i))::requirement)
                                 .orElseGet(
                                         () -> new Need(
                                                 datasets.get(i),
@@ -62,7 +62,7 @@ final class Scans {
         }
     }
 
-    private Need need(JsonNode plans) {
+    private Need requirement(JsonNode plans) {
         plans.forEach(plan -> visit(plan, new ArrayDeque<>()));
         return new Need(dataset, Filter.anyOf(filters), List.copyOf(timeConditions), List.copyOf(unpushed));
     }
@@ -85,34 +85,34 @@ final class Scans {
                         .map(index -> dataset.fields().get(index.intValue())))
                 .toList();
         List<Filter> all = new ArrayList<>();
-        boolean leftView = false;
+        boolean passedPlannerLimit = false;
         for (JsonNode operator : above) {
-            Conditions conditions = new Conditions(columns);
+            Conditions translator = new Conditions(columns);
             JsonNode expressions = operator.path("expressions");
             if (is(operator, "FILTER")) {
-                expressions.forEach(condition -> all.add(translate(condition, conditions)));
-            } else if (is(operator, "LIMIT") && !leftView) {
+                expressions.forEach(condition -> all.add(translate(condition, translator)));
+            } else if (is(operator, "LIMIT") && !passedPlannerLimit) {
                 // The first LIMIT is the planner's own, which keeps conditions out of the scan. Any other ends the
                 // search.
-                leftView = true;
+                passedPlannerLimit = true;
             } else {
-                noteTimesIn(expressions, conditions, Filter.allOf(all));
+                recordTimeConditionsIn(expressions, translator, Filter.allOf(all));
                 if (!is(operator, "PROJECTION")) {
-                    noteJoin(operator);
+                    recordJoin(operator);
                     break;
                 }
-                columns = expressions.valueStream().map(conditions::column).toList();
+                columns = expressions.valueStream().map(translator::column).toList();
             }
         }
         if (all.isEmpty()) {
             unpushed.add(new Need.Unpushed("none", NO_CONDITION));
         }
         Filter filter = Filter.allOf(all);
-        noteTimes(filter);
+        recordTimeConditions(filter);
         return filter;
     }
 
-    private void noteJoin(JsonNode operator) {
+    private void recordJoin(JsonNode operator) {
         operator.path("conditions")
                 .forEach(
                         condition -> unpushed.add(
@@ -121,9 +121,9 @@ final class Scans {
                                         "It compares with another table, VALUES or a subquery. To have a list pushed, write it out, as in src IN ('10.0.0.1', '10.0.0.2').")));
     }
 
-    private Filter translate(JsonNode condition, Conditions conditions) {
+    private Filter translate(JsonNode condition, Conditions translator) {
         Set<String> reasons = new LinkedHashSet<>();
-        Filter filter = conditions.whereTrue(condition, reasons::add);
+        Filter filter = translator.whereTrue(condition, reasons::add);
         if (!reasons.isEmpty()) {
             unpushed.add(new Need.Unpushed(PlanText.of(condition), String.join(" ", reasons)));
         }
@@ -131,18 +131,18 @@ final class Scans {
     }
 
     /** Finds the likes of {@code count(*) FILTER (ts > ...)}, which ask about a time as plainly as WHERE does. */
-    private void noteTimesIn(JsonNode node, Conditions conditions, Filter where) {
+    private void recordTimeConditionsIn(JsonNode node, Conditions translator, Filter where) {
         if (node.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*|OPERATOR_NOT")) {
-            noteTimes(conditions.whereTrue(node, reason -> {}).and(where));
+            recordTimeConditions(translator.whereTrue(node, reason -> {}).and(where));
         } else {
-            node.forEach(child -> noteTimesIn(child, conditions, where));
+            node.forEach(child -> recordTimeConditionsIn(child, translator, where));
         }
     }
 
-    private void noteTimes(Filter filter) {
+    private void recordTimeConditions(Filter filter) {
         Field time = dataset.timeField();
         if (time != null) {
-            filter.clauses().forEach(clause -> timeConditions.add(clause.of(time)));
+            filter.clauses().forEach(clause -> timeConditions.add(clause.valuesOf(time)));
         }
     }
 

@@ -51,8 +51,9 @@ final class Spellings implements Rewriter.Rule {
         if (target.equals("cidr") || (target.equals("inet") && (isPrefix(operand) || isNetworkSide(cast, enclosing)))) {
             return Optional.of((ObjectNode) operand);
         }
-        boolean namesAddress = SyntaxTree.renameTypes(cast.get("type_expr"), ADDRESS_TYPES, SqlType.ADDRESS_CARRIER);
-        return Zones.routeCast(cast) || namesAddress ? Optional.of(cast) : Optional.empty();
+        boolean namesAddress =
+                SyntaxTree.renameTypes(cast.get("type_expr"), ADDRESS_TYPES, SqlType.ADDRESS_STORAGE_TYPE);
+        return Zones.castThroughTimestamptz(cast) || namesAddress ? Optional.of(cast) : Optional.empty();
     }
 
     private static boolean isNetworkSide(JsonNode operand, JsonNode call) {

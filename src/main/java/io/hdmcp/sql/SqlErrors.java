@@ -16,20 +16,20 @@ import java.util.regex.Pattern;
 
 /** Words the engine's errors for the caller, who wrote neither the rewrite nor the addresses' carrier type. */
 public final class SqlErrors {
-    static final String ADDRESS_FORMS =
+    static final String ADDRESS_ADVICE =
             "Addresses work as in addr = '10.0.0.1', addr <<= '10.0.0.0/8' and ip_prefix(addr, 24);"
                     + " addr::VARCHAR is text, and ip_number(addr) a number.";
 
     private static final int MAX_MESSAGE_CHARACTERS = 1000;
     private static final int MAX_LISTED_COLUMNS = 200;
-    private static final Pattern CARRIER = Pattern.compile("\\b" + SqlType.ADDRESS_CARRIER + "\\b");
+    private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "\\b");
 
     /** The echo of the SQL that ran, overload listings, and advice to change settings that are locked. */
     private static final Pattern NOISE = Pattern.compile(
             "(?s)\\s*(\nLINE \\d+:|Candidate (functions|macros):|,? or SET |Use \"SET |Stack Trace:).*");
 
     /** How the engine reports a failure in one of our casts or functions. */
-    private static final Pattern OURS =
+    private static final Pattern OUR_ERROR =
             Pattern.compile("[\\w ]+ Error: (INVALID_SQL|TOO_LARGE|INTERNAL): (.*?\\.)( when casting.*)?(?m:$)");
 
     private static final Pattern UNKNOWN_COLUMN =
@@ -39,26 +39,26 @@ public final class SqlErrors {
 
     /** For an error met while running. */
     public static Failure of(String engineMessage) {
-        Matcher ours = OURS.matcher(engineMessage);
+        Matcher ours = OUR_ERROR.matcher(engineMessage);
         return ours.lookingAt()
                 ? new Failure(Code.valueOf(ours.group(1)), ours.group(2))
                 : failure(engineMessage, "", List.of());
     }
 
-    /** For an error document from the parser or the binder. {@code where} words a position. */
-    static Failure of(JsonNode error, IntFunction<String> where, List<Dataset> datasets) {
+    /** For an error document from the parser or the binder. {@code location} words a position. */
+    static Failure of(JsonNode error, IntFunction<String> location, List<Dataset> datasets) {
         return failure(
                 error.path("error_message").asText(),
-                where.apply(error.path("position").asInt(SyntaxTree.NO_LOCATION)),
+                location.apply(error.path("position").asInt(SyntaxTree.NO_LOCATION)),
                 datasets);
     }
 
     /** Shows addresses where the engine's text has their carrier. */
-    public static String inCallersTerms(String engineText) {
-        return CARRIER.matcher(engineText).replaceAll(SqlType.ADDRESS.name());
+    public static String withAddressTypeName(String engineText) {
+        return UUID_TYPE.matcher(engineText).replaceAll(SqlType.ADDRESS.name());
     }
 
-    private static Failure failure(String engineMessage, String where, List<Dataset> datasets) {
+    private static Failure failure(String engineMessage, String location, List<Dataset> datasets) {
         String message = NOISE.matcher(engineMessage)
                 .replaceFirst("")
                 .replaceAll("\\s+", " ")
@@ -66,7 +66,7 @@ public final class SqlErrors {
         message = message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARACTERS));
         return new Failure(
                 INVALID_SQL,
-                inCallersTerms(message) + (message.matches(".*[.!?]") ? "" : ".") + where + " "
+                withAddressTypeName(message) + (message.matches(".*[.!?]") ? "" : ".") + location + " "
                         + advice(message, datasets));
     }
 
@@ -77,7 +77,7 @@ public final class SqlErrors {
         if (message.contains("Overflow in")) {
             return "Widen an operand, as in 5::BIGINT * 1024 * 1024 * 1024.";
         }
-        return CARRIER.matcher(message).find() ? ADDRESS_FORMS : "Correct the SQL; describe_hd lists the columns.";
+        return UUID_TYPE.matcher(message).find() ? ADDRESS_ADVICE : "Correct the SQL; describe_hd lists the columns.";
     }
 
     private static String columns(Dataset dataset) {

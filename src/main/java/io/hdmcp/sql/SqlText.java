@@ -24,7 +24,7 @@ public final class SqlText {
     public static final int MAX_SQL_CHARACTERS = 128 * 1024;
 
     /** The parser takes time as the square of a run of opening brackets, and cannot be stopped. */
-    private static final int MAX_STACKED_BRACKETS = 500;
+    private static final int MAX_NESTED_PARENTHESES = 500;
 
     /** It also copies the x of {@code CASE x WHEN} for each WHEN, so nesting there multiplies. */
     private static final int MAX_COPIED_CHARACTERS = 1_000_000;
@@ -32,7 +32,7 @@ public final class SqlText {
     private static final int CONTEXT_BYTES = 40;
 
     /** An opening bracket that another could follow, be it after a comment. */
-    private static final Pattern STACKED_BRACKET = Pattern.compile("\\((?!\\s*(?:[\\w'\")*]|-\\d))");
+    private static final Pattern NESTED_PARENTHESIS = Pattern.compile("\\((?!\\s*(?:[\\w'\")*]|-\\d))");
 
     /** Quoted text, a comment or a word. */
     private static final Pattern TOKEN = Pattern.compile("(?s)[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|\"[^\"]*+\""
@@ -41,10 +41,10 @@ public final class SqlText {
     private static final Pattern RADIX_NUMBER =
             Pattern.compile("(?i)0(x[0-9a-f][0-9a-f_]{0,99}|b[01][01_]{0,299}|o[0-7][0-7_]{0,99})");
 
-    final String decimal;
-    private final byte[] written;
+    final String normalized;
+    private final byte[] original;
 
-    /** For each number that was changed, by its byte offset in {@link #decimal}, how far the text after it has moved. */
+    /** For each number that was changed, by its byte offset in {@link #normalized}, how far the text after it has moved. */
     private final NavigableMap<Integer, Integer> shifts = new TreeMap<>();
 
     SqlText(String sql) {
@@ -55,12 +55,12 @@ public final class SqlText {
         if (sql.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(sql)) {
             throw new Failure(INVALID_SQL, "The SQL holds a NUL or half of a surrogate pair. Remove it.");
         }
-        if (STACKED_BRACKET.matcher(sql).results().count() > MAX_STACKED_BRACKETS
+        if (NESTED_PARENTHESIS.matcher(sql).results().count() > MAX_NESTED_PARENTHESES
                 || copiedCharacters(sql) > MAX_COPIED_CHARACTERS) {
             throw SyntaxTree.nestedTooDeeply();
         }
-        this.written = sql.getBytes(UTF_8);
-        this.decimal = inDecimal(sql);
+        this.original = sql.getBytes(UTF_8);
+        this.normalized = withDecimalNumbers(sql);
     }
 
     private static final class OpenCase {
@@ -93,7 +93,7 @@ public final class SqlText {
         return copied;
     }
 
-    private String inDecimal(String sql) {
+    private String withDecimalNumbers(String sql) {
         StringBuilder result = new StringBuilder();
         int copiedTo = 0;
         int bytes = 0;
@@ -119,7 +119,7 @@ public final class SqlText {
 
     /** The parser has the last word on what is a number: each that was changed must be one, and none may be left. */
     void checkNumbers(SyntaxTree tree) {
-        byte[] parsed = decimal.getBytes(UTF_8);
+        byte[] parsed = normalized.getBytes(UTF_8);
         NavigableMap<Integer, Integer> unconfirmed = new TreeMap<>(shifts);
         SyntaxTree.forEachObject(tree.root(), node -> {
             int start = SyntaxTree.location(node);
@@ -136,20 +136,20 @@ public final class SqlText {
         if (!unconfirmed.isEmpty()) {
             throw new Failure(
                     INVALID_SQL,
-                    "A number like 0x1F cannot be read here." + where(unconfirmed.firstKey())
+                    "A number like 0x1F cannot be read here." + describeLocation(unconfirmed.firstKey())
                             + " Write it in decimal.");
         }
     }
 
-    /** A sentence that points at a byte offset of {@link #decimal}, in the SQL as it was written; empty for no offset. */
-    String where(int offset) {
+    /** A sentence that points at a byte offset of {@link #normalized}, in the SQL as it was written; empty for no offset. */
+    String describeLocation(int offset) {
         Map.Entry<Integer, Integer> moved = shifts.lowerEntry(offset);
         int position = offset - (moved == null ? 0 : moved.getValue());
-        if (offset < 0 || position < 0 || position >= written.length) {
+        if (offset < 0 || position < 0 || position >= original.length) {
             return "";
         }
-        String[] lines = new String(written, 0, position, UTF_8).split("\n", -1);
-        String near = new String(written, position, Math.min(CONTEXT_BYTES, written.length - position), UTF_8);
+        String[] lines = new String(original, 0, position, UTF_8).split("\n", -1);
+        String near = new String(original, position, Math.min(CONTEXT_BYTES, original.length - position), UTF_8);
         return " See line " + lines.length + ", column " + (lines[lines.length - 1].length() + 1) + ", at "
                 + Failure.quote(near) + ".";
     }

@@ -28,13 +28,13 @@ record SyntaxTree(ObjectNode document) {
     private static final Pattern PIVOT =
             Pattern.compile("(?is)^\\W*+(?!create|insert|copy|explain)[^;]*\\bpivot(_wider)?\\b[^;]*;?\\s*$");
 
-    /** {@code where} words the position of an error. */
-    static SyntaxTree parse(String sql, SqlParser parser, IntFunction<String> where) {
+    /** {@code describeLocation} words the position of an error. */
+    static SyntaxTree parse(String sql, SqlParser parser, IntFunction<String> describeLocation) {
         ObjectNode document = read(parser.parse(sql));
         if (document.path("error").asBoolean()) {
             boolean isOtherStatement = document.path("error_type").asText().equals("not implemented")
                     && document.path("error_message").asText().startsWith("Only SELECT");
-            throw isOtherStatement ? notOneSelect(sql) : SqlErrors.of(document, where, List.of());
+            throw isOtherStatement ? notOneSelect(sql) : SqlErrors.of(document, describeLocation, List.of());
         }
         int statements = document.path("statements").size();
         if (statements == 0) {
@@ -63,7 +63,7 @@ record SyntaxTree(ObjectNode document) {
     /** Jackson stops at 1,000 levels, which also bounds our own recursion. */
     static ObjectNode read(String json) {
         try {
-            if (Json.parseTrusted(json) instanceof ObjectNode document) {
+            if (Json.parseLenient(json) instanceof ObjectNode document) {
                 return document;
             }
         } catch (StreamConstraintsException tooDeep) {
@@ -125,7 +125,7 @@ record SyntaxTree(ObjectNode document) {
     }
 
     static String functionName(JsonNode node) {
-        return Names.key(node.path("function_name").asText());
+        return Names.foldCase(node.path("function_name").asText());
     }
 
     static List<JsonNode> arguments(JsonNode call) {
@@ -135,10 +135,10 @@ record SyntaxTree(ObjectNode document) {
                 .toList();
     }
 
-    /** The last part of a column reference, as {@link Names#key} gives it; empty for anything else. */
+    /** The last part of a column reference, as {@link Names#foldCase} gives it; empty for anything else. */
     static String columnName(JsonNode node) {
         JsonNode parts = node.path("column_names");
-        return Names.key(parts.path(parts.size() - 1).asText());
+        return Names.foldCase(parts.path(parts.size() - 1).asText());
     }
 
     static Set<String> columnNamesIn(JsonNode node) {
@@ -148,7 +148,7 @@ record SyntaxTree(ObjectNode document) {
     }
 
     static String typeName(JsonNode type) {
-        return Names.key(type.path("type_name").asText());
+        return Names.foldCase(type.path("type_name").asText());
     }
 
     /** Also within a list or struct type. Tells whether there was any to rename. */

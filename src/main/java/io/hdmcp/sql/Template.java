@@ -42,7 +42,7 @@ final class Template {
         return query;
     }
 
-    static ObjectNode text(String text, SqlParser parser) {
+    static ObjectNode stringLiteral(String text, SqlParser parser) {
         ObjectNode literal = expression("''", parser);
         literal.withObjectProperty("literal").put("text", text);
         return literal;

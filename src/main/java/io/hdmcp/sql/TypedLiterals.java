@@ -63,22 +63,22 @@ final class TypedLiterals implements Rewriter.Rule {
     private Optional<ObjectNode> equalsPrefix(ObjectNode comparison) {
         JsonNode left = comparison.get("left");
         JsonNode right = comparison.get("right");
-        if (meetsAddress(right, comparison)) {
-            return Optional.of(within(left, right));
+        if (isPrefixUsedAsAddress(right, comparison)) {
+            return Optional.of(containedIn(left, right));
         }
-        return meetsAddress(left, comparison) ? Optional.of(within(right, left)) : Optional.empty();
+        return isPrefixUsedAsAddress(left, comparison) ? Optional.of(containedIn(right, left)) : Optional.empty();
     }
 
     private Optional<ObjectNode> inPrefixes(ObjectNode in) {
         JsonNode needle = in.at("/children/0");
-        boolean needleIsPrefix = meetsAddress(needle, in);
+        boolean needleIsPrefix = isPrefixUsedAsAddress(needle, in);
         ArrayNode hosts = Json.array().add(needle);
         ArrayNode alternatives = Json.array();
         in.get("children").valueStream().skip(1).forEach(item -> {
             if (needleIsPrefix) {
-                alternatives.add(within(item, needle));
-            } else if (meetsAddress(item, in)) {
-                alternatives.add(within(needle, item));
+                alternatives.add(containedIn(item, needle));
+            } else if (isPrefixUsedAsAddress(item, in)) {
+                alternatives.add(containedIn(needle, item));
             } else {
                 hosts.add(item);
             }
@@ -93,16 +93,16 @@ final class TypedLiterals implements Rewriter.Rule {
     }
 
     /** Whether this is a prefix that is used as an address or a number. One that meets text stays text. */
-    private boolean meetsAddress(JsonNode operand, JsonNode enclosing) {
+    private boolean isPrefixUsedAsAddress(JsonNode operand, JsonNode enclosing) {
         if (!Spellings.isPrefix(operand)) {
             return false;
         }
         Set<String> types = typesOf(operand, SyntaxTree.stringConstant(operand).orElseThrow(), enclosing);
         return !types.isEmpty()
-                && types.stream().allMatch(type -> type.equals(SqlType.ADDRESS_CARRIER) || NUMBERS.contains(type));
+                && types.stream().allMatch(type -> type.equals(SqlType.ADDRESS_STORAGE_TYPE) || NUMBERS.contains(type));
     }
 
-    private ObjectNode within(JsonNode address, JsonNode prefix) {
+    private ObjectNode containedIn(JsonNode address, JsonNode prefix) {
         integerColumns.checkPrefix(SyntaxTree.stringConstant(prefix).orElseThrow(), address);
         return Template.expression("_0 <<= _1", parser, address, prefix);
     }
@@ -117,7 +117,7 @@ final class TypedLiterals implements Rewriter.Rule {
             return Optional.empty();
         }
         return Address.parse(text)
-                .map(address -> Template.text(integerColumns.numberOf(address, text, enclosing), parser));
+                .map(address -> Template.stringLiteral(integerColumns.numberOf(address, text, enclosing), parser));
     }
 
     private Optional<ObjectNode> zonedTime(ObjectNode literal, String text, JsonNode enclosing) {
@@ -134,7 +134,7 @@ final class TypedLiterals implements Rewriter.Rule {
             throw new Failure(
                     INVALID_SQL, "The zone in " + Failure.quote(text) + " could be dropped here. " + Zones.ADVICE);
         }
-        boolean isTime = types.stream().allMatch(Zones::isZoneless) && Zones.survivesAsTimestamptz(text);
+        boolean isTime = types.stream().allMatch(Zones::isZoneless) && Zones.fitsTimestamptz(text);
         return isTime
                 ? Optional.of(Template.expression("_0::TIMESTAMPTZ::TIMESTAMP", parser, literal))
                 : Optional.empty();
@@ -143,8 +143,8 @@ final class TypedLiterals implements Rewriter.Rule {
     private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosing) {
         Set<String> types = plan.typesOfLiteral(location(literal), text);
         // A function may use a literal up as it binds, so there an absent one need not be a twin.
-        boolean isTwin = types.isEmpty()
+        boolean isDuplicateExpression = types.isEmpty()
                 && VALUE_EXPRESSIONS.contains(enclosing.path("class").asText());
-        return isTwin ? plan.typesOfText(text) : types;
+        return isDuplicateExpression ? plan.typesOfText(text) : types;
     }
 }

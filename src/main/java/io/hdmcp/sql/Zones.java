@@ -35,7 +35,7 @@ final class Zones {
         return isZoned(text) || isZoned("2000-01-01 " + text);
     }
 
-    static boolean survivesAsTimestamptz(String text) {
+    static boolean fitsTimestamptz(String text) {
         return !NANOSECONDS.matcher(text).find();
     }
 
@@ -45,7 +45,7 @@ final class Zones {
     }
 
     /** Makes {@code x::TIMESTAMP} into {@code x::TIMESTAMPTZ::TIMESTAMP}, also within a list or struct type. */
-    static boolean routeCast(ObjectNode cast) {
+    static boolean castThroughTimestamptz(ObjectNode cast) {
         if (SyntaxTree.stringConstant(cast.get("child"))
                 .filter(text -> !isZoned(text))
                 .isPresent()) {

@@ -11,7 +11,7 @@ import io.vertx.core.http.HttpServerResponse;
 
 /** A response that becomes Server-Sent Events when the first is written. */
 public final class EventStream {
-    public static final String TYPE = "text/event-stream";
+    public static final String CONTENT_TYPE = "text/event-stream";
 
     /** A client that leaves this much unread is not reading, and is cut off. */
     private static final int MAX_UNSENT_BYTES = 4 << 20;
@@ -22,7 +22,7 @@ public final class EventStream {
         this.request = request;
     }
 
-    public boolean hasBegun() {
+    public boolean hasStarted() {
         return request.response().headWritten();
     }
 
@@ -50,15 +50,15 @@ public final class EventStream {
         if (response.closed() || response.ended()) {
             return;
         }
-        if (!hasBegun()) {
+        if (!hasStarted()) {
             response.setChunked(true)
                     .setWriteQueueMaxSize(MAX_UNSENT_BYTES)
-                    .putHeader(HttpHeaders.CONTENT_TYPE, TYPE)
+                    .putHeader(HttpHeaders.CONTENT_TYPE, CONTENT_TYPE)
                     .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache")
                     .putHeader("X-Accel-Buffering", "no");
         }
         if (response.writeQueueFull()) {
-            Listener.cutOff(request);
+            Listener.abortConnection(request);
         } else {
             response.write(text);
         }

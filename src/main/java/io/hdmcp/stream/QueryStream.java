@@ -33,21 +33,21 @@ import org.jspecify.annotations.Nullable;
 
 /** One {@code POST /v1/query}, from {@code accepted} to {@code done} or {@code error}. One event loop owns it. */
 final class QueryStream {
-    private static final List<String> OF_FETCH =
+    private static final List<String> FETCH_ARGUMENTS =
             List.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
-    private static final List<String> OF_FOLLOW_UP = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
-    private static final Duration ANSWER_PATIENCE = Duration.ofMinutes(2);
+    private static final List<String> FOLLOW_UP_ARGUMENTS = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
+    private static final Duration CONSENT_TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_ROW_BYTES = 1 << 20;
 
     /** For a reader to take one batch of the rows. */
-    private static final Duration READER_PATIENCE = Duration.ofMinutes(5);
+    private static final Duration READER_TIMEOUT = Duration.ofMinutes(5);
 
     final String id;
 
     private final RoutingContext context;
     private final Vertx vertx;
     private final Caller caller;
-    private final Queries queries;
+    private final Queries coordinator;
     private final RowSpool.Space space;
     private final EventStream events;
     private final Cancellation cancellation = new Cancellation();
@@ -55,12 +55,12 @@ final class QueryStream {
     /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
     private boolean sendingRows;
 
-    QueryStream(String id, RoutingContext context, Queries queries, RowSpool.Space space) {
+    QueryStream(String id, RoutingContext context, Queries coordinator, RowSpool.Space space) {
         this.id = id;
         this.context = context;
         this.vertx = context.vertx();
         this.caller = Gate.callerOf(context);
-        this.queries = queries;
+        this.coordinator = coordinator;
         this.space = space;
         this.events = new EventStream(context.request());
     }
@@ -71,16 +71,16 @@ final class QueryStream {
         send("accepted", Json.object().put("query_id", id));
         return Future.succeededFuture()
                 .compose(begun -> {
-                    Arguments arguments =
-                            new Arguments(values, values.hasNonNull("fetch_id") ? OF_FOLLOW_UP : OF_FETCH);
+                    Arguments arguments = new Arguments(
+                            values, values.hasNonNull("fetch_id") ? FOLLOW_UP_ARGUMENTS : FETCH_ARGUMENTS);
                     RowSpool spool = new RowSpool(
                             space,
                             arguments
                                     .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
                                     .orElse(Long.MAX_VALUE),
                             MAX_ROW_BYTES);
-                    return ask(arguments, spool)
-                            .compose(answer -> deliver(answer, spool))
+                    return execute(arguments, spool)
+                            .compose(answer -> sendResult(answer, spool))
                             .eventually(() -> vertx.executeBlocking(
                                     () -> {
                                         spool.close();
@@ -93,21 +93,21 @@ final class QueryStream {
     }
 
     /** The whole stream of a query that cannot begin. */
-    static void refuse(RoutingContext context, String id, Throwable cause) {
+    static void sendFailedStream(RoutingContext context, String id, Throwable cause) {
         EventStream events = new EventStream(context.request());
         events.send("accepted", Json.object().put("query_id", id).toString());
         events.send("error", json(Failure.from(cause)).toString());
         events.end();
     }
 
-    void cancel(Failure why) {
-        cancellation.cancel(why);
+    void cancel(Failure reason) {
+        cancellation.cancel(reason);
     }
 
     private void fail(Throwable cause) {
         Failure failure = Failure.from(cause);
         if (sendingRows) {
-            Listener.cutOff(context.request());
+            Listener.abortConnection(context.request());
         } else {
             send("error", json(failure));
         }
@@ -117,29 +117,29 @@ final class QueryStream {
         return Json.object().put("code", failure.code().name()).put("message", failure.getMessage());
     }
 
-    private Future<Answer> ask(Arguments arguments, RowSpool rows) {
+    private Future<Answer> execute(Arguments arguments, RowSpool rows) {
         String fetchId = arguments.text("fetch_id");
         if (fetchId != null) {
-            return queries.stream(
+            return coordinator.stream(
                     id,
                     new Requests.FollowUp(
                             caller, arguments.text("proxy_name"), fetchId, false, Statement.from(arguments), rows),
                     cancellation,
-                    this::report);
+                    this::sendProgress);
         }
-        Function<Requests.Consent, Future<Answer>> fetch = given -> queries.stream(
+        Function<Requests.Consent, Future<Answer>> fetch = given -> coordinator.stream(
                 id,
                 Requests.Execute.from(
                         caller, arguments.text("proxy_name"), Statement.from(arguments), arguments, given, rows),
                 cancellation,
-                this::report);
-        return fetch.apply(Requests.Consent.EXPECTED)
+                this::sendProgress);
+        return fetch.apply(Requests.Consent.ALWAYS_ASK)
                 .recover(cause -> cause instanceof FullScanQuestion scan
                         ? awaitConsent(scan).compose(yes -> fetch.apply(Requests.Consent.GIVEN))
                         : Future.failedFuture(cause));
     }
 
-    private void report(Progress progress) {
+    private void sendProgress(Progress progress) {
         if (!cancellation.isCancelled() && !sendingRows) {
             send(
                     "progress",
@@ -163,31 +163,31 @@ final class QueryStream {
                         .put("records", scan.records)
                         .put("bytes", scan.bytes));
         long timer = vertx.setTimer(
-                ANSWER_PATIENCE.toMillis(),
+                CONSENT_TIMEOUT.toMillis(),
                 late -> asked.tryFail(new Failure(
                         CANCELLED,
-                        "Nobody agreed to the full scan within " + ANSWER_PATIENCE.toMinutes()
+                        "Nobody agreed to the full scan within " + CONSENT_TIMEOUT.toMinutes()
                                 + " minutes. Run it again, or give a window.")));
         return cancellation.race(asked.future()).andThen(ended -> vertx.cancelTimer(timer));
     }
 
     /** Whether this query was waiting for that caller's answer. */
-    boolean answer(Caller from, boolean proceed) {
+    boolean submitConsent(Caller from, boolean proceed) {
         return consent != null
-                && from.hasIdentityOf(caller)
+                && from.hasSameIdentityAs(caller)
                 && (proceed
                         ? consent.tryComplete()
                         : consent.tryFail(new Failure(CANCELLED, "The full scan was declined. Give a window.")));
     }
 
-    private Future<Void> deliver(Answer answer, RowSpool spool) {
+    private Future<Void> sendResult(Answer answer, RowSpool spool) {
         send("columns", Json.object().set("columns", answer.columnsJson()));
         sendingRows = true;
         Promise<Void> sent = Promise.promise();
         sendBatch(spool, 0, sent);
         return sent.future().onSuccess(all -> {
             sendingRows = false;
-            long total = answer.result().totalRows();
+            long total = answer.summary().totalRows();
             boolean truncated = spool.rowCount() < total;
             send(
                     "done",
@@ -214,7 +214,7 @@ final class QueryStream {
                             .write(Buffer.buffer("event: rows\ndata: {\"rows\":[")
                                     .appendBytes(rows)
                                     .appendString("]}\n\n"))
-                            .timeout(READER_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                            .timeout(READER_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                             .onSuccess(taken -> sendBatch(spool, index + 1, sent))
                             .onFailure(gone -> sent.fail(new Failure(CANCELLED, "The client stopped reading.")));
                 });

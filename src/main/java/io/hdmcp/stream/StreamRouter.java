@@ -41,34 +41,35 @@ import org.jspecify.annotations.Nullable;
 /** The verticle behind the stream port, which is for people's tools and programs, and not for assistants. */
 public final class StreamRouter extends VerticleBase {
 
-    private static final int MAX_OPEN = 2000;
+    private static final int MAX_OPEN_STREAMS = 2000;
     private static final long KEEP_ALIVE_MILLIS = 5000;
 
-    private final Listener listener;
-    private final Queries queries;
+    private final Listener endpoint;
+    private final Queries coordinator;
     private final RowSpool.Space space;
-    private final Map<String, QueryStream> open = new HashMap<>();
-    private final Replicas replicas;
+    private final Map<String, QueryStream> openStreams = new HashMap<>();
+    private final Replicas replicaClient;
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public StreamRouter(Listener listener, Queries queries, Settings.Memory memory, Replicas replicas) {
-        this.replicas = replicas;
-        this.listener = listener;
-        this.queries = queries;
+    public StreamRouter(Listener endpoint, Queries coordinator, Settings.Memory memory, Replicas replicaClient) {
+        this.replicaClient = replicaClient;
+        this.endpoint = endpoint;
+        this.coordinator = coordinator;
         this.space = new RowSpool.Space(memory.spillParent(), memory.spillBytes(), new AtomicLong());
     }
 
     @Override
     public Future<?> start() {
-        Router router = listener.router(vertx);
-        router.route().failureHandler(StreamRouter::refuse);
+        Router router = endpoint.router(vertx);
+        router.route().failureHandler(StreamRouter::sendError);
         router.get("/v1/catalog").handler(this::catalog);
         router.post("/v1/query").handler(context -> Bodies.read(context, body -> route(context, body, this::query)));
         router.post("/v1/query/:id/answer")
-                .handler(context -> Bodies.read(context, body -> route(context, body, this::answer)));
-        vertx.setPeriodic(KEEP_ALIVE_MILLIS, timer -> List.copyOf(open.values()).forEach(QueryStream::keepAlive));
-        return listener.listen(vertx, router).onSuccess(listening -> {
+                .handler(context -> Bodies.read(context, body -> route(context, body, this::submitConsent)));
+        vertx.setPeriodic(
+                KEEP_ALIVE_MILLIS, timer -> List.copyOf(openStreams.values()).forEach(QueryStream::keepAlive));
+        return endpoint.listen(vertx, router).onSuccess(listening -> {
             server = listening;
             port = listening.actualPort();
         });
@@ -76,30 +77,31 @@ public final class StreamRouter extends VerticleBase {
 
     @Override
     public Future<?> stop() {
-        List.copyOf(open.values())
+        List.copyOf(openStreams.values())
                 .forEach(stream -> stream.cancel(new Failure(CANCELLED, "The service is stopping. Run it again.")));
         return Listener.shutDown(server);
     }
 
     /** Here, unless another replica has the query or the fetch that it names. */
-    private void route(RoutingContext context, Buffer bytes, BiConsumer<RoutingContext, JsonNode> here) {
+    private void route(RoutingContext context, Buffer bytes, BiConsumer<RoutingContext, JsonNode> localHandler) {
         JsonNode body = parse(bytes);
-        String answered = context.pathParam("id");
-        replicas.ownerFor(
-                        context,
-                        answered != null ? answered : body.path("fetch_id").textValue())
+        String pathId = context.pathParam("id");
+        replicaClient
+                .ownerFor(
+                        context, pathId != null ? pathId : body.path("fetch_id").textValue())
                 .ifPresentOrElse(
-                        owner -> listener.drain()
-                                .track(replicas.forwardToStream(context, owner, bytes))
+                        owner -> endpoint.shutdown()
+                                .track(replicaClient.forwardToStream(context, owner, bytes))
                                 .onFailure(cause -> {
-                                    Throwable why = cause instanceof Replicas.Gone ? Replicas.Gone.asFailure() : cause;
-                                    if (answered != null) {
-                                        context.fail(why);
+                                    Throwable reason =
+                                            cause instanceof Replicas.Gone ? Replicas.Gone.asFailure() : cause;
+                                    if (pathId != null) {
+                                        context.fail(reason);
                                     } else {
-                                        QueryStream.refuse(context, replicas.ids.next(), why);
+                                        QueryStream.sendFailedStream(context, replicaClient.ids.next(), reason);
                                     }
                                 }),
-                        () -> here.accept(context, body));
+                        () -> localHandler.accept(context, body));
     }
 
     private void catalog(RoutingContext context) {
@@ -108,8 +110,8 @@ public final class StreamRouter extends VerticleBase {
         Cancellation cancellation = new Cancellation();
         context.response()
                 .closeHandler(closed -> cancellation.cancel(new Failure(CANCELLED, "The client disconnected.")));
-        listener.drain()
-                .track(queries.describe(
+        endpoint.shutdown()
+                .track(coordinator.describe(
                         Requests.Describe.from(
                                 Gate.callerOf(context), new Arguments(parameters, Requests.Describe.ARGUMENTS)),
                         cancellation))
@@ -117,22 +119,22 @@ public final class StreamRouter extends VerticleBase {
     }
 
     private void query(RoutingContext context, JsonNode arguments) {
-        if (open.size() >= MAX_OPEN) {
-            throw new Failure(BUSY, MAX_OPEN + " streams are open, which is the limit. Try again shortly.");
+        if (openStreams.size() >= MAX_OPEN_STREAMS) {
+            throw new Failure(BUSY, MAX_OPEN_STREAMS + " streams are open, which is the limit. Try again shortly.");
         }
-        QueryStream stream = new QueryStream(replicas.ids.next(), context, queries, space);
-        open.put(stream.id, stream);
-        listener.drain().track(stream.run(arguments)).onComplete(ended -> open.remove(stream.id));
+        QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, space);
+        openStreams.put(stream.id, stream);
+        endpoint.shutdown().track(stream.run(arguments)).onComplete(ended -> openStreams.remove(stream.id));
     }
 
-    private void answer(RoutingContext context, JsonNode body) {
+    private void submitConsent(RoutingContext context, JsonNode body) {
         Arguments arguments = new Arguments(body, List.of("proceed"));
         if (arguments.scalar("proceed") == null) {
             throw new Failure(INVALID_ARGUMENT, "proceed is missing. Pass true or false.");
         }
         boolean proceed = arguments.flag("proceed");
-        QueryStream stream = open.get(context.pathParam("id"));
-        if (stream == null || !stream.answer(Gate.callerOf(context), proceed)) {
+        QueryStream stream = openStreams.get(context.pathParam("id"));
+        if (stream == null || !stream.submitConsent(Gate.callerOf(context), proceed)) {
             throw new Failure(NO_FETCH, "No such query is waiting for an answer. Run it again.");
         }
         send(context, 200, Json.object().put("proceed", proceed));
@@ -146,14 +148,14 @@ public final class StreamRouter extends VerticleBase {
         }
     }
 
-    private static void refuse(RoutingContext context) {
+    private static void sendError(RoutingContext context) {
         if (context.response().closed() || context.response().headWritten()) {
             return;
         }
-        Failure failure = context.failure() instanceof Denial denial
+        Failure failure = context.failure() instanceof Denial rejection
                 ? new Failure(
-                        denial.status == 413 ? TOO_LARGE : denial.status == 403 ? REFUSED : INVALID_ARGUMENT,
-                        denial.getMessage())
+                        rejection.status == 413 ? TOO_LARGE : rejection.status == 403 ? REFUSED : INVALID_ARGUMENT,
+                        rejection.getMessage())
                 : switch (context.statusCode()) {
                     case 400, 417 ->
                         new Failure(INVALID_ARGUMENT, "The HTTP request is malformed. Check its URL and headers.");

@@ -16,10 +16,10 @@ final class CancelHdQuery implements Tool {
             "Stop a running query, and return its status. One that has already ended stays as it is.";
     private static final List<Parameter> PARAMETERS = List.of(Parameter.QUERY_ID);
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    CancelHdQuery(Queries queries) {
-        this.queries = queries;
+    CancelHdQuery(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -28,13 +28,13 @@ final class CancelHdQuery implements Tool {
     }
 
     @Override
-    public Optional<String> handleIn(JsonNode arguments) {
+    public Optional<String> routingIdIn(JsonNode arguments) {
         return Optional.ofNullable(arguments.path("query_id").textValue());
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
         String id = Parameter.read(PARAMETERS, call).requiredText("query_id");
-        return queries.status(new Requests.Status(call.caller(), id, Duration.ZERO, true), call.cancellation());
+        return coordinator.status(new Requests.Status(call.caller(), id, Duration.ZERO, true), call.cancellation());
     }
 }

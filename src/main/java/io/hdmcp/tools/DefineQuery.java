@@ -26,7 +26,7 @@ final class DefineQuery implements Tool {
     private static final String DESCRIPTION = """
             Save SQL as a tool of its own, for you alone and for 8 hours. Write $name in the SQL for each parameter, outside \
             quotes. The reply has the YAML with which an operator can make it permanent. It runs nothing.""";
-    private static final List<Parameter> PARTS = List.of(
+    private static final List<Parameter> PARAMETER_FIELDS = List.of(
             Parameter.text("name", "Small letters, digits and _.").asRequired(),
             Parameter.text("type", "number, integer, text, address, prefix or time.")
                     .asRequired(),
@@ -46,17 +46,17 @@ final class DefineQuery implements Tool {
                     Json.object()
                             .put("type", "array")
                             .put("description", "One for each $name.")
-                            .set("items", Parameter.inputSchema(PARTS)),
+                            .set("items", Parameter.inputSchema(PARAMETER_FIELDS)),
                     false),
             Parameter.text("proxy_name", "The only Proxy that it runs on. Any by default."));
 
-    private final Queries queries;
-    private final NamedQueries file;
+    private final Queries coordinator;
+    private final NamedQueries namedQueries;
     private final DefinedQueries defined;
 
-    DefineQuery(Queries queries, NamedQueries file, DefinedQueries defined) {
-        this.queries = queries;
-        this.file = file;
+    DefineQuery(Queries coordinator, NamedQueries namedQueries, DefinedQueries defined) {
+        this.coordinator = coordinator;
+        this.namedQueries = namedQueries;
         this.defined = defined;
     }
 
@@ -66,7 +66,7 @@ final class DefineQuery implements Tool {
     }
 
     @Override
-    public boolean writes() {
+    public boolean changesState() {
         return true;
     }
 
@@ -81,7 +81,7 @@ final class DefineQuery implements Tool {
                 arguments
                         .objects(
                                 "parameters",
-                                PARTS.stream().map(Parameter::name).toList())
+                                PARAMETER_FIELDS.stream().map(Parameter::name).toList())
                         .stream()
                         .map(part -> NamedQuery.Parameter.of(
                                 part.requiredText("name"),
@@ -90,24 +90,27 @@ final class DefineQuery implements Tool {
                                 part.scalar("default"),
                                 part.flag("optional")))
                         .toList());
-        if (file.current().stream()
+        if (namedQueries.current().stream()
                 .anyMatch(other -> other.name().equals(query.name())
-                        && (other.proxy() == null || Policy.isInSight(call.caller(), other.proxy())))) {
+                        && (other.connectorName() == null || Policy.isVisible(call.caller(), other.connectorName())))) {
             throw new Failure(
                     INVALID_ARGUMENT,
                     "The operator already has a query named '" + query.name() + "'. Pick another name.");
         }
-        Map<String, Constant> blanks = query.parameters().stream()
+        Map<String, Constant> nullValues = query.parameters().stream()
                 .collect(Collectors.toMap(NamedQuery.Parameter::name, declared -> Constant.NULL));
-        return queries.guard(
-                        new Requests.Guard(call.caller(), new Statement(query.sql(), query.name(), blanks)),
+        return coordinator
+                .validate(
+                        new Requests.Guard(call.caller(), new Statement(query.sql(), query.name(), nullValues)),
                         call.cancellation())
                 .map(passed -> {
                     defined.define(
-                            call.caller(), ListedTool.of(new NamedQueryTool(queries, query)), DefinedQueries.LIFETIME);
+                            call.caller(),
+                            ListedTool.of(new NamedQueryTool(coordinator, query)),
+                            DefinedQueries.LIFETIME);
                     return Json.object()
                             .put("name", query.name())
-                            .put("yaml", query.yaml())
+                            .put("yaml", query.toYaml())
                             .put(
                                     "note",
                                     "It is now a tool, yours alone, for 8 hours or until a restart. Its columns are checked when it runs. To keep it, have the operator add this to the file at HD_MCP_QUERIES_PATH.");

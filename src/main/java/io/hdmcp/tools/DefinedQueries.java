@@ -16,9 +16,9 @@ import java.util.function.Consumer;
 /** The queries that callers have defined for themselves. One event loop owns it. */
 final class DefinedQueries {
     static final Duration LIFETIME = Duration.ofHours(8);
-    static final int MAX_FOR_ONE = 50;
+    static final int MAX_PER_CALLER = 50;
 
-    private static final int MAX_IN_ALL = 2000;
+    private static final int MAX_TOTAL = 2000;
 
     private final Map<Caller, Map<String, Entry>> byOwner = new HashMap<>();
     private final Consumer<Caller> onChange;
@@ -31,23 +31,23 @@ final class DefinedQueries {
     }
 
     List<ListedTool> of(Caller caller) {
-        return byOwner.getOrDefault(caller.inSession(null), Map.of()).values().stream()
+        return byOwner.getOrDefault(caller.withSession(null), Map.of()).values().stream()
                 .map(Entry::tool)
                 .toList();
     }
 
     /** It replaces one of the same name. */
     void define(Caller caller, ListedTool tool, Duration lifetime) {
-        Caller owner = caller.inSession(null);
+        Caller owner = caller.withSession(null);
         Vertx vertx = Vertx.currentContext().owner();
         Map<String, Entry> own = byOwner.getOrDefault(owner, new TreeMap<>());
         Entry replaced = own.get(tool.name());
         if (replaced != null) {
             vertx.cancelTimer(replaced.expiryTimer());
-        } else if (own.size() == MAX_FOR_ONE || count == MAX_IN_ALL) {
+        } else if (own.size() == MAX_PER_CALLER || count == MAX_TOTAL) {
             throw new Failure(
                     BUSY,
-                    "There is room for " + MAX_FOR_ONE + " defined queries a caller, and " + MAX_IN_ALL
+                    "There is room for " + MAX_PER_CALLER + " defined queries a caller, and " + MAX_TOTAL
                             + " in all. Define it under a name that you no longer need.");
         } else {
             count++;

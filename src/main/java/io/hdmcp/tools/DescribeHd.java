@@ -17,10 +17,10 @@ final class DescribeHd implements Tool {
             Parameter.text("proxy_name", "Only this Proxy. All by default."),
             Parameter.text("dataset", "Only this dataset. All by default."));
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    DescribeHd(Queries queries) {
-        this.queries = queries;
+    DescribeHd(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -30,7 +30,7 @@ final class DescribeHd implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return queries.describe(
+        return coordinator.describe(
                 Requests.Describe.from(call.caller(), Parameter.read(PARAMETERS, call)), call.cancellation());
     }
 }

@@ -36,10 +36,10 @@ final class ExecuteHdQuery implements Tool {
             Parameter.integer("query_qos", 1, 255, "Priority; 128 by default, and higher gets a larger share."),
             Parameter.MAX_ROWS);
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    ExecuteHdQuery(Queries queries) {
-        this.queries = queries;
+    ExecuteHdQuery(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -50,6 +50,6 @@ final class ExecuteHdQuery implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return Fetching.answer(queries, call, PARAMETERS, null, Statement::from);
+        return Fetching.fetchAndAnswer(coordinator, call, PARAMETERS, null, Statement::from);
     }
 }

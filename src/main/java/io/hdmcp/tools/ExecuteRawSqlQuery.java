@@ -29,11 +29,11 @@ final class ExecuteRawSqlQuery implements Tool {
                     "The fetch_id in the earlier result. Always pass it; without it, this session's latest fetch is used, if there is one."),
             Parameter.MAX_ROWS);
 
-    private final Queries queries;
+    private final Queries coordinator;
     private final Duration fetchTtl;
 
-    ExecuteRawSqlQuery(Queries queries, Duration fetchTtl) {
-        this.queries = queries;
+    ExecuteRawSqlQuery(Queries coordinator, Duration fetchTtl) {
+        this.coordinator = coordinator;
         this.fetchTtl = fetchTtl;
     }
 
@@ -47,7 +47,7 @@ final class ExecuteRawSqlQuery implements Tool {
     }
 
     @Override
-    public Optional<String> handleIn(JsonNode arguments) {
+    public Optional<String> routingIdIn(JsonNode arguments) {
         return Optional.ofNullable(arguments.path("fetch_id").textValue());
     }
 
@@ -56,12 +56,13 @@ final class ExecuteRawSqlQuery implements Tool {
         Arguments arguments = Parameter.read(PARAMETERS, call);
         RowBudget budget = new RowBudget(arguments);
         Statement statement = Statement.from(arguments);
-        String proxyName = arguments.text("proxy_name");
+        String connectorName = arguments.text("proxy_name");
         String named = arguments.text("fetch_id");
         String fetchId =
-                named != null ? named : LatestFetches.of(call.session()).fetchId(proxyName);
-        return queries.followUp(
-                        new Requests.FollowUp(call.caller(), proxyName, fetchId, named == null, statement, budget),
+                named != null ? named : LatestFetches.of(call.session()).fetchId(connectorName);
+        return coordinator
+                .followUp(
+                        new Requests.FollowUp(call.caller(), connectorName, fetchId, named == null, statement, budget),
                         call.cancellation())
                 .map(budget::render);
     }

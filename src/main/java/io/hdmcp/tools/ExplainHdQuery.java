@@ -22,10 +22,10 @@ final class ExplainHdQuery implements Tool {
                             "analyze", "Really fetch and run it, for timings and records examined against returned.")))
             .toList();
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    ExplainHdQuery(Queries queries) {
-        this.queries = queries;
+    ExplainHdQuery(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -37,10 +37,11 @@ final class ExplainHdQuery implements Tool {
     public Future<ObjectNode> call(Call call) {
         Arguments arguments = Parameter.read(PARAMETERS, call);
         Requests.Execute query = Fetching.request(call, arguments, new RowBudget(arguments));
-        return queries.explain(
+        return coordinator
+                .explain(
                         new Requests.Explain(query, arguments.flag("analyze")),
                         call.cancellation(),
-                        Fetching.watcher(call))
-                .recover(Fetching::asking);
+                        Fetching.progressListener(call))
+                .recover(Fetching::toElicitation);
     }
 }

@@ -29,32 +29,33 @@ final class Fetching {
 
     private Fetching() {}
 
-    /** Fetches and answers. With no {@code fixedProxy}, the arguments name one. */
-    static Future<ObjectNode> answer(
-            Queries queries,
+    /** Fetches and answers. With no {@code fixedConnector}, the arguments name one. */
+    static Future<ObjectNode> fetchAndAnswer(
+            Queries coordinator,
             Tool.Call call,
             List<Parameter> parameters,
-            @Nullable String fixedProxy,
+            @Nullable String fixedConnector,
             Function<Arguments, Statement> statement) {
         // Before the arguments are checked: a call that fails on them is still the session's latest.
         LatestFetches.Attempt attempt = LatestFetches.of(call.session())
                 .begin(
-                        fixedProxy != null
-                                ? fixedProxy
+                        fixedConnector != null
+                                ? fixedConnector
                                 : call.arguments().path("proxy_name").textValue());
         return Future.succeededFuture()
                 .compose(begun -> {
                     Arguments arguments = Parameter.read(parameters, call);
                     RowBudget budget = new RowBudget(arguments);
-                    String proxy = fixedProxy != null ? fixedProxy : arguments.text("proxy_name");
+                    String connectorName = fixedConnector != null ? fixedConnector : arguments.text("proxy_name");
                     Requests.Execute request = Requests.Execute.from(
-                            call.caller(), proxy, statement.apply(arguments), arguments, consent(call), budget);
-                    return queries.execute(request, call.cancellation(), watcher(call))
+                            call.caller(), connectorName, statement.apply(arguments), arguments, consent(call), budget);
+                    return coordinator
+                            .execute(request, call.cancellation(), progressListener(call))
                             .onSuccess(attempt::succeeded)
                             .map(budget::render);
                 })
                 .onFailure(cause -> attempt.failed())
-                .recover(Fetching::asking);
+                .recover(Fetching::toElicitation);
     }
 
     /** With the caller's own SQL. */
@@ -66,7 +67,7 @@ final class Fetching {
     private static Requests.Consent consent(Tool.Call call) {
         Question.Reply reply = call.replies().get(FULL_SCAN);
         if (reply == null) {
-            return call.canAsk() ? Requests.Consent.OBTAINABLE : Requests.Consent.UNOBTAINABLE;
+            return call.canElicit() ? Requests.Consent.CAN_ASK : Requests.Consent.CANNOT_ASK;
         }
         if (reply.action() == Question.Action.CANCEL) {
             throw new Failure(
@@ -82,7 +83,7 @@ final class Fetching {
         return Requests.Consent.GIVEN;
     }
 
-    static <T> Future<T> asking(Throwable cause) {
+    static <T> Future<T> toElicitation(Throwable cause) {
         if (!(cause instanceof FullScanQuestion scan)) {
             return Future.failedFuture(cause);
         }
@@ -92,7 +93,7 @@ final class Fetching {
         return Future.failedFuture(new Question(FULL_SCAN, scan.question, schema));
     }
 
-    static Consumer<Progress> watcher(Tool.Call call) {
+    static Consumer<Progress> progressListener(Tool.Call call) {
         return progress -> {
             if (progress.phase() == Phase.FETCHING) {
                 call.progress()

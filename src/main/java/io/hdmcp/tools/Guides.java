@@ -38,12 +38,12 @@ final class Guides implements Resources {
             "application/json");
     private static final Pattern SCHEMA_URI = Pattern.compile("hd://schema/([\\w.-]+)/((?:[^/%]++|%\\p{XDigit}{2})++)");
 
-    private final Queries queries;
+    private final Queries coordinator;
     private final String sqlGuide;
 
     /** Blocks. */
-    Guides(Queries queries) {
-        this.queries = queries;
+    Guides(Queries coordinator) {
+        this.coordinator = coordinator;
         try (InputStream guide = requireNonNull(Guides.class.getResourceAsStream("sql.md"))) {
             this.sqlGuide = new String(guide.readAllBytes(), UTF_8);
         } catch (IOException damagedJar) {
@@ -53,13 +53,14 @@ final class Guides implements Resources {
 
     @Override
     public Future<List<Entry>> list(Caller caller, Cancellation cancellation) {
-        return queries.describe(new Requests.Describe(caller, null, null), cancellation)
+        return coordinator
+                .describe(new Requests.Describe(caller, null, null), cancellation)
                 .map(catalog -> {
                     List<Entry> entries = new ArrayList<>(List.of(SQL_GUIDE));
-                    for (JsonNode proxy : catalog.path("proxies")) {
-                        for (JsonNode dataset : proxy.path("datasets")) {
+                    for (JsonNode connector : catalog.path("proxies")) {
+                        for (JsonNode dataset : connector.path("datasets")) {
                             entries.add(schemaEntry(
-                                    proxy.path("name").asText(),
+                                    connector.path("name").asText(),
                                     dataset.path("name").asText()));
                         }
                     }
@@ -67,10 +68,11 @@ final class Guides implements Resources {
                 });
     }
 
-    private static Entry schemaEntry(String proxy, String dataset) {
+    private static Entry schemaEntry(String connector, String dataset) {
         return new Entry(
-                "hd://schema/" + proxy + "/" + URLEncoder.encode(dataset, UTF_8).replace("+", "%20"),
-                "Schema of " + dataset + " on " + proxy,
+                "hd://schema/" + connector + "/"
+                        + URLEncoder.encode(dataset, UTF_8).replace("+", "%20"),
+                "Schema of " + dataset + " on " + connector,
                 SCHEMAS.description(),
                 SCHEMAS.mimeType());
     }
@@ -88,7 +90,8 @@ final class Guides implements Resources {
                     .filter(guide -> uri.equals(SQL_GUIDE.uri())));
         }
         String dataset = URLDecoder.decode(schema.group(2).replace("+", "%2B"), UTF_8);
-        return queries.describe(new Requests.Describe(caller, schema.group(1), dataset), cancellation)
+        return coordinator
+                .describe(new Requests.Describe(caller, schema.group(1), dataset), cancellation)
                 .compose(
                         catalog -> Future.succeededFuture(Optional.of(schemaIn(catalog.at("/proxies/0")))),
                         cause -> cause instanceof Failure failure && failure.code() == INVALID_ARGUMENT
@@ -96,11 +99,11 @@ final class Guides implements Resources {
                                 : Future.failedFuture(cause));
     }
 
-    private static Content schemaIn(JsonNode proxy) {
-        if (proxy.has("error")) {
-            String[] error = proxy.get("error").asText().split(": ", 2);
+    private static Content schemaIn(JsonNode connector) {
+        if (connector.has("error")) {
+            String[] error = connector.get("error").asText().split(": ", 2);
             throw new Failure(Code.valueOf(error[0]), error[1]);
         }
-        return new Content(SCHEMAS.mimeType(), proxy.at("/datasets/0").toString());
+        return new Content(SCHEMAS.mimeType(), connector.at("/datasets/0").toString());
     }
 }

@@ -16,10 +16,10 @@ final class HdDoctor implements Tool {
     private static final List<Parameter> PARAMETERS =
             List.of(Parameter.text("proxy_name", "Only this Proxy. All by default."));
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    HdDoctor(Queries queries) {
-        this.queries = queries;
+    HdDoctor(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -29,7 +29,8 @@ final class HdDoctor implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return queries.diagnose(
+        return coordinator
+                .diagnose(
                         new Requests.Diagnose(
                                 call.caller(), Parameter.read(PARAMETERS, call).text("proxy_name")),
                         call.cancellation())

@@ -17,10 +17,10 @@ final class HdQueryLog implements Tool {
     private static final List<Parameter> PARAMETERS =
             List.of(Parameter.text("query_id", "The query_id in a result, in a TIMEOUT, or in this list."));
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    HdQueryLog(Queries queries) {
-        this.queries = queries;
+    HdQueryLog(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -29,13 +29,13 @@ final class HdQueryLog implements Tool {
     }
 
     @Override
-    public Optional<String> handleIn(JsonNode arguments) {
+    public Optional<String> routingIdIn(JsonNode arguments) {
         return Optional.ofNullable(arguments.path("query_id").textValue());
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return queries.log(
+        return coordinator.log(
                 new Requests.Log(call.caller(), Parameter.read(PARAMETERS, call).text("query_id")),
                 call.cancellation());
     }

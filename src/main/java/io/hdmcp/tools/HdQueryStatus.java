@@ -27,10 +27,10 @@ final class HdQueryStatus implements Tool {
                     MAX_WAIT_SECONDS,
                     "Wait up to this long for it to end; 0 by default. Pass 30 and do not poll."));
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    HdQueryStatus(Queries queries) {
-        this.queries = queries;
+    HdQueryStatus(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -40,7 +40,7 @@ final class HdQueryStatus implements Tool {
     }
 
     @Override
-    public Optional<String> handleIn(JsonNode arguments) {
+    public Optional<String> routingIdIn(JsonNode arguments) {
         return Optional.ofNullable(arguments.path("query_id").textValue());
     }
 
@@ -50,7 +50,7 @@ final class HdQueryStatus implements Tool {
         long seconds = arguments
                 .integer("wait_seconds", 0, Long.MAX_VALUE, "a whole number from 0 to " + MAX_WAIT_SECONDS)
                 .orElse(0);
-        return queries.status(
+        return coordinator.status(
                 new Requests.Status(
                         call.caller(),
                         arguments.requiredText("query_id"),

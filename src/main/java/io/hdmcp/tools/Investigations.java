@@ -5,7 +5,7 @@ import java.util.List;
 
 /** The prompts. They name no column, since every store has its own. */
 final class Investigations {
-    private static final String METHOD = """
+    private static final String COMMON_INSTRUCTIONS = """
 
             Call describe_hd first, and use its dataset and column names; if its records end before now, take the window from \
             the end of its time range. Fetch once with execute_hd_query, and ask the rest with execute_raw_sql_query and the \
@@ -22,7 +22,7 @@ final class Investigations {
                     1. Rank sources by bytes, with each one's share of the total.
                     2. For the top three, show their main destinations and ports.
                     3. Show their bits per second over time, to tell a steady load from a spike.
-                    """ + METHOD),
+                    """ + COMMON_INSTRUCTIONS),
             new Prompt(
                     "investigate_host",
                     "Investigate a host",
@@ -37,7 +37,7 @@ final class Investigations {
                     2. List its peers, with bytes each way, ports, and when each was first and last seen.
                     3. Say which services it offers and which it uses.
                     4. Show its traffic over time, and point out bursts, odd hours and peers that appear late.
-                    """ + METHOD),
+                    """ + COMMON_INSTRUCTIONS),
             new Prompt(
                     "hunt_scans",
                     "Hunt for scans",
@@ -49,7 +49,7 @@ final class Investigations {
                     Where there are TCP flags, look for SYN without ACK.
                     2. For each, give the networks and ports probed, and when it began and ended.
                     3. Find the targets that answered, and any later flow between the two that carried real data.
-                    """ + METHOD),
+                    """ + COMMON_INSTRUCTIONS),
             new Prompt(
                     "hunt_beacons",
                     "Hunt for beacons and exfiltration",
@@ -61,11 +61,11 @@ final class Investigations {
                     with many gaps and a small deviation, and set aside well-known services such as NTP and DNS.
                     2. List inside hosts that send an outside address far more than they receive from it, with when and how fast.
                     3. For each suspect destination, say how many other inside hosts talk to it.
-                    """ + METHOD));
+                    """ + COMMON_INSTRUCTIONS));
 
     private Investigations() {}
 
-    private static Prompt.Argument period(String fallback) {
-        return new Prompt.Argument("period", "How far back to look; " + fallback + " by default.", fallback);
+    private static Prompt.Argument period(String defaultValue) {
+        return new Prompt.Argument("period", "How far back to look; " + defaultValue + " by default.", defaultValue);
     }
 }

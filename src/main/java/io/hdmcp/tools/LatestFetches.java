@@ -19,14 +19,14 @@ final class LatestFetches {
 
     private final Deque<Attempt> newestFirst = new ArrayDeque<>();
 
-    /** A null {@code proxyName} is the only Proxy, so it could be any. */
+    /** A null {@code connectorName} is the only Proxy, so it could be any. */
     static final class Attempt {
-        private final @Nullable String proxyName;
+        private final @Nullable String connectorName;
         private String state = "is still running";
         private @Nullable String fetchId;
 
-        private Attempt(@Nullable String proxyName) {
-            this.proxyName = proxyName;
+        private Attempt(@Nullable String connectorName) {
+            this.connectorName = connectorName;
         }
 
         void succeeded(Answer answer) {
@@ -43,13 +43,13 @@ final class LatestFetches {
     }
 
     static LatestFetches of(Session session) {
-        return session.note(LatestFetches.class, LatestFetches::new);
+        return session.attribute(LatestFetches.class, LatestFetches::new);
     }
 
-    Attempt begin(@Nullable String proxyName) {
+    Attempt begin(@Nullable String connectorName) {
         // Longer than any Proxy's name can be, and so not worth keeping.
-        Attempt attempt = new Attempt(proxyName != null && proxyName.length() > 64 ? "" : proxyName);
-        newestFirst.removeIf(older -> Objects.equals(older.proxyName, attempt.proxyName));
+        Attempt attempt = new Attempt(connectorName != null && connectorName.length() > 64 ? "" : connectorName);
+        newestFirst.removeIf(older -> Objects.equals(older.connectorName, attempt.connectorName));
         newestFirst.addFirst(attempt);
         if (newestFirst.size() > MAX_REMEMBERED) {
             newestFirst.removeLast();
@@ -57,10 +57,11 @@ final class LatestFetches {
         return attempt;
     }
 
-    String fetchId(@Nullable String proxyName) {
+    String fetchId(@Nullable String connectorName) {
         Attempt latest = newestFirst.stream()
-                .filter(attempt ->
-                        proxyName == null || attempt.proxyName == null || proxyName.equals(attempt.proxyName))
+                .filter(attempt -> connectorName == null
+                        || attempt.connectorName == null
+                        || connectorName.equals(attempt.connectorName))
                 .findFirst()
                 .orElseThrow(() -> noFetch("This session has made no execute_hd_query on that Proxy."));
         if (latest.fetchId == null) {
@@ -69,7 +70,8 @@ final class LatestFetches {
         return latest.fetchId;
     }
 
-    private static Failure noFetch(String why) {
-        return new Failure(NO_FETCH, why + " Pass the fetch_id of an earlier result, or fetch with execute_hd_query.");
+    private static Failure noFetch(String reason) {
+        return new Failure(
+                NO_FETCH, reason + " Pass the fetch_id of an earlier result, or fetch with execute_hd_query.");
     }
 }

@@ -24,38 +24,38 @@ import java.util.stream.Collectors;
 /** What each caller is offered: the built-in tools that the policy allows them, the named queries, and their own. */
 public final class Menu implements Offer {
     private final Policy policy;
-    private final NamedQueries file;
-    private final Guides guides;
+    private final NamedQueries namedQueries;
+    private final Guides resources;
     private final DefinedQueries defined;
-    private final List<ListedTool> takingSql;
-    private final List<ListedTool> forEveryone;
+    private final List<ListedTool> sqlTools;
+    private final List<ListedTool> commonTools;
     private final ListedTool defineQuery;
     private final List<Consumer<Predicate<Caller>>> listeners = new CopyOnWriteArrayList<>();
-    private volatile List<NamedQueryTool.Listed> named;
-    private volatile List<ProxyConfig> gated = List.of();
+    private volatile List<NamedQueryTool.Listed> namedQueryTools;
+    private volatile List<ProxyConfig> groupRestricted = List.of();
 
     /** Blocks. */
-    public Menu(Queries queries, Settings settings, NamedQueries file) {
+    public Menu(Queries coordinator, Settings settings, NamedQueries namedQueries) {
         this.policy = new Policy(settings.access());
-        this.file = file;
-        this.guides = new Guides(queries);
-        this.defined = new DefinedQueries(owner -> announce(owner::hasIdentityOf));
-        this.takingSql = listed(
-                new ExecuteHdQuery(queries),
-                new ExecuteRawSqlQuery(queries, settings.limits().fetchTtl()),
-                new ExplainHdQuery(queries),
-                new SubmitHdQuery(queries));
-        this.forEveryone = listed(
-                new DescribeHd(queries),
-                new HdQueryStatus(queries),
-                new CancelHdQuery(queries),
-                new HdQueryLog(queries),
-                new HdDoctor(queries));
-        this.defineQuery = ListedTool.of(new DefineQuery(queries, file, defined));
-        this.named = NamedQueryTool.listed(queries, file.current());
-        file.watch(changed -> {
-            named = NamedQueryTool.listed(queries, changed);
-            announce(everyone -> true);
+        this.namedQueries = namedQueries;
+        this.resources = new Guides(coordinator);
+        this.defined = new DefinedQueries(owner -> notifyListeners(owner::hasSameIdentityAs));
+        this.sqlTools = listed(
+                new ExecuteHdQuery(coordinator),
+                new ExecuteRawSqlQuery(coordinator, settings.limits().fetchTtl()),
+                new ExplainHdQuery(coordinator),
+                new SubmitHdQuery(coordinator));
+        this.commonTools = listed(
+                new DescribeHd(coordinator),
+                new HdQueryStatus(coordinator),
+                new CancelHdQuery(coordinator),
+                new HdQueryLog(coordinator),
+                new HdDoctor(coordinator));
+        this.defineQuery = ListedTool.of(new DefineQuery(coordinator, namedQueries, defined));
+        this.namedQueryTools = NamedQueryTool.listed(coordinator, namedQueries.current());
+        namedQueries.addListener(changed -> {
+            namedQueryTools = NamedQueryTool.listed(coordinator, changed);
+            notifyListeners(everyone -> true);
         });
     }
 
@@ -63,45 +63,47 @@ public final class Menu implements Offer {
         return Arrays.stream(tools).map(ListedTool::of).toList();
     }
 
-    private void announce(Predicate<Caller> affected) {
+    private void notifyListeners(Predicate<Caller> affected) {
         listeners.forEach(listener -> listener.accept(affected));
     }
 
     /** Takes each new Proxy list, on any thread. */
     public void apply(ProxyList list) {
-        List<ProxyConfig> before = gated;
-        gated = list.proxies().stream()
-                .filter(proxy -> proxy.allowGroups() != null)
+        List<ProxyConfig> before = groupRestricted;
+        groupRestricted = list.connectors().stream()
+                .filter(connector -> connector.allowGroups() != null)
                 .toList();
-        if (!gated.equals(before) && !named.isEmpty()) {
-            announce(everyone -> true);
+        if (!groupRestricted.equals(before) && !namedQueryTools.isEmpty()) {
+            notifyListeners(everyone -> true);
         }
     }
 
-    private boolean mayUse(Caller caller, String proxyName) {
-        return Policy.isInSight(caller, proxyName)
-                && gated.stream().allMatch(proxy -> !proxy.name().equals(proxyName) || Policy.admits(proxy, caller));
+    private boolean mayUse(Caller caller, String connectorName) {
+        return Policy.isVisible(caller, connectorName)
+                && groupRestricted.stream()
+                        .allMatch(connector ->
+                                !connector.name().equals(connectorName) || Policy.allowsGroupsOf(connector, caller));
     }
 
-    private boolean takesSql(Caller caller) {
-        return policy.barToSql(caller).isEmpty();
+    private boolean maySendSql(Caller caller) {
+        return policy.sqlRefusalReason(caller).isEmpty();
     }
 
     @Override
     public String instructions(Caller caller) {
-        return takesSql(caller) ? Instructions.WITH_SQL : Instructions.WITHOUT_SQL;
+        return maySendSql(caller) ? Instructions.WITH_SQL : Instructions.WITHOUT_SQL;
     }
 
     @Override
     public List<ListedTool> tools(Caller caller) {
-        List<ListedTool> tools = new ArrayList<>(takesSql(caller) ? takingSql : List.of());
-        tools.addAll(forEveryone);
-        for (NamedQueryTool.Listed query : named) {
-            if (query.proxy() == null || mayUse(caller, query.proxy())) {
+        List<ListedTool> tools = new ArrayList<>(maySendSql(caller) ? sqlTools : List.of());
+        tools.addAll(commonTools);
+        for (NamedQueryTool.Listed query : namedQueryTools) {
+            if (query.connectorName() == null || mayUse(caller, query.connectorName())) {
                 tools.add(query.tool());
             }
         }
-        if (policy.mayDefine(caller)) {
+        if (policy.mayDefineQueries(caller)) {
             tools.add(defineQuery);
             // One that the operator has since made permanent gives way.
             Set<String> taken = tools.stream().map(ListedTool::name).collect(Collectors.toSet());
@@ -114,17 +116,17 @@ public final class Menu implements Offer {
 
     @Override
     public List<Prompt> prompts(Caller caller) {
-        return takesSql(caller) ? Investigations.ALL : List.of();
+        return maySendSql(caller) ? Investigations.ALL : List.of();
     }
 
     @Override
     public Resources resources() {
-        return guides;
+        return resources;
     }
 
     @Override
-    public boolean watchTools(Consumer<Predicate<Caller>> listener) {
+    public boolean addToolListListener(Consumer<Predicate<Caller>> listener) {
         listeners.add(listener);
-        return file.canChange() || policy.allowsDefining();
+        return namedQueries.canChange() || policy.allowsDefiningQueries();
     }
 }

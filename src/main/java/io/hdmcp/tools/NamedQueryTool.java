@@ -18,34 +18,34 @@ import org.jspecify.annotations.Nullable;
 
 /** A named query, called with its parameters and the window arguments. */
 final class NamedQueryTool implements Tool {
-    private final Queries queries;
+    private final Queries coordinator;
     private final NamedQuery query;
     private final List<Parameter> parameters = new ArrayList<>();
 
-    /** With a {@code proxy}, it is that Proxy's alone. */
-    record Listed(@Nullable String proxy, ListedTool tool) {}
+    /** With a {@code connectorName}, it is that Proxy's alone. */
+    record Listed(@Nullable String connectorName, ListedTool tool) {}
 
-    NamedQueryTool(Queries queries, NamedQuery query) {
-        this.queries = queries;
+    NamedQueryTool(Queries coordinator, NamedQuery query) {
+        this.coordinator = coordinator;
         this.query = query;
         query.parameters().forEach(declared -> parameters.add(parameter(declared)));
         parameters.addAll(ExecuteHdQuery.PARAMETERS);
         parameters.remove(Parameter.SQL_QUERY);
-        if (query.proxy() != null) {
+        if (query.connectorName() != null) {
             parameters.remove(Parameter.PROXY_NAME);
         }
     }
 
-    static List<Listed> listed(Queries queries, List<NamedQuery> named) {
+    static List<Listed> listed(Queries coordinator, List<NamedQuery> named) {
         return named.stream()
-                .map(query -> new Listed(query.proxy(), ListedTool.of(new NamedQueryTool(queries, query))))
+                .map(query -> new Listed(query.connectorName(), ListedTool.of(new NamedQueryTool(coordinator, query))))
                 .toList();
     }
 
     private static Parameter parameter(NamedQuery.Parameter declared) {
         boolean numeric = declared.type() == ValueType.NUMBER || declared.type() == ValueType.INTEGER;
         String description = declared.description() + " It is " + declared.type().expected
-                + (declared.fallback() == null ? "." : "; " + declared.fallback() + " by default.");
+                + (declared.defaultValue() == null ? "." : "; " + declared.defaultValue() + " by default.");
         return new Parameter(
                 declared.name(),
                 Json.object()
@@ -65,7 +65,7 @@ final class NamedQueryTool implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return Fetching.answer(queries, call, parameters, query.proxy(), arguments -> {
+        return Fetching.fetchAndAnswer(coordinator, call, parameters, query.connectorName(), arguments -> {
             Map<String, Constant> values = new LinkedHashMap<>();
             query.parameters().forEach(declared -> values.put(declared.name(), arguments.constant(declared)));
             return new Statement(query.sql(), query.name(), values);

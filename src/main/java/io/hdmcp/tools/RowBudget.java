@@ -25,14 +25,14 @@ final class RowBudget implements RowSink {
     /** Less than this leaves no room for the mark on a cut cell. */
     private static final int MIN_CELL_BYTES = 16;
 
-    private static final String CUT_MARK = "...[cut]";
+    private static final String TRUNCATION_MARK = "...[cut]";
 
     private final int maxRows;
     private final ArrayNode rows = Json.array();
     /** The opening bracket, and each row with the comma or bracket after it. */
     private int bytes = 1;
 
-    private boolean cellCut;
+    private boolean hasTruncatedCell;
 
     RowBudget(Arguments arguments) {
         long asked = arguments
@@ -51,8 +51,8 @@ final class RowBudget implements RowSink {
         }
         // Cells are cut only to show something at all.
         if (rows.isEmpty()) {
-            rows.add(cutToFit(row));
-            cellCut = true;
+            rows.add(truncateToFit(row));
+            hasTruncatedCell = true;
         }
         return false;
     }
@@ -63,7 +63,7 @@ final class RowBudget implements RowSink {
     }
 
     /** Small cells stay whole, and the large ones share what is left. */
-    private static ArrayNode cutToFit(ArrayNode row) {
+    private static ArrayNode truncateToFit(ArrayNode row) {
         int[] sizes = row.valueStream().mapToInt(RowBudget::size).toArray();
         List<Integer> smallestFirst = IntStream.range(0, sizes.length)
                 .boxed()
@@ -74,22 +74,22 @@ final class RowBudget implements RowSink {
             int cell = smallestFirst.get(i);
             int share = left / (sizes.length - i);
             if (sizes[cell] > share) {
-                row.set(cell, cut(row.get(cell), share));
+                row.set(cell, truncate(row.get(cell), share));
             }
             left -= Math.min(sizes[cell], share);
         }
         return row;
     }
 
-    private static TextNode cut(JsonNode cell, int maxBytes) {
+    private static TextNode truncate(JsonNode cell, int maxBytes) {
         if (maxBytes < MIN_CELL_BYTES) {
             throw new Failure(TOO_LARGE, "Even one row has too many columns to show in 32 KB. Select fewer.");
         }
         String text = cell.isTextual() ? cell.textValue() : cell.toString();
-        int kept = Math.min(text.length(), maxBytes - CUT_MARK.length() - 2);
+        int kept = Math.min(text.length(), maxBytes - TRUNCATION_MARK.length() - 2);
         while (true) {
             int end = kept > 0 && Character.isHighSurrogate(text.charAt(kept - 1)) ? kept - 1 : kept;
-            TextNode shortened = TextNode.valueOf(text.substring(0, end) + CUT_MARK);
+            TextNode shortened = TextNode.valueOf(text.substring(0, end) + TRUNCATION_MARK);
             int size = size(shortened);
             if (size <= maxBytes) {
                 return shortened;
@@ -106,7 +106,7 @@ final class RowBudget implements RowSink {
     /** The result object. */
     ObjectNode render(Answer answer) {
         List<String> notes = new ArrayList<>();
-        long total = answer.result().totalRows();
+        long total = answer.summary().totalRows();
         if (rows.size() < total) {
             String limit = rows.size() < maxRows
                     ? "rows are limited to 32 KB"
@@ -115,8 +115,8 @@ final class RowBudget implements RowSink {
                     "Only the first " + rows.size() + " of " + total + " rows are shown (" + limit
                             + "). Aggregate, filter, select fewer columns, or page with ORDER BY, LIMIT and OFFSET, using execute_raw_sql_query on this fetch_id.");
         }
-        if (cellCut) {
-            notes.add("Cells that end in " + CUT_MARK
+        if (hasTruncatedCell) {
+            notes.add("Cells that end in " + TRUNCATION_MARK
                     + " were cut to fit 32 KB. Select part of one with substr or a list slice.");
         }
         ObjectNode result = Json.object();

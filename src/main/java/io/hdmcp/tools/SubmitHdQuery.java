@@ -13,10 +13,10 @@ final class SubmitHdQuery implements Tool {
             Start execute_hd_query in the background, for a query that timed out or may take up to 15 minutes. It returns a \
             query_id at once. That is NOT the answer: call hd_query_status with it until state is done.""";
 
-    private final Queries queries;
+    private final Queries coordinator;
 
-    SubmitHdQuery(Queries queries) {
-        this.queries = queries;
+    SubmitHdQuery(Queries coordinator) {
+        this.coordinator = coordinator;
     }
 
     @Override
@@ -36,9 +36,10 @@ final class SubmitHdQuery implements Tool {
                 .submitted();
         Arguments arguments = Parameter.read(ExecuteHdQuery.PARAMETERS, call);
         RowBudget budget = new RowBudget(arguments);
-        return queries.submit(
+        return coordinator
+                .submit(
                         new Requests.Submit(Fetching.request(call, arguments, budget), budget::render),
                         call.cancellation())
-                .recover(Fetching::asking);
+                .recover(Fetching::toElicitation);
     }
 }

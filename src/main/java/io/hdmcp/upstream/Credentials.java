@@ -26,28 +26,28 @@ public record Credentials(
     private static final int MAX_FILE_BYTES = 1 << 20;
 
     /** Blocks. A caller's key stands alone: beside our certificate, a bad one might pass. */
-    static Credentials read(ProxyConfig proxy, Caller caller) {
+    static Credentials read(ProxyConfig connector, Caller caller) {
         ClientSSLOptions tls = new ClientSSLOptions().setHostnameVerificationAlgorithm("HTTPS");
-        if (proxy.caFile() != null) {
-            tls.setTrustOptions(new PemTrustOptions().addCertValue(content(proxy, "ca_file", proxy.caFile())));
+        if (connector.caFile() != null) {
+            tls.setTrustOptions(new PemTrustOptions().addCertValue(content(connector, "ca_file", connector.caFile())));
         }
         if (caller.key() != null) {
             return bearer(caller.key().secret(), tls);
         }
-        if (proxy.certFile() != null && proxy.keyFile() != null) {
+        if (connector.certFile() != null && connector.keyFile() != null) {
             tls.setKeyCertOptions(new PemKeyCertOptions()
-                    .addCertValue(content(proxy, "cert_file", proxy.certFile()))
-                    .addKeyValue(content(proxy, "key_file", proxy.keyFile())));
+                    .addCertValue(content(connector, "cert_file", connector.certFile()))
+                    .addKeyValue(content(connector, "key_file", connector.keyFile())));
         }
-        ProxyConfig.ClickHouse login = proxy.clickHouse();
-        Path file = proxy.secretFile();
+        ProxyConfig.ClickHouse login = connector.clickHouse();
+        Path file = connector.secretFile();
         if (login == null) {
-            return bearer(file == null ? proxy.embeddedToken() : token(proxy, file), tls);
+            return bearer(file == null ? connector.embeddedToken() : token(connector, file), tls);
         }
         // Blanks may be part of a password, and a last line break is the editor's.
         String password = file == null
                 ? ""
-                : content(proxy, "password_file", file)
+                : content(connector, "password_file", file)
                         .toString(UTF_8)
                         .replaceFirst("^\uFEFF", "")
                         .replaceFirst("[\\r\\n]+\\z", "");
@@ -61,29 +61,30 @@ public record Credentials(
         return new Credentials(token == null ? null : "Bearer " + token, token, tls);
     }
 
-    private static String token(ProxyConfig proxy, Path file) {
-        String token = content(proxy, "token_file", file).toString(UTF_8).strip();
+    private static String token(ProxyConfig connector, Path file) {
+        String token = content(connector, "token_file", file).toString(UTF_8).strip();
         if (!token.matches("[!-~]+")) {
-            throw unusable(proxy, "token_file", "must hold one token of visible ASCII characters");
+            throw unusable(connector, "token_file", "must hold one token of visible ASCII characters");
         }
         return token;
     }
 
-    private static Buffer content(ProxyConfig proxy, String key, Path file) {
+    private static Buffer content(ProxyConfig connector, String key, Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             return Buffer.buffer(in.readNBytes(MAX_FILE_BYTES));
         } catch (IOException unreadable) {
-            throw unusable(proxy, key, "cannot be read (" + unreadable + ")");
+            throw unusable(connector, key, "cannot be read (" + unreadable + ")");
         }
     }
 
-    private static Failure unusable(ProxyConfig proxy, String key, String why) {
+    private static Failure unusable(ProxyConfig connector, String key, String reason) {
         return new Failure(
-                UPSTREAM, "The " + key + " of Proxy '" + proxy.name() + "' " + why + ". Have the operator mend it.");
+                UPSTREAM,
+                "The " + key + " of Proxy '" + connector.name() + "' " + reason + ". Have the operator mend it.");
     }
 
     /** A Proxy may repeat the token in what it says. */
-    public String hideIn(String text) {
+    public String redact(String text) {
         return secret == null ? text : text.replace(secret, "[token]");
     }
 

@@ -61,21 +61,21 @@ public final class StoreClient {
 
     /** {@code exchange} sends it and reads the reply. A cancel resets it. A failure of the connection is left as it came. */
     public <T> Future<T> request(
-            Errand errand,
+            Errand context,
             HttpMethod method,
             String pathAndQuery,
             BiFunction<HttpClientRequest, Credentials, Future<T>> exchange) {
-        Cancellation cancellation = errand.cancellation();
-        return cancellation.race(vertx.executeBlocking(() -> Credentials.read(config, errand.caller()), false)
-                .compose(credentials -> http.request(options(errand.caller(), credentials, method, pathAndQuery))
+        Cancellation cancellation = context.cancellation();
+        return cancellation.race(vertx.executeBlocking(() -> Credentials.read(config, context.caller()), false)
+                .compose(credentials -> http.request(options(context.caller(), credentials, method, pathAndQuery))
                         // With no handler, Vert.x logs our own reset as an error. It takes none once the request is
                         // sent.
                         .map(request -> request.exceptionHandler(reset -> {}))
-                        .compose(request -> cancellation.during(
+                        .compose(request -> cancellation.onCancelDuring(
                                 cancellation.isCancelled()
                                         ? Future.failedFuture("cancelled")
                                         : exchange.apply(request, credentials),
-                                why -> request.reset()))));
+                                reason -> request.reset()))));
     }
 
     private RequestOptions options(Caller caller, Credentials credentials, HttpMethod method, String pathAndQuery) {
@@ -89,11 +89,11 @@ public final class StoreClient {
             options.putHeader(HttpHeaders.AUTHORIZATION, credentials.authorization());
         }
         if (caller.user() != null) {
-            options.putHeader(AccessSettings.USER_HEADER, header(caller.user()));
+            options.putHeader(AccessSettings.USER_HEADER, headerValue(caller.user()));
             // A comma inside a name would make two groups of it.
             options.putHeader(
                     AccessSettings.GROUPS_HEADER,
-                    header(caller.groups().stream()
+                    headerValue(caller.groups().stream()
                             .sorted()
                             .map(group -> group.replace(",", "%2C"))
                             .collect(joining(","))));
@@ -102,7 +102,7 @@ public final class StoreClient {
     }
 
     /** A header goes as one byte for each character. */
-    private static String header(String text) {
+    private static String headerValue(String text) {
         return new String(text.getBytes(UTF_8), ISO_8859_1);
     }
 
@@ -111,13 +111,13 @@ public final class StoreClient {
         return URLEncoder.encode(parameter, UTF_8).replace("+", "%20");
     }
 
-    public Future<Buffer> boundedBody(HttpClientResponse response) {
+    public Future<Buffer> readBoundedBody(HttpClientResponse response) {
         Promise<Buffer> whole = Promise.promise();
         Buffer bytes = Buffer.buffer();
         response.handler(part -> {
             if (bytes.length() + part.length() <= MAX_REPLY_BYTES) {
                 bytes.appendBuffer(part);
-            } else if (whole.tryFail(nonsense("a reply of more than 64 MiB"))) {
+            } else if (whole.tryFail(protocolViolation("a reply of more than 64 MiB"))) {
                 response.request().reset();
             }
         });
@@ -126,7 +126,7 @@ public final class StoreClient {
     }
 
     /** Null if the header is no date. */
-    public static @Nullable Instant date(@Nullable String header) {
+    public static @Nullable Instant parseDate(@Nullable String header) {
         try {
             return header == null ? null : DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from);
         } catch (DateTimeException unreadable) {
@@ -156,7 +156,7 @@ public final class StoreClient {
     }
 
     /** For a reply that breaks the protocol. */
-    public Failure nonsense(String what) {
+    public Failure protocolViolation(String what) {
         return new Failure(UPSTREAM, name() + " sent " + what + ". Tell its operator.");
     }
 
@@ -165,8 +165,8 @@ public final class StoreClient {
     }
 
     /** The doctor's checks of the way there, from one GET that needs our credential. */
-    public Future<List<Check>> diagnose(Errand errand, String pathAndQuery) {
-        return WayChecks.run(vertx, this, errand, pathAndQuery);
+    public Future<List<Check>> diagnose(Errand context, String pathAndQuery) {
+        return WayChecks.run(vertx, this, context, pathAndQuery);
     }
 
     /** Once the requests under way have ended. */

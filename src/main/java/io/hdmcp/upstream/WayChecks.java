@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** The doctor's checks of the way to a store, from one request. They stop at the first that fails. */
 final class WayChecks {
     /** A Date header has whole seconds, and was a moment on its way. */
-    private static final Duration HARMLESS_SKEW = Duration.ofSeconds(5);
+    private static final Duration MAX_SKEW_WITHOUT_WARNING = Duration.ofSeconds(5);
 
-    private static final Duration TOLERABLE_SKEW = Duration.ofSeconds(60);
+    private static final Duration MAX_SKEW_WITHOUT_FAILURE = Duration.ofSeconds(60);
 
     private final ProxyConfig config;
 
@@ -27,56 +27,56 @@ final class WayChecks {
         this.config = config;
     }
 
-    static Future<List<Check>> run(Vertx vertx, StoreClient client, Errand errand, String pathAndQuery) {
+    static Future<List<Check>> run(Vertx vertx, StoreClient client, Errand context, String pathAndQuery) {
         ProxyConfig config = client.config;
         WayChecks checks = new WayChecks(config);
-        return vertx.executeBlocking(() -> Credentials.read(config, errand.caller()), false)
+        return vertx.executeBlocking(() -> Credentials.read(config, context.caller()), false)
                 .compose(
                         credentials -> client.request(
-                                        errand,
+                                        context,
                                         HttpMethod.GET,
                                         pathAndQuery,
-                                        (request, shown) -> request.send()
+                                        (request, credentialsUsed) -> request.send()
                                                 .compose(response ->
                                                         response.end().map(response)))
-                                .map(checks::answered)
-                                .otherwise(checks::unanswered),
+                                .map(checks::checksForResponse)
+                                .otherwise(checks::checksForFailure),
                         unreadable -> Future.succeededFuture(List.of(Check.fail(
                                 "credential", Failure.from(unreadable).getMessage()))));
     }
 
-    private List<Check> unanswered(Throwable cause) {
-        String why = Failure.quote(StoreClient.rootMessage(cause));
+    private List<Check> checksForFailure(Throwable cause) {
+        String reason = Failure.quote(StoreClient.rootMessage(cause));
         if (cause instanceof Failure late) {
             return List.of(Check.fail(
                     "reachability",
                     late.getMessage() + " Check its url, " + config.url() + ", and any firewall on the way."));
         }
-        if (why.contains("not an SSL/TLS record")) {
+        if (reason.contains("not an SSL/TLS record")) {
             return List.of(
-                    reached(),
+                    reachable(),
                     Check.fail(
                             "tls",
                             "It does not speak TLS on that port. Start its url with http://, or correct the port."));
         }
         if (StoreClient.isTls(cause)) {
-            return List.of(reached(), Check.fail("tls", "TLS failed: " + why + ". " + StoreClient.TLS_ADVICE));
+            return List.of(reachable(), Check.fail("tls", "TLS failed: " + reason + ". " + StoreClient.TLS_ADVICE));
         }
         return List.of(Check.fail(
                 "reachability",
-                config.url() + " cannot be reached: " + why
+                config.url() + " cannot be reached: " + reason
                         + ". Check that the Proxy runs, its url (http or https too), and any firewall on the way."));
     }
 
-    private List<Check> answered(HttpClientResponse reply) {
+    private List<Check> checksForResponse(HttpClientResponse reply) {
         return List.of(
-                reached(),
+                reachable(),
                 tls(),
                 credential(reply.statusCode()),
-                clock(StoreClient.date(reply.getHeader(HttpHeaders.DATE))));
+                clock(StoreClient.parseDate(reply.getHeader(HttpHeaders.DATE))));
     }
 
-    private Check reached() {
+    private Check reachable() {
         return Check.ok("reachability", config.url() + " answers.");
     }
 
@@ -90,19 +90,19 @@ final class WayChecks {
     }
 
     private Check credential(int status) {
-        boolean hasOne = config.secretFile() != null || config.certFile() != null || config.isEmbedded();
+        boolean hasCredential = config.secretFile() != null || config.certFile() != null || config.isEmbedded();
         if (status == 401 || status == 403) {
             return Check.fail(
                     "credential",
                     "It answered " + status + ". "
                             + (config.clickHouse() != null
                                     ? "Check user and password_file."
-                                    : hasOne
+                                    : hasCredential
                                             ? "Check token_file or cert_file, and that the Proxy's policy admits them."
                                             : "Set token_file, or cert_file and key_file."));
         }
         return status / 100 == 2
-                ? Check.ok("credential", hasOne ? "Ours is accepted." : "It asks for none.")
+                ? Check.ok("credential", hasCredential ? "Ours is accepted." : "It asks for none.")
                 : Check.skip("credential", "It answered " + status + ".");
     }
 
@@ -111,11 +111,13 @@ final class WayChecks {
             return Check.skip("clock", "It sends no Date header.");
         }
         Duration ahead = Duration.between(Instant.now(), theirs);
-        if (ahead.abs().compareTo(HARMLESS_SKEW) <= 0) {
-            return Check.ok("clock", "Its clock is within " + HARMLESS_SKEW.toSeconds() + " s of ours.");
+        if (ahead.abs().compareTo(MAX_SKEW_WITHOUT_WARNING) <= 0) {
+            return Check.ok("clock", "Its clock is within " + MAX_SKEW_WITHOUT_WARNING.toSeconds() + " s of ours.");
         }
         String detail = "Its clock is " + ahead.abs().toSeconds() + " s " + (ahead.isNegative() ? "behind" : "ahead of")
                 + " ours, so a window such as last_seconds covers other records than meant. Synchronise both machines with NTP.";
-        return ahead.abs().compareTo(TOLERABLE_SKEW) <= 0 ? Check.warn("clock", detail) : Check.fail("clock", detail);
+        return ahead.abs().compareTo(MAX_SKEW_WITHOUT_FAILURE) <= 0
+                ? Check.warn("clock", detail)
+                : Check.fail("clock", detail);
     }
 }

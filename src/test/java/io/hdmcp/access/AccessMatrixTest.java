@@ -45,7 +45,7 @@ class AccessMatrixTest {
         FORWARD
     }
 
-    enum Door {
+    enum Endpoint {
         SESSIONLESS,
         SESSION,
         STATELESS,
@@ -168,8 +168,8 @@ class AccessMatrixTest {
     }
 
     /** The first request that a client of that door makes. */
-    private HttpResponse<String> knock(Door door, McpClient caller) throws Exception {
-        return switch (door) {
+    private HttpResponse<String> firstRequest(Endpoint endpoint, McpClient caller) throws Exception {
+        return switch (endpoint) {
             case SESSIONLESS -> caller.post(McpClient.toolCall(1, "execute_hd_query", COUNT, ""));
             case SESSION ->
                 caller.post(
@@ -181,7 +181,7 @@ class AccessMatrixTest {
                 McpClient.send(caller.at(service.streamUrl() + "v1/catalog").request());
             case STREAM -> caller.at(service.streamUrl() + "v1/query").post(STREAMED);
             case EXPLORE_PAGE -> McpClient.send(caller.at(explore.toString()).request());
-            case EXPLORE_MCP -> knock(Door.SESSIONLESS, caller.at(explore + "api/mcp"));
+            case EXPLORE_MCP -> firstRequest(Endpoint.SESSIONLESS, caller.at(explore + "api/mcp"));
             case EXPLORE_STREAM -> caller.at(explore + "api/v1/query").post(STREAMED);
         };
     }
@@ -195,28 +195,29 @@ class AccessMatrixTest {
     }
 
     /** The whole response. */
-    private String call(Door door, McpClient caller, String tool, String sql, String arguments) throws Exception {
+    private String call(Endpoint endpoint, McpClient caller, String tool, String sql, String arguments)
+            throws Exception {
         String call = McpClient.toolCall(1, tool, sql, arguments);
-        if (door == Door.SSE) {
+        if (endpoint == Endpoint.SSE) {
             try (SseClient stream = new SseClient(caller)) {
                 return stream.ask(call);
             }
         }
-        return (door == Door.STATELESS
+        return (endpoint == Endpoint.STATELESS
                         ? stateless(caller, tool, sql, arguments)
-                        : (door == Door.SESSION ? caller.initialize("2025-11-25") : caller).post(call))
+                        : (endpoint == Endpoint.SESSION ? caller.initialize("2025-11-25") : caller).post(call))
                 .body();
     }
 
-    private static Set<Door> mcpDoors() {
-        return EnumSet.range(Door.SESSIONLESS, Door.SSE);
+    private static Set<Endpoint> mcpEndpoints() {
+        return EnumSet.range(Endpoint.SESSIONLESS, Endpoint.SSE);
     }
 
     @Test
-    void anImpostorIsTurnedAwayAtEveryDoorBeforeAnyWork() throws Exception {
+    void anImpostorIsRejectedAtEveryEndpointBeforeAnyWork() throws Exception {
         for (Map.Entry<String, McpClient> impostor : impostors().entrySet()) {
-            for (Door door : Door.values()) {
-                HttpResponse<String> response = knock(door, impostor.getValue());
+            for (Endpoint endpoint : Endpoint.values()) {
+                HttpResponse<String> response = firstRequest(endpoint, impostor.getValue());
                 assertThat(response.statusCode() + " " + response.body())
                         .startsWith((mode == Mode.NONE ? 403 : 401) + " REFUSED: ")
                         .contains(impostor.getKey())
@@ -235,17 +236,19 @@ class AccessMatrixTest {
     }
 
     @Test
-    void aRightfulCallerIsServedAndTheProxyIsToldWho() throws Exception {
-        for (Door door : mcpDoors()) {
-            ToolResult.of(call(door, as("alice", "developer"), "execute_hd_query", COUNT, ""))
+    void aValidCallerIsServedAndTheProxyIsToldTheirIdentity() throws Exception {
+        for (Endpoint endpoint : mcpEndpoints()) {
+            ToolResult.of(call(endpoint, as("alice", "developer"), "execute_hd_query", COUNT, ""))
                     .hasRows("[[60]]");
         }
-        assertThat(knock(Door.CATALOG, as("alice", "developer")).body()).contains("events");
-        assertThat(knock(Door.EXPLORE_PAGE, as("alice", "developer")).body()).contains("<title>Data Explore");
-        for (Door door : List.of(Door.STREAM, Door.EXPLORE_MCP, Door.EXPLORE_STREAM)) {
-            assertThat(knock(door, as("alice", "developer")).body()).contains("[[60]]");
+        assertThat(firstRequest(Endpoint.CATALOG, as("alice", "developer")).body())
+                .contains("events");
+        assertThat(firstRequest(Endpoint.EXPLORE_PAGE, as("alice", "developer")).body())
+                .contains("<title>Data Explore");
+        for (Endpoint endpoint : List.of(Endpoint.STREAM, Endpoint.EXPLORE_MCP, Endpoint.EXPLORE_STREAM)) {
+            assertThat(firstRequest(endpoint, as("alice", "developer")).body()).contains("[[60]]");
         }
-        String told = switch (mode) {
+        String forwardedIdentity = switch (mode) {
             case NONE -> "null null null";
             case FORWARD -> "null null Bearer secret-alice";
             default -> "alice developer null";
@@ -254,12 +257,13 @@ class AccessMatrixTest {
                         .map(request -> Stream.of("X-Forwarded-User", "X-Forwarded-Groups", "Authorization")
                                 .map(request.header())
                                 .collect(joining(" "))))
-                .containsOnly(told);
+                .containsOnly(forwardedIdentity);
         assertThat(log.audit())
                 .hasSize(7)
                 .allSatisfy(line -> assertThat(Stream.of("user", "proxy", "end_time", "sql", "outcome")
                                 .map(key -> line.get(key).asText()))
-                        .containsExactly(told.split(" ", 2)[0], "prod", "" + RunningService.NOW, COUNT, "OK"));
+                        .containsExactly(
+                                forwardedIdentity.split(" ", 2)[0], "prod", "" + RunningService.NOW, COUNT, "OK"));
     }
 
     @Test
@@ -267,21 +271,22 @@ class AccessMatrixTest {
         McpClient alice = as("alice", "developer").initialize("2025-11-25");
         ToolResult fetched = alice.execute(COUNT);
         McpClient bob = as("bob", "developer");
-        for (Door door : mcpDoors()) {
-            ToolResult.of(call(door, as("alice", "developer"), "execute_raw_sql_query", COUNT, fetched.fetchId()))
+        for (Endpoint endpoint : mcpEndpoints()) {
+            ToolResult.of(call(endpoint, as("alice", "developer"), "execute_raw_sql_query", COUNT, fetched.fetchId()))
                     .hasRows("[[60]]");
-            assertThat(call(door, bob, "hd_query_log", null, ""))
+            assertThat(call(endpoint, bob, "hd_query_log", null, ""))
                     .doesNotContain(fetched.value().get("query_id").asText());
         }
         if (mode == Mode.NONE) {
             // There, all are one identity.
             return;
         }
-        for (Door door : mcpDoors()) {
-            ToolResult.of(call(door, bob, "execute_raw_sql_query", COUNT, fetched.fetchId()))
+        for (Endpoint endpoint : mcpEndpoints()) {
+            ToolResult.of(call(endpoint, bob, "execute_raw_sql_query", COUNT, fetched.fetchId()))
                     .failsWith("NO_FETCH");
             for (String tool : List.of("hd_query_status", "cancel_hd_query", "hd_query_log")) {
-                ToolResult.of(call(door, bob, tool, null, fetched.queryId())).failsWith("NO_FETCH");
+                ToolResult.of(call(endpoint, bob, tool, null, fetched.queryId()))
+                        .failsWith("NO_FETCH");
             }
         }
         for (String url : List.of(service.streamUrl() + "v1/query", explore + "api/v1/query")) {
@@ -305,10 +310,13 @@ class AccessMatrixTest {
             }
         }
         McpClient inHerSession = new McpClient(alice.url(), alice.sessionId(), bob.headers());
-        assertThat(knock(Door.SESSIONLESS, inHerSession).statusCode()).isEqualTo(404);
+        assertThat(firstRequest(Endpoint.SESSIONLESS, inHerSession).statusCode())
+                .isEqualTo(404);
         assertThat(McpClient.send(inHerSession.request().DELETE()).statusCode()).isEqualTo(404);
         try (SseClient hers = new SseClient(as("alice", "developer"))) {
-            assertThat(knock(Door.SESSIONLESS, new McpClient(hers.endpoint().url(), null, bob.headers()))
+            assertThat(firstRequest(
+                                    Endpoint.SESSIONLESS,
+                                    new McpClient(hers.endpoint().url(), null, bob.headers()))
                             .statusCode())
                     .isEqualTo(404);
         }
@@ -320,24 +328,25 @@ class AccessMatrixTest {
         String fetchId = as("alice", "developer").execute(COUNT).fetchId();
         assertThat(as("alice", "viewer").toolNames().contains("execute_hd_query"))
                 .isEqualTo(!hasRoles);
-        for (Door door : List.of(Door.STREAM, Door.EXPLORE_STREAM)) {
-            assertThat(knock(door, as("alice", "viewer")).body()).contains(hasRoles ? "HD_MCP_SQL_ROLES" : "[[60]]");
+        for (Endpoint endpoint : List.of(Endpoint.STREAM, Endpoint.EXPLORE_STREAM)) {
+            assertThat(firstRequest(endpoint, as("alice", "viewer")).body())
+                    .contains(hasRoles ? "HD_MCP_SQL_ROLES" : "[[60]]");
         }
-        for (Door door : hasRoles ? mcpDoors() : Set.<Door>of()) {
+        for (Endpoint endpoint : hasRoles ? mcpEndpoints() : Set.<Endpoint>of()) {
             for (String tool : List.of(
                     "execute_hd_query",
                     "execute_raw_sql_query",
                     "explain_hd_query",
                     "submit_hd_query",
                     "define_query")) {
-                assertThat(strictJson(call(door, as("alice", "viewer"), tool, COUNT, ""))
+                assertThat(strictJson(call(endpoint, as("alice", "viewer"), tool, COUNT, ""))
                                 .at("/error/code")
                                 .asInt())
                         .isEqualTo(-32602);
             }
-            ToolResult.of(call(door, as("mallory", "developer"), "execute_hd_query", COUNT, ""))
+            ToolResult.of(call(endpoint, as("mallory", "developer"), "execute_hd_query", COUNT, ""))
                     .failsWith("REFUSED", "mallory is on leave");
-            ToolResult.of(call(door, as("mallory", "developer"), "execute_raw_sql_query", COUNT, fetchId))
+            ToolResult.of(call(endpoint, as("mallory", "developer"), "execute_raw_sql_query", COUNT, fetchId))
                     .failsWith("NO_FETCH");
         }
     }

@@ -38,7 +38,7 @@ class ProjectsTest {
     ProjectsTest() throws IOException {}
 
     private RunningService start(String zephyrKeys, String... settings) throws Exception {
-        return RunningService.withProxyList(
+        return RunningService.withConnectorList(
                 "proxies: {apollo: {url: '%s', token_file: '%s'}, zephyr: {url: '%s'%s}}"
                         .formatted(
                                 apollo.url(),
@@ -85,7 +85,7 @@ class ProjectsTest {
         try (RunningService service = start("", "HD_MCP_QUERIES_PATH=" + queries)) {
             String elsewhere =
                     service.client().at("/mcp/zephyr").call("zephyr_load", "").fetchId();
-            Files.writeString(service.proxyListFile(), "proxies: {zephyr: {}}");
+            Files.writeString(service.connectorListFile(), "proxies: {zephyr: {}}");
             await().until(() -> service.client().describe("").notes().contains("'zephyr' has no url"));
 
             McpClient client = service.client().at("/mcp/apollo");
@@ -121,7 +121,7 @@ class ProjectsTest {
     }
 
     @Test
-    void allowGroupsIsOurOwnGate() throws Exception {
+    void allowGroupsIsEnforcedBeforeTheProxyIsAsked() throws Exception {
         Path queries = Files.writeString(
                 folder.resolve("q.yaml"), "queries: {secret: {proxy: zephyr, description: d, sql: SELECT 1}}");
         try (LogLines log = new LogLines();
@@ -156,7 +156,7 @@ class ProjectsTest {
     }
 
     @Test
-    void headersFromAnUntrustedPeerAreNotBelievedWhateverTheySayOfIt() throws Exception {
+    void identityHeadersFromAnUntrustedPeerAreRejected() throws Exception {
         try (RunningService service = start("", "HD_MCP_AUTH=front-door", "HD_MCP_TRUSTED_PROXIES=127.0.0.2")) {
             for (String url : List.of(service.mcpUrl().toString(), service.streamUrl() + "v1/catalog")) {
                 HttpResponse<String> response = McpClient.send(service.client()

@@ -20,7 +20,7 @@ class SigningKeysTest {
     SigningKeysTest() throws Exception {}
 
     @Test
-    void aWithdrawnKeyStopsWithinMinutesAndAnOutageIsBorneForAnHour(Vertx vertx) throws Exception {
+    void aWithdrawnKeyStopsWithinMinutesAndAnOutageIsToleratedForAnHour(Vertx vertx) throws Exception {
         AtomicLong minutes = new AtomicLong();
         SigningKeys keys = new SigningKeys(vertx, issuer.keysUrl(), () -> TimeUnit.MINUTES.toNanos(minutes.get()));
         String token = issuer.token("");

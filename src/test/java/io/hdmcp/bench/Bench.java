@@ -18,14 +18,14 @@ import org.duckdb.DuckDBConnection;
 public final class Bench {
     static final int FIVE_MILLION = 5_000_000;
 
-    private final Rig rig;
+    private final Rig environment;
 
     private interface Part {
         void run(Bench bench) throws Exception;
     }
 
-    private Bench(Rig rig) {
-        this.rig = rig;
+    private Bench(Rig environment) {
+        this.environment = environment;
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -37,26 +37,26 @@ public final class Bench {
                 "fetch",
                 Bench::fetch,
                 "files",
-                bench -> new Reading(bench.rig).run(),
+                bench -> new Reading(bench.environment).run(),
                 "scale",
                 Bench::scale,
                 "sessions",
                 Bench::sessions));
         List<String> chosen = arguments.length == 0 ? List.copyOf(parts.keySet()) : List.of(arguments);
         assertThat(parts.keySet()).as("the parts").containsAll(chosen);
-        try (Rig rig = new Rig()) {
+        try (Rig environment = new Rig()) {
             System.out.println("| work | hd-mcp | baseline | ratio |\n|---|---|---|---|");
             for (String part : chosen) {
-                parts.get(part).run(new Bench(rig));
-                rig.disconnectClients();
+                parts.get(part).run(new Bench(environment));
+                environment.disconnectClients();
             }
         }
     }
 
     private void followUps() throws Exception {
-        try (Child service = rig.serve();
-                FollowUps followUps = new FollowUps(rig, service)) {
-            followUps.crowd();
+        try (Child service = environment.serve();
+                FollowUps followUps = new FollowUps(environment, service)) {
+            followUps.concurrentClients();
             followUps.toolList();
             followUps.large();
             followUps.besideScans();
@@ -64,23 +64,23 @@ public final class Bench {
     }
 
     private void fetch() throws Exception {
-        try (Child service = rig.serve();
+        try (Child service = environment.serve();
                 RootAllocator memory = new RootAllocator()) {
-            ByteBuffer records = Records.pack(rig.sql, FIVE_MILLION);
+            ByteBuffer records = Records.pack(environment.sql, FIVE_MILLION);
             double[] millis = Rig.medianMillis(
                     3,
                     7,
                     () -> insertAndAsk(memory, records),
-                    () -> rig.fetch(service, "tcp", FIVE_MILLION),
-                    () -> rig.fetch(service, "udp", FIVE_MILLION));
+                    () -> environment.fetch(service, "tcp", FIVE_MILLION),
+                    () -> environment.fetch(service, "udp", FIVE_MILLION));
             row(
                     "fetch and answer, 5 million records, TCP",
                     "%.0f ms | %.0f ms | %.2f times".formatted(millis[1], millis[0], millis[1] / millis[0]));
             double[] slower = Rig.medianMillis(
                     1,
                     3,
-                    () -> rig.fetch(service, "udp-small", FIVE_MILLION),
-                    () -> rig.fetch(service, "udp-lossy", FIVE_MILLION));
+                    () -> environment.fetch(service, "udp-small", FIVE_MILLION),
+                    () -> environment.fetch(service, "udp-lossy", FIVE_MILLION));
             String ofTcp = "%.0f ms | %.0f ms | %.0f%% of TCP's rate";
             row(
                     "the same over UDP, 65,507-byte frames",
@@ -95,17 +95,17 @@ public final class Bench {
     }
 
     private Void insertAndAsk(RootAllocator memory, ByteBuffer records) throws Exception {
-        try (DuckDBConnection connection = rig.duckdb.duplicate()) {
+        try (DuckDBConnection connection = environment.duckdb.duplicate()) {
             Records.insert(connection, memory, records);
-            return rig.askBare(connection, "loaded", FIVE_MILLION);
+            return environment.queryBaseline(connection, "loaded", FIVE_MILLION);
         }
     }
 
     private void clickHouse() throws Exception {
         try (ClickHouseCluster cluster = new ClickHouseCluster();
                 RootAllocator memory = new RootAllocator()) {
-            Path csv = rig.folder.resolve("rows.csv");
-            rig.sql.execute("COPY (SELECT * REPLACE (ts // 1000000 AS ts) FROM (" + Records.select(FIVE_MILLION)
+            Path csv = environment.folder.resolve("rows.csv");
+            environment.sql.execute("COPY (SELECT * REPLACE (ts // 1000000 AS ts) FROM (" + Records.select(FIVE_MILLION)
                     + ")) TO '" + csv + "' (HEADER false)");
             cluster.run(
                     0,
@@ -114,19 +114,20 @@ public final class Bench {
                     "curl", "-sSf", "--data-binary", "@" + csv, cluster.url() + "/?query=INSERT+INTO+large+FORMAT+CSV");
             cluster.run(0, "OPTIMIZE TABLE large");
             Path list = Files.writeString(
-                    rig.folder.resolve("clickhouse.yaml"),
-                    cluster.proxyList("address_columns: [large.src, large.dst], tables: {large: {time_column: ts}}"));
-            ByteBuffer records = Records.pack(rig.sql, FIVE_MILLION);
-            try (Child service = rig.serve(list)) {
+                    environment.folder.resolve("clickhouse.yaml"),
+                    cluster.connectorList(
+                            "address_columns: [large.src, large.dst], tables: {large: {time_column: ts}}"));
+            ByteBuffer records = Records.pack(environment.sql, FIVE_MILLION);
+            try (Child service = environment.serve(list)) {
                 double[] millis = Rig.medianMillis(
                         3,
                         7,
-                        () -> rig.fetch(service, "ch", FIVE_MILLION),
+                        () -> environment.fetch(service, "ch", FIVE_MILLION),
                         () -> Child.output(
                                 "curl",
                                 "-sSf",
                                 "-o",
-                                rig.folder + "/reply",
+                                environment.folder + "/reply",
                                 "-d",
                                 "SELECT * FROM large FORMAT Native",
                                 cluster.url()),
@@ -140,9 +141,12 @@ public final class Bench {
     }
 
     private void scale() throws Exception {
-        try (Child service = rig.serve()) {
+        try (Child service = environment.serve()) {
             double[] millis = Rig.medianMillis(
-                    2, 5, () -> rig.fetch(service, "tcp", Rig.LARGE), () -> rig.fetch(service, "tcp", Rig.LARGE / 10));
+                    2,
+                    5,
+                    () -> environment.fetch(service, "tcp", Rig.LARGE),
+                    () -> environment.fetch(service, "tcp", Rig.LARGE / 10));
             row(
                     "10 million records against 1 million",
                     "%.0f ms | %.0f ms | %.1f times".formatted(millis[0], millis[1], millis[0] / millis[1]));
@@ -155,10 +159,11 @@ public final class Bench {
     }
 
     private void sessions() throws Exception {
-        try (Child service = rig.serve()) {
+        try (Child service = environment.serve()) {
             long heap = service.liveHeapBytes();
             long resident = service.peakMegabytes();
-            rig.startLoad(
+            environment
+                    .startLoad(
                             service.url,
                             "{transport: sse, clients: 10000, rate: 1, duration: 1s, steps: [{method: ping}]}")
                     .await();
@@ -168,11 +173,12 @@ public final class Bench {
                             .formatted(
                                     (service.liveHeapBytes() - heap) / 1e7,
                                     (service.peakMegabytes() - resident) / 10.0));
-            rig.disconnectClients();
-            Report report = rig.startLoad(
+            environment.disconnectClients();
+            Report report = environment
+                    .startLoad(
                             service.url, """
                     {transport: sse, clients: 10000, rate: 1000, duration: 1s, steps: [
-                     {tool: execute_hd_query, arguments: {proxy_name: tcp, sql_query: '%s'}, expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(Records.topTen("small", "${n}"), rig.topTotal(10_000)))
+                     {tool: execute_hd_query, arguments: {proxy_name: tcp, sql_query: '%s'}, expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(Records.topTen("small", "${n}"), environment.topTotal(10_000)))
                     .await();
             assertThat(service.log()).doesNotContain("has been blocked");
             row(

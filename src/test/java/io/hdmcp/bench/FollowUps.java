@@ -25,18 +25,18 @@ final class FollowUps implements AutoCloseable {
             transport: session, setup: [{tool: execute_hd_query, save: {id: /fetch_id},
               arguments: {proxy_name: tcp, sql_query: 'SELECT count(*) FROM small'}}]""";
 
-    private final Rig rig;
+    private final Rig environment;
     private final Child service;
     private final Child bare;
 
-    FollowUps(Rig rig, Child service) throws Exception {
-        this.rig = rig;
+    FollowUps(Rig environment, Child service) throws Exception {
+        this.environment = environment;
         this.service = service;
         String listed = new McpClient(service.url, null).post(TOOLS_LIST).body();
         assertThat(listed).contains("execute_hd_query");
-        Path fixed = Files.writeString(rig.folder.resolve("tools.json"), listed);
+        Path fixed = Files.writeString(environment.folder.resolve("tools.json"), listed);
         this.bare = new Child(
-                rig.folder,
+                environment.folder,
                 0,
                 Map.of(),
                 "-cp",
@@ -45,16 +45,16 @@ final class FollowUps implements AutoCloseable {
                 fixed.toString());
     }
 
-    void crowd() throws Exception {
-        String crowd = "clients: 64, warmup: 1s, duration: ";
+    void concurrentClients() throws Exception {
+        String load = "clients: 64, warmup: 1s, duration: ";
         for (long calls = 0; calls < WARM_CALLS; ) {
-            calls += small(crowd + "20s").await().answered();
+            calls += small(load + "20s").await().answered();
         }
-        askBare(crowd + "25s", "small", 10_000);
+        queryBaseline(load + "25s", "small", 10_000);
         compare(
                 "follow-ups over 10,000 rows, 64 assistants",
-                () -> small(crowd + "4s").await().perSecond(),
-                () -> askBare(crowd + "4s", "small", 10_000));
+                () -> small(load + "4s").await().perSecond(),
+                () -> queryBaseline(load + "4s", "small", 10_000));
     }
 
     void toolList() throws Exception {
@@ -65,31 +65,34 @@ final class FollowUps implements AutoCloseable {
 
     void large() throws Exception {
         String alone = "clients: 1, warmup: 200ms, duration: 2s";
-        String fetchId =
-                rig.fetch(service, "tcp", FIVE_MILLION).value().get("fetch_id").asText();
+        String fetchId = environment
+                .fetch(service, "tcp", FIVE_MILLION)
+                .value()
+                .get("fetch_id")
+                .asText();
         Callable<Double> ours = () -> load(service, alone + ", transport: sessionless", fetchId, "large", FIVE_MILLION)
                 .await()
                 .perSecond();
         compare(
                 "follow-up over 5 million rows, against the same column types",
                 ours,
-                () -> askBare(alone, "widened", FIVE_MILLION));
-        compare("the same, against 32-bit columns", ours, () -> askBare(alone, "narrow", FIVE_MILLION));
+                () -> queryBaseline(alone, "widened", FIVE_MILLION));
+        compare("the same, against 32-bit columns", ours, () -> queryBaseline(alone, "narrow", FIVE_MILLION));
     }
 
     /** The rate leaves the cores mostly idle, so that what is measured is delay and not overload. */
     void besideScans() throws Exception {
         String paced = "clients: 4, rate: 30, warmup: 2s, duration: 30s";
-        double alone = small(paced).await().millisAt(99);
+        double alone = small(paced).await().percentileMillis(99);
         Future<Report> loaded = small(paced);
         while (!loaded.isComplete()) {
-            rig.checked(
+            environment.checked(
                     Rig.LARGE,
                     n -> new McpClient(service.url, null)
                             .callAsync("execute_hd_query", Records.topTen("large", n), "proxy_name: 'tcp'")
                             .join());
         }
-        double beside = loaded.await().millisAt(99);
+        double beside = loaded.await().percentileMillis(99);
         row(
                 "p99 of small follow-ups while full scans load",
                 "%.1f ms | %.1f ms | %.1f times".formatted(beside, alone, beside / alone));
@@ -99,7 +102,7 @@ final class FollowUps implements AutoCloseable {
         return load(service, pace + ", " + OWN_FETCH, "${id}", "small", 10_000);
     }
 
-    private double askBare(String pace, String table, long records) throws IOException {
+    private double queryBaseline(String pace, String table, long records) throws IOException {
         return load(bare, pace + ", transport: sessionless", "", table, records)
                 .await()
                 .perSecond();
@@ -107,10 +110,10 @@ final class FollowUps implements AutoCloseable {
 
     private Future<Report> load(Child server, String clients, String fetchId, String table, long records)
             throws IOException {
-        return rig.startLoad(
-                server.url, """
+        return environment.startLoad(server.url, """
                 {%s, steps: [{tool: execute_raw_sql_query, arguments: {fetch_id: '%s', sql_query: '%s'},
-                  expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(clients, fetchId, Records.topTen(table, "${n}"), rig.topTotal(records)));
+                  expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(
+                        clients, fetchId, Records.topTen(table, "${n}"), environment.topTotal(records)));
     }
 
     /** They take turns, and the ratio is the median of the rounds' own, as a shared machine's speed drifts. */
@@ -129,7 +132,7 @@ final class FollowUps implements AutoCloseable {
     /** A client that parsed each reply would be slower than either server. */
     private double wrk(URI url, int seconds) throws Exception {
         Path script = Files.writeString(
-                rig.folder.resolve("post.lua"),
+                environment.folder.resolve("post.lua"),
                 "wrk.method = 'POST'; wrk.headers['Content-Type'] = 'application/json'; wrk.body = '" + TOOLS_LIST
                         + "'");
         String output = Child.output("wrk", "-t1", "-c64", "-d" + seconds, "-s", script.toString(), url.toString());

@@ -10,11 +10,11 @@ import java.util.Map;
 
 /** How long {@code --data} takes, from the start of its process, against DuckDB reading the same file into a table. */
 final class Reading {
-    private final Rig rig;
+    private final Rig environment;
     private long peakMegabytes;
 
-    Reading(Rig rig) {
-        this.rig = rig;
+    Reading(Rig environment) {
+        this.environment = environment;
     }
 
     void run() throws Exception {
@@ -36,9 +36,11 @@ final class Reading {
 
     /** As a collector would write them, with times as text. The name gives the format. */
     private Path write(String name, long rows) throws SQLException {
-        Path file = rig.folder.resolve(name);
+        Path file = environment.folder.resolve(name);
         Records.write(
-                rig.sql, "(SELECT * REPLACE (make_timestamp(ts) AS ts) FROM (" + Records.select(rows) + "))", file);
+                environment.sql,
+                "(SELECT * REPLACE (make_timestamp(ts) AS ts) FROM (" + Records.select(rows) + "))",
+                file);
         return file;
     }
 
@@ -47,7 +49,7 @@ final class Reading {
                 0,
                 3,
                 () -> serve(file, Rig.LARGE),
-                () -> rig.sql.execute(
+                () -> environment.sql.execute(
                         "CREATE TABLE bare AS FROM '" + file.toString().replace("'", "''") + "'; DROP TABLE bare"));
         row(work, "%.1f s | %.1f s | %.1f times".formatted(millis[0] / 1000, millis[1] / 1000, millis[0] / millis[1]));
         Files.delete(file);
@@ -56,7 +58,7 @@ final class Reading {
 
     private Void serve(Path file, long rows) throws Exception {
         try (Child local = new Child(
-                rig.folder, 0, Map.of(), "-jar", Rig.JAR, "local", "--port", "0", "--data", file.toString())) {
+                environment.folder, 0, Map.of(), "-jar", Rig.JAR, "local", "--port", "0", "--data", file.toString())) {
             assertThat(local.log()).contains("has " + rows + " rows", "ts TIMESTAMP, src ADDRESS");
             peakMegabytes = local.peakMegabytes();
         }

@@ -128,7 +128,7 @@ final class Rig implements AutoCloseable {
         return result;
     }
 
-    Void askBare(Connection connection, String table, long records) throws SQLException {
+    Void queryBaseline(Connection connection, String table, long records) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery(Records.topTen(table, calls.incrementAndGet()))) {
             rows.next();

@@ -116,7 +116,7 @@ class DoctorTest {
     }
 
     @Test
-    void eachStepOfTheWayToTheProxy() throws Exception {
+    void eachConnectivityFailureIsNamed() throws Exception {
         proxy.datasets = "{name: 'odd'}";
         assertFirstFailure("schema", "'odd' cannot be used");
         proxy.intercept = request -> ScriptedProxy.Reply.error(404, "what?");
@@ -165,7 +165,7 @@ class DoctorTest {
         try (RunningService service = RunningService.withProxy(proxy)) {
             assertThat(service.client().call("hd_doctor", "").has("ok: true").text())
                     .contains("30 records");
-            Files.writeString(service.proxyListFile(), "proxies: [");
+            Files.writeString(service.connectorListFile(), "proxies: [");
             await().untilAsserted(() -> assertThat(service.client()
                             .call("hd_doctor", "")
                             .has("ok: false")

@@ -33,7 +33,7 @@ class LoadCommandTest {
 
     @BeforeAll
     static void start() throws Exception {
-        service = RunningService.withStores(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
+        service = RunningService.withDatasets(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
     }
 
     private int load(String scenario, String... options) throws IOException {

@@ -40,7 +40,7 @@ class OperationTest {
     }
 
     @Test
-    void aStopDropsReadinessAndDeliversEveryQueryThatWasTaken() throws Exception {
+    void aStopDropsReadinessAndFinishesEveryAcceptedQuery() throws Exception {
         CountDownLatch release = new CountDownLatch(1);
         proxy.onSelect = select -> {
             release.await();

@@ -51,7 +51,7 @@ class QueryCommandTest {
     }
 
     @Test
-    void theDataIsAskedThoughAProxyIsListedAndErrorsNameTheFlags(@TempDir Path folder) throws Exception {
+    void theDataOptionSelectsItsConnectorAndErrorsNameTheFlags(@TempDir Path folder) throws Exception {
         Path list = Files.writeString(folder.resolve("proxies.yaml"), "proxies: {lab: {url: 'http://127.0.0.1:1'}}");
         assertThat(Main.run(
                         Map.of("PROXY_CONFIG_PATH", list.toString()),
@@ -145,7 +145,7 @@ class QueryCommandTest {
     }
 
     @Test
-    void theCallerIsTheLocalUserAndTheGatesApply(@TempDir Path folder) throws Exception {
+    void theCallerIsTheLocalUserAndTheAccessRulesApply(@TempDir Path folder) throws Exception {
         try (ScriptedProxy proxy = new ScriptedProxy().withEvents(60)) {
             Path list = Files.writeString(
                     folder.resolve("p.yaml"),

@@ -44,23 +44,26 @@ public final class RunningService implements AutoCloseable {
         ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp.audit")).setAdditive(false);
     }
 
-    private final Host host = new Host();
+    private final Host runtime = new Host();
     private final Path folder;
     private final Service service;
     private final Service.Ports ports;
 
     /** With null {@code timers}, the service follows real time. */
-    private RunningService(String proxyList, Map<String, List<Store>> embedded, Timers timers, String... settings)
+    private RunningService(String connectorList, Map<String, List<Store>> embedded, Timers timers, String... settings)
             throws Exception {
         folder = Files.createTempDirectory("hd-mcp-test-");
-        if (proxyList != null) {
-            Files.writeString(proxyListFile(), proxyList);
+        if (connectorList != null) {
+            Files.writeString(connectorListFile(), connectorList);
         }
         try {
             service = new Service(
-                            host, settings(folder, settings), CLOCK, timers != null ? timers : Timers.of(host.vertx))
+                            runtime,
+                            settings(folder, settings),
+                            CLOCK,
+                            timers != null ? timers : Timers.of(runtime.vertx))
                     .start(() -> embedded);
-            ports = service.openDoors();
+            ports = service.openEndpoints();
         } catch (RuntimeException failed) {
             close();
             throw failed;
@@ -94,37 +97,38 @@ public final class RunningService implements AutoCloseable {
     }
 
     /** Each setting is NAME=value. */
-    public static RunningService withProxyList(String yaml, String... settings) throws Exception {
+    public static RunningService withConnectorList(String yaml, String... settings) throws Exception {
         return new RunningService(yaml, Map.of(), null, settings);
     }
 
     /** Its timeouts expire only when the test advances {@code timers}. */
-    public static RunningService withProxyList(String yaml, ManualTimers timers, String... settings) throws Exception {
+    public static RunningService withConnectorList(String yaml, ManualTimers timers, String... settings)
+            throws Exception {
         return new RunningService(yaml, Map.of(), timers, settings);
     }
 
     /** One Proxy, named prod. */
     public static RunningService withProxy(ScriptedProxy proxy, String... settings) throws Exception {
-        return withProxyList(proxyList(proxy), settings);
+        return withConnectorList(connectorList(proxy), settings);
     }
 
     public static RunningService withProxy(ScriptedProxy proxy, ManualTimers timers, String... settings)
             throws Exception {
-        return withProxyList(proxyList(proxy), timers, settings);
+        return withConnectorList(connectorList(proxy), timers, settings);
     }
 
-    private static String proxyList(ScriptedProxy proxy) {
+    private static String connectorList(ScriptedProxy proxy) {
         return "proxies: {prod: {url: '" + proxy.url() + "'}}";
     }
 
     /** One embedded Proxy, named local. */
-    public static RunningService withStores(List<Store> stores, String... settings) throws Exception {
-        return new RunningService(null, Map.of("local", stores), null, settings);
+    public static RunningService withDatasets(List<Store> datasets, String... settings) throws Exception {
+        return new RunningService(null, Map.of("local", datasets), null, settings);
     }
 
     /** The 108 flows in the 600 seconds from {@link #START}. */
     public static RunningService withFlows(String... settings) throws Exception {
-        return withStores(List.of(load("flows", flowsFile())), settings);
+        return withDatasets(List.of(load("flows", flowsFile())), settings);
     }
 
     public static Path flowsFile() throws URISyntaxException {
@@ -179,7 +183,7 @@ public final class RunningService implements AutoCloseable {
         return URI.create("http://127.0.0.1:" + service.openExplore(ports) + "/");
     }
 
-    public Path proxyListFile() {
+    public Path connectorListFile() {
         return folder.resolve("proxies.yaml");
     }
 
@@ -190,7 +194,7 @@ public final class RunningService implements AutoCloseable {
     }
 
     public Vertx vertx() {
-        return host.vertx;
+        return runtime.vertx;
     }
 
     @Override
@@ -198,7 +202,7 @@ public final class RunningService implements AutoCloseable {
         if (!Files.exists(folder)) {
             return;
         }
-        host.close();
+        runtime.close();
         Path spill = folder.resolve("spill");
         if (Files.exists(spill)) {
             assertThat(spill)

@@ -57,7 +57,7 @@ class ClickHouseTest {
     }
 
     private static RunningService serve(String keys, String... settings) throws Exception {
-        return RunningService.withProxyList(cluster.proxyList(keys), settings);
+        return RunningService.withConnectorList(cluster.connectorList(keys), settings);
     }
 
     private static String as(String user) {
@@ -149,8 +149,8 @@ class ClickHouseTest {
     }
 
     @Test
-    void estimatesTheQuestionExplainAndTheDoctorWork() throws Exception {
-        try (RunningService service = RunningService.withProxyList(cluster.proxyList(), PUSHING);
+    void estimatesConsentExplainAndTheDoctorWork() throws Exception {
+        try (RunningService service = RunningService.withConnectorList(cluster.connectorList(), PUSHING);
                 SseClient stream = SseClient.answering(
                         service.client().at(service.streamUrl() + "v1/query"), "{\"sql_query\": \"" + COUNT + "\"}")) {
             stream.expect("accepted");
@@ -201,7 +201,7 @@ class ClickHouseTest {
     }
 
     @Test
-    void norCanTheProfileOfAShard() throws Exception {
+    void aShardsProfileCannotShortenAnAnswer() throws Exception {
         cluster.run(1, "CREATE VIEW far AS SELECT DISTINCT number FROM numbers(100000)");
         cluster.run(0, "CREATE TABLE far (number UInt64) ENGINE = Distributed(lax, default, far)");
         assertThat(Long.parseLong(cluster.run(0, "SELECT count() FROM far"))).isLessThan(100_000);
@@ -237,8 +237,8 @@ class ClickHouseTest {
     }
 
     private static RunningService serveThrough(HttpServer gateway, String keys) throws Exception {
-        return RunningService.withProxyList(
-                cluster.proxyList(keys)
+        return RunningService.withConnectorList(
+                cluster.connectorList(keys)
                         .replace(
                                 cluster.url(),
                                 "http://127.0.0.1:" + gateway.getAddress().getPort()),
@@ -323,7 +323,7 @@ class ClickHouseTest {
                     0,
                     "CREATE TABLE slow (ts DateTime, n UInt64, work UInt8) ENGINE = Distributed(both, default, part)");
             try (RunningService service =
-                    RunningService.withProxyList(own.proxyList("tables: {slow: {time_column: ts}}"), PUSHING)) {
+                    RunningService.withConnectorList(own.connectorList("tables: {slow: {time_column: ts}}"), PUSHING)) {
                 McpClient client = service.client();
                 // With a filter, the window's count cannot show that rows are missing.
                 String id = client.callAsync("submit_hd_query", "SELECT count(*) FROM slow WHERE n > 5", "")

@@ -33,7 +33,7 @@ class ConfigWatcherTest {
 
     private Future<String> deploy(Vertx vertx, Path proxyList, NamedQueries namedQueries) {
         Bus bus = new Bus(vertx);
-        bus.obey(ProxyList.CHANGED, published::add);
+        bus.serveCommand(ProxyList.CHANGED, published::add);
         return vertx.deployVerticle(new ConfigWatcher(bus, proxyList, List.of(), namedQueries, list -> {}));
     }
 
@@ -57,12 +57,12 @@ class ConfigWatcherTest {
         Path file = write("proxies.yaml", LIST);
         deploy(vertx, file).await();
         ProxyList first = published.take();
-        assertThat(first.proxies()).extracting(ProxyConfig::name).containsExactly("a");
+        assertThat(first.connectors()).extracting(ProxyConfig::name).containsExactly("a");
 
         Files.delete(file);
         assertThat(published.take())
                 .isEqualTo(new ProxyList(
-                        first.proxies(), file + " does not exist. The last good Proxy list stays in force."));
+                        first.connectors(), file + " does not exist. The last good Proxy list stays in force."));
 
         write("proxies.yaml", LIST);
         assertThat(published.take()).isEqualTo(first);
@@ -73,7 +73,7 @@ class ConfigWatcherTest {
         Path file = write("queries.yaml", "queries: {before: {description: d, sql: SELECT 1}}");
         NamedQueries namedQueries = NamedQueries.read(vertx, file).await();
         BlockingQueue<List<NamedQuery>> changes = new LinkedBlockingQueue<>();
-        namedQueries.watch(changes::add);
+        namedQueries.addListener(changes::add);
         write("queries.yaml", "queries: {after: {description: d, sql: SELECT 1}}");
 
         deploy(vertx, write("proxies.yaml", LIST), namedQueries).await();

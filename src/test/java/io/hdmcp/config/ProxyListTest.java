@@ -68,7 +68,7 @@ class ProxyListTest {
     void aNewListAppliesAndABadOneDoesNot(@TempDir Path mount) throws Exception {
         swap(mount, listOf("a", "b"));
         Path file = Files.createSymbolicLink(mount.resolve("proxies.yaml"), Path.of("..data/proxies.yaml"));
-        try (RunningService service = RunningService.withProxyList(null, "PROXY_CONFIG_PATH=" + file)) {
+        try (RunningService service = RunningService.withConnectorList(null, "PROXY_CONFIG_PATH=" + file)) {
             McpClient client = service.client();
             String fromA = client.execute(COUNT, "proxy_name: 'a'").fetchId();
             String fromB = client.execute(COUNT, "proxy_name: 'b'").fetchId();
@@ -90,7 +90,7 @@ class ProxyListTest {
 
     @Test
     void withSeveralProxiesEachHasItsOwnLatestFetch() throws Exception {
-        try (RunningService service = RunningService.withProxyList(listOf("a", "b"))) {
+        try (RunningService service = RunningService.withConnectorList(listOf("a", "b"))) {
             McpClient session = service.session();
             session.execute(COUNT).failsWith("INVALID_ARGUMENT", "proxy_name is missing", "a, b");
             String fromA = session.execute(COUNT, "proxy_name: 'a', end_time: " + (RunningService.START + 10))
@@ -112,7 +112,7 @@ class ProxyListTest {
             port = free.getLocalPort();
         }
         try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-                RunningService service = RunningService.withProxyList(
+                RunningService service = RunningService.withConnectorList(
                         "proxies: {up: {url: '%s'}, down: {url: 'http://127.0.0.1:%d'}, hung: {url: 'http://127.0.0.1:%d'}}"
                                 .formatted(proxy.url(), port, silent.getLocalPort()),
                         timers)) {
@@ -139,8 +139,8 @@ class ProxyListTest {
     @ParameterizedTest
     @ValueSource(strings = {"ask", "refuse"})
     void aFullScanCanBeForbidden(String policy) throws Exception {
-        try (RunningService service =
-                RunningService.withProxyList("proxies: {a: {url: '" + proxy.url() + "', full_scan: " + policy + "}}")) {
+        try (RunningService service = RunningService.withConnectorList(
+                "proxies: {a: {url: '" + proxy.url() + "', full_scan: " + policy + "}}")) {
             service.client()
                     .execute(COUNT, "end_time: " + RunningService.NOW)
                     .failsWith("REFUSED", "full_scan in proxies.yaml", "last_seconds");
@@ -151,10 +151,10 @@ class ProxyListTest {
 
     @Test
     void theStartNeedsAGoodList() {
-        assertThatThrownBy(() -> RunningService.withProxyList(null))
+        assertThatThrownBy(() -> RunningService.withConnectorList(null))
                 .hasMessageContaining("does not exist")
                 .hasMessageContaining("--demo");
-        assertThatThrownBy(() -> RunningService.withProxyList("proxies: ["))
+        assertThatThrownBy(() -> RunningService.withConnectorList("proxies: ["))
                 .isInstanceOf(SetupException.class)
                 .hasMessageContaining("line 1");
     }

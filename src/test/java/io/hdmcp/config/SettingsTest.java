@@ -15,7 +15,7 @@ class SettingsTest {
     @Test
     void theDefaultsAreTheDocumentedOnes() {
         Settings settings = Settings.from(Map.of("HD_MCP_BIND", ""));
-        assertThat(settings.proxyList()).hasToString("proxies.yaml");
+        assertThat(settings.connectorListFile()).hasToString("proxies.yaml");
         assertThat(settings.http().bind().getHostAddress()).isEqualTo("127.0.0.1");
         assertThat(List.of(
                         settings.http().mcpPort(),

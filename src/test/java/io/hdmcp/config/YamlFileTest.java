@@ -54,7 +54,7 @@ class YamlFileTest {
             String text = random.ints(random.nextInt(200), 0, parts.size())
                     .mapToObj(parts::get)
                     .collect(Collectors.joining());
-            assertThat(read(Json.ascii(Json.object().put("key", text))).verbatim("key"))
+            assertThat(read(Json.toAsciiString(Json.object().put("key", text))).verbatim("key"))
                     .contains(text);
         }
         assertThat(read("sql: |\n  SELECT '😀'\n    FROM t\n").verbatim("sql")).contains("SELECT '😀'\n  FROM t\n");

@@ -60,27 +60,28 @@ class BackPressureTest {
             return loaderFree.future();
         });
         Settings settings = Settings.from(Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_STALL_TIMEOUT", "1s"));
-        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.off()))
+        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
                 .onComplete(context.succeedingThenComplete());
     }
 
     private Receiver.Ticket expect(Transport transport) {
-        Receiver.Ticket ticket = bus.request(
-                        Receiver.EXPECT,
+        Receiver.Ticket handle = bus.request(
+                        Receiver.REGISTER,
                         new Receiver.Expectation(
                                 loopback, transport, transport.maxFrameBytes, new RecordSizes(100), Set.of(0L), CHUNKS))
                 .await();
-        bus.request(Receiver.ANNOUNCE, new Receiver.Announcement(ticket, 1)).await();
-        return ticket;
+        bus.request(Receiver.SET_STREAM_COUNT, new Receiver.Announcement(handle, 1))
+                .await();
+        return handle;
     }
 
     @Test
     void overUdpTheLimitStopsRisingAndWhatIgnoresItIsDropped() throws Exception {
-        Receiver.Ticket ticket = expect(Transport.UDP);
-        Frames frames = new Frames(ticket.queryId(), ticket.token(), 0);
+        Receiver.Ticket handle = expect(Transport.UDP);
+        Frames frames = new Frames(handle.queryId(), handle.token(), 0);
         int total = 1000;
         try (DatagramSocket node = new DatagramSocket(0, loopback)) {
-            node.connect(loopback, ticket.port());
+            node.connect(loopback, handle.port());
             node.setSoTimeout(5000);
             long taken = sendAll(node, frames, 0, total);
             assertThat(taken).isBetween(100L, total / 2L);
@@ -91,7 +92,7 @@ class BackPressureTest {
             }
             assertThat(taken).isEqualTo(total + 1);
         }
-        bus.request(Receiver.OUTCOME, ticket).await();
+        bus.request(Receiver.AWAIT_COMPLETION, handle).await();
         assertThat(receivedRecords).hasValue(total * 600L);
     }
 
@@ -117,13 +118,13 @@ class BackPressureTest {
 
     @Test
     void aSlowLoaderHoldsTheNodeBackAndThatIsNoStall() throws Exception {
-        Receiver.Ticket ticket = expect(Transport.TCP);
-        Future<Void> complete = bus.request(Receiver.OUTCOME, ticket);
+        Receiver.Ticket handle = expect(Transport.TCP);
+        Future<Void> complete = bus.request(Receiver.AWAIT_COMPLETION, handle);
 
         AtomicInteger sentFrames = new AtomicInteger();
         CompletableFuture<Void> node = CompletableFuture.runAsync(() -> {
-            Frames frames = new Frames(ticket.queryId(), ticket.token(), 0);
-            try (Socket socket = new Socket(loopback, ticket.port())) {
+            Frames frames = new Frames(handle.queryId(), handle.token(), 0);
+            try (Socket socket = new Socket(loopback, handle.port())) {
                 while (sentFrames.get() < FRAMES) {
                     socket.getOutputStream().write(frames.data(sentFrames.get(), 0, new byte[FRAME_BYTES]));
                     sentFrames.incrementAndGet();

@@ -122,7 +122,7 @@ class CredentialsTest {
                   not_a_ca: {url: '%1$s', ca_file: '%2$s/server.p12'}
                 """;
         try (ScriptedProxy proxy = httpsProxy(false);
-                RunningService service = RunningService.withProxyList(
+                RunningService service = RunningService.withConnectorList(
                         list.formatted(proxy.url(), folder, proxy.url().replace("127.0.0.1", "localhost")))) {
             McpClient client = service.client();
             client.execute(COUNT, "proxy_name: 'trusted'").hasRows("[[60]]");
@@ -141,7 +141,7 @@ class CredentialsTest {
                   stranger: {url: '%1$s', ca_file: '%2$s/server.crt'}
                 """;
         try (ScriptedProxy proxy = httpsProxy(true);
-                RunningService service = RunningService.withProxyList(list.formatted(proxy.url(), folder))) {
+                RunningService service = RunningService.withConnectorList(list.formatted(proxy.url(), folder))) {
             service.client().execute(COUNT, "proxy_name: 'known'").hasRows("[[60]]");
             service.client().execute(COUNT, "proxy_name: 'stranger'").failsWith("UPSTREAM", "TLS");
         }
@@ -151,7 +151,7 @@ class CredentialsTest {
     @ExtendWith(VertxExtension.class)
     void aNamedCallerIsNamedToTheProxy(Vertx vertx) throws Exception {
         try (ScriptedProxy proxy = new ScriptedProxy()) {
-            Errand errand = new Errand(
+            Errand context = new Errand(
                     "id",
                     Caller.named("alice", Set.of("soc", "netops")),
                     1,
@@ -160,7 +160,7 @@ class CredentialsTest {
                     new Cancellation(),
                     new Trace() {});
             new ProxyClient(vertx, new StoreClient(vertx, ProxyConfig.embedded("p", URI.create(proxy.url()), "t")))
-                    .get(errand, "/v1/hd/schema")
+                    .get(context, "/v1/hd/schema")
                     .await();
             assertThat(Stream.of("X-Forwarded-User", "X-Forwarded-Groups")
                             .map(proxy.requests.get(0).header()))
@@ -171,11 +171,11 @@ class CredentialsTest {
     @Test
     void aTokenGoesWithEveryRequestAndMayBeRotated() throws Exception {
         try (ScriptedProxy proxy = new ScriptedProxy().withEvents(60);
-                RunningService service = RunningService.withProxyList(
+                RunningService service = RunningService.withConnectorList(
                         "proxies: {prod: {url: '" + proxy.url() + "/hd/', token_file: token}}")) {
             service.client().execute(COUNT).failsWith("UPSTREAM", "token_file of Proxy 'prod' cannot be read");
             for (String token : List.of("first", "second")) {
-                Files.writeString(service.proxyListFile().resolveSibling("token"), token + "\r\n");
+                Files.writeString(service.connectorListFile().resolveSibling("token"), token + "\r\n");
                 proxy.requests.clear();
                 service.client().execute(COUNT).hasRows("[[60]]");
                 assertThat(proxy.requests).hasSize(3).allSatisfy(request -> {
@@ -219,7 +219,7 @@ class CredentialsTest {
     @Test
     void aForwardedKeyIsNotHelpedByOurCertificate() throws Exception {
         try (ScriptedProxy proxy = httpsProxy(true);
-                RunningService service = RunningService.withProxyList(
+                RunningService service = RunningService.withConnectorList(
                         "proxies: {prod: {url: '%s', ca_file: '%2$s/server.crt', cert_file: '%2$s/client.crt', key_file: '%2$s/client.key'}}"
                                 .formatted(proxy.url(), folder),
                         "HD_MCP_AUTH=forward")) {

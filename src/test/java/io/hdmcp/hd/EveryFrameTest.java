@@ -58,7 +58,7 @@ class EveryFrameTest {
                 new LocalInstance(List.of(RunningService.load("flows", RunningService.flowsFile())), 0, null);
         vertx.deployVerticle(instance).await();
         relay = new FrameRelay(instance.url());
-        service = RunningService.withProxyList(
+        service = RunningService.withConnectorList(
                 "proxies: {tcp: {url: '%1$s'}, udp: {url: '%1$s', return_transport: udp, max_frame_bytes: 512}}"
                         .formatted(relay.url()),
                 timers,

@@ -50,28 +50,28 @@ class FrameFuzzTest {
     }
 
     private static boolean completes(Buffer bytes, ByteArrayOutputStream records) {
-        Ledger ledger = new Ledger(new RecordSizes(2), Set.of(60L));
-        ledger.announce(1, 0);
-        ledger.open(0, 0);
+        Ledger tracker = new Ledger(new RecordSizes(2), Set.of(60L));
+        tracker.setStreamCount(1, 0);
+        tracker.open(0, 0);
         try {
             new FrameReader(new FrameReader.Listener() {
                         @Override
                         public void onHeader(FrameHeader header) {
                             if (header.stream() != 0) {
-                                throw Ledger.broken(0, "sent a frame that is not its own");
+                                throw Ledger.streamFailure(0, "sent a frame that is not its own");
                             }
                         }
 
                         @Override
                         public void onFrame(FrameHeader header, ByteBuffer payload) {
-                            ledger.accept(header, payload);
+                            tracker.accept(header, payload);
                             while (header.kind() == FrameHeader.Kind.DATA && payload.hasRemaining()) {
                                 records.write(payload.get());
                             }
                         }
                     })
                     .read(ByteBuffer.wrap(bytes.getBytes()));
-            return ledger.isComplete();
+            return tracker.isComplete();
         } catch (Failure refused) {
             return false;
         }

@@ -243,7 +243,7 @@ class ProtocolTest {
     }
 
     @Test
-    void strangersAreDroppedAndDisturbNoFetch() throws Exception {
+    void unknownConnectionsAreDroppedAndDisturbNoFetch() throws Exception {
         proxy.onSelect = select -> {
             Frames real = select.frames(0);
             for (byte[] stray : List.of(
@@ -261,7 +261,7 @@ class ProtocolTest {
     }
 
     @Test
-    void aStrangersFrameBehindAnEndDisturbsNothing() throws Exception {
+    void anUnknownFrameAfterAnEndDisturbsNothing() throws Exception {
         proxy.onSelect = select -> {
             List<byte[]> frames = select.goodFrames(0, 1);
             frames.add(new Frames(1, "00".repeat(16), 0).heartbeat());
@@ -273,7 +273,7 @@ class ProtocolTest {
     }
 
     @Test
-    void fewerRecordsThanListedAreRemarkedOn() throws Exception {
+    void fewerRecordsThanListedGiveANote() throws Exception {
         proxy.onSelect = select -> {
             select.send(select.goodFrames(0, 2));
             return select.streams(1);

@@ -48,7 +48,7 @@ class SchemaReaderTest {
     void aBadDatasetIsReportedAndTheOtherStands(String changes, String cause) {
         Catalog catalog = read(changes.formatted(FIELD));
         assertThat(catalog.names()).containsExactly("events");
-        assertThat(catalog.whyUnusable("D").orElseThrow()).contains(cause);
+        assertThat(catalog.unusableReason("D").orElseThrow()).contains(cause);
     }
 
     @Test

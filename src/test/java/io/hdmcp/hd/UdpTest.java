@@ -35,7 +35,7 @@ class UdpTest {
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(1);
 
     @AutoClose
-    private final RunningService service = RunningService.withProxyList(
+    private final RunningService service = RunningService.withConnectorList(
             "proxies: {prod: {url: '" + proxy.url() + "', return_transport: udp, max_frame_bytes: 65507}}",
             "HD_MCP_METRICS_PORT=0");
 
@@ -123,7 +123,7 @@ class UdpTest {
     }
 
     @Test
-    void rubbishDisturbsNoFetch() throws Exception {
+    void malformedDatagramsDisturbNoFetch() throws Exception {
         Random random = new Random(1);
         for (int i = 0; i < 200; i++) {
             byte[] frame = Arrays.copyOf(frames.data(0, START, RECORD), random.nextInt(1, 70));

@@ -96,8 +96,8 @@ public final class FixtureServer implements Offer, Resources {
     }
 
     @Override
-    public boolean watchTools(Consumer<Predicate<Caller>> listener) {
-        onChange = listener;
+    public boolean addToolListListener(Consumer<Predicate<Caller>> endpoint) {
+        onChange = endpoint;
         return true;
     }
 
@@ -131,7 +131,7 @@ public final class FixtureServer implements Offer, Resources {
         return new Fixture(name, call -> {
             for (String key : keys) {
                 if (!call.replies().containsKey(key)) {
-                    throw call.canAsk()
+                    throw call.canElicit()
                             ? new Question(key, call.arguments().path("message").asText("Please answer."), (ObjectNode)
                                     json("{type: 'object', properties: {" + properties + "}}"))
                             : new Failure(REFUSED, "Nobody can be asked.");

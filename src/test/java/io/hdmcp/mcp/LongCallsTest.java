@@ -32,7 +32,7 @@ class LongCallsTest {
 
     @AutoClose
     private final RunningService service =
-            RunningService.withProxyList("proxies: {prod: {url: '" + proxy.url() + "', full_scan: ask}}", timers);
+            RunningService.withConnectorList("proxies: {prod: {url: '" + proxy.url() + "', full_scan: ask}}", timers);
 
     private final McpClient session = service.client().initialize("2025-06-18", "elicitation: {}");
 
@@ -58,7 +58,7 @@ class LongCallsTest {
             result: {}                                            | REFUSED
             error: {code: -32601, message: 'no'}                  | REFUSED
             """)
-    void anythingButAYesSelectsNothing(String outcome, String code) throws Exception {
+    void anythingButConsentSelectsNothing(String outcome, String code) throws Exception {
         try (SseClient stream = SseClient.answering(session, McpClient.toolCall(1, "execute_hd_query", COUNT, ""))) {
             reply(stream, outcome).failsWith(code);
         }
@@ -66,7 +66,7 @@ class LongCallsTest {
     }
 
     @Test
-    void aYesStartsABackgroundScan() throws Exception {
+    void consentStartsABackgroundScan() throws Exception {
         try (SseClient stream = SseClient.answering(session, McpClient.toolCall(1, "submit_hd_query", COUNT, ""))) {
             String id = reply(stream, "result: {action: 'accept', content: {proceed: true}}")
                     .queryId();

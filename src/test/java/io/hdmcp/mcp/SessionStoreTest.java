@@ -15,7 +15,7 @@ class SessionStoreTest {
     private final SessionStore sessions = new SessionStore(2, Duration.ofNanos(100), nanos::get);
 
     private String open() {
-        return sessions.add(new Session(Caller.ANONYMOUS.inSession(Secrets.next())));
+        return sessions.add(new Session(Caller.ANONYMOUS.withSession(Secrets.randomHex())));
     }
 
     private boolean exists(String id) {

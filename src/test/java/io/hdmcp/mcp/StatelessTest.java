@@ -27,7 +27,7 @@ class StatelessTest {
 
     @AutoClose
     private final RunningService service =
-            RunningService.withProxyList("proxies: {prod: {url: '" + proxy.url() + "', full_scan: ask}}");
+            RunningService.withConnectorList("proxies: {prod: {url: '" + proxy.url() + "', full_scan: ask}}");
 
     private String capabilities = "elicitation: {}";
     private String version = "2026-07-28";
@@ -120,7 +120,7 @@ class StatelessTest {
     }
 
     @Test
-    void aFullScanTakesAYesBesideTheStateThatAskedForIt() throws Exception {
+    void aFullScanNeedsConsentWithTheMatchingRequestState() throws Exception {
         JsonNode asked = result("tools/call", SCAN);
         assertThat(asked.at("/inputRequests/full_scan/params/message").asText()).contains("120 records", "2 batches");
         String state = "requestState: " + asked.get("requestState");

@@ -29,7 +29,7 @@ class BackgroundTest {
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
     @AutoClose
-    private final RunningService service = RunningService.withProxyList(
+    private final RunningService service = RunningService.withConnectorList(
             "proxies: {prod: {url: '" + proxy.url() + "', full_scan: refuse}}",
             timers,
             "HD_MCP_QUERY_TIMEOUT=3s",

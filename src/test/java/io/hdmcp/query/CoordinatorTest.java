@@ -54,7 +54,7 @@ class CoordinatorTest {
 
     private Vertx vertx;
     private URI flows;
-    private DeployedCoordinator coordinator;
+    private DeployedCoordinator deployed;
     /** The first row of the latest result. */
     private volatile ArrayNode firstRow;
 
@@ -69,11 +69,11 @@ class CoordinatorTest {
 
     @AfterEach
     void undeploy() throws Exception {
-        coordinator.close();
+        deployed.close();
     }
 
     private void deploy(URI proxy, String... settings) throws Exception {
-        coordinator = new DeployedCoordinator(vertx, timers, RunningService.settings(folder, settings), proxy);
+        deployed = new DeployedCoordinator(vertx, timers, RunningService.settings(folder, settings), proxy);
     }
 
     private RowSink keepFirstRow() {
@@ -91,19 +91,19 @@ class CoordinatorTest {
                 null,
                 new Statement(sql, null, Map.of()),
                 window,
-                Requests.Consent.UNOBTAINABLE,
+                Requests.Consent.CANNOT_ASK,
                 keepFirstRow());
-        return coordinator.queries.execute(request, new Cancellation(), Queries.UNWATCHED);
+        return deployed.client.execute(request, new Cancellation(), Queries.NO_PROGRESS_LISTENER);
     }
 
     private Future<Answer> followUp(String sql, String fetchId) {
         Requests.FollowUp request = new Requests.FollowUp(
                 Caller.ANONYMOUS, null, fetchId, false, new Statement(sql, null, Map.of()), keepFirstRow());
-        return coordinator.queries.followUp(request, new Cancellation());
+        return deployed.client.followUp(request, new Cancellation());
     }
 
     private void assertCountsAllFlows(Future<Answer> answer) {
-        assertThat(answer.await().result().totalRows()).isEqualTo(1);
+        assertThat(answer.await().summary().totalRows()).isEqualTo(1);
         assertThat(firstRow).hasToString("[108]");
     }
 

@@ -72,12 +72,12 @@ class CrowdTest {
     @Test
     void aClientThatNeverReadsIsCutOffAndOthersAreServed() throws Exception {
         try (RunningService service = RunningService.withFlows();
-                SseClient deaf = new SseClient(service.mcpUrl())) {
+                SseClient nonReader = new SseClient(service.mcpUrl())) {
             String list = "[" + "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"},".repeat(99)
                     + "{\"jsonrpc\":\"2.0\",\"method\":\"x\"}]";
             await().pollInterval(Duration.ofMillis(1))
                     .atMost(Duration.ofSeconds(30))
-                    .until(() -> deaf.post(list).statusCode() == 404);
+                    .until(() -> nonReader.post(list).statusCode() == 404);
             service.client().execute(COUNT).hasRows("[[108]]");
         }
     }
@@ -91,12 +91,12 @@ class CrowdTest {
                 .repeat(1000)
                 .getBytes(UTF_8);
         try (RunningService service = RunningService.withFlows();
-                Socket deaf = new Socket(
+                Socket nonReader = new Socket(
                         InetAddress.getLoopbackAddress(), service.mcpUrl().getPort())) {
             CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> {
                 try {
                     for (int i = 0; i < 200; i++) {
-                        deaf.getOutputStream().write(requests);
+                        nonReader.getOutputStream().write(requests);
                     }
                 } catch (IOException cutOff) {
                     throw new UncheckedIOException(cutOff);

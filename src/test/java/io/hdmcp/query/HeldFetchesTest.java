@@ -37,7 +37,7 @@ class HeldFetchesTest {
     private static Engine engine;
 
     private final AtomicLong nanos = new AtomicLong();
-    private final HeldFetches held = new HeldFetches(100, Duration.ofMinutes(15), nanos::get, Secrets::next);
+    private final HeldFetches cache = new HeldFetches(100, Duration.ofMinutes(15), nanos::get, Secrets::randomHex);
 
     @BeforeAll
     static void start(Vertx vertx, @TempDir Path spill) throws SQLException {
@@ -50,23 +50,23 @@ class HeldFetchesTest {
     }
 
     private String hold(long bytes) {
-        HeldFetches.Slot slot = held.open(engine.newWorkspace(), ALICE, USER);
-        held.reserve(slot, bytes);
-        held.keep(slot, new Fetch(slot.id, ALICE, null, slot.workspace, new Window(0L, 1), 1, List.of()));
-        held.release(slot, USER);
-        return slot.id;
+        HeldFetches.Slot entry = cache.open(engine.newWorkspace(), ALICE, USER);
+        cache.reserve(entry, bytes);
+        cache.publish(entry, new Fetch(entry.id, ALICE, null, entry.workspace, new Window(0L, 1), 1, List.of()));
+        cache.release(entry, USER);
+        return entry.id;
     }
 
     private boolean exists(String id, Caller caller) {
         try {
-            return held.use(id, caller, USER, Future::succeededFuture).succeeded();
+            return cache.use(id, caller, USER, Future::succeededFuture).succeeded();
         } catch (Failure absent) {
             assertThat(absent.code()).isEqualTo(NO_FETCH);
             return false;
         }
     }
 
-    private void pass(int minutes) {
+    private void advanceMinutes(int minutes) {
         nanos.addAndGet(Duration.ofMinutes(minutes).toNanos());
     }
 
@@ -80,7 +80,7 @@ class HeldFetchesTest {
 
     @Test
     void anUnfinishedFetchCannotBeUsed() {
-        assertThat(exists(held.open(engine.newWorkspace(), ALICE, USER).id, ALICE))
+        assertThat(exists(cache.open(engine.newWorkspace(), ALICE, USER).id, ALICE))
                 .isFalse();
     }
 
@@ -89,17 +89,17 @@ class HeldFetchesTest {
         String used = hold(1);
         String unused = hold(1);
         for (int i = 0; i < 4; i++) {
-            pass(14);
-            held.dropExpired();
+            advanceMinutes(14);
+            cache.dropExpired();
             assertThat(exists(used, ALICE)).isTrue();
         }
         assertThat(exists(unused, ALICE)).isFalse();
-        pass(5);
+        advanceMinutes(5);
         assertThat(exists(used, ALICE)).isFalse();
     }
 
     @Test
-    void theLeastRecentlyUsedMakesRoom() {
+    void theLeastRecentlyUsedIsEvicted() {
         String first = hold(40);
         String second = hold(40);
         assertThat(exists(first, ALICE)).isTrue();
@@ -112,7 +112,7 @@ class HeldFetchesTest {
         String idle = hold(10);
         String busy = hold(80);
         Promise<Void> query = Promise.promise();
-        held.use(busy, ALICE, USER, fetch -> query.future());
+        cache.use(busy, ALICE, USER, fetch -> query.future());
         assertThatThrownBy(() -> hold(30)).hasMessageContaining("Other running queries");
         assertThat(exists(idle, ALICE)).isTrue();
         query.complete();
@@ -120,22 +120,22 @@ class HeldFetchesTest {
     }
 
     @Test
-    void roomIsMadeAtTheCostOfWhoeverHoldsMost() {
+    void evictionTakesFromTheLargestTenant() {
         Caller bob = Caller.named("bob", Set.of());
-        HeldFetches.Slot small = held.open(engine.newWorkspace(), bob, USER);
-        held.reserve(small, 10);
-        held.keep(small, new Fetch(small.id, bob, null, small.workspace, new Window(0L, 1), 1, List.of()));
-        held.release(small, USER);
+        HeldFetches.Slot small = cache.open(engine.newWorkspace(), bob, USER);
+        cache.reserve(small, 10);
+        cache.publish(small, new Fetch(small.id, bob, null, small.workspace, new Window(0L, 1), 1, List.of()));
+        cache.release(small, USER);
         IntStream.range(0, 10).forEach(i -> hold(30));
         assertThat(exists(small.id, bob)).isTrue();
 
         Cancellation query = new Cancellation();
-        held.use(hold(100), ALICE, query, fetch -> Promise.promise().future());
-        assertThatThrownBy(() -> held.reserve(held.open(engine.newWorkspace(), bob, USER), 51))
+        cache.use(hold(100), ALICE, query, fetch -> Promise.promise().future());
+        assertThatThrownBy(() -> cache.reserve(cache.open(engine.newWorkspace(), bob, USER), 51))
                 .hasMessageContaining("Other running queries");
         assertThat(query.isCancelled()).isFalse();
-        held.reserve(held.open(engine.newWorkspace(), bob, USER), 50);
-        assertThatThrownBy(query::check).hasMessageContaining("more than your share");
+        cache.reserve(cache.open(engine.newWorkspace(), bob, USER), 50);
+        assertThatThrownBy(query::throwIfCancelled).hasMessageContaining("more than your share");
     }
 
     @Test

@@ -19,8 +19,8 @@ class HistoryTest {
     @Test
     void theHistoryIsBoundedAndAFloodPushesOutOnlyItsOwn() {
         History history = new History();
-        Caller quiet = Caller.ANONYMOUS.inSession("quiet");
-        Caller flood = Caller.ANONYMOUS.inSession("flood");
+        Caller quiet = Caller.ANONYMOUS.withSession("quiet");
+        Caller flood = Caller.ANONYMOUS.withSession("flood");
         String early = ended(history, quiet, LoggedQuery.Kind.FETCH);
         String result = ended(history, flood, LoggedQuery.Kind.BACKGROUND);
         String first = ended(history, flood, LoggedQuery.Kind.FETCH);
@@ -34,19 +34,19 @@ class HistoryTest {
         assertThatThrownBy(() -> history.find(result, flood)).hasMessageContaining("no such query");
         assertThatThrownBy(() -> history.find(first, flood)).hasMessageContaining("no such query");
         assertThatThrownBy(() ->
-                        history.find(early, Caller.named("mallory", Set.of()).inSession("quiet")))
+                        history.find(early, Caller.named("mallory", Set.of()).withSession("quiet")))
                 .hasMessageContaining("no such query");
     }
 
     private String ended(History history, Caller caller, LoggedQuery.Kind kind) {
         RunningQuery running = new RunningQuery(
                 timers,
-                Secrets.next(),
+                Secrets.randomHex(),
                 caller,
                 1,
                 new RunningQuery.Deadline(Duration.ofSeconds(1), "", false),
                 Clock.systemUTC(),
-                Queries.UNWATCHED);
+                Queries.NO_PROGRESS_LISTENER);
         history.end(history.begin(running, kind, new Statement("SELECT 1", null, Map.of())), null, null);
         return running.id;
     }

@@ -132,9 +132,9 @@ class LimitsTest {
     }
 
     @Test
-    void aProxyThatNeverAnswersIsHungUpOnAndHoldsNoTurn() throws Exception {
+    void aProxyThatNeverAnswersIsDisconnectedAndHoldsNoPermit() throws Exception {
         try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-                RunningService service = RunningService.withProxyList(
+                RunningService service = RunningService.withConnectorList(
                         "proxies: {prod: {url: 'http://127.0.0.1:" + silent.getLocalPort() + "'}}");
                 Socket startUpProbe = silent.accept()) {
             McpClient session = service.session();

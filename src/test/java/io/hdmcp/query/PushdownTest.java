@@ -46,7 +46,7 @@ class PushdownTest {
         }
         NavigableMap<Long, byte[]> batches = new TreeMap<>();
         LongStream.range(0, BATCHES).forEach(i -> batches.put(START + i * 10, batch.array()));
-        service = RunningService.withStores(
+        service = RunningService.withDatasets(
                 List.of(Store.of(new MemorySnapshot(layout.dataset("flows", "", time, 10), batches))),
                 "HD_MCP_MEMORY=256MB");
     }
@@ -202,7 +202,7 @@ class PushdownTest {
     @Test
     void listedIntegerColumnsAreAddresses() throws Exception {
         try (ScriptedProxy proxy = new ScriptedProxy().withEvents(300);
-                RunningService remote = RunningService.withProxyList(
+                RunningService remote = RunningService.withConnectorList(
                         "proxies: {prod: {url: '" + proxy.url() + "', address_columns: [Events.N, events.m]}}")) {
             remote.client()
                     .execute("SELECT max(n), count(*) FROM events WHERE n <<= '0.0.1.0/24'")

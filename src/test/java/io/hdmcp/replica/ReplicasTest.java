@@ -246,7 +246,7 @@ class ReplicasTest {
     }
 
     @Test
-    void aHopIsBelievedOnceForItsOwnRequestAndCarriesNoToken() throws Exception {
+    void aReplicaHeaderIsValidOnceForItsOwnRequestAndCarriesNoToken() throws Exception {
         try (Issuer issuer = new Issuer()) {
             RunningService owner = start("k", 0, listener.url(), issuer.settings());
             RunningService other = start(issuer.settings());
@@ -257,9 +257,10 @@ class ReplicasTest {
             for (int i = 0; i < 2; i++) {
                 on(other, session).post(McpClient.toolCall(1, "execute_hd_query", COUNT, ""));
             }
-            ScriptedProxy.Request hop = listener.requests.get(0);
-            String header = hop.header().apply(Hops.HEADER);
-            assertThat(Stream.of("Authorization", "Cookie").map(hop.header())).containsOnlyNulls();
+            ScriptedProxy.Request forwarded = listener.requests.get(0);
+            String header = forwarded.header().apply(Hops.HEADER);
+            assertThat(Stream.of("Authorization", "Cookie").map(forwarded.header()))
+                    .containsOnlyNulls();
             McpClient thief = new McpClient(owner.mcpUrl(), session.sessionId());
             String[] parts = header.split("\\.", 2);
             String forged = Base64.getUrlEncoder()
@@ -268,32 +269,37 @@ class ReplicasTest {
                             .replace("zoe", "eve")
                             .getBytes(UTF_8));
 
-            assertThat(thief.post(hop.body(), Hops.HEADER, forged + "." + parts[1])
+            assertThat(thief.post(forwarded.body(), Hops.HEADER, forged + "." + parts[1])
                             .statusCode())
                     .isEqualTo(403);
-            assertThat(on(other, thief).post(hop.body(), Hops.HEADER, header).statusCode())
+            assertThat(on(other, thief)
+                            .post(forwarded.body(), Hops.HEADER, header)
+                            .statusCode())
                     .isEqualTo(403);
-            assertThat(owner.client().post(hop.body(), Hops.HEADER, header).statusCode())
+            assertThat(owner.client()
+                            .post(forwarded.body(), Hops.HEADER, header)
+                            .statusCode())
                     .isEqualTo(403);
             assertThat(thief.at("/mcp/prod")
-                            .post(hop.body(), Hops.HEADER, header)
+                            .post(forwarded.body(), Hops.HEADER, header)
                             .statusCode())
                     .isEqualTo(403);
             assertThat(thief.post(
-                                    hop.body().replace("count", "max"),
+                                    forwarded.body().replace("count", "max"),
                                     Hops.HEADER,
                                     listener.requests.get(1).header().apply(Hops.HEADER))
                             .body())
                     .contains("another body");
             assertThat(proxy.selects()).isEmpty();
 
-            ToolResult.of(thief.post(hop.body(), Hops.HEADER, header).body()).hasRows("[[120]]");
-            assertThat(thief.post(hop.body(), Hops.HEADER, header).body()).contains("has been used before");
+            ToolResult.of(thief.post(forwarded.body(), Hops.HEADER, header).body())
+                    .hasRows("[[120]]");
+            assertThat(thief.post(forwarded.body(), Hops.HEADER, header).body()).contains("has been used before");
         }
     }
 
     @Test
-    void aForwardedKeyGoesAlongSoThatTheProxyCanJudgeIt() throws Exception {
+    void aForwardedKeyIsPassedOnSoThatTheProxyCanCheckIt() throws Exception {
         RunningService a = start("HD_MCP_AUTH=forward");
         RunningService b = start("HD_MCP_AUTH=forward");
         String fetchId = a.client()

@@ -21,12 +21,12 @@ import org.junit.jupiter.api.Test;
 class FairQueueTest {
     private final ManualTimers timers = new ManualTimers();
     private final List<String> started = new ArrayList<>();
-    private final Promise<Void> gate = Promise.promise();
+    private final Promise<Void> blocker = Promise.promise();
 
-    private Future<Void> submit(FairQueue queue, String party, int weight, Cancellation cancellation) {
-        return queue.run(new Share(party, weight), cancellation, () -> {
-            started.add(party);
-            return gate.future().compose(open -> timers.timer(1));
+    private Future<Void> submit(FairQueue queue, String tenant, int weight, Cancellation cancellation) {
+        return queue.run(new Share(tenant, weight), cancellation, () -> {
+            started.add(tenant);
+            return blocker.future().compose(open -> timers.timer(1));
         });
     }
 
@@ -34,15 +34,15 @@ class FairQueueTest {
         FairQueue queue = new FairQueue(timers, 1, 1);
         submit(queue, "gate", 1, new Cancellation());
         new TreeMap<>(weights)
-                .forEach((party, weight) ->
-                        IntStream.range(0, jobsEach).forEach(i -> submit(queue, party, weight, new Cancellation())));
-        gate.complete();
+                .forEach((tenant, weight) ->
+                        IntStream.range(0, jobsEach).forEach(i -> submit(queue, tenant, weight, new Cancellation())));
+        blocker.complete();
         timers.advance(Duration.ofMinutes(1));
         assertThat(started).hasSize(1 + weights.size() * jobsEach);
     }
 
     @Test
-    void aLatePartyDoesNotWaitBehindAnEarlyFlood() {
+    void aLateTenantDoesNotWaitBehindAnEarlyFlood() {
         queueAndOpen(Map.of("a", 128, "b", 128), 2000);
         assertThat(Collections.frequency(started.subList(0, 2000), "b")).isBetween(800, 1200);
     }
@@ -54,7 +54,7 @@ class FairQueueTest {
     }
 
     @Test
-    void aPartyAloneTakesEveryPlaceAndAnotherStillGetsOne() {
+    void aSingleTenantTakesEverySlotAndAnotherStillGetsOne() {
         FairQueue queue = new FairQueue(timers, 4, 8);
         IntStream.range(0, 20).forEach(i -> submit(queue, "hog", 255, new Cancellation()));
         timers.advance(Duration.ofSeconds(1));
@@ -75,7 +75,7 @@ class FairQueueTest {
         assertThat(queue.queued()).isZero();
     }
 
-    private Future<Void> inTurn(FairQueue queue, Share share, int jobs, long millisEach) {
+    private Future<Void> runJob(FairQueue queue, Share share, int jobs, long millisEach) {
         Future<Void> all = Future.succeededFuture();
         for (int i = 0; i < jobs; i++) {
             all = all.compose(previous -> queue.run(share, new Cancellation(), () -> timers.timer(millisEach)));
@@ -84,8 +84,8 @@ class FairQueueTest {
     }
 
     private void keepCalling(FairQueue queue, Share share) {
-        inTurn(queue, share, 1, 1).onSuccess(done -> {
-            started.add(share.party());
+        runJob(queue, share, 1, 1).onSuccess(done -> {
+            started.add(share.tenant());
             keepCalling(queue, share);
         });
     }
@@ -97,10 +97,10 @@ class FairQueueTest {
         IntStream.range(0, 32).forEach(i -> keepCalling(queue, new Share("crowd " + i, 128)));
         Share parallel = new Share("parallel", 128);
         Future<Integer> crowdJobsMeanwhile = Future.all(
-                        inTurn(queue, parallel, 1, 300),
-                        inTurn(queue, parallel, 1, 300),
-                        inTurn(queue, parallel, 1, 300),
-                        inTurn(queue, new Share("low", 1), 5, 5))
+                        runJob(queue, parallel, 1, 300),
+                        runJob(queue, parallel, 1, 300),
+                        runJob(queue, parallel, 1, 300),
+                        runJob(queue, new Share("low", 1), 5, 5))
                 .map(all -> started.size());
         timers.advance(Duration.ofSeconds(10));
         assertThat(crowdJobsMeanwhile.result()).isLessThan(6000);

@@ -46,11 +46,11 @@ class SqlCasesTest {
 
     @BeforeAll
     static void start() throws Exception {
-        service = RunningService.withStores(stores());
-        pushing = RunningService.withStores(stores(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
+        service = RunningService.withDatasets(datasets());
+        pushing = RunningService.withDatasets(datasets(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
     }
 
-    private static List<Store> stores() throws Exception {
+    private static List<Store> datasets() throws Exception {
         return List.of(
                 RunningService.load("flows", resource("/flows.csv")),
                 RunningService.load("hosts", resource("/hosts.csv")));
@@ -74,8 +74,9 @@ class SqlCasesTest {
     @TestFactory
     Stream<DynamicTest> throughClickHouse() throws Exception {
         ClickHouseCluster cluster = new ClickHouseCluster().withTestData();
-        RunningService whole = RunningService.withProxyList(cluster.proxyList());
-        RunningService filtered = RunningService.withProxyList(cluster.proxyList(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
+        RunningService whole = RunningService.withConnectorList(cluster.connectorList());
+        RunningService filtered =
+                RunningService.withConnectorList(cluster.connectorList(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
         String everything =
                 whole.client().execute("SELECT count(*) FROM flows, hosts").fetchId();
         return parse(caseFiles() + "\n\n" + questions())

@@ -57,7 +57,7 @@ class StreamTest {
         Settings settings = RunningService.settings(
                 folder, "HD_MCP_MAX_QUERIES=1", "HD_MCP_QUERY_TIMEOUT=1ms", "HD_MCP_SPILL=60MB");
         coordinator = new DeployedCoordinator(vertx, Timers.of(vertx), settings, URI.create(proxy.url()));
-        StreamRouter router = Routers.stream(vertx, settings, coordinator.queries);
+        StreamRouter router = Routers.stream(vertx, settings, coordinator.client);
         routerDeployment = vertx.deployVerticle(router).await();
         URI url = settings.http().url(router.port());
         client = new McpClient(url.resolve("/v1/query"), null);
@@ -67,7 +67,7 @@ class StreamTest {
                     new Settings.Explore(0, url, url, false),
                     settings.access().auth(),
                     true);
-            ExploreServer explore = new ExploreServer(Routers.listener(vertx, settings), upstream);
+            ExploreServer explore = new ExploreServer(Routers.endpoint(vertx, settings), upstream);
             vertx.deployVerticle(explore).await();
             client = client.at(settings.http().url(explore.port()) + "/api/v1/query");
         }
@@ -133,7 +133,7 @@ class StreamTest {
     }
 
     @Test
-    void nothingIsSelectedBeforeAYes() throws Exception {
+    void nothingIsSelectedBeforeConsent() throws Exception {
         try (SseClient stream = open(COUNT, "")) {
             assertThat(stream.expect("full_scan"))
                     .isEqualTo(json("{query_id: '" + queryId + "', batches: 2, records: 120, bytes: 960}"));

@@ -145,13 +145,13 @@ public final class ClickHouseCluster implements AutoCloseable {
         run(0, "INSERT INTO " + table + " FORMAT TabSeparated\n" + rows);
     }
 
-    public String proxyList() {
-        return proxyList(
+    public String connectorList() {
+        return connectorList(
                 "address_columns: [flows.src, flows.dst, hosts.addr], tables: {flows: {time_column: ts}, hosts: {time_column: ts}}");
     }
 
     /** One Proxy, named ch, with these further keys. */
-    public String proxyList(String keys) {
+    public String connectorList(String keys) {
         return "proxies: {ch: {type: clickhouse, url: '" + url() + "', " + keys + "}}";
     }
 

@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** The coordinator and what it needs to fetch from one HD Proxy: an engine and the receiver. It opens no HTTP port. */
 public final class DeployedCoordinator implements AutoCloseable {
-    public final Queries queries;
+    public final Queries client;
 
     private final Vertx vertx;
     private final Settings settings;
@@ -35,7 +35,7 @@ public final class DeployedCoordinator implements AutoCloseable {
         this.settings = settings;
         Bus bus = new Bus(vertx);
         engine = new Engine(vertx, settings.memory());
-        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.off()))
+        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
                 .await();
         deployment = vertx.deployVerticle(new Coordinator(
                         vertx,
@@ -45,12 +45,12 @@ public final class DeployedCoordinator implements AutoCloseable {
                         RunningService.CLOCK,
                         timers,
                         config -> new HdSource(vertx, bus, config, settings.dataReturn()),
-                        Secrets::next,
-                        Metrics.off()))
+                        Secrets::randomHex,
+                        Metrics.disabled()))
                 .await();
         bus.request(ProxyList.CHANGED, new ProxyList(List.of(ProxyConfig.embedded("prod", proxy, "token")), null))
                 .await();
-        queries = new Queries(vertx, bus, CompletableFuture.completedFuture(null));
+        client = new Queries(vertx, bus, CompletableFuture.completedFuture(null));
     }
 
     @Override

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** Seeded damage to JSON, for fuzzing. */
 public final class Mutations {
-    private static final JsonNode ODD = TestJson.json("""
+    private static final JsonNode UNUSUAL_VALUES = TestJson.json("""
             [null, true, 0, -1, 1.5, 255, 65536, 2147483648, 9223372036854775808, 1e300, '', ' ', '\\u0000', '\\ud800', 'ts', 'string', 'uint256', 'seconds',
              'tools/call', 'initialize', '2025-03-26', [], [[]], [null], {}, {name: null}]""");
 
@@ -21,7 +21,8 @@ public final class Mutations {
         for (int i = random.nextInt(1, 4); i > 0; i--) {
             List<JsonNode> containers =
                     containers(copy).filter(node -> !node.isEmpty()).toList();
-            JsonNode odd = ODD.get(random.nextInt(ODD.size())).deepCopy();
+            JsonNode odd =
+                    UNUSUAL_VALUES.get(random.nextInt(UNUSUAL_VALUES.size())).deepCopy();
             JsonNode parent = containers.isEmpty() ? copy : containers.get(random.nextInt(containers.size()));
             if (parent instanceof ObjectNode object && !parent.isEmpty()) {
                 String key = object.propertyStream()

@@ -25,25 +25,26 @@ public final class Routers {
 
     private Routers() {}
 
-    public static McpRouter mcp(Vertx vertx, Settings settings, String version, Offer offer) {
+    public static McpRouter mcp(Vertx vertx, Settings settings, String version, Offer catalog) {
         return new McpRouter(
-                listener(vertx, settings),
-                new Dispatcher(version, offer, SIGNER, null),
-                replicas(vertx, settings),
+                endpoint(vertx, settings),
+                new Dispatcher(version, catalog, SIGNER, null),
+                replicaClient(vertx, settings),
                 Timers.of(vertx),
-                Metrics.off());
+                Metrics.disabled());
     }
 
-    public static StreamRouter stream(Vertx vertx, Settings settings, Queries queries) {
-        return new StreamRouter(listener(vertx, settings), queries, settings.memory(), replicas(vertx, settings));
+    public static StreamRouter stream(Vertx vertx, Settings settings, Queries coordinator) {
+        return new StreamRouter(
+                endpoint(vertx, settings), coordinator, settings.memory(), replicaClient(vertx, settings));
     }
 
-    public static Listener listener(Vertx vertx, Settings settings) {
-        Gate gate = new Gate(vertx, Timers.of(vertx), settings, caller -> Future.succeededFuture(), null);
-        return new Listener(settings.http(), 0, "the port", gate, new Drain());
+    public static Listener endpoint(Vertx vertx, Settings settings) {
+        Gate accessHandler = new Gate(vertx, Timers.of(vertx), settings, caller -> Future.succeededFuture(), null);
+        return new Listener(settings.http(), 0, "the port", accessHandler, new Drain());
     }
 
-    private static Replicas replicas(Vertx vertx, Settings settings) {
-        return new Replicas(vertx, settings, new Ids(SIGNER), new Hops(SIGNER, Clock.systemUTC()), Metrics.off());
+    private static Replicas replicaClient(Vertx vertx, Settings settings) {
+        return new Replicas(vertx, settings, new Ids(SIGNER), new Hops(SIGNER, Clock.systemUTC()), Metrics.disabled());
     }
 }

@@ -28,7 +28,7 @@ class LibraryTest {
     static void start() throws Exception {
         proxy = new ScriptedProxy().withEvents(60);
         proxy.datasets = ScriptedProxy.EVENTS.replace("name: 'events'", "name: 'é v/e+n%ts'");
-        service = RunningService.withProxyList(
+        service = RunningService.withConnectorList(
                 "proxies: {prod: {url: '%1$s'}, shut: {url: '%1$s/shut'}}".formatted(proxy.url()));
         proxy.intercept =
                 request -> request.path().startsWith("/shut") ? ScriptedProxy.Reply.error(403, "not you") : null;
@@ -62,7 +62,7 @@ class LibraryTest {
     }
 
     @Test
-    void everyPromptFillsItsPlacesAndArgumentsStayText() throws Exception {
+    void everyPromptFillsItsPlaceholdersAndArgumentsStayText() throws Exception {
         JsonNode prompts = client.ask("prompts/list", "").at("/result/prompts");
         assertThat(prompts).hasSize(4);
         for (JsonNode prompt : prompts) {

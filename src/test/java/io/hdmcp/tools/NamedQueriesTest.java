@@ -75,7 +75,7 @@ class NamedQueriesTest {
 
     @Test
     void theShippedQueriesFindWhatTheDemoHides() throws Exception {
-        try (RunningService service = RunningService.withStores(
+        try (RunningService service = RunningService.withDatasets(
                 List.of(Store.of(new DemoFlows(RunningService.CLOCK))),
                 "HD_MCP_QUERIES_PATH=conf/queries.yaml",
                 "HD_MCP_MODE=sealed",
@@ -169,7 +169,8 @@ class NamedQueriesTest {
             HD_MCP_WRITES=1 HD_MCP_ROLE=viewer                               | owner     | false | false
             HD_MCP_WRITES=1 HD_MCP_ROLE=developer                            | viewer    | true  | true
             """)
-    void theTwoGates(String settings, String role, boolean takesSql, boolean defines) throws Exception {
+    void modeAndRoleDecideWhoMaySendSqlAndDefineQueries(String settings, String role, boolean takesSql, boolean defines)
+            throws Exception {
         try (RunningService service = startBehindFrontDoor(settings.split(" "))) {
             McpClient client = as(service, "alice", role);
             assertThat(client.toolNames()).contains("typed", "describe_hd");
@@ -241,7 +242,7 @@ class NamedQueriesTest {
                         .get()
                         .failsWith("INVALID_ARGUMENT", name);
             }
-            for (int i = 0; i < DefinedQueries.MAX_FOR_ONE; i++) {
+            for (int i = 0; i < DefinedQueries.MAX_PER_CALLER; i++) {
                 alice.callAsync("define_query", BY_PORT, DEFINITION.replace("mine", "q" + i))
                         .get()
                         .value();

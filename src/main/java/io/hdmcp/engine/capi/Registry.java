@@ -22,7 +22,7 @@ import java.util.function.Function;
  */
 public final class Registry {
     /** The cost of a cast that is made only where it is written, or where two types must be compared. */
-    public static final long EXPLICIT = -1;
+    public static final long EXPLICIT_CAST_COST = -1;
 
     private static final int TRY_CAST = 1;
 
@@ -42,13 +42,13 @@ public final class Registry {
         void write(Vector[] in, Vector out, int row);
     }
 
-    /** {@code holder} is the driver's {@code ConnectionHolder}: a shared pointer to the database, then the connection. */
-    public Registry(ByteBuffer holder) {
-        this.connection = Native.getDirectBufferPointer(holder).getPointer(2L * Native.POINTER_SIZE);
+    /** {@code handleBuffer} is the driver's {@code ConnectionHolder}: a shared pointer to the database, then the connection. */
+    public Registry(ByteBuffer handleBuffer) {
+        this.connection = Native.getDirectBufferPointer(handleBuffer).getPointer(2L * Native.POINTER_SIZE);
     }
 
     /** Takes the place of DuckDB's own cast between the two. Of the casts that would make a call fit, the cheapest wins. */
-    public <A, R> void cast(Type<A> from, Type<R> to, long cost, Function<A, R> body) {
+    public <A, R> void registerCast(Type<A> from, Type<R> to, long cost, Function<A, R> body) {
         CApi.CastCallback callback = (info, rows, input, output) -> {
             boolean succeeded = true;
             Vector in = from.vector(input, (int) rows);
@@ -75,13 +75,13 @@ public final class Registry {
         withType(from, type -> CApi.duckdb_cast_function_set_source_type(cast, type));
         withType(to, type -> CApi.duckdb_cast_function_set_target_type(cast, type));
         CApi.duckdb_cast_function_set_implicit_cast_cost(cast, cost);
-        CApi.duckdb_cast_function_set_function(cast, keep(callback));
+        CApi.duckdb_cast_function_set_function(cast, retain(callback));
         check(CApi.duckdb_register_cast_function(connection, cast));
         CApi.duckdb_destroy_cast_function(new PointerByReference(cast));
     }
 
     /** A name that DuckDB has, such as {@code &}, gains an overload. */
-    public <A, R> void function(String name, Type<A> a, Type<R> result, Function<A, R> body) {
+    public <A, R> void registerFunction(String name, Type<A> a, Type<R> result, Function<A, R> body) {
         register(
                 name,
                 List.of(a),
@@ -89,7 +89,8 @@ public final class Registry {
                 (in, out, row) -> result.writer.write(out, row, body.apply(a.reader.read(in[0], row))));
     }
 
-    public <A, B, R> void function(String name, Type<A> a, Type<B> b, Type<R> result, BiFunction<A, B, R> body) {
+    public <A, B, R> void registerFunction(
+            String name, Type<A> a, Type<B> b, Type<R> result, BiFunction<A, B, R> body) {
         register(
                 name,
                 List.of(a, b),
@@ -98,7 +99,7 @@ public final class Registry {
                         out, row, body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row))));
     }
 
-    public <A, B, C, R> void function(
+    public <A, B, C, R> void registerFunction(
             String name, Type<A> a, Type<B> b, Type<C> c, Type<R> result, TriFunction<A, B, C, R> body) {
         register(
                 name,
@@ -111,7 +112,7 @@ public final class Registry {
     }
 
     /** A function of a DOUBLE, which may not be NULL. It is true once {@code check} has passed all its rows together. It is never folded. */
-    public void meter(String name, Consumer<double[]> check) {
+    public void registerSizeCheck(String name, Consumer<double[]> check) {
         register(name, List.of(Type.DOUBLE), Type.BOOLEAN, true, (in, out, row) -> {
             if (row == 0) {
                 double[] all = new double[out.values.capacity()];
@@ -153,7 +154,7 @@ public final class Registry {
         if (isVolatile) {
             CApi.duckdb_scalar_function_set_volatile(function);
         }
-        CApi.duckdb_scalar_function_set_function(function, keep(callback));
+        CApi.duckdb_scalar_function_set_function(function, retain(callback));
         check(CApi.duckdb_register_scalar_function(connection, function));
         CApi.duckdb_destroy_scalar_function(new PointerByReference(function));
     }
@@ -171,7 +172,7 @@ public final class Registry {
         return Native.toByteArray(Failure.from(failed).text(), UTF_8);
     }
 
-    private <C extends Callback> C keep(C callback) {
+    private <C extends Callback> C retain(C callback) {
         callbacks.add(callback);
         Native.setCallbackThreadInitializer(callback, STAY_ATTACHED);
         return callback;

@@ -13,9 +13,9 @@ import java.util.List;
 public final class Type<T> {
     public static final Type<String> VARCHAR = new Type<>(17, 16, Vector::text, Vector::setText);
 
-    public static final Type<Long> BIGINT = sixtyFourBits(5);
-    public static final Type<Long> TIMESTAMPTZ = sixtyFourBits(31);
-    public static final Type<Long> TIMESTAMP_NS = sixtyFourBits(22);
+    public static final Type<Long> BIGINT = int64(5);
+    public static final Type<Long> TIMESTAMPTZ = int64(31);
+    public static final Type<Long> TIMESTAMP_NS = int64(22);
 
     static final Type<Double> DOUBLE = new Type<>(
             11,
@@ -77,7 +77,7 @@ public final class Type<T> {
         return new Vector(handle, rows, bytes);
     }
 
-    private static Type<Long> sixtyFourBits(int id) {
+    private static Type<Long> int64(int id) {
         return new Type<>(
                 id,
                 8,

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** How frames travel. */
 public enum Transport {
-    TCP(WireLimits.TCP_FRAME_BYTES),
+    TCP(WireLimits.MAX_TCP_FRAME_BYTES),
     UDP(65_507);
 
     /** The header included. */

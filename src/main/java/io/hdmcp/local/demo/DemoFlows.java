@@ -21,10 +21,10 @@ public final class DemoFlows implements Snapshot {
     private static final int BATCH_SECONDS = 60;
     private static final long LISTED_SECONDS = Duration.ofDays(1).toSeconds();
     /** Longer, so that the oldest batch of a listing is still there for its select. */
-    private static final long KEPT_SECONDS =
+    private static final long RETAINED_SECONDS =
             LISTED_SECONDS + Duration.ofHours(1).toSeconds();
 
-    private static final Dataset FLOWS = flows();
+    private static final Dataset FLOWS = schema();
 
     private final Clock clock;
 
@@ -32,7 +32,7 @@ public final class DemoFlows implements Snapshot {
         this.clock = clock;
     }
 
-    private static Dataset flows() {
+    private static Dataset schema() {
         Layout layout = new Layout(0);
         Field time = layout.add("ts", FieldType.UINT16, 2, false, TimeUnit.MILLISECONDS, "When the flow began");
         layout.add("src", FieldType.IPV6, "Source address. Inside hosts are in 10.0.0.0/8 and 2001:db8:10::/48");
@@ -47,8 +47,8 @@ public final class DemoFlows implements Snapshot {
                 "flows", "Generated flows of a small office, one record for each direction", time, BATCH_SECONDS);
     }
 
-    /** In the order of {@link #flows}. */
-    private static void put(ByteBuffer records, int secondInBatch, Flow flow) {
+    /** In the order of {@link #schema}. */
+    private static void writeRecord(ByteBuffer records, int secondInBatch, Flow flow) {
         records.putShort((short) (secondInBatch * 1000 + flow.millis()))
                 .putLong(flow.src().low())
                 .putLong(flow.src().high())
@@ -78,7 +78,7 @@ public final class DemoFlows implements Snapshot {
     @Override
     public Optional<Batch> batchAt(long start) {
         long now = clock.instant().getEpochSecond();
-        boolean exists = start % BATCH_SECONDS == 0 && start >= now - KEPT_SECONDS && start < now;
+        boolean exists = start % BATCH_SECONDS == 0 && start >= now - RETAINED_SECONDS && start < now;
         return exists ? Optional.of(batch(start, now)) : Optional.empty();
     }
 
@@ -96,7 +96,7 @@ public final class DemoFlows implements Snapshot {
                 ByteBuffer.allocate((int) batch.records() * FLOWS.recordBytes()).order(LITTLE_ENDIAN);
         for (int second = 0; records.hasRemaining(); second++) {
             for (Flow flow : Traffic.flows(batch.start() + second)) {
-                put(records, second, flow);
+                writeRecord(records, second, flow);
             }
         }
         sink.accept(records.flip());

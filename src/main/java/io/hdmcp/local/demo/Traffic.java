@@ -23,34 +23,37 @@ final class Traffic {
 
     private static final Address SCANNER = ipv4(198, 51, 100, 7);
     private static final int PROBES_PER_SECOND = 8;
-    private static final Address INFECTED = ipv4(10, 0, 1, 77);
-    private static final Address CONTROLLER = ipv4(192, 0, 2, 44);
-    private static final Address LEAKING = ipv4(10, 0, 2, 15);
-    private static final Address DROP_SITE = ipv4(203, 0, 113, 9);
+    private static final Address BEACONING_HOST = ipv4(10, 0, 1, 77);
+    private static final Address COMMAND_SERVER = ipv4(192, 0, 2, 44);
+    private static final Address EXFILTRATING_HOST = ipv4(10, 0, 2, 15);
+    private static final Address EXFILTRATION_TARGET = ipv4(203, 0, 113, 9);
 
     private Traffic() {}
 
     /** The size of {@link #flows}, without making them. */
     static int count(long second) {
-        return 2 * exchanges(second) + probes(second) + (beacons(second) ? 1 : 0) + (leaks(second) ? 1 : 0);
+        return 2 * conversationCount(second)
+                + scanProbeCount(second)
+                + (hasBeacon(second) ? 1 : 0)
+                + (hasExfiltration(second) ? 1 : 0);
     }
 
     static List<Flow> flows(long second) {
         SplittableRandom random = new SplittableRandom(SEED ^ second).split();
         List<Flow> flows = new ArrayList<>();
-        for (int i = exchanges(second); i > 0; i--) {
-            addExchange(flows, random);
+        for (int i = conversationCount(second); i > 0; i--) {
+            addConversation(flows, random);
         }
-        for (int i = 0; i < probes(second); i++) {
+        for (int i = 0; i < scanProbeCount(second); i++) {
             int target = Math.floorMod(second, HOUR) % 120 * PROBES_PER_SECOND + i;
             flows.add(new Flow(
                     i * 100, SCANNER, ipv4(10, 0, 1 + target / 240, 1 + target % 240), 40_000, 22, TCP, SYN, 1, 44));
         }
-        if (beacons(second)) {
+        if (hasBeacon(second)) {
             flows.add(new Flow(
                     random.nextInt(200),
-                    INFECTED,
-                    CONTROLLER,
+                    BEACONING_HOST,
+                    COMMAND_SERVER,
                     clientPort(random),
                     8443,
                     TCP,
@@ -58,38 +61,39 @@ final class Traffic {
                     6,
                     412));
         }
-        if (leaks(second)) {
+        if (hasExfiltration(second)) {
             long bytes = random.nextLong(45_000_000, 55_000_000);
-            flows.add(new Flow(0, LEAKING, DROP_SITE, 50_112, 443, TCP, PSH_ACK, (int) (bytes / 1400), bytes));
+            flows.add(new Flow(
+                    0, EXFILTRATING_HOST, EXFILTRATION_TARGET, 50_112, 443, TCP, PSH_ACK, (int) (bytes / 1400), bytes));
         }
         return flows;
     }
 
     /** Quietest at 02:00 UTC and busiest at 14:00. */
-    private static int exchanges(long second) {
+    private static int conversationCount(long second) {
         double daylight = -StrictMath.cos(2 * Math.PI * Math.floorMod(second - 2L * HOUR, DAY) / DAY);
         return (int) (7 + 4 * daylight) + new SplittableRandom(SEED + second).nextInt(4);
     }
 
     /** An SSH sweep of four subnets, from ten past each hour for two minutes. */
-    private static int probes(long second) {
+    private static int scanProbeCount(long second) {
         return Math.floorMod(second - 600, HOUR) < 120 ? PROBES_PER_SECOND : 0;
     }
 
     /** Once a minute. */
-    private static boolean beacons(long second) {
+    private static boolean hasBeacon(long second) {
         return Math.floorMod(second, 60) == 17;
     }
 
     /** Some 6 GB, from 02:00 UTC each day for twenty minutes. */
-    private static boolean leaks(long second) {
+    private static boolean hasExfiltration(long second) {
         return Math.floorMod(second - 2L * HOUR, DAY) < 1200 && second % 10 == 0;
     }
 
     /** A request and its reply. */
-    private static void addExchange(List<Flow> flows, SplittableRandom random) {
+    private static void addConversation(List<Flow> flows, SplittableRandom random) {
         boolean overIpv6 = random.nextInt(5) == 0;
-        Address client = host(overIpv6, 1 + random.nextInt(3), 10 + popular(random, 70));
+        Address client = internalHost(overIpv6, 1 + random.nextInt(3), 10 + skewedIndex(random, 70));
         Service service = Service.pick(random);
         Address server = service.server(overIpv6, random);
         // ICMP is another protocol over IPv6.
@@ -113,13 +117,13 @@ final class Traffic {
     }
 
     private enum Service {
-        WEB(58, TCP, 443, 2500, 30_000),
+        HTTPS(58, TCP, 443, 2500, 30_000),
         DNS(22, UDP, 53, 70, 140),
         QUIC(9, UDP, 443, 3000, 45_000),
-        PLAIN_WEB(3, TCP, 80, 900, 9000),
-        FILES(4, TCP, 445, 6000, 80_000),
-        SHELL(1, TCP, 22, 5000, 12_000),
-        CLOCK(2, UDP, 123, 76, 76),
+        HTTP(3, TCP, 80, 900, 9000),
+        SMB(4, TCP, 445, 6000, 80_000),
+        SSH(1, TCP, 22, 5000, 12_000),
+        NTP(2, UDP, 123, 76, 76),
         PING(1, ICMP, 0, 84, 84);
 
         final int percent;
@@ -137,30 +141,30 @@ final class Traffic {
         }
 
         static Service pick(SplittableRandom random) {
-            int ticket = random.nextInt(100);
+            int roll = random.nextInt(100);
             for (Service service : values()) {
-                ticket -= service.percent;
-                if (ticket < 0) {
+                roll -= service.percent;
+                if (roll < 0) {
                     return service;
                 }
             }
-            return WEB;
+            return HTTPS;
         }
 
         Address server(boolean overIpv6, SplittableRandom random) {
             return switch (this) {
-                case DNS, CLOCK -> host(overIpv6, 0, 53);
-                case FILES, SHELL, PING -> host(overIpv6, 0, 20 + random.nextInt(4));
-                case WEB, QUIC, PLAIN_WEB -> outside(overIpv6, popular(random, 300));
+                case DNS, NTP -> internalHost(overIpv6, 0, 53);
+                case SMB, SSH, PING -> internalHost(overIpv6, 0, 20 + random.nextInt(4));
+                case HTTPS, QUIC, HTTP -> externalHost(overIpv6, skewedIndex(random, 300));
             };
         }
     }
 
-    private static Address host(boolean overIpv6, int subnet, int number) {
+    private static Address internalHost(boolean overIpv6, int subnet, int number) {
         return overIpv6 ? new Address(0x2001_0db8_0010_0000L + subnet, number) : ipv4(10, 0, subnet, number);
     }
 
-    private static Address outside(boolean overIpv6, int rank) {
+    private static Address externalHost(boolean overIpv6, int rank) {
         if (overIpv6) {
             return new Address(0x2001_0db8_f000_0000L + rank % 12, 1L + rank);
         }
@@ -177,7 +181,7 @@ final class Traffic {
     }
 
     /** Below {@code count}, and far more often low than high. */
-    private static int popular(SplittableRandom random, int count) {
+    private static int skewedIndex(SplittableRandom random, int count) {
         double draw = random.nextDouble();
         return (int) (draw * draw * draw * count);
     }

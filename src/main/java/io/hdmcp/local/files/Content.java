@@ -25,7 +25,7 @@ final class Content implements Closeable {
     private final FileChannel channel;
     private final long size;
     /** Names say less: a rotated log may be conn.log.gz.1. */
-    private final int magic;
+    private final int magicNumber;
 
     private long position;
 
@@ -33,7 +33,7 @@ final class Content implements Closeable {
         this.path = path;
         this.channel = FileChannel.open(path);
         this.size = channel.size();
-        this.magic = intAt(0);
+        this.magicNumber = intAt(0);
     }
 
     private int intAt(long offset) throws IOException {
@@ -47,11 +47,11 @@ final class Content implements Closeable {
     }
 
     boolean isParquet() {
-        return magic == PARQUET && size > Integer.BYTES;
+        return magicNumber == PARQUET && size > Integer.BYTES;
     }
 
     boolean isCompressed() {
-        return magic >>> 16 == GZIP || magic == ZSTD || magic == ZSTD_SKIPPED_FRAME;
+        return magicNumber >>> 16 == GZIP || magicNumber == ZSTD || magicNumber == ZSTD_SKIPPED_FRAME;
     }
 
     /** Whether a format that marks its end has it. */
@@ -59,7 +59,7 @@ final class Content implements Closeable {
         if (!isCompressed()) {
             return !isParquet() || intAt(size - Integer.BYTES) == PARQUET;
         }
-        try (InputStream whole = from(0)) {
+        try (InputStream whole = openAt(0)) {
             whole.transferTo(OutputStream.nullOutputStream());
             return true;
         } catch (IOException cutShort) {
@@ -72,11 +72,11 @@ final class Content implements Closeable {
         return position;
     }
 
-    InputStream from(long offset) throws IOException {
+    InputStream openAt(long offset) throws IOException {
         if (!isCompressed()) {
             return new Stored(offset);
         }
-        InputStream content = magic >>> 16 == GZIP
+        InputStream content = magicNumber >>> 16 == GZIP
                 ? new GZIPInputStream(new Stored(0), BUFFER_BYTES)
                 : new ZstdInputStream(new Stored(0));
         content.skipNBytes(offset);

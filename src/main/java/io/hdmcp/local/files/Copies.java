@@ -23,13 +23,13 @@ final class Copies {
     private Copies() {}
 
     /** For each such file, the one that has its content. */
-    static Map<Path, Path> among(List<LogFile> files) throws IOException {
+    static Map<Path, Path> find(List<LogFile> files) throws IOException {
         Map<Path, Path> originals = new TreeMap<>();
-        Map<Integer, List<LogFile>> alike = files.stream()
+        Map<Integer, List<LogFile>> byFirstRecord = files.stream()
                 .filter(file -> file.segments().anyMatch(segment -> segment.rows() > 0))
                 .sorted(Comparator.comparingLong(LogFile::length).reversed())
-                .collect(Collectors.groupingBy(LogFile::opening));
-        for (List<LogFile> group : alike.values()) {
+                .collect(Collectors.groupingBy(LogFile::firstRecordHash));
+        for (List<LogFile> group : byFirstRecord.values()) {
             NavigableSet<Long> lengths =
                     group.stream().skip(1).map(LogFile::length).collect(Collectors.toCollection(TreeSet::new));
             Map<List<Long>, Path> starts = new HashMap<>();
@@ -39,11 +39,11 @@ final class Copies {
                 Path original =
                         starts.get(List.of(file.length(), file.checksums().getOrDefault(file.length(), -1L)));
                 if (original != null) {
-                    originals.put(file.found().path(), original);
+                    originals.put(file.listed().path(), original);
                 } else {
                     within.forEach(length -> starts.putIfAbsent(
                             List.of(length, requireNonNull(file.checksums().get(length))),
-                            file.found().path()));
+                            file.listed().path()));
                 }
             }
         }
@@ -55,8 +55,8 @@ final class Copies {
         if (file.checksums().size() == lengths.size()) {
             return;
         }
-        try (Content content = new Content(file.found().path());
-                InputStream bytes = content.from(0)) {
+        try (Content content = new Content(file.listed().path());
+                InputStream bytes = content.openAt(0)) {
             CRC32C checksum = new CRC32C();
             long offset = 0;
             for (long length : lengths) {

@@ -28,10 +28,10 @@ import java.util.regex.PatternSyntaxException;
 /** A file, a folder or a glob, to serve as the dataset {@code name}. */
 public record DataPath(String name, Path path) {
     private static final int MAX_FILES = 50_000;
-    private static final Pattern NAMED = Pattern.compile("(?s)([^=/\\\\]+)=(.+)");
+    private static final Pattern NAME_AND_PATH = Pattern.compile("(?s)([^=/\\\\]+)=(.+)");
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
     /** What programs keep beside their files, or write before they rename it. */
-    private static final Pattern NOT_DATA =
+    private static final Pattern IGNORED_FILE_NAME =
             Pattern.compile("(?is)\\..*|~\\$.*|_SUCCESS|Thumbs\\.db|.*(~|\\.(tmp|part|partial|crdownload))");
 
     /** A file as it was when it was listed. Its key stays the same when it is renamed. */
@@ -48,7 +48,7 @@ public record DataPath(String name, Path path) {
 
     /** Reads {@code [NAME=]PATH}. The default name is the last one in the path, up to its first dot or wildcard. */
     public static DataPath parse(String argument) {
-        Matcher named = NAMED.matcher(argument);
+        Matcher named = NAME_AND_PATH.matcher(argument);
         if (named.matches() && !Files.exists(Path.of(argument))) {
             return new DataPath(Names.identifier(named.group(1)), Path.of(named.group(2)));
         }
@@ -140,6 +140,6 @@ public record DataPath(String name, Path path) {
     }
 
     private static boolean isData(Path file) {
-        return !NOT_DATA.matcher(String.valueOf(file.getFileName())).matches();
+        return !IGNORED_FILE_NAME.matcher(String.valueOf(file.getFileName())).matches();
     }
 }

@@ -18,12 +18,12 @@ import java.util.stream.Stream;
 
 /** Some logs write the date and the clock in two columns. By the date alone, every row would be at midnight. */
 final class DateAndClock {
-    static final Pattern CLOCK = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
+    static final Pattern TIME_OF_DAY = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
 
     /** Unix times, and 20260131T120000, have no colon. */
-    private static final Pattern HAS_CLOCK = Pattern.compile("(?s).*:.*|\\d{8}[\\dT].*");
+    private static final Pattern HAS_TIME_OF_DAY = Pattern.compile("(?s).*:.*|\\d{8}[\\dT].*");
 
-    private static final Pattern NAMES_A_DAY = Pattern.compile("(?i).*(date|day|datum)");
+    private static final Pattern DATE_COLUMN_NAME = Pattern.compile("(?i).*(date|day|datum)");
 
     /** As a spreadsheet writes it after a date. */
     private static final String MIDNIGHT = "[ T](0?0:00(:00(\\.0+)?)?|12:00(:00)? AM)$";
@@ -33,14 +33,14 @@ final class DateAndClock {
     private DateAndClock() {}
 
     /** The column that DATE+CLOCK asks for, or that columns named date and time make. The two stay as they are. */
-    static Optional<Cell> joined(List<Cell> cells, ReadOptions options) {
+    static Optional<Cell> combined(List<Cell> sources, ReadOptions options) {
         String wanted = options.timeColumn();
-        if (wanted == null && cells.stream().filter(TimeColumn::hasUsualName).count() != 2) {
+        if (wanted == null && sources.stream().filter(TimeColumn::hasCommonName).count() != 2) {
             return Optional.empty();
         }
         List<Cell> pair = Stream.of(requireNonNullElse(wanted, "date+time").split("\\+", 2))
-                .flatMap(name -> cells.stream()
-                        .filter(cell -> cell.isNamed(name.strip()))
+                .flatMap(name -> sources.stream()
+                        .filter(source -> source.isNamed(name.strip()))
                         .limit(1))
                 .toList();
         return pair.size() < 2
@@ -49,43 +49,48 @@ final class DateAndClock {
                         pair.get(0).name() + "_" + pair.get(1).name(),
                         "regexp_replace(trim(%s), '%s', '') || ' ' || trim(%s)"
                                 .formatted(
-                                        pair.get(0).text(),
+                                        pair.get(0).textSql(),
                                         MIDNIGHT,
-                                        pair.get(1).text()),
-                        Kind.times(options)));
+                                        pair.get(1).textSql()),
+                        Kind.timeCandidates(options)));
     }
 
     /** Refuses a {@code time} column that we chose, if it has dates alone and another column may have their clocks. */
-    static void check(List<Cell> cells, List<Values> values, int time, ZoneId zone, String place) {
-        String date = cells.get(time).name();
+    static void check(List<Cell> sources, List<Values> values, int time, ZoneId zone, String location) {
+        String date = sources.get(time).name();
         Values dates = values.get(time);
-        if (!hasDatesAlone(date, dates, zone)) {
+        if (!hasOnlyDates(date, dates, zone)) {
             return;
         }
-        for (int i = 0; i < cells.size(); i++) {
+        for (int i = 0; i < sources.size(); i++) {
             Values other = values.get(i);
-            boolean isClock = other.kind == Kind.TEXT
+            boolean isTimeOfDay = other.inferredType == Kind.TEXT
                     && mostly(
-                            other, row -> CLOCK.matcher(other.texts().text(row)).matches());
-            long micros =
-                    other.kind.type == FieldType.TIMESTAMP ? 1 : other.kind.type == FieldType.INT64 ? 1_000_000 : 0;
-            if (isClock
-                    || (micros > 0 && mostly(other, row -> isDuring(other.low[row] * micros, dates.low[row], zone)))) {
-                throw new SetupException(place + ": column " + Failure.quote(date) + " has dates alone, and "
-                        + Failure.quote(cells.get(i).name()) + " may have their time of day. Pass --time-column "
-                        + (isClock ? date + "+" : "") + cells.get(i).name() + "; or " + date
+                            other,
+                            row -> TIME_OF_DAY.matcher(other.texts().text(row)).matches());
+            long micros = other.inferredType.fieldType == FieldType.TIMESTAMP
+                    ? 1
+                    : other.inferredType.fieldType == FieldType.INT64 ? 1_000_000 : 0;
+            if (isTimeOfDay
+                    || (micros > 0
+                            && mostly(other, row -> isLaterOnDay(other.low[row] * micros, dates.low[row], zone)))) {
+                throw new SetupException(location + ": column " + Failure.quote(date) + " has dates alone, and "
+                        + Failure.quote(sources.get(i).name()) + " may have their time of day. Pass --time-column "
+                        + (isTimeOfDay ? date + "+" : "") + sources.get(i).name() + "; or " + date
                         + ", to put every row at midnight; or none, for a list that is whole in every window.");
             }
         }
     }
 
     /** A few rows at midnight say nothing, unless they are written or named as dates. */
-    private static boolean hasDatesAlone(String name, Values column, ZoneId zone) {
+    private static boolean hasOnlyDates(String name, Values column, ZoneId zone) {
         return column.isPresent.length > 0
-                && present(column).allMatch(row -> isMidnight(column.low[row], zone))
-                && (NAMES_A_DAY.matcher(name).matches()
+                && nonNullRows(column).allMatch(row -> isMidnight(column.low[row], zone))
+                && (DATE_COLUMN_NAME.matcher(name).matches()
                         || (column.hasTexts()
-                                && !HAS_CLOCK.matcher(column.texts().text(0)).matches()));
+                                && !HAS_TIME_OF_DAY
+                                        .matcher(column.texts().text(0))
+                                        .matches()));
     }
 
     private static boolean isMidnight(long micros, ZoneId zone) {
@@ -94,17 +99,17 @@ final class DateAndClock {
                         .equals(LocalTime.MIDNIGHT);
     }
 
-    private static boolean isDuring(long micros, long day, ZoneId zone) {
+    private static boolean isLaterOnDay(long micros, long day, ZoneId zone) {
         return Math.abs(micros - day) < DAY_MICROS && !isMidnight(micros, zone);
     }
 
     private static boolean mostly(Values column, IntPredicate test) {
-        IntPredicate hasValue = row -> !column.hasTexts() || !column.texts().isMarker(row);
-        return 2 * present(column).filter(test).count()
-                > present(column).filter(hasValue).count();
+        IntPredicate hasValue = row -> !column.hasTexts() || !column.texts().isNullMarker(row);
+        return 2 * nonNullRows(column).filter(test).count()
+                > nonNullRows(column).filter(hasValue).count();
     }
 
-    private static IntStream present(Values column) {
+    private static IntStream nonNullRows(Values column) {
         return IntStream.range(0, column.isPresent.length).filter(row -> column.isPresent[row]);
     }
 }

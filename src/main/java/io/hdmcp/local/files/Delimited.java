@@ -18,14 +18,14 @@ final class Delimited implements Format {
     private final Header header;
     private final ReadOptions options;
     private final byte[] headerBytes;
-    private final String blank;
+    private final String blankCharacters;
     private final boolean isNfdump;
 
     Delimited(Header header, ReadOptions options) {
         this.header = header;
         this.options = options;
         this.headerBytes = header.line().text().getBytes(UTF_8);
-        this.blank = " \t\"" + header.delimiter();
+        this.blankCharacters = " \t\"" + header.delimiter();
         this.isNfdump = header.cells().size() > 6 && header.line().text().matches("(ts,te,td|firstSeen),.*");
     }
 
@@ -46,14 +46,14 @@ final class Delimited implements Format {
     }
 
     @Override
-    public int quotesAfter(long line) {
+    public int quotingDelimiter(long line) {
         return line > header.line().number() ? header.delimiter() : Lines.UNQUOTED;
     }
 
     @Override
     public boolean isRecord(Lines line) {
         return line.number() > header.line().number()
-                && !line.holdsOnly(blank)
+                && !line.containsOnly(blankCharacters)
                 && !(header.cells().size() > 1 && line.length() == headerBytes.length && line.startsWith(headerBytes))
                 && !(line.startsWith(COMMENT) && isComment(line.text()))
                 && !(isNfdump
@@ -65,31 +65,31 @@ final class Delimited implements Format {
     private boolean isComment(String line) {
         return header.cells().size() == 1
                 ? line.matches("#+( .*)?")
-                : line.indexOf(header.delimiter()) < 0 || (line.startsWith("# ") && !looksWhole(line));
+                : line.indexOf(header.delimiter()) < 0 || (line.startsWith("# ") && !looksComplete(line));
     }
 
     @Override
-    public boolean looksWhole(String line) {
+    public boolean looksComplete(String line) {
         return Header.cells(line, header.delimiter()).size() == header.cells().size()
                 && line.chars().filter(character -> character == '"').count() % 2 == 0;
     }
 
     @Override
-    public Piece piece(Path records, long rows, LongFunction<String> places) {
+    public Piece chunk(Path records, long rows, LongFunction<String> locationOfRow) {
         List<String> names = header.names();
-        List<Kind> kinds = Kind.forText(options, header.delimiter() == ';');
-        List<Cell> cells = IntStream.range(0, names.size())
+        List<Kind> candidateTypes = Kind.candidatesForText(options, header.delimiter() == ';');
+        List<Cell> sources = IntStream.range(0, names.size())
                 .mapToObj(i -> new Cell(
-                        names.get(i).isEmpty() ? Cell.UNNAMED + (i + 1) : names.get(i),
+                        names.get(i).isEmpty() ? Cell.UNNAMED_PREFIX + (i + 1) : names.get(i),
                         "c" + i,
                         // The label 2000-1-1 is no date.
-                        isNfdump && names.get(i).startsWith("mpls") ? List.of(Kind.TEXT) : kinds))
+                        isNfdump && names.get(i).startsWith("mpls") ? List.of(Kind.TEXT) : candidateTypes))
                 .toList();
         return new Piece(
-                Scratch.readCsv(records, String.valueOf(header.delimiter()), "\"", names.size()),
-                cells,
+                Scratch.readCsvSql(records, String.valueOf(header.delimiter()), "\"", names.size()),
+                sources,
                 rows,
-                places,
+                locationOfRow,
                 true);
     }
 }

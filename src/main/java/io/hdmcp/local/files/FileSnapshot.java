@@ -56,7 +56,7 @@ final class FileSnapshot implements Snapshot {
                                 .map(start -> Runs.startOf(start, span))
                                 .distinct()
                                 .count()
-                        <= WireLimits.BATCHES_PER_SELECT)
+                        <= WireLimits.MAX_BATCHES_PER_SELECT)
                 .findFirst()
                 .orElse(Collections.max(Runs.SPANS));
     }

@@ -13,14 +13,14 @@ interface Format {
     record Line(long number, String text) {}
 
     /** Nothing if the file does not yet say. {@code head} has no blank line. */
-    static Optional<Format> of(Path path, List<Line> head, ReadOptions options) {
+    static Optional<Format> detect(Path path, List<Line> head, ReadOptions options) {
         if (head.isEmpty()) {
             return Optional.empty();
         }
         String first = head.get(0).text().strip();
         if (first.contains("\0") || first.contains("\uFFFD")) {
             throw new SetupException(
-                    Lines.place(path, head.get(0).number())
+                    Lines.location(path, head.get(0).number())
                             + ": it is not UTF-8 text. Save the file as UTF-8 CSV, JSON lines or Parquet; for nfcapd's files, use nfdump -o csv.");
         }
         if (head.stream()
@@ -31,29 +31,30 @@ interface Format {
             return Optional.of(new JsonLines(options));
         }
         Long headerLine = options.headerLine();
-        return Zeek.begins(first)
+        return Zeek.isZeekHeader(first)
                 ? Zeek.of(head)
                 : Optional.of(new Delimited(
-                        headerLine == null ? Header.in(path, head) : Header.at(path, head, headerLine), options));
+                        headerLine == null ? Header.detect(path, head) : Header.atLine(path, head, headerLine),
+                        options));
     }
 
     String name();
 
     /** The delimiter after which a quote opens a cell in this line. */
-    default int quotesAfter(long line) {
+    default int quotingDelimiter(long line) {
         return Lines.UNQUOTED;
     }
 
     boolean isRecord(Lines line);
 
     /** Whether a line has all that a record needs. */
-    boolean looksWhole(String line);
+    boolean looksComplete(String line);
 
     /** Whether a line that looks whole could still be the start of a longer one. */
-    default boolean isOpenEnded() {
+    default boolean mayCompleteLineGrow() {
         return true;
     }
 
     /** {@code records} has so many {@code rows}, each ended by LF, and nothing else. */
-    Piece piece(Path records, long rows, LongFunction<String> places) throws IOException;
+    Piece chunk(Path records, long rows, LongFunction<String> locationOfRow) throws IOException;
 }

@@ -19,23 +19,23 @@ import org.jspecify.annotations.Nullable;
 record Header(Format.Line line, char delimiter, List<String> cells) {
     private static final String DELIMITERS = ",\t;|";
     /** Fewer would be more likely a title's words. */
-    private static final int LEAST_SPACED_COLUMNS = 4;
+    private static final int MIN_SPACE_SEPARATED_COLUMNS = 4;
 
     private static final Pattern NUMBER_OR_TIME = Pattern.compile("[-+]?\\d[\\d.,:/TZ +-]*");
 
     /** The one that the user names. */
-    static Header at(Path path, List<Format.Line> head, long number) {
+    static Header atLine(Path path, List<Format.Line> head, long number) {
         for (int i = 0; i < head.size(); i++) {
             if (head.get(i).number() == number) {
                 return split(head.get(i), i + 1 < head.size() ? head.get(i + 1).text() : null);
             }
         }
-        throw new SetupException(
-                Lines.place(path, number) + ": --header-line names it, but it is blank, or not among the first lines.");
+        throw new SetupException(Lines.location(path, number)
+                + ": --header-line names it, but it is blank, or not among the first lines.");
     }
 
     /** A title, a comment or a key and its value has fewer cells than the header below it. */
-    static Header in(Path path, List<Format.Line> head) {
+    static Header detect(Path path, List<Format.Line> head) {
         List<Header> rows = new ArrayList<>();
         List<Header> likely = new ArrayList<>();
         for (int i = 0; i < head.size(); i++) {
@@ -46,24 +46,26 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
                     && (row.cells.size() == 1 || (row.line.text().startsWith("# ") && !fitsBelow));
             if (!isComment) {
                 rows.add(row);
-                if (fitsBelow && row.namesColumns()) {
+                if (fitsBelow && row.looksLikeColumnNames()) {
                     likely.add(row);
                 }
             }
         }
         long widest = (likely.stream().anyMatch(row -> row.cells.size() > 1)
                         ? likely.stream()
-                        : rows.stream().filter(Header::namesColumns))
-                .mapToLong(Header::named)
+                        : rows.stream().filter(Header::looksLikeColumnNames))
+                .mapToLong(Header::namedCellCount)
                 .max()
                 .orElse(0);
-        Header header = among(path, rows, widest).orElseGet(() -> split(head.get(0), null));
-        if (!header.namesColumns()
+        Header header = firstOfWidth(path, rows, widest).orElseGet(() -> split(head.get(0), null));
+        if (!header.looksLikeColumnNames()
                 || (header.cells.size() == 1 && header.cells.get(0).matches("\\S+\\.\\S+"))
                 || rows.stream()
-                        .anyMatch(row -> header.cells.size() == 1 && row.cells.size() > 1 && !row.namesColumns())) {
-            throw new SetupException(Lines.place(path, header.line.number()) + ": " + Failure.quote(header.line.text())
-                    + " is not a header. Add a line that names the columns, separated as the values are.");
+                        .anyMatch(row ->
+                                header.cells.size() == 1 && row.cells.size() > 1 && !row.looksLikeColumnNames())) {
+            throw new SetupException(
+                    Lines.location(path, header.line.number()) + ": " + Failure.quote(header.line.text())
+                            + " is not a header. Add a line that names the columns, separated as the values are.");
         }
         List<Header> below = head.stream()
                 .filter(row -> row.number() > header.line.number()
@@ -71,8 +73,8 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
                         && !row.text().equals(header.line.text()))
                 .map(row -> new Header(row, header.delimiter, cells(row.text(), header.delimiter)))
                 .toList();
-        if (!HeaderSigns.standsOut(header, below)) {
-            throw header.inDoubt(
+        if (!HeaderSigns.differsFromRows(header, below)) {
+            throw header.ambiguityError(
                     path,
                     "a row. Add a line that names the columns or, if this is one, pass --header-line "
                             + header.line.number());
@@ -80,15 +82,15 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
         return header;
     }
 
-    private SetupException inDoubt(Path path, String otherwise) {
-        return new SetupException(Lines.place(path, line.number()) + ": " + Failure.quote(line.text())
+    private SetupException ambiguityError(Path path, String otherwise) {
+        return new SetupException(Lines.location(path, line.number()) + ": " + Failure.quote(line.text())
                 + " could be a header or " + otherwise + ".");
     }
 
     /** The first that is so wide, unless that would take the rows of a table above it for a title. */
-    private static Optional<Header> among(Path path, List<Header> rows, long widest) {
+    private static Optional<Header> firstOfWidth(Path path, List<Header> rows, long widest) {
         int at = IntStream.range(0, rows.size())
-                .filter(i -> rows.get(i).named() >= widest)
+                .filter(i -> rows.get(i).namedCellCount() >= widest)
                 .findFirst()
                 .orElse(-1);
         if (at < 0) {
@@ -96,18 +98,18 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
         }
         // A title may have commas of its own.
         if (at + 2 < rows.size()
-                && rows.get(at).hasWords()
-                && rows.get(at).named() > 1
-                && !rows.get(at + 1).hasWords()
-                && rows.get(at + 1).namesColumns()
-                && rows.get(at + 1).named() == widest
+                && rows.get(at).hasCellWithSpace()
+                && rows.get(at).namedCellCount() > 1
+                && !rows.get(at + 1).hasCellWithSpace()
+                && rows.get(at + 1).looksLikeColumnNames()
+                && rows.get(at + 1).namedCellCount() == widest
                 && rows.get(at + 2).hasValues()
                 && !rows.get(at + 2).cells.stream().anyMatch(String::isEmpty)
                 && rows.stream().skip(at + 2L).allMatch(Header::hasValues)) {
-            boolean isTitle = !HeaderSigns.hasUsualName(rows.get(at));
-            if (isTitle != HeaderSigns.hasUsualName(rows.get(at + 1))) {
+            boolean isTitle = !HeaderSigns.hasCommonColumnName(rows.get(at));
+            if (isTitle != HeaderSigns.hasCommonColumnName(rows.get(at + 1))) {
                 throw rows.get(at)
-                        .inDoubt(
+                        .ambiguityError(
                                 path,
                                 "a title. Pass --header-line "
                                         + rows.get(at).line.number() + " or "
@@ -116,16 +118,17 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
             at += isTitle ? 1 : 0;
         }
         List<Header> above = rows.subList(0, at);
-        boolean isPlain = at + 1 < rows.size()
-                && (rows.get(at + 1).hasValues() || (at <= 2 && above.stream().allMatch(row -> row.named() == 1)));
+        boolean isClearHeader = at + 1 < rows.size()
+                && (rows.get(at + 1).hasValues()
+                        || (at <= 2 && above.stream().allMatch(row -> row.namedCellCount() == 1)));
         boolean hasTable = above.stream()
-                .anyMatch(
-                        row -> row.named() > 1 && (isValue(row.cells.get(0)) || (row.named() > 2 && row.hasValues())));
-        boolean isAlone = at + 1 == rows.size() && at == 1 && above.get(0).hasWords();
-        return Optional.of((isPlain || isAlone) && !hasTable ? rows.get(at) : rows.get(0));
+                .anyMatch(row -> row.namedCellCount() > 1
+                        && (isValue(row.cells.get(0)) || (row.namedCellCount() > 2 && row.hasValues())));
+        boolean isAlone = at + 1 == rows.size() && at == 1 && above.get(0).hasCellWithSpace();
+        return Optional.of((isClearHeader || isAlone) && !hasTable ? rows.get(at) : rows.get(0));
     }
 
-    private boolean hasWords() {
+    private boolean hasCellWithSpace() {
         return cells.stream().anyMatch(cell -> cell.contains(" "));
     }
 
@@ -134,16 +137,16 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
     }
 
     private static Header split(Format.Line line, @Nullable String below) {
-        Header most = DELIMITERS
+        Header widestSplit = DELIMITERS
                 .chars()
                 .mapToObj(delimiter -> new Header(line, (char) delimiter, cells(line.text(), (char) delimiter)))
                 .max(Comparator.comparingInt(row -> row.cells.size()))
                 .orElseThrow();
         List<String> words = cells(line.text().strip(), ' ');
-        boolean isSpaced = most.cells.size() == 1
-                && words.size() >= LEAST_SPACED_COLUMNS
+        boolean isSpaced = widestSplit.cells.size() == 1
+                && words.size() >= MIN_SPACE_SEPARATED_COLUMNS
                 && (below == null || cells(below.strip(), ' ').stream().anyMatch(Header::isValue));
-        return isSpaced ? new Header(line, ' ', words) : most;
+        return isSpaced ? new Header(line, ' ', words) : widestSplit;
     }
 
     static List<String> cells(String line, char delimiter) {
@@ -165,12 +168,12 @@ record Header(Format.Line line, char delimiter, List<String> cells) {
     }
 
     /** The first counts even if it is blank, as a table's index often has no name. */
-    private long named() {
+    private long namedCellCount() {
         return 1 + cells.stream().skip(1).filter(cell -> !cell.isEmpty()).count();
     }
 
-    private boolean namesColumns() {
-        return 2 * named() > cells.size() && cells.stream().noneMatch(Header::isValue);
+    private boolean looksLikeColumnNames() {
+        return 2 * namedCellCount() > cells.size() && cells.stream().noneMatch(Header::isValue);
     }
 
     private static boolean isValue(String cell) {

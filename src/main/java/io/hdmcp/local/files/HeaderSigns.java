@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /** What tells a line of column names from a row, or from a title. */
 final class HeaderSigns {
-    private static final Pattern USUAL_NAME = Pattern.compile(
+    private static final Pattern COMMON_COLUMN_NAME = Pattern.compile(
             "(?i)(.*[ _-])?(ts|time|timestamp|date|id|ip|mac|addr|address|prefix|cidr|subnet|net|network|port|proto|protocol|service"
                     + "|(host|user|file)?name|host|server|computer|device|asset|domain|fqdn|url|uri|path|user|account|owner|email|role|indicator|ioc|hash|md5|sha1|sha256|ja[34]|cve"
                     + "|country|site|zone|location|key|value|type|category|label|tag|code|status|action|description|comment)(e?s)?");
@@ -18,19 +18,19 @@ final class HeaderSigns {
 
     private HeaderSigns() {}
 
-    static boolean hasUsualName(Header line) {
+    static boolean hasCommonColumnName(Header line) {
         return line.cells().stream()
-                .anyMatch(cell -> USUAL_NAME
+                .anyMatch(cell -> COMMON_COLUMN_NAME
                         .matcher(cell.replaceFirst("^#+", "").replaceAll("(?<=\\p{Ll})(?=\\p{Lu})", "_"))
                         .matches());
     }
 
     /** Whether it is unlike the rows {@code below}. Above words alone, only a name that we know can show that. */
-    static boolean standsOut(Header line, List<Header> below) {
+    static boolean differsFromRows(Header line, List<Header> below) {
         return below.isEmpty()
                 || (!hasValues(line)
                         && 2 * below.stream().filter(HeaderSigns::hasValues).count() >= below.size())
-                || (hasUsualName(line) && below.stream().noneMatch(row -> isAlike(line.cells(), row.cells())));
+                || (hasCommonColumnName(line) && below.stream().noneMatch(row -> isSimilar(line.cells(), row.cells())));
     }
 
     private static boolean hasValues(Header row) {
@@ -38,7 +38,7 @@ final class HeaderSigns {
     }
 
     /** As in a list of indicators and their types. */
-    private static boolean isAlike(List<String> first, List<String> row) {
+    private static boolean isSimilar(List<String> first, List<String> row) {
         return IntStream.range(0, Math.min(first.size(), row.size()))
                 .anyMatch(i -> Stream.of(first.get(i), row.get(i)).allMatch(cell -> cell.matches("\\S+[.@/]\\S+"))
                         || (!row.get(i).isEmpty() && first.get(i).equals(row.get(i))));

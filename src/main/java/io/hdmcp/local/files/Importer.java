@@ -19,7 +19,7 @@ final class Importer implements AutoCloseable {
     private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
     final ReadOptions options;
-    final Kinds kinds;
+    final Kinds inference;
     final Scratch scratch;
     private final String dataset;
     private final Cache cache;
@@ -29,16 +29,16 @@ final class Importer implements AutoCloseable {
 
     /** Gives a piece on the thread that imports it, and clears up after. */
     interface Source extends Closeable {
-        Piece piece() throws IOException;
+        Piece chunk() throws IOException;
 
         @Override
         default void close() throws IOException {}
     }
 
-    Importer(String dataset, ReadOptions options, Kinds kinds, Cache cache, Scratch scratch) {
+    Importer(String dataset, ReadOptions options, Kinds inference, Cache cache, Scratch scratch) {
         this.dataset = dataset;
         this.options = options;
-        this.kinds = kinds;
+        this.inference = inference;
         this.cache = cache;
         this.scratch = scratch;
     }
@@ -48,10 +48,10 @@ final class Importer implements AutoCloseable {
         pending.add(threads.submit(() -> {
             try (source;
                     DuckDBConnection duckdb = scratch.connect()) {
-                Piece piece = source.piece();
-                return piece.cells().isEmpty() && piece.rows() == 0
+                Piece chunk = source.chunk();
+                return chunk.sources().isEmpty() && chunk.rows() == 0
                         ? List.<Segment>of()
-                        : new PieceImport(dataset, options, kinds, piece).into(cache, duckdb);
+                        : new PieceImport(dataset, options, inference, chunk).importInto(cache, duckdb);
             }
         }));
         Future<List<Segment>> submitted = pending.getLast();
@@ -75,7 +75,7 @@ final class Importer implements AutoCloseable {
     /** The threads are not interrupted, as that would close the cache under them. */
     @Override
     public void close() throws SQLException, IOException {
-        pending.forEach(piece -> piece.cancel(false));
+        pending.forEach(chunk -> chunk.cancel(false));
         threads.shutdown();
         boolean interrupted = Thread.interrupted();
         while (!threads.isTerminated()) {

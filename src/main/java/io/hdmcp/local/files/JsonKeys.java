@@ -25,7 +25,7 @@ final class JsonKeys {
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .build();
 
-    private final LongFunction<String> places;
+    private final LongFunction<String> locationOfRow;
     private final Map<String, Column> columns = new LinkedHashMap<>();
     private int keyCount;
     private long row;
@@ -34,9 +34,9 @@ final class JsonKeys {
     static final class Key {
         final String pointer;
         final String name;
-        final Map<String, Key> inner = new HashMap<>();
-        boolean wasObject;
-        boolean wasValue;
+        final Map<String, Key> children = new HashMap<>();
+        boolean hadObject;
+        boolean hadValue;
         long lastRow = -1;
 
         @Nullable
@@ -53,7 +53,7 @@ final class JsonKeys {
         final String name;
         final List<Key> keys = new ArrayList<>();
         /** Whether a value was a number or a boolean.  */
-        boolean wasBare;
+        boolean hadNumberOrBoolean;
 
         long lastRow = -1;
 
@@ -62,11 +62,11 @@ final class JsonKeys {
         }
     }
 
-    private JsonKeys(LongFunction<String> places) {
-        this.places = places;
+    private JsonKeys(LongFunction<String> locationOfRow) {
+        this.locationOfRow = locationOfRow;
     }
 
-    static boolean isWhole(String line) {
+    static boolean isCompleteObject(String line) {
         try (JsonParser parser = JSON.createParser(line)) {
             return parser.nextToken() == JsonToken.START_OBJECT && parser.skipChildren() != null;
         } catch (IOException unfinished) {
@@ -74,8 +74,8 @@ final class JsonKeys {
         }
     }
 
-    static List<Column> in(Path lines, LongFunction<String> places) throws IOException {
-        JsonKeys keys = new JsonKeys(places);
+    static List<Column> scan(Path lines, LongFunction<String> locationOfRow) throws IOException {
+        JsonKeys keys = new JsonKeys(locationOfRow);
         try (JsonParser parser = JSON.createParser(lines.toFile())) {
             for (Key root = new Key("", ""); parser.nextToken() != null; keys.row++) {
                 keys.requireOwnLine(parser, JsonToken.START_OBJECT);
@@ -88,13 +88,13 @@ final class JsonKeys {
                     malformed.getLocation() == null
                             ? keys.row
                             : malformed.getLocation().getLineNr() - 1);
-            throw keys.problem("it is not a whole JSON object: "
+            throw keys.error("it is not a whole JSON object: "
                     + Failure.quote(malformed.getOriginalMessage().replaceFirst("(?s) \\(start marker.*", ""))
                     + ". Mend or remove it.");
         }
         // A key that is null here and an object there is no column of its own.
         return keys.columns.values().stream()
-                .filter(column -> column.keys.stream().anyMatch(key -> key.wasValue || !key.wasObject))
+                .filter(column -> column.keys.stream().anyMatch(key -> key.hadValue || !key.hadObject))
                 .toList();
     }
 
@@ -102,27 +102,27 @@ final class JsonKeys {
         int line = parser.currentTokenLocation().getLineNr() - 1;
         if (parser.currentToken() != brace || line != row) {
             row = Math.min(row, line);
-            throw problem(
+            throw error(
                     "it is not one whole JSON object. Save one object a line, as jq -c does, or jq -c '.[]' for an array.");
         }
     }
 
     private void walk(JsonParser parser, Key object) throws IOException {
         for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-            Key key = object.inner.get(name);
+            Key key = object.children.get(name);
             if (key == null) {
                 key = add(object, name);
             }
             if (key.lastRow == row) {
-                throw problem("the key " + Failure.quote(key.name) + " is in it twice. Rename one.");
+                throw error("the key " + Failure.quote(key.name) + " is in it twice. Rename one.");
             }
             key.lastRow = row;
             JsonToken value = parser.nextToken();
             if (value == JsonToken.START_OBJECT) {
-                key.wasObject = true;
+                key.hadObject = true;
                 walk(parser, key);
             } else {
-                note(key, value);
+                recordValue(key, value);
                 parser.skipChildren();
             }
         }
@@ -130,21 +130,21 @@ final class JsonKeys {
 
     private Key add(Key object, String name) {
         if (++keyCount > 2 * Dataset.MAX_FIELDS) {
-            throw problem(
+            throw error(
                     "its keys make more than " + Dataset.MAX_FIELDS + " columns. Remove those whose names are data.");
         }
         String own = name.isBlank() ? "_" : Names.identifier(name);
         Key key = new Key(
                 object.pointer + "/" + name.replace("~", "~0").replace("/", "~1"),
                 object.name.isEmpty() ? own : object.name + "_" + own);
-        object.inner.put(name, key);
+        object.children.put(name, key);
         return key;
     }
 
-    private void note(Key key, JsonToken value) {
+    private void recordValue(Key key, JsonToken value) {
         Column column = key.column;
         if (column == null) {
-            column = columns.computeIfAbsent(Names.key(key.name), absent -> new Column(key.name));
+            column = columns.computeIfAbsent(Names.foldCase(key.name), absent -> new Column(key.name));
             column.keys.add(key);
             key.column = column;
         }
@@ -152,15 +152,15 @@ final class JsonKeys {
             return;
         }
         if (column.lastRow == row) {
-            throw problem("two of its keys would both be named " + Failure.quote(key.name) + ". Rename one.");
+            throw error("two of its keys would both be named " + Failure.quote(key.name) + ". Rename one.");
         }
         column.lastRow = row;
 
-        column.wasBare |= value.isNumeric() || value.isBoolean();
-        key.wasValue = true;
+        column.hadNumberOrBoolean |= value.isNumeric() || value.isBoolean();
+        key.hadValue = true;
     }
 
-    private SetupException problem(String what) {
-        return new SetupException(places.apply(row) + ": " + what);
+    private SetupException error(String what) {
+        return new SetupException(locationOfRow.apply(row) + ": " + what);
     }
 }

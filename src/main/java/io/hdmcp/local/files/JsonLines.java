@@ -24,54 +24,56 @@ record JsonLines(ReadOptions options) implements Format {
 
     @Override
     public boolean isRecord(Lines line) {
-        return !line.holdsOnly(" \t") && !line.startsWith(HASH) && !line.startsWith(SLASHES);
+        return !line.containsOnly(" \t") && !line.startsWith(HASH) && !line.startsWith(SLASHES);
     }
 
     @Override
-    public boolean looksWhole(String line) {
-        return JsonKeys.isWhole(line);
+    public boolean looksComplete(String line) {
+        return JsonKeys.isCompleteObject(line);
     }
 
     @Override
-    public boolean isOpenEnded() {
+    public boolean mayCompleteLineGrow() {
         return false;
     }
 
     /** Each value is taken as text. DuckDB's own typing would round a large integer in a column that has a decimal. */
     @Override
-    public Piece piece(Path records, long rows, LongFunction<String> places) throws IOException {
-        List<JsonKeys.Column> columns = JsonKeys.in(records, places);
-        String file = Scratch.exactPath(records) + ", compression = 'uncompressed', hive_partitioning = false";
-        List<Cell> cells = new ArrayList<>();
+    public Piece chunk(Path records, long rows, LongFunction<String> locationOfRow) throws IOException {
+        List<JsonKeys.Column> columns = JsonKeys.scan(records, locationOfRow);
+        String file = Scratch.pathLiteral(records) + ", compression = 'uncompressed', hive_partitioning = false";
+        List<Cell> sources = new ArrayList<>();
         return new Piece(
                 !columns.isEmpty() && columns.stream().allMatch(JsonLines::isFlat)
-                        ? flat(file, columns, cells)
-                        : nested(file, columns, cells),
-                cells,
+                        ? flat(file, columns, sources)
+                        : nested(file, columns, sources),
+                sources,
                 rows,
-                places,
+                locationOfRow,
                 false);
     }
 
     private static boolean isFlat(JsonKeys.Column column) {
         JsonKeys.Key key = column.keys.get(0);
         return column.keys.size() == 1
-                && !key.wasObject
+                && !key.hadObject
                 && PLAIN_KEY.matcher(key.pointer).matches();
     }
 
-    /** Adds the {@code cells}, and gives what they are read from. This way takes DuckDB two fifths less time. */
-    private String flat(String file, List<JsonKeys.Column> columns, List<Cell> cells) {
+    /** Adds the {@code sources}, and gives what they are read from. This way takes DuckDB two fifths less time. */
+    private String flat(String file, List<JsonKeys.Column> columns, List<Cell> sources) {
         for (JsonKeys.Column column : columns) {
-            cells.add(cell(column, Names.quoted(column.keys.get(0).pointer.substring(1))));
+            sources.add(source(column, Names.quoted(column.keys.get(0).pointer.substring(1))));
         }
         return "read_ndjson(%s, records = true, columns = {%s})"
                 .formatted(
                         file,
-                        cells.stream().map(cell -> cell.text() + ": 'VARCHAR'").collect(joining(", ")));
+                        sources.stream()
+                                .map(source -> source.textSql() + ": 'VARCHAR'")
+                                .collect(joining(", ")));
     }
 
-    private String nested(String file, List<JsonKeys.Column> columns, List<Cell> cells) {
+    private String nested(String file, List<JsonKeys.Column> columns, List<Cell> sources) {
         List<String> pointers = new ArrayList<>();
         for (JsonKeys.Column column : columns) {
             List<String> values = new ArrayList<>();
@@ -80,19 +82,19 @@ record JsonLines(ReadOptions options) implements Format {
                 pointers.add(pointer);
                 String value = "found[" + pointers.size() + "]";
                 values.add(
-                        key.wasObject
+                        key.hadObject
                                 ? "CASE WHEN json_type(json, %s) <> 'OBJECT' THEN %s END".formatted(pointer, value)
                                 : value);
             }
-            cells.add(cell(column, "coalesce(" + String.join(", ", values) + ")"));
+            sources.add(source(column, "coalesce(" + String.join(", ", values) + ")"));
         }
         return "(SELECT json, json_extract_string(json, [%s]) AS found FROM read_ndjson_objects(%s))"
                 .formatted(String.join(", ", pointers), file);
     }
 
-    private Cell cell(JsonKeys.Column column, String text) {
-        return column.wasBare
-                ? new Cell(column.name, text, Kind.forText(options.withoutDecimalMark(), false))
+    private Cell source(JsonKeys.Column column, String text) {
+        return column.hadNumberOrBoolean
+                ? new Cell(column.name, text, Kind.candidatesForText(options.withoutDecimalMark(), false))
                 : Cell.ofStrings(column.name, text, options);
     }
 }

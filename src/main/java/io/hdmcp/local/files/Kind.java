@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 enum Kind {
     EMPTY(null),
     /** Nothing but markers for NULL so far. */
-    MARKED(null),
+    NULL_MARKERS(null),
     BOOLEAN(FieldType.BOOLEAN),
     ZEEK_BOOLEAN(FieldType.BOOLEAN),
     INTEGER(FieldType.INT64),
@@ -21,16 +21,16 @@ enum Kind {
     COMMA_INTEGER(FieldType.INT64),
     WIDE_INTEGER(FieldType.INT128),
     /** Never served: where semicolons separate, 1.234 and 1,234 are each two different numbers. */
-    UNSURE_NUMBER(FieldType.DOUBLE),
+    AMBIGUOUS_NUMBER(FieldType.DOUBLE),
     DECIMAL(FieldType.DOUBLE),
     POINT_DECIMAL(FieldType.DOUBLE),
     COMMA_DECIMAL(FieldType.DOUBLE),
     /** Since 1970, however few. */
-    SECONDS(FieldType.TIMESTAMP),
+    UNIX_SECONDS(FieldType.TIMESTAMP),
     /** Where day and month cannot be mistaken. */
     TIME(FieldType.TIMESTAMP),
     /** Never served: 01/02/2026 is either of two days. */
-    UNSURE_DATE(FieldType.TIMESTAMP),
+    AMBIGUOUS_DATE(FieldType.TIMESTAMP),
     DAY_FIRST(FieldType.TIMESTAMP),
     MONTH_FIRST(FieldType.TIMESTAMP),
     ADDRESS(FieldType.IPV6),
@@ -40,34 +40,34 @@ enum Kind {
     static final List<Kind> DECIMALS = List.of(DECIMAL, TEXT);
 
     /** The widest type of its values, or null if it has none. */
-    final @Nullable FieldType type;
+    final @Nullable FieldType fieldType;
 
-    Kind(@Nullable FieldType type) {
-        this.type = type;
+    Kind(@Nullable FieldType fieldType) {
+        this.fieldType = fieldType;
     }
 
     /** Where nothing is declared. Whoever separates with semicolons often writes decimal commas. */
-    static List<Kind> forText(ReadOptions options, boolean hasSemicolons) {
+    static List<Kind> candidatesForText(ReadOptions options, boolean hasSemicolons) {
         Character mark = options.decimalMark();
         List<Kind> numbers = mark == null
-                ? hasSemicolons ? List.of(INTEGER, UNSURE_NUMBER, DECIMAL, COMMA_DECIMAL) : List.of(INTEGER, DECIMAL)
+                ? hasSemicolons ? List.of(INTEGER, AMBIGUOUS_NUMBER, DECIMAL, COMMA_DECIMAL) : List.of(INTEGER, DECIMAL)
                 : mark == '.' ? List.of(POINT_INTEGER, POINT_DECIMAL) : List.of(COMMA_INTEGER, COMMA_DECIMAL);
-        return Stream.of(List.of(BOOLEAN, WIDE_INTEGER), numbers, forStrings(options))
+        return Stream.of(List.of(BOOLEAN, WIDE_INTEGER), numbers, candidatesForStrings(options))
                 .flatMap(List::stream)
                 .sorted()
                 .toList();
     }
 
     /** Where the file has types for numbers, but none for addresses. */
-    static List<Kind> forStrings(ReadOptions options) {
-        return Stream.of(List.of(EMPTY, MARKED), times(options), List.of(ADDRESS, TEXT))
+    static List<Kind> candidatesForStrings(ReadOptions options) {
+        return Stream.of(List.of(EMPTY, NULL_MARKERS), timeCandidates(options), List.of(ADDRESS, TEXT))
                 .flatMap(List::stream)
                 .toList();
     }
 
-    static List<Kind> times(ReadOptions options) {
+    static List<Kind> timeCandidates(ReadOptions options) {
         return options.dateOrder() == null
-                ? List.of(TIME, UNSURE_DATE, DAY_FIRST, MONTH_FIRST)
+                ? List.of(TIME, AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST)
                 : List.of(options.dateOrder() == ReadOptions.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST);
     }
 }

@@ -16,58 +16,63 @@ import java.util.Optional;
  */
 final class Kinds {
     /** By column, and then by what the column's format allows. */
-    private final Map<String, Map<List<Kind>, Finding>> findings = new HashMap<>();
+    private final Map<String, Map<List<Kind>, Finding>> evidenceByColumn = new HashMap<>();
 
     /** A kind, and the value that fitted none before it. */
-    record Finding(Kind kind, String place, String value) {
-        SetupException problem(String column, String what) {
+    record Finding(Kind inferredType, String location, String value) {
+        SetupException error(String column, String what) {
             return new SetupException(
-                    place + ": column " + Failure.quote(column) + " holds " + Failure.quote(value) + ", " + what);
+                    location + ": column " + Failure.quote(column) + " holds " + Failure.quote(value) + ", " + what);
         }
     }
 
     synchronized Kinds copy() {
         Kinds copy = new Kinds();
-        findings.forEach((column, known) -> copy.findings.put(column, new HashMap<>(known)));
+        evidenceByColumn.forEach((column, known) -> copy.evidenceByColumn.put(column, new HashMap<>(known)));
         return copy;
     }
 
     /** Files of different formats must come to one type for the column. */
-    synchronized Kind of(String column, List<Kind> allowed) {
-        Map<List<Kind>, Finding> known = known(column);
+    synchronized Kind typeOf(String column, List<Kind> allowed) {
+        Map<List<Kind>, Finding> known = evidenceFor(column);
         Finding own = known.computeIfAbsent(allowed, first -> new Finding(first.get(0), "", ""));
-        Finding furthest = furthest(column);
-        if (own.kind == Kind.EMPTY
-                || own.kind.type == furthest.kind.type
-                || (own.kind == Kind.MARKED && furthest.kind != Kind.TEXT)) {
-            return own.kind;
+        Finding widest = widest(column);
+        if (own.inferredType == Kind.EMPTY
+                || own.inferredType.fieldType == widest.inferredType.fieldType
+                || (own.inferredType == Kind.NULL_MARKERS && widest.inferredType != Kind.TEXT)) {
+            return own.inferredType;
         }
-        Kind kind = allowed.stream()
-                .filter(next -> next.type == furthest.kind.type || next.compareTo(furthest.kind) > 0)
+        Kind inferredType = allowed.stream()
+                .filter(next ->
+                        next.fieldType == widest.inferredType.fieldType || next.compareTo(widest.inferredType) > 0)
                 .findFirst()
-                .orElse(own.kind);
-        known.put(allowed, new Finding(kind, furthest.place, furthest.value));
-        return kind;
+                .orElse(own.inferredType);
+        known.put(allowed, new Finding(inferredType, widest.location, widest.value));
+        return inferredType;
     }
 
-    synchronized void moveOn(Cell cell, Finding finding) {
-        known(cell.name())
-                .merge(cell.kinds(), finding, (before, now) -> now.kind.compareTo(before.kind) > 0 ? now : before);
+    synchronized void widen(Cell source, Finding evidence) {
+        evidenceFor(source.name())
+                .merge(
+                        source.candidateTypes(),
+                        evidence,
+                        (before, now) -> now.inferredType.compareTo(before.inferredType) > 0 ? now : before);
     }
 
-    synchronized Finding furthest(String column) {
+    synchronized Finding widest(String column) {
         return Collections.max(
-                known(column).values(),
-                Comparator.comparing(Finding::kind).thenComparing(finding -> !finding.place.isEmpty()));
+                evidenceFor(column).values(),
+                Comparator.comparing(Finding::inferredType).thenComparing(evidence -> !evidence.location.isEmpty()));
     }
 
-    synchronized Optional<Finding> unsure(String column) {
-        return known(column).values().stream()
-                .filter(finding -> finding.kind == Kind.UNSURE_DATE || finding.kind == Kind.UNSURE_NUMBER)
+    synchronized Optional<Finding> ambiguity(String column) {
+        return evidenceFor(column).values().stream()
+                .filter(evidence ->
+                        evidence.inferredType == Kind.AMBIGUOUS_DATE || evidence.inferredType == Kind.AMBIGUOUS_NUMBER)
                 .findFirst();
     }
 
-    private Map<List<Kind>, Finding> known(String column) {
-        return findings.computeIfAbsent(Names.key(column), first -> new HashMap<>());
+    private Map<List<Kind>, Finding> evidenceFor(String column) {
+        return evidenceByColumn.computeIfAbsent(Names.foldCase(column), first -> new HashMap<>());
     }
 }

@@ -30,7 +30,7 @@ final class Lines implements Closeable {
     private int end;
     private int next;
     private long number;
-    private Mark after;
+    private Mark position;
 
     /** A place between two lines, and how many lie before it. */
     record Mark(long offset, long lines) {
@@ -39,19 +39,19 @@ final class Lines implements Closeable {
 
     Lines(Content file, Mark from) throws IOException {
         this.path = file.path();
-        this.content = file.from(from.offset());
-        this.after = from;
+        this.content = file.openAt(from.offset());
+        this.position = from;
     }
 
     /** A line break inside quotes, which open only after {@code delimiter} or at the start, does not end the line. */
     boolean next(int delimiter) throws IOException {
         start = next;
-        number = after.lines() + 1;
+        number = position.lines() + 1;
         int breaks = 1;
         int length = 0;
-        int closedAt = -2;
+        int quoteClosedAt = -2;
         for (boolean quoted = false; ; length++) {
-            length = delimiter == UNQUOTED ? skipToLineBreak(length) : skipPlain(length);
+            length = delimiter == UNQUOTED ? skipToLineBreak(length) : skipToQuoteOrLineBreak(length);
             if (start + length == filled) {
                 if (!fill()) {
                     break;
@@ -62,9 +62,9 @@ final class Lines implements Closeable {
             byte character = bytes[start + length];
             if (character == '"' && quoted) {
                 quoted = false;
-                closedAt = length;
+                quoteClosedAt = length;
             } else if (character == '"') {
-                quoted = closedAt == length - 1 || startsCell(length, delimiter);
+                quoted = quoteClosedAt == length - 1 || startsCell(length, delimiter);
             } else if (!quoted) {
                 break;
             } else if (character == '\n') {
@@ -75,7 +75,7 @@ final class Lines implements Closeable {
         end = start + length;
         next = start + whole;
         checksum.update(bytes, start, whole);
-        after = new Mark(after.offset() + whole, after.lines() + breaks);
+        position = new Mark(position.offset() + whole, position.lines() + breaks);
         if (startsWith(BYTE_ORDER_MARK)) {
             start += BYTE_ORDER_MARK.length;
         }
@@ -90,7 +90,7 @@ final class Lines implements Closeable {
         return at - start;
     }
 
-    private int skipPlain(int length) {
+    private int skipToQuoteOrLineBreak(int length) {
         int at = start + length;
         while (at < filled && (bytes[at] > '"' || (bytes[at] != '"' && bytes[at] != '\n' && bytes[at] != '\r'))) {
             at++;
@@ -123,11 +123,11 @@ final class Lines implements Closeable {
     private boolean fill() throws IOException {
         int kept = filled - start;
         if (kept > MAX_BYTES) {
-            throw new SetupException(place() + ": it is longer than 2 MB, or has a quote that is never closed.");
+            throw new SetupException(location() + ": it is longer than 2 MB, or has a quote that is never closed.");
         }
-        byte[] room = kept == bytes.length ? new byte[2 * kept] : bytes;
-        System.arraycopy(bytes, start, room, 0, kept);
-        bytes = room;
+        byte[] buffer = kept == bytes.length ? new byte[2 * kept] : bytes;
+        System.arraycopy(bytes, start, buffer, 0, kept);
+        bytes = buffer;
         start = 0;
         int read = content.read(bytes, kept, bytes.length - kept);
         filled = kept + Math.max(0, read);
@@ -139,16 +139,16 @@ final class Lines implements Closeable {
         return number;
     }
 
-    String place() {
-        return place(path, number);
+    String location() {
+        return location(path, number);
     }
 
-    static String place(Path path, long line) {
+    static String location(Path path, long line) {
         return path + ", line " + line;
     }
 
-    Mark after() {
-        return after;
+    Mark position() {
+        return position;
     }
 
     /** Of every byte of the lines since it was last reset. */
@@ -170,7 +170,7 @@ final class Lines implements Closeable {
                 && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
     }
 
-    boolean holdsOnly(String characters) {
+    boolean containsOnly(String characters) {
         int at = start;
         while (at < end && characters.indexOf(bytes[at]) >= 0) {
             at++;

@@ -24,42 +24,42 @@ import org.slf4j.LoggerFactory;
 /** Keeps a store up to date with the user's files, from a thread of its own. The files are only ever read. */
 public final class LiveFiles implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LiveFiles.class);
-    private static final Duration POLL = Duration.ofMillis(500);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
     /** How long a file must stay as it is before a last line with no line break is believed. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration SETTLE_TIME = Duration.ofSeconds(10);
 
-    private static final Duration PATIENCE_AT_START = Duration.ofSeconds(1);
+    private static final Duration SETTLE_TIME_AT_START = Duration.ofSeconds(1);
 
     /** Looking at many files, or failing to read them, takes at most one part in so many of a core. */
-    private static final int REST_FACTOR = 4;
+    private static final int IDLE_FACTOR = 4;
 
     private final DataPath data;
     private final ReadOptions options;
-    private final Room room;
+    private final Room resources;
     private final Duration pollInterval;
-    private final Store store;
+    private final Store dataset;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile @Nullable Thread thread;
 
     // The thread's own.
     private Refresh.Outcome state = new Refresh.Outcome(List.of(), Map.of(), new Kinds());
-    private @Nullable List<DataPath.Found> listed;
-    private @Nullable String problem;
+    private @Nullable List<DataPath.Found> lastListing;
+    private @Nullable String unavailableReason;
 
     /** Where the cache goes, and how much memory reading may take. */
     public record Room(Path folder, long memoryBytes) {}
 
-    public LiveFiles(DataPath data, ReadOptions options, Room room) {
-        this(data, options, room, POLL);
+    public LiveFiles(DataPath data, ReadOptions options, Room resources) {
+        this(data, options, resources, POLL_INTERVAL);
     }
 
-    LiveFiles(DataPath data, ReadOptions options, Room room, Duration pollInterval) {
+    LiveFiles(DataPath data, ReadOptions options, Room resources, Duration pollInterval) {
         this.data = data;
         this.options = options;
-        this.room = room;
+        this.resources = resources;
         this.pollInterval = pollInterval;
-        this.store = new Store(data.name());
+        this.dataset = new Store(data.name());
     }
 
     /** Blocks while the files are first read, and throws if they cannot be. {@code progress} gets fractions of 1. */
@@ -74,67 +74,72 @@ public final class LiveFiles implements AutoCloseable {
         } catch (CompletionException failed) {
             throw new SetupException(describe(failed.getCause()));
         }
-        return store;
+        return dataset;
     }
 
     private void run(DoubleConsumer progress) {
-        try (Cache cache = new Cache(Files.createDirectories(room.folder()))) {
-            long giveUpNanos =
-                    System.nanoTime() + FileUpdate.WRITING.plus(pollInterval).toNanos();
-            while (!refresh(cache, PATIENCE_AT_START, progress)
+        try (Cache cache = new Cache(Files.createDirectories(resources.folder()))) {
+            long giveUpNanos = System.nanoTime()
+                    + FileUpdate.MAX_WRITE_PAUSE.plus(pollInterval).toNanos();
+            while (!refresh(cache, SETTLE_TIME_AT_START, progress)
                     || (state.files().stream().anyMatch(LogFile::isSettling) && System.nanoTime() < giveUpNanos)) {
                 Thread.sleep(pollInterval.toMillis() / 2);
             }
             started.complete(null);
-            for (long restMillis = 0; ; ) {
-                Thread.sleep(Math.max(pollInterval.toMillis(), restMillis));
-                restMillis = follow(cache);
+            for (long idleMillis = 0; ; ) {
+                Thread.sleep(Math.max(pollInterval.toMillis(), idleMillis));
+                idleMillis = pollOnce(cache);
             }
         } catch (IOException | SQLException | InterruptedException | RuntimeException | Error ended) {
             started.completeExceptionally(ended);
-            store.fail("its files are no longer being read (" + ended + ")");
+            dataset.markUnavailable("its files are no longer being read (" + ended + ")");
         }
     }
 
     /** Gives how long to rest for. */
-    private long follow(Cache cache) throws IOException, InterruptedException {
+    private long pollOnce(Cache cache) throws IOException, InterruptedException {
         long startNanos = System.nanoTime();
         boolean hasWorked = false;
         try {
-            hasWorked = refresh(cache, PATIENCE, fraction -> {}) && problem == null;
+            hasWorked = refresh(cache, SETTLE_TIME, fraction -> {}) && unavailableReason == null;
         } catch (ClosedByInterruptException stopping) {
             throw stopping;
         } catch (IOException | SQLException | RuntimeException unreadable) {
             fail(describe(unreadable));
             // A disk that was full may not be next time. A malformed file stays so until it changes.
-            listed = unreadable instanceof SetupException ? listed : null;
+            lastListing = unreadable instanceof SetupException ? lastListing : null;
         }
         cache.keepOnly(Stream.concat(
                         state.files().stream().flatMap(LogFile::segments),
-                        store.readable().stream().flatMap(snapshot -> ((FileSnapshot) snapshot).segments.stream()))
+                        dataset.readableSnapshots().stream()
+                                .flatMap(snapshot -> ((FileSnapshot) snapshot).segments.stream()))
                 .map(Segment::extent)
                 .collect(Collectors.toSet()));
         return Math.min(
                 hasWorked ? 4 * pollInterval.toMillis() : Long.MAX_VALUE,
-                REST_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
+                IDLE_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
     }
 
     /** Whether the store is now up to date. */
-    private boolean refresh(Cache cache, Duration patience, DoubleConsumer progress)
+    private boolean refresh(Cache cache, Duration settleTime, DoubleConsumer progress)
             throws IOException, SQLException, InterruptedException {
         List<DataPath.Found> now = data.list();
-        if (now.equals(listed) && state.files().stream().noneMatch(LogFile::hasSettled)) {
+        if (now.equals(lastListing) && state.files().stream().noneMatch(LogFile::hasSettled)) {
             return true;
         }
-        listed = now;
-        store.fallBehind();
+        lastListing = now;
+        dataset.markStale();
         Optional<Refresh.Outcome> outcome;
         try (Importer importer = new Importer(
-                data.name(), options, state.kinds().copy(), cache, new Scratch(room.folder(), room.memoryBytes()))) {
-            outcome = new Refresh(data, importer, patience, progress).run(state.files());
+                data.name(),
+                options,
+                state.inference().copy(),
+                cache,
+                new Scratch(resources.folder(), resources.memoryBytes()))) {
+            outcome = new Refresh(data, importer, settleTime, progress).run(state.files());
         }
         if (outcome.isEmpty()) {
-            listed = null;
+            lastListing = null;
             return false;
         }
         publish(outcome.get());
@@ -142,25 +147,26 @@ public final class LiveFiles implements AutoCloseable {
     }
 
     private void publish(Refresh.Outcome outcome) {
-        Optional<FileSnapshot> snapshot = Union.of(data, options, outcome.kinds(), outcome.files(), outcome.copies());
+        Optional<FileSnapshot> snapshot =
+                Union.of(data, options, outcome.inference(), outcome.files(), outcome.copies());
         state = outcome;
         if (snapshot.isEmpty()) {
             fail(data.path() + ": " + (outcome.files().isEmpty() ? "no file is there yet." : "it is empty so far."));
             return;
         }
-        store.publish(snapshot.get());
-        if (problem != null) {
+        dataset.publish(snapshot.get());
+        if (unavailableReason != null) {
             LOG.info("Dataset '{}' is being served again", data.name());
         }
-        problem = null;
+        unavailableReason = null;
     }
 
-    private void fail(String why) {
-        if (!why.equals(problem)) {
-            LOG.warn("Dataset '{}' cannot be used: {}", data.name(), why);
+    private void fail(String reason) {
+        if (!reason.equals(unavailableReason)) {
+            LOG.warn("Dataset '{}' cannot be used: {}", data.name(), reason);
         }
-        problem = why;
-        store.fail(why);
+        unavailableReason = reason;
+        dataset.markUnavailable(reason);
     }
 
     private String describe(@Nullable Throwable cause) {
@@ -169,7 +175,7 @@ public final class LiveFiles implements AutoCloseable {
         }
         LOG.debug("Could not read {}", data.path(), cause);
         return data.path() + ": it cannot be read: " + Failure.quote(String.valueOf(cause))
-                + ". Check its permissions, and that " + room.folder() + " (HD_MCP_SPILL_DIR) has room.";
+                + ". Check its permissions, and that " + resources.folder() + " (HD_MCP_SPILL_DIR) has room.";
     }
 
     /** Blocks until the cache and the scratch folder are gone. */

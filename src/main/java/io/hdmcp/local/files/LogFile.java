@@ -14,24 +14,24 @@ import org.jspecify.annotations.Nullable;
  * One of the user's files, as far as it has been read.
  *
  * @param format what it was understood as, in words
- * @param opening the same for files that may be copies of each other
+ * @param firstRecordHash the same for files that may be copies of each other
  * @param isAppendedTo whether it has been seen to grow or to end with a line break, so that a last line without one is unfinished
  * @param checksums of its content up to some offsets, as {@link Copies} needs them. They hold while the file only grows
  */
 record LogFile(
-        DataPath.Found found,
+        DataPath.Found listed,
         String format,
         List<Part> parts,
-        int opening,
+        int firstRecordHash,
         boolean isAppendedTo,
-        @Nullable Rest rest,
+        @Nullable Rest deferred,
         Map<Long, Long> checksums) {
     /**
      * A stretch of the file, and what came of it. A Parquet file's all span the whole.
      *
-     * @param isOpen whether its last line has no line break
+     * @param lacksLineBreak whether its last line has no line break
      */
-    record Part(Lines.Mark from, Lines.Mark to, long checksum, boolean isOpen, Future<List<Segment>> imported) {
+    record Part(Lines.Mark from, Lines.Mark to, long checksum, boolean lacksLineBreak, Future<List<Segment>> imported) {
         long bytes() {
             return to.offset() - from.offset();
         }
@@ -45,24 +45,24 @@ record LogFile(
             }
         }
 
-        boolean isOutdated(Kinds kinds) {
-            return segments().stream().anyMatch(segment -> segment.isOutdated(kinds));
+        boolean isOutdated(Kinds candidateTypes) {
+            return segments().stream().anyMatch(segment -> segment.isOutdated(candidateTypes));
         }
     }
 
     /**
      * What has been left for later.
      *
-     * @param settlesAfter how long the file must stay as it is for that to be read; null if it must change
+     * @param settleTime how long the file must stay as it is for that to be read; null if it must change
      */
-    record Rest(String note, @Nullable Duration settlesAfter) {}
+    record Rest(String note, @Nullable Duration settleTime) {}
 
-    static LogFile unread(DataPath.Found found) {
-        return new LogFile(found, "", List.of(), 0, false, null, new HashMap<>());
+    static LogFile unread(DataPath.Found listed) {
+        return new LogFile(listed, "", List.of(), 0, false, null, new HashMap<>());
     }
 
-    LogFile at(DataPath.Found now, @Nullable Rest left) {
-        return new LogFile(now, format, parts, opening, isAppendedTo, left, checksums);
+    LogFile withListing(DataPath.Found now, @Nullable Rest left) {
+        return new LogFile(now, format, parts, firstRecordHash, isAppendedTo, left, checksums);
     }
 
     Stream<Segment> segments() {
@@ -74,25 +74,26 @@ record LogFile(
     }
 
     Optional<String> note() {
-        boolean mayBeCut = !parts.isEmpty() && parts.get(parts.size() - 1).isOpen() && !format.equals(JsonLines.NAME);
+        boolean mayBeCut =
+                !parts.isEmpty() && parts.get(parts.size() - 1).lacksLineBreak() && !format.equals(JsonLines.NAME);
         return Optional.ofNullable(
-                rest != null
-                        ? rest.note()
+                deferred != null
+                        ? deferred.note()
                         : mayBeCut
-                                ? "The last line of " + found.path().getFileName()
+                                ? "The last line of " + listed.path().getFileName()
                                         + " has no line break. It is counted, but if it is still being written, its last value may be cut."
                                 : null);
     }
 
     boolean isSettling() {
-        return rest != null && rest.settlesAfter() != null;
+        return deferred != null && deferred.settleTime() != null;
     }
 
     boolean hasSettled() {
-        return rest != null && rest.settlesAfter() != null && !found.changedWithin(rest.settlesAfter());
+        return deferred != null && deferred.settleTime() != null && !listed.changedWithin(deferred.settleTime());
     }
 
-    boolean isOutdated(Kinds kinds) {
-        return parts.stream().anyMatch(part -> part.isOutdated(kinds));
+    boolean isOutdated(Kinds candidateTypes) {
+        return parts.stream().anyMatch(part -> part.isOutdated(candidateTypes));
     }
 }

@@ -16,7 +16,7 @@ final class NumberText {
     private static final Pattern DECIMAL =
             Pattern.compile("[-+]?(?:(0|[1-9]\\d{0,38})(?:\\.\\d*)?|\\.\\d+)([eE][-+]?\\d{1,3})?");
     private static final Pattern INFINITY = Pattern.compile("(?i)[-+]?inf(inity)?");
-    private static final Pattern UNSURE = Pattern.compile("-?(0|[1-9]\\d{0,2}([.,]\\d{3})?)");
+    private static final Pattern AMBIGUOUS = Pattern.compile("-?(0|[1-9]\\d{0,2}([.,]\\d{3})?)");
     private static final Pattern WITH_POINT = grouped(',', '.');
     private static final Pattern WITH_COMMA = grouped('.', ',');
     private static final Pattern SEPARATORS = Pattern.compile("[^-+\\d]");
@@ -58,12 +58,12 @@ final class NumberText {
         return isRounded || Double.isInfinite(value) ? null : value;
     }
 
-    static boolean isUnsure(String text) {
-        return UNSURE.matcher(text).matches();
+    static boolean isAmbiguous(String text) {
+        return AMBIGUOUS.matcher(text).matches();
     }
 
     /** Without its thousands separators, and with a decimal point; or empty. */
-    static String ungrouped(String text, char mark) {
+    static String withoutSeparators(String text, char mark) {
         Matcher number = (mark == '.' ? WITH_POINT : WITH_COMMA).matcher(text);
         return !number.matches()
                 ? ""

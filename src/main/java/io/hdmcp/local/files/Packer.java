@@ -61,8 +61,8 @@ final class Packer {
         return new Segment(
                 places.apply(0),
                 IntStream.range(0, values.length)
-                        .mapToObj(i ->
-                                new Segment.Reading(columns.get(i), cells.get(i).kinds(), values[i].kind))
+                        .mapToObj(i -> new Segment.Reading(
+                                columns.get(i), cells.get(i).candidateTypes(), values[i].inferredType))
                         .toList(),
                 layout,
                 runs.build(),
@@ -74,7 +74,8 @@ final class Packer {
         long[] keys = new long[rows];
         for (int row = 0; row < rows; row++) {
             if (time != NO_TIME && !values[time].isPresent[row]) {
-                throw TimeColumn.missingIn(places.apply(row), cells.get(time).name(), dataset);
+                throw TimeColumn.missingTimeError(
+                        places.apply(row), cells.get(time).name(), dataset);
             }
             keys[row] = (time == NO_TIME ? 0 : Math.floorDiv(values[time].low[row], MINUTE_MICROS) << ROW_BITS) | row;
         }
@@ -88,7 +89,7 @@ final class Packer {
         long textBytes = 0;
         for (int i = 0; i < fields.length; i++) {
             Values column = values[i];
-            if (column.isPresent[row] && column.kind != Kind.TEXT) {
+            if (column.isPresent[row] && column.inferredType != Kind.TEXT) {
                 writer.put(fields[i], column.low[row], column.high.length == 0 ? 0 : column.high[row]);
             } else if (column.isPresent[row]) {
                 Texts texts = column.texts();

@@ -11,15 +11,15 @@ import java.util.List;
 /** Cuts a Parquet file into pieces of whole row groups. Its structs are flattened, and its lists become JSON. */
 final class Parquet {
     static final String NAME = "Parquet";
-    private static final long PIECE_ROWS = 200_000;
+    private static final long CHUNK_ROWS = 200_000;
 
     private Parquet() {}
 
-    static List<Piece> pieces(Connection duckdb, Path path, ReadOptions options) throws SQLException {
-        String file = Scratch.exactPath(path);
+    static List<Piece> chunks(Connection duckdb, Path path, ReadOptions options) throws SQLException {
+        String file = Scratch.pathLiteral(path);
         String all = "read_parquet(" + file + ", hive_partitioning = false)";
-        List<Cell> cells = cells(duckdb, all, "", "", options);
-        List<Piece> pieces = new ArrayList<>();
+        List<Cell> sources = columnSources(duckdb, all, "", "", options);
+        List<Piece> chunks = new ArrayList<>();
         List<List<String>> groups = Scratch.rows(
                 duckdb,
                 "SELECT DISTINCT row_group_id, row_group_num_rows FROM parquet_metadata(" + file + ") ORDER BY 1");
@@ -27,30 +27,30 @@ final class Parquet {
         long end = 0;
         for (List<String> group : groups) {
             end += Long.parseLong(group.get(1));
-            if (end - first >= PIECE_ROWS) {
-                pieces.add(piece(path, all, cells, first, end));
+            if (end - first >= CHUNK_ROWS) {
+                chunks.add(chunk(path, all, sources, first, end));
                 first = end;
             }
         }
-        if (end > first || pieces.isEmpty()) {
-            pieces.add(piece(path, all, cells, first, end));
+        if (end > first || chunks.isEmpty()) {
+            chunks.add(chunk(path, all, sources, first, end));
         }
-        return pieces;
+        return chunks;
     }
 
-    private static Piece piece(Path path, String all, List<Cell> cells, long first, long end) {
+    private static Piece chunk(Path path, String all, List<Cell> sources, long first, long end) {
         return new Piece(
                 all + " WHERE file_row_number >= " + first + " AND file_row_number < " + end,
-                cells,
+                sources,
                 end - first,
                 row -> path + ", row " + (first + row + 1),
                 false);
     }
 
     /** {@code struct} and {@code prefix} are empty, or end in their separators. */
-    private static List<Cell> cells(Connection duckdb, String all, String struct, String prefix, ReadOptions options)
-            throws SQLException {
-        List<Cell> cells = new ArrayList<>();
+    private static List<Cell> columnSources(
+            Connection duckdb, String all, String struct, String prefix, ReadOptions options) throws SQLException {
+        List<Cell> sources = new ArrayList<>();
         String inner = struct.isEmpty() ? "*" : "unnest(" + struct.substring(0, struct.length() - 1) + ")";
         for (List<String> column : Scratch.rows(
                 duckdb, "SELECT column_name, column_type FROM (DESCRIBE SELECT " + inner + " FROM " + all + ")")) {
@@ -58,15 +58,15 @@ final class Parquet {
             String name = prefix + Names.identifier(column.get(0));
             String type = column.get(1);
             if (type.matches("(?s)STRUCT\\(.*\\)")) {
-                cells.addAll(cells(duckdb, all, value + ".", name + "_", options));
+                sources.addAll(columnSources(duckdb, all, value + ".", name + "_", options));
             } else {
-                cells.add(cell(name, value, type, options));
+                sources.add(columnSource(name, value, type, options));
             }
         }
-        return cells;
+        return sources;
     }
 
-    private static Cell cell(String name, String value, String type, ReadOptions options) {
+    private static Cell columnSource(String name, String value, String type, ReadOptions options) {
         String text = value + "::VARCHAR";
         return switch (type.matches("(?s).*]|MAP.*") ? "LIST" : type.replaceFirst("(?s)[(_ ].*", "")) {
             case "LIST" -> new Cell(name, "to_json(" + value + ")::VARCHAR", List.of(Kind.TEXT));

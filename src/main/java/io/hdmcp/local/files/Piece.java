@@ -6,8 +6,8 @@ import java.util.function.LongFunction;
 /**
  * Some of one file's rows, few enough to hold at once.
  *
- * @param from what follows FROM in SQL that reads them
- * @param places for each row from 0, its file and line, to begin a message with
+ * @param fromSql what follows FROM in SQL that reads them
+ * @param locationOfRow for each row from 0, its file and line, to begin a message with
  * @param isPadded whether spaces around a value are only layout
  */
-record Piece(String from, List<Cell> cells, long rows, LongFunction<String> places, boolean isPadded) {}
+record Piece(String fromSql, List<Cell> sources, long rows, LongFunction<String> locationOfRow, boolean isPadded) {}

@@ -38,153 +38,156 @@ final class PieceImport {
 
     private final String dataset;
     private final ReadOptions options;
-    private final Kinds known;
+    private final Kinds inference;
     private final TimeText times;
-    private final Piece piece;
-    private final List<Cell> cells;
+    private final Piece chunk;
+    private final List<Cell> sources;
 
-    PieceImport(String dataset, ReadOptions options, Kinds known, Piece piece) {
+    PieceImport(String dataset, ReadOptions options, Kinds inference, Piece chunk) {
         this.dataset = dataset;
         this.options = options;
-        this.known = known;
+        this.inference = inference;
         this.times = new TimeText(options);
-        this.piece = piece;
-        Optional<Cell> joined = DateAndClock.joined(piece.cells(), options);
-        List<Cell> all = Stream.concat(piece.cells().stream(), joined.stream()).toList();
+        this.chunk = chunk;
+        Optional<Cell> joined = DateAndClock.combined(chunk.sources(), options);
+        List<Cell> all =
+                Stream.concat(chunk.sources().stream(), joined.stream()).toList();
         checkNames(all);
-        Optional<Cell> time = joined.or(() -> TimeColumn.byName(piece, dataset, options.timeColumn()));
-        this.cells = all.stream()
-                .map(cell -> time.equals(Optional.of(cell))
-                        ? cell.asTime(options)
-                        : options.textColumns().contains(Names.key(cell.name())) ? cell.asText() : cell)
+        Optional<Cell> time = joined.or(() -> TimeColumn.byName(chunk, dataset, options.timeColumn()));
+        this.sources = all.stream()
+                .map(source -> time.equals(Optional.of(source))
+                        ? source.asTime(options)
+                        : options.textColumns().contains(Names.foldCase(source.name())) ? source.asText() : source)
                 .toList();
     }
 
     private void checkNames(List<Cell> all) {
         Set<String> taken = new HashSet<>();
-        for (Cell cell : all) {
-            if (!taken.add(Names.key(cell.name()))) {
-                throw problem(0, ": two columns would both be named " + Failure.quote(cell.name()) + ". Rename one.");
+        for (Cell source : all) {
+            if (!taken.add(Names.foldCase(source.name()))) {
+                throw error(0, ": two columns would both be named " + Failure.quote(source.name()) + ". Rename one.");
             }
         }
         if (taken.size() > Dataset.MAX_FIELDS || taken.isEmpty()) {
-            throw problem(0, ": there must be 1 to " + Dataset.MAX_FIELDS + " columns.");
+            throw error(0, ": there must be 1 to " + Dataset.MAX_FIELDS + " columns.");
         }
     }
 
-    List<Segment> into(Cache cache, Connection duckdb) throws IOException {
-        String select = IntStream.range(0, cells.size())
-                .mapToObj(i -> sql(cells.get(i)) + " AS v" + i)
+    List<Segment> importInto(Cache cache, Connection duckdb) throws IOException {
+        String select = IntStream.range(0, sources.size())
+                .mapToObj(i -> sql(sources.get(i)) + " AS v" + i)
                 .collect(joining(", "));
         List<Segment> segments = new ArrayList<>();
         long done = 0;
         try (BufferAllocator memory = new RootAllocator();
                 Statement statement = duckdb.createStatement();
-                ResultSet result = statement.executeQuery("SELECT " + select + " FROM " + piece.from());
-                ArrowReader reader = (ArrowReader)
-                        result.unwrap(DuckDBResultSet.class).arrowExportStream(memory, SEGMENT_VALUES / cells.size())) {
+                ResultSet result = statement.executeQuery("SELECT " + select + " FROM " + chunk.fromSql());
+                ArrowReader reader = (ArrowReader) result.unwrap(DuckDBResultSet.class)
+                        .arrowExportStream(memory, SEGMENT_VALUES / sources.size())) {
             while (reader.loadNextBatch()) {
                 segments.add(segment(reader.getVectorSchemaRoot().getFieldVectors(), done, cache));
                 done += reader.getVectorSchemaRoot().getRowCount();
             }
         } catch (SQLException unreadable) {
-            throw explained(unreadable);
+            throw translateError(unreadable);
         }
-        if (done != piece.rows()) {
-            throw problem(
+        if (done != chunk.rows()) {
+            throw error(
                     0,
-                    " or below: " + piece.rows() + " rows were read as " + done
+                    " or below: " + chunk.rows() + " rows were read as " + done
                             + ". Check for a quote that is out of place.");
         }
         return done > 0
                 ? segments
                 : List.of(pack(
-                        cells.stream()
-                                .map(cell -> Values.none(known.of(cell.name(), cell.kinds())))
+                        sources.stream()
+                                .map(source -> Values.empty(inference.typeOf(source.name(), source.candidateTypes())))
                                 .toList(),
                         0,
                         cache));
     }
 
-    private String sql(Cell cell) {
-        return cell.typed() != null
-                        && known.of(cell.name(), cell.kinds()) == cell.kinds().get(0)
-                ? cell.typed()
-                : cell.text();
+    private String sql(Cell source) {
+        return source.typedSql() != null
+                        && inference.typeOf(source.name(), source.candidateTypes())
+                                == source.candidateTypes().get(0)
+                ? source.typedSql()
+                : source.textSql();
     }
 
     private Segment segment(List<FieldVector> columns, long firstRow, Cache cache) throws IOException {
         List<Values> values = new ArrayList<>();
-        for (int i = 0; i < cells.size(); i++) {
-            Cell cell = cells.get(i);
+        for (int i = 0; i < sources.size(); i++) {
+            Cell source = sources.get(i);
             values.add(
                     columns.get(i) instanceof VarCharVector texts
-                            ? type(cell, new Texts(texts, piece.isPadded()), firstRow)
-                            : Values.of(cell.kinds().get(0), columns.get(i)));
+                            ? inferAndParse(source, new Texts(texts, chunk.isPadded()), firstRow)
+                            : Values.of(source.candidateTypes().get(0), columns.get(i)));
         }
         return pack(values, firstRow, cache);
     }
 
     /** Takes the column on to later kinds until one fits all of these. */
-    private Values type(Cell cell, Texts texts, long firstRow) {
+    private Values inferAndParse(Cell source, Texts texts, long firstRow) {
         while (true) {
-            Values values = new Values(known.of(cell.name(), cell.kinds()), texts);
-            int row = values.read(0, times, cell.isTime());
+            Values values = new Values(inference.typeOf(source.name(), source.candidateTypes()), texts);
+            int row = values.parse(0, times, source.isTime());
             if (row == texts.rows()) {
                 return values;
             }
-            Kinds.Finding misfit =
-                    new Kinds.Finding(values.kind, piece.places().apply(firstRow + row), texts.text(row));
-            Kind next = cell.kinds().stream()
-                    .filter(kind -> kind.compareTo(values.kind) > 0
-                            && new Values(kind, texts).read(row, times, cell.isTime()) > row)
+            Kinds.Finding mismatch = new Kinds.Finding(
+                    values.inferredType, chunk.locationOfRow().apply(firstRow + row), texts.text(row));
+            Kind next = source.candidateTypes().stream()
+                    .filter(inferredType -> inferredType.compareTo(values.inferredType) > 0
+                            && new Values(inferredType, texts).parse(row, times, source.isTime()) > row)
                     .findFirst()
-                    .orElseThrow(() -> TimeColumn.unreadable(cell.name(), misfit));
-            known.moveOn(cell, new Kinds.Finding(next, misfit.place(), misfit.value()));
+                    .orElseThrow(() -> TimeColumn.unparsableError(source.name(), mismatch));
+            inference.widen(source, new Kinds.Finding(next, mismatch.location(), mismatch.value()));
         }
     }
 
     private Segment pack(List<Values> values, long firstRow, Cache cache) throws IOException {
-        Optional<Cell> time = cells.stream()
+        Optional<Cell> time = sources.stream()
                 .filter(Cell::isTime)
                 .findFirst()
                 .or(() -> options.timeColumn() != null
                         ? Optional.empty()
-                        : TimeColumn.only(
-                                cells,
-                                piece.places().apply(firstRow),
-                                cell -> values.get(cells.indexOf(cell)).kind.type == FieldType.TIMESTAMP));
+                        : TimeColumn.singleMatch(
+                                sources,
+                                chunk.locationOfRow().apply(firstRow),
+                                source -> values.get(sources.indexOf(source)).inferredType.fieldType
+                                        == FieldType.TIMESTAMP));
         if (time.isPresent() && options.timeColumn() == null) {
             DateAndClock.check(
-                    cells,
+                    sources,
                     values,
-                    cells.indexOf(time.get()),
+                    sources.indexOf(time.get()),
                     options.zone(),
-                    piece.places().apply(firstRow));
+                    chunk.locationOfRow().apply(firstRow));
         }
-        return new Packer(dataset, cells, values, row -> piece.places().apply(firstRow + row))
-                .into(cache, time.map(cells::indexOf).orElse(Packer.NO_TIME));
+        return new Packer(dataset, sources, values, row -> chunk.locationOfRow().apply(firstRow + row))
+                .into(cache, time.map(sources::indexOf).orElse(Packer.NO_TIME));
     }
 
     /** DuckDB's account has the line of our piece, and advice on options that the user does not have. */
-    private SetupException explained(SQLException unreadable) {
-        String account =
+    private SetupException translateError(SQLException unreadable) {
+        String message =
                 String.valueOf(unreadable.getMessage()).replaceFirst("(?s)\\s*Possible (fixes|Solution).*", "");
-        Matcher csv = CSV_ERROR.matcher(account);
+        Matcher csv = CSV_ERROR.matcher(message);
         if (!csv.find()) {
-            return problem(0, " or below: " + Failure.quote(account) + ".");
+            return error(0, " or below: " + Failure.quote(message) + ".");
         }
-        Matcher width = WRONG_WIDTH.matcher(account);
+        Matcher width = WRONG_WIDTH.matcher(message);
         String cause = width.find()
                 ? "it has " + (Integer.parseInt(width.group(2)) < Integer.parseInt(width.group(1)) ? "fewer" : "more")
                         + " values than the " + width.group(1) + " that the header names. Mend or remove it."
-                : account.contains("Invalid unicode")
+                : message.contains("Invalid unicode")
                         ? "it is not UTF-8 text. Save the file as UTF-8."
                         : "a quote is out of place. Inside quotes, write one as \"\".";
-        return problem(Long.parseLong(csv.group(1)) - 1, ": " + cause);
+        return error(Long.parseLong(csv.group(1)) - 1, ": " + cause);
     }
 
-    private SetupException problem(long row, String what) {
-        return new SetupException(piece.places().apply(row) + what);
+    private SetupException error(long row, String what) {
+        return new SetupException(chunk.locationOfRow().apply(row) + what);
     }
 }

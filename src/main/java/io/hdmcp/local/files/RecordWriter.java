@@ -17,7 +17,7 @@ import java.util.BitSet;
 final class RecordWriter {
     private static final int BLOCK_BYTES = 256 << 10;
     private static final ThreadLocal<byte[]> BUFFER =
-            ThreadLocal.withInitial(() -> new byte[BLOCK_BYTES + 2 * WireLimits.RECORD_BYTES]);
+            ThreadLocal.withInitial(() -> new byte[BLOCK_BYTES + 2 * WireLimits.MAX_RECORD_BYTES]);
 
     private final Snapshot.Sink sink;
     private final byte[] allNull;
@@ -51,7 +51,7 @@ final class RecordWriter {
     /** Texts must come in the order of their fields. */
     void put(Field field, ByteBuffer text) {
         if (field.type() == FieldType.TEXT) {
-            put(field, RecordSizes.slotOf(text.duplicate()), 0);
+            put(field, RecordSizes.textSlotOf(text.duplicate()), 0);
             block.put(text);
         } else {
             block.put(present(field), text, text.position(), text.remaining());

@@ -18,21 +18,21 @@ import java.util.stream.Collectors;
 /** One pass over a dataset's files, which reads what has changed since the last. It leaves that one's results as they are. */
 final class Refresh {
     /** After so many tries at files that keep being replaced, it is left to the next pass. */
-    private static final int MAX_UNSTEADY_ROUNDS = 5;
+    private static final int MAX_ATTEMPTS = 5;
 
     private final DataPath data;
     private final Importer importer;
-    private final Duration patience;
+    private final Duration settleTime;
     private final DoubleConsumer progress;
-    private boolean isUnsteady;
+    private boolean changedDuringRead;
 
-    /** @param copies as {@link Copies#among} gives them */
-    record Outcome(List<LogFile> files, Map<Path, Path> copies, Kinds kinds) {}
+    /** @param copies as {@link Copies#find} gives them */
+    record Outcome(List<LogFile> files, Map<Path, Path> copies, Kinds inference) {}
 
-    Refresh(DataPath data, Importer importer, Duration patience, DoubleConsumer progress) {
+    Refresh(DataPath data, Importer importer, Duration settleTime, DoubleConsumer progress) {
         this.data = data;
         this.importer = importer;
-        this.patience = patience;
+        this.settleTime = settleTime;
         this.progress = progress;
     }
 
@@ -42,64 +42,65 @@ final class Refresh {
      */
     Optional<Outcome> run(List<LogFile> before) throws IOException, InterruptedException {
         List<LogFile> files = before;
-        List<DataPath.Found> listed = data.list();
-        for (int unsteady = 0; unsteady < MAX_UNSTEADY_ROUNDS; unsteady += isUnsteady ? 1 : 0) {
-            isUnsteady = false;
+        List<DataPath.Found> listing = data.list();
+        for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts += changedDuringRead ? 1 : 0) {
+            changedDuringRead = false;
             Map<Path, Path> copies = Map.of();
             try {
-                files = read(listed, files);
-                copies = Copies.among(files);
+                files = read(listing, files);
+                copies = Copies.find(files);
             } catch (NoSuchFileException moved) {
-                isUnsteady = true;
+                changedDuringRead = true;
             }
-            List<DataPath.Found> since = listed;
-            listed = data.list();
-            isUnsteady |= !areStillThere(since, listed);
-            if (!isUnsteady && files.stream().noneMatch(file -> file.isOutdated(importer.kinds))) {
-                return Optional.of(new Outcome(files, copies, importer.kinds));
+            List<DataPath.Found> since = listing;
+            listing = data.list();
+            changedDuringRead |= !areStillThere(since, listing);
+            if (!changedDuringRead && files.stream().noneMatch(file -> file.isOutdated(importer.inference))) {
+                return Optional.of(new Outcome(files, copies, importer.inference));
             }
         }
         return Optional.empty();
     }
 
-    private List<LogFile> read(List<DataPath.Found> listed, List<LogFile> before)
+    private List<LogFile> read(List<DataPath.Found> listing, List<LogFile> before)
             throws IOException, InterruptedException {
-        Set<Object> keys = listed.stream().map(DataPath.Found::key).collect(Collectors.toSet());
+        Set<Object> keys = listing.stream().map(DataPath.Found::key).collect(Collectors.toSet());
         Map<Object, LogFile> known = new HashMap<>();
         // A file that is saved under another name and then renamed takes over from the one that it replaces.
         before.forEach(file -> known.put(
-                keys.contains(file.found().key())
-                        ? file.found().key()
-                        : file.found().path(),
+                keys.contains(file.listed().key())
+                        ? file.listed().key()
+                        : file.listed().path(),
                 file));
-        double total = listed.stream().mapToLong(DataPath.Found::size).sum();
+        double total = listing.stream().mapToLong(DataPath.Found::size).sum();
         long done = 0;
         List<LogFile> files = new ArrayList<>();
-        for (DataPath.Found found : listed) {
-            LogFile old = known.remove(known.containsKey(found.key()) ? found.key() : found.path());
+        for (DataPath.Found listed : listing) {
+            LogFile old = known.remove(known.containsKey(listed.key()) ? listed.key() : listed.path());
             long start = done;
             if (old != null
-                    && found.isUnchangedSince(old.found())
+                    && listed.isUnchangedSince(old.listed())
                     && !old.hasSettled()
-                    && !old.isOutdated(importer.kinds)) {
-                files.add(old.at(found, old.rest()));
+                    && !old.isOutdated(importer.inference)) {
+                files.add(old.withListing(listed, old.deferred()));
             } else {
-                FileUpdate update = new FileUpdate(requireNonNullElse(old, LogFile.unread(found)), found, importer);
-                files.add(update.run(position -> progress.accept((start + position) / total), patience));
-                isUnsteady |= update.lostRows();
+                FileUpdate update = new FileUpdate(requireNonNullElse(old, LogFile.unread(listed)), listed, importer);
+                files.add(update.run(position -> progress.accept((start + position) / total), settleTime));
+                changedDuringRead |= update.lostRows();
             }
-            done += found.size();
+            done += listed.size();
         }
         importer.awaitAllBut(0);
-        isUnsteady |= !known.isEmpty();
+        changedDuringRead |= !known.isEmpty();
         return files;
     }
 
     private static boolean areStillThere(List<DataPath.Found> before, List<DataPath.Found> now) {
-        Map<Path, DataPath.Found> byPath = now.stream().collect(Collectors.toMap(DataPath.Found::path, found -> found));
+        Map<Path, DataPath.Found> byPath =
+                now.stream().collect(Collectors.toMap(DataPath.Found::path, listed -> listed));
         return before.stream().allMatch(old -> {
-            DataPath.Found found = byPath.get(old.path());
-            return found != null && found.key().equals(old.key()) && found.size() >= old.size();
+            DataPath.Found listed = byPath.get(old.path());
+            return listed != null && listed.key().equals(old.key()) && listed.size() >= old.size();
         });
     }
 }

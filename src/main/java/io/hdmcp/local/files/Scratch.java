@@ -52,18 +52,18 @@ final class Scratch implements AutoCloseable {
     }
 
     /** DuckDB would take some names for patterns. */
-    static String exactPath(Path path) {
+    static String pathLiteral(Path path) {
         return literal(path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
     }
 
     /** A call that reads the file exactly as told, into the texts c0, c1 and so on. */
-    static String readCsv(Path path, String delimiter, String quote, int columns) {
+    static String readCsvSql(Path path, String delimiter, String quote, int columns) {
         String names = IntStream.range(0, columns)
                 .mapToObj(i -> "c" + i + ": 'VARCHAR'")
                 .collect(joining(", "));
         return "read_csv(%s, auto_detect = false, header = false, parallel = false, hive_partitioning = false, new_line = '\\n', max_line_size = %d, buffer_size = %d, delim = %s, quote = %5$s, escape = %5$s, columns = {%6$s})"
                 .formatted(
-                        exactPath(path),
+                        pathLiteral(path),
                         2 * Lines.MAX_BYTES,
                         2 * Lines.MAX_BYTES + 1,
                         literal(delimiter),

@@ -19,13 +19,13 @@ record Segment(String place, List<Reading> readings, Dataset layout, Runs runs, 
 
     /** Outside the heap, so that records go from the cache to the socket without a copy. */
     private static final ThreadLocal<ByteBuffer> BUFFER =
-            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(2 * WireLimits.RECORD_BYTES));
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(2 * WireLimits.MAX_RECORD_BYTES));
 
     /** A column, and the kind that it was read as, of those that its format allows. */
     record Reading(Column column, List<Kind> allowed, Kind kind) {
         private boolean isOutdated(Kinds kinds) {
-            Kind now = kinds.of(column.name(), allowed);
-            return now != kind && kind != Kind.EMPTY && (kind != Kind.MARKED || now == Kind.TEXT);
+            Kind now = kinds.typeOf(column.name(), allowed);
+            return now != kind && kind != Kind.EMPTY && (kind != Kind.NULL_MARKERS || now == Kind.TEXT);
         }
     }
 
@@ -55,6 +55,6 @@ record Segment(String place, List<Reading> readings, Dataset layout, Runs runs, 
     private ByteBuffer wholeRecords(RecordSizes sizes, long at, long bytes) {
         ByteBuffer records = BUFFER.get().slice(0, (int) bytes);
         extent.read(at, records);
-        return records.flip().limit(sizes.wholeBytes(records, 0, (int) bytes));
+        return records.flip().limit(sizes.wholeRecordBytes(records, 0, (int) bytes));
     }
 }

@@ -18,38 +18,38 @@ import org.jspecify.annotations.Nullable;
 final class TextReader {
     private static final int HEAD_LINES = 100;
     /** Larger ones leave the processor's cache, and their arrays make the heap grow. */
-    private static final long PIECE_BYTES = 4 << 20;
+    private static final long CHUNK_BYTES = 4 << 20;
 
     private final Content content;
-    private final DataPath.Found found;
+    private final DataPath.Found listed;
     private final Importer importer;
     private final LongConsumer progress;
     private final boolean isAppendedTo;
-    private final Duration patience;
-    private LogFile.@Nullable Rest rest;
+    private final Duration settleTime;
+    private LogFile.@Nullable Rest deferred;
 
-    /** {@code patience} is how long a file must stay as it is before a last line with no line break is believed. */
+    /** {@code settleTime} is how long a file must stay as it is before a last line with no line break is believed. */
     TextReader(
             Content content,
-            DataPath.Found found,
+            DataPath.Found listed,
             Importer importer,
             LongConsumer progress,
             boolean isAppendedTo,
-            Duration patience) {
+            Duration settleTime) {
         this.content = content;
-        this.found = found;
+        this.listed = listed;
         this.importer = importer;
         this.progress = progress;
         this.isAppendedTo = isAppendedTo;
-        this.patience = patience;
+        this.settleTime = settleTime;
     }
 
     /** {@code kept} are the parts of {@code before}, from its first on, that the file still has. */
     LogFile read(LogFile before, List<LogFile.Part> kept, Map<Long, Long> checksums)
             throws IOException, InterruptedException {
-        Optional<Format> known = Format.of(content.path(), head(), importer.options);
+        Optional<Format> known = Format.detect(content.path(), firstLines(), importer.options);
         if (known.isEmpty()) {
-            return LogFile.unread(found).at(found, rest);
+            return LogFile.unread(listed).withListing(listed, deferred);
         }
         Format format = known.get();
         boolean hadRecords = before.format().equals(format.name())
@@ -58,9 +58,9 @@ final class TextReader {
         Lines lines = new Lines(content, Lines.Mark.START);
         try {
             for (LogFile.Part part : hadRecords ? kept : List.<LogFile.Part>of()) {
-                if (part.isOutdated(importer.kinds)) {
+                if (part.isOutdated(importer.inference)) {
                     lines = movedTo(lines, part.from());
-                    cut(format, lines, part.to().offset()).ifPresent(parts::add);
+                    readChunk(format, lines, part.to().offset()).ifPresent(parts::add);
                 } else {
                     parts.add(part);
                 }
@@ -70,8 +70,8 @@ final class TextReader {
                     parts.isEmpty()
                             ? Lines.Mark.START
                             : parts.get(parts.size() - 1).to());
-            for (Optional<LogFile.Part> part = Optional.empty(); part.isPresent() || rest == null; ) {
-                part = cut(format, lines, lines.after().offset() + PIECE_BYTES);
+            for (Optional<LogFile.Part> part = Optional.empty(); part.isPresent() || deferred == null; ) {
+                part = readChunk(format, lines, lines.position().offset() + CHUNK_BYTES);
                 if (part.isEmpty()) {
                     break;
                 }
@@ -80,39 +80,48 @@ final class TextReader {
         } finally {
             lines.close();
         }
-        boolean endsItsLines =
-                rest == null && !parts.isEmpty() && !parts.get(parts.size() - 1).isOpen();
-        return new LogFile(found, format.name(), parts, opening(format), isAppendedTo || endsItsLines, rest, checksums);
+        boolean endsWithLineBreak = deferred == null
+                && !parts.isEmpty()
+                && !parts.get(parts.size() - 1).lacksLineBreak();
+        return new LogFile(
+                listed,
+                format.name(),
+                parts,
+                firstRecordHash(format),
+                isAppendedTo || endsWithLineBreak,
+                deferred,
+                checksums);
     }
 
     private Lines movedTo(Lines lines, Lines.Mark mark) throws IOException {
-        if (lines.after().equals(mark)) {
+        if (lines.position().equals(mark)) {
             return lines;
         }
         lines.close();
         return new Lines(content, mark);
     }
 
-    private List<Format.Line> head() throws IOException {
+    private List<Format.Line> firstLines() throws IOException {
         List<Format.Line> head = new ArrayList<>();
         try (Lines lines = new Lines(content, Lines.Mark.START)) {
             while (head.size() < HEAD_LINES && lines.next(Lines.UNQUOTED)) {
                 boolean isJson = lines.text().stripLeading().startsWith("{");
-                if (!lines.holdsOnly(" \t\",;|") && (lines.hasLineBreak() || isJson || believes(lines, true))) {
+                if (!lines.containsOnly(" \t\",;|")
+                        && (lines.hasLineBreak() || isJson || acceptsUnterminatedLine(lines, true))) {
                     head.add(new Format.Line(lines.number(), lines.text()));
                 }
             }
         }
         if (!head.isEmpty()) {
-            rest = null;
+            deferred = null;
         }
         return head;
     }
 
     /** The first record. */
-    private int opening(Format format) throws IOException {
+    private int firstRecordHash(Format format) throws IOException {
         try (Lines lines = new Lines(content, Lines.Mark.START)) {
-            while (lines.next(format.quotesAfter(lines.after().lines() + 1))) {
+            while (lines.next(format.quotingDelimiter(lines.position().lines() + 1))) {
                 if (format.isRecord(lines)) {
                     return lines.text().hashCode();
                 }
@@ -122,33 +131,34 @@ final class TextReader {
     }
 
     /** Whether to take a last line that has no line break. If not, it is noted as left for later. */
-    private boolean believes(Lines line, boolean looksWhole) {
-        if (content.isCompressed() || (looksWhole && !isAppendedTo && !found.changedWithin(patience))) {
+    private boolean acceptsUnterminatedLine(Lines line, boolean looksComplete) {
+        if (content.isCompressed() || (looksComplete && !isAppendedTo && !listed.changedWithin(settleTime))) {
             return true;
         }
-        rest = new LogFile.Rest(
+        deferred = new LogFile.Rest(
                 "Line " + line.number() + " of " + content.path().getFileName()
                         + " has no line break yet, so it is left out until it has one.",
-                looksWhole && !isAppendedTo ? patience : null);
+                looksComplete && !isAppendedTo ? settleTime : null);
         return false;
     }
 
     /** Nothing at the end of the file. */
-    private Optional<LogFile.Part> cut(Format format, Lines lines, long until)
+    private Optional<LogFile.Part> readChunk(Format format, Lines lines, long until)
             throws IOException, InterruptedException {
-        Lines.Mark from = lines.after();
+        Lines.Mark from = lines.position();
         Lines.Mark to = from;
         LongStream.Builder numbers = LongStream.builder();
         Path records = importer.scratch.newFile();
         long checksum = 0;
-        boolean isOpen = false;
+        boolean lacksLineBreak = false;
         lines.checksum().reset();
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(records), 64 << 10)) {
-            while (to.offset() < until && lines.next(format.quotesAfter(to.lines() + 1))) {
+            while (to.offset() < until && lines.next(format.quotingDelimiter(to.lines() + 1))) {
                 boolean isRecord = format.isRecord(lines);
                 if (isRecord && !lines.hasLineBreak()) {
-                    boolean looksWhole = format.looksWhole(lines.text());
-                    if (!(looksWhole && !format.isOpenEnded()) && !believes(lines, looksWhole)) {
+                    boolean looksComplete = format.looksComplete(lines.text());
+                    if (!(looksComplete && !format.mayCompleteLineGrow())
+                            && !acceptsUnterminatedLine(lines, looksComplete)) {
                         break;
                     }
                 }
@@ -156,8 +166,8 @@ final class TextReader {
                     lines.copyTo(out);
                     numbers.add(lines.number());
                 }
-                isOpen = !lines.hasLineBreak();
-                to = lines.after();
+                lacksLineBreak = !lines.hasLineBreak();
+                to = lines.position();
                 checksum = lines.checksum().getValue();
             }
         }
@@ -170,18 +180,18 @@ final class TextReader {
                 from,
                 to,
                 checksum,
-                isOpen,
-                importer.submit(source(format, records, numbers.build().toArray(), to.lines()))));
+                lacksLineBreak,
+                importer.submit(chunkSupplier(format, records, numbers.build().toArray(), to.lines()))));
     }
 
-    private Importer.Source source(Format format, Path records, long[] lineNumbers, long lastLine) {
+    private Importer.Source chunkSupplier(Format format, Path records, long[] lineNumbers, long lastLine) {
         return new Importer.Source() {
             @Override
-            public Piece piece() throws IOException {
-                return format.piece(
+            public Piece chunk() throws IOException {
+                return format.chunk(
                         records,
                         lineNumbers.length,
-                        row -> Lines.place(
+                        row -> Lines.location(
                                 content.path(), row < lineNumbers.length ? lineNumbers[(int) row] : lastLine));
             }
 

@@ -11,7 +11,7 @@ import org.apache.arrow.vector.VarCharVector;
 /** One column of some rows, as DuckDB has read it. Where a value starts at its end, it is NULL. */
 final class Texts {
     /** How exports write "no value". They count as that only among values that are not text: NA is also Namibia. */
-    private static final Set<String> MARKERS = Set.of("null", "n/a", "#n/a", "na", "nan", "-nan", "none", "\\n");
+    private static final Set<String> NULL_MARKERS = Set.of("null", "n/a", "#n/a", "na", "nan", "-nan", "none", "\\n");
 
     final byte[] bytes;
     final int[] starts;
@@ -54,7 +54,7 @@ final class Texts {
         return new String(bytes, starts[row], length(row), UTF_8);
     }
 
-    boolean isMarker(int row) {
-        return length(row) <= 4 && MARKERS.contains(Names.key(text(row)));
+    boolean isNullMarker(int row) {
+        return length(row) <= 4 && NULL_MARKERS.contains(Names.foldCase(text(row)));
     }
 }

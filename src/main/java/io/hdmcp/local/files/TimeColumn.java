@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells which column a window applies to. */
 final class TimeColumn {
     /** In lower case, without underscores or a unit. When a flow began comes before when it was collected. */
-    private static final List<Pattern> USUAL_NAMES = Stream.of(
+    private static final List<Pattern> COMMON_NAMES = Stream.of(
                     "ts|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
                     "timereceived|timestamparrival|stampinserted|epoch")
             .map(names -> Pattern.compile("(" + names + ")([mun]s|(milli|micro|nano)?seconds|utc)?"))
@@ -24,60 +24,66 @@ final class TimeColumn {
     private TimeColumn() {}
 
     /** The one that the user names, or else the one with a usual name. */
-    static Optional<Cell> byName(Piece piece, String dataset, @Nullable String wanted) {
+    static Optional<Cell> byName(Piece chunk, String dataset, @Nullable String wanted) {
         if (ReadOptions.NO_TIME_COLUMN.equals(wanted)) {
             return Optional.empty();
         }
         if (wanted == null) {
-            return USUAL_NAMES.stream()
+            return COMMON_NAMES.stream()
                     .flatMap(names ->
-                            only(piece.cells(), piece.places().apply(0), cell -> hasName(cell, names)).stream())
+                            singleMatch(
+                                    chunk.sources(), chunk.locationOfRow().apply(0), source -> hasName(source, names))
+                                    .stream())
                     .findFirst();
         }
-        Optional<Cell> named = only(piece.cells(), piece.places().apply(0), cell -> cell.isNamed(wanted));
+        Optional<Cell> named =
+                singleMatch(chunk.sources(), chunk.locationOfRow().apply(0), source -> source.isNamed(wanted));
         if (named.isEmpty()) {
-            throw new SetupException(piece.places().apply(0) + ": --time-column is " + Failure.quote(wanted)
-                    + ", but the columns are " + names(piece.cells()) + ". For one dataset alone, write --time-column "
+            throw new SetupException(chunk.locationOfRow().apply(0) + ": --time-column is " + Failure.quote(wanted)
+                    + ", but the columns are " + names(chunk.sources())
+                    + ". For one dataset alone, write --time-column "
                     + dataset + "=COLUMN, or =none.");
         }
         return named;
     }
 
-    static boolean hasUsualName(Cell cell) {
-        return hasName(cell, USUAL_NAMES.get(0));
+    static boolean hasCommonName(Cell source) {
+        return hasName(source, COMMON_NAMES.get(0));
     }
 
-    private static boolean hasName(Cell cell, Pattern names) {
-        return names.matcher(Names.key(cell.name()).replace("_", "")).matches();
+    private static boolean hasName(Cell source, Pattern names) {
+        return names.matcher(Names.foldCase(source.name()).replace("_", "")).matches();
     }
 
-    static Optional<Cell> only(List<Cell> all, String place, Predicate<Cell> couldBe) {
-        List<Cell> cells = all.stream().filter(couldBe).toList();
-        if (cells.size() > 1) {
-            throw new SetupException(place + ": any of " + names(cells)
+    static Optional<Cell> singleMatch(List<Cell> all, String location, Predicate<Cell> predicate) {
+        List<Cell> sources = all.stream().filter(predicate).toList();
+        if (sources.size() > 1) {
+            throw new SetupException(location + ": any of " + names(sources)
                     + " could be the time column. Name one with --time-column, or two as DATE+CLOCK.");
         }
-        return cells.stream().findFirst();
+        return sources.stream().findFirst();
     }
 
-    static SetupException unreadable(String column, Kinds.Finding misfit) {
-        return misfit.problem(
+    static SetupException unparsableError(String column, Kinds.Finding mismatch) {
+        return mismatch.error(
                 column,
                 "which is not a whole date and time, "
-                        + (misfit.value().matches("\\d\\d?[-/.].*")
+                        + (mismatch.value().matches("\\d\\d?[-/.].*")
                                 ? "with day and month in the order of the others. Mend it, or pass the right --date-order."
-                                : DateAndClock.CLOCK.matcher(misfit.value()).matches()
+                                : DateAndClock.TIME_OF_DAY
+                                                .matcher(mismatch.value())
+                                                .matches()
                                         ? "as it has no date. Name the column that has it too, with --time-column DATE+CLOCK."
                                         : "such as 2026-01-31T12:00:00Z or 1769860800. Mend it, or name another column, or none, with --time-column."));
     }
 
-    static SetupException missingIn(String place, String column, String dataset) {
-        return new SetupException(place + ": it has no " + Failure.quote(column)
+    static SetupException missingTimeError(String location, String column, String dataset) {
+        return new SetupException(location + ": it has no " + Failure.quote(column)
                 + ", so no window would hold it. Give it a time, name another column with --time-column, or pass --time-column "
                 + dataset + "=none for a list that is whole in every window.");
     }
 
-    private static String names(List<Cell> cells) {
-        return cells.stream().map(Cell::name).collect(joining(", "));
+    private static String names(List<Cell> sources) {
+        return sources.stream().map(Cell::name).collect(joining(", "));
     }
 }

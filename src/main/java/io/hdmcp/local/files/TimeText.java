@@ -19,19 +19,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads times as people and programs write them, to microseconds since 1970. What is not a time gives null. */
 final class TimeText {
-    private static final String CLOCK =
+    private static final String TIME_OF_DAY =
             "(?:(?:T|[_+:-]|,? +(?:@ |at )?)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?"
                     + "[ \\u202f]?(?<half>[AP]M)? ?(?<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\\d\\d?(?::?\\d\\d)?)?(?: UTC)?)?";
     private static final String WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?";
     private static final Pattern YEAR_LAST =
-            pattern("(?<day>\\d\\d?)(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + CLOCK);
+            pattern("(?<day>\\d\\d?)(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + TIME_OF_DAY);
     private static final List<Pattern> UNAMBIGUOUS = List.of(
             // Argus puts + between date and time. With no seconds, that could be a date and its offset.
-            pattern("(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)(?![-+]\\d\\d:\\d\\d$)" + CLOCK),
-            pattern(WEEKDAY + "(?<day>\\d\\d?)\\.?[-/ ](?<month>[a-z]{3,9})\\.?[-/ ](?<year>\\d{4}|\\d\\d)" + CLOCK),
-            pattern(WEEKDAY + "(?<month>[a-z]{3,9})\\.? +(?<day>\\d\\d?),? (?<year>\\d{4})" + CLOCK));
+            pattern("(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)(?![-+]\\d\\d:\\d\\d$)" + TIME_OF_DAY),
+            pattern(WEEKDAY + "(?<day>\\d\\d?)\\.?[-/ ](?<month>[a-z]{3,9})\\.?[-/ ](?<year>\\d{4}|\\d\\d)"
+                    + TIME_OF_DAY),
+            pattern(WEEKDAY + "(?<month>[a-z]{3,9})\\.? +(?<day>\\d\\d?),? (?<year>\\d{4})" + TIME_OF_DAY));
     private static final Pattern CTIME = pattern("(" + WEEKDAY + "[a-z]{3} +\\d\\d?) (\\d\\d:.*) (\\d{4})");
-    private static final Pattern PACKED = Pattern.compile(
+    private static final Pattern COMPACT_DATE = Pattern.compile(
             "(19[7-9]\\d|20\\d\\d)([01]\\d)([0-3]\\d)(?:T?([0-2]\\d)([0-5]\\d)([0-5]\\d)?(Z|[-+]\\d{4})?)?");
     private static final Pattern NUMBER =
             Pattern.compile("(?!20[0-2]\\d[01]\\d[0-3]\\d[0-2]\\d$)\\d{9,19}([.,]\\d{1,12})?");
@@ -44,17 +45,17 @@ final class TimeText {
     private static final long LAST_UNIX_SECOND = 4_102_444_800L;
 
     final ZoneId zone;
-    private final boolean orderIsGiven;
+    private final boolean hasExplicitDateOrder;
 
     private final ReadOptions.@Nullable RepeatedHour repeatedHour;
 
     /** Set when a time is read that clocks showed twice. One thread uses this at a time. */
-    boolean hasMetRepeat;
+    boolean sawAmbiguousTime;
 
     TimeText(ReadOptions options) {
         this.repeatedHour = options.repeatedHour();
         this.zone = options.zone().normalized();
-        this.orderIsGiven = options.dateOrder() != null;
+        this.hasExplicitDateOrder = options.dateOrder() != null;
     }
 
     private static Pattern pattern(String regex) {
@@ -62,9 +63,9 @@ final class TimeText {
     }
 
     @Nullable
-    Long micros(String text, Kind kind, boolean takesNumbers) {
-        Long spelled = spelled(text, kind);
-        return spelled == null && takesNumbers ? unix(text) : spelled;
+    Long micros(String text, Kind inferredType, boolean takesNumbers) {
+        Long formatted = parseFormatted(text, inferredType);
+        return formatted == null && takesNumbers ? parseNumeric(text) : formatted;
     }
 
     static @Nullable Long seconds(String text) {
@@ -73,25 +74,25 @@ final class TimeText {
                 : null;
     }
 
-    long seconds(LocalDateTime time, ZoneId own) {
-        if (own instanceof ZoneOffset offset) {
+    long seconds(LocalDateTime time, ZoneId timeZone) {
+        if (timeZone instanceof ZoneOffset offset) {
             return time.toEpochSecond(offset);
         }
-        ZonedDateTime first = time.atZone(own);
+        ZonedDateTime first = time.atZone(timeZone);
         ZonedDateTime second = first.withLaterOffsetAtOverlap();
-        hasMetRepeat |= !first.equals(second);
+        sawAmbiguousTime |= !first.equals(second);
         return (repeatedHour == ReadOptions.RepeatedHour.FIRST ? first : second).toEpochSecond();
     }
 
     /** Seconds, milliseconds, microseconds or nanoseconds, or a date without separators, such as 20260131120000. */
-    private @Nullable Long unix(String text) {
-        Matcher packed = PACKED.matcher(text);
-        if (packed.matches()) {
-            return spelled(
-                    packed.replaceFirst(
-                            packed.group(4) == null
+    private @Nullable Long parseNumeric(String text) {
+        Matcher compact = COMPACT_DATE.matcher(text);
+        if (compact.matches()) {
+            return parseFormatted(
+                    compact.replaceFirst(
+                            compact.group(4) == null
                                     ? "$1-$2-$3"
-                                    : packed.group(6) == null ? "$1-$2-$3 $4:$5$7" : "$1-$2-$3 $4:$5:$6$7"),
+                                    : compact.group(6) == null ? "$1-$2-$3 $4:$5$7" : "$1-$2-$3 $4:$5:$6$7"),
                     Kind.TIME);
         }
         if (!NUMBER.matcher(text).matches()) {
@@ -106,7 +107,7 @@ final class TimeText {
                 : seconds.movePointRight(6).longValue();
     }
 
-    private @Nullable Long spelled(String text, Kind order) {
+    private @Nullable Long parseFormatted(String text, Kind order) {
         try {
             for (Pattern pattern : UNAMBIGUOUS) {
                 Matcher time = pattern.matcher(text);
@@ -116,27 +117,27 @@ final class TimeText {
             }
             Matcher time = YEAR_LAST.matcher(text);
             if (time.matches()) {
-                return yearLast(time, order);
+                return parseYearLast(time, order);
             }
             Matcher ctime = CTIME.matcher(text);
-            return ctime.matches() ? spelled(ctime.replaceFirst("$1 $3 $2"), order) : null;
+            return ctime.matches() ? parseFormatted(ctime.replaceFirst("$1 $3 $2"), order) : null;
         } catch (DateTimeException impossible) {
             return null;
         }
     }
 
-    private @Nullable Long yearLast(Matcher time, Kind order) {
+    private @Nullable Long parseYearLast(Matcher time, Kind order) {
         int first = number(time, "day");
         int second = number(time, "month");
         boolean hasDots = time.group("mark").equals(".");
         // With two digits, the year might be first too, and with no clock it may be a version or a switch's port.
-        if (time.group("year").length() == 2 && !orderIsGiven) {
-            return order == Kind.UNSURE_DATE && time.group("hour") != null ? 0L : null;
+        if (time.group("year").length() == 2 && !hasExplicitDateOrder) {
+            return order == Kind.AMBIGUOUS_DATE && time.group("hour") != null ? 0L : null;
         }
         return switch (order) {
             // Dots say that the day is first.
             case TIME -> first == second || hasDots ? micros(time, second, first) : null;
-            case UNSURE_DATE -> first <= 12 && second <= 12 ? micros(time, second, first) : null;
+            case AMBIGUOUS_DATE -> first <= 12 && second <= 12 ? micros(time, second, first) : null;
             case DAY_FIRST -> micros(time, second, first);
             default -> micros(time, first, second);
         };
@@ -163,7 +164,7 @@ final class TimeText {
                     + (half.equalsIgnoreCase("PM") ? 12 : 0);
         }
         String offset = time.group("zone");
-        ZoneId own = offset == null ? zone : ZoneId.of(offset.toUpperCase(Locale.ROOT));
+        ZoneId timeZone = offset == null ? zone : ZoneId.of(offset.toUpperCase(Locale.ROOT));
         long seconds = seconds(
                 LocalDateTime.of(
                         time.group("year").length() > 2 ? year : year + (year < 70 ? 2000 : 1900),
@@ -172,7 +173,7 @@ final class TimeText {
                         hour,
                         number(time, "minute"),
                         number(time, "second")),
-                own);
+                timeZone);
         return seconds * 1_000_000
                 + Integer.parseInt((requireNonNullElse(time.group("fraction"), "") + "000000").substring(0, 6));
     }

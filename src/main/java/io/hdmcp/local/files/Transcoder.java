@@ -30,9 +30,9 @@ final class Transcoder implements Snapshot.Sink {
         this.fixedBytes = from.recordBytes();
         this.writer = writer;
         Map<String, Integer> places = new HashMap<>();
-        from.fields().forEach(field -> places.put(Names.key(field.name()), places.size()));
+        from.fields().forEach(field -> places.put(Names.foldCase(field.name()), places.size()));
         for (Field field : to.fields()) {
-            Integer source = places.get(Names.key(field.name()));
+            Integer source = places.get(Names.foldCase(field.name()));
             if (source != null) {
                 this.to.add(field);
                 sources.add(source);

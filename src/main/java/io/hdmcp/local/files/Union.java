@@ -26,9 +26,9 @@ final class Union {
 
     /** Nothing if no file has a header or a record. */
     static Optional<FileSnapshot> of(
-            DataPath data, ReadOptions options, Kinds kinds, List<LogFile> all, Map<Path, Path> copies) {
+            DataPath data, ReadOptions options, Kinds inference, List<LogFile> all, Map<Path, Path> copies) {
         List<LogFile> files = all.stream()
-                .filter(file -> !copies.containsKey(file.found().path()))
+                .filter(file -> !copies.containsKey(file.listed().path()))
                 .toList();
         List<Segment> segments = files.stream().flatMap(LogFile::segments).toList();
         if (segments.isEmpty()) {
@@ -36,53 +36,54 @@ final class Union {
         }
         Map<String, Column> byName = new LinkedHashMap<>();
         segments.forEach(segment -> segment.readings()
-                .forEach(reading -> byName.merge(Names.key(reading.column().name()), reading.column(), Column::plus)));
+                .forEach(reading ->
+                        byName.merge(Names.foldCase(reading.column().name()), reading.column(), Column::merge)));
         // A separator at the end of each line makes no column.
         List<Column> columns = byName.values().stream()
-                .filter(column -> column.values() > 0 || !column.name().matches(Cell.UNNAMED + "\\d+"))
+                .filter(column -> column.nonNullCount() > 0 || !column.name().matches(Cell.UNNAMED_PREFIX + "\\d+"))
                 .toList();
-        columns.forEach(column -> check(column, kinds));
-        List<String> repeats = columns.stream()
-                .flatMap(column -> repeatIn(column, options).stream())
+        columns.forEach(column -> check(column, inference));
+        List<String> ambiguousTimeNotes = columns.stream()
+                .flatMap(column -> ambiguousTimeNote(column, options).stream())
                 .toList();
-        List<Segment> filled =
+        List<Segment> nonEmpty =
                 segments.stream().filter(segment -> segment.rows() > 0).toList();
-        String time = timeOf(filled.isEmpty() ? segments.subList(0, 1) : filled, data.name());
+        String time = timeColumnOf(nonEmpty.isEmpty() ? segments.subList(0, 1) : nonEmpty, data.name());
         Dataset dataset = Column.layOut(
                 data.name(),
-                purpose(data, options, files, time),
+                description(data, options, files, time),
                 columns,
-                filled.stream().mapToLong(Segment::rows).sum(),
+                nonEmpty.stream().mapToLong(Segment::rows).sum(),
                 time,
-                FileSnapshot.batchSeconds(filled));
+                FileSnapshot.batchSeconds(nonEmpty));
         if (columns.size() > Dataset.MAX_FIELDS
-                || dataset.recordBytes() > WireLimits.RECORD_BYTES - Packer.MAX_TEXT_BYTES) {
+                || dataset.recordBytes() > WireLimits.MAX_RECORD_BYTES - Packer.MAX_TEXT_BYTES) {
             throw new SetupException(data.path() + ": its " + columns.size()
                     + " columns are too many for one dataset. Serve each kind of file as its own.");
         }
         return Optional.of(new FileSnapshot(
                 dataset,
-                filled,
-                Stream.concat(repeats.stream().limit(1), notes(files, copies).stream())
+                nonEmpty,
+                Stream.concat(ambiguousTimeNotes.stream().limit(1), notes(files, copies).stream())
                         .toList()));
     }
 
-    private static void check(Column column, Kinds kinds) {
+    private static void check(Column column, Kinds inference) {
         String asText = "--text-column " + column.name();
-        kinds.unsure(column.name()).ifPresent(unsure -> {
-            throw unsure.problem(
+        inference.ambiguity(column.name()).ifPresent(ambiguity -> {
+            throw ambiguity.error(
                     column.name(),
-                    unsure.kind() == Kind.UNSURE_DATE
+                    ambiguity.inferredType() == Kind.AMBIGUOUS_DATE
                             ? "which could be more than one day. Pass --date-order dmy or --date-order mdy."
                             : "which could be more than one number. Pass --decimal-mark . or --decimal-mark , or "
                                     + asText + ".");
         });
-        if (column.isSpoiltByStrays()) {
-            Kinds.Finding stray = kinds.furthest(column.name());
-            throw stray.problem(
+        if (column.isMostlyNumericText()) {
+            Kinds.Finding mismatch = inference.widest(column.name());
+            throw mismatch.error(
                     column.name(),
                     "and most of its values are numbers or times, which as text would sort wrongly. Mend it, or pass "
-                            + (stray.value().matches(".*\\d[,.'\\pZ]\\d.*")
+                            + (mismatch.value().matches(".*\\d[,.'\\pZ]\\d.*")
                                     ? "--decimal-mark . or --decimal-mark , for numbers with separators, or "
                                     : "")
                             + asText + ".");
@@ -90,21 +91,21 @@ final class Union {
     }
 
     /** No choice is right for a log that spans both hours, so answers say which was made. */
-    private static Optional<String> repeatIn(Column column, ReadOptions options) {
-        Kinds.Finding repeated = column.repeated();
+    private static Optional<String> ambiguousTimeNote(Column column, ReadOptions options) {
+        Kinds.Finding repeated = column.firstAmbiguousTime();
         if (repeated == null) {
             return Optional.empty();
         }
         String twice = "which clocks in " + options.zone() + " showed twice. ";
         if (options.repeatedHour() == null) {
-            throw repeated.problem(column.name(), twice + "Pass --repeated-hour first or --repeated-hour second.");
+            throw repeated.error(column.name(), twice + "Pass --repeated-hour first or --repeated-hour second.");
         }
         return Optional.of("Column " + Failure.quote(column.name()) + " holds times such as "
                 + Failure.quote(repeated.value()) + ", " + twice + "All are taken for the "
-                + Names.key(options.repeatedHour().name()) + " time, so any from the other are an hour off.");
+                + Names.foldCase(options.repeatedHour().name()) + " time, so any from the other are an hour off.");
     }
 
-    private static @Nullable String timeOf(List<Segment> segments, String dataset) {
+    private static @Nullable String timeColumnOf(List<Segment> segments, String dataset) {
         String time = segments.stream()
                 .map(segment -> segment.layout().timeField())
                 .filter(Objects::nonNull)
@@ -113,14 +114,14 @@ final class Union {
                 .orElse(null);
         for (Segment segment : segments) {
             Field own = segment.layout().timeField();
-            if (time != null && (own == null || !Names.key(own.name()).equals(Names.key(time)))) {
-                throw TimeColumn.missingIn(segment.place(), time, dataset);
+            if (time != null && (own == null || !Names.foldCase(own.name()).equals(Names.foldCase(time)))) {
+                throw TimeColumn.missingTimeError(segment.place(), time, dataset);
             }
         }
         return time;
     }
 
-    private static String purpose(DataPath data, ReadOptions options, List<LogFile> files, @Nullable String time) {
+    private static String description(DataPath data, ReadOptions options, List<LogFile> files, @Nullable String time) {
         String formats = files.stream()
                 .map(LogFile::format)
                 .filter(format -> !format.isEmpty())
@@ -128,7 +129,7 @@ final class Union {
                 .limit(MAX_NOTES)
                 .collect(joining(", and "));
         return (files.size() == 1
-                        ? "The file " + files.get(0).found().path().getFileName()
+                        ? "The file " + files.get(0).listed().path().getFileName()
                         : files.size() + " files of " + data.path().getFileName())
                 + ", read as " + formats + ". "
                 + (time == null

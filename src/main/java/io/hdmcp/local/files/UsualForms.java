@@ -12,21 +12,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the forms that nearly all values of a log have, straight from their bytes, about ten times as fast as {@link
- * NumberText}, {@link TimeText} and {@link Addresses}. Those define the meaning, and get what is {@link #OTHER} here.
+ * NumberText}, {@link TimeText} and {@link Addresses}. Those define the meaning, and get what is {@link #NOT_PARSED} here.
  */
 final class UsualForms {
-    static final long OTHER = Long.MIN_VALUE;
+    static final long NOT_PARSED = Long.MIN_VALUE;
 
     /** So many always fit in a long, and so many in a double. */
     private static final int LONG_DIGITS = 18;
 
     private static final int DOUBLE_DIGITS = 15;
-    private static final long[] TENS =
+    private static final long[] POWERS_OF_TEN =
             LongStream.iterate(1, ten -> ten * 10).limit(LONG_DIGITS + 1).toArray();
 
     private static final byte[] MIDNIGHT = "yyyy-mm-ddT00:00:00".getBytes(UTF_8);
 
-    interface Reader {
+    interface ValueReader {
         long read(byte[] text, int from, int to);
     }
 
@@ -55,18 +55,18 @@ final class UsualForms {
 
     static long integer(byte[] text, int from, int to) {
         long value = text[from] == '0' && to - from > 1 ? -1 : digits(text, from, to);
-        return value < 0 ? OTHER : value;
+        return value < 0 ? NOT_PARSED : value;
     }
 
     /** Gives the double's bits. Both sides of the division are exact, so it is rounded as the text would be. */
     static long decimal(byte[] text, int from, int to) {
         int point = endOfDigits(text, from, to);
-        long whole = to - from > DOUBLE_DIGITS ? OTHER : integer(text, from, point);
+        long whole = to - from > DOUBLE_DIGITS ? NOT_PARSED : integer(text, from, point);
         long fraction = point == to ? 0 : text[point] == '.' ? digits(text, point + 1, to) : -1;
         if (whole < 0 || fraction < 0) {
-            return OTHER;
+            return NOT_PARSED;
         }
-        long scale = TENS[Math.max(0, to - point - 1)];
+        long scale = POWERS_OF_TEN[Math.max(0, to - point - 1)];
         return Double.doubleToRawLongBits((double) (whole * scale + fraction) / scale);
     }
 
@@ -82,12 +82,12 @@ final class UsualForms {
                 part = -1;
                 dots++;
             } else if (digit < 0 || digit > 9 || part == 0 || part * 10 + digit > 255) {
-                return OTHER;
+                return NOT_PARSED;
             } else {
                 part = Math.max(0, part) * 10 + digit;
             }
         }
-        return dots == 3 && part >= 0 ? Address.IPV4_MAPPED | address << 8 | part : OTHER;
+        return dots == 3 && part >= 0 ? Address.IPV4_MAPPED | address << 8 | part : NOT_PARSED;
     }
 
     /** From 2001 to 2033: seconds with or without a fraction, milliseconds, microseconds or nanoseconds. */
@@ -101,7 +101,7 @@ final class UsualForms {
                 && text[end] == '.'
                 && endOfDigits(text, end + 1, to) == to;
         return seconds < 0 || !(isWhole || hasFraction)
-                ? OTHER
+                ? NOT_PARSED
                 : seconds * 1_000_000 + micros(text, isWhole ? from + 10 : end + 1, to);
     }
 
@@ -118,7 +118,7 @@ final class UsualForms {
                 || text[from + 13] != ':'
                 || text[from + 16] != ':'
                 || (text[from + 10] != 'T' && text[from + 10] != ' ' && text[from + 10] != '+')) {
-            return OTHER;
+            return NOT_PARSED;
         }
         boolean hasFraction = to - from > 20 && text[from + 19] == '.';
         int end = hasFraction ? endOfDigits(text, from + 20, to) : from + 19;
@@ -126,17 +126,17 @@ final class UsualForms {
         try {
             LocalDateTime time = LocalDateTime.of(
                     (int) year,
-                    two(text, from + 5),
-                    two(text, from + 8),
-                    two(text, from + 11),
-                    two(text, from + 14),
-                    two(text, from + 17));
-            ZoneId own = end == to ? times.zone : offset(text, end, to);
-            return own == null || year < 0 || end == from + 20
-                    ? OTHER
-                    : times.seconds(time, own) * 1_000_000 + (hasFraction ? micros(text, from + 20, end) : 0);
+                    twoDigits(text, from + 5),
+                    twoDigits(text, from + 8),
+                    twoDigits(text, from + 11),
+                    twoDigits(text, from + 14),
+                    twoDigits(text, from + 17));
+            ZoneId zone = end == to ? times.zone : offset(text, end, to);
+            return zone == null || year < 0 || end == from + 20
+                    ? NOT_PARSED
+                    : times.seconds(time, zone) * 1_000_000 + (hasFraction ? micros(text, from + 20, end) : 0);
         } catch (DateTimeException impossible) {
-            return OTHER;
+            return NOT_PARSED;
         }
     }
 
@@ -147,13 +147,13 @@ final class UsualForms {
         int sign = text[from] == '+' ? 1 : text[from] == '-' ? -1 : 0;
         int minutes = to - from == 3
                 ? 0
-                : to - from == 5 || (to - from == 6 && text[from + 3] == ':') ? two(text, to - 2) : -1;
-        return sign == 0 || minutes < 0 || two(text, from + 1) < 0
+                : to - from == 5 || (to - from == 6 && text[from + 3] == ':') ? twoDigits(text, to - 2) : -1;
+        return sign == 0 || minutes < 0 || twoDigits(text, from + 1) < 0
                 ? null
-                : ZoneOffset.ofHoursMinutes(sign * two(text, from + 1), sign * minutes);
+                : ZoneOffset.ofHoursMinutes(sign * twoDigits(text, from + 1), sign * minutes);
     }
 
-    private static int two(byte[] text, int from) {
+    private static int twoDigits(byte[] text, int from) {
         int tens = text[from] - '0';
         int ones = text[from + 1] - '0';
         return (tens | (9 - tens) | ones | (9 - ones)) < 0 ? -1 : tens * 10 + ones;
@@ -162,6 +162,6 @@ final class UsualForms {
     /** Of a second's fraction, which is digits or empty. */
     private static long micros(byte[] text, int from, int to) {
         int count = Math.min(6, to - from);
-        return count == 0 ? 0 : digits(text, from, from + count) * TENS[6 - count];
+        return count == 0 ? 0 : digits(text, from, from + count) * POWERS_OF_TEN[6 - count];
     }
 }

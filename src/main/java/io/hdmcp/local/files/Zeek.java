@@ -15,11 +15,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Zeek's tab-separated logs, whose '#' lines give the columns and their types. */
-record Zeek(String separator, List<String> fields, List<String> types, List<String> nulls) implements Format {
+record Zeek(String separator, List<String> fields, List<String> types, List<String> nullMarkers) implements Format {
     private static final String SEPARATOR = "#separator ";
     private static final byte[] DIRECTIVE = {'#'};
 
-    static boolean begins(String firstLine) {
+    static boolean isZeekHeader(String firstLine) {
         return firstLine.startsWith(SEPARATOR) || firstLine.startsWith("#fields\t");
     }
 
@@ -34,8 +34,8 @@ record Zeek(String separator, List<String> fields, List<String> types, List<Stri
                                 Matcher.quoteReplacement(Character.toString(Integer.parseInt(escape.group(1), 16))));
         Function<String, List<String>> directive = name -> head.stream()
                 .map(line -> split(line.text(), separator))
-                .filter(cells -> cells.get(0).equals(name))
-                .flatMap(cells -> Stream.of(cells.subList(1, cells.size())))
+                .filter(sources -> sources.get(0).equals(name))
+                .flatMap(sources -> Stream.of(sources.subList(1, sources.size())))
                 .findFirst()
                 .orElse(List.of());
         List<String> fields = directive.apply("#fields");
@@ -64,46 +64,47 @@ record Zeek(String separator, List<String> fields, List<String> types, List<Stri
     @Override
     public boolean isRecord(Lines line) {
         if (fields.isEmpty()) {
-            throw new SetupException(line.place() + ": this Zeek log has no #fields line above its records.");
+            throw new SetupException(line.location() + ": this Zeek log has no #fields line above its records.");
         }
         if (!line.startsWith(DIRECTIVE)) {
-            return !line.holdsOnly(" \t");
+            return !line.containsOnly(" \t");
         }
-        List<String> cells = split(line.text(), separator);
-        if (cells.get(0).equals("#fields")
+        List<String> sources = split(line.text(), separator);
+        if (sources.get(0).equals("#fields")
                 && line.hasLineBreak()
-                && !cells.subList(1, cells.size()).equals(fields)) {
-            throw new SetupException(line.place()
+                && !sources.subList(1, sources.size()).equals(fields)) {
+            throw new SetupException(line.location()
                     + ": the #fields change here. Put each part in a file of its own, and serve their folder.");
         }
         return false;
     }
 
     @Override
-    public boolean looksWhole(String line) {
+    public boolean looksComplete(String line) {
         return split(line, separator).size() == fields.size();
     }
 
     @Override
-    public Piece piece(Path records, long rows, LongFunction<String> places) {
-        String unset = nulls.stream().map(Scratch::literal).collect(joining(", "));
-        List<Cell> cells = IntStream.range(0, fields.size())
+    public Piece chunk(Path records, long rows, LongFunction<String> locationOfRow) {
+        String unset = nullMarkers.stream().map(Scratch::literal).collect(joining(", "));
+        List<Cell> sources = IntStream.range(0, fields.size())
                 .mapToObj(i -> new Cell(
                         Names.identifier(fields.get(i)),
                         "CASE WHEN c%1$d NOT IN (%2$s) THEN c%1$d END".formatted(i, unset),
-                        kinds(i < types.size() ? types.get(i) : "")))
+                        candidateTypes(i < types.size() ? types.get(i) : "")))
                 .toList();
-        return new Piece(Scratch.readCsv(records, separator, "", fields.size()), cells, rows, places, false);
+        return new Piece(
+                Scratch.readCsvSql(records, separator, "", fields.size()), sources, rows, locationOfRow, false);
     }
 
-    private static List<Kind> kinds(String type) {
+    private static List<Kind> candidateTypes(String type) {
         return switch (type) {
-            case "time" -> List.of(Kind.SECONDS, Kind.TIME, Kind.TEXT);
+            case "time" -> List.of(Kind.UNIX_SECONDS, Kind.TIME, Kind.TEXT);
             case "addr" -> List.of(Kind.ADDRESS, Kind.TEXT);
             case "count", "int", "port" -> Kind.INTEGERS;
             case "double", "interval" -> Kind.DECIMALS;
             case "bool" -> List.of(Kind.ZEEK_BOOLEAN, Kind.TEXT);
-            case "" -> Kind.forText(ReadOptions.DEFAULTS, false);
+            case "" -> Kind.candidatesForText(ReadOptions.DEFAULTS, false);
             default -> List.of(Kind.TEXT);
         };
     }

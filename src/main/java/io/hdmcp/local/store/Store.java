@@ -20,19 +20,19 @@ public final class Store {
     /** How far a listing may lag behind the data. Past that, it is told to wait. */
     private static final Duration MAX_LAG = Duration.ofSeconds(5);
     /** As long as the longest query. */
-    private static final Duration KEPT = Duration.ofMinutes(15);
+    private static final Duration LEASE_DURATION = Duration.ofMinutes(15);
 
-    private static final int MAX_KEPT = 64;
+    private static final int MAX_LEASES = 64;
 
     private final String name;
-    private final Map<Long, Use> inUse = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<Long, Use> leases = new LinkedHashMap<>(16, 0.75f, true);
     private @Nullable Edition latest;
     /** The last one of the layout before, for whoever read the schema just before it changed. */
-    private @Nullable Edition former;
+    private @Nullable Edition previousLayout;
 
-    private long formerBehindSince;
-    private @Nullable Long behindSince;
-    private @Nullable String problem;
+    private long previousLayoutStaleSince;
+    private @Nullable Long staleSince;
+    private @Nullable String unavailableReason;
 
     /**
      * A published snapshot.
@@ -41,17 +41,17 @@ public final class Store {
      */
     public record Edition(long number, Dataset dataset, Snapshot snapshot) {}
 
-    private record Use(Edition edition, long nanos) {}
+    private record Use(Edition version, long nanos) {}
 
     /** Says why there is nothing to list. */
     public static final class Unavailable extends RuntimeException {
-        public final String why;
-        public final boolean isBrief;
+        public final String reason;
+        public final boolean isTemporary;
 
-        Unavailable(String why, boolean isBrief) {
-            super(why, null, false, false);
-            this.why = why;
-            this.isBrief = isBrief;
+        Unavailable(String reason, boolean isTemporary) {
+            super(reason, null, false, false);
+            this.reason = reason;
+            this.isTemporary = isTemporary;
         }
     }
 
@@ -60,9 +60,9 @@ public final class Store {
     }
 
     public static Store of(Snapshot unchanging) {
-        Store store = new Store(unchanging.dataset().name());
-        store.publish(unchanging);
-        return store;
+        Store dataset = new Store(unchanging.dataset().name());
+        dataset.publish(unchanging);
+        return dataset;
     }
 
     public String name() {
@@ -74,8 +74,8 @@ public final class Store {
     }
 
     /** The data has changed, and a snapshot of it is being made. */
-    public synchronized void fallBehind() {
-        behindSince = requireNonNullElse(behindSince, System.nanoTime());
+    public synchronized void markStale() {
+        staleSince = requireNonNullElse(staleSince, System.nanoTime());
     }
 
     public synchronized void publish(Snapshot snapshot) {
@@ -84,72 +84,76 @@ public final class Store {
         String id = latest == null ? name : latest.dataset().id();
         if (latest != null && !dataset.isLaidOutAs(latest.dataset())) {
             id = name + "~" + number;
-            former = latest;
-            formerBehindSince = requireNonNullElse(behindSince, System.nanoTime());
+            previousLayout = latest;
+            previousLayoutStaleSince = requireNonNullElse(staleSince, System.nanoTime());
         }
         latest = new Edition(number, dataset.withId(id), snapshot);
-        behindSince = null;
-        problem = null;
+        staleSince = null;
+        unavailableReason = null;
     }
 
     /** Nothing is listed until the next snapshot, as the last would be taken for the whole data. */
-    public synchronized void fail(String why) {
-        problem = why;
+    public synchronized void markUnavailable(String reason) {
+        unavailableReason = reason;
     }
 
     /** For its schema. */
     public synchronized Edition latest() {
-        if (latest == null || problem != null) {
-            throw new Unavailable(requireNonNullElse(problem, "it has not been read yet"), false);
+        if (latest == null || unavailableReason != null) {
+            throw new Unavailable(requireNonNullElse(unavailableReason, "it has not been read yet"), false);
         }
         return latest;
     }
 
     /** The edition to list for whoever knows the dataset by this id. */
     public synchronized Edition open(String datasetId) {
-        Edition edition = latest();
-        if (edition.dataset().id().equals(datasetId)) {
-            if (behindSince != null && isOver(MAX_LAG, behindSince)) {
+        Edition version = latest();
+        if (version.dataset().id().equals(datasetId)) {
+            if (staleSince != null && hasElapsed(MAX_LAG, staleSince)) {
                 throw new Unavailable("The files of '" + name + "' have changed, and are still being read", true);
             }
-            return use(edition);
+            return lease(version);
         }
-        if (former == null || !former.dataset().id().equals(datasetId) || isOver(MAX_LAG, formerBehindSince)) {
+        if (previousLayout == null
+                || !previousLayout.dataset().id().equals(datasetId)
+                || hasElapsed(MAX_LAG, previousLayoutStaleSince)) {
             throw new Unavailable("The columns of '" + name + "' have just changed", false);
         }
-        return use(former);
+        return lease(previousLayout);
     }
 
     /** An edition that was opened, unless it has been left alone for too long since. */
     public synchronized Optional<Edition> reopen(long number) {
-        return Optional.ofNullable(inUse.get(number))
-                .map(Use::edition)
-                .or(() -> Optional.ofNullable(latest).filter(edition -> edition.number() == number))
-                .map(this::use);
+        return Optional.ofNullable(leases.get(number))
+                .map(Use::version)
+                .or(() -> Optional.ofNullable(latest).filter(version -> version.number() == number))
+                .map(this::lease);
     }
 
-    private Edition use(Edition edition) {
-        inUse.put(edition.number(), new Use(edition, System.nanoTime()));
-        if (inUse.size() > MAX_KEPT) {
-            inUse.remove(inUse.keySet().iterator().next());
+    private Edition lease(Edition version) {
+        leases.put(version.number(), new Use(version, System.nanoTime()));
+        if (leases.size() > MAX_LEASES) {
+            leases.remove(leases.keySet().iterator().next());
         }
-        return edition;
+        return version;
     }
 
     /** The snapshots that may still be read. */
-    public synchronized List<Snapshot> readable() {
-        inUse.values().removeIf(use -> isOver(KEPT, use.nanos()));
-        if (isOver(MAX_LAG, formerBehindSince)) {
-            former = null;
+    public synchronized List<Snapshot> readableSnapshots() {
+        leases.values().removeIf(lease -> hasElapsed(LEASE_DURATION, lease.nanos()));
+        if (hasElapsed(MAX_LAG, previousLayoutStaleSince)) {
+            previousLayout = null;
         }
-        return Stream.concat(Stream.of(latest, former), inUse.values().stream().map(Use::edition))
+        return Stream.concat(
+                        Stream.of(latest, previousLayout),
+                        leases.values().stream().map(Use::version))
                 .filter(Objects::nonNull)
                 .map(Edition::snapshot)
                 .distinct()
                 .toList();
     }
 
-    private static boolean isOver(Duration span, long sinceNanos) {
+    private static boolean hasElapsed(Duration span, long sinceNanos) {
         return System.nanoTime() - sinceNanos > span.toNanos();
     }
 }

@@ -21,7 +21,7 @@ class DemoTest {
 
     @BeforeAll
     static void fetchTheDay() throws Exception {
-        service = RunningService.withStores(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
+        service = RunningService.withDatasets(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
         day = service.session();
         day.execute("SELECT count(*) FROM flows", "last_seconds: 86400").value();
     }

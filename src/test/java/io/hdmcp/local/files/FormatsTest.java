@@ -25,10 +25,10 @@ class FormatsTest {
     private Path folder;
 
     @TempDir
-    private Path room;
+    private Path spillFolder;
 
     private Served serve(Path path) throws Exception {
-        return new Served(path, ReadOptions.DEFAULTS, room);
+        return new Served(path, ReadOptions.DEFAULTS, spillFolder);
     }
 
     private static byte[] sample(String name) throws IOException {
@@ -47,9 +47,9 @@ class FormatsTest {
             yosemite-temps.csv   | count(*), min(y), max(y), count_if(y IS NULL) | 18721, -8.4, 53.2, 12
             """)
     void aRealLogGivesItsKnownTotals(String file, String totals, String expected) throws Exception {
-        try (Served served = serve(Shared.file("data/" + file))) {
-            served.query("SELECT " + totals + " FROM d").hasRows("[[" + expected + "]]");
-            assertThat(served.store.latest().dataset().timeSeries()).isTrue();
+        try (Served files = serve(Shared.file("data/" + file))) {
+            files.query("SELECT " + totals + " FROM d").hasRows("[[" + expected + "]]");
+            assertThat(files.dataset.latest().dataset().timeSeries()).isTrue();
         }
     }
 
@@ -66,9 +66,9 @@ class FormatsTest {
             pmacct.json   | timestamp_start | ip_src >= '10.0.0.2', bytes | [['2026-01-01T00:00:00.250Z', false, 1500], ['2026-01-01T00:00:01Z', true, 3000]]
             """)
     void aFormatIsUnderstood(String file, String time, String columns, String rows) throws Exception {
-        try (Served served = serve(Served.saved(folder.resolve(file), sample(file)))) {
-            assertThat(served.store.latest().dataset().timeField().name()).isEqualTo(time);
-            served.query("SELECT " + time + ", " + columns + " FROM d ORDER BY 1")
+        try (Served files = serve(Served.writeOldFile(folder.resolve(file), sample(file)))) {
+            assertThat(files.dataset.latest().dataset().timeField().name()).isEqualTo(time);
+            files.query("SELECT " + time + ", " + columns + " FROM d ORDER BY 1")
                     .hasRows(rows);
         }
     }
@@ -78,20 +78,20 @@ class FormatsTest {
         ByteArrayOutputStream members = new ByteArrayOutputStream();
         members.write(Served.gzip("ts,n\n2026-01-01,1\n".getBytes(UTF_8)));
         members.write(Served.gzip("2026-01-01,20".getBytes(UTF_8)));
-        Served.saved(folder.resolve("a.GZ.1"), members.toByteArray());
-        Served.saved(folder.resolve("b"), Zstd.compress("{\"ts\": 1767225600, \"N\": 300}\n".getBytes(UTF_8)));
-        try (Served served = serve(folder)) {
-            served.query("SELECT count(*), sum(n) FROM d").hasRows("[[3, 321]]");
+        Served.writeOldFile(folder.resolve("a.GZ.1"), members.toByteArray());
+        Served.writeOldFile(folder.resolve("b"), Zstd.compress("{\"ts\": 1767225600, \"N\": 300}\n".getBytes(UTF_8)));
+        try (Served files = serve(folder)) {
+            files.query("SELECT count(*), sum(n) FROM d").hasRows("[[3, 321]]");
         }
     }
 
     @Test
     void aCompressedFileThatIsCutShortIsNamed() throws Exception {
         byte[] whole = Served.gzip(sample("nfdump.csv"));
-        Path file = Served.saved(folder.resolve("a.gz"), Arrays.copyOf(whole, whole.length - 30));
+        Path file = Served.writeOldFile(folder.resolve("a.gz"), Arrays.copyOf(whole, whole.length - 30));
         assertThatThrownBy(() -> serve(file)).hasMessageContainingAll("a.gz: ", "cut short");
         whole = Zstd.compress(sample("nfdump.csv"));
-        Served.saved(file, Arrays.copyOf(whole, whole.length - 30));
+        Served.writeOldFile(file, Arrays.copyOf(whole, whole.length - 30));
         assertThatThrownBy(() -> serve(file)).hasMessageContainingAll("a.gz: ", "cut short");
     }
 
@@ -105,11 +105,11 @@ class FormatsTest {
                       {'src ip': '10.0.0.1', 'in': {'ok': true}} AS "a.b", [1, 2] AS list, 0.1::FLOAT AS share, 2.50::DECIMAL(4, 2) AS price
                     FROM range(450000)) TO %s""".formatted(Scratch.literal(file.toString())));
         }
-        try (Served served = serve(file)) {
-            assertThat(served.columns())
+        try (Served files = serve(file)) {
+            assertThat(files.columns())
                     .isEqualTo(
                             "seen TIMESTAMP, n BIGINT, big HUGEINT, code VARCHAR, a_b_src_ip ADDRESS, a_b_in_ok BOOLEAN, list VARCHAR, share DOUBLE, price DOUBLE");
-            served.query("SELECT count(*), count(DISTINCT n), max(COLUMNS(*)) FROM d")
+            files.query("SELECT count(*), count(DISTINCT n), max(COLUMNS(*)) FROM d")
                     .hasRows(
                             "[[450000, 450000, '2026-01-01T00:00:00.449999Z', 449999, '18446744073709551615', '007', '10.0.0.1', true, '[1,2]', 0.1, 2.5]]");
         }
@@ -117,19 +117,20 @@ class FormatsTest {
 
     @Test
     void filesOfDifferentFormatsAreUnitedByName() throws Exception {
-        Served.saved(folder.resolve("a/conn.log"), sample("zeek.log"));
-        Served.saved(folder.resolve("b/conn.json"), sample("zeek.json"));
-        Served.saved(folder.resolve("c.csv"), "ID_ORIG_P,ts,extra\n0.5,2026-01-01T00:00:05Z,x\n".getBytes(UTF_8));
-        Served.saved(folder.resolve(".conn.log.swp"), new byte[] {0, 1});
-        try (Served served = serve(folder)) {
-            served.query(
+        Served.writeOldFile(folder.resolve("a/conn.log"), sample("zeek.log"));
+        Served.writeOldFile(folder.resolve("b/conn.json"), sample("zeek.json"));
+        Served.writeOldFile(
+                folder.resolve("c.csv"), "ID_ORIG_P,ts,extra\n0.5,2026-01-01T00:00:05Z,x\n".getBytes(UTF_8));
+        Served.writeOldFile(folder.resolve(".conn.log.swp"), new byte[] {0, 1});
+        try (Served files = serve(folder)) {
+            files.query(
                             "SELECT count(*), sum(id_orig_p), sum(orig_bytes), count(extra), count(DISTINCT id_orig_h), count_if(local_orig) FROM d")
                     .hasRows("[[5, 160002.5, '18446744073709553115', 1, 2, 2]]");
-            assertThat(served.client().call("describe_hd", "").text())
+            assertThat(files.client().call("describe_hd", "").text())
                     .contains("3 files", "a Zeek log, and JSON lines, and CSV", "The time is in ts, and in UTC");
         }
-        try (Served served = serve(folder.resolve("**/c*.{csv,json}"))) {
-            served.query("SELECT count(*) FROM d").hasRows("[[3]]");
+        try (Served files = serve(folder.resolve("**/c*.{csv,json}"))) {
+            files.query("SELECT count(*) FROM d").hasRows("[[3]]");
         }
     }
 

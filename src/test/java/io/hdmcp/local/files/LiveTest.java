@@ -33,10 +33,10 @@ class LiveTest {
     private Path folder;
 
     @TempDir
-    private Path room;
+    private Path spillFolder;
 
     private Served serve() throws Exception {
-        return new Served(folder, ReadOptions.DEFAULTS, room);
+        return new Served(folder, ReadOptions.DEFAULTS, spillFolder);
     }
 
     private Path append(String file, String text) throws IOException {
@@ -49,54 +49,53 @@ class LiveTest {
 
     @Test
     void newFilesRowsAndColumnsShowAndAnUnfinishedLineWaits() throws Exception {
-        try (Served served = serve()) {
-            served.query(TOTALS).failsWith("UPSTREAM", "no file is there yet");
+        try (Served files = serve()) {
+            files.query(TOTALS).failsWith("UPSTREAM", "no file is there yet");
             append("a.csv", HEADER + row(1));
-            served.soonHas(TOTALS, "[[1, 1]]");
+            files.awaitRows(TOTALS, "[[1, 1]]");
 
             append("a.csv", row(20) + RunningService.START + ",3");
-            served.soonHas(TOTALS, "[[2, 21]]");
-            assertThat(served.query(TOTALS).notes()).contains("Line 4 of a.csv has no line break yet");
+            files.awaitRows(TOTALS, "[[2, 21]]");
+            assertThat(files.query(TOTALS).notes()).contains("Line 4 of a.csv has no line break yet");
 
             append("a.csv", "00\n");
             append("b.json", "{\"ts\": 1767225600, \"n\": 0.5, \"who\": \"x\"}\n{\"ts\": 1767225600, \"n\": 4");
-            served.soonHas("SELECT count(*), sum(n), count(who) FROM d", "[[4, 321.5, 1]]");
+            files.awaitRows("SELECT count(*), sum(n), count(who) FROM d", "[[4, 321.5, 1]]");
 
             Files.delete(folder.resolve("a.csv"));
-            served.soonHas(TOTALS, "[[1, 0.5]]");
+            files.awaitRows(TOTALS, "[[1, 0.5]]");
         }
-        assertThat(room).isEmptyDirectory();
+        assertThat(spillFolder).isEmptyDirectory();
     }
 
     @Test
     void aMalformedLineIsAnErrorUntilItIsMended() throws Exception {
         Path file = append("a.csv", HEADER + row(1) + row(20));
-        try (Served served = serve()) {
+        try (Served files = serve()) {
             append("a.csv", RunningService.START + ",3oo\n");
             await().untilAsserted(
-                            () -> served.query(TOTALS).failsWith("UPSTREAM", "a.csv, line 4: column 'n' holds '3oo'"));
+                            () -> files.query(TOTALS).failsWith("UPSTREAM", "a.csv, line 4: column 'n' holds '3oo'"));
 
             Files.writeString(file, HEADER + row(1) + row(20) + row(300));
-            served.soonHas(TOTALS, "[[3, 321]]");
+            files.awaitRows(TOTALS, "[[3, 321]]");
 
             Files.writeString(file, HEADER + row(2) + row(20) + row(300));
-            served.soonHas(TOTALS, "[[3, 322]]");
+            files.awaitRows(TOTALS, "[[3, 322]]");
         }
     }
 
     @Test
     void aHalfCompressedFileIsLeftForLaterAndThenNotCountedBesideItsOriginal() throws Exception {
         byte[] packed = Served.gzip(Files.readAllBytes(append("a.csv.1", HEADER + row(1) + row(20))));
-        try (Served served = serve()) {
+        try (Served files = serve()) {
             Files.write(folder.resolve("a.csv.1.gz"), Arrays.copyOf(packed, 20));
             await().untilAsserted(() -> assertThat(
-                            served.query(TOTALS).hasRows("[[2, 21]]").notes())
+                            files.query(TOTALS).hasRows("[[2, 21]]").notes())
                     .contains("a.csv.1.gz is still being written"));
 
             Files.write(folder.resolve("a.csv.1.gz"), packed);
-            await().untilAsserted(() -> assertThat(
-                            served.query(TOTALS).hasRows("[[2, 21]]").notes())
-                    .contains("a.csv.1.gz is not counted"));
+            await().untilAsserted(() ->
+                    assertThat(files.query(TOTALS).hasRows("[[2, 21]]").notes()).contains("a.csv.1.gz is not counted"));
         }
     }
 
@@ -106,7 +105,7 @@ class LiveTest {
         Path log = append("log", HEADER + row(1));
         int rows = 3000;
         Set<Long> seen = ConcurrentHashMap.newKeySet();
-        try (Served served = serve()) {
+        try (Served files = serve()) {
             FutureTask<Void> writer = new FutureTask<>(() -> {
                 for (int n = 2; n <= rows; n++) {
                     append("log", row(n).substring(0, 12));
@@ -119,7 +118,7 @@ class LiveTest {
                         await().until(() -> seen.contains(written));
                     }
                     if (n % 450 == 0) {
-                        rotate(served, log, folder.resolve("log." + n), n / 450 % 3);
+                        rotate(files, log, folder.resolve("log." + n), n / 450 % 3);
                     }
                 }
                 return null;
@@ -127,7 +126,7 @@ class LiveTest {
             new Thread(writer).start();
 
             await().atMost(Duration.ofMinutes(1)).until(() -> {
-                JsonNode totals = served.query("SELECT count(*), count(DISTINCT n), max(n) FROM d")
+                JsonNode totals = files.query("SELECT count(*), count(DISTINCT n), max(n) FROM d")
                         .value()
                         .at("/rows/0");
                 assertThat(totals).containsOnly(totals.get(0));
@@ -139,10 +138,10 @@ class LiveTest {
         }
     }
 
-    private void rotate(Served served, Path log, Path old, int way) throws Exception {
+    private void rotate(Served files, Path log, Path old, int way) throws Exception {
         if (way == 0) {
             Files.copy(log, old);
-            awaitCopyNoticed(served, old);
+            awaitCopyNoticed(files, old);
             Files.writeString(log, HEADER);
             return;
         }
@@ -150,31 +149,31 @@ class LiveTest {
         append("log", HEADER);
         if (way == 1) {
             Files.write(Path.of(old + ".gz"), Served.gzip(Files.readAllBytes(old)));
-            awaitCopyNoticed(served, old);
+            awaitCopyNoticed(files, old);
             Files.delete(old);
         }
     }
 
     /** Waits until the reader has seen the same rows in two files, one of which is {@code file}. */
-    private static void awaitCopyNoticed(Served served, Path file) {
-        await().untilAsserted(() -> assertThat(served.query(TOTALS).notes())
+    private static void awaitCopyNoticed(Served files, Path file) {
+        await().untilAsserted(() -> assertThat(files.query(TOTALS).notes())
                 .contains("is not counted", file.getFileName().toString()));
     }
 
     @Test
     void whatWasListedIsReadAsItWasWhateverHappensToTheFiles() throws Exception {
         Path file = append("a.csv", HEADER + row(1) + row(20));
-        try (Served served = serve()) {
-            Store.Edition listed = served.store.open("d");
+        try (Served files = serve()) {
+            Store.Edition listed = files.dataset.open("d");
             for (int n : List.of(70_000, 80_000)) {
                 Files.writeString(file, HEADER + row(n));
-                served.soonHas(TOTALS, "[[1, " + n + "]]");
+                files.awaitRows(TOTALS, "[[1, " + n + "]]");
             }
-            assertThat(served.store.latest().dataset().id())
+            assertThat(files.dataset.latest().dataset().id())
                     .as("the id of another layout")
                     .isNotEqualTo("d");
 
-            Snapshot kept = served.store.reopen(listed.number()).orElseThrow().snapshot();
+            Snapshot kept = files.dataset.reopen(listed.number()).orElseThrow().snapshot();
             List<Byte> numbers = new ArrayList<>();
             kept.read(
                     kept.batchAt(RunningService.START).orElseThrow(),
@@ -184,9 +183,9 @@ class LiveTest {
     }
 
     @Test
-    void freedRecordsAreNeverReadAndTheirRoomIsUsedAgain() throws Exception {
-        try (Cache cache = new Cache(room)) {
-            assertThat(room).as("the cache has no name").isEmptyDirectory();
+    void freedRecordsAreNeverReadAndTheirSpaceIsReused() throws Exception {
+        try (Cache cache = new Cache(spillFolder)) {
+            assertThat(spillFolder).as("the cache has no name").isEmptyDirectory();
             Cache.Extent old = cache.allocate(5000);
             Cache.Extent kept = cache.allocate(1);
             old.append(ByteBuffer.allocate(5000));

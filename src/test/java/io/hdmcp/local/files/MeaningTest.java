@@ -33,13 +33,14 @@ class MeaningTest {
     private Path folder;
 
     @TempDir
-    private Path room;
+    private Path spillFolder;
 
     private Served serve(String content, ReadOptions options, String... settings) throws Exception {
         return new Served(
-                Served.saved(folder.resolve("f.log"), content.replace('~', '\n').getBytes(UTF_8)),
+                Served.writeOldFile(
+                        folder.resolve("f.log"), content.replace('~', '\n').getBytes(UTF_8)),
                 options,
-                room,
+                spillFolder,
                 settings);
     }
 
@@ -48,8 +49,8 @@ class MeaningTest {
     }
 
     private void assertRows(String content, ReadOptions options, String rows) throws Exception {
-        try (Served served = serve(content, options)) {
-            served.query("FROM d ORDER BY ALL").hasRows(rows);
+        try (Served files = serve(content, options)) {
+            files.query("FROM d ORDER BY ALL").hasRows(rows);
         }
     }
 
@@ -65,11 +66,11 @@ class MeaningTest {
                 "ts,src_ip,n~\"1/13/2026 12:00:01.5 AM\",010.000.000.001,2.5~"
             })
     void oneRecordAsPeopleSaveIt(String content) throws Exception {
-        try (Served served = serve(content)) {
-            assertThat(served.columns()).isEqualToIgnoringCase("ts TIMESTAMP, src_ip ADDRESS, n DOUBLE");
-            assertThat(served.store.latest().snapshot().batches(0, Long.MAX_VALUE))
+        try (Served files = serve(content)) {
+            assertThat(files.columns()).isEqualToIgnoringCase("ts TIMESTAMP, src_ip ADDRESS, n DOUBLE");
+            assertThat(files.dataset.latest().snapshot().batches(0, Long.MAX_VALUE))
                     .containsExactly(new Snapshot.Batch(1_768_262_400, 1));
-            served.store.latest().snapshot().read(new Snapshot.Batch(1_768_262_400, 1), record -> {
+            files.dataset.latest().snapshot().read(new Snapshot.Batch(1_768_262_400, 1), record -> {
                 record.order(LITTLE_ENDIAN);
                 assertThat(List.of(record.getLong(), record.getInt(), record.getDouble()))
                         .containsExactly(1_768_262_401_500_000L, 0x0a000001, 2.5);
@@ -84,22 +85,22 @@ class MeaningTest {
                 2025-12-13+14:05:00|2025.12.13 14:05:00,000|13.12.2025 14:05|13/12/2025 14:05:00|13-Dec-2025 2:05 PM|13/Dec/2025:14:05:00 +0000|\
                 Sat, 13 Dec 2025 14:05:00 GMT|December 13, 2025 at 2:05:00\u202fPM|Dec 13, 2025 @ 14:05:00.000|Sat Dec 13 14:05:00 2025|20251213T140500Z|\
                 20251213140500|1765634700|1765634700.0000009|1765634700000|1765634700000000|1765634700000000999""";
-        try (Served served = serve("ts\tn~" + spellings.replace("|", "\t1~") + "\t1~")) {
-            served.query("SELECT ts, count(*) FROM d GROUP BY ts").hasRows("[['2025-12-13T14:05:00Z', 23]]");
+        try (Served files = serve("ts\tn~" + spellings.replace("|", "\t1~") + "\t1~")) {
+            files.query("SELECT ts, count(*) FROM d GROUP BY ts").hasRows("[['2025-12-13T14:05:00Z', 23]]");
         }
     }
 
     @Test
-    void kindsComeFromEveryValueAndNoneIsAltered() throws Exception {
+    void typesAreInferredFromEveryValueAndNoneIsAltered() throws Exception {
         // Enough for several segments, which are then read again.
         String common = "2026-01-01,10.0.0.1,10.0.0.1,1,1,1,1,true,,NA,1\n".repeat(240_000);
-        try (Served served = serve(
+        try (Served files = serve(
                 "Time,a,b,c,d,e,f,g,h,i,j\n" + common
                         + "2026-01-01 00:00:01,::1,00:11:22:33:44:55,9007199254740993,1.5,007,-,FALSE,\"x,\"\"y\"\"\r\n#z\",DE,-170141183460469231731687303715884105727\n")) {
-            assertThat(served.columns())
+            assertThat(files.columns())
                     .isEqualTo(
                             "Time TIMESTAMP, a ADDRESS, b VARCHAR, c BIGINT, d DOUBLE, e VARCHAR, f BIGINT, g BOOLEAN, h VARCHAR, i VARCHAR, j HUGEINT");
-            served.query("SELECT * EXCLUDE (time), count(*) FROM d GROUP BY ALL ORDER BY c")
+            files.query("SELECT * EXCLUDE (time), count(*) FROM d GROUP BY ALL ORDER BY c")
                     .hasRows(
                             "[['10.0.0.1', '10.0.0.1', 1, 1.0, '1', 1, true, null, 'NA', 1, 240000],"
                                     + "['::1', '00:11:22:33:44:55', '9007199254740993', 1.5, '007', null, false, 'x,\"y\"\\r\\n#z', 'DE', '-170141183460469231731687303715884105727', 1]]");
@@ -134,8 +135,8 @@ class MeaningTest {
         assertThatThrownBy(() -> serve(file, berlin.apply(null)))
                 .hasMessageContainingAll("line 3: column 'ts' holds '" + time, "--repeated-hour first");
         assertRows(file, berlin.apply(ReadOptions.RepeatedHour.FIRST), rows.formatted("00"));
-        try (Served served = serve(file, berlin.apply(ReadOptions.RepeatedHour.SECOND))) {
-            assertThat(served.query("FROM d ORDER BY ALL")
+        try (Served files = serve(file, berlin.apply(ReadOptions.RepeatedHour.SECOND))) {
+            assertThat(files.query("FROM d ORDER BY ALL")
                             .hasRows(rows.formatted("01"))
                             .notes())
                     .contains("taken for the second time");
@@ -158,10 +159,9 @@ class MeaningTest {
  {"date":"2025-12-13","time":"14:05:00","n":1}~                |           | date_time
  Tag;Uhr zeit;n~13.12.2025;14:05;1~13.12.2025;09:00;2~         | tag+Uhr zeit | tag_uhr_zeit
  """)
-    void aDateAndAClockInTwoColumnsAreOneTime(String content, String option, String column) throws Exception {
-        try (Served served =
-                serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of(), null))) {
-            served.client()
+    void aDateColumnAndATimeColumnAreCombined(String content, String option, String column) throws Exception {
+        try (Served files = serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of(), null))) {
+            files.client()
                     .execute(
                             "SELECT n, " + column + " FROM d",
                             "start_time: '2025-12-13T14:00:00Z', end_time: '2025-12-13T15:00:00Z'")
@@ -170,7 +170,7 @@ class MeaningTest {
     }
 
     @Test
-    void theUserSettlesADateAloneAndAHeaderAboveWords() throws Exception {
+    void optionsResolveADateOnlyColumnAndAnAmbiguousHeader() throws Exception {
         assertRows(
                 "day,took~2025-12-13,00:01:30~",
                 new ReadOptions("day", ZoneOffset.UTC, null, null, null, Set.of(), null),
@@ -183,7 +183,7 @@ class MeaningTest {
     }
 
     @Test
-    void eachFlagSettlesItsDoubt() throws Exception {
+    void eachOptionResolvesItsAmbiguity() throws Exception {
         String file = "ts;n;size~01/02/25 00:00;1.234;5~01/02/25 00:00;1,234;6~01/02/25 00:00;7;big~";
         assertRows(
                 file,
@@ -197,18 +197,17 @@ class MeaningTest {
 
     @Test
     void aLaterDateSettlesTheOrderOfThoseBefore() throws Exception {
-        try (Served served =
+        try (Served files =
                 serve("ts,n~" + ("01/02/2025," + "x".repeat(200) + "~").repeat(100_000) + "01/13/2025,x~")) {
-            served.query("SELECT min(ts), max(ts) FROM d")
-                    .hasRows("[['2025-01-02T00:00:00Z', '2025-01-13T00:00:00Z']]");
+            files.query("SELECT min(ts), max(ts) FROM d").hasRows("[['2025-01-02T00:00:00Z', '2025-01-13T00:00:00Z']]");
         }
     }
 
     @Test
     void aFileWithoutTimesIsWholeInEveryWindow() throws Exception {
         try (Served assets = serve("ip,owner~10.0.1.77,lab~10.9.9.9,nobody~");
-                RunningService service = RunningService.withStores(
-                        List.of(assets.store, RunningService.load("flows", RunningService.flowsFile())))) {
+                RunningService service = RunningService.withDatasets(
+                        List.of(assets.dataset, RunningService.load("flows", RunningService.flowsFile())))) {
             ToolResult joined = service.client()
                     .execute("SELECT owner, count(*) FROM flows JOIN d ON src = ip GROUP BY 1")
                     .hasRows("[['lab', 16]]");
@@ -250,9 +249,9 @@ class MeaningTest {
  ts,te,took~2025-12-13 00:00:00,2025-12-13 00:00:05,00:00:05~      | 1
  ts,epoch~2025-12-13 00:00:01,7~                                   | 1
  """)
-    void anOrdinaryListOrLogIsInNoDoubt(String content, int rows) throws Exception {
-        try (Served served = serve(content)) {
-            served.query("SELECT count(*) FROM d").hasRows("[[" + rows + "]]");
+    void anOrdinaryListOrLogIsNotAmbiguous(String content, int rows) throws Exception {
+        try (Served files = serve(content)) {
+            files.query("SELECT count(*) FROM d").hasRows("[[" + rows + "]]");
         }
     }
 
@@ -266,8 +265,8 @@ class MeaningTest {
 
     @Test
     void anAnswerAboutSampledFlowsSaysSo() throws Exception {
-        try (Served served = serve("bytes,sampling_rate~1500,1000~")) {
-            assertThat(served.query("SELECT sum(bytes) FROM d")
+        try (Served files = serve("bytes,sampling_rate~1500,1000~")) {
+            assertThat(files.query("SELECT sum(bytes) FROM d")
                             .hasRows("[[1500]]")
                             .notes())
                     .contains("multiply by 'sampling_rate'");
@@ -282,16 +281,16 @@ class MeaningTest {
     @Test
     void oneLongTextWidensNoRecordAndIsFoundWhole() throws Exception {
         String longest = "é".repeat(400_000);
-        try (Served served = serve(
+        try (Served files = serve(
                 "ts,url,n~" + "2026-01-01,/a,1~2026-01-01,,2~".repeat(50_000) + "2026-01-01," + longest
                         + ",3~2026-01-01,/b,4~",
                 ReadOptions.DEFAULTS,
                 "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
-            assertThat(served.store.latest().dataset().recordBytes()).isLessThan(32);
-            served.query("SELECT length(url), ltrim(url, 'é'), count(*), min(n) FROM d GROUP BY url ORDER BY 4")
+            assertThat(files.dataset.latest().dataset().recordBytes()).isLessThan(32);
+            files.query("SELECT length(url), ltrim(url, 'é'), count(*), min(n) FROM d GROUP BY url ORDER BY 4")
                     .hasRows("[[2, '/a', 50000, 1], [null, null, 50000, 2], [400000, '', 1, 3], [2, '/b', 1, 4]]");
             ToolResult found =
-                    served.query("SELECT n FROM d WHERE url IN ('/b', '/c')").hasRows("[[4]]");
+                    files.query("SELECT n FROM d WHERE url IN ('/b', '/c')").hasRows("[[4]]");
             assertThat(found.value().at("/fetched/0/records").asInt()).isEqualTo(1);
         }
     }
@@ -307,9 +306,9 @@ class MeaningTest {
                 .filter(ago -> ago > 1_000_000 && ago <= 9_000_000)
                 .asLongStream()
                 .sum();
-        try (Served served = serve("ts,ago~" + rows)) {
-            assertThat(served.store.latest().dataset().batchSeconds()).isEqualTo(86_400);
-            served.client()
+        try (Served files = serve("ts,ago~" + rows)) {
+            assertThat(files.dataset.latest().dataset().batchSeconds()).isEqualTo(86_400);
+            files.client()
                     .execute(
                             "SELECT sum(ago) FROM d",
                             "start_time: %d, end_time: %d"
@@ -379,8 +378,8 @@ class MeaningTest {
     void otherEncodingsAreNamed() throws Exception {
         Path file = folder.resolve("f.csv");
         for (Charset encoding : List.of(StandardCharsets.UTF_16, StandardCharsets.ISO_8859_1)) {
-            Served.saved(file, "a,b\n1,é\n".getBytes(encoding));
-            assertThatThrownBy(() -> new Served(file, ReadOptions.DEFAULTS, room))
+            Served.writeOldFile(file, "a,b\n1,é\n".getBytes(encoding));
+            assertThatThrownBy(() -> new Served(file, ReadOptions.DEFAULTS, spillFolder))
                     .hasMessageContainingAll("f.csv, line ", "not UTF-8");
         }
     }

@@ -22,26 +22,26 @@ import java.util.zip.GZIPOutputStream;
 
 /** A path, followed as {@code --data} follows it, as the dataset d. A service starts only when a test queries it. */
 final class Served implements AutoCloseable {
-    final Store store;
+    final Store dataset;
     private final LiveFiles files;
     private final String[] settings;
     private RunningService service;
 
-    Served(Path path, ReadOptions options, Path room, String... settings) throws Exception {
+    Served(Path path, ReadOptions options, Path spillFolder, String... settings) throws Exception {
         files = new LiveFiles(
-                new DataPath("d", path), options, new LiveFiles.Room(room, 500_000_000), Duration.ofMillis(20));
+                new DataPath("d", path), options, new LiveFiles.Room(spillFolder, 500_000_000), Duration.ofMillis(20));
         try {
-            store = files.start(fraction -> {});
+            dataset = files.start(fraction -> {});
         } catch (SetupException refused) {
             files.close();
-            assertThat(room).isEmptyDirectory();
+            assertThat(spillFolder).isEmptyDirectory();
             throw refused;
         }
         this.settings = settings;
     }
 
     /** Written a while ago, so that nothing waits for it to be finished. */
-    static Path saved(Path file, byte[] content) throws IOException {
+    static Path writeOldFile(Path file, byte[] content) throws IOException {
         Files.createDirectories(file.getParent());
         return Files.setLastModifiedTime(
                 Files.write(file, content), FileTime.from(Instant.now().minusSeconds(60)));
@@ -57,7 +57,7 @@ final class Served implements AutoCloseable {
 
     synchronized McpClient client() throws Exception {
         if (service == null) {
-            service = RunningService.withStores(List.of(store), settings);
+            service = RunningService.withDatasets(List.of(dataset), settings);
         }
         return service.client();
     }
@@ -66,12 +66,12 @@ final class Served implements AutoCloseable {
         return client().execute(sql, "");
     }
 
-    void soonHas(String sql, String rows) {
+    void awaitRows(String sql, String rows) {
         await().untilAsserted(() -> query(sql).hasRows(rows));
     }
 
     String columns() {
-        return store.latest().dataset().fields().stream()
+        return dataset.latest().dataset().fields().stream()
                 .map(field -> field.name() + " " + field.sqlType())
                 .collect(joining(", "));
     }

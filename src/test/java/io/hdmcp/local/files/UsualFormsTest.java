@@ -33,7 +33,7 @@ class UsualFormsTest {
     private static final String CHARACTERS = "0012345599.-+: TZe";
 
     @Test
-    void whateverTheyReadIsReadAlike() {
+    void theFastParsersAgreeWithTheFullOnes() {
         Random random = new Random(8);
         ZoneId zone = ZoneId.of("Europe/Berlin");
         TimeText times =
@@ -75,7 +75,7 @@ class UsualFormsTest {
     }
 
     private static int compare(String text, long quick, Supplier<Long> defined) {
-        if (quick == UsualForms.OTHER) {
+        if (quick == UsualForms.NOT_PARSED) {
             return 0;
         }
         assertThat(quick).as(text).isEqualTo(defined.get());

@@ -69,7 +69,7 @@ final class RandomTable {
     final String name;
     final List<Field> fields = new ArrayList<>();
     final List<Map<String, Object>> rows = new ArrayList<>();
-    final Store store;
+    final Store versioned;
     private final Random random;
 
     RandomTable(String name, Random random) {
@@ -99,7 +99,7 @@ final class RandomTable {
             }
             batches.put(start, batch.toByteArray());
         }
-        store = Store.of(new MemorySnapshot(dataset, batches));
+        versioned = Store.of(new MemorySnapshot(dataset, batches));
     }
 
     private byte[] newRecord(Dataset dataset, long batchStart) {

@@ -49,9 +49,9 @@ class ThreeWayTest {
     }
 
     private void run(List<RandomTable> tables) throws Exception {
-        List<Store> stores = tables.stream().map(table -> table.store).toList();
-        try (RunningService off = RunningService.withStores(stores);
-                RunningService on = RunningService.withStores(stores, "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
+        List<Store> datasets = tables.stream().map(table -> table.versioned).toList();
+        try (RunningService off = RunningService.withDatasets(datasets);
+                RunningService on = RunningService.withDatasets(datasets, "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
             tables.parallelStream().forEach(table -> {
                 Random random = new Random(SEED * 7919 + table.name.hashCode());
                 String whole = call(off, "execute_hd_query", "FROM " + table.name, WINDOW)
