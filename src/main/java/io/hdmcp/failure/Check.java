@@ -2,14 +2,19 @@ package io.hdmcp.failure;
 
 import java.util.List;
 
-/** One finding of the doctor's. Unless all is well, {@code detail} says what to change. */
+/**
+ * The outcome of one check of the {@code doctor} command.
+ *
+ * @param name what was checked
+ * @param detail what the check found and, unless the status is OK, what the operator should change
+ */
 public record Check(String name, Status status, String detail) {
     public enum Status {
         OK,
-        /** It works, but may not for long or under load. */
+        /** The checked part works, but may stop working soon or under load. */
         WARN,
         FAIL,
-        /** It could not be checked. */
+        /** The check could not be run. */
         SKIP
     }
 

@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * A statement that is ready to run, and the records to bring for it.
  *
- * @param notes for the caller
+ * @param notes remarks that go into the caller's result
  */
 record Plan(Executable statement, Window window, List<Read> reads, List<String> notes) {
     /**
@@ -23,7 +23,7 @@ record Plan(Executable statement, Window window, List<Read> reads, List<String> 
         return reads.stream().map(Read::dataset).toList();
     }
 
-    /** How many will be moved, or 0 if there is no telling. */
+    /** Returns how many records the fetch will transfer, or 0 if a filter makes that unknown. */
     long estimatedRecords() {
         List<Source.Estimate> estimates =
                 reads.stream().map(read -> read.selection().estimate()).toList();
