@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells who made a request, in the way of one HD_MCP_AUTH. One listener's event loop owns it. */
 interface Authenticator {
-    /** A {@link Denial}, thrown or returned, turns the request away. */
+    /** A {@link RequestRejectedException}, thrown or returned, turns the request away. */
     Future<Identity> identify(HttpServerRequest request);
 
     /** The WWW-Authenticate of a 401. */
@@ -40,14 +40,16 @@ interface Authenticator {
         if (auth instanceof AccessSettings.FrontDoor frontDoor) {
             return new FrontDoorAuthenticator(frontDoor);
         }
-        return auth instanceof AccessSettings.Forward ? new KeyAuthenticator() : Authenticator::identifyAnonymous;
+        return auth instanceof AccessSettings.ForwardKey
+                ? new ForwardedKeyAuthenticator()
+                : Authenticator::identifyAnonymous;
     }
 
     /** An identity is refused, so that it is neither dropped nor forged unnoticed. */
     private static Future<Identity> identifyAnonymous(HttpServerRequest request) {
         if (request.headers().contains(AccessSettings.USER_HEADER)
                 || request.headers().contains(AccessSettings.GROUPS_HEADER)) {
-            throw new Denial(
+            throw new RequestRejectedException(
                     403,
                     "The request brings identity headers, which HD_MCP_AUTH=none would ignore. Set HD_MCP_AUTH=front-door to believe them, or send the request without them.");
         }
@@ -57,11 +59,11 @@ interface Authenticator {
     static String bearerToken(HttpServerRequest request) {
         List<String> headers = request.headers().getAll(HttpHeaders.AUTHORIZATION);
         if (headers.isEmpty()) {
-            throw new Denial(
+            throw new RequestRejectedException(
                     401, "The request has no credential. Send the header Authorization: Bearer, with your token.");
         }
         if (headers.size() > 1 || !headers.get(0).matches("(?i)bearer +[!-~]+")) {
-            throw new Denial(
+            throw new RequestRejectedException(
                     401, "The credential is not one bearer token. No other scheme, such as Basic, is accepted.");
         }
         return headers.get(0).substring("bearer".length()).strip();
@@ -75,7 +77,7 @@ interface Authenticator {
                         && name.codePoints().noneMatch(each -> Character.isISOControl(each) || each == 0xFFFD)
                         && UTF_8.newEncoder().canEncode(name));
         if (!isValid) {
-            throw new Denial(
+            throw new RequestRejectedException(
                     401, "The user or a group is empty, is not UTF-8, or has control characters or blanks around it.");
         }
         return Caller.named(user, groups);

@@ -14,7 +14,7 @@ public final class ForwardedKey {
 
     ForwardedKey(String secret) {
         this.secret = secret;
-        this.digest = Secrets.sha256(secret.getBytes(UTF_8));
+        this.digest = Crypto.sha256(secret.getBytes(UTF_8));
     }
 
     public String secret() {

@@ -21,12 +21,13 @@ record FrontDoorAuthenticator(AccessSettings.FrontDoor settings) implements Auth
         Optional<Address> peer =
                 Address.parse(request.connection().remoteAddress().hostAddress().replaceFirst("%.*", ""));
         if (peer.isEmpty() || settings.trustedProxies().stream().noneMatch(prefix -> prefix.contains(peer.get()))) {
-            throw new Denial(
+            throw new RequestRejectedException(
                     401, "The request did not come through the front door (HD_MCP_TRUSTED_PROXIES). Use that URL.");
         }
         List<String> users = request.headers().getAll(settings.userHeader());
         if (users.size() != 1 || users.get(0).isBlank()) {
-            throw new Denial(401, "The front door must name one user in " + settings.userHeader() + ". Sign in there.");
+            throw new RequestRejectedException(
+                    401, "The front door must name one user in " + settings.userHeader() + ". Sign in there.");
         }
         Set<String> groups = request.headers().getAll(settings.groupsHeader()).stream()
                 .flatMap(list -> Arrays.stream(text(list).split(",")))

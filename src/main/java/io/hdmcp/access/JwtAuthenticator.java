@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.AccessSettings;
 import io.hdmcp.json.Json;
-import io.hdmcp.schema.Times;
+import io.hdmcp.schema.IsoTimes;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
@@ -32,11 +32,11 @@ final class JwtAuthenticator implements Authenticator {
     private static final long LEEWAY_SECONDS = 60;
 
     private final AccessSettings.Jwt settings;
-    private final SigningKeys keys;
+    private final JwksCache keys;
 
     JwtAuthenticator(Vertx vertx, AccessSettings.Jwt settings) {
         this.settings = settings;
-        this.keys = new SigningKeys(vertx, settings.keysUrl(), System::nanoTime);
+        this.keys = new JwksCache(vertx, settings.keysUrl(), System::nanoTime);
     }
 
     /** The claims are checked here, since the library passes a token that has no audience or no expiry. */
@@ -73,7 +73,7 @@ final class JwtAuthenticator implements Authenticator {
     private static Instant expiry(JsonNode claims) {
         require(claims.path("exp").isNumber(), "has no expiry");
         long now = Instant.now().getEpochSecond();
-        long expiry = (long) Math.min(claims.path("exp").doubleValue(), Times.MAX_SECONDS);
+        long expiry = (long) Math.min(claims.path("exp").doubleValue(), IsoTimes.MAX_SECONDS);
         require(now < expiry, "has expired. Get a new one");
         require(claims.path("nbf").asDouble() <= now + LEEWAY_SECONDS, "is not valid yet");
         return Instant.ofEpochSecond(expiry);
@@ -97,13 +97,13 @@ final class JwtAuthenticator implements Authenticator {
         try {
             return Json.parse(Base64.getUrlDecoder().decode(part));
         } catch (IOException | IllegalArgumentException malformed) {
-            throw new Denial(401, "The token is not a well-formed JWT.");
+            throw new RequestRejectedException(401, "The token is not a well-formed JWT.");
         }
     }
 
     private static void require(boolean condition, String problem) {
         if (!condition) {
-            throw new Denial(401, "The token " + problem + ".");
+            throw new RequestRejectedException(401, "The token " + problem + ".");
         }
     }
 

@@ -1,6 +1,6 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.config.Settings;
@@ -8,11 +8,11 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.local.demo.DemoFlows;
 import io.hdmcp.local.files.DataPath;
-import io.hdmcp.local.files.LiveFiles;
+import io.hdmcp.local.files.FileFollower;
 import io.hdmcp.local.files.ReadOptions;
-import io.hdmcp.local.store.Snapshot;
-import io.hdmcp.local.store.Store;
-import io.hdmcp.schema.Names;
+import io.hdmcp.local.store.DatasetSnapshot;
+import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.schema.SqlNames;
 import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.ZoneId;
@@ -127,18 +127,18 @@ final class DataOptions {
     }
 
     /** The stores by Proxy name. Blocks while the files are read. They are followed until the host stops. */
-    Map<String, List<Store>> load(Host runtime, Settings settings, Clock clock) {
+    Map<String, List<VersionedDataset>> load(CommandRuntime runtime, Settings settings, Clock clock) {
         List<DataPath> data = paths.stream().map(DataPath::parse).toList();
         Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());
         perDatasetOptions()
                 .forEach((option, values) -> values.forEach(value -> {
-                    if (value.contains("=") && !names.contains(Names.foldCase(value.split("=", 2)[0]))) {
+                    if (value.contains("=") && !names.contains(SqlNames.foldCase(value.split("=", 2)[0]))) {
                         throw new SetupException(option + " " + Failure.quote(value) + " names no dataset of --data.");
                     }
                 }));
-        Map<String, List<Store>> datasets = new LinkedHashMap<>();
+        Map<String, List<VersionedDataset>> datasets = new LinkedHashMap<>();
         if (demo) {
-            datasets.put("demo", List.of(Store.of(new DemoFlows(clock))));
+            datasets.put("demo", List.of(VersionedDataset.of(new DemoFlows(clock))));
         }
         if (!data.isEmpty()) {
             datasets.put(
@@ -150,33 +150,34 @@ final class DataOptions {
         return datasets;
     }
 
-    private Store follow(DataPath data, Host runtime, Settings.Memory memory) {
-        LiveFiles files = new LiveFiles(
+    private VersionedDataset follow(DataPath data, CommandRuntime runtime, Settings.Memory memory) {
+        FileFollower files = new FileFollower(
                 data,
                 optionsOf(data.name()),
-                new LiveFiles.Room(memory.spillParent(), Math.max(MIN_IMPORT_MEMORY_BYTES, memory.bytes() / 8)));
+                new FileFollower.Resources(
+                        memory.spillParent(), Math.max(MIN_IMPORT_MEMORY_BYTES, memory.bytes() / 8)));
         runtime.onClose(files);
         try (ProgressBar progress = new ProgressBar(data.name())) {
-            Store dataset = files.start(progress);
+            VersionedDataset dataset = files.start(progress);
             logSummary(dataset);
             return dataset;
         }
     }
 
-    private static void logSummary(Store dataset) {
+    private static void logSummary(VersionedDataset dataset) {
         try {
-            Snapshot snapshot = dataset.latest().snapshot();
+            DatasetSnapshot snapshot = dataset.latest().snapshot();
             LOG.info(
                     "Dataset '{}' has {} rows. {} Columns: {}",
                     dataset.name(),
                     snapshot.batches(Long.MIN_VALUE / 2, Long.MAX_VALUE)
-                            .mapToLong(Snapshot.Batch::records)
+                            .mapToLong(DatasetSnapshot.Batch::records)
                             .sum(),
                     snapshot.dataset().description().replaceAll("\\p{Cntrl}", " "),
                     snapshot.dataset().fields().stream()
                             .map(field -> field.name() + " " + field.sqlType())
                             .collect(joining(", ")));
-        } catch (Store.Unavailable empty) {
+        } catch (VersionedDataset.UnavailableException empty) {
             // That has been logged.
         }
     }
@@ -195,8 +196,8 @@ final class DataOptions {
                         Map.of("dmy", ReadOptions.DateOrder.DMY, "mdy", ReadOptions.DateOrder.MDY)),
                 choice("--decimal-mark", valuesOf(decimalMarks, dataset), Map.of(".", '.', ",", ',')),
                 valuesOf(textColumns, dataset)
-                        .map(Names::identifier)
-                        .map(Names::foldCase)
+                        .map(SqlNames::identifier)
+                        .map(SqlNames::foldCase)
                         .collect(Collectors.toSet()),
                 valuesOf(headerLines, dataset)
                         .findFirst()
@@ -206,10 +207,10 @@ final class DataOptions {
 
     /** The dataset's own come before those for all. */
     private static Stream<String> valuesOf(List<String> values, String dataset) {
-        String own = Names.foldCase(dataset) + "=";
+        String own = SqlNames.foldCase(dataset) + "=";
         return Stream.concat(
                 values.stream()
-                        .filter(value -> Names.foldCase(value).startsWith(own))
+                        .filter(value -> SqlNames.foldCase(value).startsWith(own))
                         .map(value -> value.substring(own.length())),
                 values.stream().filter(value -> !value.contains("=")));
     }
@@ -247,7 +248,7 @@ final class DataOptions {
     static Set<String> requireDistinct(List<String> names) {
         Set<String> keys = new HashSet<>();
         for (String name : names) {
-            if (!keys.add(Names.foldCase(name))) {
+            if (!keys.add(SqlNames.foldCase(name))) {
                 throw new SetupException(
                         "Two datasets are named '" + name
                                 + "'. Give one another name with --data NAME=PATH, or name their folder or a glob to make them one.");

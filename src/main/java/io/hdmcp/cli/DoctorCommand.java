@@ -3,10 +3,10 @@ package io.hdmcp.cli;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Settings;
-import io.hdmcp.doctor.Diagnosis;
+import io.hdmcp.doctor.DoctorReport;
 import io.hdmcp.doctor.MachineChecks;
 import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.Check;
+import io.hdmcp.failure.DoctorCheck;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.query.Requests;
 import java.io.PrintWriter;
@@ -50,8 +50,8 @@ final class DoctorCommand implements Callable<Integer> {
     @Override
     public Integer call() throws SQLException {
         Logging.onlyErrors();
-        Diagnosis report = diagnose();
-        ObjectNode configuration = ClientConfiguration.of(environment, data.asArguments());
+        DoctorReport report = diagnose();
+        ObjectNode configuration = McpClientConfiguration.of(environment, data.asArguments());
         PrintWriter out = command.commandLine().getOut();
         if (format == ReportFormat.JSON) {
             out.println(report.json().<ObjectNode>set("client_configuration", configuration));
@@ -66,32 +66,32 @@ final class DoctorCommand implements Callable<Integer> {
         return report.allPass() ? 0 : 1;
     }
 
-    private Diagnosis diagnose() throws SQLException {
+    private DoctorReport diagnose() throws SQLException {
         Settings settings;
         try {
             settings = Settings.from(Settings.withDefaults(environment, Settings.FREE_RETURN_PORT));
         } catch (SetupException bad) {
-            return new Diagnosis(List.of(Check.fail("settings", bad.getMessage())), Map.of());
+            return new DoctorReport(List.of(DoctorCheck.fail("settings", bad.getMessage())), Map.of());
         }
         Clock clock = Clock.systemUTC();
-        try (Host runtime = new Host()) {
+        try (CommandRuntime runtime = new CommandRuntime()) {
             try {
-                Diagnosis found = new Service(runtime, settings, clock)
+                DoctorReport found = new Service(runtime, settings, clock)
                         .start(() -> data.load(runtime, settings, clock))
                         .coordinator()
                         .diagnose(
                                 new Requests.Diagnose(Caller.local(settings.access()), connectorName),
                                 new Cancellation())
                         .await();
-                return new Diagnosis(
+                return new DoctorReport(
                         Stream.concat(found.serviceChecks().stream(), Stream.of(MachineChecks.ports(settings.http())))
                                 .toList(),
                         found.connectorChecks());
             } catch (SetupException unusable) {
-                List<Check> checks = new ArrayList<>(
+                List<DoctorCheck> checks = new ArrayList<>(
                         MachineChecks.run(runtime.vertx, settings).await());
-                checks.add(Check.fail("start", unusable.getMessage()));
-                return new Diagnosis(checks, Map.of());
+                checks.add(DoctorCheck.fail("start", unusable.getMessage()));
+                return new DoctorReport(checks, Map.of());
             }
         }
     }

@@ -1,11 +1,11 @@
 package io.hdmcp.cli;
 
-import io.hdmcp.access.Drain;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.AccessHandler;
+import io.hdmcp.access.GracefulShutdown;
+import io.hdmcp.access.HttpEndpoint;
 import io.hdmcp.config.Settings;
+import io.hdmcp.explore.ApiForwarder;
 import io.hdmcp.explore.ExploreServer;
-import io.hdmcp.explore.Upstream;
 import io.hdmcp.failure.Timers;
 import io.vertx.core.Future;
 import java.util.Map;
@@ -28,8 +28,8 @@ final class ExploreCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
-        try (Host runtime = new Host()) {
-            Drain shutdown = new Drain();
+        try (CommandRuntime runtime = new CommandRuntime()) {
+            GracefulShutdown shutdown = new GracefulShutdown();
             runtime.awaitStopSignal("Data Explore at "
                     + settings.http().url(start(runtime, settings, settings.explore(), false, shutdown)));
             shutdown.run(Future.succeededFuture(), settings.operation().drainTimeout());
@@ -39,14 +39,19 @@ final class ExploreCommand implements Callable<Integer> {
 
     /** Gives its port. */
     static int start(
-            Host runtime, Settings settings, Settings.Explore explore, boolean isInServiceProcess, Drain shutdown) {
-        Upstream forwarder =
-                new Upstream(runtime.vertx, explore, settings.access().auth(), isInServiceProcess);
-        Listener endpoint = new Listener(
+            CommandRuntime runtime,
+            Settings settings,
+            Settings.Explore explore,
+            boolean isInServiceProcess,
+            GracefulShutdown shutdown) {
+        ApiForwarder forwarder =
+                new ApiForwarder(runtime.vertx, explore, settings.access().auth(), isInServiceProcess);
+        HttpEndpoint endpoint = new HttpEndpoint(
                 settings.http(),
                 explore.port(),
                 "HD_EXPLORE_PORT",
-                new Gate(runtime.vertx, Timers.of(runtime.vertx), settings, forwarder::checkForwardedKey, null),
+                new AccessHandler(
+                        runtime.vertx, Timers.of(runtime.vertx), settings, forwarder::checkForwardedKey, null),
                 shutdown);
         return runtime.deploy(new ExploreServer(endpoint, forwarder)).port();
     }

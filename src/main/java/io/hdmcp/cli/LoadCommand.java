@@ -1,13 +1,13 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.config.Durations;
 import io.hdmcp.config.YamlFile;
 import io.hdmcp.failure.Failure;
+import io.hdmcp.load.LoadReport;
 import io.hdmcp.load.LoadRun;
-import io.hdmcp.load.Report;
 import io.hdmcp.load.Scenario;
 import io.vertx.core.http.HttpHeaders;
 import java.net.URI;
@@ -77,10 +77,10 @@ final class LoadCommand implements Callable<Integer> {
                     INVALID_ARGUMENT, "--header must be NAME=VALUE, with a name and a value that HTTP allows.");
         }
         CommandLine line = command.commandLine();
-        try (Host runtime = new Host()) {
+        try (CommandRuntime runtime = new CommandRuntime()) {
             Scenario scenario = withOptions(
                     Scenario.from(new YamlFile(runtime.vertx, file).read().await()));
-            Report report = runtime.deploy(new LoadRun(scenario, url, headers, line.getErr()::println))
+            LoadReport report = runtime.deploy(new LoadRun(scenario, url, headers, line.getErr()::println))
                     .outcome()
                     .await();
             line.getOut().print(format == ReportFormat.JSON ? report.json() + "\n" : report.text());

@@ -1,11 +1,11 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
-import io.hdmcp.local.LocalInstance;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.LocalHdInstance;
+import io.hdmcp.local.store.VersionedDataset;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
@@ -38,15 +38,16 @@ final class LocalCommand implements Callable<Integer> {
         }
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
-        try (Host runtime = new Host()) {
-            List<Store> datasets = data.load(runtime, settings, Clock.systemUTC()).values().stream()
+        try (CommandRuntime runtime = new CommandRuntime()) {
+            List<VersionedDataset> datasets = data.load(runtime, settings, Clock.systemUTC()).values().stream()
                     .flatMap(List::stream)
                     .toList();
             if (datasets.isEmpty()) {
                 throw new Failure(INVALID_ARGUMENT, "There is nothing to serve. Pass --demo or --data.");
             }
-            DataOptions.requireDistinct(datasets.stream().map(Store::name).toList());
-            LocalInstance instance = runtime.deploy(new LocalInstance(datasets, port, null));
+            DataOptions.requireDistinct(
+                    datasets.stream().map(VersionedDataset::name).toList());
+            LocalHdInstance instance = runtime.deploy(new LocalHdInstance(datasets, port, null));
             runtime.awaitStopSignal("HD Proxy at " + instance.url());
         }
         return 0;

@@ -1,6 +1,6 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 

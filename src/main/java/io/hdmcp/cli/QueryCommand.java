@@ -1,7 +1,7 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
@@ -10,11 +10,11 @@ import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.query.Answer;
 import io.hdmcp.query.Arguments;
+import io.hdmcp.query.CallerSql;
+import io.hdmcp.query.QueryResult;
 import io.hdmcp.query.Requests;
 import io.hdmcp.query.RowSpool;
-import io.hdmcp.query.Statement;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
@@ -75,19 +75,19 @@ final class QueryCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
         try (RowSpool rows = RowSpool.unlimited(settings.memory().spillParent());
-                Host runtime = new Host()) {
+                CommandRuntime runtime = new CommandRuntime()) {
             Arguments arguments = arguments();
             Requests.Execute request = Requests.Execute.from(
                     Caller.local(settings.access()),
                     connectorName != null || settings.access().pinnedConnector() != null
                             ? connectorName
                             : data.onlyConnectorName(),
-                    Statement.from(arguments),
+                    CallerSql.from(arguments),
                     arguments,
-                    Requests.Consent.CANNOT_ASK,
+                    Requests.FullScanConsent.CANNOT_ASK,
                     rows);
             Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
-            Answer answer = service.coordinator()
+            QueryResult answer = service.coordinator()
                     .execute(request, new Cancellation(), progress -> {})
                     .await();
             PrintWriter out = command.commandLine().getOut();

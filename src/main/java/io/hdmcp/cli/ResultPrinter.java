@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import io.hdmcp.engine.Result;
+import io.hdmcp.engine.ResultSummary;
 import io.hdmcp.json.Json;
-import io.hdmcp.query.Answer;
+import io.hdmcp.query.QueryResult;
 import io.hdmcp.query.RowSpool;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -41,17 +41,18 @@ final class ResultPrinter {
         JSON
     }
 
-    private final Answer result;
+    private final QueryResult result;
     private final RowSpool spool;
     private final PrintWriter out;
     private final ArrayNode header;
 
-    ResultPrinter(Answer result, RowSpool spool, PrintWriter out) {
+    ResultPrinter(QueryResult result, RowSpool spool, PrintWriter out) {
         this.result = result;
         this.spool = spool;
         this.out = out;
-        this.header = Json.array(
-                result.summary().columns().stream().map(Result.Column::name).toList());
+        this.header = Json.array(result.summary().columns().stream()
+                .map(ResultSummary.Column::name)
+                .toList());
     }
 
     void print(Format format) {

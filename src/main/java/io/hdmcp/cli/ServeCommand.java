@@ -29,7 +29,7 @@ final class ServeCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
         Clock clock = Clock.systemUTC();
-        try (Host runtime = new Host()) {
+        try (CommandRuntime runtime = new CommandRuntime()) {
             Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
             Service.Ports ports = service.openEndpoints();
             String page = explore ? ", Data Explore at " + settings.http().url(service.openExplore(ports)) : "";

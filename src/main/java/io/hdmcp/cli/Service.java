@@ -2,38 +2,38 @@ package io.hdmcp.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hdmcp.access.Drain;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Hops;
-import io.hdmcp.access.Listener;
-import io.hdmcp.access.Secrets;
-import io.hdmcp.access.Signer;
-import io.hdmcp.bus.Bus;
-import io.hdmcp.clickhouse.ClickHouseSource;
+import io.hdmcp.access.AccessHandler;
+import io.hdmcp.access.Crypto;
+import io.hdmcp.access.GracefulShutdown;
+import io.hdmcp.access.HmacSigner;
+import io.hdmcp.access.HttpEndpoint;
+import io.hdmcp.access.ReplicaAuthHeader;
+import io.hdmcp.bus.TypedEventBus;
+import io.hdmcp.clickhouse.ClickHouseConnector;
 import io.hdmcp.config.AccessSettings;
 import io.hdmcp.config.ConfigWatcher;
-import io.hdmcp.config.NamedQueries;
-import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
 import io.hdmcp.failure.Timers;
-import io.hdmcp.hd.HdSource;
-import io.hdmcp.hd.Receiver;
-import io.hdmcp.local.LocalInstance;
-import io.hdmcp.local.store.Store;
-import io.hdmcp.mcp.Dispatcher;
+import io.hdmcp.hd.DataReturnReceiver;
+import io.hdmcp.hd.HdConnector;
+import io.hdmcp.local.LocalHdInstance;
+import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.mcp.McpDispatcher;
 import io.hdmcp.mcp.McpRouter;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.metrics.MetricsServer;
 import io.hdmcp.query.Coordinator;
-import io.hdmcp.query.Queries;
-import io.hdmcp.replica.Ids;
-import io.hdmcp.replica.Replicas;
+import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.replica.ReplicaClient;
+import io.hdmcp.replica.RoutableIds;
 import io.hdmcp.schema.Address;
 import io.hdmcp.stream.StreamRouter;
-import io.hdmcp.tools.Menu;
+import io.hdmcp.tools.ToolRegistry;
 import java.net.InetAddress;
 import java.net.URI;
 import java.sql.SQLException;
@@ -55,17 +55,17 @@ final class Service {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
     private static final Duration CANCEL_TIMEOUT = Duration.ofSeconds(2);
 
-    private final Host runtime;
+    private final CommandRuntime runtime;
     private final Settings settings;
     private final Clock clock;
     private final Timers timers;
-    private final Bus bus;
-    private final Queries coordinator;
-    private final NamedQueries namedQueries;
-    private final Menu toolRegistry;
-    private final Signer signer;
-    private final Ids ids;
-    private final Drain shutdown = new Drain();
+    private final TypedEventBus bus;
+    private final CoordinatorClient coordinator;
+    private final NamedQueryFile namedQueries;
+    private final ToolRegistry toolRegistry;
+    private final HmacSigner signer;
+    private final RoutableIds ids;
+    private final GracefulShutdown shutdown = new GracefulShutdown();
     private @Nullable MetricsServer metricsServer;
     private @Nullable Metrics metrics;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
@@ -74,23 +74,23 @@ final class Service {
     record Ports(int mcp, int stream, @Nullable Integer metrics) {}
 
     /** Starts nothing. Its dispatcher can already answer, and queries wait for {@link #start}. */
-    Service(Host runtime, Settings settings, Clock clock) {
+    Service(CommandRuntime runtime, Settings settings, Clock clock) {
         this(runtime, settings, clock, Timers.of(runtime.vertx));
     }
 
     /** {@code clock} tells queries the date and time. {@code timers} measure durations and fire the timeouts. */
-    Service(Host runtime, Settings settings, Clock clock, Timers timers) {
+    Service(CommandRuntime runtime, Settings settings, Clock clock, Timers timers) {
         this.runtime = runtime;
         this.settings = settings;
         this.clock = clock;
-        this.namedQueries = NamedQueries.read(runtime.vertx, settings.access().namedQueriesFile())
+        this.namedQueries = NamedQueryFile.read(runtime.vertx, settings.access().namedQueriesFile())
                 .await();
         this.timers = timers;
-        this.bus = new Bus(runtime.vertx);
-        this.coordinator = new Queries(runtime.vertx, bus, started);
-        this.toolRegistry = new Menu(coordinator, settings, namedQueries);
-        this.signer = Signer.of(settings.cluster());
-        this.ids = new Ids(signer);
+        this.bus = new TypedEventBus(runtime.vertx);
+        this.coordinator = new CoordinatorClient(runtime.vertx, bus, started);
+        this.toolRegistry = new ToolRegistry(coordinator, settings, namedQueries);
+        this.signer = HmacSigner.of(settings.cluster());
+        this.ids = new RoutableIds(signer);
     }
 
     /**
@@ -98,35 +98,37 @@ final class Service {
      *
      * @param embedded reads the stores of each instance to run inside this process, by Proxy name
      */
-    Service start(Supplier<Map<String, List<Store>>> embedded) throws SQLException {
+    Service start(Supplier<Map<String, List<VersionedDataset>>> embedded) throws SQLException {
         runtime.runBeforeAnyStop(Engine::unpackLibrary);
-        Map<String, List<Store>> datasets = embedded.get();
+        Map<String, List<VersionedDataset>> datasets = embedded.get();
         runtime.runBeforeAnyStop(() -> deployVerticles(datasets));
         started.complete(null);
         return this;
     }
 
-    private void deployVerticles(Map<String, List<Store>> embedded) throws SQLException {
+    private void deployVerticles(Map<String, List<VersionedDataset>> embedded) throws SQLException {
         Integer metricsPort = settings.operation().metricsPort();
         // With a drain of its own, so that it can be scraped to the last.
         metricsServer = metricsPort == null
                 ? null
-                : new MetricsServer(new Listener(
+                : new MetricsServer(new HttpEndpoint(
                         settings.http(),
                         metricsPort,
                         "HD_MCP_METRICS_PORT",
-                        Gate.withoutAuthentication(settings.http()),
-                        new Drain()));
+                        AccessHandler.withoutAuthentication(settings.http()),
+                        new GracefulShutdown()));
         metrics = metricsServer == null ? Metrics.disabled() : metricsServer.metrics();
-        List<ProxyConfig> embeddedConnectors = new ArrayList<>();
+        List<ConnectorConfig> embeddedConnectors = new ArrayList<>();
         embedded.forEach((name, datasets) -> {
-            String token = Secrets.randomHex();
-            embeddedConnectors.add(ProxyConfig.embedded(
-                    name, runtime.deploy(new LocalInstance(datasets, 0, token)).url(), token));
+            String token = Crypto.randomHex();
+            embeddedConnectors.add(ConnectorConfig.embedded(
+                    name,
+                    runtime.deploy(new LocalHdInstance(datasets, 0, token)).url(),
+                    token));
         });
         Engine engine = new Engine(runtime.vertx, settings.memory());
         runtime.onClose(engine::close);
-        runtime.deploy(new Receiver(bus, timers, settings.dataReturn(), metrics));
+        runtime.deploy(new DataReturnReceiver(bus, timers, settings.dataReturn(), metrics));
         openKnownReturnAddresses(!embedded.isEmpty());
         runtime.deploy(new Coordinator(
                 runtime.vertx,
@@ -136,8 +138,8 @@ final class Service {
                 clock,
                 timers,
                 connector -> connector.clickHouse() != null
-                        ? new ClickHouseSource(runtime.vertx, connector, connector.clickHouse())
-                        : new HdSource(runtime.vertx, bus, connector, settings.dataReturn()),
+                        ? new ClickHouseConnector(runtime.vertx, connector, connector.clickHouse())
+                        : new HdConnector(runtime.vertx, bus, connector, settings.dataReturn()),
                 ids::next,
                 metrics));
         runtime.deploy(new ConfigWatcher(
@@ -157,23 +159,25 @@ final class Service {
     private void openKnownReturnAddresses(boolean hasEmbedded) {
         try {
             if (hasEmbedded) {
-                bus.request(Receiver.LISTEN, InetAddress.getLoopbackAddress()).await();
+                bus.request(DataReturnReceiver.LISTEN, InetAddress.getLoopbackAddress())
+                        .await();
             }
             if (settings.dataReturn().host() != null) {
-                bus.request(Receiver.LISTEN, settings.dataReturn().host()).await();
+                bus.request(DataReturnReceiver.LISTEN, settings.dataReturn().host())
+                        .await();
             }
         } catch (Failure unusable) {
             throw new SetupException(unusable.getMessage());
         }
     }
 
-    Queries coordinator() {
+    CoordinatorClient coordinator() {
         return coordinator;
     }
 
     /** For a process that is no replica. */
-    Dispatcher dispatcher() {
-        return new Dispatcher(Main.VERSION, toolRegistry, signer, null);
+    McpDispatcher dispatcher() {
+        return new McpDispatcher(Main.VERSION, toolRegistry, signer, null);
     }
 
     /** Once started. */
@@ -181,20 +185,20 @@ final class Service {
         Settings.Http http = settings.http();
         Settings.Cluster cluster = settings.cluster();
         Metrics activeMetrics = requireNonNull(metrics);
-        Hops replicaAuth = new Hops(signer, Clock.systemUTC());
-        BiFunction<Integer, String, Listener> endpoint = (port, setting) -> new Listener(
+        ReplicaAuthHeader replicaAuth = new ReplicaAuthHeader(signer, Clock.systemUTC());
+        BiFunction<Integer, String, HttpEndpoint> endpoint = (port, setting) -> new HttpEndpoint(
                 http,
                 port,
                 setting,
-                new Gate(
+                new AccessHandler(
                         runtime.vertx,
                         timers,
                         settings,
                         coordinator::checkAccess,
                         cluster == null ? null : replicaAuth),
                 shutdown);
-        Supplier<Replicas> newReplicaClient =
-                () -> new Replicas(runtime.vertx, settings, ids, replicaAuth, activeMetrics);
+        Supplier<ReplicaClient> newReplicaClient =
+                () -> new ReplicaClient(runtime.vertx, settings, ids, replicaAuth, activeMetrics);
         Integer metricsPort =
                 metricsServer == null ? null : runtime.deploy(metricsServer).port();
         StreamRouter stream = runtime.deploy(new StreamRouter(
@@ -203,12 +207,12 @@ final class Service {
                 settings.memory(),
                 newReplicaClient.get()));
         if (cluster != null) {
-            ids.setOwner(new Ids.Owner(cluster.replicaUrl(), stream.port(), replicaAuth.instanceId()));
+            ids.setOwner(new RoutableIds.Owner(cluster.replicaUrl(), stream.port(), replicaAuth.instanceId()));
         }
-        Replicas replicaClient = newReplicaClient.get();
+        ReplicaClient replicaClient = newReplicaClient.get();
         McpRouter mcp = runtime.deploy(new McpRouter(
                 endpoint.apply(http.mcpPort(), "MCP_LISTEN_PORT"),
-                new Dispatcher(Main.VERSION, toolRegistry, signer, replicaClient),
+                new McpDispatcher(Main.VERSION, toolRegistry, signer, replicaClient),
                 replicaClient,
                 timers,
                 activeMetrics));

@@ -1,12 +1,12 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.mcp.StdioTransport;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
@@ -54,7 +54,7 @@ final class StdioCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Logging.format(settings.operation());
         Clock clock = Clock.systemUTC();
-        try (Host runtime = new Host()) {
+        try (CommandRuntime runtime = new CommandRuntime()) {
             Service service = new Service(runtime, settings, clock);
             StdioTransport transport = new StdioTransport(
                     runtime.vertx.getOrCreateContext(),
@@ -78,7 +78,7 @@ final class StdioCommand implements Callable<Integer> {
 
     /** Hosts hide what a server that exits has said, so a failed start is also the answer to every call. */
     private static void start(
-            Service service, CountDownLatch firstMessage, Supplier<Map<String, List<Store>>> datasets) {
+            Service service, CountDownLatch firstMessage, Supplier<Map<String, List<VersionedDataset>>> datasets) {
         try {
             // Loading would take the cores from the handshake.
             var unused = firstMessage.await(1, TimeUnit.SECONDS);

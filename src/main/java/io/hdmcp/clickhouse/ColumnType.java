@@ -25,7 +25,7 @@ record ColumnType(
         @Nullable TimeUnit unit,
         int scale,
         String comparisonSql,
-        Constant literalSyntax) {
+        LiteralSyntax literalSyntax) {
     /** Wrappers that change how values are kept, and not what they are. */
     private static final Pattern WRAPPER_TYPE = Pattern.compile(
             "(?s)(?:Nullable\\(|LowCardinality\\(|SimpleAggregateFunction\\(\\w+(?:\\([^)]*\\))?, )(.*)\\)");
@@ -35,7 +35,7 @@ record ColumnType(
     private static final Pattern DATETIME64 = Pattern.compile("DateTime64\\((\\d).*");
     private static final String BARE_COLUMN = "%s";
 
-    enum Constant {
+    enum LiteralSyntax {
         NUMBER,
         /** Beyond 64 bits, a bare number would be read as a float. */
         WIDE_NUMBER,
@@ -67,7 +67,7 @@ record ColumnType(
                     type,
                     FieldType.named(type.toLowerCase(Locale.ROOT)).orElseThrow(),
                     BARE_COLUMN,
-                    Integer.parseInt(integer.group(2)) > Long.SIZE ? Constant.WIDE_NUMBER : Constant.NUMBER));
+                    Integer.parseInt(integer.group(2)) > Long.SIZE ? LiteralSyntax.WIDE_NUMBER : LiteralSyntax.NUMBER));
         }
         if (decimal.matches() && Integer.parseInt(decimal.group(1)) <= Field.DECIMAL_DIGITS) {
             return Optional.of(new ColumnType(
@@ -76,7 +76,7 @@ record ColumnType(
                     null,
                     Integer.parseInt(decimal.group(2)),
                     BARE_COLUMN,
-                    Constant.NUMBER));
+                    LiteralSyntax.NUMBER));
         }
         if (time.matches()) {
             int thousands = Math.max(1, (Integer.parseInt(time.group(1)) + 2) / 3);
@@ -87,27 +87,29 @@ record ColumnType(
                             .get(thousands - 1),
                     0,
                     BARE_COLUMN,
-                    Constant.DATETIME64));
+                    LiteralSyntax.DATETIME64));
         }
         return Optional.ofNullable(
                 switch (type.replaceFirst("(?s)\\(.*", "")) {
-                    case "Bool" -> simple("UInt8", FieldType.BOOLEAN, BARE_COLUMN, Constant.NUMBER);
-                    case "Float32", "BFloat16" -> simple("Float32", FieldType.FLOAT, BARE_COLUMN, Constant.NUMBER);
-                    case "Float64" -> simple("Float64", FieldType.DOUBLE, BARE_COLUMN, Constant.NUMBER);
+                    case "Bool" -> simple("UInt8", FieldType.BOOLEAN, BARE_COLUMN, LiteralSyntax.NUMBER);
+                    case "Float32", "BFloat16" -> simple("Float32", FieldType.FLOAT, BARE_COLUMN, LiteralSyntax.NUMBER);
+                    case "Float64" -> simple("Float64", FieldType.DOUBLE, BARE_COLUMN, LiteralSyntax.NUMBER);
                     case "Date" ->
-                        new ColumnType("UInt16", FieldType.UINT16, TimeUnit.DAYS, 0, "toUInt16(%s)", Constant.NUMBER);
+                        new ColumnType(
+                                "UInt16", FieldType.UINT16, TimeUnit.DAYS, 0, "toUInt16(%s)", LiteralSyntax.NUMBER);
                     case "Date32" ->
-                        new ColumnType("Int32", FieldType.INT32, TimeUnit.DAYS, 0, "toInt32(%s)", Constant.NUMBER);
+                        new ColumnType("Int32", FieldType.INT32, TimeUnit.DAYS, 0, "toInt32(%s)", LiteralSyntax.NUMBER);
                     case "DateTime" ->
-                        new ColumnType("UInt32", FieldType.UINT32, TimeUnit.SECONDS, 0, BARE_COLUMN, Constant.NUMBER);
-                    case "IPv4" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, Constant.IPV4);
-                    case "IPv6" -> simple("IPv6", FieldType.IPV6, BARE_COLUMN, Constant.IPV6);
-                    case "String" -> simple("String", FieldType.TEXT, BARE_COLUMN, Constant.TEXT);
+                        new ColumnType(
+                                "UInt32", FieldType.UINT32, TimeUnit.SECONDS, 0, BARE_COLUMN, LiteralSyntax.NUMBER);
+                    case "IPv4" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, LiteralSyntax.IPV4);
+                    case "IPv6" -> simple("IPv6", FieldType.IPV6, BARE_COLUMN, LiteralSyntax.IPV6);
+                    case "String" -> simple("String", FieldType.TEXT, BARE_COLUMN, LiteralSyntax.TEXT);
                     case "Variant", "Dynamic" ->
-                        simple("String", FieldType.TEXT, "if(isNull(%s), NULL, toString(%s))", Constant.TEXT);
+                        simple("String", FieldType.TEXT, "if(isNull(%s), NULL, toString(%s))", LiteralSyntax.TEXT);
                     case "AggregateFunction", "Nothing" -> null;
                     // An enum as itself would refuse a name that it lacks.
-                    default -> simple("String", FieldType.TEXT, "toString(%s)", Constant.TEXT);
+                    default -> simple("String", FieldType.TEXT, "toString(%s)", LiteralSyntax.TEXT);
                 });
     }
 
@@ -115,22 +117,22 @@ record ColumnType(
     static Optional<ColumnType> asAddress(String declared) {
         return Optional.ofNullable(
                 switch (unwrapped(declared)) {
-                    case "UInt32" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, Constant.NUMBER);
-                    case "Int32" -> simple("UInt32", FieldType.IPV4, "toUInt32(%s)", Constant.NUMBER);
-                    case "UInt128" -> simple("UInt128", FieldType.IPV6, BARE_COLUMN, Constant.WIDE_NUMBER);
+                    case "UInt32" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, LiteralSyntax.NUMBER);
+                    case "Int32" -> simple("UInt32", FieldType.IPV4, "toUInt32(%s)", LiteralSyntax.NUMBER);
+                    case "UInt128" -> simple("UInt128", FieldType.IPV6, BARE_COLUMN, LiteralSyntax.WIDE_NUMBER);
                     case "FixedString(16)" ->
-                        simple("FixedString(16)", FieldType.IPV6, BARE_COLUMN, Constant.IPV6_BYTES);
+                        simple("FixedString(16)", FieldType.IPV6, BARE_COLUMN, LiteralSyntax.IPV6_BYTES);
                     case "IPv4", "IPv6" -> of(declared).orElseThrow();
                     default -> null;
                 });
     }
 
     private static ColumnType simple(
-            String wireType, FieldType fieldType, String comparisonSql, Constant literalSyntax) {
+            String wireType, FieldType fieldType, String comparisonSql, LiteralSyntax literalSyntax) {
         return new ColumnType(wireType, fieldType, null, 0, comparisonSql, literalSyntax);
     }
 
     boolean isBigEndian() {
-        return literalSyntax == Constant.IPV6 || literalSyntax == Constant.IPV6_BYTES;
+        return literalSyntax == LiteralSyntax.IPV6 || literalSyntax == LiteralSyntax.IPV6_BYTES;
     }
 }

@@ -1,52 +1,58 @@
 package io.hdmcp.clickhouse;
 
-import static io.hdmcp.failure.Code.INCOMPLETE;
+import static io.hdmcp.failure.ErrorCode.INCOMPLETE;
 
 import io.hdmcp.failure.Failure;
-import io.hdmcp.filter.Domain;
+import io.hdmcp.filter.FieldDomain;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.schema.Field;
-import io.hdmcp.schema.Window;
+import io.hdmcp.schema.TimeWindow;
+import io.hdmcp.source.Connector;
+import io.hdmcp.source.FetchObserver;
+import io.hdmcp.source.RecordHistogram;
 import io.hdmcp.source.RecordSink;
-import io.hdmcp.source.Source;
-import io.hdmcp.source.Spans;
-import io.hdmcp.source.Trace;
 import io.vertx.core.Future;
 import java.util.List;
 
 /** The rows of one table in one window that pass a filter. */
-final class RowSelection implements Source.Selection {
+final class RowSelection implements Connector.Selection {
     private static final int SAMPLE_ROWS = 1000;
     private static final int HISTOGRAM_BUCKETS = 1000;
     private static final long FULL_SCAN_BUCKET_SECONDS = 3600;
 
-    private final Server clickHouse;
-    private final Table table;
-    private final Window window;
-    private final Spans counts;
+    private final ClickHouseClient clickHouse;
+    private final ClickHouseTable table;
+    private final TimeWindow window;
+    private final RecordHistogram counts;
     private final Filter filter;
     private final String fromAndWhere;
     private final String limitClause;
 
     private RowSelection(
-            Server clickHouse, Table table, Window window, Spans counts, Filter filter, String limitClause) {
+            ClickHouseClient clickHouse,
+            ClickHouseTable table,
+            TimeWindow window,
+            RecordHistogram counts,
+            Filter filter,
+            String limitClause) {
         this.clickHouse = clickHouse;
         this.table = table;
         this.window = window;
         this.counts = counts;
         this.filter = filter;
-        this.fromAndWhere =
-                fromClause(table, window) + (filter.passesAll() ? "" : " AND " + new Where(table).sql(filter));
+        this.fromAndWhere = fromClause(table, window)
+                + (filter.passesAll() ? "" : " AND " + new WhereClauseWriter(table).sql(filter));
         this.limitClause = limitClause;
     }
 
     /** Counts the window's rows, which reads the time column alone. */
-    static Future<Source.Selection> of(Server clickHouse, Table table, Window window) {
+    static Future<Connector.Selection> of(ClickHouseClient clickHouse, ClickHouseTable table, TimeWindow window) {
         return count(clickHouse, table, window, fromClause(table, window))
                 .map(counts -> new RowSelection(clickHouse, table, window, counts, Filter.ALL, ""));
     }
 
-    private static Future<Spans> count(Server clickHouse, Table table, Window window, String from) {
+    private static Future<RecordHistogram> count(
+            ClickHouseClient clickHouse, ClickHouseTable table, TimeWindow window, String from) {
         Long start = window.start();
         long seconds = !table.dataset().timeSeries()
                 ? 0
@@ -58,28 +64,29 @@ final class RowSelection implements Source.Selection {
                 .queryRows(
                         "SELECT " + span + ", count()" + from + (seconds == 0 ? "" : " GROUP BY " + span),
                         "the number of rows")
-                .map(rows -> new Spans(
+                .map(rows -> new RecordHistogram(
                         seconds,
                         rows.valueStream()
-                                .map(row -> new Spans.Span(
+                                .map(row -> new RecordHistogram.Bucket(
                                         window.end() - (row.path(0).asLong() + 1) * seconds,
                                         row.path(1).asLong()))
                                 .toList()));
     }
 
-    private static String fromClause(Table table, Window window) {
+    private static String fromClause(ClickHouseTable table, TimeWindow window) {
         Field time = table.dataset().timeField();
-        return " FROM " + Sql.identifier(table.dataset().name()) + " WHERE "
-                + new Where(table)
+        return " FROM " + SqlQuoting.identifier(table.dataset().name()) + " WHERE "
+                + new WhereClauseWriter(table)
                         .sql(
                                 time == null
                                         ? Filter.ALL
-                                        : Filter.where(time, Domain.timesBetween(time, window.start(), window.end())));
+                                        : Filter.where(
+                                                time, FieldDomain.timesBetween(time, window.start(), window.end())));
     }
 
     @Override
-    public Source.Estimate estimate() {
-        return new Source.Estimate(
+    public Connector.Estimate estimate() {
+        return new Connector.Estimate(
                 counts.buckets().size(),
                 counts.total(),
                 counts.total(),
@@ -92,8 +99,8 @@ final class RowSelection implements Source.Selection {
     }
 
     @Override
-    public Source.Selection applyFilter(Filter wanted) {
-        Filter fitted = new Where(table).widenToFit(wanted);
+    public Connector.Selection applyFilter(Filter wanted) {
+        Filter fitted = new WhereClauseWriter(table).widenToFit(wanted);
         return new RowSelection(
                 clickHouse,
                 table,
@@ -105,12 +112,13 @@ final class RowSelection implements Source.Selection {
 
     @Override
     public long recordsFrom(long start) {
-        return counts.recordsIn(new Window(start, window.end()));
+        return counts.recordsIn(new TimeWindow(start, window.end()));
     }
 
     @Override
-    public Source.Selection sample() {
-        return new RowSelection(clickHouse, table, window, new Spans(0, List.of()), filter, " LIMIT " + SAMPLE_ROWS);
+    public Connector.Selection sample() {
+        return new RowSelection(
+                clickHouse, table, window, new RecordHistogram(0, List.of()), filter, " LIMIT " + SAMPLE_ROWS);
     }
 
     @Override
@@ -120,7 +128,7 @@ final class RowSelection implements Source.Selection {
 
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
-        Trace observer = clickHouse.context.observer();
+        FetchObserver observer = clickHouse.context.observer();
         return (filter.passesAll() ? Future.succeededFuture(counts) : count(clickHouse, table, window, fromAndWhere))
                 .compose(before -> clickHouse
                         .download(

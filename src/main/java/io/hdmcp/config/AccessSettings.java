@@ -45,7 +45,7 @@ public record AccessSettings(
     /** How an HTTP request shows who made it. */
     public sealed interface Auth {}
 
-    public record None() implements Auth {}
+    public record NoAuth() implements Auth {}
 
     public record FrontDoor(List<Prefix> trustedProxies, String userHeader, String groupsHeader) implements Auth {}
 
@@ -57,7 +57,7 @@ public record AccessSettings(
             String rolesClaim,
             @Nullable URI publicUrl) implements Auth {}
 
-    public record Forward() implements Auth {}
+    public record ForwardKey() implements Auth {}
 
     /** Each allows what those before it do. */
     public enum Mode {
@@ -73,7 +73,7 @@ public record AccessSettings(
         return new AccessSettings(
                 auth,
                 environment
-                        .matching("HD_MCP_PROXY", "the name of a Proxy", ProxyConfig.NAME_PATTERN)
+                        .matching("HD_MCP_PROXY", "the name of a Proxy", ConnectorConfig.NAME_PATTERN)
                         .orElse(null),
                 Mode.valueOf(environment
                         .matching("HD_MCP_MODE", "sealed, authoring or inline", "sealed|authoring|inline")
@@ -120,8 +120,8 @@ public record AccessSettings(
                                 .matching("HD_MCP_GROUPS_HEADER", "a header's name", "[\\w-]+")
                                 .orElse(GROUPS_HEADER));
             case "jwt" -> jwt(environment);
-            case "forward" -> new Forward();
-            default -> new None();
+            case "forward" -> new ForwardKey();
+            default -> new NoAuth();
         };
     }
 

@@ -1,6 +1,6 @@
 package io.hdmcp.config;
 
-import io.hdmcp.bus.Bus;
+import io.hdmcp.bus.TypedEventBus;
 import io.hdmcp.failure.SetupException;
 import io.vertx.config.ConfigRetriever;
 import io.vertx.core.Future;
@@ -17,16 +17,20 @@ import org.jspecify.annotations.Nullable;
 /** Keeps the Proxy list and the named queries equal to their last good files. */
 public final class ConfigWatcher extends VerticleBase {
 
-    private final Bus bus;
-    private final Consumer<ProxyList> listener;
-    private final List<ProxyConfig> embedded;
+    private final TypedEventBus bus;
+    private final Consumer<ConnectorList> listener;
+    private final List<ConnectorConfig> embedded;
     private final Path file;
-    private final NamedQueries namedQueries;
+    private final NamedQueryFile namedQueries;
     private final List<ConfigRetriever> retrievers = new ArrayList<>();
 
     /** With an embedded instance the file is optional. Each list goes to the bus, and to {@code listener}. */
     public ConfigWatcher(
-            Bus bus, Path file, List<ProxyConfig> embedded, NamedQueries namedQueries, Consumer<ProxyList> listener) {
+            TypedEventBus bus,
+            Path file,
+            List<ConnectorConfig> embedded,
+            NamedQueryFile namedQueries,
+            Consumer<ConnectorList> listener) {
 
         this.bus = bus;
         this.listener = listener;
@@ -37,11 +41,11 @@ public final class ConfigWatcher extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Set<String> taken = embedded.stream().map(ProxyConfig::name).collect(Collectors.toSet());
+        Set<String> taken = embedded.stream().map(ConnectorConfig::name).collect(Collectors.toSet());
         return WatchedFile.open(
                         new YamlFile(vertx, file),
                         "Proxy list",
-                        root -> ProxyListParser.parse(root, taken),
+                        root -> ConnectorListParser.parse(root, taken),
                         this::withoutFile)
                 .compose(connectors -> apply(connectors.value(), null).onSuccess(applied -> {
                     retrievers.add(connectors.watch(this::apply));
@@ -54,7 +58,7 @@ public final class ConfigWatcher extends VerticleBase {
         return Future.join(retrievers.stream().map(ConfigRetriever::close).toList());
     }
 
-    private List<ProxyConfig> withoutFile() {
+    private List<ConnectorConfig> withoutFile() {
         if (embedded.isEmpty()) {
             throw new SetupException(
                     file
@@ -63,10 +67,10 @@ public final class ConfigWatcher extends VerticleBase {
         return List.of();
     }
 
-    private Future<Void> apply(List<ProxyConfig> listed, @Nullable String problem) {
-        ProxyList list =
-                new ProxyList(Stream.concat(embedded.stream(), listed.stream()).toList(), problem);
+    private Future<Void> apply(List<ConnectorConfig> listed, @Nullable String problem) {
+        ConnectorList list = new ConnectorList(
+                Stream.concat(embedded.stream(), listed.stream()).toList(), problem);
         listener.accept(list);
-        return bus.request(ProxyList.CHANGED, list);
+        return bus.request(ConnectorList.CHANGED, list);
     }
 }

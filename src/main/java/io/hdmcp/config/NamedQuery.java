@@ -1,10 +1,10 @@
 package io.hdmcp.config;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.failure.Failure;
-import io.hdmcp.schema.ValueType;
+import io.hdmcp.schema.ParameterType;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,7 +38,7 @@ public record NamedQuery(
     /** With neither a {@code defaultValue} nor {@code optional}, it is required. An optional one that is left out is NULL. */
     public record Parameter(
             String name,
-            ValueType type,
+            ParameterType type,
             String description,
             @Nullable String defaultValue,
             boolean optional) {
@@ -48,15 +48,16 @@ public record NamedQuery(
                     name.matches(NAME_PATTERN) && !WINDOW_ARGUMENTS.contains(name),
                     "A parameter's name is up to 64 small letters, digits and '_', and not a window argument's, and "
                             + Failure.quote(name) + " is not.");
-            ValueType type = Arrays.stream(ValueType.values())
+            ParameterType type = Arrays.stream(ParameterType.values())
                     .filter(each -> each.label().equals(typeName))
                     .findFirst()
                     .orElseThrow(() -> new Failure(
                             INVALID_ARGUMENT,
                             "The type of '" + name + "' must be one of "
-                                    + Arrays.stream(ValueType.values())
-                                            .map(ValueType::label)
-                                            .collect(joining(", ")) + "."));
+                                    + Arrays.stream(ParameterType.values())
+                                            .map(ParameterType::label)
+                                            .collect(joining(", "))
+                                    + "."));
             require(
                     description.length() <= MAX_TEXT_CHARACTERS
                             && (defaultValue == null || defaultValue.length() <= MAX_TEXT_CHARACTERS),
@@ -87,7 +88,7 @@ public record NamedQuery(
                 !sql.isBlank() && sql.length() <= MAX_SQL_CHARACTERS,
                 "'" + name + "' needs sql of up to " + MAX_SQL_CHARACTERS + " characters.");
         require(
-                connectorName == null || connectorName.matches(ProxyConfig.NAME_PATTERN),
+                connectorName == null || connectorName.matches(ConnectorConfig.NAME_PATTERN),
                 "The proxy of '" + name + "' is not a Proxy's name.");
         require(
                 parameters.size() <= MAX_PARAMETERS

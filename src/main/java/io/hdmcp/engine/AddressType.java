@@ -1,15 +1,15 @@
 package io.hdmcp.engine;
 
-import static io.hdmcp.engine.capi.Type.ADDRESS;
-import static io.hdmcp.engine.capi.Type.BIGINT;
-import static io.hdmcp.engine.capi.Type.HUGEINT;
-import static io.hdmcp.engine.capi.Type.UHUGEINT;
-import static io.hdmcp.engine.capi.Type.VARCHAR;
+import static io.hdmcp.engine.capi.NativeType.ADDRESS;
+import static io.hdmcp.engine.capi.NativeType.BIGINT;
+import static io.hdmcp.engine.capi.NativeType.HUGEINT;
+import static io.hdmcp.engine.capi.NativeType.UHUGEINT;
+import static io.hdmcp.engine.capi.NativeType.VARCHAR;
 
-import io.hdmcp.engine.capi.Registry;
-import io.hdmcp.engine.capi.Type;
+import io.hdmcp.engine.capi.FunctionRegistry;
+import io.hdmcp.engine.capi.NativeType;
 import io.hdmcp.schema.Address;
-import io.hdmcp.schema.AddressRules;
+import io.hdmcp.schema.AddressOperations;
 import java.math.BigInteger;
 import java.util.Locale;
 import java.util.Map;
@@ -37,88 +37,103 @@ final class AddressType {
 
     private AddressType() {}
 
-    static void register(Registry registry) {
+    static void register(FunctionRegistry registry) {
         addCasts(registry);
         addOperators(registry);
         addFunctions(registry);
     }
 
-    private static void addCasts(Registry registry) {
+    private static void addCasts(FunctionRegistry registry) {
         registry.registerCast(ADDRESS, VARCHAR, TO_TEXT_COST, Address::toString);
-        registry.registerCast(VARCHAR, ADDRESS, TO_ADDRESS_COST, AddressRules::parse);
-        for (Type<BigInteger> integer : Type.INTEGERS) {
-            registry.registerCast(integer, ADDRESS, TO_ADDRESS_COST, AddressRules::ofNumber);
+        registry.registerCast(VARCHAR, ADDRESS, TO_ADDRESS_COST, AddressOperations::parse);
+        for (NativeType<BigInteger> integer : NativeType.INTEGERS) {
+            registry.registerCast(integer, ADDRESS, TO_ADDRESS_COST, AddressOperations::ofNumber);
             registry.registerCast(
                     ADDRESS,
                     integer,
-                    Registry.EXPLICIT_CAST_COST,
-                    address -> BigInteger.valueOf(AddressRules.ipv4Number(address)));
+                    FunctionRegistry.EXPLICIT_CAST_COST,
+                    address -> BigInteger.valueOf(AddressOperations.ipv4Number(address)));
         }
-        registry.registerCast(UHUGEINT, ADDRESS, TO_ADDRESS_COST, AddressRules::ofWideNumber);
-        registry.registerCast(ADDRESS, UHUGEINT, Registry.EXPLICIT_CAST_COST, AddressRules::number);
+        registry.registerCast(UHUGEINT, ADDRESS, TO_ADDRESS_COST, AddressOperations::ofWideNumber);
+        registry.registerCast(ADDRESS, UHUGEINT, FunctionRegistry.EXPLICIT_CAST_COST, AddressOperations::number);
     }
 
     /** They take HUGEINT so that DuckDB's own, for BIGINT, is the better match for {@code bytes + '5'}. */
-    private static void addOperators(Registry registry) {
+    private static void addOperators(FunctionRegistry registry) {
         Map<String, LongBinaryOperator> masks =
                 Map.of("&", (a, b) -> a & b, "|", (a, b) -> a | b, "xor", (a, b) -> a ^ b);
         masks.forEach((name, bits) -> {
             registry.registerFunction(
-                    name, ADDRESS, ADDRESS, ADDRESS, (address, mask) -> AddressRules.mask(address, mask, bits));
+                    name, ADDRESS, ADDRESS, ADDRESS, (address, mask) -> AddressOperations.mask(address, mask, bits));
             registry.registerFunction(
                     name,
                     ADDRESS,
                     VARCHAR,
                     ADDRESS,
-                    (address, mask) -> AddressRules.mask(address, AddressRules.parse(mask), bits));
+                    (address, mask) -> AddressOperations.mask(address, AddressOperations.parse(mask), bits));
             registry.registerFunction(
-                    name, ADDRESS, HUGEINT, ADDRESS, (address, mask) -> AddressRules.mask(address, mask, bits));
+                    name, ADDRESS, HUGEINT, ADDRESS, (address, mask) -> AddressOperations.mask(address, mask, bits));
             registry.registerFunction(
-                    name, ADDRESS, UHUGEINT, ADDRESS, (address, mask) -> AddressRules.mask(address, mask, bits));
+                    name, ADDRESS, UHUGEINT, ADDRESS, (address, mask) -> AddressOperations.mask(address, mask, bits));
             registry.registerFunction(
-                    name, HUGEINT, ADDRESS, ADDRESS, (mask, address) -> AddressRules.mask(address, mask, bits));
+                    name, HUGEINT, ADDRESS, ADDRESS, (mask, address) -> AddressOperations.mask(address, mask, bits));
         });
-        registry.registerFunction("+", ADDRESS, HUGEINT, ADDRESS, AddressRules::plus);
+        registry.registerFunction("+", ADDRESS, HUGEINT, ADDRESS, AddressOperations::plus);
         registry.registerFunction(
-                "-", ADDRESS, HUGEINT, ADDRESS, (address, step) -> AddressRules.plus(address, step.negate()));
-        registry.registerFunction("-", ADDRESS, ADDRESS, HUGEINT, AddressRules::distance);
+                "-", ADDRESS, HUGEINT, ADDRESS, (address, step) -> AddressOperations.plus(address, step.negate()));
+        registry.registerFunction("-", ADDRESS, ADDRESS, HUGEINT, AddressOperations::distance);
         registry.registerFunction(
-                "-", ADDRESS, VARCHAR, HUGEINT, (to, from) -> AddressRules.distance(to, AddressRules.parse(from)));
-        registry.registerFunction(">>", ADDRESS, BIGINT, BIGINT, AddressRules::shiftRight);
+                "-",
+                ADDRESS,
+                VARCHAR,
+                HUGEINT,
+                (to, from) -> AddressOperations.distance(to, AddressOperations.parse(from)));
+        registry.registerFunction(">>", ADDRESS, BIGINT, BIGINT, AddressOperations::shiftRight);
         registry.registerFunction(
                 "<<",
                 ADDRESS,
                 VARCHAR,
-                Type.BOOLEAN,
-                (address, net) -> AddressRules.prefix(net).contains(address));
+                NativeType.BOOLEAN,
+                (address, net) -> AddressOperations.prefix(net).contains(address));
         registry.registerFunction(
                 "//",
                 ADDRESS,
                 BIGINT,
                 BIGINT,
-                (address, by) -> AddressRules.ipv4Number(address) / AddressRules.divisor(by));
+                (address, by) -> AddressOperations.ipv4Number(address) / AddressOperations.divisor(by));
         registry.registerFunction(
                 "%",
-                ADDRESS, BIGINT, BIGINT, (address, by) -> AddressRules.ipv4Number(address) % AddressRules.divisor(by));
+                ADDRESS,
+                BIGINT,
+                BIGINT,
+                (address, by) -> AddressOperations.ipv4Number(address) % AddressOperations.divisor(by));
     }
 
-    private static void addFunctions(Registry registry) {
+    private static void addFunctions(FunctionRegistry registry) {
         registry.registerFunction(
-                "hd_first", VARCHAR, ADDRESS, net -> AddressRules.prefix(net).first());
+                "hd_first",
+                VARCHAR,
+                ADDRESS,
+                net -> AddressOperations.prefix(net).first());
         registry.registerFunction(
-                "hd_last", VARCHAR, ADDRESS, net -> AddressRules.prefix(net).last());
-        registry.registerFunction("hd_network", ADDRESS, BIGINT, BIGINT, VARCHAR, AddressRules::network);
-        registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressRules::number);
+                "hd_last",
+                VARCHAR,
+                ADDRESS,
+                net -> AddressOperations.prefix(net).last());
+        registry.registerFunction("hd_network", ADDRESS, BIGINT, BIGINT, VARCHAR, AddressOperations::network);
+        registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressOperations::number);
         // Without these, the digits would be those of the address's text.
         Map.of("hex", 16, "to_hex", 16, "bin", 2, "to_binary", 2)
                 .forEach((name, radix) -> registry.registerFunction(
                         name,
                         ADDRESS,
                         VARCHAR,
-                        address -> AddressRules.number(address).toString(radix).toUpperCase(Locale.ROOT)));
+                        address -> AddressOperations.number(address)
+                                .toString(radix)
+                                .toUpperCase(Locale.ROOT)));
         registry.registerFunction("family", ADDRESS, BIGINT, address -> address.isIpv4() ? 4L : 6L);
         registry.registerFunction("hd_like", ADDRESS, ADDRESS, Function.identity());
-        registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressRules::parse);
+        registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressOperations::parse);
         registry.registerFunction("hd_like", BIGINT, BIGINT, Function.identity());
         registry.registerFunction("hd_like", HUGEINT, HUGEINT, Function.identity());
         registry.registerFunction("hd_like", UHUGEINT, UHUGEINT, Function.identity());

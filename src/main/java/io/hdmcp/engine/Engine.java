@@ -18,9 +18,9 @@ import org.apache.arrow.memory.RootAllocator;
 public final class Engine {
 
     private final Vertx vertx;
-    private final Workers workers;
-    private final Database database;
-    private final Planner planner;
+    private final WorkerPool workers;
+    private final DuckDbInstance database;
+    private final SchemaOnlyPlanner planner;
     private final BufferAllocator arrowMemory = new RootAllocator();
     private final Path spillFolder;
 
@@ -30,15 +30,15 @@ public final class Engine {
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         this.vertx = vertx;
         this.spillFolder = createSpillFolder(memory.spillParent());
-        this.database = new Database(Map.of(
+        this.database = new DuckDbInstance(Map.of(
                 "memory_limit",
                 memory.bytes() + "B",
                 "temp_directory",
                 spillFolder.toString(),
                 "max_temp_directory_size",
                 memory.spillBytes() + "B"));
-        this.planner = new Planner(database);
-        this.workers = new Workers(vertx);
+        this.planner = new SchemaOnlyPlanner(database);
+        this.workers = new WorkerPool(vertx);
     }
 
     /** Blocks while the driver copies its native library to the temp folder, as it does on first use. */
@@ -60,8 +60,8 @@ public final class Engine {
         return workers.queued();
     }
 
-    public Workspace newWorkspace() {
-        return new Workspace(vertx, workers, () -> new Tables(database.connect(), planner, arrowMemory));
+    public FetchWorkspace newWorkspace() {
+        return new FetchWorkspace(vertx, workers, () -> new DuckDbSession(database.connect(), planner, arrowMemory));
     }
 
     /** Blocks. Every workspace must have been closed. */

@@ -1,6 +1,6 @@
 package io.hdmcp.engine;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.ErrorCode.INVALID_SQL;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.failure.Failure;
@@ -26,12 +26,12 @@ final class ResultReader {
 
     private ResultReader() {}
 
-    static Result read(ResultSet rows, RowSink sink) throws SQLException, IOException {
+    static ResultSummary read(ResultSet rows, RowSink sink) throws SQLException, IOException {
         ResultSetMetaData described = rows.getMetaData();
-        List<Result.Column> columns = new ArrayList<>();
+        List<ResultSummary.Column> columns = new ArrayList<>();
         for (int i = 1; i <= described.getColumnCount(); i++) {
             String type = UUID_TYPE.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
-            columns.add(new Result.Column(described.getColumnLabel(i), type));
+            columns.add(new ResultSummary.Column(described.getColumnLabel(i), type));
         }
         long total = 0;
         boolean wanted = true;
@@ -39,19 +39,19 @@ final class ResultReader {
             total++;
             wanted = wanted && sink.accept(row(rows, columns, sink.maxCellCharacters()));
         }
-        return new Result(columns, total);
+        return new ResultSummary(columns, total);
     }
 
-    private static ArrayNode row(ResultSet rows, List<Result.Column> columns, long maxCellCharacters)
+    private static ArrayNode row(ResultSet rows, List<ResultSummary.Column> columns, long maxCellCharacters)
             throws SQLException {
         ArrayNode row = Json.array();
         for (int i = 1; i <= columns.size(); i++) {
-            row.add(new CellWriter(maxCellCharacters).json(value(rows, i, columns.get(i - 1))));
+            row.add(new JsonCellWriter(maxCellCharacters).json(value(rows, i, columns.get(i - 1))));
         }
         return row;
     }
 
-    private static @Nullable Object value(ResultSet rows, int index, Result.Column column) throws SQLException {
+    private static @Nullable Object value(ResultSet rows, int index, ResultSummary.Column column) throws SQLException {
         try {
             Object value = rows.getObject(index);
             if (value instanceof Timestamp) {

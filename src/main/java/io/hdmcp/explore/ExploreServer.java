@@ -1,9 +1,9 @@
 package io.hdmcp.explore;
 
-import io.hdmcp.access.Bodies;
-import io.hdmcp.access.Denial;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.AccessHandler;
+import io.hdmcp.access.HttpEndpoint;
+import io.hdmcp.access.RequestBodies;
+import io.hdmcp.access.RequestRejectedException;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.http.HttpServer;
@@ -15,13 +15,13 @@ public final class ExploreServer extends VerticleBase {
     private static final String CONTENT_POLICY =
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-    private final Listener endpoint;
-    private final Upstream forwarder;
-    private final Assets assets = new Assets();
+    private final HttpEndpoint endpoint;
+    private final ApiForwarder forwarder;
+    private final StaticAssets assets = new StaticAssets();
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public ExploreServer(Listener endpoint, Upstream forwarder) {
+    public ExploreServer(HttpEndpoint endpoint, ApiForwarder forwarder) {
         this.endpoint = endpoint;
         this.forwarder = forwarder;
     }
@@ -37,17 +37,17 @@ public final class ExploreServer extends VerticleBase {
             context.next();
         });
         router.post("/api/mcp")
-                .handler(context ->
-                        Bodies.read(context, body -> endpoint.shutdown().track(forwarder.forwardToMcp(context, body))));
+                .handler(context -> RequestBodies.read(
+                        context, body -> endpoint.shutdown().track(forwarder.forwardToMcp(context, body))));
         router.postWithRegex("/api/v1/query(/[\\w-]+/answer)?")
-                .handler(context -> Bodies.read(
+                .handler(context -> RequestBodies.read(
                         context,
                         body -> endpoint.shutdown()
                                 .track(forwarder.forwardToStream(
                                         context, context.normalizedPath().substring("/api".length()), body))));
         router.route().failureHandler(context -> {
-            if (context.failure() instanceof Denial rejection) {
-                Gate.send(context, rejection);
+            if (context.failure() instanceof RequestRejectedException rejection) {
+                AccessHandler.send(context, rejection);
             } else {
                 context.next();
             }
@@ -61,7 +61,7 @@ public final class ExploreServer extends VerticleBase {
 
     @Override
     public Future<?> stop() {
-        return Listener.shutDown(server);
+        return HttpEndpoint.shutDown(server);
     }
 
     /** Known once started. */

@@ -1,6 +1,6 @@
 package io.hdmcp.failure;
 
-import static io.hdmcp.failure.Code.INTERNAL;
+import static io.hdmcp.failure.ErrorCode.INTERNAL;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
@@ -12,9 +12,9 @@ public class Failure extends RuntimeException {
     private static final Logger LOG = LoggerFactory.getLogger(Failure.class);
     private static final int MAX_QUOTED_CHARACTERS = 200;
 
-    private final Code code;
+    private final ErrorCode code;
 
-    public Failure(Code code, String message) {
+    public Failure(ErrorCode code, String message) {
         super(message, null, false, false);
         this.code = code;
     }
@@ -44,7 +44,7 @@ public class Failure extends RuntimeException {
         return "'" + start + (start.length() < text.length() ? "...'" : "'");
     }
 
-    public Code code() {
+    public ErrorCode code() {
         return code;
     }
 

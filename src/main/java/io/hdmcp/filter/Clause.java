@@ -9,16 +9,16 @@ import java.util.List;
 import java.util.Map;
 
 /** Holds for a record when each of these fields has one of its values. A field that may have any is left out. */
-public record Clause(Map<Field, Values> values) {
+public record Clause(Map<Field, ValueSet> values) {
     static final Clause ALWAYS = new Clause(Map.of());
 
-    public Values valuesOf(Field field) {
-        return requireNonNullElseGet(values.get(field), () -> Domain.of(field));
+    public ValueSet valuesOf(Field field) {
+        return requireNonNullElseGet(values.get(field), () -> FieldDomain.of(field));
     }
 
-    public Clause with(Field field, Values allowed) {
-        Map<Field, Values> changed = new LinkedHashMap<>(values);
-        if (allowed.equals(Domain.of(field))) {
+    public Clause with(Field field, ValueSet allowed) {
+        Map<Field, ValueSet> changed = new LinkedHashMap<>(values);
+        if (allowed.equals(FieldDomain.of(field))) {
             changed.remove(field);
         } else {
             changed.put(field, allowed);
@@ -27,17 +27,17 @@ public record Clause(Map<Field, Values> values) {
     }
 
     public Clause without(Field field) {
-        return with(field, Domain.of(field));
+        return with(field, FieldDomain.of(field));
     }
 
     Clause and(Clause other) {
-        Map<Field, Values> both = new LinkedHashMap<>(values);
-        other.values.forEach((field, allowed) -> both.merge(field, allowed, Values::intersect));
+        Map<Field, ValueSet> both = new LinkedHashMap<>(values);
+        other.values.forEach((field, allowed) -> both.merge(field, allowed, ValueSet::intersect));
         return new Clause(both);
     }
 
     boolean isSatisfiable() {
-        return values.values().stream().noneMatch(Values::isEmpty);
+        return values.values().stream().noneMatch(ValueSet::isEmpty);
     }
 
     boolean implies(Clause other) {
@@ -52,7 +52,7 @@ public record Clause(Map<Field, Values> values) {
         }
         List<Clause> pieces = new ArrayList<>();
         Clause rest = this;
-        for (Map.Entry<Field, Values> entry : other.values.entrySet()) {
+        for (Map.Entry<Field, ValueSet> entry : other.values.entrySet()) {
             Field field = entry.getKey();
             pieces.add(rest.with(field, valuesOf(field).minus(entry.getValue())));
             rest = rest.with(field, valuesOf(field).intersect(entry.getValue()));

@@ -21,8 +21,8 @@ public record Filter(List<Clause> clauses) {
     /** Telling whether one filter implies another can take exponential time. */
     private static final int MAX_IMPLICATION_STEPS = 100_000;
 
-    public static Filter where(Field field, Values values) {
-        return of(List.of(Clause.ALWAYS.with(field, values.intersect(Domain.of(field)))));
+    public static Filter where(Field field, ValueSet values) {
+        return of(List.of(Clause.ALWAYS.with(field, values.intersect(FieldDomain.of(field)))));
     }
 
     /** Clauses that differ in one field become one. */
@@ -30,12 +30,12 @@ public record Filter(List<Clause> clauses) {
         List<Clause> merged =
                 clauses.stream().filter(Clause::isSatisfiable).distinct().toList();
         for (Field field : fieldsOf(merged)) {
-            Map<Clause, List<Values>> byRest = new LinkedHashMap<>();
+            Map<Clause, List<ValueSet>> byRest = new LinkedHashMap<>();
             merged.forEach(clause -> byRest.computeIfAbsent(clause.without(field), rest -> new ArrayList<>())
                     .add(clause.valuesOf(field)));
             if (byRest.size() < merged.size()) {
                 merged = byRest.entrySet().stream()
-                        .map(group -> group.getKey().with(field, Values.union(group.getValue())))
+                        .map(group -> group.getKey().with(field, ValueSet.union(group.getValue())))
                         .toList();
             }
         }
@@ -76,8 +76,8 @@ public record Filter(List<Clause> clauses) {
     }
 
     /** What the field can be in a record that passes. */
-    public Values valuesOf(Field field) {
-        return Values.union(
+    public ValueSet valuesOf(Field field) {
+        return ValueSet.union(
                 clauses.stream().map(clause -> clause.valuesOf(field)).toList());
     }
 
@@ -117,6 +117,6 @@ public record Filter(List<Clause> clauses) {
     /** As SQL, which a follow-up can use as its WHERE. */
     @Override
     public String toString() {
-        return FilterText.of(this);
+        return FilterSqlWriter.of(this);
     }
 }

@@ -4,7 +4,7 @@ import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import io.hdmcp.schema.SqlType;
 import io.hdmcp.source.Catalog;
 import java.util.HashSet;
@@ -18,12 +18,12 @@ final class AddressColumns {
 
     /** Each of {@code listed} is {@code dataset.column}. One that cannot be followed is reported, and changes nothing. */
     static Catalog apply(Catalog catalog, List<String> listed) {
-        Set<String> wanted = listed.stream().map(Names::foldCase).collect(Collectors.toSet());
+        Set<String> wanted = listed.stream().map(SqlNames::foldCase).collect(Collectors.toSet());
         Set<String> found = new HashSet<>();
         List<Dataset> datasets = catalog.datasets().stream()
                 .map(dataset -> dataset.withFields(dataset.fields().stream()
                         .map(field -> {
-                            String key = Names.foldCase(dataset.name() + "." + field.name());
+                            String key = SqlNames.foldCase(dataset.name() + "." + field.name());
                             boolean converts =
                                     wanted.contains(key) && canHoldAddress(field) && !field.equals(dataset.timeField());
                             if (converts) {
@@ -34,7 +34,7 @@ final class AddressColumns {
                         .toList()))
                 .toList();
         List<String> warnings = listed.stream()
-                .filter(name -> !found.contains(Names.foldCase(name)))
+                .filter(name -> !found.contains(SqlNames.foldCase(name)))
                 .map(name -> "address_columns lists " + Failure.quote(name)
                         + ", which is not an integer column of 32, 64 or 128 bits, so it is ignored.")
                 .toList();

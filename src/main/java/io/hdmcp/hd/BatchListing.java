@@ -1,15 +1,15 @@
 package io.hdmcp.hd;
 
-import static io.hdmcp.failure.Code.TOO_LARGE;
+import static io.hdmcp.failure.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Window;
-import io.hdmcp.source.Errand;
-import io.hdmcp.source.Extent;
-import io.hdmcp.upstream.StoreClient;
+import io.hdmcp.schema.TimeWindow;
+import io.hdmcp.source.DatasetExtent;
+import io.hdmcp.source.FetchContext;
+import io.hdmcp.upstream.ConnectorHttpClient;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.HashSet;
@@ -27,30 +27,30 @@ final class BatchListing {
     private static final Pattern BATCH_ID = Pattern.compile("[0-9a-fA-F]{128}");
 
     private final ProxyClient proxy;
-    private final Errand context;
+    private final FetchContext context;
     private final Dataset dataset;
     private final Map<String, Batch> batches = new LinkedHashMap<>();
     private final Set<String> cursors = new HashSet<>();
 
     record Batch(String id, long start, long records) {}
 
-    BatchListing(ProxyClient proxy, Errand context, Dataset dataset) {
+    BatchListing(ProxyClient proxy, FetchContext context, Dataset dataset) {
         this.proxy = proxy;
         this.context = context;
         this.dataset = dataset;
     }
 
-    Future<Extent> summary() {
+    Future<DatasetExtent> summary() {
         return proxy.get(context, path() + "&summary=true").map(summary -> {
             long records = count(summary.path("records"));
             boolean hasSpan = dataset.timeSeries() && summary.hasNonNull("start_time");
-            return new Extent(
+            return new DatasetExtent(
                     records,
-                    hasSpan ? new Window(time(summary.path("start_time")), time(summary.path("end_time"))) : null);
+                    hasSpan ? new TimeWindow(time(summary.path("start_time")), time(summary.path("end_time"))) : null);
         });
     }
 
-    Future<List<Batch>> list(Window window) {
+    Future<List<Batch>> list(TimeWindow window) {
         String bounds = (window.isFullScan() ? "" : "&start_time=" + window.start()) + "&end_time=" + window.end();
         Promise<List<Batch>> all = Promise.promise();
         readPages(path() + (dataset.timeSeries() ? bounds : ""), "", window, all);
@@ -58,8 +58,8 @@ final class BatchListing {
     }
 
     /** One promise for all pages: a chain of futures, one a page, would overflow the stack as it unwinds. */
-    private void readPages(String request, String cursor, Window window, Promise<List<Batch>> all) {
-        proxy.get(context, cursor.isEmpty() ? request : request + "&cursor=" + StoreClient.encode(cursor))
+    private void readPages(String request, String cursor, TimeWindow window, Promise<List<Batch>> all) {
+        proxy.get(context, cursor.isEmpty() ? request : request + "&cursor=" + ConnectorHttpClient.encode(cursor))
                 .map(page -> add(page, window))
                 .onFailure(all::fail)
                 .onSuccess(next -> {
@@ -72,7 +72,7 @@ final class BatchListing {
     }
 
     /** Returns the next page's cursor, which is empty after the last. */
-    private String add(JsonNode page, Window window) {
+    private String add(JsonNode page, TimeWindow window) {
         JsonNode next = page.path("next");
         if (!page.path("batches").isArray() || next.isContainerNode()) {
             throw proxy.protocolViolation(
@@ -120,6 +120,6 @@ final class BatchListing {
     }
 
     private String path() {
-        return "/v1/hd/batches?dataset_id=" + StoreClient.encode(dataset.id());
+        return "/v1/hd/batches?dataset_id=" + ConnectorHttpClient.encode(dataset.id());
     }
 }

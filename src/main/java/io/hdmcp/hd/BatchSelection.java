@@ -4,39 +4,40 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.hd.BatchListing.Batch;
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Window;
+import io.hdmcp.schema.TimeWindow;
+import io.hdmcp.source.Connector;
+import io.hdmcp.source.RecordHistogram;
 import io.hdmcp.source.RecordSink;
-import io.hdmcp.source.Source;
-import io.hdmcp.source.Spans;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongPredicate;
 
 /** The listed batches of one window, and the filter that the Storage Nodes apply to them. */
-final class BatchSelection implements Source.Selection {
-    private final Selects.Route route;
+final class BatchSelection implements Connector.Selection {
+    private final SelectRunner.SelectRoute route;
     private final Dataset dataset;
-    private final Window window;
+    private final TimeWindow window;
     private final List<Batch> batches;
     private final Filter filter;
-    private final Spans counts;
+    private final RecordHistogram counts;
     private final ArrayNode subQueries;
-    private final Source.Estimate estimate;
+    private final Connector.Estimate estimate;
 
-    BatchSelection(Selects.Route route, Dataset dataset, Window window, List<Batch> batches, Filter filter) {
+    BatchSelection(
+            SelectRunner.SelectRoute route, Dataset dataset, TimeWindow window, List<Batch> batches, Filter filter) {
         this.route = route;
         this.dataset = dataset;
         this.window = window;
         this.batches = batches;
         this.filter = filter;
-        this.subQueries = new SubQueries(dataset).encode(filter);
-        this.counts = new Spans(
+        this.subQueries = new SubQueryEncoder(dataset).encode(filter);
+        this.counts = new RecordHistogram(
                 dataset.batchSeconds(),
                 batches.stream()
-                        .map(batch -> new Spans.Span(batch.start(), batch.records()))
+                        .map(batch -> new RecordHistogram.Bucket(batch.start(), batch.records()))
                         .toList());
-        this.estimate = new Source.Estimate(
+        this.estimate = new Connector.Estimate(
                 batches.size(),
                 counts.recordsIn(window),
                 counts.total(),
@@ -46,11 +47,11 @@ final class BatchSelection implements Source.Selection {
 
     @Override
     public long recordsFrom(long start) {
-        return counts.recordsIn(new Window(start, window.end()));
+        return counts.recordsIn(new TimeWindow(start, window.end()));
     }
 
     @Override
-    public Source.Estimate estimate() {
+    public Connector.Estimate estimate() {
         return estimate;
     }
 
@@ -60,9 +61,9 @@ final class BatchSelection implements Source.Selection {
     }
 
     @Override
-    public Source.Selection applyFilter(Filter wanted) {
-        Filter fitted = new SubQueries(dataset).widenToFit(wanted);
-        LongPredicate mayPass = Spans.mayPass(fitted, dataset.timeField(), dataset.batchSeconds());
+    public Connector.Selection applyFilter(Filter wanted) {
+        Filter fitted = new SubQueryEncoder(dataset).widenToFit(wanted);
+        LongPredicate mayPass = RecordHistogram.mayPass(fitted, dataset.timeField(), dataset.batchSeconds());
         return new BatchSelection(
                 route,
                 dataset,
@@ -72,7 +73,7 @@ final class BatchSelection implements Source.Selection {
     }
 
     @Override
-    public Source.Selection sample() {
+    public Connector.Selection sample() {
         return new BatchSelection(
                 route,
                 dataset,
@@ -92,6 +93,6 @@ final class BatchSelection implements Source.Selection {
 
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
-        return new Selects(route, dataset, window, batches, subQueries).transfer(sink);
+        return new SelectRunner(route, dataset, window, batches, subQueries).transfer(sink);
     }
 }

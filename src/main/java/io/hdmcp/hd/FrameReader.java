@@ -52,7 +52,7 @@ final class FrameReader {
     private void beginPayload(FrameHeader decoded) {
         listener.onHeader(decoded);
         if (decoded.payloadBytes() > WireLimits.MAX_TCP_FRAME_BYTES - FrameHeader.BYTES) {
-            throw Ledger.streamFailure(decoded.stream(), "sent a frame longer than max_frame_bytes");
+            throw FrameSequenceTracker.streamFailure(decoded.stream(), "sent a frame longer than max_frame_bytes");
         }
         if (payloadBytes.length < decoded.payloadBytes()) {
             payloadBytes = new byte[(int) decoded.payloadBytes()];
@@ -66,7 +66,7 @@ final class FrameReader {
         header = null;
         filled = 0;
         if (!FrameHeader.crcMatches(headerBytes, payload)) {
-            throw Ledger.streamFailure(ended.stream(), "sent a frame with a bad CRC");
+            throw FrameSequenceTracker.streamFailure(ended.stream(), "sent a frame with a bad CRC");
         }
         if (ended.kind() == FrameHeader.Kind.END) {
             // The connection lives until its whole select has ended.

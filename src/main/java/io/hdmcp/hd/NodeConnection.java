@@ -12,24 +12,25 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One TCP connection to the data-return port. It belongs to the stream of its first frame. */
-final class NodeConnection implements FrameReader.Listener, Inlet {
+final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
     private final NetSocket socket;
-    private final Function<FrameHeader, Optional<Transfer>> findTransfer;
+    private final Function<FrameHeader, Optional<SelectTransfer>> findTransfer;
     private final Runnable countDropped;
     private final FrameReader reader = new FrameReader(this);
 
-    private @Nullable Transfer transfer;
+    private @Nullable SelectTransfer transfer;
     private int stream;
     private boolean dropped;
 
     /** A frame of no running select. It costs its connection, which matters only to a stream that has not ended. */
-    private static final class Stray extends RuntimeException {
-        Stray() {
+    private static final class UnknownFrameException extends RuntimeException {
+        UnknownFrameException() {
             super(null, null, false, false);
         }
     }
 
-    NodeConnection(NetSocket socket, Function<FrameHeader, Optional<Transfer>> findTransfer, Runnable countDropped) {
+    NodeConnection(
+            NetSocket socket, Function<FrameHeader, Optional<SelectTransfer>> findTransfer, Runnable countDropped) {
         this.socket = socket;
         this.findTransfer = findTransfer;
         this.countDropped = countDropped;
@@ -74,7 +75,7 @@ final class NodeConnection implements FrameReader.Listener, Inlet {
             }
         } catch (RuntimeException broken) {
             dropped = true;
-            if (broken instanceof Stray || transfer == null) {
+            if (broken instanceof UnknownFrameException || transfer == null) {
                 countDropped.run();
                 reportClosed();
             } else {
@@ -102,13 +103,13 @@ final class NodeConnection implements FrameReader.Listener, Inlet {
     @Override
     public void onHeader(FrameHeader header) {
         if (transfer == null) {
-            transfer = findTransfer.apply(header).orElseThrow(Stray::new);
+            transfer = findTransfer.apply(header).orElseThrow(UnknownFrameException::new);
             stream = header.stream();
             transfer.open(stream, socket.remoteAddress().hostAddress(), this);
         } else if (!transfer.acceptsTcpFrame(header)) {
-            throw new Stray();
+            throw new UnknownFrameException();
         } else if (header.stream() != stream) {
-            throw Ledger.streamFailure(stream, "sent a frame that is not its own");
+            throw FrameSequenceTracker.streamFailure(stream, "sent a frame that is not its own");
         }
     }
 

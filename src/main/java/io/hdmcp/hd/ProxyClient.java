@@ -1,17 +1,17 @@
 package io.hdmcp.hd;
 
-import static io.hdmcp.failure.Code.BUSY;
-import static io.hdmcp.failure.Code.REFUSED;
-import static io.hdmcp.failure.Code.UPSTREAM;
+import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.failure.ErrorCode.UPSTREAM;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.source.Errand;
+import io.hdmcp.source.FetchContext;
+import io.hdmcp.upstream.ConnectorHttpClient;
 import io.hdmcp.upstream.Credentials;
-import io.hdmcp.upstream.StoreClient;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -35,30 +35,30 @@ final class ProxyClient {
     private static final int MAX_RETRY_DOUBLINGS = 5;
 
     private final Vertx vertx;
-    private final StoreClient client;
+    private final ConnectorHttpClient client;
 
     /** A 2xx reply. */
     record Reply(int status, JsonNode body) {}
 
     /** A 429 or 503, which {@link #withRetries} turns into another attempt or a failure. */
-    private static final class Overloaded extends RuntimeException {
+    private static final class ProxyOverloadedException extends RuntimeException {
         final Failure failure;
         final Duration retryAfter;
 
-        Overloaded(Failure failure, Duration retryAfter) {
+        ProxyOverloadedException(Failure failure, Duration retryAfter) {
             super(null, null, false, false);
             this.failure = failure;
             this.retryAfter = retryAfter;
         }
     }
 
-    ProxyClient(Vertx vertx, StoreClient client) {
+    ProxyClient(Vertx vertx, ConnectorHttpClient client) {
         this.vertx = vertx;
         this.client = client;
     }
 
     /** Tried again while the Proxy is overloaded. */
-    Future<JsonNode> get(Errand context, String pathAndQuery) {
+    Future<JsonNode> get(FetchContext context, String pathAndQuery) {
         return withRetries(context, () -> {
                     Runnable endWait = context.observer()
                             .beginWait(name() + " answering for "
@@ -70,21 +70,21 @@ final class ProxyClient {
     }
 
     /** One attempt, to be made inside {@link #withRetries}. */
-    Future<Reply> post(Errand context, String path, JsonNode body) {
+    Future<Reply> post(FetchContext context, String path, JsonNode body) {
         return send(context, HttpMethod.POST, path, Buffer.buffer(Json.bytes(body)));
     }
 
     static boolean isRetryable(Throwable cause) {
-        return cause instanceof Overloaded;
+        return cause instanceof ProxyOverloadedException;
     }
 
-    <T> Future<T> withRetries(Errand context, Supplier<Future<T>> attempt) {
+    <T> Future<T> withRetries(FetchContext context, Supplier<Future<T>> attempt) {
         return withRetries(context, attempt, 0);
     }
 
-    private <T> Future<T> withRetries(Errand context, Supplier<Future<T>> attempt, int retries) {
+    private <T> Future<T> withRetries(FetchContext context, Supplier<Future<T>> attempt, int retries) {
         return attempt.get().recover(cause -> {
-            if (!(cause instanceof Overloaded overloaded)) {
+            if (!(cause instanceof ProxyOverloadedException overloaded)) {
                 return Future.failedFuture(cause);
             }
             Duration backOff = FIRST_RETRY_DELAY.multipliedBy(1L << Math.min(retries, MAX_RETRY_DOUBLINGS));
@@ -100,13 +100,14 @@ final class ProxyClient {
         });
     }
 
-    private Future<Reply> send(Errand context, HttpMethod method, String pathAndQuery, Buffer body) {
+    private Future<Reply> send(FetchContext context, HttpMethod method, String pathAndQuery, Buffer body) {
         return client.request(
                         context,
                         method,
                         pathAndQuery,
                         (request, credentials) -> exchange(request, body, credentials, context.caller()))
-                .recover(cause -> Future.failedFuture(cause instanceof Overloaded ? cause : client.unreachable(cause)));
+                .recover(cause -> Future.failedFuture(
+                        cause instanceof ProxyOverloadedException ? cause : client.unreachable(cause)));
     }
 
     private Future<Reply> exchange(HttpClientRequest request, Buffer body, Credentials credentials, Caller caller) {
@@ -147,7 +148,7 @@ final class ProxyClient {
             case 403 ->
                 new Failure(REFUSED, proxyMessage + "Its own policy decides this; ask its operator for access.");
             case 429, 503 ->
-                new Overloaded(
+                new ProxyOverloadedException(
                         new Failure(status == 429 ? BUSY : UPSTREAM, proxyMessage + "Try again later."),
                         retryAfter(response.getHeader("Retry-After")));
             default ->
@@ -167,7 +168,7 @@ final class ProxyClient {
         if (header != null && header.matches("\\d{1,18}")) {
             return Duration.ofSeconds(Long.parseLong(header));
         }
-        Instant date = StoreClient.parseDate(header);
+        Instant date = ConnectorHttpClient.parseDate(header);
         return date == null ? Duration.ZERO : Duration.between(Instant.now(), date);
     }
 

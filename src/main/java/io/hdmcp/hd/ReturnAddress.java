@@ -1,8 +1,8 @@
 package io.hdmcp.hd;
 
-import static io.hdmcp.failure.Code.UPSTREAM;
+import static io.hdmcp.failure.ErrorCode.UPSTREAM;
 
-import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Address;
@@ -22,7 +22,7 @@ final class ReturnAddress {
     private ReturnAddress() {}
 
     /** Blocks. */
-    static InetAddress discover(ProxyConfig proxy, Settings.DataReturn settings) {
+    static InetAddress discover(ConnectorConfig proxy, Settings.DataReturn settings) {
         if (proxy.isEmbedded()) {
             return InetAddress.getLoopbackAddress();
         }

@@ -8,7 +8,7 @@ import io.hdmcp.json.Json;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import io.hdmcp.source.Catalog;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,10 +33,10 @@ final class SchemaReader {
             "milliseconds", TimeUnit.MILLISECONDS,
             "nanoseconds", TimeUnit.NANOSECONDS);
 
-    private static final class Unusable extends RuntimeException {
+    private static final class UnusableDatasetException extends RuntimeException {
         final String reason;
 
-        Unusable(String reason) {
+        UnusableDatasetException(String reason) {
             super(reason, null, false, false);
             this.reason = reason;
         }
@@ -46,7 +46,7 @@ final class SchemaReader {
 
     static Catalog read(ArrayNode entries) {
         Map<String, Long> nameCounts = entries.valueStream()
-                .collect(Collectors.groupingBy(entry -> Names.foldCase(nameOf(entry)), Collectors.counting()));
+                .collect(Collectors.groupingBy(entry -> SqlNames.foldCase(nameOf(entry)), Collectors.counting()));
         List<Dataset> datasets = new ArrayList<>();
         Map<String, String> unusable = new LinkedHashMap<>();
         Map<String, List<String>> notes = new HashMap<>();
@@ -54,7 +54,7 @@ final class SchemaReader {
             String name = nameOf(entries.get(i));
             try {
                 require(isValidName(name), "it has no usable name");
-                require(nameCounts.getOrDefault(Names.foldCase(name), 0L) == 1, "another dataset has the same name");
+                require(nameCounts.getOrDefault(SqlNames.foldCase(name), 0L) == 1, "another dataset has the same name");
                 JsonNode entry = entries.get(i);
                 require(!entry.path("error").isTextual(), sanitizedText(entry.path("error")));
                 datasets.add(dataset(name, entry));
@@ -65,7 +65,7 @@ final class SchemaReader {
                                 .limit(MAX_NOTES)
                                 .map(SchemaReader::sanitizedText)
                                 .toList());
-            } catch (Unusable cause) {
+            } catch (UnusableDatasetException cause) {
                 unusable.put(isValidName(name) ? name : "#" + i, cause.reason);
             }
         }
@@ -167,7 +167,7 @@ final class SchemaReader {
         for (JsonNode field : entries) {
             String name = field.path("name").asText("");
             require(isValidName(name), "field " + fields.size() + " has no usable name");
-            require(names.add(Names.foldCase(name)), "two fields are named " + Failure.quote(name));
+            require(names.add(SqlNames.foldCase(name)), "two fields are named " + Failure.quote(name));
             fields.add(field(name, field, recordBytes, offsetUnits.remove(name)));
         }
         // Otherwise one length could stand for many, and a place in the record for two things.
@@ -211,7 +211,8 @@ final class SchemaReader {
         String subject = "field " + Failure.quote(name);
         String typeName = entry.path("type").asText();
         FieldType type = FieldType.named(typeName)
-                .orElseThrow(() -> new Unusable(subject + " has the unknown type " + Failure.quote(typeName)));
+                .orElseThrow(() ->
+                        new UnusableDatasetException(subject + " has the unknown type " + Failure.quote(typeName)));
         int first = (int) number(entry, "first_byte_position", 0, recordBytes - 1L, "in " + subject + ",");
         int bytes = (int) number(entry, "last_byte_position", first + 1L, recordBytes, "in " + subject + ",") - first;
         require(
@@ -235,13 +236,13 @@ final class SchemaReader {
 
     private static long number(JsonNode entry, String key, long min, long max, String whose) {
         return Json.wholeNumber(entry.path(key), min, max)
-                .orElseThrow(
-                        () -> new Unusable(whose + " " + key + " must be a whole number from " + min + " to " + max));
+                .orElseThrow(() -> new UnusableDatasetException(
+                        whose + " " + key + " must be a whole number from " + min + " to " + max));
     }
 
     private static void require(boolean condition, String problem) {
         if (!condition) {
-            throw new Unusable(problem);
+            throw new UnusableDatasetException(problem);
         }
     }
 }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.filter.Domain;
-import io.hdmcp.filter.Values;
+import io.hdmcp.filter.FieldDomain;
+import io.hdmcp.filter.ValueSet;
 import io.hdmcp.json.Json;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
@@ -32,7 +32,7 @@ final class SubQuery {
     }
 
     /** {@code values} is one range, or NULL. */
-    void require(Field field, Values values) {
+    void require(Field field, ValueSet values) {
         if (field.isNullable()) {
             equality.addBit(field.nullBit(), values.hasNull());
         }
@@ -45,13 +45,13 @@ final class SubQuery {
                 (values.first().signum() == 0 ? equality : greater).add(field, BigInteger.ZERO);
             }
         } else if (field.type() == FieldType.TEXT) {
-            byte[] text = Domain.toText(values.first()).getBytes(UTF_8);
+            byte[] text = FieldDomain.toText(values.first()).getBytes(UTF_8);
             equality.add(field, BigInteger.valueOf(RecordSizes.textSlotOf(ByteBuffer.wrap(text))));
         } else if (values.first().equals(values.last())) {
             equality.add(field, values.first());
         } else {
             // The comparisons are strict, so a bound at the end of the type's range could not be written.
-            Values all = Domain.notNull(field);
+            ValueSet all = FieldDomain.notNull(field);
             if (!values.first().equals(all.first())) {
                 greater.add(field, values.first().subtract(BigInteger.ONE));
             }

@@ -14,7 +14,7 @@ import java.util.function.IntSupplier;
  * One stream over UDP. It puts the frames back in order for its transfer, and tells the node what is missing and how
  * far it may go. Times are arguments, in nanoseconds.
  */
-final class UdpStream implements Inlet {
+final class UdpStream implements StreamFlowControl {
     private static final int INITIAL_LIMIT = 32;
     private static final int FRAMES_PER_ACK = 16;
     private static final int MAX_MISSING = 256;
@@ -23,10 +23,10 @@ final class UdpStream implements Inlet {
     private static final long ACK_INTERVAL_NANOS = Duration.ofMillis(40).toNanos();
 
     private final FrameHeader firstFrame;
-    private final Transfer transfer;
+    private final SelectTransfer transfer;
     private final Consumer<byte[]> reply;
     private final IntSupplier windowFrames;
-    private final NavigableMap<Long, Early> outOfOrder = new TreeMap<>();
+    private final NavigableMap<Long, OutOfOrderFrame> outOfOrder = new TreeMap<>();
 
     /** The lowest sequence number not yet received. */
     private long nextSequence;
@@ -45,10 +45,10 @@ final class UdpStream implements Inlet {
     private boolean paused;
     private boolean ended;
 
-    private record Early(FrameHeader header, ByteBuffer payload) {}
+    private record OutOfOrderFrame(FrameHeader header, ByteBuffer payload) {}
 
     /** @param windowFrames how many frames may be on their way without overflowing the socket */
-    UdpStream(FrameHeader firstFrame, Transfer transfer, Consumer<byte[]> reply, IntSupplier windowFrames) {
+    UdpStream(FrameHeader firstFrame, SelectTransfer transfer, Consumer<byte[]> reply, IntSupplier windowFrames) {
         this.firstFrame = firstFrame;
         this.transfer = transfer;
         this.reply = reply;
@@ -68,7 +68,7 @@ final class UdpStream implements Inlet {
         } else if (sequence == nextSequence || ended) {
             deliver(frame, payload);
             while (!outOfOrder.isEmpty() && (outOfOrder.firstKey() == nextSequence || ended)) {
-                Early waiting = outOfOrder.pollFirstEntry().getValue();
+                OutOfOrderFrame waiting = outOfOrder.pollFirstEntry().getValue();
                 transfer.reserveOutOfOrderBytes(-waiting.payload().remaining());
                 deliver(waiting.header(), waiting.payload());
             }
@@ -76,7 +76,7 @@ final class UdpStream implements Inlet {
             ackDue |= sequence > (outOfOrder.isEmpty() ? nextSequence : outOfOrder.lastKey() + 1);
             outOfOrder.put(
                     sequence,
-                    new Early(
+                    new OutOfOrderFrame(
                             frame,
                             ByteBuffer.allocate(payload.remaining())
                                     .order(LITTLE_ENDIAN)
@@ -160,7 +160,7 @@ final class UdpStream implements Inlet {
     public void close() {
         outOfOrder.clear();
         if (!ended) {
-            reply.accept(UdpPort.cancelFrame(firstFrame));
+            reply.accept(UdpReceiver.cancelFrame(firstFrame));
         }
     }
 }

@@ -30,9 +30,9 @@ public final class LoadRun extends VerticleBase {
     private final URI url;
     private final Map<String, String> headers;
     private final Consumer<String> progress;
-    private final Report report;
+    private final LoadReport report;
     private final List<Client> clients = new ArrayList<>();
-    private final Promise<Report> outcome = Promise.promise();
+    private final Promise<LoadReport> outcome = Promise.promise();
     private HttpClientAgent http;
     private int openedClients;
     private long calls;
@@ -49,7 +49,7 @@ public final class LoadRun extends VerticleBase {
         private Future<?> saving = Future.succeededFuture();
 
         /** At a fixed rate its calls may overlap, but none overtakes a step that saves variables. */
-        Future<?> perform(Step step) {
+        Future<?> perform(ScenarioStep step) {
             Future<?> performed = saving.transform(saved -> send(step));
             if (!step.saved().isEmpty()) {
                 saving = performed;
@@ -57,7 +57,7 @@ public final class LoadRun extends VerticleBase {
             return performed;
         }
 
-        private Future<?> send(Step step) {
+        private Future<?> send(ScenarioStep step) {
             Map<String, JsonNode> seen = new HashMap<>(variables);
             seen.put("n", JsonNodeFactory.instance.numberNode(++calls));
             return connection.call(step.method(), step.paramsWith(seen)).map(response -> {
@@ -74,11 +74,11 @@ public final class LoadRun extends VerticleBase {
         this.url = url.getPath().isEmpty() ? url.resolve("/") : url;
         this.headers = headers;
         this.progress = progress;
-        this.report = new Report(scenario);
+        this.report = new LoadReport(scenario);
     }
 
     /** Never fails: what went wrong is in the report. */
-    public Future<Report> outcome() {
+    public Future<LoadReport> outcome() {
         return outcome.future();
     }
 
@@ -117,7 +117,7 @@ public final class LoadRun extends VerticleBase {
         }
         Client client = new Client();
         Future<?> ready = client.connection.open();
-        for (Step step : scenario.setup()) {
+        for (ScenarioStep step : scenario.setup()) {
             ready = ready.compose(previous -> client.perform(step));
         }
         ready.onFailure(cause -> report.recordFailure(CallFailure.from(cause))).onComplete(ended -> {
@@ -166,7 +166,7 @@ public final class LoadRun extends VerticleBase {
 
     private void call(Client client, long dueNanos) {
         unanswered++;
-        Step step = scenario.steps().get(client.nextStep);
+        ScenarioStep step = scenario.steps().get(client.nextStep);
         client.nextStep = (client.nextStep + 1) % scenario.steps().size();
         client.perform(step).onComplete(ended -> {
             long now = System.nanoTime();

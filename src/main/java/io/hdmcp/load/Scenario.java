@@ -20,8 +20,8 @@ public record Scenario(
         int rate,
         Duration warmup,
         Duration duration,
-        List<Step> setup,
-        List<Step> steps) {
+        List<ScenarioStep> setup,
+        List<ScenarioStep> steps) {
     public static final int MAX_CLIENTS = 20_000;
     public static final int MAX_RATE = 1_000_000;
 
@@ -38,12 +38,12 @@ public record Scenario(
 
     public static Scenario from(YamlMapping yaml) {
         yaml.allowOnly(List.of("transport", "clients", "rate", "warmup", "duration", "setup", "steps"));
-        Set<String> variables = new HashSet<>(Step.BUILT_IN_VARIABLES);
-        List<Step> setup = yaml.mappings("setup").stream()
-                .map(step -> Step.read(step, variables))
+        Set<String> variables = new HashSet<>(ScenarioStep.BUILT_IN_VARIABLES);
+        List<ScenarioStep> setup = yaml.mappings("setup").stream()
+                .map(step -> ScenarioStep.read(step, variables))
                 .toList();
-        List<Step> steps = yaml.mappings("steps").stream()
-                .map(step -> Step.read(step, variables))
+        List<ScenarioStep> steps = yaml.mappings("steps").stream()
+                .map(step -> ScenarioStep.read(step, variables))
                 .toList();
         if (steps.isEmpty()) {
             throw yaml.error("a scenario needs a list of steps");

@@ -2,8 +2,8 @@ package io.hdmcp.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.hdmcp.local.store.Snapshot;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.DatasetSnapshot;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.schema.Dataset;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -17,7 +17,7 @@ final class BatchIds {
 
     private final String suffix;
 
-    BatchIds(Store.Edition version) {
+    BatchIds(VersionedDataset.Version version) {
         Dataset dataset = version.dataset();
         try {
             byte[] digest =
@@ -33,7 +33,7 @@ final class BatchIds {
         return HexFormat.fromHexDigitsToLong(id, DIGITS, 2 * DIGITS);
     }
 
-    String of(Snapshot.Batch batch) {
+    String of(DatasetSnapshot.Batch batch) {
         return HexFormat.of().toHexDigits(batch.start()) + suffix;
     }
 

@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.hd.wire.WireLimits;
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.RecordSizes;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -21,15 +21,15 @@ import org.slf4j.LoggerFactory;
 final class NodeStream implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(NodeStream.class);
 
-    private final Select select;
+    private final SelectRequest select;
     private final int stream;
-    private final List<Snapshot.Batch> batches;
+    private final List<DatasetSnapshot.Batch> batches;
     private final RecordSizes sizes;
     private final LongSupplier nanoTime;
     private long sequence;
     private long sentRecords;
 
-    NodeStream(Select select, int stream, List<Snapshot.Batch> batches, LongSupplier nanoTime) {
+    NodeStream(SelectRequest select, int stream, List<DatasetSnapshot.Batch> batches, LongSupplier nanoTime) {
         this.select = select;
         this.stream = stream;
         this.batches = batches;
@@ -40,9 +40,9 @@ final class NodeStream implements Runnable {
     /** Ends when everything is sent or the client has cancelled. */
     @Override
     public void run() {
-        try (Link sender = connect()) {
+        try (FrameSender sender = connect()) {
             try {
-                for (Snapshot.Batch batch : batches) {
+                for (DatasetSnapshot.Batch batch : batches) {
                     // Tells the store that the edition is still in use.
                     select.versionedDataset().reopen(select.version().number());
                     select.version().snapshot().read(batch, records -> send(batch, records, sender));
@@ -64,19 +64,19 @@ final class NodeStream implements Runnable {
         }
     }
 
-    private Link connect() throws IOException {
+    private FrameSender connect() throws IOException {
         InetSocketAddress client = new InetSocketAddress(
                 InetAddress.getAllByName(select.returnAddress().toString())[0], select.returnPort());
         return select.transport() == Transport.TCP
-                ? new TcpLink(client, nanoTime)
-                : new UdpLink(
+                ? new TcpFrameSender(client, nanoTime)
+                : new UdpFrameSender(
                         client,
                         header(FrameHeader.Kind.HEARTBEAT, 0, 0),
                         FrameHeader.BYTES + select.payloadBytes(),
                         nanoTime);
     }
 
-    private void send(Snapshot.Batch batch, ByteBuffer records, Link sender) throws IOException {
+    private void send(DatasetSnapshot.Batch batch, ByteBuffer records, FrameSender sender) throws IOException {
         ByteBuffer kept = select.filter().apply(records, sizes);
         sentRecords += sizes.count(kept);
         for (int from = 0, bytes; from < kept.limit(); from += bytes) {

@@ -25,11 +25,12 @@ record RecordFilter(List<List<Group>> subQueries) {
 
         private Group(JsonNode group, Map<String, byte[]> patterns, int recordBytes) {
             String type = group.path("type").asText();
-            Rejection.require(EXPECTED_SIGNS.containsKey(type), "a group's type must be equality, greater or less");
+            ProxyErrorException.require(
+                    EXPECTED_SIGNS.containsKey(type), "a group's type must be equality, greater or less");
             expectedSign = requireNonNull(EXPECTED_SIGNS.get(type));
-            signed = Rejection.requireNumber(group, "signed", 0, 1) == 1;
-            from = (int) Rejection.requireNumber(group, "starting_index", 0, recordBytes - 1L);
-            to = (int) Rejection.requireNumber(group, "ending_index", from + 1L, recordBytes);
+            signed = ProxyErrorException.requireNumber(group, "signed", 0, 1) == 1;
+            from = (int) ProxyErrorException.requireNumber(group, "starting_index", 0, recordBytes - 1L);
+            to = (int) ProxyErrorException.requireNumber(group, "ending_index", from + 1L, recordBytes);
             mask = requireNonNull(patterns.get(type + "_mask"));
             match = requireNonNull(patterns.get(type + "_match"));
         }
@@ -49,7 +50,7 @@ record RecordFilter(List<List<Group>> subQueries) {
     }
 
     static RecordFilter parse(JsonNode subQueries, int recordBytes) {
-        Rejection.require(
+        ProxyErrorException.require(
                 subQueries.isArray() && subQueries.size() <= WireLimits.MAX_SUB_QUERIES,
                 "sub_queries must be a list of at most " + WireLimits.MAX_SUB_QUERIES);
         return new RecordFilter(subQueries
@@ -62,10 +63,10 @@ record RecordFilter(List<List<Group>> subQueries) {
         Map<String, byte[]> patterns = new HashMap<>();
         for (String type : EXPECTED_SIGNS.keySet()) {
             for (String key : List.of(type + "_mask", type + "_match")) {
-                patterns.put(key, Rejection.requireHex(subQuery.path(key), key, recordBytes));
+                patterns.put(key, ProxyErrorException.requireHex(subQuery.path(key), key, recordBytes));
             }
         }
-        Rejection.require(subQuery.path("groups").isArray(), "a sub-query's groups must be a list");
+        ProxyErrorException.require(subQuery.path("groups").isArray(), "a sub-query's groups must be a list");
         return subQuery.path("groups")
                 .valueStream()
                 .map(group -> new Group(group, patterns, recordBytes))

@@ -1,12 +1,12 @@
 package io.hdmcp.mcp;
 
-import io.hdmcp.access.Bodies;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.AccessHandler;
+import io.hdmcp.access.HttpEndpoint;
+import io.hdmcp.access.RequestBodies;
 import io.hdmcp.failure.Timers;
 import io.hdmcp.metrics.Metrics;
-import io.hdmcp.replica.Ids;
-import io.hdmcp.replica.Replicas;
+import io.hdmcp.replica.ReplicaClient;
+import io.hdmcp.replica.RoutableIds;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
@@ -27,10 +27,10 @@ public final class McpRouter extends VerticleBase {
     private static final long KEEP_ALIVE_MILLIS = 2500;
     private static final Set<String> PATHS = Set.of("/", "/mcp", "/mcp/", "/sse", "/sse/");
 
-    private final Listener endpoint;
-    private final StreamableTransport streamable;
+    private final HttpEndpoint endpoint;
+    private final StreamableHttpTransport streamable;
     private final SseTransport sse;
-    private final Replicas replicaClient;
+    private final ReplicaClient replicaClient;
     private final Timers timers;
     /** Sessions' own streams that are being passed on from their owners. */
     private final Set<HttpServerRequest> forwardedStreams = new HashSet<>();
@@ -38,11 +38,16 @@ public final class McpRouter extends VerticleBase {
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public McpRouter(Listener endpoint, Dispatcher dispatcher, Replicas replicaClient, Timers timers, Metrics metrics) {
+    public McpRouter(
+            HttpEndpoint endpoint,
+            McpDispatcher dispatcher,
+            ReplicaClient replicaClient,
+            Timers timers,
+            Metrics metrics) {
         this.endpoint = endpoint;
         this.replicaClient = replicaClient;
         this.timers = timers;
-        this.streamable = new StreamableTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
+        this.streamable = new StreamableHttpTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
         this.sse = new SseTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
         metrics.gaugeSessions("streamable", streamable::sessionCount);
         metrics.gaugeSessions("sse", sse::sessionCount);
@@ -51,7 +56,7 @@ public final class McpRouter extends VerticleBase {
     @Override
     public Future<?> start() {
         Router router = endpoint.router(vertx);
-        router.route().handler(this::route).failureHandler(Http::sendError);
+        router.route().handler(this::route).failureHandler(JsonRpcOverHttp::sendError);
         timers.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
         timers.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
         return endpoint.listen(vertx, router).onSuccess(listening -> {
@@ -64,18 +69,18 @@ public final class McpRouter extends VerticleBase {
     public Future<?> stop() {
         streamable.endAll();
         sse.endAll();
-        List.copyOf(forwardedStreams).forEach(Listener::abortConnection);
-        return Listener.shutDown(server);
+        List.copyOf(forwardedStreams).forEach(HttpEndpoint::abortConnection);
+        return HttpEndpoint.shutDown(server);
     }
 
     private void route(RoutingContext context) {
         HttpServerRequest request = context.request();
         if (!PATHS.contains(request.path())
-                && Gate.connectorNameIn(request.path()).isEmpty()) {
-            throw new RpcError(404, RpcError.INVALID_REQUEST, "There is nothing at this path. MCP is at /mcp.");
+                && AccessHandler.connectorNameIn(request.path()).isEmpty()) {
+            throw new JsonRpcError(404, JsonRpcError.INVALID_REQUEST, "There is nothing at this path. MCP is at /mcp.");
         }
         if (request.method().equals(HttpMethod.POST)) {
-            Bodies.read(context, body -> route(context, body));
+            RequestBodies.read(context, body -> route(context, body));
         } else {
             route(context, Buffer.buffer());
         }
@@ -86,8 +91,8 @@ public final class McpRouter extends VerticleBase {
         String sseSession = request.query() != null && request.method().equals(HttpMethod.POST)
                 ? request.getParam(SseTransport.SESSION_PARAMETER)
                 : null;
-        Optional<Ids.Owner> owner = replicaClient.ownerFor(
-                context, sseSession != null ? sseSession : request.getHeader(StreamableTransport.SESSION_HEADER));
+        Optional<RoutableIds.Owner> owner = replicaClient.ownerFor(
+                context, sseSession != null ? sseSession : request.getHeader(StreamableHttpTransport.SESSION_HEADER));
         if (owner.isPresent()) {
             forward(context, owner.get(), body);
             return;
@@ -95,13 +100,13 @@ public final class McpRouter extends VerticleBase {
         switch (request.method().name()) {
             case "POST" -> {
                 if (sseSession != null) {
-                    sse.post(context, Http.parse(context, body));
+                    sse.post(context, JsonRpcOverHttp.parse(context, body));
                 } else {
-                    streamable.post(context, Http.parse(context, body));
+                    streamable.post(context, JsonRpcOverHttp.parse(context, body));
                 }
             }
             case "GET" -> {
-                if (request.headers().contains(StreamableTransport.SESSION_HEADER)) {
+                if (request.headers().contains(StreamableHttpTransport.SESSION_HEADER)) {
                     streamable.get(context);
                 } else {
                     sse.open(context);
@@ -116,7 +121,7 @@ public final class McpRouter extends VerticleBase {
         }
     }
 
-    private void forward(RoutingContext context, Ids.Owner owner, Buffer body) {
+    private void forward(RoutingContext context, RoutableIds.Owner owner, Buffer body) {
         HttpServerRequest request = context.request();
         Future<Void> forwarded =
                 replicaClient.forwardToMcp(context, owner, body).onFailure(context::fail);

@@ -29,15 +29,16 @@ public record Prompt(String name, String title, String description, List<Argumen
             String given = values.path(argument.name()).asText("");
             String value = given.isBlank() ? argument.defaultValue() : given;
             if (value == null) {
-                throw new RpcError(
-                        RpcError.INVALID_PARAMS, "The prompt " + name + " needs the argument " + argument.name() + ".");
+                throw new JsonRpcError(
+                        JsonRpcError.INVALID_PARAMS,
+                        "The prompt " + name + " needs the argument " + argument.name() + ".");
             }
             filled.put(argument.name(), value);
         }
         values.fieldNames().forEachRemaining(given -> {
             if (!filled.containsKey(given)) {
-                throw new RpcError(
-                        RpcError.INVALID_PARAMS,
+                throw new JsonRpcError(
+                        JsonRpcError.INVALID_PARAMS,
                         "The prompt " + name + " has no argument " + Failure.quote(given) + ".");
             }
         });

@@ -20,7 +20,7 @@ final class SessionStore {
     private final LongSupplier nanoTime;
     private final Map<String, Entry> leastRecentlyUsedFirst = new LinkedHashMap<>();
 
-    private record Entry(Session session, long usedAt) {}
+    private record Entry(McpSession session, long usedAt) {}
 
     SessionStore(int capacity, Duration idleTimeout, LongSupplier nanoTime) {
         this.capacity = capacity;
@@ -28,14 +28,14 @@ final class SessionStore {
         this.nanoTime = nanoTime;
     }
 
-    String add(Session session) {
+    String add(McpSession session) {
         String id = requireNonNull(session.owner.session());
         leastRecentlyUsedFirst.put(id, new Entry(session, nanoTime.getAsLong()));
         evict();
         return id;
     }
 
-    Optional<Session> use(String id, Caller caller) {
+    Optional<McpSession> use(String id, Caller caller) {
         evict();
         Entry entry = leastRecentlyUsedFirst.get(id);
         if (entry == null || !entry.session().owner.hasSameIdentityAs(caller)) {

@@ -1,10 +1,10 @@
 package io.hdmcp.mcp;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.access.Drain;
-import io.hdmcp.access.Gate;
+import io.hdmcp.access.AccessHandler;
+import io.hdmcp.access.GracefulShutdown;
 import io.hdmcp.failure.Cancellation;
-import io.hdmcp.replica.Ids;
+import io.hdmcp.replica.RoutableIds;
 import io.hdmcp.sse.EventStream;
 import io.vertx.ext.web.RoutingContext;
 import java.util.HashMap;
@@ -17,14 +17,14 @@ final class SseTransport {
 
     private static final int MAX_STREAMS = 20_000;
 
-    private final Dispatcher dispatcher;
-    private final Ids ids;
-    private final Drain shutdown;
+    private final McpDispatcher dispatcher;
+    private final RoutableIds ids;
+    private final GracefulShutdown shutdown;
     private final Map<String, Client> clients = new HashMap<>();
 
-    private record Client(Session session, EventStream stream) {}
+    private record Client(McpSession session, EventStream stream) {}
 
-    SseTransport(Dispatcher dispatcher, Ids ids, Drain shutdown) {
+    SseTransport(McpDispatcher dispatcher, RoutableIds ids, GracefulShutdown shutdown) {
         this.ids = ids;
         this.shutdown = shutdown;
         this.dispatcher = dispatcher;
@@ -32,14 +32,14 @@ final class SseTransport {
 
     void open(RoutingContext context) {
         if (clients.size() >= MAX_STREAMS) {
-            throw new RpcError(
+            throw new JsonRpcError(
                     503,
-                    RpcError.INTERNAL_ERROR,
+                    JsonRpcError.INTERNAL_ERROR,
                     "There are " + MAX_STREAMS + " open streams, which is the limit. Try again later.");
         }
         String id = ids.next();
-        Client client =
-                new Client(new Session(Gate.callerOf(context).withSession(id)), new EventStream(context.request()));
+        Client client = new Client(
+                new McpSession(AccessHandler.callerOf(context).withSession(id)), new EventStream(context.request()));
         clients.put(id, client);
         dispatcher.subscribers.add(client.session(), client.stream()::send, client.session().lifetime);
         context.response().closeHandler(closed -> {
@@ -52,16 +52,16 @@ final class SseTransport {
 
     void post(RoutingContext context, JsonNode body) {
         Client client = clients.get(context.request().getParam(SESSION_PARAMETER));
-        if (client == null || !client.session().owner.hasSameIdentityAs(Gate.callerOf(context))) {
-            throw Http.unknownSession();
+        if (client == null || !client.session().owner.hasSameIdentityAs(AccessHandler.callerOf(context))) {
+            throw JsonRpcOverHttp.unknownSession();
         }
         shutdown.track(dispatcher.dispatch(
                         body,
-                        new Exchange(
+                        new TransportContext(
                                 client.session(),
                                 client.stream()::send,
                                 new Cancellation(),
-                                Gate.callerOf(context).trace())))
+                                AccessHandler.callerOf(context).trace())))
                 .onSuccess(response -> response.ifPresent(client.stream()::send));
         context.response().setStatusCode(202).end();
     }

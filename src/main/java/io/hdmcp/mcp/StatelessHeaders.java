@@ -20,14 +20,15 @@ final class StatelessHeaders {
     /** In the order that the specification gives. */
     static void check(MultiMap headers, JsonNode request) {
         String method = request.path("method").asText();
-        if (method.equals("initialize") && !Stateless.isStateless(request)) {
-            throw new RpcError(
-                    RpcError.HEADER_MISMATCH,
-                    "MCP " + Revision.STATELESS.date + " has no initialize. Leave out " + Http.VERSION_HEADER + ".");
+        if (method.equals("initialize") && !StatelessRequests.isStateless(request)) {
+            throw new JsonRpcError(
+                    JsonRpcError.HEADER_MISMATCH,
+                    "MCP " + McpRevision.STATELESS.date + " has no initialize. Leave out "
+                            + JsonRpcOverHttp.VERSION_HEADER + ".");
         }
-        String version = Stateless.versionOf(request);
-        require(headers, Http.VERSION_HEADER, version);
-        Stateless.requireSupported(version);
+        String version = StatelessRequests.versionOf(request);
+        require(headers, JsonRpcOverHttp.VERSION_HEADER, version);
+        StatelessRequests.requireSupported(version);
         require(headers, "Mcp-Method", method);
         switch (method) {
             case "tools/call", "prompts/get" ->
@@ -41,8 +42,8 @@ final class StatelessHeaders {
     private static void require(MultiMap headers, String name, String expected) {
         List<String> values = headers.getAll(name);
         if (values.size() != 1 || !decoded(values.get(0).strip()).equals(Optional.of(expected))) {
-            throw new RpcError(
-                    RpcError.HEADER_MISMATCH,
+            throw new JsonRpcError(
+                    JsonRpcError.HEADER_MISMATCH,
                     "The header " + name + " must be " + Failure.quote(expected) + ", as in the body.");
         }
     }

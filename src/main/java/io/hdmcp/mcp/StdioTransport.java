@@ -29,8 +29,8 @@ public final class StdioTransport {
     private static final long MAX_UNSENT_BYTES = 4 << 20;
 
     private final Context context;
-    private final Dispatcher dispatcher;
-    private final Session session;
+    private final McpDispatcher dispatcher;
+    private final McpSession session;
     private final OutputStream out;
     private final ExecutorService writer = Executors.newSingleThreadExecutor(work -> {
         Thread thread = new Thread(work, "stdout");
@@ -41,10 +41,10 @@ public final class StdioTransport {
     /** A party for each message that is not yet dealt with, and one for the input. */
     private final Phaser unfinished = new Phaser(1);
 
-    public StdioTransport(Context context, Dispatcher dispatcher, Caller caller, OutputStream out) {
+    public StdioTransport(Context context, McpDispatcher dispatcher, Caller caller, OutputStream out) {
         this.context = context;
         this.dispatcher = dispatcher;
-        this.session = new Session(caller);
+        this.session = new McpSession(caller);
         this.out = out;
     }
 
@@ -56,7 +56,7 @@ public final class StdioTransport {
         for (int next = 0; next != -1; ) {
             next = in.read();
             if (next != '\n' && next != -1) {
-                if (line.size() <= Rpc.MAX_BYTES) {
+                if (line.size() <= JsonRpc.MAX_BYTES) {
                     line.write(next);
                 }
                 continue;
@@ -96,15 +96,15 @@ public final class StdioTransport {
     private Future<?> receive(byte[] line) {
         JsonNode body = MissingNode.getInstance();
         try {
-            if (line.length > Rpc.MAX_BYTES) {
-                throw Rpc.tooLarge();
+            if (line.length > JsonRpc.MAX_BYTES) {
+                throw JsonRpc.tooLarge();
             }
-            body = Rpc.parse(line);
+            body = JsonRpc.parse(line);
             return dispatcher
-                    .dispatch(body, new Exchange(session, this::send, new Cancellation(), null))
+                    .dispatch(body, new TransportContext(session, this::send, new Cancellation(), null))
                     .onSuccess(answer -> answer.ifPresent(this::send));
         } catch (RuntimeException refused) {
-            send(RpcError.from(refused).response(body.path("id")));
+            send(JsonRpcError.from(refused).response(body.path("id")));
             return Future.succeededFuture();
         }
     }

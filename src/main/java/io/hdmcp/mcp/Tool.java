@@ -14,7 +14,7 @@ public interface Tool {
 
     /**
      * The result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes a tool error. After a
-     * {@link Question}, the tool is called again with the reply.
+     * {@link ElicitationRequired}, the tool is called again with the reply.
      */
     Future<ObjectNode> call(Call call);
 
@@ -34,13 +34,13 @@ public interface Tool {
     record Call(
             JsonNode arguments,
             Caller caller,
-            Session session,
+            McpSession session,
             Cancellation cancellation,
-            Progress progress,
+            ProgressReporter progress,
             boolean canElicit,
-            Map<String, Question.Reply> replies) {}
+            Map<String, ElicitationRequired.Reply> replies) {}
 
-    interface Progress {
+    interface ProgressReporter {
         /** It reaches a client that asked for it, if {@code done} has risen. {@code total} is 0 if it is not known. */
         void report(long done, long total, String message);
     }

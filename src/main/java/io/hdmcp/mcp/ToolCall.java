@@ -1,7 +1,7 @@
 package io.hdmcp.mcp;
 
-import static io.hdmcp.failure.Code.CANCELLED;
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.CANCELLED;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -28,11 +28,11 @@ final class ToolCall {
 
     private final Tool tool;
     private final JsonNode params;
-    private final Session client;
+    private final McpSession client;
     private final Caller caller;
     private final @Nullable Consumer<JsonNode> sender;
     private final Cancellation cancellation;
-    private final RequestStates requestStates;
+    private final RequestStateCodec requestStates;
     private final boolean stateless;
     /** The client's results, by the key of their question. */
     private final ObjectNode replies;
@@ -43,11 +43,11 @@ final class ToolCall {
     ToolCall(
             Tool tool,
             JsonNode params,
-            Session client,
+            McpSession client,
             Caller caller,
             @Nullable Consumer<JsonNode> sender,
             Cancellation cancellation,
-            RequestStates requestStates) {
+            RequestStateCodec requestStates) {
         this.tool = tool;
         this.params = params;
         this.client = client;
@@ -55,7 +55,7 @@ final class ToolCall {
         this.sender = sender;
         this.cancellation = cancellation;
         this.requestStates = requestStates;
-        this.stateless = client.revision == Revision.STATELESS;
+        this.stateless = client.revision == McpRevision.STATELESS;
         this.replies = stateless ? requestStates.repliesIn(params, caller) : Json.object();
     }
 
@@ -64,20 +64,21 @@ final class ToolCall {
     }
 
     private Future<ObjectNode> attempt() {
-        Map<String, Question.Reply> known = new HashMap<>();
-        replies.forEachEntry((key, result) -> Question.Reply.read(result).ifPresent(reply -> known.put(key, reply)));
+        Map<String, ElicitationRequired.Reply> known = new HashMap<>();
+        replies.forEachEntry(
+                (key, result) -> ElicitationRequired.Reply.read(result).ifPresent(reply -> known.put(key, reply)));
         boolean canElicit = client.supportsElicitation() && (stateless || sender != null);
         return Future.succeededFuture(new Tool.Call(
                         params.path("arguments"), caller, client, cancellation, this::reportProgress, canElicit, known))
                 .compose(tool::call)
                 .compose(
                         structured -> Future.succeededFuture(result(structured)),
-                        cause -> cause instanceof Question question && canElicit
+                        cause -> cause instanceof ElicitationRequired question && canElicit
                                 ? elicit(question)
                                 : Future.failedFuture(cause));
     }
 
-    private Future<ObjectNode> elicit(Question question) {
+    private Future<ObjectNode> elicit(ElicitationRequired question) {
         if (stateless) {
             ObjectNode result = Json.object()
                     .put("resultType", "input_required")
@@ -96,7 +97,7 @@ final class ToolCall {
         return client.sendRequest(ELICITATION_METHOD, question.params, requireNonNull(sender), cancellation)
                 .andThen(answered -> timeout.cancel())
                 .compose(response -> {
-                    if (Question.Reply.read(response.path("result")).isEmpty()) {
+                    if (ElicitationRequired.Reply.read(response.path("result")).isEmpty()) {
                         throw new Failure(
                                 REFUSED,
                                 "This needs a person's answer, and the client could not ask for it: "
@@ -123,7 +124,7 @@ final class ToolCall {
                 .<ObjectNode>set("progressToken", token)
                 .put("progress", done)
                 .put("message", message);
-        sender.accept(Rpc.notification(
+        sender.accept(JsonRpc.notification(
                 "notifications/progress", total == 0 ? progress : progress.put("total", Math.max(done, total))));
     }
 

@@ -1,6 +1,6 @@
 package io.hdmcp.metrics;
 
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.HttpEndpoint;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
@@ -16,12 +16,12 @@ import java.util.List;
 
 /** The verticle behind the metrics port. Prometheus brings no identity, and asks for a pod by its address. */
 public final class MetricsServer extends VerticleBase {
-    private final Listener endpoint;
+    private final HttpEndpoint endpoint;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Metrics metrics = new Metrics(registry);
     private volatile int port;
 
-    public MetricsServer(Listener endpoint) {
+    public MetricsServer(HttpEndpoint endpoint) {
         this.endpoint = endpoint;
         List.of(
                         new JvmMemoryMetrics(),

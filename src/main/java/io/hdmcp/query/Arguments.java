@@ -1,13 +1,13 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.hdmcp.config.NamedQuery;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.schema.Constant;
+import io.hdmcp.schema.SqlConstant;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +69,7 @@ public final class Arguments {
         return Json.isAbsent(value) ? null : value.asText();
     }
 
-    public Constant constant(NamedQuery.Parameter declared) {
+    public SqlConstant constant(NamedQuery.Parameter declared) {
         String given = scalar(declared.name());
         String text = given != null ? given : declared.defaultValue();
         if (text == null && declared.isRequired()) {
@@ -80,7 +80,7 @@ public final class Arguments {
             throw invalid(declared.name(), "at most " + MAX_VALUE_CHARACTERS + " characters long");
         }
         return text == null
-                ? Constant.NULL
+                ? SqlConstant.NULL
                 : declared.type().parse(text).orElseThrow(() -> invalid(declared.name(), declared.type().expected));
     }
 

@@ -1,31 +1,31 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.BUSY;
-import static io.hdmcp.failure.Code.CANCELLED;
-import static io.hdmcp.failure.Code.NO_FETCH;
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.failure.ErrorCode.CANCELLED;
+import static io.hdmcp.failure.ErrorCode.NO_FETCH;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.AccessPolicy;
 import io.hdmcp.access.Caller;
-import io.hdmcp.access.Policy;
-import io.hdmcp.bus.Bus;
-import io.hdmcp.config.ProxyConfig;
-import io.hdmcp.config.ProxyList;
+import io.hdmcp.bus.TypedEventBus;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.Settings;
-import io.hdmcp.doctor.Diagnosis;
+import io.hdmcp.doctor.DoctorReport;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.Workspace;
+import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.Timers;
 import io.hdmcp.json.Json;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.query.LoggedQuery.Kind;
 import io.hdmcp.query.RunningQuery.Deadline;
-import io.hdmcp.source.Errand;
-import io.hdmcp.source.Source;
+import io.hdmcp.source.Connector;
+import io.hdmcp.source.FetchContext;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.VerticleBase;
@@ -47,38 +47,38 @@ public final class Coordinator extends VerticleBase {
     private static final Deadline BACKGROUND_DEADLINE =
             new Deadline(Duration.ofMinutes(15), "the limit for background and stream queries", true);
 
-    private final Bus bus;
+    private final TypedEventBus bus;
     private final Engine engine;
     private final Settings settings;
     private final Deadline foregroundDeadline;
     private final Clock clock;
     private final Timers timers;
-    private final Proxies connectors;
-    private final HeldFetches fetchCache;
-    private final Admission admission;
+    private final ConnectorRegistry connectors;
+    private final FetchCache fetchCache;
+    private final AdmissionControl admission;
     /** Apart, as anyone can ask for one and must not take a query's place. */
-    private final Admission accessChecks;
+    private final AdmissionControl accessChecks;
 
-    private final Policy policy;
-    private final Probes probes;
+    private final AccessPolicy policy;
+    private final ConnectorProbes probes;
     private final Supplier<String> newId;
     private final Metrics metrics;
     private boolean isDraining;
-    private final History history = new History();
+    private final QueryHistory history = new QueryHistory();
 
     public Coordinator(
             Vertx vertx,
-            Bus bus,
+            TypedEventBus bus,
             Engine engine,
             Settings settings,
             Clock clock,
             Timers timers,
-            Function<ProxyConfig, Source> connectorFactory,
+            Function<ConnectorConfig, Connector> connectorFactory,
             Supplier<String> newId,
             Metrics metrics) {
         this.newId = newId;
         this.metrics = metrics;
-        this.probes = new Probes(settings.access());
+        this.probes = new ConnectorProbes(settings.access());
         this.bus = bus;
         this.engine = engine;
         this.settings = settings;
@@ -86,23 +86,23 @@ public final class Coordinator extends VerticleBase {
         this.foregroundDeadline = new Deadline(limits.queryTimeout(), "HD_MCP_QUERY_TIMEOUT", false);
         this.clock = clock;
         this.timers = timers;
-        this.connectors = new Proxies(vertx, connectorFactory);
-        this.admission = new Admission(limits.maxQueries());
-        this.accessChecks = new Admission(MAX_ACCESS_CHECKS);
-        this.policy = new Policy(settings.access());
+        this.connectors = new ConnectorRegistry(vertx, connectorFactory);
+        this.admission = new AdmissionControl(limits.maxQueries());
+        this.accessChecks = new AdmissionControl(MAX_ACCESS_CHECKS);
+        this.policy = new AccessPolicy(settings.access());
         // The other half is for the queries' own sorts, joins and groups.
-        this.fetchCache = new HeldFetches(settings.memory().bytes() / 2, limits.fetchTtl(), timers::nanoTime, newId);
+        this.fetchCache = new FetchCache(settings.memory().bytes() / 2, limits.fetchTtl(), timers::nanoTime, newId);
         metrics.gaugeQueries(admission::size);
         metrics.gaugeQueue("engine", engine::queued);
         metrics.gaugeQueue("proxy", connectors::queued);
         metrics.gaugeHeldFetches(fetchCache::count, fetchCache::reservedBytes);
-        Audit.registerCounters(metrics);
+        AuditLog.registerCounters(metrics);
     }
 
     @Override
     public Future<?> start() {
         bus.serveCommand(
-                ProxyList.CHANGED,
+                ConnectorList.CHANGED,
                 list -> connectors
                         .apply(list)
                         .forEach(connector -> probes.logCatalog(
@@ -110,54 +110,56 @@ public final class Coordinator extends VerticleBase {
                                         timers,
                                         newId.get(),
                                         Caller.ANONYMOUS,
-                                        Errand.DEFAULT_QOS,
+                                        FetchContext.DEFAULT_QOS,
                                         foregroundDeadline,
                                         clock,
-                                        Queries.NO_PROGRESS_LISTENER),
+                                        CoordinatorClient.NO_PROGRESS_LISTENER),
                                 connector)));
-        bus.serve(Queries.DRAIN, call -> drain());
-        bus.serveCommand(Queries.CANCEL_ALL, call -> cancelAll());
+        bus.serve(CoordinatorClient.DRAIN, call -> drain());
+        bus.serveCommand(CoordinatorClient.CANCEL_ALL, call -> cancelAll());
         bus.serve(
-                Queries.EXECUTE,
+                CoordinatorClient.EXECUTE,
                 call -> runAudited(
                         call,
                         Kind.FETCH,
                         call.body().statement(),
                         query -> fetchRun(query, call.body()).answer()));
         bus.serve(
-                Queries.EXPLAIN,
+                CoordinatorClient.EXPLAIN,
                 call -> runAudited(
                         call, Kind.EXPLAIN, call.body().query().statement(), query -> explain(query, call.body())));
         bus.serve(
-                Queries.FOLLOW_UP,
+                CoordinatorClient.FOLLOW_UP,
                 call -> runAudited(
                         call, Kind.FOLLOW_UP, call.body().statement(), query -> followUp(query, call.body())));
-        bus.serve(Queries.SUBMIT, this::submit);
-        bus.serve(Queries.DESCRIBE, call -> runUnaudited(admission, call, query -> describe(query, call.body())));
+        bus.serve(CoordinatorClient.SUBMIT, this::submit);
         bus.serve(
-                Queries.DIAGNOSE,
+                CoordinatorClient.DESCRIBE,
+                call -> runUnaudited(admission, call, query -> describe(query, call.body())));
+        bus.serve(
+                CoordinatorClient.DIAGNOSE,
                 call -> admission.run(
-                        call.number(), newQuery(call, Examination.DEADLINE), query -> diagnose(query, call.body())));
+                        call.number(), newQuery(call, DoctorRun.DEADLINE), query -> diagnose(query, call.body())));
         bus.serve(
-                Queries.VALIDATE,
+                CoordinatorClient.VALIDATE,
                 call -> runAudited(call, Kind.DEFINE, call.body().statement(), query -> validate(query, call.body())));
         bus.serve(
-                Queries.CHECK_ACCESS,
+                CoordinatorClient.CHECK_ACCESS,
                 call -> runUnaudited(
                         accessChecks,
                         call,
                         query -> probes.checkForwardedKey(
                                 query, connectors.resolve(call.body().caller(), null))));
-        bus.serve(Queries.STATUS, call -> status(call.body()));
-        bus.serve(Queries.LOG, call -> Future.succeededFuture(log(call.body())));
+        bus.serve(CoordinatorClient.STATUS, call -> status(call.body()));
+        bus.serve(CoordinatorClient.LOG, call -> Future.succeededFuture(log(call.body())));
         bus.serveCommand(
-                Queries.CANCEL,
+                CoordinatorClient.CANCEL,
                 call -> admission
                         .find(call.number())
                         .ifPresent(query -> query.cancellation().cancel(call.body())));
         timers.setPeriodic(EXPIRY_CHECK_MILLIS, timer -> {
             fetchCache.dropExpired();
-            history.dropResultsEndedBefore(timers.nanoTime() - HeldFetches.MAX_AGE.toNanos());
+            history.dropResultsEndedBefore(timers.nanoTime() - FetchCache.MAX_AGE.toNanos());
         });
         return Future.succeededFuture();
     }
@@ -185,7 +187,7 @@ public final class Coordinator extends VerticleBase {
         return collected.future();
     }
 
-    private RunningQuery newQuery(Queries.Call<? extends Requests.Admitted> call, Deadline deadline) {
+    private RunningQuery newQuery(CoordinatorClient.Call<? extends Requests.Admitted> call, Deadline deadline) {
         return new RunningQuery(
                 timers,
                 requireNonNullElseGet(call.streamId(), newId),
@@ -197,14 +199,16 @@ public final class Coordinator extends VerticleBase {
     }
 
     private <R> Future<R> runUnaudited(
-            Admission queue, Queries.Call<? extends Requests.Admitted> call, Function<RunningQuery, Future<R>> work) {
+            AdmissionControl queue,
+            CoordinatorClient.Call<? extends Requests.Admitted> call,
+            Function<RunningQuery, Future<R>> work) {
         return queue.run(call.number(), newQuery(call, foregroundDeadline), work);
     }
 
     private <R> Future<R> runAudited(
-            Queries.Call<? extends Requests.Admitted> call,
+            CoordinatorClient.Call<? extends Requests.Admitted> call,
             Kind kind,
-            Statement statement,
+            CallerSql statement,
             Function<RunningQuery, Future<R>> work) {
         return runAudited(
                 call.number(),
@@ -216,7 +220,7 @@ public final class Coordinator extends VerticleBase {
 
     /** Every statement passes here: the policy, admission, the history and the audit line. */
     private <R> Future<R> runAudited(
-            long number, RunningQuery query, Kind kind, Statement statement, Function<RunningQuery, Future<R>> work) {
+            long number, RunningQuery query, Kind kind, CallerSql statement, Function<RunningQuery, Future<R>> work) {
         LoggedQuery entry = history.begin(query, kind, statement);
         Optional<String> refusal =
                 statement.name() == null ? policy.sqlRefusalReason(query.context.caller()) : Optional.empty();
@@ -227,7 +231,7 @@ public final class Coordinator extends VerticleBase {
         boolean mayAsk = !isDraining;
         return outcome.recover(
                         cause -> Future.failedFuture(
-                                mayAsk || !(cause instanceof FullScanQuestion)
+                                mayAsk || !(cause instanceof FullScanConsentRequired)
                                         ? cause
                                         : new Failure(
                                                 BUSY,
@@ -235,18 +239,18 @@ public final class Coordinator extends VerticleBase {
                 .andThen(ended -> {
                     Failure failure = ended.failed() ? Failure.from(ended.cause()) : null;
                     history.end(entry, failure, kind == Kind.BACKGROUND ? (JsonNode) ended.result() : null);
-                    Audit.record(query, kind, statement, failure, metrics);
+                    AuditLog.record(query, kind, statement, failure, metrics);
                 });
     }
 
-    private Future<ObjectNode> submit(Queries.Call<Requests.Submit> call) {
+    private Future<ObjectNode> submit(CoordinatorClient.Call<Requests.Submit> call) {
         if (isDraining) {
             throw new Failure(
                     BUSY,
                     "This replica is stopping, and could not keep the result. Use execute_hd_query, or submit it again after connecting anew.");
         }
         Requests.Execute request = call.body().query();
-        Submission submission = new Submission();
+        BackgroundSubmission submission = new BackgroundSubmission();
         RunningQuery query = new RunningQuery(
                 timers,
                 newId.get(),
@@ -269,8 +273,8 @@ public final class Coordinator extends VerticleBase {
                 .map(known -> history.find(query.id, request.caller()).submissionJson());
     }
 
-    private Future<Void> validate(RunningQuery query, Requests.Guard request) {
-        Workspace workspace = engine.newWorkspace();
+    private Future<Void> validate(RunningQuery query, Requests.Validate request) {
+        FetchWorkspace workspace = engine.newWorkspace();
         return query.runInEngine(workspace, tables -> request.statement().parseAndGuard(tables.parser()))
                 .eventually(workspace::close)
                 .mapEmpty();
@@ -294,11 +298,11 @@ public final class Coordinator extends VerticleBase {
     private FetchRun fetchRun(RunningQuery query, Requests.Execute request) {
         // First as it was asked for, for the audit line of a refusal.
         query.timeline.setTarget(
-                requireNonNullElse(request.connectorName(), "").matches(ProxyConfig.NAME_PATTERN)
+                requireNonNullElse(request.connectorName(), "").matches(ConnectorConfig.NAME_PATTERN)
                         ? request.connectorName()
                         : null,
                 null);
-        Proxies.Proxy connector = connectors.resolve(request.caller(), request.connectorName());
+        ConnectorRegistry.Registration connector = connectors.resolve(request.caller(), request.connectorName());
         query.timeline.setTarget(connector.name(), null);
         return new FetchRun(
                 query, request, connector, fetchCache, engine, settings.limits().wholeWindowRecords());
@@ -309,9 +313,9 @@ public final class Coordinator extends VerticleBase {
         return request.analyze() ? run.analyze() : run.explain();
     }
 
-    private Future<Answer> followUp(RunningQuery query, Requests.FollowUp request) {
+    private Future<QueryResult> followUp(RunningQuery query, Requests.FollowUp request) {
         // A fetch_id names its own Proxy.
-        Proxies.Proxy named = request.connectorName() != null || request.usesLatestFetch()
+        ConnectorRegistry.Registration named = request.connectorName() != null || request.usesLatestFetch()
                 ? connectors.resolve(request.caller(), request.connectorName())
                 : null;
         return fetchCache.use(request.fetchId(), request.caller(), query.cancellation(), fetch -> {
@@ -326,19 +330,19 @@ public final class Coordinator extends VerticleBase {
                         "That fetch is from Proxy '" + fetch.connector().name() + "', not '" + named.name()
                                 + "'. Correct proxy_name, or fetch again with execute_hd_query.");
             }
-            return FollowUp.answer(query, request, fetch);
+            return FollowUpRun.answer(query, request, fetch);
         });
     }
 
     private Future<ObjectNode> describe(RunningQuery query, Requests.Describe request) {
-        return new Describer(query, request.dataset())
+        return new CatalogDescriber(query, request.dataset())
                 .describe(
                         connectors.resolveOrAll(request.caller(), request.connectorName()),
                         connectors.loadError(request.caller()));
     }
 
-    private Future<Diagnosis> diagnose(RunningQuery query, Requests.Diagnose request) {
-        return Examination.run(
+    private Future<DoctorReport> diagnose(RunningQuery query, Requests.Diagnose request) {
+        return DoctorRun.run(
                 vertx,
                 settings,
                 query,

@@ -1,8 +1,8 @@
 package io.hdmcp.query;
 
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Window;
-import io.hdmcp.sql.Executable;
+import io.hdmcp.schema.TimeWindow;
+import io.hdmcp.sql.ExecutableStatement;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,20 +20,20 @@ final class CoverageNotes {
     private static final long FRESH_SECONDS = 5;
 
     private final RunningQuery running;
-    private final Proxies.Proxy connector;
-    private final Window window;
+    private final ConnectorRegistry.Registration connector;
+    private final TimeWindow window;
     private final List<String> notes = new ArrayList<>();
 
-    CoverageNotes(RunningQuery running, Proxies.Proxy connector, Window window) {
+    CoverageNotes(RunningQuery running, ConnectorRegistry.Registration connector, TimeWindow window) {
         this.running = running;
         this.connector = connector;
         this.window = window;
     }
 
-    Future<List<String>> of(List<Answer.Fetched> tables) {
+    Future<List<String>> of(List<QueryResult.FetchedTable> tables) {
         List<String> windowedColumns = new ArrayList<>();
         List<Future<?>> ranges = new ArrayList<>();
-        for (Answer.Fetched table : tables) {
+        for (QueryResult.FetchedTable table : tables) {
             Dataset dataset = table.dataset();
             if (dataset.timeField() != null) {
                 windowedColumns.add(
@@ -53,7 +53,8 @@ final class CoverageNotes {
     }
 
     /** "The last five minutes" in SQL are less than that in a window that has ended. */
-    static Optional<String> forCurrentTimeUse(Executable statement, List<Dataset> datasets, Window window, long now) {
+    static Optional<String> forCurrentTimeUse(
+            ExecutableStatement statement, List<Dataset> datasets, TimeWindow window, long now) {
         boolean applies = statement.usesCurrentTime()
                 && datasets.stream().anyMatch(statement::mayCompareTimeOf)
                 && now - window.end() > FRESH_SECONDS;
@@ -63,14 +64,14 @@ final class CoverageNotes {
                 : Optional.empty();
     }
 
-    private Future<?> addRangeNote(Answer.Fetched table) {
+    private Future<?> addRangeNote(QueryResult.FetchedTable table) {
         Dataset dataset = table.dataset();
         return running.callWithTimeout(
                         connector,
                         EXTENT_TIMEOUT,
                         context -> connector.instance().extent(context, dataset))
                 .transform(extent -> {
-                    Window span = extent.succeeded() ? extent.result().span() : null;
+                    TimeWindow span = extent.succeeded() ? extent.result().span() : null;
                     String context = " It is now " + Instant.ofEpochSecond(running.now) + "."
                             + (span == null ? "" : " Its data runs from " + span + ".");
                     if (table.records() == 0) {

@@ -1,11 +1,11 @@
 package io.hdmcp.query;
 
 import io.hdmcp.access.Caller;
-import io.hdmcp.engine.Result;
-import io.hdmcp.engine.Workspace;
+import io.hdmcp.engine.FetchWorkspace;
+import io.hdmcp.engine.ResultSummary;
 import io.hdmcp.filter.Filter;
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Window;
+import io.hdmcp.schema.TimeWindow;
 import java.util.List;
 
 /**
@@ -16,13 +16,13 @@ import java.util.List;
 record Fetch(
         String id,
         Caller owner,
-        Proxies.Proxy connector,
-        Workspace workspace,
-        Window window,
+        ConnectorRegistry.Registration connector,
+        FetchWorkspace workspace,
+        TimeWindow window,
         long fetchedAt,
-        List<Answer.Fetched> tables) {
+        List<QueryResult.FetchedTable> tables) {
     List<Dataset> datasets() {
-        return tables.stream().map(Answer.Fetched::dataset).toList();
+        return tables.stream().map(QueryResult.FetchedTable::dataset).toList();
     }
 
     /** {@code dataset} must be one of them. */
@@ -30,7 +30,8 @@ record Fetch(
         return tables.get(datasets().indexOf(dataset)).filter();
     }
 
-    Answer toResult(RunningQuery query, Result result, List<String> notes) {
-        return new Answer(result, query.id, id, window, tables, query.now, query.elapsedMillis(), List.copyOf(notes));
+    QueryResult toResult(RunningQuery query, ResultSummary result, List<String> notes) {
+        return new QueryResult(
+                result, query.id, id, window, tables, query.now, query.elapsedMillis(), List.copyOf(notes));
     }
 }

@@ -1,13 +1,13 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.engine.DuckDbSession;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.EnginePlan;
-import io.hdmcp.engine.Tables;
-import io.hdmcp.engine.Workspace;
+import io.hdmcp.engine.ExplainPlan;
+import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.failure.Failure;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -18,21 +18,21 @@ import java.util.function.Supplier;
 final class FetchRun {
     private final RunningQuery running;
     private final Requests.Execute request;
-    private final Proxies.Proxy connector;
-    private final HeldFetches fetchCache;
-    private final HeldFetches.Slot cacheEntry;
+    private final ConnectorRegistry.Registration connector;
+    private final FetchCache fetchCache;
+    private final FetchCache.Entry cacheEntry;
     private final long wholeWindowRecords;
     private final List<String> notes = new ArrayList<>();
 
     private boolean awaitsConsent;
 
-    private record Loaded(Plan plan, Fetch fetch) {}
+    private record LoadedFetch(FetchPlan plan, Fetch fetch) {}
 
     FetchRun(
             RunningQuery running,
             Requests.Execute request,
-            Proxies.Proxy connector,
-            HeldFetches fetchCache,
+            ConnectorRegistry.Registration connector,
+            FetchCache fetchCache,
             Engine engine,
             long wholeWindowRecords) {
         this.running = running;
@@ -46,11 +46,11 @@ final class FetchRun {
     /** Whether it may end in a question for an assistant's person. */
     boolean mayNeedConsent() {
         return request.window().isFullScan()
-                && request.consent() == Requests.Consent.CAN_ASK
-                && connector.config().fullScan() == ProxyConfig.FullScan.ASK;
+                && request.consent() == Requests.FullScanConsent.CAN_ASK
+                && connector.config().fullScan() == ConnectorConfig.FullScanPolicy.ASK;
     }
 
-    Future<Answer> answer() {
+    Future<QueryResult> answer() {
         return withCacheEntry(() -> fetch().compose(loaded -> runInEngine(
                         session -> session.evaluate(loaded.plan().statement(), request.rows()))
                 .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
@@ -61,7 +61,7 @@ final class FetchRun {
         return withCacheEntry(() -> planner()
                 .planAndRun(() -> {}, Future::succeededFuture)
                 .compose(plan -> runInEngine(session -> {
-                    Explanation explanation = explanation(plan, session);
+                    ExplainReport explanation = explanation(plan, session);
                     return explanation.json(session.explain(plan.statement().sql(), plan.datasets()), plan.notes());
                 })));
     }
@@ -70,7 +70,7 @@ final class FetchRun {
         return withCacheEntry(() -> fetch().compose(loaded -> {
             long fetchMillis = running.elapsedMillis();
             return runInEngine(session -> {
-                        EnginePlan measured =
+                        ExplainPlan measured =
                                 session.analyze(loaded.plan().statement().sql());
                         long evaluateMillis = running.elapsedMillis() - fetchMillis;
                         // A query that the engine answers from its statistics has no measured operators.
@@ -90,8 +90,8 @@ final class FetchRun {
         }));
     }
 
-    private Explanation explanation(Plan plan, Tables session) {
-        return new Explanation(
+    private ExplainReport explanation(FetchPlan plan, DuckDbSession session) {
+        return new ExplainReport(
                 plan,
                 plan.statement().scanRequirements(session.parser(), plan.datasets()),
                 wholeWindowRecords,
@@ -110,11 +110,11 @@ final class FetchRun {
                 .andThen(ended -> fetchCache.release(cacheEntry, running.cancellation()));
     }
 
-    private Planning planner() {
-        return new Planning(running, request, connector, cacheEntry.workspace, wholeWindowRecords);
+    private FetchPlanner planner() {
+        return new FetchPlanner(running, request, connector, cacheEntry.workspace, wholeWindowRecords);
     }
 
-    private Future<Loaded> fetch() {
+    private Future<LoadedFetch> fetch() {
         return planner()
                 .planAndRun(this::checkFullScan, this::load)
                 .compose(loaded -> new CoverageNotes(
@@ -128,21 +128,21 @@ final class FetchRun {
                                             loaded.plan().window(),
                                             running.now)
                                     .ifPresent(notes::add);
-                            running.enterPhase(Phase.EVALUATING, "evaluating the SQL");
+                            running.enterPhase(QueryPhase.EVALUATING, "evaluating the SQL");
                             return loaded;
                         }));
     }
 
-    private Future<Loaded> load(Plan plan) {
+    private Future<LoadedFetch> load(FetchPlan plan) {
         if (awaitsConsent) {
-            throw new FullScanQuestion(connector.name(), plan);
+            throw new FullScanConsentRequired(connector.name(), plan);
         }
         notes.addAll(plan.notes());
         running.timeline.setEstimatedRecords(plan.estimatedRecords());
-        running.enterPhase(Phase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
-        return new Loader(fetchCache, cacheEntry, running, plan)
+        running.enterPhase(QueryPhase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
+        return new FetchLoader(fetchCache, cacheEntry, running, plan)
                 .load(notes)
-                .map(session -> new Loaded(
+                .map(session -> new LoadedFetch(
                         plan,
                         new Fetch(
                                 cacheEntry.id,
@@ -155,19 +155,21 @@ final class FetchRun {
     }
 
     private void checkFullScan() {
-        ProxyConfig.FullScan policy = connector.config().fullScan();
-        boolean mustAsk = policy == ProxyConfig.FullScan.ASK;
-        Requests.Consent consent = request.consent();
-        if (policy == ProxyConfig.FullScan.REFUSE || (mustAsk && consent == Requests.Consent.CANNOT_ASK)) {
+        ConnectorConfig.FullScanPolicy policy = connector.config().fullScan();
+        boolean mustAsk = policy == ConnectorConfig.FullScanPolicy.ASK;
+        Requests.FullScanConsent consent = request.consent();
+        if (policy == ConnectorConfig.FullScanPolicy.REFUSE
+                || (mustAsk && consent == Requests.FullScanConsent.CANNOT_ASK)) {
             String rule = mustAsk ? "allows only if a person agrees, and nobody can be asked here" : "refuses";
             throw new Failure(
                     REFUSED,
                     "With no start this is a full scan, which Proxy '" + connector.name() + "' " + rule
                             + " (full_scan in proxies.yaml; acknowledge would allow it). Pass last_seconds or start_time.");
         }
-        awaitsConsent = consent == Requests.Consent.ALWAYS_ASK || (mustAsk && consent == Requests.Consent.CAN_ASK);
+        awaitsConsent = consent == Requests.FullScanConsent.ALWAYS_ASK
+                || (mustAsk && consent == Requests.FullScanConsent.CAN_ASK);
         notes.add("No start was given, so this was a full scan, "
-                + (consent == Requests.Consent.GIVEN
+                + (consent == Requests.FullScanConsent.GIVEN
                         ? "which the person agreed to."
                         : "acknowledged on your behalf. A window costs less."));
     }
@@ -177,7 +179,7 @@ final class FetchRun {
         return fetch;
     }
 
-    private <T> Future<T> runInEngine(Workspace.Job<T> job) {
+    private <T> Future<T> runInEngine(FetchWorkspace.Job<T> job) {
         return running.runInEngine(cacheEntry.workspace, job);
     }
 }

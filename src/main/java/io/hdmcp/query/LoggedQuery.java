@@ -1,8 +1,8 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.BUSY;
-import static io.hdmcp.failure.Code.CANCELLED;
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.failure.ErrorCode.CANCELLED;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -35,7 +35,7 @@ final class LoggedQuery {
     private final @Nullable String queryName;
     private final long startedAt;
     private final Timers timers;
-    private final Timeline timeline;
+    private final QueryTimeline timeline;
     private final Cancellation cancellation;
     private final Set<Promise<Void>> waiters = new HashSet<>();
     private boolean ended;
@@ -55,7 +55,7 @@ final class LoggedQuery {
         }
     }
 
-    LoggedQuery(RunningQuery query, Kind kind, Statement statement) {
+    LoggedQuery(RunningQuery query, Kind kind, CallerSql statement) {
         this.id = query.id;
         this.owner = query.context.caller();
         this.kind = kind;

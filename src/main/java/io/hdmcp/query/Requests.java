@@ -3,7 +3,7 @@ package io.hdmcp.query;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.engine.RowSink;
-import io.hdmcp.source.Errand;
+import io.hdmcp.source.FetchContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -18,14 +18,14 @@ public final class Requests {
         Caller caller();
 
         default int qos() {
-            return Errand.DEFAULT_QOS;
+            return FetchContext.DEFAULT_QOS;
         }
     }
 
     /** A person's agreement to a full scan, for a Proxy that wants it. */
-    public enum Consent {
+    public enum FullScanConsent {
         CANNOT_ASK,
-        /** The query fails with a {@link FullScanQuestion}, and may be made again once that has a yes. */
+        /** The query fails with a {@link FullScanConsentRequired}, and may be made again once that has a yes. */
         CAN_ASK,
         /** The same, for any Proxy that allows a full scan at all, as the caller is a person. */
         ALWAYS_ASK,
@@ -36,19 +36,19 @@ public final class Requests {
     public record Execute(
             Caller caller,
             @Nullable String connectorName,
-            Statement statement,
+            CallerSql statement,
             WindowRequest window,
             int qos,
-            Consent consent,
+            FullScanConsent consent,
             RowSink rows)
             implements Admitted {
         /** The same rules from every door. */
         public static Execute from(
                 Caller caller,
                 @Nullable String connectorName,
-                Statement statement,
+                CallerSql statement,
                 Arguments arguments,
-                Consent consent,
+                FullScanConsent consent,
                 RowSink rows) {
             return new Execute(
                     caller,
@@ -57,14 +57,14 @@ public final class Requests {
                     WindowRequest.from(arguments),
                     (int) arguments
                             .integer("query_qos", 1, 255, "a whole number from 1 to 255")
-                            .orElse(Errand.DEFAULT_QOS),
+                            .orElse(FetchContext.DEFAULT_QOS),
                     consent,
                     rows);
         }
     }
 
     /** One that runs an {@link Execute} in its own way. */
-    interface Wrapping extends Admitted {
+    interface ExecuteWrapper extends Admitted {
         Execute query();
 
         @Override
@@ -79,10 +79,10 @@ public final class Requests {
     }
 
     /** Say what {@code query} would do, or with {@code analyze}, what it did. */
-    public record Explain(Execute query, boolean analyze) implements Wrapping {}
+    public record Explain(Execute query, boolean analyze) implements ExecuteWrapper {}
 
     /** Run {@code query} in the background, and keep what {@code render} makes of its answer. */
-    public record Submit(Execute query, Function<Answer, ObjectNode> render) implements Wrapping {}
+    public record Submit(Execute query, Function<QueryResult, ObjectNode> render) implements ExecuteWrapper {}
 
     /**
      * Answer from a held fetch.
@@ -94,7 +94,7 @@ public final class Requests {
             @Nullable String connectorName,
             String fetchId,
             boolean usesLatestFetch,
-            Statement statement,
+            CallerSql statement,
             RowSink rows)
             implements Admitted {}
 
@@ -111,10 +111,10 @@ public final class Requests {
     }
 
     /** Parse and guard a statement, and no more. */
-    public record Guard(Caller caller, Statement statement) implements Admitted {}
+    public record Validate(Caller caller, CallerSql statement) implements Admitted {}
 
     /** Fail unless the caller's pinned Proxy exists and admits them. If they have a key, the Proxy is asked. */
-    public record Access(Caller caller) implements Admitted {}
+    public record CheckAccess(Caller caller) implements Admitted {}
 
     /** Run the doctor's checks. Here too a null {@code connectorName} means every Proxy. */
     public record Diagnose(Caller caller, @Nullable String connectorName) implements Admitted {}

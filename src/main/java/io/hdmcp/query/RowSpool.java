@@ -1,7 +1,7 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.BUSY;
-import static io.hdmcp.failure.Code.TOO_LARGE;
+import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.failure.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.engine.RowSink;

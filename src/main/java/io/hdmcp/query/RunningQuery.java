@@ -1,16 +1,16 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.TIMEOUT;
-import static io.hdmcp.failure.Code.UPSTREAM;
+import static io.hdmcp.failure.ErrorCode.TIMEOUT;
+import static io.hdmcp.failure.ErrorCode.UPSTREAM;
 
 import io.hdmcp.access.Caller;
 import io.hdmcp.config.Durations;
-import io.hdmcp.engine.Workspace;
+import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.Timers;
-import io.hdmcp.schedule.Share;
-import io.hdmcp.source.Errand;
+import io.hdmcp.schedule.TenantShare;
+import io.hdmcp.source.FetchContext;
 import io.vertx.core.Future;
 import java.time.Clock;
 import java.time.Duration;
@@ -25,13 +25,13 @@ import java.util.function.Function;
 final class RunningQuery {
 
     final String id;
-    final Errand context;
-    final Timeline timeline;
+    final FetchContext context;
+    final QueryTimeline timeline;
     /** Unix seconds at admission: the one "now" that its window and its answer go by. */
     final long now;
 
     private final Timers timers;
-    private final Share share;
+    private final TenantShare share;
     private final Deadline deadline;
     private String activity = "waiting for the engine";
 
@@ -45,14 +45,15 @@ final class RunningQuery {
             int qos,
             Deadline deadline,
             Clock clock,
-            Consumer<Progress> progressListener) {
+            Consumer<QueryProgress> progressListener) {
         this.timers = timers;
         this.id = id;
         // Or a caller's background queries could shut out its own calls for a quarter of an hour.
-        this.share = new Share(deadline.inBackground() ? "background of " + caller.tenant() : caller.tenant(), qos);
+        this.share =
+                new TenantShare(deadline.inBackground() ? "background of " + caller.tenant() : caller.tenant(), qos);
         this.deadline = deadline;
-        this.timeline = new Timeline(progressListener, timers::nanoTime);
-        this.context = new Errand(
+        this.timeline = new QueryTimeline(progressListener, timers::nanoTime);
+        this.context = new FetchContext(
                 id,
                 caller,
                 qos,
@@ -67,30 +68,31 @@ final class RunningQuery {
         return context.cancellation();
     }
 
-    Share share() {
+    TenantShare share() {
         return share;
     }
 
     /** Runs {@code job} in this query's turn, and stops it if the query is cancelled. */
-    <T> Future<T> runInEngine(Workspace workspace, Workspace.Job<T> job) {
-        Phase phase = timeline.progress().phase();
+    <T> Future<T> runInEngine(FetchWorkspace workspace, FetchWorkspace.Job<T> job) {
+        QueryPhase phase = timeline.progress().phase();
         Runnable queued = timeline.stalls.begin(
-                Stalls.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
+                StallTracker.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
         List<Runnable> waits = new ArrayList<>(List.of(queued));
         Runnable onStart = () -> {
             queued.run();
             waits.add(
                     switch (phase) {
-                        case FETCHING -> timeline.stalls.begin(Stalls.Cause.LOAD, "loading records into the engine");
-                        case EVALUATING -> timeline.stalls.begin(Stalls.Cause.ENGINE, "evaluating the SQL");
-                        default -> timeline.stalls.begin(Stalls.Cause.ENGINE, "checking and planning the SQL");
+                        case FETCHING ->
+                            timeline.stalls.begin(StallTracker.Cause.LOAD, "loading records into the engine");
+                        case EVALUATING -> timeline.stalls.begin(StallTracker.Cause.ENGINE, "evaluating the SQL");
+                        default -> timeline.stalls.begin(StallTracker.Cause.ENGINE, "checking and planning the SQL");
                     });
         };
         return workspace.run(share, cancellation(), onStart, job).andThen(ended -> waits.forEach(Runnable::run));
     }
 
     /** @param description completes "stopped while ..." */
-    void enterPhase(Phase phase, String description) {
+    void enterPhase(QueryPhase phase, String description) {
         activity = description;
         timeline.enterPhase(phase);
     }
@@ -102,7 +104,8 @@ final class RunningQuery {
     }
 
     /** Asks a Proxy something that the query can do without, so that a slow one does not use up the deadline. */
-    <T> Future<T> callWithTimeout(Proxies.Proxy connector, Duration timeout, Function<Errand, Future<T>> call) {
+    <T> Future<T> callWithTimeout(
+            ConnectorRegistry.Registration connector, Duration timeout, Function<FetchContext, Future<T>> call) {
         Cancellation callCancellation = new Cancellation();
         long timer = timers.setTimer(
                 timeout.toMillis(),

@@ -1,13 +1,13 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
-import static io.hdmcp.schema.Times.MAX_SECONDS;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.schema.IsoTimes.MAX_SECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.schema.Times;
-import io.hdmcp.schema.Window;
+import io.hdmcp.schema.IsoTimes;
+import io.hdmcp.schema.TimeWindow;
 import java.time.Instant;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -36,19 +36,19 @@ public record WindowRequest(
             throw arguments.invalid(name, "in Unix seconds, and this looks like milliseconds or finer");
         }
         OptionalLong seconds =
-                value.isTextual() ? Times.isoSeconds(value.textValue()) : Json.wholeNumber(value, 0, MAX_SECONDS);
+                value.isTextual() ? IsoTimes.isoSeconds(value.textValue()) : Json.wholeNumber(value, 0, MAX_SECONDS);
         return seconds.orElseThrow(() -> arguments.invalid(
                 name, "a whole second since 1970, in Unix seconds or in ISO 8601 such as 2026-01-01T00:00:00Z"));
     }
 
     /** The end is clamped to now. */
-    Window resolve(long now) {
+    TimeWindow resolve(long now) {
         if (lastSeconds != null) {
             if (lastSeconds > now) {
                 throw new Failure(
                         INVALID_ARGUMENT, "last_seconds reaches back beyond 1970. Pass seconds, not milliseconds.");
             }
-            return new Window(now - lastSeconds, now);
+            return new TimeWindow(now - lastSeconds, now);
         }
         if (start != null && end != null && start >= end) {
             throw new Failure(
@@ -62,7 +62,7 @@ public record WindowRequest(
                     "The window is in the future: start_time is " + formatTime(start) + " and it is now "
                             + formatTime(now) + ". Pass an earlier start, or last_seconds.");
         }
-        return new Window(start, end == null ? now : Math.min(end, now));
+        return new TimeWindow(start, end == null ? now : Math.min(end, now));
     }
 
     public boolean isFullScan() {

@@ -44,14 +44,14 @@ public final class FairQueue {
     private final Timers timers;
     private final int slots;
     private final int maxSlots;
-    private final Map<String, Party> tenants = new HashMap<>();
-    private final NavigableSet<Flow> waiting = new TreeSet<>(
-            Comparator.comparingDouble((Flow queue) -> queue.charged).thenComparingLong(queue -> queue.number));
+    private final Map<String, Tenant> tenants = new HashMap<>();
+    private final NavigableSet<TenantQueue> waiting = new TreeSet<>(
+            Comparator.comparingDouble((TenantQueue queue) -> queue.charged).thenComparingLong(queue -> queue.number));
 
     /** Since when each waiting flow has had no turn, oldest first. */
-    private final Map<Flow, Long> waitingSince = new LinkedHashMap<>();
+    private final Map<TenantQueue, Long> waitingSince = new LinkedHashMap<>();
     /** The charges of flows that have gone idle, oldest first, or a caller who makes one call at a time would never pay. */
-    private final Map<Share, Double> idleCharges = new LinkedHashMap<>();
+    private final Map<TenantShare, Double> idleCharges = new LinkedHashMap<>();
 
     /** What each flow would have been charged, had all been served at once by weight. A newcomer starts here. */
     private double virtualTime;
@@ -64,21 +64,21 @@ public final class FairQueue {
     private int queued;
     private boolean isTickScheduled;
 
-    private static final class Party {
-        final Map<Integer, Flow> byWeight = new HashMap<>();
+    private static final class Tenant {
+        final Map<Integer, TenantQueue> byWeight = new HashMap<>();
         int running;
     }
 
     /** One party's jobs of one weight, in order. */
-    private final class Flow {
-        final Share share;
-        final Party tenant;
+    private final class TenantQueue {
+        final TenantShare share;
+        final Tenant tenant;
         final long number = queuesCreated++;
         final Set<Promise<Void>> pendingPermits = new LinkedHashSet<>();
         double charged;
         int running;
 
-        Flow(Share share, Party tenant) {
+        TenantQueue(TenantShare share, Tenant tenant) {
             this.share = share;
             this.tenant = tenant;
             this.charged = Math.max(
@@ -129,9 +129,9 @@ public final class FairQueue {
     }
 
     /** Cancelling takes a job that has not started out of the queue. */
-    public <T> Future<T> run(Share share, Cancellation cancellation, Supplier<Future<T>> job) {
-        Party tenant = tenants.computeIfAbsent(share.tenant(), name -> new Party());
-        Flow queue = tenant.byWeight.computeIfAbsent(share.weight(), weight -> new Flow(share, tenant));
+    public <T> Future<T> run(TenantShare share, Cancellation cancellation, Supplier<Future<T>> job) {
+        Tenant tenant = tenants.computeIfAbsent(share.tenant(), name -> new Tenant());
+        TenantQueue queue = tenant.byWeight.computeIfAbsent(share.weight(), weight -> new TenantQueue(share, tenant));
         Promise<Void> permit = Promise.promise();
         queue.pendingPermits.add(permit);
         queued++;
@@ -158,7 +158,7 @@ public final class FairQueue {
         return queued;
     }
 
-    private void finish(Flow queue, long nanos) {
+    private void finish(TenantQueue queue, long nanos) {
         running--;
         queue.running--;
         queue.tenant.running--;
@@ -189,7 +189,7 @@ public final class FairQueue {
         }
     }
 
-    private Optional<Flow> firstOverdue() {
+    private Optional<TenantQueue> firstOverdue() {
         if (permitsGranted % OVERDUE_GRANT_INTERVAL != 0) {
             return Optional.empty();
         }
@@ -201,7 +201,7 @@ public final class FairQueue {
                 .findFirst();
     }
 
-    private Optional<Flow> firstBelowFairShare() {
+    private Optional<TenantQueue> firstBelowFairShare() {
         return waiting.stream()
                 .filter(queue -> queue.tenant.running < slotsPerTenant())
                 .findFirst();
@@ -211,7 +211,7 @@ public final class FairQueue {
         return Math.max(1, slots / tenants.size());
     }
 
-    private void start(Flow queue) {
+    private void start(TenantQueue queue) {
         Promise<Void> permit = queue.pendingPermits.iterator().next();
         queue.pendingPermits.remove(permit);
         queued--;

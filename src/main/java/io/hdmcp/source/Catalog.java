@@ -2,7 +2,7 @@ package io.hdmcp.source;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,13 +37,13 @@ public record Catalog(
 
     public Optional<Dataset> find(String name) {
         return datasets.stream()
-                .filter(dataset -> Names.foldCase(dataset.name()).equals(Names.foldCase(name)))
+                .filter(dataset -> SqlNames.foldCase(dataset.name()).equals(SqlNames.foldCase(name)))
                 .findFirst();
     }
 
     public Optional<String> unusableReason(String name) {
         return unusable.entrySet().stream()
-                .filter(entry -> Names.foldCase(entry.getKey()).equals(Names.foldCase(name)))
+                .filter(entry -> SqlNames.foldCase(entry.getKey()).equals(SqlNames.foldCase(name)))
                 .map(Map.Entry::getValue)
                 .findFirst();
     }

@@ -1,11 +1,11 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.ErrorCode.INVALID_SQL;
 import static io.hdmcp.sql.SyntaxTree.functionName;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.failure.Failure;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -56,7 +56,7 @@ final class CallSize {
     static Size of(String function, List<JsonNode> written, List<Size> sizes, boolean inLambda) {
         CallSize call = new CallSize(function, written, sizes);
         Size all = Size.sumOf(sizes);
-        return switch (Functions.kindOf(function)) {
+        return switch (FunctionAllowList.kindOf(function)) {
             case FIXED, REFUSED -> Size.SCALAR;
             case PICKS -> Size.maxOf(sizes);
             case ELEMENT -> inLambda || function.startsWith("un") ? call.size(0).withCopies(0) : call.size(0);
@@ -99,7 +99,8 @@ final class CallSize {
             return Size.sumOf(sizes).plus(size(0).times(sizes.size()));
         }
         if (function.contains("aggr")) {
-            Functions.kindOf(Names.foldCase(literal(1).orElseThrow(() -> notLiteral("the name of an aggregate"))));
+            FunctionAllowList.kindOf(
+                    SqlNames.foldCase(literal(1).orElseThrow(() -> notLiteral("the name of an aggregate"))));
         }
         Size separator = size(function.contains("aggr") ? 2 : 1);
         return size(0).plus(each(size(0), separator).withCopies(separator.copies()));

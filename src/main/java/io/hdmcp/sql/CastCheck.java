@@ -1,9 +1,9 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.ErrorCode.INVALID_SQL;
 
 import io.hdmcp.failure.Failure;
-import io.hdmcp.schema.AddressRules;
+import io.hdmcp.schema.AddressOperations;
 import io.hdmcp.schema.SqlType;
 import io.hdmcp.sql.BoundPlan.Expression;
 import java.util.HashSet;
@@ -70,7 +70,7 @@ final class CastCheck {
         }
         // Read now, so that a mistyped address is refused before the fetch.
         if (cast.type().equals(SqlType.ADDRESS_STORAGE_TYPE) && !cast.isTryCast()) {
-            operand.stringConstant().ifPresent(AddressRules::parse);
+            operand.stringConstant().ifPresent(AddressOperations::parse);
         }
     }
 
@@ -105,13 +105,15 @@ final class CastCheck {
     private static void checkZone(Expression cast, Expression operand) {
         boolean mayHaveZone = operand.type().equals("VARCHAR")
                 && !operand.isNull()
-                && operand.stringConstant().map(Zones::isZoned).orElse(true);
+                && operand.stringConstant().map(TimeZoneCasts::isZoned).orElse(true);
         boolean isZonedTimeOfDay = cast.type().equals("TIME")
-                && operand.stringConstant().filter(Zones::isZonedTimeOfDay).isPresent();
-        if (isZonedTimeOfDay || (mayHaveZone && Zones.isZoneless(cast.type()))) {
+                && operand.stringConstant()
+                        .filter(TimeZoneCasts::isZonedTimeOfDay)
+                        .isPresent();
+        if (isZonedTimeOfDay || (mayHaveZone && TimeZoneCasts.isZoneless(cast.type()))) {
             throw new Failure(
                     INVALID_SQL,
-                    "Text is read as a " + cast.type() + " here, which would drop its zone. " + Zones.ADVICE);
+                    "Text is read as a " + cast.type() + " here, which would drop its zone. " + TimeZoneCasts.ADVICE);
         }
     }
 
@@ -131,7 +133,7 @@ final class CastCheck {
                     "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with brackets.");
         }
         if (PREFIX_BOUND_FUNCTIONS.contains(call.function())) {
-            call.operand().stringConstant().ifPresent(AddressRules::prefix);
+            call.operand().stringConstant().ifPresent(AddressOperations::prefix);
         }
     }
 

@@ -1,6 +1,6 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.TOO_LARGE;
+import static io.hdmcp.failure.ErrorCode.TOO_LARGE;
 import static io.hdmcp.sql.SyntaxTree.functionName;
 import static io.hdmcp.sql.SyntaxTree.isClass;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -8,7 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -101,10 +101,10 @@ final class Growth {
     static void check(SyntaxTree tree, List<Dataset> datasets) {
         Scope scope = new Scope(null);
         datasets.forEach(dataset -> scope.tables.put(
-                Names.foldCase(dataset.name()),
+                SqlNames.foldCase(dataset.name()),
                 new Relation(
                         dataset.fields().stream()
-                                .map(field -> new Column(Names.foldCase(field.name()), STORED))
+                                .map(field -> new Column(SqlNames.foldCase(field.name()), STORED))
                                 .toList(),
                         true,
                         1)));
@@ -118,7 +118,7 @@ final class Growth {
             Relation defined = renamed(query(cte.at("/value/query_node"), scope), cte.at("/value/aliases"));
             // The engine may write a CTE out wherever it is used.
             scope.tables.put(
-                    Names.foldCase(cte.path("key").asText()),
+                    SqlNames.foldCase(cte.path("key").asText()),
                     new Relation(defined.columns(), defined.ordered(), nodes - before));
         }
         Relation result = switch (node.path("type").asText()) {
@@ -155,7 +155,7 @@ final class Growth {
                 columns.add(new Column("", size));
                 spend(0, from.columns().size());
             } else {
-                String alias = Names.foldCase(item.path("alias").asText());
+                String alias = SqlNames.foldCase(item.path("alias").asText());
                 columns.add(new Column(alias.isEmpty() ? SyntaxTree.columnName(item) : alias, expression(item, scope)));
                 scope.add(columns.get(columns.size() - 1));
             }
@@ -193,8 +193,8 @@ final class Growth {
     }
 
     private Relation table(JsonNode source, Scope scope) {
-        Relation table = scope.find(each ->
-                        each.tables.get(Names.foldCase(source.path("table_name").asText())))
+        Relation table = scope.find(each -> each.tables.get(
+                        SqlNames.foldCase(source.path("table_name").asText())))
                 .orElseGet(() -> unnamed(List.of()));
         spend(0, table.nodes());
         return table;
@@ -243,7 +243,8 @@ final class Growth {
         List<Column> stored = sofar.columns().stream()
                 .map(column -> new Column(column.name(), column.size().withNodes(1)))
                 .toList();
-        scope.tables.put(Names.foldCase(recursion.path("cte_name").asText()), new Relation(stored, sofar.ordered(), 1));
+        scope.tables.put(
+                SqlNames.foldCase(recursion.path("cte_name").asText()), new Relation(stored, sofar.ordered(), 1));
         return united(sofar, query(recursion.path("right"), scope), false);
     }
 
@@ -277,7 +278,7 @@ final class Growth {
     private static Relation renamed(Relation relation, JsonNode names) {
         List<Column> columns = new ArrayList<>();
         for (JsonNode name : names) {
-            columns.add(new Column(Names.foldCase(name.asText()), relation.sizeAt(columns.size())));
+            columns.add(new Column(SqlNames.foldCase(name.asText()), relation.sizeAt(columns.size())));
         }
         relation.columns().stream().skip(relation.ordered() ? names.size() : 0).forEach(columns::add);
         return new Relation(columns, relation.ordered(), relation.nodes());
@@ -351,7 +352,7 @@ final class Growth {
     /** Any part of {@code a.b.c} may be the column. One that is not known may be a whole row. */
     private static Size column(JsonNode parts, Scope scope) {
         return parts.valueStream()
-                .flatMap(part -> scope.find(each -> each.columns.get(Names.foldCase(part.asText()))).stream())
+                .flatMap(part -> scope.find(each -> each.columns.get(SqlNames.foldCase(part.asText()))).stream())
                 .reduce(Size::max)
                 .orElse(scope.row.max(scope.widest).withNodes(scope.widest.nodes()));
     }
@@ -365,7 +366,7 @@ final class Growth {
             written = Stream.concat(Stream.of(call.path("qualified_name")), written.stream())
                     .toList();
         }
-        Functions.Kind kind = Functions.kindOf(functionName(call));
+        FunctionAllowList.Kind kind = FunctionAllowList.kindOf(functionName(call));
         for (JsonNode argument : written) {
             boolean isLambda = isClass(argument, "LAMBDA") && !arguments.isEmpty();
             arguments.add(
@@ -376,17 +377,17 @@ final class Growth {
                                     : spendNodes(column(argument.path("path"), scope)));
         }
         Size size = CallSize.of(functionName(call), written, arguments, scope.inLambda);
-        spend(kind == Functions.Kind.FIXED ? 0 : size.bytes(), 0);
+        spend(kind == FunctionAllowList.Kind.FIXED ? 0 : size.bytes(), 0);
         return size;
     }
 
-    private Size lambda(JsonNode lambda, Functions.Kind kind, Size list, Scope outer) {
+    private Size lambda(JsonNode lambda, FunctionAllowList.Kind kind, Size list, Scope outer) {
         Scope scope = new Scope(outer);
-        scope.inLambda = kind != Functions.Kind.REDUCES;
+        scope.inLambda = kind != FunctionAllowList.Kind.REDUCES;
         List<JsonNode> parameters = lambda.path("lhs").findParents("column_names");
         for (int i = 0; i < parameters.size(); i++) {
             // A reduction's first parameter is what it has built so far.
-            Size size = kind == Functions.Kind.REDUCES && i == 0 ? new Size(0, 0, 1, 1) : list.element();
+            Size size = kind == FunctionAllowList.Kind.REDUCES && i == 0 ? new Size(0, 0, 1, 1) : list.element();
             // The same syntax reads JSON, as in doc -> 'key', where the name is a column after all.
             String name = SyntaxTree.columnName(parameters.get(i));
             scope.add(new Column(name, isClass(lambda.path("expr"), "CONSTANT") ? outer.widest : size));

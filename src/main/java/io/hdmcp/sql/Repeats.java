@@ -1,6 +1,6 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.ErrorCode.INVALID_SQL;
 import static io.hdmcp.sql.SyntaxTree.functionName;
 import static io.hdmcp.sql.SyntaxTree.isClass;
 
@@ -49,7 +49,7 @@ public final class Repeats implements Rewriter.Rule {
 
     static boolean isMetered(JsonNode node) {
         return isClass(node, "FUNCTION")
-                && Functions.kindOf(functionName(node)) == Functions.Kind.REPEATS
+                && FunctionAllowList.kindOf(functionName(node)) == FunctionAllowList.Kind.REPEATS
                 && literalCount(functionName(node), SyntaxTree.arguments(node))
                         .filter(count -> count <= MAX_UNMETERED_COUNT)
                         .isEmpty();
@@ -124,7 +124,7 @@ public final class Repeats implements Rewriter.Rule {
         return bytes(functionName(node), arguments.length).map(bytes -> {
             String checked = "CASE WHEN " + METER + "(coalesce(" + bytes + ", 0)::DOUBLE) THEN _" + position + " END";
             node.withObject("/arguments/" + position)
-                    .set("expression", Template.expression(checked, parser, arguments));
+                    .set("expression", SyntaxTemplate.expression(checked, parser, arguments));
             return node;
         });
     }

@@ -75,7 +75,7 @@ final class Rewriter {
             if (original.path("alias").asText().isEmpty()
                     && !original.equals(columns.get(i))
                     && !expandsToColumns(original)) {
-                SyntaxTree alone = Template.statement(SELECT + "0", parser);
+                SyntaxTree alone = SyntaxTemplate.statement(SELECT + "0", parser);
                 alone.root().putArray("select_list").add(original);
                 ((ObjectNode) columns.get(i)).put("alias", alone.print(parser).substring(SELECT.length()));
             }

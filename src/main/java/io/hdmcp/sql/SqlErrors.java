@@ -1,10 +1,10 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
+import static io.hdmcp.failure.ErrorCode.INVALID_SQL;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.failure.Code;
+import io.hdmcp.failure.ErrorCode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
@@ -41,7 +41,7 @@ public final class SqlErrors {
     public static Failure of(String engineMessage) {
         Matcher ours = OUR_ERROR.matcher(engineMessage);
         return ours.lookingAt()
-                ? new Failure(Code.valueOf(ours.group(1)), ours.group(2))
+                ? new Failure(ErrorCode.valueOf(ours.group(1)), ours.group(2))
                 : failure(engineMessage, "", List.of());
     }
 

@@ -1,15 +1,15 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.failure.Code.INVALID_SQL;
-import static io.hdmcp.failure.Code.REFUSED;
-import static io.hdmcp.failure.Code.TOO_LARGE;
+import static io.hdmcp.failure.ErrorCode.INVALID_SQL;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.failure.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -125,7 +125,7 @@ record SyntaxTree(ObjectNode document) {
     }
 
     static String functionName(JsonNode node) {
-        return Names.foldCase(node.path("function_name").asText());
+        return SqlNames.foldCase(node.path("function_name").asText());
     }
 
     static List<JsonNode> arguments(JsonNode call) {
@@ -135,10 +135,10 @@ record SyntaxTree(ObjectNode document) {
                 .toList();
     }
 
-    /** The last part of a column reference, as {@link Names#foldCase} gives it; empty for anything else. */
+    /** The last part of a column reference, as {@link SqlNames#foldCase} gives it; empty for anything else. */
     static String columnName(JsonNode node) {
         JsonNode parts = node.path("column_names");
-        return Names.foldCase(parts.path(parts.size() - 1).asText());
+        return SqlNames.foldCase(parts.path(parts.size() - 1).asText());
     }
 
     static Set<String> columnNamesIn(JsonNode node) {
@@ -148,7 +148,7 @@ record SyntaxTree(ObjectNode document) {
     }
 
     static String typeName(JsonNode type) {
-        return Names.foldCase(type.path("type_name").asText());
+        return SqlNames.foldCase(type.path("type_name").asText());
     }
 
     /** Also within a list or struct type. Tells whether there was any to rename. */

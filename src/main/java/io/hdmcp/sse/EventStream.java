@@ -3,7 +3,7 @@ package io.hdmcp.sse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.HttpEndpoint;
 import io.hdmcp.json.Json;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
@@ -58,7 +58,7 @@ public final class EventStream {
                     .putHeader("X-Accel-Buffering", "no");
         }
         if (response.writeQueueFull()) {
-            Listener.abortConnection(request);
+            HttpEndpoint.abortConnection(request);
         } else {
             response.write(text);
         }

@@ -1,24 +1,24 @@
 package io.hdmcp.stream;
 
-import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.ErrorCode.CANCELLED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.AccessHandler;
 import io.hdmcp.access.Caller;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.HttpEndpoint;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.query.Answer;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.FullScanQuestion;
-import io.hdmcp.query.Progress;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CallerSql;
+import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.query.FullScanConsentRequired;
+import io.hdmcp.query.QueryProgress;
+import io.hdmcp.query.QueryResult;
 import io.hdmcp.query.Requests;
 import io.hdmcp.query.RowSpool;
-import io.hdmcp.query.Statement;
 import io.hdmcp.sse.EventStream;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -47,7 +47,7 @@ final class QueryStream {
     private final RoutingContext context;
     private final Vertx vertx;
     private final Caller caller;
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
     private final RowSpool.Space space;
     private final EventStream events;
     private final Cancellation cancellation = new Cancellation();
@@ -55,11 +55,11 @@ final class QueryStream {
     /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
     private boolean sendingRows;
 
-    QueryStream(String id, RoutingContext context, Queries coordinator, RowSpool.Space space) {
+    QueryStream(String id, RoutingContext context, CoordinatorClient coordinator, RowSpool.Space space) {
         this.id = id;
         this.context = context;
         this.vertx = context.vertx();
-        this.caller = Gate.callerOf(context);
+        this.caller = AccessHandler.callerOf(context);
         this.coordinator = coordinator;
         this.space = space;
         this.events = new EventStream(context.request());
@@ -107,7 +107,7 @@ final class QueryStream {
     private void fail(Throwable cause) {
         Failure failure = Failure.from(cause);
         if (sendingRows) {
-            Listener.abortConnection(context.request());
+            HttpEndpoint.abortConnection(context.request());
         } else {
             send("error", json(failure));
         }
@@ -117,29 +117,29 @@ final class QueryStream {
         return Json.object().put("code", failure.code().name()).put("message", failure.getMessage());
     }
 
-    private Future<Answer> execute(Arguments arguments, RowSpool rows) {
+    private Future<QueryResult> execute(Arguments arguments, RowSpool rows) {
         String fetchId = arguments.text("fetch_id");
         if (fetchId != null) {
             return coordinator.stream(
                     id,
                     new Requests.FollowUp(
-                            caller, arguments.text("proxy_name"), fetchId, false, Statement.from(arguments), rows),
+                            caller, arguments.text("proxy_name"), fetchId, false, CallerSql.from(arguments), rows),
                     cancellation,
                     this::sendProgress);
         }
-        Function<Requests.Consent, Future<Answer>> fetch = given -> coordinator.stream(
+        Function<Requests.FullScanConsent, Future<QueryResult>> fetch = given -> coordinator.stream(
                 id,
                 Requests.Execute.from(
-                        caller, arguments.text("proxy_name"), Statement.from(arguments), arguments, given, rows),
+                        caller, arguments.text("proxy_name"), CallerSql.from(arguments), arguments, given, rows),
                 cancellation,
                 this::sendProgress);
-        return fetch.apply(Requests.Consent.ALWAYS_ASK)
-                .recover(cause -> cause instanceof FullScanQuestion scan
-                        ? awaitConsent(scan).compose(yes -> fetch.apply(Requests.Consent.GIVEN))
+        return fetch.apply(Requests.FullScanConsent.ALWAYS_ASK)
+                .recover(cause -> cause instanceof FullScanConsentRequired scan
+                        ? awaitConsent(scan).compose(yes -> fetch.apply(Requests.FullScanConsent.GIVEN))
                         : Future.failedFuture(cause));
     }
 
-    private void sendProgress(Progress progress) {
+    private void sendProgress(QueryProgress progress) {
         if (!cancellation.isCancelled() && !sendingRows) {
             send(
                     "progress",
@@ -152,7 +152,7 @@ final class QueryStream {
         }
     }
 
-    private Future<Void> awaitConsent(FullScanQuestion scan) {
+    private Future<Void> awaitConsent(FullScanConsentRequired scan) {
         Promise<Void> asked = Promise.promise();
         consent = asked;
         send(
@@ -180,7 +180,7 @@ final class QueryStream {
                         : consent.tryFail(new Failure(CANCELLED, "The full scan was declined. Give a window.")));
     }
 
-    private Future<Void> sendResult(Answer answer, RowSpool spool) {
+    private Future<Void> sendResult(QueryResult answer, RowSpool spool) {
         send("columns", Json.object().set("columns", answer.columnsJson()));
         sendingRows = true;
         Promise<Void> sent = Promise.promise();

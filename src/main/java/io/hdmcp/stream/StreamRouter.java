@@ -1,28 +1,28 @@
 package io.hdmcp.stream;
 
-import static io.hdmcp.failure.Code.BUSY;
-import static io.hdmcp.failure.Code.CANCELLED;
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
-import static io.hdmcp.failure.Code.NO_FETCH;
-import static io.hdmcp.failure.Code.REFUSED;
-import static io.hdmcp.failure.Code.TIMEOUT;
-import static io.hdmcp.failure.Code.TOO_LARGE;
+import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.failure.ErrorCode.CANCELLED;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.NO_FETCH;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.failure.ErrorCode.TIMEOUT;
+import static io.hdmcp.failure.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Bodies;
-import io.hdmcp.access.Denial;
-import io.hdmcp.access.Gate;
-import io.hdmcp.access.Listener;
+import io.hdmcp.access.AccessHandler;
+import io.hdmcp.access.HttpEndpoint;
+import io.hdmcp.access.RequestBodies;
+import io.hdmcp.access.RequestRejectedException;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.hdmcp.query.RowSpool;
-import io.hdmcp.replica.Replicas;
+import io.hdmcp.replica.ReplicaClient;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
@@ -44,15 +44,16 @@ public final class StreamRouter extends VerticleBase {
     private static final int MAX_OPEN_STREAMS = 2000;
     private static final long KEEP_ALIVE_MILLIS = 5000;
 
-    private final Listener endpoint;
-    private final Queries coordinator;
+    private final HttpEndpoint endpoint;
+    private final CoordinatorClient coordinator;
     private final RowSpool.Space space;
     private final Map<String, QueryStream> openStreams = new HashMap<>();
-    private final Replicas replicaClient;
+    private final ReplicaClient replicaClient;
     private @Nullable HttpServer server;
     private volatile int port;
 
-    public StreamRouter(Listener endpoint, Queries coordinator, Settings.Memory memory, Replicas replicaClient) {
+    public StreamRouter(
+            HttpEndpoint endpoint, CoordinatorClient coordinator, Settings.Memory memory, ReplicaClient replicaClient) {
         this.replicaClient = replicaClient;
         this.endpoint = endpoint;
         this.coordinator = coordinator;
@@ -64,9 +65,10 @@ public final class StreamRouter extends VerticleBase {
         Router router = endpoint.router(vertx);
         router.route().failureHandler(StreamRouter::sendError);
         router.get("/v1/catalog").handler(this::catalog);
-        router.post("/v1/query").handler(context -> Bodies.read(context, body -> route(context, body, this::query)));
+        router.post("/v1/query")
+                .handler(context -> RequestBodies.read(context, body -> route(context, body, this::query)));
         router.post("/v1/query/:id/answer")
-                .handler(context -> Bodies.read(context, body -> route(context, body, this::submitConsent)));
+                .handler(context -> RequestBodies.read(context, body -> route(context, body, this::submitConsent)));
         vertx.setPeriodic(
                 KEEP_ALIVE_MILLIS, timer -> List.copyOf(openStreams.values()).forEach(QueryStream::keepAlive));
         return endpoint.listen(vertx, router).onSuccess(listening -> {
@@ -79,7 +81,7 @@ public final class StreamRouter extends VerticleBase {
     public Future<?> stop() {
         List.copyOf(openStreams.values())
                 .forEach(stream -> stream.cancel(new Failure(CANCELLED, "The service is stopping. Run it again.")));
-        return Listener.shutDown(server);
+        return HttpEndpoint.shutDown(server);
     }
 
     /** Here, unless another replica has the query or the fetch that it names. */
@@ -93,8 +95,9 @@ public final class StreamRouter extends VerticleBase {
                         owner -> endpoint.shutdown()
                                 .track(replicaClient.forwardToStream(context, owner, bytes))
                                 .onFailure(cause -> {
-                                    Throwable reason =
-                                            cause instanceof Replicas.Gone ? Replicas.Gone.asFailure() : cause;
+                                    Throwable reason = cause instanceof ReplicaClient.UnreachableException
+                                            ? ReplicaClient.UnreachableException.asFailure()
+                                            : cause;
                                     if (pathId != null) {
                                         context.fail(reason);
                                     } else {
@@ -113,7 +116,8 @@ public final class StreamRouter extends VerticleBase {
         endpoint.shutdown()
                 .track(coordinator.describe(
                         Requests.Describe.from(
-                                Gate.callerOf(context), new Arguments(parameters, Requests.Describe.ARGUMENTS)),
+                                AccessHandler.callerOf(context),
+                                new Arguments(parameters, Requests.Describe.ARGUMENTS)),
                         cancellation))
                 .onComplete(catalog -> send(context, 200, catalog), context::fail);
     }
@@ -134,7 +138,7 @@ public final class StreamRouter extends VerticleBase {
         }
         boolean proceed = arguments.flag("proceed");
         QueryStream stream = openStreams.get(context.pathParam("id"));
-        if (stream == null || !stream.submitConsent(Gate.callerOf(context), proceed)) {
+        if (stream == null || !stream.submitConsent(AccessHandler.callerOf(context), proceed)) {
             throw new Failure(NO_FETCH, "No such query is waiting for an answer. Run it again.");
         }
         send(context, 200, Json.object().put("proceed", proceed));
@@ -152,7 +156,7 @@ public final class StreamRouter extends VerticleBase {
         if (context.response().closed() || context.response().headWritten()) {
             return;
         }
-        Failure failure = context.failure() instanceof Denial rejection
+        Failure failure = context.failure() instanceof RequestRejectedException rejection
                 ? new Failure(
                         rejection.status == 413 ? TOO_LARGE : rejection.status == 403 ? REFUSED : INVALID_ARGUMENT,
                         rejection.getMessage())

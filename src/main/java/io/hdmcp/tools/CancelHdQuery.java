@@ -3,7 +3,7 @@ package io.hdmcp.tools;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -14,17 +14,17 @@ import java.util.Optional;
 final class CancelHdQuery implements Tool {
     private static final String DESCRIPTION =
             "Stop a running query, and return its status. One that has already ended stays as it is.";
-    private static final List<Parameter> PARAMETERS = List.of(Parameter.QUERY_ID);
+    private static final List<ToolParameter> PARAMETERS = List.of(ToolParameter.QUERY_ID);
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    CancelHdQuery(Queries coordinator) {
+    CancelHdQuery(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
     @Override
     public Definition definition() {
-        return new Definition("cancel_hd_query", "Cancel a query", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+        return new Definition("cancel_hd_query", "Cancel a query", DESCRIPTION, ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
@@ -34,7 +34,7 @@ final class CancelHdQuery implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        String id = Parameter.read(PARAMETERS, call).requiredText("query_id");
+        String id = ToolParameter.read(PARAMETERS, call).requiredText("query_id");
         return coordinator.status(new Requests.Status(call.caller(), id, Duration.ZERO, true), call.cancellation());
     }
 }

@@ -1,21 +1,21 @@
 package io.hdmcp.tools;
 
-import static io.hdmcp.failure.Code.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Policy;
-import io.hdmcp.config.NamedQueries;
+import io.hdmcp.access.AccessPolicy;
 import io.hdmcp.config.NamedQuery;
+import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
 import io.hdmcp.mcp.ListedTool;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CallerSql;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
-import io.hdmcp.query.Statement;
-import io.hdmcp.schema.Constant;
+import io.hdmcp.schema.SqlConstant;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -26,35 +26,35 @@ final class DefineQuery implements Tool {
     private static final String DESCRIPTION = """
             Save SQL as a tool of its own, for you alone and for 8 hours. Write $name in the SQL for each parameter, outside \
             quotes. The reply has the YAML with which an operator can make it permanent. It runs nothing.""";
-    private static final List<Parameter> PARAMETER_FIELDS = List.of(
-            Parameter.text("name", "Small letters, digits and _.").asRequired(),
-            Parameter.text("type", "number, integer, text, address, prefix or time.")
+    private static final List<ToolParameter> PARAMETER_FIELDS = List.of(
+            ToolParameter.text("name", "Small letters, digits and _.").asRequired(),
+            ToolParameter.text("type", "number, integer, text, address, prefix or time.")
                     .asRequired(),
-            Parameter.text("description", "What it means."),
-            Parameter.text("default", "Its value when it is left out."),
-            Parameter.flag("optional", "Whether it may be left out without a default, and is then NULL."));
-    private static final List<Parameter> PARAMETERS = List.of(
-            Parameter.text(
+            ToolParameter.text("description", "What it means."),
+            ToolParameter.text("default", "Its value when it is left out."),
+            ToolParameter.flag("optional", "Whether it may be left out without a default, and is then NULL."));
+    private static final List<ToolParameter> PARAMETERS = List.of(
+            ToolParameter.text(
                             "name",
                             "The new tool's name: small letters, digits and _. One of yours with that name is replaced.")
                     .asRequired(),
-            Parameter.text("description", "What it answers, for whoever picks a tool.")
+            ToolParameter.text("description", "What it answers, for whoever picks a tool.")
                     .asRequired(),
-            Parameter.SQL_QUERY,
-            new Parameter(
+            ToolParameter.SQL_QUERY,
+            new ToolParameter(
                     "parameters",
                     Json.object()
                             .put("type", "array")
                             .put("description", "One for each $name.")
-                            .set("items", Parameter.inputSchema(PARAMETER_FIELDS)),
+                            .set("items", ToolParameter.inputSchema(PARAMETER_FIELDS)),
                     false),
-            Parameter.text("proxy_name", "The only Proxy that it runs on. Any by default."));
+            ToolParameter.text("proxy_name", "The only Proxy that it runs on. Any by default."));
 
-    private final Queries coordinator;
-    private final NamedQueries namedQueries;
+    private final CoordinatorClient coordinator;
+    private final NamedQueryFile namedQueries;
     private final DefinedQueries defined;
 
-    DefineQuery(Queries coordinator, NamedQueries namedQueries, DefinedQueries defined) {
+    DefineQuery(CoordinatorClient coordinator, NamedQueryFile namedQueries, DefinedQueries defined) {
         this.coordinator = coordinator;
         this.namedQueries = namedQueries;
         this.defined = defined;
@@ -62,7 +62,8 @@ final class DefineQuery implements Tool {
 
     @Override
     public Definition definition() {
-        return new Definition("define_query", "Define a named query", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+        return new Definition(
+                "define_query", "Define a named query", DESCRIPTION, ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
@@ -72,7 +73,7 @@ final class DefineQuery implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        Arguments arguments = Parameter.read(PARAMETERS, call);
+        Arguments arguments = ToolParameter.read(PARAMETERS, call);
         NamedQuery query = new NamedQuery(
                 arguments.requiredText("name"),
                 arguments.requiredText("description").strip(),
@@ -81,7 +82,9 @@ final class DefineQuery implements Tool {
                 arguments
                         .objects(
                                 "parameters",
-                                PARAMETER_FIELDS.stream().map(Parameter::name).toList())
+                                PARAMETER_FIELDS.stream()
+                                        .map(ToolParameter::name)
+                                        .toList())
                         .stream()
                         .map(part -> NamedQuery.Parameter.of(
                                 part.requiredText("name"),
@@ -92,16 +95,17 @@ final class DefineQuery implements Tool {
                         .toList());
         if (namedQueries.current().stream()
                 .anyMatch(other -> other.name().equals(query.name())
-                        && (other.connectorName() == null || Policy.isVisible(call.caller(), other.connectorName())))) {
+                        && (other.connectorName() == null
+                                || AccessPolicy.isVisible(call.caller(), other.connectorName())))) {
             throw new Failure(
                     INVALID_ARGUMENT,
                     "The operator already has a query named '" + query.name() + "'. Pick another name.");
         }
-        Map<String, Constant> nullValues = query.parameters().stream()
-                .collect(Collectors.toMap(NamedQuery.Parameter::name, declared -> Constant.NULL));
+        Map<String, SqlConstant> nullValues = query.parameters().stream()
+                .collect(Collectors.toMap(NamedQuery.Parameter::name, declared -> SqlConstant.NULL));
         return coordinator
                 .validate(
-                        new Requests.Guard(call.caller(), new Statement(query.sql(), query.name(), nullValues)),
+                        new Requests.Validate(call.caller(), new CallerSql(query.sql(), query.name(), nullValues)),
                         call.cancellation())
                 .map(passed -> {
                     defined.define(

@@ -1,6 +1,6 @@
 package io.hdmcp.tools;
 
-import static io.hdmcp.failure.Code.BUSY;
+import static io.hdmcp.failure.ErrorCode.BUSY;
 
 import io.hdmcp.access.Caller;
 import io.hdmcp.failure.Failure;

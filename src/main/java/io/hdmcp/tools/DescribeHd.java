@@ -2,7 +2,7 @@ package io.hdmcp.tools;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.util.List;
@@ -13,24 +13,25 @@ final class DescribeHd implements Tool {
             List the Proxies (record stores) and their state, their datasets, each column's name, type and meaning, the \
             time range that each dataset holds, and the time now. It moves no records. Call it before the first query.""";
 
-    private static final List<Parameter> PARAMETERS = List.of(
-            Parameter.text("proxy_name", "Only this Proxy. All by default."),
-            Parameter.text("dataset", "Only this dataset. All by default."));
+    private static final List<ToolParameter> PARAMETERS = List.of(
+            ToolParameter.text("proxy_name", "Only this Proxy. All by default."),
+            ToolParameter.text("dataset", "Only this dataset. All by default."));
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    DescribeHd(Queries coordinator) {
+    DescribeHd(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
     @Override
     public Definition definition() {
-        return new Definition("describe_hd", "Describe the datasets", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+        return new Definition(
+                "describe_hd", "Describe the datasets", DESCRIPTION, ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
         return coordinator.describe(
-                Requests.Describe.from(call.caller(), Parameter.read(PARAMETERS, call)), call.cancellation());
+                Requests.Describe.from(call.caller(), ToolParameter.read(PARAMETERS, call)), call.cancellation());
     }
 }

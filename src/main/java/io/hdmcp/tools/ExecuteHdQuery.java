@@ -2,8 +2,8 @@ package io.hdmcp.tools;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
-import io.hdmcp.query.Queries;
-import io.hdmcp.query.Statement;
+import io.hdmcp.query.CallerSql;
+import io.hdmcp.query.CoordinatorClient;
 import io.vertx.core.Future;
 import java.util.List;
 
@@ -19,37 +19,37 @@ final class ExecuteHdQuery implements Tool {
             flows GROUP BY src ORDER BY total DESC LIMIT 10"}""";
 
     // The times are typed as strings so that no host makes a model work out Unix seconds, which it gets wrong.
-    static final List<Parameter> PARAMETERS = List.of(
-            Parameter.PROXY_NAME,
-            Parameter.SQL_QUERY,
-            Parameter.integer(
+    static final List<ToolParameter> PARAMETERS = List.of(
+            ToolParameter.PROXY_NAME,
+            ToolParameter.SQL_QUERY,
+            ToolParameter.integer(
                     "last_seconds",
                     1,
                     null,
                     "The window as so many seconds up to now; 300 is the last five minutes. Not with start_time or end_time."),
-            Parameter.text(
+            ToolParameter.text(
                     "start_time",
                     "The window's start, included: Unix seconds, or ISO 8601 such as 2026-01-01T00:00:00Z (UTC unless it has an offset)."),
-            Parameter.text(
+            ToolParameter.text(
                     "end_time",
                     "The window's end, not included, written like start_time. Now by default, and never later."),
-            Parameter.integer("query_qos", 1, 255, "Priority; 128 by default, and higher gets a larger share."),
-            Parameter.MAX_ROWS);
+            ToolParameter.integer("query_qos", 1, 255, "Priority; 128 by default, and higher gets a larger share."),
+            ToolParameter.MAX_ROWS);
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    ExecuteHdQuery(Queries coordinator) {
+    ExecuteHdQuery(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
     @Override
     public Definition definition() {
         return new Definition(
-                "execute_hd_query", "Fetch a window and query it", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+                "execute_hd_query", "Fetch a window and query it", DESCRIPTION, ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return Fetching.fetchAndAnswer(coordinator, call, PARAMETERS, null, Statement::from);
+        return FetchToolSupport.fetchAndAnswer(coordinator, call, PARAMETERS, null, CallerSql::from);
     }
 }

@@ -5,9 +5,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.Durations;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CallerSql;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
-import io.hdmcp.query.Statement;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
@@ -21,18 +21,18 @@ final class ExecuteRawSqlQuery implements Tool {
             window and filter only; for other times, newer records or another dataset, call execute_hd_query again. A fetch is \
             kept for about %s after its last use, and an hour at most.""";
 
-    private static final List<Parameter> PARAMETERS = List.of(
-            Parameter.PROXY_NAME,
-            Parameter.SQL_QUERY,
-            Parameter.text(
+    private static final List<ToolParameter> PARAMETERS = List.of(
+            ToolParameter.PROXY_NAME,
+            ToolParameter.SQL_QUERY,
+            ToolParameter.text(
                     "fetch_id",
                     "The fetch_id in the earlier result. Always pass it; without it, this session's latest fetch is used, if there is one."),
-            Parameter.MAX_ROWS);
+            ToolParameter.MAX_ROWS);
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
     private final Duration fetchTtl;
 
-    ExecuteRawSqlQuery(Queries coordinator, Duration fetchTtl) {
+    ExecuteRawSqlQuery(CoordinatorClient coordinator, Duration fetchTtl) {
         this.coordinator = coordinator;
         this.fetchTtl = fetchTtl;
     }
@@ -43,7 +43,7 @@ final class ExecuteRawSqlQuery implements Tool {
                 "execute_raw_sql_query",
                 "Query an earlier fetch",
                 DESCRIPTION.formatted(Durations.print(fetchTtl)),
-                Parameter.inputSchema(PARAMETERS));
+                ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
@@ -53,9 +53,9 @@ final class ExecuteRawSqlQuery implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        Arguments arguments = Parameter.read(PARAMETERS, call);
+        Arguments arguments = ToolParameter.read(PARAMETERS, call);
         RowBudget budget = new RowBudget(arguments);
-        Statement statement = Statement.from(arguments);
+        CallerSql statement = CallerSql.from(arguments);
         String connectorName = arguments.text("proxy_name");
         String named = arguments.text("fetch_id");
         String fetchId =

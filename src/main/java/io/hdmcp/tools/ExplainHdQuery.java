@@ -3,7 +3,7 @@ package io.hdmcp.tools;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.util.List;
@@ -16,32 +16,33 @@ final class ExplainHdQuery implements Tool {
             the filter pushed to the store, each condition that is not pushed and why, and the engine's plan. Use it \
             before a long window, or to mend a query that was slow or TOO_LARGE. It does not return the query's rows.""";
 
-    private static final List<Parameter> PARAMETERS = Stream.concat(
+    private static final List<ToolParameter> PARAMETERS = Stream.concat(
                     ExecuteHdQuery.PARAMETERS.stream(),
-                    Stream.of(Parameter.flag(
+                    Stream.of(ToolParameter.flag(
                             "analyze", "Really fetch and run it, for timings and records examined against returned.")))
             .toList();
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    ExplainHdQuery(Queries coordinator) {
+    ExplainHdQuery(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
     @Override
     public Definition definition() {
-        return new Definition("explain_hd_query", "Explain a query", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+        return new Definition(
+                "explain_hd_query", "Explain a query", DESCRIPTION, ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        Arguments arguments = Parameter.read(PARAMETERS, call);
-        Requests.Execute query = Fetching.request(call, arguments, new RowBudget(arguments));
+        Arguments arguments = ToolParameter.read(PARAMETERS, call);
+        Requests.Execute query = FetchToolSupport.request(call, arguments, new RowBudget(arguments));
         return coordinator
                 .explain(
                         new Requests.Explain(query, arguments.flag("analyze")),
                         call.cancellation(),
-                        Fetching.progressListener(call))
-                .recover(Fetching::toElicitation);
+                        FetchToolSupport.progressListener(call))
+                .recover(FetchToolSupport::toElicitation);
     }
 }

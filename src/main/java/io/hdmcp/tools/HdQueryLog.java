@@ -3,7 +3,7 @@ package io.hdmcp.tools;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.util.List;
@@ -14,18 +14,19 @@ final class HdQueryLog implements Tool {
     private static final String DESCRIPTION = """
             List your recent queries, newest first. With query_id, show why one was slow: its phases, its streams, and its \
             stalls, longest first, each already measured and attributed to the queue, the Proxy, a stream, the load or the engine.""";
-    private static final List<Parameter> PARAMETERS =
-            List.of(Parameter.text("query_id", "The query_id in a result, in a TIMEOUT, or in this list."));
+    private static final List<ToolParameter> PARAMETERS =
+            List.of(ToolParameter.text("query_id", "The query_id in a result, in a TIMEOUT, or in this list."));
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    HdQueryLog(Queries coordinator) {
+    HdQueryLog(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
     @Override
     public Definition definition() {
-        return new Definition("hd_query_log", "Show recent queries", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+        return new Definition(
+                "hd_query_log", "Show recent queries", DESCRIPTION, ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
@@ -36,7 +37,8 @@ final class HdQueryLog implements Tool {
     @Override
     public Future<ObjectNode> call(Call call) {
         return coordinator.log(
-                new Requests.Log(call.caller(), Parameter.read(PARAMETERS, call).text("query_id")),
+                new Requests.Log(
+                        call.caller(), ToolParameter.read(PARAMETERS, call).text("query_id")),
                 call.cancellation());
     }
 }

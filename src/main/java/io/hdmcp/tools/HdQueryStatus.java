@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 import java.time.Duration;
@@ -19,24 +19,27 @@ final class HdQueryStatus implements Tool {
     private static final String DESCRIPTION = """
             The state of a query from submit_hd_query: queued, fetching, evaluating, done (only then is there a result), \
             failed, cancelled, or refused (a rule forbids it, so do not retry).""";
-    private static final List<Parameter> PARAMETERS = List.of(
-            Parameter.QUERY_ID,
-            Parameter.integer(
+    private static final List<ToolParameter> PARAMETERS = List.of(
+            ToolParameter.QUERY_ID,
+            ToolParameter.integer(
                     "wait_seconds",
                     0,
                     MAX_WAIT_SECONDS,
                     "Wait up to this long for it to end; 0 by default. Pass 30 and do not poll."));
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    HdQueryStatus(Queries coordinator) {
+    HdQueryStatus(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
     @Override
     public Definition definition() {
         return new Definition(
-                "hd_query_status", "Get a background query's result", DESCRIPTION, Parameter.inputSchema(PARAMETERS));
+                "hd_query_status",
+                "Get a background query's result",
+                DESCRIPTION,
+                ToolParameter.inputSchema(PARAMETERS));
     }
 
     @Override
@@ -46,7 +49,7 @@ final class HdQueryStatus implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        Arguments arguments = Parameter.read(PARAMETERS, call);
+        Arguments arguments = ToolParameter.read(PARAMETERS, call);
         long seconds = arguments
                 .integer("wait_seconds", 0, Long.MAX_VALUE, "a whole number from 0 to " + MAX_WAIT_SECONDS)
                 .orElse(0);

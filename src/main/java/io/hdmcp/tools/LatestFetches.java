@@ -1,10 +1,10 @@
 package io.hdmcp.tools;
 
-import static io.hdmcp.failure.Code.NO_FETCH;
+import static io.hdmcp.failure.ErrorCode.NO_FETCH;
 
 import io.hdmcp.failure.Failure;
-import io.hdmcp.mcp.Session;
-import io.hdmcp.query.Answer;
+import io.hdmcp.mcp.McpSession;
+import io.hdmcp.query.QueryResult;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;
@@ -29,7 +29,7 @@ final class LatestFetches {
             this.connectorName = connectorName;
         }
 
-        void succeeded(Answer answer) {
+        void succeeded(QueryResult answer) {
             fetchId = answer.fetchId();
         }
 
@@ -42,7 +42,7 @@ final class LatestFetches {
         }
     }
 
-    static LatestFetches of(Session session) {
+    static LatestFetches of(McpSession session) {
         return session.attribute(LatestFetches.class, LatestFetches::new);
     }
 

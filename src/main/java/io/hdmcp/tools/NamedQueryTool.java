@@ -5,10 +5,10 @@ import io.hdmcp.config.NamedQuery;
 import io.hdmcp.json.Json;
 import io.hdmcp.mcp.ListedTool;
 import io.hdmcp.mcp.Tool;
-import io.hdmcp.query.Queries;
-import io.hdmcp.query.Statement;
-import io.hdmcp.schema.Constant;
-import io.hdmcp.schema.ValueType;
+import io.hdmcp.query.CallerSql;
+import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.schema.ParameterType;
+import io.hdmcp.schema.SqlConstant;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,35 +18,35 @@ import org.jspecify.annotations.Nullable;
 
 /** A named query, called with its parameters and the window arguments. */
 final class NamedQueryTool implements Tool {
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
     private final NamedQuery query;
-    private final List<Parameter> parameters = new ArrayList<>();
+    private final List<ToolParameter> parameters = new ArrayList<>();
 
     /** With a {@code connectorName}, it is that Proxy's alone. */
     record Listed(@Nullable String connectorName, ListedTool tool) {}
 
-    NamedQueryTool(Queries coordinator, NamedQuery query) {
+    NamedQueryTool(CoordinatorClient coordinator, NamedQuery query) {
         this.coordinator = coordinator;
         this.query = query;
         query.parameters().forEach(declared -> parameters.add(parameter(declared)));
         parameters.addAll(ExecuteHdQuery.PARAMETERS);
-        parameters.remove(Parameter.SQL_QUERY);
+        parameters.remove(ToolParameter.SQL_QUERY);
         if (query.connectorName() != null) {
-            parameters.remove(Parameter.PROXY_NAME);
+            parameters.remove(ToolParameter.PROXY_NAME);
         }
     }
 
-    static List<Listed> listed(Queries coordinator, List<NamedQuery> named) {
+    static List<Listed> listed(CoordinatorClient coordinator, List<NamedQuery> named) {
         return named.stream()
                 .map(query -> new Listed(query.connectorName(), ListedTool.of(new NamedQueryTool(coordinator, query))))
                 .toList();
     }
 
-    private static Parameter parameter(NamedQuery.Parameter declared) {
-        boolean numeric = declared.type() == ValueType.NUMBER || declared.type() == ValueType.INTEGER;
+    private static ToolParameter parameter(NamedQuery.Parameter declared) {
+        boolean numeric = declared.type() == ParameterType.NUMBER || declared.type() == ParameterType.INTEGER;
         String description = declared.description() + " It is " + declared.type().expected
                 + (declared.defaultValue() == null ? "." : "; " + declared.defaultValue() + " by default.");
-        return new Parameter(
+        return new ToolParameter(
                 declared.name(),
                 Json.object()
                         .put("type", numeric ? declared.type().label() : "string")
@@ -60,15 +60,15 @@ final class NamedQueryTool implements Tool {
                 query.name(),
                 query.name().replace('_', ' '),
                 query.description() + " Give a window: last_seconds, or start_time and end_time.",
-                Parameter.inputSchema(parameters));
+                ToolParameter.inputSchema(parameters));
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return Fetching.fetchAndAnswer(coordinator, call, parameters, query.connectorName(), arguments -> {
-            Map<String, Constant> values = new LinkedHashMap<>();
+        return FetchToolSupport.fetchAndAnswer(coordinator, call, parameters, query.connectorName(), arguments -> {
+            Map<String, SqlConstant> values = new LinkedHashMap<>();
             query.parameters().forEach(declared -> values.put(declared.name(), arguments.constant(declared)));
-            return new Statement(query.sql(), query.name(), values);
+            return new CallerSql(query.sql(), query.name(), values);
         });
     }
 }

@@ -1,6 +1,6 @@
 package io.hdmcp.tools;
 
-import static io.hdmcp.failure.Code.TOO_LARGE;
+import static io.hdmcp.failure.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -9,8 +9,8 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.hdmcp.engine.RowSink;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.query.Answer;
 import io.hdmcp.query.Arguments;
+import io.hdmcp.query.QueryResult;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -104,7 +104,7 @@ final class RowBudget implements RowSink {
     }
 
     /** The result object. */
-    ObjectNode render(Answer answer) {
+    ObjectNode render(QueryResult answer) {
         List<String> notes = new ArrayList<>();
         long total = answer.summary().totalRows();
         if (rows.size() < total) {

@@ -3,7 +3,7 @@ package io.hdmcp.tools;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.mcp.Tool;
 import io.hdmcp.query.Arguments;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.Requests;
 import io.vertx.core.Future;
 
@@ -13,9 +13,9 @@ final class SubmitHdQuery implements Tool {
             Start execute_hd_query in the background, for a query that timed out or may take up to 15 minutes. It returns a \
             query_id at once. That is NOT the answer: call hd_query_status with it until state is done.""";
 
-    private final Queries coordinator;
+    private final CoordinatorClient coordinator;
 
-    SubmitHdQuery(Queries coordinator) {
+    SubmitHdQuery(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
     }
 
@@ -25,7 +25,7 @@ final class SubmitHdQuery implements Tool {
                 "submit_hd_query",
                 "Start a background query",
                 DESCRIPTION,
-                Parameter.inputSchema(ExecuteHdQuery.PARAMETERS));
+                ToolParameter.inputSchema(ExecuteHdQuery.PARAMETERS));
     }
 
     @Override
@@ -34,12 +34,12 @@ final class SubmitHdQuery implements Tool {
         LatestFetches.of(call.session())
                 .begin(call.arguments().path("proxy_name").textValue())
                 .submitted();
-        Arguments arguments = Parameter.read(ExecuteHdQuery.PARAMETERS, call);
+        Arguments arguments = ToolParameter.read(ExecuteHdQuery.PARAMETERS, call);
         RowBudget budget = new RowBudget(arguments);
         return coordinator
                 .submit(
-                        new Requests.Submit(Fetching.request(call, arguments, budget), budget::render),
+                        new Requests.Submit(FetchToolSupport.request(call, arguments, budget), budget::render),
                         call.cancellation())
-                .recover(Fetching::toElicitation);
+                .recover(FetchToolSupport::toElicitation);
     }
 }

@@ -1,10 +1,10 @@
 package io.hdmcp.upstream;
 
-import static io.hdmcp.failure.Code.UPSTREAM;
+import static io.hdmcp.failure.ErrorCode.UPSTREAM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.access.Caller;
-import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.failure.Failure;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.net.ClientSSLOptions;
@@ -26,7 +26,7 @@ public record Credentials(
     private static final int MAX_FILE_BYTES = 1 << 20;
 
     /** Blocks. A caller's key stands alone: beside our certificate, a bad one might pass. */
-    static Credentials read(ProxyConfig connector, Caller caller) {
+    static Credentials read(ConnectorConfig connector, Caller caller) {
         ClientSSLOptions tls = new ClientSSLOptions().setHostnameVerificationAlgorithm("HTTPS");
         if (connector.caFile() != null) {
             tls.setTrustOptions(new PemTrustOptions().addCertValue(content(connector, "ca_file", connector.caFile())));
@@ -39,7 +39,7 @@ public record Credentials(
                     .addCertValue(content(connector, "cert_file", connector.certFile()))
                     .addKeyValue(content(connector, "key_file", connector.keyFile())));
         }
-        ProxyConfig.ClickHouse login = connector.clickHouse();
+        ConnectorConfig.ClickHouse login = connector.clickHouse();
         Path file = connector.secretFile();
         if (login == null) {
             return bearer(file == null ? connector.embeddedToken() : token(connector, file), tls);
@@ -61,7 +61,7 @@ public record Credentials(
         return new Credentials(token == null ? null : "Bearer " + token, token, tls);
     }
 
-    private static String token(ProxyConfig connector, Path file) {
+    private static String token(ConnectorConfig connector, Path file) {
         String token = content(connector, "token_file", file).toString(UTF_8).strip();
         if (!token.matches("[!-~]+")) {
             throw unusable(connector, "token_file", "must hold one token of visible ASCII characters");
@@ -69,7 +69,7 @@ public record Credentials(
         return token;
     }
 
-    private static Buffer content(ProxyConfig connector, String key, Path file) {
+    private static Buffer content(ConnectorConfig connector, String key, Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             return Buffer.buffer(in.readNBytes(MAX_FILE_BYTES));
         } catch (IOException unreadable) {
@@ -77,7 +77,7 @@ public record Credentials(
         }
     }
 
-    private static Failure unusable(ProxyConfig connector, String key, String reason) {
+    private static Failure unusable(ConnectorConfig connector, String key, String reason) {
         return new Failure(
                 UPSTREAM,
                 "The " + key + " of Proxy '" + connector.name() + "' " + reason + ". Have the operator mend it.");

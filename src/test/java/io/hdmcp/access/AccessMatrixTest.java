@@ -8,11 +8,11 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.testing.Issuer;
 import io.hdmcp.testing.LogLines;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
+import io.hdmcp.testing.TokenIssuer;
 import io.hdmcp.testing.ToolResult;
 import java.net.URI;
 import java.net.http.HttpResponse;
@@ -63,7 +63,7 @@ class AccessMatrixTest {
     private final LogLines log = new LogLines();
 
     @AutoClose
-    private final Issuer issuer = new Issuer();
+    private final TokenIssuer issuer = new TokenIssuer();
 
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(60);

@@ -10,11 +10,11 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.testing.Issuer;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
+import io.hdmcp.testing.TokenIssuer;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -28,7 +28,7 @@ class JwtTest {
     private final ManualTimers timers = new ManualTimers();
 
     @AutoClose
-    private final Issuer issuer = new Issuer();
+    private final TokenIssuer issuer = new TokenIssuer();
 
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(60);
@@ -64,7 +64,7 @@ class JwtTest {
                         .body());
         assertThat(metadata)
                 .isEqualTo(json("{resource: '%s', authorization_servers: ['%s'], bearer_methods_supported: ['header']}"
-                        .formatted(service.mcpUrl(), Issuer.NAME)));
+                        .formatted(service.mcpUrl(), TokenIssuer.NAME)));
         try (RunningService behind =
                 RunningService.withProxy(proxy, issuer.settings("HD_MCP_PUBLIC_URL=https://hd.test/ai/mcp"))) {
             assertThat(behind.client()

@@ -32,9 +32,9 @@ public final class BareServer {
         Buffer fixed = Buffer.buffer(Files.readAllBytes(Path.of(arguments[0])));
         DuckDBConnection database = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");
         try (Statement setup = database.createStatement()) {
-            setup.execute("CREATE TABLE small AS " + Records.select(10_000));
-            setup.execute("CREATE TABLE narrow AS " + Records.select(Bench.FIVE_MILLION));
-            setup.execute("CREATE TABLE widened AS " + Records.selectWidened(Bench.FIVE_MILLION));
+            setup.execute("CREATE TABLE small AS " + BenchRecords.select(10_000));
+            setup.execute("CREATE TABLE narrow AS " + BenchRecords.select(Bench.FIVE_MILLION));
+            setup.execute("CREATE TABLE widened AS " + BenchRecords.selectWidened(Bench.FIVE_MILLION));
         }
         BlockingQueue<Connection> connections = new LinkedBlockingQueue<>(
                 List.of(database.duplicate(), database.duplicate(), database.duplicate(), database.duplicate()));

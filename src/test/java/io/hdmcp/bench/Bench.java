@@ -1,9 +1,9 @@
 package io.hdmcp.bench;
 
-import static io.hdmcp.bench.Rig.row;
+import static io.hdmcp.bench.BenchEnvironment.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.load.Report;
+import io.hdmcp.load.LoadReport;
 import io.hdmcp.testing.ClickHouseCluster;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -18,13 +18,13 @@ import org.duckdb.DuckDBConnection;
 public final class Bench {
     static final int FIVE_MILLION = 5_000_000;
 
-    private final Rig environment;
+    private final BenchEnvironment environment;
 
     private interface Part {
         void run(Bench bench) throws Exception;
     }
 
-    private Bench(Rig environment) {
+    private Bench(BenchEnvironment environment) {
         this.environment = environment;
     }
 
@@ -37,14 +37,14 @@ public final class Bench {
                 "fetch",
                 Bench::fetch,
                 "files",
-                bench -> new Reading(bench.environment).run(),
+                bench -> new FileImportBench(bench.environment).run(),
                 "scale",
                 Bench::scale,
                 "sessions",
                 Bench::sessions));
         List<String> chosen = arguments.length == 0 ? List.copyOf(parts.keySet()) : List.of(arguments);
         assertThat(parts.keySet()).as("the parts").containsAll(chosen);
-        try (Rig environment = new Rig()) {
+        try (BenchEnvironment environment = new BenchEnvironment()) {
             System.out.println("| work | hd-mcp | baseline | ratio |\n|---|---|---|---|");
             for (String part : chosen) {
                 parts.get(part).run(new Bench(environment));
@@ -54,8 +54,8 @@ public final class Bench {
     }
 
     private void followUps() throws Exception {
-        try (Child service = environment.serve();
-                FollowUps followUps = new FollowUps(environment, service)) {
+        try (ChildJvm service = environment.serve();
+                FollowUpBench followUps = new FollowUpBench(environment, service)) {
             followUps.concurrentClients();
             followUps.toolList();
             followUps.large();
@@ -64,10 +64,10 @@ public final class Bench {
     }
 
     private void fetch() throws Exception {
-        try (Child service = environment.serve();
+        try (ChildJvm service = environment.serve();
                 RootAllocator memory = new RootAllocator()) {
-            ByteBuffer records = Records.pack(environment.sql, FIVE_MILLION);
-            double[] millis = Rig.medianMillis(
+            ByteBuffer records = BenchRecords.pack(environment.sql, FIVE_MILLION);
+            double[] millis = BenchEnvironment.medianMillis(
                     3,
                     7,
                     () -> insertAndAsk(memory, records),
@@ -76,7 +76,7 @@ public final class Bench {
             row(
                     "fetch and answer, 5 million records, TCP",
                     "%.0f ms | %.0f ms | %.2f times".formatted(millis[1], millis[0], millis[1] / millis[0]));
-            double[] slower = Rig.medianMillis(
+            double[] slower = BenchEnvironment.medianMillis(
                     1,
                     3,
                     () -> environment.fetch(service, "udp-small", FIVE_MILLION),
@@ -96,7 +96,7 @@ public final class Bench {
 
     private Void insertAndAsk(RootAllocator memory, ByteBuffer records) throws Exception {
         try (DuckDBConnection connection = environment.duckdb.duplicate()) {
-            Records.insert(connection, memory, records);
+            BenchRecords.insert(connection, memory, records);
             return environment.queryBaseline(connection, "loaded", FIVE_MILLION);
         }
     }
@@ -105,25 +105,25 @@ public final class Bench {
         try (ClickHouseCluster cluster = new ClickHouseCluster();
                 RootAllocator memory = new RootAllocator()) {
             Path csv = environment.folder.resolve("rows.csv");
-            environment.sql.execute("COPY (SELECT * REPLACE (ts // 1000000 AS ts) FROM (" + Records.select(FIVE_MILLION)
-                    + ")) TO '" + csv + "' (HEADER false)");
+            environment.sql.execute("COPY (SELECT * REPLACE (ts // 1000000 AS ts) FROM ("
+                    + BenchRecords.select(FIVE_MILLION) + ")) TO '" + csv + "' (HEADER false)");
             cluster.run(
                     0,
                     "CREATE TABLE large (ts DateTime, src UInt32, dst UInt32, src_port UInt16, dst_port UInt16, protocol UInt8, tcp_flags UInt8, vlan UInt16, packets UInt32, bytes UInt32) ENGINE = MergeTree ORDER BY ts");
-            Child.output(
+            ChildJvm.output(
                     "curl", "-sSf", "--data-binary", "@" + csv, cluster.url() + "/?query=INSERT+INTO+large+FORMAT+CSV");
             cluster.run(0, "OPTIMIZE TABLE large");
             Path list = Files.writeString(
                     environment.folder.resolve("clickhouse.yaml"),
                     cluster.connectorList(
                             "address_columns: [large.src, large.dst], tables: {large: {time_column: ts}}"));
-            ByteBuffer records = Records.pack(environment.sql, FIVE_MILLION);
-            try (Child service = environment.serve(list)) {
-                double[] millis = Rig.medianMillis(
+            ByteBuffer records = BenchRecords.pack(environment.sql, FIVE_MILLION);
+            try (ChildJvm service = environment.serve(list)) {
+                double[] millis = BenchEnvironment.medianMillis(
                         3,
                         7,
                         () -> environment.fetch(service, "ch", FIVE_MILLION),
-                        () -> Child.output(
+                        () -> ChildJvm.output(
                                 "curl",
                                 "-sSf",
                                 "-o",
@@ -141,12 +141,12 @@ public final class Bench {
     }
 
     private void scale() throws Exception {
-        try (Child service = environment.serve()) {
-            double[] millis = Rig.medianMillis(
+        try (ChildJvm service = environment.serve()) {
+            double[] millis = BenchEnvironment.medianMillis(
                     2,
                     5,
-                    () -> environment.fetch(service, "tcp", Rig.LARGE),
-                    () -> environment.fetch(service, "tcp", Rig.LARGE / 10));
+                    () -> environment.fetch(service, "tcp", BenchEnvironment.LARGE),
+                    () -> environment.fetch(service, "tcp", BenchEnvironment.LARGE / 10));
             row(
                     "10 million records against 1 million",
                     "%.0f ms | %.0f ms | %.1f times".formatted(millis[0], millis[1], millis[0] / millis[1]));
@@ -154,12 +154,14 @@ public final class Bench {
                     "peak memory in that, against `HD_MCP_MEMORY`",
                     "%d MB | %d MB | %+d MB"
                             .formatted(
-                                    service.peakMegabytes(), Rig.MEMORY_MB, service.peakMegabytes() - Rig.MEMORY_MB));
+                                    service.peakMegabytes(),
+                                    BenchEnvironment.MEMORY_MB,
+                                    service.peakMegabytes() - BenchEnvironment.MEMORY_MB));
         }
     }
 
     private void sessions() throws Exception {
-        try (Child service = environment.serve()) {
+        try (ChildJvm service = environment.serve()) {
             long heap = service.liveHeapBytes();
             long resident = service.peakMegabytes();
             environment
@@ -174,11 +176,11 @@ public final class Bench {
                                     (service.liveHeapBytes() - heap) / 1e7,
                                     (service.peakMegabytes() - resident) / 10.0));
             environment.disconnectClients();
-            Report report = environment
-                    .startLoad(
-                            service.url, """
+            LoadReport report = environment
+                    .startLoad(service.url, """
                     {transport: sse, clients: 10000, rate: 1000, duration: 1s, steps: [
-                     {tool: execute_hd_query, arguments: {proxy_name: tcp, sql_query: '%s'}, expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(Records.topTen("small", "${n}"), environment.topTotal(10_000)))
+                     {tool: execute_hd_query, arguments: {proxy_name: tcp, sql_query: '%s'}, expect: {/rows/0/1: %d, /rows/0/2: '${n}'}}]}""".formatted(
+                                    BenchRecords.topTen("small", "${n}"), environment.topTotal(10_000)))
                     .await();
             assertThat(service.log()).doesNotContain("has been blocked");
             row(

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.local.demo.DemoFlows;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.testing.TestJson;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -33,7 +33,7 @@ class LoadCommandTest {
 
     @BeforeAll
     static void start() throws Exception {
-        service = RunningService.withDatasets(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
+        service = RunningService.withDatasets(List.of(VersionedDataset.of(new DemoFlows(RunningService.CLOCK))));
     }
 
     private int load(String scenario, String... options) throws IOException {

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hdmcp.config.Settings;
 import io.hdmcp.failure.Timers;
 import io.hdmcp.local.files.DataPath;
-import io.hdmcp.local.files.LiveFiles;
+import io.hdmcp.local.files.FileFollower;
 import io.hdmcp.local.files.ReadOptions;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
@@ -38,19 +38,20 @@ public final class RunningService implements AutoCloseable {
 
     public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
 
-    private static final Map<DataPath, Store> LOADED = new ConcurrentHashMap<>();
+    private static final Map<DataPath, VersionedDataset> LOADED = new ConcurrentHashMap<>();
 
     static { // The audit lines would drown the rest of the tests' output.
         ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp.audit")).setAdditive(false);
     }
 
-    private final Host runtime = new Host();
+    private final CommandRuntime runtime = new CommandRuntime();
     private final Path folder;
     private final Service service;
     private final Service.Ports ports;
 
     /** With null {@code timers}, the service follows real time. */
-    private RunningService(String connectorList, Map<String, List<Store>> embedded, Timers timers, String... settings)
+    private RunningService(
+            String connectorList, Map<String, List<VersionedDataset>> embedded, Timers timers, String... settings)
             throws Exception {
         folder = Files.createTempDirectory("hd-mcp-test-");
         if (connectorList != null) {
@@ -122,7 +123,7 @@ public final class RunningService implements AutoCloseable {
     }
 
     /** One embedded Proxy, named local. */
-    public static RunningService withDatasets(List<Store> datasets, String... settings) throws Exception {
+    public static RunningService withDatasets(List<VersionedDataset> datasets, String... settings) throws Exception {
         return new RunningService(null, Map.of("local", datasets), null, settings);
     }
 
@@ -136,13 +137,13 @@ public final class RunningService implements AutoCloseable {
     }
 
     /** A file that does not change. It is read once for all tests, and followed until they end. */
-    public static Store load(String name, Path file) {
+    public static VersionedDataset load(String name, Path file) {
         return LOADED.computeIfAbsent(
                 new DataPath(name, file),
-                data -> new LiveFiles(
+                data -> new FileFollower(
                                 data,
                                 ReadOptions.DEFAULTS,
-                                new LiveFiles.Room(Path.of(System.getProperty("java.io.tmpdir")), 500_000_000))
+                                new FileFollower.Resources(Path.of(System.getProperty("java.io.tmpdir")), 500_000_000))
                         .start(fraction -> {}));
     }
 

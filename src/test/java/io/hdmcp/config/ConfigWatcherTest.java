@@ -2,7 +2,7 @@ package io.hdmcp.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.bus.Bus;
+import io.hdmcp.bus.TypedEventBus;
 import io.hdmcp.failure.SetupException;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ConfigWatcherTest {
     private static final String LIST = "proxies:\n a: {url: 'http://127.0.0.1:1'}\n";
 
-    private final BlockingQueue<ProxyList> published = new LinkedBlockingQueue<>();
+    private final BlockingQueue<ConnectorList> published = new LinkedBlockingQueue<>();
 
     @TempDir
     private Path folder;
@@ -31,14 +31,14 @@ class ConfigWatcherTest {
         return Files.writeString(folder.resolve(name), content);
     }
 
-    private Future<String> deploy(Vertx vertx, Path proxyList, NamedQueries namedQueries) {
-        Bus bus = new Bus(vertx);
-        bus.serveCommand(ProxyList.CHANGED, published::add);
+    private Future<String> deploy(Vertx vertx, Path proxyList, NamedQueryFile namedQueries) {
+        TypedEventBus bus = new TypedEventBus(vertx);
+        bus.serveCommand(ConnectorList.CHANGED, published::add);
         return vertx.deployVerticle(new ConfigWatcher(bus, proxyList, List.of(), namedQueries, list -> {}));
     }
 
     private Future<String> deploy(Vertx vertx, Path proxyList) {
-        return deploy(vertx, proxyList, NamedQueries.read(vertx, null).await());
+        return deploy(vertx, proxyList, NamedQueryFile.read(vertx, null).await());
     }
 
     @Test
@@ -56,12 +56,12 @@ class ConfigWatcherTest {
     void aDeletedFileKeepsTheLastListAndRestoringItClearsTheError(Vertx vertx) throws Exception {
         Path file = write("proxies.yaml", LIST);
         deploy(vertx, file).await();
-        ProxyList first = published.take();
-        assertThat(first.connectors()).extracting(ProxyConfig::name).containsExactly("a");
+        ConnectorList first = published.take();
+        assertThat(first.connectors()).extracting(ConnectorConfig::name).containsExactly("a");
 
         Files.delete(file);
         assertThat(published.take())
-                .isEqualTo(new ProxyList(
+                .isEqualTo(new ConnectorList(
                         first.connectors(), file + " does not exist. The last good Proxy list stays in force."));
 
         write("proxies.yaml", LIST);
@@ -71,7 +71,7 @@ class ConfigWatcherTest {
     @Test
     void anEditBetweenTheFirstReadAndTheDeploymentIsApplied(Vertx vertx) throws Exception {
         Path file = write("queries.yaml", "queries: {before: {description: d, sql: SELECT 1}}");
-        NamedQueries namedQueries = NamedQueries.read(vertx, file).await();
+        NamedQueryFile namedQueries = NamedQueryFile.read(vertx, file).await();
         BlockingQueue<List<NamedQuery>> changes = new LinkedBlockingQueue<>();
         namedQueries.addListener(changes::add);
         write("queries.yaml", "queries: {after: {description: d, sql: SELECT 1}}");

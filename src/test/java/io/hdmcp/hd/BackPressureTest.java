@@ -4,14 +4,14 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.hdmcp.bus.Bus;
 import io.hdmcp.bus.Topic;
+import io.hdmcp.bus.TypedEventBus;
 import io.hdmcp.config.Settings;
 import io.hdmcp.hd.wire.Transport;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.schema.RecordChunk;
 import io.hdmcp.schema.RecordSizes;
-import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.FrameEncoder;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.NativeVertx;
 import io.vertx.core.Future;
@@ -49,36 +49,36 @@ class BackPressureTest {
     private final Promise<Void> loaderFree = Promise.promise();
     private final AtomicLong receivedRecords = new AtomicLong();
     private final AtomicInteger receivedChunks = new AtomicInteger();
-    private Bus bus;
+    private TypedEventBus bus;
 
     @BeforeEach
     void start(@ProvidedBy(NativeVertx.class) Vertx vertx, VertxTestContext context) {
-        bus = new Bus(vertx);
+        bus = new TypedEventBus(vertx);
         bus.serve(CHUNKS, chunk -> {
             receivedRecords.addAndGet(chunk.count());
             receivedChunks.incrementAndGet();
             return loaderFree.future();
         });
         Settings settings = Settings.from(Map.of("FERMIHDI_DATA_RETURN_PORT", "0", "HD_MCP_STALL_TIMEOUT", "1s"));
-        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
+        vertx.deployVerticle(new DataReturnReceiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
                 .onComplete(context.succeedingThenComplete());
     }
 
-    private Receiver.Ticket expect(Transport transport) {
-        Receiver.Ticket handle = bus.request(
-                        Receiver.REGISTER,
-                        new Receiver.Expectation(
+    private DataReturnReceiver.SelectHandle expect(Transport transport) {
+        DataReturnReceiver.SelectHandle handle = bus.request(
+                        DataReturnReceiver.REGISTER,
+                        new DataReturnReceiver.ExpectedSelect(
                                 loopback, transport, transport.maxFrameBytes, new RecordSizes(100), Set.of(0L), CHUNKS))
                 .await();
-        bus.request(Receiver.SET_STREAM_COUNT, new Receiver.Announcement(handle, 1))
+        bus.request(DataReturnReceiver.SET_STREAM_COUNT, new DataReturnReceiver.StreamCount(handle, 1))
                 .await();
         return handle;
     }
 
     @Test
     void overUdpTheLimitStopsRisingAndWhatIgnoresItIsDropped() throws Exception {
-        Receiver.Ticket handle = expect(Transport.UDP);
-        Frames frames = new Frames(handle.queryId(), handle.token(), 0);
+        DataReturnReceiver.SelectHandle handle = expect(Transport.UDP);
+        FrameEncoder frames = new FrameEncoder(handle.queryId(), handle.token(), 0);
         int total = 1000;
         try (DatagramSocket node = new DatagramSocket(0, loopback)) {
             node.connect(loopback, handle.port());
@@ -92,12 +92,12 @@ class BackPressureTest {
             }
             assertThat(taken).isEqualTo(total + 1);
         }
-        bus.request(Receiver.AWAIT_COMPLETION, handle).await();
+        bus.request(DataReturnReceiver.AWAIT_COMPLETION, handle).await();
         assertThat(receivedRecords).hasValue(total * 600L);
     }
 
     /** Sends frame after frame, whatever the limit, until many ACKs have passed one over. Gives that one's number. */
-    private static long sendAll(DatagramSocket node, Frames frames, long first, int total) throws IOException {
+    private static long sendAll(DatagramSocket node, FrameEncoder frames, long first, int total) throws IOException {
         DatagramPacket ack = new DatagramPacket(new byte[2048], 2048);
         for (int next = (int) first; next <= total; next++) {
             byte[] frame = next == total ? frames.end(total, total * 600L) : frames.data(next, 0, new byte[60_000]);
@@ -118,12 +118,12 @@ class BackPressureTest {
 
     @Test
     void aSlowLoaderHoldsTheNodeBackAndThatIsNoStall() throws Exception {
-        Receiver.Ticket handle = expect(Transport.TCP);
-        Future<Void> complete = bus.request(Receiver.AWAIT_COMPLETION, handle);
+        DataReturnReceiver.SelectHandle handle = expect(Transport.TCP);
+        Future<Void> complete = bus.request(DataReturnReceiver.AWAIT_COMPLETION, handle);
 
         AtomicInteger sentFrames = new AtomicInteger();
         CompletableFuture<Void> node = CompletableFuture.runAsync(() -> {
-            Frames frames = new Frames(handle.queryId(), handle.token(), 0);
+            FrameEncoder frames = new FrameEncoder(handle.queryId(), handle.token(), 0);
             try (Socket socket = new Socket(loopback, handle.port())) {
                 while (sentFrames.get() < FRAMES) {
                     socket.getOutputStream().write(frames.data(sentFrames.get(), 0, new byte[FRAME_BYTES]));

@@ -9,14 +9,14 @@ import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
 import io.hdmcp.access.Caller;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.config.ProxyConfig;
+import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.failure.Cancellation;
 import io.hdmcp.failure.Timers;
-import io.hdmcp.source.Errand;
-import io.hdmcp.source.Trace;
+import io.hdmcp.source.FetchContext;
+import io.hdmcp.source.FetchObserver;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
-import io.hdmcp.upstream.StoreClient;
+import io.hdmcp.upstream.ConnectorHttpClient;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
 import java.io.IOException;
@@ -151,15 +151,17 @@ class CredentialsTest {
     @ExtendWith(VertxExtension.class)
     void aNamedCallerIsNamedToTheProxy(Vertx vertx) throws Exception {
         try (ScriptedProxy proxy = new ScriptedProxy()) {
-            Errand context = new Errand(
+            FetchContext context = new FetchContext(
                     "id",
                     Caller.named("alice", Set.of("soc", "netops")),
                     1,
                     Timers.of(vertx),
                     Long.MAX_VALUE,
                     new Cancellation(),
-                    new Trace() {});
-            new ProxyClient(vertx, new StoreClient(vertx, ProxyConfig.embedded("p", URI.create(proxy.url()), "t")))
+                    new FetchObserver() {});
+            new ProxyClient(
+                            vertx,
+                            new ConnectorHttpClient(vertx, ConnectorConfig.embedded("p", URI.create(proxy.url()), "t")))
                     .get(context, "/v1/hd/schema")
                     .await();
             assertThat(Stream.of("X-Forwarded-User", "X-Forwarded-Groups")

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
 import io.hdmcp.schema.RecordSizes;
-import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.FrameEncoder;
 import io.vertx.core.buffer.Buffer;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -21,7 +21,7 @@ class FrameFuzzTest {
 
     @Test
     void aDamagedStreamNeverCompletesWithOtherRecords() {
-        Frames frames = new Frames(7, "ab".repeat(16), 0);
+        FrameEncoder frames = new FrameEncoder(7, "ab".repeat(16), 0);
         ByteArrayOutputStream good = new ByteArrayOutputStream();
         List.of(
                         frames.data(0, 60, new byte[] {1, 2}),
@@ -50,7 +50,7 @@ class FrameFuzzTest {
     }
 
     private static boolean completes(Buffer bytes, ByteArrayOutputStream records) {
-        Ledger tracker = new Ledger(new RecordSizes(2), Set.of(60L));
+        FrameSequenceTracker tracker = new FrameSequenceTracker(new RecordSizes(2), Set.of(60L));
         tracker.setStreamCount(1, 0);
         tracker.open(0, 0);
         try {
@@ -58,7 +58,7 @@ class FrameFuzzTest {
                         @Override
                         public void onHeader(FrameHeader header) {
                             if (header.stream() != 0) {
-                                throw Ledger.streamFailure(0, "sent a frame that is not its own");
+                                throw FrameSequenceTracker.streamFailure(0, "sent a frame that is not its own");
                             }
                         }
 

@@ -1,11 +1,11 @@
 package io.hdmcp.hd;
 
-import static io.hdmcp.failure.Code.INCOMPLETE;
+import static io.hdmcp.failure.ErrorCode.INCOMPLETE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.hd.wire.FrameHeader;
-import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.FrameEncoder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,7 +45,7 @@ class FrameTest {
 
     @Test
     void theTestsOwnEncoderMakesTheGoldenFramesToo() {
-        Frames frames = new Frames(7, TOKEN, 0);
+        FrameEncoder frames = new FrameEncoder(7, TOKEN, 0);
         assertThat(frames.data(0, 1_767_225_600, HexFormat.of().parseHex("0100000adc050000")))
                 .asHexString()
                 .isEqualToIgnoringCase(DATA);
@@ -54,8 +54,8 @@ class FrameTest {
 
     @Property(seed = "3")
     void framesSurviveBeingSplitAnywhere(@ForAll @IntRange(min = 1, max = 170) int pieceBytes) {
-        byte[] stream =
-                HexFormat.of().parseHex(DATA + HexFormat.of().formatHex(new Frames(7, TOKEN, 0).heartbeat()) + END);
+        byte[] stream = HexFormat.of()
+                .parseHex(DATA + HexFormat.of().formatHex(new FrameEncoder(7, TOKEN, 0).heartbeat()) + END);
         assertThat(read(stream, pieceBytes))
                 .containsExactly("DATA 0100000adc050000", "HEARTBEAT ", "END 0100000000000000");
     }

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.source.Catalog;
-import io.hdmcp.testing.Mutations;
+import io.hdmcp.testing.JsonMutator;
 import io.hdmcp.testing.ScriptedProxy;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -28,7 +28,7 @@ class FuzzTest {
                 + "]");
         int usable = 0;
         for (int i = 0; i < 20_000; i++) {
-            Catalog catalog = SchemaReader.read((ArrayNode) Mutations.of(good, random));
+            Catalog catalog = SchemaReader.read((ArrayNode) JsonMutator.of(good, random));
             assertThat(catalog.datasets().size() + catalog.unusable().size()).isEqualTo(1);
             for (Dataset dataset : catalog.datasets()) {
                 usable++;
@@ -51,7 +51,8 @@ class FuzzTest {
                  [{jsonrpc: '2.0', id: 3, method: 'tools/list', params: {cursor: ''}}, {jsonrpc: '2.0', method: 'notifications/cancelled', params: {requestId: 1}}]]""");
         try (RunningService service = RunningService.withFlows()) {
             for (int i = 0; i < 1000; i++) {
-                String message = Mutations.of(good.get(i % good.size()), random).toString();
+                String message =
+                        JsonMutator.of(good.get(i % good.size()), random).toString();
                 String sent = i % 10 == 0 ? message.substring(0, random.nextInt(message.length())) : message;
                 var response = service.client().post(sent);
                 assertThat(response.statusCode()).as(sent).isIn(200, 202, 400);

@@ -13,13 +13,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.schema.Address;
-import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.ExternalFiles;
+import io.hdmcp.testing.FrameEncoder;
 import io.hdmcp.testing.JsonSchemas;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ScriptedProxy.Reply;
-import io.hdmcp.testing.Shared;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
 import java.net.NetworkInterface;
@@ -75,7 +75,7 @@ class ProtocolTest {
 
     @Test
     void selectsFollowThePublishedSchema() throws Exception {
-        Path schema = Shared.file("hd-schemas/select_query_schema.json");
+        Path schema = ExternalFiles.file("hd-schemas/select_query_schema.json");
         start();
         client.execute(TOTALS).hasRows("[[600, 1, 600]]");
         ObjectNode select = (ObjectNode) proxy.selects().get(0);
@@ -245,10 +245,10 @@ class ProtocolTest {
     @Test
     void unknownConnectionsAreDroppedAndDisturbNoFetch() throws Exception {
         proxy.onSelect = select -> {
-            Frames real = select.frames(0);
+            FrameEncoder real = select.frames(0);
             for (byte[] stray : List.of(
-                    new Frames(real.queryId(), "00".repeat(16), 0).data(0, START, new byte[8]),
-                    new Frames(real.queryId() + 1, real.token(), 0).end(0, 0),
+                    new FrameEncoder(real.queryId(), "00".repeat(16), 0).data(0, START, new byte[8]),
+                    new FrameEncoder(real.queryId() + 1, real.token(), 0).end(0, 0),
                     "GET / HTTP/1.1\r\n".repeat(4).getBytes(UTF_8))) {
                 if (select.send(List.of(stray)).getInputStream().read() != -1) {
                     return Reply.error(500, "the stranger was answered");
@@ -264,7 +264,7 @@ class ProtocolTest {
     void anUnknownFrameAfterAnEndDisturbsNothing() throws Exception {
         proxy.onSelect = select -> {
             List<byte[]> frames = select.goodFrames(0, 1);
-            frames.add(new Frames(1, "00".repeat(16), 0).heartbeat());
+            frames.add(new FrameEncoder(1, "00".repeat(16), 0).heartbeat());
             select.send(frames);
             return select.streams(1);
         };

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.testing.Frames;
+import io.hdmcp.testing.FrameEncoder;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
@@ -42,7 +42,7 @@ class UdpTest {
     @AutoClose
     private final DatagramSocket node = new DatagramSocket(0, InetAddress.getLoopbackAddress());
 
-    private Frames frames;
+    private FrameEncoder frames;
     private CompletableFuture<ToolResult> call;
 
     UdpTest() throws Exception {}
@@ -89,27 +89,28 @@ class UdpTest {
         IntStream.range(0, largest.length).forEach(i -> largest[i] = RECORD[i % 8]);
         send(frames.data(0, START, largest));
         send(frames.end(3, 8184));
-        await().untilAsserted(() -> assertThat(next(Frames.ACK, 1)).hasSize(3).endsWith(1, 2));
+        await().untilAsserted(
+                        () -> assertThat(next(FrameEncoder.ACK, 1)).hasSize(3).endsWith(1, 2));
         send(frames.data(2, START, RECORD));
         send(frames.data(1, START, RECORD));
-        next(Frames.ACK, 4);
+        next(FrameEncoder.ACK, 4);
         call.get().hasRows("[[8184]]");
         assertThat(service.metrics()).contains("hdmcp_frames_lost_total 2.0", "hdmcp_frames_resent_total 2.0");
         send(frames.end(3, 8184));
-        next(Frames.ACK, 4);
+        next(FrameEncoder.ACK, 4);
     }
 
     @Test
     void anOpenStreamIsAcknowledgedUnaskedAndAFailedOneGetsErrors() throws Exception {
         send(frames.heartbeat());
         for (int i = 0; i < 3; i++) {
-            assertThat(next(Frames.ACK, 0).get(0)).isPositive();
+            assertThat(next(FrameEncoder.ACK, 0).get(0)).isPositive();
         }
         send(frames.data(2, START, RECORD));
         send(frames.end(0, 0));
         call.get().failsWith("INCOMPLETE", "more after its END");
         send(frames.data(1, START, RECORD));
-        next(Frames.ERROR, 0);
+        next(FrameEncoder.ERROR, 0);
     }
 
     @Test

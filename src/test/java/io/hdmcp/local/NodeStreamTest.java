@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.hd.wire.Transport;
-import io.hdmcp.local.store.Snapshot;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.DatasetSnapshot;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Layout;
-import io.hdmcp.testing.Frames;
+import io.hdmcp.schema.RecordLayoutBuilder;
+import io.hdmcp.testing.FrameEncoder;
 import io.hdmcp.testing.ManualTimers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -35,12 +35,12 @@ class NodeStreamTest {
     private final ManualTimers timers = new ManualTimers();
 
     /** One batch of one-byte records, on a disk that is slow for its first read and then fails. */
-    private final class DyingDisk implements Snapshot {
+    private final class DyingDisk implements DatasetSnapshot {
         private final Batch batch = new Batch(0, 2L * RECORDS_PER_READ);
 
         @Override
         public Dataset dataset() {
-            Layout layout = new Layout(0);
+            RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
             layout.add("n", FieldType.UINT8, "");
             return layout.dataset("d", "", null, 0);
         }
@@ -71,11 +71,11 @@ class NodeStreamTest {
 
         try (ServerSocket dataReturn = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             startNode(keepsNone, Transport.TCP, dataReturn.getLocalPort(), RECORDS_PER_READ);
-            Frames expected = new Frames(7, TOKEN, 0);
+            FrameEncoder expected = new FrameEncoder(7, TOKEN, 0);
             try (Socket node = dataReturn.accept()) {
                 assertThat(node.getInputStream().readNBytes(48)).isEqualTo(expected.heartbeat());
                 assertThat(node.getInputStream().readAllBytes())
-                        .isEqualTo(expected.frame(Frames.ERROR, 0, 0, "read failed".getBytes(UTF_8)));
+                        .isEqualTo(expected.frame(FrameEncoder.ERROR, 0, 0, "read failed".getBytes(UTF_8)));
             }
         }
     }
@@ -98,8 +98,8 @@ class NodeStreamTest {
     }
 
     private Thread startNode(RecordFilter filter, Transport transport, int port, int payloadBytes) {
-        Store store = Store.of(new DyingDisk());
-        Select select = new Select(
+        VersionedDataset store = VersionedDataset.of(new DyingDisk());
+        SelectRequest select = new SelectRequest(
                 store,
                 store.latest(),
                 store.latest().snapshot().batches(0, 0).toList(),

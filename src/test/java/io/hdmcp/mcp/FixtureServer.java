@@ -1,6 +1,6 @@
 package io.hdmcp.mcp;
 
-import static io.hdmcp.failure.Code.REFUSED;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
 import static io.hdmcp.testing.TestJson.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -21,7 +21,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Our dispatcher and transports with the conformance suite's fixtures in place of the product's tools. */
-public final class FixtureServer implements Offer, Resources {
+public final class FixtureServer implements McpCatalog, ResourceProvider {
     private static final String NAME = "name: {type: 'string'}";
     private static final String OK = "ok: {type: 'boolean'}";
     private static final String DEFAULTS = """
@@ -91,7 +91,7 @@ public final class FixtureServer implements Offer, Resources {
     }
 
     @Override
-    public Resources resources() {
+    public ResourceProvider resources() {
         return this;
     }
 
@@ -132,8 +132,9 @@ public final class FixtureServer implements Offer, Resources {
             for (String key : keys) {
                 if (!call.replies().containsKey(key)) {
                     throw call.canElicit()
-                            ? new Question(key, call.arguments().path("message").asText("Please answer."), (ObjectNode)
-                                    json("{type: 'object', properties: {" + properties + "}}"))
+                            ? new ElicitationRequired(
+                                    key, call.arguments().path("message").asText("Please answer."), (ObjectNode)
+                                            json("{type: 'object', properties: {" + properties + "}}"))
                             : new Failure(REFUSED, "Nobody can be asked.");
                 }
             }

@@ -6,15 +6,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.bus.Bus;
-import io.hdmcp.config.NamedQueries;
+import io.hdmcp.bus.TypedEventBus;
+import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.NativeVertx;
 import io.hdmcp.testing.Routers;
 import io.hdmcp.testing.SseClient;
-import io.hdmcp.tools.Menu;
+import io.hdmcp.tools.ToolRegistry;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.ProvidedBy;
 import io.vertx.junit5.VertxExtension;
@@ -45,12 +45,13 @@ class McpRouterTest {
     @BeforeAll
     static void deploy(@ProvidedBy(NativeVertx.class) Vertx vertx, VertxTestContext context) {
         Settings settings = Settings.from(Map.of());
-        Queries queries = new Queries(vertx, new Bus(vertx), new CompletableFuture<>());
+        CoordinatorClient queries = new CoordinatorClient(vertx, new TypedEventBus(vertx), new CompletableFuture<>());
         McpRouter router = Routers.mcp(
                 vertx,
                 settings,
                 "test",
-                new Menu(queries, settings, NamedQueries.read(vertx, null).await()));
+                new ToolRegistry(
+                        queries, settings, NamedQueryFile.read(vertx, null).await()));
         vertx.deployVerticle(router)
                 .onSuccess(deployed -> url = settings.http().url(router.port()).resolve("/mcp"))
                 .onComplete(context.succeedingThenComplete());

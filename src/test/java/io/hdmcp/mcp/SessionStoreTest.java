@@ -3,7 +3,7 @@ package io.hdmcp.mcp;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.access.Caller;
-import io.hdmcp.access.Secrets;
+import io.hdmcp.access.Crypto;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -15,7 +15,7 @@ class SessionStoreTest {
     private final SessionStore sessions = new SessionStore(2, Duration.ofNanos(100), nanos::get);
 
     private String open() {
-        return sessions.add(new Session(Caller.ANONYMOUS.withSession(Secrets.randomHex())));
+        return sessions.add(new McpSession(Caller.ANONYMOUS.withSession(Crypto.randomHex())));
     }
 
     private boolean exists(String id) {

@@ -9,10 +9,10 @@ import io.hdmcp.access.Caller;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.engine.RowSink;
 import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.Code;
+import io.hdmcp.failure.ErrorCode;
 import io.hdmcp.failure.Failure;
 import io.hdmcp.json.Json;
-import io.hdmcp.local.LocalInstance;
+import io.hdmcp.local.LocalHdInstance;
 import io.hdmcp.testing.DeployedCoordinator;
 import io.hdmcp.testing.DuckDbThreads;
 import io.hdmcp.testing.ManualTimers;
@@ -61,8 +61,8 @@ class CoordinatorTest {
     @BeforeEach
     void serveFlows(@ProvidedBy(NativeVertx.class) Vertx vertx) throws Exception {
         this.vertx = vertx;
-        LocalInstance instance =
-                new LocalInstance(List.of(RunningService.load("flows", RunningService.flowsFile())), 0, null);
+        LocalHdInstance instance =
+                new LocalHdInstance(List.of(RunningService.load("flows", RunningService.flowsFile())), 0, null);
         vertx.deployVerticle(instance).await();
         flows = instance.url();
     }
@@ -84,30 +84,30 @@ class CoordinatorTest {
         };
     }
 
-    private Future<Answer> execute(String sql) {
+    private Future<QueryResult> execute(String sql) {
         Arguments window = new Arguments(Json.object().put("start_time", RunningService.START), List.of("start_time"));
         Requests.Execute request = Requests.Execute.from(
                 Caller.ANONYMOUS,
                 null,
-                new Statement(sql, null, Map.of()),
+                new CallerSql(sql, null, Map.of()),
                 window,
-                Requests.Consent.CANNOT_ASK,
+                Requests.FullScanConsent.CANNOT_ASK,
                 keepFirstRow());
-        return deployed.client.execute(request, new Cancellation(), Queries.NO_PROGRESS_LISTENER);
+        return deployed.client.execute(request, new Cancellation(), CoordinatorClient.NO_PROGRESS_LISTENER);
     }
 
-    private Future<Answer> followUp(String sql, String fetchId) {
+    private Future<QueryResult> followUp(String sql, String fetchId) {
         Requests.FollowUp request = new Requests.FollowUp(
-                Caller.ANONYMOUS, null, fetchId, false, new Statement(sql, null, Map.of()), keepFirstRow());
+                Caller.ANONYMOUS, null, fetchId, false, new CallerSql(sql, null, Map.of()), keepFirstRow());
         return deployed.client.followUp(request, new Cancellation());
     }
 
-    private void assertCountsAllFlows(Future<Answer> answer) {
+    private void assertCountsAllFlows(Future<QueryResult> answer) {
         assertThat(answer.await().summary().totalRows()).isEqualTo(1);
         assertThat(firstRow).hasToString("[108]");
     }
 
-    private static void assertFails(Future<Answer> answer, Code code, String... fragments) {
+    private static void assertFails(Future<QueryResult> answer, ErrorCode code, String... fragments) {
         assertThatThrownBy(answer::await)
                 .isInstanceOfSatisfying(
                         Failure.class, failure -> assertThat(failure.code()).isEqualTo(code))
@@ -119,12 +119,12 @@ class CoordinatorTest {
     void theDeadlineStopsTheEngineAndTheFetchSurvives(String sql) throws Exception {
         deploy(flows, "HD_MCP_QUERY_TIMEOUT=3s", "HD_MCP_MAX_QUERIES=1");
         String fetchId = execute(COUNT).await().fetchId();
-        Future<Answer> endless = followUp(sql, fetchId);
+        Future<QueryResult> endless = followUp(sql, fetchId);
         await().until(() -> sql.equals(ENDLESS_STREAM) ? firstRow != null : DuckDbThreads.isEvaluating());
 
         timers.advance(Duration.ofSeconds(3));
 
-        assertFails(endless, Code.TIMEOUT, "3s (HD_MCP_QUERY_TIMEOUT)", "evaluating");
+        assertFails(endless, ErrorCode.TIMEOUT, "3s (HD_MCP_QUERY_TIMEOUT)", "evaluating");
         // With room for one query, the next is admitted only once the last has stopped.
         await().ignoreExceptionsInstanceOf(Failure.class)
                 .untilAsserted(() -> execute("SELECT 1").await());
@@ -140,12 +140,12 @@ class CoordinatorTest {
                 return select.streams(1);
             };
             deploy(URI.create(proxy.url()), "HD_MCP_QUERY_TIMEOUT=3s");
-            Future<Answer> fetch = execute("FROM events");
+            Future<QueryResult> fetch = execute("FROM events");
             Socket stream = node.get();
 
             timers.advance(Duration.ofSeconds(3));
 
-            assertFails(fetch, Code.TIMEOUT, "fetching records");
+            assertFails(fetch, ErrorCode.TIMEOUT, "fetching records");
             assertThat(stream.getInputStream().read()).isEqualTo(-1);
         }
     }
@@ -155,7 +155,7 @@ class CoordinatorTest {
         deploy(flows, "HD_MCP_MEMORY=100MB", "HD_MCP_SPILL=20MB");
         assertFails(
                 execute("SELECT hash(range), md5(range::TEXT) FROM range(100000000) ORDER BY 2"),
-                Code.TOO_LARGE,
+                ErrorCode.TOO_LARGE,
                 "HD_MCP_SPILL");
         assertCountsAllFlows(execute(COUNT));
     }
@@ -166,7 +166,7 @@ class CoordinatorTest {
         String fetchId = execute(COUNT).await().fetchId();
         await().untilAsserted(() -> {
             timers.advance(Duration.ofSeconds(1));
-            assertFails(followUp(COUNT, fetchId), Code.NO_FETCH, "expired");
+            assertFails(followUp(COUNT, fetchId), ErrorCode.NO_FETCH, "expired");
         });
     }
 }

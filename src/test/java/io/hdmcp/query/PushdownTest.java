@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Layout;
+import io.hdmcp.schema.RecordLayoutBuilder;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.MemorySnapshot;
 import io.hdmcp.testing.ScriptedProxy;
@@ -36,7 +36,7 @@ class PushdownTest {
     /** 20 million records in ten-second batches. Each of 1,000 hosts has as many. */
     @BeforeAll
     static void start() throws Exception {
-        Layout layout = new Layout(0);
+        RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
         Field time = layout.add("ts", FieldType.UINT16, 2, false, TimeUnit.MILLISECONDS, "");
         layout.add("src", FieldType.IPV4, "");
         layout.add("port", FieldType.UINT16, "");
@@ -47,7 +47,7 @@ class PushdownTest {
         NavigableMap<Long, byte[]> batches = new TreeMap<>();
         LongStream.range(0, BATCHES).forEach(i -> batches.put(START + i * 10, batch.array()));
         service = RunningService.withDatasets(
-                List.of(Store.of(new MemorySnapshot(layout.dataset("flows", "", time, 10), batches))),
+                List.of(VersionedDataset.of(new MemorySnapshot(layout.dataset("flows", "", time, 10), batches))),
                 "HD_MCP_MEMORY=256MB");
     }
 

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.hdmcp.access.Hops;
+import io.hdmcp.access.ReplicaAuthHeader;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.testing.Issuer;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
+import io.hdmcp.testing.TokenIssuer;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -102,9 +102,12 @@ class ReplicasTest {
                 .execute(COUNT)
                 .hasRows("[[120]]");
         assertThat(proxy.requests.get(proxy.requests.size() - 1).header())
-                .satisfies(header -> assertThat(
-                                Stream.of("X-Forwarded-User", "X-Forwarded-Groups", "traceparent", Hops.HEADER)
-                                        .map(header))
+                .satisfies(header -> assertThat(Stream.of(
+                                        "X-Forwarded-User",
+                                        "X-Forwarded-Groups",
+                                        "traceparent",
+                                        ReplicaAuthHeader.HEADER)
+                                .map(header))
                         .containsExactly("zoe", "netops", TRACE, null));
         on(c, session).followUp("SELECT max(n) FROM events").hasRows("[[120]]");
 
@@ -247,7 +250,7 @@ class ReplicasTest {
 
     @Test
     void aReplicaHeaderIsValidOnceForItsOwnRequestAndCarriesNoToken() throws Exception {
-        try (Issuer issuer = new Issuer()) {
+        try (TokenIssuer issuer = new TokenIssuer()) {
             RunningService owner = start("k", 0, listener.url(), issuer.settings());
             RunningService other = start(issuer.settings());
             String bearer = "Bearer " + issuer.token("sub: 'zoe', roles: ['developer']");
@@ -258,7 +261,7 @@ class ReplicasTest {
                 on(other, session).post(McpClient.toolCall(1, "execute_hd_query", COUNT, ""));
             }
             ScriptedProxy.Request forwarded = listener.requests.get(0);
-            String header = forwarded.header().apply(Hops.HEADER);
+            String header = forwarded.header().apply(ReplicaAuthHeader.HEADER);
             assertThat(Stream.of("Authorization", "Cookie").map(forwarded.header()))
                     .containsOnlyNulls();
             McpClient thief = new McpClient(owner.mcpUrl(), session.sessionId());
@@ -269,32 +272,35 @@ class ReplicasTest {
                             .replace("zoe", "eve")
                             .getBytes(UTF_8));
 
-            assertThat(thief.post(forwarded.body(), Hops.HEADER, forged + "." + parts[1])
+            assertThat(thief.post(forwarded.body(), ReplicaAuthHeader.HEADER, forged + "." + parts[1])
                             .statusCode())
                     .isEqualTo(403);
             assertThat(on(other, thief)
-                            .post(forwarded.body(), Hops.HEADER, header)
+                            .post(forwarded.body(), ReplicaAuthHeader.HEADER, header)
                             .statusCode())
                     .isEqualTo(403);
             assertThat(owner.client()
-                            .post(forwarded.body(), Hops.HEADER, header)
+                            .post(forwarded.body(), ReplicaAuthHeader.HEADER, header)
                             .statusCode())
                     .isEqualTo(403);
             assertThat(thief.at("/mcp/prod")
-                            .post(forwarded.body(), Hops.HEADER, header)
+                            .post(forwarded.body(), ReplicaAuthHeader.HEADER, header)
                             .statusCode())
                     .isEqualTo(403);
             assertThat(thief.post(
                                     forwarded.body().replace("count", "max"),
-                                    Hops.HEADER,
-                                    listener.requests.get(1).header().apply(Hops.HEADER))
+                                    ReplicaAuthHeader.HEADER,
+                                    listener.requests.get(1).header().apply(ReplicaAuthHeader.HEADER))
                             .body())
                     .contains("another body");
             assertThat(proxy.selects()).isEmpty();
 
-            ToolResult.of(thief.post(forwarded.body(), Hops.HEADER, header).body())
+            ToolResult.of(thief.post(forwarded.body(), ReplicaAuthHeader.HEADER, header)
+                            .body())
                     .hasRows("[[120]]");
-            assertThat(thief.post(forwarded.body(), Hops.HEADER, header).body()).contains("has been used before");
+            assertThat(thief.post(forwarded.body(), ReplicaAuthHeader.HEADER, header)
+                            .body())
+                    .contains("has been used before");
         }
     }
 

@@ -1,6 +1,6 @@
 package io.hdmcp.schedule;
 
-import static io.hdmcp.failure.Code.CANCELLED;
+import static io.hdmcp.failure.ErrorCode.CANCELLED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.failure.Cancellation;
@@ -24,7 +24,7 @@ class FairQueueTest {
     private final Promise<Void> blocker = Promise.promise();
 
     private Future<Void> submit(FairQueue queue, String tenant, int weight, Cancellation cancellation) {
-        return queue.run(new Share(tenant, weight), cancellation, () -> {
+        return queue.run(new TenantShare(tenant, weight), cancellation, () -> {
             started.add(tenant);
             return blocker.future().compose(open -> timers.timer(1));
         });
@@ -75,7 +75,7 @@ class FairQueueTest {
         assertThat(queue.queued()).isZero();
     }
 
-    private Future<Void> runJob(FairQueue queue, Share share, int jobs, long millisEach) {
+    private Future<Void> runJob(FairQueue queue, TenantShare share, int jobs, long millisEach) {
         Future<Void> all = Future.succeededFuture();
         for (int i = 0; i < jobs; i++) {
             all = all.compose(previous -> queue.run(share, new Cancellation(), () -> timers.timer(millisEach)));
@@ -83,7 +83,7 @@ class FairQueueTest {
         return all;
     }
 
-    private void keepCalling(FairQueue queue, Share share) {
+    private void keepCalling(FairQueue queue, TenantShare share) {
         runJob(queue, share, 1, 1).onSuccess(done -> {
             started.add(share.tenant());
             keepCalling(queue, share);
@@ -94,13 +94,13 @@ class FairQueueTest {
     @Test
     void aCrowdOfQuickCallersStarvesNeitherLongJobsNorALowWeight() {
         FairQueue queue = new FairQueue(timers, 2, 2);
-        IntStream.range(0, 32).forEach(i -> keepCalling(queue, new Share("crowd " + i, 128)));
-        Share parallel = new Share("parallel", 128);
+        IntStream.range(0, 32).forEach(i -> keepCalling(queue, new TenantShare("crowd " + i, 128)));
+        TenantShare parallel = new TenantShare("parallel", 128);
         Future<Integer> crowdJobsMeanwhile = Future.all(
                         runJob(queue, parallel, 1, 300),
                         runJob(queue, parallel, 1, 300),
                         runJob(queue, parallel, 1, 300),
-                        runJob(queue, new Share("low", 1), 5, 5))
+                        runJob(queue, new TenantShare("low", 1), 5, 5))
                 .map(all -> started.size());
         timers.advance(Duration.ofSeconds(10));
         assertThat(crowdJobsMeanwhile.result()).isLessThan(6000);

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.testing.ClickHouseCluster;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.TestJson;
@@ -50,7 +50,7 @@ class SqlCasesTest {
         pushing = RunningService.withDatasets(datasets(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
     }
 
-    private static List<Store> datasets() throws Exception {
+    private static List<VersionedDataset> datasets() throws Exception {
         return List.of(
                 RunningService.load("flows", resource("/flows.csv")),
                 RunningService.load("hosts", resource("/hosts.csv")));
@@ -223,7 +223,7 @@ class SqlCasesTest {
     @Test
     void hugeAndDeepSqlIsRefusedAndTheServiceCarriesOn() throws Exception {
         McpClient client = service.client();
-        client.execute("SELECT '" + "x".repeat(SqlText.MAX_SQL_CHARACTERS) + "'")
+        client.execute("SELECT '" + "x".repeat(SqlPreprocessor.MAX_SQL_CHARACTERS) + "'")
                 .failsWith("TOO_LARGE");
         client.execute("SELECT " + "(/*)*/".repeat(20_000)).failsWith("TOO_LARGE", "nested");
         client.execute("SELECT 1" + "+1".repeat(5000)).failsWith("INVALID_SQL", "depth");

@@ -8,8 +8,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.config.Settings;
+import io.hdmcp.explore.ApiForwarder;
 import io.hdmcp.explore.ExploreServer;
-import io.hdmcp.explore.Upstream;
 import io.hdmcp.failure.Timers;
 import io.hdmcp.testing.DeployedCoordinator;
 import io.hdmcp.testing.McpClient;
@@ -62,7 +62,7 @@ class StreamTest {
         URI url = settings.http().url(router.port());
         client = new McpClient(url.resolve("/v1/query"), null);
         if (throughExplore) {
-            Upstream upstream = new Upstream(
+            ApiForwarder upstream = new ApiForwarder(
                     vertx,
                     new Settings.Explore(0, url, url, false),
                     settings.access().auth(),

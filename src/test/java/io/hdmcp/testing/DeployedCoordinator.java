@@ -2,19 +2,19 @@ package io.hdmcp.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.access.Secrets;
-import io.hdmcp.bus.Bus;
+import io.hdmcp.access.Crypto;
+import io.hdmcp.bus.TypedEventBus;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.config.ProxyConfig;
-import io.hdmcp.config.ProxyList;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.Settings;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.failure.Timers;
-import io.hdmcp.hd.HdSource;
-import io.hdmcp.hd.Receiver;
+import io.hdmcp.hd.DataReturnReceiver;
+import io.hdmcp.hd.HdConnector;
 import io.hdmcp.metrics.Metrics;
 import io.hdmcp.query.Coordinator;
-import io.hdmcp.query.Queries;
+import io.hdmcp.query.CoordinatorClient;
 import io.vertx.core.Vertx;
 import java.net.URI;
 import java.sql.SQLException;
@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** The coordinator and what it needs to fetch from one HD Proxy: an engine and the receiver. It opens no HTTP port. */
 public final class DeployedCoordinator implements AutoCloseable {
-    public final Queries client;
+    public final CoordinatorClient client;
 
     private final Vertx vertx;
     private final Settings settings;
@@ -33,9 +33,9 @@ public final class DeployedCoordinator implements AutoCloseable {
     public DeployedCoordinator(Vertx vertx, Timers timers, Settings settings, URI proxy) throws SQLException {
         this.vertx = vertx;
         this.settings = settings;
-        Bus bus = new Bus(vertx);
+        TypedEventBus bus = new TypedEventBus(vertx);
         engine = new Engine(vertx, settings.memory());
-        vertx.deployVerticle(new Receiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
+        vertx.deployVerticle(new DataReturnReceiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
                 .await();
         deployment = vertx.deployVerticle(new Coordinator(
                         vertx,
@@ -44,13 +44,15 @@ public final class DeployedCoordinator implements AutoCloseable {
                         settings,
                         RunningService.CLOCK,
                         timers,
-                        config -> new HdSource(vertx, bus, config, settings.dataReturn()),
-                        Secrets::randomHex,
+                        config -> new HdConnector(vertx, bus, config, settings.dataReturn()),
+                        Crypto::randomHex,
                         Metrics.disabled()))
                 .await();
-        bus.request(ProxyList.CHANGED, new ProxyList(List.of(ProxyConfig.embedded("prod", proxy, "token")), null))
+        bus.request(
+                        ConnectorList.CHANGED,
+                        new ConnectorList(List.of(ConnectorConfig.embedded("prod", proxy, "token")), null))
                 .await();
-        client = new Queries(vertx, bus, CompletableFuture.completedFuture(null));
+        client = new CoordinatorClient(vertx, bus, CompletableFuture.completedFuture(null));
     }
 
     @Override

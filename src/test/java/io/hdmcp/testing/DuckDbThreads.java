@@ -1,5 +1,6 @@
 package io.hdmcp.testing;
 
+import io.hdmcp.engine.DuckDbSession;
 import java.util.Arrays;
 
 /** Tells from the JVM's stack traces what the engine's workers are doing. */
@@ -11,6 +12,6 @@ public final class DuckDbThreads {
         return Thread.getAllStackTraces().values().stream()
                 .flatMap(Arrays::stream)
                 .anyMatch(frame -> frame.getMethodName().equals("evaluate")
-                        && frame.getClassName().endsWith("Tables"));
+                        && frame.getClassName().equals(DuckDbSession.class.getName()));
     }
 }

@@ -1,6 +1,6 @@
 package io.hdmcp.testing;
 
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.RecordSizes;
 import java.io.IOException;
@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Records that a test made, by the start of their batch. */
-public record MemorySnapshot(Dataset dataset, NavigableMap<Long, byte[]> records) implements Snapshot {
+public record MemorySnapshot(Dataset dataset, NavigableMap<Long, byte[]> records) implements DatasetSnapshot {
     @Override
     public Stream<Batch> batches(long from, long to) {
         return records

@@ -213,8 +213,8 @@ public final class ScriptedProxy implements AutoCloseable {
             this.request = request;
         }
 
-        public Frames frames(int stream) {
-            return new Frames(
+        public FrameEncoder frames(int stream) {
+            return new FrameEncoder(
                     request.get("query_id").asLong(),
                     request.get("return_token").asText(),
                     stream);

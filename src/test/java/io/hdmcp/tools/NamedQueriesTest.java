@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import io.hdmcp.access.Caller;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.local.demo.DemoFlows;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.mcp.ListedTool;
 import io.hdmcp.testing.LogLines;
 import io.hdmcp.testing.McpClient;
@@ -76,7 +76,7 @@ class NamedQueriesTest {
     @Test
     void theShippedQueriesFindWhatTheDemoHides() throws Exception {
         try (RunningService service = RunningService.withDatasets(
-                List.of(Store.of(new DemoFlows(RunningService.CLOCK))),
+                List.of(VersionedDataset.of(new DemoFlows(RunningService.CLOCK))),
                 "HD_MCP_QUERIES_PATH=conf/queries.yaml",
                 "HD_MCP_MODE=sealed",
                 "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {

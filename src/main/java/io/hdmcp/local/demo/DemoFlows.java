@@ -2,11 +2,11 @@ package io.hdmcp.local.demo;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Layout;
+import io.hdmcp.schema.RecordLayoutBuilder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Clock;
@@ -16,8 +16,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The last day of {@link Traffic}, up to the present second. */
-public final class DemoFlows implements Snapshot {
+/** The last day of {@link TrafficGenerator}, up to the present second. */
+public final class DemoFlows implements DatasetSnapshot {
     private static final int BATCH_SECONDS = 60;
     private static final long LISTED_SECONDS = Duration.ofDays(1).toSeconds();
     /** Longer, so that the oldest batch of a listing is still there for its select. */
@@ -33,7 +33,7 @@ public final class DemoFlows implements Snapshot {
     }
 
     private static Dataset schema() {
-        Layout layout = new Layout(0);
+        RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
         Field time = layout.add("ts", FieldType.UINT16, 2, false, TimeUnit.MILLISECONDS, "When the flow began");
         layout.add("src", FieldType.IPV6, "Source address. Inside hosts are in 10.0.0.0/8 and 2001:db8:10::/48");
         layout.add("dst", FieldType.IPV6, "Destination address");
@@ -86,7 +86,7 @@ public final class DemoFlows implements Snapshot {
         return new Batch(
                 start,
                 LongStream.range(start, Math.min(start + BATCH_SECONDS, now))
-                        .map(Traffic::count)
+                        .map(TrafficGenerator::count)
                         .sum());
     }
 
@@ -95,7 +95,7 @@ public final class DemoFlows implements Snapshot {
         ByteBuffer records =
                 ByteBuffer.allocate((int) batch.records() * FLOWS.recordBytes()).order(LITTLE_ENDIAN);
         for (int second = 0; records.hasRemaining(); second++) {
-            for (Flow flow : Traffic.flows(batch.start() + second)) {
+            for (Flow flow : TrafficGenerator.flows(batch.start() + second)) {
                 writeRecord(records, second, flow);
             }
         }

@@ -3,7 +3,7 @@ package io.hdmcp.local.files;
 import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
@@ -35,8 +35,8 @@ public record DataPath(String name, Path path) {
             Pattern.compile("(?is)\\..*|~\\$.*|_SUCCESS|Thumbs\\.db|.*(~|\\.(tmp|part|partial|crdownload))");
 
     /** A file as it was when it was listed. Its key stays the same when it is renamed. */
-    record Found(Path path, Object key, long size, Instant modified) {
-        boolean isUnchangedSince(Found before) {
+    record ListedFile(Path path, Object key, long size, Instant modified) {
+        boolean isUnchangedSince(ListedFile before) {
             return key.equals(before.key) && size == before.size && modified.equals(before.modified);
         }
 
@@ -50,7 +50,7 @@ public record DataPath(String name, Path path) {
     public static DataPath parse(String argument) {
         Matcher named = NAME_AND_PATH.matcher(argument);
         if (named.matches() && !Files.exists(Path.of(argument))) {
-            return new DataPath(Names.identifier(named.group(1)), Path.of(named.group(2)));
+            return new DataPath(SqlNames.identifier(named.group(1)), Path.of(named.group(2)));
         }
         Path path = Path.of(argument);
         String name = "";
@@ -60,7 +60,7 @@ public record DataPath(String name, Path path) {
                     : part.toString().replaceFirst("(?s)[-_. ]*" + WILDCARD + ".*", "");
             name = stem.isEmpty() ? name : stem;
         }
-        return new DataPath(Names.identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path);
+        return new DataPath(SqlNames.identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path);
     }
 
     /** The path itself, or the folder in which a glob's first wildcard applies. */
@@ -82,7 +82,7 @@ public record DataPath(String name, Path path) {
     }
 
     /** In the order of their paths, and each file once, however many links lead to it. */
-    List<Found> list() throws IOException {
+    List<ListedFile> list() throws IOException {
         Path root = root();
         boolean isGlob = !root.equals(path);
         String glob = isGlob
@@ -91,7 +91,7 @@ public record DataPath(String name, Path path) {
                 : "**";
         int depth = glob.contains("**") ? Integer.MAX_VALUE : Path.of(glob).getNameCount();
         PathMatcher matcher = matcher(glob);
-        NavigableMap<Path, Found> files = new TreeMap<>();
+        NavigableMap<Path, ListedFile> files = new TreeMap<>();
         Files.walkFileTree(root, Set.of(FileVisitOption.FOLLOW_LINKS), depth, new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
@@ -104,7 +104,7 @@ public record DataPath(String name, Path path) {
                         && (file.equals(path) || (isData(file) && matcher.matches(root.relativize(file))))) {
                     files.put(
                             file,
-                            new Found(
+                            new ListedFile(
                                     file,
                                     requireNonNullElse(attributes.fileKey(), file),
                                     attributes.size(),

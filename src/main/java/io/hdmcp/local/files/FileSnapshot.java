@@ -3,7 +3,7 @@ package io.hdmcp.local.files;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.hd.wire.WireLimits;
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.Dataset;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** What a dataset's files held at one moment. */
-final class FileSnapshot implements Snapshot {
+final class FileSnapshot implements DatasetSnapshot {
     final List<Segment> segments;
     private final Dataset dataset;
     private final List<String> notes;

@@ -27,12 +27,12 @@ final class FileUpdate {
     /** Small parts at a growing file's end are read again as one, up to this size, so that they stay few. */
     private static final long MAX_MERGED_BYTES = 2 << 20;
 
-    private final LogFile before;
-    private final DataPath.Found listed;
+    private final ImportedFile before;
+    private final DataPath.ListedFile listed;
     private final Importer importer;
     private boolean lostRows;
 
-    FileUpdate(LogFile before, DataPath.Found listed, Importer importer) {
+    FileUpdate(ImportedFile before, DataPath.ListedFile listed, Importer importer) {
         this.before = before;
         this.listed = listed;
         this.importer = importer;
@@ -43,12 +43,12 @@ final class FileUpdate {
         return lostRows;
     }
 
-    LogFile run(LongConsumer progress, Duration timeout) throws IOException, InterruptedException {
-        try (Content content = new Content(listed.path())) {
+    ImportedFile run(LongConsumer progress, Duration timeout) throws IOException, InterruptedException {
+        try (InputFile content = new InputFile(listed.path())) {
             if (listed.changedWithin(MAX_WRITE_PAUSE) && !content.isComplete()) {
                 return before.withListing(
                         listed,
-                        new LogFile.Rest(
+                        new ImportedFile.Deferred(
                                 listed.path().getFileName()
                                         + " is still being written, so what is new in it is left out.",
                                 MAX_WRITE_PAUSE));
@@ -56,12 +56,12 @@ final class FileUpdate {
             if (content.isParquet()) {
                 return readParquet(progress);
             }
-            List<LogFile.Part> unchanged = unchangedParts(content);
+            List<ImportedFile.Part> unchanged = unchangedParts(content);
             lostRows = unchanged.size() < before.parts().size();
             boolean hasGrown = !lostRows
                     && !unchanged.isEmpty()
                     && listed.size() > before.listed().size();
-            return new TextReader(
+            return new TextFileReader(
                             content,
                             listed,
                             importer,
@@ -75,24 +75,24 @@ final class FileUpdate {
         }
     }
 
-    private List<LogFile.Part> unchangedParts(Content content) throws IOException {
-        List<LogFile.Part> parts = before.parts();
+    private List<ImportedFile.Part> unchangedParts(InputFile content) throws IOException {
+        List<ImportedFile.Part> parts = before.parts();
         if (parts.isEmpty()
-                || before.format().equals(Parquet.NAME)
+                || before.format().equals(ParquetFormat.NAME)
                 || (listed.isUnchangedSince(before.listed()) && before.deferred() == null)) {
-            return before.format().equals(Parquet.NAME) ? List.of() : parts;
+            return before.format().equals(ParquetFormat.NAME) ? List.of() : parts;
         }
         boolean skipsMiddle = listed.size() > before.listed().size()
                 && listed.key().equals(before.listed().key())
                 && !content.isCompressed();
         try (InputStream whole = content.openAt(0)) {
             for (int i = 0; i < parts.size(); i++) {
-                LogFile.Part part = parts.get(i);
+                ImportedFile.Part part = parts.get(i);
                 boolean isChecked =
                         i == 0 || !skipsMiddle || part.to().offset() > before.length() - VERIFIED_TAIL_BYTES;
                 if (isChecked
                         && part.checksum()
-                                != Content.checksum(
+                                != InputFile.checksum(
                                         skipsMiddle ? content.openAt(part.from().offset()) : whole,
                                         part.bytes(),
                                         new CRC32C())) {
@@ -104,10 +104,10 @@ final class FileUpdate {
         return parts;
     }
 
-    private List<LogFile.Part> withoutPartsToReread(List<LogFile.Part> parts) {
+    private List<ImportedFile.Part> withoutPartsToReread(List<ImportedFile.Part> parts) {
         int count = parts.size();
         for (long rereadBytes = listed.size() - before.listed().size(); count > 0; count--) {
-            LogFile.Part last = parts.get(count - 1);
+            ImportedFile.Part last = parts.get(count - 1);
             if (!last.lacksLineBreak()
                     && (last.bytes() > rereadBytes || rereadBytes + last.bytes() > MAX_MERGED_BYTES)) {
                 break;
@@ -117,21 +117,26 @@ final class FileUpdate {
         return parts.subList(0, count);
     }
 
-    private LogFile readParquet(LongConsumer progress) throws IOException, InterruptedException {
+    private ImportedFile readParquet(LongConsumer progress) throws IOException, InterruptedException {
         lostRows = !listed.isUnchangedSince(before.listed());
-        List<Piece> chunks;
+        List<FileChunk> chunks;
         try (Connection duckdb = importer.scratch.connect()) {
-            chunks = Parquet.chunks(duckdb, listed.path(), importer.options);
+            chunks = ParquetFormat.chunks(duckdb, listed.path(), importer.options);
         } catch (SQLException unreadable) {
             throw new SetupException(listed.path() + ": it cannot be read as Parquet: "
                     + Failure.quote(String.valueOf(unreadable.getMessage())) + ".");
         }
-        List<LogFile.Part> parts = new ArrayList<>();
-        for (Piece chunk : chunks) {
-            parts.add(new LogFile.Part(
-                    Lines.Mark.START, new Lines.Mark(listed.size(), 0), 0, false, importer.submit(() -> chunk)));
+        List<ImportedFile.Part> parts = new ArrayList<>();
+        for (FileChunk chunk : chunks) {
+            parts.add(new ImportedFile.Part(
+                    LineReader.Position.START,
+                    new LineReader.Position(listed.size(), 0),
+                    0,
+                    false,
+                    importer.submit(() -> chunk)));
             progress.accept(listed.size() * parts.size() / chunks.size());
         }
-        return new LogFile(listed, Parquet.NAME, parts, Long.hashCode(listed.size()), false, null, new HashMap<>());
+        return new ImportedFile(
+                listed, ParquetFormat.NAME, parts, Long.hashCode(listed.size()), false, null, new HashMap<>());
     }
 }

@@ -19,8 +19,8 @@ final class Importer implements AutoCloseable {
     private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
     final ReadOptions options;
-    final Kinds inference;
-    final Scratch scratch;
+    final TypeInference inference;
+    final ScratchDatabase scratch;
     private final String dataset;
     private final Cache cache;
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
@@ -28,14 +28,14 @@ final class Importer implements AutoCloseable {
     private final Deque<Future<List<Segment>>> pending = new ArrayDeque<>();
 
     /** Gives a piece on the thread that imports it, and clears up after. */
-    interface Source extends Closeable {
-        Piece chunk() throws IOException;
+    interface ChunkSupplier extends Closeable {
+        FileChunk chunk() throws IOException;
 
         @Override
         default void close() throws IOException {}
     }
 
-    Importer(String dataset, ReadOptions options, Kinds inference, Cache cache, Scratch scratch) {
+    Importer(String dataset, ReadOptions options, TypeInference inference, Cache cache, ScratchDatabase scratch) {
         this.dataset = dataset;
         this.options = options;
         this.inference = inference;
@@ -44,14 +44,14 @@ final class Importer implements AutoCloseable {
     }
 
     /** Waits for room, and throws what an earlier piece has.  */
-    Future<List<Segment>> submit(Source source) throws IOException, InterruptedException {
+    Future<List<Segment>> submit(ChunkSupplier source) throws IOException, InterruptedException {
         pending.add(threads.submit(() -> {
             try (source;
                     DuckDBConnection duckdb = scratch.connect()) {
-                Piece chunk = source.chunk();
+                FileChunk chunk = source.chunk();
                 return chunk.sources().isEmpty() && chunk.rows() == 0
                         ? List.<Segment>of()
-                        : new PieceImport(dataset, options, inference, chunk).importInto(cache, duckdb);
+                        : new ChunkImport(dataset, options, inference, chunk).importInto(cache, duckdb);
             }
         }));
         Future<List<Segment>> submitted = pending.getLast();

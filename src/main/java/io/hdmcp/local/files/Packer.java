@@ -21,25 +21,25 @@ final class Packer {
     private static final long MINUTE_MICROS = 60_000_000;
 
     private final String dataset;
-    private final List<Cell> cells;
-    private final Values[] values;
+    private final List<ColumnSource> cells;
+    private final TypedColumn[] values;
     private final int rows;
     private final LongFunction<String> places;
 
-    Packer(String dataset, List<Cell> cells, List<Values> values, LongFunction<String> places) {
+    Packer(String dataset, List<ColumnSource> cells, List<TypedColumn> values, LongFunction<String> places) {
         this.dataset = dataset;
         this.cells = cells;
-        this.values = values.toArray(Values[]::new);
+        this.values = values.toArray(TypedColumn[]::new);
         this.rows = values.get(0).isPresent.length;
         this.places = places;
     }
 
     /** {@code time} is the place of the time column. */
     Segment into(Cache cache, int time) throws IOException {
-        List<Column> columns = IntStream.range(0, values.length)
-                .mapToObj(i -> Column.of(cells.get(i), values[i], places))
+        List<ColumnStatistics> columns = IntStream.range(0, values.length)
+                .mapToObj(i -> ColumnStatistics.of(cells.get(i), values[i], places))
                 .toList();
-        Dataset layout = Column.layOut(
+        Dataset layout = ColumnStatistics.layOut(
                 dataset,
                 "",
                 columns,
@@ -88,11 +88,11 @@ final class Packer {
         writer.begin();
         long textBytes = 0;
         for (int i = 0; i < fields.length; i++) {
-            Values column = values[i];
-            if (column.isPresent[row] && column.inferredType != Kind.TEXT) {
+            TypedColumn column = values[i];
+            if (column.isPresent[row] && column.inferredType != InferredType.TEXT) {
                 writer.put(fields[i], column.low[row], column.high.length == 0 ? 0 : column.high[row]);
             } else if (column.isPresent[row]) {
-                Texts texts = column.texts();
+                TextColumn texts = column.texts();
                 textBytes += texts.length(row);
                 if (textBytes > MAX_TEXT_BYTES) {
                     throw new SetupException(

@@ -3,7 +3,7 @@ package io.hdmcp.local.files;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.hdmcp.hd.wire.WireLimits;
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
@@ -19,12 +19,12 @@ final class RecordWriter {
     private static final ThreadLocal<byte[]> BUFFER =
             ThreadLocal.withInitial(() -> new byte[BLOCK_BYTES + 2 * WireLimits.MAX_RECORD_BYTES]);
 
-    private final Snapshot.Sink sink;
+    private final DatasetSnapshot.Sink sink;
     private final byte[] allNull;
     private final ByteBuffer block = ByteBuffer.wrap(BUFFER.get()).order(LITTLE_ENDIAN);
     private int start;
 
-    RecordWriter(Dataset layout, Snapshot.Sink sink) {
+    RecordWriter(Dataset layout, DatasetSnapshot.Sink sink) {
         this.sink = sink;
         BitSet nullBits = new BitSet();
         layout.fields().stream().filter(Field::isNullable).forEach(field -> nullBits.set(field.nullBit()));

@@ -1,7 +1,7 @@
 package io.hdmcp.local.files;
 
 import io.hdmcp.hd.wire.WireLimits;
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.RecordSizes;
 import java.io.IOException;
@@ -22,10 +22,12 @@ record Segment(String place, List<Reading> readings, Dataset layout, Runs runs, 
             ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(2 * WireLimits.MAX_RECORD_BYTES));
 
     /** A column, and the kind that it was read as, of those that its format allows. */
-    record Reading(Column column, List<Kind> allowed, Kind kind) {
-        private boolean isOutdated(Kinds kinds) {
-            Kind now = kinds.typeOf(column.name(), allowed);
-            return now != kind && kind != Kind.EMPTY && (kind != Kind.NULL_MARKERS || now == Kind.TEXT);
+    record Reading(ColumnStatistics column, List<InferredType> allowed, InferredType kind) {
+        private boolean isOutdated(TypeInference kinds) {
+            InferredType now = kinds.typeOf(column.name(), allowed);
+            return now != kind
+                    && kind != InferredType.EMPTY
+                    && (kind != InferredType.NULL_MARKERS || now == InferredType.TEXT);
         }
     }
 
@@ -33,12 +35,12 @@ record Segment(String place, List<Reading> readings, Dataset layout, Runs runs, 
         return runs.rowCount();
     }
 
-    boolean isOutdated(Kinds kinds) {
+    boolean isOutdated(TypeInference kinds) {
         return readings.stream().anyMatch(reading -> reading.isOutdated(kinds));
     }
 
     /** The records from {@code from} to before {@code to}, which are multiples of its spans. */
-    void read(long from, long to, Snapshot.Sink sink) throws IOException {
+    void read(long from, long to, DatasetSnapshot.Sink sink) throws IOException {
         RecordSizes sizes = RecordSizes.of(layout);
         long end = runs.bytes()[runs.indexOf(to)];
         for (long at = runs.bytes()[runs.indexOf(from)]; at < end; ) {

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.failure.Failure;
 import io.hdmcp.failure.SetupException;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -24,7 +24,7 @@ final class TimeColumn {
     private TimeColumn() {}
 
     /** The one that the user names, or else the one with a usual name. */
-    static Optional<Cell> byName(Piece chunk, String dataset, @Nullable String wanted) {
+    static Optional<ColumnSource> byName(FileChunk chunk, String dataset, @Nullable String wanted) {
         if (ReadOptions.NO_TIME_COLUMN.equals(wanted)) {
             return Optional.empty();
         }
@@ -36,7 +36,7 @@ final class TimeColumn {
                                     .stream())
                     .findFirst();
         }
-        Optional<Cell> named =
+        Optional<ColumnSource> named =
                 singleMatch(chunk.sources(), chunk.locationOfRow().apply(0), source -> source.isNamed(wanted));
         if (named.isEmpty()) {
             throw new SetupException(chunk.locationOfRow().apply(0) + ": --time-column is " + Failure.quote(wanted)
@@ -47,16 +47,17 @@ final class TimeColumn {
         return named;
     }
 
-    static boolean hasCommonName(Cell source) {
+    static boolean hasCommonName(ColumnSource source) {
         return hasName(source, COMMON_NAMES.get(0));
     }
 
-    private static boolean hasName(Cell source, Pattern names) {
-        return names.matcher(Names.foldCase(source.name()).replace("_", "")).matches();
+    private static boolean hasName(ColumnSource source, Pattern names) {
+        return names.matcher(SqlNames.foldCase(source.name()).replace("_", "")).matches();
     }
 
-    static Optional<Cell> singleMatch(List<Cell> all, String location, Predicate<Cell> predicate) {
-        List<Cell> sources = all.stream().filter(predicate).toList();
+    static Optional<ColumnSource> singleMatch(
+            List<ColumnSource> all, String location, Predicate<ColumnSource> predicate) {
+        List<ColumnSource> sources = all.stream().filter(predicate).toList();
         if (sources.size() > 1) {
             throw new SetupException(location + ": any of " + names(sources)
                     + " could be the time column. Name one with --time-column, or two as DATE+CLOCK.");
@@ -64,13 +65,13 @@ final class TimeColumn {
         return sources.stream().findFirst();
     }
 
-    static SetupException unparsableError(String column, Kinds.Finding mismatch) {
+    static SetupException unparsableError(String column, TypeInference.Evidence mismatch) {
         return mismatch.error(
                 column,
                 "which is not a whole date and time, "
                         + (mismatch.value().matches("\\d\\d?[-/.].*")
                                 ? "with day and month in the order of the others. Mend it, or pass the right --date-order."
-                                : DateAndClock.TIME_OF_DAY
+                                : DateTimeColumnPair.TIME_OF_DAY
                                                 .matcher(mismatch.value())
                                                 .matches()
                                         ? "as it has no date. Name the column that has it too, with --time-column DATE+CLOCK."
@@ -83,7 +84,7 @@ final class TimeColumn {
                 + dataset + "=none for a list that is whole in every window.");
     }
 
-    private static String names(List<Cell> sources) {
-        return sources.stream().map(Cell::name).collect(joining(", "));
+    private static String names(List<ColumnSource> sources) {
+        return sources.stream().map(ColumnSource::name).collect(joining(", "));
     }
 }

@@ -2,12 +2,12 @@ package io.hdmcp.local.files;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import io.hdmcp.local.store.Snapshot;
+import io.hdmcp.local.store.DatasetSnapshot;
 import io.hdmcp.schema.Address;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Names;
+import io.hdmcp.schema.SqlNames;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Rewrites a segment's records in the layout of the whole dataset, which has all its columns, and none narrower. */
-final class Transcoder implements Snapshot.Sink {
+final class Transcoder implements DatasetSnapshot.Sink {
     private final List<Field> from;
     private final RecordWriter writer;
     /** The fields of the dataset that the segment has, in order, and the place of each in {@link #from}. */
@@ -30,9 +30,9 @@ final class Transcoder implements Snapshot.Sink {
         this.fixedBytes = from.recordBytes();
         this.writer = writer;
         Map<String, Integer> places = new HashMap<>();
-        from.fields().forEach(field -> places.put(Names.foldCase(field.name()), places.size()));
+        from.fields().forEach(field -> places.put(SqlNames.foldCase(field.name()), places.size()));
         for (Field field : to.fields()) {
-            Integer source = places.get(Names.foldCase(field.name()));
+            Integer source = places.get(SqlNames.foldCase(field.name()));
             if (source != null) {
                 this.to.add(field);
                 sources.add(source);

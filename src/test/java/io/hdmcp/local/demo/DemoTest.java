@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.testing.McpClient;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -21,7 +21,7 @@ class DemoTest {
 
     @BeforeAll
     static void fetchTheDay() throws Exception {
-        service = RunningService.withDatasets(List.of(Store.of(new DemoFlows(RunningService.CLOCK))));
+        service = RunningService.withDatasets(List.of(VersionedDataset.of(new DemoFlows(RunningService.CLOCK))));
         day = service.session();
         day.execute("SELECT count(*) FROM flows", "last_seconds: 86400").value();
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.luben.zstd.Zstd;
-import io.hdmcp.testing.Shared;
+import io.hdmcp.testing.ExternalFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,8 +27,8 @@ class FormatsTest {
     @TempDir
     private Path spillFolder;
 
-    private Served serve(Path path) throws Exception {
-        return new Served(path, ReadOptions.DEFAULTS, spillFolder);
+    private ServedFiles serve(Path path) throws Exception {
+        return new ServedFiles(path, ReadOptions.DEFAULTS, spillFolder);
     }
 
     private static byte[] sample(String name) throws IOException {
@@ -47,7 +47,7 @@ class FormatsTest {
             yosemite-temps.csv   | count(*), min(y), max(y), count_if(y IS NULL) | 18721, -8.4, 53.2, 12
             """)
     void aRealLogGivesItsKnownTotals(String file, String totals, String expected) throws Exception {
-        try (Served files = serve(Shared.file("data/" + file))) {
+        try (ServedFiles files = serve(ExternalFiles.file("data/" + file))) {
             files.query("SELECT " + totals + " FROM d").hasRows("[[" + expected + "]]");
             assertThat(files.dataset.latest().dataset().timeSeries()).isTrue();
         }
@@ -66,7 +66,7 @@ class FormatsTest {
             pmacct.json   | timestamp_start | ip_src >= '10.0.0.2', bytes | [['2026-01-01T00:00:00.250Z', false, 1500], ['2026-01-01T00:00:01Z', true, 3000]]
             """)
     void aFormatIsUnderstood(String file, String time, String columns, String rows) throws Exception {
-        try (Served files = serve(Served.writeOldFile(folder.resolve(file), sample(file)))) {
+        try (ServedFiles files = serve(ServedFiles.writeOldFile(folder.resolve(file), sample(file)))) {
             assertThat(files.dataset.latest().dataset().timeField().name()).isEqualTo(time);
             files.query("SELECT " + time + ", " + columns + " FROM d ORDER BY 1")
                     .hasRows(rows);
@@ -76,22 +76,23 @@ class FormatsTest {
     @Test
     void compressedFilesAreKnownByTheirContentAndReadToTheirLastMember() throws Exception {
         ByteArrayOutputStream members = new ByteArrayOutputStream();
-        members.write(Served.gzip("ts,n\n2026-01-01,1\n".getBytes(UTF_8)));
-        members.write(Served.gzip("2026-01-01,20".getBytes(UTF_8)));
-        Served.writeOldFile(folder.resolve("a.GZ.1"), members.toByteArray());
-        Served.writeOldFile(folder.resolve("b"), Zstd.compress("{\"ts\": 1767225600, \"N\": 300}\n".getBytes(UTF_8)));
-        try (Served files = serve(folder)) {
+        members.write(ServedFiles.gzip("ts,n\n2026-01-01,1\n".getBytes(UTF_8)));
+        members.write(ServedFiles.gzip("2026-01-01,20".getBytes(UTF_8)));
+        ServedFiles.writeOldFile(folder.resolve("a.GZ.1"), members.toByteArray());
+        ServedFiles.writeOldFile(
+                folder.resolve("b"), Zstd.compress("{\"ts\": 1767225600, \"N\": 300}\n".getBytes(UTF_8)));
+        try (ServedFiles files = serve(folder)) {
             files.query("SELECT count(*), sum(n) FROM d").hasRows("[[3, 321]]");
         }
     }
 
     @Test
     void aCompressedFileThatIsCutShortIsNamed() throws Exception {
-        byte[] whole = Served.gzip(sample("nfdump.csv"));
-        Path file = Served.writeOldFile(folder.resolve("a.gz"), Arrays.copyOf(whole, whole.length - 30));
+        byte[] whole = ServedFiles.gzip(sample("nfdump.csv"));
+        Path file = ServedFiles.writeOldFile(folder.resolve("a.gz"), Arrays.copyOf(whole, whole.length - 30));
         assertThatThrownBy(() -> serve(file)).hasMessageContainingAll("a.gz: ", "cut short");
         whole = Zstd.compress(sample("nfdump.csv"));
-        Served.writeOldFile(file, Arrays.copyOf(whole, whole.length - 30));
+        ServedFiles.writeOldFile(file, Arrays.copyOf(whole, whole.length - 30));
         assertThatThrownBy(() -> serve(file)).hasMessageContainingAll("a.gz: ", "cut short");
     }
 
@@ -100,12 +101,12 @@ class FormatsTest {
         // A name that DuckDB would take for a pattern and a partition.
         Path file = Files.createDirectories(folder.resolve("k=v")).resolve("it's [1]*.parquet");
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:")) {
-            Scratch.execute(duckdb, """
+            ScratchDatabase.execute(duckdb, """
                     COPY (SELECT make_timestamp(1767225600000000 + range) AS seen, range AS n, 18446744073709551615::UBIGINT AS big, '007' AS code,
                       {'src ip': '10.0.0.1', 'in': {'ok': true}} AS "a.b", [1, 2] AS list, 0.1::FLOAT AS share, 2.50::DECIMAL(4, 2) AS price
-                    FROM range(450000)) TO %s""".formatted(Scratch.literal(file.toString())));
+                    FROM range(450000)) TO %s""".formatted(ScratchDatabase.literal(file.toString())));
         }
-        try (Served files = serve(file)) {
+        try (ServedFiles files = serve(file)) {
             assertThat(files.columns())
                     .isEqualTo(
                             "seen TIMESTAMP, n BIGINT, big HUGEINT, code VARCHAR, a_b_src_ip ADDRESS, a_b_in_ok BOOLEAN, list VARCHAR, share DOUBLE, price DOUBLE");
@@ -117,19 +118,19 @@ class FormatsTest {
 
     @Test
     void filesOfDifferentFormatsAreUnitedByName() throws Exception {
-        Served.writeOldFile(folder.resolve("a/conn.log"), sample("zeek.log"));
-        Served.writeOldFile(folder.resolve("b/conn.json"), sample("zeek.json"));
-        Served.writeOldFile(
+        ServedFiles.writeOldFile(folder.resolve("a/conn.log"), sample("zeek.log"));
+        ServedFiles.writeOldFile(folder.resolve("b/conn.json"), sample("zeek.json"));
+        ServedFiles.writeOldFile(
                 folder.resolve("c.csv"), "ID_ORIG_P,ts,extra\n0.5,2026-01-01T00:00:05Z,x\n".getBytes(UTF_8));
-        Served.writeOldFile(folder.resolve(".conn.log.swp"), new byte[] {0, 1});
-        try (Served files = serve(folder)) {
+        ServedFiles.writeOldFile(folder.resolve(".conn.log.swp"), new byte[] {0, 1});
+        try (ServedFiles files = serve(folder)) {
             files.query(
                             "SELECT count(*), sum(id_orig_p), sum(orig_bytes), count(extra), count(DISTINCT id_orig_h), count_if(local_orig) FROM d")
                     .hasRows("[[5, 160002.5, '18446744073709553115', 1, 2, 2]]");
             assertThat(files.client().call("describe_hd", "").text())
                     .contains("3 files", "a Zeek log, and JSON lines, and CSV", "The time is in ts, and in UTC");
         }
-        try (Served files = serve(folder.resolve("**/c*.{csv,json}"))) {
+        try (ServedFiles files = serve(folder.resolve("**/c*.{csv,json}"))) {
             files.query("SELECT count(*) FROM d").hasRows("[[3]]");
         }
     }

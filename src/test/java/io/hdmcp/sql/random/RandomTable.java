@@ -4,11 +4,11 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.schema.Dataset;
 import io.hdmcp.schema.Field;
 import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.Layout;
+import io.hdmcp.schema.RecordLayoutBuilder;
 import io.hdmcp.testing.MemorySnapshot;
 import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
@@ -69,13 +69,13 @@ final class RandomTable {
     final String name;
     final List<Field> fields = new ArrayList<>();
     final List<Map<String, Object>> rows = new ArrayList<>();
-    final Store versioned;
+    final VersionedDataset versioned;
     private final Random random;
 
     RandomTable(String name, Random random) {
         this.name = name;
         this.random = random;
-        Layout layout = new Layout(16);
+        RecordLayoutBuilder layout = new RecordLayoutBuilder(16);
         Field id = layout.add("id", FieldType.UINT16, "");
         Field key = layout.add("k", FieldType.UINT8, 1, true, null, "");
         Field time = switch (random.nextInt(4)) {
@@ -99,7 +99,7 @@ final class RandomTable {
             }
             batches.put(start, batch.toByteArray());
         }
-        versioned = Store.of(new MemorySnapshot(dataset, batches));
+        versioned = VersionedDataset.of(new MemorySnapshot(dataset, batches));
     }
 
     private byte[] newRecord(Dataset dataset, long batchStart) {

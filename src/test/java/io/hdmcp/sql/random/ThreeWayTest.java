@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.Store;
+import io.hdmcp.local.store.VersionedDataset;
 import io.hdmcp.testing.ToolResult;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,8 @@ class ThreeWayTest {
     }
 
     private void run(List<RandomTable> tables) throws Exception {
-        List<Store> datasets = tables.stream().map(table -> table.versioned).toList();
+        List<VersionedDataset> datasets =
+                tables.stream().map(table -> table.versioned).toList();
         try (RunningService off = RunningService.withDatasets(datasets);
                 RunningService on = RunningService.withDatasets(datasets, "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
             tables.parallelStream().forEach(table -> {
@@ -57,10 +58,10 @@ class ThreeWayTest {
                 String whole = call(off, "execute_hd_query", "FROM " + table.name, WINDOW)
                                 .fetchId() + ", max_rows: 500";
                 for (int i = 0; i < QUERIES_PER_TABLE; i++) {
-                    Condition p = Condition.random(table, random, 3);
-                    Condition q = Condition.random(table, random, 2);
-                    Query query = Query.random(table, p, q, random);
-                    Query later = Query.filtered(table, random.nextBoolean() ? p.and(q) : q);
+                    RandomCondition p = RandomCondition.random(table, random, 3);
+                    RandomCondition q = RandomCondition.random(table, random, 2);
+                    RandomQuery query = RandomQuery.random(table, p, q, random);
+                    RandomQuery later = RandomQuery.filtered(table, random.nextBoolean() ? p.and(q) : q);
                     if (check(table, "off", query, call(off, "execute_raw_sql_query", query.sql(), whole))) {
                         count("answered");
                         checkPushed(table, on, query, later);
@@ -70,7 +71,7 @@ class ThreeWayTest {
         }
     }
 
-    private void checkPushed(RandomTable table, RunningService on, Query query, Query later) {
+    private void checkPushed(RandomTable table, RunningService on, RandomQuery query, RandomQuery later) {
         ToolResult pushed = call(on, "execute_hd_query", query.sql(), WINDOW);
         if (!check(table, "on", query, pushed)) {
             fault(table, "on", query, pushed.text());
@@ -88,7 +89,7 @@ class ThreeWayTest {
     }
 
     /** Whether it was answered. DuckDB cannot compare every pair of number types, and says so. */
-    private boolean check(RandomTable table, String way, Query query, ToolResult result) {
+    private boolean check(RandomTable table, String way, RandomQuery query, ToolResult result) {
         if (result.isError()) {
             if (!result.text()
                     .matches(
@@ -109,7 +110,7 @@ class ThreeWayTest {
         return true;
     }
 
-    private void fault(RandomTable table, String way, Query query, String what) {
+    private void fault(RandomTable table, String way, RandomQuery query, String what) {
         String fields = table.fields.stream()
                 .map(field -> field.name() + " " + field.type()
                         + (field.offsetUnit() == null ? "" : " " + field.offsetUnit()))

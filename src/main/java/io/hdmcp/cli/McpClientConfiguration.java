@@ -1,0 +1,53 @@
+package io.hdmcp.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.Settings;
+import io.hdmcp.json.Json;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** The entry that makes a host launch this very jar as it is set up now. Hosts start in any folder, with a bare environment. */
+final class McpClientConfiguration {
+    private static final Pattern SETTING = Pattern.compile("HD_MCP_.*|FERMIHDI_DATA_.*");
+    private static final Pattern PATH_SETTING = Pattern.compile(".*_(PATH|DIR|FILE)");
+
+    private McpClientConfiguration() {}
+
+    static ObjectNode of(Map<String, String> environment, List<String> dataArguments) {
+        ObjectNode configuration = Json.object();
+        ObjectNode server = configuration.putObject("mcpServers").putObject("hd");
+        server.put(
+                "command",
+                Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        server.putArray("args").add("-jar").add(jar()).add("stdio").addAll(Json.array(dataArguments));
+        ObjectNode variables = server.putObject("env");
+        new TreeMap<>(environment).forEach((name, value) -> {
+            if (SETTING.matcher(name).matches() && !value.isBlank()) {
+                variables.put(name, PATH_SETTING.matcher(name).matches() ? absolute(value.strip()) : value);
+            }
+        });
+        Path connectorList = Settings.connectorListFile(environment);
+        if (Files.exists(connectorList) || dataArguments.isEmpty()) {
+            variables.put("PROXY_CONFIG_PATH", absolute(connectorList.toString()));
+        }
+        return configuration;
+    }
+
+    private static String jar() {
+        return Path.of(URI.create(Main.class
+                        .getProtectionDomain()
+                        .getCodeSource()
+                        .getLocation()
+                        .toString()))
+                .toString();
+    }
+
+    private static String absolute(String path) {
+        return Path.of(path).toAbsolutePath().toString();
+    }
+}

@@ -1,0 +1,36 @@
+package io.hdmcp.cli;
+
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Takes SIGTERM and SIGINT for a request to stop. Left to the JVM, they make even a clean stop exit with 143 or 130. */
+final class StopSignals {
+    private StopSignals() {}
+
+    /** A second signal stops at once. By reflection, as javac warns of sun.misc and cannot be told not to. */
+    static void onStop(Runnable stop) {
+        AtomicBoolean isStopping = new AtomicBoolean();
+        Runnable handle = () -> {
+            if (isStopping.getAndSet(true)) {
+                System.exit(1);
+            }
+            stop.run();
+        };
+        try {
+            Class<?> signal = Class.forName("sun.misc.Signal");
+            Class<?> handler = Class.forName("sun.misc.SignalHandler");
+            Object instance = Proxy.newProxyInstance(
+                    StopSignals.class.getClassLoader(), new Class<?>[] {handler}, (self, method, arguments) -> {
+                        handle.run();
+                        return null;
+                    });
+            for (String name : List.of("TERM", "INT")) {
+                signal.getMethod("handle", signal, handler)
+                        .invoke(null, signal.getConstructor(String.class).newInstance(name), instance);
+            }
+        } catch (ReflectiveOperationException missing) {
+            throw new LinkageError("This JVM lacks the module jdk.unsupported", missing);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.hdmcp.config;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of the Proxy list.
+ *
+ * @param secretFile has the token, or ClickHouse's password
+ * @param clickHouse null for an HD Proxy
+ * @param allowGroups a caller needs one of these; null where everyone is let through to the Proxy
+ * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
+ * @param embeddedToken set only for an instance inside this process, which has no token file
+ */
+public record ConnectorConfig(
+        String name,
+        URI url,
+        @Nullable Path secretFile,
+        @Nullable Path caFile,
+        @Nullable Path certFile,
+        @Nullable Path keyFile,
+        FullScanPolicy fullScan,
+        List<String> addressColumns,
+        @Nullable Set<String> allowGroups,
+        @Nullable Integer udpFrameBytes,
+        @Nullable String embeddedToken,
+        @Nullable ClickHouse clickHouse) {
+
+    public static final String NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
+
+    /** What to do with a query that has no start time. */
+    public enum FullScanPolicy {
+        ACKNOWLEDGE,
+        ASK,
+        REFUSE
+    }
+
+    /** With no {@code database}, the user's own. */
+    public record ClickHouse(@Nullable String database, String user, List<Table> tables) {}
+
+    /** With no {@code columns}, all of them. With no {@code timeColumn}, it is whole in every window. */
+    public record Table(String name, @Nullable String timeColumn, List<String> columns) {}
+
+    public static ConnectorConfig embedded(String name, URI url, String token) {
+        return new ConnectorConfig(
+                name, url, null, null, null, null, FullScanPolicy.ACKNOWLEDGE, List.of(), null, null, token, null);
+    }
+
+    public boolean isEmbedded() {
+        return embeddedToken != null;
+    }
+
+    /** Leaves out the token. */
+    @Override
+    public String toString() {
+        return name + " at " + url;
+    }
+}

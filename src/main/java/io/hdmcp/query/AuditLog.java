@@ -1,0 +1,72 @@
+package io.hdmcp.query;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.TraceContext;
+import io.hdmcp.failure.ErrorCode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.metrics.Metrics;
+import io.hdmcp.schema.TimeWindow;
+import io.hdmcp.sql.SqlPreprocessor;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Accounts for each query, in the metrics and in one line of the log: who asked what of which Proxy, and what came of it. */
+final class AuditLog {
+    private static final Logger LOG = LoggerFactory.getLogger("io.hdmcp.audit");
+
+    private AuditLog() {}
+
+    /** A rate needs its counter to exist before the first event. */
+    static void registerCounters(Metrics metrics) {
+        for (LoggedQuery.Kind kind : LoggedQuery.Kind.values()) {
+            Stream.concat(Stream.of("OK"), Arrays.stream(ErrorCode.values()).map(ErrorCode::name))
+                    .forEach(outcome -> metrics.queries(kind.label(), outcome));
+        }
+    }
+
+    /** As JSON in ASCII, so that nothing of a caller's can end the line or steer a terminal. */
+    static void record(
+            RunningQuery query,
+            LoggedQuery.Kind kind,
+            CallerSql statement,
+            @Nullable Failure failure,
+            Metrics metrics) {
+        String outcome = failure == null
+                ? "OK"
+                : failure instanceof FullScanConsentRequired
+                        ? "ASKED"
+                        : failure.code().name();
+        metrics.queries(kind.label(), outcome).increment();
+        query.timeline.forEachPhase((phase, millis) -> metrics.recordPhase(phase.label(), millis));
+        if (!LOG.isInfoEnabled()) {
+            return;
+        }
+        TimeWindow window = query.timeline.window();
+        ObjectNode line = Json.object().put("audit", kind.label()).put("query_id", query.id);
+        line.setAll(query.context.caller().identityJson());
+        line.put("proxy", query.timeline.connectorName())
+                .put("start_time", window == null ? null : window.start())
+                .put("end_time", window == null ? null : window.end())
+                .put(
+                        "sql",
+                        statement
+                                .sql()
+                                .substring(0, Math.min(statement.sql().length(), SqlPreprocessor.MAX_SQL_CHARACTERS)));
+        if (statement.name() != null) {
+            ObjectNode values = line.put("named_query", statement.name()).putObject("parameters");
+            statement.values().forEach((name, value) -> values.put(name, value.text()));
+        }
+        TraceContext trace = query.context.caller().trace();
+        if (trace != null) {
+            line.put("trace_id", trace.traceId());
+        }
+        line.put("outcome", outcome)
+                .put("records", query.timeline.progress().records())
+                .put("elapsed_ms", query.elapsedMillis());
+        LOG.info("{}", Json.toAsciiString(line));
+    }
+}

@@ -1,0 +1,168 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.failure.ErrorCode.REFUSED;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.failure.Failure;
+import io.hdmcp.json.Json;
+import io.hdmcp.schema.Dataset;
+import io.hdmcp.schema.Field;
+import io.hdmcp.schema.SqlNames;
+import io.hdmcp.schema.TimeWindow;
+import io.hdmcp.source.Catalog;
+import io.hdmcp.source.Connector;
+import io.hdmcp.source.DatasetExtent;
+import io.hdmcp.source.FetchContext;
+import io.vertx.core.Future;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the answer of {@code describe_hd} from what each Proxy says now. */
+final class CatalogDescriber {
+    /** A Proxy that hangs must not cost the caller the others' descriptions. */
+    private static final Duration CONNECTOR_TIMEOUT = Duration.ofSeconds(5);
+    /** Past this many, a listing would crowd the rest out of a model's context. */
+    private static final int MAX_COLUMNS = 400;
+
+    private final RunningQuery running;
+    private final @Nullable String requestedDataset;
+    private final Set<String> datasetNames = new LinkedHashSet<>();
+
+    /** {@code requestedDataset} narrows the answer to one dataset. */
+    CatalogDescriber(RunningQuery running, @Nullable String requestedDataset) {
+        this.running = running;
+        this.requestedDataset = requestedDataset;
+    }
+
+    Future<ObjectNode> describe(List<ConnectorRegistry.Registration> connectors, Optional<String> listError) {
+        running.enterPhase(QueryPhase.PLANNING, "waiting for the Proxies");
+        List<Future<ObjectNode>> described =
+                connectors.stream().map(this::describe).toList();
+        return Future.all(described).map(all -> {
+            ObjectNode catalog = Json.object();
+            catalog.putArray("proxies")
+                    .addAll(described.stream().map(Future::result).toList());
+            catalog.put("now", running.now)
+                    .put("now_iso", Instant.ofEpochSecond(running.now).toString());
+            ArrayNode notes = catalog.putArray("notes");
+            listError.ifPresent(notes::add);
+            if (requestedDataset != null) {
+                checkFound(catalog, requestedDataset);
+            } else if (catalog.findValues("columns").stream()
+                            .mapToInt(JsonNode::size)
+                            .sum()
+                    > MAX_COLUMNS) {
+                catalog.findParents("columns").forEach(dataset -> ((ObjectNode) dataset).remove("columns"));
+                notes.add("There are too many columns to list. Pass dataset to see those of one.");
+            }
+            return catalog;
+        });
+    }
+
+    private void checkFound(ObjectNode catalog, String dataset) {
+        boolean mayExist = catalog.path("proxies")
+                .valueStream()
+                .anyMatch(connector ->
+                        connector.has("error") || !connector.path("datasets").isEmpty());
+        if (!mayExist) {
+            throw new Failure(
+                    INVALID_ARGUMENT,
+                    "There is no dataset " + Failure.quote(dataset) + ". Pass one of: "
+                            + TableResolver.commaSeparated(datasetNames) + ".");
+        }
+    }
+
+    private Future<ObjectNode> describe(ConnectorRegistry.Registration connector) {
+        ObjectNode entry = Json.object()
+                .put("name", connector.name())
+                .put("state", "up")
+                .put("full_scan", connector.config().fullScan().name().toLowerCase(Locale.ROOT));
+        Connector instance = connector.instance();
+        return running.callWithTimeout(
+                        connector,
+                        CONNECTOR_TIMEOUT,
+                        context -> instance.catalog(context)
+                                .compose(catalog -> addDatasets(entry, catalog, instance, context))
+                                .map(entry))
+                .otherwise(cause -> {
+                    Failure failure = Failure.from(cause);
+                    return entry.put("state", failure.code() == REFUSED ? "refused" : "down")
+                            .put("error", failure.text());
+                });
+    }
+
+    private Future<?> addDatasets(ObjectNode connector, Catalog catalog, Connector instance, FetchContext context) {
+        if (!catalog.warnings().isEmpty()) {
+            connector.set("warnings", Json.array(catalog.warnings()));
+        }
+        ArrayNode entries = connector.putArray("datasets");
+        datasetNames.addAll(catalog.names());
+        List<Future<?>> extents = new ArrayList<>();
+        for (Dataset dataset : catalog.datasets()) {
+            if (isRequested(dataset.name())) {
+                ObjectNode entry = describeColumns(dataset);
+                if (!catalog.notesFor(dataset).isEmpty()) {
+                    entry.set("notes", Json.array(catalog.notesFor(dataset)));
+                }
+                entries.add(entry);
+                extents.add(instance.extent(context, dataset)
+                        .map(extent -> addExtent(entry, extent))
+                        .otherwise(
+                                cause -> entry.put("error", Failure.from(cause).text())));
+            }
+        }
+        catalog.unusable().forEach((name, reason) -> {
+            if (isRequested(name)) {
+                entries.addObject().put("name", name).put("error", "This dataset cannot be used: " + reason + ".");
+            }
+        });
+        return Future.all(extents);
+    }
+
+    private boolean isRequested(String name) {
+        return requestedDataset == null || SqlNames.foldCase(requestedDataset).equals(SqlNames.foldCase(name));
+    }
+
+    private static ObjectNode describeColumns(Dataset dataset) {
+        Field time = dataset.timeField();
+        ObjectNode entry = Json.object()
+                .put("name", dataset.name())
+                .put("description", dataset.description())
+                .put("type", dataset.timeSeries() ? "time_series" : "other")
+                .put("time_column", time == null ? null : time.name());
+        ArrayNode columns = entry.putArray("columns");
+        for (Field field : dataset.fields()) {
+            ObjectNode column = columns.addObject().put("name", field.name()).put("type", field.typeName());
+            if (field.isNullable()) {
+                column.put("nullable", true);
+            }
+            if (field.equals(time) && !field.isTimestamp()) {
+                column.put("unit", "Unix seconds");
+            }
+            if (!field.description().isEmpty()) {
+                column.put("description", field.description());
+            }
+        }
+        return entry;
+    }
+
+    private static ObjectNode addExtent(ObjectNode entry, DatasetExtent extent) {
+        TimeWindow span = extent.span();
+        entry.put("records", extent.records());
+        return span == null
+                ? entry
+                : entry.put("start_time", span.start())
+                        .put("end_time", span.end())
+                        .put("time_range", span.toString());
+    }
+}

@@ -1,0 +1,159 @@
+package io.hdmcp.query;
+
+import static io.hdmcp.failure.ErrorCode.BUSY;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.access.Caller;
+import io.hdmcp.bus.Topic;
+import io.hdmcp.bus.TypedEventBus;
+import io.hdmcp.doctor.DoctorReport;
+import io.hdmcp.failure.Cancellation;
+import io.hdmcp.failure.Failure;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The coordinator as the doors see it. Use it from any event loop; answers and progress come back on the same one. */
+public final class CoordinatorClient {
+    static final Topic<Call<Requests.Execute>, QueryResult> EXECUTE = new Topic<>("query.execute");
+    static final Topic<Call<Requests.FollowUp>, QueryResult> FOLLOW_UP = new Topic<>("query.follow-up");
+    static final Topic<Call<Requests.Describe>, ObjectNode> DESCRIBE = new Topic<>("query.describe");
+    static final Topic<Call<Requests.Explain>, ObjectNode> EXPLAIN = new Topic<>("query.explain");
+    static final Topic<Call<Requests.Submit>, ObjectNode> SUBMIT = new Topic<>("query.submit");
+    static final Topic<Call<Requests.Diagnose>, DoctorReport> DIAGNOSE = new Topic<>("query.diagnose");
+    static final Topic<Call<Requests.Status>, ObjectNode> STATUS = new Topic<>("query.status");
+    static final Topic<Call<Requests.Log>, ObjectNode> LOG = new Topic<>("query.log");
+    static final Topic<Call<Requests.Validate>, Void> VALIDATE = new Topic<>("query.guard");
+    static final Topic<Call<Requests.CheckAccess>, Void> CHECK_ACCESS = new Topic<>("query.access");
+    static final Topic<Boolean, Void> DRAIN = new Topic<>("query.drain");
+    static final Topic<Boolean, Void> CANCEL_ALL = new Topic<>("query.abandon");
+    static final Topic<Call<Failure>, Void> CANCEL = new Topic<>("query.cancel");
+
+    static final Consumer<QueryProgress> NO_PROGRESS_LISTENER = progress -> {};
+
+    private static final long START_TIMEOUT_SECONDS = 30;
+
+    /** The number ties a cancel to its request. One with a {@code streamId} takes that as its id, and has longer. */
+    record Call<T>(
+            long number,
+            T body,
+            Consumer<QueryProgress> progressListener,
+            @Nullable String streamId) {}
+
+    private final Vertx vertx;
+    private final TypedEventBus bus;
+    private final CompletableFuture<?> started;
+    private final AtomicLong callCounter = new AtomicLong();
+
+    /** Requests wait a while for the coordinator to have {@code started}, and fail as that does. */
+    public CoordinatorClient(Vertx vertx, TypedEventBus bus, CompletableFuture<?> started) {
+        this.vertx = vertx;
+        this.bus = bus;
+        this.started = started;
+    }
+
+    public Future<QueryResult> execute(
+            Requests.Execute request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+        return send(EXECUTE, request, cancellation, onCallersContext(progressListener));
+    }
+
+    public Future<ObjectNode> explain(
+            Requests.Explain request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+        return send(EXPLAIN, request, cancellation, onCallersContext(progressListener));
+    }
+
+    public Future<QueryResult> followUp(Requests.FollowUp request, Cancellation cancellation) {
+        return send(FOLLOW_UP, request, cancellation, NO_PROGRESS_LISTENER);
+    }
+
+    public Future<QueryResult> stream(
+            String id, Requests.Execute request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+        return send(
+                EXECUTE,
+                new Call<>(callCounter.incrementAndGet(), request, onCallersContext(progressListener), id),
+                cancellation);
+    }
+
+    public Future<QueryResult> stream(
+            String id, Requests.FollowUp request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+        return send(
+                FOLLOW_UP,
+                new Call<>(callCounter.incrementAndGet(), request, onCallersContext(progressListener), id),
+                cancellation);
+    }
+
+    public Future<ObjectNode> describe(Requests.Describe request, Cancellation cancellation) {
+        return send(DESCRIBE, request, cancellation, NO_PROGRESS_LISTENER);
+    }
+
+    /** Once it has answered, {@code cancellation} no longer reaches the query. */
+    public Future<ObjectNode> submit(Requests.Submit request, Cancellation cancellation) {
+        return send(SUBMIT, request, cancellation, NO_PROGRESS_LISTENER);
+    }
+
+    public Future<DoctorReport> diagnose(Requests.Diagnose request, Cancellation cancellation) {
+        return send(DIAGNOSE, request, cancellation, NO_PROGRESS_LISTENER);
+    }
+
+    /** {@code cancellation} ends the wait, and not the query. */
+    public Future<ObjectNode> status(Requests.Status request, Cancellation cancellation) {
+        return cancellation.race(send(STATUS, request, cancellation, NO_PROGRESS_LISTENER));
+    }
+
+    public Future<ObjectNode> log(Requests.Log request, Cancellation cancellation) {
+        return send(LOG, request, cancellation, NO_PROGRESS_LISTENER);
+    }
+
+    public Future<Void> validate(Requests.Validate request, Cancellation cancellation) {
+        return send(VALIDATE, request, cancellation, NO_PROGRESS_LISTENER);
+    }
+
+    public Future<Void> checkAccess(Caller caller) {
+        return send(CHECK_ACCESS, new Requests.CheckAccess(caller), new Cancellation(), NO_PROGRESS_LISTENER);
+    }
+
+    /** Takes no more background queries, and succeeds when the results of those there are have been collected, or left. */
+    public Future<Void> drain() {
+        return bus.request(DRAIN, true);
+    }
+
+    /** Cancels every query. */
+    public Future<Void> cancelAll() {
+        return bus.request(CANCEL_ALL, true);
+    }
+
+    private Consumer<QueryProgress> onCallersContext(Consumer<QueryProgress> progressListener) {
+        Context context = vertx.getOrCreateContext();
+        return progress -> context.runOnContext(now -> progressListener.accept(progress));
+    }
+
+    private <Q, R> Future<R> send(
+            Topic<Call<Q>, R> topic, Q request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+        return send(topic, new Call<>(callCounter.incrementAndGet(), request, progressListener, null), cancellation);
+    }
+
+    private <Q, R> Future<R> send(Topic<Call<Q>, R> topic, Call<Q> call, Cancellation cancellation) {
+        return awaitStart(cancellation)
+                .compose(ready -> cancellation.onCancelDuring(
+                        bus.request(topic, call),
+                        reason -> bus.request(CANCEL, new Call<>(call.number(), reason, NO_PROGRESS_LISTENER, null))));
+    }
+
+    private Future<?> awaitStart(Cancellation cancellation) {
+        if (started.isDone() && !started.isCompletedExceptionally()) {
+            return Future.succeededFuture();
+        }
+        return cancellation.race(Future.fromCompletionStage(started, vertx.getOrCreateContext())
+                .timeout(START_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                .recover(cause -> Future.failedFuture(
+                        cause instanceof TimeoutException
+                                ? new Failure(BUSY, "The service is still reading its data. Try again shortly.")
+                                : cause)));
+    }
+}

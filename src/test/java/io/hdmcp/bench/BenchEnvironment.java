@@ -1,0 +1,187 @@
+package io.hdmcp.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.config.YamlFile;
+import io.hdmcp.load.LoadReport;
+import io.hdmcp.load.LoadRun;
+import io.hdmcp.load.Scenario;
+import io.hdmcp.testing.FrameRelay;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.TestJson;
+import io.hdmcp.testing.ToolResult;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongFunction;
+import org.duckdb.DuckDBConnection;
+
+/** What every measurement shares: the records, {@code hd-mcp local} serving them, and a bare DuckDB. */
+final class BenchEnvironment implements AutoCloseable {
+    static final String JAR = "target/hd-mcp.jar";
+    static final int MEMORY_MB = 2000;
+    static final int LARGE = 10_000_000;
+
+    final Path folder = Files.createTempDirectory("hd-mcp-bench-");
+    final DuckDBConnection duckdb = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");
+    final Statement sql = duckdb.createStatement();
+    private final Vertx vertx = Vertx.vertx(new VertxOptions().setPreferNativeTransport(true));
+    private final Map<Long, Long> topTotals = new ConcurrentHashMap<>();
+    private final AtomicLong calls = new AtomicLong();
+    private ChildJvm local;
+    private FrameRelay lossy;
+
+    BenchEnvironment() throws Exception {}
+
+    /** A fresh service, whose Proxies are one instance by several routes. */
+    ChildJvm serve() throws Exception {
+        if (local == null) {
+            BenchRecords.write(sql, BenchRecords.select(10_000), folder.resolve("small.csv"));
+            BenchRecords.write(sql, BenchRecords.select(LARGE), folder.resolve("large.csv"));
+            // It stands in for other machines, so it gives way to what is measured.
+            local = new ChildJvm(
+                    folder,
+                    19,
+                    Map.of(),
+                    "-jar",
+                    JAR,
+                    "local",
+                    "--port",
+                    "0",
+                    "--data",
+                    folder + "/small.csv",
+                    "--data",
+                    folder + "/large.csv");
+            assertThat(TestJson.strictJson(McpClient.get(local.url.resolve("v1/hd/schema"))
+                                    .body())
+                            .at("/datasets/1/record_len")
+                            .asInt())
+                    .isEqualTo(32);
+            lossy = new FrameRelay(local.url);
+            Random random = new Random(1);
+            lossy.faults = () -> (number, frame) -> random.nextInt(100) == 0 ? List.of() : List.of(frame);
+            Files.writeString(folder.resolve("proxies.yaml"), """
+                    proxies:
+                      tcp: {url: '%1$s'}
+                      udp: {url: '%1$s', return_transport: udp, max_frame_bytes: 65507}
+                      udp-small: {url: '%1$s', return_transport: udp}
+                      udp-lossy: {url: '%2$s', return_transport: udp, max_frame_bytes: 65507}
+                    """.formatted(local.url, lossy.url()));
+        }
+        return serve(folder.resolve("proxies.yaml"));
+    }
+
+    ChildJvm serve(Path proxyList) throws IOException {
+        return new ChildJvm(
+                folder,
+                0,
+                Map.of("PROXY_CONFIG_PATH", proxyList.toString(), "HD_MCP_MEMORY", MEMORY_MB + "MB"),
+                "-jar",
+                JAR,
+                "serve");
+    }
+
+    long topTotal(long records) {
+        return topTotals.computeIfAbsent(records, count -> {
+            try {
+                return BenchRecords.topTotal(sql, count);
+            } catch (SQLException failed) {
+                throw new IllegalStateException(failed);
+            }
+        });
+    }
+
+    /** Fetches the first so many large records, and checks the answer. */
+    ToolResult fetch(ChildJvm service, String proxy, long records) throws Exception {
+        String window = "proxy_name: '%s', start_time: %d, end_time: %d"
+                .formatted(proxy, BenchRecords.START, BenchRecords.START + records / BenchRecords.PER_SECOND);
+        return checked(
+                records,
+                n -> new McpClient(service.url, null)
+                        .callAsync("execute_hd_query", BenchRecords.topTen("large", n), window)
+                        .join());
+    }
+
+    ToolResult checked(long records, LongFunction<ToolResult> ask) {
+        long n = calls.incrementAndGet();
+        ToolResult result = ask.apply(n);
+        assertThat(List.of(
+                        result.value().at("/rows/0/1").asLong(),
+                        result.value().at("/rows/0/2").asLong()))
+                .containsExactly(topTotal(records), n);
+        return result;
+    }
+
+    Void queryBaseline(Connection connection, String table, long records) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery(BenchRecords.topTen(table, calls.incrementAndGet()))) {
+            rows.next();
+            assertThat(rows.getLong(2)).isEqualTo(topTotal(records));
+        }
+        return null;
+    }
+
+    /** The clients stay connected. */
+    Future<LoadReport> startLoad(URI url, String scenario) throws IOException {
+        Path file = Files.writeString(Files.createTempFile(folder, "scenario", ".yaml"), scenario);
+        LoadRun run =
+                new LoadRun(Scenario.from(new YamlFile(vertx, file).read().await()), url, Map.of(), progress -> {});
+        vertx.deployVerticle(run).await();
+        return run.outcome().map(report -> {
+            assertThat(report.errorCount()).as(report.text()).isZero();
+            return report;
+        });
+    }
+
+    void disconnectClients() {
+        vertx.deploymentIDs().forEach(id -> vertx.undeploy(id).await());
+    }
+
+    /** The median of each, in milliseconds. They take turns, so that a slow moment of the machine's falls on all. */
+    static double[] medianMillis(int warmups, int rounds, Callable<?>... works) throws Exception {
+        double[][] millis = new double[works.length][rounds];
+        for (int round = -warmups; round < rounds; round++) {
+            for (int i = 0; i < works.length; i++) {
+                long start = System.nanoTime();
+                works[i].call();
+                millis[i][Math.max(0, round)] = (System.nanoTime() - start) / 1e6;
+            }
+        }
+        return Arrays.stream(millis).mapToDouble(BenchEnvironment::median).toArray();
+    }
+
+    static double median(double... values) {
+        return Arrays.stream(values).sorted().toArray()[values.length / 2];
+    }
+
+    static void row(String work, String figures) {
+        System.out.println("| " + work + " | " + figures + " |");
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (local != null) {
+            lossy.close();
+            local.close();
+        }
+        duckdb.close();
+        vertx.fileSystem().deleteRecursiveBlocking(folder.toString());
+        vertx.close().await();
+    }
+}
