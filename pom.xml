@@ -149,7 +149,7 @@
       <version>1.0.0</version>
     </dependency>
 
-    <!-- Data Explore's libraries. explore.Assets names their versions too. -->
+    <!-- Data Explore's libraries. StaticAssets names their versions too. -->
     <dependency>
       <groupId>org.mvnpm</groupId>
       <artifactId>lit-html</artifactId>
@@ -239,7 +239,7 @@
         <includes>
           <include>sql.md</include>
         </includes>
-        <targetPath>io/hdmcp/tools</targetPath>
+        <targetPath>io/hdmcp/server/tools</targetPath>
       </resource>
     </resources>
     <plugins>

@@ -49,7 +49,7 @@ const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 after(() => rmSync(folder, { recursive: true }));
 const shipped = await start(launcher, ["serve", "--demo"]);
 const classPath = [inProject("target/test-classes"), inProject("target/hd-mcp.jar")].join(delimiter);
-const withFixtures = await start("java", ["-cp", classPath, "io.hdmcp.mcp.FixtureServer"]);
+const withFixtures = await start("java", ["-cp", classPath, "io.hdmcp.server.mcp.FixtureServer"]);
 
 /** Each scenario's checks that did not pass. The suite's exit code counts those left out too, so its files are read. */
 async function shortfalls(url, revision) {

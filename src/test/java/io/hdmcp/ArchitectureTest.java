@@ -21,51 +21,58 @@ class ArchitectureTest {
 
     @Test
     void packagesHaveNoCycles() {
+        slices().matching("io.hdmcp.(*)..").should().beFreeOfCycles().check(SOURCE);
         slices().matching("io.hdmcp.(**)").should().beFreeOfCycles().check(SOURCE);
     }
 
     @Test
-    void noPackageIsADumpingGround() {
+    void noPackageIsNamedUtilOrCommon() {
         noClasses()
                 .should()
                 .resideInAnyPackage("..util..", "..utils..", "..common..")
                 .check(SOURCE);
     }
 
-    /** Everything may also use {@code failure} and {@code json}. */
+    /**
+     * A name that ends in two dots includes its subpackages. Every package may also use {@code model}, {@code
+     * model.address} and {@code model.error}.
+     */
     @ParameterizedTest
     @CsvSource(textBlock = """
-            schema, ''
-            bus,    ''
-            schedule, ''
-            access, config schema
-            config, bus schema
-            filter, schema
-            source, access filter schema
-            sql,    filter schema
-            engine, access config schedule schema sql
-            hd,     access bus config filter metrics schema source upstream
-            upstream, access config source
-            clickhouse, access config filter schema source upstream
-            doctor, access config schema source
-            query,  access bus config doctor engine filter metrics schedule schema source sql
-            sse,    access
-            explore, access config
-            metrics, access
-            replica, access config metrics
-            mcp,    access metrics replica sse
-            tools,  access config doctor engine mcp query schema
-            stream, access config engine query replica sse
-            load,   config
-            local,  schema hd.wire
+            model..,     ''
+            runtime..,   ''
+            config..,    runtime
+            auth..,      config runtime
+            sql..,       model.filter
+            engine..,    config runtime sql..
+            connector.., auth config runtime model.filter
+            localhd..,   connector.hd.wire
+            query..,     auth config runtime connector engine.. sql.. model.filter
+            server..,    auth config runtime engine.result query..
+
+            connector,              auth runtime model.filter
+            connector.http,         auth config runtime connector
+            connector.hd..,         auth config runtime connector connector.http model.filter
+            connector.hd.wire,      ''
+            connector.clickhouse,   auth config runtime connector connector.http model.filter
+            query.doctor,           auth config runtime connector query.request query.run
+            server.http,            auth config runtime
+            server.cluster,         auth config runtime server.http
+            server.metrics,         runtime server.http
+            server.explore,         auth config server.http
+            server.mcp..,           auth runtime server.http server.cluster
+            server.tools,           auth config runtime engine.result query.. server.mcp
+            server.stream,          auth config runtime engine.result query.. server.http server.cluster
+            cli.loadtest,           config
+            cli.logging,            config
             """)
-    void aPackageKnowsOnlyThose(String name, String known) {
-        String[] allowed = Arrays.stream((name + " failure json " + known).split(" "))
-                .map(each -> "io.hdmcp." + each + "..")
+    void aPackageDependsOnlyOn(String name, String dependencies) {
+        String[] allowed = Arrays.stream((name + " model model.address model.error " + dependencies).split(" +"))
+                .map(each -> "io.hdmcp." + each)
                 .toArray(String[]::new);
         noClasses()
                 .that()
-                .resideInAPackage("io.hdmcp." + name + "..")
+                .resideInAPackage("io.hdmcp." + name)
                 .should()
                 .dependOnClassesThat(resideInAPackage("io.hdmcp..").and(not(resideInAnyPackage(allowed))))
                 .check(SOURCE);
@@ -73,14 +80,12 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource(textBlock = """
-            schema, io.vertx.. java.sql.. org.duckdb..
-            filter, io.vertx.. java.sql.. org.duckdb..
-            sql,    io.vertx.. java.sql.. org.duckdb..
-            engine, io.vertx.core.http.. io.vertx.ext.web..
-            query,  io.vertx.core.http.. io.vertx.ext.web.. org.duckdb..
-            tools,  io.vertx.core.http.. io.vertx.ext.web..
-            hd,     java.sql.. org.duckdb..
-            clickhouse, java.sql.. org.duckdb..
+            model,        io.vertx.. java.sql.. org.duckdb..
+            sql,          io.vertx.. java.sql.. org.duckdb..
+            engine,       io.vertx.core.http.. io.vertx.ext.web..
+            query,        io.vertx.core.http.. io.vertx.ext.web.. org.duckdb..
+            server.tools, io.vertx.core.http.. io.vertx.ext.web..
+            connector,    java.sql.. org.duckdb..
             """)
     void aPackageAvoidsTheseLibraries(String name, String libraries) {
         noClasses()
@@ -89,6 +94,19 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(libraries.split(" "))
+                .check(SOURCE);
+    }
+
+    /** Vert.x may change its internals in any release. Each of these classes says why no public API will do. */
+    @Test
+    void onlyTheListedClassesUseVertxInternals() {
+        noClasses()
+                .that()
+                .haveNameNotMatching(
+                        ".*\\.(GracefulShutdown|HttpEndpoint|JsonRpcOverHttp|NodeConnection|UdpReceiver)(\\$.*)?")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.vertx..impl..", "io.vertx..internal..")
                 .check(SOURCE);
     }
 }

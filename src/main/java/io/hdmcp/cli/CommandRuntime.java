@@ -1,8 +1,9 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.CANCELLED;
+import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 
-import io.hdmcp.failure.Failure;
+import io.hdmcp.cli.logging.Logging;
+import io.hdmcp.model.error.Failure;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;

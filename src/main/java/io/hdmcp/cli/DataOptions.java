@@ -1,18 +1,18 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.local.demo.DemoFlows;
-import io.hdmcp.local.files.DataPath;
-import io.hdmcp.local.files.FileFollower;
-import io.hdmcp.local.files.ReadOptions;
-import io.hdmcp.local.store.DatasetSnapshot;
-import io.hdmcp.local.store.VersionedDataset;
-import io.hdmcp.schema.SqlNames;
+import io.hdmcp.localhd.demo.DemoFlows;
+import io.hdmcp.localhd.files.DataPath;
+import io.hdmcp.localhd.files.FileFollower;
+import io.hdmcp.localhd.files.column.ReadOptions;
+import io.hdmcp.localhd.store.DatasetSnapshot;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
 import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.ZoneId;

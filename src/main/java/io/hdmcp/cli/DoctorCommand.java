@@ -1,14 +1,15 @@
 package io.hdmcp.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Caller;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
-import io.hdmcp.doctor.DoctorReport;
-import io.hdmcp.doctor.MachineChecks;
-import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.DoctorCheck;
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.query.Requests;
+import io.hdmcp.connector.DoctorCheck;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.query.doctor.DoctorReport;
+import io.hdmcp.query.doctor.MachineChecks;
+import io.hdmcp.query.request.Requests;
+import io.hdmcp.runtime.Cancellation;
 import java.io.PrintWriter;
 import java.sql.SQLException;
 import java.time.Clock;

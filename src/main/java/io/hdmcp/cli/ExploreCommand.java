@@ -1,12 +1,13 @@
 package io.hdmcp.cli;
 
-import io.hdmcp.access.AccessHandler;
-import io.hdmcp.access.GracefulShutdown;
-import io.hdmcp.access.HttpEndpoint;
+import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
-import io.hdmcp.explore.ApiForwarder;
-import io.hdmcp.explore.ExploreServer;
-import io.hdmcp.failure.Timers;
+import io.hdmcp.runtime.Timers;
+import io.hdmcp.server.explore.ApiForwarder;
+import io.hdmcp.server.explore.ExploreServer;
+import io.hdmcp.server.http.AccessHandler;
+import io.hdmcp.server.http.GracefulShutdown;
+import io.hdmcp.server.http.HttpEndpoint;
 import io.vertx.core.Future;
 import java.util.Map;
 import java.util.concurrent.Callable;

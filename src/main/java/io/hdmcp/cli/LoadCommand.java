@@ -1,14 +1,14 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static java.util.Objects.requireNonNullElse;
 
+import io.hdmcp.cli.loadtest.LoadReport;
+import io.hdmcp.cli.loadtest.LoadRun;
+import io.hdmcp.cli.loadtest.Scenario;
 import io.hdmcp.config.Durations;
 import io.hdmcp.config.YamlFile;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.load.LoadReport;
-import io.hdmcp.load.LoadRun;
-import io.hdmcp.load.Scenario;
+import io.hdmcp.model.error.Failure;
 import io.vertx.core.http.HttpHeaders;
 import java.net.URI;
 import java.nio.file.Path;

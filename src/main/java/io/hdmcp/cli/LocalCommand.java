@@ -1,11 +1,12 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 
+import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.local.LocalHdInstance;
-import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.localhd.LocalHdInstance;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.model.error.Failure;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,13 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.json.Json;
+import io.hdmcp.cli.logging.Logging;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
 import java.io.BufferedWriter;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

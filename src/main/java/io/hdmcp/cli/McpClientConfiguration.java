@@ -2,7 +2,7 @@ package io.hdmcp.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.Settings;
-import io.hdmcp.json.Json;
+import io.hdmcp.model.Json;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;

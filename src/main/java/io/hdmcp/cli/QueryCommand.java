@@ -1,20 +1,21 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
-import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Caller;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Durations;
 import io.hdmcp.config.Settings;
-import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.json.Json;
-import io.hdmcp.query.Arguments;
-import io.hdmcp.query.CallerSql;
-import io.hdmcp.query.QueryResult;
-import io.hdmcp.query.Requests;
-import io.hdmcp.query.RowSpool;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.request.Arguments;
+import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.request.Requests;
+import io.hdmcp.query.request.RowSpool;
+import io.hdmcp.runtime.Cancellation;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import io.hdmcp.engine.ResultSummary;
-import io.hdmcp.json.Json;
-import io.hdmcp.query.QueryResult;
-import io.hdmcp.query.RowSpool;
+import io.hdmcp.engine.result.ResultSummary;
+import io.hdmcp.model.Json;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.request.RowSpool;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;

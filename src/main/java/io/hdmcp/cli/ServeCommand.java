@@ -1,5 +1,6 @@
 package io.hdmcp.cli;
 
+import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
 import java.sql.SQLException;
 import java.time.Clock;

@@ -1,13 +1,14 @@
 package io.hdmcp.cli;
 
-import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
 
-import io.hdmcp.access.Caller;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.local.store.VersionedDataset;
-import io.hdmcp.mcp.StdioTransport;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.server.mcp.transport.StdioTransport;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

@@ -1,7 +1,7 @@
 package io.hdmcp.config;
 
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.schema.Prefix;
+import io.hdmcp.model.address.Prefix;
+import io.hdmcp.model.error.SetupException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;

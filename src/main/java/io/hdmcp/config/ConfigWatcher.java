@@ -1,7 +1,7 @@
 package io.hdmcp.config;
 
-import io.hdmcp.bus.TypedEventBus;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.config.ConfigRetriever;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;

@@ -1,6 +1,6 @@
 package io.hdmcp.config;
 
-import io.hdmcp.bus.Topic;
+import io.hdmcp.runtime.Topic;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.hdmcp.config;
 
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.schema.SqlNames;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.SetupException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.ArrayList;

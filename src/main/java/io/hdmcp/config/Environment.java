@@ -1,7 +1,7 @@
 package io.hdmcp.config;
 
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;

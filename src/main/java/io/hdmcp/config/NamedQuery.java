@@ -1,10 +1,10 @@
 package io.hdmcp.config;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static java.util.stream.Collectors.joining;
 
-import io.hdmcp.failure.Failure;
-import io.hdmcp.schema.ParameterType;
+import io.hdmcp.model.ParameterType;
+import io.hdmcp.model.error.Failure;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.hdmcp.config;
 
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
 import io.vertx.config.ConfigRetriever;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

@@ -1,9 +1,9 @@
 package io.hdmcp.config;
 
 import com.sun.management.OperatingSystemMXBean;
-import io.hdmcp.failure.SetupException;
-import io.hdmcp.schema.Address;
-import io.hdmcp.schema.Prefix;
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.address.Prefix;
+import io.hdmcp.model.error.SetupException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.URI;

@@ -1,6 +1,6 @@
 package io.hdmcp.config;
 
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.SetupException;
 import io.vertx.config.ConfigRetriever;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;

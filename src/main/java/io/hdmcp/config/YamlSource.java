@@ -1,7 +1,7 @@
 package io.hdmcp.config;
 
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.json.JsonObject;
 import java.io.ByteArrayInputStream;

@@ -1,7 +1,10 @@
 package io.hdmcp.engine;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.engine.duckdb.DuckDbInstance;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.duckdb.SchemaOnlyPlanner;
+import io.hdmcp.model.error.SetupException;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;

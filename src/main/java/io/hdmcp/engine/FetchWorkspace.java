@@ -1,12 +1,14 @@
 package io.hdmcp.engine;
 
-import static io.hdmcp.failure.ErrorCode.NO_FETCH;
+import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 
-import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.failure.Timers;
-import io.hdmcp.schedule.FairQueue;
-import io.hdmcp.schedule.TenantShare;
+import io.hdmcp.engine.duckdb.DuckDbErrors;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairQueue;
+import io.hdmcp.runtime.TenantShare;
+import io.hdmcp.runtime.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;

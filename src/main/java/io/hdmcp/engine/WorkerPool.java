@@ -1,9 +1,9 @@
 package io.hdmcp.engine;
 
-import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.Timers;
-import io.hdmcp.schedule.FairQueue;
-import io.hdmcp.schedule.TenantShare;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairQueue;
+import io.hdmcp.runtime.TenantShare;
+import io.hdmcp.runtime.Timers;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;

@@ -1,8 +1,14 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.BUSY;
 
-import io.hdmcp.failure.Failure;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.fetch.FetchRun;
+import io.hdmcp.query.fetch.FullScanConsentRequired;
+import io.hdmcp.query.request.QueryPhase;
+import io.hdmcp.query.request.QueryProgress;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.run.RunningQuery;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Timer;

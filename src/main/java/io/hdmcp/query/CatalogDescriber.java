@@ -1,21 +1,25 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.ErrorCode.INVALID_ARGUMENT;
-import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.failure.Failure;
-import io.hdmcp.json.Json;
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Field;
-import io.hdmcp.schema.SqlNames;
-import io.hdmcp.schema.TimeWindow;
-import io.hdmcp.source.Catalog;
-import io.hdmcp.source.Connector;
-import io.hdmcp.source.DatasetExtent;
-import io.hdmcp.source.FetchContext;
+import io.hdmcp.connector.Catalog;
+import io.hdmcp.connector.Connector;
+import io.hdmcp.connector.DatasetExtent;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.plan.TableResolver;
+import io.hdmcp.query.request.QueryPhase;
+import io.hdmcp.query.run.ConnectorRegistry;
+import io.hdmcp.query.run.RunningQuery;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,10 +1,14 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
 
-import io.hdmcp.access.Caller;
+import io.hdmcp.auth.Caller;
 import io.hdmcp.config.AccessSettings;
-import io.hdmcp.failure.Failure;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.plan.TableResolver;
+import io.hdmcp.query.request.QueryPhase;
+import io.hdmcp.query.run.ConnectorRegistry;
+import io.hdmcp.query.run.RunningQuery;
 import io.vertx.core.Future;
 import java.time.Duration;
 import org.slf4j.Logger;

@@ -1,14 +1,17 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.failure.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.BUSY;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.access.Caller;
-import io.hdmcp.bus.Topic;
-import io.hdmcp.bus.TypedEventBus;
-import io.hdmcp.doctor.DoctorReport;
-import io.hdmcp.failure.Cancellation;
-import io.hdmcp.failure.Failure;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.doctor.DoctorReport;
+import io.hdmcp.query.request.QueryProgress;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.request.Requests;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.Topic;
+import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;

@@ -1,11 +1,15 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.sql.SyntaxTree.isClass;
+import static io.hdmcp.sql.parse.SyntaxTree.isClass;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Field;
-import io.hdmcp.schema.SqlNames;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.pushdown.PushdownExtractor;
+import io.hdmcp.sql.pushdown.ScanRequirement;
 import java.util.List;
 
 /** A statement as the engine runs it. */

@@ -1,7 +1,22 @@
 package io.hdmcp.sql;
 
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.SqlConstant;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlConstant;
+import io.hdmcp.sql.guard.CastCheck;
+import io.hdmcp.sql.guard.Growth;
+import io.hdmcp.sql.guard.Repeats;
+import io.hdmcp.sql.guard.SqlGuard;
+import io.hdmcp.sql.parse.ParsedStatement;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SqlPreprocessor;
+import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.rewrite.AddressListRewrite;
+import io.hdmcp.sql.rewrite.AddressSyntaxRewrite;
+import io.hdmcp.sql.rewrite.CurrentTimeRewrite;
+import io.hdmcp.sql.rewrite.ParameterRewrite;
+import io.hdmcp.sql.rewrite.PivotRewrite;
+import io.hdmcp.sql.rewrite.RewriteFreeCheck;
+import io.hdmcp.sql.rewrite.TypedLiteralRewrite;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

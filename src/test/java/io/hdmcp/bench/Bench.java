@@ -3,7 +3,7 @@ package io.hdmcp.bench;
 import static io.hdmcp.bench.BenchEnvironment.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.load.LoadReport;
+import io.hdmcp.cli.loadtest.LoadReport;
 import io.hdmcp.testing.ClickHouseCluster;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

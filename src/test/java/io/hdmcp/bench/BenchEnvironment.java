@@ -2,10 +2,10 @@ package io.hdmcp.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hdmcp.cli.loadtest.LoadReport;
+import io.hdmcp.cli.loadtest.LoadRun;
+import io.hdmcp.cli.loadtest.Scenario;
 import io.hdmcp.config.YamlFile;
-import io.hdmcp.load.LoadReport;
-import io.hdmcp.load.LoadRun;
-import io.hdmcp.load.Scenario;
 import io.hdmcp.testing.FrameRelay;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.TestJson;

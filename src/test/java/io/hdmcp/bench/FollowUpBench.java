@@ -4,7 +4,7 @@ import static io.hdmcp.bench.Bench.FIVE_MILLION;
 import static io.hdmcp.bench.BenchEnvironment.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.load.LoadReport;
+import io.hdmcp.cli.loadtest.LoadReport;
 import io.hdmcp.testing.McpClient;
 import io.vertx.core.Future;
 import java.io.IOException;

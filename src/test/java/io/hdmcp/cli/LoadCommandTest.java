@@ -3,8 +3,8 @@ package io.hdmcp.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.hdmcp.local.demo.DemoFlows;
-import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.localhd.demo.DemoFlows;
+import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.testing.TestJson;
 import java.io.IOException;
 import java.io.PrintWriter;

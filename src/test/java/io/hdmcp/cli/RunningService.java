@@ -3,11 +3,11 @@ package io.hdmcp.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.failure.Timers;
-import io.hdmcp.local.files.DataPath;
-import io.hdmcp.local.files.FileFollower;
-import io.hdmcp.local.files.ReadOptions;
-import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.localhd.files.DataPath;
+import io.hdmcp.localhd.files.FileFollower;
+import io.hdmcp.localhd.files.column.ReadOptions;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.runtime.Timers;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;

@@ -2,8 +2,8 @@ package io.hdmcp.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.bus.TypedEventBus;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;

@@ -3,7 +3,7 @@ package io.hdmcp.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.SetupException;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
 import java.io.IOException;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.failure.SetupException;
+import io.hdmcp.model.error.SetupException;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.VersionedDataset;
-import io.hdmcp.schema.Field;
-import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.RecordLayoutBuilder;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.RecordLayoutBuilder;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.MemorySnapshot;
 import io.hdmcp.testing.ScriptedProxy;

@@ -7,7 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.sql.parse.SqlPreprocessor;
 import io.hdmcp.testing.ClickHouseCluster;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.TestJson;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.schema.Address;
+import io.hdmcp.model.address.Address;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -2,19 +2,19 @@ package io.hdmcp.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hdmcp.access.Crypto;
-import io.hdmcp.bus.TypedEventBus;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.Settings;
+import io.hdmcp.connector.hd.HdConnector;
+import io.hdmcp.connector.hd.receiver.DataReturnReceiver;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.failure.Timers;
-import io.hdmcp.hd.DataReturnReceiver;
-import io.hdmcp.hd.HdConnector;
-import io.hdmcp.metrics.Metrics;
 import io.hdmcp.query.Coordinator;
 import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.runtime.Crypto;
+import io.hdmcp.runtime.Metrics;
+import io.hdmcp.runtime.Timers;
+import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.core.Vertx;
 import java.net.URI;
 import java.sql.SQLException;

@@ -1,6 +1,6 @@
 package io.hdmcp.testing;
 
-import io.hdmcp.engine.DuckDbSession;
+import io.hdmcp.engine.duckdb.DuckDbSession;
 import java.util.Arrays;
 
 /** Tells from the JVM's stack traces what the engine's workers are doing. */

@@ -2,7 +2,7 @@ package io.hdmcp.testing;
 
 import static org.awaitility.Awaitility.await;
 
-import io.hdmcp.failure.Timers;
+import io.hdmcp.runtime.Timers;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;

@@ -1,8 +1,8 @@
 package io.hdmcp.testing;
 
-import io.hdmcp.local.store.DatasetSnapshot;
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.RecordSizes;
+import io.hdmcp.localhd.store.DatasetSnapshot;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.RecordSizes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.NavigableMap;

@@ -3,9 +3,9 @@ package io.hdmcp.sql.random;
 import static io.hdmcp.sql.random.RandomTable.pick;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.schema.Field;
-import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.SqlType;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.SqlType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;

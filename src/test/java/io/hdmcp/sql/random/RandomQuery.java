@@ -2,7 +2,7 @@ package io.hdmcp.sql.random;
 
 import static java.util.stream.Collectors.joining;
 
-import io.hdmcp.schema.SqlType;
+import io.hdmcp.model.SqlType;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -4,11 +4,11 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.VersionedDataset;
-import io.hdmcp.schema.Dataset;
-import io.hdmcp.schema.Field;
-import io.hdmcp.schema.FieldType;
-import io.hdmcp.schema.RecordLayoutBuilder;
+import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.RecordLayoutBuilder;
 import io.hdmcp.testing.MemorySnapshot;
 import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.local.store.VersionedDataset;
+import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.testing.ToolResult;
 import java.util.List;
 import java.util.Map;

@@ -1,0 +1,82 @@
+package io.hdmcp.auth;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.AccessSettings;
+import io.hdmcp.model.Json;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who is asking, and through what. The Proxy is told the user and groups.
+ *
+ * @param key what the Proxy is shown in place of our credential, if the caller brought one
+ * @param pinnedConnector the only Proxy that the caller's endpoint serves, if it is pinned
+ * @param session the MCP session that the request came in, if any
+ * @param trace what the request is part of, if it says
+ */
+public record Caller(
+        @Nullable String user,
+        Set<String> groups,
+        @Nullable ForwardedKey key,
+        @Nullable String pinnedConnector,
+        @Nullable String session,
+        @Nullable TraceContext trace) {
+    public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null, null);
+
+    public static Caller named(String user, Set<String> groups) {
+        return new Caller(user, groups, null, null, null, null);
+    }
+
+    /** Whoever started the process, which is the caller where there is no HTTP request. */
+    public static Caller local(AccessSettings settings) {
+        return named(settings.user(), settings.role() == null ? Set.of() : Set.of(settings.role()))
+                .withPinnedConnector(settings.pinnedConnector());
+    }
+
+    public Caller withPinnedConnector(@Nullable String name) {
+        return new Caller(user, groups, key, name, session, trace);
+    }
+
+    /** Outside any one request. */
+    public Caller withSession(@Nullable String id) {
+        return new Caller(user, groups, key, pinnedConnector, id, null);
+    }
+
+    public Caller withTrace(@Nullable TraceContext context) {
+        return Objects.equals(context, trace) ? this : new Caller(user, groups, key, pinnedConnector, session, context);
+    }
+
+    public Map<String, String> traceHeaders() {
+        return trace == null ? Map.of() : trace.headers();
+    }
+
+    /** What one made, the other may use. */
+    public boolean hasSameIdentityAs(Caller other) {
+        return Objects.equals(user, other.user)
+                && groups.equals(other.groups)
+                && Objects.equals(key, other.key)
+                && Objects.equals(pinnedConnector, other.pinnedConnector);
+    }
+
+    /** An id is a handle, so those who share an identity that has no name are shown only their own session's. */
+    public boolean maySeeIdsOf(Caller other) {
+        return hasSameIdentityAs(other) && (user != null || (session != null && session.equals(other.session)));
+    }
+
+    /** Equal for callers who have one share of the service between them. Anonymous ones are told apart by session. */
+    public String tenant() {
+        return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
+    }
+
+    /** Equal for those who have one identity, in any process. It holds no secret. */
+    public ObjectNode identityJson() {
+        return Json.object()
+                .put("user", user)
+                .<ObjectNode>set("groups", Json.array(new TreeSet<>(groups)))
+                .put("key", key == null ? null : key.toString())
+                .put("endpoint", pinnedConnector);
+    }
+}

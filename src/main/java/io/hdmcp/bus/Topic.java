@@ -1,5 +1,0 @@
-package io.hdmcp.bus;
-
-/** An event-bus address that takes a {@code Q} and answers with an {@code R}. */
-@SuppressWarnings("UnusedTypeParameter") // They tie each sender to the handler in Bus.
-public record Topic<Q, R>(String address) {}

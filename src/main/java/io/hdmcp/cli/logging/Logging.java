@@ -1,0 +1,59 @@
+package io.hdmcp.cli.logging;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.Configurator;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.Appender;
+import ch.qos.logback.core.ConsoleAppender;
+import ch.qos.logback.core.spi.ContextAwareBase;
+import io.hdmcp.config.Settings;
+import org.slf4j.LoggerFactory;
+
+/** Configures Logback in code, because its XML and patterns would delay a stdio handshake. */
+public final class Logging extends ContextAwareBase implements Configurator {
+    private static final String OUR_LOGGER = "io.hdmcp";
+    private static final String APPENDER = "stderr";
+
+    private static volatile boolean asJson;
+
+    @Override
+    public ExecutionStatus configure(LoggerContext loggers) {
+        loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(newAppender(loggers));
+        loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
+        loggers.getLogger(OUR_LOGGER).setLevel(Level.INFO);
+        return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+    }
+
+    private static Appender<ILoggingEvent> newAppender(LoggerContext loggers) {
+        ConsoleAppender<ILoggingEvent> console = new ConsoleAppender<>();
+        console.setContext(loggers);
+        console.setTarget("System.err");
+        console.setEncoder(asJson ? LogEncoders.json() : LogEncoders.text());
+        console.start();
+        Appender<ILoggingEvent> async = new BoundedAsyncAppender(loggers, console);
+        async.setName(APPENDER);
+        async.start();
+        return async;
+    }
+
+    public static void format(Settings.Operation settings) {
+        asJson = settings.logsJson();
+        flush();
+    }
+
+    /** For a command that prints whatever goes wrong as its result. */
+    public static void onlyErrors() {
+        ((Logger) LoggerFactory.getLogger(OUR_LOGGER)).setLevel(Level.ERROR);
+    }
+
+    /** Blocks for a second at most. An asynchronous appender flushes only when it stops, so a new one replaces it. */
+    public static synchronized void flush() {
+        Logger root = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
+        Appender<ILoggingEvent> previous = root.getAppender(APPENDER);
+        root.addAppender(newAppender(root.getLoggerContext()));
+        root.detachAppender(previous);
+        previous.stop();
+    }
+}

@@ -1,0 +1,54 @@
+package io.hdmcp.connector;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The datasets of one store.
+ *
+ * @param unusable for each dataset that could not be understood, its name and the cause
+ * @param warnings what the operator should mend, though everything works
+ * @param notes by dataset, what anyone who gets an answer from it should know
+ */
+public record Catalog(
+        List<Dataset> datasets, Map<String, String> unusable, List<String> warnings, Map<String, List<String>> notes) {
+    private static final Pattern SAMPLING = Pattern.compile("(?i)sampl(e|ing)_?(rate|interval)");
+
+    public Catalog(List<Dataset> datasets, Map<String, String> unusable) {
+        this(datasets, unusable, List.of(), Map.of());
+    }
+
+    public List<String> notesFor(Dataset dataset) {
+        Stream<String> sampling = dataset.fields().stream()
+                .filter(field -> SAMPLING.matcher(field.name()).matches())
+                .limit(1)
+                .map(field -> "The rows of " + Failure.quote(dataset.name())
+                        + " may be samples: for the real traffic, multiply by " + Failure.quote(field.name()));
+        return Stream.concat(notes.getOrDefault(dataset.name(), List.of()).stream(), sampling)
+                .map(note -> note + ".")
+                .toList();
+    }
+
+    public Optional<Dataset> find(String name) {
+        return datasets.stream()
+                .filter(dataset -> SqlNames.foldCase(dataset.name()).equals(SqlNames.foldCase(name)))
+                .findFirst();
+    }
+
+    public Optional<String> unusableReason(String name) {
+        return unusable.entrySet().stream()
+                .filter(entry -> SqlNames.foldCase(entry.getKey()).equals(SqlNames.foldCase(name)))
+                .map(Map.Entry::getValue)
+                .findFirst();
+    }
+
+    public List<String> names() {
+        return datasets.stream().map(Dataset::name).toList();
+    }
+}

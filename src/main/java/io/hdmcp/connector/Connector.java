@@ -1,0 +1,58 @@
+package io.hdmcp.connector;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.filter.Filter;
+import io.vertx.core.Future;
+import java.util.List;
+
+/** A store that windows of records are fetched from. It is used on one event loop, and fails with a {@link Failure}. */
+public interface Connector {
+    /** The datasets as they are now. */
+    Future<Catalog> catalog(FetchContext context);
+
+    /** How much a dataset holds. Moves no records. */
+    Future<DatasetExtent> extent(FetchContext context, Dataset dataset);
+
+    /** Finds what a fetch of the whole window would move, without moving it. */
+    Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window);
+
+    /** The doctor's checks of the way to the store. It does not fail. */
+    Future<List<DoctorCheck>> diagnose(FetchContext context);
+
+    /** Lets go of connections, once the requests under way have ended. */
+    void close();
+
+    /** Records of one dataset in one window. */
+    interface Selection {
+        /** What the store reads for it. */
+        Estimate estimate();
+
+        /** Every record of the window that passes this is brought, and maybe others. */
+        Filter filter();
+
+        /** The same, with as much of {@code wanted} as the store can apply. It may take a while, so call it on a worker. */
+        Selection applyFilter(Filter wanted);
+
+        /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
+        long recordsFrom(long start);
+
+        /** The smallest part of it that has records and that the store will send. */
+        Selection sample();
+
+        /** Where and how the records come to us, for an operator. */
+        String describeRoute();
+
+        /** Succeeds only when {@code sink} has taken every record. Gives notes for the caller. */
+        Future<List<String>> transfer(RecordSink sink);
+    }
+
+    /**
+     * What a store would read.
+     *
+     * @param records those in the window
+     * @param batchRecords those in the batches, which may reach beyond it
+     * @param filtered whether the store sifts them, so that there is no telling how few will come
+     */
+    record Estimate(long batches, long records, long batchRecords, boolean filtered) {}
+}

@@ -1,0 +1,33 @@
+package io.hdmcp.connector;
+
+import io.hdmcp.auth.Caller;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.Timers;
+import java.time.Duration;
+
+/**
+ * For whom a source works, how urgently, and until when.
+ *
+ * @param qos the priority weight, 1 to 255
+ * @param deadlineNanos on the clock of {@code timers}; {@code cancellation} fires when it passes
+ */
+public record FetchContext(
+        String queryId,
+        Caller caller,
+        int qos,
+        Timers timers,
+        long deadlineNanos,
+        Cancellation cancellation,
+        FetchObserver observer) {
+    public static final int DEFAULT_QOS = 128;
+
+    public Duration remaining() {
+        return Duration.ofNanos(deadlineNanos - timers.nanoTime());
+    }
+
+    /** The same errand with another cancellation, and a deadline that is {@code timeout} from now. */
+    public FetchContext withTimeout(Duration timeout, Cancellation otherCancellation) {
+        return new FetchContext(
+                queryId, caller, qos, timers, timers.nanoTime() + timeout.toNanos(), otherCancellation, observer);
+    }
+}

@@ -1,0 +1,233 @@
+package io.hdmcp.connector.clickhouse;
+
+import static io.hdmcp.model.error.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.INCOMPLETE;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.connector.RecordSink;
+import io.hdmcp.connector.http.ConnectorHttpClient;
+import io.hdmcp.connector.http.Credentials;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.error.ErrorCode;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.runtime.Cancellation;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.LongConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** ClickHouse's HTTP interface, for one errand. Each statement names its query and caller, and is killed if it is abandoned. */
+final class ClickHouseClient {
+    private static final Logger LOG = LoggerFactory.getLogger(ClickHouseClient.class);
+    private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
+    private static final AtomicLong STATEMENT_COUNTER = new AtomicLong();
+
+    private static final Pattern ERROR =
+            Pattern.compile("Code: (\\d+)[.,] (?:e\\.displayText\\(\\) = )?(?:DB|Poco)::\\w*Exception: ([^\\r\\n]*)");
+    /** An unknown user, a wrong or missing password, an address that is not allowed, a quota, and missing rights. */
+    private static final Set<String> ACCESS_DENIED_CODES =
+            Set.of("192", "193", "194", "195", "201", "291", "497", "516");
+
+    private static final String TOO_MANY_QUERIES = "202";
+
+    final FetchContext context;
+    private final Vertx vertx;
+    private final ConnectorHttpClient http;
+    private final Map<String, String> parameters;
+    private final String settingsClause;
+
+    ClickHouseClient(
+            Vertx vertx,
+            ConnectorHttpClient http,
+            FetchContext context,
+            Map<String, String> parameters,
+            String settingsClause) {
+        this.settingsClause = settingsClause;
+        this.vertx = vertx;
+        this.http = http;
+        this.context = context;
+        this.parameters = parameters;
+    }
+
+    /** Twice over: only as parameters do they bind the result, and only in the statement do they override a shard's own. */
+    ClickHouseClient withSettings(Map<String, String> settings) {
+        Map<String, String> all = new LinkedHashMap<>(parameters);
+        List<String> inStatement = new ArrayList<>();
+        settings.forEach((name, value) -> {
+            all.put(name, value);
+            if (!name.equals("readonly")) {
+                inStatement.add(name + " = " + (value.matches("\\d+") ? value : SqlQuoting.literal(value)));
+            }
+        });
+        return new ClickHouseClient(
+                vertx, http, context, all, inStatement.isEmpty() ? "" : " SETTINGS " + String.join(", ", inStatement));
+    }
+
+    String name() {
+        return http.name();
+    }
+
+    /** Each row as a list. {@code what} completes "answering for". */
+    Future<JsonNode> queryRows(String sql, String what) {
+        Runnable endWait = context.observer().beginWait(name() + " answering for " + what);
+        return run(
+                        sql + settingsClause + " FORMAT JSONCompact",
+                        (response, credentials) -> http.readBoundedBody(response)
+                                .compose(body -> vertx.executeBlocking(() -> rowsIn(body, credentials), false)))
+                .andThen(ended -> endWait.run());
+    }
+
+    private JsonNode rowsIn(Buffer body, Credentials credentials) {
+        try {
+            JsonNode reply = Json.parse(body.getBytes());
+            if (reply.path("data").isArray() && !reply.has("exception")) {
+                return reply.get("data");
+            }
+        } catch (IOException cutShort) {
+            // Its error says why, if there is one.
+        }
+        throw errorIn(body.toString(UTF_8), credentials)
+                .map(serverMessage -> new Failure(
+                        UPSTREAM, name() + " failed: " + serverMessage + ". Try again, or tell its operator."))
+                .orElseGet(() -> http.protocolViolation("a reply that is not ClickHouse's"));
+    }
+
+    /** Gives the number of records. */
+    Future<Long> download(String sql, ClickHouseTable table, RecordSink sink, LongConsumer progress) {
+        Runnable endWait = context.observer().beginWait(name() + " finding the first rows");
+        return run(sql + settingsClause + " FORMAT Native", (response, credentials) -> {
+                    endWait.run();
+                    if (!response.headers().contains(HttpHeaders.TRANSFER_ENCODING)
+                            && !response.headers().contains(HttpHeaders.CONTENT_LENGTH)) {
+                        throw http.protocolViolation(
+                                "a reply whose end could not be told from a cut. Any proxy on the way must use HTTP/1.1");
+                    }
+                    RowDownload download = new RowDownload(vertx, response, table, sink, progress);
+                    return download.run()
+                            .recover(cause -> Future.failedFuture(
+                                    cause instanceof Failure || cause instanceof Error
+                                            ? Failure.from(cause, context.queryId())
+                                            : new Failure(
+                                                    INCOMPLETE,
+                                                    name()
+                                                            + " stopped before it had sent every row, so the fetch was dropped: "
+                                                            + errorIn(download.recentText(), credentials)
+                                                                    .orElseGet(() -> Failure.quote(
+                                                                            String.valueOf(cause.getMessage())))
+                                                            + ". Try again.")));
+                })
+                .andThen(ended -> endWait.run());
+    }
+
+    private <T> Future<T> run(String sql, BiFunction<HttpClientResponse, Credentials, Future<T>> read) {
+        String id = context.queryId() + ":" + STATEMENT_COUNTER.incrementAndGet();
+        Buffer statement = Buffer.buffer(SqlQuoting.comment(context.caller().identityJson()) + " " + sql);
+        return http.request(
+                        context,
+                        HttpMethod.POST,
+                        path(Map.of("query_id", id)),
+                        (request, credentials) -> request.send(statement)
+                                .compose(response -> response.statusCode() == 200
+                                        ? Future.succeededFuture()
+                                                .compose(begun -> read.apply(response, credentials))
+                                                .onFailure(cause -> request.reset())
+                                        : http.readBoundedBody(response)
+                                                .compose(body -> Future.<T>failedFuture(
+                                                        errorResponse(response, body, credentials))))
+                                .onFailure(cause -> {
+                                    if (!(cause instanceof ServerError)) {
+                                        kill(id);
+                                    }
+                                }))
+                .recover(cause -> Future.failedFuture(http.unreachable(cause)));
+    }
+
+    private String path(Map<String, String> own) {
+        return Stream.concat(parameters.entrySet().stream(), own.entrySet().stream())
+                .map(parameter -> parameter.getKey() + "=" + ConnectorHttpClient.encode(parameter.getValue()))
+                .collect(joining("&", "/?", ""));
+    }
+
+    /** A statement that is not writing rows does not notice that its connection has closed. */
+    private void kill(String id) {
+        Cancellation killCancellation = new Cancellation();
+        long timer = vertx.setTimer(
+                KILL_TIMEOUT.toMillis(), over -> killCancellation.cancel(new Failure(TIMEOUT, "It did not answer.")));
+        http.request(
+                        context.withTimeout(Duration.ZERO, killCancellation),
+                        HttpMethod.POST,
+                        "/",
+                        (request, credentials) -> request.send(
+                                        "KILL QUERY WHERE query_id = " + SqlQuoting.literal(id) + " ASYNC")
+                                .compose(response ->
+                                        http.readBoundedBody(response).map(response.statusCode())))
+                .andThen(ended -> vertx.cancelTimer(timer))
+                .onSuccess(status -> {
+                    if (status != 200) {
+                        LOG.atWarn()
+                                .addKeyValue("query_id", context.queryId())
+                                .log(
+                                        "{} answered {} to KILL QUERY. Grant its user SELECT on system.processes.",
+                                        name(),
+                                        status);
+                    }
+                });
+    }
+
+    /** The server's own, after which nothing is left running. */
+    private static final class ServerError extends Failure {
+        ServerError(ErrorCode code, String message) {
+            super(code, message);
+        }
+    }
+
+    private Failure errorResponse(HttpClientResponse response, Buffer body, Credentials credentials) {
+        String text = body.toString(UTF_8);
+        Matcher error = ERROR.matcher(text);
+        String code = error.find() ? error.group(1) : "";
+        String serverMessage = name() + " answered " + response.statusCode() + " "
+                + errorIn(text, credentials).orElseGet(() -> Failure.quote(response.statusMessage())) + ". ";
+        if (ACCESS_DENIED_CODES.contains(code) || response.statusCode() == 401 || response.statusCode() == 403) {
+            return new ServerError(
+                    REFUSED,
+                    serverMessage + "Have the operator check its user and password_file, and that user's rights.");
+        }
+        String message = serverMessage + "Try again, or tell its operator.";
+        // With no code, it may be a gateway's, and the statement may run on.
+        return code.isEmpty()
+                ? new Failure(UPSTREAM, message)
+                : new ServerError(code.equals(TOO_MANY_QUERIES) ? BUSY : UPSTREAM, message);
+    }
+
+    private static Optional<String> errorIn(String text, Credentials credentials) {
+        return ERROR.matcher(text)
+                .results()
+                .reduce((earlier, later) -> later)
+                .map(error -> Failure.quote(credentials.redact(error.group(2).replaceFirst(", e\\.what\\(\\).*", "")))
+                        + " (code " + error.group(1) + ")");
+    }
+}

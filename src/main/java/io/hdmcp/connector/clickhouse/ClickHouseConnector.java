@@ -1,0 +1,113 @@
+package io.hdmcp.connector.clickhouse;
+
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
+
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.connector.Catalog;
+import io.hdmcp.connector.Connector;
+import io.hdmcp.connector.DatasetExtent;
+import io.hdmcp.connector.DoctorCheck;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.connector.http.ConnectorHttpClient;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.error.Failure;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+
+/** A ClickHouse server as a source. The caller's SQL never goes there: only its window and its filter do. */
+public final class ClickHouseConnector implements Connector {
+    private static final long MAX_UNIX_SECONDS = 253_402_300_799L;
+
+    private final Vertx vertx;
+    private final ConnectorConfig config;
+    private final ConnectorConfig.ClickHouse settings;
+    private final ConnectorHttpClient http;
+
+    public ClickHouseConnector(Vertx vertx, ConnectorConfig config, ConnectorConfig.ClickHouse settings) {
+        this.vertx = vertx;
+        this.config = config;
+        this.settings = settings;
+        this.http = new ConnectorHttpClient(vertx, config);
+    }
+
+    private ClickHouseClient newClient(FetchContext context) {
+        return new ClickHouseClient(
+                vertx,
+                http,
+                context,
+                settings.database() == null ? Map.of() : Map.of("database", settings.database()),
+                "");
+    }
+
+    private <T> Future<T> withCatalog(
+            FetchContext context, BiFunction<ClickHouseClient, ClickHouseCatalog, Future<T>> work) {
+        return SettingsProfile.of(newClient(context)).compose(profile -> {
+            ClickHouseClient clickHouse = newClient(context).withSettings(profile.settings());
+            return ClickHouseCatalog.read(clickHouse, profile, settings.tables(), config.addressColumns())
+                    .compose(tables -> work.apply(clickHouse, tables));
+        });
+    }
+
+    @Override
+    public Future<Catalog> catalog(FetchContext context) {
+        return withCatalog(context, (clickHouse, tables) -> Future.succeededFuture(tables.catalog()));
+    }
+
+    @Override
+    public Future<DatasetExtent> extent(FetchContext context, Dataset dataset) {
+        return withCatalog(context, (clickHouse, tables) -> {
+            ClickHouseTable table = tables.of(dataset);
+            Field time = dataset.timeField();
+            String span = time == null
+                    ? ""
+                    : ", toInt64(min(%1$s)), toInt64(max(%1$s))".formatted(SqlQuoting.identifier(time.name()));
+            return clickHouse
+                    .queryRows(
+                            "SELECT count()" + span + " FROM "
+                                    + SqlQuoting.identifier(table.dataset().name()),
+                            "its time range")
+                    .map(rows -> {
+                        long records = rows.at("/0/0").asLong();
+                        if (rows.at("/0/2").asLong() > MAX_UNIX_SECONDS) {
+                            throw new Failure(
+                                    UPSTREAM,
+                                    "The time_column of " + Failure.quote(dataset.name())
+                                            + " is not in Unix seconds. Have the operator name another.");
+                        }
+                        return new DatasetExtent(
+                                records,
+                                time == null || records == 0
+                                        ? null
+                                        : new TimeWindow(
+                                                rows.at("/0/1").asLong(),
+                                                rows.at("/0/2").asLong() + 1));
+                    });
+        });
+    }
+
+    @Override
+    public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
+        return withCatalog(context, (clickHouse, tables) -> RowSelection.of(clickHouse, tables.of(dataset), window))
+                // Milliseconds would lie in no window, which must not pass for there being no rows.
+                .compose(selection -> selection.estimate().records() == 0
+                                && dataset.timeField() != null
+                                && !dataset.timeField().isTimestamp()
+                        ? extent(context, dataset).map(selection)
+                        : Future.succeededFuture(selection));
+    }
+
+    @Override
+    public Future<List<DoctorCheck>> diagnose(FetchContext context) {
+        return http.diagnose(context, "/?query=SELECT%201");
+    }
+
+    @Override
+    public void close() {
+        http.close();
+    }
+}

@@ -1,0 +1,236 @@
+package io.hdmcp.connector.clickhouse;
+
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.RecordChunk;
+import io.hdmcp.model.Utf8;
+import io.hdmcp.model.error.Failure;
+import io.vertx.core.buffer.Buffer;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Turns ClickHouse's Native format into records. A block is its numbers of columns and rows, and then for each column its
+ * name, its type, a byte for each row if it is Nullable, and its values. Lengths are LEB128. One thread uses it at a time.
+ */
+final class NativeBlockDecoder {
+    private static final int MAX_BLOCK_BYTES = 128 << 20;
+    private static final int RECORDS_PER_PASS = 1024;
+
+    private final List<ClickHouseTable.Column> columns;
+    private final int recordBytes;
+    private ByteBuffer input = ByteBuffer.allocate(0);
+
+    /** What came is not a block of these columns, as when the server has written an error in its place. */
+    static final class MalformedBlockException extends RuntimeException {
+        MalformedBlockException() {
+            super("it sent something other than the rows asked for", null, false, false);
+        }
+    }
+
+    /** Where each column's NULL flags and values begin, and the bytes of all its texts. */
+    private static final class Block {
+        final int rows;
+        final int[] nullFlagOffsets;
+        final int[] valueOffsets;
+        long textBytes;
+
+        Block(int rows, int columns) {
+            this.rows = rows;
+            this.nullFlagOffsets = new int[columns];
+            this.valueOffsets = new int[columns];
+        }
+    }
+
+    NativeBlockDecoder(ClickHouseTable table) {
+        this.columns = table.columns();
+        this.recordBytes = table.dataset().recordBytes();
+    }
+
+    /** Whether everything so far was whole blocks. */
+    boolean isAtBlockBoundary() {
+        return !input.hasRemaining();
+    }
+
+    /** The records of the blocks that these bytes complete. */
+    RecordChunk read(List<Buffer> more) {
+        append(more);
+        List<Block> blocks = new ArrayList<>();
+        int end = input.position();
+        try {
+            while (input.hasRemaining()) {
+                blocks.add(scanBlock());
+                end = input.position();
+            }
+        } catch (BufferUnderflowException unfinished) {
+            if (input.limit() - end > MAX_BLOCK_BYTES) {
+                throw new Failure(
+                        TOO_LARGE,
+                        "ClickHouse sent a block of over 128 MiB. Have the operator leave the longest columns out, with 'columns' in proxies.yaml.");
+            }
+        }
+        int rows = blocks.stream().mapToInt(block -> block.rows).sum();
+        ByteBuffer records = ByteBuffer.allocate(Math.toIntExact((long) rows * recordBytes
+                        + blocks.stream().mapToLong(block -> block.textBytes).sum()))
+                .order(LITTLE_ENDIAN);
+        blocks.forEach(block -> write(block, records));
+        input.position(end);
+        return new RecordChunk(records.flip(), List.of(new RecordChunk.Run(0, rows)));
+    }
+
+    private void append(List<Buffer> more) {
+        int bytes = input.remaining() + more.stream().mapToInt(Buffer::length).sum();
+        input = (bytes <= input.capacity()
+                        ? input.compact()
+                        : ByteBuffer.allocate(bytes + bytes / 4).put(input))
+                .order(LITTLE_ENDIAN);
+        for (Buffer part : more) {
+            part.getBytes(input.array(), input.position());
+            input.position(input.position() + part.length());
+        }
+        input.flip();
+    }
+
+    private Block scanBlock() {
+        if (readLength() != columns.size()) {
+            throw new MalformedBlockException();
+        }
+        Block block = new Block(readLength(), columns.size());
+        for (int i = 0; i < columns.size(); i++) {
+            ClickHouseTable.Column column = columns.get(i);
+            skip(readLength());
+            int typeBytes = readLength();
+            String type = new String(input.array(), skip(typeBytes), typeBytes, UTF_8);
+            // A time keeps its zone through a cast, which changes nothing of its ticks.
+            if (!type.replaceFirst(", '.*'", "").equals(column.wireType())) {
+                throw new MalformedBlockException();
+            }
+            block.nullFlagOffsets[i] = skip(column.field().isNullable() ? block.rows : 0);
+            block.valueOffsets[i] = input.position();
+            if (column.field().type() == FieldType.TEXT) {
+                for (int row = 0; row < block.rows; row++) {
+                    int bytes = readLength();
+                    int at = skip(bytes);
+                    block.textBytes += Utf8.isAscii(input.array(), at, bytes)
+                            ? bytes
+                            : escapeInvalidUtf8(at, bytes).remaining();
+                }
+            } else {
+                skip((long) block.rows * column.field().bytes());
+            }
+        }
+        return block;
+    }
+
+    private int readLength() {
+        long value = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = input.get();
+            value |= (long) (next & 0x7f) << shift;
+            if (value > MAX_BLOCK_BYTES || shift > Integer.SIZE) {
+                throw new MalformedBlockException();
+            }
+            if (next >= 0) {
+                return (int) value;
+            }
+        }
+    }
+
+    /** Gives where they began. */
+    private int skip(long bytes) {
+        if (bytes > input.remaining()) {
+            throw new BufferUnderflowException();
+        }
+        int at = input.position();
+        input.position(at + (int) bytes);
+        return at;
+    }
+
+    private void write(Block block, ByteBuffer records) {
+        int[] starts = new int[RECORDS_PER_PASS];
+        int[] texts = IntStream.range(0, columns.size())
+                .filter(i -> columns.get(i).field().type() == FieldType.TEXT)
+                .toArray();
+        for (int first = 0; first < block.rows; first += RECORDS_PER_PASS) {
+            int count = Math.min(RECORDS_PER_PASS, block.rows - first);
+            for (int row = 0; row < count; row++) {
+                starts[row] = records.position();
+                records.position(starts[row] + recordBytes);
+                for (int i : texts) {
+                    writeText(block, i, records, starts[row]);
+                }
+            }
+            for (int i = 0; i < columns.size(); i++) {
+                Field field = columns.get(i).field();
+                if (field.type() != FieldType.TEXT) {
+                    writeValues(columns.get(i), block.valueOffsets[i] + first * field.bytes(), records, starts, count);
+                }
+                for (int row = 0; field.isNullable() && row < count; row++) {
+                    if (input.get(block.nullFlagOffsets[i] + first + row) != 0) {
+                        int at = starts[row] + field.nullBit() / 8;
+                        records.put(at, (byte) (records.get(at) | 1 << (field.nullBit() % 8)));
+                    }
+                }
+            }
+        }
+    }
+
+    /** The slot's checksum is only for Storage Nodes. */
+    private void writeText(Block block, int column, ByteBuffer records, int record) {
+        input.position(block.valueOffsets[column]);
+        int bytes = readLength();
+        int at = skip(bytes);
+        block.valueOffsets[column] = input.position();
+        int before = records.position();
+        if (Utf8.isAscii(input.array(), at, bytes)) {
+            records.put(input.array(), at, bytes);
+        } else {
+            records.put(escapeInvalidUtf8(at, bytes));
+        }
+        records.putInt(record + columns.get(column).field().position(), records.position() - before);
+    }
+
+    /** A String may hold any bytes. As U+FFFD, different ones would be counted as one, so they become \xff and the like. */
+    private ByteBuffer escapeInvalidUtf8(int at, int bytes) {
+        ByteBuffer raw = input.slice(at, bytes);
+        CharBuffer text = CharBuffer.allocate(4 * bytes);
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        while (decoder.decode(raw, text, true).isError()) {
+            text.append("\\x").append(HexFormat.of().toHexDigits(raw.get()));
+        }
+        return UTF_8.encode(text.flip());
+    }
+
+    private void writeValues(ClickHouseTable.Column column, int from, ByteBuffer records, int[] starts, int count) {
+        int width = column.field().bytes();
+        int position = column.field().position();
+        boolean isBigEndian = column.type().isBigEndian();
+        for (int row = 0, at = from; row < count; row++, at += width) {
+            int to = starts[row] + position;
+            switch (width) {
+                case 1 -> records.put(to, input.get(at));
+                case 2 -> records.putShort(to, input.getShort(at));
+                case 4 -> records.putInt(to, input.getInt(at));
+                case 8 -> records.putLong(to, input.getLong(at));
+                default -> {
+                    if (isBigEndian) {
+                        records.putLong(to, Long.reverseBytes(input.getLong(at + Long.BYTES)))
+                                .putLong(to + Long.BYTES, Long.reverseBytes(input.getLong(at)));
+                    } else {
+                        records.put(to, input, at, width);
+                    }
+                }
+            }
+        }
+    }
+}

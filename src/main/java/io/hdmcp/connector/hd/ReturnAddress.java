@@ -1,0 +1,55 @@
+package io.hdmcp.connector.hd;
+
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
+
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.Settings;
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.error.Failure;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.util.Optional;
+
+/** Finds the address of ours that a Proxy's Storage Nodes should send to. */
+final class ReturnAddress {
+    /** Any will do: connecting a datagram socket only asks the routing table, and sends nothing. */
+    private static final int ANY_PORT = 9;
+
+    private ReturnAddress() {}
+
+    /** Blocks. */
+    static InetAddress discover(ConnectorConfig proxy, Settings.DataReturn settings) {
+        if (proxy.isEmbedded()) {
+            return InetAddress.getLoopbackAddress();
+        }
+        InetAddress configured = settings.host();
+        if (configured != null) {
+            return configured;
+        }
+        try {
+            Optional<InetAddress> onDataPlane = NetworkInterface.networkInterfaces()
+                    .flatMap(NetworkInterface::inetAddresses)
+                    .filter(address -> settings.subnet().contains(Address.of(address)))
+                    .findFirst();
+            return onDataPlane.isPresent()
+                    ? onDataPlane.get()
+                    : routeTo(proxy.url().getHost());
+        } catch (IOException | UncheckedIOException unroutable) {
+            throw new Failure(
+                    UPSTREAM,
+                    "Cannot tell which address of ours reaches Proxy '" + proxy.name() + "' (" + unroutable.getMessage()
+                            + "). Have the operator set FERMIHDI_DATA_RETURN_HOST.");
+        }
+    }
+
+    private static InetAddress routeTo(String host) throws IOException {
+        try (DatagramSocket probe = new DatagramSocket()) {
+            probe.connect(new InetSocketAddress(InetAddress.getAllByName(host)[0], ANY_PORT));
+            return probe.getLocalAddress();
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package io.hdmcp.connector.hd.receiver;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hdmcp.connector.hd.wire.FrameHeader;
+import io.netty.buffer.ByteBuf;
+import io.vertx.core.internal.net.NetSocketInternal;
+import io.vertx.core.net.NetSocket;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One TCP connection to the data-return port. It belongs to the stream of its first frame. */
+final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
+    private final NetSocket socket;
+    private final Function<FrameHeader, Optional<SelectTransfer>> findTransfer;
+    private final Runnable countDropped;
+    private final FrameReader reader = new FrameReader(this);
+
+    private @Nullable SelectTransfer transfer;
+    private int stream;
+    private boolean dropped;
+
+    /** A frame of no running select. It costs its connection, which matters only to a stream that has not ended. */
+    private static final class UnknownFrameException extends RuntimeException {
+        UnknownFrameException() {
+            super(null, null, false, false);
+        }
+    }
+
+    NodeConnection(
+            NetSocket socket, Function<FrameHeader, Optional<SelectTransfer>> findTransfer, Runnable countDropped) {
+        this.socket = socket;
+        this.findTransfer = findTransfer;
+        this.countDropped = countDropped;
+    }
+
+    void start() {
+        // Vert.x's own handler would first copy each read to a new array.
+        ((NetSocketInternal) socket).messageHandler(message -> {
+            ByteBuf bytes = (ByteBuf) message;
+            try {
+                read(bytes.nioBuffer());
+            } finally {
+                bytes.release();
+            }
+        });
+        // The end handler, unlike the close handler, waits for the bytes that a pause has held back.
+        socket.endHandler(ended -> reportClosed());
+        socket.exceptionHandler(reset -> socket.close());
+    }
+
+    /** A connection that has not said whose it is would otherwise be kept for ever. */
+    void closeIfUnidentified() {
+        if (transfer == null) {
+            socket.close();
+        }
+    }
+
+    private void reportClosed() {
+        if (transfer != null) {
+            transfer.closed(stream);
+        }
+    }
+
+    private void read(ByteBuffer bytes) {
+        if (dropped) {
+            return;
+        }
+        try {
+            reader.read(bytes);
+            if (transfer != null) {
+                transfer.recordActivity(stream);
+            }
+        } catch (RuntimeException broken) {
+            dropped = true;
+            if (broken instanceof UnknownFrameException || transfer == null) {
+                countDropped.run();
+                reportClosed();
+            } else {
+                transfer.fail(broken);
+            }
+            socket.close();
+        }
+    }
+
+    @Override
+    public void pause() {
+        socket.pause();
+    }
+
+    @Override
+    public void resume() {
+        socket.resume();
+    }
+
+    @Override
+    public void close() {
+        socket.close();
+    }
+
+    @Override
+    public void onHeader(FrameHeader header) {
+        if (transfer == null) {
+            transfer = findTransfer.apply(header).orElseThrow(UnknownFrameException::new);
+            stream = header.stream();
+            transfer.open(stream, socket.remoteAddress().hostAddress(), this);
+        } else if (!transfer.acceptsTcpFrame(header)) {
+            throw new UnknownFrameException();
+        } else if (header.stream() != stream) {
+            throw FrameSequenceTracker.streamFailure(stream, "sent a frame that is not its own");
+        }
+    }
+
+    @Override
+    public void onFrame(FrameHeader header, ByteBuffer payload) {
+        requireNonNull(transfer).accept(header, payload);
+    }
+}

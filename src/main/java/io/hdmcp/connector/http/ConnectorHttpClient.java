@@ -1,0 +1,176 @@
+package io.hdmcp.connector.http;
+
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.auth.Caller;
+import io.hdmcp.config.AccessSettings;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.connector.DoctorCheck;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.runtime.Cancellation;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientAgent;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
+import java.net.URLEncoder;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** HTTP(S) to one store, as one of our callers, with our credential. */
+public final class ConnectorHttpClient {
+    static final String TLS_ADVICE =
+            "ca_file must hold the issuer of the Proxy's certificate, the url must use a name in it, and cert_file must be one that the Proxy accepts.";
+
+    private static final int MAX_REPLY_BYTES = 64 << 20;
+    private static final int MAX_CONNECTIONS = 32;
+    private static final int CONNECT_TIMEOUT_MILLIS = 5000;
+    private static final int READ_BYTES = 1 << 20;
+
+    final ConnectorConfig config;
+    private final Vertx vertx;
+    private final HttpClientAgent http;
+
+    public ConnectorHttpClient(Vertx vertx, ConnectorConfig config) {
+        this.vertx = vertx;
+        this.config = config;
+        this.http = vertx.createHttpClient(
+                new HttpClientOptions()
+                        .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
+                        .setMaxChunkSize(READ_BYTES),
+                new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS));
+    }
+
+    /** {@code exchange} sends it and reads the reply. A cancel resets it. A failure of the connection is left as it came. */
+    public <T> Future<T> request(
+            FetchContext context,
+            HttpMethod method,
+            String pathAndQuery,
+            BiFunction<HttpClientRequest, Credentials, Future<T>> exchange) {
+        Cancellation cancellation = context.cancellation();
+        return cancellation.race(vertx.executeBlocking(() -> Credentials.read(config, context.caller()), false)
+                .compose(credentials -> http.request(options(context.caller(), credentials, method, pathAndQuery))
+                        // With no handler, Vert.x logs our own reset as an error. It takes none once the request is
+                        // sent.
+                        .map(request -> request.exceptionHandler(reset -> {}))
+                        .compose(request -> cancellation.onCancelDuring(
+                                cancellation.isCancelled()
+                                        ? Future.failedFuture("cancelled")
+                                        : exchange.apply(request, credentials),
+                                reason -> request.reset()))));
+    }
+
+    private RequestOptions options(Caller caller, Credentials credentials, HttpMethod method, String pathAndQuery) {
+        RequestOptions options = new RequestOptions()
+                .setMethod(method)
+                .setAbsoluteURI(config.url() + pathAndQuery)
+                .setSslOptions(credentials.tls())
+                .setFollowRedirects(false);
+        caller.traceHeaders().forEach(options::putHeader);
+        if (credentials.authorization() != null) {
+            options.putHeader(HttpHeaders.AUTHORIZATION, credentials.authorization());
+        }
+        if (caller.user() != null) {
+            options.putHeader(AccessSettings.USER_HEADER, headerValue(caller.user()));
+            // A comma inside a name would make two groups of it.
+            options.putHeader(
+                    AccessSettings.GROUPS_HEADER,
+                    headerValue(caller.groups().stream()
+                            .sorted()
+                            .map(group -> group.replace(",", "%2C"))
+                            .collect(joining(","))));
+        }
+        return options;
+    }
+
+    /** A header goes as one byte for each character. */
+    private static String headerValue(String text) {
+        return new String(text.getBytes(UTF_8), ISO_8859_1);
+    }
+
+    /** Not every server reads '+' as a space. */
+    public static String encode(String parameter) {
+        return URLEncoder.encode(parameter, UTF_8).replace("+", "%20");
+    }
+
+    public Future<Buffer> readBoundedBody(HttpClientResponse response) {
+        Promise<Buffer> whole = Promise.promise();
+        Buffer bytes = Buffer.buffer();
+        response.handler(part -> {
+            if (bytes.length() + part.length() <= MAX_REPLY_BYTES) {
+                bytes.appendBuffer(part);
+            } else if (whole.tryFail(protocolViolation("a reply of more than 64 MiB"))) {
+                response.request().reset();
+            }
+        });
+        response.end().onComplete(ended -> whole.tryComplete(bytes), whole::tryFail);
+        return whole.future();
+    }
+
+    /** Null if the header is no date. */
+    public static @Nullable Instant parseDate(@Nullable String header) {
+        try {
+            return header == null ? null : DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from);
+        } catch (DateTimeException unreadable) {
+            return null;
+        }
+    }
+
+    public Failure unreachable(Throwable cause) {
+        return cause instanceof Failure known
+                ? known
+                : new Failure(
+                        UPSTREAM,
+                        name() + " cannot be reached: " + Failure.quote(rootMessage(cause)) + ". "
+                                + (isTls(cause)
+                                        ? "Tell the operator: " + TLS_ADVICE
+                                        : "Try again, or have the operator check its url and TLS files."));
+    }
+
+    static String rootMessage(Throwable cause) {
+        return cause.getCause() == null
+                ? requireNonNullElse(cause.getMessage(), cause.toString())
+                : rootMessage(cause.getCause());
+    }
+
+    static boolean isTls(@Nullable Throwable cause) {
+        return cause != null && (cause instanceof SSLException || isTls(cause.getCause()));
+    }
+
+    /** For a reply that breaks the protocol. */
+    public Failure protocolViolation(String what) {
+        return new Failure(UPSTREAM, name() + " sent " + what + ". Tell its operator.");
+    }
+
+    public String name() {
+        return "Proxy '" + config.name() + "'";
+    }
+
+    /** The doctor's checks of the way there, from one GET that needs our credential. */
+    public Future<List<DoctorCheck>> diagnose(FetchContext context, String pathAndQuery) {
+        return ConnectivityChecks.run(vertx, this, context, pathAndQuery);
+    }
+
+    /** Once the requests under way have ended. */
+    public void close() {
+        http.shutdown(15, TimeUnit.MINUTES);
+    }
+}

@@ -1,0 +1,139 @@
+package io.hdmcp.engine.address;
+
+import static io.hdmcp.engine.address.NativeType.ADDRESS;
+import static io.hdmcp.engine.address.NativeType.BIGINT;
+import static io.hdmcp.engine.address.NativeType.HUGEINT;
+import static io.hdmcp.engine.address.NativeType.UHUGEINT;
+import static io.hdmcp.engine.address.NativeType.VARCHAR;
+
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.address.AddressOperations;
+import java.math.BigInteger;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.LongBinaryOperator;
+
+/**
+ * Turns DuckDB's UUID into an address type, by replacing its casts and giving it operators. The engine then follows
+ * addresses through any query by itself.
+ */
+public final class AddressType {
+    // Dearer than any cast of DuckDB's own, so SQL without addresses binds as ever. Text that meets an address becomes
+    // one, and not the other way round, because two spellings can be one address.
+    public static final long TO_ADDRESS_COST = 1000;
+    private static final long TO_TEXT_COST = 3000;
+
+    /** {@code hd_like} gives only a type: an integer column is compared with a prefix's ends as numbers. */
+    public static final String MACROS = """
+            CREATE MACRO "<<="(addr, net) AS addr
+                BETWEEN cast_to_type(hd_first(net), hd_like(addr)) AND cast_to_type(hd_last(net), hd_like(addr));
+            CREATE MACRO ">>="(net, addr) AS addr <<= net;
+            CREATE MACRO ip_prefix(addr, ipv4_length, ipv6_length := 64) AS hd_network(addr, ipv4_length, ipv6_length);
+            CREATE MACRO host(addr) AS addr::UUID::VARCHAR;
+            """;
+
+    private AddressType() {}
+
+    public static void register(FunctionRegistry registry) {
+        addCasts(registry);
+        addOperators(registry);
+        addFunctions(registry);
+    }
+
+    private static void addCasts(FunctionRegistry registry) {
+        registry.registerCast(ADDRESS, VARCHAR, TO_TEXT_COST, Address::toString);
+        registry.registerCast(VARCHAR, ADDRESS, TO_ADDRESS_COST, AddressOperations::parse);
+        for (NativeType<BigInteger> integer : NativeType.INTEGERS) {
+            registry.registerCast(integer, ADDRESS, TO_ADDRESS_COST, AddressOperations::ofNumber);
+            registry.registerCast(
+                    ADDRESS,
+                    integer,
+                    FunctionRegistry.EXPLICIT_CAST_COST,
+                    address -> BigInteger.valueOf(AddressOperations.ipv4Number(address)));
+        }
+        registry.registerCast(UHUGEINT, ADDRESS, TO_ADDRESS_COST, AddressOperations::ofWideNumber);
+        registry.registerCast(ADDRESS, UHUGEINT, FunctionRegistry.EXPLICIT_CAST_COST, AddressOperations::number);
+    }
+
+    /** They take HUGEINT so that DuckDB's own, for BIGINT, is the better match for {@code bytes + '5'}. */
+    private static void addOperators(FunctionRegistry registry) {
+        Map<String, LongBinaryOperator> masks =
+                Map.of("&", (a, b) -> a & b, "|", (a, b) -> a | b, "xor", (a, b) -> a ^ b);
+        masks.forEach((name, bits) -> {
+            registry.registerFunction(
+                    name, ADDRESS, ADDRESS, ADDRESS, (address, mask) -> AddressOperations.mask(address, mask, bits));
+            registry.registerFunction(
+                    name,
+                    ADDRESS,
+                    VARCHAR,
+                    ADDRESS,
+                    (address, mask) -> AddressOperations.mask(address, AddressOperations.parse(mask), bits));
+            registry.registerFunction(
+                    name, ADDRESS, HUGEINT, ADDRESS, (address, mask) -> AddressOperations.mask(address, mask, bits));
+            registry.registerFunction(
+                    name, ADDRESS, UHUGEINT, ADDRESS, (address, mask) -> AddressOperations.mask(address, mask, bits));
+            registry.registerFunction(
+                    name, HUGEINT, ADDRESS, ADDRESS, (mask, address) -> AddressOperations.mask(address, mask, bits));
+        });
+        registry.registerFunction("+", ADDRESS, HUGEINT, ADDRESS, AddressOperations::plus);
+        registry.registerFunction(
+                "-", ADDRESS, HUGEINT, ADDRESS, (address, step) -> AddressOperations.plus(address, step.negate()));
+        registry.registerFunction("-", ADDRESS, ADDRESS, HUGEINT, AddressOperations::distance);
+        registry.registerFunction(
+                "-",
+                ADDRESS,
+                VARCHAR,
+                HUGEINT,
+                (to, from) -> AddressOperations.distance(to, AddressOperations.parse(from)));
+        registry.registerFunction(">>", ADDRESS, BIGINT, BIGINT, AddressOperations::shiftRight);
+        registry.registerFunction(
+                "<<",
+                ADDRESS,
+                VARCHAR,
+                NativeType.BOOLEAN,
+                (address, net) -> AddressOperations.prefix(net).contains(address));
+        registry.registerFunction(
+                "//",
+                ADDRESS,
+                BIGINT,
+                BIGINT,
+                (address, by) -> AddressOperations.ipv4Number(address) / AddressOperations.divisor(by));
+        registry.registerFunction(
+                "%",
+                ADDRESS,
+                BIGINT,
+                BIGINT,
+                (address, by) -> AddressOperations.ipv4Number(address) % AddressOperations.divisor(by));
+    }
+
+    private static void addFunctions(FunctionRegistry registry) {
+        registry.registerFunction(
+                "hd_first",
+                VARCHAR,
+                ADDRESS,
+                net -> AddressOperations.prefix(net).first());
+        registry.registerFunction(
+                "hd_last",
+                VARCHAR,
+                ADDRESS,
+                net -> AddressOperations.prefix(net).last());
+        registry.registerFunction("hd_network", ADDRESS, BIGINT, BIGINT, VARCHAR, AddressOperations::network);
+        registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressOperations::number);
+        // Without these, the digits would be those of the address's text.
+        Map.of("hex", 16, "to_hex", 16, "bin", 2, "to_binary", 2)
+                .forEach((name, radix) -> registry.registerFunction(
+                        name,
+                        ADDRESS,
+                        VARCHAR,
+                        address -> AddressOperations.number(address)
+                                .toString(radix)
+                                .toUpperCase(Locale.ROOT)));
+        registry.registerFunction("family", ADDRESS, BIGINT, address -> address.isIpv4() ? 4L : 6L);
+        registry.registerFunction("hd_like", ADDRESS, ADDRESS, Function.identity());
+        registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressOperations::parse);
+        registry.registerFunction("hd_like", BIGINT, BIGINT, Function.identity());
+        registry.registerFunction("hd_like", HUGEINT, HUGEINT, Function.identity());
+        registry.registerFunction("hd_like", UHUGEINT, UHUGEINT, Function.identity());
+    }
+}

@@ -1,0 +1,102 @@
+package io.hdmcp.engine.address;
+
+import com.sun.jna.Callback;
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import javax.management.JMException;
+import javax.management.ObjectName;
+import org.jspecify.annotations.Nullable;
+
+/** The part of DuckDB's C interface that the JDBC driver has loaded but does not offer: casts, and functions of a UUID. */
+final class DuckDbCApi {
+    static {
+        Native.register(
+                DuckDbCApi.class, NativeLibrary.getInstance(loadedLibrary().toString()));
+    }
+
+    private DuckDbCApi() {}
+
+    /** The driver unpacks its library under a random name, and a second copy would share nothing with the first. */
+    private static Path loadedLibrary() {
+        try {
+            Object libraries = ManagementFactory.getPlatformMBeanServer()
+                    .invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "vmDynlibs", null, null);
+            String name = Pattern.compile("libduckdb_java\\d+\\.so")
+                    .matcher(libraries.toString())
+                    .results()
+                    .findFirst()
+                    .orElseThrow()
+                    .group();
+            return Path.of(System.getProperty("java.io.tmpdir"), name).toAbsolutePath();
+        } catch (JMException unlisted) {
+            throw new LinkageError("This JVM does not list its native libraries", unlisted);
+        }
+    }
+
+    /** Returns 0 if a row failed. */
+    public interface CastCallback extends Callback {
+        byte cast(Pointer info, long rows, Pointer input, Pointer output);
+    }
+
+    public interface FunctionCallback extends Callback {
+        void call(Pointer info, Pointer arguments, Pointer output);
+    }
+
+    static native Pointer duckdb_create_logical_type(int id);
+
+    static native void duckdb_destroy_logical_type(PointerByReference type);
+
+    static native Pointer duckdb_create_cast_function();
+
+    static native void duckdb_cast_function_set_source_type(Pointer cast, Pointer type);
+
+    static native void duckdb_cast_function_set_target_type(Pointer cast, Pointer type);
+
+    static native void duckdb_cast_function_set_implicit_cast_cost(Pointer cast, long cost);
+
+    static native void duckdb_cast_function_set_function(Pointer cast, CastCallback callback);
+
+    static native int duckdb_cast_function_get_cast_mode(Pointer info);
+
+    static native void duckdb_cast_function_set_error(Pointer info, byte[] message);
+
+    static native int duckdb_register_cast_function(Pointer connection, Pointer cast);
+
+    static native void duckdb_destroy_cast_function(PointerByReference cast);
+
+    static native Pointer duckdb_create_scalar_function();
+
+    static native void duckdb_scalar_function_set_name(Pointer function, byte[] name);
+
+    static native void duckdb_scalar_function_add_parameter(Pointer function, Pointer type);
+
+    static native void duckdb_scalar_function_set_return_type(Pointer function, Pointer type);
+
+    static native void duckdb_scalar_function_set_volatile(Pointer function);
+
+    static native void duckdb_scalar_function_set_function(Pointer function, FunctionCallback callback);
+
+    static native void duckdb_scalar_function_set_error(Pointer info, byte[] message);
+
+    static native int duckdb_register_scalar_function(Pointer connection, Pointer function);
+
+    static native void duckdb_destroy_scalar_function(PointerByReference function);
+
+    static native long duckdb_data_chunk_get_size(Pointer chunk);
+
+    static native Pointer duckdb_data_chunk_get_vector(Pointer chunk, long column);
+
+    static native Pointer duckdb_vector_get_data(Pointer vector);
+
+    /** Null if no row is NULL. */
+    static native @Nullable Pointer duckdb_vector_get_validity(Pointer vector);
+
+    static native void duckdb_vector_ensure_validity_writable(Pointer vector);
+
+    static native void duckdb_vector_assign_string_element_len(Pointer vector, long row, byte[] text, long length);
+}

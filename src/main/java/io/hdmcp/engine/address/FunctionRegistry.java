@@ -1,0 +1,199 @@
+package io.hdmcp.engine.address;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.jna.Callback;
+import com.sun.jna.CallbackThreadInitializer;
+import com.sun.jna.Native;
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+import io.hdmcp.model.error.Failure;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Adds casts and functions, written in Java, to one database. They give NULL for NULL, and fail a row by throwing a
+ * {@link Failure}. It must stay reachable while the database is open, or its callbacks would be freed.
+ */
+public final class FunctionRegistry {
+    /** The cost of a cast that is made only where it is written, or where two types must be compared. */
+    public static final long EXPLICIT_CAST_COST = -1;
+
+    private static final int TRY_CAST = 1;
+
+    /** DuckDB's threads stay attached to the JVM, as attaching costs more than a call. */
+    private static final CallbackThreadInitializer STAY_ATTACHED =
+            new CallbackThreadInitializer(true, false, "duckdb-task");
+
+    private final Pointer connection;
+    private final List<Callback> callbacks = new ArrayList<>();
+
+    public interface TriFunction<A, B, C, R> {
+        R apply(A first, B second, C third);
+    }
+
+    /** Writes one row's result. None of its arguments is NULL. */
+    private interface RowBody {
+        void write(NativeVector[] in, NativeVector out, int row);
+    }
+
+    /** {@code handleBuffer} is the driver's {@code ConnectionHolder}: a shared pointer to the database, then the connection. */
+    public FunctionRegistry(ByteBuffer handleBuffer) {
+        this.connection = Native.getDirectBufferPointer(handleBuffer).getPointer(2L * Native.POINTER_SIZE);
+    }
+
+    /** Takes the place of DuckDB's own cast between the two. Of the casts that would make a call fit, the cheapest wins. */
+    public <A, R> void registerCast(NativeType<A> from, NativeType<R> to, long cost, Function<A, R> body) {
+        DuckDbCApi.CastCallback callback = (info, rows, input, output) -> {
+            boolean succeeded = true;
+            NativeVector in = from.vector(input, (int) rows);
+            NativeVector out = to.vector(output, (int) rows);
+            for (int row = 0; row < rows; row++) {
+                try {
+                    if (in.isNull(row)) {
+                        out.setNull(row);
+                    } else {
+                        to.writer.write(out, row, body.apply(from.reader.read(in, row)));
+                    }
+                } catch (RuntimeException | Error failed) {
+                    succeeded = false;
+                    DuckDbCApi.duckdb_cast_function_set_error(info, message(failed));
+                    out.setNull(row);
+                    if (DuckDbCApi.duckdb_cast_function_get_cast_mode(info) != TRY_CAST) {
+                        break;
+                    }
+                }
+            }
+            return (byte) (succeeded ? 1 : 0);
+        };
+        Pointer cast = DuckDbCApi.duckdb_create_cast_function();
+        withType(from, type -> DuckDbCApi.duckdb_cast_function_set_source_type(cast, type));
+        withType(to, type -> DuckDbCApi.duckdb_cast_function_set_target_type(cast, type));
+        DuckDbCApi.duckdb_cast_function_set_implicit_cast_cost(cast, cost);
+        DuckDbCApi.duckdb_cast_function_set_function(cast, retain(callback));
+        check(DuckDbCApi.duckdb_register_cast_function(connection, cast));
+        DuckDbCApi.duckdb_destroy_cast_function(new PointerByReference(cast));
+    }
+
+    /** A name that DuckDB has, such as {@code &}, gains an overload. */
+    public <A, R> void registerFunction(String name, NativeType<A> a, NativeType<R> result, Function<A, R> body) {
+        register(
+                name,
+                List.of(a),
+                result,
+                (in, out, row) -> result.writer.write(out, row, body.apply(a.reader.read(in[0], row))));
+    }
+
+    public <A, B, R> void registerFunction(
+            String name, NativeType<A> a, NativeType<B> b, NativeType<R> result, BiFunction<A, B, R> body) {
+        register(
+                name,
+                List.of(a, b),
+                result,
+                (in, out, row) -> result.writer.write(
+                        out, row, body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row))));
+    }
+
+    public <A, B, C, R> void registerFunction(
+            String name,
+            NativeType<A> a,
+            NativeType<B> b,
+            NativeType<C> c,
+            NativeType<R> result,
+            TriFunction<A, B, C, R> body) {
+        register(
+                name,
+                List.of(a, b, c),
+                result,
+                (in, out, row) -> result.writer.write(
+                        out,
+                        row,
+                        body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row), c.reader.read(in[2], row))));
+    }
+
+    /** A function of a DOUBLE, which may not be NULL. It is true once {@code check} has passed all its rows together. It is never folded. */
+    public void registerSizeCheck(String name, Consumer<double[]> check) {
+        register(name, List.of(NativeType.DOUBLE), NativeType.BOOLEAN, true, (in, out, row) -> {
+            if (row == 0) {
+                double[] all = new double[out.values.capacity()];
+                in[0].values.asDoubleBuffer().get(all);
+                check.accept(all);
+            }
+            NativeType.BOOLEAN.writer.write(out, row, true);
+        });
+    }
+
+    private void register(String name, List<NativeType<?>> parameters, NativeType<?> result, RowBody body) {
+        register(name, parameters, result, false, body);
+    }
+
+    private void register(
+            String name, List<NativeType<?>> parameters, NativeType<?> result, boolean isVolatile, RowBody body) {
+        DuckDbCApi.FunctionCallback callback = (info, arguments, output) -> {
+            // JNA would only log what escapes, and the engine would go on with unwritten rows.
+            try {
+                int rows = (int) DuckDbCApi.duckdb_data_chunk_get_size(arguments);
+                NativeVector[] in = new NativeVector[parameters.size()];
+                Arrays.setAll(
+                        in, i -> parameters.get(i).vector(DuckDbCApi.duckdb_data_chunk_get_vector(arguments, i), rows));
+                NativeVector out = result.vector(output, rows);
+                for (int row = 0; row < rows; row++) {
+                    if (hasNull(in, row)) {
+                        out.setNull(row);
+                    } else {
+                        body.write(in, out, row);
+                    }
+                }
+            } catch (RuntimeException | Error failed) {
+                DuckDbCApi.duckdb_scalar_function_set_error(info, message(failed));
+            }
+        };
+        Pointer function = DuckDbCApi.duckdb_create_scalar_function();
+        DuckDbCApi.duckdb_scalar_function_set_name(function, Native.toByteArray(name, UTF_8));
+        parameters.forEach(parameter ->
+                withType(parameter, type -> DuckDbCApi.duckdb_scalar_function_add_parameter(function, type)));
+        withType(result, type -> DuckDbCApi.duckdb_scalar_function_set_return_type(function, type));
+        if (isVolatile) {
+            DuckDbCApi.duckdb_scalar_function_set_volatile(function);
+        }
+        DuckDbCApi.duckdb_scalar_function_set_function(function, retain(callback));
+        check(DuckDbCApi.duckdb_register_scalar_function(connection, function));
+        DuckDbCApi.duckdb_destroy_scalar_function(new PointerByReference(function));
+    }
+
+    private static boolean hasNull(NativeVector[] arguments, int row) {
+        for (NativeVector argument : arguments) {
+            if (argument.isNull(row)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static byte[] message(Throwable failed) {
+        return Native.toByteArray(Failure.from(failed).text(), UTF_8);
+    }
+
+    private <C extends Callback> C retain(C callback) {
+        callbacks.add(callback);
+        Native.setCallbackThreadInitializer(callback, STAY_ATTACHED);
+        return callback;
+    }
+
+    private static void withType(NativeType<?> type, Consumer<Pointer> use) {
+        Pointer logical = DuckDbCApi.duckdb_create_logical_type(type.id);
+        use.accept(logical);
+        DuckDbCApi.duckdb_destroy_logical_type(new PointerByReference(logical));
+    }
+
+    private static void check(int state) {
+        if (state != 0) {
+            throw new IllegalStateException("DuckDB refused a cast or function");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.hdmcp.engine.address;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import com.sun.jna.Pointer;
+import io.hdmcp.model.LittleEndian;
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.error.Failure;
+import java.math.BigInteger;
+import java.util.List;
+
+/** One of DuckDB's types, and how its values are read from a vector and written to one. */
+public final class NativeType<T> {
+    public static final NativeType<String> VARCHAR =
+            new NativeType<>(17, 16, NativeVector::text, NativeVector::setText);
+
+    public static final NativeType<Long> BIGINT = int64(5);
+    public static final NativeType<Long> TIMESTAMPTZ = int64(31);
+    public static final NativeType<Long> TIMESTAMP_NS = int64(22);
+
+    static final NativeType<Double> DOUBLE = new NativeType<>(
+            11,
+            8,
+            (in, row) -> in.values.getDouble(row * 8),
+            (out, row, value) -> out.values.putDouble(row * 8, value));
+    public static final NativeType<Boolean> BOOLEAN = new NativeType<>(
+            1,
+            1,
+            (in, row) -> in.values.get(row) != 0,
+            (out, row, value) -> out.values.put(row, (byte) (value ? 1 : 0)));
+
+    /** A UUID is kept as a signed integer with its top bit flipped, so that it sorts as an unsigned one. */
+    public static final NativeType<Address> ADDRESS = new NativeType<>(
+            27,
+            16,
+            (in, row) -> new Address(in.values.getLong(row * 16 + 8) ^ Long.MIN_VALUE, in.values.getLong(row * 16)),
+            (out, row, value) ->
+                    out.values.putLong(row * 16, value.low()).putLong(row * 16 + 8, value.high() ^ Long.MIN_VALUE));
+
+    public static final NativeType<BigInteger> HUGEINT = integer(16, 16, true);
+    public static final NativeType<BigInteger> UHUGEINT = integer(32, 16, false);
+
+    /** Every integer type but {@link #UHUGEINT}. */
+    public static final List<NativeType<BigInteger>> INTEGERS = List.of(
+            integer(2, 1, true),
+            integer(3, 2, true),
+            integer(4, 4, true),
+            integer(5, 8, true),
+            integer(6, 1, false),
+            integer(7, 2, false),
+            integer(8, 4, false),
+            integer(9, 8, false),
+            HUGEINT);
+
+    interface Reader<T> {
+        T read(NativeVector in, int row);
+    }
+
+    interface Writer<T> {
+        void write(NativeVector out, int row, T value);
+    }
+
+    /** As {@code duckdb_type} numbers it. */
+    final int id;
+
+    final Reader<T> reader;
+    final Writer<T> writer;
+    private final int bytes;
+
+    private NativeType(int id, int bytes, Reader<T> reader, Writer<T> writer) {
+        this.id = id;
+        this.bytes = bytes;
+        this.reader = reader;
+        this.writer = writer;
+    }
+
+    NativeVector vector(Pointer handle, int rows) {
+        return new NativeVector(handle, rows, bytes);
+    }
+
+    private static NativeType<Long> int64(int id) {
+        return new NativeType<>(
+                id,
+                8,
+                (in, row) -> in.values.getLong(row * 8),
+                (out, row, value) -> out.values.putLong(row * 8, value));
+    }
+
+    private static NativeType<BigInteger> integer(int id, int bytes, boolean signed) {
+        return new NativeType<>(
+                id, bytes, (in, row) -> LittleEndian.read(in.values, row * bytes, bytes, signed), (out, row, value) -> {
+                    if (value.bitLength() > bytes * 8 - (signed ? 1 : 0)) {
+                        throw new Failure(
+                                INVALID_SQL,
+                                "The number " + value
+                                        + " does not fit that type. IPv4 needs BIGINT, and IPv6 UHUGEINT.");
+                    }
+                    out.values.put(row * bytes, LittleEndian.bytes(value, bytes));
+                });
+    }
+}

@@ -1,0 +1,30 @@
+package io.hdmcp.engine.duckdb;
+
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.SqlErrors;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+
+/** Sorts DuckDB's errors by whose problem they are. */
+public final class DuckDbErrors {
+    private static final Pattern INTERNAL_ERROR =
+            Pattern.compile("(INTERNAL|FATAL|IO|Connection|TransactionContext) Error");
+
+    private DuckDbErrors() {}
+
+    public static RuntimeException translate(SQLException failed) {
+        String message = String.valueOf(failed.getMessage());
+        if (message.startsWith("Out of Memory Error") || message.contains("No space left on device")) {
+            return new Failure(
+                    TOO_LARGE,
+                    "The query needs more memory than HD_MCP_MEMORY and HD_MCP_SPILL leave for it."
+                            + " Use a shorter window, filter earlier, or group by fewer columns.");
+        }
+        boolean fromEngine = message.matches("(?s)[\\w ]+ Error: .*");
+        return fromEngine && !INTERNAL_ERROR.matcher(message).lookingAt()
+                ? SqlErrors.of(message)
+                : new IllegalStateException(failed);
+    }
+}

@@ -1,0 +1,69 @@
+package io.hdmcp.engine.duckdb;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import io.hdmcp.engine.address.AddressType;
+import io.hdmcp.engine.address.FunctionRegistry;
+import io.hdmcp.engine.address.NativeType;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.guard.Repeats;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Properties;
+import org.duckdb.DuckDBConnection;
+
+/** A DuckDB instance that knows addresses, runs in UTC, and is locked against files, extensions and changes of setting. */
+public final class DuckDbInstance {
+    private final DuckDBConnection root;
+
+    @SuppressWarnings({"unused", "FieldCanBeLocal"}) // Keeps the callbacks from being freed.
+    private final FunctionRegistry registry;
+
+    /** Blocks. {@code settings} are applied by SET, as some have no effect as options. */
+    public DuckDbInstance(Map<String, String> settings) throws SQLException {
+        Properties options = new Properties();
+        options.setProperty("autoinstall_known_extensions", "false");
+        options.setProperty("autoload_known_extensions", "false");
+        // Otherwise one statement that meets a bug in DuckDB would end every caller's fetches until a restart.
+        options.setProperty("disable_database_invalidation", "true");
+        root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", options);
+        registry = new FunctionRegistry(new NativeConnection(root).handleBuffer);
+        AddressType.register(registry);
+        registry.registerSizeCheck(Repeats.METER, Repeats::checkBytes);
+        // Without it, a nanosecond time cannot be compared with now().
+        registry.registerCast(
+                NativeType.TIMESTAMPTZ, NativeType.TIMESTAMP_NS, AddressType.TO_ADDRESS_COST, DuckDbInstance::nanos);
+        try (Statement setup = root.createStatement()) {
+            setup.execute(AddressType.MACROS);
+            for (Map.Entry<String, String> setting : settings.entrySet()) {
+                setup.execute("SET GLOBAL " + setting.getKey() + " = '"
+                        + setting.getValue().replace("'", "''") + "'");
+            }
+            setup.execute("SET GLOBAL TimeZone = 'UTC'");
+            setup.execute("SET GLOBAL Calendar = 'gregorian'");
+            setup.execute("SET allowed_configs = ['" + DuckDbSession.STREAM_RESULTS_SETTING + "']");
+            setup.execute("SET enable_external_access = false");
+            setup.execute("SET lock_configuration = true");
+        }
+    }
+
+    private static long nanos(long micros) {
+        if (Math.abs(micros) == Long.MAX_VALUE) {
+            return micros;
+        }
+        if (Math.abs(micros) > Long.MAX_VALUE / 1000) {
+            throw new Failure(INVALID_SQL, "A TIMESTAMP_NS holds only the years 1678 to 2261. Use a time within them.");
+        }
+        return micros * 1000;
+    }
+
+    public DuckDBConnection connect() throws SQLException {
+        return root.duplicate();
+    }
+
+    public void close() throws SQLException {
+        root.close();
+    }
+}

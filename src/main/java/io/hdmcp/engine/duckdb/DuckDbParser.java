@@ -1,0 +1,72 @@
+package io.hdmcp.engine.duckdb;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.sql.parse.SqlParser;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** DuckDB's parser and binder, reached through its JSON functions. The SQL goes in as a value. */
+final class DuckDbParser implements SqlParser {
+    private final Connection connection;
+    private final SchemaOnlyPlanner planner;
+
+    /** Closed with the connection. */
+    private final Map<String, PreparedStatement> prepared = new HashMap<>();
+
+    DuckDbParser(Connection connection, SchemaOnlyPlanner planner) {
+        this.connection = connection;
+        this.planner = planner;
+    }
+
+    @Override
+    public String parse(String sql) {
+        return call("SELECT json_serialize_sql(?::VARCHAR)", sql);
+    }
+
+    @Override
+    public String print(String tree) {
+        return call("SELECT json_deserialize_sql(?::JSON)", tree);
+    }
+
+    @Override
+    public String bind(String sql) {
+        return call("SELECT json_serialize_plan(?::VARCHAR, optimize := false, skip_null := true)::VARCHAR", sql);
+    }
+
+    @Override
+    public String optimize(String sql, List<Dataset> datasets) {
+        try {
+            return planner.optimize(sql, datasets);
+        } catch (SQLException failed) {
+            throw DuckDbErrors.translate(failed);
+        }
+    }
+
+    private String call(String function, String argument) {
+        try {
+            PreparedStatement statement = prepared.remove(function);
+            if (statement == null) {
+                statement = connection.prepareStatement(function);
+            }
+            String result = call(statement, argument);
+            // The driver closes one that fails.
+            prepared.put(function, statement);
+            return result;
+        } catch (SQLException failed) {
+            throw DuckDbErrors.translate(failed);
+        }
+    }
+
+    static String call(PreparedStatement statement, String argument) throws SQLException {
+        statement.setString(1, argument);
+        try (ResultSet result = statement.executeQuery()) {
+            result.next();
+            return result.getString(1);
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.hdmcp.engine.duckdb;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import org.duckdb.DuckDBConnection;
+
+/** What the driver keeps to itself about a connection, which must be open. */
+final class NativeConnection {
+    final ByteBuffer handleBuffer;
+    private final Method interrupt;
+
+    NativeConnection(DuckDBConnection connection) {
+        try {
+            Field handle = DuckDBConnection.class.getDeclaredField("connRef");
+            handle.setAccessible(true);
+            handleBuffer = (ByteBuffer) handle.get(connection);
+            interrupt = Class.forName("org.duckdb.DuckDBNative")
+                    .getDeclaredMethod("duckdb_jdbc_interrupt", ByteBuffer.class);
+            interrupt.setAccessible(true);
+        } catch (ReflectiveOperationException changed) {
+            throw new LinkageError("This DuckDB driver is not laid out as expected", changed);
+        }
+    }
+
+    /**
+     * Stops whatever is running, without blocking. {@link Statement#cancel} will not do: the driver ignores it while a
+     * streamed result is being read, and otherwise waits for a lock that the statement may hold.
+     */
+    void interrupt() {
+        try {
+            interrupt.invoke(null, handleBuffer);
+        } catch (ReflectiveOperationException failed) {
+            throw new LinkageError("Could not interrupt DuckDB", failed);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package io.hdmcp.engine.duckdb;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.sql.parse.SqlParser;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Plans statements without looking at records. The engine proper would not do: from the records that it holds, or from
+ * there being none yet, it would drop conditions and whole scans. Any thread may use it, and every method blocks.
+ */
+public final class SchemaOnlyPlanner {
+    /** Those that fold constants and move conditions towards the tables. With unused_columns, the plan cannot be serialised. */
+    private static final Set<String> OPTIMIZERS = Set.of(
+            "expression_rewriter",
+            "filter_pullup",
+            "filter_pushdown",
+            "empty_result_pullup",
+            "cte_filter_pusher",
+            "cte_inlining",
+            "deliminator",
+            "outer_join_simplification");
+
+    private final DuckDbInstance database;
+
+    public SchemaOnlyPlanner(DuckDbInstance engine) throws SQLException {
+        List<String> disabled = new ArrayList<>();
+        try (Connection connection = engine.connect();
+                Statement statement = connection.createStatement();
+                ResultSet names = statement.executeQuery("FROM duckdb_optimizers()")) {
+            while (names.next()) {
+                disabled.add(names.getString("name"));
+            }
+        }
+        disabled.removeAll(OPTIMIZERS);
+        database = new DuckDbInstance(
+                Map.of("disabled_optimizers", String.join(",", disabled), "threads", "1", "temp_directory", ""));
+    }
+
+    /** As {@link SqlParser#optimize} describes. */
+    String optimize(String sql, List<Dataset> datasets) throws SQLException {
+        try (Connection connection = database.connect();
+                Statement setup = connection.createStatement()) {
+            for (int i = 0; i < datasets.size(); i++) {
+                String table = SqlNames.quoted(SqlParser.plannedTable(i));
+                setup.execute(DuckDbSession.createTableSql(table, datasets.get(i)));
+                setup.execute("CREATE TEMP VIEW %s AS FROM %s LIMIT %d"
+                        .formatted(SqlNames.quoted(datasets.get(i).name()), table, 1L << 60));
+            }
+            try (PreparedStatement plan = connection.prepareStatement(
+                    "SELECT json_serialize_plan(?::VARCHAR, optimize := true, skip_null := true)::VARCHAR")) {
+                return DuckDbParser.call(plan, sql);
+            }
+        }
+    }
+
+    /** A connection with an empty table for each dataset. */
+    Connection connectWithEmptyTables(List<Dataset> datasets) throws SQLException {
+        Connection connection = database.connect();
+        try (Statement setup = connection.createStatement()) {
+            for (Dataset dataset : datasets) {
+                setup.execute(DuckDbSession.createTableSql(SqlNames.quoted(dataset.name()), dataset));
+            }
+        } catch (SQLException failed) {
+            connection.close();
+            throw failed;
+        }
+        return connection;
+    }
+
+    public void close() throws SQLException {
+        database.close();
+    }
+}

@@ -1,0 +1,69 @@
+package io.hdmcp.engine.result;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.SqlType;
+import io.hdmcp.model.error.Failure;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a result's columns and rows from the driver. */
+public final class ResultReader {
+    /** The carrier where it is a type, and not the name of a struct's field, which a type follows. */
+    private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "(?=$|[,)\\[])");
+
+    private ResultReader() {}
+
+    public static ResultSummary read(ResultSet rows, RowSink sink) throws SQLException, IOException {
+        ResultSetMetaData described = rows.getMetaData();
+        List<ResultSummary.Column> columns = new ArrayList<>();
+        for (int i = 1; i <= described.getColumnCount(); i++) {
+            String type = UUID_TYPE.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
+            columns.add(new ResultSummary.Column(described.getColumnLabel(i), type));
+        }
+        long total = 0;
+        boolean wanted = true;
+        while (rows.next()) {
+            total++;
+            wanted = wanted && sink.accept(row(rows, columns, sink.maxCellCharacters()));
+        }
+        return new ResultSummary(columns, total);
+    }
+
+    private static ArrayNode row(ResultSet rows, List<ResultSummary.Column> columns, long maxCellCharacters)
+            throws SQLException {
+        ArrayNode row = Json.array();
+        for (int i = 1; i <= columns.size(); i++) {
+            row.add(new JsonCellWriter(maxCellCharacters).json(value(rows, i, columns.get(i - 1))));
+        }
+        return row;
+    }
+
+    private static @Nullable Object value(ResultSet rows, int index, ResultSummary.Column column) throws SQLException {
+        try {
+            Object value = rows.getObject(index);
+            if (value instanceof Timestamp) {
+                // java.sql.Timestamp has no years before 1, and a different calendar before 1582.
+                return rows.getObject(index, LocalDateTime.class);
+            }
+            return value instanceof String digits && column.type().equals("BIGNUM") ? new BigInteger(digits) : value;
+        } catch (DateTimeException beyondJava) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "Column " + Failure.quote(column.name())
+                            + " holds a time that cannot be shown, such as 24:00. Cast it to VARCHAR.");
+        }
+    }
+}

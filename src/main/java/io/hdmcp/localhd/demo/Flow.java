@@ -1,0 +1,15 @@
+package io.hdmcp.localhd.demo;
+
+import io.hdmcp.model.address.Address;
+
+/** One generated flow. {@code millis} is its place within its second. */
+record Flow(
+        int millis,
+        Address src,
+        Address dst,
+        int srcPort,
+        int dstPort,
+        int protocol,
+        int tcpFlags,
+        int packets,
+        long bytes) {}

@@ -1,0 +1,160 @@
+package io.hdmcp.localhd.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.hdmcp.model.Dataset;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One dataset of the local instance, as a series of snapshots. Whoever has listed one can go on reading it while newer
+ * ones are published, which is what keeps a fetch consistent. Any thread may use it.
+ */
+public final class VersionedDataset {
+    /** How far a listing may lag behind the data. Past that, it is told to wait. */
+    private static final Duration MAX_LAG = Duration.ofSeconds(5);
+    /** As long as the longest query. */
+    private static final Duration LEASE_DURATION = Duration.ofMinutes(15);
+
+    private static final int MAX_LEASES = 64;
+
+    private final String name;
+    private final Map<Long, Lease> leases = new LinkedHashMap<>(16, 0.75f, true);
+    private @Nullable Version latest;
+    /** The last one of the layout before, for whoever read the schema just before it changed. */
+    private @Nullable Version previousLayout;
+
+    private long previousLayoutStaleSince;
+    private @Nullable Long staleSince;
+    private @Nullable String unavailableReason;
+
+    /**
+     * A published snapshot.
+     *
+     * @param dataset the snapshot's, under an id that changes with its layout, so that no record is read by another
+     */
+    public record Version(long number, Dataset dataset, DatasetSnapshot snapshot) {}
+
+    private record Lease(Version version, long nanos) {}
+
+    /** Says why there is nothing to list. */
+    public static final class UnavailableException extends RuntimeException {
+        public final String reason;
+        public final boolean isTemporary;
+
+        UnavailableException(String reason, boolean isTemporary) {
+            super(reason, null, false, false);
+            this.reason = reason;
+            this.isTemporary = isTemporary;
+        }
+    }
+
+    public VersionedDataset(String name) {
+        this.name = name;
+    }
+
+    public static VersionedDataset of(DatasetSnapshot unchanging) {
+        VersionedDataset dataset = new VersionedDataset(unchanging.dataset().name());
+        dataset.publish(unchanging);
+        return dataset;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public boolean hasId(String datasetId) {
+        return datasetId.equals(name) || datasetId.startsWith(name + "~");
+    }
+
+    /** The data has changed, and a snapshot of it is being made. */
+    public synchronized void markStale() {
+        staleSince = requireNonNullElse(staleSince, System.nanoTime());
+    }
+
+    public synchronized void publish(DatasetSnapshot snapshot) {
+        long number = latest == null ? 0 : latest.number() + 1;
+        Dataset dataset = snapshot.dataset();
+        String id = latest == null ? name : latest.dataset().id();
+        if (latest != null && !dataset.isLaidOutAs(latest.dataset())) {
+            id = name + "~" + number;
+            previousLayout = latest;
+            previousLayoutStaleSince = requireNonNullElse(staleSince, System.nanoTime());
+        }
+        latest = new Version(number, dataset.withId(id), snapshot);
+        staleSince = null;
+        unavailableReason = null;
+    }
+
+    /** Nothing is listed until the next snapshot, as the last would be taken for the whole data. */
+    public synchronized void markUnavailable(String reason) {
+        unavailableReason = reason;
+    }
+
+    /** For its schema. */
+    public synchronized Version latest() {
+        if (latest == null || unavailableReason != null) {
+            throw new UnavailableException(requireNonNullElse(unavailableReason, "it has not been read yet"), false);
+        }
+        return latest;
+    }
+
+    /** The edition to list for whoever knows the dataset by this id. */
+    public synchronized Version open(String datasetId) {
+        Version version = latest();
+        if (version.dataset().id().equals(datasetId)) {
+            if (staleSince != null && hasElapsed(MAX_LAG, staleSince)) {
+                throw new UnavailableException(
+                        "The files of '" + name + "' have changed, and are still being read", true);
+            }
+            return lease(version);
+        }
+        if (previousLayout == null
+                || !previousLayout.dataset().id().equals(datasetId)
+                || hasElapsed(MAX_LAG, previousLayoutStaleSince)) {
+            throw new UnavailableException("The columns of '" + name + "' have just changed", false);
+        }
+        return lease(previousLayout);
+    }
+
+    /** An edition that was opened, unless it has been left alone for too long since. */
+    public synchronized Optional<Version> reopen(long number) {
+        return Optional.ofNullable(leases.get(number))
+                .map(Lease::version)
+                .or(() -> Optional.ofNullable(latest).filter(version -> version.number() == number))
+                .map(this::lease);
+    }
+
+    private Version lease(Version version) {
+        leases.put(version.number(), new Lease(version, System.nanoTime()));
+        if (leases.size() > MAX_LEASES) {
+            leases.remove(leases.keySet().iterator().next());
+        }
+        return version;
+    }
+
+    /** The snapshots that may still be read. */
+    public synchronized List<DatasetSnapshot> readableSnapshots() {
+        leases.values().removeIf(lease -> hasElapsed(LEASE_DURATION, lease.nanos()));
+        if (hasElapsed(MAX_LAG, previousLayoutStaleSince)) {
+            previousLayout = null;
+        }
+        return Stream.concat(
+                        Stream.of(latest, previousLayout),
+                        leases.values().stream().map(Lease::version))
+                .filter(Objects::nonNull)
+                .map(Version::snapshot)
+                .distinct()
+                .toList();
+    }
+
+    private static boolean hasElapsed(Duration span, long sinceNanos) {
+        return System.nanoTime() - sinceNanos > span.toNanos();
+    }
+}

@@ -1,0 +1,62 @@
+package io.hdmcp.model;
+
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column of a dataset, and where it lies in a record.
+ *
+ * @param nullBit the bit of the record that marks this field NULL, or {@link #NEVER_NULL}
+ * @param offsetUnit for a compressed time, the unit of its offset from the batch's start
+ * @param scale for a decimal, its digits after the point
+ *
+ */
+public record Field(
+        String name,
+        FieldType type,
+        int position,
+        int bytes,
+        int nullBit,
+        @Nullable TimeUnit offsetUnit,
+        int scale,
+        String description) {
+    public static final int NEVER_NULL = -1;
+    public static final int DECIMAL_DIGITS = 38;
+
+    public Field(
+            String name,
+            FieldType type,
+            int position,
+            int bytes,
+            int nullBit,
+            @Nullable TimeUnit offsetUnit,
+            String description) {
+        this(name, type, position, bytes, nullBit, offsetUnit, 0, description);
+    }
+
+    /** As a result shows it. */
+    public String typeName() {
+        return type == FieldType.DECIMAL
+                ? "DECIMAL(" + DECIMAL_DIGITS + "," + scale + ")"
+                : sqlType().name();
+    }
+
+    public String engineType() {
+        return sqlType() == SqlType.ADDRESS ? SqlType.ADDRESS_STORAGE_TYPE : typeName();
+    }
+
+    public boolean isNullable() {
+        return nullBit != NEVER_NULL;
+    }
+
+    public SqlType sqlType() {
+        if (offsetUnit == null) {
+            return type.sqlType();
+        }
+        return offsetUnit == TimeUnit.NANOSECONDS ? SqlType.TIMESTAMP_NS : SqlType.TIMESTAMP;
+    }
+
+    public boolean isTimestamp() {
+        return sqlType() == SqlType.TIMESTAMP || sqlType() == SqlType.TIMESTAMP_NS;
+    }
+}

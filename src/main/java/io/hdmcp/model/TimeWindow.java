@@ -1,0 +1,32 @@
+package io.hdmcp.model;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The span {@code [start, end)} in Unix seconds.
+ *
+ * @param start null in a full scan
+ */
+public record TimeWindow(@Nullable Long start, long end) {
+
+    public boolean isFullScan() {
+        return start == null;
+    }
+
+    /** The smallest window around this one whose bounds are multiples of {@code seconds}. */
+    public TimeWindow widenedTo(long seconds) {
+        Long widenedStart = start == null ? null : Long.valueOf(start - Math.floorMod(start, seconds));
+        return new TimeWindow(widenedStart, end + Math.floorMod(-end, seconds));
+    }
+
+    /** How many seconds of {@code [from, to)} lie inside. */
+    public long overlapSeconds(long from, long to) {
+        return Math.max(0, Math.min(to, end) - (start == null ? from : Math.max(from, start)));
+    }
+
+    @Override
+    public String toString() {
+        return (start == null ? "the beginning" : Instant.ofEpochSecond(start)) + " to " + Instant.ofEpochSecond(end);
+    }
+}

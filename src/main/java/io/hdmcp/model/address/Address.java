@@ -1,0 +1,91 @@
+package io.hdmcp.model.address;
+
+import inet.ipaddr.AddressStringParameters.RangeParameters;
+import inet.ipaddr.IPAddress;
+import inet.ipaddr.IPAddressString;
+import inet.ipaddr.IPAddressStringParameters;
+import inet.ipaddr.ipv6.IPv6Address;
+import java.math.BigInteger;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.UUID;
+
+/** An IP address as 128 bits. IPv4 is held in its mapped form, {@code ::ffff:a.b.c.d}, and printed as IPv4. */
+public record Address(long high, long low) {
+    /** The low half of a mapped IPv4 address, without the address. */
+    public static final long IPV4_MAPPED = 0xffff_0000_0000L;
+
+    /** Only the plain notations: '10.1', '010.0.0.1' and '10.*' each mean different things to different tools. */
+    private static final IPAddressStringParameters STRICT_NOTATION = strictNotation();
+
+    private static IPAddressStringParameters strictNotation() {
+        IPAddressStringParameters.Builder rules = new IPAddressStringParameters.Builder()
+                .allowEmpty(false)
+                .allowAll(false)
+                .allowSingleSegment(false)
+                .allowPrefix(false)
+                .allowPrefixOnly(false)
+                .allowMask(false)
+                .allow_inet_aton(false)
+                .allowWildcardedSeparator(false)
+                .setRangeOptions(RangeParameters.NO_RANGE);
+        rules.getIPv4AddressParametersBuilder().allowLeadingZeros(false).allowBinary(false);
+        rules.getIPv6AddressParametersBuilder()
+                .allowZone(false)
+                .allowBase85(false)
+                .allowBinary(false);
+        return rules.toParams();
+    }
+
+    public static Optional<Address> parse(String text) {
+        IPAddress parsed = new IPAddressString(text, STRICT_NOTATION).getAddress();
+        return parsed == null ? Optional.empty() : Optional.of(ofBytes(parsed.getBytes()));
+    }
+
+    public static Address of(InetAddress address) {
+        return ofBytes(address.getAddress());
+    }
+
+    public static Address of(BigInteger number) {
+        return new Address(number.shiftRight(64).longValue(), number.longValue());
+    }
+
+    public static Address of(UUID uuid) {
+        return new Address(uuid.getMostSignificantBits(), uuid.getLeastSignificantBits());
+    }
+
+    public static Address ofIpv4(int bits) {
+        return new Address(0, IPV4_MAPPED | Integer.toUnsignedLong(bits));
+    }
+
+    public static Address ofBytes(byte[] networkOrder) {
+        ByteBuffer bytes = ByteBuffer.wrap(networkOrder);
+        return networkOrder.length == 4 ? ofIpv4(bytes.getInt()) : new Address(bytes.getLong(), bytes.getLong());
+    }
+
+    public boolean isIpv4() {
+        return high == 0 && low >>> 32 == IPV4_MAPPED >>> 32;
+    }
+
+    /** The 32 bits of an IPv4 address: 10.0.0.1 is 167772161. */
+    public long ipv4Number() {
+        return low & 0xffff_ffffL;
+    }
+
+    public BigInteger number() {
+        return new BigInteger(1, bytes());
+    }
+
+    private byte[] bytes() {
+        return ByteBuffer.allocate(16).putLong(high).putLong(low).array();
+    }
+
+    /** Dotted decimal, or RFC 5952. */
+    @Override
+    public String toString() {
+        return isIpv4()
+                ? (low >>> 24 & 255) + "." + (low >>> 16 & 255) + "." + (low >>> 8 & 255) + "." + (low & 255)
+                : new IPv6Address(bytes()).toCanonicalString();
+    }
+}

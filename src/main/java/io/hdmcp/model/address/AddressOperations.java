@@ -1,0 +1,132 @@
+package io.hdmcp.model.address;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import io.hdmcp.model.error.Failure;
+import java.math.BigInteger;
+import java.util.function.LongBinaryOperator;
+
+/** What SQL's casts and operators do to an address. Where no answer would be right, each fails and names a form that works. */
+public final class AddressOperations {
+    private static final int IPV4_BITS = 32;
+
+    private AddressOperations() {}
+
+    public static Address parse(String text) {
+        return Address.parse(text)
+                .orElseThrow(
+                        () -> invalid(
+                                Prefix.parse(text).isPresent()
+                                        ? Failure.quote(text)
+                                                + " is a prefix, not one address. Write addr <<= prefix, with the address itself on the left."
+                                        : Failure.quote(text)
+                                                + " is not an IP address. Write one like '10.0.0.1' or '2001:db8::1', and"
+                                                + " addr::VARCHAR to mix addresses with other text. Text in arithmetic needs a cast to a number."));
+    }
+
+    public static Prefix prefix(String text) {
+        Prefix prefix = Prefix.parse(text)
+                .orElseThrow(() -> invalid(
+                        Failure.quote(text) + " is not a prefix. Write it like '10.0.0.0/8' or '2001:db8::/32'."));
+        if (prefix.holdsBothFamilies()) {
+            throw invalid(Failure.quote(text)
+                    + " also holds every IPv4 address, in its mapped form. For IPv6 alone, write family(addr) = 6.");
+        }
+        return prefix;
+    }
+
+    public static String network(Address address, long ipv4Length, long ipv6Length) {
+        if (ipv4Length < 0 || ipv4Length > IPV4_BITS || ipv6Length < 0 || ipv6Length > 128) {
+            throw invalid(
+                    "ip_prefix takes an IPv4 length of 0 to 32, then an IPv6 length of 0 to 128. Write ip_prefix(addr, 24, 48).");
+        }
+        return Prefix.of(address, (int) ipv4Length, (int) ipv6Length).toString();
+    }
+
+    /** A number that fits 32 bits is IPv4. */
+    public static Address ofNumber(BigInteger number) {
+        if (number.signum() < 0) {
+            throw invalid(
+                    number
+                            + " is negative, so it is no address. Filter such rows out, or have the operator list the column in address_columns.");
+        }
+        return number.bitLength() <= IPV4_BITS ? Address.ofIpv4(number.intValue()) : Address.of(number);
+    }
+
+    /** In 128 bits, 1 could be ::1 as well as 0.0.0.1. */
+    public static Address ofWideNumber(BigInteger number) {
+        if (number.bitLength() <= IPV4_BITS) {
+            throw invalid(
+                    "The UHUGEINT " + number
+                            + " could be IPv4 or IPv6. Cast it to BIGINT for IPv4, or have the operator list the column in address_columns.");
+        }
+        return Address.of(number);
+    }
+
+    /** 32 bits for IPv4, and 128 for IPv6. */
+    public static BigInteger number(Address address) {
+        return address.isIpv4() ? BigInteger.valueOf(address.ipv4Number()) : address.number();
+    }
+
+    public static long ipv4Number(Address address) {
+        if (!address.isIpv4()) {
+            throw invalid(
+                    "32-bit arithmetic met the IPv6 address " + address
+                            + ". Use addr <<= '10.0.0.0/8' or ip_prefix(addr, 24),"
+                            + " which take both families, or CASE WHEN family(addr) = 4 THEN ... END, or ip_number(addr) for IPv6 as a number.");
+        }
+        return address.ipv4Number();
+    }
+
+    /** A mask of up to 64 bits is for IPv4: {@code 0xFFFFFFFF << 8} and {@code ~255} both are. */
+    public static Address mask(Address address, BigInteger mask, LongBinaryOperator bits) {
+        return mask.bitLength() > Long.SIZE
+                ? mask(address, Address.of(mask), bits)
+                : Address.ofIpv4((int) bits.applyAsLong(ipv4Number(address), mask.longValue()));
+    }
+
+    public static Address mask(Address address, Address mask, LongBinaryOperator bits) {
+        requireOneFamily(address, mask);
+        return address.isIpv4()
+                ? Address.ofIpv4((int) bits.applyAsLong(address.low(), mask.low()))
+                : new Address(
+                        bits.applyAsLong(address.high(), mask.high()), bits.applyAsLong(address.low(), mask.low()));
+    }
+
+    public static long shiftRight(Address address, long bits) {
+        long number = ipv4Number(address);
+        return bits < 0 || bits >= IPV4_BITS ? 0 : number >> bits;
+    }
+
+    public static long divisor(long by) {
+        if (by == 0) {
+            throw invalid("An address is divided by zero. Use ip_prefix(addr, 24) to group by network.");
+        }
+        return by;
+    }
+
+    public static Address plus(Address address, BigInteger step) {
+        BigInteger sum = number(address).add(step);
+        if (sum.signum() < 0 || sum.bitLength() > (address.isIpv4() ? IPV4_BITS : 128)) {
+            throw invalid(address + " plus " + step + " is no address. Use ip_number(addr) for a number.");
+        }
+        return address.isIpv4() ? Address.ofIpv4(sum.intValue()) : Address.of(sum);
+    }
+
+    public static BigInteger distance(Address to, Address from) {
+        requireOneFamily(to, from);
+        return to.number().subtract(from.number());
+    }
+
+    private static void requireOneFamily(Address one, Address other) {
+        if (one.isIpv4() != other.isIpv4()) {
+            throw invalid("Arithmetic met both " + one + " and " + other
+                    + ", of different families. Use ip_prefix(addr, 24, 64),"
+                    + " which takes both, or CASE WHEN family(addr) = 4 THEN ... END.");
+        }
+    }
+
+    private static Failure invalid(String message) {
+        return new Failure(INVALID_SQL, message);
+    }
+}

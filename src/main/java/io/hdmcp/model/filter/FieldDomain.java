@@ -1,0 +1,113 @@
+package io.hdmcp.model.filter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.LittleEndian;
+import io.hdmcp.model.SqlType;
+import io.hdmcp.model.address.Address;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values of a field as whole numbers: an integer itself, an address's 128 bits, 0 or 1 for a boolean, a timestamp's
+ * ticks since 1970, and a string's bytes read little-endian. Only for strings is that not SQL's order.
+ */
+public final class FieldDomain {
+    /** Texts of any length have no last one, so all that are longer than this count as one value. */
+    public static final int MAX_TEXT_BYTES = 512;
+
+    private FieldDomain() {}
+
+    /** Decimals are not whole. Nor are floats: their bytes have no usable order, and 0.0 equals -0.0. */
+    public static boolean isFilterable(Field field) {
+        return field.sqlType() != SqlType.FLOAT
+                && field.sqlType() != SqlType.DOUBLE
+                && field.sqlType() != SqlType.DECIMAL;
+    }
+
+    /** Every value, and NULL if the field can be. */
+    public static ValueSet of(Field field) {
+        return new ValueSet(notNull(field).ranges(), field.isNullable());
+    }
+
+    public static ValueSet notNull(Field field) {
+        if (field.type() == FieldType.BOOLEAN) {
+            return ValueSet.between(BigInteger.ZERO, BigInteger.ONE);
+        }
+        if (field.type() == FieldType.IPV4) {
+            return ValueSet.between(
+                    Address.ofIpv4(0).number(), Address.ofIpv4(-1).number());
+        }
+        if (field.type() == FieldType.TEXT) {
+            return ValueSet.between(
+                    BigInteger.ZERO, BigInteger.ONE.shiftLeft(MAX_TEXT_BYTES * Byte.SIZE + Byte.SIZE + 1));
+        }
+        return field.isTimestamp()
+                ? integers(Long.SIZE, true)
+                : integers(field.bytes() * Byte.SIZE, field.type().isSigned());
+    }
+
+    public static ValueSet integers(int bits, boolean signed) {
+        BigInteger count = BigInteger.ONE.shiftLeft(bits);
+        BigInteger first = signed ? count.shiftRight(1).negate() : BigInteger.ZERO;
+        return ValueSet.between(first, first.add(count).subtract(BigInteger.ONE));
+    }
+
+    /** One for anything but a timestamp, since an integer time is in seconds. */
+    public static long ticksPerSecond(Field field) {
+        return switch (field.sqlType()) {
+            case TIMESTAMP -> 1_000_000;
+            case TIMESTAMP_NS -> 1_000_000_000;
+            default -> 1;
+        };
+    }
+
+    /** The values of a time field in {@code [startSeconds, endSeconds)}. */
+    public static ValueSet timesBetween(Field time, @Nullable Long startSeconds, long endSeconds) {
+        BigInteger ticks = BigInteger.valueOf(ticksPerSecond(time));
+        BigInteger first =
+                startSeconds == null ? notNull(time).first() : ticks.multiply(BigInteger.valueOf(startSeconds));
+        return ValueSet.between(
+                        first, ticks.multiply(BigInteger.valueOf(endSeconds)).subtract(BigInteger.ONE))
+                .intersect(notNull(time));
+    }
+
+    public static Instant toInstant(Field time, BigInteger ticks) {
+        BigDecimal seconds = new BigDecimal(ticks).divide(BigDecimal.valueOf(ticksPerSecond(time)));
+        // An integer field can be compared with any number.
+        BigDecimal shown = seconds.min(BigDecimal.valueOf(Instant.MAX.getEpochSecond()))
+                .max(BigDecimal.valueOf(Instant.MIN.getEpochSecond()));
+        return Instant.ofEpochSecond(
+                shown.longValue(),
+                shown.remainder(BigDecimal.ONE).movePointRight(9).longValue());
+    }
+
+    /** Nothing for a text that ends in NUL, as that is padding and no stored string does. */
+    public static ValueSet equalTo(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        BigInteger number = LittleEndian.read(ByteBuffer.wrap(bytes), 0, bytes.length, false);
+        return text.endsWith("\0") ? ValueSet.NONE : ValueSet.between(number, number);
+    }
+
+    public static String toText(BigInteger number) {
+        return new String(LittleEndian.bytes(number, (number.bitLength() + 7) / 8), UTF_8);
+    }
+
+    /** The strings in {@code values}, or nothing if it is all but some. Though 'a' and 'b' make a range, it is a short one. */
+    public static Optional<List<String>> listedTexts(ValueSet values) {
+        return values.ranges().stream()
+                        .anyMatch(range -> range.last().subtract(range.first()).bitLength() > Byte.SIZE)
+                ? Optional.empty()
+                : Optional.of(values.ranges().stream()
+                        .flatMap(ValueSet.Range::values)
+                        .map(FieldDomain::toText)
+                        .toList());
+    }
+}

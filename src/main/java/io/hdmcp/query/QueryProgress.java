@@ -1,8 +1,0 @@
-package io.hdmcp.query;
-
-/**
- * How far a query has come.
- *
- * @param estimatedRecords 0 if there is no telling, as when the store filters them
- */
-public record QueryProgress(QueryPhase phase, long records, long estimatedRecords) {}

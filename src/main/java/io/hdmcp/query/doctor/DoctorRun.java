@@ -1,0 +1,99 @@
+package io.hdmcp.query.doctor;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.config.Settings;
+import io.hdmcp.connector.DoctorCheck;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.query.request.QueryPhase;
+import io.hdmcp.query.run.ConnectorRegistry;
+import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.runtime.TenantShare;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Runs the doctor's checks, those of each Proxy beside the others'. */
+public final class DoctorRun {
+    /** Past both patiences, so that there is always a report. */
+    public static final RunningQuery.Deadline DEADLINE =
+            new RunningQuery.Deadline(Duration.ofSeconds(50), "the doctor's limit", false);
+
+    private static final Duration CONNECTION_TIMEOUT = Duration.ofSeconds(7);
+    private static final Duration MAX_ROUND_TRIP_TIMEOUT = Duration.ofSeconds(35);
+    /** A party of its own, or a caller whose fetches are stuck could not find out why. */
+    private static final TenantShare DOCTOR_TENANT = new TenantShare("doctors", FetchContext.DEFAULT_QOS);
+
+    private DoctorRun() {}
+
+    public static Future<DoctorReport> run(
+            Vertx vertx,
+            Settings settings,
+            RunningQuery running,
+            List<ConnectorRegistry.Registration> requested,
+            Optional<String> listError) {
+        running.enterPhase(QueryPhase.FETCHING, "checking the Proxies");
+        // Past the stall timeout, whose message is the more telling.
+        Duration roundTripTimeout = Collections.min(
+                List.of(settings.dataReturn().stallTimeout().plus(CONNECTION_TIMEOUT), MAX_ROUND_TRIP_TIMEOUT));
+        Map<String, Future<List<DoctorCheck>>> checksByConnector = new LinkedHashMap<>();
+        requested.forEach(
+                connector -> checksByConnector.put(connector.name(), check(running, connector, roundTripTimeout)));
+        return Future.all(List.copyOf(checksByConnector.values()))
+                .compose(all -> MachineChecks.run(vertx, settings))
+                .map(machine -> {
+                    Map<String, List<DoctorCheck>> results = new LinkedHashMap<>();
+                    checksByConnector.forEach((name, checks) -> results.put(name, checks.result()));
+                    return new DoctorReport(
+                            concat(machine, List.of(checkConnectorList(requested, listError))), results);
+                });
+    }
+
+    private static Future<List<DoctorCheck>> check(
+            RunningQuery running, ConnectorRegistry.Registration connector, Duration roundTripTimeout) {
+        return running.callWithTimeout(connector, CONNECTION_TIMEOUT, connector.instance()::diagnose)
+                .compose(connectivity -> DoctorCheck.allPass(connectivity)
+                        ? running.callWithTimeout(
+                                        connector,
+                                        roundTripTimeout,
+                                        context -> connector
+                                                .fetchQueue()
+                                                .run(
+                                                        DOCTOR_TENANT,
+                                                        context.cancellation(),
+                                                        () -> DatasetChecks.run(connector.instance(), context)))
+                                .otherwise(
+                                        queued -> List.of(
+                                                DoctorCheck.fail(
+                                                        "round trip",
+                                                        "Other fetches kept it from starting. See what they wait for with hd_query_log.")))
+                                .map(datasetChecks -> concat(connectivity, datasetChecks))
+                        : Future.succeededFuture(connectivity));
+    }
+
+    private static DoctorCheck checkConnectorList(
+            List<ConnectorRegistry.Registration> checksByConnector, Optional<String> problem) {
+        if (problem.isPresent() || checksByConnector.isEmpty()) {
+            return DoctorCheck.fail(
+                    "proxy list",
+                    problem.orElse(
+                            "It has no Proxy for you. Add one to the file at PROXY_CONFIG_PATH, or check allow_groups."));
+        }
+        return DoctorCheck.ok(
+                "proxy list",
+                "It is valid, with "
+                        + checksByConnector.stream()
+                                .map(ConnectorRegistry.Registration::name)
+                                .collect(joining(", ")) + ".");
+    }
+
+    private static List<DoctorCheck> concat(List<DoctorCheck> first, List<DoctorCheck> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+}

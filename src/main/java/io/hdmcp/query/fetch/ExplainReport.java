@@ -1,0 +1,101 @@
+package io.hdmcp.query.fetch;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.connector.Connector;
+import io.hdmcp.engine.duckdb.ExplainPlan;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.filter.Filter;
+import io.hdmcp.query.plan.CoverageCheck;
+import io.hdmcp.query.plan.FetchPlan;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.sql.pushdown.ScanRequirement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The answer of {@code explain_hd_query}. */
+final class ExplainReport {
+    private static final int MAX_CONDITIONS = 20;
+
+    private final ObjectNode json = Json.object();
+    private final ArrayNode datasets;
+    private final FetchPlan plan;
+    private final List<String> estimateNotes = new ArrayList<>();
+
+    ExplainReport(FetchPlan plan, List<ScanRequirement> requirements, long wholeWindowRecords, long now) {
+        this.plan = plan;
+        json.put("analyzed", false)
+                .put("start_time", plan.window().start())
+                .put("end_time", plan.window().end())
+                .put("full_scan", plan.window().isFullScan() && !plan.reads().isEmpty())
+                .put("now", now);
+        datasets = json.putArray("datasets");
+        for (int i = 0; i < requirements.size(); i++) {
+            add(
+                    plan.reads().get(i),
+                    requirements.get(i),
+                    new CoverageCheck(plan.window(), now).filterWithin(requirements.get(i)),
+                    wholeWindowRecords);
+        }
+    }
+
+    private void add(FetchPlan.DatasetRead read, ScanRequirement requirement, Filter wanted, long wholeWindowRecords) {
+        Connector.Estimate estimate = read.selection().estimate();
+        Filter pushed = read.selection().filter();
+        ObjectNode entry = datasets.addObject()
+                .put("dataset", read.dataset().name())
+                .put("window_batches", read.wholeWindowEstimate().batches())
+                .put("window_records", read.wholeWindowEstimate().records())
+                .put("batches", estimate.batches())
+                .put("estimated_records", estimate.records())
+                .put("estimated_bytes", estimate.records() * read.dataset().recordBytes())
+                .put("pushed_filter", pushed.passesAll() ? null : pushed.toString());
+        List<ScanRequirement.UnpushedCondition> remaining = new ArrayList<>();
+        if (!pushed.implies(wanted)) {
+            remaining.add(
+                    new ScanRequirement.UnpushedCondition(
+                            wanted.toString(),
+                            read.wholeWindowEstimate().records() <= wholeWindowRecords
+                                    ? "It would be pushed in a larger window. One of up to " + wholeWindowRecords
+                                            + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
+                                    : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."));
+        }
+        remaining.addAll(requirement.unpushed());
+        ArrayNode conditions = entry.putArray("remaining_filter");
+        remaining.stream()
+                .limit(MAX_CONDITIONS)
+                .forEach(each -> conditions
+                        .addObject()
+                        .put("condition", each.condition())
+                        .put("reason", each.reason()));
+        if (estimate.filtered()) {
+            estimateNotes.add("The estimate for '" + read.dataset().name()
+                    + "' is of the records examined. Only those that pass the pushed filter are sent.");
+        }
+    }
+
+    ExplainReport withMeasurements(Fetch fetch, long fetchMillis, long evaluateMillis) {
+        json.put("analyzed", true)
+                .put("fetch_id", fetch.id())
+                .put("fetch_ms", fetchMillis)
+                .put("evaluate_ms", evaluateMillis);
+        for (int i = 0; i < datasets.size(); i++) {
+            QueryResult.FetchedTable table = fetch.tables().get(i);
+            ((ObjectNode) datasets.get(i))
+                    .put(
+                            "records_examined",
+                            Math.max(
+                                    table.received(),
+                                    plan.reads().get(i).selection().estimate().batchRecords()))
+                    .put("records_returned", table.received())
+                    .put("bytes_returned", table.received() * table.dataset().recordBytes())
+                    .put("records_held", table.records());
+        }
+        return this;
+    }
+
+    ObjectNode json(ExplainPlan enginePlan, List<String> notes) {
+        json.set("plan", Json.array(enginePlan.lines()));
+        return json.set("notes", Json.array(notes).addAll(Json.array(estimateNotes)));
+    }
+}

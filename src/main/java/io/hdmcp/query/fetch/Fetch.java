@@ -1,0 +1,40 @@
+package io.hdmcp.query.fetch;
+
+import io.hdmcp.auth.Caller;
+import io.hdmcp.engine.FetchWorkspace;
+import io.hdmcp.engine.result.ResultSummary;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.filter.Filter;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.run.ConnectorRegistry;
+import io.hdmcp.query.run.RunningQuery;
+import java.util.List;
+
+/**
+ * One window's records in the engine, whole and ready for questions.
+ *
+ * @param fetchedAt in Unix seconds
+ */
+public record Fetch(
+        String id,
+        Caller owner,
+        ConnectorRegistry.Registration connector,
+        FetchWorkspace workspace,
+        TimeWindow window,
+        long fetchedAt,
+        List<QueryResult.FetchedTable> tables) {
+    List<Dataset> datasets() {
+        return tables.stream().map(QueryResult.FetchedTable::dataset).toList();
+    }
+
+    /** {@code dataset} must be one of them. */
+    Filter filterOf(Dataset dataset) {
+        return tables.get(datasets().indexOf(dataset)).filter();
+    }
+
+    QueryResult toResult(RunningQuery query, ResultSummary result, List<String> notes) {
+        return new QueryResult(
+                result, query.id, id, window, tables, query.now, query.elapsedMillis(), List.copyOf(notes));
+    }
+}

@@ -1,0 +1,192 @@
+package io.hdmcp.query.fetch;
+
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.engine.Engine;
+import io.hdmcp.engine.FetchWorkspace;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.duckdb.ExplainPlan;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.plan.FetchPlan;
+import io.hdmcp.query.plan.FetchPlanner;
+import io.hdmcp.query.request.QueryPhase;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.request.Requests;
+import io.hdmcp.query.run.ConnectorRegistry;
+import io.hdmcp.query.run.RunningQuery;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** One query that starts at a Proxy: it is planned, and then fetched and evaluated, or explained. */
+public final class FetchRun {
+    private final RunningQuery running;
+    private final Requests.Execute request;
+    private final ConnectorRegistry.Registration connector;
+    private final FetchCache fetchCache;
+    private final FetchCache.Entry cacheEntry;
+    private final long wholeWindowRecords;
+    private final List<String> notes = new ArrayList<>();
+
+    private boolean awaitsConsent;
+
+    private record LoadedFetch(FetchPlan plan, Fetch fetch) {}
+
+    public FetchRun(
+            RunningQuery running,
+            Requests.Execute request,
+            ConnectorRegistry.Registration connector,
+            FetchCache fetchCache,
+            Engine engine,
+            long wholeWindowRecords) {
+        this.running = running;
+        this.request = request;
+        this.connector = connector;
+        this.fetchCache = fetchCache;
+        this.cacheEntry = fetchCache.open(engine.newWorkspace(), request.caller(), running.cancellation());
+        this.wholeWindowRecords = wholeWindowRecords;
+    }
+
+    /** Whether it may end in a question for an assistant's person. */
+    public boolean mayNeedConsent() {
+        return request.window().isFullScan()
+                && request.consent() == Requests.FullScanConsent.CAN_ASK
+                && connector.config().fullScan() == ConnectorConfig.FullScanPolicy.ASK;
+    }
+
+    public Future<QueryResult> answer() {
+        return withCacheEntry(() -> fetch().compose(loaded -> runInEngine(
+                        session -> session.evaluate(loaded.plan().statement(), request.rows()))
+                .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
+    }
+
+    /** Selects nothing. */
+    public Future<ObjectNode> explain() {
+        return withCacheEntry(() -> planner()
+                .planAndRun(() -> {}, Future::succeededFuture)
+                .compose(plan -> runInEngine(session -> {
+                    ExplainReport explanation = explanation(plan, session);
+                    return explanation.json(session.explain(plan.statement().sql(), plan.datasets()), plan.notes());
+                })));
+    }
+
+    public Future<ObjectNode> analyze() {
+        return withCacheEntry(() -> fetch().compose(loaded -> {
+            long fetchMillis = running.elapsedMillis();
+            return runInEngine(session -> {
+                        ExplainPlan measured =
+                                session.analyze(loaded.plan().statement().sql());
+                        long evaluateMillis = running.elapsedMillis() - fetchMillis;
+                        // A query that the engine answers from its statistics has no measured operators.
+                        return explanation(loaded.plan(), session)
+                                .withMeasurements(loaded.fetch(), fetchMillis, evaluateMillis)
+                                .json(
+                                        measured.lines().isEmpty()
+                                                ? session.explain(
+                                                        loaded.plan()
+                                                                .statement()
+                                                                .sql(),
+                                                        loaded.plan().datasets())
+                                                : measured,
+                                        notes);
+                    })
+                    .onSuccess(explained -> publish(loaded.fetch()));
+        }));
+    }
+
+    private ExplainReport explanation(FetchPlan plan, DuckDbSession session) {
+        return new ExplainReport(
+                plan,
+                plan.statement().scanRequirements(session.parser(), plan.datasets()),
+                wholeWindowRecords,
+                running.now);
+    }
+
+    private <T> Future<T> withCacheEntry(Supplier<Future<T>> work) {
+        return Future.succeededFuture()
+                .compose(begun -> work.get())
+                // Stops the chunks that are still queued behind the one that failed.
+                .recover(cause -> {
+                    Failure failure = Failure.from(cause, running.id);
+                    running.cancellation().cancel(failure);
+                    return Future.failedFuture(failure);
+                })
+                .andThen(ended -> fetchCache.release(cacheEntry, running.cancellation()));
+    }
+
+    private FetchPlanner planner() {
+        return new FetchPlanner(running, request, connector, cacheEntry.workspace, wholeWindowRecords);
+    }
+
+    private Future<LoadedFetch> fetch() {
+        return planner()
+                .planAndRun(this::checkFullScan, this::load)
+                .compose(loaded -> new CoverageNotes(
+                                running, connector, loaded.plan().window())
+                        .of(loaded.fetch().tables())
+                        .map(coverage -> {
+                            notes.addAll(coverage);
+                            CoverageNotes.forCurrentTimeUse(
+                                            loaded.plan().statement(),
+                                            loaded.plan().datasets(),
+                                            loaded.plan().window(),
+                                            running.now)
+                                    .ifPresent(notes::add);
+                            running.enterPhase(QueryPhase.EVALUATING, "evaluating the SQL");
+                            return loaded;
+                        }));
+    }
+
+    private Future<LoadedFetch> load(FetchPlan plan) {
+        if (awaitsConsent) {
+            throw new FullScanConsentRequired(connector.name(), plan);
+        }
+        notes.addAll(plan.notes());
+        running.timeline.setEstimatedRecords(plan.estimatedRecords());
+        running.enterPhase(QueryPhase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
+        return new FetchLoader(fetchCache, cacheEntry, running, plan)
+                .load(notes)
+                .map(session -> new LoadedFetch(
+                        plan,
+                        new Fetch(
+                                cacheEntry.id,
+                                request.caller(),
+                                connector,
+                                cacheEntry.workspace,
+                                plan.window(),
+                                running.now,
+                                session)));
+    }
+
+    private void checkFullScan() {
+        ConnectorConfig.FullScanPolicy policy = connector.config().fullScan();
+        boolean mustAsk = policy == ConnectorConfig.FullScanPolicy.ASK;
+        Requests.FullScanConsent consent = request.consent();
+        if (policy == ConnectorConfig.FullScanPolicy.REFUSE
+                || (mustAsk && consent == Requests.FullScanConsent.CANNOT_ASK)) {
+            String rule = mustAsk ? "allows only if a person agrees, and nobody can be asked here" : "refuses";
+            throw new Failure(
+                    REFUSED,
+                    "With no start this is a full scan, which Proxy '" + connector.name() + "' " + rule
+                            + " (full_scan in proxies.yaml; acknowledge would allow it). Pass last_seconds or start_time.");
+        }
+        awaitsConsent = consent == Requests.FullScanConsent.ALWAYS_ASK
+                || (mustAsk && consent == Requests.FullScanConsent.CAN_ASK);
+        notes.add("No start was given, so this was a full scan, "
+                + (consent == Requests.FullScanConsent.GIVEN
+                        ? "which the person agreed to."
+                        : "acknowledged on your behalf. A window costs less."));
+    }
+
+    private Fetch publish(Fetch fetch) {
+        fetchCache.publish(cacheEntry, fetch);
+        return fetch;
+    }
+
+    private <T> Future<T> runInEngine(FetchWorkspace.Job<T> job) {
+        return running.runInEngine(cacheEntry.workspace, job);
+    }
+}

@@ -1,0 +1,129 @@
+package io.hdmcp.query.history;
+
+import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.fetch.FullScanConsentRequired;
+import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.run.RunningQuery;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The queries that are running, and the latest that have ended. One event loop owns it. */
+public final class QueryHistory {
+    static final int MAX_ENDED = 2000;
+    static final int MAX_RESULTS = 1000;
+
+    private static final int MAX_LISTED = 50;
+
+    private final Map<String, LoggedQuery> byId = new LinkedHashMap<>();
+    private final EndedQueries endedQueries = new EndedQueries(MAX_ENDED);
+    /** Apart, so that a crowd of quick calls cannot push out a result that has yet to be collected. */
+    private final EndedQueries backgroundResults = new EndedQueries(MAX_RESULTS);
+
+    /** Ended queries. When it is full, a party that has its share makes room itself, and otherwise the oldest goes. */
+    private final class EndedQueries {
+        private final int capacity;
+        private final Set<LoggedQuery> all = new LinkedHashSet<>();
+        private final Map<String, Deque<LoggedQuery>> byTenant = new HashMap<>();
+
+        EndedQueries(int capacity) {
+            this.capacity = capacity;
+        }
+
+        void add(LoggedQuery query) {
+            all.add(query);
+            Deque<LoggedQuery> own = byTenant.computeIfAbsent(query.owner.tenant(), first -> new ArrayDeque<>());
+            own.addLast(query);
+            if (all.size() > capacity) {
+                drop(
+                        own.size() > Math.max(1, capacity / byTenant.size())
+                                ? own.getFirst()
+                                : all.iterator().next());
+            }
+        }
+
+        /** It must be its party's oldest. */
+        void drop(LoggedQuery query) {
+            all.remove(query);
+            byId.remove(query.id);
+            byTenant.computeIfPresent(query.owner.tenant(), (tenant, queries) -> {
+                queries.removeFirst();
+                return queries.isEmpty() ? null : queries;
+            });
+        }
+    }
+
+    /** They hold rows, which the caller may since have lost the right to. */
+    public void dropResultsEndedBefore(long nanos) {
+        backgroundResults.all.stream()
+                .takeWhile(query -> query.endedNanos - nanos < 0)
+                .toList()
+                .forEach(backgroundResults::drop);
+    }
+
+    /** Each is given {@code timeout}, from {@code sinceNanos} or from its end if that is later. */
+    public boolean hasUncollectedResult(long sinceNanos, Duration timeout) {
+        return byId.values().stream().anyMatch(query -> query.awaitsCollection(sinceNanos, timeout));
+    }
+
+    public LoggedQuery begin(RunningQuery running, LoggedQuery.Kind kind, CallerSql statement) {
+        LoggedQuery query = new LoggedQuery(running, kind, statement);
+        byId.put(query.id, query);
+        return query;
+    }
+
+    public void end(LoggedQuery query, @Nullable Failure failure, @Nullable JsonNode result) {
+        query.end(failure, result);
+        if (failure instanceof FullScanConsentRequired) {
+            // Not an outcome: with a yes, it is made again.
+            byId.remove(query.id);
+            return;
+        }
+        (query.kind == LoggedQuery.Kind.BACKGROUND ? backgroundResults : endedQueries).add(query);
+    }
+
+    /** Anyone else's does not exist. */
+    public LoggedQuery find(String id, Caller caller) {
+        LoggedQuery query = byId.get(id);
+        if (query == null || !query.owner.hasSameIdentityAs(caller)) {
+            throw new Failure(
+                    NO_FETCH,
+                    "There is no such query: it is no longer kept, or never was. Check that this is a query_id and not a fetch_id, or run the query again.");
+        }
+        return query;
+    }
+
+    public ObjectNode list(Caller caller) {
+        List<LoggedQuery> own = byId.values().stream()
+                .filter(query -> caller.maySeeIdsOf(query.owner))
+                .toList();
+        ObjectNode log = Json.object();
+        ArrayNode queries = log.putArray("queries");
+        for (int i = own.size() - 1; i >= Math.max(0, own.size() - MAX_LISTED); i--) {
+            queries.add(own.get(i).summaryJson());
+        }
+        ArrayNode notes = log.putArray("notes");
+        if (own.size() > MAX_LISTED) {
+            notes.add("These are the newest " + MAX_LISTED + " of " + own.size() + ".");
+        }
+        if (!caller.maySeeIdsOf(caller)) {
+            notes.add(
+                    "With neither a name nor a session, your queries cannot be told from others'. Pass the query_id of a result.");
+        }
+        return log;
+    }
+}

@@ -1,0 +1,61 @@
+package io.hdmcp.query.plan;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static io.hdmcp.model.error.ErrorCode.NOT_FETCHED;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
+
+import io.hdmcp.connector.Catalog;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.error.ErrorCode;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.GuardedQuery;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/** Matches the tables that SQL names to datasets. This is what keeps a file's name from reaching the engine. */
+public final class TableResolver {
+    private TableResolver() {}
+
+    static List<Dataset> inCatalog(GuardedQuery query, Catalog catalog, String connectorName) {
+        return query.tables().stream()
+                .map(table -> catalog.find(table)
+                        .orElseThrow(() -> catalog.unusableReason(table)
+                                .map(reason -> new Failure(
+                                        UPSTREAM,
+                                        "Dataset " + Failure.quote(table) + " cannot be used: " + reason
+                                                + ". Tell the operator of Proxy '" + connectorName + "'."))
+                                .orElseGet(() -> unknownTable(
+                                        INVALID_SQL,
+                                        table,
+                                        "Proxy '" + connectorName + "' has no dataset " + Failure.quote(table)
+                                                + ". It has: " + commaSeparated(catalog.names()) + "."))))
+                .toList();
+    }
+
+    public static List<Dataset> inFetch(GuardedQuery query, List<Dataset> fetched) {
+        Catalog held = new Catalog(fetched, Map.of());
+        return query.tables().stream()
+                .map(
+                        table -> held.find(table)
+                                .orElseThrow(
+                                        () -> unknownTable(
+                                                NOT_FETCHED,
+                                                table,
+                                                "This fetch does not hold " + Failure.quote(table) + "; it holds: "
+                                                        + commaSeparated(held.names())
+                                                        + ". Fetch again with execute_hd_query, using SQL that names every dataset needed.")))
+                .toList();
+    }
+
+    private static Failure unknownTable(ErrorCode code, String table, String message) {
+        return table.contains("/") || table.contains(".")
+                ? new Failure(REFUSED, "Files cannot be read, and no setting allows it. " + message)
+                : new Failure(code, message);
+    }
+
+    public static String commaSeparated(Collection<String> names) {
+        return names.isEmpty() ? "none" : String.join(", ", names);
+    }
+}

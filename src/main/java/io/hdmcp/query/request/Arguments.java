@@ -1,0 +1,128 @@
+package io.hdmcp.query.request;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.hdmcp.config.NamedQuery;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.SqlConstant;
+import io.hdmcp.model.error.Failure;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A call's arguments, read as leniently as is safe: null is absent, and a number may come as a string. */
+public final class Arguments {
+    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d{1,30}(\\.\\d{1,30})?([eE][+-]?\\d{1,2})?");
+
+    private static final int MAX_VALUE_CHARACTERS = 4096;
+
+    private final JsonNode values;
+
+    /** An unknown name is an error: a mistyped {@code start_time} would otherwise start a full scan. */
+    public Arguments(JsonNode values, List<String> known) {
+        this.values = values;
+        if (!values.isObject() && !Json.isAbsent(values)) {
+            throw new Failure(
+                    INVALID_ARGUMENT,
+                    "The arguments are not a JSON object. Pass one with the keys " + String.join(", ", known) + ".");
+        }
+        for (Map.Entry<String, JsonNode> argument : values.properties()) {
+            if (!known.contains(argument.getKey()) && !argument.getValue().isNull()) {
+                throw new Failure(
+                        INVALID_ARGUMENT,
+                        "There is no argument " + Failure.quote(argument.getKey()) + ". The arguments are "
+                                + String.join(", ", known) + ".");
+            }
+        }
+    }
+
+    public @Nullable String text(String name) {
+        JsonNode value = values.path(name);
+        if (Json.isAbsent(value)) {
+            return null;
+        }
+        if (!value.isTextual()) {
+            throw invalid(name, "a string");
+        }
+        return value.textValue();
+    }
+
+    public String requiredText(String name) {
+        String text = text(name);
+        if (text == null) {
+            throw new Failure(INVALID_ARGUMENT, name + " is missing. Pass it as a string.");
+        }
+        return text;
+    }
+
+    /** A string, number or boolean, as text. */
+    public @Nullable String scalar(String name) {
+        JsonNode value = values.path(name);
+        if (value.isContainerNode()) {
+            throw invalid(name, "one value");
+        }
+        return Json.isAbsent(value) ? null : value.asText();
+    }
+
+    public SqlConstant constant(NamedQuery.Parameter declared) {
+        String given = scalar(declared.name());
+        String text = given != null ? given : declared.defaultValue();
+        if (text == null && declared.isRequired()) {
+            throw new Failure(
+                    INVALID_ARGUMENT, declared.name() + " is missing. Pass " + declared.type().expected + ".");
+        }
+        if (text != null && text.length() > MAX_VALUE_CHARACTERS) {
+            throw invalid(declared.name(), "at most " + MAX_VALUE_CHARACTERS + " characters long");
+        }
+        return text == null
+                ? SqlConstant.NULL
+                : declared.type().parse(text).orElseThrow(() -> invalid(declared.name(), declared.type().expected));
+    }
+
+    /** Empty if absent. */
+    public List<Arguments> objects(String name, List<String> known) {
+        JsonNode list = values.path(name);
+        if (!list.isArray() && !Json.isAbsent(list)) {
+            throw invalid(name, "a list of objects");
+        }
+        return list.valueStream().map(item -> new Arguments(item, known)).toList();
+    }
+
+    /** False if absent. */
+    public boolean flag(String name) {
+        JsonNode value = values.path(name);
+        if (!Json.isAbsent(value) && !value.asText().matches("(?i)true|false")) {
+            throw invalid(name, "true or false");
+        }
+        return value.asText().equalsIgnoreCase("true");
+    }
+
+    public OptionalLong integer(String name, long min, long max, String expected) {
+        if (Json.isAbsent(values.path(name))) {
+            return OptionalLong.empty();
+        }
+        return OptionalLong.of(Json.wholeNumber(number(name), min, max).orElseThrow(() -> invalid(name, expected)));
+    }
+
+    /** The value, with a numeric string read as its number. */
+    JsonNode number(String name) {
+        JsonNode value = values.path(name);
+        return value.isTextual() && NUMBER.matcher(value.textValue().strip()).matches()
+                ? JsonNodeFactory.instance.numberNode(
+                        new BigDecimal(value.textValue().strip()))
+                : value;
+    }
+
+    Failure invalid(String name, String expected) {
+        JsonNode value = values.path(name);
+        return new Failure(
+                INVALID_ARGUMENT,
+                name + " is " + Failure.quote(value.isTextual() ? value.textValue() : value.toString())
+                        + ". It must be " + expected + ".");
+    }
+}

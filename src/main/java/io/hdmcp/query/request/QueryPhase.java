@@ -1,0 +1,23 @@
+package io.hdmcp.query.request;
+
+import java.util.Locale;
+
+/** The steps of a query, in order. */
+public enum QueryPhase {
+    PARSING("queued"),
+    QUEUED("queued"),
+    PLANNING("fetching"),
+    FETCHING("fetching"),
+    EVALUATING("evaluating");
+
+    /** What a status calls it. */
+    public final String state;
+
+    QueryPhase(String state) {
+        this.state = state;
+    }
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,128 @@
+package io.hdmcp.query.request;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.engine.result.RowSink;
+import io.hdmcp.query.fetch.FullScanConsentRequired;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What the doors ask of the coordinator. A null {@code connectorName} means the only Proxy there is. */
+public final class Requests {
+    private Requests() {}
+
+    /** One that is admitted, and so takes a place and a deadline. */
+    public interface Admitted {
+        Caller caller();
+
+        default int qos() {
+            return FetchContext.DEFAULT_QOS;
+        }
+    }
+
+    /** A person's agreement to a full scan, for a Proxy that wants it. */
+    public enum FullScanConsent {
+        CANNOT_ASK,
+        /** The query fails with a {@link FullScanConsentRequired}, and may be made again once that has a yes. */
+        CAN_ASK,
+        /** The same, for any Proxy that allows a full scan at all, as the caller is a person. */
+        ALWAYS_ASK,
+        GIVEN
+    }
+
+    /** Fetch a window and answer from it. */
+    public record Execute(
+            Caller caller,
+            @Nullable String connectorName,
+            CallerSql statement,
+            WindowRequest window,
+            int qos,
+            FullScanConsent consent,
+            RowSink rows)
+            implements Admitted {
+        /** The same rules from every door. */
+        public static Execute from(
+                Caller caller,
+                @Nullable String connectorName,
+                CallerSql statement,
+                Arguments arguments,
+                FullScanConsent consent,
+                RowSink rows) {
+            return new Execute(
+                    caller,
+                    connectorName,
+                    statement,
+                    WindowRequest.from(arguments),
+                    (int) arguments
+                            .integer("query_qos", 1, 255, "a whole number from 1 to 255")
+                            .orElse(FetchContext.DEFAULT_QOS),
+                    consent,
+                    rows);
+        }
+    }
+
+    /** One that runs an {@link Execute} in its own way. */
+    interface ExecuteWrapper extends Admitted {
+        Execute query();
+
+        @Override
+        default Caller caller() {
+            return query().caller();
+        }
+
+        @Override
+        default int qos() {
+            return query().qos();
+        }
+    }
+
+    /** Say what {@code query} would do, or with {@code analyze}, what it did. */
+    public record Explain(Execute query, boolean analyze) implements ExecuteWrapper {}
+
+    /** Run {@code query} in the background, and keep what {@code render} makes of its answer. */
+    public record Submit(Execute query, Function<QueryResult, ObjectNode> render) implements ExecuteWrapper {}
+
+    /**
+     * Answer from a held fetch.
+     *
+     * @param usesLatestFetch whether the fetch is the session's latest and not one that the caller named
+     */
+    public record FollowUp(
+            Caller caller,
+            @Nullable String connectorName,
+            String fetchId,
+            boolean usesLatestFetch,
+            CallerSql statement,
+            RowSink rows)
+            implements Admitted {}
+
+    /** Say what there is to query. Here a null {@code connectorName} means every Proxy. */
+    public record Describe(
+            Caller caller,
+            @Nullable String connectorName,
+            @Nullable String dataset) implements Admitted {
+        public static final List<String> ARGUMENTS = List.of("proxy_name", "dataset");
+
+        public static Describe from(Caller caller, Arguments arguments) {
+            return new Describe(caller, arguments.text("proxy_name"), arguments.text("dataset"));
+        }
+    }
+
+    /** Parse and guard a statement, and no more. */
+    public record Validate(Caller caller, CallerSql statement) implements Admitted {}
+
+    /** Fail unless the caller's pinned Proxy exists and admits them. If they have a key, the Proxy is asked. */
+    public record CheckAccess(Caller caller) implements Admitted {}
+
+    /** Run the doctor's checks. Here too a null {@code connectorName} means every Proxy. */
+    public record Diagnose(Caller caller, @Nullable String connectorName) implements Admitted {}
+
+    /** Give a query's status once it has ended or {@code timeout} has; with {@code cancel}, stop it first. */
+    public record Status(Caller caller, String queryId, Duration timeout, boolean cancel) {}
+
+    /** Give one query's whole record, or with no id, a list of the caller's. */
+    public record Log(Caller caller, @Nullable String queryId) {}
+}

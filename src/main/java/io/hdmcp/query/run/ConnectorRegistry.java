@@ -1,0 +1,142 @@
+package io.hdmcp.query.run;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.auth.AccessPolicy;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.ConnectorList;
+import io.hdmcp.connector.Connector;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.runtime.FairQueue;
+import io.hdmcp.runtime.Timers;
+import io.vertx.core.Vertx;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The Proxies in force, each with its source. One event loop owns it. */
+public final class ConnectorRegistry {
+    /** Bounds the records in transit. It is for each Proxy, so that one that hangs holds up no other. */
+    private static final int CONCURRENT_FETCHES = 8;
+
+    private final Vertx vertx;
+    private final Function<ConnectorConfig, Connector> connectorFactory;
+    /** Replaced whole, as the metrics read it too. */
+    private volatile Map<String, Registration> byName = Map.of();
+
+    private @Nullable String loadError;
+
+    public record Registration(ConnectorConfig config, Connector instance, FairQueue fetchQueue) {
+        public String name() {
+            return config.name();
+        }
+    }
+
+    public ConnectorRegistry(Vertx vertx, Function<ConnectorConfig, Connector> connectorFactory) {
+        this.vertx = vertx;
+        this.connectorFactory = connectorFactory;
+    }
+
+    /** Returns the entries that are new or changed. The others keep their connections and fetches. */
+    public List<Registration> apply(ConnectorList list) {
+        Map<String, Registration> before = byName;
+        Map<String, Registration> after = new LinkedHashMap<>();
+        loadError = list.loadError();
+        for (ConnectorConfig config : list.connectors()) {
+            Registration known = before.get(config.name());
+            boolean unchanged = known != null && known.config().equals(config);
+            after.put(
+                    config.name(),
+                    unchanged
+                            ? known
+                            : new Registration(
+                                    config,
+                                    connectorFactory.apply(config),
+                                    new FairQueue(Timers.of(vertx), CONCURRENT_FETCHES, 2 * CONCURRENT_FETCHES)));
+        }
+        byName = after;
+        before.values().stream()
+                .filter(connector -> !isCurrent(connector))
+                .forEach(connector -> connector.instance().close());
+        return all().stream()
+                .filter(connector -> !connector.equals(before.get(connector.name())))
+                .toList();
+    }
+
+    /** With no name, the only one that the caller has. */
+    public Registration resolve(Caller caller, @Nullable String name) {
+        List<Registration> visible = visibleTo(caller);
+        List<Registration> allowed = allowedFor(caller);
+        List<Registration> choices = allowed.isEmpty() ? visible : allowed;
+        Optional<Registration> match = name == null
+                ? choices.stream().filter(only -> choices.size() == 1).findFirst()
+                : visible.stream()
+                        .filter(connector -> connector.name().equals(name))
+                        .findFirst();
+        if (match.isPresent() && allowed.contains(match.get())) {
+            return match.get();
+        }
+        if (match.isPresent() || (name == null && allowed.isEmpty() && !visible.isEmpty())) {
+            throw new Failure(
+                    REFUSED,
+                    "You are in none of the groups that may use this Proxy (allow_groups in proxies.yaml). Ask the operator for access.");
+        }
+        String missing = name != null ? name : caller.pinnedConnector();
+        String what =
+                missing == null ? "proxy_name is missing. " : "There is no Proxy " + Failure.quote(missing) + ". ";
+        throw new Failure(
+                INVALID_ARGUMENT,
+                what
+                        + (allowed.isEmpty()
+                                ? "None is listed for you; have the operator add one to proxies.yaml."
+                                : "Pass one of: "
+                                        + allowed.stream()
+                                                .map(Registration::name)
+                                                .collect(joining(", ")) + "."));
+    }
+
+    public List<Registration> resolveOrAll(Caller caller, @Nullable String name) {
+        return name == null && caller.pinnedConnector() == null ? allowedFor(caller) : List.of(resolve(caller, name));
+    }
+
+    private List<Registration> visibleTo(Caller caller) {
+        return byName.values().stream()
+                .filter(connector -> AccessPolicy.isVisible(caller, connector.name()))
+                .toList();
+    }
+
+    private List<Registration> allowedFor(Caller caller) {
+        return visibleTo(caller).stream()
+                .filter(connector -> AccessPolicy.allowsGroupsOf(connector.config(), caller))
+                .toList();
+    }
+
+    private List<Registration> all() {
+        return List.copyOf(byName.values());
+    }
+
+    public int queued() {
+        return byName.values().stream()
+                .mapToInt(connector -> connector.fetchQueue().queued())
+                .sum();
+    }
+
+    public boolean isCurrent(Registration connector) {
+        return connector.equals(byName.get(connector.name()));
+    }
+
+    /** Why the file on disk is not the list in force. It may quote any entry, so it is only for those who may see all. */
+    public Optional<String> loadError(Caller caller) {
+        boolean seesAll = caller.pinnedConnector() == null && allowedFor(caller).size() == byName.size();
+        return Optional.ofNullable(loadError)
+                .map(whole -> seesAll
+                        ? whole
+                        : "The latest edit of the Proxy list was not applied. The service's log says why.");
+    }
+}

@@ -1,0 +1,142 @@
+package io.hdmcp.query.run;
+
+import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
+
+import io.hdmcp.auth.Caller;
+import io.hdmcp.config.Durations;
+import io.hdmcp.connector.FetchContext;
+import io.hdmcp.engine.FetchWorkspace;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.request.QueryPhase;
+import io.hdmcp.query.request.QueryProgress;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.TenantShare;
+import io.hdmcp.runtime.Timers;
+import io.vertx.core.Future;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** An admitted query: its clock, its cancellation, and what it is doing. */
+public final class RunningQuery {
+
+    public final String id;
+    public final FetchContext context;
+    public final QueryTimeline timeline;
+    /** Unix seconds at admission: the one "now" that its window and its answer go by. */
+    public final long now;
+
+    private final Timers timers;
+    private final TenantShare share;
+    private final Deadline deadline;
+    private String activity = "waiting for the engine";
+
+    /** @param limitName completes "stopped after 50s (...)" */
+    public record Deadline(Duration timeout, String limitName, boolean inBackground) {}
+
+    public RunningQuery(
+            Timers timers,
+            String id,
+            Caller caller,
+            int qos,
+            Deadline deadline,
+            Clock clock,
+            Consumer<QueryProgress> progressListener) {
+        this.timers = timers;
+        this.id = id;
+        // Or a caller's background queries could shut out its own calls for a quarter of an hour.
+        this.share =
+                new TenantShare(deadline.inBackground() ? "background of " + caller.tenant() : caller.tenant(), qos);
+        this.deadline = deadline;
+        this.timeline = new QueryTimeline(progressListener, timers::nanoTime);
+        this.context = new FetchContext(
+                id,
+                caller,
+                qos,
+                timers,
+                timers.nanoTime() + TimeUnit.NANOSECONDS.convert(deadline.timeout()),
+                new Cancellation(),
+                timeline);
+        this.now = clock.instant().getEpochSecond();
+    }
+
+    public Cancellation cancellation() {
+        return context.cancellation();
+    }
+
+    public TenantShare share() {
+        return share;
+    }
+
+    /** Runs {@code job} in this query's turn, and stops it if the query is cancelled. */
+    public <T> Future<T> runInEngine(FetchWorkspace workspace, FetchWorkspace.Job<T> job) {
+        QueryPhase phase = timeline.progress().phase();
+        Runnable queued = timeline.stalls.begin(
+                StallTracker.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
+        List<Runnable> waits = new ArrayList<>(List.of(queued));
+        Runnable onStart = () -> {
+            queued.run();
+            waits.add(
+                    switch (phase) {
+                        case FETCHING ->
+                            timeline.stalls.begin(StallTracker.Cause.LOAD, "loading records into the engine");
+                        case EVALUATING -> timeline.stalls.begin(StallTracker.Cause.ENGINE, "evaluating the SQL");
+                        default -> timeline.stalls.begin(StallTracker.Cause.ENGINE, "checking and planning the SQL");
+                    });
+        };
+        return workspace.run(share, cancellation(), onStart, job).andThen(ended -> waits.forEach(Runnable::run));
+    }
+
+    /** @param description completes "stopped while ..." */
+    public void enterPhase(QueryPhase phase, String description) {
+        activity = description;
+        timeline.enterPhase(phase);
+    }
+
+    /** Runs {@code work} until this query's deadline. */
+    public <T> Future<T> run(Function<RunningQuery, Future<T>> work) {
+        long timer = timers.setTimer(deadline.timeout().toMillis(), late -> timeOut());
+        return Future.succeededFuture(this).compose(work).andThen(ended -> timers.cancelTimer(timer));
+    }
+
+    /** Asks a Proxy something that the query can do without, so that a slow one does not use up the deadline. */
+    public <T> Future<T> callWithTimeout(
+            ConnectorRegistry.Registration connector, Duration timeout, Function<FetchContext, Future<T>> call) {
+        Cancellation callCancellation = new Cancellation();
+        long timer = timers.setTimer(
+                timeout.toMillis(),
+                late -> callCancellation.cancel(new Failure(
+                        UPSTREAM,
+                        "Proxy '" + connector.name() + "' did not answer within " + Durations.print(timeout)
+                                + ". Try again later.")));
+        Future<T> answer = call.apply(context.withTimeout(timeout, callCancellation));
+        return cancellation()
+                .onCancelDuring(answer, callCancellation::cancel)
+                .andThen(ended -> timers.cancelTimer(timer));
+    }
+
+    private void timeOut() {
+        Optional<String> queuedFor = timeline.stalls.queueReason();
+        String defaultAdvice = queuedFor.isPresent()
+                ? "Try again, after cancelling any queries of yours that hd_query_log shows running."
+                : "Use a shorter window or simpler SQL, or try again.";
+        String advice = timeline.timeoutAdvice().isEmpty() ? defaultAdvice : timeline.timeoutAdvice();
+        cancellation()
+                .cancel(new Failure(
+                        TIMEOUT,
+                        "The query was stopped after " + Durations.print(deadline.timeout()) + " ("
+                                + deadline.limitName()
+                                + "), while " + queuedFor.orElse(activity) + ". " + advice
+                                + " Its query_id is " + id + "."));
+    }
+
+    public long elapsedMillis() {
+        return timeline.elapsedMillis();
+    }
+}

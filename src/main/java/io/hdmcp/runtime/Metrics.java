@@ -1,0 +1,101 @@
+package io.hdmcp.runtime;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+
+/** Every metric of ours. A label comes from a short, fixed list, and never from a caller. Any thread may use it. */
+public final class Metrics {
+    private static final Duration[] BUCKETS = LongStream.of(
+                    2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 300_000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    private final MeterRegistry registry;
+    private final Meter.MeterProvider<Counter> queries;
+    private final Meter.MeterProvider<Timer> phases;
+
+    public Metrics(MeterRegistry registry) {
+        this.registry = registry;
+        this.queries = Counter.builder("hdmcp.queries")
+                .description("Queries that have ended")
+                .withRegistry(registry);
+        this.phases = Timer.builder("hdmcp.query.phase")
+                .description("Time that queries spent in each phase")
+                .serviceLevelObjectives(BUCKETS)
+                .withRegistry(registry);
+    }
+
+    public static Metrics disabled() {
+        return new Metrics(new CompositeMeterRegistry());
+    }
+
+    public Counter queries(String kind, String outcome) {
+        return queries.withTags("kind", kind, "outcome", outcome);
+    }
+
+    public void recordPhase(String phase, long millis) {
+        phases.withTag("phase", phase).record(millis, TimeUnit.MILLISECONDS);
+    }
+
+    public Counter framesLost() {
+        return Counter.builder("hdmcp.frames.lost")
+                .description("UDP frames that were missing when a later one came")
+                .register(registry);
+    }
+
+    public Counter framesResent() {
+        return Counter.builder("hdmcp.frames.resent")
+                .description("UDP frames that came late or again")
+                .register(registry);
+    }
+
+    public Counter framesDropped() {
+        return Counter.builder("hdmcp.frames.dropped")
+                .description("Datagrams and connections that were damaged or of no running fetch")
+                .register(registry);
+    }
+
+    public Counter forwardedRequests(String outcome) {
+        return Counter.builder("hdmcp.hops")
+                .description("Requests forwarded to another replica")
+                .tag("outcome", outcome)
+                .register(registry);
+    }
+
+    // A gauge is read on another thread than its value's, so that must be a plain field, and may be slightly stale.
+
+    public void gaugeQueries(Supplier<Number> count) {
+        Gauge.builder("hdmcp.queries.active", count)
+                .description("Queries that are running or queued")
+                .register(registry);
+    }
+
+    public void gaugeQueue(String queue, Supplier<Number> depth) {
+        Gauge.builder("hdmcp.queue.depth", depth)
+                .description("Jobs that are waiting for their turn")
+                .tag("queue", queue)
+                .register(registry);
+    }
+
+    public void gaugeHeldFetches(Supplier<Number> fetches, Supplier<Number> bytes) {
+        Gauge.builder("hdmcp.held.fetches", fetches)
+                .description("Fetches that are held or loading")
+                .register(registry);
+        Gauge.builder("hdmcp.held.bytes", bytes).description("Their memory").register(registry);
+    }
+
+    public void gaugeSessions(String transport, Supplier<Number> count) {
+        Gauge.builder("hdmcp.sessions", count)
+                .description("Open MCP sessions")
+                .tag("transport", transport)
+                .register(registry);
+    }
+}

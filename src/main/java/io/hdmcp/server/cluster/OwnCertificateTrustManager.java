@@ -1,0 +1,69 @@
+package io.hdmcp.server.cluster;
+
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import javax.net.ssl.X509TrustManager;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Trusts a peer that has one of our own certificates. None names a pod's address, and its issuer's would admit every other
+ * customer of that issuer.
+ */
+final class OwnCertificateTrustManager implements X509TrustManager {
+    private static final Logger LOG = LoggerFactory.getLogger(OwnCertificateTrustManager.class);
+    /** Well before a server takes a renewed one into use. */
+    private static final long RELOAD_MILLIS = 1000;
+
+    /** Replicas are not all renewed at once. */
+    private static final int MAX_CERTIFICATES = 3;
+
+    private final Path file;
+    private final Deque<Certificate> newestFirst = new ConcurrentLinkedDeque<>();
+
+    /** Blocks. */
+    OwnCertificateTrustManager(Vertx vertx, Path file) {
+        this.file = file;
+        reload();
+        vertx.setPeriodic(RELOAD_MILLIS, timer -> vertx.executeBlocking(this::reload));
+    }
+
+    private boolean reload() {
+        try (InputStream chain = Files.newInputStream(file)) {
+            Certificate leaf = CertificateFactory.getInstance("X.509").generateCertificate(chain);
+            if (!newestFirst.contains(leaf)) {
+                newestFirst.addFirst(leaf);
+            }
+            return newestFirst.size() > MAX_CERTIFICATES && newestFirst.removeLast() != null;
+        } catch (IOException | CertificateException unusable) {
+            LOG.debug("The listener will report this", unusable);
+            return false;
+        }
+    }
+
+    @Override
+    public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
+        if (!newestFirst.contains(chain[0])) {
+            throw new CertificateException("Its certificate is not ours");
+        }
+    }
+
+    @Override
+    public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
+        checkServerTrusted(chain, authType);
+    }
+
+    @Override
+    public X509Certificate[] getAcceptedIssuers() {
+        return new X509Certificate[0];
+    }
+}

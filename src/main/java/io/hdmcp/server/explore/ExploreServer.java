@@ -1,0 +1,71 @@
+package io.hdmcp.server.explore;
+
+import io.hdmcp.auth.RequestRejectedException;
+import io.hdmcp.server.http.AccessHandler;
+import io.hdmcp.server.http.HttpEndpoint;
+import io.hdmcp.server.http.RequestBodies;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.core.http.HttpServer;
+import io.vertx.ext.web.Router;
+import org.jspecify.annotations.Nullable;
+
+/** The verticle behind Data Explore's port: its page, and a way for that page to the service. */
+public final class ExploreServer extends VerticleBase {
+    private static final String CONTENT_POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+    private final HttpEndpoint endpoint;
+    private final ApiForwarder forwarder;
+    private final StaticAssets assets = new StaticAssets();
+    private @Nullable HttpServer server;
+    private volatile int port;
+
+    public ExploreServer(HttpEndpoint endpoint, ApiForwarder forwarder) {
+        this.endpoint = endpoint;
+        this.forwarder = forwarder;
+    }
+
+    @Override
+    public Future<?> start() {
+        Router router = endpoint.router(vertx);
+        router.route().handler(context -> {
+            context.response()
+                    .putHeader("Content-Security-Policy", CONTENT_POLICY)
+                    .putHeader("X-Content-Type-Options", "nosniff")
+                    .putHeader("Referrer-Policy", "same-origin");
+            context.next();
+        });
+        router.post("/api/mcp")
+                .handler(context -> RequestBodies.read(
+                        context, body -> endpoint.shutdown().track(forwarder.forwardToMcp(context, body))));
+        router.postWithRegex("/api/v1/query(/[\\w-]+/answer)?")
+                .handler(context -> RequestBodies.read(
+                        context,
+                        body -> endpoint.shutdown()
+                                .track(forwarder.forwardToStream(
+                                        context, context.normalizedPath().substring("/api".length()), body))));
+        router.route().failureHandler(context -> {
+            if (context.failure() instanceof RequestRejectedException rejection) {
+                AccessHandler.send(context, rejection);
+            } else {
+                context.next();
+            }
+        });
+        router.get().handler(assets::serve);
+        return endpoint.listen(vertx, router).onSuccess(listening -> {
+            server = listening;
+            port = listening.actualPort();
+        });
+    }
+
+    @Override
+    public Future<?> stop() {
+        return HttpEndpoint.shutDown(server);
+    }
+
+    /** Known once started. */
+    public int port() {
+        return port;
+    }
+}

@@ -1,0 +1,20 @@
+package io.hdmcp.server.mcp;
+
+import io.hdmcp.auth.Caller;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** What the server has for each caller. What a caller is not offered does not exist for them. */
+public interface McpCatalog {
+    String instructions(Caller caller);
+
+    List<ListedTool> tools(Caller caller);
+
+    List<Prompt> prompts(Caller caller);
+
+    ResourceProvider resources();
+
+    /** Has {@code listener} told, from any thread, whose tools have changed. Returns whether they ever can. */
+    boolean addToolListListener(Consumer<Predicate<Caller>> listener);
+}

@@ -1,0 +1,70 @@
+package io.hdmcp.server.mcp;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.error.Failure;
+import java.util.List;
+
+/** The rules of 2026-07-28, in which each request says all that a handshake would. */
+public final class StatelessRequests {
+    private static final String VERSION = "io.modelcontextprotocol/protocolVersion";
+    private static final String CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
+    private static final String SERVER_INFO = "io.modelcontextprotocol/serverInfo";
+    private static final long CACHE_MILLIS = 10_000;
+
+    private StatelessRequests() {}
+
+    /** A bare {@code _meta} proves nothing, as older revisions put a progress token there. */
+    public static boolean isStateless(JsonNode message) {
+        return meta(message).has(VERSION);
+    }
+
+    /** The version that it names, once it has all that is required. */
+    public static String versionOf(JsonNode request) {
+        JsonNode meta = meta(request);
+        if (!meta.path(VERSION).isTextual() || !meta.path(CAPABILITIES).isObject()) {
+            throw new JsonRpcError(
+                    JsonRpcError.INVALID_PARAMS,
+                    "params._meta needs the string " + VERSION + " and the object " + CAPABILITIES + ".");
+        }
+        return meta.get(VERSION).textValue();
+    }
+
+    public static void requireSupported(String version) {
+        if (!version.equals(McpRevision.STATELESS.date)) {
+            throw new JsonRpcError(
+                            JsonRpcError.UNSUPPORTED_VERSION,
+                            "MCP " + Failure.quote(version) + " is not served without a handshake. Use "
+                                    + McpRevision.STATELESS.date + ", or initialize.")
+                    .withData(Json.object()
+                            .put("requested", version)
+                            .set("supported", Json.array(List.of(McpRevision.STATELESS.date))));
+        }
+    }
+
+    /** One of its own, since nothing may be inferred from earlier requests, even on one connection. */
+    static McpSession sessionFor(JsonNode request, Caller caller) {
+        requireSupported(versionOf(request));
+        McpSession session = new McpSession(caller);
+        session.initialize(McpRevision.STATELESS, meta(request).path(CAPABILITIES));
+        return session;
+    }
+
+    /** Adds what every result has, and cache hints where the method needs them. */
+    static ObjectNode decorateResult(String method, ObjectNode result, ObjectNode serverInfo) {
+        if (!result.has("resultType")) {
+            result.put("resultType", "complete");
+        }
+        if (!method.equals("tools/call") && !method.equals("prompts/get")) {
+            result.put("ttlMs", CACHE_MILLIS).put("cacheScope", "private");
+        }
+        result.putObject("_meta").set(SERVER_INFO, serverInfo);
+        return result;
+    }
+
+    private static JsonNode meta(JsonNode message) {
+        return message.path("params").path("_meta");
+    }
+}

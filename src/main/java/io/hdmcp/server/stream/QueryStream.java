@@ -1,0 +1,232 @@
+package io.hdmcp.server.stream;
+
+import static io.hdmcp.model.error.ErrorCode.CANCELLED;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.query.fetch.FullScanConsentRequired;
+import io.hdmcp.query.request.Arguments;
+import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.request.QueryProgress;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.request.Requests;
+import io.hdmcp.query.request.RowSpool;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.server.http.AccessHandler;
+import io.hdmcp.server.http.EventStream;
+import io.hdmcp.server.http.HttpEndpoint;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import io.vertx.core.Vertx;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.ext.web.RoutingContext;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code POST /v1/query}, from {@code accepted} to {@code done} or {@code error}. One event loop owns it. */
+final class QueryStream {
+    private static final List<String> FETCH_ARGUMENTS =
+            List.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
+    private static final List<String> FOLLOW_UP_ARGUMENTS = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
+    private static final Duration CONSENT_TIMEOUT = Duration.ofMinutes(2);
+    private static final int MAX_ROW_BYTES = 1 << 20;
+
+    /** For a reader to take one batch of the rows. */
+    private static final Duration READER_TIMEOUT = Duration.ofMinutes(5);
+
+    final String id;
+
+    private final RoutingContext context;
+    private final Vertx vertx;
+    private final Caller caller;
+    private final CoordinatorClient coordinator;
+    private final RowSpool.Space space;
+    private final EventStream events;
+    private final Cancellation cancellation = new Cancellation();
+    private @Nullable Promise<Void> consent;
+    /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
+    private boolean sendingRows;
+
+    QueryStream(String id, RoutingContext context, CoordinatorClient coordinator, RowSpool.Space space) {
+        this.id = id;
+        this.context = context;
+        this.vertx = context.vertx();
+        this.caller = AccessHandler.callerOf(context);
+        this.coordinator = coordinator;
+        this.space = space;
+        this.events = new EventStream(context.request());
+    }
+
+    Future<?> run(JsonNode values) {
+        context.response()
+                .closeHandler(closed -> cancellation.cancel(new Failure(CANCELLED, "The client disconnected.")));
+        send("accepted", Json.object().put("query_id", id));
+        return Future.succeededFuture()
+                .compose(begun -> {
+                    Arguments arguments = new Arguments(
+                            values, values.hasNonNull("fetch_id") ? FOLLOW_UP_ARGUMENTS : FETCH_ARGUMENTS);
+                    RowSpool spool = new RowSpool(
+                            space,
+                            arguments
+                                    .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
+                                    .orElse(Long.MAX_VALUE),
+                            MAX_ROW_BYTES);
+                    return execute(arguments, spool)
+                            .compose(answer -> sendResult(answer, spool))
+                            .eventually(() -> vertx.executeBlocking(
+                                    () -> {
+                                        spool.close();
+                                        return null;
+                                    },
+                                    false));
+                })
+                .onFailure(this::fail)
+                .andThen(ended -> context.response().end());
+    }
+
+    /** The whole stream of a query that cannot begin. */
+    static void sendFailedStream(RoutingContext context, String id, Throwable cause) {
+        EventStream events = new EventStream(context.request());
+        events.send("accepted", Json.object().put("query_id", id).toString());
+        events.send("error", json(Failure.from(cause)).toString());
+        events.end();
+    }
+
+    void cancel(Failure reason) {
+        cancellation.cancel(reason);
+    }
+
+    private void fail(Throwable cause) {
+        Failure failure = Failure.from(cause);
+        if (sendingRows) {
+            HttpEndpoint.abortConnection(context.request());
+        } else {
+            send("error", json(failure));
+        }
+    }
+
+    static ObjectNode json(Failure failure) {
+        return Json.object().put("code", failure.code().name()).put("message", failure.getMessage());
+    }
+
+    private Future<QueryResult> execute(Arguments arguments, RowSpool rows) {
+        String fetchId = arguments.text("fetch_id");
+        if (fetchId != null) {
+            return coordinator.stream(
+                    id,
+                    new Requests.FollowUp(
+                            caller, arguments.text("proxy_name"), fetchId, false, CallerSql.from(arguments), rows),
+                    cancellation,
+                    this::sendProgress);
+        }
+        Function<Requests.FullScanConsent, Future<QueryResult>> fetch = given -> coordinator.stream(
+                id,
+                Requests.Execute.from(
+                        caller, arguments.text("proxy_name"), CallerSql.from(arguments), arguments, given, rows),
+                cancellation,
+                this::sendProgress);
+        return fetch.apply(Requests.FullScanConsent.ALWAYS_ASK)
+                .recover(cause -> cause instanceof FullScanConsentRequired scan
+                        ? awaitConsent(scan).compose(yes -> fetch.apply(Requests.FullScanConsent.GIVEN))
+                        : Future.failedFuture(cause));
+    }
+
+    private void sendProgress(QueryProgress progress) {
+        if (!cancellation.isCancelled() && !sendingRows) {
+            send(
+                    "progress",
+                    Json.object()
+                            .put("phase", progress.phase().label())
+                            .put("records", progress.records())
+                            .put(
+                                    "estimated_records",
+                                    progress.estimatedRecords() == 0 ? null : progress.estimatedRecords()));
+        }
+    }
+
+    private Future<Void> awaitConsent(FullScanConsentRequired scan) {
+        Promise<Void> asked = Promise.promise();
+        consent = asked;
+        send(
+                "full_scan",
+                Json.object()
+                        .put("query_id", id)
+                        .put("batches", scan.batches)
+                        .put("records", scan.records)
+                        .put("bytes", scan.bytes));
+        long timer = vertx.setTimer(
+                CONSENT_TIMEOUT.toMillis(),
+                late -> asked.tryFail(new Failure(
+                        CANCELLED,
+                        "Nobody agreed to the full scan within " + CONSENT_TIMEOUT.toMinutes()
+                                + " minutes. Run it again, or give a window.")));
+        return cancellation.race(asked.future()).andThen(ended -> vertx.cancelTimer(timer));
+    }
+
+    /** Whether this query was waiting for that caller's answer. */
+    boolean submitConsent(Caller from, boolean proceed) {
+        return consent != null
+                && from.hasSameIdentityAs(caller)
+                && (proceed
+                        ? consent.tryComplete()
+                        : consent.tryFail(new Failure(CANCELLED, "The full scan was declined. Give a window.")));
+    }
+
+    private Future<Void> sendResult(QueryResult answer, RowSpool spool) {
+        send("columns", Json.object().set("columns", answer.columnsJson()));
+        sendingRows = true;
+        Promise<Void> sent = Promise.promise();
+        sendBatch(spool, 0, sent);
+        return sent.future().onSuccess(all -> {
+            sendingRows = false;
+            long total = answer.summary().totalRows();
+            boolean truncated = spool.rowCount() < total;
+            send(
+                    "done",
+                    answer.summaryJson(
+                            spool.rowCount(),
+                            truncated,
+                            truncated
+                                    ? List.of("Only the first " + spool.rowCount() + " of " + total
+                                            + " rows were sent (max_rows).")
+                                    : List.of()));
+        });
+    }
+
+    /** Each waits until the socket has taken the last, so memory stays flat at any reader's pace. */
+    private void sendBatch(RowSpool spool, int index, Promise<Void> sent) {
+        vertx.executeBlocking(() -> spool.batch(index), false)
+                .onFailure(sent::fail)
+                .onSuccess(rows -> {
+                    if (rows.length == 0) {
+                        sent.complete();
+                        return;
+                    }
+                    context.response()
+                            .write(Buffer.buffer("event: rows\ndata: {\"rows\":[")
+                                    .appendBytes(rows)
+                                    .appendString("]}\n\n"))
+                            .timeout(READER_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                            .onSuccess(taken -> sendBatch(spool, index + 1, sent))
+                            .onFailure(gone -> sent.fail(new Failure(CANCELLED, "The client stopped reading.")));
+                });
+    }
+
+    void keepAlive() {
+        if (!sendingRows) {
+            events.keepAlive();
+        }
+    }
+
+    private void send(String event, ObjectNode data) {
+        events.send(event, new String(Json.bytes(data), UTF_8));
+    }
+}

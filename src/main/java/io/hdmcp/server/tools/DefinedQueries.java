@@ -1,0 +1,64 @@
+package io.hdmcp.server.tools;
+
+import static io.hdmcp.model.error.ErrorCode.BUSY;
+
+import io.hdmcp.auth.Caller;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.server.mcp.ListedTool;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** The queries that callers have defined for themselves. One event loop owns it. */
+final class DefinedQueries {
+    static final Duration LIFETIME = Duration.ofHours(8);
+    static final int MAX_PER_CALLER = 50;
+
+    private static final int MAX_TOTAL = 2000;
+
+    private final Map<Caller, Map<String, Entry>> byOwner = new HashMap<>();
+    private final Consumer<Caller> onChange;
+    private int count;
+
+    private record Entry(ListedTool tool, long expiryTimer) {}
+
+    DefinedQueries(Consumer<Caller> onChange) {
+        this.onChange = onChange;
+    }
+
+    List<ListedTool> of(Caller caller) {
+        return byOwner.getOrDefault(caller.withSession(null), Map.of()).values().stream()
+                .map(Entry::tool)
+                .toList();
+    }
+
+    /** It replaces one of the same name. */
+    void define(Caller caller, ListedTool tool, Duration lifetime) {
+        Caller owner = caller.withSession(null);
+        Vertx vertx = Vertx.currentContext().owner();
+        Map<String, Entry> own = byOwner.getOrDefault(owner, new TreeMap<>());
+        Entry replaced = own.get(tool.name());
+        if (replaced != null) {
+            vertx.cancelTimer(replaced.expiryTimer());
+        } else if (own.size() == MAX_PER_CALLER || count == MAX_TOTAL) {
+            throw new Failure(
+                    BUSY,
+                    "There is room for " + MAX_PER_CALLER + " defined queries a caller, and " + MAX_TOTAL
+                            + " in all. Define it under a name that you no longer need.");
+        } else {
+            count++;
+        }
+        own.put(tool.name(), new Entry(tool, vertx.setTimer(lifetime.toMillis(), expired -> {
+            count--;
+            own.remove(tool.name());
+            byOwner.remove(owner, Map.of());
+            onChange.accept(owner);
+        })));
+        byOwner.put(owner, own);
+        onChange.accept(owner);
+    }
+}

@@ -1,0 +1,74 @@
+package io.hdmcp.server.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.config.NamedQuery;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.ParameterType;
+import io.hdmcp.model.SqlConstant;
+import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.server.mcp.ListedTool;
+import io.hdmcp.server.mcp.Tool;
+import io.vertx.core.Future;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A named query, called with its parameters and the window arguments. */
+final class NamedQueryTool implements Tool {
+    private final CoordinatorClient coordinator;
+    private final NamedQuery query;
+    private final List<ToolParameter> parameters = new ArrayList<>();
+
+    /** With a {@code connectorName}, it is that Proxy's alone. */
+    record Listed(@Nullable String connectorName, ListedTool tool) {}
+
+    NamedQueryTool(CoordinatorClient coordinator, NamedQuery query) {
+        this.coordinator = coordinator;
+        this.query = query;
+        query.parameters().forEach(declared -> parameters.add(parameter(declared)));
+        parameters.addAll(ExecuteHdQuery.PARAMETERS);
+        parameters.remove(ToolParameter.SQL_QUERY);
+        if (query.connectorName() != null) {
+            parameters.remove(ToolParameter.PROXY_NAME);
+        }
+    }
+
+    static List<Listed> listed(CoordinatorClient coordinator, List<NamedQuery> named) {
+        return named.stream()
+                .map(query -> new Listed(query.connectorName(), ListedTool.of(new NamedQueryTool(coordinator, query))))
+                .toList();
+    }
+
+    private static ToolParameter parameter(NamedQuery.Parameter declared) {
+        boolean numeric = declared.type() == ParameterType.NUMBER || declared.type() == ParameterType.INTEGER;
+        String description = declared.description() + " It is " + declared.type().expected
+                + (declared.defaultValue() == null ? "." : "; " + declared.defaultValue() + " by default.");
+        return new ToolParameter(
+                declared.name(),
+                Json.object()
+                        .put("type", numeric ? declared.type().label() : "string")
+                        .put("description", description.strip()),
+                declared.isRequired());
+    }
+
+    @Override
+    public Definition definition() {
+        return new Definition(
+                query.name(),
+                query.name().replace('_', ' '),
+                query.description() + " Give a window: last_seconds, or start_time and end_time.",
+                ToolParameter.inputSchema(parameters));
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        return FetchToolSupport.fetchAndAnswer(coordinator, call, parameters, query.connectorName(), arguments -> {
+            Map<String, SqlConstant> values = new LinkedHashMap<>();
+            query.parameters().forEach(declared -> values.put(declared.name(), arguments.constant(declared)));
+            return new CallerSql(query.sql(), query.name(), values);
+        });
+    }
+}

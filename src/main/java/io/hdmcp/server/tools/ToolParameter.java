@@ -1,0 +1,58 @@
+package io.hdmcp.server.tools;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.model.Json;
+import io.hdmcp.query.request.Arguments;
+import io.hdmcp.server.mcp.Tool;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One argument of a tool. Its schema has one type and inclusive bounds only, as the strictest hosts demand. */
+record ToolParameter(String name, ObjectNode schema, boolean required) {
+    static final ToolParameter PROXY_NAME =
+            text("proxy_name", "The Proxy to ask, as describe_hd names it. May be left out when there is only one.");
+    static final ToolParameter SQL_QUERY = text(
+                    "sql_query", "One read-only SELECT in DuckDB's dialect. Each dataset is a table of its name.")
+            .asRequired();
+    static final ToolParameter QUERY_ID =
+            text("query_id", "The query_id that submit_hd_query returned.").asRequired();
+    static final ToolParameter MAX_ROWS = integer(
+            "max_rows",
+            1,
+            RowBudget.MAX_ROWS,
+            "The most rows to return; " + RowBudget.DEFAULT_ROWS
+                    + " by default. total_rows always has the true count.");
+
+    static ToolParameter text(String name, String description) {
+        return new ToolParameter(name, Json.object().put("type", "string").put("description", description), false);
+    }
+
+    static ToolParameter flag(String name, String description) {
+        return new ToolParameter(name, Json.object().put("type", "boolean").put("description", description), false);
+    }
+
+    static ToolParameter integer(String name, int min, @Nullable Integer max, String description) {
+        ObjectNode schema =
+                Json.object().put("type", "integer").put("minimum", min).put("description", description);
+        return new ToolParameter(name, max == null ? schema : schema.put("maximum", max), false);
+    }
+
+    ToolParameter asRequired() {
+        return new ToolParameter(name, schema, true);
+    }
+
+    static ObjectNode inputSchema(List<ToolParameter> parameters) {
+        ObjectNode schema = Json.object().put("type", "object");
+        ObjectNode properties = schema.putObject("properties");
+        parameters.forEach(parameter -> properties.set(parameter.name(), parameter.schema()));
+        parameters.stream()
+                .filter(ToolParameter::required)
+                .forEach(required -> schema.withArrayProperty("required").add(required.name()));
+        return schema;
+    }
+
+    static Arguments read(List<ToolParameter> parameters, Tool.Call call) {
+        return new Arguments(
+                call.arguments(), parameters.stream().map(ToolParameter::name).toList());
+    }
+}

@@ -1,0 +1,132 @@
+package io.hdmcp.server.tools;
+
+import io.hdmcp.auth.AccessPolicy;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.ConnectorList;
+import io.hdmcp.config.NamedQueryFile;
+import io.hdmcp.config.Settings;
+import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.server.mcp.ListedTool;
+import io.hdmcp.server.mcp.McpCatalog;
+import io.hdmcp.server.mcp.Prompt;
+import io.hdmcp.server.mcp.ResourceProvider;
+import io.hdmcp.server.mcp.Tool;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** What each caller is offered: the built-in tools that the policy allows them, the named queries, and their own. */
+public final class ToolRegistry implements McpCatalog {
+    private final AccessPolicy policy;
+    private final NamedQueryFile namedQueries;
+    private final GuideAndSchemaResources resources;
+    private final DefinedQueries defined;
+    private final List<ListedTool> sqlTools;
+    private final List<ListedTool> commonTools;
+    private final ListedTool defineQuery;
+    private final List<Consumer<Predicate<Caller>>> listeners = new CopyOnWriteArrayList<>();
+    private volatile List<NamedQueryTool.Listed> namedQueryTools;
+    private volatile List<ConnectorConfig> groupRestricted = List.of();
+
+    /** Blocks. */
+    public ToolRegistry(CoordinatorClient coordinator, Settings settings, NamedQueryFile namedQueries) {
+        this.policy = new AccessPolicy(settings.access());
+        this.namedQueries = namedQueries;
+        this.resources = new GuideAndSchemaResources(coordinator);
+        this.defined = new DefinedQueries(owner -> notifyListeners(owner::hasSameIdentityAs));
+        this.sqlTools = listed(
+                new ExecuteHdQuery(coordinator),
+                new ExecuteRawSqlQuery(coordinator, settings.limits().fetchTtl()),
+                new ExplainHdQuery(coordinator),
+                new SubmitHdQuery(coordinator));
+        this.commonTools = listed(
+                new DescribeHd(coordinator),
+                new HdQueryStatus(coordinator),
+                new CancelHdQuery(coordinator),
+                new HdQueryLog(coordinator),
+                new HdDoctor(coordinator));
+        this.defineQuery = ListedTool.of(new DefineQuery(coordinator, namedQueries, defined));
+        this.namedQueryTools = NamedQueryTool.listed(coordinator, namedQueries.current());
+        namedQueries.addListener(changed -> {
+            namedQueryTools = NamedQueryTool.listed(coordinator, changed);
+            notifyListeners(everyone -> true);
+        });
+    }
+
+    private static List<ListedTool> listed(Tool... tools) {
+        return Arrays.stream(tools).map(ListedTool::of).toList();
+    }
+
+    private void notifyListeners(Predicate<Caller> affected) {
+        listeners.forEach(listener -> listener.accept(affected));
+    }
+
+    /** Takes each new Proxy list, on any thread. */
+    public void apply(ConnectorList list) {
+        List<ConnectorConfig> before = groupRestricted;
+        groupRestricted = list.connectors().stream()
+                .filter(connector -> connector.allowGroups() != null)
+                .toList();
+        if (!groupRestricted.equals(before) && !namedQueryTools.isEmpty()) {
+            notifyListeners(everyone -> true);
+        }
+    }
+
+    private boolean mayUse(Caller caller, String connectorName) {
+        return AccessPolicy.isVisible(caller, connectorName)
+                && groupRestricted.stream()
+                        .allMatch(connector -> !connector.name().equals(connectorName)
+                                || AccessPolicy.allowsGroupsOf(connector, caller));
+    }
+
+    private boolean maySendSql(Caller caller) {
+        return policy.sqlRefusalReason(caller).isEmpty();
+    }
+
+    @Override
+    public String instructions(Caller caller) {
+        return maySendSql(caller) ? ServerInstructions.WITH_SQL : ServerInstructions.WITHOUT_SQL;
+    }
+
+    @Override
+    public List<ListedTool> tools(Caller caller) {
+        List<ListedTool> tools = new ArrayList<>(maySendSql(caller) ? sqlTools : List.of());
+        tools.addAll(commonTools);
+        for (NamedQueryTool.Listed query : namedQueryTools) {
+            if (query.connectorName() == null || mayUse(caller, query.connectorName())) {
+                tools.add(query.tool());
+            }
+        }
+        if (policy.mayDefineQueries(caller)) {
+            tools.add(defineQuery);
+            // One that the operator has since made permanent gives way.
+            Set<String> taken = tools.stream().map(ListedTool::name).collect(Collectors.toSet());
+            defined.of(caller).stream()
+                    .filter(own -> !taken.contains(own.name()))
+                    .forEach(tools::add);
+        }
+        return tools;
+    }
+
+    @Override
+    public List<Prompt> prompts(Caller caller) {
+        return maySendSql(caller) ? InvestigationPrompts.ALL : List.of();
+    }
+
+    @Override
+    public ResourceProvider resources() {
+        return resources;
+    }
+
+    @Override
+    public boolean addToolListListener(Consumer<Predicate<Caller>> listener) {
+        listeners.add(listener);
+        return namedQueries.canChange() || policy.allowsDefiningQueries();
+    }
+}

@@ -1,0 +1,149 @@
+package io.hdmcp.sql.guard;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import io.hdmcp.model.SqlType;
+import io.hdmcp.model.address.AddressOperations;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.BoundPlan;
+import io.hdmcp.sql.parse.BoundPlan.Expression;
+import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.rewrite.TimeZoneCasts;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** The last word before a statement runs: refuses each conversion that the engine would get wrong without an error. */
+public final class CastCheck {
+    private static final Set<String> WIDER_THAN_DOUBLE = Set.of("UHUGEINT", "BIGNUM");
+    private static final Set<String> FLOATING = Set.of("DOUBLE", "FLOAT");
+    private static final Set<String> PREFIX_BOUND_FUNCTIONS = Set.of("hd_first", "hd_last");
+
+    private static final Set<String> ADDRESS_FUNCTIONS = Set.of("hd_network", "family", "ip_number", "-");
+
+    /** These print an address's carrier without asking our cast. */
+    private static final Set<String> JSON_FUNCTIONS =
+            Set.of("to_json", "array_to_json", "row_to_json", "json_quote", "json_array", "json_object");
+
+    private final Set<Integer> explicitFloatingCasts = new HashSet<>();
+
+    private final Set<Integer> explicitAddressCasts = new HashSet<>();
+
+    public CastCheck(SyntaxTree tree) {
+        SyntaxTree.forEachObject(tree.root(), node -> {
+            if (FLOATING.contains(SyntaxTree.typeName(node.path("type_expr")).toUpperCase(Locale.ROOT))) {
+                explicitFloatingCasts.add(SyntaxTree.location(node));
+            }
+            if (node.path("type_expr").findValuesAsText("type_name").stream()
+                    .anyMatch(SqlType.ADDRESS_STORAGE_TYPE::equalsIgnoreCase)) {
+                explicitAddressCasts.add(SyntaxTree.location(node));
+            }
+        });
+    }
+
+    public void check(BoundPlan plan) {
+        for (Expression expression : plan.expressions()) {
+            if (expression.isCast()) {
+                checkAddressCast(expression, expression.operand());
+                checkNumberAsAddress(expression, expression.operand());
+                checkRounding(expression, expression.operand());
+                checkZone(expression, expression.operand());
+            } else {
+                checkCall(expression);
+            }
+        }
+    }
+
+    private static void checkAddressCast(Expression cast, Expression operand) {
+        if (cast.isBuiltInAddressCast()) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "An address meets a subquery's column of another type. Cast that column, as in addr IN (SELECT ip::INET FROM list).");
+        }
+        if (operand.containsAddress() && cast.containsType("JSON")) {
+            throw addressAsJson();
+        }
+        // The optimiser undoes this cast with the built-in one, to which IPv4 is another number.
+        if (operand.containsAddress()
+                && cast.containsType("UHUGEINT")
+                && !operand.containsType("UHUGEINT")
+                && !PREFIX_BOUND_FUNCTIONS.contains(operand.function())) {
+            throw new Failure(INVALID_SQL, "An address cannot be cast to UHUGEINT. Write ip_number(addr).");
+        }
+        // Read now, so that a mistyped address is refused before the fetch.
+        if (cast.type().equals(SqlType.ADDRESS_STORAGE_TYPE) && !cast.isTryCast()) {
+            operand.stringConstant().ifPresent(AddressOperations::parse);
+        }
+    }
+
+    /** A number may be compared with an address. In one column with addresses, port 22 would be shown as 0.0.0.22. */
+    private void checkNumberAsAddress(Expression cast, Expression operand) {
+        Expression use = cast.parent();
+        boolean isCompared = use == null
+                ? cast.inJoinCondition()
+                : use.type().equals("BOOLEAN") || ADDRESS_FUNCTIONS.contains(use.function());
+        if (cast.addressTypeCount() > operand.addressTypeCount()
+                && !isCompared
+                && !explicitAddressCasts.contains(cast.location())
+                && !operand.isNull()
+                && cast.integerTypeCount() < operand.integerTypeCount()) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "Addresses and numbers would share one column here. Cast both with ::VARCHAR, or the number with ::INET if it is an address.");
+        }
+    }
+
+    private void checkRounding(Expression cast, Expression operand) {
+        if (WIDER_THAN_DOUBLE.contains(operand.type())
+                && FLOATING.contains(cast.type())
+                && !explicitFloatingCasts.contains(cast.location())) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "A " + operand.type() + " would be rounded to a " + cast.type() + " here. Cast it to HUGEINT if its"
+                            + " values fit, or to BIGNUM for sums and differences, or to DOUBLE to accept the rounding.");
+        }
+    }
+
+    private static void checkZone(Expression cast, Expression operand) {
+        boolean mayHaveZone = operand.type().equals("VARCHAR")
+                && !operand.isNull()
+                && operand.stringConstant().map(TimeZoneCasts::isZoned).orElse(true);
+        boolean isZonedTimeOfDay = cast.type().equals("TIME")
+                && operand.stringConstant()
+                        .filter(TimeZoneCasts::isZonedTimeOfDay)
+                        .isPresent();
+        if (isZonedTimeOfDay || (mayHaveZone && TimeZoneCasts.isZoneless(cast.type()))) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "Text is read as a " + cast.type() + " here, which would drop its zone. " + TimeZoneCasts.ADVICE);
+        }
+    }
+
+    private static void checkCall(Expression call) {
+        if (JSON_FUNCTIONS.contains(call.function())
+                && call.arguments().stream().anyMatch(Expression::containsAddress)) {
+            throw addressAsJson();
+        }
+        // How the parser gives addr IN 'text', which would look for a substring.
+        List<Expression> arguments = call.arguments();
+        if (call.function().equals("contains")
+                && arguments.get(0).stringConstant().isPresent()
+                && arguments.get(1).isCast()
+                && arguments.get(1).operand().containsAddress()) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with brackets.");
+        }
+        if (PREFIX_BOUND_FUNCTIONS.contains(call.function())) {
+            call.operand().stringConstant().ifPresent(AddressOperations::prefix);
+        }
+    }
+
+    private static Failure addressAsJson() {
+        return new Failure(
+                INVALID_SQL,
+                "An address cannot be turned into JSON. Cast it to text first, as in json_object('src', src::VARCHAR), or select"
+                        + " the list or struct itself, which comes back as JSON.");
+    }
+}

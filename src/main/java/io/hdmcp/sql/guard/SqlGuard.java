@@ -1,0 +1,172 @@
+package io.hdmcp.sql.guard;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+import static io.hdmcp.sql.parse.SyntaxTree.functionName;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks every node of a statement against allow-lists, at every depth: a SELECT can hide a DELETE in a CTE, and a
+ * table name can be a file. The engine's own lock is not enough, as it leaves the spill folder open.
+ */
+public final class SqlGuard {
+    private static final Set<String> ALLOWED_NODES = setOfWords("""
+            SELECT_NODE SET_OPERATION_NODE RECURSIVE_CTE_NODE
+            BASE_TABLE SUBQUERY JOIN TABLE_FUNCTION EXPRESSION_LIST EMPTY PIVOT SHOW_REF
+            ORDER_MODIFIER LIMIT_MODIFIER DISTINCT_MODIFIER ORDER_DEFAULT ASCENDING DESCENDING""");
+    private static final Set<String> ALLOWED_EXPRESSIONS = setOfWords("""
+            BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION LAMBDA OPERATOR
+            POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW""");
+    private static final Set<String> ALLOWED_TABLE_FUNCTIONS = setOfWords("range generate_series unnest json_each");
+
+    private final boolean allowsInternalSyntax;
+    private final Map<String, String> tables = new LinkedHashMap<>();
+
+    private SqlGuard(boolean allowsInternalSyntax) {
+        this.allowsInternalSyntax = allowsInternalSyntax;
+    }
+
+    public static SqlGuard forCallerSql() {
+        return new SqlGuard(false);
+    }
+
+    /** Also allows what a rewrite puts in. */
+    public static SqlGuard forRewrittenSql() {
+        return new SqlGuard(true);
+    }
+
+    /** Returns the names that are not CTEs. The caller must see to it that each is a dataset. */
+    public List<String> check(SyntaxTree tree) {
+        visit(tree.root(), Scope.EMPTY);
+        return List.copyOf(tables.values());
+    }
+
+    /** The CTEs in sight. One taken for visible when it is not would let its name through as a file. */
+    private record Scope(String name, @Nullable Scope outer) {
+        static final Scope EMPTY = new Scope("", null);
+
+        Scope with(JsonNode cteName) {
+            return new Scope(SqlNames.foldCase(cteName.asText()), this);
+        }
+
+        boolean has(String key) {
+            for (Scope scope = this; scope.outer() != null; scope = scope.outer()) {
+                if (scope.name().equals(key)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+
+    private void visit(JsonNode node, Scope scope) {
+        if (node.has("class")) {
+            checkExpression(node);
+        } else if (node.path("type").isTextual()) {
+            visitStructure(node, scope);
+            return;
+        }
+        node.forEach(child -> visit(child, scope));
+    }
+
+    private void visitStructure(JsonNode node, Scope outer) {
+        String type = node.path("type").asText();
+        if (!ALLOWED_NODES.contains(type)) {
+            throw new Failure(
+                    REFUSED,
+                    "Only reading is allowed, and the SQL holds " + type.replaceFirst("(_QUERY)?_NODE$", "")
+                            + ". No setting allows it; send a plain SELECT.");
+        }
+        Scope scope = outer;
+        for (JsonNode cte : node.path("cte_map").path("map")) {
+            visit(cte.path("value"), scope);
+            scope = scope.with(cte.path("key"));
+        }
+        if (type.equals("BASE_TABLE")) {
+            checkTable(node, scope);
+        } else if (type.equals("SHOW_REF")) {
+            checkShow(node);
+        }
+        for (Map.Entry<String, JsonNode> part : node.properties()) {
+            if (type.equals("TABLE_FUNCTION") && part.getKey().equals("function")) {
+                visitTableFunction(part.getValue(), scope);
+            } else if (type.equals("RECURSIVE_CTE_NODE") && part.getKey().equals("right")) {
+                visit(part.getValue(), scope.with(node.path("cte_name")));
+            } else if (!part.getKey().equals("cte_map")) {
+                visit(part.getValue(), scope);
+            }
+        }
+    }
+
+    private void checkTable(JsonNode table, Scope scope) {
+        String name = table.path("table_name").asText();
+        if (table.path("qualified_name").path("path").size() != 1 || table.hasNonNull("at_clause")) {
+            throw new Failure(
+                    REFUSED,
+                    "Only datasets can be read, each by its bare name, and " + Failure.quote(name)
+                            + " is qualified. describe_hd lists the datasets and their columns.");
+        }
+        if (!scope.has(SqlNames.foldCase(name))) {
+            tables.putIfAbsent(SqlNames.foldCase(name), name);
+        }
+    }
+
+    private static void checkShow(JsonNode show) {
+        boolean describesQuery =
+                Set.of("DESCRIBE", "SUMMARY").contains(show.path("show_type").asText())
+                        && show.hasNonNull("query")
+                        && show.path("table_name").asText().isEmpty();
+        if (!describesQuery) {
+            throw new Failure(REFUSED, "SHOW is not available. describe_hd lists the datasets and their columns.");
+        }
+    }
+
+    private void visitTableFunction(JsonNode function, Scope scope) {
+        if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))) {
+            throw new Failure(
+                    REFUSED,
+                    "The table function " + Failure.quote(functionName(function)) + " is not allowed, and no setting"
+                            + " allows it. FROM takes datasets, subqueries, VALUES, range, generate_series, unnest and json_each.");
+        }
+        function.forEach(child -> visit(child, scope));
+    }
+
+    private void checkExpression(JsonNode expression) {
+        String kind = expression.path("class").asText();
+        if (!ALLOWED_EXPRESSIONS.contains(kind)) {
+            throw new Failure(INVALID_SQL, "A " + kind + " is not supported here. Write each value into the SQL.");
+        }
+        String function = functionName(expression);
+        if (expression.has("function_name") && !(allowsInternalSyntax && function.equals(Repeats.METER))) {
+            FunctionAllowList.kindOf(function);
+        }
+        switch (SyntaxTree.typeName(expression)) {
+            case "uuid", "guid" -> {
+                if (!allowsInternalSyntax) {
+                    throw new Failure(
+                            INVALID_SQL,
+                            "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
+                }
+            }
+            // A variant would show how an address is carried, and an array takes its whole size even when NULL.
+            case "variant", "array" ->
+                throw new Failure(
+                        INVALID_SQL,
+                        "VARIANT and arrays of fixed size are not supported. Use a struct or a list, such as INTEGER[].");
+            default -> {}
+        }
+    }
+
+    private static Set<String> setOfWords(String text) {
+        return Set.of(text.strip().split("\\s+"));
+    }
+}

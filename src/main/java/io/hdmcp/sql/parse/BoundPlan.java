@@ -1,0 +1,171 @@
+package io.hdmcp.sql.parse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.model.SqlType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement after DuckDB has worked out every type. Each conversion, written or implied, is a cast in it, so it
+ * tells where a literal meets an address without our following columns through the query.
+ */
+public final class BoundPlan {
+    private final List<Expression> expressions = new ArrayList<>();
+    /** By text, then by location. */
+    private final Map<String, Map<Integer, Set<String>>> literalTypes = new HashMap<>();
+
+    /** One bound expression, and the one that it is an argument of. */
+    public record Expression(JsonNode node, @Nullable Expression parent, boolean inJoinCondition) {
+        public boolean isCast() {
+            return node.path("type").asText().equals("OPERATOR_CAST");
+        }
+
+        /** The function's name; empty for anything else. */
+        public String function() {
+            return functionName(node);
+        }
+
+        public List<Expression> arguments() {
+            return node.path("children")
+                    .valueStream()
+                    .map(child -> new Expression(child, this, inJoinCondition))
+                    .toList();
+        }
+
+        /** What a cast converts. */
+        public Expression operand() {
+            return new Expression(node.path("children").path(0), this, inJoinCondition);
+        }
+
+        /** Without its parts: LIST, for a list of anything. */
+        public String type() {
+            return fullType().path("id").asText();
+        }
+
+        /** Whether this type, or the one that it is an alias of, is anywhere in the value's. */
+        public boolean containsType(String type) {
+            return fullType().findValuesAsText("id").contains(type)
+                    || fullType().findValuesAsText("alias").contains(type);
+        }
+
+        public boolean containsAddress() {
+            return containsType(SqlType.ADDRESS_STORAGE_TYPE);
+        }
+
+        /** One for an address or a list of them, and one for each in a struct. */
+        public long addressTypeCount() {
+            return fullType().findValuesAsText("id").stream()
+                    .filter(SqlType.ADDRESS_STORAGE_TYPE::equals)
+                    .count();
+        }
+
+        public long integerTypeCount() {
+            return fullType().findValuesAsText("id").stream()
+                    .filter(id -> id.matches(".*INT(EGER)?"))
+                    .count();
+        }
+
+        public boolean isTryCast() {
+            return node.at("/function_data/try_cast").asBoolean();
+        }
+
+        /** In a few places the binder takes DuckDB's own cast, which knows UUIDs and not addresses. */
+        public boolean isBuiltInAddressCast() {
+            return node.at("/function_data/is_default_cast").asBoolean()
+                    && containsAddress() != operand().containsAddress()
+                    && !operand().isNull();
+        }
+
+        public Optional<String> stringConstant() {
+            JsonNode value = node.path("value").path("value");
+            return isConstant() && type().equals("VARCHAR") && value.isTextual()
+                    ? Optional.of(value.asText())
+                    : Optional.empty();
+        }
+
+        public boolean isNull() {
+            return type().equals("NULL")
+                    || (isConstant() && node.path("value").path("is_null").asBoolean());
+        }
+
+        public int location() {
+            return SyntaxTree.location(node);
+        }
+
+        boolean isConstant() {
+            return node.path("expression_class").asText().equals("BOUND_CONSTANT");
+        }
+
+        private JsonNode fullType() {
+            return isConstant() ? node.path("value").path("type") : node.path("return_type");
+        }
+    }
+
+    BoundPlan(JsonNode plans) {
+        collect(plans, null, false);
+        expressions.forEach(this::index);
+    }
+
+    private void collect(JsonNode node, @Nullable Expression parent, boolean inJoinCondition) {
+        Expression innermost = node.has("expression_class") ? new Expression(node, parent, inJoinCondition) : parent;
+        if (innermost != null && node.has("expression_class")) {
+            expressions.add(innermost);
+        }
+        node.forEach(child -> collect(child, innermost, inJoinCondition || node.has("comparison")));
+    }
+
+    private void index(Expression expression) {
+        Expression parent = expression.parent();
+        expression
+                .stringConstant()
+                .ifPresent(text -> literalTypes
+                        .computeIfAbsent(text, first -> new HashMap<>())
+                        .computeIfAbsent(expression.location(), first -> new HashSet<>())
+                        .add(parent != null && parent.isCast() ? parent.type() : "VARCHAR"));
+    }
+
+    public List<Expression> expressions() {
+        return expressions;
+    }
+
+    /** The types that a string literal is used as. An alias or {@code COLUMNS} can give one literal several uses. */
+    public Set<String> typesOfLiteral(int location, String text) {
+        return literalTypes.getOrDefault(text, Map.of()).getOrDefault(location, Set.of());
+    }
+
+    /** The types that this text is used as, wherever it stands. */
+    public Set<String> typesOfText(String text) {
+        return literalTypes.getOrDefault(text, Map.of()).values().stream()
+                .flatMap(Set::stream)
+                .collect(Collectors.toSet());
+    }
+
+    public long builtInAddressCastCount() {
+        return expressions.stream().filter(Expression::isBuiltInAddressCast).count();
+    }
+
+    /** Counts the casts to an integer of text that is not a literal, and of lists of text. */
+    public long textToIntegerCastCount() {
+        return expressions.stream()
+                .filter(cast -> cast.isCast()
+                        && (cast.containsType("BIGINT")
+                                || cast.containsType("HUGEINT")
+                                || cast.containsType("UHUGEINT")))
+                .map(Expression::operand)
+                .filter(operand -> operand.containsType("VARCHAR") && !operand.isConstant())
+                .count();
+    }
+
+    /** The name of the function or operator that an expression of a plan calls; empty for anything else. */
+    public static String functionName(JsonNode expression) {
+        JsonNode path = expression.path("qname").path("path");
+        return path.path(path.size() - 1).asText();
+    }
+}

@@ -1,0 +1,90 @@
+package io.hdmcp.sql.parse;
+
+import static io.hdmcp.sql.parse.SyntaxTree.isClass;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Applies one rule to every node of a statement, innermost first. Result columns keep the names that they had. */
+public final class Rewriter {
+    private static final String SELECT = "SELECT ";
+
+    private final Rule rule;
+    private final SqlParser parser;
+
+    public interface Rule {
+        /**
+         * What takes the node's place, or nothing to leave it.
+         *
+         * @param enclosing the expression that it stands in, not yet rewritten; missing if there is none
+         */
+        Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing);
+
+        default Rule or(Rule other) {
+            return (node, enclosing) -> replace(node, enclosing).or(() -> other.replace(node, enclosing));
+        }
+    }
+
+    Rewriter(Rule rule, SqlParser parser) {
+        this.rule = rule;
+        this.parser = parser;
+    }
+
+    /** Nothing if no node changes. */
+    Optional<SyntaxTree> rewrite(SyntaxTree original) {
+        SyntaxTree copy = original.copy();
+        return rewrite(copy.root(), original.root(), MissingNode.getInstance()) ? Optional.of(copy) : Optional.empty();
+    }
+
+    /** Changes {@code node}, which is a copy of {@code original}, and tells whether anything in it changed. */
+    private boolean rewrite(JsonNode node, JsonNode original, JsonNode enclosingExpression) {
+        JsonNode enclosing = original.has("class") ? original : enclosingExpression;
+        boolean changed = false;
+        for (int i = 0; node.isArray() && i < node.size(); i++) {
+            changed |= rewrite(node.get(i), original.get(i), enclosing);
+        }
+        for (Map.Entry<String, JsonNode> part : node.properties()) {
+            // A table function is not the scalar function of the same name, so no rule sees it.
+            boolean isTableFunction = part.getKey().equals("function");
+            JsonNode before = original.get(part.getKey());
+            changed |= isTableFunction
+                    ? rewrite(part.getValue().path("arguments"), before.path("arguments"), before)
+                    : rewrite(part.getValue(), before, enclosing);
+        }
+        if (changed && node.has("select_list")) {
+            keepColumnNames(node.get("select_list"), original.get("select_list"));
+        }
+        if (!(node instanceof ObjectNode object) || !node.path("type").isTextual()) {
+            return changed;
+        }
+        Optional<ObjectNode> replacement =
+                rule.replace(object, enclosingExpression).map(ObjectNode::deepCopy);
+        replacement.ifPresent(with ->
+                object.retain("alias", "query_location").setAll(with.remove(List.of("alias", "query_location"))));
+        return changed || replacement.isPresent();
+    }
+
+    /** A column with no alias is named after its text, so a changed one takes the old text as its alias. */
+    private void keepColumnNames(JsonNode columns, JsonNode originals) {
+        for (int i = 0; i < columns.size(); i++) {
+            JsonNode original = originals.get(i);
+            if (original.path("alias").asText().isEmpty()
+                    && !original.equals(columns.get(i))
+                    && !expandsToColumns(original)) {
+                SyntaxTree alone = SyntaxTemplate.statement(SELECT + "0", parser);
+                alone.root().putArray("select_list").add(original);
+                ((ObjectNode) columns.get(i)).put("alias", alone.print(parser).substring(SELECT.length()));
+            }
+        }
+    }
+
+    /** Whether this stands for several columns, which are named after their sources. */
+    public static boolean expandsToColumns(JsonNode node) {
+        return isClass(node, "STAR")
+                || (!isClass(node, "SUBQUERY") && node.valueStream().anyMatch(Rewriter::expandsToColumns));
+    }
+}

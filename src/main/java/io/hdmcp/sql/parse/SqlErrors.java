@@ -1,0 +1,92 @@
+package io.hdmcp.sql.parse;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.SqlType;
+import io.hdmcp.model.error.ErrorCode;
+import io.hdmcp.model.error.Failure;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Words the engine's errors for the caller, who wrote neither the rewrite nor the addresses' carrier type. */
+public final class SqlErrors {
+    static final String ADDRESS_ADVICE =
+            "Addresses work as in addr = '10.0.0.1', addr <<= '10.0.0.0/8' and ip_prefix(addr, 24);"
+                    + " addr::VARCHAR is text, and ip_number(addr) a number.";
+
+    private static final int MAX_MESSAGE_CHARACTERS = 1000;
+    private static final int MAX_LISTED_COLUMNS = 200;
+    private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "\\b");
+
+    /** The echo of the SQL that ran, overload listings, and advice to change settings that are locked. */
+    private static final Pattern NOISE = Pattern.compile(
+            "(?s)\\s*(\nLINE \\d+:|Candidate (functions|macros):|,? or SET |Use \"SET |Stack Trace:).*");
+
+    /** How the engine reports a failure in one of our casts or functions. */
+    private static final Pattern OUR_ERROR =
+            Pattern.compile("[\\w ]+ Error: (INVALID_SQL|TOO_LARGE|INTERNAL): (.*?\\.)( when casting.*)?(?m:$)");
+
+    private static final Pattern UNKNOWN_COLUMN =
+            Pattern.compile("(?i)column.*(not found|does not exist)|does not have a column|No matching columns");
+
+    private SqlErrors() {}
+
+    /** For an error met while running. */
+    public static Failure of(String engineMessage) {
+        Matcher ours = OUR_ERROR.matcher(engineMessage);
+        return ours.lookingAt()
+                ? new Failure(ErrorCode.valueOf(ours.group(1)), ours.group(2))
+                : failure(engineMessage, "", List.of());
+    }
+
+    /** For an error document from the parser or the binder. {@code location} words a position. */
+    static Failure of(JsonNode error, IntFunction<String> location, List<Dataset> datasets) {
+        return failure(
+                error.path("error_message").asText(),
+                location.apply(error.path("position").asInt(SyntaxTree.NO_LOCATION)),
+                datasets);
+    }
+
+    /** Shows addresses where the engine's text has their carrier. */
+    public static String withAddressTypeName(String engineText) {
+        return UUID_TYPE.matcher(engineText).replaceAll(SqlType.ADDRESS.name());
+    }
+
+    private static Failure failure(String engineMessage, String location, List<Dataset> datasets) {
+        String message = NOISE.matcher(engineMessage)
+                .replaceFirst("")
+                .replaceAll("\\s+", " ")
+                .strip();
+        message = message.substring(0, Math.min(message.length(), MAX_MESSAGE_CHARACTERS));
+        return new Failure(
+                INVALID_SQL,
+                withAddressTypeName(message) + (message.matches(".*[.!?]") ? "" : ".") + location + " "
+                        + advice(message, datasets));
+    }
+
+    private static String advice(String message, List<Dataset> datasets) {
+        if (UNKNOWN_COLUMN.matcher(message).find() && !datasets.isEmpty()) {
+            return datasets.stream().map(SqlErrors::columns).collect(joining(" "));
+        }
+        if (message.contains("Overflow in")) {
+            return "Widen an operand, as in 5::BIGINT * 1024 * 1024 * 1024.";
+        }
+        return UUID_TYPE.matcher(message).find() ? ADDRESS_ADVICE : "Correct the SQL; describe_hd lists the columns.";
+    }
+
+    private static String columns(Dataset dataset) {
+        return dataset.fields().stream()
+                .limit(MAX_LISTED_COLUMNS)
+                .map(Field::name)
+                .collect(joining(
+                        ", ",
+                        "The columns of " + dataset.name() + " are: ",
+                        dataset.fields().size() > MAX_LISTED_COLUMNS ? " and more." : "."));
+    }
+}

@@ -1,0 +1,29 @@
+package io.hdmcp.sql.parse;
+
+import io.hdmcp.model.Dataset;
+import java.util.List;
+
+/** DuckDB's own view of a statement. Each call blocks, and none runs the statement. */
+public interface SqlParser {
+
+    /** The syntax tree, as {@code json_serialize_sql} gives it. */
+    String parse(String sql);
+
+    /** The SQL of a syntax tree. */
+    String print(String tree);
+
+    /** The statement bound to the tables that exist now and not optimised, as {@code json_serialize_plan} gives it. */
+    String bind(String sql);
+
+    /**
+     * The plan with its constants folded and its conditions moved down to the tables, as {@code json_serialize_plan} gives
+     * it. It holds for any records. Each dataset is read through a LIMIT, which no condition can pass, from the {@link #plannedTable}
+     * of its position in {@code datasets}.
+     */
+    String optimize(String sql, List<Dataset> datasets);
+
+    /** No dataset's name has a tab. */
+    static String plannedTable(int position) {
+        return "dataset\t" + position;
+    }
+}

@@ -1,0 +1,156 @@
+package io.hdmcp.sql.parse;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.model.error.Failure;
+import java.math.BigInteger;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The caller's SQL, with the little that has to be done before DuckDB's parser sees it: what would stall the parser is
+ * refused, and numbers such as 0x1F, which it reads as 0 with the alias x1F, are put in decimal.
+ */
+public final class SqlPreprocessor {
+    /** Room for a list of several thousand addresses. */
+    public static final int MAX_SQL_CHARACTERS = 128 * 1024;
+
+    /** The parser takes time as the square of a run of opening brackets, and cannot be stopped. */
+    private static final int MAX_NESTED_PARENTHESES = 500;
+
+    /** It also copies the x of {@code CASE x WHEN} for each WHEN, so nesting there multiplies. */
+    private static final int MAX_COPIED_CHARACTERS = 1_000_000;
+
+    private static final int CONTEXT_BYTES = 40;
+
+    /** An opening bracket that another could follow, be it after a comment. */
+    private static final Pattern NESTED_PARENTHESIS = Pattern.compile("\\((?!\\s*(?:[\\w'\")*]|-\\d))");
+
+    /** Quoted text, a comment or a word. */
+    private static final Pattern TOKEN = Pattern.compile("(?s)[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|\"[^\"]*+\""
+            + "|(\\$(?:[a-zA-Z_]\\w*+)?\\$).*?(?:\\1|$)|--[^\\n\\r]*+|/\\*.*?(?:\\*/|$)|[\\w$\\P{ASCII}]++");
+
+    private static final Pattern RADIX_NUMBER =
+            Pattern.compile("(?i)0(x[0-9a-f][0-9a-f_]{0,99}|b[01][01_]{0,299}|o[0-7][0-7_]{0,99})");
+
+    public final String normalized;
+    private final byte[] original;
+
+    /** For each number that was changed, by its byte offset in {@link #normalized}, how far the text after it has moved. */
+    private final NavigableMap<Integer, Integer> shifts = new TreeMap<>();
+
+    public SqlPreprocessor(String sql) {
+        if (sql.length() > MAX_SQL_CHARACTERS) {
+            throw new Failure(TOO_LARGE, "The SQL is longer than " + MAX_SQL_CHARACTERS + " characters. Shorten it.");
+        }
+        // The parser would stop at a NUL and answer for the part before it.
+        if (sql.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(sql)) {
+            throw new Failure(INVALID_SQL, "The SQL holds a NUL or half of a surrogate pair. Remove it.");
+        }
+        if (NESTED_PARENTHESIS.matcher(sql).results().count() > MAX_NESTED_PARENTHESES
+                || copiedCharacters(sql) > MAX_COPIED_CHARACTERS) {
+            throw SyntaxTree.nestedTooDeeply();
+        }
+        this.original = sql.getBytes(UTF_8);
+        this.normalized = withDecimalNumbers(sql);
+    }
+
+    private static final class OpenCase {
+        final double start;
+        double operandCharacters = -1;
+
+        OpenCase(double start) {
+            this.start = start;
+        }
+    }
+
+    private static double copiedCharacters(String sql) {
+        Deque<OpenCase> open = new ArrayDeque<>();
+        double copied = 0;
+        for (Matcher token = TOKEN.matcher(sql); token.find(); ) {
+            String word = token.group();
+            OpenCase innermost = open.peek();
+            if (word.equalsIgnoreCase("case")) {
+                open.push(new OpenCase(token.end() + copied));
+            } else if (word.equalsIgnoreCase("end")) {
+                open.poll();
+            } else if (word.equalsIgnoreCase("when") && innermost != null) {
+                if (innermost.operandCharacters < 0) {
+                    innermost.operandCharacters = token.start() + copied - innermost.start;
+                } else {
+                    copied += innermost.operandCharacters;
+                }
+            }
+        }
+        return copied;
+    }
+
+    private String withDecimalNumbers(String sql) {
+        StringBuilder result = new StringBuilder();
+        int copiedTo = 0;
+        int bytes = 0;
+        int shift = 0;
+        for (Matcher token = TOKEN.matcher(sql); token.find(); ) {
+            String word = token.group();
+            if (word.charAt(0) == '0'
+                    && RADIX_NUMBER.matcher(word).matches()
+                    && !sql.startsWith(".", token.start() - 1)) {
+                int radix = List.of(2, 8, 16).get("box".indexOf(Character.toLowerCase(word.charAt(1))));
+                String digits = new BigInteger(word.substring(2).replace("_", ""), radix).toString();
+                String before = sql.substring(copiedTo, token.start());
+                bytes += before.getBytes(UTF_8).length;
+                shift += digits.length() - word.length();
+                shifts.put(bytes, shift);
+                bytes += digits.length();
+                result.append(before).append(digits);
+                copiedTo = token.end();
+            }
+        }
+        return result.append(sql, copiedTo, sql.length()).toString();
+    }
+
+    /** The parser has the last word on what is a number: each that was changed must be one, and none may be left. */
+    public void checkNumbers(SyntaxTree tree) {
+        byte[] parsed = normalized.getBytes(UTF_8);
+        NavigableMap<Integer, Integer> unconfirmed = new TreeMap<>(shifts);
+        SyntaxTree.forEachObject(tree.root(), node -> {
+            int start = SyntaxTree.location(node);
+            if (SyntaxTree.isClass(node, "CONSTANT")
+                    && SyntaxTree.stringConstant(node).isEmpty()
+                    && start >= 0) {
+                int end = start + node.path("query_location_length").asInt();
+                unconfirmed.subMap(start, end).clear();
+                if (end < parsed.length && parsed[end - 1] == '0' && "xXbBoO".indexOf(parsed[end]) >= 0) {
+                    unconfirmed.put(start, 0);
+                }
+            }
+        });
+        if (!unconfirmed.isEmpty()) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "A number like 0x1F cannot be read here." + describeLocation(unconfirmed.firstKey())
+                            + " Write it in decimal.");
+        }
+    }
+
+    /** A sentence that points at a byte offset of {@link #normalized}, in the SQL as it was written; empty for no offset. */
+    public String describeLocation(int offset) {
+        Map.Entry<Integer, Integer> moved = shifts.lowerEntry(offset);
+        int position = offset - (moved == null ? 0 : moved.getValue());
+        if (offset < 0 || position < 0 || position >= original.length) {
+            return "";
+        }
+        String[] lines = new String(original, 0, position, UTF_8).split("\n", -1);
+        String near = new String(original, position, Math.min(CONTEXT_BYTES, original.length - position), UTF_8);
+        return " See line " + lines.length + ", column " + (lines[lines.length - 1].length() + 1) + ", at "
+                + Failure.quote(near) + ".";
+    }
+}

@@ -1,0 +1,50 @@
+package io.hdmcp.sql.parse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Builds syntax from SQL of ours, which is parsed once. Nothing of a caller's may be in that SQL, as it is kept for good. */
+public final class SyntaxTemplate {
+    private static final Map<String, SyntaxTree> PARSED = new ConcurrentHashMap<>();
+
+    private SyntaxTemplate() {}
+
+    static SyntaxTree statement(String sql, SqlParser parser) {
+        SyntaxTree known = PARSED.get(sql);
+        if (known == null) {
+            known = SyntaxTree.parse(sql, parser, offset -> "");
+            SyntaxTree.forEachObject(known.root(), node -> ((ObjectNode) node).remove("query_location"));
+            PARSED.put(sql, known);
+        }
+        return known.copy();
+    }
+
+    /** {@code sql} has the columns _0, _1 and so on where the operands go. */
+    public static ObjectNode expression(String sql, SqlParser parser, JsonNode... operands) {
+        ObjectNode expression =
+                (ObjectNode) statement("SELECT " + sql, parser).root().at("/select_list/0");
+        for (JsonNode column : expression.findParents("column_names")) {
+            ObjectNode operand =
+                    operands[
+                            Integer.parseInt(
+                                    column.at("/column_names/0").asText().substring(1))].deepCopy();
+            ((ObjectNode) column).removeAll().setAll(operand.put("alias", ""));
+        }
+        return expression;
+    }
+
+    /** {@code sql} reads from {@code (FROM t)}, where {@code source} goes. */
+    public static ObjectNode query(String sql, SqlParser parser, JsonNode source) {
+        ObjectNode query = statement(sql, parser).root();
+        query.withObject("/from_table/subquery").set("node", source.deepCopy());
+        return query;
+    }
+
+    public static ObjectNode stringLiteral(String text, SqlParser parser) {
+        ObjectNode literal = expression("''", parser);
+        literal.withObjectProperty("literal").put("text", text);
+        return literal;
+    }
+}

@@ -1,0 +1,155 @@
+package io.hdmcp.sql.pushdown;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.filter.Filter;
+import io.hdmcp.model.filter.ValueSet;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Reads off an optimised plan what a statement needs of each dataset. DuckDB has moved each condition as far down as
+ * outer joins, aggregates, windows and LIMIT allow, so what stands right above a scan holds for every record that
+ * matters to it.
+ */
+public final class PushdownExtractor {
+    private static final String NO_CONDITION =
+            "One reference to the table has no condition of its own, so it needs every record. A condition that"
+                    + " compares with another table or a subquery, or applies after an aggregate, window, LIMIT or outer join, does not reach the"
+                    + " table. Put literal conditions in the WHERE of each reference.";
+
+    private final Dataset dataset;
+    private final String table;
+    private final List<Filter> filters = new ArrayList<>();
+    private final List<ValueSet> timeConditions = new ArrayList<>();
+    private final Set<ScanRequirement.UnpushedCondition> unpushed = new LinkedHashSet<>();
+
+    private PushdownExtractor(Dataset dataset, String table) {
+        this.dataset = dataset;
+        this.table = table;
+    }
+
+    public static List<ScanRequirement> extract(String optimizedPlan, List<Dataset> datasets) {
+        Optional<JsonNode> plans = read(optimizedPlan);
+        return IntStream.range(0, datasets.size())
+                .mapToObj(
+                        i -> plans.map(new PushdownExtractor(datasets.get(i), SqlParser.plannedTable(i))::requirement)
+                                .orElseGet(
+                                        () -> new ScanRequirement(
+                                                datasets.get(i),
+                                                Filter.ALL,
+                                                List.of(),
+                                                List.of(
+                                                        new ScanRequirement.UnpushedCondition(
+                                                                "the whole query",
+                                                                "Its conditions cannot be worked out when it uses rowid or a constant beyond 128 bits.")))))
+                .toList();
+    }
+
+    private static Optional<JsonNode> read(String plan) {
+        try {
+            return Optional.ofNullable(SyntaxTree.read(plan).get("plans"));
+        } catch (Failure notWritten) {
+            return Optional.empty();
+        }
+    }
+
+    private ScanRequirement requirement(JsonNode plans) {
+        plans.forEach(plan -> visit(plan, new ArrayDeque<>()));
+        return new ScanRequirement(dataset, Filter.anyOf(filters), List.copyOf(timeConditions), List.copyOf(unpushed));
+    }
+
+    private void visit(JsonNode operator, Deque<JsonNode> above) {
+        if (is(operator, "GET") && operator.at("/function_data/table").asText().equals(table)) {
+            filters.add(scan(operator, List.copyOf(above)));
+        }
+        above.push(operator);
+        operator.path("children").forEach(child -> visit(child, above));
+        above.pop();
+    }
+
+    /** {@code above} starts with the scan's parent. */
+    private Filter scan(JsonNode get, List<JsonNode> above) {
+        List<Optional<Field>> columns = get.path("column_indexes")
+                .valueStream()
+                .map(column -> Optional.of(column.path("index").asLong())
+                        .filter(index -> index >= 0 && index < dataset.fields().size())
+                        .map(index -> dataset.fields().get(index.intValue())))
+                .toList();
+        List<Filter> all = new ArrayList<>();
+        boolean passedPlannerLimit = false;
+        for (JsonNode operator : above) {
+            PredicateTranslator translator = new PredicateTranslator(columns);
+            JsonNode expressions = operator.path("expressions");
+            if (is(operator, "FILTER")) {
+                expressions.forEach(condition -> all.add(translate(condition, translator)));
+            } else if (is(operator, "LIMIT") && !passedPlannerLimit) {
+                // The first LIMIT is the planner's own, which keeps conditions out of the scan. Any other ends the
+                // search.
+                passedPlannerLimit = true;
+            } else {
+                recordTimeConditionsIn(expressions, translator, Filter.allOf(all));
+                if (!is(operator, "PROJECTION")) {
+                    recordJoin(operator);
+                    break;
+                }
+                columns = expressions.valueStream().map(translator::column).toList();
+            }
+        }
+        if (all.isEmpty()) {
+            unpushed.add(new ScanRequirement.UnpushedCondition("none", NO_CONDITION));
+        }
+        Filter filter = Filter.allOf(all);
+        recordTimeConditions(filter);
+        return filter;
+    }
+
+    private void recordJoin(JsonNode operator) {
+        operator.path("conditions")
+                .forEach(
+                        condition -> unpushed.add(
+                                new ScanRequirement.UnpushedCondition(
+                                        PlanExpressionPrinter.ofJoin(condition),
+                                        "It compares with another table, VALUES or a subquery. To have a list pushed, write it out, as in src IN ('10.0.0.1', '10.0.0.2').")));
+    }
+
+    private Filter translate(JsonNode condition, PredicateTranslator translator) {
+        Set<String> reasons = new LinkedHashSet<>();
+        Filter filter = translator.whereTrue(condition, reasons::add);
+        if (!reasons.isEmpty()) {
+            unpushed.add(new ScanRequirement.UnpushedCondition(
+                    PlanExpressionPrinter.of(condition), String.join(" ", reasons)));
+        }
+        return filter;
+    }
+
+    /** Finds the likes of {@code count(*) FILTER (ts > ...)}, which ask about a time as plainly as WHERE does. */
+    private void recordTimeConditionsIn(JsonNode node, PredicateTranslator translator, Filter where) {
+        if (node.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*|OPERATOR_NOT")) {
+            recordTimeConditions(translator.whereTrue(node, reason -> {}).and(where));
+        } else {
+            node.forEach(child -> recordTimeConditionsIn(child, translator, where));
+        }
+    }
+
+    private void recordTimeConditions(Filter filter) {
+        Field time = dataset.timeField();
+        if (time != null) {
+            filter.clauses().forEach(clause -> timeConditions.add(clause.valuesOf(time)));
+        }
+    }
+
+    private static boolean is(JsonNode operator, String type) {
+        return operator.path("type").asText().equals("LOGICAL_" + type);
+    }
+}

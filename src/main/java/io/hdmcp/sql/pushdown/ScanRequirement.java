@@ -1,0 +1,18 @@
+package io.hdmcp.sql.pushdown;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.filter.Filter;
+import io.hdmcp.model.filter.ValueSet;
+import java.util.List;
+
+/**
+ * What a statement needs of one dataset.
+ *
+ * @param filter passes every record that could change the answer, whichever reference to the table reads it
+ * @param timeConditions the conditions that it puts on the time field, in WHERE or in an aggregate or CASE
+ * @param unpushed the conditions that {@code filter} does not wholly express
+ */
+public record ScanRequirement(
+        Dataset dataset, Filter filter, List<ValueSet> timeConditions, List<UnpushedCondition> unpushed) {
+    public record UnpushedCondition(String condition, String reason) {}
+}

@@ -1,0 +1,144 @@
+package io.hdmcp.sql.rewrite;
+
+import static io.hdmcp.sql.parse.SyntaxTree.functionName;
+import static io.hdmcp.sql.parse.SyntaxTree.isClass;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.BoundPlan;
+import io.hdmcp.sql.parse.ParsedStatement;
+import io.hdmcp.sql.parse.Rewriter;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** Mends two ways of matching a list of addresses that the engine would fail on. Each change is kept only if the plan shows that it helped. */
+public final class AddressListRewrite {
+    /** Each trial binds the whole statement. */
+    private static final int MAX_TRIALS = 32;
+
+    private static final int MAX_COMPARED_COLUMNS = 8;
+
+    private final SqlParser parser;
+    private final List<Dataset> datasets;
+
+    /** A draft with its plan. */
+    public record BoundStatement(ParsedStatement statement, BoundPlan plan) {}
+
+    public AddressListRewrite(SqlParser parser, List<Dataset> datasets) {
+        this.parser = parser;
+        this.datasets = datasets;
+    }
+
+    public BoundStatement bind(ParsedStatement statement) {
+        return castSubqueries(bindWithTypedLists(statement));
+    }
+
+    /** Text cannot meet an integer column, but addresses can. So where it does, lists of addresses are given that type. */
+    private BoundStatement bindWithTypedLists(ParsedStatement statement) {
+        try {
+            BoundStatement bound = bound(statement);
+            long textToIntegerCasts = bound.plan().textToIntegerCastCount();
+            return textToIntegerCasts == 0
+                    ? bound
+                    : tryRule(statement, this::castListItem)
+                            .filter(typed -> typed.plan().textToIntegerCastCount() < textToIntegerCasts)
+                            .orElse(bound);
+        } catch (Failure unbound) {
+            return tryRule(statement, this::castListItem).orElseThrow(() -> unbound);
+        }
+    }
+
+    /** The items of VALUES, of a SELECT and of a list literal. */
+    private Optional<ObjectNode> castListItem(ObjectNode node, JsonNode enclosing) {
+        boolean isItem = !enclosing.has("class")
+                || isClass(enclosing, "SUBQUERY")
+                || functionName(enclosing).equals("list_value");
+        return SyntaxTree.stringConstant(node)
+                .filter(text -> isItem)
+                .flatMap(Address::parse)
+                .map(address -> SyntaxTemplate.expression("_0::UUID", parser, node));
+    }
+
+    /** {@code addr IN (SELECT text ...)} gets DuckDB's built-in cast in place of ours, unless the cast is written. */
+    private BoundStatement castSubqueries(BoundStatement start) {
+        BoundStatement best = start;
+        int trials = 0;
+        for (int subquery = 0;
+                best.plan().builtInAddressCastCount() > 0
+                        && subquery < comparedSubqueries(best.statement()).size();
+                subquery++) {
+            int columns = comparedColumns(comparedSubqueries(best.statement()).get(subquery));
+            for (int column = 1;
+                    column <= columns && columns <= MAX_COMPARED_COLUMNS && trials++ < MAX_TRIALS;
+                    column++) {
+                long left = best.plan().builtInAddressCastCount();
+                best = tryRule(best.statement(), castColumn(subquery, column, columns))
+                        .filter(trial -> trial.plan().builtInAddressCastCount() < left)
+                        .orElse(best);
+            }
+        }
+        return best;
+    }
+
+    /** Innermost first, as rules meet them. */
+    private List<JsonNode> comparedSubqueries(ParsedStatement statement) {
+        List<JsonNode> found = new ArrayList<>();
+        statement.rewrite(
+                (node, enclosing) -> {
+                    if (isCompared(node)) {
+                        found.add(node);
+                    }
+                    return Optional.empty();
+                },
+                parser);
+        return found;
+    }
+
+    private Rewriter.Rule castColumn(int subquery, int column, int columns) {
+        String select = IntStream.rangeClosed(1, columns)
+                .mapToObj(i -> "#" + i + (i == column ? "::UUID" : ""))
+                .collect(joining(", ", "SELECT ", " FROM (FROM t)"));
+        AtomicInteger visited = new AtomicInteger();
+        return (node, enclosing) -> {
+            if (!isCompared(node) || visited.getAndIncrement() != subquery) {
+                return Optional.empty();
+            }
+            node.withObjectProperty("subquery")
+                    .set("node", SyntaxTemplate.query(select, parser, node.at("/subquery/node")));
+            return Optional.of(node);
+        };
+    }
+
+    private static boolean isCompared(JsonNode node) {
+        return node.path("subquery_type").asText().equals("ANY");
+    }
+
+    private static int comparedColumns(JsonNode subquery) {
+        JsonNode left = subquery.path("child");
+        return functionName(left).equals("row") ? SyntaxTree.arguments(left).size() : 1;
+    }
+
+    private Optional<BoundStatement> tryRule(ParsedStatement statement, Rewriter.Rule rule) {
+        try {
+            return Optional.of(statement.rewrite(rule, parser))
+                    .filter(changed -> !changed.equals(statement))
+                    .map(this::bound);
+        } catch (Failure didNotHelp) {
+            return Optional.empty();
+        }
+    }
+
+    private BoundStatement bound(ParsedStatement statement) {
+        return new BoundStatement(statement, statement.bind(parser, datasets));
+    }
+}

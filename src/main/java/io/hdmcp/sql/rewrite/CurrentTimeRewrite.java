@@ -1,0 +1,100 @@
+package io.hdmcp.sql.rewrite;
+
+import static io.hdmcp.sql.parse.SyntaxTree.functionName;
+import static io.hdmcp.sql.parse.SyntaxTree.isClass;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.sql.parse.Rewriter;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Puts the query's own time in place of the engine's. Were the clock to run on between choosing the batches and
+ * evaluating, {@code ts < now() - INTERVAL 5 MINUTE} would ask for records that were left behind.
+ */
+public final class CurrentTimeRewrite implements Rewriter.Rule {
+    private static final String INSTANT = "_0::TIMESTAMPTZ";
+    private static final String LOCAL = "_0::TIMESTAMP";
+    private static final String DATE = LOCAL + "::DATE";
+    private static final String TIME = LOCAL + "::TIME";
+
+    private static final Map<String, String> KEYWORDS = Map.of(
+            "current_timestamp",
+            INSTANT,
+            "localtimestamp",
+            LOCAL,
+            "current_date",
+            DATE,
+            "current_time",
+            TIME + "::TIMETZ",
+            "localtime",
+            TIME);
+
+    /** By name and number of arguments. */
+    private static final Map<String, String> FUNCTIONS = Map.of(
+            "now/0", INSTANT,
+            "get_current_timestamp/0", INSTANT,
+            "transaction_timestamp/0", INSTANT,
+            "current_localtimestamp/0", LOCAL,
+            "today/0", DATE,
+            "current_date/0", DATE,
+            "get_current_time/0", TIME + "::TIMETZ",
+            "current_localtime/0", TIME,
+            "ago/1", INSTANT + " - _1::INTERVAL",
+            "age/1", "age(" + DATE + "::TIMESTAMP, _1)");
+
+    private final String now;
+    private final SqlParser parser;
+
+    /** A column of one of these names hides the keyword. */
+    private final Set<String> columnNames = new HashSet<>();
+
+    private boolean wasUsed;
+
+    public CurrentTimeRewrite(long nowSeconds, SyntaxTree tree, List<Dataset> datasets, SqlParser parser) {
+        this.now = Instant.ofEpochSecond(nowSeconds).toString();
+        this.parser = parser;
+        datasets.forEach(
+                dataset -> dataset.fields().forEach(field -> columnNames.add(SqlNames.foldCase(field.name()))));
+        SyntaxTree.forEachObject(tree.root(), node -> {
+            if (!isClass(node, "COLUMN_REF")
+                    || !SyntaxTree.columnName(node)
+                            .equals(SqlNames.foldCase(node.path("alias").asText()))) {
+                columnNames.add(SqlNames.foldCase(node.path("alias").asText()));
+            }
+        });
+    }
+
+    static boolean isKeyword(String name) {
+        return KEYWORDS.containsKey(name);
+    }
+
+    public boolean wasUsed() {
+        return wasUsed;
+    }
+
+    @Override
+    public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
+        List<JsonNode> operands = new ArrayList<>(SyntaxTree.arguments(node));
+        boolean isKeyword = node.path("column_names").size() == 1 && !columnNames.contains(SyntaxTree.columnName(node));
+        String template = isKeyword
+                ? KEYWORDS.get(SyntaxTree.columnName(node))
+                : FUNCTIONS.get(functionName(node) + "/" + operands.size());
+        return Optional.ofNullable(template).map(sql -> {
+            wasUsed = true;
+            operands.add(0, SyntaxTemplate.stringLiteral(now, parser));
+            return SyntaxTemplate.expression(sql, parser, operands.toArray(JsonNode[]::new));
+        });
+    }
+}
