@@ -32,7 +32,7 @@ final class StaticAssets {
 
     private static final Map<String, String> CONTENT_TYPES =
             Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
-    private static final Pattern PAGE_FILE = Pattern.compile("/[a-z-]+\\.(html|js|css|svg)");
+    private static final Pattern PAGE_FILE = Pattern.compile("(/views)?/[a-z-]+\\.(html|js|css|svg)");
 
     /** Only files that exist, so it is bounded. */
     private final Map<String, Asset> loaded = new ConcurrentHashMap<>();

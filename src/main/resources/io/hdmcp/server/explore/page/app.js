@@ -3,7 +3,7 @@ import { callTool, Failure } from "./api.js";
 import { kindOf } from "./columns.js";
 import { ask, askHeld, forgetFetch } from "./fetches.js";
 import { filterFor } from "./filters.js";
-import { bucketsOf, commonestOf, questionOf, toolCallOf } from "./questions.js";
+import { bucketsOf, commonestOf, questionOf, toolCallOf } from "./requests.js";
 import { plotOf } from "./series.js";
 import { columnOf } from "./sql.js";
 import { openingQuestion, writeUrl } from "./state.js";

@@ -1,11 +1,11 @@
 import { App, failureOf } from "./app.js";
-import { builderView } from "./builder-view.js";
+import { builderView } from "./views/builder-view.js";
 import { Catalog } from "./catalog.js";
-import { inform, showScanQuestion } from "./dialogs.js";
-import { headerView } from "./header-view.js";
+import { inform, showScanQuestion } from "./views/dialogs.js";
+import { headerView } from "./views/header-view.js";
 import { html, render } from "./lib/lit-html.js";
-import { resultsView } from "./results-view.js";
-import { sqlView } from "./sql-view.js";
+import { resultsView } from "./views/results-view.js";
+import { sqlView } from "./views/sql-view.js";
 import { readUrl } from "./state.js";
 
 const page = document.body.appendChild(Object.assign(document.createElement("div"), { className: "page" }));

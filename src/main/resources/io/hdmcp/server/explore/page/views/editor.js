@@ -1,6 +1,6 @@
 // The SQL, highlighted. It can be typed in once it is taken over.
-import { quoted } from "./columns.js";
-/** @import {Dataset} from "./types.js" */
+import { quoted } from "../columns.js";
+/** @import {Dataset} from "../types.js" */
 
 // Its style is in our sheets, as the Content-Security-Policy allows none that a script adds.
 ace.config.set("useStrictCSP", true);

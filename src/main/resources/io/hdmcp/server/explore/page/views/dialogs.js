@@ -1,6 +1,6 @@
-import { grouped, human } from "./format.js";
-import { html, render } from "./lib/lit-html.js";
-/** @import {App} from "./app.js" */
+import { grouped, human } from "../format.js";
+import { html, render } from "../lib/lit-html.js";
+/** @import {App} from "../app.js" */
 
 const newDialog = () => document.body.appendChild(document.createElement("dialog"));
 const information = newDialog();

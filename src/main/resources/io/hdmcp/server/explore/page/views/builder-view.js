@@ -1,13 +1,13 @@
 // The side panel: the visual builder, or a named query's parameters.
-import { kindOf } from "./columns.js";
+import { kindOf } from "../columns.js";
 import { byName, iconButton, select, spliced, valueOf } from "./fields.js";
-import { operatorsOf, problemWith, takesValue, VALUES } from "./filters.js";
-import { html } from "./lib/lit-html.js";
-import { measurable, MEASURES } from "./measures.js";
-import { PREFIXES } from "./sql.js";
-import { MAX_DIMENSIONS, MAX_TOP } from "./state.js";
-/** @import {App} from "./app.js" */
-/** @import {Column, Dimension, Filter, State} from "./types.js" */
+import { operatorsOf, problemWith, takesValue, VALUES } from "../filters.js";
+import { html } from "../lib/lit-html.js";
+import { measurable, MEASURES } from "../measures.js";
+import { PREFIXES } from "../sql.js";
+import { MAX_DIMENSIONS, MAX_TOP } from "../state.js";
+/** @import {App} from "../app.js" */
+/** @import {Column, Dimension, Filter, State} from "../types.js" */
 
 const WINDOW_ARGUMENTS = ["proxy_name", "last_seconds", "start_time", "end_time", "query_qos", "max_rows"];
 

@@ -1,10 +1,10 @@
 // The one ECharts instance. Values reach the page only as canvas text or text nodes.
-import { human } from "./format.js";
-import { init } from "./lib/echarts.js";
-import { html, render } from "./lib/lit-html.js";
-import { keyText } from "./series.js";
-import { written } from "./time.js";
-/** @import {Plot, Series} from "./series.js" */
+import { human } from "../format.js";
+import { init } from "../lib/echarts.js";
+import { html, render } from "../lib/lit-html.js";
+import { keyText } from "../series.js";
+import { written } from "../time.js";
+/** @import {Plot, Series} from "../series.js" */
 
 /**
  * @typedef {object} Drawing

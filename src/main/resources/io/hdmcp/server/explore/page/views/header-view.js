@@ -1,9 +1,9 @@
 // The source, the time range, and running.
 import { byName, iconButton, select, valueOf } from "./fields.js";
-import { html } from "./lib/lit-html.js";
-import { REFRESHES } from "./state.js";
-import { duration, extentOf, moved, parsed, PRESETS, written } from "./time.js";
-/** @import {App} from "./app.js" */
+import { html } from "../lib/lit-html.js";
+import { REFRESHES } from "../state.js";
+import { duration, extentOf, moved, parsed, PRESETS, written } from "../time.js";
+/** @import {App} from "../app.js" */
 
 export const isDark = (/** @type {string} */ theme) =>
   theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;

@@ -1,8 +1,8 @@
 // A table that renders only the rows in view.
-import { kindOf } from "./columns.js";
-import { cellText } from "./format.js";
-import { html, render } from "./lib/lit-html.js";
-/** @import {Result} from "./types.js" */
+import { kindOf } from "../columns.js";
+import { cellText } from "../format.js";
+import { html, render } from "../lib/lit-html.js";
+/** @import {Result} from "../types.js" */
 
 /** As in the style sheet. */
 const ROW_PIXELS = 26;

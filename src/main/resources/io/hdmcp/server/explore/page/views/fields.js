@@ -1,6 +1,6 @@
 // Form fields that follow the state, whatever was typed into them.
-import { live } from "./lib/directives/live.js";
-import { html } from "./lib/lit-html.js";
+import { live } from "../lib/directives/live.js";
+import { html } from "../lib/lit-html.js";
 
 /** @param {Event} event */
 export const valueOf = (event) => /** @type {HTMLInputElement} */ (event.target).value;

@@ -1,15 +1,15 @@
 // The SQL panel, with explaining and copying.
-import { callTool } from "./api.js";
-import { failureOf } from "./app.js";
+import { callTool } from "../api.js";
+import { failureOf } from "../app.js";
 import { inform } from "./dialogs.js";
 import { Editor } from "./editor.js";
-import { argumentsOf } from "./fetches.js";
-import { grouped, human } from "./format.js";
-import { html } from "./lib/lit-html.js";
-import { MEASURES } from "./measures.js";
-import { questionOf, toolCallOf } from "./questions.js";
-import { withoutTotals } from "./sql.js";
-/** @import {App} from "./app.js" */
+import { argumentsOf } from "../fetches.js";
+import { grouped, human } from "../format.js";
+import { html } from "../lib/lit-html.js";
+import { MEASURES } from "../measures.js";
+import { questionOf, toolCallOf } from "../requests.js";
+import { withoutTotals } from "../sql.js";
+/** @import {App} from "../app.js" */
 
 /** @type {Editor | undefined} */
 let editor;

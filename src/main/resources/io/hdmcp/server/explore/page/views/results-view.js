@@ -1,16 +1,16 @@
 // The answer: how it came, its chart and statistics or its rows, or why there is none.
 import { Chart, colorOf } from "./chart.js";
-import { downloadCsv } from "./csv.js";
-import { cellText, grouped, human } from "./format.js";
+import { downloadCsv } from "../csv.js";
+import { cellText, grouped, human } from "../format.js";
 import { isDark } from "./header-view.js";
-import { html } from "./lib/lit-html.js";
-import { unitsOf } from "./measures.js";
+import { html } from "../lib/lit-html.js";
+import { unitsOf } from "../measures.js";
 import { RecordsTable } from "./records.js";
-import { statisticsOf } from "./series.js";
-import { VIEWS } from "./state.js";
-import { duration, iso, openingRange, written } from "./time.js";
-/** @import {Answer, App} from "./app.js" */
-/** @import {Plot} from "./series.js" */
+import { statisticsOf } from "../series.js";
+import { VIEWS } from "../state.js";
+import { duration, iso, openingRange, written } from "../time.js";
+/** @import {Answer, App} from "../app.js" */
+/** @import {Plot} from "../series.js" */
 
 const chart = new Chart();
 const records = new RecordsTable();
