@@ -31,13 +31,13 @@ const engine = new chdb.Session(join(folder, "data"));
   "USE net",
 ].forEach((sql) => engine.query(sql));
 
-let turn = Promise.resolve();
+let queue = Promise.resolve();
 const server = createServer(async (request, response) => {
   const { searchParams } = new URL(request.url, "http://localhost");
   const sql = searchParams.get("query") ?? Buffer.concat(await request.toArray()).toString();
   const [, select, format = "TabSeparated"] = /^(.*?)(?: FORMAT (\w+))?$/s.exec(sql);
   const statement = searchParams.has("readonly") ? `${select}, readonly = ${searchParams.get("readonly")}` : select;
-  turn = turn
+  queue = queue
     .then(() => engine.queryAsync(statement, { format }))
     .then(
       (result) => response.end(result.bytes()),

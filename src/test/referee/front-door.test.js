@@ -23,9 +23,9 @@ const service = await start(launcher, ["serve", "--demo", "--explore"], {
   HD_MCP_QUERIES_PATH: inProject("conf/queries.yaml"),
 });
 
-const door = new URL(`https://127.0.0.1:${await freePort()}/hd/mcp`);
+const frontDoor = new URL(`https://127.0.0.1:${await freePort()}/hd/mcp`);
 const configuration = readFileSync(inProject("conf/nginx.conf"), "utf8")
-  .replace("listen 8443", `listen ${door.host}`)
+  .replace("listen 8443", `listen ${frontDoor.host}`)
   .replace(":8082", `:${service.port}`)
   .replace(":8083", `:${service.all[1].port}`)
   .replace(":4321", `:${service.all[2].port}`);
@@ -40,7 +40,7 @@ after(async () => {
   if (nginx.kill()) await once(nginx, "close");
   rmSync(folder, { recursive: true });
 });
-await eventually(() => fetch(door));
+await eventually(() => fetch(frontDoor));
 
 const signedIn = (user) => ({ Authorization: `Basic ${btoa(`${user}:pw`)}` });
 const forged = { "X-Forwarded-User": "netops-user", "X-Forwarded-Groups": "developer" };
@@ -48,21 +48,24 @@ const forged = { "X-Forwarded-User": "netops-user", "X-Forwarded-Groups": "devel
 async function connect(t, Transport, headers) {
   const client = new Client({ name: "referee", version: "1" });
   t.after(() => client.close());
-  await client.connect(new Transport(door, { requestInit: { headers } }));
+  await client.connect(new Transport(frontDoor, { requestInit: { headers } }));
   return client;
 }
 
 const names = async (client) => (await client.listTools()).tools.map((tool) => tool.name);
 
-test("nobody gets past the door on headers alone", async () => {
-  const catalog = new URL("v1/catalog", door);
+test("nobody gets past the front door on headers alone", async () => {
+  const catalog = new URL("v1/catalog", frontDoor);
   assert.equal((await fetch(catalog, { headers: forged })).status, 401);
   assert.equal((await (await fetch(catalog, { headers: signedIn("guest") })).json()).proxies[0].name, "demo");
-  assert.match(await (await fetch(new URL("explore/", door), { headers: signedIn("guest") })).text(), /Data Explore/);
+  assert.match(
+    await (await fetch(new URL("explore/", frontDoor), { headers: signedIn("guest") })).text(),
+    /Data Explore/,
+  );
 });
 
 for (const Transport of [SSEClientTransport, StreamableHTTPClientTransport]) {
-  test(`roles come from the door, over ${Transport.name}`, { timeout: 60_000 }, async (t) => {
+  test(`roles come from the front door, over ${Transport.name}`, { timeout: 60_000 }, async (t) => {
     const developer = await connect(t, Transport, signedIn("netops-user"));
     const guest = await connect(t, Transport, { ...signedIn("guest"), ...forged });
     assert.ok((await names(developer)).includes("execute_hd_query"));

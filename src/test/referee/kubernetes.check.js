@@ -150,9 +150,9 @@ test("production starts, and lets nobody in without a token", async () => {
 });
 
 test("the front door names the caller, and ids lead to the pod", async () => {
-  const door =
+  const frontDoorSecret =
     "hd-front-door --from-file=tls.crt=cert.pem --from-file=tls.key=key.pem --from-literal=users.htpasswd=netops-user:{PLAIN}pw";
-  const log = await deploy("front-door", [...productionSecrets, door], async () => {
+  const log = await deploy("front-door", [...productionSecrets, frontDoorSecret], async () => {
     for (const url of [`https://${podIp}:8443/mcp`, `https://${podIp}:8443/explore/api/mcp`]) {
       assert.equal((await post(url, call("SELECT 1"), { "X-Forwarded-User": "netops-user" })).status, 401);
       const { result } = await (

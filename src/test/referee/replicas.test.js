@@ -42,14 +42,14 @@ const ports = [await freePort(), await freePort(), await freePort()];
 const replicas = await Promise.all(ports.map((port) => replica(port)));
 const everyReplica = [...replicas];
 
-const door = `http://127.0.0.1:${await freePort()}`;
+const frontDoor = `http://127.0.0.1:${await freePort()}`;
 write(
   "nginx.conf",
   `pid nginx.pid; error_log off; events {}
   http {
     access_log off; ${["client_body", "proxy", "fastcgi", "scgi", "uwsgi"].map((kind) => `${kind}_temp_path temp;`).join(" ")}
     upstream replicas { ${ports.map((port) => `server 127.0.0.1:${port} max_fails=0;`).join(" ")} }
-    server { listen ${new URL(door).host}; location / { proxy_pass http://replicas; proxy_http_version 1.1; proxy_set_header Host localhost; } }
+    server { listen ${new URL(frontDoor).host}; location / { proxy_pass http://replicas; proxy_http_version 1.1; proxy_set_header Host localhost; } }
   }`,
 );
 const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-g", "daemon off; master_process off;"], {
@@ -58,7 +58,7 @@ const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-g", "daemon of
 after(async () => {
   if (nginx.kill()) await once(nginx, "close");
 });
-await eventually(() => fetch(`${door}/readyz`));
+await eventually(() => fetch(`${frontDoor}/readyz`));
 
 // The count takes a while, so that some query is always running. Each client has its own window, and so its own total.
 const total = "SELECT sum(bytes), ${n}, (SELECT count(*) FROM range(2000000) WHERE hash(range) = 1) FROM flows";
@@ -77,7 +77,14 @@ const followUp = {
 async function load(scenario, onProgress = () => {}) {
   const run = spawn(
     launcher,
-    ["load", write(`${scenario.transport}.yaml`, JSON.stringify(scenario)), "--url", `${door}/mcp`, "--format", "json"],
+    [
+      "load",
+      write(`${scenario.transport}.yaml`, JSON.stringify(scenario)),
+      "--url",
+      `${frontDoor}/mcp`,
+      "--format",
+      "json",
+    ],
     {
       env: { ...process.env, ...quick },
       stdio: ["ignore", "pipe", "pipe"],

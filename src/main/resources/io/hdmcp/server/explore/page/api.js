@@ -1,5 +1,5 @@
 // The service, through Data Explore's own port. URLs are relative, so that any path prefix works.
-/** @import {Result, Tool, Watch} from "./types.js" */
+/** @import {Result, Tool, QueryListener} from "./types.js" */
 
 export class Failure extends Error {
   /** @param {string} code @param {string} message */
@@ -56,7 +56,7 @@ async function* eventsOf(response) {
   }
 }
 
-/** Only a stream that ends in `done` gives a result. @param {object} args @param {Watch} watch @returns {Promise<Result>} */
+/** Only a stream that ends in `done` gives a result. @param {object} args @param {QueryListener} listener @returns {Promise<Result>} */
 export async function stream(args, { onProgress, onFullScan, signal }) {
   let columns = [];
   const batches = [];

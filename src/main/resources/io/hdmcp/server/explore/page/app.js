@@ -1,12 +1,12 @@
 // The page's model: the state, and what has come of running it.
 import { callTool, Failure } from "./api.js";
 import { kindOf } from "./columns.js";
-import { ask, askHeld, forgetFetch } from "./fetches.js";
+import { runQuery, runOnHeldFetch, forgetFetch } from "./fetches.js";
 import { filterFor } from "./filters.js";
-import { bucketsOf, commonestOf, questionOf, toolCallOf } from "./requests.js";
+import { bucketsOf, topValuesRequest, requestOf, toolCallOf } from "./requests.js";
 import { plotOf } from "./series.js";
 import { columnOf } from "./sql.js";
-import { openingQuestion, writeUrl } from "./state.js";
+import { initialQueryState, writeUrl } from "./state.js";
 import { spanOf } from "./time.js";
 /** @import {Catalog} from "./catalog.js" */
 /** @import {Buckets, Plot, Series} from "./series.js" */
@@ -24,7 +24,7 @@ export class App {
   /** @type {Answer | undefined} */ answer;
   /** @type {Failure | undefined} */ failure;
   /** @type {Progress | undefined} While a query runs. */ progress;
-  /** @type {{scan: Scan, reply(proceed: boolean): void} | undefined} */ scanQuestion;
+  /** @type {{scan: Scan, reply(proceed: boolean): void} | undefined} */ scanPrompt;
   /** @type {string[]} */ suggestions = [];
   /** What is running, or last ran. */ sql = "";
   /** @type {string | undefined} Own SQL that has been typed, and not yet run. */ draft;
@@ -50,10 +50,10 @@ export class App {
   /** @param {Partial<State>} parts @returns {State} */
   #complete(parts) {
     const { catalog } = this;
-    const { proxy, dataset } = catalog.opening(parts.proxy);
+    const { proxy, dataset } = catalog.initialSource(parts.proxy);
     const [first] = catalog.takesSql ? [] : catalog.namedQueries;
-    const question = openingQuestion(proxy, catalog.dataset(proxy, parts.dataset ?? "") ?? dataset, catalog.now());
-    return { ...question, named: first ? { name: first.name, values: {} } : null, refresh: 0, theme: "", ...parts };
+    const query = initialQueryState(proxy, catalog.dataset(proxy, parts.dataset ?? "") ?? dataset, catalog.now());
+    return { ...query, named: first ? { name: first.name, values: {} } : null, refresh: 0, theme: "", ...parts };
   }
 
   /** Starts afresh from a link or another dataset. @param {Partial<State>} parts @param {boolean} replace the entry in the history */
@@ -68,7 +68,7 @@ export class App {
     await this.#run();
   }
 
-  /** For what changes no question. @param {Partial<State>} changes */
+  /** For what changes no query. @param {Partial<State>} changes */
   adjust(changes) {
     this.state = { ...this.state, ...changes };
     writeUrl(this.state, false);
@@ -97,7 +97,7 @@ export class App {
   #begin() {
     this.#running.abort();
     this.#running = new AbortController();
-    Object.assign(this, { failure: undefined, scanQuestion: undefined, progress: STARTING });
+    Object.assign(this, { failure: undefined, scanPrompt: undefined, progress: STARTING });
     this.render();
     return this.#running.signal;
   }
@@ -109,7 +109,7 @@ export class App {
 
   /** @param {Answer | undefined} answer @param {Failure} [failure] */
   #finish(answer, failure) {
-    Object.assign(this, { answer, failure, progress: undefined, scanQuestion: undefined });
+    Object.assign(this, { answer, failure, progress: undefined, scanPrompt: undefined });
     this.render();
   }
 
@@ -120,7 +120,7 @@ export class App {
     this.sql = "";
     const signal = this.#begin();
     try {
-      const { result, reused } = await this.#ask(state, span, signal);
+      const { result, reused } = await this.#runQuery(state, span, signal);
       const buckets = bucketsOf(state, catalog, span);
       const plot = buckets && state.view === "records" ? undefined : plotOf(result, buckets);
       if (!signal.aborted) this.#finish({ state, span, result, reused, buckets, plot });
@@ -130,7 +130,7 @@ export class App {
   }
 
   /** @param {State} state @param {Span} span @param {AbortSignal} signal @returns {Promise<{result: Result, reused: boolean}>} */
-  async #ask(state, span, signal) {
+  async #runQuery(state, span, signal) {
     const onProgress = (/** @type {Progress} */ progress) => {
       if (signal.aborted) return;
       this.progress = progress;
@@ -141,26 +141,26 @@ export class App {
       const call = toolCallOf(state, this.catalog, span);
       return { result: await callTool(call.name, call.arguments, signal), reused: false };
     }
-    const question = questionOf(state, this.catalog, span);
-    this.sql = question.sql;
+    const query = requestOf(state, this.catalog, span);
+    this.sql = query.sql;
     this.render();
-    const answered = await ask(question, { signal, onProgress, onFullScan: (scan) => this.#askPerson(scan) });
+    const answered = await runQuery(query, { signal, onProgress, onFullScan: (scan) => this.#confirmFullScan(scan) });
     if (!signal.aborted) this.sql = answered.sql;
     return answered;
   }
 
   /** @param {Scan} scan @returns {Promise<boolean>} */
-  async #askPerson(scan) {
+  async #confirmFullScan(scan) {
     const proceed = await new Promise((reply) => {
-      this.scanQuestion = { scan, reply };
+      this.scanPrompt = { scan, reply };
       this.render();
     });
-    this.scanQuestion = undefined;
+    this.scanPrompt = undefined;
     this.render();
     return proceed;
   }
 
-  /** Whether a click on it can narrow the question. @param {Series} series */
+  /** Whether a click on it can narrow the query. @param {Series} series */
   canFilterBy({ keys }) {
     return Boolean(this.answer?.buckets && keys?.length && !this.progress);
   }
@@ -181,17 +181,17 @@ export class App {
   /** Values for one filter row, from the held fetch alone: a suggestion is not worth a transfer. @param {number} row */
   async suggest(row) {
     const column = this.dataset && columnOf(this.dataset, this.state.filters[row].column);
-    const mine = (this.suggestions = /** @type {string[]} */ ([]));
+    const suggestions = (this.suggestions = /** @type {string[]} */ ([]));
     if (!column) return;
     const others = { ...this.state, filters: this.state.filters.filter((_, i) => i !== row) };
-    const watch = { signal: AbortSignal.timeout(10_000), onProgress() {}, onFullScan: async () => false };
+    const listener = { signal: AbortSignal.timeout(10_000), onProgress() {}, onFullScan: async () => false };
     try {
       for (const prefix of kindOf(column) === "address" ? [undefined, 24] : [undefined]) {
-        const found = await askHeld(
-          commonestOf(others, this.catalog, this.span, { column: column.name, prefix }),
-          watch,
+        const found = await runOnHeldFetch(
+          topValuesRequest(others, this.catalog, this.span, { column: column.name, prefix }),
+          listener,
         );
-        mine.push(...(found?.result.rows ?? []).flatMap(([value]) => (value === null ? [] : [String(value)])));
+        suggestions.push(...(found?.result.rows ?? []).flatMap(([value]) => (value === null ? [] : [String(value)])));
       }
     } catch {
       // The row works without them.

@@ -34,7 +34,7 @@ export class Catalog {
   }
 
   /** The best one to open on: with records, and with a time. @param {string} [only] a Proxy's name */
-  opening(only) {
+  initialSource(only) {
     const all = this.proxies
       .filter(({ name }) => (only ?? name) === name)
       .flatMap(({ name, datasets }) => (datasets ?? []).map((dataset) => ({ proxy: name, dataset })));

@@ -1,11 +1,11 @@
 // Answers from the held fetch where that can be done, and fetches again where it cannot.
 import { Failure, stream } from "./api.js";
-/** @import {Result, Span, Watch} from "./types.js" */
+/** @import {Result, Span, QueryListener} from "./types.js" */
 
 export const MAX_ROWS = 100_000;
 
 /**
- * @typedef {object} Question
+ * @typedef {object} QueryRequest
  * @property {string} proxy
  * @property {Span} span
  * @property {string} sql For a fetch of just that span.
@@ -15,7 +15,7 @@ export const MAX_ROWS = 100_000;
 /** @type {{id: string, proxy: string, span: Span} | undefined} */
 let held;
 
-/** The SQL that answers the question from the held fetch, if there is any. @param {Question} question */
+/** The SQL that answers the request from the held fetch, if there is any. @param {QueryRequest} request */
 function followUpOf({ proxy, span, sql, sqlWithin }) {
   if (held?.proxy !== proxy) return undefined;
   if (held.span.start === span.start && held.span.end === span.end) return sql;
@@ -24,7 +24,7 @@ function followUpOf({ proxy, span, sql, sqlWithin }) {
     : undefined;
 }
 
-/** @param {Question} question */
+/** @param {QueryRequest} request */
 export const argumentsOf = ({ proxy, span, sql }) => ({
   proxy_name: proxy,
   ...(span.start === null ? {} : { start_time: span.start }),
@@ -32,13 +32,13 @@ export const argumentsOf = ({ proxy, span, sql }) => ({
   sql_query: sql,
 });
 
-/** Nothing if the held fetch cannot answer. @param {Question} question @param {Watch} watch */
-export async function askHeld(question, watch) {
-  const sql = followUpOf(question);
+/** Nothing if the held fetch cannot answer. @param {QueryRequest} request @param {QueryListener} listener */
+export async function runOnHeldFetch(request, listener) {
+  const sql = followUpOf(request);
   if (sql === undefined) return undefined;
   try {
     return {
-      result: await stream({ fetch_id: held?.id, sql_query: sql, max_rows: MAX_ROWS }, watch),
+      result: await stream({ fetch_id: held?.id, sql_query: sql, max_rows: MAX_ROWS }, listener),
       sql,
       reused: true,
     };
@@ -48,13 +48,13 @@ export async function askHeld(question, watch) {
   }
 }
 
-/** @param {Question} question @param {Watch} watch @returns {Promise<{result: Result, sql: string, reused: boolean}>} */
-export async function ask(question, watch) {
-  const reused = await askHeld(question, watch);
+/** @param {QueryRequest} request @param {QueryListener} listener @returns {Promise<{result: Result, sql: string, reused: boolean}>} */
+export async function runQuery(request, listener) {
+  const reused = await runOnHeldFetch(request, listener);
   if (reused) return reused;
-  const result = await stream({ ...argumentsOf(question), max_rows: MAX_ROWS }, watch);
-  held = { id: result.fetch_id, proxy: question.proxy, span: question.span };
-  return { result, sql: question.sql, reused: false };
+  const result = await stream({ ...argumentsOf(request), max_rows: MAX_ROWS }, listener);
+  held = { id: result.fetch_id, proxy: request.proxy, span: request.span };
+  return { result, sql: request.sql, reused: false };
 }
 
 export function forgetFetch() {

@@ -1,7 +1,7 @@
 import { App, failureOf } from "./app.js";
 import { builderView } from "./views/builder-view.js";
 import { Catalog } from "./catalog.js";
-import { inform, showScanQuestion } from "./views/dialogs.js";
+import { inform, showScanPrompt } from "./views/dialogs.js";
 import { headerView } from "./views/header-view.js";
 import { html, render } from "./lib/lit-html.js";
 import { resultsView } from "./views/results-view.js";
@@ -18,7 +18,7 @@ function draw(app) {
       <main>${resultsView(app)}${sqlView(app)}</main>`,
     page,
   );
-  showScanQuestion(app.scanQuestion);
+  showScanPrompt(app.scanPrompt);
 }
 
 /** @param {App} app */

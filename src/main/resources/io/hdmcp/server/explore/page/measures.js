@@ -30,7 +30,7 @@ export const measurable = (kind, columns) =>
   columns.filter((column) => MEASURES[kind].takes === "any" || kindOf(column) === "number");
 
 /** @param {Column[]} columns @param {boolean} hasTime @returns {Measure} */
-export function openingMeasure(columns, hasTime) {
+export function initialMeasure(columns, hasTime) {
   const bytes = measurable("bits", columns).find(({ name }) => countsBytes(name));
   return bytes && hasTime ? { kind: "bits", column: bytes.name } : { kind: "count", column: "" };
 }

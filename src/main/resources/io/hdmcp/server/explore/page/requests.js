@@ -1,12 +1,12 @@
-// What the state asks of the service.
+// Builds the requests to the service from the page's state.
 import { Failure } from "./api.js";
 import { argumentsOf } from "./fetches.js";
 import { problemWith } from "./filters.js";
 import { MEASURES } from "./measures.js";
-import { columnOf, commonestSql, recordsSql, seriesSql } from "./sql.js";
+import { columnOf, topValuesSql, recordsSql, seriesSql } from "./sql.js";
 import { extentOf, stepOf } from "./time.js";
 /** @import {Catalog} from "./catalog.js" */
-/** @import {Question} from "./fetches.js" */
+/** @import {QueryRequest} from "./fetches.js" */
 /** @import {Dataset, Dimension, Span, State} from "./types.js" */
 
 const MAX_TOOL_ROWS = 500;
@@ -26,20 +26,20 @@ function usableDataset(state, catalog) {
   return dataset;
 }
 
-/** Only records that have a time can be cut from a longer fetch. @param {State} state @param {Dataset} dataset @param {Span} span @param {(within?: Span) => string} write @returns {Question} */
-const built = ({ proxy }, dataset, span, write) => ({
+/** Only records that have a time can be cut from a longer fetch. @param {State} state @param {Dataset} dataset @param {Span} span @param {(within?: Span) => string} write @returns {QueryRequest} */
+const builderRequest = ({ proxy }, dataset, span, write) => ({
   proxy,
   span,
   sql: write(),
   sqlWithin: dataset.time_column ? write(span) : undefined,
 });
 
-/** @param {State} state @param {Catalog} catalog @param {Span} span @returns {Question} */
-export function questionOf(state, catalog, span) {
+/** @param {State} state @param {Catalog} catalog @param {Span} span @returns {QueryRequest} */
+export function requestOf(state, catalog, span) {
   if (state.sql !== null) return { proxy: state.proxy, span, sql: state.sql };
   const dataset = usableDataset(state, catalog);
   const step = stepOf(extentOf(span, dataset));
-  return built(state, dataset, span, (within) =>
+  return builderRequest(state, dataset, span, (within) =>
     state.view === "records" ? recordsSql(state, dataset, within) : seriesSql(state, dataset, step, within),
   );
 }
@@ -53,17 +53,17 @@ export function bucketsOf(state, catalog, span) {
 }
 
 /** @param {State} state @param {Catalog} catalog @param {Span} span @param {Dimension} dimension */
-export function commonestOf(state, catalog, span, dimension) {
+export function topValuesRequest(state, catalog, span, dimension) {
   const dataset = usableDataset(state, catalog);
-  return built(state, dataset, span, (within) => commonestSql(dimension, dataset, state.filters, within));
+  return builderRequest(state, dataset, span, (within) => topValuesSql(dimension, dataset, state.filters, within));
 }
 
-/** The same question as an assistant would put it. @param {State} state @param {Catalog} catalog @param {Span} span */
+/** The same query as an assistant would put it. @param {State} state @param {Catalog} catalog @param {Span} span */
 export function toolCallOf(state, catalog, span) {
   if (!state.named)
     return {
       name: "execute_hd_query",
-      arguments: { ...argumentsOf(questionOf(state, catalog, span)), max_rows: MAX_TOOL_ROWS },
+      arguments: { ...argumentsOf(requestOf(state, catalog, span)), max_rows: MAX_TOOL_ROWS },
     };
   const { name, values } = state.named;
   // Nobody would be asked about a full scan there.

@@ -72,7 +72,7 @@ export function recordsSql({ filters }, dataset, within) {
 }
 
 /** The commonest values. @param {Dimension} dimension @param {Dataset} dataset @param {Filter[]} filters @param {Span} [within] */
-export function commonestSql(dimension, dataset, filters, within) {
+export function topValuesSql(dimension, dataset, filters, within) {
   return `SELECT ${keyOf(dimension)} ${fromWhere(dataset, filters, within)} GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 25`;
 }
 

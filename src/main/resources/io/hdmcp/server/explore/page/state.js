@@ -1,8 +1,8 @@
 // The state, to and from the URL. A link may come from anyone, so each part is checked before it reaches SQL.
 import { kindOf } from "./columns.js";
-import { MEASURES, openingMeasure } from "./measures.js";
+import { MEASURES, initialMeasure } from "./measures.js";
 import { PREFIXES } from "./sql.js";
-import { openingRange } from "./time.js";
+import { initialRange } from "./time.js";
 /** @import {Dataset, State} from "./types.js" */
 
 export const VIEWS = { area: "Stacked", lines: "Lines", bars: "Bars", sankey: "Sankey", records: "Records" };
@@ -45,17 +45,17 @@ const VALID = {
 };
 
 /** A chart that works for this dataset. @param {string} proxy @param {Dataset | undefined} dataset @param {number} now */
-export function openingQuestion(proxy, dataset, now) {
+export function initialQueryState(proxy, dataset, now) {
   const columns = dataset?.columns ?? [];
   const key =
     columns.find((column) => kindOf(column) === "address") ?? columns.find((column) => kindOf(column) === "text");
   return {
     proxy,
     dataset: dataset?.name ?? "",
-    range: openingRange(dataset, now),
+    range: initialRange(dataset, now),
     filters: [],
     dimensions: key ? [{ column: key.name }] : [],
-    measure: openingMeasure(columns, Boolean(dataset?.time_column)),
+    measure: initialMeasure(columns, Boolean(dataset?.time_column)),
     top: 10,
     view: "area",
     sql: null,

@@ -20,13 +20,13 @@ const STEPS = [
 ];
 const MAX_BUCKETS = 150;
 /** About as many as the service fetches whole by default. */
-const OPENING_RECORDS = 1_000_000;
+const INITIAL_RECORDS = 1_000_000;
 
 /** @param {number} seconds as 2026-01-01T00:00:00, in UTC */
 export const iso = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19);
 
 /** @param {number} seconds */
-export const written = (seconds) => iso(seconds).replace("T", " ");
+export const formatTime = (seconds) => iso(seconds).replace("T", " ");
 
 /** NaN unless it is a date, with or without a time, that exists. @param {string} text in UTC */
 export function parsed(text) {
@@ -67,10 +67,10 @@ export function stepOf({ start, end }) {
 }
 
 /** The newest records, however old those are. @param {Dataset | undefined} dataset @param {number} now @returns {Range} */
-export function openingRange(dataset, now) {
+export function initialRange(dataset, now) {
   const { start_time: first, end_time: end, records = 0 } = dataset ?? {};
   if (first === undefined || end === undefined || end > now - 5 * MINUTE) return { last: 15 * MINUTE };
-  return { start: end - Math.ceil((end - first) * Math.min(1, OPENING_RECORDS / Math.max(1, records))), end };
+  return { start: end - Math.ceil((end - first) * Math.min(1, INITIAL_RECORDS / Math.max(1, records))), end };
 }
 
 /** The range `before` and `after` times its length away from each end, kept between 1970 and now.

@@ -44,6 +44,6 @@
 
 /** @typedef {{phase: string, records: number, estimated_records: number | null}} Progress */
 /** @typedef {{batches: number, records: number, bytes: number}} Scan */
-/** @typedef {{onProgress(progress: Progress): void, onFullScan(scan: Scan): Promise<boolean>, signal: AbortSignal}} Watch */
+/** @typedef {{onProgress(progress: Progress): void, onFullScan(scan: Scan): Promise<boolean>, signal: AbortSignal}} QueryListener */
 
 export {};

@@ -18,10 +18,10 @@ const blankFilter = (column) => ({ column: column.name, op: operatorsOf(column)[
 function filterRow(app, columns, filter, i) {
   const column = columns.find(({ name }) => name === filter.column);
   const change = (/** @type {Filter[]} */ ...rows) => app.update({ filters: spliced(app.state.filters, i, ...rows) });
-  const isBlamed =
+  const causedFailure =
     app.failure?.code === "INVALID_SQL" &&
     filter.value?.split(",").some((value) => app.failure?.message.includes(`'${value.trim()}'`));
-  const problem = problemWith(filter, column) ?? (isBlamed ? app.failure?.message : undefined);
+  const problem = problemWith(filter, column) ?? (causedFailure ? app.failure?.message : undefined);
   return html`<div class="filter" role="group" aria-label="Filter ${i + 1}">
     <div class="row">
       ${select("Column", byName(columns), filter.column, (name) => change(...columns.filter((each) => each.name === name).map(blankFilter)))}

@@ -3,7 +3,7 @@ import { human } from "../format.js";
 import { init } from "../lib/echarts.js";
 import { html, render } from "../lib/lit-html.js";
 import { keyText } from "../series.js";
-import { written } from "../time.js";
+import { formatTime } from "../time.js";
 /** @import {Plot, Series} from "../series.js" */
 
 /**
@@ -61,7 +61,7 @@ function overTime({ plot, view, stacks, units }, axis) {
       .sort((a, b) => b.point - a.point)
       .slice(0, TOOLTIP_LINES);
     return tooltip(
-      `${written(plot.times[dataIndex])} UTC`,
+      `${formatTime(plot.times[dataIndex])} UTC`,
       largest.map((line) => ({ ...line, value: human(line.point, units.point) })),
     );
   };

@@ -18,12 +18,12 @@ export function inform(title, body) {
   information.showModal();
 }
 
-/** Open for as long as there is a question. Escape is a no. @param {App["scanQuestion"]} question */
-export function showScanQuestion(question) {
-  if (!question) return scanDialog.close();
-  const { records, bytes, batches } = question.scan;
+/** Open for as long as there is a prompt. Escape is a no. @param {App["scanPrompt"]} prompt */
+export function showScanPrompt(prompt) {
+  if (!prompt) return scanDialog.close();
+  const { records, bytes, batches } = prompt.scan;
   scanDialog.ariaLabel = "Scan everything?";
-  scanDialog.oncancel = () => question.reply(false);
+  scanDialog.oncancel = () => prompt.reply(false);
   render(
     html`<h2>Scan everything?</h2>
       <p>
@@ -31,8 +31,8 @@ export function showScanQuestion(question) {
         ${grouped(batches)} batches. Nothing has been fetched yet.
       </p>
       <div class="buttons">
-        <button autofocus @click=${() => question.reply(false)}>Do not scan</button
-        ><button class="primary" @click=${() => question.reply(true)}>Scan everything</button>
+        <button autofocus @click=${() => prompt.reply(false)}>Do not scan</button
+        ><button class="primary" @click=${() => prompt.reply(true)}>Scan everything</button>
       </div>`,
     scanDialog,
   );

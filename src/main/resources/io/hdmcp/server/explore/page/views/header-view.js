@@ -2,7 +2,7 @@
 import { byName, iconButton, select, valueOf } from "./fields.js";
 import { html } from "../lib/lit-html.js";
 import { REFRESHES } from "../state.js";
-import { duration, extentOf, moved, parsed, PRESETS, written } from "../time.js";
+import { duration, extentOf, moved, parsed, PRESETS, formatTime } from "../time.js";
 /** @import {App} from "../app.js" */
 
 export const isDark = (/** @type {string} */ theme) =>
@@ -42,7 +42,7 @@ function timeBar(app) {
       spellcheck="false"
       aria-label=${label}
       title=${label}
-      .value=${written(extent[key])}
+      .value=${formatTime(extent[key])}
       @change=${apply}
     />`;
   };

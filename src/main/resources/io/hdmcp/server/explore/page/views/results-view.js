@@ -8,7 +8,7 @@ import { unitsOf } from "../measures.js";
 import { RecordsTable } from "./records.js";
 import { statisticsOf } from "../series.js";
 import { VIEWS } from "../state.js";
-import { duration, iso, openingRange, written } from "../time.js";
+import { duration, iso, initialRange, formatTime } from "../time.js";
 /** @import {Answer, App} from "../app.js" */
 /** @import {Plot} from "../series.js" */
 
@@ -110,15 +110,17 @@ function emptyState(app, answer) {
     return notice("No records yet", html`<p>This dataset is empty.</p>`);
   return notice(
     "No records in this time range",
-    html`<p>${dataset.name} has records from ${written(dataset.start_time)} to ${written(dataset.end_time)} UTC.</p>
-      <button @click=${() => app.refresh(() => ({ range: openingRange(app.dataset, app.catalog.now()) }))}>
+    html`<p>
+        ${dataset.name} has records from ${formatTime(dataset.start_time)} to ${formatTime(dataset.end_time)} UTC.
+      </p>
+      <button @click=${() => app.refresh(() => ({ range: initialRange(app.dataset, app.catalog.now()) }))}>
         Show the newest
       </button>`,
   );
 }
 
 /** @param {Answer} answer @param {Plot} plot */
-function whyNoSankey(answer, plot) {
+function sankeyProblemOf(answer, plot) {
   if (plot.keyNames.length < 2) return "A Sankey diagram needs two dimensions or more. Add one under Group by.";
   if (!answer.buckets && plot.times.length > 0) return "A Sankey diagram needs a result with no time column.";
   return answer.buckets?.adds === false || plot.series.some(({ total }) => total === null || Number(total) < 0)
@@ -152,8 +154,8 @@ function content(app, answer) {
       </p>
       ${records.element}`;
   }
-  const objection = view === "sankey" && whyNoSankey(answer, plot);
-  if (!objection) {
+  const sankeyProblem = view === "sankey" && sankeyProblemOf(answer, plot);
+  if (!sankeyProblem) {
     const onZoom = (/** @type {number} */ from, /** @type {number} */ to) => {
       const range = { start: Math.max(from, answer.span.start ?? 0), end: Math.min(to, answer.span.end) };
       if (range.start < range.end) app.update({ range });
@@ -168,8 +170,8 @@ function content(app, answer) {
       onZoom,
     });
   }
-  const note = !objection && caption(answer, plot, view);
-  return html`${note ? html`<p class="note">${note}</p>` : ""}${objection ? html`<div class="chart">${notice(objection)}</div>` : chart.element}${statistics(app, answer, plot)}`;
+  const note = !sankeyProblem && caption(answer, plot, view);
+  return html`${note ? html`<p class="note">${note}</p>` : ""}${sankeyProblem ? html`<div class="chart">${notice(sankeyProblem)}</div>` : chart.element}${statistics(app, answer, plot)}`;
 }
 
 /** @param {App} app */

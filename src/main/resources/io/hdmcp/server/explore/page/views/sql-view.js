@@ -7,7 +7,7 @@ import { argumentsOf } from "../fetches.js";
 import { grouped, human } from "../format.js";
 import { html } from "../lib/lit-html.js";
 import { MEASURES } from "../measures.js";
-import { questionOf, toolCallOf } from "../requests.js";
+import { requestOf, toolCallOf } from "../requests.js";
 import { withoutTotals } from "../sql.js";
 /** @import {App} from "../app.js" */
 
@@ -30,7 +30,7 @@ const reporting = (action) => async () => {
 async function explain(app) {
   const { datasets, plan } = await callTool(
     "explain_hd_query",
-    argumentsOf(questionOf(typedState(app), app.catalog, app.span)),
+    argumentsOf(requestOf(typedState(app), app.catalog, app.span)),
   );
   inform(
     "What a fetch would do",
@@ -65,7 +65,7 @@ function takeOver(app) {
   const { measure, view } = app.state;
   const stacksWrongly = !MEASURES[measure.kind].adds && view !== "records";
   app.update({
-    sql: withoutTotals(questionOf(app.state, app.catalog, app.span).sql),
+    sql: withoutTotals(requestOf(app.state, app.catalog, app.span).sql),
     view: stacksWrongly ? "lines" : view,
   });
   editor?.focus();
