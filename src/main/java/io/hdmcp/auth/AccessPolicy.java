@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.Optional;
 import java.util.Set;
 
-/** What an identified caller may use, on every door. */
+/** What an identified caller may use, at every endpoint. */
 public record AccessPolicy(AccessSettings settings) {
     /** Why the caller may not bring SQL of their own, if that is so. */
     public Optional<String> sqlRefusalReason(Caller caller) {
@@ -33,7 +33,7 @@ public record AccessPolicy(AccessSettings settings) {
                 : Optional.of("SQL needs a role in HD_MCP_SQL_ROLES, and you have none of those. Use a named query.");
     }
 
-    /** Whether the Proxy so much as exists for the caller. */
+    /** Whether the connector so much as exists for the caller. */
     public static boolean isVisible(Caller caller, String connectorName) {
         return caller.pinnedConnector() == null || caller.pinnedConnector().equals(connectorName);
     }

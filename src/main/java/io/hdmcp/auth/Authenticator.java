@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells who made a request, in the way of one HD_MCP_AUTH. One listener's event loop owns it. */
 public interface Authenticator {
-    /** A {@link RequestRejectedException}, thrown or returned, turns the request away. */
+    /** A {@link RequestRejectedException}, thrown or returned, rejects the request. */
     Future<Identity> identify(HttpServerRequest request);
 
     /** The WWW-Authenticate of a 401. */
@@ -69,7 +69,7 @@ public interface Authenticator {
         return headers.get(0).substring("bearer".length()).strip();
     }
 
-    /** Refuses names that a header could not carry unchanged, as two callers might then be one to the Proxy. */
+    /** Refuses names that a header could not carry unchanged, as two callers might then be one to the connector. */
     static Caller validatedCaller(String user, Set<String> groups) {
         boolean isValid = Stream.concat(Stream.of(user), groups.stream())
                 .allMatch(name -> !name.isEmpty()

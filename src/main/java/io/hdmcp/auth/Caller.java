@@ -10,10 +10,10 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who is asking, and through what. The Proxy is told the user and groups.
+ * The identity behind a request, and how the request arrived. The connector is told the user and groups.
  *
- * @param key what the Proxy is shown in place of our credential, if the caller brought one
- * @param pinnedConnector the only Proxy that the caller's endpoint serves, if it is pinned
+ * @param key what the connector is shown in place of our credential, if the caller brought one
+ * @param pinnedConnector the only connector that the caller's endpoint serves, if it is pinned
  * @param session the MCP session that the request came in, if any
  * @param trace what the request is part of, if it says
  */

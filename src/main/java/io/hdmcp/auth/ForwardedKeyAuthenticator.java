@@ -5,7 +5,7 @@ import io.vertx.core.http.HttpServerRequest;
 import java.util.Optional;
 import java.util.Set;
 
-/** HD_MCP_AUTH=forward: the caller is whoever holds the key. The gate then has the Proxy judge it. */
+/** HD_MCP_AUTH=forward: the caller is whoever holds the key. The connector then checks the key. */
 final class ForwardedKeyAuthenticator implements Authenticator {
     @Override
     public Future<Identity> identify(HttpServerRequest request) {

@@ -15,7 +15,7 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
-/** Signs what we hand out and must believe when it comes back. */
+/** Signs the values that the service hands out, so that it can trust them when they come back. */
 public final class HmacSigner {
     private static final String ALGORITHM = "HmacSHA256";
 

@@ -20,8 +20,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The header with which one replica vouches to another for a caller. It is signed for one request to one process, and is
- * believed once. Any thread may use it.
+ * The header in which one replica passes a caller's identity to another. It is signed for one request to one process, and is accepted once. Any thread may use it.
  */
 public final class ReplicaAuthHeader {
     public static final String HEADER = "Hd-Mcp-Hop";
@@ -38,7 +37,7 @@ public final class ReplicaAuthHeader {
     /** Until when each nonce would still be fresh, in the order that they came. */
     private final Map<Long, Long> nonceExpiries = new LinkedHashMap<>();
 
-    /** What a hop is signed for. {@code session} is its Mcp-Session-Id. */
+    /** The request that a header is signed for. {@code session} is its Mcp-Session-Id. */
     public record Request(
             HttpMethod method, String uri, @Nullable String session, Buffer body) {}
 
@@ -127,7 +126,7 @@ public final class ReplicaAuthHeader {
         }
     }
 
-    /** For any request that has passed the gate. */
+    /** Rejects a forwarded request whose body is not the signed one. The header must already have been verified. */
     public static void checkBody(HttpServerRequest request, Buffer body) {
         if (isPresent(request) && !claims(request).path("body").asText().equals(digest(body))) {
             throw rejection("is for another body");

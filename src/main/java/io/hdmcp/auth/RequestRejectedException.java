@@ -2,7 +2,7 @@ package io.hdmcp.auth;
 
 import static java.util.Objects.requireNonNull;
 
-/** Turns an HTTP request away. Its message never repeats a credential. */
+/** Rejects an HTTP request. Its message never repeats a credential. */
 public final class RequestRejectedException extends RuntimeException {
     public final int status;
 

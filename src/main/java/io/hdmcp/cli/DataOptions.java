@@ -126,7 +126,7 @@ final class DataOptions {
         return arguments;
     }
 
-    /** The stores by Proxy name. Blocks while the files are read. They are followed until the host stops. */
+    /** Returns the datasets by connector name. It blocks while the files are read, and follows them until the command stops. */
     Map<String, List<VersionedDataset>> load(CommandRuntime runtime, Settings settings, Clock clock) {
         List<DataPath> data = paths.stream().map(DataPath::parse).toList();
         Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());

@@ -18,7 +18,6 @@ import picocli.CommandLine.Command;
         description =
                 "Serve Data Explore alone, for the service at FERMIHDI_MCP_ENDPOINT and FERMIHDI_MCP_STREAM_ENDPOINT.")
 final class ExploreCommand implements Callable<Integer> {
-
     private final Map<String, String> environment;
 
     ExploreCommand(Map<String, String> environment) {

@@ -30,7 +30,6 @@ import picocli.CommandLine.Spec;
                 "Run scripted clients against an MCP URL, check their answers, and report. It fails if any call does.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadCommand implements Callable<Integer> {
-
     @Spec
     private CommandSpec command;
 
@@ -66,7 +65,6 @@ final class LoadCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-
         if (url.getHost() == null || !List.of("http", "https").contains(String.valueOf(url.getScheme()))) {
             throw new Failure(INVALID_ARGUMENT, "--url must be like http://127.0.0.1:8082/mcp.");
         }

@@ -19,7 +19,6 @@ import picocli.CommandLine.Option;
         name = "local",
         description = "Run the local HD instance alone, on loopback: one Proxy with all the datasets given.")
 final class LocalCommand implements Callable<Integer> {
-
     private final Map<String, String> environment;
 
     @Mixin

@@ -12,7 +12,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "serve", description = "Serve MCP over HTTP. Settings are environment variables; see docs/settings.md.")
 final class ServeCommand implements Callable<Integer> {
-
     private final Map<String, String> environment;
 
     @Option(names = "--explore", description = "Serve Data Explore too.")

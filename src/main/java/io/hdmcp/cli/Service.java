@@ -70,7 +70,7 @@ final class Service {
     private @Nullable Metrics metrics;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
 
-    /** Where the doors listen. */
+    /** The ports that the endpoints listen on. */
     record Ports(int mcp, int stream, @Nullable Integer metrics) {}
 
     /** Starts nothing. Its dispatcher can already answer, and queries wait for {@link #start}. */
@@ -94,9 +94,9 @@ final class Service {
     }
 
     /**
-     * Starts everything but the doors.
+     * Starts everything but the endpoints.
      *
-     * @param embedded reads the stores of each instance to run inside this process, by Proxy name
+     * @param embedded reads the datasets of each instance to run inside this process, by connector name
      */
     Service start(Supplier<Map<String, List<VersionedDataset>>> embedded) throws SQLException {
         runtime.runBeforeAnyStop(Engine::unpackLibrary);
@@ -228,7 +228,7 @@ final class Service {
         }
     }
 
-    /** Data Explore goes through the doors like any client. Gives its port. */
+    /** Data Explore goes through the endpoints like any client. Gives its port. */
     int openExplore(Ports ports) {
         Settings.Explore explore = settings.explore();
         if (explore.port() == ports.mcp()

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The variables that decide who a caller is and what they may use. docs/security.md describes each.
  *
- * @param pinnedConnector the one Proxy that the whole process serves, if it is pinned
+ * @param pinnedConnector the one connector that the whole process serves, if it is pinned
  * @param role every caller's, if it is pinned
  * @param user the caller where there is no HTTP request to say
  */

@@ -14,9 +14,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the Proxy list and the named queries equal to their last good files. */
+/** Keeps the connector list and the named queries equal to their last good files. */
 public final class ConfigWatcher extends VerticleBase {
-
     private final TypedEventBus bus;
     private final Consumer<ConnectorList> listener;
     private final List<ConnectorConfig> embedded;
@@ -31,7 +30,6 @@ public final class ConfigWatcher extends VerticleBase {
             List<ConnectorConfig> embedded,
             NamedQueryFile namedQueries,
             Consumer<ConnectorList> listener) {
-
         this.bus = bus;
         this.listener = listener;
         this.embedded = embedded;

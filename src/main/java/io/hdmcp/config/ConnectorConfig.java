@@ -7,11 +7,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of the Proxy list.
+ * One entry of {@code proxies.yaml}.
  *
  * @param secretFile has the token, or ClickHouse's password
  * @param clickHouse null for an HD Proxy
- * @param allowGroups a caller needs one of these; null where everyone is let through to the Proxy
+ * @param allowGroups a caller needs one of these; null where everyone is let through to the connector
  * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
  * @param embeddedToken set only for an instance inside this process, which has no token file
  */
@@ -28,7 +28,6 @@ public record ConnectorConfig(
         @Nullable Integer udpFrameBytes,
         @Nullable String embeddedToken,
         @Nullable ClickHouse clickHouse) {
-
     public static final String NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
 
     /** What to do with a query that has no start time. */

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Proxies in force.
+ * The connectors in force.
  *
  * @param loadError why the file on disk is not the list in force, if it is not
  */

@@ -20,7 +20,7 @@ import org.yaml.snakeyaml.Yaml;
 /**
  * SQL that is offered as a tool of its own. One that is not valid cannot be made.
  *
- * @param connectorName the only Proxy that it runs on; null for any
+ * @param connectorName the only connector that it runs on; null for any
  * @param sql with {@code $name} for each parameter
  */
 public record NamedQuery(

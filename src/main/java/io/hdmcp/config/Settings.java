@@ -26,7 +26,6 @@ public record Settings(
         Explore explore,
         @Nullable Cluster cluster,
         Operation operation) {
-
     public record Http(
             InetAddress bind,
             int mcpPort,
@@ -53,7 +52,7 @@ public record Settings(
     /** PEM files. */
     public record Tls(Path certificate, Path key) {}
 
-    /** A null {@code host} is discovered for each Proxy. */
+    /** A null {@code host} is discovered for each HD Proxy. */
     public record DataReturn(@Nullable InetAddress host, int port, Prefix subnet, Duration stallTimeout) {}
 
     /** The engine spills to a private folder that it makes inside {@code spillParent}. */

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The datasets of one store.
+ * The datasets of one connector.
  *
  * @param unusable for each dataset that could not be understood, its name and the cause
  * @param warnings what the operator should mend, though everything works

@@ -6,7 +6,7 @@ import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** A store that windows of records are fetched from. It is used on one event loop, and fails with a {@link Failure}. */
+/** The client of one database or cluster, from which windows of records are fetched. It is used on one event loop, and fails with a {@link Failure}. */
 public interface Connector {
     /** The datasets as they are now. */
     Future<Catalog> catalog(FetchContext context);
@@ -17,7 +17,7 @@ public interface Connector {
     /** Finds what a fetch of the whole window would move, without moving it. */
     Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window);
 
-    /** The doctor's checks of the way to the store. It does not fail. */
+    /** Runs the doctor's connectivity checks. The future never fails. */
     Future<List<DoctorCheck>> diagnose(FetchContext context);
 
     /** Lets go of connections, once the requests under way have ended. */
@@ -25,19 +25,19 @@ public interface Connector {
 
     /** Records of one dataset in one window. */
     interface Selection {
-        /** What the store reads for it. */
+        /** What the connector reads for it. */
         Estimate estimate();
 
         /** Every record of the window that passes this is brought, and maybe others. */
         Filter filter();
 
-        /** The same, with as much of {@code wanted} as the store can apply. It may take a while, so call it on a worker. */
+        /** The same, with as much of {@code wanted} as the connector can apply. It may take a while, so call it on a worker. */
         Selection applyFilter(Filter wanted);
 
         /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
         long recordsFrom(long start);
 
-        /** The smallest part of it that has records and that the store will send. */
+        /** The smallest part of it that has records and that the connector will send. */
         Selection sample();
 
         /** Where and how the records come to us, for an operator. */
@@ -48,11 +48,11 @@ public interface Connector {
     }
 
     /**
-     * What a store would read.
+     * What a connector would read.
      *
      * @param records those in the window
      * @param batchRecords those in the batches, which may reach beyond it
-     * @param filtered whether the store sifts them, so that there is no telling how few will come
+     * @param filtered whether the connector sifts them, so that there is no telling how few will come
      */
     record Estimate(long batches, long records, long batchRecords, boolean filtered) {}
 }

@@ -25,7 +25,7 @@ public record FetchContext(
         return Duration.ofNanos(deadlineNanos - timers.nanoTime());
     }
 
-    /** The same errand with another cancellation, and a deadline that is {@code timeout} from now. */
+    /** Returns a copy with another cancellation, and a deadline that is {@code timeout} from now. */
     public FetchContext withTimeout(Duration timeout, Cancellation otherCancellation) {
         return new FetchContext(
                 queryId, caller, qos, timers, timers.nanoTime() + timeout.toNanos(), otherCancellation, observer);

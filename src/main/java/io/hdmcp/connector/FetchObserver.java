@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a source says what it is waiting for and what has come, so that a slow query can be explained. */
 public interface FetchObserver {
-    /** Begins a wait for the store. Run the result to end it; further runs do nothing. */
+    /** Begins a wait for the connector. Run the result to end it; further runs do nothing. */
     default Runnable beginWait(String what) {
         return () -> {};
     }

@@ -10,7 +10,7 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How many records a store has in each span of time.
+ * How many records a connector has in each span of time.
  *
  * @param bucketSeconds the length of a span, or 0 where that is unknown or does not apply
  */

@@ -5,7 +5,6 @@ import io.vertx.core.Future;
 
 /** Where fetched records go. Calls take effect in the order that they are made. */
 public interface RecordSink {
-
     /** The source holds further records back while too many of these futures are pending. */
     Future<Void> accept(RecordChunk chunk);
 

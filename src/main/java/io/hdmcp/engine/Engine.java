@@ -19,7 +19,6 @@ import org.apache.arrow.memory.RootAllocator;
 
 /** The DuckDB instance that holds every fetch, and the worker pool that every use of it runs on. */
 public final class Engine {
-
     private final Vertx vertx;
     private final WorkerPool workers;
     private final DuckDbInstance database;

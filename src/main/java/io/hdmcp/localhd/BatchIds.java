@@ -10,7 +10,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Optional;
 
-/** A batch's id: its start in 8 bytes, its edition's number in 8, and then 48 that stand for its dataset and layout. */
+/** A batch's id: its start in 8 bytes, its version's number in 8, and then 48 that stand for its dataset and layout. */
 final class BatchIds {
     static final int BYTES = 64;
     private static final int DIGITS = 16;
@@ -37,7 +37,7 @@ final class BatchIds {
         return HexFormat.of().toHexDigits(batch.start()) + suffix;
     }
 
-    /** Nothing for another edition's id. */
+    /** Nothing for another version's id. */
     Optional<Long> startOf(String id) {
         return id.substring(DIGITS).equalsIgnoreCase(suffix)
                 ? Optional.of(HexFormat.fromHexDigitsToLong(id, 0, DIGITS))

@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An HD cluster for one machine: a Proxy on a loopback port, and Storage Nodes that each connect back on their own. */
 public final class LocalHdInstance extends VerticleBase {
-
     private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
     private static final int NODES = 3;
     private static final int MAX_SELECTS = 64;
@@ -72,7 +71,6 @@ public final class LocalHdInstance extends VerticleBase {
 
     @Override
     public Future<?> start() {
-
         Router router = Router.router(vertx);
         router.route().handler(this::checkAccess).failureHandler(LocalHdInstance::reject);
         router.get("/v1/hd/schema").handler(context -> reply(context, ProxyListings.schema(datasets)));

@@ -43,7 +43,7 @@ final class NodeStream implements Runnable {
         try (FrameSender sender = connect()) {
             try {
                 for (DatasetSnapshot.Batch batch : batches) {
-                    // Tells the store that the edition is still in use.
+                    // Tells the dataset that the version is still in use.
                     select.versionedDataset().reopen(select.version().number());
                     select.version().snapshot().read(batch, records -> send(batch, records, sender));
                 }

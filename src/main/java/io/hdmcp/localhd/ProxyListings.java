@@ -70,7 +70,7 @@ final class ProxyListings {
         return entry;
     }
 
-    /** The cursor is the id of the first batch not yet listed, so that every page is of one edition. */
+    /** The cursor is the id of the first batch not yet listed, so that every page is of one version. */
     static ObjectNode page(VersionedDataset.Version version, long from, long to) {
         List<DatasetSnapshot.Batch> batches =
                 version.snapshot().batches(from, to).limit(PAGE_BATCHES + 1).toList();

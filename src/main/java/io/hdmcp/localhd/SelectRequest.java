@@ -27,14 +27,13 @@ record SelectRequest(
         int queryId,
         String token,
         int payloadBytes) {
-
     static SelectRequest parse(JsonNode request, VersionedDataset versionedDataset) {
         JsonNode ids = request.path("batch_ids");
         ProxyErrorException.require(
                 ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.MAX_BATCHES_PER_SELECT,
                 "batch_ids must be a list of 1 to " + WireLimits.MAX_BATCHES_PER_SELECT);
         ids.forEach(id -> ProxyErrorException.requireHex(id, "a batch id", BatchIds.BYTES));
-        // In any other edition, the ids are those of missing batches.
+        // In any other version, the ids are those of missing batches.
         VersionedDataset.Version version =
                 versionedDataset.reopen(BatchIds.versionOf(ids.get(0).asText())).orElseGet(versionedDataset::latest);
         ProxyErrorException.require(

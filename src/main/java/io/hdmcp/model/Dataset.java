@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table of records, which are of one width but for their {@link FieldType#TEXT} fields.
  *
- * @param id what the store calls it
+ * @param id what the connector calls it
  * @param timeField the field that a window applies to: a timestamp, or an integer of Unix seconds
  * @param batchSeconds the time that one batch spans, or 0 if that is unknown or does not apply
  */
@@ -20,7 +20,6 @@ public record Dataset(
         boolean timeSeries,
         @Nullable Field timeField,
         long batchSeconds) {
-
     public static final int MAX_FIELDS = 2000;
 
     public Dataset withFields(List<Field> others) {

@@ -9,7 +9,6 @@ import java.util.List;
  * @param runs the batches that the records came from, in order
  */
 public record RecordChunk(ByteBuffer records, List<Run> runs) {
-
     /** So many records in a row from the batch that starts at {@code batchStart}, in Unix seconds. */
     public record Run(long batchStart, int count) {}
 

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
  * @param start null in a full scan
  */
 public record TimeWindow(@Nullable Long start, long end) {
-
     public boolean isFullScan() {
         return start == null;
     }

@@ -31,9 +31,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the answer of {@code describe_hd} from what each Proxy says now. */
+/** Builds the answer of {@code describe_hd} from what each connector says now. */
 final class CatalogDescriber {
-    /** A Proxy that hangs must not cost the caller the others' descriptions. */
+    /** A connector that hangs must not cost the caller the others' descriptions. */
     private static final Duration CONNECTOR_TIMEOUT = Duration.ofSeconds(5);
     /** Past this many, a listing would crowd the rest out of a model's context. */
     private static final int MAX_COLUMNS = 400;

@@ -14,7 +14,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks Proxies for their schema on nobody's query: to judge a forwarded key, and for the operator's log. */
+/** Asks connectors for their schema on nobody's query: to judge a forwarded key, and for the operator's log. */
 final class ConnectorProbes {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectorProbes.class);
     private static final long KEY_WARNING_INTERVAL_SECONDS = 10;
@@ -32,7 +32,7 @@ final class ConnectorProbes {
         if (caller.key() == null) {
             return Future.succeededFuture();
         }
-        // With no time left to retry in, or a bad key could multiply the load on a Proxy that is shedding it.
+        // With no time left to retry in, or a bad key could multiply the load on a connector that is shedding it.
         return query.callWithTimeout(
                         connector,
                         KEY_CHECK_TIMEOUT,
@@ -48,7 +48,7 @@ final class ConnectorProbes {
                 .mapEmpty();
     }
 
-    /** Nothing waits for it, and every later call asks the Proxy afresh. */
+    /** Nothing waits for it, and every later call asks the connector afresh. */
     void logCatalog(RunningQuery probe, ConnectorRegistry.Registration connector) {
         probe.enterPhase(QueryPhase.PLANNING, "waiting for the schema");
         probe.run(started -> connector.instance().catalog(probe.context))

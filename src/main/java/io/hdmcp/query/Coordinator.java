@@ -50,7 +50,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** The verticle that every query passes through, whatever its door: admission, the deadline, and cancelling. */
+/** The verticle that every query passes through, whatever its endpoint: admission, the deadline, and cancelling. */
 public final class Coordinator extends VerticleBase {
     private static final long EXPIRY_CHECK_MILLIS = 1000;
     private static final int MAX_ACCESS_CHECKS = 2000;
@@ -70,7 +70,7 @@ public final class Coordinator extends VerticleBase {
     private final ConnectorRegistry connectors;
     private final FetchCache fetchCache;
     private final AdmissionControl admission;
-    /** Apart, as anyone can ask for one and must not take a query's place. */
+    /** Doctor runs are admitted separately, because anyone can ask for one and it must not take a query's slot. */
     private final AdmissionControl accessChecks;
 
     private final AccessPolicy policy;
@@ -328,7 +328,7 @@ public final class Coordinator extends VerticleBase {
     }
 
     private Future<QueryResult> followUp(RunningQuery query, Requests.FollowUp request) {
-        // A fetch_id names its own Proxy.
+        // A fetch_id names its own connector.
         ConnectorRegistry.Registration named = request.connectorName() != null || request.usesLatestFetch()
                 ? connectors.resolve(request.caller(), request.connectorName())
                 : null;

@@ -17,20 +17,20 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 
 /**
- * Runs a few jobs at once, and shares the time among the parties that wait, by weight. Each job is charged the time
- * that it took, and whoever has been charged least goes next. So that nobody starves, one turn in a few goes to whoever
+ * Runs a few jobs at once, and shares the time among the tenants that wait, by weight. Each job is charged the time
+ * that it took, and whoever has been charged least goes next. So that nobody starves, one permit in every few goes to whoever
  * has waited longest. Admission bounds the queue. One event loop owns it.
  *
- * <p>A party alone may take every place. As a running job cannot be set aside, others then get extra places.
+ * <p>A tenant alone may take every slot. As a running job cannot be preempted, others then get extra slots.
  */
 public final class FairQueue {
-    /** A party below its share gets an extra place after this long, if another has more than its own. */
+    /** A tenant below its share gets an extra slot after this long, if another has more than its own. */
     private static final long TICK_MILLIS = 20;
 
     /** And in any case once no job has started for this long. */
     private static final long NO_PROGRESS_NANOS = Duration.ofMillis(500).toNanos();
 
-    /** Charged for a job in advance, so that weight counts for a party's first, and running jobs count before they end. */
+    /** Charged for a job in advance, so that weight counts for a tenant's first, and running jobs count before they end. */
     private static final long ADVANCE_CHARGE_NANOS = 1_000_000;
 
     /** A flow that has waited this long is overdue, whatever its weight and charge. */
@@ -46,7 +46,7 @@ public final class FairQueue {
     private final NavigableSet<TenantQueue> waiting = new TreeSet<>(
             Comparator.comparingDouble((TenantQueue queue) -> queue.charged).thenComparingLong(queue -> queue.number));
 
-    /** Since when each waiting flow has had no turn, oldest first. */
+    /** Since when each waiting queue has had no permit, oldest first. */
     private final Map<TenantQueue, Long> waitingSince = new LinkedHashMap<>();
     /** The charges of flows that have gone idle, oldest first, or a caller who makes one call at a time would never pay. */
     private final Map<TenantShare, Double> idleCharges = new LinkedHashMap<>();
@@ -67,7 +67,7 @@ public final class FairQueue {
         int running;
     }
 
-    /** One party's jobs of one weight, in order. */
+    /** One tenant's jobs of one weight, in order. */
     private final class TenantQueue {
         final TenantShare share;
         final Tenant tenant;
@@ -85,7 +85,7 @@ public final class FairQueue {
             activeWeight += share.weight();
         }
 
-        /** A party gains nothing by using many weights at once. */
+        /** A tenant gains nothing by using many weights at once. */
         void charge(long nanos) {
             waiting.remove(this);
             charged += (double) nanos * tenant.byWeight.size() / share.weight();
@@ -165,7 +165,7 @@ public final class FairQueue {
         fillSlots();
     }
 
-    /** A party below its share of the places goes before one that has its share, whatever they have been charged. */
+    /** A tenant below its share of the slots goes before one that has its share, whatever they have been charged. */
     private void fillSlots() {
         while (running < slots && !waiting.isEmpty()) {
             start(firstOverdue().or(this::firstBelowFairShare).orElseGet(waiting::first));

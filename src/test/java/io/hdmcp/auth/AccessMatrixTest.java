@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Each mode, by each door, by each kind of caller, against a Proxy with a policy of its own. */
+/** Tries each kind of caller at each endpoint in each mode, against a Proxy with a policy of its own. */
 @ParameterizedClass
 @EnumSource
 class AccessMatrixTest {
@@ -167,7 +167,7 @@ class AccessMatrixTest {
         };
     }
 
-    /** The first request that a client of that door makes. */
+    /** The first request that a client of that endpoint makes. */
     private HttpResponse<String> firstRequest(Endpoint endpoint, McpClient caller) throws Exception {
         return switch (endpoint) {
             case SESSIONLESS -> caller.post(McpClient.toolCall(1, "execute_hd_query", COUNT, ""));

@@ -9,7 +9,6 @@ import java.util.Arrays;
 
 /** The result of a tool call, checked for the shape that every one must have. */
 public record ToolResult(JsonNode result) {
-
     public static ToolResult of(String response) {
         assertThat(strictJson(response).has("result")).as(response).isTrue();
         return new ToolResult(strictJson(response).get("result"));

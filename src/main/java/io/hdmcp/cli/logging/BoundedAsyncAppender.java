@@ -22,7 +22,7 @@ final class BoundedAsyncAppender extends AsyncAppender {
     BoundedAsyncAppender(LoggerContext loggers, Appender<ILoggingEvent> target) {
         this.loggers = loggers;
         setContext(loggers);
-        // One more place than the limit, for the line that reports a loss.
+        // One more slot than the limit, for the line that reports a loss.
         setQueueSize(MAX_QUEUED_LINES + 1);
         setDiscardingThreshold(0);
         setNeverBlock(true);

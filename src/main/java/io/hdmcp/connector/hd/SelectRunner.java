@@ -195,7 +195,7 @@ final class SelectRunner {
                             + Failure.quote(dataset.name())
                             + " have gone since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
         }
-        // Listed batches hold records, which no streams cannot bring.
+        // Records were listed, but with zero streams announced none of them can arrive.
         return (int) Json.wholeNumber(reply.body().path("streams"), 1, MAX_STREAMS)
                 .orElseThrow(() -> proxy.protocolViolation("a select reply whose streams is not 1 to " + MAX_STREAMS));
     }

@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The doctor's checks of the way to a store, from one request. They stop at the first that fails. */
+/** The doctor's connectivity checks for a connector, derived from one request. They stop at the first that fails. */
 final class ConnectivityChecks {
     /** A Date header has whole seconds, and was a moment on its way. */
     private static final Duration MAX_SKEW_WITHOUT_WARNING = Duration.ofSeconds(5);

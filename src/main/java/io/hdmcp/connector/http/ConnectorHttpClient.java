@@ -35,7 +35,7 @@ import java.util.function.BiFunction;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** HTTP(S) to one store, as one of our callers, with our credential. */
+/** Sends a connector's HTTP(S) requests, with the service's credential and the caller's identity. */
 public final class ConnectorHttpClient {
     static final String TLS_ADVICE =
             "ca_file must hold the issuer of the Proxy's certificate, the url must use a name in it, and cert_file must be one that the Proxy accepts.";

@@ -18,7 +18,7 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What we show a Proxy, and what we trust it by. The files are read for each request, so that a rotated secret
+ * What we show a connector, and what we trust it by. The files are read for each request, so that a rotated secret
  * applies at once and a missing one mends itself.
  */
 public record Credentials(
@@ -83,7 +83,7 @@ public record Credentials(
                 "The " + key + " of Proxy '" + connector.name() + "' " + reason + ". Have the operator mend it.");
     }
 
-    /** A Proxy may repeat the token in what it says. */
+    /** A connector may repeat the token in what it says. */
     public String redact(String text) {
         return secret == null ? text : text.replace(secret, "[token]");
     }

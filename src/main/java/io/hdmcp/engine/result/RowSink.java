@@ -5,7 +5,6 @@ import java.io.IOException;
 
 /** Takes a result's rows, on a worker. It belongs to that worker until the evaluation ends. */
 public interface RowSink {
-
     /** Returns whether it wants another row. Those that it does not want are only counted. */
     boolean accept(ArrayNode row) throws IOException;
 

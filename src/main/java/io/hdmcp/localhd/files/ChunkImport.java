@@ -38,7 +38,7 @@ import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.duckdb.DuckDBResultSet;
 
-/** Has DuckDB read one piece of a file, and makes segments of its rows. */
+/** Has DuckDB read one chunk of a file, and makes segments of its rows. */
 final class ChunkImport {
     /** Bounds the memory that a segment takes while it is made, however many columns it has. */
     private static final int SEGMENT_VALUES = 600_000;
@@ -180,7 +180,7 @@ final class ChunkImport {
                 .into(cache, time.map(sources::indexOf).orElse(Packer.NO_TIME));
     }
 
-    /** DuckDB's account has the line of our piece, and advice on options that the user does not have. */
+    /** DuckDB's account has the line of our chunk, and advice on options that the user does not have. */
     private SetupException translateError(SQLException unreadable) {
         String message =
                 String.valueOf(unreadable.getMessage()).replaceFirst("(?s)\\s*Possible (fixes|Solution).*", "");

@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a store up to date with the user's files, from a thread of its own. The files are only ever read. */
+/** Keeps a dataset up to date with the user's files, from a thread of its own. The files are only ever read. */
 public final class FileFollower implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FileFollower.class);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
-    /** How long a file must stay as it is before a last line with no line break is believed. */
+    /** How long a file must stay as it is before a last line with no line break is imported. */
     private static final Duration SETTLE_TIME = Duration.ofSeconds(10);
 
     private static final Duration SETTLE_TIME_AT_START = Duration.ofSeconds(1);
@@ -123,7 +123,7 @@ public final class FileFollower implements AutoCloseable {
                 IDLE_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
     }
 
-    /** Whether the store is now up to date. */
+    /** Whether the dataset is now up to date. */
     private boolean refresh(Cache cache, Duration settleTime, DoubleConsumer progress)
             throws IOException, SQLException, InterruptedException {
         List<DataPath.ListedFile> now = data.list();

@@ -18,7 +18,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.duckdb.DuckDBConnection;
 
-/** Turns pieces into segments, several at once. One thread uses it. */
+/** Turns chunks into segments, several at once. One thread uses it. */
 final class Importer implements AutoCloseable {
     private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
@@ -28,10 +28,10 @@ final class Importer implements AutoCloseable {
     private final String dataset;
     private final Cache cache;
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
-    /** One more than the threads, so that the next piece is being cut while they work. */
+    /** One more than the threads, so that the next chunk is being cut while they work. */
     private final Deque<Future<List<Segment>>> pending = new ArrayDeque<>();
 
-    /** Gives a piece on the thread that imports it, and clears up after. */
+    /** Gives a chunk on the thread that imports it, and clears up after. */
     interface ChunkSupplier extends Closeable {
         FileChunk chunk() throws IOException;
 
@@ -47,7 +47,7 @@ final class Importer implements AutoCloseable {
         this.scratch = scratch;
     }
 
-    /** Waits for room, and throws what an earlier piece has.  */
+    /** Waits for room, and throws what an earlier chunk has.  */
     Future<List<Segment>> submit(ChunkSupplier source) throws IOException, InterruptedException {
         pending.add(threads.submit(() -> {
             try (source;

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * One piece of a file, as records in the cache, in a layout of its own. It never changes.
+ * One chunk of a file, as records in the cache, in a layout of its own. It never changes.
  *
  * @param place the file and line of its first row
  */

@@ -18,7 +18,7 @@ import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what is new in a text file, cut into pieces at its line breaks. */
+/** Reads what is new in a text file, cut into chunks at its line breaks. */
 final class TextFileReader {
     private static final int HEAD_LINES = 100;
     /** Larger ones leave the processor's cache, and their arrays make the heap grow. */
@@ -32,7 +32,7 @@ final class TextFileReader {
     private final Duration settleTime;
     private ImportedFile.@Nullable Deferred deferred;
 
-    /** {@code settleTime} is how long a file must stay as it is before a last line with no line break is believed. */
+    /** {@code settleTime} is how long a file must stay as it is before a last line with no line break is imported. */
     TextFileReader(
             InputFile content,
             DataPath.ListedFile listed,

@@ -105,7 +105,7 @@ public final class VersionedDataset {
         return latest;
     }
 
-    /** The edition to list for whoever knows the dataset by this id. */
+    /** The version to list for whoever knows the dataset by this id. */
     public synchronized Version open(String datasetId) {
         Version version = latest();
         if (version.dataset().id().equals(datasetId)) {
@@ -123,7 +123,7 @@ public final class VersionedDataset {
         return lease(previousLayout);
     }
 
-    /** An edition that was opened, unless it has been left alone for too long since. */
+    /** A version that was opened, unless it has been left alone for too long since. */
     public synchronized Optional<Version> reopen(long number) {
         return Optional.ofNullable(leases.get(number))
                 .map(Lease::version)

@@ -16,13 +16,13 @@ public enum ErrorCode {
     TOO_LARGE,
     /** The service's, for now: try again shortly. */
     BUSY,
-    /** The caller's or the store's: the deadline passed. */
+    /** The caller's or the connector's: the deadline passed. */
     TIMEOUT,
     /** Nobody's: the caller gave up. */
     CANCELLED,
-    /** The store's: it is unreachable, or its reply made no sense. */
+    /** The connector's: it is unreachable, or its reply made no sense. */
     UPSTREAM,
-    /** The store's or the network's: some records did not arrive. */
+    /** The connector's or the network's: some records did not arrive. */
     INCOMPLETE,
     /** Ours: a bug. */
     INTERNAL

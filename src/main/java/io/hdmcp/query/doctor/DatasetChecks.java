@@ -17,7 +17,7 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 
-/** The checks of a store's datasets, and of the way that their records take back to us. */
+/** The doctor's checks of a connector's datasets, and of the path on which their records return. */
 public final class DatasetChecks {
     private static final String ROUND_TRIP = "round trip";
     /** The newest batch may be empty still. */

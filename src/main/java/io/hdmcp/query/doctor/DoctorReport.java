@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The doctor's findings: those about the service, and each Proxy's by its name. */
+/** The doctor's findings: those about the service, and each connector's by its name. */
 public record DoctorReport(List<DoctorCheck> serviceChecks, Map<String, List<DoctorCheck>> connectorChecks) {
     public boolean allPass() {
         return DoctorCheck.allPass(serviceChecks)

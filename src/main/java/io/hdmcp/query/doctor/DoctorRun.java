@@ -19,15 +19,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Runs the doctor's checks, those of each Proxy beside the others'. */
+/** Runs the doctor's checks, those of each connector beside the others'. */
 public final class DoctorRun {
-    /** Past both patiences, so that there is always a report. */
+    /** Exceeds the connection timeout plus the round-trip timeout, so that a run always ends in a report. */
     public static final RunningQuery.Deadline DEADLINE =
             new RunningQuery.Deadline(Duration.ofSeconds(50), "the doctor's limit", false);
 
     private static final Duration CONNECTION_TIMEOUT = Duration.ofSeconds(7);
     private static final Duration MAX_ROUND_TRIP_TIMEOUT = Duration.ofSeconds(35);
-    /** A party of its own, or a caller whose fetches are stuck could not find out why. */
+    /** The doctor is a tenant of its own. Otherwise a caller whose fetches are stuck could not find out why. */
     private static final TenantShare DOCTOR_TENANT = new TenantShare("doctors", FetchContext.DEFAULT_QOS);
 
     private DoctorRun() {}

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Owns every workspace, from a fetch's first step until it is dropped, and keeps them within a count, a memory budget
- * and an age. Room is made at the cost of the party that holds most. One event loop owns it.
+ * and an age. Room is made at the cost of the tenant that holds most. One event loop owns it.
  */
 public final class FetchCache {
     static final int MAX_IDLE = 2048;
@@ -41,7 +41,7 @@ public final class FetchCache {
     private final Set<Entry> idleOldestFirst = new LinkedHashSet<>();
     private long reservedBytes;
 
-    /** A workspace's place here. Whoever opens or uses one must {@link #release} it. */
+    /** A workspace's entry in the cache. Whoever opens or uses one must {@link #release} it. */
     static final class Entry {
         final String id;
         final FetchWorkspace workspace;
@@ -99,7 +99,7 @@ public final class FetchCache {
     }
 
     /**
-     * Idle fetches go first. Then, for a party within its equal share, the fetches in use of those beyond theirs.
+     * Idle fetches go first. Then, for a tenant within its equal share, the fetches in use of those beyond theirs.
      * Nothing goes if that would still not be enough.
      */
     private List<Entry> chooseEvictions(Entry requester, long extraBytes) {

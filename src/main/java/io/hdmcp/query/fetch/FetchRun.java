@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** One query that starts at a Proxy: it is planned, and then fetched and evaluated, or explained. */
+/** One query that starts at a connector: it is planned, and then fetched and evaluated, or explained. */
 public final class FetchRun {
     private final RunningQuery running;
     private final Requests.Execute request;

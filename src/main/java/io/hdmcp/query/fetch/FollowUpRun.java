@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 public final class FollowUpRun {
     private FollowUpRun() {}
 
-    /** Only the Proxy knows what a forwarded key may still see. */
+    /** Only the connector knows what a forwarded key may still see. */
     public static Future<QueryResult> answer(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
         running.timeline.setTarget(fetch.connector().name(), fetch.window());
         if (request.caller().key() == null) {

@@ -34,7 +34,7 @@ public final class QueryHistory {
     /** Apart, so that a crowd of quick calls cannot push out a result that has yet to be collected. */
     private final EndedQueries backgroundResults = new EndedQueries(MAX_RESULTS);
 
-    /** Ended queries. When it is full, a party that has its share makes room itself, and otherwise the oldest goes. */
+    /** Ended queries. When it is full, a tenant that has its share makes room itself, and otherwise the oldest goes. */
     private final class EndedQueries {
         private final int capacity;
         private final Set<LoggedQuery> all = new LinkedHashSet<>();
@@ -56,7 +56,7 @@ public final class QueryHistory {
             }
         }
 
-        /** It must be its party's oldest. */
+        /** It must be its tenant's oldest. */
         void drop(LoggedQuery query) {
             all.remove(query);
             byId.remove(query.id);

@@ -52,9 +52,9 @@ public final class FetchPlanner {
         running.timeline.setTarget(connector.name(), window);
     }
 
-    /** Gives the plan to {@code use} within one turn at the Proxy, so that the listing is fresh when it is used.
+    /** Gives the plan to {@code use} under one permit from the connector's queue, so that the listing is fresh when it is used.
      *
-     * @param onFullScan may refuse one, before the Proxy is asked anything
+     * @param onFullScan may refuse one, before the connector is asked anything
      */
     public <T> Future<T> planAndRun(Runnable onFullScan, Function<FetchPlan, Future<T>> use) {
         if (request.window().endsAfter(running.now)) {

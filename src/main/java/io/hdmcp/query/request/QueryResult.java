@@ -19,7 +19,6 @@ public record QueryResult(
         long now,
         long elapsedMillis,
         List<String> notes) {
-
     /**
      * One table of a fetch.
      *

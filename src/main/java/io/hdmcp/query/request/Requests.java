@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What the doors ask of the coordinator. A null {@code connectorName} means the only Proxy there is. */
+/** What the endpoints ask of the coordinator. A null {@code connectorName} means the only connector there is. */
 public final class Requests {
     private Requests() {}
 
-    /** One that is admitted, and so takes a place and a deadline. */
+    /** One that is admitted, and so takes a slot and a deadline. */
     public interface Admitted {
         Caller caller();
 
@@ -23,12 +23,12 @@ public final class Requests {
         }
     }
 
-    /** A person's agreement to a full scan, for a Proxy that wants it. */
+    /** A person's agreement to a full scan, for a connector that wants it. */
     public enum FullScanConsent {
         CANNOT_ASK,
         /** The query fails with a {@link FullScanConsentRequired}, and may be made again once that has a yes. */
         CAN_ASK,
-        /** The same, for any Proxy that allows a full scan at all, as the caller is a person. */
+        /** The same, for any connector that allows a full scan at all, as the caller is a person. */
         ALWAYS_ASK,
         GIVEN
     }
@@ -43,7 +43,7 @@ public final class Requests {
             FullScanConsent consent,
             RowSink rows)
             implements Admitted {
-        /** The same rules from every door. */
+        /** The same rules from every endpoint. */
         public static Execute from(
                 Caller caller,
                 @Nullable String connectorName,
@@ -99,7 +99,7 @@ public final class Requests {
             RowSink rows)
             implements Admitted {}
 
-    /** Say what there is to query. Here a null {@code connectorName} means every Proxy. */
+    /** Say what there is to query. Here a null {@code connectorName} means every connector. */
     public record Describe(
             Caller caller,
             @Nullable String connectorName,
@@ -114,10 +114,10 @@ public final class Requests {
     /** Parse and guard a statement, and no more. */
     public record Validate(Caller caller, CallerSql statement) implements Admitted {}
 
-    /** Fail unless the caller's pinned Proxy exists and admits them. If they have a key, the Proxy is asked. */
+    /** Fail unless the caller's pinned connector exists and admits them. If they have a key, the connector is asked. */
     public record CheckAccess(Caller caller) implements Admitted {}
 
-    /** Run the doctor's checks. Here too a null {@code connectorName} means every Proxy. */
+    /** Run the doctor's checks. Here too a null {@code connectorName} means every connector. */
     public record Diagnose(Caller caller, @Nullable String connectorName) implements Admitted {}
 
     /** Give a query's status once it has ended or {@code timeout} has; with {@code cancel}, stop it first. */

@@ -26,7 +26,7 @@ public final class AdmissionControl {
         this.limit = limit;
     }
 
-    /** The caller is answered as soon as the query is cancelled, but it keeps its place until its work has stopped. */
+    /** The caller is answered as soon as the query is cancelled, but it keeps its slot until its work has stopped. */
     public <R> Future<R> run(long number, RunningQuery query, Function<RunningQuery, Future<R>> work) {
         try {
             admit(number, query);
@@ -39,7 +39,7 @@ public final class AdmissionControl {
                         .andThen(ended -> release(number)));
     }
 
-    /** When there is no room, a party with more than its share loses its newest query to one with less. */
+    /** When there is no room, a tenant with more than its share loses its newest query to one with less. */
     private void admit(long number, RunningQuery query) {
         String tenant = query.share().tenant();
         if (byNumber.size() >= limit) {

@@ -20,9 +20,9 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The Proxies in force, each with its source. One event loop owns it. */
+/** The connectors in force, each with its instance. One event loop owns it. */
 public final class ConnectorRegistry {
-    /** Bounds the records in transit. It is for each Proxy, so that one that hangs holds up no other. */
+    /** Bounds the records in transit. It is for each connector, so that one that hangs holds up no other. */
     private static final int CONCURRENT_FETCHES = 8;
 
     private final Vertx vertx;

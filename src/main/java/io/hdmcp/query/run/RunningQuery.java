@@ -25,7 +25,6 @@ import java.util.function.Function;
 
 /** An admitted query: its clock, its cancellation, and what it is doing. */
 public final class RunningQuery {
-
     public final String id;
     public final FetchContext context;
     public final QueryTimeline timeline;
@@ -74,7 +73,7 @@ public final class RunningQuery {
         return share;
     }
 
-    /** Runs {@code job} in this query's turn, and stops it if the query is cancelled. */
+    /** Runs {@code job} when this query gets a permit, and stops it if the query is cancelled. */
     public <T> Future<T> runInEngine(FetchWorkspace workspace, FetchWorkspace.Job<T> job) {
         QueryPhase phase = timeline.progress().phase();
         Runnable queued = timeline.stalls.begin(
@@ -105,7 +104,7 @@ public final class RunningQuery {
         return Future.succeededFuture(this).compose(work).andThen(ended -> timers.cancelTimer(timer));
     }
 
-    /** Asks a Proxy something that the query can do without, so that a slow one does not use up the deadline. */
+    /** Asks a connector something that the query can do without, so that a slow one does not use up the deadline. */
     public <T> Future<T> callWithTimeout(
             ConnectorRegistry.Registration connector, Duration timeout, Function<FetchContext, Future<T>> call) {
         Cancellation callCancellation = new Cancellation();

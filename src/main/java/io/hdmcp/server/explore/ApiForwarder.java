@@ -65,7 +65,7 @@ public final class ApiForwarder {
         return forward(context, body, streamUrl(path), "FERMIHDI_MCP_STREAM_ENDPOINT");
     }
 
-    /** For the gate. Only the service can have a forwarded key judged; any other caller it checks with each call. */
+    /** Has the service check a forwarded key, which Data Explore cannot do itself. The service checks any other caller with each call. */
     public Future<?> checkForwardedKey(Caller caller) {
         ForwardedKey key = caller.key();
         if (key == null) {
@@ -115,7 +115,6 @@ public final class ApiForwarder {
                     if (outgoing.headWritten()) {
                         HttpEndpoint.abortConnection(incoming);
                     } else if (!outgoing.closed()) {
-
                         outgoing.setStatusCode(502)
                                 .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8")
                                 .end(

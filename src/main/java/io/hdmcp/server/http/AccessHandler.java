@@ -28,9 +28,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What every HTTP request on every port passes first. Make one for each listener. */
+/** Checks the origin and the identity of every HTTP request before any route sees it. Each endpoint needs its own. */
 public final class AccessHandler implements Handler<RoutingContext> {
-    /** On a refusal of a hop, so that the replica that sent it does not take that for an answer to pass on. */
+    /** Marks the rejection of a forwarded request, so that the sending replica does not pass it on as the answer. */
     public static final String REPLICA_REFUSAL_HEADER = "Hd-Mcp-Hop-Refused";
 
     private static final String IDENTITY_KEY = "identity";
@@ -44,7 +44,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
     private final Function<Caller, Future<?>> checkConnectorAccess;
     private final @Nullable ReplicaAuthHeader replicaAuth;
 
-    /** {@code checkConnectorAccess} fails unless a pinned caller's Proxy exists and admits them, with their key if they have one. With no {@code replicaAuth}, no replica is believed. */
+    /** {@code checkConnectorAccess} fails unless a pinned caller's connector exists and admits them, with their key if they have one. With no {@code replicaAuth}, every request from a replica is rejected. */
     public AccessHandler(
             Vertx vertx,
             Timers timers,
@@ -59,7 +59,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
         this.checkConnectorAccess = checkConnectorAccess;
     }
 
-    /** Who made a request that has passed the gate. */
+    /** Returns the caller of a request that this handler has accepted. */
     public static Caller callerOf(RoutingContext context) {
         return context.<Authenticator.Identity>get(IDENTITY_KEY)
                 .caller()
@@ -84,7 +84,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
         };
     }
 
-    /** The name in a path that serves one Proxy alone. */
+    /** The name in a path that serves one connector alone. */
     public static Optional<String> connectorNameIn(String path) {
         if (!path.startsWith("/mcp/")) {
             return Optional.empty();
@@ -162,7 +162,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
                 .recover(cause -> Future.failedFuture(rejectionFor(caller, Failure.from(cause))));
     }
 
-    /** To someone with a bad key, a Proxy that exists looks like one that does not. */
+    /** To someone with a bad key, a connector that exists looks like one that does not. */
     private static RequestRejectedException rejectionFor(Caller caller, Failure failure) {
         if (failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED) {
             return new RequestRejectedException(

@@ -41,7 +41,7 @@ public record HttpEndpoint(
 
     private static final Set<String> HEALTH_PATHS = Set.of("/healthz", "/readyz", "/mcp/health");
 
-    /** A router on which the health probes are open and every later route is behind the gate. */
+    /** A router on which the health probes are open and every later route is behind the {@link AccessHandler}. */
     public Router router(Vertx vertx) {
         Router router = Router.router(vertx);
         router.route().handler(context -> {

@@ -17,7 +17,7 @@ import io.vertx.core.Future;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Lists and calls the tools on offer. */
+/** Lists and calls the tools of the {@link McpCatalog}. */
 record ToolHandler(
         McpCatalog catalog,
         RequestStateCodec requestStates,

@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The verticle behind the stream port, which is for people's tools and programs, and not for assistants. */
 public final class StreamRouter extends VerticleBase {
-
     private static final int MAX_OPEN_STREAMS = 2000;
     private static final long KEEP_ALIVE_MILLIS = 5000;
 

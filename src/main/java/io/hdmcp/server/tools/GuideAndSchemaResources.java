@@ -24,7 +24,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The resources: the SQL guide, and each dataset's schema as its Proxy gives it now. */
+/** The resources: the SQL guide, and each dataset's schema as its connector gives it now. */
 final class GuideAndSchemaResources implements ResourceProvider {
     private static final Entry SQL_GUIDE = new Entry(
             "hd://guide/sql",

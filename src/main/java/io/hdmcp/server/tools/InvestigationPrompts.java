@@ -3,7 +3,7 @@ package io.hdmcp.server.tools;
 import io.hdmcp.server.mcp.Prompt;
 import java.util.List;
 
-/** The prompts. They name no column, since every store has its own. */
+/** The prompts. They name no column, since every connector has its own. */
 final class InvestigationPrompts {
     private static final String COMMON_INSTRUCTIONS = """
 

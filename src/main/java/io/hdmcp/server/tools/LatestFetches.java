@@ -11,7 +11,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session's latest {@code execute_hd_query} on each Proxy, whatever came of it. A follow-up must never fall back
+ * One session's latest {@code execute_hd_query} on each connector, whatever came of it. A follow-up must never fall back
  * on an older window than the one that the assistant believes it has.
  */
 final class LatestFetches {
@@ -19,7 +19,7 @@ final class LatestFetches {
 
     private final Deque<Attempt> newestFirst = new ArrayDeque<>();
 
-    /** A null {@code connectorName} is the only Proxy, so it could be any. */
+    /** A null {@code connectorName} is the only connector, so it could be any. */
     static final class Attempt {
         private final @Nullable String connectorName;
         private String state = "is still running";
@@ -47,7 +47,7 @@ final class LatestFetches {
     }
 
     Attempt begin(@Nullable String connectorName) {
-        // Longer than any Proxy's name can be, and so not worth keeping.
+        // Longer than any connector's name can be, and so not worth keeping.
         Attempt attempt = new Attempt(connectorName != null && connectorName.length() > 64 ? "" : connectorName);
         newestFirst.removeIf(older -> Objects.equals(older.connectorName, attempt.connectorName));
         newestFirst.addFirst(attempt);

@@ -22,7 +22,7 @@ final class NamedQueryTool implements Tool {
     private final NamedQuery query;
     private final List<ToolParameter> parameters = new ArrayList<>();
 
-    /** With a {@code connectorName}, it is that Proxy's alone. */
+    /** With a {@code connectorName}, it is that connector's alone. */
     record Listed(@Nullable String connectorName, ListedTool tool) {}
 
     NamedQueryTool(CoordinatorClient coordinator, NamedQuery query) {

@@ -67,7 +67,7 @@ public final class ToolRegistry implements McpCatalog {
         listeners.forEach(listener -> listener.accept(affected));
     }
 
-    /** Takes each new Proxy list, on any thread. */
+    /** Takes each new connector list, on any thread. */
     public void apply(ConnectorList list) {
         List<ConnectorConfig> before = groupRestricted;
         groupRestricted = list.connectors().stream()

@@ -5,7 +5,6 @@ import java.util.List;
 
 /** DuckDB's own view of a statement. Each call blocks, and none runs the statement. */
 public interface SqlParser {
-
     /** The syntax tree, as {@code json_serialize_sql} gives it. */
     String parse(String sql);
 

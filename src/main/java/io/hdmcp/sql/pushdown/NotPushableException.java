@@ -1,6 +1,6 @@
 package io.hdmcp.sql.pushdown;
 
-/** A condition cannot be put to the store. {@code reason} is for the caller. */
+/** A condition cannot be pushed down to the connector. {@code reason} is for the caller. */
 final class NotPushableException extends RuntimeException {
     final String reason;
 

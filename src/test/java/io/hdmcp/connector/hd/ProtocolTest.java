@@ -227,7 +227,8 @@ class ProtocolTest {
                 node.setTcpNoDelay(true);
                 for (int beat = 0; beat < 25; beat++) {
                     node.getOutputStream().write(select.frames(0).heartbeat());
-                    // The receiver has one event loop, so it has read the heartbeat when it drops a later stranger.
+                    // The receiver has one event loop, so it has read the heartbeat when it drops a later unknown
+                    // connection.
                     select.send(List.of(new byte[48])).getInputStream().read();
                     timers.advance(Duration.ofMillis(100));
                 }

@@ -21,7 +21,6 @@ final class ChunkBuilder {
     private int initialCapacity = 64 << 10;
 
     ChunkBuilder(int recordBytes) {
-
         this.maxChunkBytes = (int) Math.min(MAX_BYTES, (long) MAX_RECORDS * recordBytes);
     }
 

@@ -18,7 +18,7 @@ final class FrameReader {
 
     /** Either method may throw, after which the reader must not be used. */
     interface Listener {
-        /** Comes before the payload is read, so that a stranger cannot make us buffer one. */
+        /** Comes before the payload is read, so that an unknown peer cannot make us buffer one. */
         void onHeader(FrameHeader header);
 
         /** The payload is valid only during the call. */

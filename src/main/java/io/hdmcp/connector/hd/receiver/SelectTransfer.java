@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongSupplier;
 
-/** The receiving end of one select: its connections, its ledger, and the chunks on their way to the engine. */
+/** The receiving end of one select: its connections, its frame sequence, and the chunks on their way to the engine. */
 final class SelectTransfer {
     /** Chunks sent and not yet loaded. One is being loaded while the next waits. */
     private static final int MAX_UNACKNOWLEDGED_CHUNKS = 2;
@@ -82,7 +82,7 @@ final class SelectTransfer {
         return !hasEnded() && expected.transport() == Transport.TCP && matchesIdAndToken(frame);
     }
 
-    /** Whether there is room for so many more bytes of frames that came before their turn. A negative count gives room back. */
+    /** Whether there is room for so many more bytes of frames that arrived out of order. A negative count gives room back. */
     boolean reserveOutOfOrderBytes(int bytes) {
         if (outOfOrderBytes + bytes > MAX_OUT_OF_ORDER_BYTES) {
             return false;
@@ -153,7 +153,7 @@ final class SelectTransfer {
         outcome.tryFail(cause);
     }
 
-    /** Runs one step of the ledger, and ends the transfer if that settles it. */
+    /** Runs one step of the sequence tracker, and ends the transfer if that settles it. */
     private void runStep(Runnable step) {
         if (hasEnded()) {
             return;

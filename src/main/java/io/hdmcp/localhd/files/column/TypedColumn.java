@@ -72,7 +72,6 @@ public final class TypedColumn {
         times.sawAmbiguousTime = false;
         for (int row = first; row < isPresent.length; row++) {
             if (texts.length(row) > 0) {
-
                 long value = fast.read(texts.bytes, texts.starts[row], texts.ends[row]);
                 if (value != FastValueParser.NOT_PARSED) {
                     low[row] = value;

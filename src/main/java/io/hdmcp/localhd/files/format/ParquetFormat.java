@@ -12,7 +12,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Cuts a Parquet file into pieces of whole row groups. Its structs are flattened, and its lists become JSON. */
+/** Cuts a Parquet file into chunks of whole row groups. Its structs are flattened, and its lists become JSON. */
 public final class ParquetFormat {
     public static final String NAME = "Parquet";
     private static final long CHUNK_ROWS = 200_000;

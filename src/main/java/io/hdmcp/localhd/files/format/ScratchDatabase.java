@@ -25,13 +25,12 @@ public final class ScratchDatabase implements AutoCloseable {
     private final DuckDBConnection root;
 
     public ScratchDatabase(Path parent, long memoryBytes) throws IOException, SQLException {
-
         folder = Files.createTempDirectory(parent, "hd-mcp-import-");
         Properties settings = new Properties();
         settings.setProperty("memory_limit", memoryBytes + "B");
         settings.setProperty("temp_directory", folder.resolve("spill").toString());
         settings.setProperty("autoinstall_known_extensions", "false");
-        // Each piece has a thread of ours.
+        // Each chunk has a thread of ours.
         settings.setProperty("threads", "1");
         root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", settings);
         execute(root, "SET GLOBAL Calendar = 'gregorian'; SET GLOBAL TimeZone = 'UTC'");

@@ -43,7 +43,7 @@ public final class StdioTransport {
         return thread;
     });
     private final AtomicLong unsentBytes = new AtomicLong();
-    /** A party for each message that is not yet dealt with, and one for the input. */
+    /** The phaser has a party for each message that is not yet dealt with, and one for the input. */
     private final Phaser unfinished = new Phaser(1);
 
     public StdioTransport(Context context, McpDispatcher dispatcher, Caller caller, OutputStream out) {

@@ -22,7 +22,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The transports as the whole service wires them. {@link McpRouterTest} has the cases that run no query. */
 class TransportsTest {
-
     @AutoClose
     private static RunningService service;
 

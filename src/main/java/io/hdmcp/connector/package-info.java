@@ -1,0 +1,9 @@
+/**
+ * Fetches windows of records from where they are stored. {@link io.hdmcp.connector.Connector} is the entry point:
+ * {@code hd} implements it for an HD cluster, {@code clickhouse} implements it for ClickHouse, and {@code http} is the
+ * HTTP client that both use.
+ *
+ * <p>A connector is called on the coordinator's event loop. HD's Storage Nodes send their records to
+ * {@link io.hdmcp.connector.hd.receiver.DataReturnReceiver}, a verticle with an event loop of its own.
+ */
+package io.hdmcp.connector;

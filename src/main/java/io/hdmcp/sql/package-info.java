@@ -1,0 +1,9 @@
+/**
+ * Checks and rewrites a caller's SQL, and works out which records it needs. {@link io.hdmcp.sql.GuardedQuery} is the
+ * entry point, and produces an {@link io.hdmcp.sql.ExecutableStatement}. The code calls DuckDB's parser and planner
+ * through {@link io.hdmcp.sql.parse.SqlParser}, which blocks, so it runs on the engine's workers.
+ *
+ * <p>{@code parse} wraps DuckDB's syntax tree, and {@code guard} refuses what is not allowed. {@code rewrite}
+ * translates addresses, parameters and the current time, and {@code pushdown} derives the filter for each dataset.
+ */
+package io.hdmcp.sql;
