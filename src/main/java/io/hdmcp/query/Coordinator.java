@@ -289,7 +289,7 @@ public final class Coordinator extends VerticleBase {
 
     private Future<Void> validate(RunningQuery query, Requests.Validate request) {
         FetchWorkspace workspace = engine.newWorkspace();
-        return query.runInEngine(workspace, tables -> request.statement().parseAndGuard(tables.parser()))
+        return query.runInEngine(workspace, session -> request.statement().parseAndGuard(session.parser()))
                 .eventually(workspace::close)
                 .mapEmpty();
     }

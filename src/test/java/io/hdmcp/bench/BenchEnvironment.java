@@ -87,11 +87,11 @@ final class BenchEnvironment implements AutoCloseable {
         return serve(folder.resolve("proxies.yaml"));
     }
 
-    ChildJvm serve(Path proxyList) throws IOException {
+    ChildJvm serve(Path connectorList) throws IOException {
         return new ChildJvm(
                 folder,
                 0,
-                Map.of("PROXY_CONFIG_PATH", proxyList.toString(), "HD_MCP_MEMORY", MEMORY_MB + "MB"),
+                Map.of("PROXY_CONFIG_PATH", connectorList.toString(), "HD_MCP_MEMORY", MEMORY_MB + "MB"),
                 "-jar",
                 JAR,
                 "serve");

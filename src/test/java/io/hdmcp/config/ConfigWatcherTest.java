@@ -31,14 +31,14 @@ class ConfigWatcherTest {
         return Files.writeString(folder.resolve(name), content);
     }
 
-    private Future<String> deploy(Vertx vertx, Path proxyList, NamedQueryFile namedQueries) {
+    private Future<String> deploy(Vertx vertx, Path connectorList, NamedQueryFile namedQueries) {
         TypedEventBus bus = new TypedEventBus(vertx);
         bus.serveCommand(ConnectorList.CHANGED, published::add);
-        return vertx.deployVerticle(new ConfigWatcher(bus, proxyList, List.of(), namedQueries, list -> {}));
+        return vertx.deployVerticle(new ConfigWatcher(bus, connectorList, List.of(), namedQueries, list -> {}));
     }
 
-    private Future<String> deploy(Vertx vertx, Path proxyList) {
-        return deploy(vertx, proxyList, NamedQueryFile.read(vertx, null).await());
+    private Future<String> deploy(Vertx vertx, Path connectorList) {
+        return deploy(vertx, connectorList, NamedQueryFile.read(vertx, null).await());
     }
 
     @Test

@@ -98,11 +98,11 @@ class NodeStreamTest {
     }
 
     private Thread startNode(RecordFilter filter, Transport transport, int port, int payloadBytes) {
-        VersionedDataset store = VersionedDataset.of(new DyingDisk());
+        VersionedDataset dataset = VersionedDataset.of(new DyingDisk());
         SelectRequest select = new SelectRequest(
-                store,
-                store.latest(),
-                store.latest().snapshot().batches(0, 0).toList(),
+                dataset,
+                dataset.latest(),
+                dataset.latest().snapshot().batches(0, 0).toList(),
                 List.of(),
                 filter,
                 Address.of(InetAddress.getLoopbackAddress()),

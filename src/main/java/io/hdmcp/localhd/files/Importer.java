@@ -48,11 +48,11 @@ final class Importer implements AutoCloseable {
     }
 
     /** Waits for room, and throws what an earlier chunk has.  */
-    Future<List<Segment>> submit(ChunkSupplier source) throws IOException, InterruptedException {
+    Future<List<Segment>> submit(ChunkSupplier supplier) throws IOException, InterruptedException {
         pending.add(threads.submit(() -> {
-            try (source;
+            try (supplier;
                     DuckDBConnection duckdb = scratch.connect()) {
-                FileChunk chunk = source.chunk();
+                FileChunk chunk = supplier.chunk();
                 return chunk.sources().isEmpty() && chunk.rows() == 0
                         ? List.<Segment>of()
                         : new ChunkImport(dataset, options, inference, chunk).importInto(cache, duckdb);

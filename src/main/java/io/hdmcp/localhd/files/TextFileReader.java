@@ -97,12 +97,12 @@ final class TextFileReader {
                 checksums);
     }
 
-    private LineReader movedTo(LineReader lines, LineReader.Position mark) throws IOException {
-        if (lines.position().equals(mark)) {
+    private LineReader movedTo(LineReader lines, LineReader.Position position) throws IOException {
+        if (lines.position().equals(position)) {
             return lines;
         }
         lines.close();
-        return new LineReader(content, mark);
+        return new LineReader(content, position);
     }
 
     private List<TextFormat.Line> firstLines() throws IOException {

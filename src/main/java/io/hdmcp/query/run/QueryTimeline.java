@@ -120,9 +120,9 @@ public final class QueryTimeline implements FetchObserver {
         return endedMillis != null ? endedMillis : (nanoTime.getAsLong() - startedNanos) / 1_000_000;
     }
 
-    private long durationMillis(int step) {
-        return (step + 1 < phaseStarts.size() ? phaseStarts.get(step + 1).startMillis() : elapsedMillis())
-                - phaseStarts.get(step).startMillis();
+    private long durationMillis(int index) {
+        return (index + 1 < phaseStarts.size() ? phaseStarts.get(index + 1).startMillis() : elapsedMillis())
+                - phaseStarts.get(index).startMillis();
     }
 
     public void forEachPhase(ObjLongConsumer<QueryPhase> millis) {
@@ -135,11 +135,11 @@ public final class QueryTimeline implements FetchObserver {
         ObjectNode json = Json.object().set("stalls", stalls.json(streams.values()));
         ArrayNode phases = json.putArray("phases");
         for (int i = 0; i < phaseStarts.size(); i++) {
-            PhaseStart step = phaseStarts.get(i);
+            PhaseStart start = phaseStarts.get(i);
 
             phases.addObject()
-                    .put("name", step.phase().label())
-                    .put("start_ms", step.startMillis())
+                    .put("name", start.phase().label())
+                    .put("start_ms", start.startMillis())
                     .put("duration_ms", durationMillis(i));
         }
         ArrayNode listed = json.putArray("streams");

@@ -41,14 +41,14 @@ public final class McpDispatcher {
      *
      * @throws JsonRpcError if the body as a whole is not JSON-RPC
      */
-    public Future<Optional<JsonNode>> dispatch(JsonNode body, TransportContext exchange) {
+    public Future<Optional<JsonNode>> dispatch(JsonNode body, TransportContext transport) {
         if (!body.isArray()) {
             JsonRpc.checkEnvelope(body);
-            return dispatchOne(body, exchange);
+            return dispatchOne(body, transport);
         }
         McpRevision revision = body.valueStream().anyMatch(StatelessRequests::isStateless)
                 ? McpRevision.STATELESS
-                : exchange.session().revision;
+                : transport.session().revision;
         if (!revision.allowsBatches()) {
             throw new JsonRpcError(
                     JsonRpcError.INVALID_REQUEST,
@@ -61,7 +61,7 @@ public final class McpDispatcher {
         }
         body.forEach(JsonRpc::checkEnvelope);
         List<Future<Optional<JsonNode>>> answers = body.valueStream()
-                .map(message -> dispatchOne(message, exchange))
+                .map(message -> dispatchOne(message, transport))
                 .toList();
         return Future.all(answers).map(all -> {
             ArrayNode responses = Json.array();
@@ -70,24 +70,24 @@ public final class McpDispatcher {
         });
     }
 
-    private Future<Optional<JsonNode>> dispatchOne(JsonNode message, TransportContext exchange) {
+    private Future<Optional<JsonNode>> dispatchOne(JsonNode message, TransportContext transport) {
         if (JsonRpc.expectsResponse(message)) {
             try {
-                return answer(message, exchange);
+                return answer(message, transport);
             } catch (JsonRpcError | Failure refused) {
                 return Future.succeededFuture(
                         Optional.of(JsonRpcError.from(refused).response(message.path("id"))));
             }
         }
         if (JsonRpc.isResponse(message)) {
-            exchange.session().handleResponse(message);
+            transport.session().handleResponse(message);
         } else if (message.path("method").asText().equals("notifications/cancelled")) {
-            exchange.session().cancel(message.at("/params/requestId"));
+            transport.session().cancel(message.at("/params/requestId"));
         }
         return Future.succeededFuture(Optional.empty());
     }
 
-    private Future<Optional<JsonNode>> answer(JsonNode request, TransportContext exchange) {
+    private Future<Optional<JsonNode>> answer(JsonNode request, TransportContext transport) {
         String method = request.path("method").asText();
         JsonNode id = request.path("id");
         JsonNode params = request.path("params");
@@ -100,23 +100,23 @@ public final class McpDispatcher {
         }
         boolean stateless = StatelessRequests.isStateless(request);
         McpSession client =
-                stateless ? StatelessRequests.sessionFor(request, exchange.session().owner) : exchange.session();
+                stateless ? StatelessRequests.sessionFor(request, transport.session().owner) : transport.session();
         UnaryOperator<ObjectNode> complete =
                 result -> stateless ? StatelessRequests.decorateResult(method, result, serverInfo) : result;
         Function<Cancellation, Future<ObjectNode>> work = switch (method) {
-            case "tools/call" -> cancellation -> tools.call(params, client, exchange, cancellation);
+            case "tools/call" -> cancellation -> tools.call(params, client, transport, cancellation);
             case "resources/list" -> cancellation -> resourcesAndPrompts.listResources(client, cancellation);
             case "resources/read" -> cancellation -> resourcesAndPrompts.readResource(params, client, cancellation);
             case ToolListSubscribers.LISTEN_METHOD ->
                 stateless
-                        ? cancellation -> subscribers.subscribe(request, client.owner, exchange.sender(), cancellation)
+                        ? cancellation -> subscribers.subscribe(request, client.owner, transport.sender(), cancellation)
                         : null;
             default -> null;
         };
         return work == null
                 ? Future.succeededFuture(
                         Optional.of(JsonRpc.response(id, complete.apply(answerImmediately(method, params, client)))))
-                : exchange.session().run(id, exchange.disconnection(), work.andThen(result -> result.map(complete)));
+                : transport.session().run(id, transport.disconnection(), work.andThen(result -> result.map(complete)));
     }
 
     private ObjectNode answerImmediately(String method, JsonNode params, McpSession client) {

@@ -73,20 +73,20 @@ final class ToolCall {
                 .compose(tool::call)
                 .compose(
                         structured -> Future.succeededFuture(result(structured)),
-                        cause -> cause instanceof ElicitationRequired question && canElicit
-                                ? elicit(question)
+                        cause -> cause instanceof ElicitationRequired elicitation && canElicit
+                                ? elicit(elicitation)
                                 : Future.failedFuture(cause));
     }
 
-    private Future<ObjectNode> elicit(ElicitationRequired question) {
+    private Future<ObjectNode> elicit(ElicitationRequired elicitation) {
         if (stateless) {
             ObjectNode result = Json.object()
                     .put("resultType", "input_required")
-                    .put("requestState", requestStates.issue(params, caller, question.key, replies));
+                    .put("requestState", requestStates.issue(params, caller, elicitation.key, replies));
             result.putObject("inputRequests")
-                    .putObject(question.key)
+                    .putObject(elicitation.key)
                     .put("method", ELICITATION_METHOD)
-                    .set("params", question.params.put("mode", "form"));
+                    .set("params", elicitation.params.put("mode", "form"));
             return Future.succeededFuture(result);
         }
         Timer timeout = Vertx.currentContext().owner().timer(ELICITATION_TIMEOUT.toMillis());
@@ -94,7 +94,7 @@ final class ToolCall {
                 CANCELLED,
                 "Nobody answered the question within " + ELICITATION_TIMEOUT.toMinutes()
                         + " minutes. Call again to ask again.")));
-        return client.sendRequest(ELICITATION_METHOD, question.params, requireNonNull(sender), cancellation)
+        return client.sendRequest(ELICITATION_METHOD, elicitation.params, requireNonNull(sender), cancellation)
                 .andThen(answered -> timeout.cancel())
                 .compose(response -> {
                     if (ElicitationRequired.Reply.read(response.path("result")).isEmpty()) {
@@ -103,9 +103,9 @@ final class ToolCall {
                                 "This needs a person's answer, and the client could not ask for it: "
                                         + Failure.quote(
                                                 response.at("/error/message").asText("its reply has no action"))
-                                        + ". The question was: " + question.getMessage());
+                                        + ". The question was: " + elicitation.getMessage());
                     }
-                    replies.set(question.key, response.get("result"));
+                    replies.set(elicitation.key, response.get("result"));
                     return attempt();
                 });
     }

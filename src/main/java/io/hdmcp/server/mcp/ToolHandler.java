@@ -29,13 +29,13 @@ record ToolHandler(
         return result;
     }
 
-    Future<ObjectNode> call(JsonNode params, McpSession client, TransportContext exchange, Cancellation cancellation) {
+    Future<ObjectNode> call(JsonNode params, McpSession client, TransportContext transport, Cancellation cancellation) {
         String name = params.path("name").asText();
         for (ListedTool listed : catalog.tools(client.owner)) {
             if (listed.name().equals(name)) {
                 TraceContext trace =
                         TraceContext.in(key -> params.path("_meta").path(key).textValue());
-                Caller caller = client.owner.withTrace(trace != null ? trace : exchange.trace());
+                Caller caller = client.owner.withTrace(trace != null ? trace : transport.trace());
                 Optional<RoutableIds.Owner> owner = replicaClient == null
                         ? Optional.empty()
                         : listed.tool().routingIdIn(params.path("arguments")).flatMap(replicaClient.ids::remoteOwnerOf);
@@ -46,7 +46,7 @@ record ToolHandler(
                                         params,
                                         client,
                                         caller,
-                                        exchange.sender(),
+                                        transport.sender(),
                                         cancellation,
                                         requestStates)
                                 .run();

@@ -62,12 +62,12 @@ class StreamTest {
         URI url = settings.http().url(router.port());
         client = new McpClient(url.resolve("/v1/query"), null);
         if (throughExplore) {
-            ApiForwarder upstream = new ApiForwarder(
+            ApiForwarder forwarder = new ApiForwarder(
                     vertx,
                     new Settings.Explore(0, url, url, false),
                     settings.access().auth(),
                     true);
-            ExploreServer explore = new ExploreServer(Routers.endpoint(vertx, settings), upstream);
+            ExploreServer explore = new ExploreServer(Routers.endpoint(vertx, settings), forwarder);
             vertx.deployVerticle(explore).await();
             client = client.at(settings.http().url(explore.port()) + "/api/v1/query");
         }

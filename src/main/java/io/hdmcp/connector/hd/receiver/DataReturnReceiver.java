@@ -74,7 +74,7 @@ public final class DataReturnReceiver extends VerticleBase {
     private final Timers timers;
     private final Settings.DataReturn settings;
     private final Map<InetAddress, Future<NetServer>> servers = new HashMap<>();
-    private final Map<InetAddress, Future<UdpReceiver>> udpPorts = new HashMap<>();
+    private final Map<InetAddress, Future<UdpReceiver>> udpReceivers = new HashMap<>();
     private final Map<Integer, SelectTransfer> transfers = new HashMap<>();
 
     /** Starts anywhere, so that a restart does not reuse the ids that a Proxy has just seen. */
@@ -127,8 +127,9 @@ public final class DataReturnReceiver extends VerticleBase {
     }
 
     private Future<UdpReceiver> listenUdp(InetAddress host) {
-        udpPorts.values().removeIf(Future::failed);
-        return udpPorts.computeIfAbsent(
+        udpReceivers.values().removeIf(Future::failed);
+        return udpReceivers
+                .computeIfAbsent(
                         host,
                         address -> new UdpReceiver(context, address, this::countDropped)
                                 .listen(new InetSocketAddress(address, settings.port()))
@@ -146,7 +147,7 @@ public final class DataReturnReceiver extends VerticleBase {
 
     @Override
     public Future<?> stop() {
-        udpPorts.values().forEach(port -> port.onSuccess(UdpReceiver::close));
+        udpReceivers.values().forEach(port -> port.onSuccess(UdpReceiver::close));
         return Future.succeededFuture();
     }
 

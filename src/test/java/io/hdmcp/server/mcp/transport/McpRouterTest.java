@@ -45,13 +45,14 @@ class McpRouterTest {
     @BeforeAll
     static void deploy(@ProvidedBy(NativeVertx.class) Vertx vertx, VertxTestContext context) {
         Settings settings = Settings.from(Map.of());
-        CoordinatorClient queries = new CoordinatorClient(vertx, new TypedEventBus(vertx), new CompletableFuture<>());
+        CoordinatorClient coordinator =
+                new CoordinatorClient(vertx, new TypedEventBus(vertx), new CompletableFuture<>());
         McpRouter router = Routers.mcp(
                 vertx,
                 settings,
                 "test",
                 new ToolRegistry(
-                        queries, settings, NamedQueryFile.read(vertx, null).await()));
+                        coordinator, settings, NamedQueryFile.read(vertx, null).await()));
         vertx.deployVerticle(router)
                 .onSuccess(deployed -> url = settings.http().url(router.port()).resolve("/mcp"))
                 .onComplete(context.succeedingThenComplete());
