@@ -102,8 +102,7 @@ class ArchitectureTest {
     void onlyTheListedClassesUseVertxInternals() {
         noClasses()
                 .that()
-                .haveNameNotMatching(
-                        ".*\\.(GracefulShutdown|HttpEndpoint|JsonRpcOverHttp|NodeConnection|UdpReceiver)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(GracefulShutdown|HttpEndpoint|UdpReceiver)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("io.vertx..impl..", "io.vertx..internal..")

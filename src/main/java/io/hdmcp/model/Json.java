@@ -18,7 +18,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.OptionalLong;
@@ -73,14 +72,6 @@ public final class Json {
 
     public static byte[] bytes(JsonNode node) {
         return write(WRITER, node);
-    }
-
-    public static void write(JsonNode node, OutputStream out) {
-        try {
-            WRITER.writeValue(out, node);
-        } catch (IOException failed) {
-            throw new UncheckedIOException(failed);
-        }
     }
 
     public static String toAsciiString(JsonNode node) {

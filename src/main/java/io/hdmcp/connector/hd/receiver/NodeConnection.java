@@ -3,8 +3,6 @@ package io.hdmcp.connector.hd.receiver;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.connector.hd.wire.FrameHeader;
-import io.netty.buffer.ByteBuf;
-import io.vertx.core.internal.net.NetSocketInternal;
 import io.vertx.core.net.NetSocket;
 import java.nio.ByteBuffer;
 import java.util.Optional;
@@ -37,15 +35,7 @@ final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
     }
 
     void start() {
-        // Vert.x's own handler would first copy each read to a new array.
-        ((NetSocketInternal) socket).messageHandler(message -> {
-            ByteBuf bytes = (ByteBuf) message;
-            try {
-                read(bytes.nioBuffer());
-            } finally {
-                bytes.release();
-            }
-        });
+        socket.handler(bytes -> read(ByteBuffer.wrap(bytes.getBytes())));
         // The end handler, unlike the close handler, waits for the bytes that a pause has held back.
         socket.endHandler(ended -> reportClosed());
         socket.exceptionHandler(reset -> socket.close());

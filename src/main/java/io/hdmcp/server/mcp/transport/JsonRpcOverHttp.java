@@ -7,15 +7,10 @@ import io.hdmcp.model.Json;
 import io.hdmcp.server.cluster.ReplicaClient;
 import io.hdmcp.server.mcp.JsonRpc;
 import io.hdmcp.server.mcp.JsonRpcError;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufOutputStream;
-import io.netty.buffer.PooledByteBufAllocator;
-import io.netty.buffer.Unpooled;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
-import io.vertx.core.internal.buffer.BufferInternal;
 import io.vertx.ext.web.RoutingContext;
 
 /** What the two HTTP transports do alike. */
@@ -23,7 +18,6 @@ final class JsonRpcOverHttp {
     static final String VERSION_HEADER = "MCP-Protocol-Version";
 
     private static final String BODY_KEY = "json";
-    private static final int INITIAL_BUFFER_BYTES = 16 << 10;
 
     private JsonRpcOverHttp() {}
 
@@ -33,19 +27,13 @@ final class JsonRpcOverHttp {
         return body;
     }
 
-    /** Written straight into a buffer that the socket can take, as a copy would cost a tenth of a small call. */
+    /** Resets the connection if the body cannot be serialized or written, so that the client is not left waiting. */
     static void sendJson(HttpServerResponse response, JsonNode body) {
-        ByteBuf bytes = PooledByteBufAllocator.DEFAULT.directBuffer(INITIAL_BUFFER_BYTES);
-        Future.succeededFuture()
-                .compose(begun -> {
-                    Json.write(body, new ByteBufOutputStream(bytes));
-                    return response.putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
-                            .end(BufferInternal.buffer(Unpooled.unreleasableBuffer(bytes)));
-                })
-                .onComplete(sent -> bytes.release(), failed -> {
-                    bytes.release();
-                    response.reset();
-                });
+        Future.succeededFuture(body)
+                .map(Json::bytes)
+                .compose(bytes -> response.putHeader(HttpHeaders.CONTENT_TYPE, "application/json")
+                        .end(Buffer.buffer(bytes)))
+                .onFailure(failed -> response.reset());
     }
 
     /** Turns a failed request into a JSON-RPC error. */
