@@ -36,7 +36,7 @@ public final class RunningQuery {
     private final Deadline deadline;
     private String activity = "waiting for the engine";
 
-    /** @param limitName completes "stopped after 50s (...)" */
+    /** The time that a query may take. {@code limitName} completes the message "stopped after 50s (...)". */
     public record Deadline(Duration timeout, String limitName, boolean inBackground) {}
 
     public RunningQuery(
@@ -92,7 +92,7 @@ public final class RunningQuery {
         return workspace.run(share, cancellation(), onStart, job).andThen(ended -> waits.forEach(Runnable::run));
     }
 
-    /** @param description completes "stopped while ..." */
+    /** Records the start of a phase. {@code description} completes the message "stopped while ...". */
     public void enterPhase(QueryPhase phase, String description) {
         activity = description;
         timeline.enterPhase(phase);

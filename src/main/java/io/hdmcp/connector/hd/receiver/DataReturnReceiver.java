@@ -53,7 +53,11 @@ public final class DataReturnReceiver extends VerticleBase {
     private static final long STALL_CHECK_MILLIS = 100;
     private static final long DROP_LOG_INTERVAL_MILLIS = 60_000;
 
-    /** @param chunks where the records go; the answer to each says that it is loaded */
+    /**
+     * A select whose frames the receiver should accept.
+     *
+     * @param chunks where the records go; the answer to each says that it is loaded
+     */
     public record ExpectedSelect(
             InetAddress host,
             Transport transport,
