@@ -13,19 +13,19 @@ import java.util.concurrent.ConcurrentHashMap;
  * The vertx-config format of our YAML files. Vert.x's own processor reads an empty file as an empty document, lets a
  * repeated key win, reads {@code no} as false and gives no line numbers, so a {@link YamlSource} prepares its input.
  *
- * <p>The result has either {@link #VALUES} and {@link #POSITIONS}, or {@link #ERROR}. An error is a result and not a
- * failure, because a retriever tells its listeners only about results.
+ * <p>It adds {@link #VALUES} and {@link #POSITIONS}, or an error, to what the {@link BoundedFileStore} gave. The bytes
+ * stay in the result so that every edit changes it. An error is a result and not a failure, because a retriever tells
+ * its listeners only about results.
  */
 public final class StrictYamlProcessor extends YamlProcessor {
     static final String FORMAT = "strict-yaml";
     static final String VALUES = "values";
     static final String POSITIONS = "positions";
-    static final String ERROR = "error";
 
     /** A retriever processes its file at every scan, changed or not. A process has at most two such files. */
     private final Map<Path, Parsed> latest = new ConcurrentHashMap<>();
 
-    private record Parsed(Buffer content, JsonObject result) {}
+    private record Parsed(Buffer stored, JsonObject result) {}
 
     @Override
     public String name() {
@@ -33,16 +33,20 @@ public final class StrictYamlProcessor extends YamlProcessor {
     }
 
     @Override
-    public Future<JsonObject> process(Vertx vertx, JsonObject store, Buffer content) {
-        Path file = Path.of(store.getString("path"));
+    public Future<JsonObject> process(Vertx vertx, JsonObject options, Buffer stored) {
+        Path file = Path.of(options.getString(BoundedFileStore.PATH));
         Parsed previous = latest.get(file);
-        if (previous != null && previous.content().equals(content)) {
+        if (previous != null && previous.stored().equals(stored)) {
             return Future.succeededFuture(previous.result());
         }
-        return vertx.executeBlocking(() -> new YamlSource(file, content), false)
-                .compose(source -> super.process(vertx, store, source.withQuotedScalars)
-                        .map(values -> JsonObject.of(VALUES, values, POSITIONS, source.positions)))
-                .otherwise(cause -> JsonObject.of(ERROR, String.valueOf(cause.getMessage())))
-                .onSuccess(result -> latest.put(file, new Parsed(content, result)));
+        JsonObject read = stored.toJsonObject();
+        if (!read.containsKey(BoundedFileStore.CONTENT)) {
+            return Future.succeededFuture(read);
+        }
+        return vertx.executeBlocking(() -> new YamlSource(file, read.getBinary(BoundedFileStore.CONTENT)), false)
+                .compose(source -> super.process(vertx, options, source.withQuotedScalars)
+                        .map(values -> read.put(VALUES, values).put(POSITIONS, source.positions)))
+                .otherwise(cause -> read.put(BoundedFileStore.ERROR, String.valueOf(cause.getMessage())))
+                .onSuccess(result -> latest.put(file, new Parsed(stored, result)));
     }
 }

@@ -4,7 +4,6 @@ import io.hdmcp.model.error.SetupException;
 import io.vertx.config.ConfigRetriever;
 import io.vertx.core.Future;
 import io.vertx.core.json.JsonObject;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -42,10 +41,7 @@ final class WatchedFile<T> {
         return file.retrieve()
                 .compose(config -> file.vertx()
                         .executeBlocking(
-                                () -> config.isEmpty() && Files.notExists(file.path())
-                                        ? ifMissing.get()
-                                        : parser.apply(file.rootOf(config)),
-                                false)
+                                () -> config.isEmpty() ? ifMissing.get() : parser.apply(file.rootOf(config)), false)
                         .map(value -> new WatchedFile<>(file, description, parser, config, value)));
     }
 

@@ -25,8 +25,6 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The text of a YAML file that has passed the checks for syntax, emptiness and repeated keys. */
 final class YamlSource {
-    static final int MAX_BYTES = 1 << 20;
-
     // The keys of a position. CHILDREN has the positions of a mapping's values by key, or of a list's items by index.
     static final String LINE = "line";
     static final String KEY_LINE = "keyLine";
@@ -43,9 +41,8 @@ final class YamlSource {
     private final Path file;
     private long expandedCharacters;
 
-    YamlSource(Path file, Buffer content) {
+    YamlSource(Path file, byte[] content) {
         this.file = file;
-        checkSize(file, content.length());
         Node root = compose(content);
         if (!(root instanceof MappingNode)) {
             throw errorAt(root, "the file must hold 'key: value' lines");
@@ -55,17 +52,11 @@ final class YamlSource {
         this.withQuotedScalars = Buffer.buffer(text.toString());
     }
 
-    static void checkSize(Path file, long bytes) {
-        if (bytes > MAX_BYTES) {
-            throw new SetupException(file + " is larger than 1 MiB.");
-        }
-    }
-
-    private Node compose(Buffer content) {
+    private Node compose(byte[] content) {
         LoaderOptions options = new LoaderOptions();
         options.setMergeOnCompose(true);
         try {
-            Node root = new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(content.getBytes())));
+            Node root = new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(content)));
             if (root == null) {
                 throw error(file, 1, "the file is empty");
             }
@@ -82,7 +73,7 @@ final class YamlSource {
     private Node quote(Node node, JsonObject position, List<Node> ancestors) {
         expandedCharacters +=
                 1 + (node instanceof ScalarNode scalar ? scalar.getValue().length() : 0);
-        if (expandedCharacters > 2 * MAX_BYTES || ancestors.contains(node)) {
+        if (expandedCharacters > 2 * BoundedFileStore.MAX_BYTES || ancestors.contains(node)) {
             throw errorAt(node, "its aliases make the file too large");
         }
         position.put(LINE, lineOf(node));

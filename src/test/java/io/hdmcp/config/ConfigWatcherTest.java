@@ -1,6 +1,8 @@
 package io.hdmcp.config;
 
+import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.runtime.TypedEventBus;
@@ -9,9 +11,11 @@ import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
 import io.vertx.junit5.VertxTestContext;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
@@ -66,6 +70,40 @@ class ConfigWatcherTest {
 
         write("proxies.yaml", LIST);
         assertThat(published.take()).isEqualTo(first);
+    }
+
+    @Test
+    void aWatchedFileIsNotReadPastTheSizeLimit(Vertx vertx) throws Exception {
+        Path file = write("proxies.yaml", LIST);
+        deploy(vertx, file).await();
+        published.take();
+
+        // The file is sparse, and larger than any array.
+        try (RandomAccessFile huge = new RandomAccessFile(file.toFile(), "rw")) {
+            huge.setLength(3L << 30);
+        }
+
+        assertThat(published.take().loadError()).startsWith(file + " is larger than 1 MiB.");
+    }
+
+    @Test
+    void aFileThatIsStillGrowingByCommentsIsNotApplied(Vertx vertx) throws Exception {
+        Path file = write("proxies.yaml", LIST);
+        deploy(vertx, file).await();
+        published.take();
+
+        write("proxies.yaml", "proxies:\n b:\n  url: http://127.0.0.1:1\n");
+        // The writing lasts longer than the two scans that a stable file needs.
+        LongSummaryStatistics pauses = new LongSummaryStatistics();
+        for (int line = 0; line <= 90; line++) {
+            long before = System.nanoTime();
+            Thread.sleep(10);
+            Files.writeString(file, line < 90 ? "  # a comment\n" : "  allow_groups: [netops]\n", APPEND);
+            pauses.accept(System.nanoTime() - before);
+        }
+
+        assumeTrue(pauses.getMax() < 200_000_000, "The machine paused for so long that the file looked finished.");
+        assertThat(published.take().connectors().get(0).allowGroups()).containsExactly("netops");
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.SetupException;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
 import java.io.IOException;
@@ -94,6 +95,17 @@ class YamlFileTest {
         assertThatThrownBy(() ->
                         new YamlFile(vertx, folder.resolve("absent")).read().await())
                 .hasMessageEndingWith("absent does not exist.");
-        assertThatThrownBy(() -> new YamlFile(vertx, folder).read().await()).hasMessageContaining("cannot be read");
+        assertThatThrownBy(() -> new YamlFile(vertx, folder).read().await())
+                .hasMessageContainingAll("cannot be read", "Is a directory");
+    }
+
+    @Test
+    void aPipeIsReadLikeAFile() throws Exception {
+        Path pipe = folder.resolve("pipe");
+        assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor())
+                .isZero();
+        Future<YamlMapping> read = new YamlFile(vertx, pipe).read();
+        Files.writeString(pipe, "a: b");
+        assertThat(read.await().text("a")).contains("b");
     }
 }
