@@ -67,15 +67,34 @@ class ArchitectureTest {
             cli.logging,            config
             """)
     void aPackageDependsOnlyOn(String name, String dependencies) {
-        String[] allowed = Arrays.stream((name + " model model.address model.error " + dependencies).split(" +"))
-                .map(each -> "io.hdmcp." + each)
-                .toArray(String[]::new);
+        String[] allowed = packages(name + " model model.address model.error " + dependencies);
         noClasses()
                 .that()
                 .resideInAPackage("io.hdmcp." + name)
                 .should()
                 .dependOnClassesThat(resideInAPackage("io.hdmcp..").and(not(resideInAnyPackage(allowed))))
                 .check(SOURCE);
+    }
+
+    /** Many packages may use {@code runtime}, but only a few may use these parts of it. */
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            TypedEventBus|Topic,   cli config connector.hd.. query..
+            FairQueue|TenantShare, cli engine.. query..
+            Metrics,               cli connector.hd.. query.. server.cluster server.mcp.. server.metrics
+            """)
+    void aRuntimeClassIsUsedOnlyBy(String classes, String users) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packages("runtime " + users))
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching("io.hdmcp.runtime.(" + classes + ")")
+                .check(SOURCE);
+    }
+
+    private static String[] packages(String names) {
+        return Arrays.stream(names.split(" +")).map(each -> "io.hdmcp." + each).toArray(String[]::new);
     }
 
     @ParameterizedTest

@@ -23,6 +23,8 @@ import java.util.stream.Stream;
 /** Prints every row of an answer. Records' text stays text: no escape reaches a terminal, and no formula a spreadsheet. */
 final class ResultPrinter {
     /** Longer cells are printed whole, but do not widen their column. */
+    private static final int LINES_PER_OUTPUT_CHECK = 1024;
+
     private static final int MAX_COLUMN_WIDTH = 60;
     /** Beyond so many zeros, a number keeps its exponent. */
     private static final int MAX_PLAIN_SCALE = 24;
@@ -58,14 +60,14 @@ final class ResultPrinter {
     void print(Format format) {
         switch (format) {
             case TABLE -> printTable();
-            case CSV -> printAll(headerAndRows().map(ResultPrinter::csvLine), "");
+            case CSV -> printAll(headerAndRows().map(ResultPrinter::csvLine), "", LINES_PER_OUTPUT_CHECK);
             case JSON -> printJson();
         }
     }
 
     private void printJson() {
         out.print("{\"columns\":" + result.columnsJson() + ",\"rows\":[");
-        printAll(batches(), ",");
+        printAll(batches(), ",", 1);
         String summary = result.summaryJson(result.summary().totalRows(), false, List.of())
                 .toString();
         out.print("]," + summary.substring("{".length()) + "\n");
@@ -83,7 +85,7 @@ final class ResultPrinter {
                                         displayText(row.get(i)).length()))));
         out.print(tableLine(header, widths));
         out.print(Arrays.stream(widths).mapToObj("-"::repeat).collect(joining("  ", "", "\n")));
-        printAll(rows().map(row -> tableLine(row, widths)), "");
+        printAll(rows().map(row -> tableLine(row, widths)), "", LINES_PER_OUTPUT_CHECK);
         long total = result.summary().totalRows();
         out.print("(" + total + (total == 1 ? " row)\n" : " rows)\n"));
     }
@@ -116,10 +118,10 @@ final class ResultPrinter {
         }
     }
 
-    private void printAll(Stream<String> pieces, String separator) {
+    private void printAll(Stream<String> pieces, String separator, int piecesPerCheck) {
         // Stops once the reader, such as head, has gone. The check flushes, so it is made only now and then.
         AtomicLong printed = new AtomicLong();
-        pieces.takeWhile(piece -> printed.get() % 1024 != 0 || !out.checkError())
+        pieces.takeWhile(piece -> printed.get() % piecesPerCheck != 0 || !out.checkError())
                 .forEach(piece -> out.print((printed.getAndIncrement() == 0 ? "" : separator) + piece));
     }
 

@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A form for the person behind the assistant. A tool fails with one to have it shown, if its call {@code canAsk}. */
+/** A form for the person behind the assistant. A tool fails with one to have it shown, if its call {@code canElicit}. */
 public final class ElicitationRequired extends RuntimeException {
     final String key;
     final ObjectNode params;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timeColumn a column's name, or {@link #NO_TIME_COLUMN}
  * @param zone for times written without one
- * @param textColumns those to keep as text, each as its {@link Names#key}
+ * @param textColumns those to keep as text, each as its {@link io.hdmcp.model.SqlNames#foldCase}
  */
 public record ReadOptions(
         @Nullable String timeColumn,
