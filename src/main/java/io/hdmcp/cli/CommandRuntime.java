@@ -51,7 +51,7 @@ final class CommandRuntime implements AutoCloseable {
     }
 
     /** A stop waits for {@code step}, which would leave files behind if it were cut short. */
-    synchronized void runBeforeAnyStop(StartupStep step) throws SQLException {
+    synchronized void runWithShutdownDeferred(StartupStep step) throws SQLException {
         if (closed.getCount() == 0) {
             throw new Failure(CANCELLED, "The service is stopping.");
         }

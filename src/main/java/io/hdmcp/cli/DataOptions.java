@@ -154,7 +154,7 @@ final class DataOptions {
         FileFollower files = new FileFollower(
                 data,
                 optionsOf(data.name()),
-                new FileFollower.Resources(
+                new FileFollower.ImportSettings(
                         memory.spillParent(), Math.max(MIN_IMPORT_MEMORY_BYTES, memory.bytes() / 8)));
         runtime.onClose(files);
         try (ProgressBar progress = new ProgressBar(data.name())) {

@@ -50,7 +50,7 @@ final class DoctorCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws SQLException {
-        Logging.onlyErrors();
+        Logging.logOnlyErrors();
         DoctorReport report = diagnose();
         ObjectNode configuration = McpClientConfiguration.of(environment, data.asArguments());
         PrintWriter out = command.commandLine().getOut();

@@ -27,7 +27,7 @@ final class ExploreCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Settings settings = Settings.from(environment);
-        Logging.format(settings.operation());
+        Logging.applyFormat(settings.operation());
         try (CommandRuntime runtime = new CommandRuntime()) {
             GracefulShutdown shutdown = new GracefulShutdown();
             runtime.awaitStopSignal("Data Explore at "

@@ -37,7 +37,7 @@ final class LocalCommand implements Callable<Integer> {
             throw new Failure(INVALID_ARGUMENT, "--port is " + port + ". It must be from 0 to 65535.");
         }
         Settings settings = Settings.from(environment);
-        Logging.format(settings.operation());
+        Logging.applyFormat(settings.operation());
         try (CommandRuntime runtime = new CommandRuntime()) {
             List<VersionedDataset> datasets = data.load(runtime, settings, Clock.systemUTC()).values().stream()
                     .flatMap(List::stream)

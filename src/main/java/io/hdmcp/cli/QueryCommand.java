@@ -72,7 +72,7 @@ final class QueryCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws SQLException, IOException {
-        Logging.onlyErrors();
+        Logging.logOnlyErrors();
         Settings settings = Settings.from(environment);
         Clock clock = Clock.systemUTC();
         try (RowSpool rows = RowSpool.unlimited(settings.memory().spillParent());

@@ -27,7 +27,7 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws SQLException, InterruptedException {
         Settings settings = Settings.from(environment);
-        Logging.format(settings.operation());
+        Logging.applyFormat(settings.operation());
         Clock clock = Clock.systemUTC();
         try (CommandRuntime runtime = new CommandRuntime()) {
             Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));

@@ -99,9 +99,9 @@ final class Service {
      * @param embedded reads the datasets of each instance to run inside this process, by connector name
      */
     Service start(Supplier<Map<String, List<VersionedDataset>>> embedded) throws SQLException {
-        runtime.runBeforeAnyStop(Engine::unpackLibrary);
+        runtime.runWithShutdownDeferred(Engine::unpackLibrary);
         Map<String, List<VersionedDataset>> datasets = embedded.get();
-        runtime.runBeforeAnyStop(() -> deployVerticles(datasets));
+        runtime.runWithShutdownDeferred(() -> deployVerticles(datasets));
         started.complete(null);
         return this;
     }

@@ -53,7 +53,7 @@ final class StdioCommand implements Callable<Integer> {
         OutputStream protocol = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
         System.setOut(System.err);
         Settings settings = Settings.from(environment);
-        Logging.format(settings.operation());
+        Logging.applyFormat(settings.operation());
         Clock clock = Clock.systemUTC();
         try (CommandRuntime runtime = new CommandRuntime()) {
             Service service = new Service(runtime, settings, clock);

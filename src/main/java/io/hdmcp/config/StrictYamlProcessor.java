@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The vertx-config format of our YAML files. Vert.x's own processor reads an empty file as an empty document, lets a
- * repeated key win, reads {@code no} as false and gives no line numbers, so a {@link YamlSource} prepares its input.
+ * repeated key win, reads {@code no} as false and gives no line numbers, so a {@link ValidatedYaml} prepares its input.
  *
  * <p>It adds {@link #VALUES} and {@link #POSITIONS}, or an error, to what the {@link BoundedFileStore} gave. The bytes
  * stay in the result so that every edit changes it. An error is a result and not a failure, because a retriever tells
@@ -23,7 +23,7 @@ public final class StrictYamlProcessor extends YamlProcessor {
     static final String POSITIONS = "positions";
 
     /** A retriever processes its file at every scan, changed or not. A process has at most two such files. */
-    private final Map<Path, Parsed> latest = new ConcurrentHashMap<>();
+    private final Map<Path, Parsed> lastResultByFile = new ConcurrentHashMap<>();
 
     private record Parsed(Buffer stored, JsonObject result) {}
 
@@ -35,7 +35,7 @@ public final class StrictYamlProcessor extends YamlProcessor {
     @Override
     public Future<JsonObject> process(Vertx vertx, JsonObject options, Buffer stored) {
         Path file = Path.of(options.getString(BoundedFileStore.PATH));
-        Parsed previous = latest.get(file);
+        Parsed previous = lastResultByFile.get(file);
         if (previous != null && previous.stored().equals(stored)) {
             return Future.succeededFuture(previous.result());
         }
@@ -43,10 +43,10 @@ public final class StrictYamlProcessor extends YamlProcessor {
         if (!read.containsKey(BoundedFileStore.CONTENT)) {
             return Future.succeededFuture(read);
         }
-        return vertx.executeBlocking(() -> new YamlSource(file, read.getBinary(BoundedFileStore.CONTENT)), false)
-                .compose(source -> super.process(vertx, options, source.withQuotedScalars)
-                        .map(values -> read.put(VALUES, values).put(POSITIONS, source.positions)))
+        return vertx.executeBlocking(() -> new ValidatedYaml(file, read.getBinary(BoundedFileStore.CONTENT)), false)
+                .compose(validated -> super.process(vertx, options, validated.withQuotedScalars)
+                        .map(values -> read.put(VALUES, values).put(POSITIONS, validated.positions)))
                 .otherwise(cause -> read.put(BoundedFileStore.ERROR, String.valueOf(cause.getMessage())))
-                .onSuccess(result -> latest.put(file, new Parsed(stored, result)));
+                .onSuccess(result -> lastResultByFile.put(file, new Parsed(stored, result)));
     }
 }

@@ -24,16 +24,16 @@ public final class YamlMapping {
     private final JsonObject values;
     private final JsonObject position;
 
-    /** A string, list or mapping, with its position as {@link YamlSource} describes it. */
+    /** A string, list or mapping, with its position as {@link ValidatedYaml} describes it. */
     private record Node(Object value, JsonObject position) {
         Optional<String> text() {
-            return value instanceof String text && !position.getBoolean(YamlSource.IS_NULL)
+            return value instanceof String text && !position.getBoolean(ValidatedYaml.IS_NULL)
                     ? Optional.of(text)
                     : Optional.empty();
         }
 
         List<Node> items(JsonArray list) {
-            JsonObject children = position.getJsonObject(YamlSource.CHILDREN);
+            JsonObject children = position.getJsonObject(ValidatedYaml.CHILDREN);
             return IntStream.range(0, list.size())
                     .mapToObj(i -> new Node(list.getValue(i), children.getJsonObject(String.valueOf(i))))
                     .toList();
@@ -55,7 +55,7 @@ public final class YamlMapping {
     }
 
     private JsonObject positionOf(String key) {
-        return position.getJsonObject(YamlSource.CHILDREN).getJsonObject(key);
+        return position.getJsonObject(ValidatedYaml.CHILDREN).getJsonObject(key);
     }
 
     public void allowOnly(List<String> known) {
@@ -68,7 +68,7 @@ public final class YamlMapping {
     }
 
     public YamlMapping mapping(String key) {
-        Node node = node(key).orElseThrow(() -> YamlSource.error(file, 1, "the key '" + key + "' is missing"));
+        Node node = node(key).orElseThrow(() -> ValidatedYaml.error(file, 1, "the key '" + key + "' is missing"));
         return asMapping(node, Failure.quote(key));
     }
 
@@ -154,7 +154,7 @@ public final class YamlMapping {
             return asMapping(node, "this").json();
         }
         try {
-            return node.position().getBoolean(YamlSource.IS_PLAIN)
+            return node.position().getBoolean(ValidatedYaml.IS_PLAIN)
                     ? Json.parse(text.isEmpty() ? "null" : text)
                     : TextNode.valueOf(text);
         } catch (IOException notJson) {
@@ -189,14 +189,14 @@ public final class YamlMapping {
 
     /** A problem with the mapping as a whole. */
     public SetupException error(String message) {
-        return YamlSource.error(file, position.getInteger(YamlSource.LINE), message);
+        return ValidatedYaml.error(file, position.getInteger(ValidatedYaml.LINE), message);
     }
 
     public SetupException errorAt(String key, String message) {
-        return YamlSource.error(file, positionOf(key).getInteger(YamlSource.KEY_LINE), message);
+        return ValidatedYaml.error(file, positionOf(key).getInteger(ValidatedYaml.KEY_LINE), message);
     }
 
     private SetupException errorAt(Node node, String message) {
-        return YamlSource.error(file, node.position().getInteger(YamlSource.LINE), message);
+        return ValidatedYaml.error(file, node.position().getInteger(ValidatedYaml.LINE), message);
     }
 }

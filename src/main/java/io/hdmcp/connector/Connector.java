@@ -35,7 +35,7 @@ public interface Connector {
         Selection applyFilter(Filter wanted);
 
         /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
-        long recordsFrom(long start);
+        long estimatedRecordsSince(long start);
 
         /** The smallest part of it that has records and that the connector will send. */
         Selection sample();

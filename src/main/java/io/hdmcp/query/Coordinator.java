@@ -201,7 +201,7 @@ public final class Coordinator extends VerticleBase {
         return collected.future();
     }
 
-    private RunningQuery newQuery(CoordinatorClient.Call<? extends Requests.Admitted> call, Deadline deadline) {
+    private RunningQuery newQuery(CoordinatorClient.Call<? extends Requests.AdmissionRequest> call, Deadline deadline) {
         return new RunningQuery(
                 timers,
                 requireNonNullElseGet(call.streamId(), newId),
@@ -214,13 +214,13 @@ public final class Coordinator extends VerticleBase {
 
     private <R> Future<R> runUnaudited(
             AdmissionControl queue,
-            CoordinatorClient.Call<? extends Requests.Admitted> call,
+            CoordinatorClient.Call<? extends Requests.AdmissionRequest> call,
             Function<RunningQuery, Future<R>> work) {
         return queue.run(call.number(), newQuery(call, foregroundDeadline), work);
     }
 
     private <R> Future<R> runAudited(
-            CoordinatorClient.Call<? extends Requests.Admitted> call,
+            CoordinatorClient.Call<? extends Requests.AdmissionRequest> call,
             Kind kind,
             CallerSql statement,
             Function<RunningQuery, Future<R>> work) {

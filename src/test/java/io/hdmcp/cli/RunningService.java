@@ -143,7 +143,8 @@ public final class RunningService implements AutoCloseable {
                 data -> new FileFollower(
                                 data,
                                 ReadOptions.DEFAULTS,
-                                new FileFollower.Resources(Path.of(System.getProperty("java.io.tmpdir")), 500_000_000))
+                                new FileFollower.ImportSettings(
+                                        Path.of(System.getProperty("java.io.tmpdir")), 500_000_000))
                         .start(fraction -> {}));
     }
 

@@ -38,13 +38,13 @@ public final class Logging extends ContextAwareBase implements Configurator {
         return async;
     }
 
-    public static void format(Settings.Operation settings) {
+    public static void applyFormat(Settings.Operation settings) {
         asJson = settings.logsJson();
         flush();
     }
 
     /** For a command that prints whatever goes wrong as its result. */
-    public static void onlyErrors() {
+    public static void logOnlyErrors() {
         ((Logger) LoggerFactory.getLogger(OUR_LOGGER)).setLevel(Level.ERROR);
     }
 

@@ -111,7 +111,7 @@ final class RowSelection implements Connector.Selection {
     }
 
     @Override
-    public long recordsFrom(long start) {
+    public long estimatedRecordsSince(long start) {
         return counts.recordsIn(new TimeWindow(start, window.end()));
     }
 

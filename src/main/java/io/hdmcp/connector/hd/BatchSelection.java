@@ -46,7 +46,7 @@ final class BatchSelection implements Connector.Selection {
     }
 
     @Override
-    public long recordsFrom(long start) {
+    public long estimatedRecordsSince(long start) {
         return counts.recordsIn(new TimeWindow(start, window.end()));
     }
 

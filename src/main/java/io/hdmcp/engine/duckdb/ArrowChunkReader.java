@@ -94,13 +94,14 @@ final class ArrowChunkReader extends ArrowReader {
             case TIMESTAMP_NS -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.NANOSECOND, null));
             case DECIMAL ->
                 FieldType.nullable(new ArrowType.Decimal(io.hdmcp.model.Field.DECIMAL_DIGITS, field.scale(), 128));
-            case ADDRESS -> sixteenBytes("arrow.uuid", "");
-            case HUGEINT -> sixteenBytes("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"hugeint\"}");
-            case UHUGEINT -> sixteenBytes("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"uhugeint\"}");
+            case ADDRESS -> fixedBinary16Type("arrow.uuid", "");
+            case HUGEINT -> fixedBinary16Type("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"hugeint\"}");
+            case UHUGEINT ->
+                fixedBinary16Type("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"uhugeint\"}");
         };
     }
 
-    private static FieldType sixteenBytes(String extension, String metadata) {
+    private static FieldType fixedBinary16Type(String extension, String metadata) {
         return new FieldType(
                 true,
                 new ArrowType.FixedSizeBinary(16),

@@ -39,7 +39,7 @@ public final class FileFollower implements AutoCloseable {
 
     private final DataPath data;
     private final ReadOptions options;
-    private final Resources resources;
+    private final ImportSettings settings;
     private final Duration pollInterval;
     private final VersionedDataset dataset;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
@@ -51,16 +51,16 @@ public final class FileFollower implements AutoCloseable {
     private @Nullable String unavailableReason;
 
     /** Where the cache goes, and how much memory reading may take. */
-    public record Resources(Path folder, long memoryBytes) {}
+    public record ImportSettings(Path folder, long memoryBytes) {}
 
-    public FileFollower(DataPath data, ReadOptions options, Resources resources) {
-        this(data, options, resources, POLL_INTERVAL);
+    public FileFollower(DataPath data, ReadOptions options, ImportSettings settings) {
+        this(data, options, settings, POLL_INTERVAL);
     }
 
-    FileFollower(DataPath data, ReadOptions options, Resources resources, Duration pollInterval) {
+    FileFollower(DataPath data, ReadOptions options, ImportSettings settings, Duration pollInterval) {
         this.data = data;
         this.options = options;
-        this.resources = resources;
+        this.settings = settings;
         this.pollInterval = pollInterval;
         this.dataset = new VersionedDataset(data.name());
     }
@@ -81,7 +81,7 @@ public final class FileFollower implements AutoCloseable {
     }
 
     private void run(DoubleConsumer progress) {
-        try (Cache cache = new Cache(Files.createDirectories(resources.folder()))) {
+        try (Cache cache = new Cache(Files.createDirectories(settings.folder()))) {
             long giveUpNanos = System.nanoTime()
                     + FileUpdate.MAX_WRITE_PAUSE.plus(pollInterval).toNanos();
             while (!refresh(cache, SETTLE_TIME_AT_START, progress)
@@ -138,7 +138,7 @@ public final class FileFollower implements AutoCloseable {
                 options,
                 state.inference().copy(),
                 cache,
-                new ScratchDatabase(resources.folder(), resources.memoryBytes()))) {
+                new ScratchDatabase(settings.folder(), settings.memoryBytes()))) {
             outcome = new RefreshPass(data, importer, settleTime, progress).run(state.files());
         }
         if (outcome.isEmpty()) {
@@ -178,7 +178,7 @@ public final class FileFollower implements AutoCloseable {
         }
         LOG.debug("Could not read {}", data.path(), cause);
         return data.path() + ": it cannot be read: " + Failure.quote(String.valueOf(cause))
-                + ". Check its permissions, and that " + resources.folder() + " (HD_MCP_SPILL_DIR) has room.";
+                + ". Check its permissions, and that " + settings.folder() + " (HD_MCP_SPILL_DIR) has room.";
     }
 
     /** Blocks until the cache and the scratch folder are gone. */

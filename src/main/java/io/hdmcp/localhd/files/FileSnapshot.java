@@ -21,9 +21,9 @@ final class FileSnapshot implements DatasetSnapshot {
     private final Dataset dataset;
     private final List<String> notes;
     private final long seconds;
-    private final NavigableMap<Long, Holding> batches = new TreeMap<>();
+    private final NavigableMap<Long, BatchSegments> batches = new TreeMap<>();
 
-    private static final class Holding {
+    private static final class BatchSegments {
         final List<Segment> segments = new ArrayList<>(1);
         long records;
     }
@@ -38,7 +38,7 @@ final class FileSnapshot implements DatasetSnapshot {
             for (int from = 0, to; from < runs.starts().length; from = to) {
                 long start = Runs.startOf(runs.starts()[from], seconds);
                 to = runs.indexOf(start + seconds);
-                Holding holding = batches.computeIfAbsent(start, first -> new Holding());
+                BatchSegments holding = batches.computeIfAbsent(start, first -> new BatchSegments());
                 holding.segments.add(segment);
                 holding.records += runs.rows()[to] - runs.rows()[from];
             }

@@ -59,11 +59,11 @@ final class Importer implements AutoCloseable {
             }
         }));
         Future<List<Segment>> submitted = pending.getLast();
-        awaitAllBut(THREADS + 1);
+        awaitPendingAtMost(THREADS + 1);
         return submitted;
     }
 
-    void awaitAllBut(int count) throws IOException, InterruptedException {
+    void awaitPendingAtMost(int count) throws IOException, InterruptedException {
         while (pending.size() > count) {
             try {
                 pending.remove().get();

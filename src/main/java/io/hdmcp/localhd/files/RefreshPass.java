@@ -55,7 +55,7 @@ final class RefreshPass {
             }
             List<DataPath.ListedFile> since = listing;
             listing = data.list();
-            changedDuringRead |= !areStillThere(since, listing);
+            changedDuringRead |= !allFilesStillListed(since, listing);
             if (!changedDuringRead && files.stream().noneMatch(file -> file.isOutdated(importer.inference))) {
                 return Optional.of(new Outcome(files, copies, importer.inference));
             }
@@ -92,12 +92,12 @@ final class RefreshPass {
             }
             done += listed.size();
         }
-        importer.awaitAllBut(0);
+        importer.awaitPendingAtMost(0);
         changedDuringRead |= !known.isEmpty();
         return files;
     }
 
-    private static boolean areStillThere(List<DataPath.ListedFile> before, List<DataPath.ListedFile> now) {
+    private static boolean allFilesStillListed(List<DataPath.ListedFile> before, List<DataPath.ListedFile> now) {
         Map<Path, DataPath.ListedFile> byPath =
                 now.stream().collect(Collectors.toMap(DataPath.ListedFile::path, listed -> listed));
         return before.stream().allMatch(old -> {

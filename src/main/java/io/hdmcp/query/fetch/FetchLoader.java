@@ -113,7 +113,7 @@ final class FetchLoader {
 
         double bytesFrom(long start) {
             double recordBytes = records == 0 ? TableMemoryEstimate.recordBytes(dataset) : (double) bytes / records;
-            return TableMemoryEstimate.tableBytes(dataset) + recordBytes * selection.recordsFrom(start);
+            return TableMemoryEstimate.tableBytes(dataset) + recordBytes * selection.estimatedRecordsSince(start);
         }
 
         @Override

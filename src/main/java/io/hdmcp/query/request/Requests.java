@@ -15,7 +15,7 @@ public final class Requests {
     private Requests() {}
 
     /** One that is admitted, and so takes a slot and a deadline. */
-    public interface Admitted {
+    public interface AdmissionRequest {
         Caller caller();
 
         default int qos() {
@@ -42,7 +42,7 @@ public final class Requests {
             int qos,
             FullScanConsent consent,
             RowSink rows)
-            implements Admitted {
+            implements AdmissionRequest {
         /** The same rules from every endpoint. */
         public static Execute from(
                 Caller caller,
@@ -65,7 +65,7 @@ public final class Requests {
     }
 
     /** One that runs an {@link Execute} in its own way. */
-    interface ExecuteWrapper extends Admitted {
+    interface ExecuteWrapper extends AdmissionRequest {
         Execute query();
 
         @Override
@@ -97,13 +97,13 @@ public final class Requests {
             boolean usesLatestFetch,
             CallerSql statement,
             RowSink rows)
-            implements Admitted {}
+            implements AdmissionRequest {}
 
     /** Say what there is to query. Here a null {@code connectorName} means every connector. */
     public record Describe(
             Caller caller,
             @Nullable String connectorName,
-            @Nullable String dataset) implements Admitted {
+            @Nullable String dataset) implements AdmissionRequest {
         public static final List<String> ARGUMENTS = List.of("proxy_name", "dataset");
 
         public static Describe from(Caller caller, Arguments arguments) {
@@ -112,13 +112,13 @@ public final class Requests {
     }
 
     /** Parse and guard a statement, and no more. */
-    public record Validate(Caller caller, CallerSql statement) implements Admitted {}
+    public record Validate(Caller caller, CallerSql statement) implements AdmissionRequest {}
 
     /** Fail unless the caller's pinned connector exists and admits them. If they have a key, the connector is asked. */
-    public record CheckAccess(Caller caller) implements Admitted {}
+    public record CheckAccess(Caller caller) implements AdmissionRequest {}
 
     /** Run the doctor's checks. Here too a null {@code connectorName} means every connector. */
-    public record Diagnose(Caller caller, @Nullable String connectorName) implements Admitted {}
+    public record Diagnose(Caller caller, @Nullable String connectorName) implements AdmissionRequest {}
 
     /** Give a query's status once it has ended or {@code timeout} has; with {@code cancel}, stop it first. */
     public record Status(Caller caller, String queryId, Duration timeout, boolean cancel) {}

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class RowSpool implements RowSink, Closeable {
     private static final int BATCH_BYTES = 128 << 10;
 
-    private final Space space;
+    private final DiskQuota quota;
     private final long maxRows;
     private final long maxRowBytes;
     private final ByteArrayOutputStream lastBatch = new ByteArrayOutputStream();
@@ -41,17 +41,17 @@ public final class RowSpool implements RowSink, Closeable {
     private boolean closed;
 
     /** The disk space that several spools share. */
-    public record Space(Path folder, long limitBytes, AtomicLong usedBytes) {}
+    public record DiskQuota(Path folder, long limitBytes, AtomicLong usedBytes) {}
 
-    public RowSpool(Space space, long maxRows, long maxRowBytes) {
-        this.space = space;
+    public RowSpool(DiskQuota quota, long maxRows, long maxRowBytes) {
+        this.quota = quota;
         this.maxRows = maxRows;
         this.maxRowBytes = maxRowBytes;
     }
 
     /** For a process that runs a single query. */
     public static RowSpool unlimited(Path folder) {
-        return new RowSpool(new Space(folder, Long.MAX_VALUE, new AtomicLong()), Long.MAX_VALUE, Long.MAX_VALUE);
+        return new RowSpool(new DiskQuota(folder, Long.MAX_VALUE, new AtomicLong()), Long.MAX_VALUE, Long.MAX_VALUE);
     }
 
     @Override
@@ -86,8 +86,8 @@ public final class RowSpool implements RowSink, Closeable {
     private void writeToFile(byte[] batch) {
         fileBytes += batch.length;
         batchEnds.add(fileBytes);
-        if (space.usedBytes().addAndGet(batch.length) > space.limitBytes()) {
-            throw fileBytes > space.limitBytes() / 2
+        if (quota.usedBytes().addAndGet(batch.length) > quota.limitBytes()) {
+            throw fileBytes > quota.limitBytes() / 2
                     ? new Failure(
                             TOO_LARGE,
                             "The result is too large to hold for its reader (HD_MCP_SPILL). Pass max_rows, or select less.")
@@ -97,7 +97,7 @@ public final class RowSpool implements RowSink, Closeable {
         try {
             if (file == null) {
                 file = FileChannel.open(
-                        Files.createTempFile(space.folder(), "hd-mcp-rows-", ""),
+                        Files.createTempFile(quota.folder(), "hd-mcp-rows-", ""),
                         StandardOpenOption.READ,
                         StandardOpenOption.WRITE,
                         StandardOpenOption.DELETE_ON_CLOSE);
@@ -127,7 +127,7 @@ public final class RowSpool implements RowSink, Closeable {
     @Override
     public synchronized void close() throws IOException {
         closed = true;
-        space.usedBytes().addAndGet(-fileBytes);
+        quota.usedBytes().addAndGet(-fileBytes);
         if (file != null) {
             file.close();
         }

@@ -48,20 +48,20 @@ final class QueryStream {
     private final Vertx vertx;
     private final Caller caller;
     private final CoordinatorClient coordinator;
-    private final RowSpool.Space space;
+    private final RowSpool.DiskQuota quota;
     private final EventStream events;
     private final Cancellation cancellation = new Cancellation();
     private @Nullable Promise<Void> consent;
     /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
     private boolean sendingRows;
 
-    QueryStream(String id, RoutingContext context, CoordinatorClient coordinator, RowSpool.Space space) {
+    QueryStream(String id, RoutingContext context, CoordinatorClient coordinator, RowSpool.DiskQuota quota) {
         this.id = id;
         this.context = context;
         this.vertx = context.vertx();
         this.caller = AccessHandler.callerOf(context);
         this.coordinator = coordinator;
-        this.space = space;
+        this.quota = quota;
         this.events = new EventStream(context.request());
     }
 
@@ -74,7 +74,7 @@ final class QueryStream {
                     Arguments arguments = new Arguments(
                             values, values.hasNonNull("fetch_id") ? FOLLOW_UP_ARGUMENTS : FETCH_ARGUMENTS);
                     RowSpool spool = new RowSpool(
-                            space,
+                            quota,
                             arguments
                                     .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
                                     .orElse(Long.MAX_VALUE),

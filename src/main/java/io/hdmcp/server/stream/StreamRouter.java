@@ -45,7 +45,7 @@ public final class StreamRouter extends VerticleBase {
 
     private final HttpEndpoint endpoint;
     private final CoordinatorClient coordinator;
-    private final RowSpool.Space space;
+    private final RowSpool.DiskQuota quota;
     private final Map<String, QueryStream> openStreams = new HashMap<>();
     private final ReplicaClient replicaClient;
     private @Nullable HttpServer server;
@@ -56,7 +56,7 @@ public final class StreamRouter extends VerticleBase {
         this.replicaClient = replicaClient;
         this.endpoint = endpoint;
         this.coordinator = coordinator;
-        this.space = new RowSpool.Space(memory.spillParent(), memory.spillBytes(), new AtomicLong());
+        this.quota = new RowSpool.DiskQuota(memory.spillParent(), memory.spillBytes(), new AtomicLong());
     }
 
     @Override
@@ -125,7 +125,7 @@ public final class StreamRouter extends VerticleBase {
         if (openStreams.size() >= MAX_OPEN_STREAMS) {
             throw new Failure(BUSY, MAX_OPEN_STREAMS + " streams are open, which is the limit. Try again shortly.");
         }
-        QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, space);
+        QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, quota);
         openStreams.put(stream.id, stream);
         endpoint.shutdown().track(stream.run(arguments)).onComplete(ended -> openStreams.remove(stream.id));
     }

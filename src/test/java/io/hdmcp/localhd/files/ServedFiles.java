@@ -32,7 +32,7 @@ public final class ServedFiles implements AutoCloseable {
         files = new FileFollower(
                 new DataPath("d", path),
                 options,
-                new FileFollower.Resources(spillFolder, 500_000_000),
+                new FileFollower.ImportSettings(spillFolder, 500_000_000),
                 Duration.ofMillis(20));
         try {
             dataset = files.start(fraction -> {});

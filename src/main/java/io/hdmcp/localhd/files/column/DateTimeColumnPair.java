@@ -67,7 +67,7 @@ public final class DateTimeColumnPair {
         for (int i = 0; i < sources.size(); i++) {
             TypedColumn other = values.get(i);
             boolean isTimeOfDay = other.inferredType == InferredType.TEXT
-                    && mostly(
+                    && holdsForMostRows(
                             other,
                             row -> TIME_OF_DAY.matcher(other.texts().text(row)).matches());
             long micros = other.inferredType.fieldType == FieldType.TIMESTAMP
@@ -75,7 +75,8 @@ public final class DateTimeColumnPair {
                     : other.inferredType.fieldType == FieldType.INT64 ? 1_000_000 : 0;
             if (isTimeOfDay
                     || (micros > 0
-                            && mostly(other, row -> isLaterOnDay(other.low[row] * micros, dates.low[row], zone)))) {
+                            && holdsForMostRows(
+                                    other, row -> isLaterOnDay(other.low[row] * micros, dates.low[row], zone)))) {
                 throw new SetupException(location + ": column " + Failure.quote(date) + " has dates alone, and "
                         + Failure.quote(sources.get(i).name()) + " may have their time of day. Pass --time-column "
                         + (isTimeOfDay ? date + "+" : "") + sources.get(i).name() + "; or " + date
@@ -105,7 +106,7 @@ public final class DateTimeColumnPair {
         return Math.abs(micros - day) < DAY_MICROS && !isMidnight(micros, zone);
     }
 
-    private static boolean mostly(TypedColumn column, IntPredicate test) {
+    private static boolean holdsForMostRows(TypedColumn column, IntPredicate test) {
         IntPredicate hasValue = row -> !column.hasTexts() || !column.texts().isNullMarker(row);
         return 2 * nonNullRows(column).filter(test).count()
                 > nonNullRows(column).filter(hasValue).count();

@@ -24,7 +24,7 @@ import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The text of a YAML file that has passed the checks for syntax, emptiness and repeated keys. */
-final class YamlSource {
+final class ValidatedYaml {
     // The keys of a position. CHILDREN has the positions of a mapping's values by key, or of a list's items by index.
     static final String LINE = "line";
     static final String KEY_LINE = "keyLine";
@@ -41,7 +41,7 @@ final class YamlSource {
     private final Path file;
     private long expandedCharacters;
 
-    YamlSource(Path file, byte[] content) {
+    ValidatedYaml(Path file, byte[] content) {
         this.file = file;
         Node root = compose(content);
         if (!(root instanceof MappingNode)) {
