@@ -60,7 +60,7 @@ class BackgroundQueryTest {
         client.followUp(COUNT).failsWith("NO_FETCH", "submit_hd_query");
         McpClient.send(client.request().DELETE());
 
-        await().untilAsserted(() -> status(id, 0).has("state: 'fetching'"));
+        await().untilAsserted(() -> status(id, 0).has("estimated_records: 120"));
         CompletableFuture<ToolResult> waiting =
                 service.client().callAsync("hd_query_status", null, id + ", wait_seconds: 4");
         timers.awaitTimerAndAdvance(Duration.ofSeconds(4));
