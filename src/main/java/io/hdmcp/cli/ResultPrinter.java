@@ -13,9 +13,9 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -119,10 +119,11 @@ final class ResultPrinter {
     }
 
     private void printAll(Stream<String> pieces, String separator, int piecesPerCheck) {
+        Iterator<String> remaining = pieces.iterator();
         // Stops once the reader, such as head, has gone. The check flushes, so it is made only now and then.
-        AtomicLong printed = new AtomicLong();
-        pieces.takeWhile(piece -> printed.get() % piecesPerCheck != 0 || !out.checkError())
-                .forEach(piece -> out.print((printed.getAndIncrement() == 0 ? "" : separator) + piece));
+        for (long printed = 0; remaining.hasNext() && (printed % piecesPerCheck != 0 || !out.checkError()); printed++) {
+            out.print((printed == 0 ? "" : separator) + remaining.next());
+        }
     }
 
     private static String tableLine(JsonNode row, int[] widths) {

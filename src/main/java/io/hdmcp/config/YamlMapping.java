@@ -150,9 +150,10 @@ public final class YamlMapping {
         if (node.value() instanceof JsonArray list) {
             return Json.array().addAll(node.items(list).stream().map(this::json).toList());
         }
-        if (!(node.value() instanceof String text)) {
-            return asMapping(node, "this").json();
+        if (node.value() instanceof JsonObject mapping) {
+            return new YamlMapping(file, mapping, node.position()).json();
         }
+        String text = (String) node.value();
         try {
             return node.position().getBoolean(ValidatedYaml.IS_PLAIN)
                     ? Json.parse(text.isEmpty() ? "null" : text)
