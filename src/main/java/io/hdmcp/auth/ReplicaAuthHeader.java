@@ -20,7 +20,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The header in which one replica passes a caller's identity to another. It is signed for one request to one process, and is accepted once. Any thread may use it.
+ * The header in which one replica passes a caller's identity to another. It is signed for one request to one process,
+ * and is accepted once. Any thread may use it.
  */
 public final class ReplicaAuthHeader {
     public static final String HEADER = "Hd-Mcp-Hop";

@@ -126,7 +126,10 @@ final class DataOptions {
         return arguments;
     }
 
-    /** Returns the datasets by connector name. It blocks while the files are read, and follows them until the command stops. */
+    /**
+     * Returns the datasets by connector name. It blocks while the files are read, and follows them until the command
+     * stops.
+     */
     Map<String, List<VersionedDataset>> load(CommandRuntime runtime, Settings settings, Clock clock) {
         List<DataPath> data = paths.stream().map(DataPath::parse).toList();
         Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());

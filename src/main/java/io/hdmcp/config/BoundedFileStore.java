@@ -16,7 +16,7 @@ import java.nio.file.Path;
  * The vertx-config store of our YAML files. Vert.x's own file store has no size limit, reads a pipe as empty, and does
  * not tell a retriever's listeners why a read failed.
  *
- * <p>It gives a JSON object with either {@link #CONTENT} or {@link #ERROR}, or an empty one if the file does not exist.
+ * <p>A read yields a JSON object with either {@link #CONTENT} or {@link #ERROR}, or an empty one if the file does not exist.
  */
 public final class BoundedFileStore implements ConfigStore {
     static final String TYPE = "bounded-file";

@@ -13,9 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * The vertx-config format of our YAML files. Vert.x's own processor reads an empty file as an empty document, lets a
  * repeated key win, reads {@code no} as false and gives no line numbers, so a {@link ValidatedYaml} prepares its input.
  *
- * <p>It adds {@link #VALUES} and {@link #POSITIONS}, or an error, to what the {@link BoundedFileStore} gave. The bytes
- * stay in the result so that every edit changes it. An error is a result and not a failure, because a retriever tells
- * its listeners only about results.
+ * <p>The processor adds {@link #VALUES} and {@link #POSITIONS}, or an error, to the object from {@link
+ * BoundedFileStore}. The file's bytes stay in that object, so that even an edit to a comment counts as a change. An
+ * error is returned in the object too, because a retriever does not tell its listeners about a failed future.
  */
 public final class StrictYamlProcessor extends YamlProcessor {
     static final String FORMAT = "strict-yaml";

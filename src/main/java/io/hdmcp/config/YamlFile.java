@@ -21,7 +21,7 @@ public record YamlFile(Vertx vertx, Path path) {
         return retriever(Duration.ZERO).getConfig();
     }
 
-    /** It gives an empty object for a file that is missing. With a zero interval it does not scan. */
+    /** The retriever yields an empty object if the file is missing. With a zero interval it does not watch the file. */
     ConfigRetriever retriever(Duration scanInterval) {
         ConfigStoreOptions store = new ConfigStoreOptions()
                 .setType(BoundedFileStore.TYPE)
@@ -31,7 +31,7 @@ public record YamlFile(Vertx vertx, Path path) {
                 vertx, new ConfigRetrieverOptions().addStore(store).setScanPeriod(scanInterval.toMillis()));
     }
 
-    /** Turns what a retriever gave into the top-level mapping, or throws its error. */
+    /** Converts a retriever's result to the top-level mapping, or throws the error that the result holds. */
     YamlMapping rootOf(JsonObject config) {
         if (config.isEmpty()) {
             throw new SetupException(path + " does not exist.");

@@ -6,7 +6,10 @@ import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** The client of one database or cluster, from which windows of records are fetched. It is used on one event loop, and fails with a {@link Failure}. */
+/**
+ * The client of one database or cluster, from which windows of records are fetched. It is used on one event loop, and
+ * fails with a {@link Failure}.
+ */
 public interface Connector {
     /** The datasets as they are now. */
     Future<Catalog> catalog(FetchContext context);
@@ -31,7 +34,10 @@ public interface Connector {
         /** Every record of the window that passes this is brought, and maybe others. */
         Filter filter();
 
-        /** The same, with as much of {@code wanted} as the connector can apply. It may take a while, so call it on a worker. */
+        /**
+         * The same, with as much of {@code wanted} as the connector can apply. It may take a while, so call it on a
+         * worker.
+         */
         Selection applyFilter(Filter wanted);
 
         /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */

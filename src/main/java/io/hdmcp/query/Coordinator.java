@@ -70,7 +70,7 @@ public final class Coordinator extends VerticleBase {
     private final ConnectorRegistry connectors;
     private final FetchCache fetchCache;
     private final AdmissionControl admission;
-    /** Doctor runs are admitted separately, because anyone can ask for one and it must not take a query's slot. */
+    /** Access checks are admitted separately, because anyone can cause one and it must not take a query's slot. */
     private final AdmissionControl accessChecks;
 
     private final AccessPolicy policy;

@@ -22,7 +22,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The coordinator as the endpoints see it. Use it from any event loop; answers and progress come back on the same one. */
+/**
+ * The coordinator as the endpoints see it. Use it from any event loop; answers and progress come back on the same one.
+ */
 public final class CoordinatorClient {
     static final Topic<Call<Requests.Execute>, QueryResult> EXECUTE = new Topic<>("query.execute");
     static final Topic<Call<Requests.FollowUp>, QueryResult> FOLLOW_UP = new Topic<>("query.follow-up");

@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 
 /**
  * Runs a few jobs at once, and shares the time among the tenants that wait, by weight. Each job is charged the time
- * that it took, and whoever has been charged least goes next. So that nobody starves, one permit in every few goes to whoever
- * has waited longest. Admission bounds the queue. One event loop owns it.
+ * that it took, and whoever has been charged least goes next. So that nobody starves, one permit in every few goes to
+ * whoever has waited longest. Admission bounds the queue. One event loop owns it.
  *
  * <p>A tenant alone may take every slot. As a running job cannot be preempted, others then get extra slots.
  */
@@ -30,7 +30,9 @@ public final class FairQueue {
     /** And in any case once no job has started for this long. */
     private static final long NO_PROGRESS_NANOS = Duration.ofMillis(500).toNanos();
 
-    /** Charged for a job in advance, so that weight counts for a tenant's first, and running jobs count before they end. */
+    /**
+     * Charged for a job in advance, so that weight counts for a tenant's first, and running jobs count before they end.
+     */
     private static final long ADVANCE_CHARGE_NANOS = 1_000_000;
 
     /** A flow that has waited this long is overdue, whatever its weight and charge. */

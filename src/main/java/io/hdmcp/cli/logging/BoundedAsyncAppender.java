@@ -8,8 +8,9 @@ import ch.qos.logback.classic.spi.LoggingEvent;
 import ch.qos.logback.core.Appender;
 
 /**
- * Keeps a pipe that nobody reads from blocking an event loop. Logback limits only the number of queued lines and drops
- * the rest silently, but an audit line can hold 128 KB of SQL, and a gap in the audit log must be visible.
+ * Queues log lines for Logback's writer thread, so that a full standard error pipe never blocks an event loop. Logback
+ * itself limits only the number of queued lines, and drops further lines silently. This class also limits their size,
+ * because an audit line can hold 128 KB of SQL, and it logs how many it dropped, so that a gap in the audit log shows.
  */
 final class BoundedAsyncAppender extends AsyncAppender {
     private static final int MAX_QUEUED_LINES = 65_536;

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import org.slf4j.event.KeyValuePair;
 
-/** The two values of HD_MCP_LOG_FORMAT. */
+/** The encoders for the two log formats that HD_MCP_LOG_FORMAT selects. */
 final class LogEncoders {
     private static final String AUDIT_LOGGER = "io.hdmcp.audit";
     private static final DateTimeFormatter TIME =

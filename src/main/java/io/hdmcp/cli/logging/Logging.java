@@ -40,6 +40,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     public static void applyFormat(Settings.Operation settings) {
         asJson = settings.logsJson();
+        // A flush installs a new appender, which uses the new format.
         flush();
     }
 
@@ -48,7 +49,10 @@ public final class Logging extends ContextAwareBase implements Configurator {
         ((Logger) LoggerFactory.getLogger(OUR_LOGGER)).setLevel(Level.ERROR);
     }
 
-    /** Blocks for a second at most. An asynchronous appender flushes only when it stops, so a new one replaces it. */
+    /**
+     * Writes out the queued lines, and blocks for a second at most. An asynchronous appender flushes only when it
+     * stops, so a new one replaces it.
+     */
     public static synchronized void flush() {
         Logger root = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
         Appender<ILoggingEvent> previous = root.getAppender(APPENDER);

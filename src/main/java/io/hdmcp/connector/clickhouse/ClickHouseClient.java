@@ -40,7 +40,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** ClickHouse's HTTP interface, for one {@code FetchContext}. Each statement names its query and caller, and is killed if it is abandoned. */
+/**
+ * ClickHouse's HTTP interface, for one {@code FetchContext}. Each statement names its query and caller, and is killed
+ * if it is abandoned.
+ */
 final class ClickHouseClient {
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseClient.class);
     private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);

@@ -74,7 +74,10 @@ final class FetchLoader {
                         + ", or a WHERE that can be pushed to the store; explain_hd_query shows what is.");
     }
 
-    /** By the connector's counts, as records are seldom spread evenly. It leaves room for batches that are still growing. */
+    /**
+     * By the connector's counts, as records are seldom spread evenly. It leaves room for batches that are still
+     * growing.
+     */
     private long longestWindowThatFits() {
         long fits = 0;
         for (long tooLong = window.end() - requireNonNullElse(window.start(), 0L); tooLong - fits > 1; ) {

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Accounts for each query, in the metrics and in one line of the log: who asked what of which connector, and what came of it. */
+/**
+ * Accounts for each query, in the metrics and in one line of the log: who asked what of which connector, and what came
+ * of it.
+ */
 public final class AuditLog {
     private static final Logger LOG = LoggerFactory.getLogger("io.hdmcp.audit");
 

@@ -52,9 +52,11 @@ public final class FetchPlanner {
         running.timeline.setTarget(connector.name(), window);
     }
 
-    /** Gives the plan to {@code use} under one permit from the connector's queue, so that the listing is fresh when it is used.
+    /**
+     * Plans the fetch and passes the plan to {@code use}. Both happen under one permit from the connector's queue, so
+     * that the listing is still fresh when it is used.
      *
-     * @param onFullScan may refuse one, before the connector is asked anything
+     * @param onFullScan may refuse a full scan, before the connector is asked anything
      */
     public <T> Future<T> planAndRun(Runnable onFullScan, Function<FetchPlan, Future<T>> use) {
         if (request.window().endsAfter(running.now)) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Holds a result's rows until its query has succeeded, so that a failure shows none of them and a slow reader holds no
- * worker. Rows are kept in batches, and each full batch goes to a file that has no name. Its methods block.
+ * worker. Rows are kept in batches, and each full batch goes to an unlinked temporary file. Its methods block.
  */
 public final class RowSpool implements RowSink, Closeable {
     private static final int BATCH_BYTES = 128 << 10;

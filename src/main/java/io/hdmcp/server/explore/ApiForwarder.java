@@ -65,7 +65,10 @@ public final class ApiForwarder {
         return forward(context, body, streamUrl(path), "FERMIHDI_MCP_STREAM_ENDPOINT");
     }
 
-    /** Has the service check a forwarded key, which Data Explore cannot do itself. The service checks any other caller with each call. */
+    /**
+     * Has the service check a forwarded key, which Data Explore cannot do itself. The service checks any other caller
+     * with each call.
+     */
     public Future<?> checkForwardedKey(Caller caller) {
         ForwardedKey key = caller.key();
         if (key == null) {

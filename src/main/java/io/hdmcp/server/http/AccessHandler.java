@@ -44,7 +44,10 @@ public final class AccessHandler implements Handler<RoutingContext> {
     private final Function<Caller, Future<?>> checkConnectorAccess;
     private final @Nullable ReplicaAuthHeader replicaAuth;
 
-    /** {@code checkConnectorAccess} fails unless a pinned caller's connector exists and admits them, with their key if they have one. With no {@code replicaAuth}, every request from a replica is rejected. */
+    /**
+     * {@code checkConnectorAccess} fails unless a pinned caller's connector exists and admits them, with their key if
+     * they have one. With no {@code replicaAuth}, every request from a replica is rejected.
+     */
     public AccessHandler(
             Vertx vertx,
             Timers timers,

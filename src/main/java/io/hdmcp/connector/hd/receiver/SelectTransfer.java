@@ -82,7 +82,10 @@ final class SelectTransfer {
         return !hasEnded() && expected.transport() == Transport.TCP && matchesIdAndToken(frame);
     }
 
-    /** Whether there is room for so many more bytes of frames that arrived out of order. A negative count gives room back. */
+    /**
+     * Whether there is room for so many more bytes of frames that arrived out of order. A negative count gives room
+     * back.
+     */
     boolean reserveOutOfOrderBytes(int bytes) {
         if (outOfOrderBytes + bytes > MAX_OUT_OF_ORDER_BYTES) {
             return false;
