@@ -260,7 +260,7 @@
         <version>3.5.6</version>
         <configuration>
           <!-- A zone far from UTC shows up any use of the JVM's zone. Tests are too short to repay the second compiler. -->
-          <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -Duser.timezone=America/Los_Angeles -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -Duser.timezone=America/Los_Angeles -Duser.home=${project.build.directory}/test-home -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <!-- Many tests mostly wait, for a timeout or a socket. -->
           <forkCount>2</forkCount>
         </configuration>

@@ -44,18 +44,21 @@ class ArchitectureTest {
             config..,    runtime
             auth..,      config runtime
             sql..,       model.filter
-            engine..,    config runtime sql..
-            connector.., auth config runtime model.filter
-            localhd..,   connector.hd.wire
-            query..,     auth config runtime connector engine.. sql.. model.filter
+            segment,     runtime
+            engine..,    config runtime segment sql..
+            connector.., auth config runtime segment model.filter
+            localhd..,   segment connector.hd.wire connector.files
+            query..,     auth config runtime segment connector engine.. sql.. model.filter
             server..,    auth config runtime engine.result query..
 
-            connector,              auth runtime model.filter
+            connector,              auth runtime segment model.filter
+            connector.records,      segment
+            connector.files..,      runtime segment connector model.filter
             connector.http,         auth config runtime connector
-            connector.hd..,         auth config runtime connector connector.http model.filter
+            connector.hd..,         auth config runtime segment connector connector.http connector.records model.filter
             connector.hd.wire,      ''
-            connector.clickhouse,   auth config runtime connector connector.http model.filter
-            query.doctor,           auth config runtime connector query.request query.run
+            connector.clickhouse,   auth config runtime segment connector connector.http connector.records model.filter
+            query.doctor,           auth config runtime segment connector query.request query.run
             server.http,            auth config runtime
             server.cluster,         auth config runtime server.http
             server.metrics,         runtime server.http
@@ -104,7 +107,11 @@ class ArchitectureTest {
             engine,       io.vertx.core.http.. io.vertx.ext.web..
             query,        io.vertx.core.http.. io.vertx.ext.web.. org.duckdb..
             server.tools, io.vertx.core.http.. io.vertx.ext.web..
-            connector,    java.sql.. org.duckdb..
+            connector.hd,         java.sql.. org.duckdb..
+            connector.http,       java.sql.. org.duckdb..
+            connector.records,    java.sql.. org.duckdb..
+            connector.clickhouse, java.sql.. org.duckdb..
+            segment,              io.vertx..
             """)
     void aPackageAvoidsTheseLibraries(String name, String libraries) {
         noClasses()

@@ -11,6 +11,7 @@ import io.vertx.core.file.FileSystemOptions;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
@@ -62,13 +63,23 @@ final class CommandRuntime implements AutoCloseable {
         resources.push(resource);
     }
 
-    /** Logs that it is ready, and returns when a signal asks for a stop. */
-    void awaitStopSignal(String where) throws InterruptedException {
-        CountDownLatch stopRequested = new CountDownLatch(1);
-        StopSignals.onStop(stopRequested::countDown);
-        LOG.info("Ready. {}", where);
-        stopRequested.await();
+    /** Logs that it is ready once the files are {@code imported}, and returns when a signal asks for a stop. Throws if the import fails. */
+    void awaitStopSignal(String where, CompletableFuture<?> imported) {
+        CompletableFuture<Void> stopRequested = new CompletableFuture<>();
+        StopSignals.onStop(() -> stopRequested.complete(null));
+        if (!imported.isDone()) {
+            LOG.info("Listening while the files are imported. {}", where);
+        }
+        LocalData.await(CompletableFuture.anyOf(imported, stopRequested));
+        if (!stopRequested.isDone()) {
+            LOG.info("Ready. {}", where);
+        }
+        stopRequested.join();
         LOG.info("Stopping");
+    }
+
+    void awaitStopSignal(String where) {
+        awaitStopSignal(where, CompletableFuture.completedFuture(null));
     }
 
     @Override

@@ -1,14 +1,12 @@
 package io.hdmcp.cli;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
-import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.config.Settings;
+import io.hdmcp.connector.files.DataPath;
+import io.hdmcp.connector.files.FileDatasets;
+import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.localhd.demo.DemoFlows;
-import io.hdmcp.localhd.files.DataPath;
-import io.hdmcp.localhd.files.FileFollower;
-import io.hdmcp.localhd.files.column.ReadOptions;
-import io.hdmcp.localhd.store.DatasetSnapshot;
 import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
@@ -19,7 +17,6 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -30,14 +27,10 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
-/** The options that put records into a local HD instance. */
+/** The options that give this process records of its own to serve. */
 final class DataOptions {
-    private static final Logger LOG = LoggerFactory.getLogger(DataOptions.class);
-    private static final long MIN_IMPORT_MEMORY_BYTES = 512_000_000;
 
     @Option(
             names = "--demo",
@@ -90,6 +83,8 @@ final class DataOptions {
             description = "The line that names the columns, where that is in doubt.")
     private List<String> headerLines = new ArrayList<>();
 
+    private @Nullable ProgressBar progress;
+
     private Map<String, List<String>> perDatasetOptions() {
         return new TreeMap<>(Map.of(
                 "--time-column",
@@ -111,7 +106,7 @@ final class DataOptions {
     /** Null if they make none, or two. */
     @Nullable
     String onlyConnectorName() {
-        return demo != paths.isEmpty() ? null : demo ? "demo" : "local";
+        return demo != paths.isEmpty() ? null : demo ? LocalData.HD_CONNECTOR : LocalData.FILES_CONNECTOR;
     }
 
     /** The same options, for a command that runs in any folder. */
@@ -126,11 +121,8 @@ final class DataOptions {
         return arguments;
     }
 
-    /**
-     * Returns the datasets by connector name. It blocks while the files are read, and follows them until the command
-     * stops.
-     */
-    Map<String, List<VersionedDataset>> load(CommandRuntime runtime, Settings settings, Clock clock) {
+    /** Begins to import the files, and follows them until the command stops. */
+    LocalData load(CommandRuntime runtime, Settings settings, Clock clock) {
         List<DataPath> data = paths.stream().map(DataPath::parse).toList();
         Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());
         perDatasetOptions()
@@ -139,49 +131,23 @@ final class DataOptions {
                         throw new SetupException(option + " " + Failure.quote(value) + " names no dataset of --data.");
                     }
                 }));
-        Map<String, List<VersionedDataset>> datasets = new LinkedHashMap<>();
-        if (demo) {
-            datasets.put("demo", List.of(VersionedDataset.of(new DemoFlows(clock))));
-        }
-        if (!data.isEmpty()) {
-            datasets.put(
-                    "local",
-                    data.stream()
-                            .map(each -> follow(each, runtime, settings.memory()))
-                            .toList());
-        }
-        return datasets;
-    }
-
-    private VersionedDataset follow(DataPath data, CommandRuntime runtime, Settings.Memory memory) {
-        FileFollower files = new FileFollower(
-                data,
-                optionsOf(data.name()),
-                new FileFollower.ImportSettings(
-                        memory.spillParent(), Math.max(MIN_IMPORT_MEMORY_BYTES, memory.bytes() / 8)));
+        FileDatasets files = new FileDatasets(settings.cacheParents());
         runtime.onClose(files);
-        try (ProgressBar progress = new ProgressBar(data.name())) {
-            VersionedDataset dataset = files.start(progress);
-            logSummary(dataset);
-            return dataset;
+        try {
+            data.forEach(each -> files.follow(each, optionsOf(each.name())));
+        } finally {
+            // Also without --data, or when its file has gone: that file's import is among what has to be deleted.
+            files.startSweeping();
         }
+        progress = new ProgressBar(runtime.vertx, files.followers());
+        runtime.onClose(progress);
+        return new LocalData(demo ? List.of(VersionedDataset.of(new DemoFlows(clock))) : List.of(), files.followers());
     }
 
-    private static void logSummary(VersionedDataset dataset) {
-        try {
-            DatasetSnapshot snapshot = dataset.latest().snapshot();
-            LOG.info(
-                    "Dataset '{}' has {} rows. {} Columns: {}",
-                    dataset.name(),
-                    snapshot.batches(Long.MIN_VALUE / 2, Long.MAX_VALUE)
-                            .mapToLong(DatasetSnapshot.Batch::records)
-                            .sum(),
-                    snapshot.dataset().description().replaceAll("\\p{Cntrl}", " "),
-                    snapshot.dataset().fields().stream()
-                            .map(field -> field.name() + " " + field.sqlType())
-                            .collect(joining(", ")));
-        } catch (VersionedDataset.UnavailableException empty) {
-            // That has been logged.
+    /** Clears the terminal's line for a command's output. */
+    void hideProgress() {
+        if (progress != null) {
+            progress.close();
         }
     }
 

@@ -77,9 +77,10 @@ final class DoctorCommand implements Callable<Integer> {
         Clock clock = Clock.systemUTC();
         try (CommandRuntime runtime = new CommandRuntime()) {
             try {
-                DoctorReport found = new Service(runtime, settings, clock)
-                        .start(() -> data.load(runtime, settings, clock))
-                        .coordinator()
+                Service service =
+                        new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
+                LocalData.await(service.imported());
+                DoctorReport found = service.coordinator()
                         .diagnose(
                                 new Requests.Diagnose(Caller.local(settings.access()), connectorName),
                                 new Cancellation())

@@ -4,10 +4,15 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 
 import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
+import io.hdmcp.connector.files.FileFollower;
+import io.hdmcp.engine.address.DuckDbLibrary;
 import io.hdmcp.localhd.LocalHdInstance;
+import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.model.error.Failure;
+import java.sql.SQLException;
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -32,16 +37,22 @@ final class LocalCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws InterruptedException {
+    public Integer call() throws SQLException {
         if (port < 0 || port > 65_535) {
             throw new Failure(INVALID_ARGUMENT, "--port is " + port + ". It must be from 0 to 65535.");
         }
         Settings settings = Settings.from(environment);
         Logging.applyFormat(settings.operation());
         try (CommandRuntime runtime = new CommandRuntime()) {
-            List<VersionedDataset> datasets = data.load(runtime, settings, Clock.systemUTC()).values().stream()
-                    .flatMap(List::stream)
-                    .toList();
+            runtime.runWithShutdownDeferred(DuckDbLibrary::load);
+            LocalData local = data.load(runtime, settings, Clock.systemUTC());
+            LocalData.await(local.imported());
+            List<VersionedDataset> datasets = new ArrayList<>(local.hdDatasets());
+            for (FileFollower follower : local.files()) {
+                FilesAdapter adapter = new FilesAdapter(follower);
+                runtime.onClose(adapter);
+                datasets.add(adapter.dataset());
+            }
             if (datasets.isEmpty()) {
                 throw new Failure(INVALID_ARGUMENT, "There is nothing to serve. Pass --demo or --data.");
             }

@@ -1,26 +1,37 @@
 package io.hdmcp.cli;
 
+import io.hdmcp.connector.files.FileFollower;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.function.DoubleConsumer;
+import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Shows how far the reading of a dataset has come: as a bar on a terminal, and otherwise in the log. */
-final class ProgressBar implements DoubleConsumer, AutoCloseable {
+/** Shows how far the first imports have come: as bars on a terminal, and otherwise in the log. */
+final class ProgressBar implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ProgressBar.class);
     private static final int WIDTH = 20;
+    private static final String ERASE_LINE = "\r\033[K";
 
-    private final String name;
+    private final List<FileFollower> followers;
     private final boolean onTerminal = isOnTerminal();
-    private final long intervalNanos = (onTerminal ? Duration.ofMillis(200) : Duration.ofSeconds(3)).toNanos();
-    private long lastShownNanos = System.nanoTime();
-    private volatile boolean isDrawn;
+    private boolean isDrawn;
+    private boolean isClosed;
 
-    ProgressBar(String name) {
-        this.name = name;
+    /** It is shown until it is closed. */
+    ProgressBar(Vertx vertx, List<FileFollower> followers) {
+        this.followers = followers;
+        // On a worker, as a terminal can block.
+        vertx.setPeriodic(
+                onTerminal ? 200 : 3000,
+                timer -> vertx.executeBlocking(this::show).onSuccess(isOpen -> {
+                    if (!isOpen) {
+                        vertx.cancelTimer(timer);
+                    }
+                }));
     }
 
     /** Java tells only of standard input and output, which are often redirected when standard error is not. */
@@ -33,27 +44,35 @@ final class ProgressBar implements DoubleConsumer, AutoCloseable {
         }
     }
 
-    @Override
-    public void accept(double fraction) {
-        if (System.nanoTime() - lastShownNanos < intervalNanos) {
-            return;
+    /** Shows the first import that is unfinished, so that it fits on one line. Returns whether there is more to show. */
+    private synchronized boolean show() {
+        Optional<FileFollower> importing = followers.stream()
+                .filter(follower -> !follower.firstImport().isDone())
+                .findFirst();
+        if (isClosed || importing.isEmpty()) {
+            close();
+            return false;
         }
-        lastShownNanos = System.nanoTime();
-        int filled = (int) (Math.min(1, fraction) * WIDTH);
+        double fraction = Math.min(1, importing.get().progress());
+        int filled = (int) (fraction * WIDTH);
         String bar = "Reading %s [%s%s] %3.0f%%"
-                .formatted(name, "#".repeat(filled), ".".repeat(WIDTH - filled), 100 * Math.min(1, fraction));
+                .formatted(importing.get().name(), "#".repeat(filled), ".".repeat(WIDTH - filled), 100 * fraction);
         if (onTerminal) {
-            System.err.print("\r" + bar);
+            // The cursor is left at the start, so that a log line overwrites the bar.
+            System.err.print(ERASE_LINE + bar + "\r");
             isDrawn = true;
         } else {
             LOG.info("{}", bar);
         }
+        return true;
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         if (isDrawn) {
-            System.err.print("\r\033[K");
+            System.err.print(ERASE_LINE);
         }
+        isDrawn = false;
+        isClosed = true;
     }
 }

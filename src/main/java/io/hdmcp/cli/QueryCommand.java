@@ -2,6 +2,8 @@ package io.hdmcp.cli;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
+import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
@@ -12,6 +14,7 @@ import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.request.RowSpool;
@@ -22,6 +25,7 @@ import java.sql.SQLException;
 import java.time.Clock;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -88,9 +92,8 @@ final class QueryCommand implements Callable<Integer> {
                     Requests.FullScanConsent.CANNOT_ASK,
                     rows);
             Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
-            QueryResult answer = service.coordinator()
-                    .execute(request, new Cancellation(), progress -> {})
-                    .await();
+            QueryResult answer = ask(service, request);
+            data.hideProgress();
             PrintWriter out = command.commandLine().getOut();
             new ResultPrinter(answer, rows, out).print(format);
             boolean outputClosed = out.checkError();
@@ -100,6 +103,28 @@ final class QueryCommand implements Callable<Integer> {
             return outputClosed ? 1 : 0;
         } catch (Failure failure) {
             throw withOptionNames(failure);
+        }
+    }
+
+    /** The query waits only for its own datasets, and their import does not count against its deadline. */
+    private static QueryResult ask(Service service, Requests.Execute request) {
+        AtomicReference<QueryPhase> phase = new AtomicReference<>();
+        try {
+            return service.coordinator()
+                    .execute(request, new Cancellation(), progress -> phase.set(progress.phase()))
+                    .await();
+        } catch (Failure failure) {
+            if (failure.code() == TIMEOUT
+                    && phase.get() == QueryPhase.QUEUED
+                    && !service.imported().isDone()) {
+                LocalData.await(service.imported());
+                return ask(service, request);
+            }
+            // A fault in a file is reported as the other commands report it.
+            if (failure.code() == UPSTREAM && service.imported().isCompletedExceptionally()) {
+                LocalData.await(service.imported());
+            }
+            throw failure;
         }
     }
 

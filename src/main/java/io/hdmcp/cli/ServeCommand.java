@@ -36,8 +36,10 @@ final class ServeCommand implements Callable<Integer> {
             String metrics = ports.metrics() == null
                     ? ""
                     : ", metrics at " + settings.http().url(ports.metrics()) + "/metrics";
-            runtime.awaitStopSignal("MCP at " + settings.http().url(ports.mcp()) + ", streams at "
-                    + settings.http().url(ports.stream()) + page + metrics);
+            runtime.awaitStopSignal(
+                    "MCP at " + settings.http().url(ports.mcp()) + ", streams at "
+                            + settings.http().url(ports.stream()) + page + metrics,
+                    service.imported());
             service.drain();
         }
         return 0;

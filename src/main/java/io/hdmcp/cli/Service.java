@@ -10,11 +10,13 @@ import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.clickhouse.ClickHouseConnector;
+import io.hdmcp.connector.files.FileFollower;
+import io.hdmcp.connector.files.FilesConnector;
 import io.hdmcp.connector.hd.HdConnector;
 import io.hdmcp.connector.hd.receiver.DataReturnReceiver;
 import io.hdmcp.engine.Engine;
+import io.hdmcp.engine.address.DuckDbLibrary;
 import io.hdmcp.localhd.LocalHdInstance;
-import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
@@ -41,11 +43,11 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,6 +70,7 @@ final class Service {
     private final GracefulShutdown shutdown = new GracefulShutdown();
     private @Nullable MetricsServer metricsServer;
     private @Nullable Metrics metrics;
+    private @Nullable CompletableFuture<Void> imported;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
 
     /** The ports that the endpoints listen on. */
@@ -96,17 +99,24 @@ final class Service {
     /**
      * Starts everything but the endpoints.
      *
-     * @param embedded reads the datasets of each instance to run inside this process, by connector name
+     * @param localData begins the imports, which go on after this has returned
      */
-    Service start(Supplier<Map<String, List<VersionedDataset>>> embedded) throws SQLException {
-        runtime.runWithShutdownDeferred(Engine::unpackLibrary);
-        Map<String, List<VersionedDataset>> datasets = embedded.get();
-        runtime.runWithShutdownDeferred(() -> deployVerticles(datasets));
+    Service start(Supplier<LocalData> localData) throws SQLException {
+        runtime.runWithShutdownDeferred(DuckDbLibrary::load);
+        LocalData data = localData.get();
+        shutdown.setStarting(true);
+        imported = data.imported().thenRun(() -> shutdown.setStarting(false));
+        runtime.runWithShutdownDeferred(() -> deployVerticles(data));
         started.complete(null);
         return this;
     }
 
-    private void deployVerticles(Map<String, List<VersionedDataset>> embedded) throws SQLException {
+    /** Once started. As {@link LocalData#imported} describes. */
+    CompletableFuture<Void> imported() {
+        return requireNonNull(imported);
+    }
+
+    private void deployVerticles(LocalData data) throws SQLException {
         Integer metricsPort = settings.operation().metricsPort();
         // With a drain of its own, so that it can be scraped to the last.
         metricsServer = metricsPort == null
@@ -119,17 +129,24 @@ final class Service {
                         new GracefulShutdown()));
         metrics = metricsServer == null ? Metrics.disabled() : metricsServer.metrics();
         List<ConnectorConfig> embeddedConnectors = new ArrayList<>();
-        embedded.forEach((name, datasets) -> {
+        if (!data.hdDatasets().isEmpty()) {
             String token = Crypto.randomHex();
             embeddedConnectors.add(ConnectorConfig.embedded(
-                    name,
-                    runtime.deploy(new LocalHdInstance(datasets, 0, token)).url(),
+                    LocalData.HD_CONNECTOR,
+                    runtime.deploy(new LocalHdInstance(data.hdDatasets(), 0, token))
+                            .url(),
                     token));
-        });
-        Engine engine = new Engine(runtime.vertx, settings.memory());
+        }
+        if (!data.files().isEmpty()) {
+            embeddedConnectors.add(ConnectorConfig.files(LocalData.FILES_CONNECTOR));
+        }
+        Engine engine = new Engine(
+                runtime.vertx,
+                settings.memory(),
+                data.files().stream().map(FileFollower::segmentFolder).collect(Collectors.toSet()));
         runtime.onClose(engine::close);
         runtime.deploy(new DataReturnReceiver(bus, timers, settings.dataReturn(), metrics));
-        openKnownReturnAddresses(!embedded.isEmpty());
+        openKnownReturnAddresses(!data.hdDatasets().isEmpty());
         runtime.deploy(new Coordinator(
                 runtime.vertx,
                 bus,
@@ -137,9 +154,11 @@ final class Service {
                 settings,
                 clock,
                 timers,
-                connector -> connector.clickHouse() != null
-                        ? new ClickHouseConnector(runtime.vertx, connector, connector.clickHouse())
-                        : new HdConnector(runtime.vertx, bus, connector, settings.dataReturn()),
+                connector -> connector.isFiles()
+                        ? new FilesConnector(runtime.vertx, data.files())
+                        : connector.clickHouse() != null
+                                ? new ClickHouseConnector(runtime.vertx, connector, connector.clickHouse())
+                                : new HdConnector(runtime.vertx, bus, connector, settings.dataReturn()),
                 ids::next,
                 metrics));
         runtime.deploy(new ConfigWatcher(

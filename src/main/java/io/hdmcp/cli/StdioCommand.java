@@ -5,7 +5,6 @@ import static io.hdmcp.model.error.ErrorCode.REFUSED;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
-import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.server.mcp.transport.StdioTransport;
@@ -17,7 +16,6 @@ import java.io.OutputStream;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -78,12 +76,12 @@ final class StdioCommand implements Callable<Integer> {
     }
 
     /** Hosts hide what a server that exits has said, so a failed start is also the answer to every call. */
-    private static void start(
-            Service service, CountDownLatch firstMessage, Supplier<Map<String, List<VersionedDataset>>> datasets) {
+    private static void start(Service service, CountDownLatch firstMessage, Supplier<LocalData> datasets) {
         try {
             // Loading would take the cores from the handshake.
             var unused = firstMessage.await(1, TimeUnit.SECONDS);
             service.start(datasets);
+            LocalData.await(service.imported());
             LOG.info("Ready. MCP on standard input and output");
         } catch (SetupException unusable) {
             LOG.error("{}", unusable.getMessage());

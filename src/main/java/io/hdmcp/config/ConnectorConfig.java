@@ -48,6 +48,27 @@ public record ConnectorConfig(
                 name, url, null, null, null, null, FullScanPolicy.ACKNOWLEDGE, List.of(), null, null, token, null);
     }
 
+    /** The connector of {@code --data}. */
+    public static ConnectorConfig files(String name) {
+        return new ConnectorConfig(
+                name,
+                URI.create("file:/"),
+                null,
+                null,
+                null,
+                null,
+                FullScanPolicy.ACKNOWLEDGE,
+                List.of(),
+                null,
+                null,
+                null,
+                null);
+    }
+
+    public boolean isFiles() {
+        return "file".equals(url.getScheme());
+    }
+
     public boolean isEmbedded() {
         return embeddedToken != null;
     }

@@ -10,18 +10,24 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The environment variables, checked. docs/settings.md describes each. */
+/**
+ * The environment variables, checked. docs/settings.md describes each.
+ *
+ * @param cacheParents where the import cache may go, in order of preference
+ */
 public record Settings(
         Path connectorListFile,
         Http http,
         AccessSettings access,
         DataReturn dataReturn,
         Memory memory,
+        List<Path> cacheParents,
         Limits limits,
         Explore explore,
         @Nullable Cluster cluster,
@@ -55,7 +61,7 @@ public record Settings(
     /** A null {@code host} is discovered for each HD Proxy. */
     public record DataReturn(@Nullable InetAddress host, int port, Prefix subnet, Duration stallTimeout) {}
 
-    /** The engine spills to a private folder that it makes inside {@code spillParent}. */
+    /** The engine keeps fetched segments, and spills, in a private folder inside {@code spillParent}. */
     public record Memory(long bytes, Path spillParent, long spillBytes) {}
 
     public record Limits(int maxQueries, Duration queryTimeout, Duration fetchTtl, int wholeWindowRecords) {}
@@ -68,6 +74,7 @@ public record Settings(
     public static Settings from(Map<String, String> variables) {
         Environment environment = new Environment(variables);
         Http http = http(environment);
+        Path spillParent = Path.of(environment.text("HD_MCP_SPILL_DIR").orElse(System.getProperty("java.io.tmpdir")));
         return new Settings(
                 connectorListFile(variables),
                 http,
@@ -75,8 +82,9 @@ public record Settings(
                 dataReturn(environment),
                 new Memory(
                         environment.bytes("HD_MCP_MEMORY", MIN_MEMORY_BYTES, containerMemoryBytes() / 2),
-                        Path.of(environment.text("HD_MCP_SPILL_DIR").orElse(System.getProperty("java.io.tmpdir"))),
+                        spillParent,
                         environment.bytes("HD_MCP_SPILL", 0, 4_000_000_000L)),
+                cacheParents(environment, spillParent),
                 new Limits(
                         environment.integer("HD_MCP_MAX_QUERIES", 1, 1_000_000, 2000),
                         environment.duration("HD_MCP_QUERY_TIMEOUT", Duration.ofSeconds(50)),
@@ -85,6 +93,21 @@ public record Settings(
                 explore(environment, http),
                 cluster(environment),
                 operation(environment, http));
+    }
+
+    private static List<Path> cacheParents(Environment environment, Path spillParent) {
+        Optional<String> chosen = environment.text("HD_MCP_CACHE_DIR");
+        if (chosen.isPresent()) {
+            return List.of(Path.of(chosen.get()));
+        }
+        Path home = Path.of(environment.text("HOME").orElse(System.getProperty("user.home")));
+        Path userCache = environment
+                .text("XDG_CACHE_HOME")
+                .or(() -> environment.text("LOCALAPPDATA"))
+                .map(Path::of)
+                .orElse(home.resolve(System.getProperty("os.name").startsWith("Mac") ? "Library/Caches" : ".cache"));
+        // A container's user may have no home, which Java then gives as "?".
+        return userCache.isAbsolute() ? List.of(userCache.resolve("hd-mcp"), spillParent) : List.of(spillParent);
     }
 
     private static @Nullable Cluster cluster(Environment environment) {

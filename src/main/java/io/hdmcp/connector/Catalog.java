@@ -24,6 +24,13 @@ public record Catalog(
         this(datasets, unusable, List.of(), Map.of());
     }
 
+    /** Makes a note or a reason fit inside one of our sentences: on one line, bounded, and without its full stop. */
+    public static String asClause(String text) {
+        return text.replaceFirst("(?s)^(.{1000}).+", "$1")
+                .replaceFirst("\\.$", "")
+                .replaceAll("\\p{Cntrl}", " ");
+    }
+
     public List<String> notesFor(Dataset dataset) {
         Stream<String> sampling = dataset.fields().stream()
                 .filter(field -> SAMPLING.matcher(field.name()).matches())

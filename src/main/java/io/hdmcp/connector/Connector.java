@@ -5,12 +5,18 @@ import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * The client of one database or cluster, from which windows of records are fetched. It is used on one event loop, and
  * fails with a {@link Failure}.
  */
 public interface Connector {
+    /** Succeeds when the {@link #catalog} has the wanted datasets up to date. Only files, which are imported first, can be behind. */
+    default Future<Void> awaitDatasets(FetchContext context, Predicate<String> isWanted) {
+        return Future.succeededFuture();
+    }
+
     /** The datasets as they are now. */
     Future<Catalog> catalog(FetchContext context);
 
@@ -30,6 +36,11 @@ public interface Connector {
     interface Selection {
         /** What the connector reads for it. */
         Estimate estimate();
+
+        /** Whether its records are segments already, so that a fetch copies nothing and needs no filter. */
+        default boolean isReadInPlace() {
+            return false;
+        }
 
         /** Every record of the window that passes this is brought, and maybe others. */
         Filter filter();

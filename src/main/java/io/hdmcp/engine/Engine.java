@@ -4,53 +4,58 @@ import io.hdmcp.config.Settings;
 import io.hdmcp.engine.duckdb.DuckDbInstance;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.duckdb.SchemaOnlyPlanner;
+import io.hdmcp.engine.duckdb.TableCache;
 import io.hdmcp.model.error.SetupException;
+import io.hdmcp.segment.ProcessFolder;
+import io.hdmcp.segment.SegmentWriter;
 import io.vertx.core.Vertx;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
+import java.util.Collection;
 import java.util.Map;
 import java.util.TimeZone;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
+import java.util.stream.Stream;
 
-/** The DuckDB instance that holds every fetch, and the worker pool that every use of it runs on. */
+/** The DuckDB instance that evaluates callers' SQL over segments, and the worker pool that every use of it runs on. */
 public final class Engine {
     private final Vertx vertx;
     private final WorkerPool workers;
     private final DuckDbInstance database;
     private final SchemaOnlyPlanner planner;
-    private final BufferAllocator arrowMemory = new RootAllocator();
-    private final Path spillFolder;
+    private final ProcessFolder spillFolder;
+    private final SegmentWriter writer;
+    private final TableCache tableCache;
 
-    /** Blocks. */
-    public Engine(Vertx vertx, Settings.Memory memory) throws SQLException {
+    /** Blocks. The engine can read segments in its own spill folder and in {@code segmentFolders}, and no other file. */
+    public Engine(Vertx vertx, Settings.Memory memory, Collection<Path> segmentFolders) throws SQLException {
         // The driver passes timestamps in lists and structs through the JVM's zone, where an hour may not exist.
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         this.vertx = vertx;
         this.spillFolder = createSpillFolder(memory.spillParent());
-        this.database = new DuckDbInstance(Map.of(
-                "memory_limit",
-                memory.bytes() + "B",
-                "temp_directory",
-                spillFolder.toString(),
-                "max_temp_directory_size",
-                memory.spillBytes() + "B"));
+        this.database = new DuckDbInstance(
+                Map.of(
+                        "memory_limit",
+                        memory.bytes() + "B",
+                        "temp_directory",
+                        spillFolder.path().toString(),
+                        "max_temp_directory_size",
+                        memory.spillBytes() + "B",
+                        // Segments are local files, for which threads that read ahead cost more than they save.
+                        "async_threads",
+                        "0"),
+                Stream.concat(Stream.of(spillFolder.path()), segmentFolders.stream())
+                        .toList());
         this.planner = new SchemaOnlyPlanner(database);
+        this.writer = new SegmentWriter(spillFolder);
+        this.tableCache = new TableCache(memory.bytes());
         this.workers = new WorkerPool(vertx);
     }
 
-    /** Blocks while the driver copies its native library to the temp folder, as it does on first use. */
-    public static void unpackLibrary() throws SQLException {
-        DriverManager.getConnection("jdbc:duckdb:").close();
-    }
-
-    private static Path createSpillFolder(Path parent) {
+    private static ProcessFolder createSpillFolder(Path parent) {
         try {
-            return Files.createTempDirectory(Files.createDirectories(parent), "hd-mcp-spill-");
+            return new ProcessFolder(parent);
         } catch (IOException unwritable) {
             throw new SetupException(
                     "Cannot make a spill folder (" + unwritable + "). Set HD_MCP_SPILL_DIR to a writable folder.");
@@ -63,17 +68,18 @@ public final class Engine {
     }
 
     public FetchWorkspace newWorkspace() {
-        return new FetchWorkspace(vertx, workers, () -> new DuckDbSession(database.connect(), planner, arrowMemory));
+        return new FetchWorkspace(vertx, workers, () -> new DuckDbSession(database, planner, writer, tableCache));
     }
 
     /** Blocks. Every workspace must have been closed. */
-    public void close() throws SQLException, InterruptedException {
-        // Closing would wait for a statement that no interrupt can stop.
-        if (workers.stop()) {
-            database.close();
-            planner.close();
-            arrowMemory.close();
+    public void close() throws SQLException, InterruptedException, IOException {
+        try (spillFolder) {
+            // Closing would wait for a statement that no interrupt can stop.
+            if (workers.stop()) {
+                database.close();
+                planner.close();
+                writer.close();
+            }
         }
-        vertx.fileSystem().deleteRecursiveBlocking(spillFolder.toString());
     }
 }

@@ -87,7 +87,7 @@ public final class FetchWorkspace {
         });
     }
 
-    /** Frees the tables once the running job has ended. Those that wait fail. */
+    /** Releases the segments once the running job has ended. Those that wait fail. */
     public Future<?> close() {
         if (closing == null) {
             Cancellation never = new Cancellation();

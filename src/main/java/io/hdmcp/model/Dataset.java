@@ -31,6 +31,10 @@ public record Dataset(
         return timeSeries && timeField == null;
     }
 
+    public Dataset withBatchSeconds(long seconds) {
+        return new Dataset(id, name, description, recordBytes, fields, timeSeries, timeField, seconds);
+    }
+
     public Dataset withId(String other) {
         return new Dataset(other, name, description, recordBytes, fields, timeSeries, timeField, batchSeconds);
     }

@@ -2,7 +2,7 @@ package io.hdmcp.model;
 
 import java.text.Normalizer;
 
-/** Table and column names as SQL treats them. */
+/** Names and texts as SQL treats them. */
 public final class SqlNames {
     private SqlNames() {}
 
@@ -23,6 +23,12 @@ public final class SqlNames {
                         "(?i)(?!(all|default|desc|end|from|group|in|limit|offset|order|table|to|when|window)$)[a-z_][a-z0-9_]*")
                 ? name
                 : quoted(name);
+    }
+
+    /** A string constant with exactly this value. */
+    public static String literal(String text) {
+        String quoted = "'" + text.replace("'", "''") + "'";
+        return text.contains("\0") ? "(" + quoted.replace("\0", "' || chr(0) || '") + ")" : quoted;
     }
 
     public static String quoted(String name) {

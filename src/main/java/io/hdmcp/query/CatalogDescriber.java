@@ -35,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 final class CatalogDescriber {
     /** A connector that hangs must not cost the caller the others' descriptions. */
     private static final Duration CONNECTOR_TIMEOUT = Duration.ofSeconds(5);
+    /** Long enough for a small import. The answer says how far a longer one has come. */
+    private static final Duration IMPORT_TIMEOUT = Duration.ofSeconds(3);
     /** Past this many, a listing would crowd the rest out of a model's context. */
     private static final int MAX_COLUMNS = 400;
 
@@ -93,11 +95,13 @@ final class CatalogDescriber {
                 .put("full_scan", connector.config().fullScan().name().toLowerCase(Locale.ROOT));
         Connector instance = connector.instance();
         return running.callWithTimeout(
+                        connector, IMPORT_TIMEOUT, context -> instance.awaitDatasets(context, this::isRequested))
+                .transform(waited -> running.callWithTimeout(
                         connector,
                         CONNECTOR_TIMEOUT,
                         context -> instance.catalog(context)
                                 .compose(catalog -> addDatasets(entry, catalog, instance, context))
-                                .map(entry))
+                                .map(entry)))
                 .otherwise(cause -> {
                     Failure failure = Failure.from(cause);
                     return entry.put("state", failure.code() == REFUSED ? "refused" : "down")

@@ -104,8 +104,8 @@ public final class Coordinator extends VerticleBase {
         this.admission = new AdmissionControl(limits.maxQueries());
         this.accessChecks = new AdmissionControl(MAX_ACCESS_CHECKS);
         this.policy = new AccessPolicy(settings.access());
-        // The other half is for the queries' own sorts, joins and groups.
-        this.fetchCache = new FetchCache(settings.memory().bytes() / 2, limits.fetchTtl(), timers::nanoTime, newId);
+
+        this.fetchCache = new FetchCache(settings.memory().spillBytes(), limits.fetchTtl(), timers::nanoTime, newId);
         metrics.gaugeQueries(admission::size);
         metrics.gaugeQueue("engine", engine::queued);
         metrics.gaugeQueue("proxy", connectors::queued);
@@ -119,6 +119,9 @@ public final class Coordinator extends VerticleBase {
                 ConnectorList.CHANGED,
                 list -> connectors
                         .apply(list)
+                        // The import of files writes its own log lines.
+                        .stream()
+                        .filter(connector -> !connector.config().isFiles())
                         .forEach(connector -> probes.logCatalog(
                                 new RunningQuery(
                                         timers,

@@ -158,7 +158,7 @@ public final class CoordinatorClient {
                 .timeout(START_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .recover(cause -> Future.failedFuture(
                         cause instanceof TimeoutException
-                                ? new Failure(BUSY, "The service is still reading its data. Try again shortly.")
+                                ? new Failure(BUSY, "The service is still starting. Try again shortly.")
                                 : cause)));
     }
 }

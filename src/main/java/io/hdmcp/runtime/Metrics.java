@@ -89,7 +89,9 @@ public final class Metrics {
         Gauge.builder("hdmcp.held.fetches", fetches)
                 .description("Fetches that are held or loading")
                 .register(registry);
-        Gauge.builder("hdmcp.held.bytes", bytes).description("Their memory").register(registry);
+        Gauge.builder("hdmcp.held.bytes", bytes)
+                .description("The size of their segments in the spill folder")
+                .register(registry);
     }
 
     public void gaugeSessions(String transport, Supplier<Number> count) {

@@ -54,8 +54,7 @@ public final class GuardedQuery {
     }
 
     /**
-     * Puts the statement into the engine's terms, and refuses what would get a wrong answer or exhaust the process. The
-     * tables of {@code datasets} must exist, and may be empty.
+     * Puts the statement into the engine's terms, and refuses what would get a wrong answer or exhaust the process.
      */
     public ExecutableStatement toExecutable(SqlParser parser, List<Dataset> datasets, long nowSeconds) {
         Growth.check(original.tree, datasets);

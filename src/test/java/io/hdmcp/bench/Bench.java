@@ -36,8 +36,12 @@ public final class Bench {
                 Bench::clickHouse,
                 "fetch",
                 Bench::fetch,
-                "files",
-                bench -> new FileImportBench(bench.environment).run(),
+                "imports",
+                bench -> new FileBench(bench.environment).imports(),
+                "file-queries",
+                bench -> new FileBench(bench.environment).queries(),
+                "100-million",
+                bench -> new FileBench(bench.environment).hundredMillion(),
                 "scale",
                 Bench::scale,
                 "sessions",
@@ -118,7 +122,7 @@ public final class Bench {
                     cluster.connectorList(
                             "address_columns: [large.src, large.dst], tables: {large: {time_column: ts}}"));
             ByteBuffer records = BenchRecords.pack(environment.sql, FIVE_MILLION);
-            try (ChildJvm service = environment.serve(list)) {
+            try (ChildJvm service = environment.serve(list, BenchEnvironment.MEMORY_MB)) {
                 double[] millis = BenchEnvironment.medianMillis(
                         3,
                         7,
@@ -140,8 +144,10 @@ public final class Bench {
         }
     }
 
+    /** The larger window would take 960 MB as a table in memory. */
     private void scale() throws Exception {
-        try (ChildJvm service = environment.serve()) {
+        int memoryMegabytes = 256;
+        try (ChildJvm service = environment.serve(memoryMegabytes)) {
             double[] millis = BenchEnvironment.medianMillis(
                     2,
                     5,
@@ -155,8 +161,8 @@ public final class Bench {
                     "%d MB | %d MB | %+d MB"
                             .formatted(
                                     service.peakMegabytes(),
-                                    BenchEnvironment.MEMORY_MB,
-                                    service.peakMegabytes() - BenchEnvironment.MEMORY_MB));
+                                    memoryMegabytes,
+                                    service.peakMegabytes() - memoryMegabytes));
         }
     }
 

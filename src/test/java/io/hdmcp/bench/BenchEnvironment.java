@@ -8,7 +8,6 @@ import io.hdmcp.cli.loadtest.Scenario;
 import io.hdmcp.config.YamlFile;
 import io.hdmcp.testing.FrameRelay;
 import io.hdmcp.testing.McpClient;
-import io.hdmcp.testing.TestJson;
 import io.hdmcp.testing.ToolResult;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -32,9 +31,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongFunction;
 import org.duckdb.DuckDBConnection;
 
-/** What every measurement shares: the records, {@code hd-mcp local} serving them, and a bare DuckDB. */
+/** What every measurement shares: the records, a {@link BenchStore} serving them, and a bare DuckDB. */
 final class BenchEnvironment implements AutoCloseable {
-    static final String JAR = "target/hd-mcp.jar";
+    /** Name another build here to compare the two. */
+    static final String JAR = System.getenv().getOrDefault("BENCH_JAR", "target/hd-mcp.jar");
+
     static final int MEMORY_MB = 2000;
     static final int LARGE = 10_000_000;
 
@@ -51,28 +52,14 @@ final class BenchEnvironment implements AutoCloseable {
 
     /** A fresh service, whose Proxies are one instance by several routes. */
     ChildJvm serve() throws Exception {
+        return serve(MEMORY_MB);
+    }
+
+    ChildJvm serve(int memoryMegabytes) throws Exception {
         if (local == null) {
-            BenchRecords.write(sql, BenchRecords.select(10_000), folder.resolve("small.csv"));
-            BenchRecords.write(sql, BenchRecords.select(LARGE), folder.resolve("large.csv"));
             // It stands in for other machines, so it gives way to what is measured.
             local = new ChildJvm(
-                    folder,
-                    19,
-                    Map.of(),
-                    "-jar",
-                    JAR,
-                    "local",
-                    "--port",
-                    "0",
-                    "--data",
-                    folder + "/small.csv",
-                    "--data",
-                    folder + "/large.csv");
-            assertThat(TestJson.strictJson(McpClient.get(local.url.resolve("v1/hd/schema"))
-                                    .body())
-                            .at("/datasets/1/record_len")
-                            .asInt())
-                    .isEqualTo(32);
+                    folder, 19, Map.of(), "-cp", System.getProperty("java.class.path"), BenchStore.class.getName());
             lossy = new FrameRelay(local.url);
             Random random = new Random(1);
             lossy.faults = () -> (number, frame) -> random.nextInt(100) == 0 ? List.of() : List.of(frame);
@@ -84,14 +71,14 @@ final class BenchEnvironment implements AutoCloseable {
                       udp-lossy: {url: '%2$s', return_transport: udp, max_frame_bytes: 65507}
                     """.formatted(local.url, lossy.url()));
         }
-        return serve(folder.resolve("proxies.yaml"));
+        return serve(folder.resolve("proxies.yaml"), memoryMegabytes);
     }
 
-    ChildJvm serve(Path connectorList) throws IOException {
+    ChildJvm serve(Path connectorList, int memoryMegabytes) throws IOException {
         return new ChildJvm(
                 folder,
                 0,
-                Map.of("PROXY_CONFIG_PATH", connectorList.toString(), "HD_MCP_MEMORY", MEMORY_MB + "MB"),
+                Map.of("PROXY_CONFIG_PATH", connectorList.toString(), "HD_MCP_MEMORY", memoryMegabytes + "MB"),
                 "-jar",
                 JAR,
                 "serve");

@@ -2,6 +2,9 @@ package io.hdmcp.bench;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.RecordLayoutBuilder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.sql.ResultSet;
@@ -34,6 +37,16 @@ final class BenchRecords {
     static String topTen(String table, Object n) {
         return "SELECT src, sum(bytes) AS total_%2$s, %2$s FROM %1$s GROUP BY src ORDER BY 2 DESC, src LIMIT 10"
                 .formatted(table, n);
+    }
+
+    /** The layout of {@link #pack}. */
+    static Dataset dataset(String name, long batchSeconds) {
+        RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
+        var time = layout.add("ts", FieldType.TIMESTAMP, "");
+        for (int i = 1; i < NAMES.size(); i++) {
+            layout.add(NAMES.get(i), i <= 2 ? FieldType.IPV4 : FieldType.valueOf("UINT" + WIDTHS[i] * Byte.SIZE), "");
+        }
+        return layout.dataset(name, "", time, batchSeconds);
     }
 
     /** In the narrowest types. */

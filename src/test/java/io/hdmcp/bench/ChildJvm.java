@@ -34,6 +34,8 @@ final class ChildJvm implements AutoCloseable {
                         "0",
                         "MCP_STREAM_PORT",
                         "0",
+                        "HD_MCP_SPILL_DIR",
+                        folder.toString(),
                         "FERMIHDI_DATA_RETURN_PORT",
                         "0",
                         "FERMIHDI_DATA_RETURN_HOST",
@@ -41,7 +43,8 @@ final class ChildJvm implements AutoCloseable {
         builder.environment().putAll(settings);
         process = builder.start();
         Pattern ready = Pattern.compile("Ready\\. .*? at (http://[\\d.:]+)");
-        await().atMost(Duration.ofMinutes(10))
+        await().pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofMinutes(10))
                 .failFast(() -> assertThat(process.isAlive()).as(log()).isTrue())
                 .until(() -> ready.matcher(log()).find());
         url = URI.create(
@@ -71,6 +74,11 @@ final class ChildJvm implements AutoCloseable {
         String output = new String(tool.getInputStream().readAllBytes(), UTF_8);
         assertThat(tool.waitFor()).as(output).isZero();
         return output;
+    }
+
+    /** Where only the start is timed. */
+    void kill() {
+        process.destroyForcibly().onExit().join();
     }
 
     @Override

@@ -3,10 +3,13 @@ package io.hdmcp.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.localhd.files.DataPath;
-import io.hdmcp.localhd.files.FileFollower;
-import io.hdmcp.localhd.files.column.ReadOptions;
+import io.hdmcp.connector.files.DataPath;
+import io.hdmcp.connector.files.FileDatasets;
+import io.hdmcp.connector.files.FileFollower;
+import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.runtime.Crypto;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
@@ -17,6 +20,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -36,9 +40,15 @@ public final class RunningService implements AutoCloseable {
     /** What the service's clock is stopped at. */
     public static final long NOW = START + 4400;
 
+    /** The engine then reads every table from its segments. */
+    public static final String NOTHING_CACHED = "HD_MCP_MEMORY=128MB";
+
     public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
 
-    private static final Map<DataPath, VersionedDataset> LOADED = new ConcurrentHashMap<>();
+    private static final FileDatasets SHARED_FILES =
+            new FileDatasets(List.of(Path.of("target", "test-cache", Crypto.randomHex())));
+    private static final Map<DataPath, FileFollower> FOLLOWED = new ConcurrentHashMap<>();
+    private static final Map<FileFollower, VersionedDataset> ADAPTED = new ConcurrentHashMap<>();
 
     static { // The audit lines would drown the rest of the tests' output.
         ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.hdmcp.audit")).setAdditive(false);
@@ -50,8 +60,7 @@ public final class RunningService implements AutoCloseable {
     private final Service.Ports ports;
 
     /** With null {@code timers}, the service follows real time. */
-    private RunningService(
-            String connectorList, Map<String, List<VersionedDataset>> embedded, Timers timers, String... settings)
+    private RunningService(String connectorList, LocalData embedded, Timers timers, String... settings)
             throws Exception {
         folder = Files.createTempDirectory("hd-mcp-test-");
         if (connectorList != null) {
@@ -99,13 +108,13 @@ public final class RunningService implements AutoCloseable {
 
     /** Each setting is NAME=value. */
     public static RunningService withConnectorList(String yaml, String... settings) throws Exception {
-        return new RunningService(yaml, Map.of(), null, settings);
+        return new RunningService(yaml, new LocalData(List.of(), List.of()), null, settings);
     }
 
     /** Its timeouts expire only when the test advances {@code timers}. */
     public static RunningService withConnectorList(String yaml, ManualTimers timers, String... settings)
             throws Exception {
-        return new RunningService(yaml, Map.of(), timers, settings);
+        return new RunningService(yaml, new LocalData(List.of(), List.of()), timers, settings);
     }
 
     /** One Proxy, named prod. */
@@ -122,14 +131,19 @@ public final class RunningService implements AutoCloseable {
         return "proxies: {prod: {url: '" + proxy.url() + "'}}";
     }
 
-    /** One embedded Proxy, named local. */
+    /** One embedded HD instance, named demo. */
     public static RunningService withDatasets(List<VersionedDataset> datasets, String... settings) throws Exception {
-        return new RunningService(null, Map.of("local", datasets), null, settings);
+        return new RunningService(null, new LocalData(datasets, List.of()), null, settings);
+    }
+
+    /** The connector of files, named local. */
+    public static RunningService withFiles(List<FileFollower> files, String... settings) throws Exception {
+        return new RunningService(null, new LocalData(List.of(), files), null, settings);
     }
 
     /** The 108 flows in the 600 seconds from {@link #START}. */
     public static RunningService withFlows(String... settings) throws Exception {
-        return withDatasets(List.of(load("flows", flowsFile())), settings);
+        return withFiles(List.of(follow("flows", flowsFile())), settings);
     }
 
     public static Path flowsFile() throws URISyntaxException {
@@ -137,15 +151,22 @@ public final class RunningService implements AutoCloseable {
     }
 
     /** A file that does not change. It is read once for all tests, and followed until they end. */
+    public static FileFollower follow(String name, Path file) {
+        FileFollower follower = FOLLOWED.computeIfAbsent(
+                new DataPath(name, file), data -> SHARED_FILES.follow(data, ReadOptions.DEFAULTS));
+        follower.firstImport().join();
+        return follower;
+    }
+
+    /** The same, as {@code hd-mcp local} serves it over the HD protocol. */
     public static VersionedDataset load(String name, Path file) {
-        return LOADED.computeIfAbsent(
-                new DataPath(name, file),
-                data -> new FileFollower(
-                                data,
-                                ReadOptions.DEFAULTS,
-                                new FileFollower.ImportSettings(
-                                        Path.of(System.getProperty("java.io.tmpdir")), 500_000_000))
-                        .start(fraction -> {}));
+        return ADAPTED.computeIfAbsent(follow(name, file), follower -> {
+            try {
+                return new FilesAdapter(follower).dataset();
+            } catch (SQLException failed) {
+                throw new IllegalStateException(failed);
+            }
+        });
     }
 
     /** A client with no session. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.hdmcp.segment.PrivateFiles;
 import io.hdmcp.testing.LogLines;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -156,7 +158,9 @@ class ShutdownAndMonitoringTest {
                             "hdmcp_query_phase_seconds_bucket{phase=\"evaluating\",le=\"+Inf\"} 2",
                             "hdmcp_queue_depth{queue=\"engine\"} 0.0",
                             "hdmcp_held_fetches 1.0",
-                            "hdmcp_held_bytes " + (2 * 32 * 1024 + 120 * 16) + ".0",
+                            "hdmcp_held_bytes "
+                                    + Files.size(PrivateFiles.list(service.spillFolder(), "*.parquet")
+                                            .get(0)) + ".0",
                             "hdmcp_sessions{transport=\"streamable\"} 1.0",
                             "jvm_memory_used_bytes")
                     .doesNotContain("zoe", "nonesuch", "prod");

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.segment.PrivateFiles;
 import io.hdmcp.testing.DuckDbThreads;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
@@ -18,10 +19,11 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-/** Cancelling and memory, as an MCP client meets them: the work really stops, and the service carries on. */
+/** Cancelling and disk space, as an MCP client meets them: the work really stops, and the service carries on. */
 class LimitsTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String ENDLESS =
@@ -91,23 +93,24 @@ class LimitsTest {
     }
 
     @Test
-    void fetchesStayWithinTheirMemory() throws Exception {
-        // A record takes 16 bytes, and fetches have 32 MB between them.
+    void fetchesStayWithinTheirDisk() throws Exception {
+        // A record is expected to take 8 bytes and takes 4, and fetches have 10 MB between them.
         ByteBuffer million = ByteBuffer.allocate(8_000_000).order(LITTLE_ENDIAN);
+        Random random = new Random(1);
         try (ScriptedProxy proxy = new ScriptedProxy();
-                RunningService service = RunningService.withProxy(proxy, "HD_MCP_MEMORY=64MB")) {
+                RunningService service = RunningService.withProxy(proxy, "HD_MCP_SPILL=10MB")) {
             for (long start = START; start < START + 240; start += 60) {
                 for (million.clear(); million.hasRemaining(); ) {
-                    million.putInt((int) start).putInt(1);
+                    million.putInt((int) start).putInt(random.nextInt());
                 }
                 proxy.batches.put(start, million.array().clone());
             }
             McpClient client = service.client();
             String count = "SELECT count(*) FROM events";
             client.execute(count, "start_time: %d, end_time: %d".formatted(START, START + 240))
-                    .failsWith("TOO_LARGE", "HD_MCP_MEMORY", "107 seconds or less");
+                    .failsWith("TOO_LARGE", "HD_MCP_SPILL", "67 seconds or less");
             // The records are all in the first four minutes of the 4,400 seconds up to now.
-            client.execute(count, "").failsWith("TOO_LARGE", "4267 seconds or less");
+            client.execute(count, "").failsWith("TOO_LARGE", "4227 seconds or less");
             assertThat(proxy.selects()).isEmpty();
 
             String minute = "start_time: %d, end_time: %d".formatted(START, START + 60);
@@ -128,6 +131,12 @@ class LimitsTest {
                 return select.streams(1);
             };
             client.execute(count).failsWith("TOO_LARGE");
+            // It turns out too large to fetch whole, so it is fetched again with its filter, which this Proxy ignores.
+            client.execute(count + " WHERE n = 7").failsWith("TOO_LARGE", "records that pass the filter");
+            assertThat(proxy.selects().get(proxy.selects().size() - 1).get("sub_queries"))
+                    .hasSize(1);
+            await().untilAsserted(() -> assertThat(PrivateFiles.list(service.spillFolder(), "*.parquet"))
+                    .isEmpty());
         }
     }
 

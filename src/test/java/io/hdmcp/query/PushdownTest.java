@@ -30,6 +30,8 @@ class PushdownTest {
     private static final int BATCHES = 400;
     private static final int BATCH_RECORDS = 50_000;
 
+    private static List<VersionedDataset> datasets;
+
     @AutoClose
     private static RunningService service;
 
@@ -46,9 +48,8 @@ class PushdownTest {
         }
         NavigableMap<Long, byte[]> batches = new TreeMap<>();
         LongStream.range(0, BATCHES).forEach(i -> batches.put(START + i * 10, batch.array()));
-        service = RunningService.withDatasets(
-                List.of(VersionedDataset.of(new MemorySnapshot(layout.dataset("flows", "", time, 10), batches))),
-                "HD_MCP_MEMORY=256MB");
+        datasets = List.of(VersionedDataset.of(new MemorySnapshot(layout.dataset("flows", "", time, 10), batches)));
+        service = RunningService.withDatasets(datasets, RunningService.NOTHING_CACHED);
     }
 
     private static JsonNode explain(RunningService on, String sql, String arguments) throws Exception {
@@ -137,12 +138,45 @@ class PushdownTest {
 
     @Test
     void whatDoesNotFitIsRefusedWithOrWithoutAFilter() throws Exception {
+        try (RunningService cramped = RunningService.withDatasets(datasets, "HD_MCP_SPILL=200KB")) {
+            cramped.client()
+                    .execute("SELECT count(*) FROM flows", WINDOW)
+                    .failsWith("TOO_LARGE", "seconds or less", "explain_hd_query");
+            cramped.client()
+                    .execute("SELECT count(*) FROM flows WHERE port > 0", WINDOW)
+                    .failsWith("TOO_LARGE", "narrower WHERE");
+        }
+    }
+
+    @Test
+    void aWindowOfFewRecordsThatDoesNotFitIsFiltered() throws Exception {
+        String sql = "SELECT count(*) FROM flows WHERE src = '10.0.0.7'";
+        String millionRecords = "start_time: " + START + ", end_time: " + (START + 200);
+        try (RunningService cramped = RunningService.withDatasets(datasets, "HD_MCP_SPILL=2MB")) {
+            assertThat(explain(cramped, sql, millionRecords)
+                            .at("/datasets/0/pushed_filter")
+                            .asText())
+                    .isEqualTo("src = '10.0.0.7'");
+            assertThat(cramped.client()
+                            .execute(sql, millionRecords)
+                            .hasRows("[[1000]]")
+                            .value()
+                            .at("/fetched/0/records")
+                            .asInt())
+                    .isEqualTo(1000);
+        }
+    }
+
+    /** As a table in memory, these records would take 640 MB. */
+    @Test
+    void aWindowFarLargerThanTheMemoryIsFetchedWhole() throws Exception {
+        String fetch = service.client()
+                .execute("SELECT count(*), count(DISTINCT src) FROM flows", WINDOW)
+                .hasRows("[[20000000, 1000]]")
+                .fetchId();
         service.client()
-                .execute("SELECT count(*) FROM flows", WINDOW)
-                .failsWith("TOO_LARGE", "seconds or less", "explain_hd_query");
-        service.client()
-                .execute("SELECT count(*) FROM flows WHERE port > 0", WINDOW)
-                .failsWith("TOO_LARGE", "narrower WHERE");
+                .followUp("SELECT sum(port) FROM flows WHERE src::VARCHAR LIKE '%.0.7'", fetch)
+                .hasRows("[[490000]]");
     }
 
     @Test

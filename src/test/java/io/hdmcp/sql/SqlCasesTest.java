@@ -42,13 +42,17 @@ class SqlCasesTest {
     @AutoClose
     private static RunningService service;
 
+    /** Fetches the same files over the HD protocol, and has too little memory to cache a table. */
     @AutoClose
     private static RunningService pushing;
 
     @BeforeAll
     static void start() throws Exception {
-        service = RunningService.withDatasets(datasets());
-        pushing = RunningService.withDatasets(datasets(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
+        service = RunningService.withFiles(List.of(
+                RunningService.follow("flows", resource("/flows.csv")),
+                RunningService.follow("hosts", resource("/hosts.csv"))));
+        pushing =
+                RunningService.withDatasets(datasets(), "HD_MCP_WHOLE_WINDOW_RECORDS=0", RunningService.NOTHING_CACHED);
     }
 
     private static List<VersionedDataset> datasets() throws Exception {

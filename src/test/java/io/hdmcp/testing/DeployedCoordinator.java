@@ -16,6 +16,7 @@ import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.core.Vertx;
+import java.io.IOException;
 import java.net.URI;
 import java.sql.SQLException;
 import java.util.List;
@@ -34,7 +35,7 @@ public final class DeployedCoordinator implements AutoCloseable {
         this.vertx = vertx;
         this.settings = settings;
         TypedEventBus bus = new TypedEventBus(vertx);
-        engine = new Engine(vertx, settings.memory());
+        engine = new Engine(vertx, settings.memory(), List.of());
         vertx.deployVerticle(new DataReturnReceiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
                 .await();
         deployment = vertx.deployVerticle(new Coordinator(
@@ -56,7 +57,7 @@ public final class DeployedCoordinator implements AutoCloseable {
     }
 
     @Override
-    public void close() throws SQLException, InterruptedException {
+    public void close() throws SQLException, InterruptedException, IOException {
         vertx.undeploy(deployment).await();
         engine.close();
         assertThat(settings.memory().spillParent())

@@ -3,6 +3,8 @@ package io.hdmcp.connector.clickhouse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.connector.RecordSink;
+import io.hdmcp.connector.records.RecordColumns;
+import io.hdmcp.model.Dataset;
 import io.hdmcp.model.RecordChunk;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -17,7 +19,7 @@ import java.util.function.LongConsumer;
 
 /** Takes one reply's rows to a sink, no faster than that takes them. One event loop owns it. */
 final class RowDownload {
-    /** Enough for an insert to be worth its cost. */
+    /** Enough for a segment to be worth its cost. */
     private static final int CHUNK_BYTES = 4 << 20;
 
     private static final int RECENT_BYTES = 16 << 10;
@@ -25,6 +27,7 @@ final class RowDownload {
     private final Vertx vertx;
     private final HttpClientResponse response;
     private final NativeBlockDecoder decoder;
+    private final Dataset dataset;
     private final RecordSink sink;
     private final LongConsumer progress;
     private final Promise<Long> outcome = Promise.promise();
@@ -43,6 +46,7 @@ final class RowDownload {
         this.vertx = vertx;
         this.response = response;
         this.decoder = new NativeBlockDecoder(table);
+        this.dataset = table.dataset();
         this.sink = sink;
         this.progress = progress;
     }
@@ -104,7 +108,9 @@ final class RowDownload {
         }
         records += chunk.count();
         progress.accept(records);
-        loading = chunk.count() == 0 ? loading : sink.accept(chunk).onFailure(outcome::tryFail);
+        loading = chunk.count() == 0
+                ? loading
+                : sink.accept(new RecordColumns(dataset, chunk), chunk.count()).onFailure(outcome::tryFail);
         isDecoding = false;
         if (isLast) {
             loading.onSuccess(loaded -> outcome.tryComplete(records));

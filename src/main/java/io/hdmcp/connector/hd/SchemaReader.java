@@ -56,28 +56,22 @@ final class SchemaReader {
                 require(isValidName(name), "it has no usable name");
                 require(nameCounts.getOrDefault(SqlNames.foldCase(name), 0L) == 1, "another dataset has the same name");
                 JsonNode entry = entries.get(i);
-                require(!entry.path("error").isTextual(), sanitizedText(entry.path("error")));
+                require(
+                        !entry.path("error").isTextual(),
+                        Catalog.asClause(entry.path("error").asText()));
                 datasets.add(dataset(name, entry));
                 notes.put(
                         name,
                         entry.path("notes")
                                 .valueStream()
                                 .limit(MAX_NOTES)
-                                .map(SchemaReader::sanitizedText)
+                                .map(note -> Catalog.asClause(note.asText()))
                                 .toList());
             } catch (UnusableDatasetException cause) {
                 unusable.put(isValidName(name) ? name : "#" + i, cause.reason);
             }
         }
         return new Catalog(List.copyOf(datasets), Collections.unmodifiableMap(unusable), List.of(), notes);
-    }
-
-    /** Without its full stop. */
-    private static String sanitizedText(JsonNode text) {
-        return text.asText()
-                .replaceFirst("(?s)^(.{1000}).+", "$1")
-                .replaceFirst("\\.$", "")
-                .replaceAll("\\p{Cntrl}", " ");
     }
 
     private static String nameOf(JsonNode entry) {

@@ -11,6 +11,7 @@ import io.hdmcp.connector.hd.BatchListing.Batch;
 import io.hdmcp.connector.hd.receiver.DataReturnReceiver;
 import io.hdmcp.connector.hd.wire.Transport;
 import io.hdmcp.connector.hd.wire.WireLimits;
+import io.hdmcp.connector.records.RecordColumns;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.RecordChunk;
@@ -122,7 +123,7 @@ final class SelectRunner {
         MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
             sinkHasPartialSelect = true;
             receivedRecords += chunk.count();
-            return sink.accept(chunk);
+            return sink.accept(new RecordColumns(dataset, chunk), chunk.count());
         });
         Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
         DataReturnReceiver.ExpectedSelect expected = new DataReturnReceiver.ExpectedSelect(

@@ -2,41 +2,22 @@ package io.hdmcp.engine.address;
 
 import com.sun.jna.Callback;
 import com.sun.jna.Native;
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.PointerByReference;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import javax.management.JMException;
-import javax.management.ObjectName;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** The part of DuckDB's C interface that the JDBC driver has loaded but does not offer: casts, and functions of a UUID. */
 final class DuckDbCApi {
     static {
-        Native.register(
-                DuckDbCApi.class, NativeLibrary.getInstance(loadedLibrary().toString()));
+        try {
+            Native.register(DuckDbCApi.class, DuckDbLibrary.load());
+        } catch (SQLException unusable) {
+            throw new LinkageError("DuckDB could not be loaded", unusable);
+        }
     }
 
     private DuckDbCApi() {}
-
-    /** The driver unpacks its library under a random name, and a second copy would share nothing with the first. */
-    private static Path loadedLibrary() {
-        try {
-            Object libraries = ManagementFactory.getPlatformMBeanServer()
-                    .invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "vmDynlibs", null, null);
-            String name = Pattern.compile("libduckdb_java\\d+\\.so")
-                    .matcher(libraries.toString())
-                    .results()
-                    .findFirst()
-                    .orElseThrow()
-                    .group();
-            return Path.of(System.getProperty("java.io.tmpdir"), name).toAbsolutePath();
-        } catch (JMException unlisted) {
-            throw new LinkageError("This JVM does not list its native libraries", unlisted);
-        }
-    }
 
     /** Returns 0 if a row failed. */
     public interface CastCallback extends Callback {

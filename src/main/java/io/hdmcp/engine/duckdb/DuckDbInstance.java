@@ -1,20 +1,24 @@
 package io.hdmcp.engine.duckdb;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.engine.address.AddressType;
 import io.hdmcp.engine.address.FunctionRegistry;
 import io.hdmcp.engine.address.NativeType;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.Repeats;
+import java.nio.file.Path;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.duckdb.DuckDBConnection;
 
-/** A DuckDB instance that knows addresses, runs in UTC, and is locked against files, extensions and changes of setting. */
+/** A DuckDB instance that knows addresses, runs in UTC, and is locked against other files, extensions and changes of setting. */
 public final class DuckDbInstance {
     private final DuckDBConnection root;
 
@@ -22,7 +26,7 @@ public final class DuckDbInstance {
     private final FunctionRegistry registry;
 
     /** Blocks. {@code settings} are applied by SET, as some have no effect as options. */
-    public DuckDbInstance(Map<String, String> settings) throws SQLException {
+    public DuckDbInstance(Map<String, String> settings, List<Path> readableFolders) throws SQLException {
         Properties options = new Properties();
         options.setProperty("autoinstall_known_extensions", "false");
         options.setProperty("autoload_known_extensions", "false");
@@ -38,12 +42,14 @@ public final class DuckDbInstance {
         try (Statement setup = root.createStatement()) {
             setup.execute(AddressType.MACROS);
             for (Map.Entry<String, String> setting : settings.entrySet()) {
-                setup.execute("SET GLOBAL " + setting.getKey() + " = '"
-                        + setting.getValue().replace("'", "''") + "'");
+                setup.execute("SET GLOBAL " + setting.getKey() + " = " + SqlNames.literal(setting.getValue()));
             }
             setup.execute("SET GLOBAL TimeZone = 'UTC'");
             setup.execute("SET GLOBAL Calendar = 'gregorian'");
             setup.execute("SET allowed_configs = ['" + DuckDbSession.STREAM_RESULTS_SETTING + "']");
+            setup.execute(readableFolders.stream()
+                    .map(folder -> SqlNames.literal(folder.toString()))
+                    .collect(joining(", ", "SET allowed_directories = [", "]")));
             setup.execute("SET enable_external_access = false");
             setup.execute("SET lock_configuration = true");
         }

@@ -7,20 +7,22 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/** DuckDB's parser and binder, reached through its JSON functions. The SQL goes in as a value. */
+/** DuckDB's parser and binder, reached through its JSON functions. The SQL goes in as a value. It binds against empty tables, so no plan or error of its making can name a segment. */
 final class DuckDbParser implements SqlParser {
     private final Connection connection;
-    private final SchemaOnlyPlanner planner;
+    private final Set<String> declaredDatasets = new HashSet<>();
 
     /** Closed with the connection. */
     private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
-    DuckDbParser(Connection connection, SchemaOnlyPlanner planner) {
+    /** {@code connection} is one of the {@link SchemaOnlyPlanner}. */
+    DuckDbParser(Connection connection) {
         this.connection = connection;
-        this.planner = planner;
     }
 
     @Override
@@ -34,14 +36,25 @@ final class DuckDbParser implements SqlParser {
     }
 
     @Override
-    public String bind(String sql) {
+    public String bind(String sql, List<Dataset> datasets) {
+        declare(datasets);
         return call("SELECT json_serialize_plan(?::VARCHAR, optimize := false, skip_null := true)::VARCHAR", sql);
     }
 
     @Override
     public String optimize(String sql, List<Dataset> datasets) {
+        declare(datasets);
+        return call("SELECT json_serialize_plan(?::VARCHAR, optimize := true, skip_null := true)::VARCHAR", sql);
+    }
+
+    private void declare(List<Dataset> datasets) {
         try {
-            return planner.optimize(sql, datasets);
+            for (Dataset dataset : datasets) {
+                if (!declaredDatasets.contains(dataset.name())) {
+                    SchemaOnlyPlanner.declare(connection, dataset);
+                    declaredDatasets.add(dataset.name());
+                }
+            }
         } catch (SQLException failed) {
             throw DuckDbErrors.translate(failed);
         }
@@ -62,7 +75,7 @@ final class DuckDbParser implements SqlParser {
         }
     }
 
-    static String call(PreparedStatement statement, String argument) throws SQLException {
+    private static String call(PreparedStatement statement, String argument) throws SQLException {
         statement.setString(1, argument);
         try (ResultSet result = statement.executeQuery()) {
             result.next();

@@ -3,6 +3,7 @@ package io.hdmcp.engine.duckdb;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.sql.parse.SqlErrors;
@@ -12,8 +13,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -35,9 +38,22 @@ public record ExplainPlan(List<String> lines) {
             "Top");
     private static final Pattern UUID_LITERAL = Pattern.compile("'([0-9a-f-]{36})'::UUID");
 
-    static ExplainPlan read(ResultSet explained) throws SQLException, IOException {
+    /** {@code datasetOfFiles} names the table of a scan, whose files must not be shown. */
+    static ExplainPlan read(ResultSet explained, Function<String, Optional<String>> datasetOfFiles)
+            throws SQLException, IOException {
         explained.next();
         JsonNode plan = Json.parse(explained.getString("explain_value"));
+        for (JsonNode scan : plan.findParents("Filename(s)")) {
+            ObjectNode details = ((ObjectNode) scan).deepCopy().without("Function");
+            ((ObjectNode) scan)
+                    .removeAll()
+                    .put(
+                            "Table",
+                            datasetOfFiles
+                                    .apply(details.get("Filename(s)").toString())
+                                    .orElse(""))
+                    .setAll(details);
+        }
         List<String> lines = new ArrayList<>();
         add(plan.isArray() ? plan : plan.path("operator"), "", lines);
         return new ExplainPlan(

@@ -1,10 +1,11 @@
 package io.hdmcp.engine.duckdb;
 
+import static java.util.stream.Collectors.joining;
+
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.sql.parse.SqlParser;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.duckdb.DuckDBConnection;
 
 /**
  * Plans statements without looking at records. The engine proper would not do: from the records that it holds, or from
@@ -42,24 +44,28 @@ public final class SchemaOnlyPlanner {
         }
         disabled.removeAll(OPTIMIZERS);
         database = new DuckDbInstance(
-                Map.of("disabled_optimizers", String.join(",", disabled), "threads", "1", "temp_directory", ""));
+                Map.of("disabled_optimizers", String.join(",", disabled), "threads", "1", "temp_directory", ""),
+                List.of());
     }
 
-    /** As {@link SqlParser#optimize} describes. */
-    String optimize(String sql, List<Dataset> datasets) throws SQLException {
-        try (Connection connection = database.connect();
-                Statement setup = connection.createStatement()) {
-            for (int i = 0; i < datasets.size(); i++) {
-                String table = SqlNames.quoted(SqlParser.plannedTable(i));
-                setup.execute(DuckDbSession.createTableSql(table, datasets.get(i)));
-                setup.execute("CREATE TEMP VIEW %s AS FROM %s LIMIT %d"
-                        .formatted(SqlNames.quoted(datasets.get(i).name()), table, 1L << 60));
-            }
-            try (PreparedStatement plan = connection.prepareStatement(
-                    "SELECT json_serialize_plan(?::VARCHAR, optimize := true, skip_null := true)::VARCHAR")) {
-                return DuckDbParser.call(plan, sql);
-            }
+    DuckDBConnection connect() throws SQLException {
+        return database.connect();
+    }
+
+    /** Gives the connection an empty table for the dataset, as {@link SqlParser#optimize} describes. */
+    static void declare(Connection connection, Dataset dataset) throws SQLException {
+        String table = SqlNames.quoted(SqlParser.plannedTable(dataset));
+        try (Statement setup = connection.createStatement()) {
+            setup.execute(createTableSql(table, dataset));
+            setup.execute("CREATE OR REPLACE TEMP VIEW %s AS FROM %s LIMIT %d"
+                    .formatted(SqlNames.quoted(dataset.name()), table, 1L << 60));
         }
+    }
+
+    private static String createTableSql(String table, Dataset dataset) {
+        return dataset.fields().stream()
+                .map(field -> SqlNames.quoted(field.name()) + " " + field.engineType())
+                .collect(joining(", ", "CREATE OR REPLACE TEMP TABLE " + table + " (", ")"));
     }
 
     /** A connection with an empty table for each dataset. */
@@ -67,7 +73,7 @@ public final class SchemaOnlyPlanner {
         Connection connection = database.connect();
         try (Statement setup = connection.createStatement()) {
             for (Dataset dataset : datasets) {
-                setup.execute(DuckDbSession.createTableSql(SqlNames.quoted(dataset.name()), dataset));
+                setup.execute(createTableSql(SqlNames.quoted(dataset.name()), dataset));
             }
         } catch (SQLException failed) {
             connection.close();

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * ones are published, which is what keeps a fetch consistent. Any thread may use it.
  */
 public final class VersionedDataset {
-    /** How far a listing may lag behind the data. Past that, it is told to wait. */
-    private static final Duration MAX_LAG = Duration.ofSeconds(5);
+    /** How long a client may go on listing the layout before the latest. */
+    private static final Duration PREVIOUS_LAYOUT_TIME = Duration.ofSeconds(5);
     /** As long as the longest query. */
     private static final Duration LEASE_DURATION = Duration.ofMinutes(15);
 
@@ -31,7 +31,7 @@ public final class VersionedDataset {
     private @Nullable Version previousLayout;
 
     private long previousLayoutStaleSince;
-    private @Nullable Long staleSince;
+    private boolean isLagging;
     private @Nullable String unavailableReason;
 
     /**
@@ -73,9 +73,9 @@ public final class VersionedDataset {
         return datasetId.equals(name) || datasetId.startsWith(name + "~");
     }
 
-    /** The data has changed, and a snapshot of it is being made. */
-    public synchronized void markStale() {
-        staleSince = requireNonNullElse(staleSince, System.nanoTime());
+    /** While the next snapshot is overdue, a listing is told to wait for it. */
+    public synchronized void setLagging(boolean lagging) {
+        isLagging = lagging;
     }
 
     public synchronized void publish(DatasetSnapshot snapshot) {
@@ -85,10 +85,10 @@ public final class VersionedDataset {
         if (latest != null && !dataset.isLaidOutAs(latest.dataset())) {
             id = name + "~" + number;
             previousLayout = latest;
-            previousLayoutStaleSince = requireNonNullElse(staleSince, System.nanoTime());
+            previousLayoutStaleSince = System.nanoTime();
         }
         latest = new Version(number, dataset.withId(id), snapshot);
-        staleSince = null;
+
         unavailableReason = null;
     }
 
@@ -109,7 +109,7 @@ public final class VersionedDataset {
     public synchronized Version open(String datasetId) {
         Version version = latest();
         if (version.dataset().id().equals(datasetId)) {
-            if (staleSince != null && hasElapsed(MAX_LAG, staleSince)) {
+            if (isLagging) {
                 throw new UnavailableException(
                         "The files of '" + name + "' have changed, and are still being read", true);
             }
@@ -117,7 +117,7 @@ public final class VersionedDataset {
         }
         if (previousLayout == null
                 || !previousLayout.dataset().id().equals(datasetId)
-                || hasElapsed(MAX_LAG, previousLayoutStaleSince)) {
+                || hasElapsed(PREVIOUS_LAYOUT_TIME, previousLayoutStaleSince)) {
             throw new UnavailableException("The columns of '" + name + "' have just changed", false);
         }
         return lease(previousLayout);
@@ -142,7 +142,7 @@ public final class VersionedDataset {
     /** The snapshots that may still be read. */
     public synchronized List<DatasetSnapshot> readableSnapshots() {
         leases.values().removeIf(lease -> hasElapsed(LEASE_DURATION, lease.nanos()));
-        if (hasElapsed(MAX_LAG, previousLayoutStaleSince)) {
+        if (hasElapsed(PREVIOUS_LAYOUT_TIME, previousLayoutStaleSince)) {
             previousLayout = null;
         }
         return Stream.concat(

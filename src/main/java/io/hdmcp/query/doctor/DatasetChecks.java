@@ -7,15 +7,17 @@ import io.hdmcp.connector.DoctorCheck;
 import io.hdmcp.connector.FetchContext;
 import io.hdmcp.connector.RecordSink;
 import io.hdmcp.model.Dataset;
-import io.hdmcp.model.RecordChunk;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.segment.ColumnBatches;
+import io.hdmcp.segment.Segment;
 import io.vertx.core.Future;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** The doctor's checks of a connector's datasets, and of the path on which their records return. */
 public final class DatasetChecks {
@@ -103,9 +105,15 @@ public final class DatasetChecks {
 
     private final class CountingSink implements RecordSink {
         @Override
-        public Future<Void> accept(RecordChunk chunk) {
-            received += chunk.count();
+        public Future<Void> accept(ColumnBatches columns, int rows) {
+            received += rows;
             return Future.succeededFuture();
+        }
+
+        @Override
+        public Future<Boolean> pin(Supplier<List<Segment>> segments) {
+            received += segments.get().stream().mapToLong(Segment::rows).sum();
+            return Future.succeededFuture(true);
         }
 
         @Override

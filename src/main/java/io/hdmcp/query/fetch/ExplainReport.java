@@ -55,10 +55,13 @@ final class ExplainReport {
             remaining.add(
                     new ScanRequirement.UnpushedCondition(
                             wanted.toString(),
-                            read.wholeWindowEstimate().records() <= wholeWindowRecords
-                                    ? "It would be pushed in a larger window. One of up to " + wholeWindowRecords
-                                            + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
-                                    : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."));
+                            read.selection().isReadInPlace()
+                                    ? "Files are read in place, so the whole window is fetched at no cost, and any follow-up can be answered."
+                                    : !read.isPushed()
+                                            ? "It would be pushed in a larger window. One of up to "
+                                                    + wholeWindowRecords
+                                                    + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
+                                            : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."));
         }
         remaining.addAll(requirement.unpushed());
         ArrayNode conditions = entry.putArray("remaining_filter");

@@ -12,7 +12,7 @@ import io.hdmcp.query.run.RunningQuery;
 import java.util.List;
 
 /**
- * One window's records in the engine, whole and ready for questions.
+ * A window, and the segments that hold its records. The workspace keeps those, so the rows never change.
  *
  * @param fetchedAt in Unix seconds
  */

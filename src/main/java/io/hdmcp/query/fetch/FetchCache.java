@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Owns every workspace, from a fetch's first step until it is dropped, and keeps them within a count, a memory budget
+ * Owns every workspace, from a fetch's first step until it is dropped, and keeps them within a count, a disk budget
  * and an age. Room is made at the cost of the tenant that holds most. One event loop owns it.
  */
 public final class FetchCache {
@@ -88,9 +88,9 @@ public final class FetchCache {
         return entry;
     }
 
-    /** Raises the share of a slot in use to {@code bytes}, which the caller has checked against the whole budget. */
+    /** Sets the disk reserved for an entry in use to {@code bytes}, which the caller has checked against the whole budget. */
     void reserve(Entry entry, long bytes) {
-        long extraBytes = Math.max(0, bytes - entry.bytes);
+        long extraBytes = bytes - entry.bytes;
         if (reservedBytes + extraBytes > budgetBytes) {
             chooseEvictions(entry, extraBytes).forEach(this::evict);
         }
@@ -125,7 +125,7 @@ public final class FetchCache {
                 if (tenantBytes.applyAsLong(requester) > share || tenantBytes.applyAsLong(victim) <= share) {
                     throw new Failure(
                             BUSY,
-                            "Other running queries hold the memory that this fetch needs (HD_MCP_MEMORY). Try again shortly.");
+                            "Other running queries hold the disk space that this fetch needs (HD_MCP_SPILL). Try again shortly.");
                 }
             }
             candidates.remove(victim);
@@ -142,7 +142,7 @@ public final class FetchCache {
         drop(entry);
         Failure reason = new Failure(
                 BUSY,
-                "This fetch held more than your share of the memory (HD_MCP_MEMORY), which other callers now need. Fetch a shorter window, or try again later.");
+                "This fetch held more than your share of the disk space (HD_MCP_SPILL), which other callers now need. Fetch a shorter window, or try again later.");
         List.copyOf(entry.users).forEach(user -> user.cancel(reason));
     }
 

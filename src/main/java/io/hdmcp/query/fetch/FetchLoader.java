@@ -5,51 +5,83 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.RecordSink;
-import io.hdmcp.engine.duckdb.TableMemoryEstimate;
+import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.model.Dataset;
-import io.hdmcp.model.RecordChunk;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.plan.FetchPlan;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.segment.ColumnBatches;
+import io.hdmcp.segment.Segment;
 import io.vertx.core.Future;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 
-/** Loads a window's datasets into a workspace, within the memory budget. */
+/** Loads a window's datasets into a workspace as segments, within the disk budget. */
 final class FetchLoader {
     private final FetchCache fetchCache;
     private final FetchCache.Entry cacheEntry;
     private final RunningQuery running;
     private final TimeWindow window;
     private final List<TableSink> tables;
+    private boolean hasFailed;
 
-    /** The plan's tables must exist. */
     FetchLoader(FetchCache fetchCache, FetchCache.Entry cacheEntry, RunningQuery running, FetchPlan plan) {
         this.fetchCache = fetchCache;
         this.cacheEntry = cacheEntry;
         this.running = running;
         this.window = plan.window();
-        this.tables = plan.reads().stream()
-                .map(read -> new TableSink(read.dataset(), read.selection()))
-                .toList();
+        this.tables = plan.reads().stream().map(TableSink::new).toList();
     }
 
     /** What will not fit is refused before a record moves; the estimate is only that, so each chunk is checked too. */
     Future<List<QueryResult.FetchedTable>> load(List<String> notes) {
-        reserve();
-        Future<?> loaded = Future.succeededFuture();
+        Future<?> loaded = Future.succeededFuture().andThen(begun -> reserve(TableSink::expectedBytes));
+        List<String> transferNotes = new ArrayList<>();
         for (TableSink table : tables) {
-            loaded = loaded.compose(previous -> table.selection.transfer(table)).map(notes::addAll);
+            loaded = loaded.compose(previous -> table.selection.transfer(table)).map(transferNotes::addAll);
         }
-        return loaded.map(all -> tables.stream()
-                .map(table -> new QueryResult.FetchedTable(
-                        table.dataset, table.records, table.received, table.selection.filter()))
-                .toList());
+        return loaded.recover(this::discardAll)
+                .compose(all -> {
+                    running.cancellation().throwIfCancelled();
+                    reserve(table -> table.bytes);
+                    transferNotes.stream().filter(note -> !notes.contains(note)).forEach(notes::add);
+                    return running.runInEngine(cacheEntry.workspace, this::createViews);
+                })
+                .andThen(ended -> reportRecordsReadInPlace(ended.succeeded() ? ended.result() : List.of()));
     }
 
-    private void reserve() {
-        double needed = tables.stream().mapToDouble(TableSink::neededBytes).sum();
+    private List<QueryResult.FetchedTable> createViews(DuckDbSession session) throws SQLException {
+        List<QueryResult.FetchedTable> fetched = new ArrayList<>();
+        for (TableSink table : tables) {
+            long records = session.tables().createView(table.dataset, window);
+            fetched.add(new QueryResult.FetchedTable(
+                    table.dataset,
+                    records,
+                    table.selection.isReadInPlace() ? records : table.received,
+                    table.selection.filter()));
+        }
+        return fetched;
+    }
+
+    /** Their number is not known until the views have been made. */
+    private void reportRecordsReadInPlace(List<QueryResult.FetchedTable> fetched) {
+        fetched.forEach(table -> running.timeline.onRecords(table.dataset(), table.received(), List.of()));
+    }
+
+    /** Leaves the workspace empty, so that the fetch can be tried again with a filter. */
+    private <T> Future<T> discardAll(Throwable cause) {
+        hasFailed = true;
+        return Future.join(tables.stream().map(TableSink::discard).toList())
+                .transform(emptied -> Future.failedFuture(cause));
+    }
+
+    private void reserve(ToDoubleFunction<TableSink> bytes) {
+        double needed = tables.stream().mapToDouble(bytes).sum();
         if (needed > fetchCache.budgetBytes()) {
             throw tooLarge(needed);
         }
@@ -57,7 +89,7 @@ final class FetchLoader {
     }
 
     private Failure tooLarge(double neededBytes) {
-        String limit = fetchCache.budgetBytes() / 1_000_000 + " MB (half of HD_MCP_MEMORY). ";
+        String limit = fetchCache.budgetBytes() / 1_000_000 + " MB on disk (HD_MCP_SPILL). ";
         if (tables.stream().anyMatch(table -> table.selection.estimate().filtered())) {
             return new Failure(
                     TOO_LARGE,
@@ -97,50 +129,56 @@ final class FetchLoader {
     private final class TableSink implements RecordSink {
         final Dataset dataset;
         final Connector.Selection selection;
-        final long estimatedRecords;
-        long records;
+        final FetchPlan.DatasetRead read;
         long received;
         long bytes;
 
-        TableSink(Dataset dataset, Connector.Selection selection) {
-            this.dataset = dataset;
-            this.selection = selection;
-            Connector.Estimate estimate = selection.estimate();
-            this.estimatedRecords = estimate.filtered() ? 0 : estimate.records();
+        TableSink(FetchPlan.DatasetRead read) {
+            this.dataset = read.dataset();
+            this.selection = read.selection();
+            this.read = read;
         }
 
-        double neededBytes() {
-            return TableMemoryEstimate.tableBytes(dataset)
-                    + Math.max((double) bytes, (double) estimatedRecords * TableMemoryEstimate.recordBytes(dataset));
+        double expectedBytes() {
+            return Math.max((double) bytes, read.estimatedBytes());
         }
 
         double bytesFrom(long start) {
-            double recordBytes = records == 0 ? TableMemoryEstimate.recordBytes(dataset) : (double) bytes / records;
-            return TableMemoryEstimate.tableBytes(dataset) + recordBytes * selection.estimatedRecordsSince(start);
+            double recordBytes = Math.max((double) read.estimatedRecordBytes(), (double) bytes / Math.max(1, received));
+            return recordBytes * selection.estimatedRecordsSince(start);
         }
 
         @Override
-        public Future<Void> accept(RecordChunk chunk) {
-            return running.runInEngine(cacheEntry.workspace, session -> session.insert(dataset, chunk, window))
-                    .map(inserted -> {
-                        // A chunk that ends after its fetch has must not reserve for a slot that is gone.
+        public Future<Void> accept(ColumnBatches columns, int rows) {
+            if (hasFailed) {
+                return Future.failedFuture("The fetch has already failed");
+            }
+            return running.runInEngine(
+                            cacheEntry.workspace, session -> session.tables().append(dataset, columns, window))
+                    .map(segmentBytes -> {
+                        // A chunk that ends after its fetch has must not reserve for an entry that is gone.
                         running.cancellation().throwIfCancelled();
-                        records += inserted.records();
-                        received += chunk.count();
-                        bytes += inserted.bytes();
-                        reserve();
+                        received += rows;
+                        bytes += segmentBytes;
+                        reserve(TableSink::expectedBytes);
                         return null;
                     });
         }
 
         @Override
+        public Future<Boolean> pin(Supplier<List<Segment>> segments) {
+            return running.runInEngine(
+                    cacheEntry.workspace,
+                    session -> session.tables().pin(dataset, segments.get(), running.cancellation()));
+        }
+
+        @Override
         public Future<Void> discard() {
             return running.runInEngine(cacheEntry.workspace, session -> {
-                        session.createTable(dataset);
+                        session.tables().discard(dataset);
                         return dataset;
                     })
                     .onSuccess(emptied -> {
-                        records = 0;
                         received = 0;
                         bytes = 0;
                     })

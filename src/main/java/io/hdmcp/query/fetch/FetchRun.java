@@ -1,6 +1,7 @@
 package io.hdmcp.query.fetch;
 
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.ConnectorConfig;
@@ -20,6 +21,7 @@ import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One query that starts at a connector: it is planned, and then fetched and evaluated, or explained. */
 public final class FetchRun {
@@ -29,6 +31,7 @@ public final class FetchRun {
     private final FetchCache fetchCache;
     private final FetchCache.Entry cacheEntry;
     private final long wholeWindowRecords;
+    private @Nullable FetchPlanner planner;
     private final List<String> notes = new ArrayList<>();
 
     private boolean awaitsConsent;
@@ -118,12 +121,16 @@ public final class FetchRun {
     }
 
     private FetchPlanner planner() {
-        return new FetchPlanner(running, request, connector, cacheEntry.workspace, wholeWindowRecords);
+        if (planner == null) {
+            planner = new FetchPlanner(
+                    running, request, connector, cacheEntry.workspace, wholeWindowRecords, fetchCache.budgetBytes());
+        }
+        return planner;
     }
 
     private Future<LoadedFetch> fetch() {
         return planner()
-                .planAndRun(this::checkFullScan, this::load)
+                .planAndRun(this::checkFullScan, this::loadWithinBudget)
                 .compose(loaded -> new CoverageNotes(
                                 running, connector, loaded.plan().window())
                         .of(loaded.fetch().tables())
@@ -140,16 +147,28 @@ public final class FetchRun {
                         }));
     }
 
-    private Future<LoadedFetch> load(FetchPlan plan) {
+    /** A window can turn out larger than its estimate, as when its texts are long. A filter may then make it fit. */
+    private Future<LoadedFetch> loadWithinBudget(FetchPlan plan) {
         if (awaitsConsent) {
             throw new FullScanConsentRequired(connector.name(), plan);
         }
         notes.addAll(plan.notes());
+        return load(plan)
+                .recover(cause -> cause instanceof Failure failure && failure.code() == TOO_LARGE
+                        ? planner()
+                                .pushAllFilters(plan)
+                                .compose(narrower -> narrower.filters().equals(plan.filters())
+                                        ? Future.failedFuture(cause)
+                                        : load(narrower))
+                        : Future.failedFuture(cause));
+    }
+
+    private Future<LoadedFetch> load(FetchPlan plan) {
         running.timeline.setEstimatedRecords(plan.estimatedRecords());
         running.enterPhase(QueryPhase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
         return new FetchLoader(fetchCache, cacheEntry, running, plan)
                 .load(notes)
-                .map(session -> new LoadedFetch(
+                .map(tables -> new LoadedFetch(
                         plan,
                         new Fetch(
                                 cacheEntry.id,
@@ -158,7 +177,7 @@ public final class FetchRun {
                                 cacheEntry.workspace,
                                 plan.window(),
                                 running.now,
-                                session)));
+                                tables)));
     }
 
     private void checkFullScan() {

@@ -2,10 +2,10 @@ package io.hdmcp.query.plan;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
-import io.hdmcp.connector.Connector;
 import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.QueryPhase;
@@ -18,10 +18,10 @@ import io.hdmcp.sql.GuardedQuery;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.vertx.core.Future;
 import java.math.BigInteger;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a query before any record moves. Whatever can be refused is refused here. */
@@ -31,6 +31,7 @@ public final class FetchPlanner {
     private final ConnectorRegistry.Registration connector;
     private final FetchWorkspace workspace;
     private final long wholeWindowRecords;
+    private final long maxFetchBytes;
     private final List<String> notes = new ArrayList<>();
     private TimeWindow window;
 
@@ -42,12 +43,14 @@ public final class FetchPlanner {
             Requests.Execute request,
             ConnectorRegistry.Registration connector,
             FetchWorkspace workspace,
-            long wholeWindowRecords) {
+            long wholeWindowRecords,
+            long maxFetchBytes) {
         this.running = running;
         this.request = request;
         this.connector = connector;
         this.workspace = workspace;
         this.wholeWindowRecords = wholeWindowRecords;
+        this.maxFetchBytes = maxFetchBytes;
         this.window = request.window().resolve(running.now);
         running.timeline.setTarget(connector.name(), window);
     }
@@ -70,44 +73,63 @@ public final class FetchPlanner {
                     if (window.isFullScan()) {
                         onFullScan.run();
                     }
-                    String queueDescription = "waiting behind other fetches from Proxy '" + connector.name() + "'";
-                    running.enterPhase(QueryPhase.QUEUED, queueDescription);
-                    Runnable queued = running.timeline.stalls.begin(StallTracker.Cause.QUEUE, queueDescription);
-                    return connector.fetchQueue().run(running.share(), running.cancellation(), () -> {
-                        queued.run();
-                        running.enterPhase(QueryPhase.PLANNING, "waiting for Proxy '" + connector.name() + "'");
-                        return connector
-                                .instance()
-                                .catalog(running.context)
-                                .compose(catalog -> {
-                                    List<Dataset> datasets = TableResolver.inCatalog(query, catalog, connector.name());
-                                    datasets.forEach(dataset -> notes.addAll(catalog.notesFor(dataset)));
-                                    return plan(query, datasets);
-                                })
-                                .compose(use);
-                    });
+                    running.enterPhase(QueryPhase.QUEUED, "waiting for its datasets to be imported");
+                    return connector
+                            .instance()
+                            .awaitDatasets(
+                                    running.context,
+                                    name -> query.tables().stream()
+                                            .map(SqlNames::foldCase)
+                                            .anyMatch(SqlNames.foldCase(name)::equals))
+                            .compose(ready -> planWithPermit(query, use));
                 });
+    }
+
+    private <T> Future<T> planWithPermit(GuardedQuery query, Function<FetchPlan, Future<T>> use) {
+        String queueDescription = "waiting behind other fetches from Proxy '" + connector.name() + "'";
+        running.enterPhase(QueryPhase.QUEUED, queueDescription);
+        Runnable queued = running.timeline.stalls.begin(StallTracker.Cause.QUEUE, queueDescription);
+        return connector.fetchQueue().run(running.share(), running.cancellation(), () -> {
+            queued.run();
+            running.enterPhase(QueryPhase.PLANNING, "waiting for Proxy '" + connector.name() + "'");
+            return connector
+                    .instance()
+                    .catalog(running.context)
+                    .compose(catalog -> {
+                        List<Dataset> datasets = TableResolver.inCatalog(query, catalog, connector.name());
+                        datasets.forEach(dataset -> notes.addAll(catalog.notesFor(dataset)));
+                        return plan(query, datasets);
+                    })
+                    .compose(use);
+        });
     }
 
     private Future<FetchPlan> plan(GuardedQuery query, List<Dataset> datasets) {
         widenToWholeBatches(datasets);
-        return runInEngine(session -> prepare(query, datasets, session)).compose(statement -> {
-            List<FetchPlan.DatasetRead> reads = new ArrayList<>();
-            Future<?> listed = Future.succeededFuture();
-            for (Dataset dataset : datasets) {
-                listed = listed.compose(previous -> planRead(statement, datasets, dataset))
-                        .map(reads::add);
-            }
-            return listed.map(all -> new FetchPlan(statement, window, reads, List.copyOf(notes)));
-        });
+        return runInEngine(session -> prepare(query, datasets, session))
+                .compose(statement -> {
+                    List<FetchPlan.DatasetRead> reads = new ArrayList<>();
+                    Future<?> listed = Future.succeededFuture();
+                    for (Dataset dataset : datasets) {
+                        listed = listed.compose(
+                                        previous -> connector.instance().select(running.context, dataset, window))
+                                .map(whole ->
+                                        reads.add(new FetchPlan.DatasetRead(dataset, whole.estimate(), whole, false)));
+                    }
+                    return listed.map(all -> new FetchPlan(statement, window, reads, List.copyOf(notes)));
+                })
+                // A small window is fetched whole if it fits, so that any follow-up can be answered.
+                .compose(whole -> pushFilters(whole, wholeWindowRecords))
+                .compose(plan -> plan.reads().stream()
+                                        .mapToDouble(FetchPlan.DatasetRead::estimatedBytes)
+                                        .sum()
+                                > maxFetchBytes
+                        ? pushAllFilters(plan)
+                        : Future.succeededFuture(plan));
     }
 
     /** Binds against empty tables, so that a wrong column costs no transfer. */
-    private ExecutableStatement prepare(GuardedQuery query, List<Dataset> datasets, DuckDbSession session)
-            throws SQLException {
-        for (Dataset dataset : datasets) {
-            session.createTable(dataset);
-        }
+    private ExecutableStatement prepare(GuardedQuery query, List<Dataset> datasets, DuckDbSession session) {
         ExecutableStatement statement = query.toExecutable(session.parser(), datasets, running.now);
         if (datasets.stream().anyMatch(statement::mayCompareTimeOf)) {
             requirements(statement, datasets, session)
@@ -117,17 +139,33 @@ public final class FetchPlanner {
         return statement;
     }
 
-    /** A small window is fetched whole, so that any follow-up can be answered. */
-    private Future<FetchPlan.DatasetRead> planRead(
-            ExecutableStatement statement, List<Dataset> datasets, Dataset dataset) {
-        return connector.instance().select(running.context, dataset, window).compose(whole -> {
-            Connector.Estimate estimate = whole.estimate();
-            Future<Connector.Selection> selection = estimate.records() <= wholeWindowRecords
-                    ? Future.succeededFuture(whole)
-                    : runInEngine(session -> whole.applyFilter(coverageCheck()
-                            .filterWithin(
-                                    requirements(statement, datasets, session).get(datasets.indexOf(dataset)))));
-            return selection.map(chosen -> new FetchPlan.DatasetRead(dataset, estimate, chosen));
+    /** For a plan that does not fit: has the connector filter every dataset, however few its records. */
+    public Future<FetchPlan> pushAllFilters(FetchPlan plan) {
+        return pushFilters(plan, -1);
+    }
+
+    private Future<FetchPlan> pushFilters(FetchPlan plan, long maxWholeRecords) {
+        Predicate<FetchPlan.DatasetRead> needsFilter = read -> !read.isPushed()
+                && !read.selection().isReadInPlace()
+                && read.wholeWindowEstimate().records() > maxWholeRecords;
+        if (plan.reads().stream().noneMatch(needsFilter)) {
+            return Future.succeededFuture(plan);
+        }
+        return runInEngine(session -> {
+            List<FetchPlan.DatasetRead> reads = new ArrayList<>();
+            for (ScanRequirement requirement : requirements(plan.statement(), plan.datasets(), session)) {
+                FetchPlan.DatasetRead read = plan.reads().get(reads.size());
+                reads.add(
+                        !needsFilter.test(read)
+                                ? read
+                                : new FetchPlan.DatasetRead(
+                                        read.dataset(),
+                                        read.wholeWindowEstimate(),
+                                        read.selection()
+                                                .applyFilter(coverageCheck().filterWithin(requirement)),
+                                        true));
+            }
+            return new FetchPlan(plan.statement(), window, reads, plan.notes());
         });
     }
 

@@ -21,6 +21,17 @@ public final class GracefulShutdown {
     private final Set<Channel> serverChannels = ConcurrentHashMap.newKeySet();
     private volatile boolean isDraining;
 
+    private volatile boolean isStarting;
+
+    /** While the first import runs, the ports answer but the process is not ready. */
+    public void setStarting(boolean starting) {
+        isStarting = starting;
+    }
+
+    boolean isStarting() {
+        return isStarting;
+    }
+
     boolean isDraining() {
         return isDraining;
     }

@@ -46,13 +46,13 @@ public record HttpEndpoint(
         Router router = Router.router(vertx);
         router.route().handler(context -> {
             if (isHealthProbe(context.request())) {
-                // The ports open last, so to answer at all is to be ready, until the stop begins.
-                boolean isReady =
-                        !shutdown.isDraining() || context.request().path().equals("/healthz");
+                String state = context.request().path().equals("/healthz")
+                        ? "ok"
+                        : shutdown.isDraining() ? "stopping" : shutdown.isStarting() ? "importing" : "ok";
                 context.response()
-                        .setStatusCode(isReady ? 200 : 503)
+                        .setStatusCode(state.equals("ok") ? 200 : 503)
                         .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")
-                        .end(isReady ? "ok\n" : "stopping\n");
+                        .end(state + "\n");
             } else {
                 accessHandler.handle(context);
             }

@@ -55,7 +55,7 @@ public final class ParsedStatement {
     }
 
     public BoundPlan bind(SqlParser parser, List<Dataset> datasets) {
-        JsonNode document = SyntaxTree.read(parser.bind(sql));
+        JsonNode document = SyntaxTree.read(parser.bind(sql, datasets));
         if (document.path("error").asBoolean()) {
             throw SqlErrors.of(document, describeLocation, datasets);
         }

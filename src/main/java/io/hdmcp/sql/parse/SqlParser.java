@@ -11,18 +11,17 @@ public interface SqlParser {
     /** The SQL of a syntax tree. */
     String print(String tree);
 
-    /** The statement bound to the tables that exist now and not optimised, as {@code json_serialize_plan} gives it. */
-    String bind(String sql);
+    /** The statement bound to the columns of {@code datasets} and not optimised, as {@code json_serialize_plan} gives it. */
+    String bind(String sql, List<Dataset> datasets);
 
     /**
      * The plan with its constants folded and its conditions moved down to the tables, as {@code json_serialize_plan} gives
-     * it. It holds for any records. Each dataset is read through a LIMIT, which no condition can pass, from the {@link #plannedTable}
-     * of its position in {@code datasets}.
+     * it. It holds for any records. Each dataset is read through a LIMIT, which no condition can pass, from its {@link #plannedTable}.
      */
     String optimize(String sql, List<Dataset> datasets);
 
     /** No dataset's name has a tab. */
-    static String plannedTable(int position) {
-        return "dataset\t" + position;
+    static String plannedTable(Dataset dataset) {
+        return "dataset\t" + dataset.name();
     }
 }

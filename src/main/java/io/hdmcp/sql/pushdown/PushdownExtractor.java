@@ -15,7 +15,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /**
  * Reads off an optimised plan what a statement needs of each dataset. DuckDB has moved each condition as far down as
@@ -34,25 +33,25 @@ public final class PushdownExtractor {
     private final List<ValueSet> timeConditions = new ArrayList<>();
     private final Set<ScanRequirement.UnpushedCondition> unpushed = new LinkedHashSet<>();
 
-    private PushdownExtractor(Dataset dataset, String table) {
+    private PushdownExtractor(Dataset dataset) {
         this.dataset = dataset;
-        this.table = table;
+        this.table = SqlParser.plannedTable(dataset);
     }
 
     public static List<ScanRequirement> extract(String optimizedPlan, List<Dataset> datasets) {
         Optional<JsonNode> plans = read(optimizedPlan);
-        return IntStream.range(0, datasets.size())
-                .mapToObj(
-                        i -> plans.map(new PushdownExtractor(datasets.get(i), SqlParser.plannedTable(i))::requirement)
+        return datasets.stream()
+                .map(
+                        dataset -> plans.map(new PushdownExtractor(dataset)::requirement)
                                 .orElseGet(
                                         () -> new ScanRequirement(
-                                                datasets.get(i),
+                                                dataset,
                                                 Filter.ALL,
                                                 List.of(),
                                                 List.of(
                                                         new ScanRequirement.UnpushedCondition(
                                                                 "the whole query",
-                                                                "Its conditions cannot be worked out when it uses rowid or a constant beyond 128 bits.")))))
+                                                                "Its conditions cannot be worked out when it uses a constant beyond 128 bits.")))))
                 .toList();
     }
 

@@ -62,6 +62,7 @@ class FrameFaultSweepTest {
                 "proxies: {tcp: {url: '%1$s'}, udp: {url: '%1$s', return_transport: udp, max_frame_bytes: 512}}"
                         .formatted(relay.url()),
                 timers,
+                RunningService.NOTHING_CACHED,
                 "HD_MCP_STALL_TIMEOUT=600ms",
                 "HD_MCP_MAX_QUERIES=1");
     }

@@ -46,7 +46,7 @@ class ProtocolFaultsTest {
     @BeforeAll
     static void start() throws Exception {
         proxy = new ScriptedProxy().withEvents(180);
-        service = RunningService.withProxy(proxy, timers, "HD_MCP_STALL_TIMEOUT=1s");
+        service = RunningService.withProxy(proxy, timers, "HD_MCP_STALL_TIMEOUT=1s", RunningService.NOTHING_CACHED);
     }
 
     private static void assertFails(String code, String cause, Runnable fault) throws Exception {

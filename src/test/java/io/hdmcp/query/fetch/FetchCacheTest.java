@@ -41,7 +41,7 @@ class FetchCacheTest {
 
     @BeforeAll
     static void start(Vertx vertx, @TempDir Path spill) throws SQLException {
-        engine = new Engine(vertx, new Settings.Memory(100_000_000, spill, 0));
+        engine = new Engine(vertx, new Settings.Memory(100_000_000, spill, 0), List.of());
     }
 
     @AfterAll

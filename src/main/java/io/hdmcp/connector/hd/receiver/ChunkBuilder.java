@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
-/** Gathers frames into chunks, as the engine loads a few large inserts far faster than many small ones. */
+/** Gathers frames into chunks, as a few large segments are written and read far faster than many small ones. */
 final class ChunkBuilder {
     private static final int MAX_BYTES = 8 << 20;
     private static final int MAX_RECORDS = 256 * 1024;

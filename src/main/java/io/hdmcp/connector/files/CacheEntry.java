@@ -1,0 +1,165 @@
+package io.hdmcp.connector.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.runtime.Crypto;
+import io.hdmcp.segment.FolderLock;
+import io.hdmcp.segment.PrivateFiles;
+import io.hdmcp.segment.ProcessFolder;
+import io.hdmcp.segment.Segment;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One dataset's part of the import cache. It has a folder for each of the user's files, which holds that file's path,
+ * its {@link ImportedFile} and its segments.
+ *
+ * <p>A process never reads a segment there. It reads its own hard link to it, so any process may replace or delete
+ * what is there at any time. The lock only saves work: whatever is missing or damaged is imported again.
+ */
+final class CacheEntry {
+    private static final Logger LOG = LoggerFactory.getLogger(CacheEntry.class);
+    private static final String SOURCE = "source";
+    /** Compressed for the sake of gzip's checksum. */
+    private static final String MANIFEST = "manifest.json.gz";
+
+    private static final Duration MAX_UNUSED = Duration.ofDays(30);
+
+    final Path folder;
+    /** By their folders, the files as this process last loaded or saved them. */
+    private final Map<Path, ImportedFile> saved = new HashMap<>();
+
+    CacheEntry(Path folder) {
+        this.folder = folder;
+    }
+
+    /** Returns null while another process has the lock. */
+    @Nullable
+    FolderLock tryLock() throws IOException {
+        PrivateFiles.createFolder(Files.createDirectories(folder.getParent()));
+        FolderLock lock = FolderLock.tryAcquire(PrivateFiles.createFolder(folder));
+        markUsed();
+        return lock;
+    }
+
+    void markUsed() {
+        var unused = FolderLock.fileOf(folder).toFile().setLastModified(System.currentTimeMillis());
+    }
+
+    /** Links each file's segments into {@code own}, and gives {@code owner} their first pins. */
+    List<ImportedFile> load(ProcessFolder own, Consumer<Segment> owner) {
+        for (Path fileFolder : fileFolders()) {
+            try {
+                saved.put(
+                        fileFolder, ManifestCodec.decode(Files.readAllBytes(fileFolder.resolve(MANIFEST)), summary -> {
+                            Segment segment = new Segment(link(fileFolder.resolve(summary.fileName()), own), summary);
+                            owner.accept(segment);
+                            return segment;
+                        }));
+            } catch (IOException | RuntimeException unusable) {
+                LOG.debug("The import in {} is damaged or from another version", fileFolder, unusable);
+                PrivateFiles.delete(fileFolder);
+            }
+        }
+        return List.copyOf(saved.values());
+    }
+
+    private static Path link(Path cached, ProcessFolder own) {
+        try {
+            return Files.createLink(own.newPath(".parquet"), cached);
+        } catch (IOException missing) {
+            throw new UncheckedIOException(missing);
+        }
+    }
+
+    /** Makes the entry hold these files and no others. The caller has the lock. */
+    void save(List<ImportedFile> files, ProcessFolder own) throws IOException {
+        Set<Path> kept = files.stream().map(this::folderOf).collect(Collectors.toSet());
+        saved.keySet().retainAll(kept);
+        fileFolders().stream().filter(fileFolder -> !kept.contains(fileFolder)).forEach(PrivateFiles::delete);
+        for (ImportedFile file : files) {
+            Path fileFolder = folderOf(file);
+            if (!file.equals(saved.get(fileFolder)) || !Files.isDirectory(fileFolder)) {
+                save(file, PrivateFiles.createFolder(fileFolder), own);
+                saved.put(fileFolder, file);
+            }
+        }
+    }
+
+    private static void save(ImportedFile file, Path fileFolder, ProcessFolder own) throws IOException {
+        replace(
+                fileFolder.resolve(SOURCE),
+                file.listed().path().toAbsolutePath().toString().getBytes(UTF_8),
+                own);
+        Set<Path> unused = new HashSet<>(PrivateFiles.list(fileFolder, "*.parquet"));
+        for (Segment segment : file.segments().map(ImportedSegment::segment).toList()) {
+            Path cached = fileFolder.resolve(segment.summary().fileName());
+            if (!unused.remove(cached)) {
+                Files.createLink(cached, segment.path());
+            }
+        }
+        replace(fileFolder.resolve(MANIFEST), ManifestCodec.encode(file), own);
+        unused.forEach(PrivateFiles::delete);
+    }
+
+    private static void replace(Path file, byte[] content, ProcessFolder own) throws IOException {
+        Path written = own.newPath("");
+        try {
+            Files.move(PrivateFiles.restrict(Files.write(written, content)), file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(written);
+        }
+    }
+
+    /** Deletes the entry if nobody has used it for 30 days, or else what it holds of files that no longer exist. */
+    void sweep() throws IOException {
+        boolean isExpired = PrivateFiles.isOlderThan(FolderLock.fileOf(folder), MAX_UNUSED);
+        try (FolderLock lock = FolderLock.tryAcquire(folder)) {
+            if (lock != null) {
+                (isExpired
+                                ? List.of(folder)
+                                : fileFolders().stream()
+                                        .filter(CacheEntry::hasNoSource)
+                                        .toList())
+                        .forEach(PrivateFiles::delete);
+            }
+        }
+    }
+
+    private static boolean hasNoSource(Path fileFolder) {
+        try {
+            return Files.notExists(Path.of(Files.readString(fileFolder.resolve(SOURCE))));
+        } catch (IOException | InvalidPathException damaged) {
+            return true;
+        }
+    }
+
+    private List<Path> fileFolders() {
+        return PrivateFiles.list(folder, "file-*");
+    }
+
+    private Path folderOf(ImportedFile file) {
+        return folder.resolve(
+                "file-" + digest(file.listed().path().toAbsolutePath().toString()));
+    }
+
+    static String digest(String text) {
+        return HexFormat.of().formatHex(Crypto.sha256(text.getBytes(UTF_8)), 0, 16);
+    }
+}

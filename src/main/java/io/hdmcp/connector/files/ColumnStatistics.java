@@ -1,0 +1,178 @@
+package io.hdmcp.connector.files;
+
+import static io.hdmcp.engine.address.NativeType.ADDRESS;
+import static java.util.Objects.requireNonNullElse;
+
+import io.hdmcp.connector.files.column.ColumnSource;
+import io.hdmcp.connector.files.column.InferredType;
+import io.hdmcp.connector.files.column.TextColumn;
+import io.hdmcp.connector.files.column.TypeInference;
+import io.hdmcp.connector.files.column.TypedColumn;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.RecordLayoutBuilder;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.address.Address;
+import java.util.List;
+import java.util.function.LongFunction;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What some rows hold in one column.
+ *
+ * @param type the widest that its kind could need
+ * @param nonNullCount how many are not NULL
+ * @param min the smallest integer, if that is below 0
+ * @param max the largest integer, the longest text's bytes, or 1 if an address is IPv6
+ * @param numericLookingCount how many texts look like a number or a date
+ * @param hasNonNumericText whether a text is neither plain digits, which may be a code, nor a marker for NULL
+ * @param firstAmbiguousTime its first time that clocks showed twice
+ */
+record ColumnStatistics(
+        String name,
+        FieldType type,
+        long nonNullCount,
+        long min,
+        long max,
+        long textBytes,
+        long numericLookingCount,
+        boolean hasNonNumericText,
+        TypeInference.@Nullable Evidence firstAmbiguousTime) {
+    private static final int SHORT_TEXT_BYTES = 32;
+    private static final int LONGEST_FIXED_BYTES = 256;
+
+    /** A name or a number, so that order means nothing. */
+    private static final Pattern LABEL_NAME =
+            Pattern.compile("(?i).*(port|id|proto|protocol|code|name|user|version|flags)|pr|[sd]p");
+
+    private static final Pattern NUMERIC = Pattern.compile(
+            "(?!\\d+(\\.\\d+){3}$)[-+(−]?[$€£]?(\\d+|\\d{1,3}([,.'\\pZ]\\d{3}){1,12})([.,]\\d+)?([eE][-+]?\\d+)?[-)]?"
+                    + "|((19|20)\\d\\d[-/.]\\d\\d[-/.]\\d\\d|\\d\\d?[-/.]\\d\\d?[-/.](19|20)\\d\\d)([T +].*)?");
+
+    static ColumnStatistics of(ColumnSource source, TypedColumn column, LongFunction<String> locationOfRow) {
+        long nonNullCount = 0;
+        long min = 0;
+        long max = 0;
+        long textBytes = 0;
+        for (int row = 0; row < column.isPresent.length; row++) {
+            if (column.isPresent[row]) {
+                long size = switch (column.inferredType) {
+                    case TEXT -> column.texts().length(row);
+                    case ADDRESS -> new Address(column.high[row], column.low[row]).isIpv4() ? 0 : 1;
+                    default -> column.low[row];
+                };
+                nonNullCount++;
+                min = Math.min(min, size);
+                max = Math.max(max, size);
+                textBytes += column.inferredType == InferredType.TEXT ? size : 0;
+            }
+        }
+        boolean couldMislead = nonNullCount > 0
+                && column.inferredType == InferredType.TEXT
+                && !source.isString()
+                && !LABEL_NAME.matcher(source.name()).matches();
+        // However it is written, as 1.2 M or 0900, a quantity is a number.
+        boolean isQuantity = ColumnSource.isQuantityName(source.name());
+        return new ColumnStatistics(
+                source.name(),
+                requireNonNullElse(column.inferredType.fieldType, FieldType.STRING),
+                nonNullCount,
+                min,
+                max,
+                textBytes,
+                couldMislead
+                        ? IntStream.range(0, column.isPresent.length)
+                                .filter(row -> isNumeric(column.texts(), row)
+                                        || (isQuantity && startsWithDigit(column.texts(), row)))
+                                .count()
+                        : 0,
+                couldMislead
+                        && IntStream.range(0, column.isPresent.length)
+                                .anyMatch(row -> isQuantity || isNonNumericText(column.texts(), row)),
+                column.ambiguousTimeRow < 0
+                        ? null
+                        : new TypeInference.Evidence(
+                                column.inferredType,
+                                locationOfRow.apply(column.ambiguousTimeRow),
+                                column.texts().text(column.ambiguousTimeRow)));
+    }
+
+    private static boolean isNumeric(TextColumn texts, int row) {
+        return texts.length(row) > 0
+                && texts.bytes[texts.starts[row]] < 'A'
+                && NUMERIC.matcher(texts.text(row)).matches();
+    }
+
+    private static boolean startsWithDigit(TextColumn texts, int row) {
+        return texts.length(row) > 0 && Character.isDigit(texts.text(row).codePointAt(0));
+    }
+
+    private static boolean isNonNumericText(TextColumn texts, int row) {
+        return !texts.text(row).chars().allMatch(Character::isDigit) && !texts.isNullMarker(row);
+    }
+
+    ColumnStatistics merge(ColumnStatistics other) {
+        return new ColumnStatistics(
+                name,
+                type == FieldType.STRING && nonNullCount == 0 ? other.type : type,
+                nonNullCount + other.nonNullCount,
+                Math.min(min, other.min),
+                Math.max(max, other.max),
+                textBytes + other.textBytes,
+                numericLookingCount + other.numericLookingCount,
+                hasNonNumericText || other.hasNonNumericText,
+                firstAmbiguousTime != null ? firstAmbiguousTime : other.firstAmbiguousTime);
+    }
+
+    /** As text, max() and ORDER BY would put 9 after 1000. */
+    boolean isMostlyNumericText() {
+        return 2 * numericLookingCount > nonNullCount && hasNonNumericText;
+    }
+
+    /** Lays the columns out in the narrowest types that hold so many {@code rows}. */
+    static Dataset layOut(
+            String name,
+            String description,
+            List<ColumnStatistics> columns,
+            long rows,
+            @Nullable String time,
+            long batchSeconds) {
+        RecordLayoutBuilder layout = new RecordLayoutBuilder((int)
+                columns.stream().filter(column -> column.nonNullCount < rows).count());
+        Field timeField = null;
+        for (ColumnStatistics column : columns) {
+            FieldType type = column.narrowestType(rows);
+            Field field = layout.add(
+                    column.name,
+                    type,
+                    type == FieldType.STRING ? (int) Math.max(1, column.max) : type.bytes(),
+                    column.nonNullCount < rows,
+                    null,
+                    "");
+            timeField =
+                    time != null && SqlNames.foldCase(time).equals(SqlNames.foldCase(column.name)) ? field : timeField;
+        }
+        return layout.dataset(name, description, timeField, timeField == null ? 0 : batchSeconds);
+    }
+
+    private FieldType narrowestType(long rows) {
+        return switch (type) {
+            case IPV6 -> max == 0 ? FieldType.IPV4 : type;
+            case INT64 ->
+                Stream.of(FieldType.UINT8, FieldType.UINT16, FieldType.UINT32)
+                        .filter(narrow -> min >= 0 && max >> (narrow.bytes() * Byte.SIZE) == 0)
+                        .findFirst()
+                        .orElse(type);
+            // A few long values must not widen every record.
+            case STRING ->
+                max > Math.min(LONGEST_FIXED_BYTES, SHORT_TEXT_BYTES + 2 * textBytes / Math.max(1, rows))
+                        ? FieldType.TEXT
+                        : type;
+            default -> type;
+        };
+    }
+}

@@ -1,0 +1,89 @@
+package io.hdmcp.connector.files;
+
+import io.hdmcp.connector.files.format.InputFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares a file with the checksums of what was imported from it.
+ *
+ * @param unchanged the parts, from the first on, that the file still has
+ */
+record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
+    /** A larger log is not read whole at every append. Its parts are checked in turn, this much in each pass. */
+    static final long BYTES_PER_PASS = 512 << 20;
+
+    /** So many bytes have yet to be checked, from an offset on and then from the start of the file. */
+    record Backlog(long offset, long bytes) {
+        static final Backlog NONE = new Backlog(0, 0);
+
+        Backlog withEverything() {
+            return new Backlog(offset, Long.MAX_VALUE);
+        }
+    }
+
+    /** Checks a growing log for {@code maxBytes}, and leaves the rest as the backlog. Any other file is checked whole. */
+    static ContentCheck of(ImportedFile before, DataPath.ListedFile listed, InputFile content, long maxBytes)
+            throws IOException {
+        boolean hasChanged = !listed.isUnchangedSince(before.listed());
+        long dueBytes = Math.min(
+                before.length(),
+                hasChanged ? Long.MAX_VALUE : before.unchecked().bytes());
+        boolean isGrowingLog = !content.isCompressed()
+                && !before.isParquet()
+                && listed.key().equals(before.listed().key())
+                && (hasChanged ? listed.size() > before.listed().size() : before.isAppendedTo());
+        ContentCheck check = dueBytes == 0 ? new ContentCheck(before.parts(), Backlog.NONE) : null;
+        if (check == null && isGrowingLog && before.length() > maxBytes) {
+            check = checkInTurn(before, content, dueBytes, maxBytes);
+        }
+        if (check == null) {
+            check = checkAll(before, listed, content);
+        }
+        return listed.mayHideAnEdit() ? new ContentCheck(check.unchanged, check.backlog.withEverything()) : check;
+    }
+
+    /** Returns null if a part has changed, because then those that were skipped may have too. */
+    private static @Nullable ContentCheck checkInTurn(
+            ImportedFile before, InputFile content, long dueBytes, long maxBytes) throws IOException {
+        List<ImportedFile.Part> parts = before.parts();
+        int next = (int) parts.stream()
+                .takeWhile(part -> part.to().offset() <= before.unchecked().offset())
+                .count();
+        // A log that was truncated and has grown again differs at its start and its end.
+        List<ImportedFile.Part> chosen = new ArrayList<>(List.of(parts.get(0), parts.get(parts.size() - 1)));
+        long bytes = 0;
+        while (bytes < Math.min(dueBytes, maxBytes)) {
+            chosen.add(parts.get(next++ % parts.size()));
+            bytes += chosen.get(chosen.size() - 1).bytes();
+        }
+        for (ImportedFile.Part part : chosen) {
+            if (!matches(part, content.openAt(part.from().offset()))) {
+                return null;
+            }
+        }
+        return new ContentCheck(
+                parts, new Backlog(parts.get(next % parts.size()).from().offset(), Math.max(0, dueBytes - bytes)));
+    }
+
+    private static ContentCheck checkAll(ImportedFile before, DataPath.ListedFile listed, InputFile content)
+            throws IOException {
+        List<ImportedFile.Part> parts = before.parts();
+        int count = 0;
+        try (InputStream whole = content.openAt(0)) {
+            while (count < parts.size() && matches(parts.get(count), whole)) {
+                count++;
+            }
+        }
+        boolean hasNewFooter = before.isParquet() && listed.size() != before.length();
+        return new ContentCheck(parts.subList(0, hasNewFooter ? 0 : count), Backlog.NONE);
+    }
+
+    private static boolean matches(ImportedFile.Part part, InputStream content) throws IOException {
+        return part.checksum() == InputFile.checksum(content, part.bytes(), new CRC32C());
+    }
+}

@@ -1,0 +1,145 @@
+package io.hdmcp.connector.files;
+
+import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.connector.files.column.TypeInference;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.segment.FolderLock;
+import io.hdmcp.segment.Segment;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.DoubleConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What has been imported of one dataset, kept in step with its files and with the import cache. One thread uses it. */
+final class DatasetImport {
+    private static final Logger LOG = LoggerFactory.getLogger(DatasetImport.class);
+
+    private final DataPath data;
+    private final ReadOptions options;
+    private final ImportContext context;
+    private final CacheEntry cacheEntry;
+    /** The segments on which this import holds a pin. The import threads add to it. */
+    private final Set<Segment> owned = ConcurrentHashMap.newKeySet();
+
+    private RefreshPass.Outcome state = new RefreshPass.Outcome(List.of(), Map.of(), new TypeInference());
+    private @Nullable FileSnapshot snapshot;
+    /** The listing that the last pass read or found malformed. Null if that pass has to be tried again. */
+    private @Nullable List<DataPath.ListedFile> lastListing;
+
+    private boolean isMalformed;
+    private boolean needsSave;
+    private boolean hasWarned;
+
+    DatasetImport(DataPath data, ReadOptions options, ImportContext context, CacheEntry cacheEntry) {
+        this.data = data;
+        this.options = options;
+        this.context = context;
+        this.cacheEntry = cacheEntry;
+    }
+
+    /** Returns null while another process is importing or saving the same dataset. */
+    @Nullable
+    FolderLock tryLock() throws IOException {
+        return cacheEntry.tryLock();
+    }
+
+    /** Takes over what the cache holds of the files. The caller has the lock. */
+    void restore() throws IOException {
+        state = RefreshPass.restore(data.list(), cacheEntry.load(context.folder, owned::add));
+    }
+
+    /** A malformed file stays so until it changes, whereas a disk that was full may not be next time. */
+    boolean needsRefresh() throws IOException {
+        List<DataPath.ListedFile> before = lastListing;
+        lastListing = null;
+        lastListing = data.list();
+        return !lastListing.equals(before)
+                || (!isMalformed && state.files().stream().anyMatch(ImportedFile::needsUpdate));
+    }
+
+    /** Returns false if the files kept changing, so that no consistent state was found. */
+    boolean refresh(Duration settleTime, DoubleConsumer progress) throws IOException, InterruptedException {
+        List<DataPath.ListedFile> listing = lastListing;
+        lastListing = null;
+        isMalformed = false;
+        try (Importer importer =
+                new Importer(context, data.name(), options, state.inference().copy(), owned::add)) {
+            Optional<RefreshPass.Outcome> outcome =
+                    new RefreshPass(data, importer, settleTime, progress).run(state.files());
+            if (outcome.isPresent()) {
+                snapshot = SchemaUnion.of(data, options, outcome.get()).orElse(null);
+                state = outcome.get();
+                needsSave = true;
+                lastListing = listing;
+            }
+            return outcome.isPresent();
+        } catch (SetupException malformed) {
+            isMalformed = true;
+            lastListing = listing;
+            throw malformed;
+        }
+    }
+
+    boolean isSettling() {
+        return state.files().stream().anyMatch(ImportedFile::isSettling);
+    }
+
+    /** As of the last refresh that succeeded. Null if no file had a header or a record. */
+    @Nullable
+    FileSnapshot snapshot() {
+        return snapshot;
+    }
+
+    boolean hasFiles() {
+        return !state.files().isEmpty();
+    }
+
+    /** The caller has the lock. This process has its own links to the segments, so a failure costs only a later import. */
+    void save() {
+        needsSave = false;
+        try {
+            cacheEntry.save(state.files(), context.folder);
+        } catch (IOException unwritable) {
+            logSaveFailure(unwritable);
+        }
+    }
+
+    void saveIfNeededAndUnlocked() {
+        try (FolderLock lock = needsSave ? tryLock() : null) {
+            if (lock != null) {
+                save();
+            }
+        } catch (IOException unwritable) {
+            needsSave = false;
+            logSaveFailure(unwritable);
+        }
+    }
+
+    private void logSaveFailure(IOException cause) {
+        if (!hasWarned && !Thread.currentThread().isInterrupted()) {
+            hasWarned = true;
+            LOG.warn(
+                    "Dataset '{}' could not be kept in HD_MCP_CACHE_DIR, so the next start will import it again: {}",
+                    data.name(),
+                    cause.toString());
+        }
+    }
+
+    /** Comes after a new snapshot has been published, because the old one's segments cannot be pinned afterwards. */
+    void releaseUnusedSegments() {
+        Set<Segment> used = state.files().stream()
+                .flatMap(ImportedFile::segments)
+                .map(ImportedSegment::segment)
+                .collect(Collectors.toSet());
+        owned.stream().filter(segment -> !used.contains(segment)).forEach(Segment::release);
+        owned.retainAll(used);
+    }
+}

@@ -1,0 +1,243 @@
+package io.hdmcp.connector.files;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.segment.FolderLock;
+import io.hdmcp.segment.ProcessFolder;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a dataset up to date with the user's files, from a thread of its own. The files are only ever read. */
+public final class FileFollower {
+    private static final Logger LOG = LoggerFactory.getLogger(FileFollower.class);
+
+    /** How long a file must stay as it is before a last line with no line break is imported. */
+    private static final Duration SETTLE_TIME = Duration.ofSeconds(10);
+
+    private static final Duration SETTLE_TIME_AT_START = Duration.ofSeconds(1);
+    /** How far a snapshot may lag behind the files. Past that, queries wait for the next. */
+    private static final Duration MAX_LAG = Duration.ofSeconds(5);
+    /** Looking at many files, or failing to read them, takes at most one part in so many of a core. */
+    private static final int IDLE_FACTOR = 4;
+
+    private final DataPath data;
+    private final DatasetImport imported;
+    private final ProcessFolder folder;
+    private final Duration pollInterval;
+    private final Thread thread;
+    private final CompletableFuture<Void> firstImport = new CompletableFuture<>();
+
+    private volatile Status status = new Status(null, "", new CompletableFuture<>());
+    private volatile @Nullable Long staleSinceNanos;
+    private volatile double progress;
+
+    /**
+     * Whether the dataset can be queried.
+     *
+     * @param snapshot null while the dataset cannot be used, because the last one would be taken for the whole data
+     * @param problem why it cannot be used; empty during the first import
+     * @param replaced completes when there is a newer status
+     */
+    public record Status(@Nullable FileSnapshot snapshot, String problem, CompletableFuture<Void> replaced) {
+        boolean isImporting() {
+            return snapshot == null && problem.isEmpty();
+        }
+    }
+
+    FileFollower(DataPath data, DatasetImport imported, ProcessFolder folder, Duration pollInterval) {
+        this.data = data;
+        this.imported = imported;
+        this.folder = folder;
+        this.pollInterval = pollInterval;
+        this.thread = new Thread(this::run, "files-" + data.name());
+    }
+
+    void start() {
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    void stop() throws InterruptedException {
+        thread.interrupt();
+        thread.join();
+    }
+
+    public String name() {
+        return data.name();
+    }
+
+    public Status status() {
+        return status;
+    }
+
+    /** Fails with a {@link SetupException} if the files could not be read. They are followed either way. */
+    public CompletableFuture<Void> firstImport() {
+        return firstImport;
+    }
+
+    /** How far the current import has come, from 0 to 1. */
+    public double progress() {
+        return progress;
+    }
+
+    /** Whether the files have changed, and have been taking too long to import for the last snapshot to be used. */
+    public boolean isLagging() {
+        Long since = staleSinceNanos;
+        return since != null && System.nanoTime() - since > MAX_LAG.toNanos();
+    }
+
+    public Path segmentFolder() {
+        return folder.path();
+    }
+
+    private void run() {
+        try {
+            importAtStart();
+            for (long idleMillis = 0; ; ) {
+                Thread.sleep(Math.max(pollInterval.toMillis(), idleMillis));
+                idleMillis = pollOnce();
+            }
+        } catch (InterruptedException stopping) {
+            setStatus(null, "the service is stopping");
+        } catch (RuntimeException | Error bug) {
+            LOG.error("The files of '{}' are no longer being read", name(), bug);
+            setStatus(
+                    null,
+                    "its files are no longer being read (" + bug.getClass().getSimpleName() + ")");
+        } finally {
+            firstImport.completeExceptionally(new SetupException(data.path() + ": " + status.problem() + "."));
+        }
+    }
+
+    private void importAtStart() throws InterruptedException {
+        try {
+            try (FolderLock lock = awaitLock()) {
+                imported.restore();
+                long giveUpNanos = System.nanoTime()
+                        + FileUpdate.MAX_WRITE_PAUSE.plus(pollInterval).toNanos();
+                while ((imported.needsRefresh() && !imported.refresh(SETTLE_TIME_AT_START, this::setProgress))
+                        || (imported.isSettling() && System.nanoTime() < giveUpNanos)) {
+                    Thread.sleep(pollInterval.toMillis() / 2);
+                }
+                // Before any query, because a command stops as soon as it has its answer.
+                imported.save();
+            }
+            logSummary();
+            publish();
+            firstImport.complete(null);
+        } catch (IOException | RuntimeException unreadable) {
+            String problem = describe(unreadable);
+            // The command reports it, so it is not logged here.
+            firstImport.completeExceptionally(new SetupException(problem));
+            setStatus(null, problem);
+        }
+        imported.releaseUnusedSegments();
+    }
+
+    /** Several processes that start on the same files import them once. */
+    private FolderLock awaitLock() throws IOException, InterruptedException {
+        for (boolean hasLogged = false; ; hasLogged = true) {
+            FolderLock lock = imported.tryLock();
+            if (lock != null) {
+                return lock;
+            }
+            if (!hasLogged) {
+                LOG.info("Waiting for another process that is importing {}", data.path());
+            }
+            Thread.sleep(pollInterval.toMillis() / 5);
+        }
+    }
+
+    /** Returns how long to rest for. */
+    private long pollOnce() throws InterruptedException {
+        long startNanos = System.nanoTime();
+        boolean isServed = false;
+        try {
+            if (imported.needsRefresh()) {
+                staleSinceNanos = requireNonNullElse(staleSinceNanos, startNanos);
+                if (imported.refresh(SETTLE_TIME, this::setProgress)) {
+                    publish();
+                }
+                imported.releaseUnusedSegments();
+            }
+            imported.saveIfNeededAndUnlocked();
+            isServed = status.snapshot() != null;
+        } catch (IOException | RuntimeException unreadable) {
+            fail(describe(unreadable));
+            imported.releaseUnusedSegments();
+        }
+        return Math.min(
+                isServed ? 4 * pollInterval.toMillis() : Long.MAX_VALUE,
+                IDLE_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
+    }
+
+    private void setProgress(double fraction) {
+        progress = fraction;
+    }
+
+    private void publish() {
+        FileSnapshot snapshot = imported.snapshot();
+        if (snapshot == null) {
+            fail(data.path() + ": " + (imported.hasFiles() ? "it is empty so far." : "no file is there yet."));
+            return;
+        }
+        if (!status.problem().isEmpty()) {
+            LOG.info("Dataset '{}' is being served again", name());
+        }
+        setStatus(snapshot, "");
+    }
+
+    private void logSummary() {
+        FileSnapshot snapshot = imported.snapshot();
+        if (snapshot != null) {
+            LOG.info(
+                    "Dataset '{}' has {} rows. {} Columns: {}",
+                    name(),
+                    snapshot.rows(),
+                    snapshot.dataset().description().replaceAll("\\p{Cntrl}", " "),
+                    snapshot.dataset().fields().stream()
+                            .map(field -> field.name() + " " + field.sqlType())
+                            .collect(joining(", ")));
+        }
+    }
+
+    private void fail(String problem) {
+        if (!problem.equals(status.problem())) {
+            LOG.warn("Dataset '{}' cannot be used: {}", name(), problem);
+        }
+        setStatus(null, problem);
+    }
+
+    private void setStatus(@Nullable FileSnapshot snapshot, String problem) {
+        Status before = status;
+        status = new Status(snapshot, problem, new CompletableFuture<>());
+        staleSinceNanos = null;
+        before.replaced().complete(null);
+    }
+
+    /** Callers see the result, so it names no file of ours. */
+    private String describe(Exception cause) throws InterruptedException {
+        // An interrupt closes the file that was being read, which is no fault of the file's.
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        if (cause instanceof SetupException unusable) {
+            return unusable.getMessage();
+        }
+        LOG.debug("Could not import {}", data.path(), cause);
+        String reason = folder.withoutPaths(cause.toString());
+        return data.path()
+                + (reason.matches("(?is).*(no space left|quota exceeded|not enough space).*")
+                        ? ": it cannot be imported, because the disk of the import cache is full. Make room there, or set HD_MCP_CACHE_DIR to a larger one."
+                        : ": it cannot be read: " + Failure.quote(reason)
+                                + ". Check its permissions, and that HD_MCP_CACHE_DIR can be written.");
+    }
+}

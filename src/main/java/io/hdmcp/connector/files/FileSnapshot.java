@@ -1,0 +1,57 @@
+package io.hdmcp.connector.files;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.segment.Segment;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a dataset's files held at one moment. The segments can be pinned until the next snapshot replaces it.
+ *
+ * @param notes what anyone who gets an answer from it should know
+ */
+public record FileSnapshot(Dataset dataset, List<Segment> segments, List<String> notes) {
+    /** The size estimates of callers' SQL, and an HD frame, rely on this limit. */
+    public static final int MAX_ROW_TEXT_BYTES = 1_000_000;
+    /** The time range of a dataset is reported in whole minutes. */
+    static final long BATCH_SECONDS = 60;
+
+    public long rows() {
+        return segments.stream().mapToLong(Segment::rows).sum();
+    }
+
+    public List<Segment> segmentsIn(TimeWindow window) {
+        return segments.stream().filter(segment -> segment.overlaps(window)).toList();
+    }
+
+    /** Null if it has no rows or no time column. */
+    @Nullable
+    TimeWindow span() {
+        return segments.stream()
+                .map(segment -> segment.summary().span())
+                .filter(Objects::nonNull)
+                .reduce((one, other) -> new TimeWindow(
+                        Math.min(requireNonNull(one.start()), requireNonNull(other.start())),
+                        Math.max(one.end(), other.end())))
+                .map(span -> span.widenedTo(BATCH_SECONDS))
+                .orElse(null);
+    }
+
+    /** Whether SQL that was checked against {@code planned}, an earlier form of the dataset, means the same here. */
+    boolean canBeReadAs(Dataset planned) {
+        Function<@Nullable Field, String> signature =
+                field -> field == null ? "" : field.name() + " " + field.sqlType();
+        return signature.apply(planned.timeField()).equals(signature.apply(dataset.timeField()))
+                && dataset.fields().stream()
+                        .map(signature)
+                        .collect(Collectors.toSet())
+                        .containsAll(planned.fields().stream().map(signature).toList());
+    }
+}

@@ -1,0 +1,91 @@
+package io.hdmcp.connector.files;
+
+import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.segment.PrivateFiles;
+import io.hdmcp.segment.ProcessFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The folder in which imports outlive the process. It is private to the user, and has a {@link CacheEntry} for each dataset. */
+final class ImportCache {
+    static final String NAME_PREFIX = "hd-mcp-imports-";
+
+    private static final Logger LOG = LoggerFactory.getLogger(ImportCache.class);
+
+    /** Where the cache may be, in order of preference. */
+    private final List<Path> candidates;
+
+    private final Set<Path> entriesInUse = ConcurrentHashMap.newKeySet();
+
+    ImportCache(List<Path> parents) {
+        // The parent may be shared with other users, as the temp folder is.
+        String name = NAME_PREFIX + SqlNames.identifier(System.getProperty("user.name"));
+        this.candidates = parents.stream().map(parent -> parent.resolve(name)).toList();
+    }
+
+    /** Makes this process's folder, in the first place that can be written. */
+    ProcessFolder open() {
+        IOException lastFailure = null;
+        for (Path root : candidates) {
+            try {
+                Files.createDirectories(root.toAbsolutePath().getParent());
+                if (Files.exists(root, LinkOption.NOFOLLOW_LINKS) && !isOurs(root)) {
+                    throw new IOException(root + " belongs to another user");
+                }
+                return new ProcessFolder(PrivateFiles.createFolder(root));
+            } catch (IOException unwritable) {
+                lastFailure = unwritable;
+            }
+        }
+        throw new SetupException(
+                "Cannot make the import cache (" + lastFailure + "). Set HD_MCP_CACHE_DIR to a writable folder.");
+    }
+
+    /** The owner of a new file is the only portable way to learn who we are: a container's user may have no name. */
+    private static boolean isOurs(Path root) throws IOException {
+        if (!Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
+            return false;
+        }
+        Path probe = Files.createTempDirectory(root, ProcessFolder.NAME_PREFIX);
+        try {
+            return PrivateFiles.haveSameOwner(root, probe);
+        } finally {
+            Files.delete(probe);
+        }
+    }
+
+    /** Another path or option makes another entry. {@code own} is what {@link #open} returned. */
+    CacheEntry entryFor(ProcessFolder own, DataPath data, ReadOptions options) {
+        Path folder = own.path()
+                .resolveSibling(
+                        "dataset-" + CacheEntry.digest(data.path().toAbsolutePath() + "\n" + options.fingerprint()));
+        entriesInUse.add(folder);
+        return new CacheEntry(folder);
+    }
+
+    /** Deletes what killed processes have left, what came from deleted files, and what nobody has used for 30 days. */
+    void sweep() {
+        entriesInUse.forEach(folder -> new CacheEntry(folder).markUsed());
+        for (Path root : candidates) {
+            try {
+                if (isOurs(root)) {
+                    ProcessFolder.deleteAbandoned(root, root);
+                    for (Path folder : PrivateFiles.list(root.toRealPath(), "dataset-*")) {
+                        new CacheEntry(folder).sweep();
+                    }
+                }
+            } catch (IOException unwritable) {
+                LOG.debug("Could not sweep {}", root, unwritable);
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.hdmcp.connector.files;
+
+import io.hdmcp.connector.files.format.ImportSql;
+import io.hdmcp.segment.ProcessFolder;
+import io.hdmcp.segment.SegmentWriter;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.duckdb.DuckDBConnection;
+import org.jspecify.annotations.Nullable;
+
+/** What the imports of one process share: a private folder, a DuckDB instance and a thread for each core. */
+final class ImportContext implements AutoCloseable {
+    static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
+
+    final ProcessFolder folder;
+    /** Each {@link Importer} queues only a few chunks, so a small dataset does not wait for a large one. */
+    final ExecutorService threads = Executors.newFixedThreadPool(THREADS, work -> {
+        Thread thread = new Thread(work, "import");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    private @Nullable SegmentWriter writer;
+
+    ImportContext(ProcessFolder folder) {
+        this.folder = folder;
+    }
+
+    /** Opened on first use, as a start from the cache needs none. */
+    synchronized SegmentWriter writer() throws SQLException {
+        if (writer == null) {
+            writer = new SegmentWriter(folder);
+        }
+        return writer;
+    }
+
+    /** A connection on which to read the user's files. */
+    DuckDBConnection connect() throws SQLException {
+        DuckDBConnection connection = writer().connect();
+        ImportSql.execute(connection, "SET Calendar = 'gregorian'; SET TimeZone = 'UTC'");
+        return connection;
+    }
+
+    /** Every importer must have been closed. */
+    @Override
+    public synchronized void close() throws SQLException, IOException {
+        threads.shutdown();
+        try (folder) {
+            if (writer != null) {
+                writer.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package io.hdmcp.connector.files.column;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Some logs write the date and the clock in two columns. By the date alone, every row would be at midnight. */
+public final class DateTimeColumnPair {
+    static final Pattern TIME_OF_DAY = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
+
+    /** Unix times, and 20260131T120000, have no colon. */
+    private static final Pattern HAS_TIME_OF_DAY = Pattern.compile("(?s).*:.*|\\d{8}[\\dT].*");
+
+    private static final Pattern DATE_COLUMN_NAME = Pattern.compile("(?i).*(date|day|datum)");
+
+    /** As a spreadsheet writes it after a date. */
+    private static final String MIDNIGHT = "[ T](0?0:00(:00(\\.0+)?)?|12:00(:00)? AM)$";
+
+    private static final long DAY_MICROS = 86_400_000_000L;
+
+    private DateTimeColumnPair() {}
+
+    /** The column that DATE+CLOCK asks for, or that columns named date and time make. The two stay as they are. */
+    public static Optional<ColumnSource> combined(List<ColumnSource> sources, ReadOptions options) {
+        String wanted = options.timeColumn();
+        if (wanted == null && sources.stream().filter(TimeColumn::hasCommonName).count() != 2) {
+            return Optional.empty();
+        }
+        List<ColumnSource> pair = Stream.of(
+                        requireNonNullElse(wanted, "date+time").split("\\+", 2))
+                .flatMap(name -> sources.stream()
+                        .filter(source -> source.isNamed(name.strip()))
+                        .limit(1))
+                .toList();
+        return pair.size() < 2
+                ? Optional.empty()
+                : Optional.of(new ColumnSource(
+                        pair.get(0).name() + "_" + pair.get(1).name(),
+                        "regexp_replace(trim(%s), '%s', '') || ' ' || trim(%s)"
+                                .formatted(
+                                        pair.get(0).textSql(),
+                                        MIDNIGHT,
+                                        pair.get(1).textSql()),
+                        InferredType.timeCandidates(options)));
+    }
+
+    /** Refuses a {@code time} column that we chose, if it has dates alone and another column may have their clocks. */
+    public static void check(
+            List<ColumnSource> sources, List<TypedColumn> values, int time, ZoneId zone, String location) {
+        String date = sources.get(time).name();
+        TypedColumn dates = values.get(time);
+        if (!hasOnlyDates(date, dates, zone)) {
+            return;
+        }
+        for (int i = 0; i < sources.size(); i++) {
+            TypedColumn other = values.get(i);
+            boolean isTimeOfDay = other.inferredType == InferredType.TEXT
+                    && holdsForMostRows(
+                            other,
+                            row -> TIME_OF_DAY.matcher(other.texts().text(row)).matches());
+            long micros = other.inferredType.fieldType == FieldType.TIMESTAMP
+                    ? 1
+                    : other.inferredType.fieldType == FieldType.INT64 ? 1_000_000 : 0;
+            if (isTimeOfDay
+                    || (micros > 0
+                            && holdsForMostRows(
+                                    other, row -> isLaterOnDay(other.low[row] * micros, dates.low[row], zone)))) {
+                throw new SetupException(location + ": column " + Failure.quote(date) + " has dates alone, and "
+                        + Failure.quote(sources.get(i).name()) + " may have their time of day. Pass --time-column "
+                        + (isTimeOfDay ? date + "+" : "") + sources.get(i).name() + "; or " + date
+                        + ", to put every row at midnight; or none, for a list that is whole in every window.");
+            }
+        }
+    }
+
+    /** A few rows at midnight say nothing, unless they are written or named as dates. */
+    private static boolean hasOnlyDates(String name, TypedColumn column, ZoneId zone) {
+        return column.isPresent.length > 0
+                && nonNullRows(column).allMatch(row -> isMidnight(column.low[row], zone))
+                && (DATE_COLUMN_NAME.matcher(name).matches()
+                        || (column.hasTexts()
+                                && !HAS_TIME_OF_DAY
+                                        .matcher(column.texts().text(0))
+                                        .matches()));
+    }
+
+    private static boolean isMidnight(long micros, ZoneId zone) {
+        return micros % DAY_MICROS == 0
+                || LocalTime.ofInstant(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), zone)
+                        .equals(LocalTime.MIDNIGHT);
+    }
+
+    private static boolean isLaterOnDay(long micros, long day, ZoneId zone) {
+        return Math.abs(micros - day) < DAY_MICROS && !isMidnight(micros, zone);
+    }
+
+    private static boolean holdsForMostRows(TypedColumn column, IntPredicate test) {
+        IntPredicate hasValue = row -> !column.hasTexts() || !column.texts().isNullMarker(row);
+        return 2 * nonNullRows(column).filter(test).count()
+                > nonNullRows(column).filter(hasValue).count();
+    }
+
+    private static IntStream nonNullRows(TypedColumn column) {
+        return IntStream.range(0, column.isPresent.length).filter(row -> column.isPresent[row]);
+    }
+}

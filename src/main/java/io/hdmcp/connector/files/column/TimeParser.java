@@ -1,0 +1,184 @@
+package io.hdmcp.connector.files.column;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.time.Month;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoField;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads times as people and programs write them, to microseconds since 1970. What is not a time gives null. */
+public final class TimeParser {
+    private static final String TIME_OF_DAY =
+            "(?:(?:T|[_+:-]|,? +(?:@ |at )?)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?"
+                    + "[ \\u202f]?(?<half>[AP]M)? ?(?<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\\d\\d?(?::?\\d\\d)?)?(?: UTC)?)?";
+    private static final String WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?";
+    private static final Pattern YEAR_LAST =
+            pattern("(?<day>\\d\\d?)(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + TIME_OF_DAY);
+    private static final List<Pattern> UNAMBIGUOUS = List.of(
+            // Argus puts + between date and time. With no seconds, that could be a date and its offset.
+            pattern("(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)(?![-+]\\d\\d:\\d\\d$)" + TIME_OF_DAY),
+            pattern(WEEKDAY + "(?<day>\\d\\d?)\\.?[-/ ](?<month>[a-z]{3,9})\\.?[-/ ](?<year>\\d{4}|\\d\\d)"
+                    + TIME_OF_DAY),
+            pattern(WEEKDAY + "(?<month>[a-z]{3,9})\\.? +(?<day>\\d\\d?),? (?<year>\\d{4})" + TIME_OF_DAY));
+    private static final Pattern CTIME = pattern("(" + WEEKDAY + "[a-z]{3} +\\d\\d?) (\\d\\d:.*) (\\d{4})");
+    private static final Pattern COMPACT_DATE = Pattern.compile(
+            "(19[7-9]\\d|20\\d\\d)([01]\\d)([0-3]\\d)(?:T?([0-2]\\d)([0-5]\\d)([0-5]\\d)?(Z|[-+]\\d{4})?)?");
+    private static final Pattern NUMBER =
+            Pattern.compile("(?!20[0-2]\\d[01]\\d[0-3]\\d[0-2]\\d$)\\d{9,19}([.,]\\d{1,12})?");
+
+    private static final Pattern SECONDS = Pattern.compile("\\d{1,10}(\\.\\d{1,12})?");
+
+    /** March 1973 to 2100. A number can be in that span in one unit only. */
+    private static final long FIRST_UNIX_SECOND = 100_000_000;
+
+    private static final long LAST_UNIX_SECOND = 4_102_444_800L;
+
+    final ZoneId zone;
+    private final boolean hasExplicitDateOrder;
+
+    private final ReadOptions.@Nullable RepeatedHour repeatedHour;
+
+    /** Set when a time is read that clocks showed twice. One thread uses this at a time. */
+    boolean sawAmbiguousTime;
+
+    public TimeParser(ReadOptions options) {
+        this.repeatedHour = options.repeatedHour();
+        this.zone = options.zone().normalized();
+        this.hasExplicitDateOrder = options.dateOrder() != null;
+    }
+
+    private static Pattern pattern(String regex) {
+        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
+    }
+
+    @Nullable
+    Long micros(String text, InferredType inferredType, boolean takesNumbers) {
+        Long formatted = parseFormatted(text, inferredType);
+        return formatted == null && takesNumbers ? parseNumeric(text) : formatted;
+    }
+
+    static @Nullable Long seconds(String text) {
+        return SECONDS.matcher(text).matches()
+                ? new BigDecimal(text).movePointRight(6).longValue()
+                : null;
+    }
+
+    long seconds(LocalDateTime time, ZoneId timeZone) {
+        if (timeZone instanceof ZoneOffset offset) {
+            return time.toEpochSecond(offset);
+        }
+        ZonedDateTime first = time.atZone(timeZone);
+        ZonedDateTime second = first.withLaterOffsetAtOverlap();
+        sawAmbiguousTime |= !first.equals(second);
+        return (repeatedHour == ReadOptions.RepeatedHour.FIRST ? first : second).toEpochSecond();
+    }
+
+    /** Seconds, milliseconds, microseconds or nanoseconds, or a date without separators, such as 20260131120000. */
+    private @Nullable Long parseNumeric(String text) {
+        Matcher compact = COMPACT_DATE.matcher(text);
+        if (compact.matches()) {
+            return parseFormatted(
+                    compact.replaceFirst(
+                            compact.group(4) == null
+                                    ? "$1-$2-$3"
+                                    : compact.group(6) == null ? "$1-$2-$3 $4:$5$7" : "$1-$2-$3 $4:$5:$6$7"),
+                    InferredType.TIME);
+        }
+        if (!NUMBER.matcher(text).matches()) {
+            return null;
+        }
+        BigDecimal seconds = new BigDecimal(text.replace(',', '.'));
+        while (seconds.compareTo(BigDecimal.valueOf(LAST_UNIX_SECOND)) > 0) {
+            seconds = seconds.movePointLeft(3);
+        }
+        return seconds.longValue() < FIRST_UNIX_SECOND
+                ? null
+                : seconds.movePointRight(6).longValue();
+    }
+
+    private @Nullable Long parseFormatted(String text, InferredType order) {
+        try {
+            for (Pattern pattern : UNAMBIGUOUS) {
+                Matcher time = pattern.matcher(text);
+                if (time.matches()) {
+                    return micros(time, month(time.group("month")), number(time, "day"));
+                }
+            }
+            Matcher time = YEAR_LAST.matcher(text);
+            if (time.matches()) {
+                return parseYearLast(time, order);
+            }
+            Matcher ctime = CTIME.matcher(text);
+            return ctime.matches() ? parseFormatted(ctime.replaceFirst("$1 $3 $2"), order) : null;
+        } catch (DateTimeException impossible) {
+            return null;
+        }
+    }
+
+    private @Nullable Long parseYearLast(Matcher time, InferredType order) {
+        int first = number(time, "day");
+        int second = number(time, "month");
+        boolean hasDots = time.group("mark").equals(".");
+        // With two digits, the year might be first too, and with no clock it may be a version or a switch's port.
+        if (time.group("year").length() == 2 && !hasExplicitDateOrder) {
+            return order == InferredType.AMBIGUOUS_DATE && time.group("hour") != null ? 0L : null;
+        }
+        return switch (order) {
+            // Dots say that the day is first.
+            case TIME -> first == second || hasDots ? micros(time, second, first) : null;
+            case AMBIGUOUS_DATE -> first <= 12 && second <= 12 ? micros(time, second, first) : null;
+            case DAY_FIRST -> micros(time, second, first);
+            default -> micros(time, first, second);
+        };
+    }
+
+    private static int month(String text) {
+        if (Character.isDigit(text.charAt(0))) {
+            return Integer.parseInt(text);
+        }
+        String start = text.toUpperCase(Locale.ROOT);
+        return Arrays.stream(Month.values())
+                .filter(month -> month.name().startsWith(start))
+                .mapToInt(Month::getValue)
+                .findFirst()
+                .orElse(0);
+    }
+
+    private long micros(Matcher time, int month, int day) {
+        int year = number(time, "year");
+        int hour = number(time, "hour");
+        String half = time.group("half");
+        if (half != null) {
+            hour = ChronoField.CLOCK_HOUR_OF_AMPM.checkValidIntValue(hour) % 12
+                    + (half.equalsIgnoreCase("PM") ? 12 : 0);
+        }
+        String offset = time.group("zone");
+        ZoneId timeZone = offset == null ? zone : ZoneId.of(offset.toUpperCase(Locale.ROOT));
+        long seconds = seconds(
+                LocalDateTime.of(
+                        time.group("year").length() > 2 ? year : year + (year < 70 ? 2000 : 1900),
+                        month,
+                        day,
+                        hour,
+                        number(time, "minute"),
+                        number(time, "second")),
+                timeZone);
+        return seconds * 1_000_000
+                + Integer.parseInt((requireNonNullElse(time.group("fraction"), "") + "000000").substring(0, 6));
+    }
+
+    private static int number(Matcher time, String group) {
+        return Integer.parseInt(requireNonNullElse(time.group(group), "0"));
+    }
+}

@@ -1,0 +1,190 @@
+package io.hdmcp.connector.files.format;
+
+import io.hdmcp.connector.files.column.AddressParser;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The line that names a delimited file's columns. DuckDB's sniffer is not asked for it, as that takes a malformed row
+ * for the header, and silently drops the rows above.
+ */
+record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
+    private static final String DELIMITERS = ",\t;|";
+    /** Fewer would be more likely a title's words. */
+    private static final int MIN_SPACE_SEPARATED_COLUMNS = 4;
+
+    private static final Pattern NUMBER_OR_TIME = Pattern.compile("[-+]?\\d[\\d.,:/TZ +-]*");
+
+    /** The one that the user names. */
+    static HeaderLine atLine(Path path, List<TextFormat.Line> head, long number) {
+        for (int i = 0; i < head.size(); i++) {
+            if (head.get(i).number() == number) {
+                return split(head.get(i), i + 1 < head.size() ? head.get(i + 1).text() : null);
+            }
+        }
+        throw new SetupException(LineReader.location(path, number)
+                + ": --header-line names it, but it is blank, or not among the first lines.");
+    }
+
+    /** A title, a comment or a key and its value has fewer cells than the header below it. */
+    static HeaderLine detect(Path path, List<TextFormat.Line> head) {
+        List<HeaderLine> rows = new ArrayList<>();
+        List<HeaderLine> likely = new ArrayList<>();
+        for (int i = 0; i < head.size(); i++) {
+            String below = i + 1 < head.size() ? head.get(i + 1).text() : null;
+            HeaderLine row = split(head.get(i), below);
+            boolean fitsBelow = below != null && cells(below, row.delimiter).size() == row.cells.size();
+            boolean isComment = row.line.text().startsWith("#")
+                    && (row.cells.size() == 1 || (row.line.text().startsWith("# ") && !fitsBelow));
+            if (!isComment) {
+                rows.add(row);
+                if (fitsBelow && row.looksLikeColumnNames()) {
+                    likely.add(row);
+                }
+            }
+        }
+        long widest = (likely.stream().anyMatch(row -> row.cells.size() > 1)
+                        ? likely.stream()
+                        : rows.stream().filter(HeaderLine::looksLikeColumnNames))
+                .mapToLong(HeaderLine::namedCellCount)
+                .max()
+                .orElse(0);
+        HeaderLine header = firstOfWidth(path, rows, widest).orElseGet(() -> split(head.get(0), null));
+        if (!header.looksLikeColumnNames()
+                || (header.cells.size() == 1 && header.cells.get(0).matches("\\S+\\.\\S+"))
+                || rows.stream()
+                        .anyMatch(row ->
+                                header.cells.size() == 1 && row.cells.size() > 1 && !row.looksLikeColumnNames())) {
+            throw new SetupException(
+                    LineReader.location(path, header.line.number()) + ": " + Failure.quote(header.line.text())
+                            + " is not a header. Add a line that names the columns, separated as the values are.");
+        }
+        List<HeaderLine> below = head.stream()
+                .filter(row -> row.number() > header.line.number()
+                        && !row.text().startsWith("#")
+                        && !row.text().equals(header.line.text()))
+                .map(row -> new HeaderLine(row, header.delimiter, cells(row.text(), header.delimiter)))
+                .toList();
+        if (!HeaderHeuristics.differsFromRows(header, below)) {
+            throw header.ambiguityError(
+                    path,
+                    "a row. Add a line that names the columns or, if this is one, pass --header-line "
+                            + header.line.number());
+        }
+        return header;
+    }
+
+    private SetupException ambiguityError(Path path, String otherwise) {
+        return new SetupException(LineReader.location(path, line.number()) + ": " + Failure.quote(line.text())
+                + " could be a header or " + otherwise + ".");
+    }
+
+    /** The first that is so wide, unless that would take the rows of a table above it for a title. */
+    private static Optional<HeaderLine> firstOfWidth(Path path, List<HeaderLine> rows, long widest) {
+        int at = IntStream.range(0, rows.size())
+                .filter(i -> rows.get(i).namedCellCount() >= widest)
+                .findFirst()
+                .orElse(-1);
+        if (at < 0) {
+            return Optional.empty();
+        }
+        // A title may have commas of its own.
+        if (at + 2 < rows.size()
+                && rows.get(at).hasCellWithSpace()
+                && rows.get(at).namedCellCount() > 1
+                && !rows.get(at + 1).hasCellWithSpace()
+                && rows.get(at + 1).looksLikeColumnNames()
+                && rows.get(at + 1).namedCellCount() == widest
+                && rows.get(at + 2).hasValues()
+                && !rows.get(at + 2).cells.stream().anyMatch(String::isEmpty)
+                && rows.stream().skip(at + 2L).allMatch(HeaderLine::hasValues)) {
+            boolean isTitle = !HeaderHeuristics.hasCommonColumnName(rows.get(at));
+            if (isTitle != HeaderHeuristics.hasCommonColumnName(rows.get(at + 1))) {
+                throw rows.get(at)
+                        .ambiguityError(
+                                path,
+                                "a title. Pass --header-line "
+                                        + rows.get(at).line.number() + " or "
+                                        + rows.get(at + 1).line.number());
+            }
+            at += isTitle ? 1 : 0;
+        }
+        List<HeaderLine> above = rows.subList(0, at);
+        boolean isClearHeader = at + 1 < rows.size()
+                && (rows.get(at + 1).hasValues()
+                        || (at <= 2 && above.stream().allMatch(row -> row.namedCellCount() == 1)));
+        boolean hasTable = above.stream()
+                .anyMatch(row -> row.namedCellCount() > 1
+                        && (isValue(row.cells.get(0)) || (row.namedCellCount() > 2 && row.hasValues())));
+        boolean isAlone = at + 1 == rows.size() && at == 1 && above.get(0).hasCellWithSpace();
+        return Optional.of((isClearHeader || isAlone) && !hasTable ? rows.get(at) : rows.get(0));
+    }
+
+    private boolean hasCellWithSpace() {
+        return cells.stream().anyMatch(cell -> cell.contains(" "));
+    }
+
+    boolean hasValues() {
+        return cells.stream().anyMatch(HeaderLine::isValue);
+    }
+
+    private static HeaderLine split(TextFormat.Line line, @Nullable String below) {
+        HeaderLine widestSplit = DELIMITERS
+                .chars()
+                .mapToObj(delimiter -> new HeaderLine(line, (char) delimiter, cells(line.text(), (char) delimiter)))
+                .max(Comparator.comparingInt(row -> row.cells.size()))
+                .orElseThrow();
+        List<String> words = cells(line.text().strip(), ' ');
+        boolean isSpaced = widestSplit.cells.size() == 1
+                && words.size() >= MIN_SPACE_SEPARATED_COLUMNS
+                && (below == null || cells(below.strip(), ' ').stream().anyMatch(HeaderLine::isValue));
+        return isSpaced ? new HeaderLine(line, ' ', words) : widestSplit;
+    }
+
+    static List<String> cells(String line, char delimiter) {
+        List<String> cells = new ArrayList<>();
+        boolean quoted = false;
+        for (int start = 0, at = 0; at <= line.length(); at++) {
+            if (at == line.length() || (line.charAt(at) == delimiter && !quoted)) {
+                String cell = line.substring(start, at).strip();
+                cells.add(
+                        cell.length() > 1 && cell.startsWith("\"") && cell.endsWith("\"")
+                                ? cell.substring(1, cell.length() - 1).replace("\"\"", "\"")
+                                : cell);
+                start = at + 1;
+            } else if (line.charAt(at) == '"') {
+                quoted = !quoted;
+            }
+        }
+        return cells;
+    }
+
+    /** The first counts even if it is blank, as a table's index often has no name. */
+    private long namedCellCount() {
+        return 1 + cells.stream().skip(1).filter(cell -> !cell.isEmpty()).count();
+    }
+
+    private boolean looksLikeColumnNames() {
+        return 2 * namedCellCount() > cells.size() && cells.stream().noneMatch(HeaderLine::isValue);
+    }
+
+    private static boolean isValue(String cell) {
+        return NUMBER_OR_TIME.matcher(cell).matches() || AddressParser.parse(cell) != null;
+    }
+
+    /** As in SQL, or blank. */
+    List<String> names() {
+        return cells.stream()
+                .map(cell -> SqlNames.identifier(cell.replaceFirst("^#[# ]*\"?(?=\\w)(.*?)\"?$", "$1")))
+                .toList();
+    }
+}

@@ -1,0 +1,130 @@
+package io.hdmcp.connector.files.format;
+
+import com.github.luben.zstd.ZstdInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.zip.CRC32C;
+import java.util.zip.GZIPInputStream;
+
+/** One of the user's files, open for reading. It stays the same file if it is renamed, and ends where it did when opened. */
+public final class InputFile implements Closeable {
+    private static final int BUFFER_BYTES = 64 << 10;
+    private static final int GZIP = 0x1f8b;
+    private static final int ZSTD = 0x28b52ffd;
+    /** What pzstd puts first. */
+    private static final int ZSTD_SKIPPED_FRAME = 0x502a4d18;
+
+    private static final int PARQUET = 0x50415231;
+
+    private final Path path;
+    private final FileChannel channel;
+    private final long size;
+    /** Names say less: a rotated log may be conn.log.gz.1. */
+    private final int magicNumber;
+
+    private long position;
+
+    public InputFile(Path path) throws IOException {
+        this.path = path;
+        this.channel = FileChannel.open(path);
+        this.size = channel.size();
+        this.magicNumber = intAt(0);
+    }
+
+    private int intAt(long offset) throws IOException {
+        ByteBuffer four = ByteBuffer.allocate(Integer.BYTES);
+        channel.read(four, offset);
+        return four.getInt(0);
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    public boolean isParquet() {
+        return magicNumber == PARQUET && size > Integer.BYTES;
+    }
+
+    public boolean isCompressed() {
+        return magicNumber >>> 16 == GZIP || magicNumber == ZSTD || magicNumber == ZSTD_SKIPPED_FRAME;
+    }
+
+    /** Whether a format that marks its end has it. */
+    public boolean isComplete() throws IOException {
+        if (!isCompressed()) {
+            return !isParquet() || intAt(size - Integer.BYTES) == PARQUET;
+        }
+        try (InputStream whole = openAt(0)) {
+            whole.transferTo(OutputStream.nullOutputStream());
+            return true;
+        } catch (IOException cutShort) {
+            return false;
+        }
+    }
+
+    /** How far into the file on disk the last read came. */
+    public long position() {
+        return position;
+    }
+
+    public InputStream openAt(long offset) throws IOException {
+        if (!isCompressed()) {
+            return new RawStream(offset);
+        }
+        InputStream content = magicNumber >>> 16 == GZIP
+                ? new GZIPInputStream(new RawStream(0), BUFFER_BYTES)
+                : new ZstdInputStream(new RawStream(0));
+        content.skipNBytes(offset);
+        return content;
+    }
+
+    /** Adds the next so many bytes, or as many as there are. */
+    public static long checksum(InputStream content, long bytes, CRC32C checksum) throws IOException {
+        byte[] buffer = new byte[BUFFER_BYTES];
+        for (int read = 1; bytes > 0 && read > 0; bytes -= read) {
+            read = content.readNBytes(buffer, 0, (int) Math.min(bytes, buffer.length));
+            checksum.update(buffer, 0, read);
+        }
+        return checksum.getValue();
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.close();
+    }
+
+    private final class RawStream extends InputStream {
+        private long offset;
+
+        RawStream(long offset) {
+            this.offset = offset;
+        }
+
+        /** Without it, Java takes the end of one gzip member for the end of the file. */
+        @Override
+        public int available() {
+            return (int) Math.max(0, Math.min(size - offset, Integer.MAX_VALUE));
+        }
+
+        @Override
+        public int read(byte[] into, int from, int length) throws IOException {
+            int read = available() == 0
+                    ? -1
+                    : channel.read(ByteBuffer.wrap(into, from, Math.min(length, available())), offset);
+            offset += Math.max(0, read);
+            position = offset;
+            return read;
+        }
+
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package io.hdmcp.segment;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hdmcp.model.TimeWindow;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable Parquet file of records. Its creator holds the first pin, and the file is deleted when the last pin is
+ * released. Any thread may use it.
+ */
+public final class Segment {
+    private static final int READ_BYTES = 256 << 10;
+
+    private final Path path;
+    private final Summary summary;
+    private final AtomicInteger pins = new AtomicInteger(1);
+    /** The file's modification time when its content was last known to be right. */
+    private volatile @Nullable FileTime verifiedAt;
+
+    private volatile boolean isDamaged;
+
+    /**
+     * What is known of a segment without opening it.
+     *
+     * @param textBytes the total length of its texts, before compression
+     * @param span covers the times of all its rows; null if no window can leave a row out
+     */
+    public record Summary(
+            String fileName,
+            long rows,
+            long bytes,
+            long checksum,
+            long textBytes,
+            @Nullable TimeWindow span) {}
+
+    /** For a file that an earlier process wrote. It is checked on first use. */
+    public Segment(Path path, Summary summary) {
+        this.path = path;
+        this.summary = summary;
+    }
+
+    static Segment justWritten(Path path, long rows, long textBytes, @Nullable TimeWindow span) throws IOException {
+        Segment segment = new Segment(
+                path,
+                new Summary(path.getFileName().toString(), rows, Files.size(path), checksum(path), textBytes, span));
+        segment.verifiedAt = Files.getLastModifiedTime(path);
+        return segment;
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    public Summary summary() {
+        return summary;
+    }
+
+    public long rows() {
+        return summary.rows();
+    }
+
+    public boolean overlaps(TimeWindow window) {
+        return estimatedShareIn(window) > 0;
+    }
+
+    /** From 0 to 1, on the assumption that its rows are spread evenly over its span. */
+    public double estimatedShareIn(TimeWindow window) {
+        TimeWindow span = summary.span();
+        if (span == null) {
+            return 1;
+        }
+        long start = requireNonNull(span.start());
+        return (double) window.overlapSeconds(start, span.end()) / (span.end() - start);
+    }
+
+    /** Fails if the file has already been deleted. */
+    public boolean tryPin() {
+        return pins.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+    }
+
+    public void release() {
+        if (pins.decrementAndGet() == 0) {
+            PrivateFiles.delete(path);
+        }
+    }
+
+    /**
+     * Whether the file is as it was written. DuckDB does not check Parquet pages, so a changed byte would be read as
+     * another value. The content is read once in each process, and again whenever the file's date changes.
+     */
+    public boolean verify() {
+        try {
+            BasicFileAttributes now = Files.readAttributes(path, BasicFileAttributes.class);
+            if (now.size() == summary.bytes()
+                    && (now.lastModifiedTime().equals(verifiedAt) || checksum(path) == summary.checksum())) {
+                verifiedAt = now.lastModifiedTime();
+            } else {
+                isDamaged = true;
+            }
+        } catch (IOException unreadable) {
+            isDamaged = true;
+        }
+        return !isDamaged;
+    }
+
+    /** Whether {@link #verify} has failed. */
+    public boolean isDamaged() {
+        return isDamaged;
+    }
+
+    private static long checksum(Path path) throws IOException {
+        try (CheckedInputStream content = new CheckedInputStream(Files.newInputStream(path), new CRC32C())) {
+            byte[] buffer = new byte[READ_BYTES];
+            while (content.read(buffer) >= 0) {
+                // The stream keeps the checksum.
+            }
+            return content.getChecksum().getValue();
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.hdmcp.segment;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.TimeWindow;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** The rows of some segments that lie in a window, as a table with the columns of {@code dataset}. */
+public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow window) {
+    /** A query that reads the rows in place. Only the segments that the window cuts have their times compared. */
+    public String selectSql() {
+        if (segments.isEmpty()) {
+            return dataset.fields().stream()
+                    .map(field -> "NULL::" + field.engineType() + " AS " + SqlNames.quoted(field.name()))
+                    .collect(joining(", ", "SELECT ", " WHERE false"));
+        }
+        // Those cut by the start come first, and those cut by the end last, so that a log keeps its order.
+        Map<Integer, List<Segment>> groups = segments.stream()
+                .collect(Collectors.groupingBy(
+                        segment -> !isCut(segment)
+                                ? 0
+                                : segment.estimatedShareIn(new TimeWindow(null, window.end())) < 1 ? 1 : -1,
+                        TreeMap::new,
+                        Collectors.toList()));
+        return groups.values().stream()
+                .map(group -> scanSql(group) + (isCut(group.get(0)) ? " WHERE " + conditionSql(dataset, window) : ""))
+                .collect(joining(" UNION ALL "));
+    }
+
+    private boolean isCut(Segment segment) {
+        return segment.estimatedShareIn(window) < 1;
+    }
+
+    /** The part whose rows have to be read to be counted. */
+    public SegmentTable cutSegments() {
+        return new SegmentTable(dataset, segments.stream().filter(this::isCut).toList(), window);
+    }
+
+    /** The rows of its segments, with those that lie outside the window. */
+    public long segmentRows() {
+        return segments.stream().mapToLong(Segment::rows).sum();
+    }
+
+    /**
+     * With the schema given, DuckDB opens no file to plan a query, and a column that a segment lacks is NULL. It then
+     * needs the number of rows too, or it might build a join's hash table from the larger side.
+     */
+    private String scanSql(List<Segment> group) {
+        return "FROM read_parquet([%s], schema = MAP {%s}, explicit_cardinality = %d, hive_partitioning = false)"
+                .formatted(
+                        group.stream()
+                                .map(segment -> pathLiteral(segment.path()))
+                                .collect(joining(", ")),
+                        dataset.fields().stream()
+                                .map(field -> "%1$s: {name: %1$s, type: '%2$s', default_value: NULL}"
+                                        .formatted(SqlNames.literal(field.name()), field.engineType()))
+                                .collect(joining(", ")),
+                        group.stream().mapToLong(Segment::rows).sum());
+    }
+
+    /** For DuckDB's functions that read files, which would take some names for patterns. */
+    public static String pathLiteral(Path path) {
+        return SqlNames.literal(path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
+    }
+
+    /** The SQL condition that a row of the dataset lies in the window. */
+    public static String conditionSql(Dataset dataset, TimeWindow window) {
+        Field time = dataset.timeField();
+        if (time == null) {
+            return "true";
+        }
+        // A 128-bit integer is compared as a number also where it is kept as digits.
+        String column = SqlNames.quoted(time.name()) + "::" + time.engineType();
+        String bound = time.isTimestamp() ? "make_timestamp(%d000000)" : "%d";
+        Long start = window.start();
+        return column + " < " + bound.formatted(window.end())
+                + (start == null ? "" : " AND " + column + " >= " + bound.formatted(start));
+    }
+}

@@ -1,0 +1,169 @@
+package io.hdmcp.segment;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.model.Field;
+import io.hdmcp.model.SqlNames;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Properties;
+import java.util.stream.IntStream;
+import org.apache.arrow.c.ArrowArrayStream;
+import org.apache.arrow.c.Data;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.duckdb.DuckDBConnection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes segments with a DuckDB instance of its own, which no caller's SQL reaches or can starve of memory. Any thread
+ * may use it, and each statement runs wholly on the thread that makes it.
+ */
+public final class SegmentWriter implements AutoCloseable {
+    /** A row group is held in memory while it is written, so a table with many columns gets shorter ones. */
+    private static final int ROW_GROUP_VALUES = 4_000_000;
+
+    private static final int MAX_ROW_GROUP_ROWS = 400_000;
+    private static final String OPTIONS =
+            "FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 20000, ROW_GROUP_SIZE_BYTES '64MB', USE_TMP_FILE false";
+
+    private final ProcessFolder folder;
+    private final BufferAllocator arrowMemory = new RootAllocator();
+    private final DuckDBConnection root;
+
+    public SegmentWriter(ProcessFolder folder) throws SQLException {
+        this.folder = folder;
+        Properties settings = new Properties();
+        settings.setProperty("autoinstall_known_extensions", "false");
+        settings.setProperty("temp_directory", "");
+        settings.setProperty("threads", "1");
+        settings.setProperty("async_threads", "0");
+        // ROW_GROUP_SIZE_BYTES requires this. With one thread, the rows keep their order anyway.
+        settings.setProperty("preserve_insertion_order", "false");
+        root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", settings);
+    }
+
+    /** A connection to the same instance, for the service's own reading. */
+    public DuckDBConnection connect() throws SQLException {
+        return root.duplicate();
+    }
+
+    /** Writes the rows that meet {@code condition}, which is SQL. The caller holds the segment's first pin. */
+    public Segment write(ColumnBatches batches, String condition) throws IOException, SQLException {
+        Path path = folder.newPath(".parquet");
+        try (DuckDBConnection connection = connect();
+                BufferAllocator memory = arrowMemory.newChildAllocator("segment", 0, Long.MAX_VALUE);
+                BatchReader reader = new BatchReader(memory, batches);
+                ArrowArrayStream stream = ArrowArrayStream.allocateNew(memory);
+                Statement statement = connection.createStatement()) {
+            Data.exportArrayStream(memory, reader, stream);
+            try {
+                connection.registerArrowStream("batches", stream);
+                long rows = statement.executeLargeUpdate(copySql(batches.fields(), condition, path));
+                return Segment.justWritten(PrivateFiles.restrict(path), rows, reader.textBytes, batches.span());
+            } catch (SQLException failed) {
+                PrivateFiles.delete(path);
+                reader.rethrowFailure();
+                String message = String.valueOf(failed.getMessage());
+                if (message.startsWith("IO Error")) {
+                    // DuckDB ends its message with the operating system's reason.
+                    throw new IOException(message.replaceFirst("(?s).*: ", ""), failed);
+                }
+                throw failed;
+            } finally {
+                // DuckDB releases the stream only if it got as far as scanning it.
+                if (stream.snapshot().release != 0) {
+                    stream.release();
+                }
+            }
+        }
+    }
+
+    private static String copySql(List<Field> fields, String condition, Path path) {
+        String columns = IntStream.range(0, fields.size())
+                .mapToObj(i -> ArrowColumns.nameOf(i) + storageCast(fields.get(i)) + " AS "
+                        + SqlNames.quoted(fields.get(i).name()))
+                .collect(joining(", "));
+        return "COPY (FROM (SELECT %s FROM batches) WHERE %s) TO %s (%s, ROW_GROUP_SIZE %d)"
+                .formatted(
+                        columns,
+                        condition,
+                        SqlNames.literal(path.toString()),
+                        OPTIONS,
+                        Math.min(MAX_ROW_GROUP_ROWS, ROW_GROUP_VALUES / fields.size()));
+    }
+
+    /** Parquet has no 128-bit integer, and DuckDB would round one to a double. It is kept as its digits. */
+    private static String storageCast(Field field) {
+        return switch (field.type()) {
+            case INT128, UINT128 -> "::VARCHAR";
+            case BOOLEAN -> "::BOOLEAN";
+            default -> "";
+        };
+    }
+
+    @Override
+    public void close() throws SQLException {
+        root.close();
+        arrowMemory.close();
+    }
+
+    /** DuckDB calls it, and would report only the text of what it throws. */
+    private static final class BatchReader extends ArrowReader {
+        private final ColumnBatches batches;
+        private long textBytes;
+        private @Nullable Exception failure;
+
+        BatchReader(BufferAllocator memory, ColumnBatches batches) {
+            super(memory);
+            this.batches = batches;
+        }
+
+        @Override
+        public boolean loadNextBatch() throws IOException {
+            try {
+                VectorSchemaRoot batch = getVectorSchemaRoot();
+                boolean isFilled = batches.fillNext(batch);
+                for (FieldVector column : batch.getFieldVectors()) {
+                    textBytes += isFilled && column instanceof VarCharVector texts ? texts.sizeOfValueBuffer() : 0;
+                }
+                return isFilled;
+            } catch (IOException | RuntimeException failed) {
+                failure = failed;
+                throw failed;
+            }
+        }
+
+        void rethrowFailure() throws IOException {
+            if (failure instanceof IOException failed) {
+                throw failed;
+            } else if (failure instanceof RuntimeException failed) {
+                throw failed;
+            }
+        }
+
+        @Override
+        protected Schema readSchema() {
+            return ArrowColumns.schemaOf(batches.fields());
+        }
+
+        @Override
+        public long bytesRead() {
+            return 0;
+        }
+
+        @Override
+        protected void closeReadSource() {
+            // The batches belong to the caller.
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package io.hdmcp.connector.files;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.model.error.SetupException;
+import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.ToolResult;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.zip.GZIPOutputStream;
+
+/** A path, followed as {@code --data} follows it, as the dataset d. A service starts only when a test queries it. */
+public final class ServedFiles implements AutoCloseable {
+    public final FileFollower follower;
+    private final FileDatasets files;
+    private final String[] settings;
+    private RunningService service;
+
+    /** Returns when the first import has ended, and throws if that failed. */
+    public ServedFiles(Path path, ReadOptions options, Path cacheFolder, String... settings) throws Exception {
+        this.files = new FileDatasets(List.of(cacheFolder), Duration.ofMillis(20));
+        this.settings = settings;
+        this.follower = files.follow(new DataPath("d", path), options);
+        try {
+            follower.firstImport().join();
+        } catch (CompletionException refused) {
+            close();
+            throw (SetupException) refused.getCause();
+        }
+    }
+
+    public FileSnapshot snapshot() {
+        return follower.status().snapshot();
+    }
+
+    /** Written a while ago, so that nothing waits for it to be finished. */
+    public static Path writeOldFile(Path file, byte[] content) throws IOException {
+        Files.createDirectories(file.getParent());
+        return Files.setLastModifiedTime(
+                Files.write(file, content), FileTime.from(Instant.now().minusSeconds(60)));
+    }
+
+    public static byte[] gzip(byte[] content) throws IOException {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(packed)) {
+            out.write(content);
+        }
+        return packed.toByteArray();
+    }
+
+    public synchronized McpClient client() throws Exception {
+        if (service == null) {
+            service = RunningService.withFiles(List.of(follower), settings);
+        }
+        return service.client();
+    }
+
+    public ToolResult query(String sql) throws Exception {
+        return client().execute(sql, "");
+    }
+
+    void awaitRows(String sql, String rows) {
+        await().untilAsserted(() -> query(sql).hasRows(rows));
+    }
+
+    public String columns() {
+        return snapshot().dataset().fields().stream()
+                .map(field -> field.name() + " " + field.sqlType())
+                .collect(joining(", "));
+    }
+
+    @Override
+    public synchronized void close() throws Exception {
+        if (service != null) {
+            service.close();
+        }
+        files.close();
+        assertThat(follower.segmentFolder()).doesNotExist();
+    }
+}
