@@ -6,9 +6,10 @@ import static io.hdmcp.engine.address.NativeType.HUGEINT;
 import static io.hdmcp.engine.address.NativeType.UHUGEINT;
 import static io.hdmcp.engine.address.NativeType.VARCHAR;
 
-import io.hdmcp.model.address.Address;
 import io.hdmcp.model.address.AddressOperations;
+import io.hdmcp.model.address.Prefix;
 import java.math.BigInteger;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
@@ -29,7 +30,7 @@ public final class AddressType {
             CREATE MACRO "<<="(addr, net) AS addr
                 BETWEEN cast_to_type(hd_first(net), hd_like(addr)) AND cast_to_type(hd_last(net), hd_like(addr));
             CREATE MACRO ">>="(net, addr) AS addr <<= net;
-            CREATE MACRO ip_prefix(addr, ipv4_length, ipv6_length := 64) AS hd_network(addr, ipv4_length, ipv6_length);
+            CREATE MACRO ip_prefix(addr, ipv4_length, ipv6_length := 64) AS hd_network(addr, hd_length(ipv4_length, 32), hd_length(ipv6_length, 128));
             CREATE MACRO host(addr) AS addr::UUID::VARCHAR;
             """;
 
@@ -42,7 +43,7 @@ public final class AddressType {
     }
 
     private static void addCasts(FunctionRegistry registry) {
-        registry.registerCast(ADDRESS, VARCHAR, TO_TEXT_COST, Address::toString);
+        registry.registerCast(ADDRESS, NativeType.PREPARED_TEXT, TO_TEXT_COST, AddressTexts::of);
         registry.registerCast(VARCHAR, ADDRESS, TO_ADDRESS_COST, AddressOperations::parse);
         for (NativeType<BigInteger> integer : NativeType.INTEGERS) {
             registry.registerCast(integer, ADDRESS, TO_ADDRESS_COST, AddressOperations::ofNumber);
@@ -118,7 +119,11 @@ public final class AddressType {
                 VARCHAR,
                 ADDRESS,
                 net -> AddressOperations.prefix(net).last());
-        registry.registerFunction("hd_network", ADDRESS, BIGINT, BIGINT, VARCHAR, AddressOperations::network);
+        // The lengths are checked apart, so that the function of the address cannot fail.
+        registry.registerFunction("hd_length", BIGINT, BIGINT, BIGINT, AddressOperations::prefixLength);
+        registry.registerInfallible(
+                "hd_network",
+                new InfallibleFunction(List.of("UUID", "BIGINT", "BIGINT"), "VARCHAR", AddressType::writeNetworks));
         registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressOperations::number);
         // Without these, the digits would be those of the address's text.
         Map.of("hex", 16, "to_hex", 16, "bin", 2, "to_binary", 2)
@@ -129,11 +134,36 @@ public final class AddressType {
                         address -> AddressOperations.number(address)
                                 .toString(radix)
                                 .toUpperCase(Locale.ROOT)));
-        registry.registerFunction("family", ADDRESS, BIGINT, address -> address.isIpv4() ? 4L : 6L);
+        registry.registerInfallible(
+                "family", new InfallibleFunction(List.of("UUID"), "BIGINT", AddressType::writeFamilies));
         registry.registerFunction("hd_like", ADDRESS, ADDRESS, Function.identity());
         registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressOperations::parse);
         registry.registerFunction("hd_like", BIGINT, BIGINT, Function.identity());
         registry.registerFunction("hd_like", HUGEINT, HUGEINT, Function.identity());
         registry.registerFunction("hd_like", UHUGEINT, UHUGEINT, Function.identity());
+    }
+
+    private static void writeNetworks(VectorView[] in, NativeVector out, int rows) {
+        VectorView addresses = in[0];
+        VectorView ipv4Lengths = in[1];
+        VectorView ipv6Lengths = in[2];
+        for (int row = 0; row < rows; row++) {
+            if (addresses.isNull(row) || ipv4Lengths.isNull(row) || ipv6Lengths.isNull(row)) {
+                out.setNull(row);
+            } else {
+                out.setText(row, AddressTexts.of(Prefix.of(addresses.address(row), (int) ipv4Lengths.bigint(row), (int)
+                        ipv6Lengths.bigint(row))));
+            }
+        }
+    }
+
+    private static void writeFamilies(VectorView[] in, NativeVector out, int rows) {
+        for (int row = 0; row < rows; row++) {
+            if (in[0].isNull(row)) {
+                out.setNull(row);
+            } else {
+                out.values.putLong(row * Long.BYTES, in[0].address(row).isIpv4() ? 4 : 6);
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.hdmcp.engine.address;
 
 import com.sun.jna.Callback;
 import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.PointerByReference;
 import java.sql.SQLException;
@@ -9,9 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of DuckDB's C interface that the JDBC driver has loaded but does not offer: casts, and functions of a UUID. */
 final class DuckDbCApi {
+    static final NativeLibrary LIBRARY;
+
     static {
         try {
-            Native.register(DuckDbCApi.class, DuckDbLibrary.load());
+            LIBRARY = DuckDbLibrary.load();
+            Native.register(DuckDbCApi.class, LIBRARY);
         } catch (SQLException unusable) {
             throw new LinkageError("DuckDB could not be loaded", unusable);
         }
@@ -71,6 +75,16 @@ final class DuckDbCApi {
     static native long duckdb_data_chunk_get_size(Pointer chunk);
 
     static native Pointer duckdb_data_chunk_get_vector(Pointer chunk, long column);
+
+    static native int duckdb_v2_scalar_function_exec_get_row_count(Pointer info, long[] rows, @Nullable Pointer error);
+
+    static native int duckdb_v2_scalar_function_exec_get_arg(
+            Pointer info, int index, long[] vector, @Nullable Pointer error);
+
+    static native int duckdb_v2_scalar_function_exec_get_result(Pointer info, long[] vector, @Nullable Pointer error);
+
+    /** {@code view} receives pointers to the values, their validity and the selection, and then a count. */
+    static native int duckdb_v2_vector_get_view(Pointer vector, long[] view, @Nullable Pointer error);
 
     static native Pointer duckdb_vector_get_data(Pointer vector);
 

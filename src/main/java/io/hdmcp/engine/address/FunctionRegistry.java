@@ -30,11 +30,13 @@ public final class FunctionRegistry {
     private static final CallbackThreadInitializer STAY_ATTACHED =
             new CallbackThreadInitializer(true, false, "duckdb-task");
 
+    private final Pointer database;
     private final Pointer connection;
     private final List<Callback> callbacks = new ArrayList<>();
 
-    public interface TriFunction<A, B, C, R> {
-        R apply(A first, B second, C third);
+    /** Writes every row's result. */
+    private interface VectorBody {
+        void write(NativeVector[] in, NativeVector out, int rows);
     }
 
     /** Writes one row's result. None of its arguments is NULL. */
@@ -44,7 +46,10 @@ public final class FunctionRegistry {
 
     /** {@code handleBuffer} is the driver's {@code ConnectionHolder}: a shared pointer to the database, then the connection. */
     public FunctionRegistry(ByteBuffer handleBuffer) {
-        this.connection = Native.getDirectBufferPointer(handleBuffer).getPointer(2L * Native.POINTER_SIZE);
+        Pointer holder = Native.getDirectBufferPointer(handleBuffer);
+        // The driver's database is a DuckDB object, which begins with a shared pointer to the instance.
+        this.database = holder.getPointer(0).getPointer(0);
+        this.connection = holder.getPointer(2L * Native.POINTER_SIZE);
     }
 
     /** Takes the place of DuckDB's own cast between the two. Of the casts that would make a call fit, the cheapest wins. */
@@ -69,6 +74,7 @@ public final class FunctionRegistry {
                     }
                 }
             }
+            out.finish();
             return (byte) (succeeded ? 1 : 0);
         };
         Pointer cast = DuckDbCApi.duckdb_create_cast_function();
@@ -99,41 +105,36 @@ public final class FunctionRegistry {
                         out, row, body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row))));
     }
 
-    public <A, B, C, R> void registerFunction(
-            String name,
-            NativeType<A> a,
-            NativeType<B> b,
-            NativeType<C> c,
-            NativeType<R> result,
-            TriFunction<A, B, C, R> body) {
-        register(
-                name,
-                List.of(a, b, c),
-                result,
-                (in, out, row) -> result.writer.write(
-                        out,
-                        row,
-                        body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row), c.reader.read(in[2], row))));
+    void registerInfallible(String name, InfallibleFunction function) {
+        retain(function).register(database, connection, name);
     }
 
     /** A function of a DOUBLE, which may not be NULL. It is true once {@code check} has passed all its rows together. It is never folded. */
     public void registerSizeCheck(String name, Consumer<double[]> check) {
-        register(name, List.of(NativeType.DOUBLE), NativeType.BOOLEAN, true, (in, out, row) -> {
-            if (row == 0) {
-                double[] all = new double[out.values.capacity()];
-                in[0].values.asDoubleBuffer().get(all);
-                check.accept(all);
+        registerVectorFunction(name, List.of(NativeType.DOUBLE), NativeType.BOOLEAN, true, (in, out, rows) -> {
+            double[] all = new double[rows];
+            in[0].values.asDoubleBuffer().get(all);
+            check.accept(all);
+            for (int row = 0; row < rows; row++) {
+                NativeType.BOOLEAN.writer.write(out, row, true);
             }
-            NativeType.BOOLEAN.writer.write(out, row, true);
         });
     }
 
     private void register(String name, List<NativeType<?>> parameters, NativeType<?> result, RowBody body) {
-        register(name, parameters, result, false, body);
+        registerVectorFunction(name, parameters, result, false, (in, out, rows) -> {
+            for (int row = 0; row < rows; row++) {
+                if (hasNull(in, row)) {
+                    out.setNull(row);
+                } else {
+                    body.write(in, out, row);
+                }
+            }
+        });
     }
 
-    private void register(
-            String name, List<NativeType<?>> parameters, NativeType<?> result, boolean isVolatile, RowBody body) {
+    private void registerVectorFunction(
+            String name, List<NativeType<?>> parameters, NativeType<?> result, boolean isVolatile, VectorBody body) {
         DuckDbCApi.FunctionCallback callback = (info, arguments, output) -> {
             // JNA would only log what escapes, and the engine would go on with unwritten rows.
             try {
@@ -142,13 +143,8 @@ public final class FunctionRegistry {
                 Arrays.setAll(
                         in, i -> parameters.get(i).vector(DuckDbCApi.duckdb_data_chunk_get_vector(arguments, i), rows));
                 NativeVector out = result.vector(output, rows);
-                for (int row = 0; row < rows; row++) {
-                    if (hasNull(in, row)) {
-                        out.setNull(row);
-                    } else {
-                        body.write(in, out, row);
-                    }
-                }
+                body.write(in, out, rows);
+                out.finish();
             } catch (RuntimeException | Error failed) {
                 DuckDbCApi.duckdb_scalar_function_set_error(info, message(failed));
             }
@@ -191,9 +187,9 @@ public final class FunctionRegistry {
         DuckDbCApi.duckdb_destroy_logical_type(new PointerByReference(logical));
     }
 
-    private static void check(int state) {
+    static void check(int state) {
         if (state != 0) {
-            throw new IllegalStateException("DuckDB refused a cast or function");
+            throw new IllegalStateException("DuckDB's C interface gave the error " + state);
         }
     }
 }

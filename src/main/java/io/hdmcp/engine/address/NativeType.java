@@ -12,7 +12,10 @@ import java.util.List;
 /** One of DuckDB's types, and how its values are read from a vector and written to one. */
 public final class NativeType<T> {
     public static final NativeType<String> VARCHAR =
-            new NativeType<>(17, 16, NativeVector::text, NativeVector::setText);
+            new NativeType<>(17, 16, NativeVector::text, (out, row, text) -> out.setText(row, new NativeText(text)));
+    /** VARCHAR, as a result that is written from a cache. */
+    static final NativeType<NativeText> PREPARED_TEXT =
+            new NativeType<>(17, 16, (in, row) -> new NativeText(in.text(row)), NativeVector::setText);
 
     public static final NativeType<Long> BIGINT = int64(5);
     public static final NativeType<Long> TIMESTAMPTZ = int64(31);
@@ -29,13 +32,8 @@ public final class NativeType<T> {
             (in, row) -> in.values.get(row) != 0,
             (out, row, value) -> out.values.put(row, (byte) (value ? 1 : 0)));
 
-    /** A UUID is kept as a signed integer with its top bit flipped, so that it sorts as an unsigned one. */
-    public static final NativeType<Address> ADDRESS = new NativeType<>(
-            27,
-            16,
-            (in, row) -> new Address(in.values.getLong(row * 16 + 8) ^ Long.MIN_VALUE, in.values.getLong(row * 16)),
-            (out, row, value) ->
-                    out.values.putLong(row * 16, value.low()).putLong(row * 16 + 8, value.high() ^ Long.MIN_VALUE));
+    public static final NativeType<Address> ADDRESS =
+            new NativeType<>(27, 16, (in, row) -> NativeVector.address(in.values, row), NativeVector::setAddress);
 
     public static final NativeType<BigInteger> HUGEINT = integer(16, 16, true);
     public static final NativeType<BigInteger> UHUGEINT = integer(32, 16, false);

@@ -35,12 +35,12 @@ public final class AddressOperations {
         return prefix;
     }
 
-    public static String network(Address address, long ipv4Length, long ipv6Length) {
-        if (ipv4Length < 0 || ipv4Length > IPV4_BITS || ipv6Length < 0 || ipv6Length > 128) {
+    public static long prefixLength(long length, long maxLength) {
+        if (length < 0 || length > maxLength) {
             throw invalid(
                     "ip_prefix takes an IPv4 length of 0 to 32, then an IPv6 length of 0 to 128. Write ip_prefix(addr, 24, 48).");
         }
-        return Prefix.of(address, (int) ipv4Length, (int) ipv6Length).toString();
+        return length;
     }
 
     /** A number that fits 32 bits is IPv4. */

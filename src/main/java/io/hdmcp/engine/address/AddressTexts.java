@@ -1,0 +1,48 @@
+package io.hdmcp.engine.address;
+
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.address.Prefix;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The texts of addresses and networks. Real columns repeat their values, so each is formatted once and then looked up.
+ * Any thread may use it: an entry is immutable, and a lost write only costs formatting it again.
+ */
+final class AddressTexts {
+    private static final int INDEX_BITS = 16;
+    /** In place of a prefix length, for an address. */
+    private static final int NO_LENGTH = -1;
+
+    private static final @Nullable Entry[] ENTRIES = new Entry[1 << INDEX_BITS];
+
+    private record Entry(long high, long low, int bits, NativeText text) {}
+
+    private AddressTexts() {}
+
+    static NativeText of(Address address) {
+        return lookUp(address.high(), address.low(), NO_LENGTH);
+    }
+
+    static NativeText of(Prefix network) {
+        return lookUp(network.first().high(), network.first().low(), network.bits());
+    }
+
+    private static NativeText lookUp(long high, long low, int bits) {
+        int index = (int) (((high * 31 + low + bits) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - INDEX_BITS));
+        Entry entry = ENTRIES[index];
+        if (entry == null || entry.low != low || entry.high != high || entry.bits != bits) {
+            entry = format(high, low, bits);
+            ENTRIES[index] = entry;
+        }
+        return entry.text;
+    }
+
+    private static Entry format(long high, long low, int bits) {
+        Address address = new Address(high, low);
+        return new Entry(
+                high,
+                low,
+                bits,
+                new NativeText(bits == NO_LENGTH ? address.toString() : new Prefix(address, bits).toString()));
+    }
+}

@@ -1,0 +1,123 @@
+package io.hdmcp.engine.address;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.jna.Callback;
+import com.sun.jna.Function;
+import com.sun.jna.Memory;
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.PointerByReference;
+import io.hdmcp.model.error.Failure;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A function that never fails. Where a segment stores a column as a dictionary, DuckDB evaluates such a function once
+ * for each entry, and then groups by the entries. Only version 2 of its C interface can declare one, and the
+ * JDBC driver has no handles of that version. So this class relies on how the pinned DuckDB is laid out: connections and
+ * vectors are the same objects in both versions, and a function begins with a pointer to the database that it is for.
+ */
+final class InfallibleFunction implements Callback {
+    private static final int FALLIBILITY_PROPERTY = 0x10200;
+    private static final int INFALLIBLE = 0x10200;
+    private static final int POSITIONAL_ONLY = 0;
+    private static final int ANY_ERROR = 1;
+    /** Of an empty database. Types and functions can be made only through a factory. */
+    private static final Pointer FACTORY =
+            create("instance_get_factory", create("instance_create", create("environment_create")));
+
+    private final List<String> parameterTypes;
+    private final String resultType;
+    private final Body body;
+
+    /** Writes every row's result, which is a BIGINT or a VARCHAR. */
+    interface Body {
+        void write(VectorView[] in, NativeVector out, int rows);
+    }
+
+    InfallibleFunction(List<String> parameterTypes, String resultType, Body body) {
+        this.parameterTypes = parameterTypes;
+        this.resultType = resultType;
+        this.body = body;
+    }
+
+    /** This object must stay reachable for as long as the database is open. */
+    void register(Pointer database, Pointer connection, String name) {
+        Pointer function = create("scalar_function_create", FACTORY);
+        // It has built-in types only, which mean the same in every database.
+        function.setPointer(0, database);
+        Pointer signature = create("scalar_function_get_signature", function);
+        call("scalar_function_set_name", function, text(name));
+        for (int i = 0; i < parameterTypes.size(); i++) {
+            Memory parameterName = text("p" + i);
+            withType(
+                    parameterTypes.get(i),
+                    type -> call(
+                            "function_signature_add_parameter", signature, parameterName, type, null, POSITIONAL_ONLY));
+        }
+        withType(resultType, type -> call("function_signature_set_return_type", signature, type));
+        call("scalar_function_set_property", function, FALLIBILITY_PROPERTY, INFALLIBLE);
+        call("scalar_function_set_exec_callback", function, this);
+        call("connection_register_scalar_function", connection, function);
+        call("scalar_function_destroy", new PointerByReference(function));
+    }
+
+    /** DuckDB calls it for each vector. */
+    public void callback(Pointer info, Pointer context, Pointer error) {
+        // JNA would only log what escapes, and the engine would go on with unwritten rows.
+        try {
+            long[] value = new long[1];
+            FunctionRegistry.check(DuckDbCApi.duckdb_v2_scalar_function_exec_get_row_count(info, value, null));
+            int rows = (int) value[0];
+            VectorView[] in = new VectorView[parameterTypes.size()];
+            for (int i = 0; i < in.length; i++) {
+                FunctionRegistry.check(DuckDbCApi.duckdb_v2_scalar_function_exec_get_arg(info, i, value, null));
+                in[i] = new VectorView(new Pointer(value[0]));
+            }
+            FunctionRegistry.check(DuckDbCApi.duckdb_v2_scalar_function_exec_get_result(info, value, null));
+            NativeVector out = (resultType.equals("VARCHAR") ? NativeType.VARCHAR : NativeType.BIGINT)
+                    .vector(new Pointer(value[0]), rows);
+            body.write(in, out, rows);
+            out.finish();
+        } catch (RuntimeException | Error failed) {
+            call("error_info_set_code", error.getPointer(0), ANY_ERROR);
+            call(
+                    "error_info_set_text",
+                    error.getPointer(0),
+                    text(Failure.from(failed).text()));
+        }
+    }
+
+    private static void withType(String name, Consumer<Pointer> use) {
+        Pointer logical = create("factory_create_type_from_text", FACTORY, text(name));
+        use.accept(logical);
+        call("logical_type_destroy", new PointerByReference(logical));
+    }
+
+    /** A {@code duckdb_v2_str}, which is a pointer and a length, followed by the bytes that it points to. */
+    private static Memory text(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        Memory memory = new Memory(16L + bytes.length);
+        memory.setLong(0, Pointer.nativeValue(memory) + 16);
+        memory.setLong(8, bytes.length);
+        memory.write(16, bytes, 0, bytes.length);
+        return memory;
+    }
+
+    /** Calls a function whose next argument receives a handle. */
+    private static Pointer create(String name, @Nullable Object... arguments) {
+        PointerByReference handle = new PointerByReference();
+        @Nullable Object[] all = Arrays.copyOf(arguments, arguments.length + 1);
+        all[arguments.length] = handle;
+        call(name, all);
+        return handle.getValue();
+    }
+
+    /** Adds a last argument of NULL, which declines the details of an error. */
+    private static void call(String name, @Nullable Object... arguments) {
+        Function function = DuckDbCApi.LIBRARY.getFunction("duckdb_v2_" + name);
+        FunctionRegistry.check(function.invokeInt(Arrays.copyOf(arguments, arguments.length + 1)));
+    }
+}
