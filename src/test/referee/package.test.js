@@ -55,6 +55,8 @@ for (const jdk of [17, 25]) {
       const env = {
         JAVA_HOME,
         HOME: home,
+        HD_MCP_CACHE_DIR: "",
+        XDG_CACHE_HOME: "",
         MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`,
         HD_MCP_QUERIES_PATH: "conf/queries.yaml",
       };
@@ -63,6 +65,7 @@ for (const jdk of [17, 25]) {
         ...user,
       });
 
+      assert.ok(existsSync(join(home, ".cache/hd-mcp")));
       const client = new Client({ name: "referee", version: "1" });
       t.after(() => client.close());
       await client.connect(new StreamableHTTPClientTransport(url));

@@ -14,6 +14,7 @@ export const settings = {
   MCP_LISTEN_PORT: "0",
   MCP_STREAM_PORT: "0",
   HD_EXPLORE_PORT: "0",
+  HD_MCP_CACHE_DIR: inProject("target/referee-cache"),
   FERMIHDI_DATA_RETURN_PORT: "0",
   FERMIHDI_DATA_RETURN_HOST: "127.0.0.1",
 };

@@ -15,7 +15,7 @@ import io.hdmcp.connector.files.FilesConnector;
 import io.hdmcp.connector.hd.HdConnector;
 import io.hdmcp.connector.hd.receiver.DataReturnReceiver;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.address.DuckDbLibrary;
+import io.hdmcp.engine.address.NativeLibraries;
 import io.hdmcp.localhd.LocalHdInstance;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.model.error.Failure;
@@ -102,7 +102,7 @@ final class Service {
      * @param localData begins the imports, which go on after this has returned
      */
     Service start(Supplier<LocalData> localData) throws SQLException {
-        runtime.runWithShutdownDeferred(DuckDbLibrary::load);
+        runtime.runWithShutdownDeferred(NativeLibraries::load);
         LocalData data = localData.get();
         shutdown.setStarting(true);
         imported = data.imported().thenRun(() -> shutdown.setStarting(false));

@@ -42,13 +42,15 @@ public final class Engine {
                         spillFolder.path().toString(),
                         "max_temp_directory_size",
                         memory.spillBytes() + "B",
+                        "parquet_metadata_cache",
+                        "true",
                         // Segments are local files, for which threads that read ahead cost more than they save.
                         "async_threads",
                         "0"),
                 Stream.concat(Stream.of(spillFolder.path()), segmentFolders.stream())
                         .toList());
         this.planner = new SchemaOnlyPlanner(database);
-        this.writer = new SegmentWriter(spillFolder);
+        this.writer = new SegmentWriter(spillFolder, SegmentWriter.Effort.LOW);
         this.tableCache = new TableCache(memory.bytes());
         this.workers = new WorkerPool(vertx);
     }
@@ -68,7 +70,7 @@ public final class Engine {
     }
 
     public FetchWorkspace newWorkspace() {
-        return new FetchWorkspace(vertx, workers, () -> new DuckDbSession(database, planner, writer, tableCache));
+        return new FetchWorkspace(vertx, workers, writer, () -> new DuckDbSession(database, planner, tableCache));
     }
 
     /** Blocks. Every workspace must have been closed. */

@@ -1,20 +1,32 @@
 package io.hdmcp.engine;
 
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.engine.duckdb.DuckDbErrors;
 import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.FairQueue;
 import io.hdmcp.runtime.TenantShare;
 import io.hdmcp.runtime.Timers;
+import io.hdmcp.segment.ColumnBatches;
+import io.hdmcp.segment.Segment;
+import io.hdmcp.segment.SegmentTable;
+import io.hdmcp.segment.SegmentWriter;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.sql.SQLException;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One fetch's private part of the engine. Its jobs queue here, outside the pool, and run one at a time, which is all
@@ -24,10 +36,12 @@ public final class FetchWorkspace {
     /** An interrupt that comes before a statement has begun is forgotten, so it is repeated. */
     private static final long INTERRUPT_INTERVAL_MILLIS = 25;
 
+    private static final Logger LOG = LoggerFactory.getLogger(FetchWorkspace.class);
     private static final TenantShare HOUSEKEEPING = new TenantShare("", 255);
 
     private final Vertx vertx;
     private final WorkerPool workers;
+    private final SegmentWriter writer;
     private final Callable<DuckDbSession> connect;
     private final FairQueue queue;
     private @Nullable Future<?> closing;
@@ -40,9 +54,10 @@ public final class FetchWorkspace {
         T run(DuckDbSession session) throws SQLException, IOException;
     }
 
-    FetchWorkspace(Vertx vertx, WorkerPool workers, Callable<DuckDbSession> connect) {
+    FetchWorkspace(Vertx vertx, WorkerPool workers, SegmentWriter writer, Callable<DuckDbSession> connect) {
         this.vertx = vertx;
         this.workers = workers;
+        this.writer = writer;
         this.connect = connect;
         this.queue = new FairQueue(Timers.of(vertx), 1, 1);
     }
@@ -56,6 +71,50 @@ public final class FetchWorkspace {
             Future<T> running = workers.run(share, cancellation, onStart, () -> runOnWorker(cancellation, job));
             return cancellation.onCancelDuring(running, reason -> interruptUntilDone(running));
         });
+    }
+
+    /**
+     * Writes the rows that lie in the window as a segment of the dataset, and gives its size on disk. Segments are written
+     * side by side, because that needs no connection of ours, and join the table in the order of these calls.
+     */
+    public Future<Long> append(
+            TenantShare share,
+            Cancellation cancellation,
+            Runnable onStart,
+            Dataset dataset,
+            ColumnBatches columns,
+            TimeWindow window) {
+        Future<Segment> written = workers.run(
+                share, cancellation, onStart, () -> write(columns, SegmentTable.conditionSql(dataset, window)));
+        Cancellation never = new Cancellation();
+        return queue.run(
+                share,
+                never,
+                () -> written.compose(segment -> {
+                    if (closing != null) {
+                        return vertx.executeBlocking(() -> {
+                            segment.release();
+                            return 0L;
+                        });
+                    }
+                    requireNonNull(session).tables().add(dataset, segment);
+                    return Future.succeededFuture(segment.summary().bytes());
+                }));
+    }
+
+    private Segment write(ColumnBatches columns, String condition) throws SQLException {
+        try {
+            return writer.write(columns, condition);
+        } catch (IOException unwritable) {
+            LOG.warn("Could not write a segment to HD_MCP_SPILL_DIR: {}", unwritable.toString());
+            String reason =
+                    unwritable instanceof FileSystemException named ? named.getReason() : unwritable.getMessage();
+            throw new Failure(
+                    TOO_LARGE,
+                    "The fetch could not be written to HD_MCP_SPILL_DIR ("
+                            + requireNonNullElse(reason, "it is not writable")
+                            + "). Use a shorter window, or have the operator make room there.");
+        }
     }
 
     private <T> T runOnWorker(Cancellation cancellation, Job<T> job) throws Exception {

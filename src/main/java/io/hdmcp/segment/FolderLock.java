@@ -16,6 +16,7 @@ public final class FolderLock implements Closeable {
 
     private final Path file;
     private final FileChannel channel;
+    private boolean isClosed;
 
     private FolderLock(Path file, FileChannel channel) {
         this.file = file;
@@ -36,6 +37,7 @@ public final class FolderLock implements Closeable {
         boolean isLocked = false;
         try {
             channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            PrivateFiles.restrict(file);
             isLocked = channel.tryLock() != null;
             return isLocked ? new FolderLock(file, channel) : null;
         } finally {
@@ -56,7 +58,10 @@ public final class FolderLock implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
-        release(file, channel);
+    public synchronized void close() throws IOException {
+        if (!isClosed) {
+            isClosed = true;
+            release(file, channel);
+        }
     }
 }

@@ -6,7 +6,6 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -56,18 +55,13 @@ public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow w
         return "FROM read_parquet([%s], schema = MAP {%s}, explicit_cardinality = %d, hive_partitioning = false)"
                 .formatted(
                         group.stream()
-                                .map(segment -> pathLiteral(segment.path()))
+                                .map(segment -> SqlNames.literal(segment.path().toString()))
                                 .collect(joining(", ")),
                         dataset.fields().stream()
                                 .map(field -> "%1$s: {name: %1$s, type: '%2$s', default_value: NULL}"
                                         .formatted(SqlNames.literal(field.name()), field.engineType()))
                                 .collect(joining(", ")),
                         group.stream().mapToLong(Segment::rows).sum());
-    }
-
-    /** For DuckDB's functions that read files, which would take some names for patterns. */
-    public static String pathLiteral(Path path) {
-        return SqlNames.literal(path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
     }
 
     /** The SQL condition that a row of the dataset lies in the window. */

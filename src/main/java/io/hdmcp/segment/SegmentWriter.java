@@ -34,14 +34,30 @@ public final class SegmentWriter implements AutoCloseable {
 
     private static final int MAX_ROW_GROUP_ROWS = 400_000;
     private static final String OPTIONS =
-            "FORMAT parquet, PARQUET_VERSION v2, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 20000, ROW_GROUP_SIZE_BYTES '64MB', USE_TMP_FILE false";
+            "FORMAT parquet,  COMPRESSION lz4_raw,  ROW_GROUP_SIZE_BYTES '64MB', USE_TMP_FILE false";
+
+    /** How much work goes into making a segment quick to read. */
+    public enum Effort {
+        /** For a fetch, whose caller is waiting and will ask only a few questions. */
+        LOW("PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 8192, WRITE_BLOOM_FILTER false"),
+        /** For an import. Each dictionary gets a Bloom filter, so a search for a rare value skips most row groups. Version 1 keeps other numbers unpacked, which takes more disk but lets a search skip over them. */
+        HIGH("PARQUET_VERSION v1, DICTIONARY_SIZE_LIMIT 20000");
+
+        private final String options;
+
+        Effort(String options) {
+            this.options = options;
+        }
+    }
 
     private final ProcessFolder folder;
+    private final Effort effort;
     private final BufferAllocator arrowMemory = new RootAllocator();
     private final DuckDBConnection root;
 
-    public SegmentWriter(ProcessFolder folder) throws SQLException {
+    public SegmentWriter(ProcessFolder folder, Effort effort) throws SQLException {
         this.folder = folder;
+        this.effort = effort;
         Properties settings = new Properties();
         settings.setProperty("autoinstall_known_extensions", "false");
         settings.setProperty("temp_directory", "");
@@ -88,17 +104,18 @@ public final class SegmentWriter implements AutoCloseable {
         }
     }
 
-    private static String copySql(List<Field> fields, String condition, Path path) {
+    private String copySql(List<Field> fields, String condition, Path path) {
         String columns = IntStream.range(0, fields.size())
                 .mapToObj(i -> ArrowColumns.nameOf(i) + storageCast(fields.get(i)) + " AS "
                         + SqlNames.quoted(fields.get(i).name()))
                 .collect(joining(", "));
-        return "COPY (FROM (SELECT %s FROM batches) WHERE %s) TO %s (%s, ROW_GROUP_SIZE %d)"
+        return "COPY (FROM (SELECT %s FROM batches) WHERE %s) TO %s (%s, %s, ROW_GROUP_SIZE %d)"
                 .formatted(
                         columns,
                         condition,
                         SqlNames.literal(path.toString()),
                         OPTIONS,
+                        effort.options,
                         Math.min(MAX_ROW_GROUP_ROWS, ROW_GROUP_VALUES / fields.size()));
     }
 

@@ -146,7 +146,7 @@ public final class Bench {
 
     /** The larger window would take 960 MB as a table in memory. */
     private void scale() throws Exception {
-        int memoryMegabytes = 256;
+        int memoryMegabytes = 512;
         try (ChildJvm service = environment.serve(memoryMegabytes)) {
             double[] millis = BenchEnvironment.medianMillis(
                     2,

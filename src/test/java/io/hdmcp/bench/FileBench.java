@@ -64,8 +64,8 @@ final class FileBench {
             String oneAddress = "SELECT sum(bytes) FROM %s WHERE src = '10.0.0.7'";
             long total = bare(oneAddress.formatted(literal(parquet)));
             millis = BenchEnvironment.medianMillis(
-                    20,
-                    21,
+                    50,
+                    31,
                     () -> ask(service, oneAddress.formatted("flows"), "", total),
                     () -> bare(oneAddress.formatted(literal(parquet))));
             ratio("one address in those flows", millis[0], millis[1]);

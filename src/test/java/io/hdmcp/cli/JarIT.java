@@ -1,8 +1,11 @@
 package io.hdmcp.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.github.luben.zstd.Zstd;
+import io.hdmcp.connector.files.ServedFiles;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.SseClient;
 import java.io.IOException;
@@ -11,12 +14,14 @@ import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -53,6 +58,8 @@ class JarIT {
                         "0",
                         "MCP_STREAM_PORT",
                         "0",
+                        "HD_MCP_CACHE_DIR",
+                        folder.resolve("cache").toString(),
                         "FERMIHDI_DATA_RETURN_PORT",
                         "0",
                         "FERMIHDI_DATA_PLANE_SUBNET",
@@ -96,6 +103,69 @@ class JarIT {
         assertThat(Files.readString(folder.resolve("serve.err"))).doesNotContain(" WARN ", " ERROR ", "Exception");
         assertThat(folder.resolve("serve.out")).isEmptyFile();
         assertThat(folder.resolve("tmp")).isEmptyDirectory();
+    }
+
+    @Test
+    void theNextStartCleansUpAfterAKilledProcessAndLeavesALiveOneAlone() throws Exception {
+        String data = "sample=" + RunningService.flowsFile();
+        start("live", Map.of(), "serve", "--data", data);
+        McpClient live = new McpClient(URI.create(awaitUrl("live") + "/"), null);
+        String fetch = live.execute("FROM sample").fetchId();
+        List<Path> ofTheLiveProcess = filesLeft();
+
+        Path zstd = ServedFiles.writeOldFile(folder.resolve("z.zst"), Zstd.compress("n\n1\n".getBytes(UTF_8)));
+        Process killed = start("killed", Map.of(), "serve", "--demo", "--data", data, "--data", zstd.toString());
+        new McpClient(URI.create(awaitUrl("killed") + "/"), null)
+                .execute("FROM flows", "proxy_name: 'demo', last_seconds: 60")
+                .value();
+        killed.destroyForcibly().waitFor();
+        Files.delete(zstd);
+        // As when a process is killed while the driver unpacks its library.
+        Files.setLastModifiedTime(
+                Files.createFile(folder.resolve("tmp/libduckdb_java1.so")), FileTime.fromMillis(1000));
+        assertThat(filesLeft()).hasSizeGreaterThan(ofTheLiveProcess.size() + 3);
+
+        assertThat(start("next", Map.of(), "query", "--demo", "SELECT 1").waitFor())
+                .isZero();
+
+        assertThat(filesLeft()).containsExactlyInAnyOrderElementsOf(ofTheLiveProcess);
+        live.followUp("SELECT count(*) FROM sample", fetch).hasRows("[[108]]");
+    }
+
+    private List<Path> filesLeft() throws IOException {
+        try (Stream<Path> temp = Files.walk(folder.resolve("tmp"));
+                Stream<Path> cache = Files.walk(folder.resolve("cache"))) {
+            return Stream.concat(temp, cache)
+                    .filter(file -> (file.toFile().isFile() && file.toFile().length() > 0)
+                            || file.toString().endsWith(".so"))
+                    .toList();
+        }
+    }
+
+    @Test
+    void processesThatStartTogetherShareOneImport() throws Exception {
+        Path log = ServedFiles.writeOldFile(
+                folder.resolve("log.csv"), ("ts,n\n" + "1767225600,3\n".repeat(500_000)).getBytes(UTF_8));
+        List<Process> queries = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            queries.add(start(
+                    "q" + i,
+                    Map.of(),
+                    "query",
+                    "--format",
+                    "csv",
+                    "--data",
+                    log.toString(),
+                    "SELECT sum(n) AS n FROM log"));
+        }
+
+        for (int i = 0; i < 3; i++) {
+            assertThat(queries.get(i).waitFor()).isZero();
+            assertThat(folder.resolve("q" + i + ".out")).hasContent("n\n1500000");
+        }
+        assertThat(filesLeft())
+                .filteredOn(file -> file.toString().endsWith(".parquet"))
+                .hasSize(1);
     }
 
     @Test

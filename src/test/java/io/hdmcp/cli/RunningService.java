@@ -141,6 +141,10 @@ public final class RunningService implements AutoCloseable {
         return new RunningService(null, new LocalData(List.of(), files), null, settings);
     }
 
+    public static RunningService withFilesAndProxy(List<FileFollower> files, ScriptedProxy proxy) throws Exception {
+        return new RunningService(connectorList(proxy), new LocalData(List.of(), files), null);
+    }
+
     /** The 108 flows in the 600 seconds from {@link #START}. */
     public static RunningService withFlows(String... settings) throws Exception {
         return withFiles(List.of(follow("flows", flowsFile())), settings);

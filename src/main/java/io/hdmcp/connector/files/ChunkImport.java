@@ -33,8 +33,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Has DuckDB read one chunk of a file, and writes its rows as a segment. Where a column's type changes, another begins. */
 final class ChunkImport {
-    /** Bounds the memory that a batch takes, however many columns it has. */
-    private static final int BATCH_VALUES = 300_000;
+    /** Larger batches leave the processor's cache, and their arrays make the heap grow. */
+    private static final int BATCH_VALUES = 100_000;
+    /** Each column of a batch has a fixed cost, which a file with hundreds of columns would otherwise pay too often. */
+    private static final int MIN_BATCH_ROWS = 1024;
 
     private static final Pattern CSV_ERROR = Pattern.compile("CSV Error on Line: (\\d+)");
     private static final Pattern WRONG_WIDTH = Pattern.compile("Expected Number of Columns: (\\d+) Found: (\\d+)");
@@ -78,7 +80,7 @@ final class ChunkImport {
             return (ArrowReader) statement
                     .executeQuery(query)
                     .unwrap(DuckDBResultSet.class)
-                    .arrowExportStream(memory, BATCH_VALUES / columnCount);
+                    .arrowExportStream(memory, Math.max(MIN_BATCH_ROWS, BATCH_VALUES / columnCount));
         } catch (SQLException unreadable) {
             throw findCause(unreadable);
         }
@@ -101,7 +103,7 @@ final class ChunkImport {
         return batch;
     }
 
-    /** The batches from one on, for as long as they have its types. */
+    /** The batches from one on, for as long as they fit its types. */
     private final class SegmentRows implements ColumnBatches {
         private final TypedBatch first;
         private final ArrowReader texts;
@@ -137,7 +139,7 @@ final class ChunkImport {
         @Override
         public boolean fillNext(VectorSchemaRoot columns) throws IOException {
             TypedBatch batch = next;
-            if (batch == null || !batch.hasSameTypesAs(first)) {
+            if (batch == null || !batch.fitsAfter(first)) {
                 return false;
             }
             batch.copyTo(columns);

@@ -31,7 +31,7 @@ final class ImportContext implements AutoCloseable {
     /** Opened on first use, as a start from the cache needs none. */
     synchronized SegmentWriter writer() throws SQLException {
         if (writer == null) {
-            writer = new SegmentWriter(folder);
+            writer = new SegmentWriter(folder, SegmentWriter.Effort.HIGH);
         }
         return writer;
     }

@@ -85,16 +85,24 @@ final class TypedBatch {
         return values.stream().map(column -> column.inferredType).toList();
     }
 
-    /** Whether the two can share a segment. */
-    boolean hasSameTypesAs(TypedBatch other) {
-        return types().equals(other.types()) && Objects.equals(timeColumn, other.timeColumn);
+    /** Whether it can be written to the segment that {@code first} has begun. */
+    boolean fitsAfter(TypedBatch first) {
+        return types().equals(first.types())
+                && Objects.equals(timeColumn, first.timeColumn)
+                && IntStream.range(0, values.size()).allMatch(i -> isNarrow(i) || !first.isNarrow(i));
+    }
+
+    /** Most counters fit in 32 bits, which are read faster. */
+    private boolean isNarrow(int column) {
+        ColumnStatistics range = statistics.get(column);
+        return range.type() == FieldType.INT64 && range.min() >= 0 && range.max() >> Integer.SIZE == 0;
     }
 
     /** A column that has had no value yet has no type, and is left out. It reads as NULL of whatever type it gets. */
     List<Field> fields() {
         List<Field> fields = new ArrayList<>();
         for (int i = 0; i < values.size(); i++) {
-            FieldType type = values.get(i).inferredType.fieldType;
+            FieldType type = isNarrow(i) ? FieldType.UINT32 : values.get(i).inferredType.fieldType;
             if (type != null) {
                 fields.add(field(sources.get(i).name(), type));
             }

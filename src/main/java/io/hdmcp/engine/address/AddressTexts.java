@@ -23,8 +23,10 @@ final class AddressTexts {
         return lookUp(address.high(), address.low(), NO_LENGTH);
     }
 
-    static NativeText of(Prefix network) {
-        return lookUp(network.first().high(), network.first().low(), network.bits());
+    /** The address's network, with the length that belongs to its family. It makes no {@link Prefix}, as it runs for every row. */
+    static NativeText ofNetwork(Address address, int ipv4Length, int ipv6Length) {
+        int bits = Prefix.bitsFor(address, ipv4Length, ipv6Length);
+        return lookUp(address.high() & Prefix.mask(bits), address.low() & Prefix.mask(bits - Long.SIZE), bits);
     }
 
     private static NativeText lookUp(long high, long low, int bits) {

@@ -7,7 +7,6 @@ import static io.hdmcp.engine.address.NativeType.UHUGEINT;
 import static io.hdmcp.engine.address.NativeType.VARCHAR;
 
 import io.hdmcp.model.address.AddressOperations;
-import io.hdmcp.model.address.Prefix;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Locale;
@@ -151,8 +150,8 @@ public final class AddressType {
             if (addresses.isNull(row) || ipv4Lengths.isNull(row) || ipv6Lengths.isNull(row)) {
                 out.setNull(row);
             } else {
-                out.setText(row, AddressTexts.of(Prefix.of(addresses.address(row), (int) ipv4Lengths.bigint(row), (int)
-                        ipv6Lengths.bigint(row))));
+                out.setText(row, AddressTexts.ofNetwork(addresses.address(row), (int) ipv4Lengths.bigint(row), (int)
+                        ipv6Lengths.bigint(row)));
             }
         }
     }

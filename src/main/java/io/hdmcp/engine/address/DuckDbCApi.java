@@ -14,7 +14,7 @@ final class DuckDbCApi {
 
     static {
         try {
-            LIBRARY = DuckDbLibrary.load();
+            LIBRARY = NativeLibraries.load();
             Native.register(DuckDbCApi.class, LIBRARY);
         } catch (SQLException unusable) {
             throw new LinkageError("DuckDB could not be loaded", unusable);

@@ -15,6 +15,8 @@ final class NativeText {
     final long head;
 
     final long tail;
+    /** 0 for an inline text. */
+    final int outOfLineBytes;
 
     NativeText(String text) {
         bytes = text.getBytes(UTF_8);
@@ -24,5 +26,6 @@ final class NativeText {
                 .put(bytes, 0, Math.min(bytes.length, MAX_INLINE_BYTES));
         head = slot.getLong(0);
         tail = slot.getLong(8);
+        outOfLineBytes = bytes.length > MAX_INLINE_BYTES ? bytes.length : 0;
     }
 }

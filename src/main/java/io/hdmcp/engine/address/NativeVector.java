@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import com.sun.jna.Pointer;
 import io.hdmcp.model.address.Address;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** One column of the rows that DuckDB has handed to a callback. It is valid only during that call. */
@@ -17,12 +16,8 @@ final class NativeVector {
     private final Pointer handle;
     private final int rows;
     private @Nullable ByteBuffer validity;
-    /** The texts that are too long for their slots, end to end, and their rows. */
-    private byte[] longTexts = {};
-
-    private int longTextBytes;
-    private int[] longTextRows = {};
-    private int longTextCount;
+    /** What {@link #setText} has been given, by row. */
+    private @Nullable NativeText @Nullable [] texts;
 
     NativeVector(Pointer handle, int rows, int valueBytes) {
         this.handle = handle;
@@ -75,37 +70,48 @@ final class NativeVector {
 
     /** {@link #finish} must follow. */
     void setText(int row, NativeText text) {
-        values.putLong(row * 16, text.head).putLong(row * 16 + 8, text.tail);
-        if (text.bytes.length > NativeText.MAX_INLINE_BYTES) {
-            addLongText(row, text.bytes);
+        if (texts == null) {
+            texts = new NativeText[rows];
         }
+        texts[row] = text;
     }
 
-    private void addLongText(int row, byte[] text) {
-        if (longTextCount == 0) {
-            longTextRows = new int[rows];
-        }
-        if (longTextBytes + text.length > longTexts.length) {
-            longTexts = Arrays.copyOf(longTexts, Math.max(16 * rows, 2 * (longTextBytes + text.length)));
-        }
-        System.arraycopy(text, 0, longTexts, longTextBytes, text.length);
-        longTextBytes += text.length;
-        longTextRows[longTextCount++] = row;
-    }
-
-    /** Hands DuckDB the long texts as one, and points each slot at its piece. A native call for each would cost ten times as much. */
+    /** Writes the slots of the texts. Those too long for a slot go to DuckDB as one, as a native call for each would cost ten times as much. */
     void finish() {
-        if (longTextCount == 0) {
+        if (texts == null) {
             return;
         }
-        int firstSlot = longTextRows[0] * 16;
-        long firstHead = values.getLong(firstSlot);
-        DuckDbCApi.duckdb_vector_assign_string_element_len(handle, longTextRows[0], longTexts, longTextBytes);
-        long pointer = values.putLong(firstSlot, firstHead).getLong(firstSlot + 8);
-        for (int i = 0; i < longTextCount; i++) {
-            int slot = longTextRows[i] * 16;
-            values.putLong(slot + 8, pointer);
-            pointer += values.getInt(slot);
+        long pointer = copyLongTexts(texts);
+        long[] slots = new long[2 * rows];
+        for (int row = 0; row < rows; row++) {
+            NativeText text = texts[row];
+            if (text != null) {
+                slots[2 * row] = text.head;
+                slots[2 * row + 1] = text.outOfLineBytes == 0 ? text.tail : pointer;
+                pointer += text.outOfLineBytes;
+            }
         }
+        values.asLongBuffer().put(slots);
+    }
+
+    /** Returns the address at which they lie end to end, in memory that the vector owns. */
+    private long copyLongTexts(@Nullable NativeText[] all) {
+        int length = 0;
+        for (NativeText text : all) {
+            length += text == null ? 0 : text.outOfLineBytes;
+        }
+        if (length == 0) {
+            return 0;
+        }
+        byte[] joined = new byte[length];
+        int at = 0;
+        for (NativeText text : all) {
+            if (text != null) {
+                System.arraycopy(text.bytes, 0, joined, at, text.outOfLineBytes);
+                at += text.outOfLineBytes;
+            }
+        }
+        DuckDbCApi.duckdb_vector_assign_string_element_len(handle, 0, joined, length);
+        return values.getLong(Long.BYTES);
     }
 }

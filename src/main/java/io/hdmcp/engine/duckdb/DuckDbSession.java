@@ -7,7 +7,6 @@ import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.segment.SegmentWriter;
 import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.parse.SqlParser;
 import java.io.IOException;
@@ -35,14 +34,13 @@ public final class DuckDbSession {
     private final FetchTables tables;
     private boolean streaming;
 
-    public DuckDbSession(DuckDbInstance database, SchemaOnlyPlanner planner, SegmentWriter writer, TableCache cache)
-            throws SQLException {
+    public DuckDbSession(DuckDbInstance database, SchemaOnlyPlanner planner, TableCache cache) throws SQLException {
         this.planner = planner;
         this.planning = planner.connect();
         this.connection = database.connect();
         this.nativeConnections = List.of(new NativeConnection(planning), new NativeConnection(connection));
         this.parser = new DuckDbParser(planning);
-        this.tables = new FetchTables(connection, writer, cache);
+        this.tables = new FetchTables(connection, cache);
     }
 
     public SqlParser parser() {

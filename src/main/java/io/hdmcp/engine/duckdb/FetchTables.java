@@ -1,19 +1,11 @@
 package io.hdmcp.engine.duckdb;
 
-import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
-import static java.util.Objects.requireNonNullElse;
-
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
-import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
-import io.hdmcp.segment.ColumnBatches;
 import io.hdmcp.segment.Segment;
 import io.hdmcp.segment.SegmentTable;
-import io.hdmcp.segment.SegmentWriter;
-import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,13 +20,13 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The tables of one fetch. Each is a TEMP view of its segments, which no other connection can see. This class holds the
- * pins on those segments. Every method blocks.
+ * pins on those segments. Its methods block.
  */
 public final class FetchTables {
     private static final Logger LOG = LoggerFactory.getLogger(FetchTables.class);
 
     private final Connection connection;
-    private final SegmentWriter writer;
+
     private final TableCache cache;
     /** By dataset name. */
     private final Map<String, List<Segment>> pinned = new HashMap<>();
@@ -54,9 +46,9 @@ public final class FetchTables {
         }
     }
 
-    FetchTables(Connection connection, SegmentWriter writer, TableCache cache) {
+    FetchTables(Connection connection, TableCache cache) {
         this.connection = connection;
-        this.writer = writer;
+
         this.cache = cache;
     }
 
@@ -64,22 +56,9 @@ public final class FetchTables {
         return pinned.computeIfAbsent(dataset.name(), first -> new ArrayList<>());
     }
 
-    /** Writes the rows that lie in the window as a segment of the dataset, and returns its size on disk. */
-    public long append(Dataset dataset, ColumnBatches columns, TimeWindow window) throws SQLException {
-        try {
-            Segment segment = writer.write(columns, SegmentTable.conditionSql(dataset, window));
-            segmentsOf(dataset).add(segment);
-            return segment.summary().bytes();
-        } catch (IOException unwritable) {
-            LOG.warn("Could not write a segment to HD_MCP_SPILL_DIR: {}", unwritable.toString());
-            String reason =
-                    unwritable instanceof FileSystemException named ? named.getReason() : unwritable.getMessage();
-            throw new Failure(
-                    TOO_LARGE,
-                    "The fetch could not be written to HD_MCP_SPILL_DIR ("
-                            + requireNonNullElse(reason, "it is not writable")
-                            + "). Use a shorter window, or have the operator make room there.");
-        }
+    /** Takes over the first pin of a segment that has just been written. It does not block. */
+    public void add(Dataset dataset, Segment segment) {
+        segmentsOf(dataset).add(segment);
     }
 
     /** Gives the dataset, which has none yet, existing segments. Returns false, and keeps none, if one is gone or damaged. */

@@ -20,16 +20,17 @@ public record Prefix(Address first, int bits) {
         return Address.parse(parts.group(1)).filter(address -> bits <= 128).map(address -> containing(address, bits));
     }
 
-    /** The network of {@code address}, with the length that belongs to its family. */
-    public static Prefix of(Address address, int ipv4Length, int ipv6Length) {
-        return containing(address, address.isIpv4() ? IPV4_START + ipv4Length : ipv6Length);
+    /** The length that belongs to the family of {@code address}, counted over all 128 bits. */
+    public static int bitsFor(Address address, int ipv4Length, int ipv6Length) {
+        return address.isIpv4() ? IPV4_START + ipv4Length : ipv6Length;
     }
 
     private static Prefix containing(Address address, int bits) {
         return new Prefix(new Address(address.high() & mask(bits), address.low() & mask(bits - 64)), bits);
     }
 
-    private static long mask(int leadingOnes) {
+    /** For one half of an address. */
+    public static long mask(int leadingOnes) {
         return leadingOnes <= 0 ? 0 : -1L << Math.max(0, 64 - leadingOnes);
     }
 

@@ -153,8 +153,7 @@ final class FetchLoader {
             if (hasFailed) {
                 return Future.failedFuture("The fetch has already failed");
             }
-            return running.runInEngine(
-                            cacheEntry.workspace, session -> session.tables().append(dataset, columns, window))
+            return running.appendSegment(cacheEntry.workspace, dataset, columns, window)
                     .map(segmentBytes -> {
                         // A chunk that ends after its fetch has must not reserve for an entry that is gone.
                         running.cancellation().throwIfCancelled();

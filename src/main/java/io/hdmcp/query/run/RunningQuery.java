@@ -7,12 +7,15 @@ import io.hdmcp.auth.Caller;
 import io.hdmcp.config.Durations;
 import io.hdmcp.connector.FetchContext;
 import io.hdmcp.engine.FetchWorkspace;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryProgress;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.TenantShare;
 import io.hdmcp.runtime.Timers;
+import io.hdmcp.segment.ColumnBatches;
 import io.vertx.core.Future;
 import java.time.Clock;
 import java.time.Duration;
@@ -75,6 +78,17 @@ public final class RunningQuery {
 
     /** Runs {@code job} when this query gets a permit, and stops it if the query is cancelled. */
     public <T> Future<T> runInEngine(FetchWorkspace workspace, FetchWorkspace.Job<T> job) {
+        return trackingStalls(onStart -> workspace.run(share, cancellation(), onStart, job));
+    }
+
+    /** As {@link FetchWorkspace#append} describes. */
+    public Future<Long> appendSegment(
+            FetchWorkspace workspace, Dataset dataset, ColumnBatches columns, TimeWindow window) {
+        return trackingStalls(onStart -> workspace.append(share, cancellation(), onStart, dataset, columns, window));
+    }
+
+    /** {@code work} runs what it is given when a worker takes it up. */
+    private <T> Future<T> trackingStalls(Function<Runnable, Future<T>> work) {
         QueryPhase phase = timeline.progress().phase();
         Runnable queued = timeline.stalls.begin(
                 StallTracker.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
@@ -89,7 +103,7 @@ public final class RunningQuery {
                         default -> timeline.stalls.begin(StallTracker.Cause.ENGINE, "checking and planning the SQL");
                     });
         };
-        return workspace.run(share, cancellation(), onStart, job).andThen(ended -> waits.forEach(Runnable::run));
+        return work.apply(onStart).andThen(ended -> waits.forEach(Runnable::run));
     }
 
     /** Records the start of a phase. {@code description} completes the message "stopped while ...". */

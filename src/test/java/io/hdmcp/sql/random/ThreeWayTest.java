@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Random queries over random tables must give the same rows with pushdown, without it, and in plain Java. For a longer
+ * Random queries over random tables must give the same rows with pushdown, without it, and in plain Java. Every table is read from its segments. For a longer
  * run, pass {@code -Dqueries=100000 -Dseed=N}.
  */
 class ThreeWayTest {
@@ -51,8 +51,9 @@ class ThreeWayTest {
     private void run(List<RandomTable> tables) throws Exception {
         List<VersionedDataset> datasets =
                 tables.stream().map(table -> table.versioned).toList();
-        try (RunningService off = RunningService.withDatasets(datasets);
-                RunningService on = RunningService.withDatasets(datasets, "HD_MCP_WHOLE_WINDOW_RECORDS=0")) {
+        try (RunningService off = RunningService.withDatasets(datasets, RunningService.NOTHING_CACHED);
+                RunningService on = RunningService.withDatasets(
+                        datasets, "HD_MCP_WHOLE_WINDOW_RECORDS=0", RunningService.NOTHING_CACHED)) {
             tables.parallelStream().forEach(table -> {
                 Random random = new Random(SEED * 7919 + table.name.hashCode());
                 String whole = call(off, "execute_hd_query", "FROM " + table.name, WINDOW)

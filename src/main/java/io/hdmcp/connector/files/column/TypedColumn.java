@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.UInt4Vector;
 import org.apache.arrow.vector.VarCharVector;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +62,7 @@ public final class TypedColumn {
         return values;
     }
 
-    /** {@code column} has the Arrow type of {@link InferredType#fieldType}. */
+    /** {@code column} has the Arrow type of {@link InferredType#fieldType}, or 32 bits for integers that fit in them. */
     public void copyTo(FieldVector column) {
         int rows = isPresent.length;
         ByteBuffer values = ArrowColumns.allocate(column, rows);
@@ -89,7 +90,15 @@ public final class TypedColumn {
                     values.put((byte) value);
                 }
             }
-            default -> values.asLongBuffer().put(low);
+            default -> {
+                if (column instanceof UInt4Vector) {
+                    for (long value : low) {
+                        values.putInt((int) value);
+                    }
+                } else {
+                    values.asLongBuffer().put(low);
+                }
+            }
         }
         for (int row = 0; row < rows; row++) {
             if (!isPresent[row]) {

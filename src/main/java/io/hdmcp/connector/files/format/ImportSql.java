@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.model.SqlNames;
-import io.hdmcp.segment.SegmentTable;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -18,6 +17,11 @@ import java.util.stream.IntStream;
 public final class ImportSql {
     private ImportSql() {}
 
+    /** DuckDB would take some names for patterns. */
+    static String pathLiteral(Path path) {
+        return SqlNames.literal(path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
+    }
+
     /** A call that reads the file exactly as told, into the texts c0, c1 and so on. */
     static String readCsvSql(Path path, String delimiter, String quote, int columns) {
         String names = IntStream.range(0, columns)
@@ -25,7 +29,7 @@ public final class ImportSql {
                 .collect(joining(", "));
         return "read_csv(%s, auto_detect = false, header = false, parallel = false, hive_partitioning = false, new_line = '\\n', max_line_size = %d, buffer_size = %d, delim = %s, quote = %5$s, escape = %5$s, columns = {%6$s})"
                 .formatted(
-                        SegmentTable.pathLiteral(path),
+                        pathLiteral(path),
                         2 * LineReader.MAX_BYTES,
                         2 * LineReader.MAX_BYTES + 1,
                         SqlNames.literal(delimiter),

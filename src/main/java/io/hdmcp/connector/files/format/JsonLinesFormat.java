@@ -7,7 +7,6 @@ import io.hdmcp.connector.files.column.FileChunk;
 import io.hdmcp.connector.files.column.InferredType;
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.model.SqlNames;
-import io.hdmcp.segment.SegmentTable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,7 +45,7 @@ public record JsonLinesFormat(ReadOptions options) implements TextFormat {
     @Override
     public FileChunk chunk(Path records, long rows, LongFunction<String> locationOfRow) throws IOException {
         List<JsonKeyScanner.Column> columns = JsonKeyScanner.scan(records, locationOfRow);
-        String file = SegmentTable.pathLiteral(records) + ", compression = 'uncompressed', hive_partitioning = false";
+        String file = ImportSql.pathLiteral(records) + ", compression = 'uncompressed', hive_partitioning = false";
         List<ColumnSource> sources = new ArrayList<>();
         return new FileChunk(
                 !columns.isEmpty() && columns.stream().allMatch(JsonLinesFormat::isFlat)

@@ -5,7 +5,6 @@ import io.hdmcp.connector.files.column.FileChunk;
 import io.hdmcp.connector.files.column.InferredType;
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.model.SqlNames;
-import io.hdmcp.segment.SegmentTable;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,7 +20,7 @@ public final class ParquetFormat {
     private ParquetFormat() {}
 
     public static List<FileChunk> chunks(Connection duckdb, Path path, ReadOptions options) throws SQLException {
-        String file = SegmentTable.pathLiteral(path);
+        String file = ImportSql.pathLiteral(path);
         String all = "read_parquet(" + file + ", hive_partitioning = false)";
         List<ColumnSource> sources = columnSources(duckdb, all, "", "", options);
         List<FileChunk> chunks = new ArrayList<>();

@@ -19,7 +19,7 @@ import java.util.function.LongSupplier;
 
 /** The receiving end of one select: its connections, its frame sequence, and the chunks on their way to the engine. */
 final class SelectTransfer {
-    /** Chunks sent and not yet loaded. One is being loaded while the next waits. */
+    /** Chunks sent and not yet loaded. Each is being written as a segment, on a worker of its own. */
     private static final int MAX_UNACKNOWLEDGED_CHUNKS = 2;
 
     private static final int MAX_OUT_OF_ORDER_BYTES = 16 << 20;

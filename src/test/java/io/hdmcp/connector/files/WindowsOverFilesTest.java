@@ -1,0 +1,102 @@
+package io.hdmcp.connector.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hdmcp.cli.RunningService;
+import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.testing.ToolResult;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Random windows over files whose segments overlap and differ in their columns, against plain Java. */
+class WindowsOverFilesTest {
+    private static final int SECONDS = 4000;
+
+    private record Flow(long millis, int host, Long bytes) {}
+
+    @ParameterizedTest
+    @ValueSource(strings = {RunningService.NOTHING_CACHED, "HD_MCP_MEMORY=1GB"})
+    void eachWindowHasExactlyItsRows(String memory, @TempDir Path folder, @TempDir Path cacheFolder) throws Exception {
+        Random random = new Random(1);
+        List<Flow> flows = new ArrayList<>();
+        for (int file = 0; file < 12; file++) {
+            // Some files lack the column, some have it empty, and some need 64 bits for it.
+            int kind = file % 4;
+            StringBuilder csv = new StringBuilder(kind == 0 ? "ts,src\n" : "TS,src,bytes\n");
+            long first = (RunningService.START + random.nextInt(SECONDS / 2)) * 1000;
+            int span = 1 + random.nextInt(SECONDS / 2);
+            for (int i = 0; i < 3000; i++) {
+                Flow flow = new Flow(
+                        first + random.nextInt(span) * 1000L + random.nextInt(2) * 999L,
+                        random.nextInt(600),
+                        kind < 2
+                                ? null
+                                : Long.valueOf(kind == 2 ? random.nextLong(1L << 32) : random.nextLong(-5, 1L << 40)));
+                flows.add(flow);
+                csv.append("%d,192.168.%d.%d%s\n"
+                        .formatted(
+                                flow.millis,
+                                100 + flow.host / 256,
+                                flow.host % 256,
+                                kind == 0 ? "" : "," + (kind == 1 ? "" : flow.bytes)));
+            }
+            ServedFiles.writeOldFile(
+                    folder.resolve(file + ".csv"), csv.toString().getBytes(UTF_8));
+        }
+
+        try (ServedFiles files = new ServedFiles(folder, ReadOptions.DEFAULTS, cacheFolder, memory)) {
+            for (int i = 0; i < 25; i++) {
+                long start = RunningService.START + random.nextInt(-100, SECONDS);
+                long end = Math.min(RunningService.NOW, start + 1 + random.nextInt(SECONDS));
+                List<Flow> inWindow = flows.stream()
+                        .filter(flow -> flow.millis >= start * 1000 && flow.millis < end * 1000)
+                        .toList();
+                ToolResult fetch = files.client()
+                        .execute("SELECT count(*) FROM d", "start_time: %d, end_time: %d".formatted(start, end))
+                        .hasRows("[[" + inWindow.size() + "]]");
+                assertThat(fetch.value().at("/fetched/0/records").asInt()).isEqualTo(inWindow.size());
+
+                long least = random.nextLong(1L << 33);
+                Map<String, Predicate<Flow>> conditions = Map.of(
+                        "bytes > " + least,
+                        flow -> flow.bytes != null && flow.bytes > least,
+                        "bytes IS NULL",
+                        flow -> flow.bytes == null,
+                        "src = '192.168.100.7'",
+                        flow -> flow.host == 7,
+                        "src::VARCHAR LIKE '192.168.102.%'",
+                        flow -> flow.host >= 512,
+                        "ip_prefix(src, 24) = '192.168.101.0/24' AND family(src) = 4",
+                        flow -> flow.host / 256 == 1);
+                for (Map.Entry<String, Predicate<Flow>> condition : conditions.entrySet()) {
+                    List<Flow> matches =
+                            inWindow.stream().filter(condition.getValue()).toList();
+                    files.client()
+                            .followUp(
+                                    "SELECT count(*), coalesce(sum(bytes), 0), count(DISTINCT src::VARCHAR) FROM d WHERE "
+                                            + condition.getKey(),
+                                    fetch.fetchId())
+                            .hasRows("[[%d, %d, %d]]"
+                                    .formatted(
+                                            matches.size(),
+                                            matches.stream()
+                                                    .filter(flow -> flow.bytes != null)
+                                                    .mapToLong(Flow::bytes)
+                                                    .sum(),
+                                            matches.stream()
+                                                    .map(Flow::host)
+                                                    .distinct()
+                                                    .count()));
+                }
+            }
+        }
+    }
+}
