@@ -39,6 +39,7 @@ spec:
             - {name: HD_MCP_MEMORY, value: 2GB}
             - {name: HD_MCP_SPILL_DIR, value: /var/spill}
             - {name: HD_MCP_SPILL, value: 4GB}
+            - {name: HD_MCP_CACHE_DIR, value: /var/cache/hd-mcp}
             - {name: HD_MCP_DRAIN_TIMEOUT, value: 60s}
             - {name: HD_MCP_METRICS_PORT, value: "9090"}
           ports:
@@ -49,7 +50,7 @@ spec:
             - {name: metrics, containerPort: 9090}
           resources:
             # HD_MCP_MEMORY, the heap, and 600 MB for the rest of the JVM and for records in transit.
-            requests: {cpu: "1", memory: 3584Mi, ephemeral-storage: 9Gi}
+            requests: {cpu: "1", memory: 3584Mi, ephemeral-storage: 13Gi}
             limits: {cpu: "2", memory: 3584Mi}
           startupProbe:
             httpGet: {path: /healthz, port: mcp}
@@ -75,13 +76,17 @@ spec:
             # As a folder: a file mounted with subPath never sees an edit.
             - {name: files, mountPath: /etc/hd-mcp, readOnly: true}
             - {name: spill, mountPath: /var/spill}
+            - {name: cache, mountPath: /var/cache/hd-mcp}
             - {name: temp, mountPath: /tmp}
       volumes:
         - name: files
           configMap: {name: hd-mcp-files}
-        # Twice HD_MCP_SPILL: once for the engine, and once for streams' slow readers.
+        # Three times HD_MCP_SPILL: for the fetches, for the engine's sorts and joins, and for streams' slow readers.
         - name: spill
-          emptyDir: {sizeLimit: 8Gi}
+          emptyDir: {sizeLimit: 12Gi}
+        # Used only with --data. A persistent volume here spares each new pod the import.
+        - name: cache
+          emptyDir: {sizeLimit: 4Gi}
         # Native libraries are unpacked here and loaded, so it must not be noexec.
         - name: temp
           emptyDir: {sizeLimit: 1Gi}

@@ -63,6 +63,10 @@ async function deploy(overlay, secrets, check) {
       bytes(container.resources.limits.memory) >=
         bytes(heap) + (env.HD_MCP_MEMORY ? bytes(env.HD_MCP_MEMORY) + 600e6 : 200e6),
     );
+    if (env.HD_MCP_SPILL) {
+      const spill = pod.volumes.find((volume) => volume.name === "spill");
+      assert.ok(bytes(spill.emptyDir.sizeLimit) >= 3 * bytes(env.HD_MCP_SPILL));
+    }
     assert.ok(
       pod.terminationGracePeriodSeconds >=
         container.lifecycle.preStop.sleep.seconds + parseInt(env.HD_MCP_DRAIN_TIMEOUT) + 10,

@@ -42,8 +42,10 @@ public final class Engine {
                         spillFolder.path().toString(),
                         "max_temp_directory_size",
                         memory.spillBytes() + "B",
-                        "parquet_metadata_cache",
-                        "true",
+
+                        // It would keep an entry for every segment that was ever read.
+                        "enable_external_file_cache",
+                        "false",
                         // Segments are local files, for which threads that read ahead cost more than they save.
                         "async_threads",
                         "0"),
@@ -51,7 +53,7 @@ public final class Engine {
                         .toList());
         this.planner = new SchemaOnlyPlanner(database);
         this.writer = new SegmentWriter(spillFolder, SegmentWriter.Effort.LOW);
-        this.tableCache = new TableCache(memory.bytes());
+        this.tableCache = new TableCache(memory.bytes(), System::nanoTime);
         this.workers = new WorkerPool(vertx);
     }
 
@@ -70,7 +72,8 @@ public final class Engine {
     }
 
     public FetchWorkspace newWorkspace() {
-        return new FetchWorkspace(vertx, workers, writer, () -> new DuckDbSession(database, planner, tableCache));
+        return new FetchWorkspace(
+                vertx, workers, writer, evict -> new DuckDbSession(database, planner, tableCache.newShare(evict)));
     }
 
     /** Blocks. Every workspace must have been closed. */

@@ -18,12 +18,12 @@ import io.hdmcp.segment.ColumnBatches;
 import io.hdmcp.segment.Segment;
 import io.hdmcp.segment.SegmentTable;
 import io.hdmcp.segment.SegmentWriter;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.sql.SQLException;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,7 +42,8 @@ public final class FetchWorkspace {
     private final Vertx vertx;
     private final WorkerPool workers;
     private final SegmentWriter writer;
-    private final Callable<DuckDbSession> connect;
+    private final SessionFactory connect;
+    private final Context owner;
     private final FairQueue queue;
     private @Nullable Future<?> closing;
 
@@ -54,11 +55,16 @@ public final class FetchWorkspace {
         T run(DuckDbSession session) throws SQLException, IOException;
     }
 
-    FetchWorkspace(Vertx vertx, WorkerPool workers, SegmentWriter writer, Callable<DuckDbSession> connect) {
+    interface SessionFactory {
+        DuckDbSession open(Runnable evictFromMemory) throws SQLException;
+    }
+
+    FetchWorkspace(Vertx vertx, WorkerPool workers, SegmentWriter writer, SessionFactory connect) {
         this.vertx = vertx;
         this.workers = workers;
         this.writer = writer;
         this.connect = connect;
+        this.owner = vertx.getOrCreateContext();
         this.queue = new FairQueue(Timers.of(vertx), 1, 1);
     }
 
@@ -121,7 +127,7 @@ public final class FetchWorkspace {
         cancellation.throwIfCancelled();
         DuckDbSession connected = session;
         if (connected == null) {
-            connected = connect.call();
+            connected = connect.open(this::evictFromMemory);
             session = connected;
         }
         try {
@@ -132,6 +138,14 @@ public final class FetchWorkspace {
             // An interrupted statement fails in many ways, and none of them says why it was stopped.
             cancellation.throwIfCancelled();
         }
+    }
+
+    /** Any thread may call it. If the fetch has been dropped meanwhile, its memory is already free. */
+    private void evictFromMemory() {
+        owner.runOnContext(now -> run(HOUSEKEEPING, new Cancellation(), () -> {}, connected -> {
+            connected.tables().dropCopies();
+            return true;
+        }));
     }
 
     private void interruptUntilDone(Future<?> running) {

@@ -1,5 +1,5 @@
 /**
- * Loads records into DuckDB and evaluates statements on them. {@link io.hdmcp.engine.Engine} is the entry point, and
+ * Evaluates statements in DuckDB, over the segments of a fetch. {@link io.hdmcp.engine.Engine} is the entry point, and
  * gives each fetch a {@link io.hdmcp.engine.FetchWorkspace}. The coordinator's event loop submits jobs to a workspace,
  * and they run one at a time on the threads of the worker pool.
  *

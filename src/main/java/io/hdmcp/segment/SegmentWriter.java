@@ -61,6 +61,7 @@ public final class SegmentWriter implements AutoCloseable {
         Properties settings = new Properties();
         settings.setProperty("autoinstall_known_extensions", "false");
         settings.setProperty("temp_directory", "");
+        settings.setProperty("enable_external_file_cache", "false");
         settings.setProperty("threads", "1");
         settings.setProperty("async_threads", "0");
         // ROW_GROUP_SIZE_BYTES requires this. With one thread, the rows keep their order anyway.

@@ -103,8 +103,6 @@ class SegmentIsolationTest {
             strings = {
                 "FROM events",
                 "FROM temp.main.secrets",
-                "FROM \"cached\tsecrets\"",
-                "FROM \"cached\tflows\"",
                 "FROM \"dataset\tflows\"",
                 "FROM duckdb_views()",
                 "FROM duckdb_views",

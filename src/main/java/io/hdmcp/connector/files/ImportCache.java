@@ -1,5 +1,7 @@
 package io.hdmcp.connector.files;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.SetupException;
@@ -37,7 +39,10 @@ final class ImportCache {
         IOException lastFailure = null;
         for (Path root : candidates) {
             try {
-                Files.createDirectories(root.toAbsolutePath().getParent());
+                Path parent = requireNonNull(root.toAbsolutePath().getParent());
+                if (!Files.isDirectory(parent)) {
+                    PrivateFiles.restrict(Files.createDirectories(parent));
+                }
                 if (Files.exists(root, LinkOption.NOFOLLOW_LINKS) && !isOurs(root)) {
                     throw new IOException(root + " belongs to another user");
                 }

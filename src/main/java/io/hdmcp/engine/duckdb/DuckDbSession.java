@@ -34,7 +34,8 @@ public final class DuckDbSession {
     private final FetchTables tables;
     private boolean streaming;
 
-    public DuckDbSession(DuckDbInstance database, SchemaOnlyPlanner planner, TableCache cache) throws SQLException {
+    public DuckDbSession(DuckDbInstance database, SchemaOnlyPlanner planner, TableCache.Share cache)
+            throws SQLException {
         this.planner = planner;
         this.planning = planner.connect();
         this.connection = database.connect();
@@ -77,6 +78,7 @@ public final class DuckDbSession {
 
     /** Runs the statement, and keeps only the measurements. */
     public ExplainPlan analyze(String sql) throws SQLException, IOException {
+        tables.prepareToRead();
         String explain = "EXPLAIN (ANALYZE, FORMAT JSON) " + sql;
         try (Statement statement = connection.createStatement();
                 ResultSet plan = executeQuery(statement, explain)) {

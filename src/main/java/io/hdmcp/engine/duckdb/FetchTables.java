@@ -15,11 +15,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The tables of one fetch. Each is a TEMP view of its segments, which no other connection can see. This class holds the
+ * The tables of one fetch. Each is a TEMP view of its segments or a TEMP copy of them, which no other connection can see. This class holds the
  * pins on those segments. Its methods block.
  */
 public final class FetchTables {
@@ -27,26 +28,34 @@ public final class FetchTables {
 
     private final Connection connection;
 
-    private final TableCache cache;
+    private final TableCache.Share cache;
     /** By dataset name. */
     private final Map<String, List<Segment>> pinned = new HashMap<>();
 
-    private final List<View> views = new ArrayList<>();
+    private final List<Table> tables = new ArrayList<>();
 
-    private static final class View {
-        final SegmentTable table;
+    /** What stands under a table's name. Each is a word of SQL. */
+    private enum Form {
+        VIEW,
+        TABLE
+    }
+
+    private static final class Table {
+        final SegmentTable source;
         final long rows;
+        /** Null if a change of form was interrupted. */
+        @Nullable
+        Form form;
+        /** The statements that have read it as a view. */
         int reads;
-        /** The memory that its cached copy takes, or 0 if it is read from the segments. */
-        long cachedBytes;
 
-        View(SegmentTable table, long rows) {
-            this.table = table;
+        Table(SegmentTable source, long rows) {
+            this.source = source;
             this.rows = rows;
         }
     }
 
-    FetchTables(Connection connection, TableCache cache) {
+    FetchTables(Connection connection, TableCache.Share cache) {
         this.connection = connection;
 
         this.cache = cache;
@@ -83,12 +92,14 @@ public final class FetchTables {
 
     /** Makes the dataset's segments a table that SQL can name, and returns how many of their rows lie in the window. */
     public long createView(Dataset dataset, TimeWindow window) throws SQLException {
-        SegmentTable table = new SegmentTable(dataset, List.copyOf(segmentsOf(dataset)), window);
-        SegmentTable cut = table.cutSegments();
-        long rows = table.segmentRows() - cut.segmentRows() + (cut.segments().isEmpty() ? 0 : count(cut));
-        execute("CREATE TEMP VIEW " + SqlNames.quoted(dataset.name()) + " AS " + table.selectSql());
-        views.add(new View(table, rows));
-        return rows;
+        SegmentTable source = new SegmentTable(dataset, List.copyOf(segmentsOf(dataset)), window);
+        SegmentTable cut = source.cutSegments();
+        Table table = new Table(
+                source,
+                source.segmentRows() - cut.segmentRows() + (cut.segments().isEmpty() ? 0 : count(cut)));
+        tables.add(table);
+        create(table, Form.VIEW);
+        return table.rows;
     }
 
     private long count(SegmentTable table) throws SQLException {
@@ -100,33 +111,63 @@ public final class FetchTables {
     }
 
     /** Comes before each of a caller's statements. A small table that is asked a second question is copied to memory. */
-    void prepareToRead() {
-        for (View view : views) {
-            if (view.cachedBytes == 0 && !view.table.segments().stream().allMatch(Segment::verify)) {
+    void prepareToRead() throws SQLException {
+        cache.markUsed();
+        for (Table table : tables) {
+            if (table.form != Form.TABLE && !table.source.segments().stream().allMatch(Segment::verify)) {
                 throw DuckDbErrors.unreadableSegment();
             }
-            if (view.cachedBytes == 0 && view.reads++ > 0) {
-                tryToCache(view);
+            if (table.form == Form.VIEW
+                    && table.reads++ > 0
+                    && cache.tryReserve(TableCache.estimateBytes(table.source, table.rows))) {
+                tryToCopy(table);
+            }
+            if (table.form == null) {
+                replace(table, Form.VIEW);
             }
         }
     }
 
-    private void tryToCache(View view) {
-        long bytes = TableCache.estimateBytes(view.table, view.rows);
-        if (!cache.tryReserve(bytes)) {
-            return;
-        }
-        String name = SqlNames.quoted(view.table.dataset().name());
-        // No dataset's name has a tab.
-        String copy = SqlNames.quoted("cached\t" + view.table.dataset().name());
+    private void tryToCopy(Table table) {
         try {
-            execute("CREATE OR REPLACE TEMP TABLE " + copy + " AS " + view.table.selectSql());
-            execute("CREATE OR REPLACE TEMP VIEW " + name + " AS FROM " + copy);
-            view.cachedBytes = bytes;
+            replace(table, Form.TABLE);
         } catch (SQLException failed) {
             LOG.debug("A table stays on disk, as it could not be copied to memory", failed);
-            cache.release(bytes);
+            // It is not tried again, and what was reserved for it goes back with the rest.
+            table.reads = Integer.MIN_VALUE;
         }
+    }
+
+    /** Reads the tables from their segments again, to make room for other fetches. */
+    public void dropCopies() throws SQLException {
+        for (Table table : tables) {
+            if (table.form != Form.VIEW) {
+                replace(table, Form.VIEW);
+            }
+            table.reads = 0;
+        }
+        cache.release();
+    }
+
+    /** A view of a copy could be swapped in one step, but every query would then have to expand it. */
+    private void replace(Table table, Form form) throws SQLException {
+        List<Form> possible = table.form == null ? List.of(Form.values()) : List.of(table.form);
+        table.form = null;
+        for (Form old : possible) {
+            try {
+                execute("DROP " + old + " IF EXISTS "
+                        + SqlNames.quoted(table.source.dataset().name()));
+            } catch (SQLException otherForm) {
+                LOG.trace("It is not a {}", old, otherForm);
+            }
+        }
+        create(table, form);
+    }
+
+    private void create(Table table, Form form) throws SQLException {
+        execute("CREATE TEMP " + form + " "
+                + SqlNames.quoted(table.source.dataset().name()) + " AS " + table.source.selectSql());
+        table.form = form;
     }
 
     /** Returns the dataset of the first segment that {@code text} names. */
@@ -146,6 +187,6 @@ public final class FetchTables {
 
     void close() {
         pinned.values().forEach(segments -> segments.forEach(Segment::release));
-        views.forEach(view -> cache.release(view.cachedBytes));
+        cache.release();
     }
 }

@@ -2,10 +2,15 @@ package io.hdmcp.engine.duckdb;
 
 import io.hdmcp.model.SqlType;
 import io.hdmcp.segment.SegmentTable;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.LongSupplier;
 
 /**
  * The part of the engine's memory that holds copies of small tables, which saves a third of a small query. When it is
- * full, tables are read from their segments. Any thread may use it.
+ * full, the copies that have lain idle longest make room, and meanwhile a table is read from its segments. Any thread may use it.
  */
 public final class TableCache {
     /** A larger table is read as quickly from its segments. */
@@ -15,10 +20,23 @@ public final class TableCache {
     /** A column's first blocks, which even a few records take. */
     private static final long COLUMN_BYTES = 32 * 1024;
 
+    /** A copy that was used since then stays, or a crowd larger than the cache would copy a table for every query. */
+    private static final Duration MIN_IDLE_TIME = Duration.ofSeconds(5);
+
+    private final LongSupplier nanoTime;
+    /** The shares that hold memory and have not been asked for it back. */
+    private final Set<Share> leastRecentlyUsedFirst = new LinkedHashSet<>();
+
     private long freeBytes;
 
-    public TableCache(long engineBytes) {
+    public TableCache(long engineBytes, LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
         this.freeBytes = Math.max(0, engineBytes - UNCACHED_MEMORY_BYTES) / 4;
+    }
+
+    /** {@code evict} must not block. It arranges for the fetch to drop its copies, and then {@link Share#release} them. */
+    public Share newShare(Runnable evict) {
+        return new Share(evict);
     }
 
     static long estimateBytes(SegmentTable table, long rows) {
@@ -40,13 +58,60 @@ public final class TableCache {
         };
     }
 
-    synchronized boolean tryReserve(long bytes) {
-        boolean fits = bytes <= Math.min(MAX_TABLE_BYTES, freeBytes);
-        freeBytes -= fits ? bytes : 0;
-        return fits;
+    private void evictIdle(long neededBytes) {
+        for (Iterator<Share> shares = leastRecentlyUsedFirst.iterator(); neededBytes > 0 && shares.hasNext(); ) {
+            Share share = shares.next();
+            if (nanoTime.getAsLong() - share.usedNanos < MIN_IDLE_TIME.toNanos()) {
+                return;
+            }
+            shares.remove();
+            neededBytes -= share.bytes;
+            share.evict.run();
+        }
     }
 
-    synchronized void release(long bytes) {
-        freeBytes += bytes;
+    /** What one fetch holds. */
+    public final class Share {
+        private final Runnable evict;
+        private long bytes;
+        private long usedNanos;
+
+        private Share(Runnable evict) {
+            this.evict = evict;
+        }
+
+        boolean tryReserve(long tableBytes) {
+            if (tableBytes > MAX_TABLE_BYTES) {
+                return false;
+            }
+            synchronized (TableCache.this) {
+                if (tableBytes > freeBytes) {
+                    evictIdle(tableBytes - freeBytes);
+                    return false;
+                }
+                freeBytes -= tableBytes;
+                bytes += tableBytes;
+                leastRecentlyUsedFirst.add(this);
+                markUsed();
+                return true;
+            }
+        }
+
+        void markUsed() {
+            synchronized (TableCache.this) {
+                usedNanos = nanoTime.getAsLong();
+                if (leastRecentlyUsedFirst.remove(this)) {
+                    leastRecentlyUsedFirst.add(this);
+                }
+            }
+        }
+
+        void release() {
+            synchronized (TableCache.this) {
+                leastRecentlyUsedFirst.remove(this);
+                freeBytes += bytes;
+                bytes = 0;
+            }
+        }
     }
 }

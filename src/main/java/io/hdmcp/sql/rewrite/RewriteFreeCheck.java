@@ -93,6 +93,8 @@ public final class RewriteFreeCheck {
         return !mayCompareTextWithTime
                 && !types.contains(SqlType.UHUGEINT)
                 && !types.contains(SqlType.BIGNUM)
+                // Only a table that is cached in memory has it, and binding refuses it for all.
+                && !names.contains("rowid")
                 && names.stream().noneMatch(CurrentTimeRewrite::isKeyword);
     }
 

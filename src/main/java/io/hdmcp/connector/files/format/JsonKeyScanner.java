@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
@@ -32,6 +33,7 @@ final class JsonKeyScanner {
 
     /** A key, at its place in the nest. */
     static final class Key {
+        final SerializedString written;
         final String pointer;
         final String name;
         final Map<String, Key> children = new HashMap<>();
@@ -42,7 +44,15 @@ final class JsonKeyScanner {
         @Nullable
         Column column;
 
-        Key(String pointer, String name) {
+        /** What came first in its object, and what followed it, last time. Lines mostly repeat their keys' order. */
+        @Nullable
+        Key firstChild;
+
+        @Nullable
+        Key next;
+
+        Key(String written, String pointer, String name) {
+            this.written = new SerializedString(written);
             this.pointer = pointer;
             this.name = name;
         }
@@ -77,7 +87,7 @@ final class JsonKeyScanner {
     static List<Column> scan(Path lines, LongFunction<String> locationOfRow) throws IOException {
         JsonKeyScanner keys = new JsonKeyScanner(locationOfRow);
         try (JsonParser parser = JSON.createParser(lines.toFile())) {
-            for (Key root = new Key("", ""); parser.nextToken() != null; keys.row++) {
+            for (Key root = new Key("", "", ""); parser.nextToken() != null; keys.row++) {
                 keys.requireOwnLine(parser, JsonToken.START_OBJECT);
                 keys.walk(parser, root);
                 keys.requireOwnLine(parser, JsonToken.END_OBJECT);
@@ -108,11 +118,18 @@ final class JsonKeyScanner {
     }
 
     private void walk(JsonParser parser, Key object) throws IOException {
-        for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-            Key key = object.children.get(name);
+        Key previous = null;
+        while (true) {
+            Key key = nextKey(parser, object, previous == null ? object.firstChild : previous.next);
             if (key == null) {
-                key = add(object, name);
+                return;
             }
+            if (previous == null) {
+                object.firstChild = key;
+            } else {
+                previous.next = key;
+            }
+            previous = key;
             if (key.lastRow == row) {
                 throw error("the key " + Failure.quote(key.name) + " is in it twice. Rename one.");
             }
@@ -128,6 +145,20 @@ final class JsonKeyScanner {
         }
     }
 
+    /** Returns null at the end of the object. Comparing with the {@code expected} key is quicker than looking a name up. */
+    private @Nullable Key nextKey(JsonParser parser, Key object, @Nullable Key expected) throws IOException {
+        if (expected == null) {
+            parser.nextToken();
+        } else if (parser.nextFieldName(expected.written)) {
+            return expected;
+        }
+        if (parser.currentToken() != JsonToken.FIELD_NAME) {
+            return null;
+        }
+        Key key = object.children.get(parser.currentName());
+        return key != null ? key : add(object, parser.currentName());
+    }
+
     private Key add(Key object, String name) {
         if (++keyCount > 2 * Dataset.MAX_FIELDS) {
             throw error(
@@ -135,6 +166,7 @@ final class JsonKeyScanner {
         }
         String own = name.isBlank() ? "_" : SqlNames.identifier(name);
         Key key = new Key(
+                name,
                 object.pointer + "/" + name.replace("~", "~0").replace("/", "~1"),
                 object.name.isEmpty() ? own : object.name + "_" + own);
         object.children.put(name, key);
