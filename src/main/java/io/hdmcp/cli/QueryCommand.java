@@ -3,15 +3,16 @@ package io.hdmcp.cli;
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
 import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
-import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Durations;
 import io.hdmcp.config.Settings;
+import io.hdmcp.connector.Catalog;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.error.SetupException;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryPhase;
@@ -121,8 +122,13 @@ final class QueryCommand implements Callable<Integer> {
                 return ask(service, request);
             }
             // A fault in a file is reported as the other commands report it.
-            if (failure.code() == UPSTREAM && service.imported().isCompletedExceptionally()) {
-                LocalData.await(service.imported());
+            try {
+                if (service.imported().isDone()) {
+                    LocalData.await(service.imported());
+                }
+            } catch (SetupException unreadable) {
+                // The fault may be in a dataset that the query does not use.
+                throw failure.getMessage().contains(Catalog.asClause(unreadable.getMessage())) ? unreadable : failure;
             }
             throw failure;
         }

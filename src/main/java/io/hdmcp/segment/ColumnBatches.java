@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 public interface ColumnBatches {
     List<Field> fields();
 
+    /** The batches have at most this many rows between them. */
+    long maxRows();
+
     /** Fills a vector for each field, of the type that {@link ArrowColumns} gives it. Returns false after the last batch. */
     boolean fillNext(VectorSchemaRoot batch) throws IOException;
 

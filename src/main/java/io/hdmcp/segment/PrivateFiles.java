@@ -1,5 +1,7 @@
 package io.hdmcp.segment;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
@@ -30,6 +32,14 @@ public final class PrivateFiles {
             }
         }
         return restrict(folder);
+    }
+
+    /** A parent that exists may be shared, as the temp folder is, and keeps its permissions. */
+    public static void createParentIfMissing(Path path) throws IOException {
+        Path parent = requireNonNull(path.toAbsolutePath().getParent());
+        if (!Files.isDirectory(parent)) {
+            restrict(Files.createDirectories(parent));
+        }
     }
 
     /** Windows has no such permissions. There a file inherits those of the user's profile. */

@@ -37,7 +37,7 @@ public final class ProcessFolder implements Closeable {
     }
 
     private void claim() throws IOException {
-        Files.createDirectories(path.getParent());
+        PrivateFiles.createParentIfMissing(path);
         lock = FolderLock.tryAcquire(PrivateFiles.createFolder(path));
         Files.write(path.resolve(MARKER), new byte[0]);
     }

@@ -39,13 +39,16 @@ public final class SegmentWriter implements AutoCloseable {
     /** How much work goes into making a segment quick to read. */
     public enum Effort {
         /** For a fetch, whose caller is waiting and will ask only a few questions. */
-        LOW("PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 8192, WRITE_BLOOM_FILTER false"),
+        LOW("PARQUET_VERSION v2, WRITE_BLOOM_FILTER false", 8192),
         /** For an import. Each dictionary gets a Bloom filter, so a search for a rare value skips most row groups. Version 1 keeps other numbers unpacked, which takes more disk but lets a search skip over them. */
-        HIGH("PARQUET_VERSION v1, DICTIONARY_SIZE_LIMIT 20000");
+        HIGH("PARQUET_VERSION v1", 20_000);
 
         private final String options;
 
-        Effort(String options) {
+        private final int maxDictionaryEntries;
+
+        Effort(String options, int maxDictionaryEntries) {
+            this.maxDictionaryEntries = maxDictionaryEntries;
             this.options = options;
         }
     }
@@ -85,7 +88,7 @@ public final class SegmentWriter implements AutoCloseable {
             Data.exportArrayStream(memory, reader, stream);
             try {
                 connection.registerArrowStream("batches", stream);
-                long rows = statement.executeLargeUpdate(copySql(batches.fields(), condition, path));
+                long rows = statement.executeLargeUpdate(copySql(batches, condition, path));
                 return Segment.justWritten(PrivateFiles.restrict(path), rows, reader.textBytes, batches.span());
             } catch (SQLException failed) {
                 PrivateFiles.delete(path);
@@ -105,19 +108,24 @@ public final class SegmentWriter implements AutoCloseable {
         }
     }
 
-    private String copySql(List<Field> fields, String condition, Path path) {
+    private String copySql(ColumnBatches batches, String condition, Path path) {
+        List<Field> fields = batches.fields();
+        int rowGroupRows = Math.min(MAX_ROW_GROUP_ROWS, ROW_GROUP_VALUES / fields.size());
+        // DuckDB allocates each column's whole dictionary in advance, which for 2,000 columns would take gigabytes.
+        long dictionaryEntries = Math.min(batches.maxRows(), Math.min(effort.maxDictionaryEntries, rowGroupRows / 5));
         String columns = IntStream.range(0, fields.size())
                 .mapToObj(i -> ArrowColumns.nameOf(i) + storageCast(fields.get(i)) + " AS "
                         + SqlNames.quoted(fields.get(i).name()))
                 .collect(joining(", "));
-        return "COPY (FROM (SELECT %s FROM batches) WHERE %s) TO %s (%s, %s, ROW_GROUP_SIZE %d)"
+        return "COPY (FROM (SELECT %s FROM batches) WHERE %s) TO %s (%s, %s, ROW_GROUP_SIZE %d, DICTIONARY_SIZE_LIMIT %d)"
                 .formatted(
                         columns,
                         condition,
                         SqlNames.literal(path.toString()),
                         OPTIONS,
                         effort.options,
-                        Math.min(MAX_ROW_GROUP_ROWS, ROW_GROUP_VALUES / fields.size()));
+                        rowGroupRows,
+                        dictionaryEntries);
     }
 
     /** Parquet has no 128-bit integer, and DuckDB would round one to a double. It is kept as its digits. */

@@ -1,9 +1,11 @@
 package io.hdmcp.cli;
 
 import static io.hdmcp.testing.TestJson.strictJson;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.connector.files.ServedFiles;
 import io.hdmcp.testing.ScriptedProxy;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -136,6 +138,18 @@ class QueryCommandTest {
         assertThat(out).hasToString("n\n1\nn\n11\n");
         assertThat(query("--time-column", "iocs=none", join)).isEqualTo(1);
         assertThat(err.toString()).contains("'iocs=none' names no dataset");
+    }
+
+    @Test
+    void aMalformedFileIsNamedOnlyToTheQueryThatNeedsIt(@TempDir Path folder) throws Exception {
+        String bad = ServedFiles.writeOldFile(folder.resolve("bad.csv"), "a,b\n1,2\n1,2,3\n".getBytes(UTF_8))
+                .toString();
+        String empty = Files.createDirectory(folder.resolve("empty")).toString();
+        assertThat(query("--data", bad, "FROM flows")).isZero();
+        assertThat(query("--data", bad, "--data", empty, "FROM empty")).isEqualTo(1);
+        assertThat(err.toString()).contains("no file is there yet").doesNotContain("bad.csv");
+        assertThat(query("--data", bad, "FROM bad")).isEqualTo(1);
+        assertThat(err.toString()).contains("hd-mcp: " + bad + ", line 3");
     }
 
     @Test

@@ -10,9 +10,9 @@ import io.hdmcp.segment.Segment;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One dataset's part of the import cache. It has a folder for each of the user's files, which holds that file's path,
+ * One dataset's part of the import cache. It has a folder for each of the user's files, which holds that file's path and size,
  * its {@link ImportedFile} and its segments.
  *
  * <p>A process never reads a segment there. It reads its own hard link to it, so any process may replace or delete
@@ -41,7 +41,9 @@ final class CacheEntry {
 
     private static final Duration MAX_UNUSED = Duration.ofDays(30);
 
-    final Path folder;
+    private static final Duration MAX_STALL = Duration.ofSeconds(15);
+
+    private final Path folder;
     /** By their folders, the files as this process last loaded or saved them. */
     private final Map<Path, ImportedFile> saved = new HashMap<>();
 
@@ -49,17 +51,34 @@ final class CacheEntry {
         this.folder = folder;
     }
 
-    /** Returns null while another process has the lock. */
+    /** Returns null while another process has the lock. An entry that cannot be locked is damaged, and is made anew. */
     @Nullable
     FolderLock tryLock() throws IOException {
-        PrivateFiles.createFolder(Files.createDirectories(folder.getParent()));
+        try {
+            return createAndTryLock();
+        } catch (IOException damaged) {
+            PrivateFiles.delete(folder);
+            return createAndTryLock();
+        }
+    }
+
+    private @Nullable FolderLock createAndTryLock() throws IOException {
+        PrivateFiles.createParentIfMissing(folder);
         FolderLock lock = FolderLock.tryAcquire(PrivateFiles.createFolder(folder));
-        markUsed();
+        if (lock != null) {
+            markUsed();
+        }
         return lock;
     }
 
+    /** Keeps the entry from expiring, and shows those who wait for the lock that its holder is at work. */
     void markUsed() {
         var unused = FolderLock.fileOf(folder).toFile().setLastModified(System.currentTimeMillis());
+    }
+
+    /** Whether the holder of the lock seems to have been suspended, as by Ctrl-Z. */
+    boolean hasStalled() {
+        return PrivateFiles.isOlderThan(FolderLock.fileOf(folder), MAX_STALL);
     }
 
     /** Links each file's segments into {@code own}, and gives {@code owner} their first pins. */
@@ -103,10 +122,11 @@ final class CacheEntry {
     }
 
     private static void save(ImportedFile file, Path fileFolder, ProcessFolder own) throws IOException {
-        replace(
-                fileFolder.resolve(SOURCE),
-                file.listed().path().toAbsolutePath().toString().getBytes(UTF_8),
-                own);
+        DataPath.ListedFile listed = file.listed();
+        // Plain lines, so that any build can sweep the entry. The path comes last, as it may hold a line break.
+        String source = listed.key().hashCode() + "\n" + listed.size() + "\n" + listed.modifiedNanos() + "\n"
+                + listed.path().toAbsolutePath();
+        replace(fileFolder.resolve(SOURCE), source.getBytes(UTF_8), own);
         Set<Path> unused = new HashSet<>(PrivateFiles.list(fileFolder, "*.parquet"));
         for (Segment segment : file.segments().map(ImportedSegment::segment).toList()) {
             Path cached = fileFolder.resolve(segment.summary().fileName());
@@ -127,7 +147,7 @@ final class CacheEntry {
         }
     }
 
-    /** Deletes the entry if nobody has used it for 30 days, or else what it holds of files that no longer exist. */
+    /** Deletes the entry if nobody has used it for 30 days, or else what it holds of files that have been deleted or replaced. */
     void sweep() throws IOException {
         boolean isExpired = PrivateFiles.isOlderThan(FolderLock.fileOf(folder), MAX_UNUSED);
         try (FolderLock lock = FolderLock.tryAcquire(folder)) {
@@ -135,17 +155,25 @@ final class CacheEntry {
                 (isExpired
                                 ? List.of(folder)
                                 : fileFolders().stream()
-                                        .filter(CacheEntry::hasNoSource)
+                                        .filter(CacheEntry::hasLostItsSource)
                                         .toList())
                         .forEach(PrivateFiles::delete);
             }
         }
     }
 
-    private static boolean hasNoSource(Path fileFolder) {
+    /** A file that has only grown still has what was imported from it. */
+    private static boolean hasLostItsSource(Path fileFolder) {
         try {
-            return Files.notExists(Path.of(Files.readString(fileFolder.resolve(SOURCE))));
-        } catch (IOException | InvalidPathException damaged) {
+            String[] source = Files.readString(fileFolder.resolve(SOURCE)).split("\n", 4);
+            Path path = Path.of(source[3]);
+            DataPath.ListedFile now =
+                    DataPath.ListedFile.of(path, Files.readAttributes(path, BasicFileAttributes.class));
+            long size = Long.parseLong(source[1]);
+            return now.size() > size
+                    ? now.key().hashCode() != Integer.parseInt(source[0])
+                    : now.size() < size || now.modifiedNanos() != Long.parseLong(source[2]);
+        } catch (IOException | RuntimeException goneOrDamaged) {
             return true;
         }
     }

@@ -137,6 +137,11 @@ final class ChunkImport {
         }
 
         @Override
+        public long maxRows() {
+            return chunk.rows();
+        }
+
+        @Override
         public boolean fillNext(VectorSchemaRoot columns) throws IOException {
             TypedBatch batch = next;
             if (batch == null || !batch.fitsAfter(first)) {

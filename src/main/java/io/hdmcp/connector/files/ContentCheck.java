@@ -17,7 +17,7 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
     /** A larger log is not read whole at every append. Its parts are checked in turn, this much in each pass. */
     static final long BYTES_PER_PASS = 512 << 20;
 
-    /** So many bytes have yet to be checked, from an offset on and then from the start of the file. */
+    /** The number of bytes that have yet to be checked. They begin at {@code offset}, and wrap round to the start of the file. */
     record Backlog(long offset, long bytes) {
         static final Backlog NONE = new Backlog(0, 0);
 
@@ -29,6 +29,8 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
     /** Checks a growing log for {@code maxBytes}, and leaves the rest as the backlog. Any other file is checked whole. */
     static ContentCheck of(ImportedFile before, DataPath.ListedFile listed, InputFile content, long maxBytes)
             throws IOException {
+        // Asked before anything is read, because an edit during the read is what would be missed.
+        boolean mayMissAnEdit = listed.mayHideAnEdit();
         boolean hasChanged = !listed.isUnchangedSince(before.listed());
         long dueBytes = Math.min(
                 before.length(),
@@ -44,7 +46,7 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
         if (check == null) {
             check = checkAll(before, listed, content);
         }
-        return listed.mayHideAnEdit() ? new ContentCheck(check.unchanged, check.backlog.withEverything()) : check;
+        return mayMissAnEdit ? new ContentCheck(check.unchanged, check.backlog.withEverything()) : check;
     }
 
     /** Returns null if a part has changed, because then those that were skipped may have too. */

@@ -1,5 +1,7 @@
 package io.hdmcp.connector.files;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.connector.files.column.TypeInference;
 import io.hdmcp.model.error.SetupException;
@@ -45,13 +47,30 @@ final class DatasetImport {
         this.cacheEntry = cacheEntry;
     }
 
-    /** Returns null while another process is importing or saving the same dataset. */
+    /**
+     * Waits while another process is importing the same files, so that they are imported once. Returns null if that process
+     * has stalled or the cache cannot be used. The import then goes ahead without the lock, and is saved later if it can be.
+     */
     @Nullable
-    FolderLock tryLock() throws IOException {
-        return cacheEntry.tryLock();
+    FolderLock awaitLock(Duration pollInterval) throws InterruptedException {
+        try {
+            for (boolean hasLogged = false; ; hasLogged = true) {
+                FolderLock lock = cacheEntry.tryLock();
+                if (lock != null || cacheEntry.hasStalled()) {
+                    return lock;
+                }
+                if (!hasLogged) {
+                    LOG.info("Waiting for another process that is importing {}", data.path());
+                }
+                Thread.sleep(pollInterval.toMillis());
+            }
+        } catch (IOException unusable) {
+            logSaveFailure(unusable);
+            return null;
+        }
     }
 
-    /** Takes over what the cache holds of the files. The caller has the lock. */
+    /** Takes over what the cache holds of the files. */
     void restore() throws IOException {
         state = RefreshPass.restore(data.list(), cacheEntry.load(context.folder, owned::add));
     }
@@ -65,15 +84,16 @@ final class DatasetImport {
                 || (!isMalformed && state.files().stream().anyMatch(ImportedFile::needsUpdate));
     }
 
-    /** Returns false if the files kept changing, so that no consistent state was found. */
+    /** Comes after {@link #needsRefresh}. Returns false if the files kept changing, so that no consistent state was found. */
     boolean refresh(Duration settleTime, DoubleConsumer progress) throws IOException, InterruptedException {
-        List<DataPath.ListedFile> listing = lastListing;
+        List<DataPath.ListedFile> listing = requireNonNull(lastListing);
         lastListing = null;
         isMalformed = false;
         try (Importer importer =
                 new Importer(context, data.name(), options, state.inference().copy(), owned::add)) {
-            Optional<RefreshPass.Outcome> outcome =
-                    new RefreshPass(data, importer, settleTime, progress).run(state.files());
+            Optional<RefreshPass.Outcome> outcome = new RefreshPass(
+                            data, importer, settleTime, progress.andThen(fraction -> cacheEntry.markUsed()))
+                    .run(state.files());
             if (outcome.isPresent()) {
                 snapshot = SchemaUnion.of(data, options, outcome.get()).orElse(null);
                 state = outcome.get();
@@ -81,10 +101,14 @@ final class DatasetImport {
                 lastListing = listing;
             }
             return outcome.isPresent();
-        } catch (SetupException malformed) {
-            isMalformed = true;
-            lastListing = listing;
-            throw malformed;
+        } catch (IOException | RuntimeException failed) {
+            isMalformed = failed instanceof SetupException;
+            lastListing = isMalformed ? listing : null;
+            // The rows of a deleted file must not be kept until the fault is mended.
+            state = new RefreshPass.Outcome(
+                    RefreshPass.withoutDeleted(listing, state.files()), Map.of(), state.inference());
+            needsSave = true;
+            throw failed;
         }
     }
 
@@ -113,7 +137,7 @@ final class DatasetImport {
     }
 
     void saveIfNeededAndUnlocked() {
-        try (FolderLock lock = needsSave ? tryLock() : null) {
+        try (FolderLock lock = needsSave ? cacheEntry.tryLock() : null) {
             if (lock != null) {
                 save();
             }

@@ -25,7 +25,7 @@ public final class FileFollower {
     private static final Duration SETTLE_TIME_AT_START = Duration.ofSeconds(1);
     /** How far a snapshot may lag behind the files. Past that, queries wait for the next. */
     private static final Duration MAX_LAG = Duration.ofSeconds(5);
-    /** Looking at many files, or failing to read them, takes at most one part in so many of a core. */
+    /** The follower rests this many times as long as it has worked, so that listing many files does not occupy a core. */
     private static final int IDLE_FACTOR = 4;
 
     private final DataPath data;
@@ -119,7 +119,7 @@ public final class FileFollower {
 
     private void importAtStart() throws InterruptedException {
         try {
-            try (FolderLock lock = awaitLock()) {
+            try (FolderLock lock = imported.awaitLock(pollInterval.dividedBy(5))) {
                 imported.restore();
                 long giveUpNanos = System.nanoTime()
                         + FileUpdate.MAX_WRITE_PAUSE.plus(pollInterval).toNanos();
@@ -128,32 +128,21 @@ public final class FileFollower {
                     Thread.sleep(pollInterval.toMillis() / 2);
                 }
                 // Before any query, because a command stops as soon as it has its answer.
-                imported.save();
+                if (lock != null) {
+                    imported.save();
+                }
             }
             logSummary();
             publish();
             firstImport.complete(null);
         } catch (IOException | RuntimeException unreadable) {
             String problem = describe(unreadable);
+            imported.saveIfNeededAndUnlocked();
             // The command reports it, so it is not logged here.
             firstImport.completeExceptionally(new SetupException(problem));
             setStatus(null, problem);
         }
         imported.releaseUnusedSegments();
-    }
-
-    /** Several processes that start on the same files import them once. */
-    private FolderLock awaitLock() throws IOException, InterruptedException {
-        for (boolean hasLogged = false; ; hasLogged = true) {
-            FolderLock lock = imported.tryLock();
-            if (lock != null) {
-                return lock;
-            }
-            if (!hasLogged) {
-                LOG.info("Waiting for another process that is importing {}", data.path());
-            }
-            Thread.sleep(pollInterval.toMillis() / 5);
-        }
     }
 
     /** Returns how long to rest for. */
@@ -168,12 +157,12 @@ public final class FileFollower {
                 }
                 imported.releaseUnusedSegments();
             }
-            imported.saveIfNeededAndUnlocked();
             isServed = status.snapshot() != null;
         } catch (IOException | RuntimeException unreadable) {
             fail(describe(unreadable));
             imported.releaseUnusedSegments();
         }
+        imported.saveIfNeededAndUnlocked();
         return Math.min(
                 isServed ? 4 * pollInterval.toMillis() : Long.MAX_VALUE,
                 IDLE_FACTOR * Duration.ofNanos(System.nanoTime() - startNanos).toMillis());
@@ -234,6 +223,10 @@ public final class FileFollower {
         }
         LOG.debug("Could not import {}", data.path(), cause);
         String reason = folder.withoutPaths(cause.toString());
+        if (reason.contains("Out of Memory Error")) {
+            return data.path()
+                    + ": it needs more memory than an import may take. Save it with fewer columns or smaller row groups.";
+        }
         return data.path()
                 + (reason.matches("(?is).*(no space left|quota exceeded|not enough space).*")
                         ? ": it cannot be imported, because the disk of the import cache is full. Make room there, or set HD_MCP_CACHE_DIR to a larger one."

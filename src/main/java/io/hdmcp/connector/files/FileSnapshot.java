@@ -21,7 +21,7 @@ public record FileSnapshot(Dataset dataset, List<Segment> segments, List<String>
     /** The size estimates of callers' SQL, and an HD frame, rely on this limit. */
     public static final int MAX_ROW_TEXT_BYTES = 1_000_000;
     /** The time range of a dataset is reported in whole minutes. */
-    static final long BATCH_SECONDS = 60;
+    static final long RANGE_STEP_SECONDS = 60;
 
     public long rows() {
         return segments.stream().mapToLong(Segment::rows).sum();
@@ -40,7 +40,7 @@ public record FileSnapshot(Dataset dataset, List<Segment> segments, List<String>
                 .reduce((one, other) -> new TimeWindow(
                         Math.min(requireNonNull(one.start()), requireNonNull(other.start())),
                         Math.max(one.end(), other.end())))
-                .map(span -> span.widenedTo(BATCH_SECONDS))
+                .map(span -> span.widenedTo(RANGE_STEP_SECONDS))
                 .orElse(null);
     }
 

@@ -1,7 +1,5 @@
 package io.hdmcp.connector.files;
 
-import static java.util.Objects.requireNonNull;
-
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.SetupException;
@@ -39,10 +37,7 @@ final class ImportCache {
         IOException lastFailure = null;
         for (Path root : candidates) {
             try {
-                Path parent = requireNonNull(root.toAbsolutePath().getParent());
-                if (!Files.isDirectory(parent)) {
-                    PrivateFiles.restrict(Files.createDirectories(parent));
-                }
+                PrivateFiles.createParentIfMissing(root);
                 if (Files.exists(root, LinkOption.NOFOLLOW_LINKS) && !isOurs(root)) {
                     throw new IOException(root + " belongs to another user");
                 }
@@ -85,7 +80,10 @@ final class ImportCache {
                 if (isOurs(root)) {
                     ProcessFolder.deleteAbandoned(root, root);
                     for (Path folder : PrivateFiles.list(root.toRealPath(), "dataset-*")) {
-                        new CacheEntry(folder).sweep();
+                        // A follower keeps its own entry up to date, and can make use of a file that was renamed.
+                        if (!entriesInUse.contains(folder)) {
+                            new CacheEntry(folder).sweep();
+                        }
                     }
                 }
             } catch (IOException unwritable) {

@@ -4,6 +4,7 @@ import io.hdmcp.connector.files.format.ImportSql;
 import io.hdmcp.segment.ProcessFolder;
 import io.hdmcp.segment.SegmentWriter;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** What the imports of one process share: a private folder, a DuckDB instance and a thread for each core. */
 final class ImportContext implements AutoCloseable {
     static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
+
+    /** Enough for a chunk with the most columns that a dataset may have. A usual one takes a small part of it. */
+    private static final int MEGABYTES_PER_THREAD = 768;
 
     final ProcessFolder folder;
     /** Each {@link Importer} queues only a few chunks, so a small dataset does not wait for a large one. */
@@ -32,15 +36,17 @@ final class ImportContext implements AutoCloseable {
     synchronized SegmentWriter writer() throws SQLException {
         if (writer == null) {
             writer = new SegmentWriter(folder, SegmentWriter.Effort.HIGH);
+            try (Connection setup = writer.connect()) {
+                ImportSql.execute(setup, "SET GLOBAL Calendar = 'gregorian'; SET GLOBAL TimeZone = 'UTC'");
+                ImportSql.execute(setup, "SET GLOBAL memory_limit = '" + THREADS * MEGABYTES_PER_THREAD + "MB'");
+            }
         }
         return writer;
     }
 
     /** A connection on which to read the user's files. */
     DuckDBConnection connect() throws SQLException {
-        DuckDBConnection connection = writer().connect();
-        ImportSql.execute(connection, "SET Calendar = 'gregorian'; SET TimeZone = 'UTC'");
-        return connection;
+        return writer().connect();
     }
 
     /** Every importer must have been closed. */

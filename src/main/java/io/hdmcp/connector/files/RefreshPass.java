@@ -2,6 +2,7 @@ package io.hdmcp.connector.files;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hdmcp.connector.files.column.InferredType;
 import io.hdmcp.connector.files.column.TypeInference;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoubleConsumer;
@@ -77,13 +79,40 @@ final class RefreshPass {
                 files.add(FileUpdate.restore(old, listed));
             }
         }
+        return new Outcome(
+                files,
+                Map.of(),
+                inferTypes(files.stream()
+                        .flatMap(ImportedFile::segments)
+                        .flatMap(segment -> segment.columns().stream())
+                        .toList()));
+    }
+
+    private static TypeInference inferTypes(List<ImportedSegment.Column> columns) {
         TypeInference inference = new TypeInference();
-        files.stream()
-                .flatMap(ImportedFile::segments)
-                .flatMap(segment -> segment.columns().stream())
-                .forEach(column ->
-                        inference.widen(column.statistics().name(), column.candidateTypes(), column.ownType()));
-        return new Outcome(files, Map.of(), inference);
+        columns.forEach(
+                column -> inference.widen(column.statistics().name(), column.candidateTypes(), column.ownType()));
+        // Reading the segments again would find this too, but at every start.
+        for (ImportedSegment.Column column : columns) {
+            String name = column.statistics().name();
+            TypeInference.Evidence own = column.ownType();
+            if (!own.inferredType().mayBeReadAs(inference.typeOf(name, column.candidateTypes()))) {
+                inference.widen(
+                        name,
+                        column.candidateTypes(),
+                        new TypeInference.Evidence(InferredType.TEXT, own.location(), own.value()));
+            }
+        }
+        return inference;
+    }
+
+    /** The files that are still in the listing. */
+    static List<ImportedFile> withoutDeleted(List<DataPath.ListedFile> listing, List<ImportedFile> files) {
+        Map<Object, ImportedFile> known = index(listing, files);
+        return listing.stream()
+                .map(listed -> take(known, listed))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** By key. A file that is saved under another name and then renamed takes over from the one that it replaces, by path. */

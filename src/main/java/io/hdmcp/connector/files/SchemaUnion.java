@@ -60,7 +60,7 @@ final class SchemaUnion {
                 columns,
                 nonEmpty.stream().mapToLong(ImportedSegment::rows).sum(),
                 time,
-                FileSnapshot.BATCH_SECONDS);
+                FileSnapshot.RANGE_STEP_SECONDS);
         if (columns.size() > Dataset.MAX_FIELDS) {
             throw new SetupException(data.path() + ": its " + columns.size()
                     + " columns are too many for one dataset. Serve each kind of file as its own.");
@@ -154,7 +154,8 @@ final class SchemaUnion {
                 ? notes
                 : Stream.concat(
                                 notes.stream().limit(MAX_NOTES),
-                                Stream.of("So too for " + (notes.size() - MAX_NOTES) + " more files."))
+                                Stream.of("There are notes like these for " + (notes.size() - MAX_NOTES)
+                                        + " more files."))
                         .toList();
     }
 }

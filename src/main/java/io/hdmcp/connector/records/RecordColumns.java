@@ -30,6 +30,11 @@ public final class RecordColumns implements ColumnBatches {
     }
 
     @Override
+    public long maxRows() {
+        return chunk.count();
+    }
+
+    @Override
     public boolean fillNext(VectorSchemaRoot batch) {
         if (isDelivered) {
             return false;

@@ -118,7 +118,7 @@ public final class AddressType {
                 VARCHAR,
                 ADDRESS,
                 net -> AddressOperations.prefix(net).last());
-        // The lengths are checked apart, so that the function of the address cannot fail.
+        // The lengths are checked by a separate function, so that the function of the address cannot fail.
         registry.registerFunction("hd_length", BIGINT, BIGINT, BIGINT, AddressOperations::prefixLength);
         registry.registerInfallible(
                 "hd_network",

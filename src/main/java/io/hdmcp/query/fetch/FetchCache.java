@@ -51,7 +51,7 @@ public final class FetchCache {
         private long releasedAt;
         private long bytes;
 
-        /** Set when every record has arrived and been answered from. Until then nobody else can find the slot. */
+        /** Set when every record has arrived and been answered from. Until then nobody else can find the entry. */
         private @Nullable Fetch fetch;
 
         private Entry(String id, FetchWorkspace workspace, String tenant, long openedAt) {
@@ -164,7 +164,7 @@ public final class FetchCache {
         return Future.succeededFuture(fetch).compose(work).andThen(ended -> release(entry, user));
     }
 
-    /** A slot whose fetch was never kept is dropped. */
+    /** An entry whose fetch was never kept is dropped. */
     void release(Entry entry, Cancellation user) {
         entry.users.remove(user);
         if (!entry.users.isEmpty()) {

@@ -29,6 +29,7 @@ final class FetchLoader {
     private final TimeWindow window;
     private final List<TableSink> tables;
     private boolean hasFailed;
+    private boolean isEmptied;
 
     FetchLoader(FetchCache fetchCache, FetchCache.Entry cacheEntry, RunningQuery running, FetchPlan plan) {
         this.fetchCache = fetchCache;
@@ -76,8 +77,15 @@ final class FetchLoader {
     /** Leaves the workspace empty, so that the fetch can be tried again with a filter. */
     private <T> Future<T> discardAll(Throwable cause) {
         hasFailed = true;
-        return Future.join(tables.stream().map(TableSink::discard).toList())
-                .transform(emptied -> Future.failedFuture(cause));
+        return Future.join(tables.stream().map(TableSink::discard).toList()).transform(discarded -> {
+            isEmptied = discarded.succeeded();
+            return Future.failedFuture(cause);
+        });
+    }
+
+    /** Whether the load has failed and left nothing in the workspace. Otherwise another load would add its rows to these. */
+    boolean mayBeRepeated() {
+        return isEmptied;
     }
 
     private void reserve(ToDoubleFunction<TableSink> bytes) {

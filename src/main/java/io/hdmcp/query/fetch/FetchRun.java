@@ -153,21 +153,23 @@ public final class FetchRun {
             throw new FullScanConsentRequired(connector.name(), plan);
         }
         notes.addAll(plan.notes());
-        return load(plan)
-                .recover(cause -> cause instanceof Failure failure && failure.code() == TOO_LARGE
+        FetchLoader loader = new FetchLoader(fetchCache, cacheEntry, running, plan);
+        return load(plan, loader)
+                .recover(cause -> cause instanceof Failure failure
+                                && failure.code() == TOO_LARGE
+                                && loader.mayBeRepeated()
                         ? planner()
                                 .pushAllFilters(plan)
                                 .compose(narrower -> narrower.filters().equals(plan.filters())
                                         ? Future.failedFuture(cause)
-                                        : load(narrower))
+                                        : load(narrower, new FetchLoader(fetchCache, cacheEntry, running, narrower)))
                         : Future.failedFuture(cause));
     }
 
-    private Future<LoadedFetch> load(FetchPlan plan) {
+    private Future<LoadedFetch> load(FetchPlan plan, FetchLoader loader) {
         running.timeline.setEstimatedRecords(plan.estimatedRecords());
         running.enterPhase(QueryPhase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
-        return new FetchLoader(fetchCache, cacheEntry, running, plan)
-                .load(notes)
+        return loader.load(notes)
                 .map(tables -> new LoadedFetch(
                         plan,
                         new Fetch(

@@ -193,6 +193,47 @@ class ImportCacheTest {
         }
     }
 
+    @Test
+    void aColumnThatIsTextOnlyBecauseItsFilesDisagreeIsNotImportedAgain() throws Exception {
+        write("a.csv", "ts,n,peer\n1767225600,1,true\n");
+        write("b.csv", "ts,n,peer\n1767225601,20,10.0.0.1\n");
+        List<String> first = startAndExpect("[[2, 21]]");
+
+        assertThat(startAndExpect("[[2, 21]]")).isEqualTo(first);
+    }
+
+    @Test
+    void aSuspendedImportOrAnEntryThatIsNoFolderHoldsNobodyUp() throws Exception {
+        write("a.csv", LOG);
+        startAndExpect("[[3, 321]]");
+        Path lock = cached("lock").get(0);
+        try (FolderLock suspended = FolderLock.tryAcquire(lock.getParent().toRealPath())) {
+            assertThat(suspended).isNotNull();
+            Files.setLastModifiedTime(lock, FileTime.from(Instant.now().minusSeconds(16)));
+            write("b.csv", "ts,n\n1767225609,4000\n");
+            startAndExpect("[[4, 4321]]");
+        }
+
+        PrivateFiles.delete(lock.getParent());
+        Files.createFile(lock.getParent());
+        List<String> mended = startAndExpect("[[4, 4321]]");
+        assertThat(startAndExpect("[[4, 4321]]")).isEqualTo(mended);
+    }
+
+    @Test
+    void aDeletedFileLeavesTheCacheEvenWhileAnotherIsMalformed() throws Exception {
+        Path malformed = write("a.csv", LOG);
+        Path deleted = write("b.csv", "ts,n\n1767225609,4000\n");
+        try (ServedFiles files = serve()) {
+            String name = segmentNames(files).get(1);
+            Files.writeString(malformed, "1,2,3\n", StandardOpenOption.APPEND);
+            await().until(() -> files.snapshot() == null);
+            Files.delete(deleted);
+
+            await().ignoreExceptions().until(() -> cached(name).isEmpty());
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"*.parquet", "manifest*", "source"})
     void damageCostsAnImportAndNothingElse(String glob) throws Exception {
@@ -262,12 +303,15 @@ class ImportCacheTest {
     }
 
     @Test
-    void anyStartRemovesWhatCameFromADeletedFileAndWhatIsUnusedFor30Days() throws Exception {
+    void anyStartRemovesWhatCameFromADeletedOrReplacedFileAndWhatIsUnusedFor30Days() throws Exception {
         write("a.csv", LOG);
         Path deleted = write("b.csv", "ts,n\n1767225609,4000\n");
-        startAndExpect("[[4, 4321]]");
+        Path replaced = write("c.csv", "ts,n\n1767225608,50000\n");
+        startAndExpect("[[5, 54321]]");
 
         Files.delete(deleted);
+        Files.writeString(replaced, "ts,n\n1767225608,00000\n");
+        Files.writeString(folder.resolve("a.csv"), "1767225603,0\n", StandardOpenOption.APPEND);
         sweep();
         assertThat(cached("{*.parquet,manifest*}")).hasSize(2);
 
@@ -336,6 +380,9 @@ class ImportCacheTest {
     void onlyTheQueriesOfADatasetWaitForItsImport() throws Exception {
         write("a.csv", LOG);
         startAndExpect("[[3, 321]]");
+        // However slow the test is, the import does not look stalled.
+        Files.setLastModifiedTime(
+                cached("lock").get(0), FileTime.from(Instant.now().plusSeconds(600)));
         try (FileDatasets datasets = new FileDatasets(List.of(cacheFolder));
                 FolderLock importing =
                         FolderLock.tryAcquire(cached("lock").get(0).getParent().toRealPath());

@@ -10,6 +10,7 @@ import io.hdmcp.cli.RunningService;
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.DatasetSnapshot;
+import io.hdmcp.model.Dataset;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ToolResult;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -277,6 +279,19 @@ class TypeAndHeaderInferenceTest {
                             .hasRows("[[1500]]")
                             .notes())
                     .contains("multiply by 'sampling_rate'");
+        }
+    }
+
+    @Test
+    void theMostColumnsThatADatasetMayHaveFitInTheMemoryOfAnImport() throws Exception {
+        String header =
+                IntStream.range(0, Dataset.MAX_FIELDS).mapToObj(i -> "k" + i).collect(joining(",", "", "~"));
+        String rows = IntStream.range(0, 6000)
+                .mapToObj(
+                        n -> (n + ",x" + n + ",").repeat(Dataset.MAX_FIELDS / 2).replaceFirst(",$", "~"))
+                .collect(joining());
+        try (ServedFiles files = serve(header + rows)) {
+            files.query("SELECT count(DISTINCT k1999), sum(k0) FROM d").hasRows("[[6000, 17997000]]");
         }
     }
 

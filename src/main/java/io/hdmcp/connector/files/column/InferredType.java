@@ -2,6 +2,7 @@ package io.hdmcp.connector.files.column;
 
 import io.hdmcp.model.FieldType;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,16 @@ public enum InferredType {
 
     InferredType(@Nullable FieldType fieldType) {
         this.fieldType = fieldType;
+    }
+
+    /** False if none of its values can be read as {@code wider}, so that a column with both is text. */
+    public boolean mayBeReadAs(InferredType wider) {
+        Set<FieldType> numbers = Set.of(FieldType.INT64, FieldType.INT128, FieldType.DOUBLE);
+        return fieldType == null
+                || wider.fieldType == null
+                || wider == TEXT
+                || fieldType == wider.fieldType
+                || (numbers.contains(fieldType) && numbers.contains(wider.fieldType));
     }
 
     /** Where nothing is declared. Whoever separates with semicolons often writes decimal commas. */
