@@ -37,7 +37,17 @@ test("with no writable home the cache is in the spill folder, and an unreadable 
 
 const small = join(folder, "small");
 mkdirSync(small);
-const onSmallDisk = (bytes, command) => ["bwrap", "--dev-bind", "/", "/", "--size", `${bytes}`, "--tmpfs", small, ...command];
+const onSmallDisk = (bytes, command) => [
+  "bwrap",
+  "--dev-bind",
+  "/",
+  "/",
+  "--size",
+  `${bytes}`,
+  "--tmpfs",
+  small,
+  ...command,
+];
 
 // The first is too small for a chunk's text, and the second for the segment beside it.
 for (const bytes of [1_000_000, 5_000_000]) {
@@ -49,7 +59,10 @@ for (const bytes of [1_000_000, 5_000_000]) {
       HD_MCP_CACHE_DIR: small,
     });
     assert.deepEqual([status, stdout], [1, ""]);
-    assert.match(stderr, /large\.csv: it cannot be imported, because the disk of the import cache is full.*HD_MCP_CACHE_DIR/);
+    assert.match(
+      stderr,
+      /large\.csv: it cannot be imported, because the disk of the import cache is full.*HD_MCP_CACHE_DIR/,
+    );
   });
 }
 
