@@ -52,11 +52,14 @@ for (const jdk of [17, 25]) {
       const home = join(folder, `${name} ${jdk}`);
       mkdirSync(home);
       install(home);
+      const userCache = `${home} cache`;
+      mkdirSync(userCache);
+      own(userCache);
       const env = {
         JAVA_HOME,
         HOME: home,
         HD_MCP_CACHE_DIR: "",
-        XDG_CACHE_HOME: "",
+        XDG_CACHE_HOME: userCache,
         MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`,
         HD_MCP_QUERIES_PATH: "conf/queries.yaml",
       };
@@ -65,7 +68,7 @@ for (const jdk of [17, 25]) {
         ...user,
       });
 
-      assert.ok(existsSync(join(home, ".cache/hd-mcp")));
+      assert.ok(existsSync(join(userCache, "hd-mcp")));
       const client = new Client({ name: "referee", version: "1" });
       t.after(() => client.close());
       await client.connect(new StreamableHTTPClientTransport(url));

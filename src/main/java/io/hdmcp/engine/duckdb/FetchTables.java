@@ -43,7 +43,7 @@ public final class FetchTables {
     private static final class Table {
         final SegmentTable source;
         final long rows;
-        /** Null if a change of form was interrupted. */
+        /** Null if it has to be created before the next read, because its copy was dropped or a change was interrupted. */
         @Nullable
         Form form;
         /** The statements that have read it as a view. */
@@ -138,11 +138,11 @@ public final class FetchTables {
         }
     }
 
-    /** Reads the tables from their segments again, to make room for other fetches. */
-    public void dropCopies() throws SQLException {
+    /** Makes room for other fetches. The tables are then read from their segments again. */
+    public void dropCopies() {
         for (Table table : tables) {
             if (table.form != Form.VIEW) {
-                replace(table, Form.VIEW);
+                drop(table);
             }
             table.reads = 0;
         }
@@ -151,6 +151,11 @@ public final class FetchTables {
 
     /** A view of a copy could be swapped in one step, but every query would then have to expand it. */
     private void replace(Table table, Form form) throws SQLException {
+        drop(table);
+        create(table, form);
+    }
+
+    private void drop(Table table) {
         List<Form> possible = table.form == null ? List.of(Form.values()) : List.of(table.form);
         table.form = null;
         for (Form old : possible) {
@@ -161,7 +166,6 @@ public final class FetchTables {
                 LOG.trace("It is not a {}", old, otherForm);
             }
         }
-        create(table, form);
     }
 
     private void create(Table table, Form form) throws SQLException {

@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
 
 /**
  * The part of the engine's memory that holds copies of small tables, which saves a third of a small query. When it is
- * full, the copies that have lain idle longest make room, and meanwhile a table is read from its segments. Any thread may use it.
+ * full, the copies that have lain idle longest make room. If none is idle, a table is read from its segments. Any thread may use it.
  */
 public final class TableCache {
     /** A larger table is read as quickly from its segments. */
@@ -27,11 +27,16 @@ public final class TableCache {
     /** The shares that hold memory and have not been asked for it back. */
     private final Set<Share> leastRecentlyUsedFirst = new LinkedHashSet<>();
 
+    private final long capacityBytes;
+    /** Negative while copies that have been evicted are waiting to be dropped. */
     private long freeBytes;
+
+    private long evictedBytes;
 
     public TableCache(long engineBytes, LongSupplier nanoTime) {
         this.nanoTime = nanoTime;
-        this.freeBytes = Math.max(0, engineBytes - UNCACHED_MEMORY_BYTES) / 4;
+        this.capacityBytes = Math.max(0, engineBytes - UNCACHED_MEMORY_BYTES) / 4;
+        this.freeBytes = capacityBytes;
     }
 
     /** {@code evict} must not block. It arranges for the fetch to drop its copies, and then {@link Share#release} them. */
@@ -58,16 +63,21 @@ public final class TableCache {
         };
     }
 
-    private void evictIdle(long neededBytes) {
-        for (Iterator<Share> shares = leastRecentlyUsedFirst.iterator(); neededBytes > 0 && shares.hasNext(); ) {
-            Share share = shares.next();
-            if (nanoTime.getAsLong() - share.usedNanos < MIN_IDLE_TIME.toNanos()) {
-                return;
+    /** An evicted copy counts as gone at once, because its drop may queue for seconds behind the queries that need the room. */
+    private boolean makeRoom(long neededBytes) {
+        for (Iterator<Share> shares = leastRecentlyUsedFirst.iterator(); freeBytes + evictedBytes < neededBytes; ) {
+            Share share = shares.hasNext() ? shares.next() : null;
+            if (share == null
+                    || nanoTime.getAsLong() - share.usedNanos < MIN_IDLE_TIME.toNanos()
+                    || evictedBytes > capacityBytes / 2) {
+                return false;
             }
             shares.remove();
-            neededBytes -= share.bytes;
+            share.isEvicted = true;
+            evictedBytes += share.bytes;
             share.evict.run();
         }
+        return true;
     }
 
     /** What one fetch holds. */
@@ -75,6 +85,7 @@ public final class TableCache {
         private final Runnable evict;
         private long bytes;
         private long usedNanos;
+        private boolean isEvicted;
 
         private Share(Runnable evict) {
             this.evict = evict;
@@ -85,8 +96,7 @@ public final class TableCache {
                 return false;
             }
             synchronized (TableCache.this) {
-                if (tableBytes > freeBytes) {
-                    evictIdle(tableBytes - freeBytes);
+                if (isEvicted || !makeRoom(tableBytes)) {
                     return false;
                 }
                 freeBytes -= tableBytes;
@@ -110,6 +120,8 @@ public final class TableCache {
             synchronized (TableCache.this) {
                 leastRecentlyUsedFirst.remove(this);
                 freeBytes += bytes;
+                evictedBytes -= isEvicted ? bytes : 0;
+                isEvicted = false;
                 bytes = 0;
             }
         }

@@ -2,16 +2,20 @@ package io.hdmcp.connector.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.testing.ToolResult;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,6 +25,29 @@ class WindowsOverFilesTest {
     private static final int SECONDS = 4000;
 
     private record Flow(long millis, int host, Long bytes) {}
+
+    /** The cache has room for one copy of this table, and a copy may be evicted after five idle seconds. */
+    @Test
+    void aFetchWhoseCopyInMemoryWasEvictedStillAnswers(@TempDir Path folder, @TempDir Path cacheFolder)
+            throws Exception {
+        Path file = ServedFiles.writeOldFile(folder.resolve("a.csv"), ("n\n" + "3\n".repeat(100_000)).getBytes(UTF_8));
+        String sum = "SELECT sum(n) FROM d";
+        try (ServedFiles files = new ServedFiles(file, ReadOptions.DEFAULTS, cacheFolder, "HD_MCP_MEMORY=132MB")) {
+            String first = files.query(sum).fetchId();
+            files.client().followUp(sum, first).hasRows("[[300000]]");
+            String second = files.query(sum).fetchId();
+
+            await().pollInterval(Duration.ofMillis(200))
+                    .during(Duration.ofMillis(5600))
+                    .untilAsserted(() -> files.client().followUp(sum, second).hasRows("[[300000]]"));
+            files.client().followUp(sum, first).hasRows("[[300000]]");
+
+            // Only a copy in memory outlasts its segment.
+            Files.delete(files.snapshot().segments().get(0).path());
+            files.client().followUp(sum, second).hasRows("[[300000]]");
+            files.client().followUp(sum, first).failsWith("NO_FETCH");
+        }
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {RunningService.NOTHING_CACHED, "HD_MCP_MEMORY=1GB"})

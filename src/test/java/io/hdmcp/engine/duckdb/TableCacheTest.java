@@ -38,10 +38,11 @@ class TableCacheTest {
 
         nanos.addAndGet(Duration.ofSeconds(6).toNanos());
         busy.markUsed();
-        assertThat(newcomer.tryReserve(20_000_000)).isFalse();
+        assertThat(newcomer.tryReserve(20_000_000)).isTrue();
         assertThat(evicted).containsExactly("idle");
 
         idle.release();
-        assertThat(newcomer.tryReserve(20_000_000)).isTrue();
+        assertThat(idle.tryReserve(20_000_000)).isFalse();
+        assertThat(idle.tryReserve(10_000_000)).isTrue();
     }
 }
