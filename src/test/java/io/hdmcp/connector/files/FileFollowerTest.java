@@ -1,6 +1,7 @@
 package io.hdmcp.connector.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -166,13 +167,18 @@ class FileFollowerTest {
                 FilesAdapter adapter = new FilesAdapter(files.follower)) {
             VersionedDataset.Version listed = adapter.dataset().open("d");
             for (int n : List.of(70_000, 80_000)) {
+                // Rewriting a file empties it first, and the follower may look at that moment.
+                Files.writeString(file, "");
+                await().untilAsserted(() ->
+                        assertThatThrownBy(adapter.dataset()::latest).hasMessageContaining("it is empty so far"));
                 Files.writeString(file, HEADER + row(n));
                 files.awaitRows(TOTALS, "[[1, " + n + "]]");
+                await().ignoreException(VersionedDataset.UnavailableException.class)
+                        .untilAsserted(() -> assertThat(
+                                        adapter.dataset().latest().dataset().id())
+                                .as("the id of another layout")
+                                .isNotEqualTo("d"));
             }
-            await().untilAsserted(() -> assertThat(
-                            adapter.dataset().latest().dataset().id())
-                    .as("the id of another layout")
-                    .isNotEqualTo("d"));
             DatasetSnapshot kept =
                     adapter.dataset().reopen(listed.number()).orElseThrow().snapshot();
             List<Byte> numbers = new ArrayList<>();
