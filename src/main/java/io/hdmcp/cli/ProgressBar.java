@@ -21,10 +21,10 @@ final class ProgressBar implements AutoCloseable {
     private boolean isDrawn;
     private boolean isClosed;
 
-    /** It is shown until it is closed. */
+    /** Starts showing progress, and goes on until the imports end or this object is closed. */
     ProgressBar(Vertx vertx, List<FileFollower> followers) {
         this.followers = followers;
-        // On a worker, as a terminal can block.
+        // The bar is drawn on a worker, because writing to a terminal can block.
         vertx.setPeriodic(
                 onTerminal ? 200 : 3000,
                 timer -> vertx.executeBlocking(this::show).onSuccess(isOpen -> {
@@ -34,7 +34,7 @@ final class ProgressBar implements AutoCloseable {
                 }));
     }
 
-    /** Java tells only of standard input and output, which are often redirected when standard error is not. */
+    /** Whether standard error is a terminal. {@code System.console()} describes only standard input and output, which are often redirected. */
     @SuppressWarnings("SystemConsoleNull") // Only JDK 22 to 24 have a console without a terminal.
     private static boolean isOnTerminal() {
         try {
@@ -44,7 +44,7 @@ final class ProgressBar implements AutoCloseable {
         }
     }
 
-    /** Shows the first import that is unfinished, so that it fits on one line. Returns whether there is more to show. */
+    /** Shows only the first unfinished import, so that one line is enough. Returns false once all have finished. */
     private synchronized boolean show() {
         Optional<FileFollower> importing = followers.stream()
                 .filter(follower -> !follower.firstImport().isDone())

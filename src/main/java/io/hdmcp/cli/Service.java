@@ -9,6 +9,7 @@ import io.hdmcp.config.ConfigWatcher;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
+import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.clickhouse.ClickHouseConnector;
 import io.hdmcp.connector.files.FileFollower;
 import io.hdmcp.connector.files.FilesConnector;
@@ -111,7 +112,7 @@ final class Service {
         return this;
     }
 
-    /** Once started. As {@link LocalData#imported} describes. */
+    /** Completes when every first import has finished, or fails with the first error. Call it after {@link #start}. */
     CompletableFuture<Void> imported() {
         return requireNonNull(imported);
     }
@@ -154,15 +155,20 @@ final class Service {
                 settings,
                 clock,
                 timers,
-                connector -> connector.isFiles()
-                        ? new FilesConnector(runtime.vertx, data.files())
-                        : connector.clickHouse() != null
-                                ? new ClickHouseConnector(runtime.vertx, connector, connector.clickHouse())
-                                : new HdConnector(runtime.vertx, bus, connector, settings.dataReturn()),
+                config -> newConnector(config, data),
                 ids::next,
                 metrics));
         runtime.deploy(new ConfigWatcher(
                 bus, settings.connectorListFile(), embeddedConnectors, namedQueries, toolRegistry::apply));
+    }
+
+    private Connector newConnector(ConnectorConfig config, LocalData data) {
+        if (config.isFiles()) {
+            return new FilesConnector(runtime.vertx, data.files());
+        }
+        return config.clickHouse() != null
+                ? new ClickHouseConnector(runtime.vertx, config, config.clickHouse())
+                : new HdConnector(runtime.vertx, bus, config, settings.dataReturn());
     }
 
     /** Every query, waiting or to come, fails with {@code reason}. */

@@ -8,10 +8,17 @@ import java.util.function.Supplier;
 
 /** Where fetched records go: as columns, or as segments that exist. Calls take effect in the order that they are made. */
 public interface RecordSink {
-    /** The connector holds further records back while too many of these futures are pending. */
-    Future<Void> accept(ColumnBatches columns, int rows);
+    /**
+     * Takes {@link ColumnBatches#maxRows} records, which must be their exact number. The connector holds further
+     * records back while too many of these futures are pending.
+     */
+    Future<Void> accept(ColumnBatches columns);
 
-    /** Keeps segments for as long as the fetch lasts. Gives false, and keeps none, if one is gone or damaged. They are asked for at the last moment, on any thread, because a live dataset replaces its newest ones often. */
+    /**
+     * Keeps existing segments for as long as the fetch lasts. The result is false, and none is kept, if one is gone or
+     * damaged. The supplier is called just before they are pinned, on any thread, because a live dataset often replaces
+     * its newest segments.
+     */
     Future<Boolean> pin(Supplier<List<Segment>> segments);
 
     /** Forgets everything accepted so far, because the connector is starting again. */

@@ -12,6 +12,7 @@ import io.hdmcp.model.address.Address;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
 import io.netty.handler.codec.DateFormatter;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
@@ -51,11 +52,8 @@ public final class LocalHdInstance extends VerticleBase {
     private final int requestedPort;
 
     /** A thread for each running stream, which MAX_SELECTS bounds. */
-    private final ExecutorService nodeThreads = Executors.newCachedThreadPool(stream -> {
-        Thread thread = new Thread(stream, "storage-node");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ExecutorService nodeThreads =
+            Executors.newCachedThreadPool(new DefaultThreadFactory("storage-node", true));
 
     private final @Nullable String token;
 

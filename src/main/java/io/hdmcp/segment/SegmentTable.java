@@ -13,6 +13,13 @@ import java.util.stream.Collectors;
 
 /** The rows of some segments that lie in a window, as a table with the columns of {@code dataset}. */
 public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow window) {
+    /** Where a segment lies in the window. Segments are read in this order, so that a log keeps its order. */
+    private enum Position {
+        CUT_BY_START,
+        INSIDE,
+        CUT_BY_END
+    }
+
     /** A query that reads the rows in place. Only the segments that the window cuts have their times compared. */
     public String selectSql() {
         if (segments.isEmpty()) {
@@ -20,17 +27,20 @@ public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow w
                     .map(field -> "NULL::" + field.engineType() + " AS " + SqlNames.quoted(field.name()))
                     .collect(joining(", ", "SELECT ", " WHERE false"));
         }
-        // Those cut by the start come first, and those cut by the end last, so that a log keeps its order.
-        Map<Integer, List<Segment>> groups = segments.stream()
-                .collect(Collectors.groupingBy(
-                        segment -> !isCut(segment)
-                                ? 0
-                                : segment.estimatedShareIn(new TimeWindow(null, window.end())) < 1 ? 1 : -1,
-                        TreeMap::new,
-                        Collectors.toList()));
+        Map<Position, List<Segment>> groups =
+                segments.stream().collect(Collectors.groupingBy(this::positionOf, TreeMap::new, Collectors.toList()));
         return groups.values().stream()
                 .map(group -> scanSql(group) + (isCut(group.get(0)) ? " WHERE " + conditionSql(dataset, window) : ""))
                 .collect(joining(" UNION ALL "));
+    }
+
+    private Position positionOf(Segment segment) {
+        if (!isCut(segment)) {
+            return Position.INSIDE;
+        }
+        return segment.estimatedShareIn(new TimeWindow(null, window.end())) < 1
+                ? Position.CUT_BY_END
+                : Position.CUT_BY_START;
     }
 
     private boolean isCut(Segment segment) {

@@ -110,7 +110,7 @@ final class RowDownload {
         progress.accept(records);
         loading = chunk.count() == 0
                 ? loading
-                : sink.accept(new RecordColumns(dataset, chunk), chunk.count()).onFailure(outcome::tryFail);
+                : sink.accept(new RecordColumns(dataset, chunk)).onFailure(outcome::tryFail);
         isDecoding = false;
         if (isLast) {
             loading.onSuccess(loaded -> outcome.tryComplete(records));

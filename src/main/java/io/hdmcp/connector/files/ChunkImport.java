@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.connector.files.column.FileChunk;
 import io.hdmcp.connector.files.column.InferredType;
-import io.hdmcp.connector.files.format.ImportSql;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
+import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.ColumnBatches;
 import io.hdmcp.segment.Segment;
 import java.io.IOException;
@@ -63,7 +63,7 @@ final class ChunkImport {
     void run(Consumer<ImportedSegment> segments) throws IOException, SQLException {
         try (DuckDBConnection duckdb = context.connect()) {
             // A whole chunk with many sparse columns would not fit in memory.
-            ImportSql.execute(duckdb, "SET jdbc_stream_results = true");
+            Jdbc.execute(duckdb, "SET jdbc_stream_results = true");
             try (BufferAllocator memory = new RootAllocator();
                     Statement statement = duckdb.createStatement();
                     ArrowReader texts = open(statement, memory)) {
@@ -103,7 +103,7 @@ final class ChunkImport {
         return batch;
     }
 
-    /** The batches from one on, for as long as they fit its types. */
+    /** The rows of one segment: a first batch, and the following batches for as long as they fit its column types. */
     private final class SegmentRows implements ColumnBatches {
         private final TypedBatch first;
         private final ArrowReader texts;
@@ -168,7 +168,7 @@ final class ChunkImport {
     /** The driver loses the message of a streamed statement that fails, so the chunk is read again to get it. */
     private SetupException findCause(@Nullable Exception streamed) {
         try (Connection duckdb = context.connect()) {
-            ImportSql.execute(duckdb, "SELECT count(COLUMNS(*)) FROM (" + query + ")");
+            Jdbc.execute(duckdb, "SELECT count(COLUMNS(*)) FROM (" + query + ")");
         } catch (SQLException unreadable) {
             return translateError(unreadable);
         }

@@ -1,6 +1,7 @@
 package io.hdmcp.connector.files;
 
 import io.hdmcp.connector.files.column.ReadOptions;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -19,11 +20,8 @@ public final class FileDatasets implements AutoCloseable {
     private final ImportCache cache;
     private final Duration pollInterval;
     private final List<FileFollower> followers = new CopyOnWriteArrayList<>();
-    private final ScheduledExecutorService sweeper = Executors.newSingleThreadScheduledExecutor(work -> {
-        Thread thread = new Thread(work, "import-cache");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ScheduledExecutorService sweeper =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("import-cache", true));
 
     private @Nullable ImportContext context;
 

@@ -93,7 +93,7 @@ final class FileSelection implements Connector.Selection {
         return this;
     }
 
-    /** Only a fetch that takes disk space asks, to say which window would fit. */
+    /** This is used only to suggest a window that fits on disk. Files take no disk space in a fetch, so it need not be exact. */
     @Override
     public long estimatedRecordsSince(long start) {
         return estimate.records();

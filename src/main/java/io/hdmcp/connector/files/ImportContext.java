@@ -1,8 +1,9 @@
 package io.hdmcp.connector.files;
 
-import io.hdmcp.connector.files.format.ImportSql;
+import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.ProcessFolder;
 import io.hdmcp.segment.SegmentWriter;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,11 +21,7 @@ final class ImportContext implements AutoCloseable {
 
     final ProcessFolder folder;
     /** Each {@link Importer} queues only a few chunks, so a small dataset does not wait for a large one. */
-    final ExecutorService threads = Executors.newFixedThreadPool(THREADS, work -> {
-        Thread thread = new Thread(work, "import");
-        thread.setDaemon(true);
-        return thread;
-    });
+    final ExecutorService threads = Executors.newFixedThreadPool(THREADS, new DefaultThreadFactory("import", true));
 
     private @Nullable SegmentWriter writer;
 
@@ -37,8 +34,8 @@ final class ImportContext implements AutoCloseable {
         if (writer == null) {
             writer = new SegmentWriter(folder, SegmentWriter.Effort.HIGH);
             try (Connection setup = writer.connect()) {
-                ImportSql.execute(setup, "SET GLOBAL Calendar = 'gregorian'; SET GLOBAL TimeZone = 'UTC'");
-                ImportSql.execute(setup, "SET GLOBAL memory_limit = '" + THREADS * MEGABYTES_PER_THREAD + "MB'");
+                Jdbc.execute(setup, "SET GLOBAL Calendar = 'gregorian'; SET GLOBAL TimeZone = 'UTC'");
+                Jdbc.execute(setup, "SET GLOBAL memory_limit = '" + THREADS * MEGABYTES_PER_THREAD + "MB'");
             }
         }
         return writer;

@@ -123,7 +123,7 @@ final class SelectRunner {
         MessageConsumer<RecordChunk> consumer = bus.serve(chunks, chunk -> {
             sinkHasPartialSelect = true;
             receivedRecords += chunk.count();
-            return sink.accept(new RecordColumns(dataset, chunk), chunk.count());
+            return sink.accept(new RecordColumns(dataset, chunk));
         });
         Set<Long> starts = part.stream().map(Batch::start).collect(Collectors.toUnmodifiableSet());
         DataReturnReceiver.ExpectedSelect expected = new DataReturnReceiver.ExpectedSelect(

@@ -24,7 +24,7 @@ final class InfallibleFunction implements Callback {
     private static final int INFALLIBLE = 0x10200;
     private static final int POSITIONAL_ONLY = 0;
     private static final int ANY_ERROR = 1;
-    /** Of an empty database. Types and functions can be made only through a factory. */
+    /** The C interface creates types and functions only through a factory. This one belongs to an empty database. */
     private static final Pointer FACTORY =
             create("instance_get_factory", create("instance_create", create("environment_create")));
 

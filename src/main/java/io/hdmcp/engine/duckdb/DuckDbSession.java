@@ -7,6 +7,7 @@ import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.parse.SqlParser;
 import java.io.IOException;
@@ -57,7 +58,7 @@ public final class DuckDbSession {
         tables.prepareToRead();
         // A whole result may not fit in memory, but streaming adds a third to the cost of a small query.
         if (streaming == query.hasSmallLimit()) {
-            update("SET SESSION " + STREAM_RESULTS_SETTING + " = " + !streaming);
+            Jdbc.execute(connection, "SET SESSION " + STREAM_RESULTS_SETTING + " = " + !streaming);
             streaming = !streaming;
         }
         // A prepared statement would be planned twice.
@@ -107,12 +108,6 @@ public final class DuckDbSession {
         throw new Failure(
                 BUSY,
                 "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
-    }
-
-    private void update(String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.execute(sql);
-        }
     }
 
     public void interrupt() {

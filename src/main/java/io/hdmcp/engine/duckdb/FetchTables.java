@@ -4,6 +4,7 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.Segment;
 import io.hdmcp.segment.SegmentTable;
 import java.sql.Connection;
@@ -34,7 +35,7 @@ public final class FetchTables {
 
     private final List<Table> tables = new ArrayList<>();
 
-    /** What stands under a table's name. Each is a word of SQL. */
+    /** How a table exists in DuckDB. The names are the SQL keywords that create and drop it. */
     private enum Form {
         VIEW,
         TABLE
@@ -160,8 +161,10 @@ public final class FetchTables {
         table.form = null;
         for (Form old : possible) {
             try {
-                execute("DROP " + old + " IF EXISTS "
-                        + SqlNames.quoted(table.source.dataset().name()));
+                Jdbc.execute(
+                        connection,
+                        "DROP " + old + " IF EXISTS "
+                                + SqlNames.quoted(table.source.dataset().name()));
             } catch (SQLException otherForm) {
                 LOG.trace("It is not a {}", old, otherForm);
             }
@@ -169,8 +172,10 @@ public final class FetchTables {
     }
 
     private void create(Table table, Form form) throws SQLException {
-        execute("CREATE TEMP " + form + " "
-                + SqlNames.quoted(table.source.dataset().name()) + " AS " + table.source.selectSql());
+        Jdbc.execute(
+                connection,
+                "CREATE TEMP " + form + " "
+                        + SqlNames.quoted(table.source.dataset().name()) + " AS " + table.source.selectSql());
         table.form = form;
     }
 
@@ -181,12 +186,6 @@ public final class FetchTables {
                         .anyMatch(segment -> text.contains(segment.summary().fileName())))
                 .map(Map.Entry::getKey)
                 .findFirst();
-    }
-
-    private void execute(String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.execute(sql);
-        }
     }
 
     void close() {

@@ -20,7 +20,10 @@ public final class TableCache {
     /** A column's first blocks, which even a few records take. */
     private static final long COLUMN_BYTES = 32 * 1024;
 
-    /** A copy that was used since then stays, or a crowd larger than the cache would copy a table for every query. */
+    /**
+     * A copy that was used more recently than this is not evicted. Otherwise, with more active fetches than fit in the
+     * cache, every query would evict one table and copy another.
+     */
     private static final Duration MIN_IDLE_TIME = Duration.ofSeconds(5);
 
     private final LongSupplier nanoTime;

@@ -75,7 +75,7 @@ public final class FilesAdapter implements AutoCloseable {
         List<Segment> segments =
                 files.segments().stream().filter(Segment::tryPin).toList();
         try {
-            // Otherwise the follower has a newer snapshot, or is about to make one.
+            // If a segment is gone or damaged, the follower has a newer snapshot or will soon make one.
             if (segments.size() == files.segments().size()
                     && segments.stream().filter(Segment::verify).count() == segments.size()) {
                 SegmentSnapshot snapshot = new SegmentSnapshot(files, duckdb, knownCounts);

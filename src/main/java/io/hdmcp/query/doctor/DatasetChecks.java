@@ -105,8 +105,8 @@ public final class DatasetChecks {
 
     private final class CountingSink implements RecordSink {
         @Override
-        public Future<Void> accept(ColumnBatches columns, int rows) {
-            received += rows;
+        public Future<Void> accept(ColumnBatches columns) {
+            received += columns.maxRows();
             return Future.succeededFuture();
         }
 

@@ -53,15 +53,7 @@ final class ExplainReport {
         List<ScanRequirement.UnpushedCondition> remaining = new ArrayList<>();
         if (!pushed.implies(wanted)) {
             remaining.add(
-                    new ScanRequirement.UnpushedCondition(
-                            wanted.toString(),
-                            read.selection().isReadInPlace()
-                                    ? "Files are read in place, so the whole window is fetched at no cost, and any follow-up can be answered."
-                                    : !read.isPushed()
-                                            ? "It would be pushed in a larger window. One of up to "
-                                                    + wholeWindowRecords
-                                                    + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered."
-                                            : "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."));
+                    new ScanRequirement.UnpushedCondition(wanted.toString(), whyNotPushed(read, wholeWindowRecords)));
         }
         remaining.addAll(requirement.unpushed());
         ArrayNode conditions = entry.putArray("remaining_filter");
@@ -75,6 +67,17 @@ final class ExplainReport {
             estimateNotes.add("The estimate for '" + read.dataset().name()
                     + "' is of the records examined. Only those that pass the pushed filter are sent.");
         }
+    }
+
+    private static String whyNotPushed(FetchPlan.DatasetRead read, long wholeWindowRecords) {
+        if (read.selection().isReadInPlace()) {
+            return "Files are read in place, so the whole window is fetched at no cost, and any follow-up can be answered.";
+        }
+        if (read.isPushed()) {
+            return "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text.";
+        }
+        return "It would be pushed in a larger window. One of up to " + wholeWindowRecords
+                + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered.";
     }
 
     ExplainReport withMeasurements(Fetch fetch, long fetchMillis, long evaluateMillis) {

@@ -50,10 +50,11 @@ final class FetchLoader {
                 .compose(all -> {
                     running.cancellation().throwIfCancelled();
                     reserve(table -> table.bytes);
+                    // The catalog has already given most of a file's notes, but the file may have changed since.
                     transferNotes.stream().filter(note -> !notes.contains(note)).forEach(notes::add);
                     return running.runInEngine(cacheEntry.workspace, this::createViews);
                 })
-                .andThen(ended -> reportRecordsReadInPlace(ended.succeeded() ? ended.result() : List.of()));
+                .map(this::reportFinalCounts);
     }
 
     private List<QueryResult.FetchedTable> createViews(DuckDbSession session) throws SQLException {
@@ -69,9 +70,10 @@ final class FetchLoader {
         return fetched;
     }
 
-    /** Their number is not known until the views have been made. */
-    private void reportRecordsReadInPlace(List<QueryResult.FetchedTable> fetched) {
+    /** The number of records that are read in place is not known until their views exist. */
+    private List<QueryResult.FetchedTable> reportFinalCounts(List<QueryResult.FetchedTable> fetched) {
         fetched.forEach(table -> running.timeline.onRecords(table.dataset(), table.received(), List.of()));
+        return fetched;
     }
 
     /** Leaves the workspace empty, so that the fetch can be tried again with a filter. */
@@ -157,10 +159,11 @@ final class FetchLoader {
         }
 
         @Override
-        public Future<Void> accept(ColumnBatches columns, int rows) {
+        public Future<Void> accept(ColumnBatches columns) {
             if (hasFailed) {
                 return Future.failedFuture("The fetch has already failed");
             }
+            long rows = columns.maxRows();
             return running.appendSegment(cacheEntry.workspace, dataset, columns, window)
                     .map(segmentBytes -> {
                         // A chunk that ends after its fetch has must not reserve for an entry that is gone.

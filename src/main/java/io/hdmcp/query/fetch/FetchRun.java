@@ -147,23 +147,25 @@ public final class FetchRun {
                         }));
     }
 
-    /** A window can turn out larger than its estimate, as when its texts are long. A filter may then make it fit. */
     private Future<LoadedFetch> loadWithinBudget(FetchPlan plan) {
         if (awaitsConsent) {
             throw new FullScanConsentRequired(connector.name(), plan);
         }
         notes.addAll(plan.notes());
         FetchLoader loader = new FetchLoader(fetchCache, cacheEntry, running, plan);
-        return load(plan, loader)
-                .recover(cause -> cause instanceof Failure failure
-                                && failure.code() == TOO_LARGE
-                                && loader.mayBeRepeated()
-                        ? planner()
-                                .pushAllFilters(plan)
-                                .compose(narrower -> narrower.filters().equals(plan.filters())
-                                        ? Future.failedFuture(cause)
-                                        : load(narrower, new FetchLoader(fetchCache, cacheEntry, running, narrower)))
-                        : Future.failedFuture(cause));
+        return load(plan, loader).recover(cause -> {
+            boolean isTooLarge = cause instanceof Failure failure && failure.code() == TOO_LARGE;
+            return isTooLarge && loader.mayBeRepeated() ? retryWithFilters(plan, cause) : Future.failedFuture(cause);
+        });
+    }
+
+    /** A window can turn out larger than its estimate, as when its texts are long. A filter may then make it fit. */
+    private Future<LoadedFetch> retryWithFilters(FetchPlan plan, Throwable tooLarge) {
+        return planner()
+                .pushAllFilters(plan)
+                .compose(narrower -> narrower.filters().equals(plan.filters())
+                        ? Future.failedFuture(tooLarge)
+                        : load(narrower, new FetchLoader(fetchCache, cacheEntry, running, narrower)));
     }
 
     private Future<LoadedFetch> load(FetchPlan plan, FetchLoader loader) {

@@ -119,13 +119,16 @@ public final class FetchPlanner {
                     return listed.map(all -> new FetchPlan(statement, window, reads, List.copyOf(notes)));
                 })
                 // A small window is fetched whole if it fits, so that any follow-up can be answered.
-                .compose(whole -> pushFilters(whole, wholeWindowRecords))
-                .compose(plan -> plan.reads().stream()
-                                        .mapToDouble(FetchPlan.DatasetRead::estimatedBytes)
-                                        .sum()
-                                > maxFetchBytes
-                        ? pushAllFilters(plan)
-                        : Future.succeededFuture(plan));
+                .compose(whole ->
+                        pushFilters(whole, read -> read.wholeWindowEstimate().records() > wholeWindowRecords))
+                .compose(plan -> fits(plan) ? Future.succeededFuture(plan) : pushAllFilters(plan));
+    }
+
+    private boolean fits(FetchPlan plan) {
+        return plan.reads().stream()
+                        .mapToDouble(FetchPlan.DatasetRead::estimatedBytes)
+                        .sum()
+                <= maxFetchBytes;
     }
 
     /** Binds against empty tables, so that a wrong column costs no transfer. */
@@ -139,15 +142,14 @@ public final class FetchPlanner {
         return statement;
     }
 
-    /** For a plan that does not fit: has the connector filter every dataset, however few its records. */
+    /** Asks the connector to filter every dataset, even a small one. This is the last resort for a plan that does not fit. */
     public Future<FetchPlan> pushAllFilters(FetchPlan plan) {
-        return pushFilters(plan, -1);
+        return pushFilters(plan, read -> true);
     }
 
-    private Future<FetchPlan> pushFilters(FetchPlan plan, long maxWholeRecords) {
-        Predicate<FetchPlan.DatasetRead> needsFilter = read -> !read.isPushed()
-                && !read.selection().isReadInPlace()
-                && read.wholeWindowEstimate().records() > maxWholeRecords;
+    private Future<FetchPlan> pushFilters(FetchPlan plan, Predicate<FetchPlan.DatasetRead> isTooLarge) {
+        Predicate<FetchPlan.DatasetRead> needsFilter =
+                read -> !read.isPushed() && !read.selection().isReadInPlace() && isTooLarge.test(read);
         if (plan.reads().stream().noneMatch(needsFilter)) {
             return Future.succeededFuture(plan);
         }

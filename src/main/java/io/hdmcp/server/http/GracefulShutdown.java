@@ -28,8 +28,12 @@ public final class GracefulShutdown {
         isStarting = starting;
     }
 
-    boolean isStarting() {
-        return isStarting;
+    /** The word with which a readiness probe is answered. */
+    String readiness() {
+        if (isDraining) {
+            return "stopping";
+        }
+        return isStarting ? "importing" : "ok";
     }
 
     boolean isDraining() {

@@ -46,9 +46,7 @@ public record HttpEndpoint(
         Router router = Router.router(vertx);
         router.route().handler(context -> {
             if (isHealthProbe(context.request())) {
-                String state = context.request().path().equals("/healthz")
-                        ? "ok"
-                        : shutdown.isDraining() ? "stopping" : shutdown.isStarting() ? "importing" : "ok";
+                String state = context.request().path().equals("/healthz") ? "ok" : shutdown.readiness();
                 context.response()
                         .setStatusCode(state.equals("ok") ? 200 : 503)
                         .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain")

@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.connector.files.column.ReadOptions;
-import io.hdmcp.connector.files.format.ImportSql;
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.FolderLock;
 import io.hdmcp.segment.PrivateFiles;
 import io.hdmcp.testing.McpClient;
@@ -118,7 +118,7 @@ class ImportCacheTest {
 
     private void writeParquet(int n) throws SQLException {
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:")) {
-            ImportSql.execute(
+            Jdbc.execute(
                     duckdb,
                     "COPY (SELECT TIMESTAMP '2026-01-01' AS ts, " + n + " AS n) TO "
                             + SqlNames.literal(folder + "/c.parquet"));

@@ -37,12 +37,6 @@ public final class ImportSql {
                         names);
     }
 
-    public static void execute(Connection duckdb, String sql) throws SQLException {
-        try (Statement statement = duckdb.createStatement()) {
-            statement.execute(sql);
-        }
-    }
-
     /** As text, with NULL as an empty one. */
     static List<List<String>> rows(Connection duckdb, String sql) throws SQLException {
         try (Statement statement = duckdb.createStatement();

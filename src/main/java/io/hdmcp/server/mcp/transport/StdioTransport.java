@@ -12,6 +12,7 @@ import io.hdmcp.server.mcp.JsonRpcError;
 import io.hdmcp.server.mcp.McpDispatcher;
 import io.hdmcp.server.mcp.McpSession;
 import io.hdmcp.server.mcp.TransportContext;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import java.io.BufferedInputStream;
@@ -37,11 +38,7 @@ public final class StdioTransport {
     private final McpDispatcher dispatcher;
     private final McpSession session;
     private final OutputStream out;
-    private final ExecutorService writer = Executors.newSingleThreadExecutor(work -> {
-        Thread thread = new Thread(work, "stdout");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ExecutorService writer = Executors.newSingleThreadExecutor(new DefaultThreadFactory("stdout", true));
     private final AtomicLong unsentBytes = new AtomicLong();
     /** The phaser has a party for each message that is not yet dealt with, and one for the input. */
     private final Phaser unfinished = new Phaser(1);

@@ -9,6 +9,7 @@ import io.hdmcp.connector.files.DataPath;
 import io.hdmcp.connector.files.ServedFiles;
 import io.hdmcp.connector.files.column.ReadOptions;
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.testing.ExternalFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -105,7 +106,7 @@ class FormatsTest {
         // A name that DuckDB would take for a pattern and a partition.
         Path file = Files.createDirectories(folder.resolve("k=v")).resolve("it's [1]*.parquet");
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:")) {
-            ImportSql.execute(duckdb, """
+            Jdbc.execute(duckdb, """
                     COPY (SELECT make_timestamp(1767225600000000 + range) AS seen, range AS n, 18446744073709551615::UBIGINT AS big, '007' AS code,
                       {'src ip': '10.0.0.1', 'in': {'ok': true}} AS "a.b", [1, 2] AS list, 0.1::FLOAT AS share, 2.50::DECIMAL(4, 2) AS price
                     FROM range(450000)) TO %s""".formatted(SqlNames.literal(file.toString())));
