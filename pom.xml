@@ -281,6 +281,15 @@
               <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
               <Multi-Release>true</Multi-Release>
             </manifestEntries>
+            <!-- The import cache is read only by the build that wrote it. ManifestCodec reads this identity. -->
+            <manifestSections>
+              <manifestSection>
+                <name>io/hdmcp/connector/files/</name>
+                <manifestEntries>
+                  <Implementation-Version>${project.version}+${maven.build.timestamp}</Implementation-Version>
+                </manifestEntries>
+              </manifestSection>
+            </manifestSections>
           </archive>
         </configuration>
       </plugin>

@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -34,6 +36,7 @@ class JarIT {
     private Path folder;
 
     private final List<Process> processes = new ArrayList<>();
+    private Path jar = Path.of("target/hd-mcp.jar").toAbsolutePath();
 
     @AfterEach
     void stopAll() throws InterruptedException {
@@ -47,7 +50,7 @@ class JarIT {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Djava.io.tmpdir=" + Files.createDirectories(folder.resolve("tmp")),
                         "-jar",
-                        Path.of("target/hd-mcp.jar").toAbsolutePath().toString())
+                        jar.toString())
                 .directory(folder.toFile())
                 .redirectOutput(folder.resolve(name + ".out").toFile())
                 .redirectError(folder.resolve(name + ".err").toFile());
@@ -166,6 +169,27 @@ class JarIT {
         assertThat(filesLeft())
                 .filteredOn(file -> file.toString().endsWith(".parquet"))
                 .hasSize(1);
+    }
+
+    @Test
+    void anImportIsReusedOnlyByTheBuildThatMadeIt() throws Exception {
+        List<Path> first = segmentsAfterAQuery();
+        jar = Files.copy(jar, folder.resolve("copy.jar"));
+        assertThat(segmentsAfterAQuery()).isEqualTo(first);
+
+        try (FileSystem content = FileSystems.newFileSystem(jar)) {
+            Path manifest = content.getPath("META-INF/MANIFEST.MF");
+            Files.writeString(manifest, Files.readString(manifest).replaceFirst("\\+\\d{4}-", "+1999-"));
+        }
+        assertThat(segmentsAfterAQuery()).hasSize(1).isNotEqualTo(first);
+    }
+
+    private List<Path> segmentsAfterAQuery() throws Exception {
+        Process query = start("query", Map.of(), "query", "--data", "d=" + RunningService.flowsFile(), "FROM d");
+        assertThat(query.waitFor()).isZero();
+        return filesLeft().stream()
+                .filter(file -> file.toString().endsWith(".parquet"))
+                .toList();
     }
 
     @Test

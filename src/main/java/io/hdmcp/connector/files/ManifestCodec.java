@@ -1,5 +1,7 @@
 package io.hdmcp.connector.files;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -12,23 +14,23 @@ import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
-import io.hdmcp.runtime.Crypto;
 import io.hdmcp.segment.Segment;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URISyntaxException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipFile;
 
 /** An {@link ImportedFile} as the import cache stores it. Only the build that wrote a manifest will read it. */
 final class ManifestCodec {
-    private static final String BUILD = identifyBuild();
+    /**
+     * The version and build time, which pom.xml writes into the jar, so nobody has to number changes to the readers. It
+     * describes the code that is running even after an upgrade has replaced the jar on disk.
+     */
+    private static final String BUILD =
+            requireNonNullElse(ManifestCodec.class.getPackage().getImplementationVersion(), "development");
 
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
@@ -65,29 +67,6 @@ final class ManifestCodec {
     private record Manifest(String build, ImportedFile file) {}
 
     private ManifestCodec() {}
-
-    /** Any change to the readers or to their libraries changes the checksums in the jar, so nobody has to number them. */
-    private static String identifyBuild() {
-        try {
-            Path code = Path.of(ManifestCodec.class
-                    .getProtectionDomain()
-                    .getCodeSource()
-                    .getLocation()
-                    .toURI());
-            if (Files.isDirectory(code)) {
-                return "development";
-            }
-            try (ZipFile jar = new ZipFile(code.toFile())) {
-                return Long.toHexString(jar.stream()
-                        .filter(entry -> !entry.getName().startsWith("META-INF/"))
-                        .mapToLong(ZipEntry::getCrc)
-                        .reduce(0, (hash, checksum) -> hash * 1_000_003 + checksum));
-            }
-        } catch (IOException | URISyntaxException unreadable) {
-            // The jar has been replaced while it runs. This process then shares no import with another.
-            return Crypto.randomHex();
-        }
-    }
 
     static byte[] encode(ImportedFile file) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
