@@ -16,6 +16,7 @@ import io.hdmcp.testing.ScriptedProxy;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
@@ -164,6 +165,42 @@ class PushdownTest {
                             .at("/fetched/0/records")
                             .asInt())
                     .isEqualTo(1000);
+        }
+    }
+
+    /**
+     * Random texts take 60 MB where the plan expects 16, so the fetch has already written a segment when it runs out of
+     * room. That segment's rows must not be counted again after the second attempt.
+     */
+    @Test
+    void aWindowThatOutgrowsItsEstimateIsFetchedAgainWithItsFilter() throws Exception {
+        RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
+        Field time = layout.add("ts", FieldType.UINT16, 2, false, TimeUnit.MILLISECONDS, "");
+        layout.add("port", FieldType.UINT16, "");
+        layout.add("payload", FieldType.STRING, 76, false, null, "");
+        Random random = new Random(1);
+        NavigableMap<Long, byte[]> batches = new TreeMap<>();
+        for (long start = START; start < START + 160; start += 10) {
+            ByteBuffer batch = ByteBuffer.allocate(BATCH_RECORDS * 80).order(LITTLE_ENDIAN);
+            for (int i = 0; i < BATCH_RECORDS; i++) {
+                batch.putShort((short) (i / 5)).putShort((short) (i % 1000));
+                random.ints(76, 'a', 'z').forEach(letter -> batch.put((byte) letter));
+            }
+            batches.put(start, batch.array());
+        }
+        VersionedDataset texts =
+                VersionedDataset.of(new MemorySnapshot(layout.dataset("texts", "", time, 10), batches));
+        String sql = "SELECT count(*) FROM texts WHERE port = 7";
+        try (RunningService cramped = RunningService.withDatasets(List.of(texts), "HD_MCP_SPILL=50MB")) {
+            assertThat(explain(cramped, sql, WINDOW)
+                            .at("/datasets/0/pushed_filter")
+                            .isNull())
+                    .isTrue();
+
+            JsonNode answer =
+                    cramped.client().execute(sql, WINDOW).hasRows("[[800]]").value();
+
+            assertThat(answer.at("/fetched/0/records").asInt()).isEqualTo(800);
         }
     }
 
