@@ -20,7 +20,9 @@ final class FollowUpBench implements AutoCloseable {
     /** The JVM compiles a method fully after about 15,000 calls, and is slow to while the cores are busy. */
     private static final int WARM_CALLS = 30_000;
 
-    private static final int ROUNDS = 7;
+    /** Single rounds differ by twenty points on a shared machine, and the median of seven still moved by ten. */
+    private static final int ROUNDS = 21;
+
     private static final String OWN_FETCH = """
             transport: session, setup: [{tool: execute_hd_query, save: {id: /fetch_id},
               arguments: {proxy_name: tcp, sql_query: 'SELECT count(*) FROM small'}}]""";
