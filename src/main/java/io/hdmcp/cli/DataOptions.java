@@ -131,7 +131,8 @@ final class DataOptions {
                         throw new SetupException(option + " " + Failure.quote(value) + " names no dataset of --data.");
                     }
                 }));
-        FileDatasets files = new FileDatasets(settings.cacheParents());
+        FileDatasets files =
+                new FileDatasets(settings.cacheParents(), settings.memory().bytes());
         runtime.onClose(files);
         try {
             data.forEach(each -> files.follow(each, optionsOf(each.name())));

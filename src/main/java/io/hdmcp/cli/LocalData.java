@@ -26,6 +26,13 @@ record LocalData(List<VersionedDataset> hdDatasets, List<FileFollower> files) {
         return all;
     }
 
+    CompletableFuture<?>[] unfinishedImports() {
+        return files.stream()
+                .map(FileFollower::firstImport)
+                .filter(firstImport -> !firstImport.isDone())
+                .toArray(CompletableFuture<?>[]::new);
+    }
+
     /** Blocks, and throws what {@code step} failed with. */
     static void await(CompletableFuture<?> step) {
         try {

@@ -26,6 +26,7 @@ import java.sql.SQLException;
 import java.time.Clock;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -110,15 +111,18 @@ final class QueryCommand implements Callable<Integer> {
     /** The query waits only for its own datasets, and their import does not count against its deadline. */
     private static QueryResult ask(Service service, Requests.Execute request) {
         AtomicReference<QueryPhase> phase = new AtomicReference<>();
+        CompletableFuture<?>[] importing = service.localData().unfinishedImports();
         try {
             return service.coordinator()
                     .execute(request, new Cancellation(), progress -> phase.set(progress.phase()))
                     .await();
         } catch (Failure failure) {
-            if (failure.code() == TIMEOUT
-                    && phase.get() == QueryPhase.QUEUED
-                    && !service.imported().isDone()) {
-                LocalData.await(service.imported());
+            if (failure.code() == TIMEOUT && phase.get() == QueryPhase.QUEUED && importing.length > 0) {
+                // An import that fails matters only if the query uses its dataset, and the next attempt then reports
+                // it.
+                CompletableFuture.anyOf(importing)
+                        .exceptionally(unreadable -> null)
+                        .join();
                 return ask(service, request);
             }
             // A fault in a file is reported as the other commands report it.

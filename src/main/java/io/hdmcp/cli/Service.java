@@ -71,6 +71,7 @@ final class Service {
     private final GracefulShutdown shutdown = new GracefulShutdown();
     private @Nullable MetricsServer metricsServer;
     private @Nullable Metrics metrics;
+    private @Nullable LocalData localData;
     private @Nullable CompletableFuture<Void> imported;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
 
@@ -100,11 +101,12 @@ final class Service {
     /**
      * Starts everything but the endpoints.
      *
-     * @param localData begins the imports, which go on after this has returned
+     * @param load begins the imports, which go on after this has returned
      */
-    Service start(Supplier<LocalData> localData) throws SQLException {
+    Service start(Supplier<LocalData> load) throws SQLException {
         runtime.runWithShutdownDeferred(NativeLibraries::load);
-        LocalData data = localData.get();
+        LocalData data = load.get();
+        localData = data;
         shutdown.setStarting(true);
         imported = data.imported().thenRun(() -> shutdown.setStarting(false));
         runtime.runWithShutdownDeferred(() -> deployVerticles(data));
@@ -115,6 +117,11 @@ final class Service {
     /** Completes when every first import has finished, or fails with the first error. Call it after {@link #start}. */
     CompletableFuture<Void> imported() {
         return requireNonNull(imported);
+    }
+
+    /** Call it after {@link #start}. */
+    LocalData localData() {
+        return requireNonNull(localData);
     }
 
     private void deployVerticles(LocalData data) throws SQLException {

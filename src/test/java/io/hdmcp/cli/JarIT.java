@@ -149,26 +149,23 @@ class JarIT {
     void processesThatStartTogetherShareOneImport() throws Exception {
         Path log = ServedFiles.writeOldFile(
                 folder.resolve("log.csv"), ("ts,n\n" + "1767225600,3\n".repeat(500_000)).getBytes(UTF_8));
-        List<Process> queries = new ArrayList<>();
-        for (int i = 0; i < 3; i++) {
-            queries.add(start(
-                    "q" + i,
-                    Map.of(),
-                    "query",
-                    "--format",
-                    "csv",
-                    "--data",
-                    log.toString(),
-                    "SELECT sum(n) AS n FROM log"));
+        List<String> names = List.of("a", "b", "c");
+        for (String name : names) {
+            start(name, Map.of(), "serve", "--data", log.toString());
         }
 
-        for (int i = 0; i < 3; i++) {
-            assertThat(queries.get(i).waitFor()).isZero();
-            assertThat(folder.resolve("q" + i + ".out")).hasContent("n\n1500000");
+        for (String name : names) {
+            new McpClient(URI.create(awaitUrl(name) + "/"), null)
+                    .execute("SELECT sum(n) FROM log")
+                    .hasRows("[[1500000]]");
         }
-        assertThat(filesLeft())
-                .filteredOn(file -> file.toString().endsWith(".parquet"))
-                .hasSize(1);
+        List<Path> segments = segmentsLeft();
+        assertThat(segments)
+                .as("one in the cache, and each process's link to it")
+                .hasSize(4);
+        for (Path segment : segments) {
+            assertThat(Files.isSameFile(segment, segments.get(0))).isTrue();
+        }
     }
 
     @Test
@@ -187,6 +184,10 @@ class JarIT {
     private List<Path> segmentsAfterAQuery() throws Exception {
         Process query = start("query", Map.of(), "query", "--data", "d=" + RunningService.flowsFile(), "FROM d");
         assertThat(query.waitFor()).isZero();
+        return segmentsLeft();
+    }
+
+    private List<Path> segmentsLeft() throws IOException {
         return filesLeft().stream()
                 .filter(file -> file.toString().endsWith(".parquet"))
                 .toList();

@@ -3,17 +3,23 @@ package io.hdmcp.cli;
 import static io.hdmcp.testing.TestJson.strictJson;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.connector.files.ServedFiles;
+import io.hdmcp.segment.FolderLock;
+import io.hdmcp.segment.PrivateFiles;
 import io.hdmcp.testing.ScriptedProxy;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,6 +74,60 @@ class QueryCommandTest {
 
         assertThat(query("--demo", "SELECT 1")).isEqualTo(2);
         assertThat(err.toString()).contains("--proxy is missing");
+    }
+
+    /** The test holds the lock of the import, so that the import outlasts the query's deadline. */
+    @Test
+    void aQueryOutwaitsItsImportEvenWhenAnotherDatasetIsMalformed(@TempDir Path folder) throws Exception {
+        Path malformed = Files.writeString(folder.resolve("bad.csv"), "a,b\n1,2\n1,2,3\n");
+        Path cache = folder.resolve("cache");
+        Map<String, String> settings = Map.of(
+                "PROXY_CONFIG_PATH",
+                "target/absent.yaml",
+                "HD_MCP_CACHE_DIR",
+                cache.toString(),
+                "HD_MCP_QUERY_TIMEOUT",
+                "3s");
+        String flows = RunningService.flowsFile().toString();
+        Main.run(
+                settings,
+                new PrintWriter(new StringWriter()),
+                new PrintWriter(err),
+                "query",
+                "--data",
+                flows,
+                "FROM flows");
+        Path entry = PrivateFiles.list(PrivateFiles.list(cache, "*").get(0), "dataset-*")
+                .get(0)
+                .toRealPath();
+        FutureTask<Integer> query = new FutureTask<>(() -> Main.run(
+                settings,
+                new PrintWriter(out),
+                new PrintWriter(err, true),
+                "query",
+                "--data",
+                flows,
+                "--data",
+                malformed.toString(),
+                "SELECT count(*) FROM flows"));
+        Thread command = new Thread(query);
+
+        try (FolderLock importing = FolderLock.tryAcquire(entry)) {
+            assertThat(importing).isNotNull();
+            Files.setLastModifiedTime(entry, FileTime.from(Instant.now().plusSeconds(600)));
+            command.start();
+            await().until(() -> query.isDone() || isWaitingForAnImport(command));
+        }
+
+        assertThat(query.get()).as(err.toString()).isZero();
+        assertThat(out.toString()).contains("108");
+    }
+
+    private static boolean isWaitingForAnImport(Thread command) {
+        List<String> methods = Stream.of(command.getStackTrace())
+                .map(StackTraceElement::getMethodName)
+                .toList();
+        return methods.containsAll(List.of("ask", "join", "park"));
     }
 
     @Test

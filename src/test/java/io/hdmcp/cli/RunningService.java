@@ -43,10 +43,13 @@ public final class RunningService implements AutoCloseable {
     /** The engine then reads every table from its segments. */
     public static final String NOTHING_CACHED = "HD_MCP_MEMORY=128MB";
 
+    /** Enough for an import thread on each core. */
+    public static final long MEMORY_FOR_IMPORTS = 8_000_000_000L;
+
     public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
 
     private static final FileDatasets SHARED_FILES =
-            new FileDatasets(List.of(Path.of("target", "test-cache", Crypto.randomHex())));
+            new FileDatasets(List.of(Path.of("target", "test-cache", Crypto.randomHex())), MEMORY_FOR_IMPORTS);
     private static final Map<DataPath, FileFollower> FOLLOWED = new ConcurrentHashMap<>();
     private static final Map<FileFollower, VersionedDataset> ADAPTED = new ConcurrentHashMap<>();
 

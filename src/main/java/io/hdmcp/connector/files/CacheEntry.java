@@ -12,7 +12,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -66,19 +65,25 @@ final class CacheEntry {
         PrivateFiles.createParentIfMissing(folder);
         FolderLock lock = FolderLock.tryAcquire(PrivateFiles.createFolder(folder));
         if (lock != null) {
+            signalProgress();
             markUsed();
         }
         return lock;
     }
 
-    /** Keeps the entry from expiring, and shows those who wait for the lock that its holder is at work. */
+    /** Keeps the entry from expiring. */
     void markUsed() {
         var unused = FolderLock.fileOf(folder).toFile().setLastModified(System.currentTimeMillis());
     }
 
+    /** Only the holder of the lock calls this. It sets the folder's date, which shows those who wait that it is at work. */
+    void signalProgress() {
+        var unused = folder.toFile().setLastModified(System.currentTimeMillis());
+    }
+
     /** Whether the holder of the lock seems to have been suspended, as by Ctrl-Z. */
     boolean hasStalled() {
-        return PrivateFiles.isOlderThan(FolderLock.fileOf(folder), MAX_STALL);
+        return PrivateFiles.isOlderThan(folder, MAX_STALL);
     }
 
     /** Links each file's segments into {@code own}, and gives {@code owner} their first pins. */
@@ -122,11 +127,10 @@ final class CacheEntry {
     }
 
     private static void save(ImportedFile file, Path fileFolder, ProcessFolder own) throws IOException {
-        DataPath.ListedFile listed = file.listed();
-        // Plain lines, so that any build can sweep the entry. The path comes last, as it may hold a line break.
-        String source = listed.key().hashCode() + "\n" + listed.size() + "\n" + listed.modifiedNanos() + "\n"
-                + listed.path().toAbsolutePath();
-        replace(fileFolder.resolve(SOURCE), source.getBytes(UTF_8), own);
+        replace(
+                fileFolder.resolve(SOURCE),
+                SourceStamp.of(file.listed()).toText().getBytes(UTF_8),
+                own);
         Set<Path> unused = new HashSet<>(PrivateFiles.list(fileFolder, "*.parquet"));
         for (Segment segment : file.segments().map(ImportedSegment::segment).toList()) {
             Path cached = fileFolder.resolve(segment.summary().fileName());
@@ -152,6 +156,7 @@ final class CacheEntry {
         boolean isExpired = PrivateFiles.isOlderThan(FolderLock.fileOf(folder), MAX_UNUSED);
         try (FolderLock lock = FolderLock.tryAcquire(folder)) {
             if (lock != null) {
+                signalProgress();
                 (isExpired
                                 ? List.of(folder)
                                 : fileFolders().stream()
@@ -162,17 +167,10 @@ final class CacheEntry {
         }
     }
 
-    /** A file that has only grown still has what was imported from it. */
     private static boolean hasLostItsSource(Path fileFolder) {
         try {
-            String[] source = Files.readString(fileFolder.resolve(SOURCE)).split("\n", 4);
-            Path path = Path.of(source[3]);
-            DataPath.ListedFile now =
-                    DataPath.ListedFile.of(path, Files.readAttributes(path, BasicFileAttributes.class));
-            long size = Long.parseLong(source[1]);
-            return now.size() > size
-                    ? now.key().hashCode() != Integer.parseInt(source[0])
-                    : now.size() < size || now.modifiedNanos() != Long.parseLong(source[2]);
+            return SourceStamp.parse(Files.readString(fileFolder.resolve(SOURCE)))
+                    .isLost();
         } catch (IOException | RuntimeException goneOrDamaged) {
             return true;
         }

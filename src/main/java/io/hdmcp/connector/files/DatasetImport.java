@@ -70,6 +70,11 @@ final class DatasetImport {
         }
     }
 
+    /** The caller has the lock. */
+    void signalProgress() {
+        cacheEntry.signalProgress();
+    }
+
     /** Takes over what the cache holds of the files. */
     void restore() throws IOException {
         state = RefreshPass.restore(data.list(), cacheEntry.load(context.folder, owned::add));
@@ -91,9 +96,8 @@ final class DatasetImport {
         isMalformed = false;
         try (Importer importer =
                 new Importer(context, data.name(), options, state.inference().copy(), owned::add)) {
-            Optional<RefreshPass.Outcome> outcome = new RefreshPass(
-                            data, importer, settleTime, progress.andThen(fraction -> cacheEntry.markUsed()))
-                    .run(state.files());
+            Optional<RefreshPass.Outcome> outcome =
+                    new RefreshPass(data, importer, settleTime, progress).run(state.files());
             if (outcome.isPresent()) {
                 snapshot = SchemaUnion.of(data, options, outcome.get()).orElse(null);
                 state = outcome.get();
@@ -104,11 +108,20 @@ final class DatasetImport {
         } catch (IOException | RuntimeException failed) {
             isMalformed = failed instanceof SetupException;
             lastListing = isMalformed ? listing : null;
-            // The rows of a deleted file must not be kept until the fault is mended.
-            state = new RefreshPass.Outcome(
-                    RefreshPass.withoutDeleted(listing, state.files()), Map.of(), state.inference());
+
             needsSave = true;
             throw failed;
+        }
+    }
+
+    /** Comes after a failure, so that the rows of a deleted or replaced file are not kept until the fault is mended. */
+    void dropLostFiles() {
+        List<ImportedFile> kept = state.files().stream()
+                .filter(file -> !SourceStamp.of(file.listed()).isLost())
+                .toList();
+        if (kept.size() < state.files().size()) {
+            state = new RefreshPass.Outcome(kept, Map.of(), state.inference());
+            needsSave = true;
         }
     }
 

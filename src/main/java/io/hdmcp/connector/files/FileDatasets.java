@@ -18,6 +18,7 @@ public final class FileDatasets implements AutoCloseable {
     private static final Duration SWEEP_INTERVAL = Duration.ofHours(1);
 
     private final ImportCache cache;
+    private final int importThreads;
     private final Duration pollInterval;
     private final List<FileFollower> followers = new CopyOnWriteArrayList<>();
     private final ScheduledExecutorService sweeper =
@@ -25,12 +26,13 @@ public final class FileDatasets implements AutoCloseable {
 
     private @Nullable ImportContext context;
 
-    /** The cache goes in the first of {@code cacheParents} that can be written. */
-    public FileDatasets(List<Path> cacheParents) {
-        this(cacheParents, Duration.ofMillis(500));
+    /** The cache goes in the first of {@code cacheParents} that can be written. {@code memoryBytes} is HD_MCP_MEMORY. */
+    public FileDatasets(List<Path> cacheParents, long memoryBytes) {
+        this(cacheParents, memoryBytes, Duration.ofMillis(500));
     }
 
-    FileDatasets(List<Path> cacheParents, Duration pollInterval) {
+    FileDatasets(List<Path> cacheParents, long memoryBytes, Duration pollInterval) {
+        this.importThreads = ImportContext.threadCountFor(Runtime.getRuntime().availableProcessors(), memoryBytes);
         this.cache = new ImportCache(cacheParents);
         this.pollInterval = pollInterval;
     }
@@ -39,7 +41,7 @@ public final class FileDatasets implements AutoCloseable {
     public synchronized FileFollower follow(DataPath data, ReadOptions options) {
         data.requireExists();
         if (context == null) {
-            context = new ImportContext(cache.open());
+            context = new ImportContext(cache.open(), importThreads);
         }
         FileFollower follower = new FileFollower(
                 data,

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -121,9 +122,15 @@ public final class FileFollower {
         try {
             try (FolderLock lock = imported.awaitLock(pollInterval.dividedBy(5))) {
                 imported.restore();
+                DoubleConsumer onProgress = fraction -> {
+                    setProgress(fraction);
+                    if (lock != null) {
+                        imported.signalProgress();
+                    }
+                };
                 long giveUpNanos = System.nanoTime()
                         + FileUpdate.MAX_WRITE_PAUSE.plus(pollInterval).toNanos();
-                while ((imported.needsRefresh() && !imported.refresh(SETTLE_TIME_AT_START, this::setProgress))
+                while ((imported.needsRefresh() && !imported.refresh(SETTLE_TIME_AT_START, onProgress))
                         || (imported.isSettling() && System.nanoTime() < giveUpNanos)) {
                     Thread.sleep(pollInterval.toMillis() / 2);
                 }
@@ -137,6 +144,7 @@ public final class FileFollower {
             firstImport.complete(null);
         } catch (IOException | RuntimeException unreadable) {
             String problem = describe(unreadable);
+            imported.dropLostFiles();
             imported.saveIfNeededAndUnlocked();
             // The command reports it, so it is not logged here.
             firstImport.completeExceptionally(new SetupException(problem));
@@ -160,6 +168,7 @@ public final class FileFollower {
             isServed = status.snapshot() != null;
         } catch (IOException | RuntimeException unreadable) {
             fail(describe(unreadable));
+            imported.dropLostFiles();
             imported.releaseUnusedSegments();
         }
         imported.saveIfNeededAndUnlocked();

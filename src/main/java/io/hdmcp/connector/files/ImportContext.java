@@ -12,21 +12,28 @@ import java.util.concurrent.Executors;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
-/** What the imports of one process share: a private folder, a DuckDB instance and a thread for each core. */
+/** What the imports of one process share: a private folder, a DuckDB instance and a few threads. */
 final class ImportContext implements AutoCloseable {
-    static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
     /** Enough for a chunk with the most columns that a dataset may have. A usual one takes a small part of it. */
     private static final int MEGABYTES_PER_THREAD = 768;
 
     final ProcessFolder folder;
+    final int threadCount;
     /** Each {@link Importer} queues only a few chunks, so a small dataset does not wait for a large one. */
-    final ExecutorService threads = Executors.newFixedThreadPool(THREADS, new DefaultThreadFactory("import", true));
+    final ExecutorService threads;
 
     private @Nullable SegmentWriter writer;
 
-    ImportContext(ProcessFolder folder) {
+    ImportContext(ProcessFolder folder, int threadCount) {
         this.folder = folder;
+        this.threadCount = threadCount;
+        this.threads = Executors.newFixedThreadPool(threadCount, new DefaultThreadFactory("import", true));
+    }
+
+    /** Each thread holds a chunk in memory, so a host with many cores and little memory gets fewer threads than cores. */
+    static int threadCountFor(int cores, long memoryBytes) {
+        return (int) Math.min(Math.min(8, cores), Math.max(2, memoryBytes / 1_000_000_000));
     }
 
     /** Opened on first use, as a start from the cache needs none. */
@@ -35,7 +42,7 @@ final class ImportContext implements AutoCloseable {
             writer = new SegmentWriter(folder, SegmentWriter.Effort.HIGH);
             try (Connection setup = writer.connect()) {
                 Jdbc.execute(setup, "SET GLOBAL Calendar = 'gregorian'; SET GLOBAL TimeZone = 'UTC'");
-                Jdbc.execute(setup, "SET GLOBAL memory_limit = '" + THREADS * MEGABYTES_PER_THREAD + "MB'");
+                Jdbc.execute(setup, "SET GLOBAL memory_limit = '" + threadCount * MEGABYTES_PER_THREAD + "MB'");
             }
         }
         return writer;

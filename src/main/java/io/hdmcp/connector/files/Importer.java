@@ -54,7 +54,7 @@ final class Importer implements AutoCloseable {
         List<ImportedSegment> segments = new CopyOnWriteArrayList<>();
         pending.add(CompletableFuture.runAsync(() -> importChunk(supplier, segments), context.threads));
         // One more than the threads, so that the next chunk is being cut while they work.
-        awaitPendingAtMost(ImportContext.THREADS + 1);
+        awaitPendingAtMost(context.threadCount + 1);
         return segments;
     }
 

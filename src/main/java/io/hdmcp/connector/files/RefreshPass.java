@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoubleConsumer;
@@ -104,15 +103,6 @@ final class RefreshPass {
             }
         }
         return inference;
-    }
-
-    /** The files that are still in the listing. */
-    static List<ImportedFile> withoutDeleted(List<DataPath.ListedFile> listing, List<ImportedFile> files) {
-        Map<Object, ImportedFile> known = index(listing, files);
-        return listing.stream()
-                .map(listed -> take(known, listed))
-                .filter(Objects::nonNull)
-                .toList();
     }
 
     /** By key. A file that is saved under another name and then renamed takes over from the one that it replaces, by path. */

@@ -14,7 +14,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -88,10 +90,13 @@ class FileFollowerTest {
     void aHalfCompressedFileIsLeftForLaterAndThenNotCountedBesideItsOriginal() throws Exception {
         byte[] packed = ServedFiles.gzip(Files.readAllBytes(append("a.csv.1", HEADER + row(1) + row(20))));
         try (ServedFiles files = serve()) {
-            Files.write(folder.resolve("a.csv.1.gz"), Arrays.copyOf(packed, 20));
-            await().untilAsserted(() -> assertThat(
-                            files.query(TOTALS).hasRows("[[2, 21]]").notes())
-                    .contains("a.csv.1.gz is still being written"));
+            Path half = Files.write(folder.resolve("a.csv.1.gz"), Arrays.copyOf(packed, 20));
+            await().untilAsserted(() -> {
+                // A file that stays cut short for five seconds counts as damaged.
+                Files.setLastModifiedTime(half, FileTime.from(Instant.now()));
+                assertThat(files.query(TOTALS).hasRows("[[2, 21]]").notes())
+                        .contains("a.csv.1.gz is still being written");
+            });
 
             Files.write(folder.resolve("a.csv.1.gz"), packed);
             await().untilAsserted(() ->

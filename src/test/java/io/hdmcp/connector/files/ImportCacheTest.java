@@ -19,6 +19,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -39,6 +40,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What one start leaves in the import cache, and what the next makes of it. */
@@ -209,9 +211,15 @@ class ImportCacheTest {
         Path lock = cached("lock").get(0);
         try (FolderLock suspended = FolderLock.tryAcquire(lock.getParent().toRealPath())) {
             assertThat(suspended).isNotNull();
-            Files.setLastModifiedTime(lock, FileTime.from(Instant.now().minusSeconds(16)));
-            write("b.csv", "ts,n\n1767225609,4000\n");
-            startAndExpect("[[4, 4321]]");
+            Files.setLastModifiedTime(
+                    lock.getParent(), FileTime.from(Instant.now().minusSeconds(16)));
+            try (ServedFiles files = serve()) {
+                write("b.csv", "ts,n\n1767225609,4000\n");
+                files.awaitRows(TOTALS, "[[4, 4321]]");
+            }
+            assertThat(new CacheEntry(lock.getParent()).hasStalled())
+                    .as("another process's work is not taken for the holder's")
+                    .isTrue();
         }
 
         PrivateFiles.delete(lock.getParent());
@@ -232,6 +240,24 @@ class ImportCacheTest {
 
             await().ignoreExceptions().until(() -> cached(name).isEmpty());
         }
+    }
+
+    @Test
+    void aFileThatIsReplacedByAMalformedOneLeavesTheCache() throws Exception {
+        write("a.csv", LOG);
+        try (ServedFiles files = serve()) {
+            String name = segmentNames(files).get(0);
+            Path malformed = write(".new", LOG + "1,2,3\n");
+            Files.move(malformed, folder.resolve("a.csv"), StandardCopyOption.ATOMIC_MOVE);
+
+            await().ignoreExceptions().until(() -> cached(name).isEmpty());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 64, 1", "2, 64, 2", "64, 256, 2", "64, 4000, 4", "3, 4000, 3", "64, 64000, 8"})
+    void importThreadsAreLimitedByMemoryAsWellAsByCores(int cores, long megabytes, int threads) {
+        assertThat(ImportContext.threadCountFor(cores, megabytes * 1_000_000)).isEqualTo(threads);
     }
 
     @ParameterizedTest
@@ -297,7 +323,7 @@ class ImportCacheTest {
     }
 
     private void sweep() throws Exception {
-        try (FileDatasets none = new FileDatasets(List.of(cacheFolder))) {
+        try (FileDatasets none = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS)) {
             none.startSweeping();
         }
     }
@@ -382,8 +408,8 @@ class ImportCacheTest {
         startAndExpect("[[3, 321]]");
         // However slow the test is, the import does not look stalled.
         Files.setLastModifiedTime(
-                cached("lock").get(0), FileTime.from(Instant.now().plusSeconds(600)));
-        try (FileDatasets datasets = new FileDatasets(List.of(cacheFolder));
+                cached("lock").get(0).getParent(), FileTime.from(Instant.now().plusSeconds(600)));
+        try (FileDatasets datasets = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS);
                 FolderLock importing =
                         FolderLock.tryAcquire(cached("lock").get(0).getParent().toRealPath());
                 RunningService service = RunningService.withFiles(List.of(

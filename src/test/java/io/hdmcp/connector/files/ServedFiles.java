@@ -30,7 +30,7 @@ public final class ServedFiles implements AutoCloseable {
 
     /** Returns when the first import has ended, and throws if that failed. */
     public ServedFiles(Path path, ReadOptions options, Path cacheFolder, String... settings) throws Exception {
-        this.files = new FileDatasets(List.of(cacheFolder), Duration.ofMillis(20));
+        this.files = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS, Duration.ofMillis(20));
         this.settings = settings;
         this.follower = files.follow(new DataPath("d", path), options);
         try {

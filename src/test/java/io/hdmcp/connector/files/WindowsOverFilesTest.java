@@ -40,6 +40,8 @@ class WindowsOverFilesTest {
             await().pollInterval(Duration.ofMillis(200))
                     .during(Duration.ofMillis(5600))
                     .untilAsserted(() -> files.client().followUp(sum, second).hasRows("[[300000]]"));
+            // The last of those may have begun before the five seconds were over.
+            files.client().followUp(sum, second).hasRows("[[300000]]");
             files.client().followUp(sum, first).hasRows("[[300000]]");
 
             // Only a copy in memory outlasts its segment.

@@ -1,0 +1,39 @@
+package io.hdmcp.connector.files;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+
+/** What is noted of an imported file in order to tell later, without reading it, that its import should be deleted. */
+record SourceStamp(int keyHash, long size, long modifiedNanos, Path path) {
+    static SourceStamp of(DataPath.ListedFile file) {
+        return new SourceStamp(
+                file.key().hashCode(),
+                file.size(),
+                file.modifiedNanos(),
+                file.path().toAbsolutePath());
+    }
+
+    /** Throws a {@link RuntimeException} if the text is damaged. */
+    static SourceStamp parse(String text) {
+        String[] lines = text.split("\n", 4);
+        return new SourceStamp(
+                Integer.parseInt(lines[0]), Long.parseLong(lines[1]), Long.parseLong(lines[2]), Path.of(lines[3]));
+    }
+
+    /** Plain lines, so that any build can read them. The path comes last, as it may hold a line break. */
+    String toText() {
+        return keyHash + "\n" + size + "\n" + modifiedNanos + "\n" + path;
+    }
+
+    /** Whether the file has been deleted, replaced or made unreadable. One that has only grown still has its rows. */
+    boolean isLost() {
+        try {
+            SourceStamp now = of(DataPath.ListedFile.of(path, Files.readAttributes(path, BasicFileAttributes.class)));
+            return now.size > size ? now.keyHash != keyHash : now.size < size || now.modifiedNanos != modifiedNanos;
+        } catch (IOException gone) {
+            return true;
+        }
+    }
+}
