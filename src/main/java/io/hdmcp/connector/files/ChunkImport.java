@@ -61,6 +61,7 @@ final class ChunkImport {
     }
 
     void run(Consumer<ImportedSegment> segments) throws IOException, SQLException {
+        Runnable releaseMemory = context.reserveMemory(columnCount);
         try (DuckDBConnection duckdb = context.connect()) {
             // A whole chunk with many sparse columns would not fit in memory.
             Jdbc.execute(duckdb, "SET jdbc_stream_results = true");
@@ -72,6 +73,8 @@ final class ChunkImport {
                     segments.accept(new SegmentRows(next, texts).write());
                 }
             }
+        } finally {
+            releaseMemory.run();
         }
     }
 

@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -18,22 +19,34 @@ final class ImportContext implements AutoCloseable {
     /** Enough for a chunk with the most columns that a dataset may have. A usual one takes a small part of it. */
     private static final int MEGABYTES_PER_THREAD = 768;
 
+    /** A chunk's memory grows with its columns, so a chunk takes a permit for each so many of them. */
+    private static final int COLUMNS_PER_PERMIT = 500;
+
     final ProcessFolder folder;
     final int threadCount;
     /** Each {@link Importer} queues only a few chunks, so a small dataset does not wait for a large one. */
     final ExecutorService threads;
 
+    private final Semaphore permits;
     private @Nullable SegmentWriter writer;
 
     ImportContext(ProcessFolder folder, int threadCount) {
         this.folder = folder;
         this.threadCount = threadCount;
+        this.permits = new Semaphore(threadCount, true);
         this.threads = Executors.newFixedThreadPool(threadCount, new DefaultThreadFactory("import", true));
     }
 
     /** Each thread holds a chunk in memory, so a host with many cores and little memory gets fewer threads than cores. */
     static int threadCountFor(int cores, long memoryBytes) {
         return (int) Math.min(Math.min(8, cores), Math.max(2, memoryBytes / 1_000_000_000));
+    }
+
+    /** Blocks until there is memory for a chunk of so many columns. Running the result gives that memory back. */
+    Runnable reserveMemory(int columns) {
+        int count = Math.min(threadCount, 1 + (columns - 1) / COLUMNS_PER_PERMIT);
+        permits.acquireUninterruptibly(count);
+        return () -> permits.release(count);
     }
 
     /** Opened on first use, as a start from the cache needs none. */

@@ -11,6 +11,7 @@ import io.hdmcp.model.SqlNames;
 import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.FolderLock;
 import io.hdmcp.segment.PrivateFiles;
+import io.hdmcp.segment.ProcessFolder;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
@@ -251,6 +252,20 @@ class ImportCacheTest {
             Files.move(malformed, folder.resolve("a.csv"), StandardCopyOption.ATOMIC_MOVE);
 
             await().ignoreExceptions().until(() -> cached(name).isEmpty());
+        }
+    }
+
+    @Test
+    void aWideChunkWaitsForMemoryWhereNarrowOnesRunTogether() throws Exception {
+        try (ImportContext context = new ImportContext(new ProcessFolder(cacheFolder), 2)) {
+            Runnable first = context.reserveMemory(10);
+            context.reserveMemory(500).run();
+            Thread wide = new Thread(() -> context.reserveMemory(2000).run());
+            wide.start();
+            await().until(() -> wide.getState() == Thread.State.WAITING);
+
+            first.run();
+            wide.join();
         }
     }
 
