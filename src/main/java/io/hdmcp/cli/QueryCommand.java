@@ -118,8 +118,7 @@ final class QueryCommand implements Callable<Integer> {
                     .await();
         } catch (Failure failure) {
             if (failure.code() == TIMEOUT && phase.get() == QueryPhase.QUEUED && importing.length > 0) {
-                // An import that fails matters only if the query uses its dataset, and the next attempt then reports
-                // it.
+                // If a failed import belongs to a dataset of this query, the next attempt reports the failure.
                 CompletableFuture.anyOf(importing)
                         .exceptionally(unreadable -> null)
                         .join();

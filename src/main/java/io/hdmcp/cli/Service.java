@@ -119,7 +119,7 @@ final class Service {
         return requireNonNull(imported);
     }
 
-    /** Call it after {@link #start}. */
+    /** The data that {@link #start} loaded. */
     LocalData localData() {
         return requireNonNull(localData);
     }

@@ -43,7 +43,7 @@ public final class Engine {
                         "max_temp_directory_size",
                         memory.spillBytes() + "B",
 
-                        // It would keep an entry for every segment that was ever read.
+                        // This cache would keep an entry for every segment that was ever read.
                         "enable_external_file_cache",
                         "false",
                         // Segments are local files, for which threads that read ahead cost more than they save.

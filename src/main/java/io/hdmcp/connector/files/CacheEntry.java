@@ -76,7 +76,7 @@ final class CacheEntry {
         var unused = FolderLock.fileOf(folder).toFile().setLastModified(System.currentTimeMillis());
     }
 
-    /** Only the holder of the lock calls this. It sets the folder's date, which shows those who wait that it is at work. */
+    /** Updates the folder's date, so that waiting processes can see that the lock's holder is working. Only the holder calls it. */
     void signalProgress() {
         var unused = folder.toFile().setLastModified(System.currentTimeMillis());
     }

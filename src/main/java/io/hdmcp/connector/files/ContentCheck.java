@@ -29,7 +29,7 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
     /** Checks a growing log for {@code maxBytes}, and leaves the rest as the backlog. Any other file is checked whole. */
     static ContentCheck of(ImportedFile before, DataPath.ListedFile listed, InputFile content, long maxBytes)
             throws IOException {
-        // Asked before anything is read, because an edit during the read is what would be missed.
+        // This is checked before the file is read, because the edit that could be missed is one made during the read.
         boolean mayMissAnEdit = listed.mayHideAnEdit();
         boolean hasChanged = !listed.isUnchangedSince(before.listed());
         long dueBytes = Math.min(

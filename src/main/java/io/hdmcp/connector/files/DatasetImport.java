@@ -70,7 +70,7 @@ final class DatasetImport {
         }
     }
 
-    /** The caller has the lock. */
+    /** Tells waiting processes that this import is still working. The caller must hold the lock. */
     void signalProgress() {
         cacheEntry.signalProgress();
     }
@@ -108,13 +108,12 @@ final class DatasetImport {
         } catch (IOException | RuntimeException failed) {
             isMalformed = failed instanceof SetupException;
             lastListing = isMalformed ? listing : null;
-
             needsSave = true;
             throw failed;
         }
     }
 
-    /** Comes after a failure, so that the rows of a deleted or replaced file are not kept until the fault is mended. */
+    /** Call it after a failure, so that the rows of a deleted or replaced file do not stay on disk until the fault is fixed. */
     void dropLostFiles() {
         List<ImportedFile> kept = state.files().stream()
                 .filter(file -> !SourceStamp.of(file.listed()).isLost())

@@ -19,7 +19,7 @@ final class ImportContext implements AutoCloseable {
     /** Enough for a chunk with the most columns that a dataset may have. A usual one takes a small part of it. */
     private static final int MEGABYTES_PER_THREAD = 768;
 
-    /** A chunk's memory grows with its columns, so a chunk takes a permit for each so many of them. */
+    /** A chunk's memory grows with its columns. It takes one permit for every 500, so fewer wide chunks run at once. */
     private static final int COLUMNS_PER_PERMIT = 500;
 
     final ProcessFolder folder;
@@ -42,7 +42,7 @@ final class ImportContext implements AutoCloseable {
         return (int) Math.min(Math.min(8, cores), Math.max(2, memoryBytes / 1_000_000_000));
     }
 
-    /** Blocks until there is memory for a chunk of so many columns. Running the result gives that memory back. */
+    /** Blocks until there is memory for a chunk with this many columns. Running the result gives that memory back. */
     Runnable reserveMemory(int columns) {
         int count = Math.min(threadCount, 1 + (columns - 1) / COLUMNS_PER_PERMIT);
         permits.acquireUninterruptibly(count);

@@ -91,7 +91,8 @@ final class RefreshPass {
         TypeInference inference = new TypeInference();
         columns.forEach(
                 column -> inference.widen(column.statistics().name(), column.candidateTypes(), column.ownType()));
-        // Reading the segments again would find this too, but at every start.
+        // A column whose segments have incompatible types is text. Deciding that here saves importing them again at
+        // every start.
         for (ImportedSegment.Column column : columns) {
             String name = column.statistics().name();
             TypeInference.Evidence own = column.ownType();

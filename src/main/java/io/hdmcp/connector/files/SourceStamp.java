@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 
-/** What is noted of an imported file in order to tell later, without reading it, that its import should be deleted. */
+/** A file's identity, size and date when it was imported. They show, without reading the file, that the import is obsolete. */
 record SourceStamp(int keyHash, long size, long modifiedNanos, Path path) {
     static SourceStamp of(DataPath.ListedFile file) {
         return new SourceStamp(
@@ -22,7 +22,7 @@ record SourceStamp(int keyHash, long size, long modifiedNanos, Path path) {
                 Integer.parseInt(lines[0]), Long.parseLong(lines[1]), Long.parseLong(lines[2]), Path.of(lines[3]));
     }
 
-    /** Plain lines, so that any build can read them. The path comes last, as it may hold a line break. */
+    /** The format is plain lines, so that any build can read it. The path comes last, as it may hold a line break. */
     String toText() {
         return keyHash + "\n" + size + "\n" + modifiedNanos + "\n" + path;
     }

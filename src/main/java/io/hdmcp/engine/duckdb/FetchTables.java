@@ -134,7 +134,7 @@ public final class FetchTables {
             replace(table, Form.TABLE);
         } catch (SQLException failed) {
             LOG.debug("A table stays on disk, as it could not be copied to memory", failed);
-            // It is not tried again, and what was reserved for it goes back with the rest.
+            // This prevents another attempt. The reserved memory is released with the fetch's other copies.
             table.reads = Integer.MIN_VALUE;
         }
     }
@@ -150,7 +150,7 @@ public final class FetchTables {
         cache.release();
     }
 
-    /** A view of a copy could be swapped in one step, but every query would then have to expand it. */
+    /** Drops and creates, because keeping a view in front of the copy would make every query expand that view. */
     private void replace(Table table, Form form) throws SQLException {
         drop(table);
         create(table, form);

@@ -28,7 +28,7 @@ public final class GracefulShutdown {
         isStarting = starting;
     }
 
-    /** The word with which a readiness probe is answered. */
+    /** The body of the reply to a readiness probe. */
     String readiness() {
         if (isDraining) {
             return "stopping";

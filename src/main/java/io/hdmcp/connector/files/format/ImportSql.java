@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** The SQL and JDBC calls that the readers of files share. */
-public final class ImportSql {
+final class ImportSql {
     private ImportSql() {}
 
     /** DuckDB would take some names for patterns. */
