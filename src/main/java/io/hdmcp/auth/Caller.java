@@ -71,6 +71,11 @@ public record Caller(
         return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
     }
 
+    /** Whether nothing tells this caller from others, so that they are all one {@link #tenant}. */
+    public boolean isIndistinct() {
+        return user == null && key == null && session == null;
+    }
+
     /** Equal for those who have one identity, in any process. It holds no secret. */
     public ObjectNode identityJson() {
         return Json.object()

@@ -5,7 +5,6 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import io.hdmcp.cli.logging.Logging;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.files.FileFollower;
-import io.hdmcp.engine.address.NativeLibraries;
 import io.hdmcp.localhd.LocalHdInstance;
 import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.VersionedDataset;
@@ -44,7 +43,7 @@ final class LocalCommand implements Callable<Integer> {
         Settings settings = Settings.from(environment);
         Logging.applyFormat(settings.operation());
         try (CommandRuntime runtime = new CommandRuntime()) {
-            runtime.runWithShutdownDeferred(NativeLibraries::load);
+
             LocalData local = data.load(runtime, settings, Clock.systemUTC());
             LocalData.await(local.imported());
             List<VersionedDataset> datasets = new ArrayList<>(local.hdDatasets());

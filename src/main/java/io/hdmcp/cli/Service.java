@@ -16,7 +16,8 @@ import io.hdmcp.connector.files.FilesConnector;
 import io.hdmcp.connector.hd.HdConnector;
 import io.hdmcp.connector.hd.receiver.DataReturnReceiver;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.address.NativeLibraries;
+import io.hdmcp.engine.process.EngineCommand;
+import io.hdmcp.engine.process.EngineLauncher;
 import io.hdmcp.localhd.LocalHdInstance;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.model.error.Failure;
@@ -27,6 +28,7 @@ import io.hdmcp.runtime.Crypto;
 import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.runtime.TypedEventBus;
+import io.hdmcp.segment.NativeLibraries;
 import io.hdmcp.server.cluster.ReplicaClient;
 import io.hdmcp.server.cluster.RoutableIds;
 import io.hdmcp.server.http.AccessHandler;
@@ -62,6 +64,7 @@ final class Service {
     private final Settings settings;
     private final Clock clock;
     private final Timers timers;
+    private final EngineLauncher engineLauncher;
     private final TypedEventBus bus;
     private final CoordinatorClient coordinator;
     private final NamedQueryFile namedQueries;
@@ -71,6 +74,7 @@ final class Service {
     private final GracefulShutdown shutdown = new GracefulShutdown();
     private @Nullable MetricsServer metricsServer;
     private @Nullable Metrics metrics;
+    private @Nullable Engine engine;
     private @Nullable LocalData localData;
     private @Nullable CompletableFuture<Void> imported;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
@@ -80,11 +84,12 @@ final class Service {
 
     /** Starts nothing. Its dispatcher can already answer, and queries wait for {@link #start}. */
     Service(CommandRuntime runtime, Settings settings, Clock clock) {
-        this(runtime, settings, clock, Timers.of(runtime.vertx));
+        this(runtime, settings, clock, Timers.of(runtime.vertx), new EngineCommand());
     }
 
     /** {@code clock} tells queries the date and time. {@code timers} measure durations and fire the timeouts. */
-    Service(CommandRuntime runtime, Settings settings, Clock clock, Timers timers) {
+    Service(CommandRuntime runtime, Settings settings, Clock clock, Timers timers, EngineLauncher engineLauncher) {
+        this.engineLauncher = engineLauncher;
         this.runtime = runtime;
         this.settings = settings;
         this.clock = clock;
@@ -104,12 +109,24 @@ final class Service {
      * @param load begins the imports, which go on after this has returned
      */
     Service start(Supplier<LocalData> load) throws SQLException {
-        runtime.runWithShutdownDeferred(NativeLibraries::load);
+        runtime.runWithShutdownDeferred(() -> {
+            Engine launched = Engine.launch(runtime.vertx, settings.memory(), engineLauncher);
+            runtime.onClose(launched::close);
+            engine = launched;
+        });
         LocalData data = load.get();
+        requireNonNull(engine)
+                .allowReading(
+                        data.files().stream().map(FileFollower::segmentFolder).collect(Collectors.toSet()));
+        if (data.files().isEmpty()) {
+            // Fetches will write segments. An import loads these itself, and one that is cached needs none.
+            runtime.runWithShutdownDeferred(NativeLibraries::load);
+        }
         localData = data;
         shutdown.setStarting(true);
         imported = data.imported().thenRun(() -> shutdown.setStarting(false));
         runtime.runWithShutdownDeferred(() -> deployVerticles(data));
+        LocalData.await(requireNonNull(engine).ready());
         started.complete(null);
         return this;
     }
@@ -148,17 +165,13 @@ final class Service {
         if (!data.files().isEmpty()) {
             embeddedConnectors.add(ConnectorConfig.files(LocalData.FILES_CONNECTOR));
         }
-        Engine engine = new Engine(
-                runtime.vertx,
-                settings.memory(),
-                data.files().stream().map(FileFollower::segmentFolder).collect(Collectors.toSet()));
-        runtime.onClose(engine::close);
+
         runtime.deploy(new DataReturnReceiver(bus, timers, settings.dataReturn(), metrics));
         openKnownReturnAddresses(!data.hdDatasets().isEmpty());
         runtime.deploy(new Coordinator(
                 runtime.vertx,
                 bus,
-                engine,
+                requireNonNull(engine),
                 settings,
                 clock,
                 timers,

@@ -1,60 +1,53 @@
 package io.hdmcp.engine;
 
 import io.hdmcp.config.Settings;
-import io.hdmcp.engine.duckdb.DuckDbInstance;
-import io.hdmcp.engine.duckdb.DuckDbSession;
-import io.hdmcp.engine.duckdb.SchemaOnlyPlanner;
-import io.hdmcp.engine.duckdb.TableCache;
+import io.hdmcp.engine.process.EngineLauncher;
+import io.hdmcp.engine.process.EngineSupervisor;
 import io.hdmcp.model.error.SetupException;
+import io.hdmcp.runtime.FairQueue;
+import io.hdmcp.runtime.Timers;
 import io.hdmcp.segment.ProcessFolder;
 import io.hdmcp.segment.SegmentWriter;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.ZoneOffset;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.TimeZone;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The DuckDB instance that evaluates callers' SQL over segments, and the worker pool that every use of it runs on. */
+/** Gives fetches their workspaces, and owns what those share: the engine processes, the spill folder and the segment writer. */
 public final class Engine {
-    private final Vertx vertx;
-    private final WorkerPool workers;
-    private final DuckDbInstance database;
-    private final SchemaOnlyPlanner planner;
-    private final ProcessFolder spillFolder;
-    private final SegmentWriter writer;
-    private final TableCache tableCache;
+    /** More than the cores, so that none is idle while a result travels to the event loop and the next job back. */
+    private static final int SLOTS = 2 * Runtime.getRuntime().availableProcessors();
 
-    /** Blocks. The engine can read segments in its own spill folder and in {@code segmentFolders}, and no other file. */
-    public Engine(Vertx vertx, Settings.Memory memory, Collection<Path> segmentFolders) throws SQLException {
-        // The driver passes timestamps in lists and structs through the JVM's zone, where an hour may not exist.
-        TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
+    private static final int MAX_SLOTS = Math.max(32, 2 * SLOTS);
+
+    private final Vertx vertx;
+    private final ProcessFolder spillFolder;
+    /** Statements and the service's own jobs, such as writing segments, compete for the same cores and so for these slots. */
+    private final FairQueue slots;
+
+    private final WorkerPool workers;
+    private final EngineSupervisor supervisor;
+    private final CompletableFuture<Void> ready;
+    private @Nullable SegmentWriter writer;
+
+    private Engine(Vertx vertx, Settings.Memory memory, EngineLauncher launcher) {
         this.vertx = vertx;
         this.spillFolder = createSpillFolder(memory.spillParent());
-        this.database = new DuckDbInstance(
-                Map.of(
-                        "memory_limit",
-                        memory.bytes() + "B",
-                        "temp_directory",
-                        spillFolder.path().toString(),
-                        "max_temp_directory_size",
-                        memory.spillBytes() + "B",
+        this.slots = new FairQueue(Timers.of(vertx), SLOTS, MAX_SLOTS);
+        this.workers = new WorkerPool(vertx, slots);
+        this.supervisor = new EngineSupervisor(launcher, Timers.of(vertx), memory, spillFolder.path(), slots);
+        this.ready = supervisor.start();
+    }
 
-                        // This cache would keep an entry for every segment that was ever read.
-                        "enable_external_file_cache",
-                        "false",
-                        // Segments are local files, for which threads that read ahead cost more than they save.
-                        "async_threads",
-                        "0"),
-                Stream.concat(Stream.of(spillFolder.path()), segmentFolders.stream())
-                        .toList());
-        this.planner = new SchemaOnlyPlanner(database);
-        this.writer = new SegmentWriter(spillFolder, SegmentWriter.Effort.LOW);
-        this.tableCache = new TableCache(memory.bytes(), System::nanoTime);
-        this.workers = new WorkerPool(vertx);
+    /** Returns while the engine process is starting. That needs {@link #allowReading} before it can be {@link #ready}. */
+    public static Engine launch(Vertx vertx, Settings.Memory memory, EngineLauncher launcher) {
+        return new Engine(vertx, memory, launcher);
     }
 
     private static ProcessFolder createSpillFolder(Path parent) {
@@ -66,23 +59,47 @@ public final class Engine {
         }
     }
 
-    /** Jobs that are waiting for a worker. */
+    /** The engine can read segments in its own spill folder and in {@code segmentFolders}, and no other file. */
+    public void allowReading(Collection<Path> segmentFolders) {
+        supervisor.setReadableFolders(Stream.concat(Stream.of(spillFolder.path()), segmentFolders.stream())
+                .toList());
+    }
+
+    /** Fails with a {@link SetupException} if the engine cannot work here. */
+    public CompletableFuture<Void> ready() {
+        return ready;
+    }
+
+    /** Jobs that are waiting for their turn. */
     public int queued() {
-        return workers.queued();
+        return slots.queued() + supervisor.queued();
+    }
+
+    /** As {@link EngineSupervisor#restarts} describes, by the label of the reason. */
+    public Map<String, Number> restarts() {
+        Map<String, Number> counts = new LinkedHashMap<>();
+        supervisor.restarts().forEach((reason, count) -> counts.put(reason.label(), count));
+        return counts;
     }
 
     public FetchWorkspace newWorkspace() {
-        return new FetchWorkspace(
-                vertx, workers, writer, evict -> new DuckDbSession(database, planner, tableCache.newShare(evict)));
+        return new FetchWorkspace(vertx, workers, supervisor, new FetchSegments(this::writer));
+    }
+
+    /** Blocks. A service that only reads imported files never needs it. */
+    private synchronized SegmentWriter writer() throws SQLException {
+        if (writer == null) {
+            writer = new SegmentWriter(spillFolder, SegmentWriter.Effort.LOW);
+        }
+        return writer;
     }
 
     /** Blocks. Every workspace must have been closed. */
     public void close() throws SQLException, InterruptedException, IOException {
         try (spillFolder) {
-            // Closing would wait for a statement that no interrupt can stop.
-            if (workers.stop()) {
-                database.close();
-                planner.close();
+            supervisor.close();
+            // Closing the writer would wait for a segment that is still being written.
+            if (workers.stop() && writer != null) {
                 writer.close();
             }
         }

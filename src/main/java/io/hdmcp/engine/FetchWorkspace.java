@@ -1,12 +1,15 @@
 package io.hdmcp.engine;
 
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
-import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.engine.duckdb.DuckDbErrors;
+import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.duckdb.FetchTable;
+import io.hdmcp.engine.process.EngineCall;
+import io.hdmcp.engine.process.EngineSupervisor;
+import io.hdmcp.engine.process.Requester;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
@@ -17,84 +20,88 @@ import io.hdmcp.runtime.Timers;
 import io.hdmcp.segment.ColumnBatches;
 import io.hdmcp.segment.Segment;
 import io.hdmcp.segment.SegmentTable;
-import io.hdmcp.segment.SegmentWriter;
-import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * One fetch's private part of the engine. Its jobs queue here, outside the pool, and run one at a time, which is all
- * that a connection can take. One event loop owns it.
+ * One fetch's private part of the engine. Its jobs queue here and run one at a time, which is all that a connection can
+ * take, and those of one share run in order. Cancelling skips a job that is waiting. One event loop owns it.
  */
 public final class FetchWorkspace {
-    /** An interrupt that comes before a statement has begun is forgotten, so it is repeated. */
-    private static final long INTERRUPT_INTERVAL_MILLIS = 25;
-
-    private static final Logger LOG = LoggerFactory.getLogger(FetchWorkspace.class);
-    private static final TenantShare HOUSEKEEPING = new TenantShare("", 255);
+    private static final AtomicLong SESSIONS = new AtomicLong();
 
     private final Vertx vertx;
     private final WorkerPool workers;
-    private final SegmentWriter writer;
-    private final SessionFactory connect;
-    private final Context owner;
+    private final EngineSupervisor supervisor;
+    private final FetchSegments segments;
     private final FairQueue queue;
+    private final long session = SESSIONS.incrementAndGet();
+    private List<FetchTable> tables = List.of();
     private @Nullable Future<?> closing;
 
-    /** Written by the worker that runs the first job. */
-    private volatile @Nullable DuckDbSession session;
+    private record CountRows(List<SegmentTable> sources) implements EngineTask<List<Long>> {
+        @Override
+        public List<Long> run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
+            List<Long> counts = new ArrayList<>();
+            for (SegmentTable source : sources) {
+                counts.add(session.tables().countRows(source));
+            }
+            return counts;
+        }
 
-    /** Blocking work on the tables. */
-    public interface Job<T> {
-        T run(DuckDbSession session) throws SQLException, IOException;
+        @Override
+        public String sql() {
+            return "count " + sources.stream().map(SegmentTable::window).toList();
+        }
     }
 
-    interface SessionFactory {
-        DuckDbSession open(Runnable evictFromMemory) throws SQLException;
-    }
-
-    FetchWorkspace(Vertx vertx, WorkerPool workers, SegmentWriter writer, SessionFactory connect) {
+    FetchWorkspace(Vertx vertx, WorkerPool workers, EngineSupervisor supervisor, FetchSegments segments) {
         this.vertx = vertx;
         this.workers = workers;
-        this.writer = writer;
-        this.connect = connect;
-        this.owner = vertx.getOrCreateContext();
+        this.supervisor = supervisor;
+        this.segments = segments;
         this.queue = new FairQueue(Timers.of(vertx), 1, 1);
     }
 
-    /** Jobs of one share run in order. Cancelling skips a job that is waiting, and interrupts one that is running. */
-    public <T> Future<T> run(TenantShare share, Cancellation cancellation, Runnable onStart, Job<T> job) {
-        return queue.run(share, cancellation, () -> {
+    /** Runs the task in an engine process. {@code rows} is for a task that evaluates SQL. */
+    public <R> Future<R> run(Requester requester, EngineTask<R> task, @Nullable RowSink rows) {
+        return inTurn(requester, () -> supervisor.run(new EngineCall<>(requester, session, tables, task, rows)));
+    }
+
+    /** Runs blocking work of the service's own. */
+    public <R> Future<R> runOnWorker(Requester requester, Callable<R> job) {
+        return inTurn(requester, () -> workers.run(requester, job));
+    }
+
+    private <R> Future<R> inTurn(Requester requester, Supplier<Future<R>> job) {
+        return queue.run(requester.share(), requester.cancellation(), () -> {
             if (closing != null) {
                 throw new Failure(NO_FETCH, "The fetch has been dropped. Fetch again with execute_hd_query.");
             }
-            Future<T> running = workers.run(share, cancellation, onStart, () -> runOnWorker(cancellation, job));
-            return cancellation.onCancelDuring(running, reason -> interruptUntilDone(running));
+            return job.get();
         });
     }
 
     /**
      * Writes the rows that lie in the window as a segment of the dataset, and gives its size on disk. Segments are written
-     * side by side, because that needs no connection of ours, and join the table in the order of these calls.
+     * side by side, and join the table in the order of these calls.
      */
-    public Future<Long> append(
-            TenantShare share,
-            Cancellation cancellation,
-            Runnable onStart,
-            Dataset dataset,
-            ColumnBatches columns,
-            TimeWindow window) {
-        Future<Segment> written = workers.run(
-                share, cancellation, onStart, () -> write(columns, SegmentTable.conditionSql(dataset, window)));
+    public Future<Long> append(Requester requester, Dataset dataset, ColumnBatches columns, TimeWindow window) {
+        Future<Segment> written =
+                workers.run(requester, () -> segments.write(columns, SegmentTable.conditionSql(dataset, window)));
         Cancellation never = new Cancellation();
         return queue.run(
-                share,
+                requester.share(),
                 never,
                 () -> written.compose(segment -> {
                     if (closing != null) {
@@ -103,78 +110,47 @@ public final class FetchWorkspace {
                             return 0L;
                         });
                     }
-                    requireNonNull(session).tables().add(dataset, segment);
+                    segments.of(dataset).add(segment);
                     return Future.succeededFuture(segment.summary().bytes());
                 }));
     }
 
-    private Segment write(ColumnBatches columns, String condition) throws SQLException {
-        try {
-            return writer.write(columns, condition);
-        } catch (IOException unwritable) {
-            LOG.warn("Could not write a segment to HD_MCP_SPILL_DIR: {}", unwritable.toString());
-            String reason =
-                    unwritable instanceof FileSystemException named ? named.getReason() : unwritable.getMessage();
-            throw new Failure(
-                    TOO_LARGE,
-                    "The fetch could not be written to HD_MCP_SPILL_DIR ("
-                            + requireNonNullElse(reason, "it is not writable")
-                            + "). Use a shorter window, or have the operator make room there.");
-        }
+    /** As {@link FetchSegments#pin} describes. */
+    public Future<Boolean> pin(Requester requester, Dataset dataset, Supplier<List<Segment>> existing) {
+        return runOnWorker(requester, () -> segments.pin(dataset, existing.get(), requester.cancellation()));
     }
 
-    private <T> T runOnWorker(Cancellation cancellation, Job<T> job) throws Exception {
-        cancellation.throwIfCancelled();
-        DuckDbSession connected = session;
-        if (connected == null) {
-            connected = connect.open(this::evictFromMemory);
-            session = connected;
-        }
-        try {
-            return job.run(connected);
-        } catch (SQLException failed) {
-            throw DuckDbErrors.translate(failed);
-        } finally {
-            // An interrupted statement fails in many ways, and none of them says why it was stopped.
-            cancellation.throwIfCancelled();
-        }
+    public Future<?> discard(Requester requester, Dataset dataset) {
+        return runOnWorker(requester, Executors.callable(() -> segments.discard(dataset)));
     }
 
-    /** Any thread may call it. If the fetch has been dropped meanwhile, its memory is already free. */
-    private void evictFromMemory() {
-        owner.runOnContext(now -> run(HOUSEKEEPING, new Cancellation(), () -> {}, connected -> {
-            connected.tables().dropCopies();
-            return true;
-        }));
-    }
-
-    private void interruptUntilDone(Future<?> running) {
-        vertx.setPeriodic(0, INTERRUPT_INTERVAL_MILLIS, timer -> {
-            DuckDbSession connected = session;
-            // The next job starts from this event loop after this one completes, so it cannot be hit.
-            if (running.isComplete()) {
-                vertx.cancelTimer(timer);
-            } else if (connected != null) {
-                connected.interrupt();
-            }
+    /** Makes each dataset's segments a table that later tasks can read, and gives their numbers of rows. It is called once. */
+    public Future<List<Long>> createTables(Requester requester, List<Dataset> datasets, TimeWindow window) {
+        return inTurn(requester, () -> {
+            List<SegmentTable> sources = datasets.stream()
+                    .map(dataset -> new SegmentTable(dataset, List.copyOf(segments.of(dataset)), window))
+                    .toList();
+            return supervisor
+                    .run(new EngineCall<>(requester, session, tables, new CountRows(sources), null))
+                    .map(counts -> {
+                        tables = IntStream.range(0, counts.size())
+                                .mapToObj(i -> new FetchTable(sources.get(i), counts.get(i)))
+                                .toList();
+                        return counts;
+                    });
         });
     }
 
     /** Releases the segments once the running job has ended. Those that wait fail. */
     public Future<?> close() {
         if (closing == null) {
-            Cancellation never = new Cancellation();
-            closing =
-                    queue.run(HOUSEKEEPING, never, () -> workers.run(HOUSEKEEPING, never, () -> {}, this::disconnect));
+            Requester housekeeping =
+                    new Requester(new TenantShare("", TenantShare.MAX_WEIGHT), null, new Cancellation(), () -> {});
+            closing = queue.run(housekeeping.share(), housekeeping.cancellation(), () -> {
+                supervisor.closeSession(session);
+                return workers.run(housekeeping, Executors.callable(segments::releaseAll));
+            });
         }
         return closing;
-    }
-
-    private boolean disconnect() throws SQLException {
-        DuckDbSession connected = session;
-        if (connected != null) {
-            connected.close();
-        }
-        return true;
     }
 }

@@ -1,5 +1,6 @@
 package io.hdmcp.model;
 
+import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,8 @@ public record Dataset(
         List<Field> fields,
         boolean timeSeries,
         @Nullable Field timeField,
-        long batchSeconds) {
+        long batchSeconds)
+        implements Serializable {
     public static final int MAX_FIELDS = 2000;
 
     public Dataset withFields(List<Field> others) {

@@ -1,5 +1,6 @@
 package io.hdmcp.model;
 
+import java.io.Serializable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,8 @@ public record Field(
         int nullBit,
         @Nullable TimeUnit offsetUnit,
         int scale,
-        String description) {
+        String description)
+        implements Serializable {
     public static final int NEVER_NULL = -1;
     public static final int DECIMAL_DIGITS = 38;
 

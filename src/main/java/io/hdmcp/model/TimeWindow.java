@@ -1,5 +1,6 @@
 package io.hdmcp.model;
 
+import java.io.Serializable;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param start null in a full scan
  */
-public record TimeWindow(@Nullable Long start, long end) {
+public record TimeWindow(@Nullable Long start, long end) implements Serializable {
     public boolean isFullScan() {
         return start == null;
     }

@@ -30,6 +30,7 @@ import io.hdmcp.query.history.AuditLog;
 import io.hdmcp.query.history.LoggedQuery;
 import io.hdmcp.query.history.LoggedQuery.Kind;
 import io.hdmcp.query.history.QueryHistory;
+import io.hdmcp.query.plan.PlanningTasks;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
@@ -108,6 +109,7 @@ public final class Coordinator extends VerticleBase {
         this.fetchCache = new FetchCache(settings.memory().spillBytes(), limits.fetchTtl(), timers::nanoTime, newId);
         metrics.gaugeQueries(admission::size);
         metrics.gaugeQueue("engine", engine::queued);
+        engine.restarts().forEach(metrics::countEngineRestarts);
         metrics.gaugeQueue("proxy", connectors::queued);
         metrics.gaugeHeldFetches(fetchCache::count, fetchCache::reservedBytes);
         AuditLog.registerCounters(metrics);
@@ -292,7 +294,7 @@ public final class Coordinator extends VerticleBase {
 
     private Future<Void> validate(RunningQuery query, Requests.Validate request) {
         FetchWorkspace workspace = engine.newWorkspace();
-        return query.runInEngine(workspace, session -> request.statement().parseAndGuard(session.parser()))
+        return query.runInEngine(workspace, new PlanningTasks.Guard(request.statement()))
                 .eventually(workspace::close)
                 .mapEmpty();
     }
@@ -362,6 +364,7 @@ public final class Coordinator extends VerticleBase {
         return DoctorRun.run(
                 vertx,
                 settings,
+                engine.restarts(),
                 query,
                 connectors.resolveOrAll(request.caller(), request.connectorName()),
                 connectors.loadError(request.caller()));

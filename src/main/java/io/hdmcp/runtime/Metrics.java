@@ -1,6 +1,7 @@
 package io.hdmcp.runtime;
 
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -67,6 +68,13 @@ public final class Metrics {
         return Counter.builder("hdmcp.hops")
                 .description("Requests forwarded to another replica")
                 .tag("outcome", outcome)
+                .register(registry);
+    }
+
+    public void countEngineRestarts(String reason, Number count) {
+        FunctionCounter.builder("hdmcp.engine.restarts", count, Number::doubleValue)
+                .description("Engine processes that were killed or crashed")
+                .tag("reason", reason)
                 .register(registry);
     }
 

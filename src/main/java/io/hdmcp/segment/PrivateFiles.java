@@ -1,10 +1,12 @@
 package io.hdmcp.segment;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -60,6 +62,12 @@ public final class PrivateFiles {
             LOG.debug("Could not list {}", folder, absent);
         }
         return found;
+    }
+
+    /** Why a write failed, without the path, so that it can be shown to a caller. */
+    public static String reasonOf(IOException failed) {
+        String reason = failed instanceof FileSystemException named ? named.getReason() : failed.getMessage();
+        return requireNonNullElse(reason, "it is missing or not writable");
     }
 
     /** Whether both exist and have one owner. A symbolic link is not followed. */

@@ -3,11 +3,13 @@ package io.hdmcp.segment;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.model.TimeWindow;
+import java.io.File;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
@@ -15,16 +17,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable Parquet file of records. Its creator holds the first pin, and the file is deleted when the last pin is
- * released. Any thread may use it.
+ * released. Any thread may use it. The engine process gets a serialized copy, which it verifies and never pins.
  */
-public final class Segment {
+public final class Segment implements Serializable {
     private static final int READ_BYTES = 256 << 10;
 
-    private final Path path;
+    /** A File and not a Path, which cannot be serialized. */
+    private final File file;
+
     private final Summary summary;
     private final AtomicInteger pins = new AtomicInteger(1);
     /** The file's modification time when its content was last known to be right. */
-    private volatile @Nullable FileTime verifiedAt;
+    private volatile @Nullable Instant verifiedAt;
 
     private volatile boolean isDamaged;
 
@@ -40,11 +44,11 @@ public final class Segment {
             long bytes,
             long checksum,
             long textBytes,
-            @Nullable TimeWindow span) {}
+            @Nullable TimeWindow span) implements Serializable {}
 
     /** For a file that an earlier process wrote. It is checked on first use. */
     public Segment(Path path, Summary summary) {
-        this.path = path;
+        this.file = path.toFile();
         this.summary = summary;
     }
 
@@ -52,12 +56,12 @@ public final class Segment {
         Segment segment = new Segment(
                 path,
                 new Summary(path.getFileName().toString(), rows, Files.size(path), checksum(path), textBytes, span));
-        segment.verifiedAt = Files.getLastModifiedTime(path);
+        segment.verifiedAt = Files.getLastModifiedTime(path).toInstant();
         return segment;
     }
 
     public Path path() {
-        return path;
+        return file.toPath();
     }
 
     public Summary summary() {
@@ -89,7 +93,7 @@ public final class Segment {
 
     public void release() {
         if (pins.decrementAndGet() == 0) {
-            PrivateFiles.delete(path);
+            PrivateFiles.delete(path());
         }
     }
 
@@ -99,10 +103,11 @@ public final class Segment {
      */
     public boolean verify() {
         try {
-            BasicFileAttributes now = Files.readAttributes(path, BasicFileAttributes.class);
+            BasicFileAttributes now = Files.readAttributes(path(), BasicFileAttributes.class);
+            Instant modified = now.lastModifiedTime().toInstant();
             if (now.size() == summary.bytes()
-                    && (now.lastModifiedTime().equals(verifiedAt) || checksum(path) == summary.checksum())) {
-                verifiedAt = now.lastModifiedTime();
+                    && (modified.equals(verifiedAt) || checksum(path()) == summary.checksum())) {
+                verifiedAt = modified;
             } else {
                 isDamaged = true;
             }

@@ -6,13 +6,14 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** The rows of some segments that lie in a window, as a table with the columns of {@code dataset}. */
-public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow window) {
+public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow window) implements Serializable {
     /** Where a segment lies in the window. Segments are read in this order, so that a log keeps its order. */
     private enum Position {
         CUT_BY_START,

@@ -59,6 +59,7 @@ public final class SegmentWriter implements AutoCloseable {
     private final DuckDBConnection root;
 
     public SegmentWriter(ProcessFolder folder, Effort effort) throws SQLException {
+        NativeLibraries.load();
         this.folder = folder;
         this.effort = effort;
         Properties settings = new Properties();
@@ -95,8 +96,7 @@ public final class SegmentWriter implements AutoCloseable {
                 reader.rethrowFailure();
                 String message = String.valueOf(failed.getMessage());
                 if (message.startsWith("IO Error")) {
-                    // DuckDB ends its message with the operating system's reason.
-                    throw new IOException(message.replaceFirst("(?s).*: ", ""), failed);
+                    throw new IOException(systemReason(message), failed);
                 }
                 throw failed;
             } finally {
@@ -106,6 +106,11 @@ public final class SegmentWriter implements AutoCloseable {
                 }
             }
         }
+    }
+
+    /** The operating system's reason, with which DuckDB ends the message of an IO Error. */
+    public static String systemReason(String ioError) {
+        return ioError.replaceFirst("(?s).*: ", "");
     }
 
     private String copySql(ColumnBatches batches, String condition, Path path) {

@@ -1,7 +1,5 @@
 package io.hdmcp.sql;
 
-import static io.hdmcp.sql.parse.SyntaxTree.isClass;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
@@ -10,72 +8,77 @@ import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTree;
 import io.hdmcp.sql.pushdown.PushdownExtractor;
 import io.hdmcp.sql.pushdown.ScanRequirement;
+import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/** A statement as the engine runs it. */
-public final class ExecutableStatement {
-    private final String sql;
-    private final SyntaxTree originalTree;
-    private final boolean usesCurrentTime;
-
-    ExecutableStatement(String sql, SyntaxTree originalTree, boolean usesCurrentTime) {
-        this.sql = sql;
-        this.originalTree = originalTree;
-        this.usesCurrentTime = usesCurrentTime;
+/**
+ * A statement as the engine runs it, with what the service needs to know of its syntax.
+ *
+ * @param hasSmallLimit whether it ends in a LIMIT of under a thousand
+ * @param usesCurrentTime whether it has now() or the like
+ * @param timeUses by the name of each dataset that it may have a condition on the time of
+ */
+public record ExecutableStatement(
+        String sql, boolean hasSmallLimit, boolean usesCurrentTime, Map<String, TimeUse> timeUses)
+        implements Serializable {
+    enum TimeUse {
+        /** A comparison has the time column, by name, on one side alone. */
+        COMPARED,
+        /** The statement has a comparison, and names the time column or could reach it by another name. */
+        MAYBE_COMPARED
     }
 
-    public String sql() {
-        return sql;
+    static ExecutableStatement of(String sql, SyntaxTree original, List<Dataset> datasets, boolean usesCurrentTime) {
+        List<JsonNode> comparisons =
+                original.matching(node -> node.path("type").asText().startsWith("COMPARE_"));
+        Map<String, TimeUse> timeUses = new HashMap<>();
+        for (Dataset dataset : datasets) {
+            Field time = dataset.timeField();
+            if (time != null && !comparisons.isEmpty()) {
+                String name = SqlNames.foldCase(time.name());
+                if (comparisons.stream().anyMatch(comparison -> namesOnce(comparison, name))) {
+                    timeUses.put(dataset.name(), TimeUse.COMPARED);
+                } else if (SyntaxTree.columnNamesIn(original.root()).contains(name) || renamesColumns(original)) {
+                    timeUses.put(dataset.name(), TimeUse.MAYBE_COMPARED);
+                }
+            }
+        }
+        return new ExecutableStatement(sql, endsInSmallLimit(original), usesCurrentTime, timeUses);
     }
 
-    /** Whether it ends in a LIMIT of under a thousand. */
-    public boolean hasSmallLimit() {
-        return originalTree
-                .root()
+    private static boolean endsInSmallLimit(SyntaxTree tree) {
+        return tree.root()
                 .path("modifiers")
                 .valueStream()
                 .anyMatch(
                         modifier -> modifier.at("/limit/literal/kind").asText().equals("INTEGER")
-                                && modifier.at("/limit/literal/text").asText().matches("\\d{1,3}")
+                                && modifier.at("/limit/literal/text").asText().length() <= 3
                                 && modifier.path("limit_type").asText().equals("ROW_COUNT"));
     }
 
-    /** Whether it has now() or the like. */
-    public boolean usesCurrentTime() {
-        return usesCurrentTime;
+    private static boolean namesOnce(JsonNode comparison, String column) {
+        return comparison.findParents("column_names").stream()
+                        .filter(reference -> SyntaxTree.columnName(reference).equals(column))
+                        .count()
+                == 1;
+    }
+
+    private static boolean renamesColumns(SyntaxTree tree) {
+        return !tree.matching(node -> SyntaxTree.isClass(node, "STAR")
+                        || SyntaxTree.isClass(node, "POSITIONAL_REFERENCE")
+                        || !node.path("column_name_alias").isEmpty())
+                .isEmpty();
     }
 
     /** False where it cannot have a condition on the dataset's time, which spares working out its {@link #scanRequirements}. */
     public boolean mayCompareTimeOf(Dataset dataset) {
-        Field time = dataset.timeField();
-        return time != null
-                && !comparisons().isEmpty()
-                && (SyntaxTree.columnNamesIn(originalTree.root()).contains(SqlNames.foldCase(time.name()))
-                        || renamesColumns());
+        return timeUses.containsKey(dataset.name());
     }
 
-    /** Whether a comparison has the dataset's time column, by name, on one side alone. */
     public boolean comparesTimeOf(Dataset dataset) {
-        Field time = dataset.timeField();
-        return time != null
-                && comparisons().stream()
-                        .anyMatch(comparison -> comparison.findParents("column_names").stream()
-                                        .filter(column ->
-                                                SyntaxTree.columnName(column).equals(SqlNames.foldCase(time.name())))
-                                        .count()
-                                == 1);
-    }
-
-    private List<JsonNode> comparisons() {
-        return originalTree.matching(node -> node.path("type").asText().startsWith("COMPARE_"));
-    }
-
-    private boolean renamesColumns() {
-        return !originalTree
-                .matching(node -> isClass(node, "STAR")
-                        || isClass(node, "POSITIONAL_REFERENCE")
-                        || !node.path("column_name_alias").isEmpty())
-                .isEmpty();
+        return timeUses.get(dataset.name()) == TimeUse.COMPARED;
     }
 
     /** What it needs of each dataset, in their order. */

@@ -69,7 +69,7 @@ public final class GuardedQuery {
         ParsedStatement typed =
                 bound.statement().rewrite(new TypedLiteralRewrite(bound.plan(), datasets, parser), parser);
         new CastCheck(typed.tree).check(typed.equals(bound.statement()) ? bound.plan() : typed.bind(parser, datasets));
-        return new ExecutableStatement(guardAgain(typed).sql, original.tree, clock.wasUsed());
+        return ExecutableStatement.of(guardAgain(typed).sql, original.tree, datasets, clock.wasUsed());
     }
 
     /** The same as {@link #toExecutable} for a statement that needs none of its work, but not bound: it may not be valid. */
@@ -78,7 +78,7 @@ public final class GuardedQuery {
             return Optional.empty();
         }
         Growth.check(original.tree, datasets);
-        return Optional.of(new ExecutableStatement(original.sql, original.tree, false));
+        return Optional.of(ExecutableStatement.of(original.sql, original.tree, datasets, false));
     }
 
     /** The engine only ever gets text that the guard has seen, whatever the printer does with odd names. */

@@ -7,6 +7,7 @@ import io.hdmcp.connector.files.DataPath;
 import io.hdmcp.connector.files.FileDatasets;
 import io.hdmcp.connector.files.FileFollower;
 import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.engine.process.EngineCommand;
 import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.runtime.Crypto;
@@ -14,6 +15,7 @@ import io.hdmcp.runtime.Timers;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
+import io.hdmcp.testing.SharedEngineHost;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.net.URI;
@@ -43,6 +45,8 @@ public final class RunningService implements AutoCloseable {
     /** The engine then reads every table from its segments. */
     public static final String NOTHING_CACHED = "HD_MCP_MEMORY=128MB";
 
+    /** Given among the settings, it starts engine processes as the product does, and not in the {@link SharedEngineHost}. */
+    public static final String KILLABLE_ENGINE = "KILLABLE_ENGINE=true";
     /** Enough for an import thread on each core. */
     public static final long MEMORY_FOR_IMPORTS = 8_000_000_000L;
 
@@ -74,7 +78,10 @@ public final class RunningService implements AutoCloseable {
                             runtime,
                             settings(folder, settings),
                             CLOCK,
-                            timers != null ? timers : Timers.of(runtime.vertx))
+                            timers != null ? timers : Timers.of(runtime.vertx),
+                            List.of(settings).contains(KILLABLE_ENGINE)
+                                    ? new EngineCommand()
+                                    : SharedEngineHost.INSTANCE)
                     .start(() -> embedded);
             ports = service.openEndpoints();
         } catch (RuntimeException failed) {

@@ -1,12 +1,14 @@
 package io.hdmcp.query;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.localhd.LocalHdInstance;
 import io.hdmcp.model.Json;
@@ -18,7 +20,7 @@ import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.testing.DeployedCoordinator;
-import io.hdmcp.testing.DuckDbThreads;
+import io.hdmcp.testing.EngineProcesses;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.NativeVertx;
 import io.hdmcp.testing.ScriptedProxy;
@@ -59,8 +61,8 @@ class CoordinatorTest {
     private Vertx vertx;
     private URI flows;
     private DeployedCoordinator deployed;
-    /** The first row of the latest result. */
-    private volatile ArrayNode firstRow;
+    /** The latest batch of the latest result. */
+    private volatile String latestRows;
 
     @BeforeEach
     void serveFlows(@ProvidedBy(NativeVertx.class) Vertx vertx) throws Exception {
@@ -80,11 +82,21 @@ class CoordinatorTest {
         deployed = new DeployedCoordinator(vertx, timers, RunningService.settings(folder, settings), proxy);
     }
 
-    private RowSink keepFirstRow() {
-        firstRow = null;
-        return row -> {
-            firstRow = row;
-            return false;
+    private RowSink keepLatestRows() {
+        latestRows = null;
+        return new RowSink() {
+            @Override
+            public RowLimits limits() {
+                return new RowLimits(RowLimits.NONE, RowLimits.NONE, RowLimits.NONE);
+            }
+
+            @Override
+            public void accept(RowBatch batch) {
+                latestRows = new String(batch.json(), UTF_8);
+            }
+
+            @Override
+            public void clear() {}
         };
     }
 
@@ -96,19 +108,19 @@ class CoordinatorTest {
                 new CallerSql(sql, null, Map.of()),
                 window,
                 Requests.FullScanConsent.CANNOT_ASK,
-                keepFirstRow());
+                keepLatestRows());
         return deployed.client.execute(request, new Cancellation(), CoordinatorClient.NO_PROGRESS_LISTENER);
     }
 
     private Future<QueryResult> followUp(String sql, String fetchId) {
         Requests.FollowUp request = new Requests.FollowUp(
-                Caller.ANONYMOUS, null, fetchId, false, new CallerSql(sql, null, Map.of()), keepFirstRow());
+                Caller.ANONYMOUS, null, fetchId, false, new CallerSql(sql, null, Map.of()), keepLatestRows());
         return deployed.client.followUp(request, new Cancellation());
     }
 
     private void assertCountsAllFlows(Future<QueryResult> answer) {
         assertThat(answer.await().summary().totalRows()).isEqualTo(1);
-        assertThat(firstRow).hasToString("[108]");
+        assertThat(latestRows).isEqualTo("[108]");
     }
 
     private static void assertFails(Future<QueryResult> answer, ErrorCode code, String... fragments) {
@@ -124,7 +136,7 @@ class CoordinatorTest {
         deploy(flows, "HD_MCP_QUERY_TIMEOUT=3s", "HD_MCP_MAX_QUERIES=1");
         String fetchId = execute(COUNT).await().fetchId();
         Future<QueryResult> endless = followUp(sql, fetchId);
-        await().until(() -> sql.equals(ENDLESS_STREAM) ? firstRow != null : DuckDbThreads.isEvaluating());
+        await().until(() -> sql.equals(ENDLESS_STREAM) ? latestRows != null : EngineProcesses.isEvaluating());
 
         timers.advance(Duration.ofSeconds(3));
 

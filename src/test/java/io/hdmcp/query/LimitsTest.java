@@ -10,7 +10,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.segment.PrivateFiles;
-import io.hdmcp.testing.DuckDbThreads;
+import io.hdmcp.testing.EngineProcesses;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
@@ -37,7 +37,7 @@ class LimitsTest {
     }
 
     private static void awaitEvaluating() {
-        await().until(DuckDbThreads::isEvaluating);
+        await().until(EngineProcesses::isEvaluating);
     }
 
     @Test

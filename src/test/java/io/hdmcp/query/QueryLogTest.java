@@ -1,12 +1,13 @@
 package io.hdmcp.query;
 
+import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.testing.DuckDbThreads;
+import io.hdmcp.testing.EngineProcesses;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ScriptedProxy;
@@ -125,7 +126,7 @@ class QueryLogTest {
     @Test
     void theEngineAndTheQueueBehindIt() throws Exception {
         CompletableFuture<ToolResult> endless = client.callAsync("execute_raw_sql_query", ENDLESS, "");
-        await().until(() -> DuckDbThreads.isEvaluating()
+        await().until(() -> EngineProcesses.isEvaluating()
                 && client.queryLog(0).get("kind").asText().equals("follow_up"));
         timers.advance(DELAY);
         assertThat(client.queryLog(0).at("/stalls/0/duration_ms").asLong()).isGreaterThan(500);

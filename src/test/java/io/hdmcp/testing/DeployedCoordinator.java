@@ -35,7 +35,9 @@ public final class DeployedCoordinator implements AutoCloseable {
         this.vertx = vertx;
         this.settings = settings;
         TypedEventBus bus = new TypedEventBus(vertx);
-        engine = new Engine(vertx, settings.memory(), List.of());
+        engine = Engine.launch(vertx, settings.memory(), SharedEngineHost.INSTANCE);
+        engine.allowReading(List.of());
+        engine.ready().join();
         vertx.deployVerticle(new DataReturnReceiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
                 .await();
         deployment = vertx.deployVerticle(new Coordinator(

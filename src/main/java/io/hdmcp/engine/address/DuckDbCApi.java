@@ -5,23 +5,34 @@ import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.PointerByReference;
-import java.sql.SQLException;
+import io.hdmcp.segment.PrivateFiles;
+import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The part of DuckDB's C interface that the JDBC driver has loaded but does not offer: casts, and functions of a UUID. */
 final class DuckDbCApi {
-    static final NativeLibrary LIBRARY;
+    static final NativeLibrary LIBRARY = openDriversCopy();
 
     static {
-        try {
-            LIBRARY = NativeLibraries.load();
-            Native.register(DuckDbCApi.class, LIBRARY);
-        } catch (SQLException unusable) {
-            throw new LinkageError("DuckDB could not be loaded", unusable);
-        }
+        Native.register(DuckDbCApi.class, LIBRARY);
     }
 
     private DuckDbCApi() {}
+
+    /**
+     * The driver has unpacked its library into the temp folder, which is this process's own. Another copy would share
+     * nothing with it. Except on Windows, a loaded library no longer needs its file.
+     */
+    private static NativeLibrary openDriversCopy() {
+        List<Path> copies = PrivateFiles.list(Path.of(System.getProperty("java.io.tmpdir")), "libduckdb_java*");
+        if (copies.size() != 1) {
+            throw DriverCheck.unsupported("it did not unpack its library into the temp folder");
+        }
+        NativeLibrary library = NativeLibrary.getInstance(copies.get(0).toString());
+        PrivateFiles.delete(copies.get(0));
+        return library;
+    }
 
     /** Returns 0 if a row failed. */
     public interface CastCallback extends Callback {

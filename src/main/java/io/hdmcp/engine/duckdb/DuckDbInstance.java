@@ -4,12 +4,12 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.engine.address.AddressType;
+import io.hdmcp.engine.address.DriverCheck;
 import io.hdmcp.engine.address.FunctionRegistry;
 import io.hdmcp.engine.address.NativeType;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.Repeats;
-import java.nio.file.Path;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -26,13 +26,14 @@ public final class DuckDbInstance {
     private final FunctionRegistry registry;
 
     /** Blocks. {@code settings} are applied by SET, as some have no effect as options. */
-    public DuckDbInstance(Map<String, String> settings, List<Path> readableFolders) throws SQLException {
+    public DuckDbInstance(Map<String, String> settings, List<String> readableFolders) throws SQLException {
         Properties options = new Properties();
         options.setProperty("autoinstall_known_extensions", "false");
         options.setProperty("autoload_known_extensions", "false");
         // Otherwise one statement that meets a bug in DuckDB would end every caller's fetches until a restart.
         options.setProperty("disable_database_invalidation", "true");
         root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", options);
+        DriverCheck.requireVerified(root.getMetaData().getDatabaseProductVersion());
         registry = new FunctionRegistry(new NativeConnection(root).handleBuffer);
         AddressType.register(registry);
         registry.registerSizeCheck(Repeats.METER, Repeats::checkBytes);
@@ -41,6 +42,7 @@ public final class DuckDbInstance {
                 NativeType.TIMESTAMPTZ, NativeType.TIMESTAMP_NS, AddressType.TO_ADDRESS_COST, DuckDbInstance::nanos);
         try (Statement setup = root.createStatement()) {
             setup.execute(AddressType.MACROS);
+            DriverCheck.requireWorkingAddresses(setup);
             for (Map.Entry<String, String> setting : settings.entrySet()) {
                 setup.execute("SET GLOBAL " + setting.getKey() + " = " + SqlNames.literal(setting.getValue()));
             }
@@ -48,7 +50,7 @@ public final class DuckDbInstance {
             setup.execute("SET GLOBAL Calendar = 'gregorian'");
             setup.execute("SET allowed_configs = ['" + DuckDbSession.STREAM_RESULTS_SETTING + "']");
             setup.execute(readableFolders.stream()
-                    .map(folder -> SqlNames.literal(folder.toString()))
+                    .map(SqlNames::literal)
                     .collect(joining(", ", "SET allowed_directories = [", "]")));
             setup.execute("SET enable_external_access = false");
             setup.execute("SET lock_configuration = true");
@@ -67,9 +69,5 @@ public final class DuckDbInstance {
 
     public DuckDBConnection connect() throws SQLException {
         return root.duplicate();
-    }
-
-    public void close() throws SQLException {
-        root.close();
     }
 }

@@ -4,9 +4,9 @@ import static io.hdmcp.model.error.ErrorCode.BUSY;
 
 import io.hdmcp.engine.result.ResultReader;
 import io.hdmcp.engine.result.ResultSummary;
-import io.hdmcp.engine.result.RowSink;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.model.Dataset;
-import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.parse.SqlParser;
@@ -17,12 +17,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.function.Consumer;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBPreparedStatement;
 
 /** One fetch's two connections: one that plans statements without the records, and one that runs them. Every public method blocks. */
-public final class DuckDbSession {
+public final class DuckDbSession implements AutoCloseable {
     static final String STREAM_RESULTS_SETTING = "jdbc_stream_results";
 
     private static final String ERROR_WITHOUT_CAUSE = "Invalid result set";
@@ -53,8 +54,9 @@ public final class DuckDbSession {
         return tables;
     }
 
-    /** Gives {@code sink} the rows that it wants, and counts the rest. */
-    public ResultSummary evaluate(ExecutableStatement query, RowSink sink) throws SQLException, IOException {
+    /** Gives {@code out} the rows that are within {@code limits}, and counts the rest. */
+    public ResultSummary evaluate(ExecutableStatement query, RowLimits limits, Consumer<RowBatch> out)
+            throws SQLException {
         tables.prepareToRead();
         // A whole result may not fit in memory, but streaming adds a third to the cost of a small query.
         if (streaming == query.hasSmallLimit()) {
@@ -64,7 +66,7 @@ public final class DuckDbSession {
         // A prepared statement would be planned twice.
         try (Statement statement = connection.createStatement();
                 ResultSet rows = executeQuery(statement, query.sql())) {
-            return ResultReader.read(rows, sink);
+            return ResultReader.read(rows, limits, out);
         }
     }
 
@@ -105,7 +107,7 @@ public final class DuckDbSession {
                 // Only the error is wanted.
             }
         }
-        throw new Failure(
+        throw new OutOfResources(
                 BUSY,
                 "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
     }
@@ -114,6 +116,7 @@ public final class DuckDbSession {
         nativeConnections.forEach(NativeConnection::interrupt);
     }
 
+    @Override
     public void close() throws SQLException {
         try (planning;
                 connection) {

@@ -8,6 +8,7 @@ import io.hdmcp.model.Json;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.sql.parse.SqlErrors;
 import java.io.IOException;
+import java.io.Serializable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The engine's operators, one a line and indented under the one that reads them. Of a real run, with rows and times. */
-public record ExplainPlan(List<String> lines) {
+public record ExplainPlan(List<String> lines) implements Serializable {
     private static final int MAX_LINES = 100;
     private static final int MAX_LINE_CHARACTERS = 240;
     private static final Set<String> HIDDEN_OPERATORS = Set.of("RESULT_COLLECTOR", "EXPLAIN_ANALYZE");

@@ -2,8 +2,6 @@ package io.hdmcp.engine.duckdb;
 
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
-import io.hdmcp.model.TimeWindow;
-import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.Segment;
 import io.hdmcp.segment.SegmentTable;
@@ -12,17 +10,14 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The tables of one fetch. Each is a TEMP view of its segments or a TEMP copy of them, which no other connection can see. This class holds the
- * pins on those segments. Its methods block.
+ * The tables of one fetch. Each is a TEMP view of its segments or a TEMP copy of them, which no other connection can see. Its methods block.
  */
 public final class FetchTables {
     private static final Logger LOG = LoggerFactory.getLogger(FetchTables.class);
@@ -30,8 +25,6 @@ public final class FetchTables {
     private final Connection connection;
 
     private final TableCache.Share cache;
-    /** By dataset name. */
-    private final Map<String, List<Segment>> pinned = new HashMap<>();
 
     private final List<Table> tables = new ArrayList<>();
 
@@ -44,7 +37,7 @@ public final class FetchTables {
     private static final class Table {
         final SegmentTable source;
         final long rows;
-        /** Null if it has to be created before the next read, because its copy was dropped or a change was interrupted. */
+        /** Null if it has to be created before the next read. It is new, its copy was dropped, or a change was interrupted. */
         @Nullable
         Form form;
         /** The statements that have read it as a view. */
@@ -62,45 +55,19 @@ public final class FetchTables {
         this.cache = cache;
     }
 
-    private List<Segment> segmentsOf(Dataset dataset) {
-        return pinned.computeIfAbsent(dataset.name(), first -> new ArrayList<>());
+    /** The table is created when a statement first needs it. */
+    public void add(FetchTable table) {
+        tables.add(new Table(table.source(), table.rows()));
     }
 
-    /** Takes over the first pin of a segment that has just been written. It does not block. */
-    public void add(Dataset dataset, Segment segment) {
-        segmentsOf(dataset).add(segment);
+    public List<Dataset> datasets() {
+        return tables.stream().map(table -> table.source.dataset()).toList();
     }
 
-    /** Gives the dataset, which has none yet, existing segments. Returns false, and keeps none, if one is gone or damaged. */
-    public boolean pin(Dataset dataset, List<Segment> segments, Cancellation cancellation) {
-        segments.stream().filter(Segment::tryPin).forEach(segmentsOf(dataset)::add);
-        boolean areUsable = segmentsOf(dataset).size() == segments.size();
-        // Goes on after a damaged one, so that one new import can replace them all.
-        for (Segment segment : segmentsOf(dataset)) {
-            cancellation.throwIfCancelled();
-            areUsable &= segment.verify();
-        }
-        if (!areUsable) {
-            discard(dataset);
-        }
-        return areUsable;
-    }
-
-    public void discard(Dataset dataset) {
-        segmentsOf(dataset).forEach(Segment::release);
-        pinned.remove(dataset.name());
-    }
-
-    /** Makes the dataset's segments a table that SQL can name, and returns how many of their rows lie in the window. */
-    public long createView(Dataset dataset, TimeWindow window) throws SQLException {
-        SegmentTable source = new SegmentTable(dataset, List.copyOf(segmentsOf(dataset)), window);
-        SegmentTable cut = source.cutSegments();
-        Table table = new Table(
-                source,
-                source.segmentRows() - cut.segmentRows() + (cut.segments().isEmpty() ? 0 : count(cut)));
-        tables.add(table);
-        create(table, Form.VIEW);
-        return table.rows;
+    /** Counts the rows that lie in the window. Only the segments that the window cuts are read. */
+    public long countRows(SegmentTable table) throws SQLException {
+        SegmentTable cut = table.cutSegments();
+        return table.segmentRows() - cut.segmentRows() + (cut.segments().isEmpty() ? 0 : count(cut));
     }
 
     private long count(SegmentTable table) throws SQLException {
@@ -125,6 +92,7 @@ public final class FetchTables {
             }
             if (table.form == null) {
                 replace(table, Form.VIEW);
+                table.reads++;
             }
         }
     }
@@ -181,15 +149,16 @@ public final class FetchTables {
 
     /** Returns the dataset of the first segment that {@code text} names. */
     Optional<String> datasetWithSegmentIn(String text) {
-        return pinned.entrySet().stream()
-                .filter(dataset -> dataset.getValue().stream()
+        return tables.stream()
+                .map(table -> table.source)
+                .filter(source -> source.segments().stream()
                         .anyMatch(segment -> text.contains(segment.summary().fileName())))
-                .map(Map.Entry::getKey)
+                .map(source -> source.dataset().name())
                 .findFirst();
     }
 
     void close() {
-        pinned.values().forEach(segments -> segments.forEach(Segment::release));
+
         cache.release();
     }
 }

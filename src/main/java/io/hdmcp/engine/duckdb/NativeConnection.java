@@ -1,5 +1,6 @@
 package io.hdmcp.engine.duckdb;
 
+import io.hdmcp.engine.address.DriverCheck;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
@@ -18,8 +19,8 @@ final class NativeConnection {
             interrupt = Class.forName("org.duckdb.DuckDBNative")
                     .getDeclaredMethod("duckdb_jdbc_interrupt", ByteBuffer.class);
             interrupt.setAccessible(true);
-        } catch (ReflectiveOperationException changed) {
-            throw new LinkageError("This DuckDB driver is not laid out as expected", changed);
+        } catch (ReflectiveOperationException | ClassCastException changed) {
+            throw DriverCheck.unsupported("its private members have changed (" + changed + ")");
         }
     }
 

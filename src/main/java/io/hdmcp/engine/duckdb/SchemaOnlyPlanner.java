@@ -81,8 +81,4 @@ public final class SchemaOnlyPlanner {
         }
         return connection;
     }
-
-    public void close() throws SQLException {
-        database.close();
-    }
 }

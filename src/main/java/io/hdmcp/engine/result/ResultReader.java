@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.SqlType;
 import io.hdmcp.model.error.Failure;
-import java.io.IOException;
 import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -16,6 +15,7 @@ import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,20 +26,25 @@ public final class ResultReader {
 
     private ResultReader() {}
 
-    public static ResultSummary read(ResultSet rows, RowSink sink) throws SQLException, IOException {
+    public static ResultSummary read(ResultSet rows, RowLimits limits, Consumer<RowBatch> out) throws SQLException {
         ResultSetMetaData described = rows.getMetaData();
         List<ResultSummary.Column> columns = new ArrayList<>();
         for (int i = 1; i <= described.getColumnCount(); i++) {
             String type = UUID_TYPE.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
             columns.add(new ResultSummary.Column(described.getColumnLabel(i), type));
         }
+        RowBatcher batcher = new RowBatcher(limits, out);
+        // A cell past either limit is not read to its end, so one huge list cannot fill the heap on its way to being
+        // cut.
+        long maxCellCharacters = Math.min(limits.maxBytes(), limits.maxRowBytes());
         long total = 0;
         boolean wanted = true;
         while (rows.next()) {
             total++;
-            wanted = wanted && sink.accept(row(rows, columns, sink.maxCellCharacters()));
+            wanted = wanted && batcher.add(row(rows, columns, maxCellCharacters));
         }
-        return new ResultSummary(columns, total);
+        batcher.flush();
+        return new ResultSummary(columns, total, batcher.hasCutCells());
     }
 
     private static ArrayNode row(ResultSet rows, List<ResultSummary.Column> columns, long maxCellCharacters)

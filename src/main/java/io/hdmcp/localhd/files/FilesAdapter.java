@@ -5,6 +5,7 @@ import io.hdmcp.connector.files.FileSnapshot;
 import io.hdmcp.connector.hd.wire.WireLimits;
 import io.hdmcp.localhd.store.DatasetSnapshot;
 import io.hdmcp.localhd.store.VersionedDataset;
+import io.hdmcp.segment.NativeLibraries;
 import io.hdmcp.segment.Segment;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -39,6 +40,7 @@ public final class FilesAdapter implements AutoCloseable {
     public FilesAdapter(FileFollower follower) throws SQLException {
         this.follower = follower;
         this.dataset = new VersionedDataset(follower.name());
+        NativeLibraries.load();
         this.duckdb = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");
         update();
         var unused = thread.scheduleWithFixedDelay(this::update, CHECK_MILLIS, CHECK_MILLIS, TimeUnit.MILLISECONDS);

@@ -17,7 +17,10 @@ public record Address(long high, long low) {
     public static final long IPV4_MAPPED = 0xffff_0000_0000L;
 
     /** Only the plain notations: '10.1', '010.0.0.1' and '10.*' each mean different things to different tools. */
-    private static final IPAddressStringParameters STRICT_NOTATION = strictNotation();
+    private static final class StrictNotation {
+        // In a class of its own, so that a process that parses no address does not load the library.
+        static final IPAddressStringParameters RULES = strictNotation();
+    }
 
     private static IPAddressStringParameters strictNotation() {
         IPAddressStringParameters.Builder rules = new IPAddressStringParameters.Builder()
@@ -39,7 +42,7 @@ public record Address(long high, long low) {
     }
 
     public static Optional<Address> parse(String text) {
-        IPAddress parsed = new IPAddressString(text, STRICT_NOTATION).getAddress();
+        IPAddress parsed = new IPAddressString(text, StrictNotation.RULES).getAddress();
         return parsed == null ? Optional.empty() : Optional.of(ofBytes(parsed.getBytes()));
     }
 

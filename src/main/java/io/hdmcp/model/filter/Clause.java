@@ -3,13 +3,14 @@ package io.hdmcp.model.filter;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.hdmcp.model.Field;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Holds for a record when each of these fields has one of its values. A field that may have any is left out. */
-public record Clause(Map<Field, ValueSet> values) {
+public record Clause(Map<Field, ValueSet> values) implements Serializable {
     static final Clause ALWAYS = new Clause(Map.of());
 
     public ValueSet valuesOf(Field field) {

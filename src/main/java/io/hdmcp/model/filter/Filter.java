@@ -1,6 +1,7 @@
 package io.hdmcp.model.filter;
 
 import io.hdmcp.model.Field;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A condition on a dataset's records, which holds when any of its clauses does. Where it would have too many clauses,
  * it is widened: it may pass too much, never too little.
  */
-public record Filter(List<Clause> clauses) {
+public record Filter(List<Clause> clauses) implements Serializable {
     public static final Filter ALL = new Filter(List.of(Clause.ALWAYS));
     public static final Filter NONE = new Filter(List.of());
 

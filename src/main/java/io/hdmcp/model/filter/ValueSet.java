@@ -1,5 +1,6 @@
 package io.hdmcp.model.filter;
 
+import java.io.Serializable;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,12 +14,12 @@ import java.util.stream.Stream;
  *
  * @param ranges in order, and with a gap between any two
  */
-public record ValueSet(List<Range> ranges, boolean hasNull) {
+public record ValueSet(List<Range> ranges, boolean hasNull) implements Serializable {
     public static final ValueSet NONE = new ValueSet(List.of(), false);
     public static final ValueSet NULL = new ValueSet(List.of(), true);
 
     /** Both ends are included. */
-    public record Range(BigInteger first, BigInteger last) {
+    public record Range(BigInteger first, BigInteger last) implements Serializable {
         public boolean isSingle() {
             return first.equals(last);
         }

@@ -35,6 +35,7 @@ public final class DoctorRun {
     public static Future<DoctorReport> run(
             Vertx vertx,
             Settings settings,
+            Map<String, Number> engineRestarts,
             RunningQuery running,
             List<ConnectorRegistry.Registration> requested,
             Optional<String> listError) {
@@ -51,7 +52,10 @@ public final class DoctorRun {
                     Map<String, List<DoctorCheck>> results = new LinkedHashMap<>();
                     checksByConnector.forEach((name, checks) -> results.put(name, checks.result()));
                     return new DoctorReport(
-                            concat(machine, List.of(checkConnectorList(requested, listError))), results);
+                            concat(
+                                    machine,
+                                    List.of(checkEngine(engineRestarts), checkConnectorList(requested, listError))),
+                            results);
                 });
     }
 
@@ -75,6 +79,23 @@ public final class DoctorRun {
                                                         "Other fetches kept it from starting. See what they wait for with hd_query_log.")))
                                 .map(datasetChecks -> concat(connectivity, datasetChecks))
                         : Future.succeededFuture(connectivity));
+    }
+
+    /** A kill is the engine's defence at work, so only a crash is a warning. */
+    private static DoctorCheck checkEngine(Map<String, Number> restarts) {
+        long total = restarts.values().stream().mapToLong(Number::longValue).sum();
+        String reasons = restarts.entrySet().stream()
+                .filter(reason -> reason.getValue().longValue() > 0)
+                .map(reason -> reason.getKey() + ": " + reason.getValue())
+                .collect(joining(", ", " (", ")"));
+        String detail = "The engine process started and passed its self-test. Restarts since then: " + total
+                + (total == 0 ? "." : reasons + ".");
+        return restarts.getOrDefault("crash", 0).longValue() == 0
+                ? DoctorCheck.ok("engine", detail)
+                : DoctorCheck.warn(
+                        "engine",
+                        detail
+                                + " The log has the exit codes. If one is 137, check whether the system killed it for lack of memory.");
     }
 
     private static DoctorCheck checkConnectorList(

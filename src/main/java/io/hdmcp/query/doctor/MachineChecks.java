@@ -18,8 +18,8 @@ import java.util.List;
 
 /** The checks of the settings against this machine. */
 public final class MachineChecks {
-    /** What the process takes beside the engine's memory, as docs/performance.md measures it. */
-    private static final long OVERHEAD_BYTES = 600_000_000;
+    /** What the service and its engine processes take beyond HD_MCP_MEMORY, as docs/performance.md measures it. */
+    private static final long OVERHEAD_BYTES = 900_000_000;
 
     private MachineChecks() {}
 
@@ -111,7 +111,7 @@ public final class MachineChecks {
                 : new DoctorCheck(
                         "memory",
                         engineBytes < available ? DoctorCheck.Status.WARN : DoctorCheck.Status.FAIL,
-                        detail + " The rest of the process needs " + megabytes(OVERHEAD_BYTES)
+                        detail + " Beyond that, hd-mcp needs " + megabytes(OVERHEAD_BYTES)
                                 + ", so it may be killed under load. Lower HD_MCP_MEMORY, or add memory.");
     }
 

@@ -5,7 +5,6 @@ import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
-import io.hdmcp.model.filter.Filter;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
@@ -26,11 +25,6 @@ public record Fetch(
         List<QueryResult.FetchedTable> tables) {
     List<Dataset> datasets() {
         return tables.stream().map(QueryResult.FetchedTable::dataset).toList();
-    }
-
-    /** {@code dataset} must be one of them. */
-    Filter filterOf(Dataset dataset) {
-        return tables.get(datasets().indexOf(dataset)).filter();
     }
 
     QueryResult toResult(RunningQuery query, ResultSummary result, List<String> notes) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.RecordSink;
-import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
@@ -15,7 +14,6 @@ import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.segment.ColumnBatches;
 import io.hdmcp.segment.Segment;
 import io.vertx.core.Future;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -52,27 +50,22 @@ final class FetchLoader {
                     reserve(table -> table.bytes);
                     // The catalog has already given most of a file's notes, but the file may have changed since.
                     transferNotes.stream().filter(note -> !notes.contains(note)).forEach(notes::add);
-                    return running.runInEngine(cacheEntry.workspace, this::createViews);
+                    List<Dataset> datasets =
+                            tables.stream().map(table -> table.dataset).toList();
+                    return running.submit(requester -> cacheEntry.workspace.createTables(requester, datasets, window));
                 })
-                .map(this::reportFinalCounts);
+                .map(this::reportTables);
     }
 
-    private List<QueryResult.FetchedTable> createViews(DuckDbSession session) throws SQLException {
+    /** The number of records that are read in place is not known until their tables exist. */
+    private List<QueryResult.FetchedTable> reportTables(List<Long> counts) {
         List<QueryResult.FetchedTable> fetched = new ArrayList<>();
         for (TableSink table : tables) {
-            long records = session.tables().createView(table.dataset, window);
-            fetched.add(new QueryResult.FetchedTable(
-                    table.dataset,
-                    records,
-                    table.selection.isReadInPlace() ? records : table.received,
-                    table.selection.filter()));
+            long records = counts.get(fetched.size());
+            long received = table.selection.isReadInPlace() ? records : table.received;
+            fetched.add(new QueryResult.FetchedTable(table.dataset, records, received, table.selection.filter()));
+            running.timeline.onRecords(table.dataset, received, List.of());
         }
-        return fetched;
-    }
-
-    /** The number of records that are read in place is not known until their views exist. */
-    private List<QueryResult.FetchedTable> reportFinalCounts(List<QueryResult.FetchedTable> fetched) {
-        fetched.forEach(table -> running.timeline.onRecords(table.dataset(), table.received(), List.of()));
         return fetched;
     }
 
@@ -164,7 +157,7 @@ final class FetchLoader {
                 return Future.failedFuture("The fetch has already failed");
             }
             long rows = columns.maxRows();
-            return running.appendSegment(cacheEntry.workspace, dataset, columns, window)
+            return running.submit(requester -> cacheEntry.workspace.append(requester, dataset, columns, window))
                     .map(segmentBytes -> {
                         // A chunk that ends after its fetch has must not reserve for an entry that is gone.
                         running.cancellation().throwIfCancelled();
@@ -177,17 +170,12 @@ final class FetchLoader {
 
         @Override
         public Future<Boolean> pin(Supplier<List<Segment>> segments) {
-            return running.runInEngine(
-                    cacheEntry.workspace,
-                    session -> session.tables().pin(dataset, segments.get(), running.cancellation()));
+            return running.submit(requester -> cacheEntry.workspace.pin(requester, dataset, segments));
         }
 
         @Override
         public Future<Void> discard() {
-            return running.runInEngine(cacheEntry.workspace, session -> {
-                        session.tables().discard(dataset);
-                        return dataset;
-                    })
+            return running.submit(requester -> cacheEntry.workspace.discard(requester, dataset))
                     .onSuccess(emptied -> {
                         received = 0;
                         bytes = 0;

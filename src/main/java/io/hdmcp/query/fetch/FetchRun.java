@@ -6,12 +6,11 @@ import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.FetchWorkspace;
-import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.duckdb.ExplainPlan;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.plan.FetchPlan;
 import io.hdmcp.query.plan.FetchPlanner;
+import io.hdmcp.query.plan.PlanningTasks;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
@@ -20,6 +19,7 @@ import io.hdmcp.query.run.RunningQuery;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -61,8 +61,11 @@ public final class FetchRun {
     }
 
     public Future<QueryResult> answer() {
-        return withCacheEntry(() -> fetch().compose(loaded -> runInEngine(
-                        session -> session.evaluate(loaded.plan().statement(), request.rows()))
+        return withCacheEntry(() -> fetch().compose(loaded -> running.runInEngine(
+                        cacheEntry.workspace,
+                        new EvaluationTasks.Evaluate(
+                                loaded.plan().statement(), request.rows().limits()),
+                        request.rows())
                 .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
     }
 
@@ -70,42 +73,38 @@ public final class FetchRun {
     public Future<ObjectNode> explain() {
         return withCacheEntry(() -> planner()
                 .planAndRun(() -> {}, Future::succeededFuture)
-                .compose(plan -> runInEngine(session -> {
-                    ExplainReport explanation = explanation(plan, session);
-                    return explanation.json(session.explain(plan.statement().sql(), plan.datasets()), plan.notes());
-                })));
+                .compose(plan -> enginePlan(plan, false)
+                        .compose(operators -> report(plan, report -> report.json(operators, plan.notes())))));
     }
 
     public Future<ObjectNode> analyze() {
         return withCacheEntry(() -> fetch().compose(loaded -> {
             long fetchMillis = running.elapsedMillis();
-            return runInEngine(session -> {
-                        ExplainPlan measured =
-                                session.analyze(loaded.plan().statement().sql());
+            return enginePlan(loaded.plan(), true)
+                    .compose(measured -> {
                         long evaluateMillis = running.elapsedMillis() - fetchMillis;
-                        // A query that the engine answers from its statistics has no measured operators.
-                        return explanation(loaded.plan(), session)
-                                .withMeasurements(loaded.fetch(), fetchMillis, evaluateMillis)
-                                .json(
-                                        measured.lines().isEmpty()
-                                                ? session.explain(
-                                                        loaded.plan()
-                                                                .statement()
-                                                                .sql(),
-                                                        loaded.plan().datasets())
-                                                : measured,
-                                        notes);
+                        return report(
+                                loaded.plan(),
+                                report -> report.withMeasurements(loaded.fetch(), fetchMillis, evaluateMillis)
+                                        .json(measured, notes));
                     })
                     .onSuccess(explained -> publish(loaded.fetch()));
         }));
     }
 
-    private ExplainReport explanation(FetchPlan plan, DuckDbSession session) {
-        return new ExplainReport(
-                plan,
-                plan.statement().scanRequirements(session.parser(), plan.datasets()),
-                wholeWindowRecords,
-                running.now);
+    private Future<ExplainPlan> enginePlan(FetchPlan plan, boolean analyze) {
+        return running.runInEngine(
+                cacheEntry.workspace,
+                new EvaluationTasks.Explain(plan.statement().sql(), plan.datasets(), analyze));
+    }
+
+    /** It is built on a worker, because comparing large filters takes a while. */
+    private Future<ObjectNode> report(FetchPlan plan, Function<ExplainReport, ObjectNode> render) {
+        return running.runInEngine(
+                        cacheEntry.workspace, new PlanningTasks.FindRequirements(plan.statement(), plan.datasets()))
+                .compose(requirements -> running.submit(requester -> cacheEntry.workspace.runOnWorker(
+                        requester,
+                        () -> render.apply(new ExplainReport(plan, requirements, wholeWindowRecords, running.now)))));
     }
 
     private <T> Future<T> withCacheEntry(Supplier<Future<T>> work) {
@@ -207,9 +206,5 @@ public final class FetchRun {
     private Fetch publish(Fetch fetch) {
         fetchCache.publish(cacheEntry, fetch);
         return fetch;
-    }
-
-    private <T> Future<T> runInEngine(FetchWorkspace.Job<T> job) {
-        return running.runInEngine(cacheEntry.workspace, job);
     }
 }

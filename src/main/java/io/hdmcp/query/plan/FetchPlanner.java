@@ -2,8 +2,8 @@ package io.hdmcp.query.plan;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
+import io.hdmcp.connector.Connector;
 import io.hdmcp.engine.FetchWorkspace;
-import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
@@ -13,8 +13,6 @@ import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.query.run.StallTracker;
-import io.hdmcp.sql.ExecutableStatement;
-import io.hdmcp.sql.GuardedQuery;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.vertx.core.Future;
 import java.math.BigInteger;
@@ -22,7 +20,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** The steps of a query before any record moves. Whatever can be refused is refused here. */
 public final class FetchPlanner {
@@ -34,9 +31,6 @@ public final class FetchPlanner {
     private final long maxFetchBytes;
     private final List<String> notes = new ArrayList<>();
     private TimeWindow window;
-
-    /** Worked out on first use, by a worker. */
-    private @Nullable List<ScanRequirement> requirements;
 
     public FetchPlanner(
             RunningQuery running,
@@ -65,10 +59,10 @@ public final class FetchPlanner {
         if (request.window().endsAfter(running.now)) {
             notes.add("end_time was in the future, so the window ends now.");
         }
-        return runInEngine(session -> request.statement().parseAndGuard(session.parser()))
-                .compose(query -> {
-                    if (query.tables().isEmpty()) {
-                        return plan(query, List.of()).compose(use);
+        return running.runInEngine(workspace, new PlanningTasks.Guard(request.statement()))
+                .compose(tables -> {
+                    if (tables.isEmpty()) {
+                        return plan(List.of()).compose(use);
                     }
                     if (window.isFullScan()) {
                         onFullScan.run();
@@ -78,14 +72,14 @@ public final class FetchPlanner {
                             .instance()
                             .awaitDatasets(
                                     running.context,
-                                    name -> query.tables().stream()
+                                    name -> tables.stream()
                                             .map(SqlNames::foldCase)
                                             .anyMatch(SqlNames.foldCase(name)::equals))
-                            .compose(ready -> planWithPermit(query, use));
+                            .compose(ready -> planWithPermit(tables, use));
                 });
     }
 
-    private <T> Future<T> planWithPermit(GuardedQuery query, Function<FetchPlan, Future<T>> use) {
+    private <T> Future<T> planWithPermit(List<String> tables, Function<FetchPlan, Future<T>> use) {
         String queueDescription = "waiting behind other fetches from Proxy '" + connector.name() + "'";
         running.enterPhase(QueryPhase.QUEUED, queueDescription);
         Runnable queued = running.timeline.stalls.begin(StallTracker.Cause.QUEUE, queueDescription);
@@ -96,18 +90,20 @@ public final class FetchPlanner {
                     .instance()
                     .catalog(running.context)
                     .compose(catalog -> {
-                        List<Dataset> datasets = TableResolver.inCatalog(query, catalog, connector.name());
+                        List<Dataset> datasets = TableResolver.inCatalog(tables, catalog, connector.name());
                         datasets.forEach(dataset -> notes.addAll(catalog.notesFor(dataset)));
-                        return plan(query, datasets);
+                        return plan(datasets);
                     })
                     .compose(use);
         });
     }
 
-    private Future<FetchPlan> plan(GuardedQuery query, List<Dataset> datasets) {
+    private Future<FetchPlan> plan(List<Dataset> datasets) {
         widenToWholeBatches(datasets);
-        return runInEngine(session -> prepare(query, datasets, session))
-                .compose(statement -> {
+        return running.runInEngine(
+                        workspace, new PlanningTasks.Prepare(request.statement(), datasets, window, running.now))
+                .compose(prepared -> {
+                    notes.addAll(prepared.notes());
                     List<FetchPlan.DatasetRead> reads = new ArrayList<>();
                     Future<?> listed = Future.succeededFuture();
                     for (Dataset dataset : datasets) {
@@ -116,7 +112,7 @@ public final class FetchPlanner {
                                 .map(whole ->
                                         reads.add(new FetchPlan.DatasetRead(dataset, whole.estimate(), whole, false)));
                     }
-                    return listed.map(all -> new FetchPlan(statement, window, reads, List.copyOf(notes)));
+                    return listed.map(all -> new FetchPlan(prepared.statement(), window, reads, List.copyOf(notes)));
                 })
                 // A small window is fetched whole if it fits, so that any follow-up can be answered.
                 .compose(whole ->
@@ -131,17 +127,6 @@ public final class FetchPlanner {
                 <= maxFetchBytes;
     }
 
-    /** Binds against empty tables, so that a wrong column costs no transfer. */
-    private ExecutableStatement prepare(GuardedQuery query, List<Dataset> datasets, DuckDbSession session) {
-        ExecutableStatement statement = query.toExecutable(session.parser(), datasets, running.now);
-        if (datasets.stream().anyMatch(statement::mayCompareTimeOf)) {
-            requirements(statement, datasets, session)
-                    .forEach(requirement ->
-                            coverageCheck().checkTimes(statement, requirement).ifPresent(notes::add));
-        }
-        return statement;
-    }
-
     /** Asks the connector to filter every dataset, even a small one. This is the last resort for a plan that does not fit. */
     public Future<FetchPlan> pushAllFilters(FetchPlan plan) {
         return pushFilters(plan, read -> true);
@@ -153,34 +138,24 @@ public final class FetchPlanner {
         if (plan.reads().stream().noneMatch(needsFilter)) {
             return Future.succeededFuture(plan);
         }
-        return runInEngine(session -> {
-            List<FetchPlan.DatasetRead> reads = new ArrayList<>();
-            for (ScanRequirement requirement : requirements(plan.statement(), plan.datasets(), session)) {
-                FetchPlan.DatasetRead read = plan.reads().get(reads.size());
-                reads.add(
-                        !needsFilter.test(read)
-                                ? read
-                                : new FetchPlan.DatasetRead(
-                                        read.dataset(),
-                                        read.wholeWindowEstimate(),
-                                        read.selection()
-                                                .applyFilter(coverageCheck().filterWithin(requirement)),
-                                        true));
+        return running.runInEngine(workspace, new PlanningTasks.FindRequirements(plan.statement(), plan.datasets()))
+                .compose(requirements -> running.submit(requester ->
+                        workspace.runOnWorker(requester, () -> withFilters(plan, requirements, needsFilter))));
+    }
+
+    /** Blocks, as a connector may take a while over a large filter. */
+    private FetchPlan withFilters(
+            FetchPlan plan, List<ScanRequirement> requirements, Predicate<FetchPlan.DatasetRead> needsFilter) {
+        CoverageCheck coverage = new CoverageCheck(window, running.now);
+        List<FetchPlan.DatasetRead> reads = new ArrayList<>(plan.reads());
+        for (int i = 0; i < reads.size(); i++) {
+            FetchPlan.DatasetRead read = reads.get(i);
+            if (needsFilter.test(read)) {
+                Connector.Selection filtered = read.selection().applyFilter(coverage.filterWithin(requirements.get(i)));
+                reads.set(i, new FetchPlan.DatasetRead(read.dataset(), read.wholeWindowEstimate(), filtered, true));
             }
-            return new FetchPlan(plan.statement(), window, reads, plan.notes());
-        });
-    }
-
-    private List<ScanRequirement> requirements(
-            ExecutableStatement statement, List<Dataset> datasets, DuckDbSession session) {
-        if (requirements == null) {
-            requirements = statement.scanRequirements(session.parser(), datasets);
         }
-        return requirements;
-    }
-
-    private CoverageCheck coverageCheck() {
-        return new CoverageCheck(window, running.now);
+        return new FetchPlan(plan.statement(), window, reads, plan.notes());
     }
 
     /** One window for all the datasets, so that a join compares like with like. */
@@ -199,9 +174,5 @@ public final class FetchPlanner {
             window = widened;
             running.timeline.setTarget(connector.name(), window);
         }
-    }
-
-    private <T> Future<T> runInEngine(FetchWorkspace.Job<T> job) {
-        return running.runInEngine(workspace, job);
     }
 }

@@ -18,8 +18,8 @@ import java.util.Map;
 public final class TableResolver {
     private TableResolver() {}
 
-    static List<Dataset> inCatalog(GuardedQuery query, Catalog catalog, String connectorName) {
-        return query.tables().stream()
+    static List<Dataset> inCatalog(List<String> tables, Catalog catalog, String connectorName) {
+        return tables.stream()
                 .map(table -> catalog.find(table)
                         .orElseThrow(() -> catalog.unusableReason(table)
                                 .map(reason -> new Failure(

@@ -1,13 +1,15 @@
 package io.hdmcp.query.request;
 
 import static io.hdmcp.model.error.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.engine.result.RowSink;
-import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
-import java.io.ByteArrayOutputStream;
+import io.hdmcp.runtime.FairLimit;
+import io.hdmcp.segment.PrivateFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -17,87 +19,74 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Holds a result's rows until its query has succeeded, so that a failure shows none of them and a slow reader holds no
- * worker. Rows are kept in batches, and each full batch goes to an unlinked temporary file. Its methods block.
+ * worker. The latest batch stays in memory, and the others go to an unlinked temporary file. Its methods block.
  */
 public final class RowSpool implements RowSink, Closeable {
-    private static final int BATCH_BYTES = 128 << 10;
-
-    private final DiskQuota quota;
-    private final long maxRows;
-    private final long maxRowBytes;
-    private final ByteArrayOutputStream lastBatch = new ByteArrayOutputStream();
-
+    private final Path folder;
+    private final FairLimit.Lease disk;
+    private final RowLimits limits;
     /** Where each batch in the file ends. */
     private final List<Long> batchEnds = new ArrayList<>();
 
+    private byte[] lastBatch = new byte[0];
     private @Nullable FileChannel file;
     private long fileBytes;
     private long rowCount;
     private boolean closed;
 
-    /** The disk space that several spools share. */
-    public record DiskQuota(Path folder, long limitBytes, AtomicLong usedBytes) {}
-
-    public RowSpool(DiskQuota quota, long maxRows, long maxRowBytes) {
-        this.quota = quota;
-        this.maxRows = maxRows;
-        this.maxRowBytes = maxRowBytes;
+    /** {@code disk} is counted in bytes. */
+    public RowSpool(Path folder, FairLimit.Lease disk, RowLimits limits) {
+        this.folder = folder;
+        this.disk = disk;
+        this.limits = limits;
     }
 
     /** For a process that runs a single query. */
     public static RowSpool unlimited(Path folder) {
-        return new RowSpool(new DiskQuota(folder, Long.MAX_VALUE, new AtomicLong()), Long.MAX_VALUE, Long.MAX_VALUE);
+        return new RowSpool(
+                folder,
+                new FairLimit(Long.MAX_VALUE).newLease("", () -> {}),
+                new RowLimits(RowLimits.NONE, RowLimits.NONE, RowLimits.NONE));
     }
 
     @Override
-    public long maxCellCharacters() {
-        return maxRowBytes;
+    public RowLimits limits() {
+        return limits;
     }
 
     @Override
-    public synchronized boolean accept(ArrayNode row) {
-        byte[] json = Json.bytes(row);
-        if (json.length > maxRowBytes) {
-            throw new Failure(
-                    TOO_LARGE,
-                    "A row is larger than " + (maxRowBytes >> 20)
-                            + " MiB. Select part of its longest value, or unnest it.");
-        }
+    public synchronized void accept(RowBatch batch) {
         if (closed) {
             // The query has been cancelled, and is about to find out.
-            return false;
+            return;
         }
-        if (lastBatch.size() > 0) {
-            lastBatch.write(',');
+        if (lastBatch.length > 0) {
+            writeToFile(lastBatch);
         }
-        lastBatch.writeBytes(json);
-        if (lastBatch.size() >= BATCH_BYTES) {
-            writeToFile(lastBatch.toByteArray());
-            lastBatch.reset();
-        }
-        return ++rowCount < maxRows;
+        lastBatch = batch.json();
+        rowCount += batch.rows();
     }
 
     private void writeToFile(byte[] batch) {
         fileBytes += batch.length;
         batchEnds.add(fileBytes);
-        if (quota.usedBytes().addAndGet(batch.length) > quota.limitBytes()) {
-            throw fileBytes > quota.limitBytes() / 2
+        if (!disk.tryGrow(batch.length)) {
+            throw fileBytes > disk.capacity()
                     ? new Failure(
                             TOO_LARGE,
                             "The result is too large to hold for its reader (HD_MCP_SPILL). Pass max_rows, or select less.")
                     : new Failure(
-                            BUSY, "Other results that are being read take the room (HD_MCP_SPILL). Try again shortly.");
+                            BUSY,
+                            "Other results that are being read take the room that this one needs (HD_MCP_SPILL). Try again shortly, or select less.");
         }
         try {
             if (file == null) {
                 file = FileChannel.open(
-                        Files.createTempFile(quota.folder(), "hd-mcp-rows-", ""),
+                        Files.createTempFile(folder, "hd-mcp-rows-", ""),
                         StandardOpenOption.READ,
                         StandardOpenOption.WRITE,
                         StandardOpenOption.DELETE_ON_CLOSE);
@@ -106,7 +95,7 @@ public final class RowSpool implements RowSink, Closeable {
         } catch (IOException full) {
             throw new Failure(
                     TOO_LARGE,
-                    "The result could not be written to HD_MCP_SPILL_DIR (" + full.getMessage()
+                    "The result could not be written to HD_MCP_SPILL_DIR (" + PrivateFiles.reasonOf(full)
                             + "). Select fewer rows or columns.");
         }
     }
@@ -117,19 +106,32 @@ public final class RowSpool implements RowSink, Closeable {
 
     /** Returns one batch, counted from 0, as JSON rows with commas between them. Past the last batch it is empty. */
     public synchronized byte[] batch(int index) throws IOException {
+        if (closed) {
+            throw new Failure(CANCELLED, "The result has been dropped.");
+        }
         if (file == null || index >= batchEnds.size()) {
-            return index == batchEnds.size() ? lastBatch.toByteArray() : new byte[0];
+            return index == batchEnds.size() ? lastBatch : new byte[0];
         }
         long start = index == 0 ? 0 : batchEnds.get(index - 1);
         return Channels.newInputStream(file.position(start)).readNBytes(Math.toIntExact(batchEnds.get(index) - start));
     }
 
     @Override
-    public synchronized void close() throws IOException {
-        closed = true;
-        quota.usedBytes().addAndGet(-fileBytes);
+    public synchronized void clear() throws IOException {
+        disk.release();
+        batchEnds.clear();
+        lastBatch = new byte[0];
+        fileBytes = 0;
+        rowCount = 0;
         if (file != null) {
             file.close();
+            file = null;
         }
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        closed = true;
+        clear();
     }
 }

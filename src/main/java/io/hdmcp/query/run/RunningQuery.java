@@ -7,15 +7,15 @@ import io.hdmcp.auth.Caller;
 import io.hdmcp.config.Durations;
 import io.hdmcp.connector.FetchContext;
 import io.hdmcp.engine.FetchWorkspace;
-import io.hdmcp.model.Dataset;
-import io.hdmcp.model.TimeWindow;
+import io.hdmcp.engine.child.EngineTask;
+import io.hdmcp.engine.process.Requester;
+import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryProgress;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.TenantShare;
 import io.hdmcp.runtime.Timers;
-import io.hdmcp.segment.ColumnBatches;
 import io.vertx.core.Future;
 import java.time.Clock;
 import java.time.Duration;
@@ -76,25 +76,24 @@ public final class RunningQuery {
         return share;
     }
 
-    /** Runs {@code job} when this query gets a permit, and stops it if the query is cancelled. */
-    public <T> Future<T> runInEngine(FetchWorkspace workspace, FetchWorkspace.Job<T> job) {
-        return trackingStalls(onStart -> workspace.run(share, cancellation(), onStart, job));
+    /** Runs {@code task} when this query gets a permit, and stops it if the query is cancelled. */
+    public <T> Future<T> runInEngine(FetchWorkspace workspace, EngineTask<T> task) {
+        return submit(requester -> workspace.run(requester, task, null));
     }
 
-    /** As {@link FetchWorkspace#append} describes. */
-    public Future<Long> appendSegment(
-            FetchWorkspace workspace, Dataset dataset, ColumnBatches columns, TimeWindow window) {
-        return trackingStalls(onStart -> workspace.append(share, cancellation(), onStart, dataset, columns, window));
+    public <T> Future<T> runInEngine(FetchWorkspace workspace, EngineTask<T> task, RowSink rows) {
+        return submit(requester -> workspace.run(requester, task, rows));
     }
 
-    /** {@code work} runs what it is given when a worker takes it up. */
-    private <T> Future<T> trackingStalls(Function<Runnable, Future<T>> work) {
+    /** Submits a job to a workspace on behalf of this query, and records how long it waits and runs. */
+    public <T> Future<T> submit(Function<Requester, Future<T>> job) {
         QueryPhase phase = timeline.progress().phase();
         Runnable queued = timeline.stalls.begin(
                 StallTracker.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
         List<Runnable> waits = new ArrayList<>(List.of(queued));
         Runnable onStart = () -> {
-            queued.run();
+            // A job that runs again has started before.
+            waits.forEach(Runnable::run);
             waits.add(
                     switch (phase) {
                         case FETCHING ->
@@ -103,7 +102,9 @@ public final class RunningQuery {
                         default -> timeline.stalls.begin(StallTracker.Cause.ENGINE, "checking and planning the SQL");
                     });
         };
-        return work.apply(onStart).andThen(ended -> waits.forEach(Runnable::run));
+        Caller caller = context.caller();
+        return job.apply(new Requester(share, caller.isIndistinct() ? null : caller.tenant(), cancellation(), onStart))
+                .andThen(ended -> waits.forEach(Runnable::run));
     }
 
     /** Records the start of a phase. {@code description} completes the message "stopped while ...". */

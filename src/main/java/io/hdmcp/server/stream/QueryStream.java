@@ -1,11 +1,13 @@
 package io.hdmcp.server.stream;
 
+import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
+import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
@@ -17,14 +19,17 @@ import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.request.RowSpool;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.server.http.AccessHandler;
 import io.hdmcp.server.http.EventStream;
 import io.hdmcp.server.http.HttpEndpoint;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.ext.web.RoutingContext;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -48,20 +53,23 @@ final class QueryStream {
     private final Vertx vertx;
     private final Caller caller;
     private final CoordinatorClient coordinator;
-    private final RowSpool.DiskQuota quota;
+    private final Path spoolFolder;
+    private final FairLimit spoolBytes;
     private final EventStream events;
     private final Cancellation cancellation = new Cancellation();
     private @Nullable Promise<Void> consent;
     /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
     private boolean sendingRows;
 
-    QueryStream(String id, RoutingContext context, CoordinatorClient coordinator, RowSpool.DiskQuota quota) {
+    QueryStream(
+            String id, RoutingContext context, CoordinatorClient coordinator, Path spoolFolder, FairLimit spoolBytes) {
         this.id = id;
         this.context = context;
         this.vertx = context.vertx();
         this.caller = AccessHandler.callerOf(context);
         this.coordinator = coordinator;
-        this.quota = quota;
+        this.spoolFolder = spoolFolder;
+        this.spoolBytes = spoolBytes;
         this.events = new EventStream(context.request());
     }
 
@@ -73,14 +81,9 @@ final class QueryStream {
                 .compose(begun -> {
                     Arguments arguments = new Arguments(
                             values, values.hasNonNull("fetch_id") ? FOLLOW_UP_ARGUMENTS : FETCH_ARGUMENTS);
-                    RowSpool spool = new RowSpool(
-                            quota,
-                            arguments
-                                    .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
-                                    .orElse(Long.MAX_VALUE),
-                            MAX_ROW_BYTES);
+                    RowSpool spool = newSpool(arguments);
                     return execute(arguments, spool)
-                            .compose(answer -> sendResult(answer, spool))
+                            .compose(answer -> cancellation.race(sendResult(answer, spool)))
                             .eventually(() -> vertx.executeBlocking(
                                     () -> {
                                         spool.close();
@@ -90,6 +93,20 @@ final class QueryStream {
                 })
                 .onFailure(this::fail)
                 .andThen(ended -> context.response().end());
+    }
+
+    private RowSpool newSpool(Arguments arguments) {
+        long maxRows = arguments
+                .integer("max_rows", 1, Long.MAX_VALUE, "a whole number, 1 or more")
+                .orElse(RowLimits.NONE);
+        Failure displaced = new Failure(
+                BUSY,
+                "This result held more than your share of the disk space (HD_MCP_SPILL), which other callers now need. Select less, or try again later.");
+        Context owner = vertx.getOrCreateContext();
+        // Anonymous streams compete one by one, or else an unread one would shut out all the others.
+        FairLimit.Lease disk = spoolBytes.newLease(
+                caller.isIndistinct() ? id : caller.tenant(), () -> owner.runOnContext(now -> cancel(displaced)));
+        return new RowSpool(spoolFolder, disk, new RowLimits(maxRows, RowLimits.NONE, MAX_ROW_BYTES));
     }
 
     /** The whole stream of a query that cannot begin. */

@@ -17,8 +17,8 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.Requests;
-import io.hdmcp.query.request.RowSpool;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.server.cluster.ReplicaClient;
 import io.hdmcp.server.http.AccessHandler;
 import io.hdmcp.server.http.HttpEndpoint;
@@ -31,10 +31,10 @@ import io.vertx.core.http.HttpServer;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,8 @@ public final class StreamRouter extends VerticleBase {
 
     private final HttpEndpoint endpoint;
     private final CoordinatorClient coordinator;
-    private final RowSpool.DiskQuota quota;
+    private final Path spoolFolder;
+    private final FairLimit spoolBytes;
     private final Map<String, QueryStream> openStreams = new HashMap<>();
     private final ReplicaClient replicaClient;
     private @Nullable HttpServer server;
@@ -56,7 +57,8 @@ public final class StreamRouter extends VerticleBase {
         this.replicaClient = replicaClient;
         this.endpoint = endpoint;
         this.coordinator = coordinator;
-        this.quota = new RowSpool.DiskQuota(memory.spillParent(), memory.spillBytes(), new AtomicLong());
+        this.spoolFolder = memory.spillParent();
+        this.spoolBytes = new FairLimit(memory.spillBytes());
     }
 
     @Override
@@ -125,7 +127,7 @@ public final class StreamRouter extends VerticleBase {
         if (openStreams.size() >= MAX_OPEN_STREAMS) {
             throw new Failure(BUSY, MAX_OPEN_STREAMS + " streams are open, which is the limit. Try again shortly.");
         }
-        QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, quota);
+        QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, spoolFolder, spoolBytes);
         openStreams.put(stream.id, stream);
         endpoint.shutdown().track(stream.run(arguments)).onComplete(ended -> openStreams.remove(stream.id));
     }

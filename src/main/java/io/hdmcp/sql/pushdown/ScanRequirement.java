@@ -3,6 +3,7 @@ package io.hdmcp.sql.pushdown;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.filter.Filter;
 import io.hdmcp.model.filter.ValueSet;
+import java.io.Serializable;
 import java.util.List;
 
 /**
@@ -13,6 +14,7 @@ import java.util.List;
  * @param unpushed the conditions that {@code filter} does not wholly express
  */
 public record ScanRequirement(
-        Dataset dataset, Filter filter, List<ValueSet> timeConditions, List<UnpushedCondition> unpushed) {
-    public record UnpushedCondition(String condition, String reason) {}
+        Dataset dataset, Filter filter, List<ValueSet> timeConditions, List<UnpushedCondition> unpushed)
+        implements Serializable {
+    public record UnpushedCondition(String condition, String reason) implements Serializable {}
 }

@@ -11,12 +11,12 @@ import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.Crypto;
+import io.hdmcp.testing.SharedEngineHost;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -40,8 +40,8 @@ class FetchCacheTest {
     private final FetchCache cache = new FetchCache(100, Duration.ofMinutes(15), nanos::get, Crypto::randomHex);
 
     @BeforeAll
-    static void start(Vertx vertx, @TempDir Path spill) throws SQLException {
-        engine = new Engine(vertx, new Settings.Memory(100_000_000, spill, 0), List.of());
+    static void start(Vertx vertx, @TempDir Path spill) {
+        engine = Engine.launch(vertx, new Settings.Memory(100_000_000, spill, 0), SharedEngineHost.INSTANCE);
     }
 
     @AfterAll

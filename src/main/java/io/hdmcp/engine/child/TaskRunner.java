@@ -1,0 +1,138 @@
+package io.hdmcp.engine.child;
+
+import static java.util.Objects.requireNonNull;
+
+import io.hdmcp.engine.duckdb.DuckDbErrors;
+import io.hdmcp.engine.duckdb.DuckDbInstance;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.duckdb.SchemaOnlyPlanner;
+import io.hdmcp.engine.duckdb.TableCache;
+import io.hdmcp.engine.result.RowBatch;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs the service's tasks on the worker pool of the engine process. One thread passes it the messages. */
+final class TaskRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
+    /**
+     * DuckDB recurses on the calling thread, and an overflow there kills the process. The deepest SQL of the allowed
+     * length needs more than the default of 1 MB, and less than 8. Untouched stack costs no memory.
+     */
+    private static final long STACK_BYTES = 64L << 20;
+    /** An interrupt that comes before a statement has begun is forgotten, so it is repeated. */
+    private static final long INTERRUPT_INTERVAL_MILLIS = 25;
+
+    private final MessagePipe pipe;
+    private final DuckDbInstance database;
+    private final SchemaOnlyPlanner planner;
+    private final TableCache tableCache;
+    private final Map<Long, Session> sessions = new HashMap<>();
+    private final Map<Long, Session> sessionsByRunningTask = new ConcurrentHashMap<>();
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    /** The service bounds the tasks that it sends. The thread that was last used is used next, while its caches are warm. */
+    private final ExecutorService workers =
+            Executors.newCachedThreadPool(work -> new Thread(null, work, "duckdb-worker", STACK_BYTES));
+
+    TaskRunner(Message.Configure settings, MessagePipe pipe) throws SQLException {
+        this.pipe = pipe;
+        this.database = new DuckDbInstance(
+                Map.of(
+                        "memory_limit",
+                        settings.memoryBytes() + "B",
+                        "temp_directory",
+                        settings.spillFolder(),
+                        "max_temp_directory_size",
+                        settings.spillBytes() + "B",
+                        // This cache would keep an entry for every segment that was ever read.
+                        "enable_external_file_cache",
+                        "false",
+                        // Segments are local files, for which threads that read ahead cost more than they save.
+                        "async_threads",
+                        "0"),
+                settings.readableFolders());
+        this.planner = new SchemaOnlyPlanner(database);
+        this.tableCache = new TableCache(settings.cachesTables() ? settings.memoryBytes() : 0, System::nanoTime);
+    }
+
+    void handle(Message message) {
+        if (message instanceof Message.Run run) {
+            Session session = sessions.computeIfAbsent(run.session(), first -> new Session());
+            sessionsByRunningTask.put(run.id(), session);
+            workers.execute(() -> runAndReply(run, session));
+        } else if (message instanceof Message.Cancel cancel) {
+            interruptUntilDone(cancel.id());
+        } else if (message instanceof Message.CloseSession close) {
+            workers.execute(requireNonNull(sessions.remove(close.session()))::close);
+        }
+    }
+
+    private void runAndReply(Message.Run run, Session session) {
+        ReplyWriter replies = new ReplyWriter(pipe, run.id());
+        Object result = null;
+        Throwable failure = null;
+        try {
+            result = session.run(run, replies::sendRows);
+        } catch (SQLException failed) {
+            failure = DuckDbErrors.translate(failed);
+        } catch (Exception | Error failed) {
+            failure = failed;
+        }
+        sessionsByRunningTask.remove(run.id());
+        replies.finish(result, failure);
+    }
+
+    private void interruptUntilDone(long id) {
+        // The map's lock keeps the task from ending meanwhile, so the session's next task cannot be hit.
+        if (sessionsByRunningTask.computeIfPresent(id, (task, session) -> session.interrupt()) != null) {
+            var unused = timer.schedule(() -> interruptUntilDone(id), INTERRUPT_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** A fetch's connections. The lock keeps the table cache's evictions apart from its tasks. */
+    private final class Session {
+        /** Null before the first task, and once it is closed. */
+        private volatile @Nullable DuckDbSession connected;
+
+        synchronized Object run(Message.Run run, Consumer<RowBatch> out) throws SQLException, IOException {
+            DuckDbSession session = connected;
+            if (session == null) {
+                session = new DuckDbSession(
+                        database, planner, tableCache.newShare(() -> workers.execute(this::dropCopies)));
+                connected = session;
+            }
+            run.newTables().forEach(session.tables()::add);
+            return run.task().run(session, out);
+        }
+
+        Session interrupt() {
+            Optional.ofNullable(connected).ifPresent(DuckDbSession::interrupt);
+            return this;
+        }
+
+        synchronized void dropCopies() {
+            Optional.ofNullable(connected).ifPresent(session -> session.tables().dropCopies());
+        }
+
+        synchronized void close() {
+            DuckDbSession session = connected;
+            connected = null;
+            try (session) {
+                // Closing is all that there is to do.
+            } catch (SQLException failed) {
+                LOG.warn("Could not close a fetch's connections", failed);
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.hdmcp.engine.process;
+
+import io.hdmcp.engine.child.EngineTask;
+import io.hdmcp.engine.duckdb.FetchTable;
+import io.hdmcp.engine.result.RowSink;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One task on its way to an engine process, with what is needed to send it again.
+ *
+ * @param session identifies the fetch. Its tasks run one at a time.
+ * @param tables the fetch's tables, or none before it has been loaded
+ */
+public record EngineCall<R>(
+        Requester requester,
+        long session,
+        List<FetchTable> tables,
+        EngineTask<R> task,
+        @Nullable RowSink rows) {}

@@ -1,0 +1,181 @@
+package io.hdmcp.engine.process;
+
+import static io.hdmcp.model.error.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.INTERNAL;
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+
+import io.hdmcp.config.Settings;
+import io.hdmcp.engine.child.Message;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.runtime.Crypto;
+import io.hdmcp.runtime.FairQueue;
+import io.hdmcp.runtime.Timers;
+import io.hdmcp.segment.PrivateFiles;
+import io.vertx.core.Future;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+/**
+ * Runs calls in engine processes, and decides what becomes of a call whose process runs out of memory or ends.
+ *
+ * <p>Calls normally run side by side in the shared process. Nothing tells which of them took the memory or caused a
+ * crash, so each of them then runs again by itself in the solo process. Only a call that fails alone is blamed, and it
+ * joins the {@link Offenders}, whose calls go straight to the solo process. One event loop submits the calls.
+ */
+public final class EngineSupervisor {
+    private final EngineLauncher launcher;
+    private final Settings.Memory memory;
+    private final MemoryBudget budget;
+    private final Path spillFolder;
+    private final FairQueue sharedQueue;
+    private final CompletableFuture<List<String>> readableFolders = new CompletableFuture<>();
+    private final ProcessSlot shared = new ProcessSlot(() -> launch(true));
+    private final ProcessSlot solo = new ProcessSlot(() -> launch(false));
+    private final Offenders offenders;
+    private final SoloQueue soloQueue;
+    private final MemoryWatchdog watchdog;
+    private final Map<ProcessEnd, AtomicLong> restarts = new EnumMap<>(ProcessEnd.class);
+
+    /** {@code sharedQueue} bounds the calls that the shared process runs at once. */
+    public EngineSupervisor(
+            EngineLauncher launcher, Timers timers, Settings.Memory memory, Path spillFolder, FairQueue sharedQueue) {
+        this.launcher = launcher;
+        this.memory = memory;
+        this.budget = new MemoryBudget(memory.bytes());
+        this.spillFolder = spillFolder;
+        this.sharedQueue = sharedQueue;
+        this.offenders = new Offenders(timers::nanoTime);
+        this.soloQueue = new SoloQueue(timers, solo, offenders);
+        this.watchdog = new MemoryWatchdog(budget, shared, solo, soloQueue::isRunningSuspect);
+        EnumSet.complementOf(EnumSet.of(ProcessEnd.RETIRED)).forEach(reason -> restarts.put(reason, new AtomicLong()));
+    }
+
+    /** Launches the shared process, which loads DuckDB while the service goes on starting. */
+    public CompletableFuture<Void> start() {
+        watchdog.start();
+        return CompletableFuture.allOf(shared.getOrLaunch().ready, watchdog.ready);
+    }
+
+    /** No process is ready before this has been called. */
+    public void setReadableFolders(List<Path> folders) {
+        readableFolders.complete(folders.stream().map(Path::toString).toList());
+    }
+
+    private EngineProcess launch(boolean isShared) {
+        Path ownSpillFolder = spillFolder.resolve("engine-" + Crypto.randomHex());
+        return new EngineProcess(
+                temp -> launcher.start(isShared, budget.processBytes(), temp),
+                readableFolders.thenApply(folders -> new Message.Configure(
+                        budget.duckDbBytes(), isShared, ownSpillFolder.toString(), memory.spillBytes(), folders)),
+                reason -> {
+                    PrivateFiles.delete(ownSpillFolder);
+                    Optional.ofNullable(restarts.get(reason)).ifPresent(AtomicLong::incrementAndGet);
+                    shared.replaceIfLost();
+                });
+    }
+
+    public <R> Future<R> run(EngineCall<R> call) {
+        if (offenders.contains(call)) {
+            return runSolo(call);
+        }
+        Requester requester = call.requester();
+        return sharedQueue
+                .run(
+                        requester.share(),
+                        requester.cancellation(),
+                        () ->
+                                // It may have become an offender while it waited.
+                                offenders.contains(call)
+                                        ? Future.<Attempt>succeededFuture()
+                                        : shared.getOrLaunch().submit(call).await())
+                .compose(attempt -> attempt == null ? runSolo(call) : afterShared(call, attempt));
+    }
+
+    private <R> Future<R> afterShared(EngineCall<R> call, Attempt attempt) {
+        Attempt.Outcome outcome = outcomeUnlessCancelled(attempt);
+        if (outcome.ranOutOfResources()) {
+            return attempt.isAlone ? blame(call, outcome) : runSolo(call);
+        }
+        if (outcome.end() == null) {
+            return deliver(outcome);
+        }
+        return outcome.end() == ProcessEnd.CRASH || outcome.end() == ProcessEnd.DISPLACED ? runSolo(call) : run(call);
+    }
+
+    private <R> Future<R> runSolo(EngineCall<R> call) {
+        return soloQueue.run(call).compose(attempt -> {
+            Attempt.Outcome outcome = outcomeUnlessCancelled(attempt);
+            if (outcome.ranOutOfResources() || outcome.end() == ProcessEnd.CRASH) {
+                return blame(call, outcome);
+            }
+            if (outcome.end() == ProcessEnd.DISPLACED) {
+                throw new Failure(
+                        BUSY,
+                        "Other queries hold the memory that this one needs (HD_MCP_MEMORY), and they go first because"
+                                + " this SQL or this caller has overloaded the engine lately. Try again later, or ask for less.");
+            }
+            return outcome.end() == null ? deliver(outcome) : runSolo(call);
+        });
+    }
+
+    private Attempt.Outcome outcomeUnlessCancelled(Attempt attempt) {
+        if (attempt.hasIgnoredCancel) {
+            offenders.record(attempt.call, true);
+        }
+        // An interrupted statement fails in many ways, and none of them says why it was stopped.
+        attempt.call.requester().cancellation().throwIfCancelled();
+        return attempt.outcome();
+    }
+
+    private <R> Future<R> blame(EngineCall<R> call, Attempt.Outcome outcome) {
+        offenders.record(call, outcome.end() != null);
+        if (outcome.end() == ProcessEnd.CRASH) {
+            throw new Failure(
+                    INTERNAL,
+                    "The engine crashed while it ran this query alone. Write the query another way, and report it.");
+        }
+        if (outcome.end() == ProcessEnd.MEMORY) {
+            throw new Failure(
+                    TOO_LARGE,
+                    "The query took more memory than HD_MCP_MEMORY while it ran alone, and was stopped. Use a shorter"
+                            + " window, or avoid building very long lists or texts, above all one for each row.");
+        }
+        return deliver(outcome);
+    }
+
+    @SuppressWarnings("unchecked") // The result is what the call's own task returned.
+    private static <R> Future<R> deliver(Attempt.Outcome outcome) {
+        return outcome.failure() != null
+                ? Future.failedFuture(outcome.failure())
+                : Future.succeededFuture((R) outcome.result());
+    }
+
+    public void closeSession(long session) {
+        Stream.of(shared, solo).forEach(slot -> slot.latest().ifPresent(process -> process.closeSession(session)));
+    }
+
+    /** Calls that are waiting for the solo process. */
+    public int queued() {
+        return soloQueue.queued();
+    }
+
+    /** How many processes have been killed or have crashed, by reason. Any thread may read the counts. */
+    public Map<ProcessEnd, ? extends Number> restarts() {
+        return restarts;
+    }
+
+    /** Blocks until the processes have gone. */
+    public void close() {
+        readableFolders.cancel(false);
+        shared.close();
+        solo.close();
+        watchdog.stop();
+    }
+}

@@ -1,0 +1,116 @@
+package io.hdmcp.engine.process;
+
+import io.hdmcp.model.error.SetupException;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import oshi.SystemInfo;
+import oshi.software.os.OSProcess;
+import oshi.software.os.OperatingSystem;
+
+/**
+ * Reads the resident memory of the engine processes, and kills one that is over the budget. DuckDB's own limit is not
+ * enough, because it does not count the memory of values such as long lists and texts. It has a thread of its own.
+ */
+final class MemoryWatchdog {
+    private static final Logger LOG = LoggerFactory.getLogger(MemoryWatchdog.class);
+    /** No statement is assumed to grow faster than this, so the next reading can wait while there is room to spare. */
+    private static final long MAX_BYTES_PER_MILLISECOND =
+            2_000_000L * Runtime.getRuntime().availableProcessors();
+
+    private static final long MIN_INTERVAL_MILLIS = 5;
+    private static final long MAX_INTERVAL_MILLIS = 250;
+
+    /** Fails if memory cannot be read on this system. */
+    final CompletableFuture<Void> ready = new CompletableFuture<>();
+
+    private final MemoryBudget budget;
+    private final ProcessSlot shared;
+    private final ProcessSlot solo;
+    private final BooleanSupplier soloHasPriority;
+    private volatile boolean isStopped;
+
+    MemoryWatchdog(MemoryBudget budget, ProcessSlot shared, ProcessSlot solo, BooleanSupplier soloHasPriority) {
+        this.budget = budget;
+        this.shared = shared;
+        this.solo = solo;
+        this.soloHasPriority = soloHasPriority;
+    }
+
+    void start() {
+        new DefaultThreadFactory("engine-memory", true).newThread(this::watch).start();
+    }
+
+    private void watch() {
+        OperatingSystem system;
+        try {
+            system = new SystemInfo().getOperatingSystem();
+            if (residentBytes(system, ProcessHandle.current().pid()) == 0) {
+                throw new IllegalStateException("the system reports none for this process");
+            }
+        } catch (RuntimeException | LinkageError unreadable) {
+            ready.completeExceptionally(
+                    new SetupException("The memory of a process cannot be read on this system (" + unreadable + ")."));
+            return;
+        }
+        ready.complete(null);
+        while (!isStopped) {
+            long millis = MIN_INTERVAL_MILLIS;
+            try {
+                millis =
+                        Math.max(millis, enforce(read(system, shared), read(system, solo)) / MAX_BYTES_PER_MILLISECOND);
+            } catch (RuntimeException | OutOfMemoryError failed) {
+                // A process can end halfway through a reading. Nothing may end the watch.
+                LOG.debug("Could not read the engine's memory", failed);
+            }
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.min(millis, MAX_INTERVAL_MILLIS)));
+        }
+    }
+
+    /** Returns how much either process may grow before a limit is reached. */
+    private long enforce(long sharedBytes, long soloBytes) {
+        if (sharedBytes > budget.processBytes()) {
+            kill(shared, ProcessEnd.MEMORY);
+        } else if (soloBytes > budget.processBytes()) {
+            kill(solo, ProcessEnd.MEMORY);
+        } else if (sharedBytes + soloBytes > budget.totalBytes()) {
+            if (soloHasPriority.getAsBoolean()) {
+                kill(shared, ProcessEnd.DISPLACED);
+            } else {
+                kill(solo, soloBytes > budget.bytes() ? ProcessEnd.MEMORY : ProcessEnd.DISPLACED);
+            }
+        }
+        return Math.min(
+                budget.processBytes() - Math.max(sharedBytes, soloBytes),
+                budget.totalBytes() - sharedBytes - soloBytes);
+    }
+
+    private static void kill(ProcessSlot slot, ProcessEnd reason) {
+        slot.latest().ifPresent(process -> process.kill(reason));
+    }
+
+    private static long read(OperatingSystem system, ProcessSlot slot) {
+        EngineProcess process = slot.latest().orElse(null);
+        OptionalLong pid = process == null ? OptionalLong.empty() : process.pid();
+        if (process == null || pid.isEmpty()) {
+            return 0;
+        }
+        process.setResidentBytes(residentBytes(system, pid.getAsLong()));
+        return process.residentBytes();
+    }
+
+    /** It is 0 for a process that has just ended. */
+    private static long residentBytes(OperatingSystem system, long pid) {
+        OSProcess process = system.getProcess((int) pid);
+        return process == null ? 0 : process.getResidentMemory();
+    }
+
+    void stop() {
+        isStopped = true;
+    }
+}

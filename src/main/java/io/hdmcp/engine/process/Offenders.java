@@ -1,0 +1,65 @@
+package io.hdmcp.engine.process;
+
+import io.hdmcp.engine.duckdb.FetchTable;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.LongSupplier;
+
+/**
+ * Remembers what has overloaded the engine lately, so that it is kept out of the shared process. A statement is listed
+ * the first time, and a caller the second time that a new statement of theirs ends a process. One event loop owns it.
+ */
+final class Offenders {
+    private static final Duration RETENTION = Duration.ofMinutes(10);
+    private static final int MAX_ENTRIES = 4096;
+
+    private final LongSupplier nanoTime;
+    /** When each entry was last recorded, oldest first. */
+    private final Map<Object, Long> recordedAt = new LinkedHashMap<>();
+
+    /** The same SQL over far fewer records is another statement. It is the same whoever sends it, as sessions cost nothing. */
+    private record Statement(int sqlHash, int rowMagnitude) {
+        static Statement of(EngineCall<?> call) {
+            long rows = call.tables().stream().mapToLong(FetchTable::rows).sum();
+            return new Statement(call.task().sql().hashCode(), Long.numberOfLeadingZeros(rows));
+        }
+    }
+
+    private record CallerOffence(String caller, boolean isRepeated) {}
+
+    Offenders(LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
+    }
+
+    boolean contains(EngineCall<?> call) {
+        String caller = call.requester().caller();
+        return !recordedAt.isEmpty()
+                && (has(Statement.of(call)) || (caller != null && has(new CallerOffence(caller, true))));
+    }
+
+    void record(EngineCall<?> call, boolean hasEndedProcess) {
+        String caller = call.requester().caller();
+        if (caller != null && hasEndedProcess && !has(Statement.of(call))) {
+            CallerOffence first = new CallerOffence(caller, false);
+            if (has(first)) {
+                put(new CallerOffence(caller, true));
+            }
+            put(first);
+        }
+        put(Statement.of(call));
+    }
+
+    private boolean has(Object entry) {
+        Long at = recordedAt.get(entry);
+        return at != null && nanoTime.getAsLong() - at < RETENTION.toNanos();
+    }
+
+    private void put(Object entry) {
+        recordedAt.remove(entry);
+        recordedAt.put(entry, nanoTime.getAsLong());
+        if (recordedAt.size() > MAX_ENTRIES) {
+            recordedAt.remove(recordedAt.keySet().iterator().next());
+        }
+    }
+}

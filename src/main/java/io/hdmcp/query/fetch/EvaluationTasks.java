@@ -1,0 +1,41 @@
+package io.hdmcp.query.fetch;
+
+import io.hdmcp.engine.child.EngineTask;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.duckdb.ExplainPlan;
+import io.hdmcp.engine.result.ResultSummary;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.engine.result.RowLimits;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.sql.ExecutableStatement;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The steps that run a planned statement in the engine process, or explain it. */
+final class EvaluationTasks {
+    private EvaluationTasks() {}
+
+    record Evaluate(ExecutableStatement statement, RowLimits limits) implements EngineTask<ResultSummary> {
+        @Override
+        public ResultSummary run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
+            return session.evaluate(statement, limits, out);
+        }
+
+        @Override
+        public String sql() {
+            return statement.sql();
+        }
+    }
+
+    /** With {@code analyze} it runs the statement, and keeps only the measurements. */
+    record Explain(String sql, List<Dataset> datasets, boolean analyze) implements EngineTask<ExplainPlan> {
+        @Override
+        public ExplainPlan run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException, IOException {
+            ExplainPlan measured = analyze ? session.analyze(sql) : null;
+            // A query that the engine answers from its statistics has no measured operators.
+            return measured == null || measured.lines().isEmpty() ? session.explain(sql, datasets) : measured;
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.hdmcp.query.plan;
+
+import io.hdmcp.engine.child.EngineTask;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.sql.ExecutableStatement;
+import io.hdmcp.sql.pushdown.ScanRequirement;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The steps of planning that run in the engine process, because even parsing SQL can take any amount of time or memory. */
+public final class PlanningTasks {
+    private PlanningTasks() {}
+
+    /** Parses and guards a statement, and gives the tables that it reads. */
+    public record Guard(CallerSql statement) implements EngineTask<List<String>> {
+        @Override
+        public List<String> run(DuckDbSession session, Consumer<RowBatch> out) {
+            return statement.parseAndGuard(session.parser()).tables();
+        }
+
+        @Override
+        public String sql() {
+            return statement.sql();
+        }
+    }
+
+    /** Binds a statement against empty tables, so that a wrong column or time costs no transfer. */
+    record Prepare(CallerSql statement, List<Dataset> datasets, TimeWindow window, long now)
+            implements EngineTask<Prepared> {
+        @Override
+        public Prepared run(DuckDbSession session, Consumer<RowBatch> out) {
+            ExecutableStatement executable =
+                    statement.parseAndGuard(session.parser()).toExecutable(session.parser(), datasets, now);
+            List<String> notes = new ArrayList<>();
+            if (datasets.stream().anyMatch(executable::mayCompareTimeOf)) {
+                CoverageCheck coverage = new CoverageCheck(window, now);
+                executable
+                        .scanRequirements(session.parser(), datasets)
+                        .forEach(requirement ->
+                                coverage.checkTimes(executable, requirement).ifPresent(notes::add));
+            }
+            return new Prepared(executable, notes);
+        }
+
+        @Override
+        public String sql() {
+            return statement.sql();
+        }
+    }
+
+    record Prepared(ExecutableStatement statement, List<String> notes) implements Serializable {}
+
+    /** Works out what a statement needs of each dataset, in their order. */
+    public record FindRequirements(ExecutableStatement statement, List<Dataset> datasets)
+            implements EngineTask<List<ScanRequirement>> {
+        @Override
+        public List<ScanRequirement> run(DuckDbSession session, Consumer<RowBatch> out) {
+            return statement.scanRequirements(session.parser(), datasets);
+        }
+
+        @Override
+        public String sql() {
+            return statement.sql();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package io.hdmcp.runtime;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A limit that tenants share. A tenant alone may take all of it. When it is used up, a tenant with less displaces the
+ * leases of the tenant with most, least recently used first, as long as that one is left with more. Any thread may use it.
+ */
+public final class FairLimit {
+    private final long capacity;
+    private final Map<String, Tenant> tenants = new HashMap<>();
+    private long used;
+
+    private static final class Tenant {
+        final Set<Lease> leastRecentlyUsedFirst = new LinkedHashSet<>();
+        long used;
+    }
+
+    public FairLimit(long capacity) {
+        this.capacity = capacity;
+    }
+
+    /** It holds nothing yet. {@code onDisplaced} runs on the thread of whoever displaces it, and must not block. */
+    public Lease newLease(String tenant, Runnable onDisplaced) {
+        return new Lease(tenant, onDisplaced);
+    }
+
+    private Optional<Lease> victimFor(String requester, long amount) {
+        long wanted = amount + (tenants.containsKey(requester) ? tenants.get(requester).used : 0);
+        return tenants.values().stream()
+                .max(Comparator.comparingLong(tenant -> tenant.used))
+                .filter(largest -> largest.used > wanted)
+                .map(largest -> largest.leastRecentlyUsedFirst.iterator().next());
+    }
+
+    /** The part of the limit that one session, stream or result holds. */
+    public final class Lease {
+        private final String tenant;
+        private final Runnable onDisplaced;
+        private long held;
+
+        private Lease(String tenant, Runnable onDisplaced) {
+            this.tenant = tenant;
+            this.onDisplaced = onDisplaced;
+        }
+
+        /** Returns false if there is no room, and no other tenant holds more than this one would. */
+        public boolean tryGrow(long amount) {
+            List<Lease> displaced = new ArrayList<>();
+            boolean hasRoom;
+            synchronized (FairLimit.this) {
+                while (amount > capacity - used) {
+                    Optional<Lease> victim = victimFor(tenant, amount);
+                    if (victim.isEmpty()) {
+                        break;
+                    }
+                    victim.get().release();
+                    displaced.add(victim.get());
+                }
+                hasRoom = amount <= capacity - used;
+                if (hasRoom) {
+                    Tenant owner = tenants.computeIfAbsent(tenant, first -> new Tenant());
+                    owner.leastRecentlyUsedFirst.remove(this);
+                    owner.leastRecentlyUsedFirst.add(this);
+                    owner.used += amount;
+                    used += amount;
+                    held += amount;
+                }
+            }
+            displaced.forEach(lease -> lease.onDisplaced.run());
+            return hasRoom;
+        }
+
+        public long capacity() {
+            return capacity;
+        }
+
+        public void release() {
+            synchronized (FairLimit.this) {
+                Tenant owner = tenants.get(tenant);
+                if (owner != null && owner.leastRecentlyUsedFirst.remove(this)) {
+                    owner.used -= held;
+                    used -= held;
+                    held = 0;
+                    if (owner.leastRecentlyUsedFirst.isEmpty()) {
+                        tenants.remove(tenant);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package io.hdmcp.testing;
+
+import io.hdmcp.segment.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The engine processes that this JVM has started, as the operating system sees them. */
+public final class EngineProcesses {
+    private EngineProcesses() {}
+
+    public static List<ProcessHandle> of(ProcessHandle parent) {
+        return parent.children()
+                .filter(child -> child.info().commandLine().orElse("").contains("--enable-native-access"))
+                .toList();
+    }
+
+    /** Whether a worker is running in one of them for longer than planning takes. A query's phase changes when it is queued. */
+    public static boolean isEvaluating() throws InterruptedException {
+        for (int i = 0; i < 20; i++) {
+            if (of(ProcessHandle.current()).stream().noneMatch(EngineProcesses::hasBusyWorker)) {
+                return false;
+            }
+            Thread.sleep(20);
+        }
+        return true;
+    }
+
+    private static boolean hasBusyWorker(ProcessHandle engine) {
+        return PrivateFiles.list(Path.of("/proc/" + engine.pid() + "/task"), "*").stream()
+                .anyMatch(thread -> {
+                    try {
+                        return Files.readString(thread.resolve("stat")).contains("(duckdb-worker) R");
+                    } catch (IOException ended) {
+                        return false;
+                    }
+                });
+    }
+}
