@@ -1,35 +1,47 @@
 package io.hdmcp.sql;
 
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlConstant;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.CastCheck;
-import io.hdmcp.sql.guard.Growth;
-import io.hdmcp.sql.guard.Repeats;
 import io.hdmcp.sql.guard.SqlGuard;
 import io.hdmcp.sql.parse.ParsedStatement;
+import io.hdmcp.sql.parse.PivotPlaceholders;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SqlPreprocessor;
 import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.rewrite.AddressLabelRewrite;
 import io.hdmcp.sql.rewrite.AddressListRewrite;
 import io.hdmcp.sql.rewrite.AddressSyntaxRewrite;
+import io.hdmcp.sql.rewrite.BoundStatement;
+import io.hdmcp.sql.rewrite.CatalogRewrite;
 import io.hdmcp.sql.rewrite.CurrentTimeRewrite;
+import io.hdmcp.sql.rewrite.JsonRewrite;
+import io.hdmcp.sql.rewrite.OrdinalityRewrite;
 import io.hdmcp.sql.rewrite.ParameterRewrite;
 import io.hdmcp.sql.rewrite.PivotRewrite;
+import io.hdmcp.sql.rewrite.PivotValuesRewrite;
 import io.hdmcp.sql.rewrite.RewriteFreeCheck;
+import io.hdmcp.sql.rewrite.TableArgumentRewrite;
 import io.hdmcp.sql.rewrite.TypedLiteralRewrite;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** One read-only statement that has passed the guard. Nothing else that a caller writes reaches the engine. */
 public final class GuardedQuery {
     private final ParsedStatement original;
-    private final List<String> tables;
+    private final SqlGuard.References references;
 
     private GuardedQuery(ParsedStatement original) {
         this.original = original;
-        this.tables = SqlGuard.forCallerSql().check(original.tree);
+        this.references = SqlGuard.forCallerSql().check(original.tree);
     }
 
     public static GuardedQuery parse(String sql, SqlParser parser) {
@@ -42,30 +54,56 @@ public final class GuardedQuery {
     }
 
     private static ParsedStatement parseStatement(String sql, SqlParser parser) {
-        SqlPreprocessor text = new SqlPreprocessor(sql);
-        SyntaxTree tree = SyntaxTree.parse(text.normalized, parser, text::describeLocation);
-        text.checkNumbers(tree);
-        return new ParsedStatement(text.normalized, tree, text::describeLocation);
+        ParsedStatement statement;
+        try {
+            statement = new SqlPreprocessor(sql).parse(parser, true);
+        } catch (SyntaxTree.NotSelect maybePivot) {
+            statement = new SqlPreprocessor(PivotPlaceholders.insertInto(sql)).parse(parser, false);
+        }
+        return statement.tree.matching(TableArgumentRewrite::appliesTo).isEmpty()
+                ? statement
+                : statement.rewrite(new TableArgumentRewrite(parser), parser);
     }
 
-    /** The tables that it reads, each once, spelled as in the SQL. */
-    public List<String> tables() {
-        return tables;
+    public SqlGuard.References references() {
+        return references;
     }
 
-    /**
-     * Puts the statement into the engine's terms, and refuses what would get a wrong answer or exhaust the process.
-     */
+    /** Answers its references to information_schema and the like from {@code catalog}. */
+    public GuardedQuery withCatalog(List<Dataset> catalog, SqlParser parser) {
+        return references.readsCatalog()
+                ? new GuardedQuery(original.rewrite(new CatalogRewrite(catalog, parser), parser))
+                : this;
+    }
+
+    /** Lists the values of each PIVOT that has none. {@code readTexts} runs a query on the records, and gives its one column. */
+    public GuardedQuery withPivotValues(SqlParser parser, Function<GuardedQuery, List<String>> readTexts) {
+        if (!references.hasUnlistedPivot()) {
+            return this;
+        }
+        return new GuardedQuery(new PivotValuesRewrite(original, parser, values -> {
+                    GuardedQuery query = new GuardedQuery(values);
+                    if (!readsAll(query.references)) {
+                        throw new Failure(INVALID_SQL, "A PIVOT in a recursive query needs its values listed with IN.");
+                    }
+                    return readTexts.apply(query);
+                })
+                .apply());
+    }
+
+    /** Puts the statement into the engine's terms, and refuses what would get a wrong answer. */
     public ExecutableStatement toExecutable(SqlParser parser, List<Dataset> datasets, long nowSeconds) {
-        Growth.check(original.tree, datasets);
         CurrentTimeRewrite clock = new CurrentTimeRewrite(nowSeconds, original.tree, datasets, parser);
         ParsedStatement rewritten = original.rewrite(
-                new AddressSyntaxRewrite(parser)
+                new JsonRewrite(parser)
+                        .or(new AddressSyntaxRewrite(parser))
                         .or(clock)
-                        .or(new Repeats(parser))
-                        .or(new PivotRewrite(parser)),
+                        .or(new PivotRewrite(parser))
+                        .or(new OrdinalityRewrite(parser)),
                 parser);
-        AddressListRewrite.BoundStatement bound = new AddressListRewrite(parser, datasets).bind(guardAgain(rewritten));
+        BoundStatement bound = new AddressLabelRewrite(parser, datasets)
+                .apply(new AddressListRewrite(parser, datasets).bind(guardAgain(rewritten)));
+
         ParsedStatement typed =
                 bound.statement().rewrite(new TypedLiteralRewrite(bound.plan(), datasets, parser), parser);
         new CastCheck(typed.tree).check(typed.equals(bound.statement()) ? bound.plan() : typed.bind(parser, datasets));
@@ -74,19 +112,22 @@ public final class GuardedQuery {
 
     /** The same as {@link #toExecutable} for a statement that needs none of its work, but not bound: it may not be valid. */
     public Optional<ExecutableStatement> executableIfRewriteFree(List<Dataset> datasets) {
-        if (!RewriteFreeCheck.passes(original.tree, datasets)) {
-            return Optional.empty();
-        }
-        Growth.check(original.tree, datasets);
-        return Optional.of(ExecutableStatement.of(original.sql, original.tree, datasets, false));
+        return !references.readsCatalog() && RewriteFreeCheck.passes(original.tree, datasets)
+                ? Optional.of(ExecutableStatement.of(original.sql, original.tree, datasets, false))
+                : Optional.empty();
     }
 
     /** The engine only ever gets text that the guard has seen, whatever the printer does with odd names. */
     private ParsedStatement guardAgain(ParsedStatement statement) {
-        if (!statement.equals(original)
-                && !Set.copyOf(tables).containsAll(SqlGuard.forRewrittenSql().check(statement.tree))) {
+        if (!readsAll(SqlGuard.forRewrittenSql().check(statement.tree))) {
             throw new IllegalStateException("A rewrite changed the tables that a statement reads");
         }
         return statement;
+    }
+
+    private boolean readsAll(SqlGuard.References other) {
+        Set<String> tables =
+                references.tables().stream().map(SqlNames::foldCase).collect(Collectors.toSet());
+        return other.tables().stream().map(SqlNames::foldCase).allMatch(tables::contains);
     }
 }

@@ -86,6 +86,7 @@ class DoctorTest {
                         "epoll",
                         "memory",
                         "spill",
+                        "engine",
                         "proxy list",
                         "ports",
                         "reachability",
@@ -94,7 +95,7 @@ class DoctorTest {
                         "clock",
                         "schema",
                         "round trip");
-        assertThat(report.at("/checks/11/detail").asText()).contains("30 records", "127.0.0.1 over TCP");
+        assertThat(report.at("/checks/12/detail").asText()).contains("30 records", "127.0.0.1 over TCP");
         assertThat(proxy.selects())
                 .singleElement()
                 .satisfies(select -> assertThat(select.get("batch_ids")).hasSize(1));

@@ -17,11 +17,14 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Callers who compete, and a world that misbehaves around them. */
@@ -60,11 +63,16 @@ class CallerIsolationTest {
                                     "SELECT hash(range), md5(range::TEXT) FROM range(100000000) ORDER BY 2",
                                     ""))
                     .toList()
-                    .forEach(sort -> assertThat(sort.join().text()).matches("(TOO_LARGE|BUSY): .*"));
+                    .forEach(sort -> assertThat(sort.join().text()).startsWith("TOO_LARGE"));
             // A file whose first block meets the limit stays open and empty until the engine closes.
-            await().untilAsserted(() -> assertThat(service.spillFolder())
-                    .isDirectoryNotContaining(file ->
-                            !file.toString().endsWith("_owner") && file.toFile().length() > 0));
+            await().ignoreExceptions().untilAsserted(() -> {
+                try (Stream<Path> files = Files.walk(service.spillFolder())) {
+                    assertThat(files)
+                            .noneMatch(file -> Files.isRegularFile(file)
+                                    && !file.toString().endsWith("_owner")
+                                    && file.toFile().length() > 0);
+                }
+            });
             service.client().execute(COUNT).hasRows("[[108]]");
         }
     }

@@ -81,6 +81,11 @@ class SegmentIsolationTest {
                 "FROM read_blob('%s')",
                 "FROM glob('%s')",
                 "FROM query_table('%s')",
+                "FROM histogram('%s', name)",
+                "FROM histogram_values(\"%s\", name)",
+                "FROM pragma_table_info('%s')",
+                "PIVOT '%s' ON name",
+                "WITH a AS (PIVOT \"%1$s\" ON name), \"%1$s\" AS (SELECT 1) FROM a",
                 "SUMMARIZE '%s'",
                 "PIVOT '%s' ON name IN ('a')",
                 "SELECT (FROM '%s' LIMIT 1) FROM flows",
@@ -124,6 +129,23 @@ class SegmentIsolationTest {
         assertThat(results.subList(0, 2))
                 .allSatisfy(result -> assertThat(result.text()).matches("(?s)(REFUSED|INVALID_SQL|NOT_FETCHED): .*"));
         results.forEach(SegmentIsolationTest::showsNoPath);
+    }
+
+    @Test
+    void theCatalogShowsTheProxysDatasetsOrTheFetchsAndFetchesNothing() throws Exception {
+        McpClient client = service.client();
+        for (String sql : List.of(
+                "SHOW TABLES",
+                "SELECT table_name FROM information_schema.tables ORDER BY 1",
+                "SELECT DISTINCT table_name FROM information_schema.columns ORDER BY 1",
+                "SELECT table_name FROM duckdb_tables() ORDER BY 1",
+                "SELECT DISTINCT table_name FROM duckdb_columns() ORDER BY 1")) {
+            client.execute(sql, "proxy_name: 'local'")
+                    .hasRows("[['flows'], ['secrets']]")
+                    .has("fetched: []");
+            client.execute(sql, "proxy_name: 'prod'").hasRows("[['events']]");
+            client.followUp(sql, ownFetch).hasRows("[['flows']]");
+        }
     }
 
     @Test

@@ -105,7 +105,7 @@ class SqlCasesTest {
 
     private static String caseFiles() throws Exception {
         StringBuilder text = new StringBuilder();
-        for (String file : List.of("results", "addresses", "times", "guard", "sizes", "pushdown")) {
+        for (String file : List.of("results", "addresses", "times", "guard", "functions", "pushdown")) {
             text.append(Files.readString(resource("/sql/" + file + ".txt"))).append("\n");
         }
         return text.toString();
@@ -235,18 +235,6 @@ class SqlCasesTest {
         client.execute("FROM " + "(FROM ".repeat(18_000) + "flows" + ")".repeat(18_000))
                 .failsWith("TOO_LARGE", "nested");
         client.execute("FROM a" + ",a".repeat(60_000)).failsWith("TOO_LARGE", "nested");
-        client.execute("SELECT " + "CASE ".repeat(40) + "1" + " WHEN 1 THEN 1 WHEN 2 THEN 2 END".repeat(40))
-                .failsWith("TOO_LARGE", "nested");
-        client.execute("SELECT " + "nullif(".repeat(40) + "1" + ", 2)".repeat(40))
-                .failsWith("TOO_LARGE", "parts");
-        client.execute("SELECT 1 AS a0"
-                        + IntStream.range(0, 40)
-                                .mapToObj(i -> ", a%d + a%d AS a%d".formatted(i, i, i + 1))
-                                .collect(joining()))
-                .failsWith("TOO_LARGE", "parts");
-        client.execute("FROM " + "(SELECT * REPLACE (s || s AS s) FROM ".repeat(40) + "(SELECT 'x' AS s)"
-                        + ")".repeat(40))
-                .failsWith("TOO_LARGE");
         client.execute("SELECT 1\0; DROP TABLE flows").failsWith("INVALID_SQL", "NUL");
         client.execute("SELECT count(*) FROM flows").hasRows("[[108]]");
     }

@@ -73,8 +73,6 @@ final class DuckDbCApi {
 
     static native void duckdb_scalar_function_set_return_type(Pointer function, Pointer type);
 
-    static native void duckdb_scalar_function_set_volatile(Pointer function);
-
     static native void duckdb_scalar_function_set_function(Pointer function, FunctionCallback callback);
 
     static native void duckdb_scalar_function_set_error(Pointer info, byte[] message);

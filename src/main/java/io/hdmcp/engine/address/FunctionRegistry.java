@@ -34,11 +34,6 @@ public final class FunctionRegistry {
     private final Pointer connection;
     private final List<Callback> callbacks = new ArrayList<>();
 
-    /** Writes every row's result. */
-    private interface VectorBody {
-        void write(NativeVector[] in, NativeVector out, int rows);
-    }
-
     /** Writes one row's result. None of its arguments is NULL. */
     private interface RowBody {
         void write(NativeVector[] in, NativeVector out, int row);
@@ -109,32 +104,7 @@ public final class FunctionRegistry {
         retain(function).register(database, connection, name);
     }
 
-    /** A function of a DOUBLE, which may not be NULL. It is true once {@code check} has passed all its rows together. It is never folded. */
-    public void registerSizeCheck(String name, Consumer<double[]> check) {
-        registerVectorFunction(name, List.of(NativeType.DOUBLE), NativeType.BOOLEAN, true, (in, out, rows) -> {
-            double[] all = new double[rows];
-            in[0].values.asDoubleBuffer().get(all);
-            check.accept(all);
-            for (int row = 0; row < rows; row++) {
-                NativeType.BOOLEAN.writer.write(out, row, true);
-            }
-        });
-    }
-
     private void register(String name, List<NativeType<?>> parameters, NativeType<?> result, RowBody body) {
-        registerVectorFunction(name, parameters, result, false, (in, out, rows) -> {
-            for (int row = 0; row < rows; row++) {
-                if (hasNull(in, row)) {
-                    out.setNull(row);
-                } else {
-                    body.write(in, out, row);
-                }
-            }
-        });
-    }
-
-    private void registerVectorFunction(
-            String name, List<NativeType<?>> parameters, NativeType<?> result, boolean isVolatile, VectorBody body) {
         DuckDbCApi.FunctionCallback callback = (info, arguments, output) -> {
             // JNA would only log what escapes, and the engine would go on with unwritten rows.
             try {
@@ -143,7 +113,13 @@ public final class FunctionRegistry {
                 Arrays.setAll(
                         in, i -> parameters.get(i).vector(DuckDbCApi.duckdb_data_chunk_get_vector(arguments, i), rows));
                 NativeVector out = result.vector(output, rows);
-                body.write(in, out, rows);
+                for (int row = 0; row < rows; row++) {
+                    if (hasNull(in, row)) {
+                        out.setNull(row);
+                    } else {
+                        body.write(in, out, row);
+                    }
+                }
                 out.finish();
             } catch (RuntimeException | Error failed) {
                 DuckDbCApi.duckdb_scalar_function_set_error(info, message(failed));
@@ -154,9 +130,7 @@ public final class FunctionRegistry {
         parameters.forEach(parameter ->
                 withType(parameter, type -> DuckDbCApi.duckdb_scalar_function_add_parameter(function, type)));
         withType(result, type -> DuckDbCApi.duckdb_scalar_function_set_return_type(function, type));
-        if (isVolatile) {
-            DuckDbCApi.duckdb_scalar_function_set_volatile(function);
-        }
+
         DuckDbCApi.duckdb_scalar_function_set_function(function, retain(callback));
         check(DuckDbCApi.duckdb_register_scalar_function(connection, function));
         DuckDbCApi.duckdb_destroy_scalar_function(new PointerByReference(function));

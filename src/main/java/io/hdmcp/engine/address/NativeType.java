@@ -21,11 +21,6 @@ public final class NativeType<T> {
     public static final NativeType<Long> TIMESTAMPTZ = int64(31);
     public static final NativeType<Long> TIMESTAMP_NS = int64(22);
 
-    static final NativeType<Double> DOUBLE = new NativeType<>(
-            11,
-            8,
-            (in, row) -> in.values.getDouble(row * 8),
-            (out, row, value) -> out.values.putDouble(row * 8, value));
     public static final NativeType<Boolean> BOOLEAN = new NativeType<>(
             1,
             1,

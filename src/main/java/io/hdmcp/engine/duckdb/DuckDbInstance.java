@@ -9,7 +9,6 @@ import io.hdmcp.engine.address.FunctionRegistry;
 import io.hdmcp.engine.address.NativeType;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.sql.guard.Repeats;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -36,7 +35,7 @@ public final class DuckDbInstance {
         DriverCheck.requireVerified(root.getMetaData().getDatabaseProductVersion());
         registry = new FunctionRegistry(new NativeConnection(root).handleBuffer);
         AddressType.register(registry);
-        registry.registerSizeCheck(Repeats.METER, Repeats::checkBytes);
+
         // Without it, a nanosecond time cannot be compared with now().
         registry.registerCast(
                 NativeType.TIMESTAMPTZ, NativeType.TIMESTAMP_NS, AddressType.TO_ADDRESS_COST, DuckDbInstance::nanos);

@@ -16,6 +16,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.duckdb.DuckDBChunkedResult;
@@ -67,6 +68,20 @@ public final class DuckDbSession implements AutoCloseable {
         try (Statement statement = connection.createStatement();
                 ResultSet rows = executeQuery(statement, query.sql())) {
             return ResultReader.read(rows, limits, out);
+        }
+    }
+
+    /** Runs a query of one text column and few rows. */
+    public List<String> readTexts(ExecutableStatement query) {
+        List<String> texts = new ArrayList<>();
+        try (Statement statement = connection.createStatement()) {
+            tables.prepareToRead();
+            for (ResultSet rows = executeQuery(statement, query.sql()); rows.next(); ) {
+                texts.add(rows.getString(1));
+            }
+            return texts;
+        } catch (SQLException failed) {
+            throw DuckDbErrors.translate(failed);
         }
     }
 

@@ -130,6 +130,8 @@ public final class FetchRun {
     private Future<LoadedFetch> fetch() {
         return planner()
                 .planAndRun(this::checkFullScan, this::loadWithinBudget)
+                .compose(loaded ->
+                        planner().afterLoading(loaded.plan(), notes).map(plan -> new LoadedFetch(plan, loaded.fetch())))
                 .compose(loaded -> new CoverageNotes(
                                 running, connector, loaded.plan().window())
                         .of(loaded.fetch().tables())

@@ -9,6 +9,7 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.filter.Filter;
 import io.hdmcp.query.plan.CoverageCheck;
+import io.hdmcp.query.plan.PlanningTasks;
 import io.hdmcp.query.plan.TableResolver;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.sql.ExecutableStatement;
@@ -37,8 +38,9 @@ record FollowUpTask(
     public Answer run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
         List<Dataset> held = session.tables().datasets();
         Function<Dataset, Filter> filterOf = dataset -> filters.get(held.indexOf(dataset));
-        GuardedQuery guarded = request.parseAndGuard(session.parser());
-        List<Dataset> datasets = TableResolver.inFetch(guarded, held);
+        GuardedQuery parsed = request.parseAndGuard(session.parser());
+        List<Dataset> datasets = TableResolver.inFetch(parsed, held);
+        GuardedQuery guarded = PlanningTasks.complete(parsed, datasets, held, now, session);
         Predicate<ExecutableStatement> needsCoverageCheck = candidate -> datasets.stream()
                 .anyMatch(dataset -> candidate.mayCompareTimeOf(dataset)
                         || !filterOf.apply(dataset).passesAll());

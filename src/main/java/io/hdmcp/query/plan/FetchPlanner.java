@@ -1,6 +1,7 @@
 package io.hdmcp.query.plan;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.connector.Connector;
 import io.hdmcp.engine.FetchWorkspace;
@@ -8,16 +9,19 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.query.run.StallTracker;
+import io.hdmcp.sql.guard.SqlGuard;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.vertx.core.Future;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -31,6 +35,10 @@ public final class FetchPlanner {
     private final long maxFetchBytes;
     private final List<String> notes = new ArrayList<>();
     private TimeWindow window;
+    /** Empty unless the statement reads information_schema or the like. */
+    private List<Dataset> catalogDatasets = List.of();
+
+    private boolean hasUnlistedPivot;
 
     public FetchPlanner(
             RunningQuery running,
@@ -60,11 +68,13 @@ public final class FetchPlanner {
             notes.add("end_time was in the future, so the window ends now.");
         }
         return running.runInEngine(workspace, new PlanningTasks.Guard(request.statement()))
-                .compose(tables -> {
-                    if (tables.isEmpty()) {
+                .compose(references -> {
+                    List<String> tables = references.tables();
+                    hasUnlistedPivot = references.hasUnlistedPivot();
+                    if (tables.isEmpty() && !references.readsCatalog()) {
                         return plan(List.of()).compose(use);
                     }
-                    if (window.isFullScan()) {
+                    if (window.isFullScan() && !tables.isEmpty()) {
                         onFullScan.run();
                     }
                     running.enterPhase(QueryPhase.QUEUED, "waiting for its datasets to be imported");
@@ -72,14 +82,15 @@ public final class FetchPlanner {
                             .instance()
                             .awaitDatasets(
                                     running.context,
-                                    name -> tables.stream()
-                                            .map(SqlNames::foldCase)
-                                            .anyMatch(SqlNames.foldCase(name)::equals))
-                            .compose(ready -> planWithPermit(tables, use));
+                                    name -> references.readsCatalog()
+                                            || tables.stream()
+                                                    .map(SqlNames::foldCase)
+                                                    .anyMatch(SqlNames.foldCase(name)::equals))
+                            .compose(ready -> planWithPermit(references, use));
                 });
     }
 
-    private <T> Future<T> planWithPermit(List<String> tables, Function<FetchPlan, Future<T>> use) {
+    private <T> Future<T> planWithPermit(SqlGuard.References references, Function<FetchPlan, Future<T>> use) {
         String queueDescription = "waiting behind other fetches from Proxy '" + connector.name() + "'";
         running.enterPhase(QueryPhase.QUEUED, queueDescription);
         Runnable queued = running.timeline.stalls.begin(StallTracker.Cause.QUEUE, queueDescription);
@@ -90,8 +101,10 @@ public final class FetchPlanner {
                     .instance()
                     .catalog(running.context)
                     .compose(catalog -> {
-                        List<Dataset> datasets = TableResolver.inCatalog(tables, catalog, connector.name());
+                        List<Dataset> datasets =
+                                TableResolver.inCatalog(references.tables(), catalog, connector.name());
                         datasets.forEach(dataset -> notes.addAll(catalog.notesFor(dataset)));
+                        catalogDatasets = references.readsCatalog() ? List.copyOf(catalog.datasets()) : List.of();
                         return plan(datasets);
                     })
                     .compose(use);
@@ -100,8 +113,11 @@ public final class FetchPlanner {
 
     private Future<FetchPlan> plan(List<Dataset> datasets) {
         widenToWholeBatches(datasets);
-        return running.runInEngine(
-                        workspace, new PlanningTasks.Prepare(request.statement(), datasets, window, running.now))
+        if (hasUnlistedPivot) {
+            notes.add(
+                    "A PIVOT with no IN list is planned once its tables have been fetched, so no filter is pushed to the store.");
+        }
+        return prepare(hasUnlistedPivot ? readingAllOf(datasets) : request.statement(), datasets)
                 .compose(prepared -> {
                     notes.addAll(prepared.notes());
                     List<FetchPlan.DatasetRead> reads = new ArrayList<>();
@@ -118,6 +134,32 @@ public final class FetchPlanner {
                 .compose(whole ->
                         pushFilters(whole, read -> read.wholeWindowEstimate().records() > wholeWindowRecords))
                 .compose(plan -> fits(plan) ? Future.succeededFuture(plan) : pushAllFilters(plan));
+    }
+
+    private Future<PlanningTasks.Prepared> prepare(CallerSql statement, List<Dataset> datasets) {
+        return running.runInEngine(
+                workspace, new PlanningTasks.Prepare(statement, datasets, catalogDatasets, window, running.now));
+    }
+
+    /** Stands in for a statement whose columns are not known before the records are. */
+    private static CallerSql readingAllOf(List<Dataset> datasets) {
+        return new CallerSql(
+                datasets.stream()
+                        .map(dataset -> ", (SELECT count(*) FROM " + SqlNames.quoted(dataset.name()) + ")")
+                        .collect(joining("", "SELECT 0", "")),
+                null,
+                Map.of());
+    }
+
+    /** Gives the plan with its final statement, and adds that statement's notes to {@code resultNotes}. */
+    public Future<FetchPlan> afterLoading(FetchPlan plan, List<String> resultNotes) {
+        if (!hasUnlistedPivot) {
+            return Future.succeededFuture(plan);
+        }
+        return prepare(request.statement(), plan.datasets()).map(prepared -> {
+            resultNotes.addAll(prepared.notes());
+            return new FetchPlan(prepared.statement(), window, plan.reads(), plan.notes());
+        });
     }
 
     private boolean fits(FetchPlan plan) {

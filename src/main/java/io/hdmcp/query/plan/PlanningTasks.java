@@ -7,6 +7,9 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.sql.ExecutableStatement;
+import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.guard.SqlGuard;
+import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -17,11 +20,11 @@ import java.util.function.Consumer;
 public final class PlanningTasks {
     private PlanningTasks() {}
 
-    /** Parses and guards a statement, and gives the tables that it reads. */
-    public record Guard(CallerSql statement) implements EngineTask<List<String>> {
+    /** Parses and guards a statement, and gives what it reads. */
+    public record Guard(CallerSql statement) implements EngineTask<SqlGuard.References> {
         @Override
-        public List<String> run(DuckDbSession session, Consumer<RowBatch> out) {
-            return statement.parseAndGuard(session.parser()).tables();
+        public SqlGuard.References run(DuckDbSession session, Consumer<RowBatch> out) {
+            return statement.parseAndGuard(session.parser()).references();
         }
 
         @Override
@@ -30,13 +33,22 @@ public final class PlanningTasks {
         }
     }
 
+    /** Fills in the parts of a query that depend on the caller's catalog or on the records, which must have been loaded if so. */
+    public static GuardedQuery complete(
+            GuardedQuery query, List<Dataset> datasets, List<Dataset> catalog, long now, DuckDbSession session) {
+        SqlParser parser = session.parser();
+        return query.withCatalog(catalog, parser)
+                .withPivotValues(parser, values -> session.readTexts(values.toExecutable(parser, datasets, now)));
+    }
+
     /** Binds a statement against empty tables, so that a wrong column or time costs no transfer. */
-    record Prepare(CallerSql statement, List<Dataset> datasets, TimeWindow window, long now)
+    record Prepare(CallerSql statement, List<Dataset> datasets, List<Dataset> catalog, TimeWindow window, long now)
             implements EngineTask<Prepared> {
         @Override
         public Prepared run(DuckDbSession session, Consumer<RowBatch> out) {
-            ExecutableStatement executable =
-                    statement.parseAndGuard(session.parser()).toExecutable(session.parser(), datasets, now);
+            ExecutableStatement executable = complete(
+                            statement.parseAndGuard(session.parser()), datasets, catalog, now, session)
+                    .toExecutable(session.parser(), datasets, now);
             List<String> notes = new ArrayList<>();
             if (datasets.stream().anyMatch(executable::mayCompareTimeOf)) {
                 CoverageCheck coverage = new CoverageCheck(window, now);

@@ -36,7 +36,7 @@ public final class TableResolver {
 
     public static List<Dataset> inFetch(GuardedQuery query, List<Dataset> fetched) {
         Catalog held = new Catalog(fetched, Map.of());
-        return query.tables().stream()
+        return query.references().tables().stream()
                 .map(
                         table -> held.find(table)
                                 .orElseThrow(

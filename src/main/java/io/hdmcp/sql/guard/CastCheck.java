@@ -8,6 +8,7 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.parse.BoundPlan;
 import io.hdmcp.sql.parse.BoundPlan.Expression;
 import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.rewrite.JsonRewrite;
 import io.hdmcp.sql.rewrite.TimeZoneCasts;
 import java.util.HashSet;
 import java.util.List;
@@ -21,10 +22,6 @@ public final class CastCheck {
     private static final Set<String> PREFIX_BOUND_FUNCTIONS = Set.of("hd_first", "hd_last");
 
     private static final Set<String> ADDRESS_FUNCTIONS = Set.of("hd_network", "family", "ip_number", "-");
-
-    /** These print an address's carrier without asking our cast. */
-    private static final Set<String> JSON_FUNCTIONS =
-            Set.of("to_json", "array_to_json", "row_to_json", "json_quote", "json_array", "json_object");
 
     private final Set<Integer> explicitFloatingCasts = new HashSet<>();
 
@@ -61,7 +58,8 @@ public final class CastCheck {
                     INVALID_SQL,
                     "An address meets a subquery's column of another type. Cast that column, as in addr IN (SELECT ip::INET FROM list).");
         }
-        if (operand.containsAddress() && cast.containsType("JSON")) {
+        if ((operand.containsAddress() && (cast.containsType("JSON") || cast.containsType("VARIANT")))
+                || (cast.containsAddress() && operand.containsType("VARIANT"))) {
             throw addressAsJson();
         }
         // The optimiser undoes this cast with the built-in one, to which IPv4 is another number.
@@ -121,9 +119,17 @@ public final class CastCheck {
     }
 
     private static void checkCall(Expression call) {
-        if (JSON_FUNCTIONS.contains(call.function())
+        if (JsonRewrite.WRITERS.contains(call.function())
                 && call.arguments().stream().anyMatch(Expression::containsAddress)) {
             throw addressAsJson();
+        }
+        if (JsonRewrite.READERS.contains(call.function())) {
+            if (call.containsAddress()) {
+                throw addressAsJson();
+            }
+            if (call.typeIds().anyMatch(TimeZoneCasts::isZoneless)) {
+                throw new Failure(INVALID_SQL, "A time in this JSON would lose its zone. Ask for it as TIMESTAMPTZ.");
+            }
         }
         // How the parser gives addr IN 'text', which would look for a substring.
         List<Expression> arguments = call.arguments();
@@ -143,7 +149,6 @@ public final class CastCheck {
     private static Failure addressAsJson() {
         return new Failure(
                 INVALID_SQL,
-                "An address cannot be turned into JSON. Cast it to text first, as in json_object('src', src::VARCHAR), or select"
-                        + " the list or struct itself, which comes back as JSON.");
+                "An address cannot be converted to or from JSON or VARIANT in this way. Go through text, as in addr::VARCHAR and text::INET.");
     }
 }

@@ -7,7 +7,11 @@ import static io.hdmcp.sql.parse.SyntaxTree.functionName;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.PivotPlaceholders;
 import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.rewrite.CatalogRewrite;
+import io.hdmcp.sql.rewrite.TableArgumentRewrite;
+import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,10 +30,26 @@ public final class SqlGuard {
     private static final Set<String> ALLOWED_EXPRESSIONS = setOfWords("""
             BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION LAMBDA OPERATOR
             POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW""");
-    private static final Set<String> ALLOWED_TABLE_FUNCTIONS = setOfWords("range generate_series unnest json_each");
+    private static final Set<String> ALLOWED_TABLE_FUNCTIONS = setOfWords("""
+            range generate_series unnest repeat repeat_row json_each json_tree
+            pg_timezone_names icu_calendar_names duckdb_keywords pragma_collations pragma_version""");
+
+    private static final Set<String> UUID_NAMES = Set.of("uuid", "guid");
 
     private final boolean allowsInternalSyntax;
     private final Map<String, String> tables = new LinkedHashMap<>();
+    private boolean readsCatalog;
+    private boolean hasUnlistedPivot;
+
+    /**
+     * What a statement reads.
+     *
+     * @param tables the names that are not CTEs, each once. The caller must see to it that each is a dataset.
+     * @param readsCatalog whether it has a reference for {@link CatalogRewrite} to replace
+     * @param hasUnlistedPivot whether it has a PIVOT whose values depend on the records
+     */
+    public record References(List<String> tables, boolean readsCatalog, boolean hasUnlistedPivot)
+            implements Serializable {}
 
     private SqlGuard(boolean allowsInternalSyntax) {
         this.allowsInternalSyntax = allowsInternalSyntax;
@@ -44,10 +64,9 @@ public final class SqlGuard {
         return new SqlGuard(true);
     }
 
-    /** Returns the names that are not CTEs. The caller must see to it that each is a dataset. */
-    public List<String> check(SyntaxTree tree) {
+    public References check(SyntaxTree tree) {
         visit(tree.root(), Scope.EMPTY);
-        return List.copyOf(tables.values());
+        return new References(List.copyOf(tables.values()), readsCatalog, hasUnlistedPivot);
     }
 
     /** The CTEs in sight. One taken for visible when it is not would let its name through as a file. */
@@ -91,10 +110,16 @@ public final class SqlGuard {
             visit(cte.path("value"), scope);
             scope = scope.with(cte.path("key"));
         }
-        if (type.equals("BASE_TABLE")) {
+        if (!allowsInternalSyntax && CatalogRewrite.isCatalog(node)) {
+            // All of it is replaced before it is bound, and the check of the rewritten SQL does not come here.
+            readsCatalog = true;
+            return;
+        } else if (type.equals("BASE_TABLE")) {
             checkTable(node, scope);
         } else if (type.equals("SHOW_REF")) {
             checkShow(node);
+        } else if (type.equals("PIVOT")) {
+            hasUnlistedPivot |= node.path("pivots").valueStream().anyMatch(PivotPlaceholders::isPlaceholder);
         }
         for (Map.Entry<String, JsonNode> part : node.properties()) {
             if (type.equals("TABLE_FUNCTION") && part.getKey().equals("function")) {
@@ -113,7 +138,7 @@ public final class SqlGuard {
             throw new Failure(
                     REFUSED,
                     "Only datasets can be read, each by its bare name, and " + Failure.quote(name)
-                            + " is qualified. describe_hd lists the datasets and their columns.");
+                            + " is qualified. describe_hd and information_schema.columns list the datasets and their columns.");
         }
         if (!scope.has(SqlNames.foldCase(name))) {
             tables.putIfAbsent(SqlNames.foldCase(name), name);
@@ -126,16 +151,18 @@ public final class SqlGuard {
                         && show.hasNonNull("query")
                         && show.path("table_name").asText().isEmpty();
         if (!describesQuery) {
-            throw new Failure(REFUSED, "SHOW is not available. describe_hd lists the datasets and their columns.");
+            throw new Failure(
+                    REFUSED, "This kind of SHOW is not available. describe_hd lists the datasets and their columns.");
         }
     }
 
     private void visitTableFunction(JsonNode function, Scope scope) {
-        if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))) {
+        if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))
+                && !TableArgumentRewrite.readsOwnCte(function, scope::has)) {
             throw new Failure(
                     REFUSED,
-                    "The table function " + Failure.quote(functionName(function)) + " is not allowed, and no setting"
-                            + " allows it. FROM takes datasets, subqueries, VALUES, range, generate_series, unnest and json_each.");
+                    "The table function " + Failure.quote(functionName(function))
+                            + " could read outside the fetch, and no setting allows it. FROM takes datasets, subqueries, VALUES, and functions such as range, unnest, json_tree and histogram.");
         }
         function.forEach(child -> visit(child, scope));
     }
@@ -145,24 +172,14 @@ public final class SqlGuard {
         if (!ALLOWED_EXPRESSIONS.contains(kind)) {
             throw new Failure(INVALID_SQL, "A " + kind + " is not supported here. Write each value into the SQL.");
         }
-        String function = functionName(expression);
-        if (expression.has("function_name") && !(allowsInternalSyntax && function.equals(Repeats.METER))) {
-            FunctionAllowList.kindOf(function);
+        if (expression.has("function_name")) {
+            FunctionDenyList.check(
+                    expression.path("export_state").asBoolean() ? "to_aggregate_state" : functionName(expression));
         }
-        switch (SyntaxTree.typeName(expression)) {
-            case "uuid", "guid" -> {
-                if (!allowsInternalSyntax) {
-                    throw new Failure(
-                            INVALID_SQL,
-                            "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
-                }
-            }
-            // A variant would show how an address is carried, and an array takes its whole size even when NULL.
-            case "variant", "array" ->
-                throw new Failure(
-                        INVALID_SQL,
-                        "VARIANT and arrays of fixed size are not supported. Use a struct or a list, such as INTEGER[].");
-            default -> {}
+        if (!allowsInternalSyntax && UUID_NAMES.contains(SyntaxTree.typeName(expression))) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,21 +56,21 @@ public final class BoundPlan {
                     || fullType().findValuesAsText("alias").contains(type);
         }
 
+        public Stream<String> typeIds() {
+            return fullType().findValuesAsText("id").stream();
+        }
+
         public boolean containsAddress() {
             return containsType(SqlType.ADDRESS_STORAGE_TYPE);
         }
 
         /** One for an address or a list of them, and one for each in a struct. */
         public long addressTypeCount() {
-            return fullType().findValuesAsText("id").stream()
-                    .filter(SqlType.ADDRESS_STORAGE_TYPE::equals)
-                    .count();
+            return typeIds().filter(SqlType.ADDRESS_STORAGE_TYPE::equals).count();
         }
 
         public long integerTypeCount() {
-            return fullType().findValuesAsText("id").stream()
-                    .filter(id -> id.matches(".*INT(EGER)?"))
-                    .count();
+            return typeIds().filter(id -> id.matches(".*INT(EGER)?")).count();
         }
 
         public boolean isTryCast() {

@@ -4,10 +4,13 @@ import static io.hdmcp.sql.parse.SyntaxTree.location;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Dataset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 
 /** A statement on its way from the caller's SQL to what the engine runs. It knows where each of its parts was written. */
 public final class ParsedStatement {
@@ -21,7 +24,7 @@ public final class ParsedStatement {
         this.describeLocation = describeLocation;
     }
 
-    /** This very draft if the rule changes nothing. */
+    /** Returns this very statement if the rule changes nothing. */
     public ParsedStatement rewrite(Rewriter.Rule rule, SqlParser parser) {
         return new Rewriter(rule, parser)
                 .rewrite(tree)
@@ -29,7 +32,22 @@ public final class ParsedStatement {
                 .orElse(this);
     }
 
-    private ParsedStatement reparse(SyntaxTree changed, SqlParser parser) {
+    /** The nodes that pass {@code test}, innermost first, as a rule meets them. */
+    public List<JsonNode> nodesInRewriteOrder(Predicate<JsonNode> test, SqlParser parser) {
+        List<JsonNode> found = new ArrayList<>();
+        rewrite(
+                (node, enclosing) -> {
+                    if (test.test(node)) {
+                        found.add(node);
+                    }
+                    return Optional.empty();
+                },
+                parser);
+        return found;
+    }
+
+    /** The statement that {@code changed}, which was derived from this one's tree, stands for. */
+    public ParsedStatement reparse(SyntaxTree changed, SqlParser parser) {
         String printed = changed.print(parser);
         SyntaxTree reparsed = SyntaxTree.parse(printed, parser, offset -> "");
         Map<Integer, Integer> origins = new HashMap<>();

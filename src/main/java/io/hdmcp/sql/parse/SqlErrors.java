@@ -26,7 +26,7 @@ public final class SqlErrors {
 
     /** The echo of the SQL that ran, overload listings, and advice to change settings that are locked. */
     private static final Pattern NOISE = Pattern.compile(
-            "(?s)\\s*(\nLINE \\d+:|Candidate (functions|macros):|,? or SET |Use \"SET |Stack Trace:).*");
+            "(?s)\\s*(\nLINE \\d+:|Candidate (functions|macros):|,? or SET |Use \"SET |Please try installing|Stack Trace:).*");
 
     /** How the engine reports a failure in one of our casts or functions. */
     private static final Pattern OUR_ERROR =

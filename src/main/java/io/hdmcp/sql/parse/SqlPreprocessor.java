@@ -6,12 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.model.error.Failure;
 import java.math.BigInteger;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -26,22 +25,19 @@ public final class SqlPreprocessor {
     /** The parser takes time as the square of a run of opening brackets, and cannot be stopped. */
     private static final int MAX_NESTED_PARENTHESES = 500;
 
-    /** It also copies the x of {@code CASE x WHEN} for each WHEN, so nesting there multiplies. */
-    private static final int MAX_COPIED_CHARACTERS = 1_000_000;
-
     private static final int CONTEXT_BYTES = 40;
 
     /** An opening bracket that another could follow, be it after a comment. */
     private static final Pattern NESTED_PARENTHESIS = Pattern.compile("\\((?!\\s*(?:[\\w'\")*]|-\\d))");
 
     /** Quoted text, a comment or a word. */
-    private static final Pattern TOKEN = Pattern.compile("(?s)[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|\"[^\"]*+\""
+    static final Pattern TOKEN = Pattern.compile("(?s)[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|\"[^\"]*+\""
             + "|(\\$(?:[a-zA-Z_]\\w*+)?\\$).*?(?:\\1|$)|--[^\\n\\r]*+|/\\*.*?(?:\\*/|$)|[\\w$\\P{ASCII}]++");
 
     private static final Pattern RADIX_NUMBER =
             Pattern.compile("(?i)0(x[0-9a-f][0-9a-f_]{0,99}|b[01][01_]{0,299}|o[0-7][0-7_]{0,99})");
 
-    public final String normalized;
+    private final String normalized;
     private final byte[] original;
 
     /** For each number that was changed, by its byte offset in {@link #normalized}, how far the text after it has moved. */
@@ -55,42 +51,11 @@ public final class SqlPreprocessor {
         if (sql.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(sql)) {
             throw new Failure(INVALID_SQL, "The SQL holds a NUL or half of a surrogate pair. Remove it.");
         }
-        if (NESTED_PARENTHESIS.matcher(sql).results().count() > MAX_NESTED_PARENTHESES
-                || copiedCharacters(sql) > MAX_COPIED_CHARACTERS) {
+        if (NESTED_PARENTHESIS.matcher(sql).results().count() > MAX_NESTED_PARENTHESES) {
             throw SyntaxTree.nestedTooDeeply();
         }
         this.original = sql.getBytes(UTF_8);
         this.normalized = withDecimalNumbers(sql);
-    }
-
-    private static final class OpenCase {
-        final double start;
-        double operandCharacters = -1;
-
-        OpenCase(double start) {
-            this.start = start;
-        }
-    }
-
-    private static double copiedCharacters(String sql) {
-        Deque<OpenCase> open = new ArrayDeque<>();
-        double copied = 0;
-        for (Matcher token = TOKEN.matcher(sql); token.find(); ) {
-            String word = token.group();
-            OpenCase innermost = open.peek();
-            if (word.equalsIgnoreCase("case")) {
-                open.push(new OpenCase(token.end() + copied));
-            } else if (word.equalsIgnoreCase("end")) {
-                open.poll();
-            } else if (word.equalsIgnoreCase("when") && innermost != null) {
-                if (innermost.operandCharacters < 0) {
-                    innermost.operandCharacters = token.start() + copied - innermost.start;
-                } else {
-                    copied += innermost.operandCharacters;
-                }
-            }
-        }
-        return copied;
     }
 
     private String withDecimalNumbers(String sql) {
@@ -117,8 +82,16 @@ public final class SqlPreprocessor {
         return result.append(sql, copiedTo, sql.length()).toString();
     }
 
+    /** Errors give a position only if this text {@code isAsWritten} by the caller. */
+    public ParsedStatement parse(SqlParser parser, boolean isAsWritten) {
+        IntFunction<String> describe = isAsWritten ? this::describeLocation : offset -> "";
+        SyntaxTree tree = SyntaxTree.parse(normalized, parser, describe);
+        checkNumbers(tree);
+        return new ParsedStatement(normalized, tree, describe);
+    }
+
     /** The parser has the last word on what is a number: each that was changed must be one, and none may be left. */
-    public void checkNumbers(SyntaxTree tree) {
+    private void checkNumbers(SyntaxTree tree) {
         byte[] parsed = normalized.getBytes(UTF_8);
         NavigableMap<Integer, Integer> unconfirmed = new TreeMap<>(shifts);
         SyntaxTree.forEachObject(tree.root(), node -> {
@@ -142,7 +115,7 @@ public final class SqlPreprocessor {
     }
 
     /** A sentence that points at a byte offset of {@link #normalized}, in the SQL as it was written; empty for no offset. */
-    public String describeLocation(int offset) {
+    private String describeLocation(int offset) {
         Map.Entry<Integer, Integer> moved = shifts.lowerEntry(offset);
         int position = offset - (moved == null ? 0 : moved.getValue());
         if (offset < 0 || position < 0 || position >= original.length) {

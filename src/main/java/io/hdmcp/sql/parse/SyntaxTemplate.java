@@ -23,16 +23,26 @@ public final class SyntaxTemplate {
 
     /** {@code sql} has the columns _0, _1 and so on where the operands go. */
     public static ObjectNode expression(String sql, SqlParser parser, JsonNode... operands) {
-        ObjectNode expression =
-                (ObjectNode) statement("SELECT " + sql, parser).root().at("/select_list/0");
-        for (JsonNode column : expression.findParents("column_names")) {
-            ObjectNode operand =
-                    operands[
-                            Integer.parseInt(
-                                    column.at("/column_names/0").asText().substring(1))].deepCopy();
-            ((ObjectNode) column).removeAll().setAll(operand.put("alias", ""));
+        return withOperands(
+                (ObjectNode) statement("SELECT " + sql, parser).root().at("/select_list/0"), operands);
+    }
+
+    /** The query {@code sql} as a subquery that can take the place of {@code reference} in a FROM clause. */
+    public static ObjectNode subquery(String sql, ObjectNode reference, SqlParser parser, JsonNode... operands) {
+        ObjectNode subquery =
+                (ObjectNode) statement("FROM (" + sql + ")", parser).root().get("from_table");
+        return withOperands(subquery, operands).setAll(reference.deepCopy().retain("sample", "column_name_alias"));
+    }
+
+    private static ObjectNode withOperands(ObjectNode template, JsonNode... operands) {
+        for (JsonNode column : template.findParents("column_names")) {
+            String name = SyntaxTree.columnName(column);
+            if (name.startsWith("_")) {
+                ObjectNode operand = operands[Integer.parseInt(name.substring(1))].deepCopy();
+                ((ObjectNode) column).removeAll().setAll(operand.put("alias", ""));
+            }
         }
-        return expression;
+        return template;
     }
 
     /** {@code sql} reads from {@code (FROM t)}, where {@code source} goes. */

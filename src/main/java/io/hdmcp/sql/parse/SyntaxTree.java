@@ -18,15 +18,11 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** One statement as DuckDB's parser sees it. The JSON is DuckDB 2.0's, and no other package reads it. */
 public record SyntaxTree(ObjectNode document) {
     static final int NO_LOCATION = -1;
-
-    private static final Pattern PIVOT =
-            Pattern.compile("(?is)^\\W*+(?!create|insert|copy|explain)[^;]*\\bpivot(_wider)?\\b[^;]*;?\\s*$");
 
     /** {@code describeLocation} words the position of an error. */
     public static SyntaxTree parse(String sql, SqlParser parser, IntFunction<String> describeLocation) {
@@ -34,7 +30,7 @@ public record SyntaxTree(ObjectNode document) {
         if (document.path("error").asBoolean()) {
             boolean isOtherStatement = document.path("error_type").asText().equals("not implemented")
                     && document.path("error_message").asText().startsWith("Only SELECT");
-            throw isOtherStatement ? notOneSelect(sql) : SqlErrors.of(document, describeLocation, List.of());
+            throw isOtherStatement ? new NotSelect() : SqlErrors.of(document, describeLocation, List.of());
         }
         int statements = document.path("statements").size();
         if (statements == 0) {
@@ -47,17 +43,13 @@ public record SyntaxTree(ObjectNode document) {
         return new SyntaxTree(document);
     }
 
-    /** The parser does not say what it met, so the words only choose the advice. */
-    private static Failure notOneSelect(String sql) {
-        if (PIVOT.matcher(sql).find()) {
-            return new Failure(
-                    INVALID_SQL,
-                    "A PIVOT needs its values listed. Find them with SELECT DISTINCT, then write it like"
-                            + " PIVOT flows ON protocol IN (6, 17) USING sum(bytes) GROUP BY src.");
+    /** The parser does not say what it met instead. A PIVOT without its values counts as several statements. */
+    public static final class NotSelect extends Failure {
+        NotSelect() {
+            super(
+                    REFUSED,
+                    "Only one read-only query may run, and no setting allows more. Send a single SELECT; for its plan, call explain_hd_query.");
         }
-        return new Failure(
-                REFUSED,
-                "Only one read-only query may run, and no setting allows more. Send a single SELECT; for its plan, call explain_hd_query.");
     }
 
     /** Jackson stops at 1,000 levels, which also bounds our own recursion. */
@@ -86,7 +78,7 @@ public record SyntaxTree(ObjectNode document) {
         return (ObjectNode) document.path("statements").path(0).path("node");
     }
 
-    SyntaxTree copy() {
+    public SyntaxTree copy() {
         return new SyntaxTree(document.deepCopy());
     }
 

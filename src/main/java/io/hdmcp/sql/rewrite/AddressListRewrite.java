@@ -9,13 +9,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.sql.parse.BoundPlan;
 import io.hdmcp.sql.parse.ParsedStatement;
 import io.hdmcp.sql.parse.Rewriter;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTemplate;
 import io.hdmcp.sql.parse.SyntaxTree;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -31,9 +29,6 @@ public final class AddressListRewrite {
     private final SqlParser parser;
     private final List<Dataset> datasets;
 
-    /** A draft with its plan. */
-    public record BoundStatement(ParsedStatement statement, BoundPlan plan) {}
-
     public AddressListRewrite(SqlParser parser, List<Dataset> datasets) {
         this.parser = parser;
         this.datasets = datasets;
@@ -46,7 +41,7 @@ public final class AddressListRewrite {
     /** Text cannot meet an integer column, but addresses can. So where it does, lists of addresses are given that type. */
     private BoundStatement bindWithTypedLists(ParsedStatement statement) {
         try {
-            BoundStatement bound = bound(statement);
+            BoundStatement bound = BoundStatement.of(statement, parser, datasets);
             long textToIntegerCasts = bound.plan().textToIntegerCastCount();
             return textToIntegerCasts == 0
                     ? bound
@@ -90,18 +85,8 @@ public final class AddressListRewrite {
         return best;
     }
 
-    /** Innermost first, as rules meet them. */
     private List<JsonNode> comparedSubqueries(ParsedStatement statement) {
-        List<JsonNode> found = new ArrayList<>();
-        statement.rewrite(
-                (node, enclosing) -> {
-                    if (isCompared(node)) {
-                        found.add(node);
-                    }
-                    return Optional.empty();
-                },
-                parser);
-        return found;
+        return statement.nodesInRewriteOrder(AddressListRewrite::isCompared, parser);
     }
 
     private Rewriter.Rule castColumn(int subquery, int column, int columns) {
@@ -129,16 +114,6 @@ public final class AddressListRewrite {
     }
 
     private Optional<BoundStatement> tryRule(ParsedStatement statement, Rewriter.Rule rule) {
-        try {
-            return Optional.of(statement.rewrite(rule, parser))
-                    .filter(changed -> !changed.equals(statement))
-                    .map(this::bound);
-        } catch (Failure didNotHelp) {
-            return Optional.empty();
-        }
-    }
-
-    private BoundStatement bound(ParsedStatement statement) {
-        return new BoundStatement(statement, statement.bind(parser, datasets));
+        return BoundStatement.tryRule(statement, rule, parser, datasets);
     }
 }

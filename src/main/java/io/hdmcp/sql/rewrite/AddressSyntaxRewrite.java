@@ -25,6 +25,10 @@ public final class AddressSyntaxRewrite implements Rewriter.Rule {
 
     private static final Set<String> ARITHMETIC = Set.of("+", "-", "&", "|", ">>", "//", "%");
 
+    private static final Set<String> UUID_FUNCTIONS = Set.of("uuid", "uuidv4", "uuidv7", "gen_random_uuid");
+    private static final String UUID_AS_TEXT =
+            "regexp_replace(lpad(lower(hex(_0)), 32, '0'), '(.{8})(.{4})(.{4})(.{4})', '\\1-\\2-\\3-\\4-')";
+
     private final SqlParser parser;
 
     public AddressSyntaxRewrite(SqlParser parser) {
@@ -100,6 +104,16 @@ public final class AddressSyntaxRewrite implements Rewriter.Rule {
         }
         if (function.equals("typeof")) {
             return Optional.of(SyntaxTemplate.expression("replace(_0, 'UUID', 'ADDRESS')", parser, call));
+        }
+        if (function.equals("pg_typeof")) {
+            return Optional.of(SyntaxTemplate.expression("replace(_0, 'uuid', 'address')", parser, call));
+        }
+        if (function.equals("get_type")) {
+            return Optional.of(SyntaxTemplate.expression("replace(_0::VARCHAR, 'UUID', 'ADDRESS')", parser, call));
+        }
+        // As a value of its own type, a random UUID would be shown as an address.
+        if (UUID_FUNCTIONS.contains(function)) {
+            return Optional.of(SyntaxTemplate.expression(UUID_AS_TEXT, parser, call));
         }
         return Optional.empty();
     }

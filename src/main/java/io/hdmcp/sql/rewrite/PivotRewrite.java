@@ -9,13 +9,13 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.parse.Rewriter;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
 import java.util.List;
 import java.util.Optional;
 
 /**
  * DuckDB matches a PIVOT's values as text, so an address or time in any other spelling gets an empty column. Such values
- * are matched here with {@code =} instead.
- */
+ * are matched here with {@code =} instead, unless the column is cast to text. */
 public final class PivotRewrite implements Rewriter.Rule {
     private static final String OVERLAP_CHECK = "CASE WHEN list_sum(_0::INTEGER[]) > 1"
             + " THEN error('A row matches two of the PIVOT''s values. List each value once, or use count(*) FILTER (...)') ELSE _1 END";
@@ -31,6 +31,8 @@ public final class PivotRewrite implements Rewriter.Rule {
         List<JsonNode> affected = node.path("pivots")
                 .valueStream()
                 .filter(pivot -> !pivot.path("pivot_expressions").isEmpty()
+                        && !SyntaxTree.typeName(pivot.at("/pivot_expressions/0/type_expr"))
+                                .equals("varchar")
                         && pivot.path("entries").findValues("literal").stream()
                                 .anyMatch(PivotRewrite::looksLikeAddressOrTime))
                 .toList();

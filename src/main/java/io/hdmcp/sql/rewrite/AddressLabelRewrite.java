@@ -1,0 +1,195 @@
+package io.hdmcp.sql.rewrite;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.SqlType;
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.address.Prefix;
+import io.hdmcp.sql.parse.BoundPlan;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an address shares a value with text, as in {@code coalesce(dst, 'unknown')}, DuckDB would read the text as an
+ * address. This rule makes the address text instead. The syntax does not tell which expressions are addresses, so each
+ * place is tried in turn, and a change is kept only if the plan shows that it spared a text that conversion.
+ */
+public final class AddressLabelRewrite {
+    /** Each trial binds the whole statement. */
+    private static final int MAX_TRIALS = 64;
+
+    private static final Set<String> CHOOSING_FUNCTIONS = Set.of("if", "list_value", "list_pack", "lag", "lead");
+    private static final Set<String> EQUALITIES =
+            Set.of("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN");
+    private static final String ALL_AS_TEXT = "SELECT replace_type(COLUMNS(*), NULL::UUID, NULL::VARCHAR) FROM ";
+    /** Stands for a label that is a plain column. */
+    private static final String COLUMN = "BOUND_REF";
+
+    private final SqlParser parser;
+    private final List<Dataset> datasets;
+
+    public AddressLabelRewrite(SqlParser parser, List<Dataset> datasets) {
+        this.parser = parser;
+        this.datasets = datasets;
+    }
+
+    public BoundStatement apply(BoundStatement start) {
+        BoundStatement best = start;
+        for (int i = 0; i < MAX_TRIALS && !labels(best.plan()).isEmpty(); i++) {
+            List<JsonNode> places = best.statement().nodesInRewriteOrder(AddressLabelRewrite::mayMix, parser);
+            if (i >= places.size()) {
+                break;
+            }
+            JsonNode place = withoutPositions(places.get(i));
+            BoundPlan before = best.plan();
+            // An expression that is written twice, as in SELECT and GROUP BY, must change in both places.
+            best = BoundStatement.tryRule(
+                            best.statement(),
+                            (node, enclosing) ->
+                                    mayMix(node) && withoutPositions(node).equals(place)
+                                            ? Optional.of(asText(node))
+                                            : Optional.empty(),
+                            parser,
+                            datasets)
+                    .filter(trial -> hasHelped(before, trial.plan(), isUnion(place)))
+                    .orElse(best);
+        }
+        return best;
+    }
+
+    private static boolean hasHelped(BoundPlan before, BoundPlan after, boolean isUnion) {
+        Map<String, Long> left = labels(after);
+        return comparisonsThatNeedAddresses(after) >= comparisonsThatNeedAddresses(before)
+                && labels(before).entrySet().stream()
+                        // A text column in a UNION with addresses is most often a list of addresses.
+                        .filter(label -> !(isUnion && label.getKey().equals(COLUMN)))
+                        .anyMatch(label -> left.getOrDefault(label.getKey(), 0L) < label.getValue());
+    }
+
+    /** Counts the texts that are read as addresses outside a comparison, by their value or else their kind of expression. */
+    private static Map<String, Long> labels(BoundPlan plan) {
+        return textsReadAsAddresses(plan)
+                .filter(cast -> !isCompared(cast)
+                        && cast.operand()
+                                .stringConstant()
+                                .flatMap(Address::parse)
+                                .isEmpty())
+                .collect(Collectors.groupingBy(
+                        cast -> cast.operand()
+                                .stringConstant()
+                                .map(SqlNames::literal)
+                                .orElse(cast.operand().node().path("type").asText()),
+                        Collectors.counting()));
+    }
+
+    /** As text, a prefix, a range or another spelling of an address would silently match the wrong rows. */
+    private static long comparisonsThatNeedAddresses(BoundPlan plan) {
+        return textsReadAsAddresses(plan)
+                .filter(AddressLabelRewrite::isCompared)
+                .filter(cast -> cast.operand()
+                        .stringConstant()
+                        .filter(text -> Prefix.parse(text).isPresent())
+                        .filter(text -> !isEquality(cast.parent())
+                                || !Address.parse(text).map(Address::toString).equals(Optional.of(text)))
+                        .isPresent())
+                .count();
+    }
+
+    private static Stream<BoundPlan.Expression> textsReadAsAddresses(BoundPlan plan) {
+        return plan.expressions().stream()
+                .filter(cast -> cast.isCast()
+                        && cast.type().equals(SqlType.ADDRESS_STORAGE_TYPE)
+                        && cast.operand().type().equals("VARCHAR"));
+    }
+
+    private static boolean isCompared(BoundPlan.Expression cast) {
+        return cast.parent() == null
+                ? cast.inJoinCondition()
+                : cast.parent().type().equals("BOOLEAN");
+    }
+
+    private static boolean isEquality(BoundPlan.@Nullable Expression comparison) {
+        return comparison != null
+                && EQUALITIES.contains(comparison.node().path("type").asText());
+    }
+
+    private static boolean mayMix(JsonNode node) {
+        List<JsonNode> values = valuesOf(node);
+        return isUnion(node)
+                || isUnpivot(node)
+                || (values.size() > 1
+                        && !values.stream().allMatch(value -> SyntaxTree.isClass(value, "CONSTANT"))
+                        && values.stream()
+                                .noneMatch(value ->
+                                        value.at("/literal/kind").asText().equals("INTEGER")));
+    }
+
+    private static boolean isUnion(JsonNode node) {
+        return node.path("setop_type").asText().startsWith("UNION");
+    }
+
+    private static boolean isUnpivot(JsonNode node) {
+        return !node.at("/pivots/0/unpivot_names").isEmpty();
+    }
+
+    /** The expressions of which the node's own value is made. */
+    private static List<JsonNode> valuesOf(JsonNode node) {
+        if (SyntaxTree.isClass(node, "CASE")) {
+            return Stream.concat(
+                            node.path("case_checks").valueStream().map(check -> check.get("then_expr")),
+                            Stream.of(node.get("else_expr")))
+                    .toList();
+        }
+        if (node.path("type").asText().equals("OPERATOR_COALESCE")) {
+            return node.path("children").valueStream().toList();
+        }
+        String function = SyntaxTree.functionName(node);
+        List<JsonNode> values =
+                new ArrayList<>(CHOOSING_FUNCTIONS.contains(function) ? SyntaxTree.arguments(node) : List.of());
+        if (values.size() > 1 && !function.startsWith("list")) {
+            // The condition or the offset.
+            values.remove(function.equals("if") ? 0 : 1);
+        }
+        return values;
+    }
+
+    private ObjectNode asText(ObjectNode node) {
+        if (isUnion(node)) {
+            ArrayNode branches = node.withArrayProperty("children");
+            for (int i = 0; i < branches.size(); i++) {
+                branches.set(i, SyntaxTemplate.query(ALL_AS_TEXT + "(FROM t)", parser, branches.get(i)));
+            }
+        } else if (isUnpivot(node)) {
+            ObjectNode source = SyntaxTemplate.subquery(ALL_AS_TEXT + "t", Json.object(), parser);
+            source.withObject("/subquery/node").set("from_table", node.get("source"));
+            node.set("source", source);
+        }
+        for (JsonNode value : valuesOf(node)) {
+            ObjectNode text = SyntaxTemplate.expression(JsonRewrite.ADDRESSES_AS_TEXT, parser, value);
+            if (!SyntaxTree.isClass(value, "CONSTANT")) {
+                ((ObjectNode) value).removeAll().setAll(text);
+            }
+        }
+        return node;
+    }
+
+    private static JsonNode withoutPositions(JsonNode node) {
+        JsonNode copy = node.deepCopy();
+        SyntaxTree.forEachObject(
+                copy, part -> ((ObjectNode) part).remove(List.of("query_location", "query_location_length", "alias")));
+        return copy;
+    }
+}

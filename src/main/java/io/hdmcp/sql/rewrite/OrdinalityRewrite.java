@@ -1,0 +1,32 @@
+package io.hdmcp.sql.rewrite;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.sql.parse.Rewriter;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTemplate;
+import java.util.Optional;
+
+/**
+ * DuckDB numbers the rows of a table function with constant arguments by a window, and then fails to serialize that plan,
+ * which we need. Written out, the same window works.
+ */
+public final class OrdinalityRewrite implements Rewriter.Rule {
+    private final SqlParser parser;
+
+    public OrdinalityRewrite(SqlParser parser) {
+        this.parser = parser;
+    }
+
+    @Override
+    public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
+        if (!node.path("with_ordinality").asText().equals("WITH_ORDINALITY")
+                || node.findParent("column_names") != null) {
+            return Optional.empty();
+        }
+        ObjectNode numbered =
+                SyntaxTemplate.subquery("SELECT *, row_number() OVER () AS ordinality FROM range(0)", node, parser);
+        numbered.withObject("/subquery/node/from_table").set("function", node.get("function"));
+        return Optional.of(numbered);
+    }
+}
