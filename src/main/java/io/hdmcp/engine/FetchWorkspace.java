@@ -144,8 +144,7 @@ public final class FetchWorkspace {
     /** Releases the segments once the running job has ended. Those that wait fail. */
     public Future<?> close() {
         if (closing == null) {
-            Requester housekeeping =
-                    new Requester(new TenantShare("", TenantShare.MAX_WEIGHT), null, new Cancellation(), () -> {});
+            Requester housekeeping = new Requester(new TenantShare("", 255), null, new Cancellation(), () -> {});
             closing = queue.run(housekeeping.share(), housekeeping.cancellation(), () -> {
                 supervisor.closeSession(session);
                 return workers.run(housekeeping, Executors.callable(segments::releaseAll));

@@ -1,13 +1,17 @@
 package io.hdmcp.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.github.luben.zstd.Zstd;
 import io.hdmcp.connector.files.ServedFiles;
+import io.hdmcp.segment.PrivateFiles;
+import io.hdmcp.testing.EngineProcesses;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.SseClient;
+import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -21,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -207,29 +212,67 @@ class JarIT {
         }
     }
 
-    /** A refusal that came after the optimiser had folded the call would look the same to a caller. */
     @Test
     @EnabledOnOs(OS.LINUX)
-    void whatWouldBlowUpIsRefusedBeforeItTakesMemory() throws Exception {
-        Process serve = start("serve", Map.of(), "serve", "--data", "flows=" + RunningService.flowsFile());
+    void theEngineGetsNoSecretAndNoSocketAndEndsWithAKilledService() throws Exception {
+        Process serve = start("serve", Map.of("SOME_TOKEN", "swordfish"), "serve", "--demo");
         McpClient client = new McpClient(URI.create(awaitUrl("serve") + "/"), null);
-        client.execute("SELECT repeat('x', count(*)) FROM flows").value();
-        long before = peakKilobytes(serve);
-        for (String call : List.of(
-                "range(200000000)",
-                "range(2e8::BIGINT)",
-                "repeat('x', 1500000000)",
-                "repeat('x', 1500 * 1000000)",
-                "printf('%900000000d', 1)",
-                "lpad('x', 15e8::INT, 'y')")) {
-            client.execute("SELECT len(" + call + ") FROM flows").failsWith("TOO_LARGE");
+        ProcessHandle engine = EngineProcesses.of(serve.toHandle()).get(0);
+        Path proc = Path.of("/proc/" + engine.pid());
+
+        assertThat(Files.readString(proc.resolve("environ"))).contains("PATH=").doesNotContain("swordfish", "HD_MCP");
+        String listening = Files.readString(proc.resolve("net/tcp")) + Files.readString(proc.resolve("net/tcp6"));
+        for (Path descriptor : PrivateFiles.list(proc.resolve("fd"), "*")) {
+            String target = Files.readSymbolicLink(descriptor).toString();
+            assertThat(target.startsWith("socket:") && listening.contains(" " + target.replaceAll("\\D", "") + " "))
+                    .as(target)
+                    .isFalse();
         }
-        assertThat(peakKilobytes(serve) - before).isLessThan(200_000);
+
+        var unused = client.callAsync(
+                "execute_hd_query", "SELECT levenshtein(repeat('a', 500000), repeat('b', 500000))", "");
+        await().atMost(Duration.ofMinutes(1)).until(() -> EngineProcesses.hasBusyWorker(engine));
+        serve.destroyForcibly();
+        // Nobody may be there to collect an orphan, which then stays as a zombie with no command line.
+        await().until(() -> EngineProcesses.commandLineOf(engine).isEmpty());
     }
 
-    private static long peakKilobytes(Process process) throws IOException {
-        return Long.parseLong(Files.readString(Path.of("/proc/" + process.pid() + "/status"))
-                .replaceFirst("(?s).*VmHWM:\\s*(\\d+).*", "$1"));
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aRunawayStaysWithinTheMemoryLimit() throws Exception {
+        Process serve = start("serve", Map.of("HD_MCP_MEMORY", "512MB"), "serve", "--demo");
+        McpClient client = new McpClient(URI.create(awaitUrl("serve") + "/"), null);
+
+        CompletableFuture<ToolResult> runaway =
+                client.callAsync("execute_hd_query", "SELECT list(dst) OVER () FROM flows", "last_seconds: 3600");
+        long peak = 0;
+        while (!runaway.isDone()) {
+            peak = Math.max(peak, EngineProcesses.treeBytes(serve.toHandle()));
+            Thread.sleep(5);
+        }
+
+        runaway.get().failsWith("TOO_LARGE");
+        assertThat(peak).isBetween(512_000_000L, 1_412_000_000L);
+        client.execute("SELECT count(*) > 0 FROM flows", "last_seconds: 60").hasRows("[[true]]");
+    }
+
+    @Test
+    void anotherDriverStopsTheStartWithAMessage() throws Exception {
+        jar = Files.copy(jar, folder.resolve("copy.jar"));
+        try (FileSystem content = FileSystems.newFileSystem(jar)) {
+            // As an upgrade might, this renames the private field in every class of the driver.
+            for (Path driverClass : PrivateFiles.list(content.getPath("org/duckdb"), "*.class")) {
+                Files.writeString(
+                        driverClass,
+                        Files.readString(driverClass, ISO_8859_1).replace("connRef", "connPtr"),
+                        ISO_8859_1);
+            }
+        }
+
+        assertThat(start("serve", Map.of(), "serve", "--demo").waitFor()).isEqualTo(1);
+        assertThat(Files.readString(folder.resolve("serve.err")))
+                .contains("The engine process could not start", "does not work with this DuckDB driver", "connRef")
+                .doesNotContain("\tat ");
     }
 
     /** Waits until the process uses almost no CPU, as it does once it has sent all that an idle reader lets it. */

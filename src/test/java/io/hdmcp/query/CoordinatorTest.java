@@ -19,6 +19,7 @@ import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.segment.PrivateFiles;
 import io.hdmcp.testing.DeployedCoordinator;
 import io.hdmcp.testing.EngineProcesses;
 import io.hdmcp.testing.ManualTimers;
@@ -30,6 +31,7 @@ import io.vertx.junit5.ProvidedBy;
 import io.vertx.junit5.VertxExtension;
 import java.net.Socket;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -174,6 +176,21 @@ class CoordinatorTest {
                 ErrorCode.TOO_LARGE,
                 "HD_MCP_SPILL");
         assertCountsAllFlows(execute(COUNT));
+    }
+
+    @Test
+    void aSpillThatCannotBeWrittenNamesItsCause() throws Exception {
+        deploy(flows, "HD_MCP_MEMORY=100MB");
+        String fetchId = execute("SELECT 1").await().fetchId();
+        // Permissions would not stop root, so a file takes the place of the folder.
+        Path spill = PrivateFiles.list(folder.resolve("spill"), "*").get(0);
+        PrivateFiles.delete(spill);
+        Files.createFile(spill);
+
+        assertFails(
+                followUp("SELECT hash(range), md5(range::TEXT) FROM range(100000000) ORDER BY 2", fetchId),
+                ErrorCode.TOO_LARGE,
+                "could not spill to HD_MCP_SPILL_DIR (Not a directory)");
     }
 
     @Test

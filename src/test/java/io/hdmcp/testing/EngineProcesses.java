@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The engine processes that this JVM has started, as the operating system sees them. */
 public final class EngineProcesses {
@@ -12,8 +13,27 @@ public final class EngineProcesses {
 
     public static List<ProcessHandle> of(ProcessHandle parent) {
         return parent.children()
-                .filter(child -> child.info().commandLine().orElse("").contains("--enable-native-access"))
+                .filter(child -> commandLineOf(child).contains("--enable-native-access"))
                 .toList();
+    }
+
+    /** The resident memory of a process and its children. Pages that they share count for each. */
+    public static long treeBytes(ProcessHandle service) {
+        return Stream.concat(Stream.of(service), service.children())
+                .mapToLong(process -> {
+                    try {
+                        return 1024
+                                * Long.parseLong(Files.readString(Path.of("/proc/" + process.pid() + "/status"))
+                                        .replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1"));
+                    } catch (IOException | NumberFormatException ended) {
+                        return 0;
+                    }
+                })
+                .sum();
+    }
+
+    public static String commandLineOf(ProcessHandle process) {
+        return process.info().commandLine().orElse("");
     }
 
     /** Whether a worker is running in one of them for longer than planning takes. A query's phase changes when it is queued. */
@@ -27,7 +47,7 @@ public final class EngineProcesses {
         return true;
     }
 
-    private static boolean hasBusyWorker(ProcessHandle engine) {
+    public static boolean hasBusyWorker(ProcessHandle engine) {
         return PrivateFiles.list(Path.of("/proc/" + engine.pid() + "/task"), "*").stream()
                 .anyMatch(thread -> {
                     try {

@@ -55,6 +55,10 @@ final class TaskRunner {
                         settings.spillFolder(),
                         "max_temp_directory_size",
                         settings.spillBytes() + "B",
+                        // By default the allocator keeps up to 512 MB that it has freed, which would count against the
+                        // process.
+                        "allocator_bulk_deallocation_flush_threshold",
+                        settings.memoryBytes() / 16 + "B",
                         // This cache would keep an entry for every segment that was ever read.
                         "enable_external_file_cache",
                         "false",

@@ -12,9 +12,12 @@ import io.hdmcp.runtime.FairQueue;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.segment.PrivateFiles;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +33,10 @@ import java.util.stream.Stream;
  * joins the {@link Offenders}, whose calls go straight to the solo process. One event loop submits the calls.
  */
 public final class EngineSupervisor {
+    private static final Duration MAX_HOLD = Duration.ofSeconds(8);
+
     private final EngineLauncher launcher;
+    private final Timers timers;
     private final Settings.Memory memory;
     private final MemoryBudget budget;
     private final Path spillFolder;
@@ -39,6 +45,9 @@ public final class EngineSupervisor {
     private final ProcessSlot shared = new ProcessSlot(() -> launch(true));
     private final ProcessSlot solo = new ProcessSlot(() -> launch(false));
     private final Offenders offenders;
+    /** By tenant. */
+    private final Map<String, Future<?>> holds = new HashMap<>();
+
     private final SoloQueue soloQueue;
     private final MemoryWatchdog watchdog;
     private final Map<ProcessEnd, AtomicLong> restarts = new EnumMap<>(ProcessEnd.class);
@@ -47,6 +56,7 @@ public final class EngineSupervisor {
     public EngineSupervisor(
             EngineLauncher launcher, Timers timers, Settings.Memory memory, Path spillFolder, FairQueue sharedQueue) {
         this.launcher = launcher;
+        this.timers = timers;
         this.memory = memory;
         this.budget = new MemoryBudget(memory.bytes());
         this.spillFolder = spillFolder;
@@ -86,27 +96,56 @@ public final class EngineSupervisor {
             return runSolo(call);
         }
         Requester requester = call.requester();
+        Future<?> hold = holds.get(requester.share().tenant());
+        if (hold != null) {
+            return requester.cancellation().race(hold).compose(ended -> run(call));
+        }
         return sharedQueue
                 .run(
                         requester.share(),
                         requester.cancellation(),
                         () ->
-                                // It may have become an offender while it waited.
+                                // Either may have come about while it waited.
                                 offenders.contains(call)
+                                                || holds.containsKey(
+                                                        requester.share().tenant())
                                         ? Future.<Attempt>succeededFuture()
                                         : shared.getOrLaunch().submit(call).await())
-                .compose(attempt -> attempt == null ? runSolo(call) : afterShared(call, attempt));
+                .compose(attempt -> attempt == null ? run(call) : afterShared(call, attempt));
     }
 
     private <R> Future<R> afterShared(EngineCall<R> call, Attempt attempt) {
         Attempt.Outcome outcome = outcomeUnlessCancelled(attempt);
-        if (outcome.ranOutOfResources()) {
-            return attempt.isAlone ? blame(call, outcome) : runSolo(call);
+        if (outcome.ranOutOfResources() && attempt.isAlone) {
+            return blame(call, outcome);
         }
         if (outcome.end() == null) {
-            return deliver(outcome);
+            return outcome.ranOutOfResources() ? runSolo(call) : deliver(outcome);
         }
-        return outcome.end() == ProcessEnd.CRASH || outcome.end() == ProcessEnd.DISPLACED ? runSolo(call) : run(call);
+        // For these two, it is known that the call was not the cause.
+        return outcome.end() == ProcessEnd.IGNORED_CANCEL || outcome.end() == ProcessEnd.RETIRED
+                ? run(call)
+                : runSuspect(call);
+    }
+
+    /** Its tenant's other calls are held back for a while, or more of the same could end the next shared process too. */
+    private <R> Future<R> runSuspect(EngineCall<R> call) {
+        String tenant = call.requester().share().tenant();
+        Future<R> verdict = runSolo(call);
+        // The latest of a tenant's suspects is the last to get its turn.
+        Promise<Void> hold = Promise.promise();
+        holds.put(tenant, hold.future());
+        long timer = timers.setTimer(MAX_HOLD.toMillis(), late -> release(tenant, hold));
+        verdict.onComplete(ended -> {
+            timers.cancelTimer(timer);
+            release(tenant, hold);
+        });
+        return verdict;
+    }
+
+    private void release(String tenant, Promise<Void> hold) {
+        holds.remove(tenant, hold.future());
+        hold.tryComplete();
     }
 
     private <R> Future<R> runSolo(EngineCall<R> call) {

@@ -5,6 +5,9 @@ record MemoryBudget(long bytes) {
     /** What an engine process holds with no statement running: the JVM, its compiled code and DuckDB's library. */
     static final long PROCESS_OVERHEAD_BYTES = 225_000_000;
 
+    /** For the service and its engine processes together. It leaves a margin for growth between two readings. */
+    private static final long TREE_OVERHEAD_BYTES = 800_000_000;
+
     /** DuckDB spills at this limit. It does not count all that it allocates, so a large budget keeps a margin for that. */
     long duckDbBytes() {
         return Math.min(bytes, 100_000_000 + bytes / 5 * 4);
@@ -14,8 +17,14 @@ record MemoryBudget(long bytes) {
         return bytes + PROCESS_OVERHEAD_BYTES;
     }
 
-    /** For the shared and the solo process together. */
-    long totalBytes() {
-        return bytes + 2 * PROCESS_OVERHEAD_BYTES;
+    /** For the shared and the solo process together. They give way to a busy service, but never below the limit of one. */
+    long enginesBytes(long serviceBytes) {
+        long left = bytes + TREE_OVERHEAD_BYTES - serviceBytes;
+        return Math.max(processBytes(), Math.min(processBytes() + PROCESS_OVERHEAD_BYTES, left));
+    }
+
+    /** Whether the service should give back what it can. It is true well before a limit is reached, as that takes time. */
+    boolean isUnderPressure(long serviceBytes, long enginesBytes) {
+        return enginesBytes > PROCESS_OVERHEAD_BYTES && serviceBytes + enginesBytes > (bytes + TREE_OVERHEAD_BYTES) / 2;
     }
 }

@@ -34,6 +34,7 @@ final class MemoryWatchdog {
     private final ProcessSlot solo;
     private final BooleanSupplier soloHasPriority;
     private volatile boolean isStopped;
+    private final HeapTrimmer heap = new HeapTrimmer();
 
     MemoryWatchdog(MemoryBudget budget, ProcessSlot shared, ProcessSlot solo, BooleanSupplier soloHasPriority) {
         this.budget = budget;
@@ -50,7 +51,7 @@ final class MemoryWatchdog {
         OperatingSystem system;
         try {
             system = new SystemInfo().getOperatingSystem();
-            if (residentBytes(system, ProcessHandle.current().pid()) == 0) {
+            if (ownResidentBytes(system) == 0) {
                 throw new IllegalStateException("the system reports none for this process");
             }
         } catch (RuntimeException | LinkageError unreadable) {
@@ -62,8 +63,14 @@ final class MemoryWatchdog {
         while (!isStopped) {
             long millis = MIN_INTERVAL_MILLIS;
             try {
-                millis =
-                        Math.max(millis, enforce(read(system, shared), read(system, solo)) / MAX_BYTES_PER_MILLISECOND);
+                long serviceBytes = ownResidentBytes(system);
+                long sharedBytes = read(system, shared);
+                long soloBytes = read(system, solo);
+                long spareBytes = enforce(sharedBytes, soloBytes, budget.enginesBytes(serviceBytes));
+                if (budget.isUnderPressure(serviceBytes, sharedBytes + soloBytes) && heap.trimIfGrown()) {
+                    continue;
+                }
+                millis = Math.max(millis, spareBytes / MAX_BYTES_PER_MILLISECOND);
             } catch (RuntimeException | OutOfMemoryError failed) {
                 // A process can end halfway through a reading. Nothing may end the watch.
                 LOG.debug("Could not read the engine's memory", failed);
@@ -73,21 +80,21 @@ final class MemoryWatchdog {
     }
 
     /** Returns how much either process may grow before a limit is reached. */
-    private long enforce(long sharedBytes, long soloBytes) {
+    private long enforce(long sharedBytes, long soloBytes, long togetherBytes) {
         if (sharedBytes > budget.processBytes()) {
             kill(shared, ProcessEnd.MEMORY);
         } else if (soloBytes > budget.processBytes()) {
             kill(solo, ProcessEnd.MEMORY);
-        } else if (sharedBytes + soloBytes > budget.totalBytes()) {
+        } else if (sharedBytes + soloBytes > togetherBytes) {
             if (soloHasPriority.getAsBoolean()) {
                 kill(shared, ProcessEnd.DISPLACED);
             } else {
                 kill(solo, soloBytes > budget.bytes() ? ProcessEnd.MEMORY : ProcessEnd.DISPLACED);
             }
         }
+
         return Math.min(
-                budget.processBytes() - Math.max(sharedBytes, soloBytes),
-                budget.totalBytes() - sharedBytes - soloBytes);
+                budget.processBytes() - Math.max(sharedBytes, soloBytes), togetherBytes - sharedBytes - soloBytes);
     }
 
     private static void kill(ProcessSlot slot, ProcessEnd reason) {
@@ -102,6 +109,10 @@ final class MemoryWatchdog {
         }
         process.setResidentBytes(residentBytes(system, pid.getAsLong()));
         return process.residentBytes();
+    }
+
+    private static long ownResidentBytes(OperatingSystem system) {
+        return residentBytes(system, ProcessHandle.current().pid());
     }
 
     /** It is 0 for a process that has just ended. */

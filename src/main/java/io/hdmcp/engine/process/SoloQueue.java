@@ -1,106 +1,143 @@
 package io.hdmcp.engine.process;
 
-import io.hdmcp.runtime.FairQueue;
-import io.hdmcp.runtime.TenantShare;
 import io.hdmcp.runtime.Timers;
 import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs calls one at a time in the solo process, which is launched on demand. They are suspects, which were in the shared
- * process when it ran out of memory or crashed, and offenders. So that nobody waits long behind an endless statement, a
- * running call can be interrupted and queued again. One event loop owns it.
+ * Runs calls one at a time in the solo process, which is launched on demand. Suspects, which were in the shared process
+ * when it ran out of memory or crashed, go before offenders, and tenants take turns. So that nobody waits long behind
+ * an endless statement, a running call can be interrupted and queued again. One event loop owns it.
  */
 final class SoloQueue {
     /** Long enough for most runaway statements to reach the memory limit. */
-    private static final Duration FIRST_SLICE = Duration.ofSeconds(2);
-    /** An interrupted call starts from the beginning, so its next slice is much longer. */
-    private static final int SLICE_GROWTH = 30;
+    private static final int FIRST_SLICE_SECONDS = 4;
+    /** An interrupted call starts from the beginning, so each slice is much longer than the one before. */
+    private static final int SLICE_GROWTH = 15;
 
     private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
 
     private final Timers timers;
     private final ProcessSlot slot;
     private final Offenders offenders;
-    private final FairQueue queue;
-    private volatile @Nullable Turn running;
-    private long idleTimer = -1;
+    /** In the order of arrival. Admission bounds it. */
+    private final Set<Turn> waiting = new LinkedHashSet<>();
+    /** When each tenant's latest turn began. It is cleared whenever nothing is left to run. */
+    private final Map<String, Long> lastTurnNanos = new HashMap<>();
 
-    private record Turn(Attempt attempt, boolean isSuspect, long sliceEndNanos) {}
+    private @Nullable Turn running;
+    private volatile boolean isRunningSuspect;
+    /** Checks for a preemption while a call is running, and otherwise ends the idle process. */
+    private long timer = -1;
+
+    private static final class Turn {
+        final EngineCall<?> call;
+        final Promise<Attempt> done = Promise.promise();
+        long sliceSeconds = FIRST_SLICE_SECONDS;
+
+        Turn(EngineCall<?> call) {
+            this.call = call;
+        }
+
+        String tenant() {
+            return call.requester().share().tenant();
+        }
+    }
 
     SoloQueue(Timers timers, ProcessSlot slot, Offenders offenders) {
         this.timers = timers;
         this.slot = slot;
         this.offenders = offenders;
-        this.queue = new FairQueue(timers, 1, 1);
     }
 
     /** Gives the attempt that was not interrupted, once it has an outcome. */
     Future<Attempt> run(EngineCall<?> call) {
-        return run(call, FIRST_SLICE);
-    }
-
-    private Future<Attempt> run(EngineCall<?> call, Duration slice) {
-        Requester requester = call.requester();
-        // Offenders queue apart, because anonymous callers share a tenant with them.
-        TenantShare share = offenders.contains(call)
-                ? new TenantShare("offender " + requester.share().tenant(), 1)
-                : new TenantShare(requester.share().tenant(), TenantShare.MAX_WEIGHT);
-        long waitTimer = timers.setPeriodic(FIRST_SLICE.toMillis(), tick -> preemptFor(call));
-        return queue.run(share, requester.cancellation(), () -> {
-                    timers.cancelTimer(waitTimer);
-                    return takeTurn(call, slice);
-                })
-                .onFailure(cancelled -> timers.cancelTimer(waitTimer))
-                .compose(attempt -> attempt.wasCutShort()
-                                && !requester.cancellation().isCancelled()
-                        ? run(call, slice.compareTo(Duration.ofHours(1)) < 0 ? slice.multipliedBy(SLICE_GROWTH) : slice)
-                        : Future.succeededFuture(attempt));
-    }
-
-    private Future<Attempt> takeTurn(EngineCall<?> call, Duration slice) {
-        timers.cancelTimer(idleTimer);
-        EngineProcess process = slot.getOrLaunch();
-        Attempt attempt = process.submit(call);
-        running = new Turn(attempt, !offenders.contains(call), timers.nanoTime() + slice.toNanos());
-        return attempt.await().andThen(ended -> {
-            running = null;
-            // Memory that it has kept would count against the next call.
-            if (!process.isLean()) {
-                process.kill(ProcessEnd.RETIRED);
+        Turn turn = new Turn(call);
+        waiting.add(turn);
+        Future<Attempt> done = call.requester().cancellation().onCancelDuring(turn.done.future(), reason -> {
+            if (waiting.remove(turn)) {
+                turn.done.fail(reason);
             }
-            idleTimer = timers.setTimer(IDLE_TIMEOUT.toMillis(), idle -> process.kill(ProcessEnd.RETIRED));
         });
+        startNext();
+        return done;
     }
 
-    private void preemptFor(EngineCall<?> waiting) {
-        Turn turn = running;
-        if (turn == null) {
-            return;
+    /** A call can become an offender while it waits, so the order is worked out each time. */
+    private Optional<Turn> next() {
+        return waiting.stream()
+                .min(Comparator.comparing((Turn turn) -> offenders.contains(turn.call))
+                        .thenComparing(turn -> lastTurnNanos.getOrDefault(turn.tenant(), Long.MIN_VALUE)));
+    }
+
+    private void startNext() {
+        if (running == null) {
+            next().ifPresentOrElse(this::start, lastTurnNanos::clear);
         }
-        EngineCall<?> current = turn.attempt().call;
-        boolean isSliceOver = timers.nanoTime() - turn.sliceEndNanos() >= 0;
-        boolean givesWay = offenders.contains(waiting)
-                ? offenders.contains(current)
-                        && isSliceOver
-                        && !current.requester()
-                                .share()
-                                .tenant()
-                                .equals(waiting.requester().share().tenant())
-                : offenders.contains(current) || isSliceOver;
-        if (givesWay) {
-            turn.attempt().cancel();
+    }
+
+    private void start(Turn turn) {
+        waiting.remove(turn);
+        running = turn;
+        isRunningSuspect = !offenders.contains(turn.call);
+        lastTurnNanos.put(turn.tenant(), timers.nanoTime());
+        EngineProcess process = slot.getOrLaunch();
+        Attempt attempt = process.submit(turn.call);
+        timers.cancelTimer(timer);
+        AtomicInteger secondsRun = new AtomicInteger();
+        timer = timers.setPeriodic(1000, tick -> {
+            // The time that the process takes to start does not count.
+            if (process.ready.isDone()
+                    && secondsRun.incrementAndGet() >= FIRST_SLICE_SECONDS
+                    && mustGiveWay(turn, secondsRun.get() >= turn.sliceSeconds)) {
+                attempt.cancel();
+            }
+        });
+        attempt.await().onSuccess(ended -> finish(turn, attempt, process));
+    }
+
+    private boolean mustGiveWay(Turn current, boolean isSliceOver) {
+        boolean isOffender = offenders.contains(current.call);
+        return waiting.stream()
+                .anyMatch(other -> offenders.contains(other.call)
+                        ? isOffender && isSliceOver && !other.tenant().equals(current.tenant())
+                        : isOffender || isSliceOver);
+    }
+
+    private void finish(Turn turn, Attempt attempt, EngineProcess process) {
+        isRunningSuspect = false;
+        // Memory that the process has kept would count against the next call.
+        if (!process.isLean()) {
+            process.kill(ProcessEnd.RETIRED);
         }
+        timers.cancelTimer(timer);
+        timer = timers.setTimer(IDLE_TIMEOUT.toMillis(), idle -> process.kill(ProcessEnd.RETIRED));
+        if (attempt.wasCutShort() && !turn.call.requester().cancellation().isCancelled()) {
+            turn.sliceSeconds = Math.min(Integer.MAX_VALUE, turn.sliceSeconds * SLICE_GROWTH);
+            waiting.add(turn);
+        } else {
+            // This comes first, so that an offence is known when the next call is chosen.
+            turn.done.complete(attempt);
+        }
+        running = null;
+        startNext();
     }
 
     /** Any thread may ask. */
     boolean isRunningSuspect() {
-        Turn turn = running;
-        return turn != null && turn.isSuspect();
+        return isRunningSuspect;
     }
 
     int queued() {
-        return queue.queued();
+        return waiting.size();
     }
 }
