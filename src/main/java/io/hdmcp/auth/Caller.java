@@ -71,6 +71,11 @@ public record Caller(
         return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
     }
 
+    /** The tenant for the limits on sessions and open streams. There all anonymous callers are one, as a session costs nothing. */
+    public String sessionOwner() {
+        return withSession(null).tenant();
+    }
+
     /** Whether nothing tells this caller from others, so that they are all one {@link #tenant}. */
     public boolean isIndistinct() {
         return user == null && key == null && session == null;

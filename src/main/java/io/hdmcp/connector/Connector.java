@@ -29,7 +29,7 @@ public interface Connector {
     /** Runs the doctor's connectivity checks. The future never fails. */
     Future<List<DoctorCheck>> diagnose(FetchContext context);
 
-    /** Lets go of connections, once the requests under way have ended. */
+    /** Lets go of connections. No query is using it any more. */
     void close();
 
     /** Records of one dataset in one window. */

@@ -4,7 +4,6 @@ import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -50,6 +49,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The verticle that every query passes through, whatever its endpoint: admission, the deadline, and cancelling. */
 public final class Coordinator extends VerticleBase {
@@ -101,7 +101,8 @@ public final class Coordinator extends VerticleBase {
         this.foregroundDeadline = new Deadline(limits.queryTimeout(), "HD_MCP_QUERY_TIMEOUT", false);
         this.clock = clock;
         this.timers = timers;
-        this.connectors = new ConnectorRegistry(vertx, connectorFactory);
+        this.connectors = new ConnectorRegistry(
+                vertx, connectorFactory, BACKGROUND_DEADLINE.timeout().plus(limits.queryTimeout()));
         this.admission = new AdmissionControl(limits.maxQueries());
         this.accessChecks = new AdmissionControl(MAX_ACCESS_CHECKS);
         this.policy = new AccessPolicy(settings.access());
@@ -155,10 +156,7 @@ public final class Coordinator extends VerticleBase {
         bus.serve(
                 CoordinatorClient.DESCRIBE,
                 call -> runUnaudited(admission, call, query -> describe(query, call.body())));
-        bus.serve(
-                CoordinatorClient.DIAGNOSE,
-                call -> admission.run(
-                        call.number(), newQuery(call, DoctorRun.DEADLINE), query -> diagnose(query, call.body())));
+        bus.serve(CoordinatorClient.DIAGNOSE, this::diagnose);
         bus.serve(
                 CoordinatorClient.VALIDATE,
                 call -> runAudited(call, Kind.DEFINE, call.body().statement(), query -> validate(query, call.body())));
@@ -314,13 +312,13 @@ public final class Coordinator extends VerticleBase {
                 : history.find(id, request.caller()).logJson();
     }
 
+    /** For the audit line, also of a refusal. */
+    private static void recordRequestedConnector(RunningQuery query, @Nullable String name) {
+        query.timeline.setTarget(name != null && name.matches(ConnectorConfig.NAME_PATTERN) ? name : null, null);
+    }
+
     private FetchRun fetchRun(RunningQuery query, Requests.Execute request) {
-        // First as it was asked for, for the audit line of a refusal.
-        query.timeline.setTarget(
-                requireNonNullElse(request.connectorName(), "").matches(ConnectorConfig.NAME_PATTERN)
-                        ? request.connectorName()
-                        : null,
-                null);
+        recordRequestedConnector(query, request.connectorName());
         ConnectorRegistry.Registration connector = connectors.resolve(request.caller(), request.connectorName());
         query.timeline.setTarget(connector.name(), null);
         return new FetchRun(
@@ -360,13 +358,22 @@ public final class Coordinator extends VerticleBase {
                         connectors.loadError(request.caller()));
     }
 
-    private Future<DoctorReport> diagnose(RunningQuery query, Requests.Diagnose request) {
-        return DoctorRun.run(
-                vertx,
-                settings,
-                engine.restarts(),
-                query,
-                connectors.resolveOrAll(request.caller(), request.connectorName()),
-                connectors.loadError(request.caller()));
+    private Future<DoctorReport> diagnose(CoordinatorClient.Call<Requests.Diagnose> call) {
+        Requests.Diagnose request = call.body();
+        RunningQuery query = newQuery(call, DoctorRun.DEADLINE);
+        recordRequestedConnector(query, request.connectorName());
+        return admission
+                .run(
+                        call.number(),
+                        query,
+                        admitted -> DoctorRun.run(
+                                vertx,
+                                settings,
+                                engine.restarts(),
+                                query,
+                                connectors.resolveOrAll(request.caller(), request.connectorName()),
+                                connectors.loadError(request.caller())))
+                .andThen(ended -> AuditLog.record(
+                        query, Kind.DOCTOR, null, ended.failed() ? Failure.from(ended.cause()) : null, metrics));
     }
 }

@@ -11,7 +11,7 @@ import java.util.Set;
 
 /**
  * A limit that tenants share. A tenant alone may take all of it. When it is used up, a tenant with less displaces the
- * leases of the tenant with most, least recently used first, as long as that one is left with more. Any thread may use it.
+ * leases of the tenant with most, least recently used first, as long as that one holds more. Any thread may use it.
  */
 public final class FairLimit {
     private final long capacity;
@@ -32,11 +32,20 @@ public final class FairLimit {
         return new Lease(tenant, onDisplaced);
     }
 
-    private Optional<Lease> victimFor(String requester, long amount) {
-        long wanted = amount + (tenants.containsKey(requester) ? tenants.get(requester).used : 0);
+    private Optional<Lease> oldestOf(String tenant) {
+        return Optional.ofNullable(tenants.get(tenant))
+                .map(owner -> owner.leastRecentlyUsedFirst.iterator().next());
+    }
+
+    private long usedBy(String tenant) {
+        return tenants.containsKey(tenant) ? tenants.get(tenant).used : 0;
+    }
+
+    /** The least recently used lease of the tenant that holds most, if that is more than {@code amount}. */
+    private Optional<Lease> victimAbove(long amount) {
         return tenants.values().stream()
                 .max(Comparator.comparingLong(tenant -> tenant.used))
-                .filter(largest -> largest.used > wanted)
+                .filter(largest -> largest.used > amount)
                 .map(largest -> largest.leastRecentlyUsedFirst.iterator().next());
     }
 
@@ -53,11 +62,25 @@ public final class FairLimit {
 
         /** Returns false if there is no room, and no other tenant holds more than this one would. */
         public boolean tryGrow(long amount) {
+            return grow(amount, false);
+        }
+
+        /** Takes one unit, and never fails. If no other tenant holds more, this tenant's own least recently used lease makes room. */
+        public void takeOne() {
+            grow(1, true);
+        }
+
+        public void markUsed() {
+            grow(0, false);
+        }
+
+        private boolean grow(long amount, boolean displacesOwn) {
             List<Lease> displaced = new ArrayList<>();
             boolean hasRoom;
             synchronized (FairLimit.this) {
                 while (amount > capacity - used) {
-                    Optional<Lease> victim = victimFor(tenant, amount);
+                    Optional<Lease> victim = victimAbove(usedBy(tenant) + amount)
+                            .or(() -> displacesOwn ? oldestOf(tenant).or(() -> victimAbove(0)) : Optional.empty());
                     if (victim.isEmpty()) {
                         break;
                     }

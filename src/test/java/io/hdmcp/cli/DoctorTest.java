@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.testing.LogLines;
 import io.hdmcp.testing.ScriptedProxy;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
@@ -164,6 +165,13 @@ class DoctorTest {
     @Test
     void theToolRunsTheSameChecksAndSeesABrokenEdit() throws Exception {
         try (RunningService service = RunningService.withProxy(proxy)) {
+            try (LogLines log = new LogLines()) {
+                service.client().call("hd_doctor", "proxy_name: 'prod'");
+                assertThat(log.audit())
+                        .singleElement()
+                        .satisfies(line -> assertThat(line.toString())
+                                .contains("\"audit\":\"doctor\"", "\"proxy\":\"prod\"", "\"outcome\":\"OK\""));
+            }
             assertThat(service.client().call("hd_doctor", "").has("ok: true").text())
                     .contains("30 records");
             Files.writeString(service.connectorListFile(), "proxies: [");

@@ -22,6 +22,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -85,6 +86,30 @@ class ConnectorListTest {
             swap(mount, listOf("d"));
             await().until(() -> names(service).equals(List.of("d")));
             client.describe("").has("notes: []");
+        }
+    }
+
+    @Test
+    void aRunningFetchOutlastsAnEditOfItsEntry() throws Exception {
+        try (RunningService service = RunningService.withConnectorList(listOf("a"))) {
+            CountDownLatch isListing = new CountDownLatch(1);
+            CompletableFuture<Void> edited = new CompletableFuture<>();
+            proxy.intercept = request -> {
+                if (request.path().endsWith("batches") && !request.query().containsKey("summary")) {
+                    isListing.countDown();
+                    edited.join();
+                }
+                return null;
+            };
+            CompletableFuture<ToolResult> running = service.client().callAsync("execute_hd_query", COUNT, "");
+            isListing.await();
+
+            Files.writeString(
+                    service.connectorListFile(), listOf("a", "b").replaceFirst("'}", "', full_scan: refuse}"));
+            await().until(() -> names(service).size() == 2);
+            edited.complete(null);
+
+            running.get().hasRows("[[60]]");
         }
     }
 

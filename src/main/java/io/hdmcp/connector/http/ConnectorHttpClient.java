@@ -30,7 +30,6 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -169,8 +168,7 @@ public final class ConnectorHttpClient {
         return ConnectivityChecks.run(vertx, this, context, pathAndQuery);
     }
 
-    /** Once the requests under way have ended. */
     public void close() {
-        http.shutdown(15, TimeUnit.MINUTES);
+        http.close();
     }
 }

@@ -38,7 +38,7 @@ public final class AuditLog {
     public static void record(
             RunningQuery query,
             LoggedQuery.Kind kind,
-            CallerSql statement,
+            @Nullable CallerSql statement,
             @Nullable Failure failure,
             Metrics metrics) {
         String outcome = failure == null
@@ -56,13 +56,15 @@ public final class AuditLog {
         line.setAll(query.context.caller().identityJson());
         line.put("proxy", query.timeline.connectorName())
                 .put("start_time", window == null ? null : window.start())
-                .put("end_time", window == null ? null : window.end())
-                .put(
-                        "sql",
-                        statement
-                                .sql()
-                                .substring(0, Math.min(statement.sql().length(), SqlPreprocessor.MAX_SQL_CHARACTERS)));
-        if (statement.name() != null) {
+                .put("end_time", window == null ? null : window.end());
+        if (statement != null) {
+            line.put(
+                    "sql",
+                    statement
+                            .sql()
+                            .substring(0, Math.min(statement.sql().length(), SqlPreprocessor.MAX_SQL_CHARACTERS)));
+        }
+        if (statement != null && statement.name() != null) {
             ObjectNode values = line.put("named_query", statement.name()).putObject("parameters");
             statement.values().forEach((name, value) -> values.put(name, value.text()));
         }

@@ -51,7 +51,9 @@ public final class LoggedQuery {
         FOLLOW_UP,
         EXPLAIN,
         BACKGROUND,
-        DEFINE;
+        DEFINE,
+        /** It has an audit line, but no SQL and no entry in the history. */
+        DOCTOR;
 
         String label() {
             return name().toLowerCase(Locale.ROOT);

@@ -13,6 +13,7 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.FairQueue;
 import io.hdmcp.runtime.Timers;
 import io.vertx.core.Vertx;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ public final class ConnectorRegistry {
 
     private final Vertx vertx;
     private final Function<ConnectorConfig, Connector> connectorFactory;
+    private final Duration maxQueryTime;
     /** Replaced whole, as the metrics read it too. */
     private volatile Map<String, Registration> byName = Map.of();
 
@@ -38,8 +40,10 @@ public final class ConnectorRegistry {
         }
     }
 
-    public ConnectorRegistry(Vertx vertx, Function<ConnectorConfig, Connector> connectorFactory) {
+    public ConnectorRegistry(
+            Vertx vertx, Function<ConnectorConfig, Connector> connectorFactory, Duration maxQueryTime) {
         this.vertx = vertx;
+        this.maxQueryTime = maxQueryTime;
         this.connectorFactory = connectorFactory;
     }
 
@@ -61,9 +65,11 @@ public final class ConnectorRegistry {
                                     new FairQueue(Timers.of(vertx), CONCURRENT_FETCHES, 2 * CONCURRENT_FETCHES)));
         }
         byName = after;
+        // The queries that are using a connector that has been replaced or removed finish with it.
         before.values().stream()
                 .filter(connector -> !isCurrent(connector))
-                .forEach(connector -> connector.instance().close());
+                .forEach(connector -> vertx.setTimer(
+                        maxQueryTime.toMillis(), unused -> connector.instance().close()));
         return all().stream()
                 .filter(connector -> !connector.equals(before.get(connector.name())))
                 .toList();

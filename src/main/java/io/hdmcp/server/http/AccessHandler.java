@@ -207,6 +207,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
     }
 
     public static void send(RoutingContext context, RequestRejectedException rejection) {
+        RefusalLog.record(context.request(), rejection.status, rejection.getMessage());
         context.response()
                 .setStatusCode(rejection.status)
                 .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8")

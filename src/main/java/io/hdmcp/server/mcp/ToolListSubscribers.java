@@ -8,6 +8,7 @@ import io.hdmcp.auth.Caller;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairLimit;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -21,9 +22,12 @@ import org.jspecify.annotations.Nullable;
 public final class ToolListSubscribers {
     public static final String LISTEN_METHOD = "subscriptions/listen";
     private static final String LIST_CHANGED_METHOD = "notifications/tools/list_changed";
-    private static final int MAX_SUBSCRIBERS = 50_000;
+    private static final int MAX_LISTENERS = 50_000;
 
     public final boolean toolsCanChange;
+
+    /** It counts each {@code subscriptions/listen}. The limits on sessions bound the other subscribers. */
+    private final FairLimit listeners = new FairLimit(MAX_LISTENERS);
 
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
 
@@ -54,9 +58,17 @@ public final class ToolListSubscribers {
                     JsonRpcError.INVALID_REQUEST,
                     "subscriptions/listen is answered with a stream. Accept text/event-stream.");
         }
-        if (subscribers.size() >= MAX_SUBSCRIBERS) {
-            throw new Failure(BUSY, MAX_SUBSCRIBERS + " clients are listening, which is the limit. Try again later.");
+        Failure busy = new Failure(
+                BUSY,
+                MAX_LISTENERS
+                        + " clients are listening, which is the limit, and you have your share of them. Try again later.");
+        Context context = Vertx.currentContext();
+        FairLimit.Lease lease =
+                listeners.newLease(caller.sessionOwner(), () -> context.runOnContext(now -> cancellation.cancel(busy)));
+        if (!lease.tryGrow(1)) {
+            throw busy;
         }
+        cancellation.onCancel(reason -> lease.release());
         ObjectNode tagged = Json.object();
         tagged.putObject("_meta").set("io.modelcontextprotocol/subscriptionId", request.get("id"));
         boolean wantsTools = toolsCanChange

@@ -22,6 +22,7 @@ import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.server.cluster.ReplicaClient;
 import io.hdmcp.server.http.AccessHandler;
 import io.hdmcp.server.http.HttpEndpoint;
+import io.hdmcp.server.http.RefusalLog;
 import io.hdmcp.server.http.RequestBodies;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -47,6 +48,7 @@ public final class StreamRouter extends VerticleBase {
     private final CoordinatorClient coordinator;
     private final Path spoolFolder;
     private final FairLimit spoolBytes;
+    private final FairLimit streamLimit = new FairLimit(MAX_OPEN_STREAMS);
     private final Map<String, QueryStream> openStreams = new HashMap<>();
     private final ReplicaClient replicaClient;
     private @Nullable HttpServer server;
@@ -124,12 +126,21 @@ public final class StreamRouter extends VerticleBase {
     }
 
     private void query(RoutingContext context, JsonNode arguments) {
-        if (openStreams.size() >= MAX_OPEN_STREAMS) {
-            throw new Failure(BUSY, MAX_OPEN_STREAMS + " streams are open, which is the limit. Try again shortly.");
-        }
         QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, spoolFolder, spoolBytes);
+        Failure busy = new Failure(
+                BUSY,
+                MAX_OPEN_STREAMS
+                        + " streams are open, which is the limit, and you have your share of them. Try again shortly.");
+        FairLimit.Lease lease =
+                streamLimit.newLease(AccessHandler.callerOf(context).sessionOwner(), () -> stream.cancel(busy));
+        if (!lease.tryGrow(1)) {
+            throw busy;
+        }
         openStreams.put(stream.id, stream);
-        endpoint.shutdown().track(stream.run(arguments)).onComplete(ended -> openStreams.remove(stream.id));
+        endpoint.shutdown().track(stream.run(arguments)).onComplete(ended -> {
+            lease.release();
+            openStreams.remove(stream.id);
+        });
     }
 
     private void submitConsent(RoutingContext context, JsonNode body) {
@@ -175,6 +186,7 @@ public final class StreamRouter extends VerticleBase {
             case TIMEOUT -> 504;
             default -> 500;
         };
+        RefusalLog.record(context.request(), status, failure.getMessage());
         send(context, status, QueryStream.json(failure));
     }
 

@@ -2,6 +2,7 @@ package io.hdmcp.server.stream;
 
 import static io.hdmcp.testing.TestJson.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -183,6 +184,27 @@ class StreamTest {
                     stream.expect("columns");
                 }
             });
+        }
+    }
+
+    @Test
+    void anUnreadResultGivesWayToAnother() throws Exception {
+        try (SseClient unread = open("SELECT repeat('x', 1000) FROM range(55000)", "")) {
+            unread.expect("columns");
+            try (SseClient other = open("SELECT repeat('y', 1000) FROM range(25000)", "")) {
+                other.expect("columns");
+                for (long rows = 0; rows < 25_000; ) {
+                    rows += other.expect("rows").get("rows").size();
+                }
+                other.expect("done");
+            }
+            assertThatThrownBy(() -> {
+                        while (true) {
+                            unread.expect("rows");
+                        }
+                    })
+                    .as("it is cut off, and never looks complete")
+                    .satisfies(cut -> assertThat(cut.toString()).doesNotContain("done"));
         }
     }
 

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import io.hdmcp.auth.RequestRejectedException;
 import io.hdmcp.model.Json;
 import io.hdmcp.server.cluster.ReplicaClient;
+import io.hdmcp.server.http.RefusalLog;
 import io.hdmcp.server.mcp.JsonRpc;
 import io.hdmcp.server.mcp.JsonRpcError;
 import io.vertx.core.Future;
@@ -48,6 +49,7 @@ final class JsonRpcOverHttp {
                         : context.failure() instanceof ReplicaClient.UnreachableException
                                 ? unknownSession()
                                 : JsonRpcError.from(context.failure());
+        RefusalLog.record(context.request(), error.httpStatus(), String.valueOf(error.getMessage()));
         JsonNode body = context.get(BODY_KEY, MissingNode.getInstance());
         sendJson(context.response().setStatusCode(error.httpStatus()), error.response(body.path("id")));
     }

@@ -3,47 +3,50 @@ package io.hdmcp.server.mcp.transport;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.auth.Caller;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.server.mcp.McpSession;
 import java.time.Duration;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Streamable HTTP's sessions. Clients seldom end theirs, so the least recently used one makes room, and an idle one
- * expires; its client is told 404 and starts another.
+ * Streamable HTTP's sessions. Clients seldom end theirs, so an idle one expires, and the least recently used
+ * one of the caller with most makes room for a new one. Its client is told 404 and starts another.
  */
 final class SessionStore {
-    private final int capacity;
+    private final FairLimit limit;
     private final Duration idleTimeout;
     private final LongSupplier nanoTime;
     private final Map<String, Entry> leastRecentlyUsedFirst = new LinkedHashMap<>();
 
-    private record Entry(McpSession session, long usedAt) {}
+    private record Entry(McpSession session, FairLimit.Lease lease, long usedAt) {}
 
     SessionStore(int capacity, Duration idleTimeout, LongSupplier nanoTime) {
-        this.capacity = capacity;
+        this.limit = new FairLimit(capacity);
         this.idleTimeout = idleTimeout;
         this.nanoTime = nanoTime;
     }
 
     String add(McpSession session) {
         String id = requireNonNull(session.owner.session());
-        leastRecentlyUsedFirst.put(id, new Entry(session, nanoTime.getAsLong()));
-        evict();
+        endExpired();
+        FairLimit.Lease lease = limit.newLease(session.owner.sessionOwner(), () -> end(id));
+        lease.takeOne();
+        leastRecentlyUsedFirst.put(id, new Entry(session, lease, nanoTime.getAsLong()));
         return id;
     }
 
     Optional<McpSession> use(String id, Caller caller) {
-        evict();
+        endExpired();
         Entry entry = leastRecentlyUsedFirst.get(id);
         if (entry == null || !entry.session().owner.hasSameIdentityAs(caller)) {
             return Optional.empty();
         }
         leastRecentlyUsedFirst.remove(id);
-        leastRecentlyUsedFirst.put(id, new Entry(entry.session(), nanoTime.getAsLong()));
+        leastRecentlyUsedFirst.put(id, new Entry(entry.session(), entry.lease(), nanoTime.getAsLong()));
+        entry.lease().markUsed();
         return Optional.of(entry.session());
     }
 
@@ -51,20 +54,20 @@ final class SessionStore {
         return leastRecentlyUsedFirst.size();
     }
 
-    void remove(String id) {
-        leastRecentlyUsedFirst.remove(id);
+    void end(String id) {
+        Entry entry = requireNonNull(leastRecentlyUsedFirst.remove(id));
+        entry.lease().release();
+        entry.session().end();
     }
 
-    private void evict() {
-        long now = nanoTime.getAsLong();
-        Iterator<Entry> entries = leastRecentlyUsedFirst.values().iterator();
-        while (entries.hasNext()) {
-            Entry oldest = entries.next();
-            if (now - oldest.usedAt() <= idleTimeout.toNanos() && leastRecentlyUsedFirst.size() <= capacity) {
+    private void endExpired() {
+        while (!leastRecentlyUsedFirst.isEmpty()) {
+            Map.Entry<String, Entry> oldest =
+                    leastRecentlyUsedFirst.entrySet().iterator().next();
+            if (nanoTime.getAsLong() - oldest.getValue().usedAt() <= idleTimeout.toNanos()) {
                 return;
             }
-            entries.remove();
-            oldest.session().end();
+            end(oldest.getKey());
         }
     }
 }

@@ -1,11 +1,14 @@
 package io.hdmcp.server.mcp.transport;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.auth.Caller;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.server.cluster.RoutableIds;
 import io.hdmcp.server.http.AccessHandler;
 import io.hdmcp.server.http.EventStream;
 import io.hdmcp.server.http.GracefulShutdown;
+import io.hdmcp.server.http.HttpEndpoint;
 import io.hdmcp.server.mcp.JsonRpcError;
 import io.hdmcp.server.mcp.McpDispatcher;
 import io.hdmcp.server.mcp.McpSession;
@@ -24,6 +27,7 @@ final class SseTransport {
     private final McpDispatcher dispatcher;
     private final RoutableIds ids;
     private final GracefulShutdown shutdown;
+    private final FairLimit limit = new FairLimit(MAX_STREAMS);
     private final Map<String, Client> clients = new HashMap<>();
 
     private record Client(McpSession session, EventStream stream) {}
@@ -35,18 +39,22 @@ final class SseTransport {
     }
 
     void open(RoutingContext context) {
-        if (clients.size() >= MAX_STREAMS) {
+        Caller caller = AccessHandler.callerOf(context);
+        FairLimit.Lease lease =
+                limit.newLease(caller.sessionOwner(), () -> HttpEndpoint.abortConnection(context.request()));
+        if (!lease.tryGrow(1)) {
             throw new JsonRpcError(
                     503,
                     JsonRpcError.INTERNAL_ERROR,
-                    "There are " + MAX_STREAMS + " open streams, which is the limit. Try again later.");
+                    "There are " + MAX_STREAMS
+                            + " open streams, which is the limit, and you have your share of them. Close some, or try again later.");
         }
         String id = ids.next();
-        Client client = new Client(
-                new McpSession(AccessHandler.callerOf(context).withSession(id)), new EventStream(context.request()));
+        Client client = new Client(new McpSession(caller.withSession(id)), new EventStream(context.request()));
         clients.put(id, client);
         dispatcher.subscribers.add(client.session(), client.stream()::send, client.session().lifetime);
         context.response().closeHandler(closed -> {
+            lease.release();
             clients.remove(id);
             client.session().end();
         });

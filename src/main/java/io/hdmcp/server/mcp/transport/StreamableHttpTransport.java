@@ -172,8 +172,9 @@ final class StreamableHttpTransport {
             throw new JsonRpcError(
                     JsonRpcError.INVALID_REQUEST, "DELETE needs the " + SESSION_HEADER + " of the session to end.");
         }
-        sessionFor(context).end();
-        sessions.remove(id);
+        // This fails unless the session is the caller's own.
+        sessionFor(context);
+        sessions.end(id);
         context.response().end();
     }
 

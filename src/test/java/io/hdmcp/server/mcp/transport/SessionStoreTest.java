@@ -8,6 +8,7 @@ import io.hdmcp.server.mcp.McpSession;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +31,16 @@ class SessionStoreTest {
         assertThat(exists(first)).isTrue();
         String third = open();
         assertThat(Stream.of(first, second, third).map(this::exists)).containsExactly(true, false, true);
+    }
+
+    @Test
+    void aCallerWhoOpensManyLosesOnlyTheirOwn() {
+        Caller alice = Caller.named("alice", Set.of());
+        String hers = sessions.add(new McpSession(alice.withSession("hers")));
+        IntStream.range(0, 10).forEach(i -> open());
+
+        assertThat(sessions.use(hers, alice)).isPresent();
+        assertThat(sessions.size()).isEqualTo(2);
     }
 
     @Test
