@@ -32,6 +32,10 @@ public final class Bench {
         Map<String, Part> parts = new TreeMap<>(Map.of(
                 "follow-ups",
                 Bench::followUps,
+                "first-calls",
+                bench -> FollowUpBench.firstTenSeconds(bench.environment),
+                "engine",
+                bench -> new EngineBench(bench.environment).run(),
                 "clickhouse",
                 Bench::clickHouse,
                 "fetch",

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.hdmcp.testing.EngineProcesses;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -12,10 +13,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A JVM of the benchmark's, on free loopback ports. */
 final class ChildJvm implements AutoCloseable {
-    private static final Path JDK = Path.of(System.getProperty("java.home"), "bin");
+    static final Path JDK = Path.of(System.getProperty("java.home"), "bin");
 
     final URI url;
     private final Process process;
@@ -55,12 +57,20 @@ final class ChildJvm implements AutoCloseable {
         return Files.readString(log);
     }
 
-    /** Linux only. */
+    /** The sum of its own peak and those of its engine processes, which need not have come at the same time. Linux only. */
     long peakMegabytes() throws IOException {
-        return Long.parseLong(Files.readString(Path.of("/proc/" + process.pid() + "/status"))
-                        .replaceFirst("(?s).*VmHWM:\\s*(\\d+).*", "$1"))
-                * 1024
-                / 1_000_000;
+        long kilobytes = 0;
+        for (ProcessHandle each :
+                Stream.concat(Stream.of(process.toHandle()), process.children()).toList()) {
+            kilobytes += Long.parseLong(Files.readString(Path.of("/proc/" + each.pid() + "/status"))
+                    .replaceFirst("(?s).*VmHWM:\\s*(\\d+).*", "$1"));
+        }
+        return kilobytes * 1024 / 1_000_000;
+    }
+
+    /** What it and its engine processes hold now. */
+    long treeMegabytes() {
+        return EngineProcesses.treeBytes(process.toHandle()) / 1_000_000;
     }
 
     /** After a full collection. */

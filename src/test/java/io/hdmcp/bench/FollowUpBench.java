@@ -11,8 +11,11 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 
 /** The measurements that need compiled code, on one service and one {@link BareServer}, both warmed up. */
 final class FollowUpBench implements AutoCloseable {
@@ -22,6 +25,8 @@ final class FollowUpBench implements AutoCloseable {
 
     /** Single rounds differ by twenty points on a shared machine, and the median of seven still moved by ten. */
     private static final int ROUNDS = 21;
+
+    private static final int COLD_ROUNDS = 5;
 
     private static final String OWN_FETCH = """
             transport: session, setup: [{tool: execute_hd_query, save: {id: /fetch_id},
@@ -57,6 +62,28 @@ final class FollowUpBench implements AutoCloseable {
                 "follow-ups over 10,000 rows, 64 assistants",
                 () -> small(load + "4s").await().perSecond(),
                 () -> queryBaseline(load + "4s", "small", 10_000));
+    }
+
+    /** Each round starts both servers anew, so their code has yet to be compiled. The clients are warmed up by the first. */
+    static void firstTenSeconds(BenchEnvironment environment) throws Exception {
+        String load = "clients: 64, duration: 10s";
+        List<double[]> rounds = new ArrayList<>();
+        for (int round = 0; round <= COLD_ROUNDS; round++) {
+            try (ChildJvm service = environment.serve();
+                    FollowUpBench cold = new FollowUpBench(environment, service)) {
+                double ours = cold.small(load).await().perSecond();
+                double baseline = cold.queryBaseline(load, "small", 10_000);
+                rounds.add(new double[] {ours, baseline, 100 * ours / baseline});
+                environment.disconnectClients();
+            }
+        }
+        Object[] medians = IntStream.range(0, 3)
+                .mapToObj(i -> BenchEnvironment.median(rounds.stream()
+                        .skip(1)
+                        .mapToDouble(figures -> figures[i])
+                        .toArray()))
+                .toArray();
+        row("follow-ups over 10,000 rows, in the first ten seconds", "%.0f/s | %.0f/s | %.0f%%".formatted(medians));
     }
 
     void toolList() throws Exception {
