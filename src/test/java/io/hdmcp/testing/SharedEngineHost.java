@@ -48,7 +48,7 @@ public final class SharedEngineHost implements EngineLauncher {
             PrivateFiles.delete(temp);
             Runtime.getRuntime().halt(0);
         };
-        var unused = CompletableFuture.runAsync(() -> new Scanner(System.in, UTF_8).hasNext())
+        var unused = CompletableFuture.supplyAsync(new Scanner(System.in, UTF_8)::hasNext)
                 .thenRun(exit);
         ServerSocketChannel server =
                 ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(socketIn(temp));

@@ -56,6 +56,8 @@ public final class EngineCommand implements EngineLauncher {
         builder.environment()
                 .keySet()
                 .removeIf(PASSED_VARIABLES.asMatchPredicate().negate());
+        // DuckDB makes thousands of small allocations for each statement, and glibc caches only 7 of each size.
+        builder.environment().put("GLIBC_TUNABLES", "glibc.malloc.tcache_count=1024");
         return builder.start();
     }
 
