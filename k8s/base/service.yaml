@@ -49,8 +49,8 @@ spec:
             - {name: return-udp, containerPort: 6987, protocol: UDP}
             - {name: metrics, containerPort: 9090}
           resources:
-            # HD_MCP_MEMORY, the heap, and 600 MB for the rest of the JVM and for records in transit.
-            requests: {cpu: "1", memory: 3584Mi, ephemeral-storage: 13Gi}
+            # HD_MCP_MEMORY, the heap, and 900 MB for the rest of the service and its engine processes.
+            requests: {cpu: "1", memory: 3584Mi, ephemeral-storage: 17Gi}
             limits: {cpu: "2", memory: 3584Mi}
           startupProbe:
             httpGet: {path: /healthz, port: mcp}
@@ -81,9 +81,9 @@ spec:
       volumes:
         - name: files
           configMap: {name: hd-mcp-files}
-        # Three times HD_MCP_SPILL: for the fetches, for the engine's sorts and joins, and for streams' slow readers.
+        # Four times HD_MCP_SPILL: for the fetches, for each engine process's sorts and joins, and for slow readers.
         - name: spill
-          emptyDir: {sizeLimit: 12Gi}
+          emptyDir: {sizeLimit: 16Gi}
         # Used only with --data. A persistent volume here spares each new pod the import.
         - name: cache
           emptyDir: {sizeLimit: 4Gi}

@@ -28,5 +28,5 @@ patches:
                 env:
                   - {name: HD_MCP_MEMORY, value: 700MB}
                 resources:
-                  requests: {cpu: 250m, memory: 2Gi, ephemeral-storage: 1Gi}
-                  limits: {memory: 2Gi}
+                  requests: {cpu: 250m, memory: 2304Mi, ephemeral-storage: 1Gi}
+                  limits: {memory: 2304Mi}

@@ -61,11 +61,11 @@ async function deploy(overlay, secrets, check) {
     const heap = container.command.find((argument) => argument.startsWith("-Xmx")).slice(4);
     assert.ok(
       bytes(container.resources.limits.memory) >=
-        bytes(heap) + (env.HD_MCP_MEMORY ? bytes(env.HD_MCP_MEMORY) + 600e6 : 200e6),
+        bytes(heap) + (env.HD_MCP_MEMORY ? bytes(env.HD_MCP_MEMORY) + 900e6 : 200e6),
     );
     if (env.HD_MCP_SPILL) {
       const spill = pod.volumes.find((volume) => volume.name === "spill");
-      assert.ok(bytes(spill.emptyDir.sizeLimit) >= 3 * bytes(env.HD_MCP_SPILL));
+      assert.ok(bytes(spill.emptyDir.sizeLimit) >= 4 * bytes(env.HD_MCP_SPILL));
     }
     assert.ok(
       pod.terminationGracePeriodSeconds >=
