@@ -11,10 +11,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param session identifies the fetch. Its tasks run one at a time.
  * @param tables the fetch's tables, or none before it has been loaded
+ * @param preemptions how often it has had to give up the solo process to another call
  */
 public record EngineCall<R>(
         Requester requester,
         long session,
         List<FetchTable> tables,
         EngineTask<R> task,
-        @Nullable RowSink rows) {}
+        @Nullable RowSink rows,
+        int preemptions) {
+    public EngineCall(
+            Requester requester, long session, List<FetchTable> tables, EngineTask<R> task, @Nullable RowSink rows) {
+        this(requester, session, tables, task, rows, 0);
+    }
+
+    EngineCall<R> afterPreemption() {
+        return new EngineCall<>(requester, session, tables, task, rows, preemptions + 1);
+    }
+}

@@ -62,7 +62,7 @@ public final class EngineSupervisor {
         this.spillFolder = spillFolder;
         this.sharedQueue = sharedQueue;
         this.offenders = new Offenders(timers::nanoTime);
-        this.soloQueue = new SoloQueue(timers, solo, offenders);
+        this.soloQueue = new SoloQueue(timers, solo, offenders, budget);
         this.watchdog = new MemoryWatchdog(budget, shared, solo, soloQueue::isRunningSuspect);
         EnumSet.complementOf(EnumSet.of(ProcessEnd.RETIRED)).forEach(reason -> restarts.put(reason, new AtomicLong()));
     }
@@ -151,6 +151,10 @@ public final class EngineSupervisor {
     private <R> Future<R> runSolo(EngineCall<R> call) {
         return soloQueue.run(call).compose(attempt -> {
             Attempt.Outcome outcome = outcomeUnlessCancelled(attempt);
+            if (attempt.wasCutShort()) {
+                // A suspect that has lasted this long is probably harmless, and so goes back to the shared process.
+                return run(call.afterPreemption());
+            }
             if (outcome.ranOutOfResources() || outcome.end() == ProcessEnd.CRASH) {
                 return blame(call, outcome);
             }

@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs calls one at a time in the solo process, which is launched on demand. Suspects, which were in the shared process
  * when it ran out of memory or crashed, go before offenders, and tenants take turns. So that nobody waits long behind
- * an endless statement, a running call can be interrupted and queued again. One event loop owns it.
+ * an endless statement, a call that has had its time slice is interrupted when another is waiting. One event loop owns it.
  */
 final class SoloQueue {
-    /** Long enough for most runaway statements to reach the memory limit. */
-    private static final int FIRST_SLICE_SECONDS = 4;
+
     /** An interrupted call starts from the beginning, so each slice is much longer than the one before. */
     private static final int SLICE_GROWTH = 15;
 
     private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
 
+    private final int firstSliceSeconds;
     private final Timers timers;
     private final ProcessSlot slot;
     private final Offenders offenders;
@@ -39,29 +39,23 @@ final class SoloQueue {
     /** Checks for a preemption while a call is running, and otherwise ends the idle process. */
     private long timer = -1;
 
-    private static final class Turn {
-        final EngineCall<?> call;
-        final Promise<Attempt> done = Promise.promise();
-        long sliceSeconds = FIRST_SLICE_SECONDS;
-
-        Turn(EngineCall<?> call) {
-            this.call = call;
-        }
-
+    private record Turn(EngineCall<?> call, Promise<Attempt> done) {
         String tenant() {
             return call.requester().share().tenant();
         }
     }
 
-    SoloQueue(Timers timers, ProcessSlot slot, Offenders offenders) {
+    SoloQueue(Timers timers, ProcessSlot slot, Offenders offenders, MemoryBudget budget) {
+        // Long enough for most runaway statements to reach the memory limit.
+        this.firstSliceSeconds = (int) Math.min(20, 4 + budget.bytes() / 1_000_000_000);
         this.timers = timers;
         this.slot = slot;
         this.offenders = offenders;
     }
 
-    /** Gives the attempt that was not interrupted, once it has an outcome. */
+    /** Gives the attempt once it has an outcome. If it was interrupted, it {@link Attempt#wasCutShort}. */
     Future<Attempt> run(EngineCall<?> call) {
-        Turn turn = new Turn(call);
+        Turn turn = new Turn(call, Promise.promise());
         waiting.add(turn);
         Future<Attempt> done = call.requester().cancellation().onCancelDuring(turn.done.future(), reason -> {
             if (waiting.remove(turn)) {
@@ -93,12 +87,13 @@ final class SoloQueue {
         EngineProcess process = slot.getOrLaunch();
         Attempt attempt = process.submit(turn.call);
         timers.cancelTimer(timer);
+        double sliceSeconds = firstSliceSeconds * Math.pow(SLICE_GROWTH, turn.call.preemptions());
         AtomicInteger secondsRun = new AtomicInteger();
         timer = timers.setPeriodic(1000, tick -> {
             // The time that the process takes to start does not count.
             if (process.ready.isDone()
-                    && secondsRun.incrementAndGet() >= FIRST_SLICE_SECONDS
-                    && mustGiveWay(turn, secondsRun.get() >= turn.sliceSeconds)) {
+                    && secondsRun.incrementAndGet() >= firstSliceSeconds
+                    && mustGiveWay(turn, secondsRun.get() >= sliceSeconds)) {
                 attempt.cancel();
             }
         });
@@ -121,13 +116,8 @@ final class SoloQueue {
         }
         timers.cancelTimer(timer);
         timer = timers.setTimer(IDLE_TIMEOUT.toMillis(), idle -> process.kill(ProcessEnd.RETIRED));
-        if (attempt.wasCutShort() && !turn.call.requester().cancellation().isCancelled()) {
-            turn.sliceSeconds = Math.min(Integer.MAX_VALUE, turn.sliceSeconds * SLICE_GROWTH);
-            waiting.add(turn);
-        } else {
-            // This comes first, so that an offence is known when the next call is chosen.
-            turn.done.complete(attempt);
-        }
+        // This comes first, so that an offence is known when the next call is chosen.
+        turn.done.complete(attempt);
         running = null;
         startNext();
     }
