@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where an address shares a value with text, as in {@code coalesce(dst, 'unknown')}, DuckDB would read the text as an
@@ -31,12 +30,12 @@ public final class AddressLabelRewrite {
     /** Each trial binds the whole statement. */
     private static final int MAX_TRIALS = 64;
 
-    private static final Set<String> CHOOSING_FUNCTIONS = Set.of("if", "list_value", "list_pack", "lag", "lead");
+    private static final Set<String> CHOOSING_FUNCTIONS =
+            Set.of("if", "list_value", "list_pack", "unpivot_list", "lag", "lead");
+    private static final Set<String> CHOICES = Set.of("OPERATOR_COALESCE", "WINDOW_LAG", "WINDOW_LEAD");
     private static final Set<String> EQUALITIES =
             Set.of("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN");
     private static final String ALL_AS_TEXT = "SELECT replace_type(COLUMNS(*), NULL::UUID, NULL::VARCHAR) FROM ";
-    /** Stands for a label that is a plain column. */
-    private static final String COLUMN = "BOUND_REF";
 
     private final SqlParser parser;
     private final List<Dataset> datasets;
@@ -74,8 +73,10 @@ public final class AddressLabelRewrite {
         Map<String, Long> left = labels(after);
         return comparisonsThatNeedAddresses(after) >= comparisonsThatNeedAddresses(before)
                 && labels(before).entrySet().stream()
-                        // A text column in a UNION with addresses is most often a list of addresses.
-                        .filter(label -> !(isUnion && label.getKey().equals(COLUMN)))
+                        // Other text in a UNION with addresses is most often a list of addresses, in any spelling.
+                        .filter(label -> !isUnion
+                                || label.getKey().startsWith("'")
+                                || label.getKey().equals("OPERATOR_CAST"))
                         .anyMatch(label -> left.getOrDefault(label.getKey(), 0L) < label.getValue());
     }
 
@@ -95,17 +96,40 @@ public final class AddressLabelRewrite {
                         Collectors.counting()));
     }
 
-    /** As text, a prefix, a range or another spelling of an address would silently match the wrong rows. */
+    /** Counts where addresses meet each other. As text, a prefix, a range or another spelling would match the wrong rows. */
     private static long comparisonsThatNeedAddresses(BoundPlan plan) {
-        return textsReadAsAddresses(plan)
-                .filter(AddressLabelRewrite::isCompared)
-                .filter(cast -> cast.operand()
-                        .stringConstant()
-                        .filter(text -> Prefix.parse(text).isPresent())
-                        .filter(text -> !isEquality(cast.parent())
-                                || !Address.parse(text).map(Address::toString).equals(Optional.of(text)))
-                        .isPresent())
+        return plan.expressions().stream()
+                .filter(expression ->
+                        (expression.parent() == null && expression.inJoinCondition() && expression.containsAddress())
+                                || (!isChoice(expression)
+                                        && expression.arguments().stream()
+                                                        .filter(BoundPlan.Expression::containsAddress)
+                                                        .count()
+                                                > 1
+                                        && !isTheSameForText(expression)))
                 .count();
+    }
+
+    private static boolean isChoice(BoundPlan.Expression expression) {
+        return CHOICES.contains(expression.node().path("type").asText())
+                || CHOOSING_FUNCTIONS.contains(expression.function());
+    }
+
+    /** An equality with literals is, if each is a label or an address as we print it. */
+    private static boolean isTheSameForText(BoundPlan.Expression comparison) {
+        return EQUALITIES.contains(comparison.node().path("type").asText())
+                && comparison.arguments().stream()
+                                .filter(argument -> argument.operand()
+                                        .stringConstant()
+                                        .filter(text -> argument.isCast() && isLabelOrPrintedAddress(text))
+                                        .isEmpty())
+                                .count()
+                        <= 1;
+    }
+
+    private static boolean isLabelOrPrintedAddress(String text) {
+        return Prefix.parse(text).isEmpty()
+                || Address.parse(text).map(Address::toString).equals(Optional.of(text));
     }
 
     private static Stream<BoundPlan.Expression> textsReadAsAddresses(BoundPlan plan) {
@@ -119,11 +143,6 @@ public final class AddressLabelRewrite {
         return cast.parent() == null
                 ? cast.inJoinCondition()
                 : cast.parent().type().equals("BOOLEAN");
-    }
-
-    private static boolean isEquality(BoundPlan.@Nullable Expression comparison) {
-        return comparison != null
-                && EQUALITIES.contains(comparison.node().path("type").asText());
     }
 
     private static boolean mayMix(JsonNode node) {

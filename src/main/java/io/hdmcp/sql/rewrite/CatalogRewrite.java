@@ -68,7 +68,7 @@ public final class CatalogRewrite implements Rewriter.Rule {
 
     /** Whether this rule replaces the node. */
     public static boolean isCatalog(JsonNode node) {
-        return VIEWS.containsKey(nameOf(node));
+        return VIEWS.containsKey(nameOf(node)) && !OrdinalityRewrite.isNumbered(node);
     }
 
     private static String nameOf(JsonNode node) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.sql.parse.Rewriter;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
 import java.util.Optional;
 
 /**
@@ -18,11 +19,17 @@ public final class OrdinalityRewrite implements Rewriter.Rule {
         this.parser = parser;
     }
 
+    static boolean isNumbered(JsonNode tableFunction) {
+        return tableFunction.path("with_ordinality").asText().equals("WITH_ORDINALITY");
+    }
+
     @Override
     public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
-        if (!node.path("with_ordinality").asText().equals("WITH_ORDINALITY")
-                || node.findParent("column_names") != null) {
+        if (!isNumbered(node) || node.findParent("column_names") != null) {
             return Optional.empty();
+        }
+        if (node.path("alias").asText().isEmpty()) {
+            node.put("alias", SyntaxTree.functionName(node.get("function")));
         }
         ObjectNode numbered =
                 SyntaxTemplate.subquery("SELECT *, row_number() OVER () AS ordinality FROM range(0)", node, parser);

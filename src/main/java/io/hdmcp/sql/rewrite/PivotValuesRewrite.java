@@ -7,20 +7,26 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.parse.ParsedStatement;
 import io.hdmcp.sql.parse.PivotPlaceholders;
 import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SqlPreprocessor;
 import io.hdmcp.sql.parse.SyntaxTemplate;
 import io.hdmcp.sql.parse.SyntaxTree;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /** Replaces each of the {@link PivotPlaceholders} with the values that its column has, in the order that DuckDB would give them. */
 public final class PivotValuesRewrite {
     private static final int MAX_VALUES = Dataset.MAX_FIELDS;
+
+    /** The source is read twice. If it gives other rows the second time, they must not be dropped for lack of a column. */
+    private static final String CHECKED_TEXT =
+            "(CASE WHEN _0 IS NULL OR _1 THEN _0 ELSE error('The PIVOT''s source gives other rows"
+                    + " each time, as a sample does. List the values with IN') END)::VARCHAR";
 
     private final ParsedStatement statement;
     private final SqlParser parser;
@@ -80,19 +86,26 @@ public final class PivotValuesRewrite {
                         parser,
                         withCtes.apply(texts)));
         List<String> values = readTexts.apply(statement.reparse(query, parser));
-        if (values.size() > MAX_VALUES) {
+        if (values.size() > MAX_VALUES
+                || values.stream().mapToLong(String::length).sum() > SqlPreprocessor.MAX_SQL_CHARACTERS) {
             throw new Failure(
                     TOO_LARGE,
                     "The PIVOT would make more than " + MAX_VALUES
-                            + " columns. List the values that matter with IN, or use GROUP BY.");
+                            + " columns, or names that are too long. List the values that matter with IN, or use GROUP BY.");
         }
 
-        column.put("pivot_enum", "").putArray("pivot_expressions").add(text);
-        ArrayNode entries = column.putArray("entries");
         // A list cannot be empty.
-        (values.isEmpty()
-                        ? Stream.of(SyntaxTemplate.expression("NULL", parser))
-                        : values.stream().map(value -> SyntaxTemplate.stringLiteral(value, parser)))
-                .forEach(value -> entries.addObject().put("alias", "").set("star_expr", value));
+        List<ObjectNode> literals = values.isEmpty()
+                ? List.of(SyntaxTemplate.expression("NULL", parser))
+                : values.stream()
+                        .map(value -> SyntaxTemplate.stringLiteral(value, parser))
+                        .toList();
+        ObjectNode isListed = SyntaxTemplate.expression("0 IN (0)", parser)
+                .set("children", Json.array().add(text).addAll(literals));
+        column.put("pivot_enum", "")
+                .putArray("pivot_expressions")
+                .add(SyntaxTemplate.expression(CHECKED_TEXT, parser, text, isListed));
+        ArrayNode entries = column.putArray("entries");
+        literals.forEach(value -> entries.addObject().put("alias", "").set("star_expr", value));
     }
 }

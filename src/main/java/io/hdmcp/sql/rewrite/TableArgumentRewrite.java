@@ -27,7 +27,7 @@ public final class TableArgumentRewrite implements Rewriter.Rule {
 
     public static boolean appliesTo(JsonNode node) {
         String function = SyntaxTree.functionName(node.path("function"));
-        return HISTOGRAMS.contains(function) || function.equals(TABLE_INFO);
+        return (HISTOGRAMS.contains(function) || function.equals(TABLE_INFO)) && !OrdinalityRewrite.isNumbered(node);
     }
 
     /** Whether this call is as the rule leaves it, and so reads only a CTE. */
