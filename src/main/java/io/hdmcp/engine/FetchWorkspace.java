@@ -58,11 +58,6 @@ public final class FetchWorkspace {
             }
             return counts;
         }
-
-        @Override
-        public String sql() {
-            return "count " + sources.stream().map(SegmentTable::window).toList();
-        }
     }
 
     FetchWorkspace(Vertx vertx, WorkerPool workers, EngineSupervisor supervisor, FetchSegments segments) {
@@ -144,7 +139,7 @@ public final class FetchWorkspace {
     /** Releases the segments once the running job has ended. Those that wait fail. */
     public Future<?> close() {
         if (closing == null) {
-            Requester housekeeping = new Requester(new TenantShare("", 255), null, new Cancellation(), () -> {});
+            Requester housekeeping = new Requester(new TenantShare("", 255), null, 0, new Cancellation(), () -> {});
             closing = queue.run(housekeeping.share(), housekeeping.cancellation(), () -> {
                 supervisor.closeSession(session);
                 return workers.run(housekeeping, Executors.callable(segments::releaseAll));

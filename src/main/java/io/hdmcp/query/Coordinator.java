@@ -238,6 +238,7 @@ public final class Coordinator extends VerticleBase {
     /** Every statement passes here: the policy, admission, the history and the audit line. */
     private <R> Future<R> runAudited(
             long number, RunningQuery query, Kind kind, CallerSql statement, Function<RunningQuery, Future<R>> work) {
+        query.setStatement(statement);
         LoggedQuery entry = history.begin(query, kind, statement);
         Optional<String> refusal =
                 statement.name() == null ? policy.sqlRefusalReason(query.context.caller()) : Optional.empty();

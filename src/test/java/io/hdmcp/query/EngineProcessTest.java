@@ -19,15 +19,15 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class EngineProcessTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
-    private static final String RUNAWAY = "SELECT len(range(2000000000)) FROM flows";
+    private static final String RUNAWAY = "SELECT len(range(2000000000 + bytes)), now() FROM flows";
     /** It takes minutes inside one call of a function, where no interrupt reaches. */
     private static final String UNSTOPPABLE =
             "SELECT levenshtein(repeat('a', 500000 + bytes % 2), repeat('b', 500000)) FROM flows";
     /** It takes seconds, and streams its first rows before that. */
     private static final String SLOW =
-            "SELECT range FROM range(300000000) WHERE range < 3 OR hash(range) = hash(299999999)";
+            "SELECT range FROM range(200000000) WHERE range < 3 OR hash(range) = hash(199999999)";
 
-    private static final String SLOW_ROWS = "[[0], [1], [2], [299999999]]";
+    private static final String SLOW_ROWS = "[[0], [1], [2], [199999999]]";
 
     @AutoClose
     private RunningService service;
@@ -142,11 +142,14 @@ class EngineProcessTest {
         crash(sharedProcess());
         await().until(EngineProcesses::isEvaluating);
 
-        CompletableFuture<ToolResult> slow = bystander.callAsync("execute_raw_sql_query", SLOW, heldFetch);
-        await().until(() -> EngineProcesses.hasBusyWorker(sharedProcess()));
-        crash(sharedProcess());
-
-        slow.get().hasRows(SLOW_ROWS);
+        // The endless one has the solo process in the first round, and a claim to a longer turn there in the second.
+        for (int round = 0; round < 2; round++) {
+            CompletableFuture<ToolResult> slow = bystander.callAsync("execute_raw_sql_query", SLOW, heldFetch);
+            await().until(() -> EngineProcesses.hasBusyWorker(sharedProcess())
+                    && bystander.call("hd_query_log", "").text().contains("evaluating"));
+            crash(sharedProcess());
+            slow.get().hasRows(SLOW_ROWS);
+        }
     }
 
     /** The list cannot spill, so while it grows it leaves DuckDB no memory for the grouping. */

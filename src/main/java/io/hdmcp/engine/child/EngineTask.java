@@ -11,7 +11,4 @@ import java.util.function.Consumer;
 public interface EngineTask<R> extends Serializable {
     /** The result must be serializable. A task that evaluates SQL passes its rows to {@code out}. */
     R run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException, IOException;
-
-    /** The SQL that it works on, by which the service recognises a statement that has overloaded the engine before. */
-    String sql();
 }

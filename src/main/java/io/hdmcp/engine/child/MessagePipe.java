@@ -1,5 +1,8 @@
 package io.hdmcp.engine.child;
 
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+
+import io.hdmcp.model.error.Failure;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayInputStream;
@@ -22,6 +25,9 @@ import java.util.List;
  */
 public final class MessagePipe {
     private static final int BUFFER_BYTES = 64 << 10;
+    /** A task's result, such as a rewritten statement, stays in the service's heap while its query runs. */
+    private static final int MAX_RESULT_BYTES = 8 << 20;
+
     private static final ObjectInputFilter KNOWN_CLASSES = ObjectInputFilter.Config.createFilter(
             "io.hdmcp.**;java.lang.*;java.math.*;java.time.*;java.util.**;java.io.File;!*");
 
@@ -57,6 +63,10 @@ public final class MessagePipe {
             }
         }) {
             objects.writeObject(message);
+        }
+        if (message instanceof Message.Done && bytes.size() > MAX_RESULT_BYTES) {
+            throw new Failure(
+                    TOO_LARGE, "The SQL is too large once it has been written out for the engine. Simplify it.");
         }
         return bytes.toByteArray();
     }

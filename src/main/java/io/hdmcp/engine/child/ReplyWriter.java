@@ -44,6 +44,8 @@ final class ReplyWriter {
     private void send(Message... messages) {
         try {
             pipe.send(messages);
+        } catch (Failure tooLarge) {
+            finish(null, tooLarge);
         } catch (ObjectStreamException | RuntimeException | StackOverflowError failed) {
             // The service would wait for this reply for ever, whereas it notices the end of the process.
             System.err.println("The engine could not send a reply: " + failed);

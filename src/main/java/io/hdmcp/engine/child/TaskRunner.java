@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.hdmcp.engine.duckdb.DuckDbErrors;
 import io.hdmcp.engine.duckdb.DuckDbInstance;
 import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.duckdb.FetchTable;
 import io.hdmcp.engine.duckdb.SchemaOnlyPlanner;
 import io.hdmcp.engine.duckdb.TableCache;
 import io.hdmcp.engine.result.RowBatch;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -106,17 +109,21 @@ final class TaskRunner {
 
     /** A fetch's connections. The lock keeps the table cache's evictions apart from its tasks. */
     private final class Session {
+        private final List<FetchTable> newTables = new ArrayList<>();
         /** Null before the first task, and once it is closed. */
         private volatile @Nullable DuckDbSession connected;
 
         synchronized Object run(Message.Run run, Consumer<RowBatch> out) throws SQLException, IOException {
+            // The service sends them only once, so they are kept even if the connections cannot be opened.
+            newTables.addAll(run.newTables());
             DuckDbSession session = connected;
             if (session == null) {
                 session = new DuckDbSession(
                         database, planner, tableCache.newShare(() -> workers.execute(this::dropCopies)));
                 connected = session;
             }
-            run.newTables().forEach(session.tables()::add);
+            newTables.forEach(session.tables()::add);
+            newTables.clear();
             return run.task().run(session, out);
         }
 

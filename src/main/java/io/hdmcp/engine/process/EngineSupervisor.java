@@ -155,7 +155,9 @@ public final class EngineSupervisor {
                 // A suspect that has lasted this long is probably harmless, and so goes back to the shared process.
                 return run(call.afterPreemption());
             }
-            if (outcome.ranOutOfResources() || outcome.end() == ProcessEnd.CRASH) {
+            if (outcome.ranOutOfResources()
+                    || outcome.end() == ProcessEnd.CRASH
+                    || (outcome.end() == ProcessEnd.DISPLACED && offenders.wasTooLarge(call))) {
                 return blame(call, outcome);
             }
             if (outcome.end() == ProcessEnd.DISPLACED) {
@@ -184,7 +186,8 @@ public final class EngineSupervisor {
                     INTERNAL,
                     "The engine crashed while it ran this query alone. Write the query another way, and report it.");
         }
-        if (outcome.end() == ProcessEnd.MEMORY) {
+        offenders.recordTooLarge(call);
+        if (outcome.end() != null) {
             throw new Failure(
                     TOO_LARGE,
                     "The query took more memory than HD_MCP_MEMORY while it ran alone, and was stopped. Use a shorter"

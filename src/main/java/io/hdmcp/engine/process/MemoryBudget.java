@@ -17,10 +17,9 @@ record MemoryBudget(long bytes) {
         return bytes + PROCESS_OVERHEAD_BYTES;
     }
 
-    /** For the shared and the solo process together. They give way to a busy service, but never below the limit of one. */
+    /** For the shared and the solo process together. They get what the service leaves, but always enough for one to reach its limit while the other is idle. */
     long enginesBytes(long serviceBytes) {
-        long left = bytes + TREE_OVERHEAD_BYTES - serviceBytes;
-        return Math.max(processBytes(), Math.min(processBytes() + PROCESS_OVERHEAD_BYTES, left));
+        return Math.max(processBytes() + PROCESS_OVERHEAD_BYTES, bytes + TREE_OVERHEAD_BYTES - serviceBytes);
     }
 
     /** Whether the service should give back what it can. It is true well before a limit is reached, as that takes time. */

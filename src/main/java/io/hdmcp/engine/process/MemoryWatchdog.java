@@ -86,13 +86,8 @@ final class MemoryWatchdog {
         } else if (soloBytes > budget.processBytes()) {
             kill(solo, ProcessEnd.MEMORY);
         } else if (sharedBytes + soloBytes > togetherBytes) {
-            if (soloHasPriority.getAsBoolean()) {
-                kill(shared, ProcessEnd.DISPLACED);
-            } else {
-                kill(solo, soloBytes > budget.bytes() ? ProcessEnd.MEMORY : ProcessEnd.DISPLACED);
-            }
+            kill(soloHasPriority.getAsBoolean() ? shared : solo, ProcessEnd.DISPLACED);
         }
-
         return Math.min(
                 budget.processBytes() - Math.max(sharedBytes, soloBytes), togetherBytes - sharedBytes - soloBytes);
     }

@@ -22,9 +22,11 @@ final class Offenders {
     private record Statement(int sqlHash, int rowMagnitude) {
         static Statement of(EngineCall<?> call) {
             long rows = call.tables().stream().mapToLong(FetchTable::rows).sum();
-            return new Statement(call.task().sql().hashCode(), Long.numberOfLeadingZeros(rows));
+            return new Statement(call.requester().statementHash(), Long.numberOfLeadingZeros(rows));
         }
     }
+
+    private record TooLarge(Statement statement) {}
 
     private record CallerOffence(String caller, boolean isRepeated) {}
 
@@ -48,6 +50,15 @@ final class Offenders {
             put(first);
         }
         put(Statement.of(call));
+    }
+
+    void recordTooLarge(EngineCall<?> call) {
+        put(new TooLarge(Statement.of(call)));
+    }
+
+    /** Whether this statement has lately run out of memory when it was alone. */
+    boolean wasTooLarge(EngineCall<?> call) {
+        return has(new TooLarge(Statement.of(call)));
     }
 
     private boolean has(Object entry) {

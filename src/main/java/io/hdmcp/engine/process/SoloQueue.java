@@ -70,6 +70,7 @@ final class SoloQueue {
     private Optional<Turn> next() {
         return waiting.stream()
                 .min(Comparator.comparing((Turn turn) -> offenders.contains(turn.call))
+                        .thenComparing(turn -> turn.call.preemptions())
                         .thenComparing(turn -> lastTurnNanos.getOrDefault(turn.tenant(), Long.MIN_VALUE)));
     }
 
@@ -105,7 +106,7 @@ final class SoloQueue {
         return waiting.stream()
                 .anyMatch(other -> offenders.contains(other.call)
                         ? isOffender && isSliceOver && !other.tenant().equals(current.tenant())
-                        : isOffender || isSliceOver);
+                        : isOffender || isSliceOver || other.call.preemptions() < current.call.preemptions());
     }
 
     private void finish(Turn turn, Attempt attempt, EngineProcess process) {

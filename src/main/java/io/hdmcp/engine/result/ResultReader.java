@@ -1,6 +1,7 @@
 package io.hdmcp.engine.result;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.model.Json;
@@ -24,6 +25,9 @@ public final class ResultReader {
     /** The carrier where it is a type, and not the name of a struct's field, which a type follows. */
     private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "(?=$|[,)\\[])");
 
+    /** They count towards no budget of rows, and the service keeps them with each background result. */
+    private static final int MAX_HEADER_CHARACTERS = 200_000;
+
     private ResultReader() {}
 
     public static ResultSummary read(ResultSet rows, RowLimits limits, Consumer<RowBatch> out) throws SQLException {
@@ -32,6 +36,16 @@ public final class ResultReader {
         for (int i = 1; i <= described.getColumnCount(); i++) {
             String type = UUID_TYPE.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
             columns.add(new ResultSummary.Column(described.getColumnLabel(i), type));
+        }
+        if (columns.stream()
+                        .mapToLong(
+                                column -> column.name().length() + column.type().length())
+                        .sum()
+                > MAX_HEADER_CHARACTERS) {
+            throw new Failure(
+                    TOO_LARGE,
+                    "The names and types of the result's columns are longer than " + MAX_HEADER_CHARACTERS
+                            + " characters together. Select fewer columns, or give them short names with AS.");
         }
         RowBatcher batcher = new RowBatcher(limits, out);
         // A cell past either limit is not read to its end, so one huge list cannot fill the heap on its way to being

@@ -22,11 +22,6 @@ final class EvaluationTasks {
         public ResultSummary run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
             return session.evaluate(statement, limits, out);
         }
-
-        @Override
-        public String sql() {
-            return statement.sql();
-        }
     }
 
     /** With {@code analyze} it runs the statement, and keeps only the measurements. */

@@ -73,7 +73,9 @@ public final class FetchRun {
     public Future<ObjectNode> explain() {
         return withCacheEntry(() -> planner()
                 .planAndRun(() -> {}, Future::succeededFuture)
-                .compose(plan -> enginePlan(plan, false)
+                .compose(plan -> (planner().isProvisional()
+                                ? Future.succeededFuture(new ExplainPlan(List.of()))
+                                : enginePlan(plan, false))
                         .compose(operators -> report(plan, report -> report.json(operators, plan.notes())))));
     }
 

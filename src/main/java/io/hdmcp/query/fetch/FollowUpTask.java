@@ -66,9 +66,4 @@ record FollowUpTask(
             throw failed;
         }
     }
-
-    @Override
-    public String sql() {
-        return request.sql();
-    }
 }

@@ -115,7 +115,7 @@ public final class FetchPlanner {
         widenToWholeBatches(datasets);
         if (hasUnlistedPivot) {
             notes.add(
-                    "A PIVOT with no IN list is planned once its tables have been fetched, so no filter is pushed to the store.");
+                    "A PIVOT with no IN list can be checked and planned only once its tables have been fetched, so no filter is pushed to the store.");
         }
         return prepare(hasUnlistedPivot ? readingAllOf(datasets) : request.statement(), datasets)
                 .compose(prepared -> {
@@ -149,6 +149,11 @@ public final class FetchPlanner {
                         .collect(joining("", "SELECT 0", "")),
                 null,
                 Map.of());
+    }
+
+    /** Whether the plan has a stand-in for the statement until {@link #afterLoading}. */
+    public boolean isProvisional() {
+        return hasUnlistedPivot;
     }
 
     /** Gives the plan with its final statement, and adds that statement's notes to {@code resultNotes}. */

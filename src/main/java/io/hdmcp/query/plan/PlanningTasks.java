@@ -26,11 +26,6 @@ public final class PlanningTasks {
         public SqlGuard.References run(DuckDbSession session, Consumer<RowBatch> out) {
             return statement.parseAndGuard(session.parser()).references();
         }
-
-        @Override
-        public String sql() {
-            return statement.sql();
-        }
     }
 
     /** Fills in the parts of a query that depend on the caller's catalog or on the records, which must have been loaded if so. */
@@ -59,11 +54,6 @@ public final class PlanningTasks {
             }
             return new Prepared(executable, notes);
         }
-
-        @Override
-        public String sql() {
-            return statement.sql();
-        }
     }
 
     record Prepared(ExecutableStatement statement, List<String> notes) implements Serializable {}
@@ -74,11 +64,6 @@ public final class PlanningTasks {
         @Override
         public List<ScanRequirement> run(DuckDbSession session, Consumer<RowBatch> out) {
             return statement.scanRequirements(session.parser(), datasets);
-        }
-
-        @Override
-        public String sql() {
-            return statement.sql();
         }
     }
 }

@@ -11,6 +11,7 @@ import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.process.Requester;
 import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryProgress;
 import io.hdmcp.runtime.Cancellation;
@@ -37,6 +38,7 @@ public final class RunningQuery {
     private final Timers timers;
     private final TenantShare share;
     private final Deadline deadline;
+    private int statementHash;
     private String activity = "waiting for the engine";
 
     /** The time that a query may take. {@code limitName} completes the message "stopped after 50s (...)". */
@@ -72,6 +74,10 @@ public final class RunningQuery {
         return context.cancellation();
     }
 
+    public void setStatement(CallerSql statement) {
+        statementHash = statement.hashCode();
+    }
+
     public TenantShare share() {
         return share;
     }
@@ -103,7 +109,8 @@ public final class RunningQuery {
                     });
         };
         Caller caller = context.caller();
-        return job.apply(new Requester(share, caller.isIndistinct() ? null : caller.tenant(), cancellation(), onStart))
+        return job.apply(new Requester(
+                        share, caller.isIndistinct() ? null : caller.tenant(), statementHash, cancellation(), onStart))
                 .andThen(ended -> waits.forEach(Runnable::run));
     }
 
