@@ -102,7 +102,10 @@ public final class Coordinator extends VerticleBase {
         this.clock = clock;
         this.timers = timers;
         this.connectors = new ConnectorRegistry(
-                vertx, connectorFactory, BACKGROUND_DEADLINE.timeout().plus(limits.queryTimeout()));
+                vertx,
+                connectorFactory,
+                BACKGROUND_DEADLINE.timeout().plus(limits.queryTimeout()),
+                settings.memory().bytes());
         this.admission = new AdmissionControl(limits.maxQueries());
         this.accessChecks = new AdmissionControl(MAX_ACCESS_CHECKS);
         this.policy = new AccessPolicy(settings.access());

@@ -28,6 +28,7 @@ public final class EngineCommand implements EngineLauncher {
         ProcessBuilder builder = new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+IgnoreUnrecognizedVMOptions",
+                "-XX:-PrintWarnings",
                 "--enable-native-access=ALL-UNNAMED",
                 // The heap starts small and grows only for a large value, so that DuckDB gets the memory.
                 "-XX:+UseSerialGC",
@@ -35,8 +36,12 @@ public final class EngineCommand implements EngineLauncher {
                 "-Xmn16m",
                 "-Xmx" + maxHeapBytes / 1024 + "k",
                 "-XX:+ExitOnOutOfMemoryError",
-                // The second compiler would add a third to the start. It waits longer, or in the short-lived solo
-                // process is off.
+                // Verifying our own classes and compiling code that runs only once would add a third to the start.
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:-BytecodeVerificationRemote",
+                "-XX:Tier3InvocationThreshold=1000",
+                "-XX:Tier3MinInvocationThreshold=500",
+                "-XX:Tier3CompileThreshold=10000",
                 "-XX:Tier4InvocationThreshold=15000",
                 "-XX:Tier4MinInvocationThreshold=2000",
                 "-XX:Tier4CompileThreshold=40000",

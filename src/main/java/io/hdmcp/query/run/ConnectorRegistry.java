@@ -23,12 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The connectors in force, each with its instance. One event loop owns it. */
 public final class ConnectorRegistry {
-    /** Bounds the records in transit. It is for each connector, so that one that hangs holds up no other. */
-    private static final int CONCURRENT_FETCHES = 8;
+    private static final int MAX_CONCURRENT_FETCHES = 16;
 
     private final Vertx vertx;
     private final Function<ConnectorConfig, Connector> connectorFactory;
     private final Duration maxQueryTime;
+    /** Bounds the records in transit. It is for each connector, so that one that hangs holds up no other. */
+    private final int concurrentFetches;
     /** Replaced whole, as the metrics read it too. */
     private volatile Map<String, Registration> byName = Map.of();
 
@@ -41,7 +42,12 @@ public final class ConnectorRegistry {
     }
 
     public ConnectorRegistry(
-            Vertx vertx, Function<ConnectorConfig, Connector> connectorFactory, Duration maxQueryTime) {
+            Vertx vertx,
+            Function<ConnectorConfig, Connector> connectorFactory,
+            Duration maxQueryTime,
+            long memoryBytes) {
+        // A large fetch has about 60 MB in transit.
+        this.concurrentFetches = (int) Math.max(2, Math.min(8, memoryBytes / 250_000_000));
         this.vertx = vertx;
         this.maxQueryTime = maxQueryTime;
         this.connectorFactory = connectorFactory;
@@ -62,7 +68,7 @@ public final class ConnectorRegistry {
                             : new Registration(
                                     config,
                                     connectorFactory.apply(config),
-                                    new FairQueue(Timers.of(vertx), CONCURRENT_FETCHES, 2 * CONCURRENT_FETCHES)));
+                                    new FairQueue(Timers.of(vertx), concurrentFetches, MAX_CONCURRENT_FETCHES)));
         }
         byName = after;
         // The queries that are using a connector that has been replaced or removed finish with it.
