@@ -38,7 +38,7 @@ record LocalData(List<VersionedDataset> hdDatasets, List<FileFollower> files) {
         try {
             step.join();
         } catch (CompletionException failed) {
-            throw failed.getCause() instanceof SetupException unusable ? unusable : failed;
+            throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
         }
     }
 }

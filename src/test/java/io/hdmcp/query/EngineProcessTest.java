@@ -134,6 +134,18 @@ class EngineProcessTest {
     }
 
     @Test
+    void aProcessThatIsKilledWhileItStartsIsReplacedToo() throws Exception {
+        crash(sharedProcess());
+        ProcessHandle starting =
+                await().ignoreExceptions().until(EngineProcessTest::sharedProcess, ProcessHandle::isAlive);
+        CompletableFuture<ToolResult> waiting = bystander.callAsync("execute_raw_sql_query", COUNT, heldFetch);
+        starting.destroyForcibly();
+
+        waiting.get().hasRows("[[108]]");
+        bystander.followUp(COUNT, heldFetch).hasRows("[[108]]");
+    }
+
+    @Test
     void anEndlessSuspectDoesNotKeepAnotherWaiting() throws Exception {
         service.session()
                 .callAsync("submit_hd_query", "SELECT sum(hash(range)) FROM range(1000000000000000)", "")

@@ -28,11 +28,15 @@ final class Attempt {
     private final AtomicBoolean isCancelled = new AtomicBoolean();
     private volatile @Nullable Throwable sinkFailure;
 
-    /** Exactly one is set: what the task returned, what it threw, or why the process ended before either. */
+    /** What the task returned or threw, or why its process ended first. A process that could not start also gives a failure. */
     record Outcome(
             @Nullable Object result,
             @Nullable Throwable failure,
             @Nullable ProcessEnd end) {
+        boolean hasFailedToStart() {
+            return end != null && failure != null;
+        }
+
         boolean ranOutOfResources() {
             return end == ProcessEnd.MEMORY || failure instanceof OutOfResources;
         }

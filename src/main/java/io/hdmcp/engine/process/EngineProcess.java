@@ -1,5 +1,6 @@
 package io.hdmcp.engine.process;
 
+import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 import static io.hdmcp.model.error.ErrorCode.INTERNAL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -107,6 +108,9 @@ final class EngineProcess {
             destroy(started);
         }
         int exitCode = started.onExit().join().exitValue();
+        if (killedFor == ProcessEnd.RETIRED) {
+            ready.completeExceptionally(new Failure(CANCELLED, "The service is stopping."));
+        }
         failStart("It ended with exit code " + exitCode
                 + ". A crash at this point can mean that DuckDB's driver has changed.");
         ProcessEnd reason = requireNonNullElse(
@@ -157,11 +161,11 @@ final class EngineProcess {
     }
 
     private Attempt.Outcome lost(ProcessEnd reason) {
-        Throwable startFailure = ready.handle((started, failure) -> failure).getNow(null);
-        return startFailure == null
-                ? new Attempt.Outcome(null, null, reason)
-                : new Attempt.Outcome(
-                        null, new Failure(INTERNAL, startFailure.getMessage() + " Tell the operator."), null);
+        Failure startFailure = ready.handle((started, failure) -> failure instanceof SetupException unusable
+                        ? new Failure(INTERNAL, unusable.getMessage() + " Tell the operator.")
+                        : null)
+                .getNow(null);
+        return new Attempt.Outcome(null, startFailure, reason);
     }
 
     synchronized Attempt submit(EngineCall<?> call) {

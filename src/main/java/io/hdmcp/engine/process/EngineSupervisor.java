@@ -101,17 +101,16 @@ public final class EngineSupervisor {
             return requester.cancellation().race(hold).compose(ended -> run(call));
         }
         return sharedQueue
-                .run(
-                        requester.share(),
-                        requester.cancellation(),
-                        () ->
-                                // Either may have come about while it waited.
-                                offenders.contains(call)
-                                                || holds.containsKey(
-                                                        requester.share().tenant())
-                                        ? Future.<Attempt>succeededFuture()
-                                        : shared.getOrLaunch().submit(call).await())
+                .run(requester.share(), requester.cancellation(), () -> attemptShared(call))
                 .compose(attempt -> attempt == null ? run(call) : afterShared(call, attempt));
+    }
+
+    /** Gives null if the call has become an offender, or its tenant has been held, while it waited for its slot. */
+    private Future<Attempt> attemptShared(EngineCall<?> call) {
+        return offenders.contains(call)
+                        || holds.containsKey(call.requester().share().tenant())
+                ? Future.succeededFuture()
+                : shared.getOrLaunch().submit(call).await();
     }
 
     private <R> Future<R> afterShared(EngineCall<R> call, Attempt attempt) {
@@ -151,6 +150,9 @@ public final class EngineSupervisor {
     private <R> Future<R> runSolo(EngineCall<R> call) {
         return soloQueue.run(call).compose(attempt -> {
             Attempt.Outcome outcome = outcomeUnlessCancelled(attempt);
+            if (outcome.hasFailedToStart()) {
+                return deliver(outcome);
+            }
             if (attempt.wasCutShort()) {
                 // A suspect that has lasted this long is probably harmless, and so goes back to the shared process.
                 return run(call.afterPreemption());
