@@ -8,6 +8,8 @@ record MemoryBudget(long bytes) {
     /** For the service and its engine processes together. It leaves a margin for growth between two readings. */
     private static final long TREE_OVERHEAD_BYTES = 800_000_000;
 
+    private static final long PRESSURE_OVERHEAD_BYTES = 150_000_000;
+
     /** DuckDB spills at this limit. It does not count all that it allocates, so a large budget keeps a margin for that. */
     long duckDbBytes() {
         return Math.min(bytes, 100_000_000 + bytes / 5 * 4);
@@ -24,6 +26,6 @@ record MemoryBudget(long bytes) {
 
     /** Whether the service should give back what it can. It is true well before a limit is reached, as that takes time. */
     boolean isUnderPressure(long serviceBytes, long enginesBytes) {
-        return enginesBytes > PROCESS_OVERHEAD_BYTES && serviceBytes + enginesBytes > (bytes + TREE_OVERHEAD_BYTES) / 2;
+        return enginesBytes > PROCESS_OVERHEAD_BYTES && serviceBytes + enginesBytes > bytes + PRESSURE_OVERHEAD_BYTES;
     }
 }
