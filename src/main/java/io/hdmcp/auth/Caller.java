@@ -71,7 +71,7 @@ public record Caller(
         return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
     }
 
-    /** The tenant for the limits on sessions and open streams. There all anonymous callers are one, as a session costs nothing. */
+    /** The tenant for the limits on sessions and open streams. Anonymous callers count as one, because anyone can open more sessions. */
     public String sessionOwner() {
         return withSession(null).tenant();
     }

@@ -119,7 +119,8 @@ final class Service {
                 .allowReading(
                         data.files().stream().map(FileFollower::segmentFolder).collect(Collectors.toSet()));
         if (data.files().isEmpty()) {
-            // Fetches will write segments. An import loads these itself, and one that is cached needs none.
+            // Fetches will need these libraries to write segments. With files, they are loaded on first use instead,
+            // because a query of files that are already imported needs neither.
             runtime.runWithShutdownDeferred(NativeLibraries::load);
         }
         localData = data;

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -45,7 +44,7 @@ public final class Engine {
         this.ready = supervisor.start();
     }
 
-    /** Returns while the engine process is starting. That needs {@link #allowReading} before it can be {@link #ready}. */
+    /** Returns while the engine process is starting. The engine is not {@link #ready} until {@link #allowReading} has been called. */
     public static Engine launch(Vertx vertx, Settings.Memory memory, EngineLauncher launcher) {
         return new Engine(vertx, memory, launcher);
     }
@@ -75,11 +74,9 @@ public final class Engine {
         return slots.queued() + supervisor.queued();
     }
 
-    /** As {@link EngineSupervisor#restarts} describes, by the label of the reason. */
+    /** As {@link EngineSupervisor#restarts} describes. */
     public Map<String, Number> restarts() {
-        Map<String, Number> counts = new LinkedHashMap<>();
-        supervisor.restarts().forEach((reason, count) -> counts.put(reason.label(), count));
-        return counts;
+        return supervisor.restarts();
     }
 
     public FetchWorkspace newWorkspace() {

@@ -18,7 +18,7 @@ import java.util.Map;
  *
  * @param hasSmallLimit whether it ends in a LIMIT of under a thousand
  * @param usesCurrentTime whether it has now() or the like
- * @param timeUses by the name of each dataset that it may have a condition on the time of
+ * @param timeUses how it uses the time column of each dataset, by dataset name; absent if it has no condition on that column
  */
 public record ExecutableStatement(
         String sql, boolean hasSmallLimit, boolean usesCurrentTime, Map<String, TimeUse> timeUses)

@@ -34,7 +34,7 @@ final class ReplyWriter {
         }
     }
 
-    /** The service logs an unexpected error, unless the task was cancelled. It accepts no exception class of a library's. */
+    /** Keeps only the text and the stack trace, because the service refuses to deserialize the exception classes of libraries. */
     private static Throwable withoutCauses(Throwable unexpected) {
         Throwable plain = new IllegalStateException(unexpected.toString());
         plain.setStackTrace(unexpected.getStackTrace());

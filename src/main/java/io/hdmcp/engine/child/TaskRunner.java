@@ -139,8 +139,10 @@ final class TaskRunner {
         synchronized void close() {
             DuckDbSession session = connected;
             connected = null;
-            try (session) {
-                // Closing is all that there is to do.
+            try {
+                if (session != null) {
+                    session.close();
+                }
             } catch (SQLException failed) {
                 LOG.warn("Could not close a fetch's connections", failed);
             }

@@ -24,7 +24,7 @@ import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBPreparedStatement;
 
 /** One fetch's two connections: one that plans statements without the records, and one that runs them. Every public method blocks. */
-public final class DuckDbSession implements AutoCloseable {
+public final class DuckDbSession {
     static final String STREAM_RESULTS_SETTING = "jdbc_stream_results";
 
     private static final String ERROR_WITHOUT_CAUSE = "Invalid result set";
@@ -131,7 +131,6 @@ public final class DuckDbSession implements AutoCloseable {
         nativeConnections.forEach(NativeConnection::interrupt);
     }
 
-    @Override
     public void close() throws SQLException {
         try (planning;
                 connection) {

@@ -40,6 +40,8 @@ public final class FetchTables {
         /** Null if it has to be created before the next read. It is new, its copy was dropped, or a change was interrupted. */
         @Nullable
         Form form;
+        /** False until the first attempt to create it, so that a new table is not dropped first. */
+        boolean mayExist;
         /** The statements that have read it as a view. */
         int reads;
 
@@ -125,6 +127,9 @@ public final class FetchTables {
     }
 
     private void drop(Table table) {
+        if (!table.mayExist) {
+            return;
+        }
         List<Form> possible = table.form == null ? List.of(Form.values()) : List.of(table.form);
         table.form = null;
         for (Form old : possible) {
@@ -140,6 +145,7 @@ public final class FetchTables {
     }
 
     private void create(Table table, Form form) throws SQLException {
+        table.mayExist = true;
         Jdbc.execute(
                 connection,
                 "CREATE TEMP " + form + " "

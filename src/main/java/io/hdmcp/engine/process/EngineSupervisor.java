@@ -15,9 +15,10 @@ import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.EnumMap;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,12 +46,12 @@ public final class EngineSupervisor {
     private final ProcessSlot shared = new ProcessSlot(() -> launch(true));
     private final ProcessSlot solo = new ProcessSlot(() -> launch(false));
     private final Offenders offenders;
-    /** By tenant. */
+    /** For each tenant that has a suspect waiting to run alone, what its other calls wait for. */
     private final Map<String, Future<?>> holds = new HashMap<>();
 
     private final SoloQueue soloQueue;
     private final MemoryWatchdog watchdog;
-    private final Map<ProcessEnd, AtomicLong> restarts = new EnumMap<>(ProcessEnd.class);
+    private final Map<String, AtomicLong> restarts = new LinkedHashMap<>();
 
     /** {@code sharedQueue} bounds the calls that the shared process runs at once. */
     public EngineSupervisor(
@@ -64,7 +65,8 @@ public final class EngineSupervisor {
         this.offenders = new Offenders(timers::nanoTime);
         this.soloQueue = new SoloQueue(timers, solo, offenders, budget);
         this.watchdog = new MemoryWatchdog(budget, shared, solo, soloQueue::isRunningSuspect);
-        EnumSet.complementOf(EnumSet.of(ProcessEnd.RETIRED)).forEach(reason -> restarts.put(reason, new AtomicLong()));
+        EnumSet.complementOf(EnumSet.of(ProcessEnd.RETIRED))
+                .forEach(reason -> restarts.put(reason.label(), new AtomicLong()));
     }
 
     /** Launches the shared process, which loads DuckDB while the service goes on starting. */
@@ -86,7 +88,7 @@ public final class EngineSupervisor {
                         budget.duckDbBytes(), isShared, ownSpillFolder.toString(), memory.spillBytes(), folders)),
                 reason -> {
                     PrivateFiles.delete(ownSpillFolder);
-                    Optional.ofNullable(restarts.get(reason)).ifPresent(AtomicLong::incrementAndGet);
+                    Optional.ofNullable(restarts.get(reason.label())).ifPresent(AtomicLong::incrementAndGet);
                     shared.replaceIfLost();
                 });
     }
@@ -121,7 +123,7 @@ public final class EngineSupervisor {
         if (outcome.end() == null) {
             return outcome.ranOutOfResources() ? runSolo(call) : deliver(outcome);
         }
-        // For these two, it is known that the call was not the cause.
+        // In these two cases the call did not end the process, so it needs no run of its own.
         return outcome.end() == ProcessEnd.IGNORED_CANCEL || outcome.end() == ProcessEnd.RETIRED
                 ? run(call)
                 : runSuspect(call);
@@ -131,7 +133,7 @@ public final class EngineSupervisor {
     private <R> Future<R> runSuspect(EngineCall<R> call) {
         String tenant = call.requester().share().tenant();
         Future<R> verdict = runSolo(call);
-        // The latest of a tenant's suspects is the last to get its turn.
+        // This replaces any earlier hold, because the tenant's newest suspect is the last of them to run.
         Promise<Void> hold = Promise.promise();
         holds.put(tenant, hold.future());
         long timer = timers.setTimer(MAX_HOLD.toMillis(), late -> release(tenant, hold));
@@ -214,9 +216,9 @@ public final class EngineSupervisor {
         return soloQueue.queued();
     }
 
-    /** How many processes have been killed or have crashed, by reason. Any thread may read the counts. */
-    public Map<ProcessEnd, ? extends Number> restarts() {
-        return restarts;
+    /** How many processes have been killed or have crashed, by the label of the reason. The counts are live, and any thread may read them. */
+    public Map<String, Number> restarts() {
+        return Collections.unmodifiableMap(restarts);
     }
 
     /** Blocks until the processes have gone. */

@@ -18,7 +18,7 @@ final class Offenders {
     /** When each entry was last recorded, oldest first. */
     private final Map<Object, Long> recordedAt = new LinkedHashMap<>();
 
-    /** The same SQL over far fewer records is another statement. It is the same whoever sends it, as sessions cost nothing. */
+    /** The same SQL over far fewer records counts as another statement. The sender is ignored, because anyone can open a new session. */
     private record Statement(int sqlHash, int rowMagnitude) {
         static Statement of(EngineCall<?> call) {
             long rows = call.tables().stream().mapToLong(FetchTable::rows).sum();

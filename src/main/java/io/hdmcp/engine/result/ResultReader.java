@@ -25,7 +25,7 @@ public final class ResultReader {
     /** The carrier where it is a type, and not the name of a struct's field, which a type follows. */
     private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "(?=$|[,)\\[])");
 
-    /** They count towards no budget of rows, and the service keeps them with each background result. */
+    /** The limit on column names and types. No row limit covers them, and the service keeps them with each background result. */
     private static final int MAX_HEADER_CHARACTERS = 200_000;
 
     private ResultReader() {}

@@ -81,7 +81,7 @@ public final class DoctorRun {
                         : Future.succeededFuture(connectivity));
     }
 
-    /** A kill is the engine's defence at work, so only a crash is a warning. */
+    /** The service kills the engine on purpose when a query overloads it, so only a crash is a warning. */
     private static DoctorCheck checkEngine(Map<String, Number> restarts) {
         long total = restarts.values().stream().mapToLong(Number::longValue).sum();
         String reasons = restarts.entrySet().stream()

@@ -10,7 +10,6 @@ import io.hdmcp.engine.duckdb.ExplainPlan;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.plan.FetchPlan;
 import io.hdmcp.query.plan.FetchPlanner;
-import io.hdmcp.query.plan.PlanningTasks;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
@@ -100,13 +99,10 @@ public final class FetchRun {
                 new EvaluationTasks.Explain(plan.statement().sql(), plan.datasets(), analyze));
     }
 
-    /** It is built on a worker, because comparing large filters takes a while. */
     private Future<ObjectNode> report(FetchPlan plan, Function<ExplainReport, ObjectNode> render) {
-        return running.runInEngine(
-                        cacheEntry.workspace, new PlanningTasks.FindRequirements(plan.statement(), plan.datasets()))
-                .compose(requirements -> running.submit(requester -> cacheEntry.workspace.runOnWorker(
-                        requester,
-                        () -> render.apply(new ExplainReport(plan, requirements, wholeWindowRecords, running.now)))));
+        return planner()
+                .withRequirements(
+                        plan, needs -> render.apply(new ExplainReport(plan, needs, wholeWindowRecords, running.now)));
     }
 
     private <T> Future<T> withCacheEntry(Supplier<Future<T>> work) {

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The steps of a query before any record moves. Whatever can be refused is refused here. */
 public final class FetchPlanner {
@@ -39,6 +40,8 @@ public final class FetchPlanner {
     private List<Dataset> catalogDatasets = List.of();
 
     private boolean hasUnlistedPivot;
+    /** What the statement of the current plan needs. It is worked out on first use. */
+    private @Nullable Future<List<ScanRequirement>> requirements;
 
     public FetchPlanner(
             RunningQuery running,
@@ -162,6 +165,7 @@ public final class FetchPlanner {
             return Future.succeededFuture(plan);
         }
         return prepare(request.statement(), plan.datasets()).map(prepared -> {
+            requirements = null;
             resultNotes.addAll(prepared.notes());
             return new FetchPlan(prepared.statement(), window, plan.reads(), plan.notes());
         });
@@ -185,20 +189,27 @@ public final class FetchPlanner {
         if (plan.reads().stream().noneMatch(needsFilter)) {
             return Future.succeededFuture(plan);
         }
-        return running.runInEngine(workspace, new PlanningTasks.FindRequirements(plan.statement(), plan.datasets()))
-                .compose(requirements -> running.submit(requester ->
-                        workspace.runOnWorker(requester, () -> withFilters(plan, requirements, needsFilter))));
+        return withRequirements(plan, needs -> withFilters(plan, needs, needsFilter));
     }
 
-    /** Blocks, as a connector may take a while over a large filter. */
+    /** Passes {@code use} what the plan's statement needs of each dataset. It runs on a worker, because large filters are slow to compare. */
+    public <T> Future<T> withRequirements(FetchPlan plan, Function<List<ScanRequirement>, T> use) {
+        if (requirements == null) {
+            requirements = running.runInEngine(
+                    workspace, new PlanningTasks.FindRequirements(plan.statement(), plan.datasets()));
+        }
+        return requirements.compose(
+                needs -> running.submit(requester -> workspace.runOnWorker(requester, () -> use.apply(needs))));
+    }
+
     private FetchPlan withFilters(
-            FetchPlan plan, List<ScanRequirement> requirements, Predicate<FetchPlan.DatasetRead> needsFilter) {
+            FetchPlan plan, List<ScanRequirement> needs, Predicate<FetchPlan.DatasetRead> needsFilter) {
         CoverageCheck coverage = new CoverageCheck(window, running.now);
         List<FetchPlan.DatasetRead> reads = new ArrayList<>(plan.reads());
         for (int i = 0; i < reads.size(); i++) {
             FetchPlan.DatasetRead read = reads.get(i);
             if (needsFilter.test(read)) {
-                Connector.Selection filtered = read.selection().applyFilter(coverage.filterWithin(requirements.get(i)));
+                Connector.Selection filtered = read.selection().applyFilter(coverage.filterWithin(needs.get(i)));
                 reads.set(i, new FetchPlan.DatasetRead(read.dataset(), read.wholeWindowEstimate(), filtered, true));
             }
         }

@@ -28,7 +28,7 @@ public final class PlanningTasks {
         }
     }
 
-    /** Fills in the parts of a query that depend on the caller's catalog or on the records, which must have been loaded if so. */
+    /** Replaces references to the catalog, and lists the values of each PIVOT. For a PIVOT, the fetch must have been loaded. */
     public static GuardedQuery complete(
             GuardedQuery query, List<Dataset> datasets, List<Dataset> catalog, long now, DuckDbSession session) {
         SqlParser parser = session.parser();
@@ -59,7 +59,7 @@ public final class PlanningTasks {
     record Prepared(ExecutableStatement statement, List<String> notes) implements Serializable {}
 
     /** Works out what a statement needs of each dataset, in their order. */
-    public record FindRequirements(ExecutableStatement statement, List<Dataset> datasets)
+    record FindRequirements(ExecutableStatement statement, List<Dataset> datasets)
             implements EngineTask<List<ScanRequirement>> {
         @Override
         public List<ScanRequirement> run(DuckDbSession session, Consumer<RowBatch> out) {

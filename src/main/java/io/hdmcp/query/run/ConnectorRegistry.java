@@ -71,7 +71,7 @@ public final class ConnectorRegistry {
                                     new FairQueue(Timers.of(vertx), concurrentFetches, MAX_CONCURRENT_FETCHES)));
         }
         byName = after;
-        // The queries that are using a connector that has been replaced or removed finish with it.
+        // A connector that has been replaced or removed stays open until its running queries must have ended.
         before.values().stream()
                 .filter(connector -> !isCurrent(connector))
                 .forEach(connector -> vertx.setTimer(

@@ -111,7 +111,7 @@ public final class SqlGuard {
             scope = scope.with(cte.path("key"));
         }
         if (!allowsInternalSyntax && CatalogRewrite.isCatalog(node)) {
-            // All of it is replaced before it is bound, and the check of the rewritten SQL does not come here.
+            // CatalogRewrite replaces the whole node, and the check of the rewritten SQL refuses any that is left.
             readsCatalog = true;
             return;
         } else if (type.equals("BASE_TABLE")) {

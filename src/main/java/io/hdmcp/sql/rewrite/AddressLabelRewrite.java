@@ -22,9 +22,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Where an address shares a value with text, as in {@code coalesce(dst, 'unknown')}, DuckDB would read the text as an
+ * Where a value can be an address or a text, as in {@code coalesce(dst, 'unknown')}, DuckDB would read the text as an
  * address. This rule makes the address text instead. The syntax does not tell which expressions are addresses, so each
- * place is tried in turn, and a change is kept only if the plan shows that it spared a text that conversion.
+ * place is tried in turn, and a change is kept only if the plan shows that a text is no longer read as an address.
  */
 public final class AddressLabelRewrite {
     /** Each trial binds the whole statement. */
@@ -35,7 +35,8 @@ public final class AddressLabelRewrite {
     private static final Set<String> CHOICES = Set.of("OPERATOR_COALESCE", "WINDOW_LAG", "WINDOW_LEAD");
     private static final Set<String> EQUALITIES =
             Set.of("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN");
-    private static final String ALL_AS_TEXT = "SELECT replace_type(COLUMNS(*), NULL::UUID, NULL::VARCHAR) FROM ";
+    private static final String ALL_AS_TEXT =
+            "SELECT " + JsonRewrite.ADDRESSES_AS_TEXT.replace("_0", "COLUMNS(*)") + " FROM ";
 
     private final SqlParser parser;
     private final List<Dataset> datasets;
@@ -96,7 +97,7 @@ public final class AddressLabelRewrite {
                         Collectors.counting()));
     }
 
-    /** Counts where addresses meet each other. As text, a prefix, a range or another spelling would match the wrong rows. */
+    /** Counts the comparisons between addresses. As text, a prefix, a range or another spelling would match the wrong rows. */
     private static long comparisonsThatNeedAddresses(BoundPlan plan) {
         return plan.expressions().stream()
                 .filter(expression ->
@@ -115,7 +116,7 @@ public final class AddressLabelRewrite {
                 || CHOOSING_FUNCTIONS.contains(expression.function());
     }
 
-    /** An equality with literals is, if each is a label or an address as we print it. */
+    /** Whether it is an equality with literals that are each a label, or an address spelled as we print it. */
     private static boolean isTheSameForText(BoundPlan.Expression comparison) {
         return EQUALITIES.contains(comparison.node().path("type").asText())
                 && comparison.arguments().stream()
@@ -197,8 +198,8 @@ public final class AddressLabelRewrite {
             node.set("source", source);
         }
         for (JsonNode value : valuesOf(node)) {
-            ObjectNode text = SyntaxTemplate.expression(JsonRewrite.ADDRESSES_AS_TEXT, parser, value);
             if (!SyntaxTree.isClass(value, "CONSTANT")) {
+                ObjectNode text = SyntaxTemplate.expression(JsonRewrite.ADDRESSES_AS_TEXT, parser, value);
                 ((ObjectNode) value).removeAll().setAll(text);
             }
         }
