@@ -1,19 +1,48 @@
-// A current ClickHouse, for the types that Debian's server lacks. chdb is its engine without the HTTP server, so a few lines
-// here pass our statements and settings in, and its bytes out.
+// The built jar against a current ClickHouse server: its newer types, and the SQL that Data Explore's builder writes.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
-import chdb from "chdb";
-import { launcher, start } from "./servers.js";
+import { fileURLToPath } from "node:url";
+import { MEASURES } from "../../main/resources/io/hdmcp/server/explore/page/measures.js";
+import { seriesSql, topValuesSql } from "../../main/resources/io/hdmcp/server/explore/page/sql.js";
+import { eventually, freePort, inProject, launcher, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
-const engine = new chdb.Session(join(folder, "data"));
-[
-  "SET allow_suspicious_low_cardinality_types = 1",
+const url = new URL(`http://127.0.0.1:${await freePort()}`);
+writeFileSync(
+  join(folder, "config.xml"),
+  `<clickhouse><listen_host>127.0.0.1</listen_host><http_port>${url.port}</http_port><tcp_port>${await freePort()}</tcp_port>
+   <users_config>${inProject("src/test/resources/clickhouse-users.xml")}</users_config></clickhouse>`,
+);
+const server = spawn(
+  "java",
+  [
+    ...["-Xss8m", "-cp", ["target/test-classes", "target/hd-mcp.jar"].map(inProject).join(delimiter)],
+    "io.hdmcp.testing.EmbeddedClickHouse",
+    fileURLToPath(new URL(`node_modules/@chdb/lib-linux-${process.arch}-gnu/libchdb.so`, import.meta.url)),
+    ...["data", "config.xml"].map((name) => join(folder, name)),
+  ],
+  { cwd: folder, stdio: ["pipe", "inherit", "inherit"] },
+);
+after(async () => {
+  server.kill("SIGKILL");
+  await once(server, "close");
+  rmSync(folder, { recursive: true });
+});
+
+async function run(sql) {
+  const reply = await fetch(new URL("?allow_suspicious_low_cardinality_types=1", url), { method: "POST", body: sql });
+  const text = await reply.text();
+  assert.equal(reply.status, 200, text);
+  return text.trim();
+}
+
+const version = await eventually(() => run("SELECT version()"));
+for (const sql of [
   "CREATE DATABASE net",
   `CREATE TABLE net.flows (
      ts DateTime64(3, 'Asia/Kolkata') COMMENT 'When it began', fine Nullable(DateTime64(9)), tenth DateTime64(1), day Date32, received DateTime('America/Lima'),
@@ -28,45 +57,27 @@ const engine = new chdb.Session(join(folder, "data"));
     false, 1, 1, NULL, 0, 'in', [], {}, NULL, 6),
    ('2026-01-01 05:32:00', '2026-01-01 00:00:01', 0, '2026-01-01', 0, '0.0.0.0', '2001:db9::', '::1', '::2', 'b', 'FR',
     false, 2, 2, 0, 0, 'in', [], {}, 'x', 7)`,
-  "USE net",
-].forEach((sql) => engine.query(sql));
-
-let queue = Promise.resolve();
-const server = createServer(async (request, response) => {
-  const { searchParams } = new URL(request.url, "http://localhost");
-  const sql = searchParams.get("query") ?? Buffer.concat(await request.toArray()).toString();
-  const [, select, format = "TabSeparated"] = /^(.*?)(?: FORMAT (\w+))?$/s.exec(sql);
-  const statement = searchParams.has("readonly") ? `${select}, readonly = ${searchParams.get("readonly")}` : select;
-  queue = queue
-    .then(() => engine.queryAsync(statement, { format }))
-    .then(
-      (result) => response.end(result.bytes()),
-      (failed) => response.writeHead(500).end(failed.message),
-    );
-}).listen(0, "127.0.0.1");
-await once(server, "listening");
-after(() => {
-  server.close().closeAllConnections();
-  engine.close();
-  rmSync(folder, { recursive: true });
-});
+  ...["DateTime", "UInt64"].map((type) => `CREATE VIEW net.by_${type} AS SELECT CAST(1767225600 + number * 3, '${type}') AS ts,
+     toIPv4(toUInt32(167772160 + number % 7 * 100)) AS src, nullIf(number % 5, 0) AS port, number * 999 AS bytes FROM numbers(1000)`),
+]) await run(sql);
 
 const PROXY_CONFIG_PATH = join(folder, "proxies.yaml");
 writeFileSync(
   PROXY_CONFIG_PATH,
-  `proxies: {ch: {type: clickhouse, url: 'http://127.0.0.1:${server.address().port}', database: net, tables: {flows: {time_column: ts}}}}`,
+  `proxies: {ch: {type: clickhouse, url: '${url.origin}', database: net, tables: {flows: {time_column: ts}, by_DateTime: {time_column: ts}, by_UInt64: {time_column: ts}}}}`,
 );
 const service = await start(launcher, ["serve"], { PROXY_CONFIG_PATH, HD_MCP_WHOLE_WINDOW_RECORDS: "0" });
+const wholeWindows = await start(launcher, ["serve"], { PROXY_CONFIG_PATH });
 
-async function call(name, input = {}) {
+async function call(name, input = {}, on = service) {
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } });
   const { result } = await (
-    await fetch(service, { method: "POST", headers: { "Content-Type": "application/json" }, body })
+    await fetch(on, { method: "POST", headers: { "Content-Type": "application/json" }, body })
   ).json();
   return result.structuredContent ?? assert.fail(result.content[0].text);
 }
 
-test(`ClickHouse ${engine.query("SELECT version()").trim()} describes its table`, async () => {
+test(`ClickHouse ${version} describes its table`, async () => {
   const [flows] = (await call("describe_hd")).proxies[0].datasets;
   assert.deepEqual(
     [flows.description, flows.columns[0].description, flows.records, flows.start_time],
@@ -135,5 +146,23 @@ for (const [condition, totals] of Object.entries({
       sql_query: `SELECT total FROM flows WHERE ${condition} ORDER BY 1`,
     });
     assert.deepEqual([rows.flat(), fetched[0].records], [totals, totals.length]);
+  });
+}
+
+for (const dataset of (await call("describe_hd")).proxies[0].datasets.filter(({ name }) => name !== "flows")) {
+  test(`ClickHouse groups every chart of ${dataset.name} that Data Explore builds`, async () => {
+    const filters = [{ column: "src", op: "is not in", value: "10.0.2.0/24" }, { column: "bytes", op: ">", value: "5000" }];
+    const dimensions = [{ column: "src", prefix: 24 }, { column: "port" }];
+    const within = { start: 1767225607, end: 1767228000 };
+    const statements = Object.keys(MEASURES).flatMap((kind) => {
+      const measure = { kind, column: kind === "distinct" ? "port" : "bytes" };
+      return [seriesSql({ filters: [], dimensions: [], measure, top: 3 }, dataset, 600), seriesSql({ filters, dimensions, measure, top: 3 }, dataset, 600, within)];
+    });
+    for (const sql_query of [...statements, topValuesSql(dimensions[0], dataset, filters, within)]) {
+      const input = { sql_query, start_time: 1767225600, end_time: 1767228600, max_rows: 500 };
+      const [pushed, whole] = await Promise.all([service, wholeWindows].map((on) => call("execute_hd_query", input, on)));
+      assert.deepEqual([pushed.columns, pushed.rows], [whole.columns, whole.rows], sql_query);
+      assert.ok(pushed.fetched[0].groups < 200, `${JSON.stringify(pushed.fetched)} for ${sql_query}`);
+    }
   });
 }

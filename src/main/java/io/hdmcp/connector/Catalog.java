@@ -1,12 +1,12 @@
 package io.hdmcp.connector;
 
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -18,7 +18,6 @@ import java.util.stream.Stream;
  */
 public record Catalog(
         List<Dataset> datasets, Map<String, String> unusable, List<String> warnings, Map<String, List<String>> notes) {
-    private static final Pattern SAMPLING = Pattern.compile("(?i)sampl(e|ing)_?(rate|interval)");
 
     public Catalog(List<Dataset> datasets, Map<String, String> unusable) {
         this(datasets, unusable, List.of(), Map.of());
@@ -33,7 +32,7 @@ public record Catalog(
 
     public List<String> notesFor(Dataset dataset) {
         Stream<String> sampling = dataset.fields().stream()
-                .filter(field -> SAMPLING.matcher(field.name()).matches())
+                .filter(Field::isSamplingRate)
                 .limit(1)
                 .map(field -> "The rows of " + Failure.quote(dataset.name())
                         + " may be samples: for the real traffic, multiply by " + Failure.quote(field.name()));

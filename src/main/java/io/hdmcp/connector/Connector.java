@@ -1,10 +1,13 @@
 package io.hdmcp.connector;
 
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.Grouping;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
@@ -51,6 +54,25 @@ public interface Connector {
          */
         Selection applyFilter(Filter wanted);
 
+        /** The same with only these columns, or nothing if the connector always sends whole records. */
+        default Optional<Selection> applyProjection(List<Field> columns) {
+            return Optional.empty();
+        }
+
+        default boolean canAggregate() {
+            return false;
+        }
+
+        /** The groups of its records. It is called only if the connector {@link #canAggregate}. */
+        default Selection applyAggregation(Grouping grouping) {
+            throw new UnsupportedOperationException();
+        }
+
+        /** The same, with estimates that know how its records are spread over time. Finding that out can be slow. */
+        default Future<Selection> withTimeHistogram() {
+            return Future.succeededFuture(this);
+        }
+
         /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
         long estimatedRecordsSince(long start);
 
@@ -69,7 +91,7 @@ public interface Connector {
      *
      * @param records those in the window
      * @param batchRecords those in the batches, which may reach beyond it
-     * @param filtered whether the connector sifts them, so that there is no telling how few will come
+     * @param filtered whether the connector filters or groups them, so that there is no telling how few will come
      */
     record Estimate(long batches, long records, long batchRecords, boolean filtered) {}
 }

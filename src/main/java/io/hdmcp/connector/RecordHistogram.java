@@ -18,6 +18,11 @@ public record RecordHistogram(long bucketSeconds, List<Bucket> buckets) {
     /** Its start is in Unix seconds. */
     public record Bucket(long start, long records) {}
 
+    /** For records whose times have not been counted. */
+    public static RecordHistogram ofTotal(long records) {
+        return new RecordHistogram(0, records == 0 ? List.of() : List.of(new Bucket(0, records)));
+    }
+
     public long total() {
         return (long) buckets.stream().mapToDouble(Bucket::records).sum();
     }

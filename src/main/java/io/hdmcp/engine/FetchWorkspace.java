@@ -11,6 +11,7 @@ import io.hdmcp.engine.process.Requester;
 import io.hdmcp.engine.result.RowBatch;
 import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
@@ -31,6 +32,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,8 +94,11 @@ public final class FetchWorkspace {
      * side by side, and join the table in the order of these calls.
      */
     public Future<Long> append(Requester requester, Dataset dataset, ColumnBatches columns, TimeWindow window) {
-        Future<Segment> written =
-                workers.run(requester, () -> segments.write(columns, SegmentTable.conditionSql(dataset, window)));
+        Field time = dataset.timeField();
+        // A store that chooses the columns, as ClickHouse does, has applied the window exactly. HD sends whole batches.
+        String inWindow =
+                time != null && columns.fields().contains(time) ? SegmentTable.conditionSql(dataset, window) : "true";
+        Future<Segment> written = workers.run(requester, () -> segments.write(columns, inWindow));
         Cancellation never = new Cancellation();
         return queue.run(
                 requester.share(),
@@ -119,17 +124,19 @@ public final class FetchWorkspace {
         return runOnWorker(requester, Executors.callable(() -> segments.discard(dataset)));
     }
 
-    /** Makes each dataset's segments a table that later tasks can read, and gives their numbers of rows. It is called once. */
-    public Future<List<Long>> createTables(Requester requester, List<Dataset> datasets, TimeWindow window) {
+    /** Gives each table its dataset's segments, so that later tasks can read it, and gives their numbers of records. */
+    public Future<List<Long>> createTables(Requester requester, List<SegmentTable> empty) {
         return inTurn(requester, () -> {
-            List<SegmentTable> sources = datasets.stream()
-                    .map(dataset -> new SegmentTable(dataset, List.copyOf(segments.of(dataset)), window))
+            List<SegmentTable> sources = empty.stream()
+                    .map(table -> table.withSegments(List.copyOf(segments.of(table.dataset()))))
                     .toList();
             return supervisor
                     .run(new EngineCall<>(requester, session, tables, new CountRows(sources), null))
                     .map(counts -> {
-                        tables = IntStream.range(0, counts.size())
-                                .mapToObj(i -> new FetchTable(sources.get(i), counts.get(i)))
+                        tables = Stream.concat(
+                                        tables.stream(),
+                                        IntStream.range(0, counts.size())
+                                                .mapToObj(i -> new FetchTable(sources.get(i), counts.get(i))))
                                 .toList();
                         return counts;
                     });

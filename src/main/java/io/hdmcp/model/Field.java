@@ -2,6 +2,7 @@ package io.hdmcp.model;
 
 import java.io.Serializable;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,8 @@ public record Field(
         implements Serializable {
     public static final int NEVER_NULL = -1;
     public static final int DECIMAL_DIGITS = 38;
+
+    private static final Pattern SAMPLING_RATE = Pattern.compile("(?i)sampl(e|ing)_?(rate|interval)");
 
     public Field(
             String name,
@@ -56,6 +59,20 @@ public record Field(
             return type.sqlType();
         }
         return offsetUnit == TimeUnit.NANOSECONDS ? SqlType.TIMESTAMP_NS : SqlType.TIMESTAMP;
+    }
+
+    /** One for anything but a timestamp, since an integer time is in seconds. */
+    public long ticksPerSecond() {
+        return switch (sqlType()) {
+            case TIMESTAMP -> 1_000_000;
+            case TIMESTAMP_NS -> 1_000_000_000;
+            default -> 1;
+        };
+    }
+
+    /** Whether its name says that each record stands for so many others. */
+    public boolean isSamplingRate() {
+        return SAMPLING_RATE.matcher(name).matches();
     }
 
     public boolean isTimestamp() {

@@ -4,16 +4,35 @@ import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
+import io.hdmcp.model.Grouping;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** The rows of some segments that lie in a window, as a table with the columns of {@code dataset}. */
-public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow window) implements Serializable {
+/**
+ * The rows of some segments that lie in a window, as a table with the columns of {@code dataset}.
+ *
+ * @param grouping null if the segments hold records. Otherwise they hold groups, which are read as {@link WeightedRows}
+ */
+public record SegmentTable(
+        Dataset dataset,
+        List<Segment> segments,
+        TimeWindow window,
+        @Nullable Grouping grouping) implements Serializable {
+    public SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow window) {
+        this(dataset, segments, window, null);
+    }
+
+    public SegmentTable withSegments(List<Segment> others) {
+        return new SegmentTable(dataset, others, window, grouping);
+    }
+
     /** Where a segment lies in the window. Segments are read in this order, so that a log keeps its order. */
     private enum Position {
         CUT_BY_START,
@@ -23,9 +42,31 @@ public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow w
 
     /** A query that reads the rows in place. Only the segments that the window cuts have their times compared. */
     public String selectSql() {
+        return grouping == null ? storedRowsSql() : new WeightedRows(grouping).selectSql(dataset, storedRowsSql());
+    }
+
+    /** A query for the number of records that it holds, as themselves or in groups. */
+    public String countSql() {
+        return "SELECT %s FROM (%s)"
+                .formatted(
+                        grouping == null
+                                ? "count(*)"
+                                : "coalesce(sum(" + SqlNames.quoted(Grouping.COUNT) + "), 0)::BIGINT",
+                        storedRowsSql());
+    }
+
+    private Map<String, String> storedTypes() {
+        return grouping == null
+                ? dataset.fields().stream()
+                        .collect(Collectors.toMap(
+                                Field::name, Field::engineType, (first, second) -> first, LinkedHashMap::new))
+                : new WeightedRows(grouping).storedTypes();
+    }
+
+    private String storedRowsSql() {
         if (segments.isEmpty()) {
-            return dataset.fields().stream()
-                    .map(field -> "NULL::" + field.engineType() + " AS " + SqlNames.quoted(field.name()))
+            return storedTypes().entrySet().stream()
+                    .map(column -> "NULL::" + column.getValue() + " AS " + SqlNames.quoted(column.getKey()))
                     .collect(joining(", ", "SELECT ", " WHERE false"));
         }
         Map<Position, List<Segment>> groups =
@@ -50,7 +91,7 @@ public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow w
 
     /** The part whose rows have to be read to be counted. */
     public SegmentTable cutSegments() {
-        return new SegmentTable(dataset, segments.stream().filter(this::isCut).toList(), window);
+        return withSegments(segments.stream().filter(this::isCut).toList());
     }
 
     /** The rows of its segments, with those that lie outside the window. */
@@ -68,9 +109,9 @@ public record SegmentTable(Dataset dataset, List<Segment> segments, TimeWindow w
                         group.stream()
                                 .map(segment -> SqlNames.literal(segment.path().toString()))
                                 .collect(joining(", ")),
-                        dataset.fields().stream()
-                                .map(field -> "%1$s: {name: %1$s, type: '%2$s', default_value: NULL}"
-                                        .formatted(SqlNames.literal(field.name()), field.engineType()))
+                        storedTypes().entrySet().stream()
+                                .map(column -> "%1$s: {name: %1$s, type: '%2$s', default_value: NULL}"
+                                        .formatted(SqlNames.literal(column.getKey()), column.getValue()))
                                 .collect(joining(", ")),
                         group.stream().mapToLong(Segment::rows).sum());
     }

@@ -8,6 +8,7 @@ import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTree;
 import io.hdmcp.sql.pushdown.PushdownExtractor;
 import io.hdmcp.sql.pushdown.ScanRequirement;
+import io.hdmcp.sql.pushdown.ShortLists;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -82,7 +83,13 @@ public record ExecutableStatement(
     }
 
     /** What it needs of each dataset, in their order. */
-    public List<ScanRequirement> scanRequirements(SqlParser parser, List<Dataset> datasets) {
-        return PushdownExtractor.extract(parser.optimize(sql, datasets), datasets);
+    public List<ScanRequirement> scanRequirements(
+            SqlParser parser, List<Dataset> datasets, ShortLists.Tables shortTables) {
+        return PushdownExtractor.extract(parser.optimize(sql, datasets), datasets, shortTables);
+    }
+
+    /** For SQL that gives the same result. */
+    public ExecutableStatement withSql(String equivalent) {
+        return new ExecutableStatement(equivalent, hasSmallLimit, usesCurrentTime, timeUses);
     }
 }

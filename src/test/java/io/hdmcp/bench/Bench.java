@@ -4,15 +4,11 @@ import static io.hdmcp.bench.BenchEnvironment.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.cli.loadtest.LoadReport;
-import io.hdmcp.testing.ClickHouseCluster;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.arrow.memory.RootAllocator;
-import org.duckdb.DuckDBConnection;
 
 /** Measures each figure of docs/performance.md beside its baseline. Arguments name the parts to run; none is all. */
 public final class Bench {
@@ -37,7 +33,7 @@ public final class Bench {
                 "engine",
                 bench -> new EngineBench(bench.environment).run(),
                 "clickhouse",
-                Bench::clickHouse,
+                bench -> new ClickHouseBench(bench.environment).run(),
                 "fetch",
                 Bench::fetch,
                 "imports",
@@ -78,7 +74,7 @@ public final class Bench {
             double[] millis = BenchEnvironment.medianMillis(
                     3,
                     7,
-                    () -> insertAndAsk(memory, records),
+                    () -> environment.insertAndAsk(memory, records),
                     () -> environment.fetch(service, "tcp", FIVE_MILLION),
                     () -> environment.fetch(service, "udp", FIVE_MILLION));
             row(
@@ -99,52 +95,6 @@ public final class Bench {
             row(
                     "the same over UDP, large frames, through a relay that loses 1%",
                     ofTcp.formatted(slower[1], millis[1], 100 * millis[1] / slower[1]));
-        }
-    }
-
-    private Void insertAndAsk(RootAllocator memory, ByteBuffer records) throws Exception {
-        try (DuckDBConnection connection = environment.duckdb.duplicate()) {
-            BenchRecords.insert(connection, memory, records);
-            return environment.queryBaseline(connection, "loaded", FIVE_MILLION);
-        }
-    }
-
-    private void clickHouse() throws Exception {
-        try (ClickHouseCluster cluster = new ClickHouseCluster();
-                RootAllocator memory = new RootAllocator()) {
-            Path csv = environment.folder.resolve("rows.csv");
-            environment.sql.execute("COPY (SELECT * REPLACE (ts // 1000000 AS ts) FROM ("
-                    + BenchRecords.select(FIVE_MILLION) + ")) TO '" + csv + "' (HEADER false)");
-            cluster.run(
-                    0,
-                    "CREATE TABLE large (ts DateTime, src UInt32, dst UInt32, src_port UInt16, dst_port UInt16, protocol UInt8, tcp_flags UInt8, vlan UInt16, packets UInt32, bytes UInt32) ENGINE = MergeTree ORDER BY ts");
-            ChildJvm.output(
-                    "curl", "-sSf", "--data-binary", "@" + csv, cluster.url() + "/?query=INSERT+INTO+large+FORMAT+CSV");
-            cluster.run(0, "OPTIMIZE TABLE large");
-            Path list = Files.writeString(
-                    environment.folder.resolve("clickhouse.yaml"),
-                    cluster.connectorList(
-                            "address_columns: [large.src, large.dst], tables: {large: {time_column: ts}}"));
-            ByteBuffer records = BenchRecords.pack(environment.sql, FIVE_MILLION);
-            try (ChildJvm service = environment.serve(list, BenchEnvironment.MEMORY_MB)) {
-                double[] millis = BenchEnvironment.medianMillis(
-                        3,
-                        7,
-                        () -> environment.fetch(service, "ch", FIVE_MILLION),
-                        () -> ChildJvm.output(
-                                "curl",
-                                "-sSf",
-                                "-o",
-                                environment.folder + "/reply",
-                                "-d",
-                                "SELECT * FROM large FORMAT Native",
-                                cluster.url()),
-                        () -> insertAndAsk(memory, records));
-                row(
-                        "fetch and answer, 5 million rows from ClickHouse",
-                        "%.0f ms | %.0f + %.0f ms | %.2f times"
-                                .formatted(millis[0], millis[1], millis[2], millis[0] / (millis[1] + millis[2])));
-            }
         }
     }
 

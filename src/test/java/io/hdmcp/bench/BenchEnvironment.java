@@ -14,6 +14,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -29,6 +30,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongFunction;
+import org.apache.arrow.memory.RootAllocator;
 import org.duckdb.DuckDBConnection;
 
 /** What every measurement shares: the records, a {@link BenchStore} serving them, and a bare DuckDB. */
@@ -113,6 +115,14 @@ final class BenchEnvironment implements AutoCloseable {
                         result.value().at("/rows/0/2").asLong()))
                 .containsExactly(topTotal(records), n);
         return result;
+    }
+
+    /** The baseline of a fetch: loads five million records into a bare DuckDB, and asks for the top ten. */
+    Void insertAndAsk(RootAllocator memory, ByteBuffer records) throws Exception {
+        try (DuckDBConnection connection = duckdb.duplicate()) {
+            BenchRecords.insert(connection, memory, records);
+            return queryBaseline(connection, "loaded", Bench.FIVE_MILLION);
+        }
     }
 
     Void queryBaseline(Connection connection, String table, long records) throws SQLException {

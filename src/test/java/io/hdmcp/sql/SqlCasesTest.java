@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -75,24 +76,32 @@ class SqlCasesTest {
         return cases(questions());
     }
 
-    /** Each that has rows. ClickHouse 18.16 has no booleans, so not those that read hosts.up. */
     @TestFactory
     Stream<DynamicTest> throughClickHouse() throws Exception {
-        ClickHouseCluster cluster = new ClickHouseCluster().withTestData();
+        return through(ClickHouseCluster.current().withTestData(), sql -> true);
+    }
+
+    /** Version 18.16 has no booleans, so it cannot answer the cases that read hosts.up. */
+    @TestFactory
+    Stream<DynamicTest> throughOldClickHouse() throws Exception {
+        return through(ClickHouseCluster.old().withTestData(), sql -> !sql.matches("(?s).*\\bup\\b.*"));
+    }
+
+    /** Runs each case that has rows on a whole fetch, and with everything pushed that can be. */
+    private static Stream<DynamicTest> through(ClickHouseCluster cluster, Predicate<String> isAnswerable)
+            throws Exception {
         RunningService whole = RunningService.withConnectorList(cluster.connectorList());
         RunningService filtered =
                 RunningService.withConnectorList(cluster.connectorList(), "HD_MCP_WHOLE_WINDOW_RECORDS=0");
         String everything =
                 whole.client().execute("SELECT count(*) FROM flows, hosts").fetchId();
         return parse(caseFiles() + "\n\n" + questions())
-                .filter(each -> !each.sql().matches("(?s).*\\bup\\b.*"))
+                .filter(each -> isAnswerable.test(each.sql()))
                 .flatMap(each -> each.expectations().stream()
                         .filter(line -> line.startsWith("rows"))
                         .map(rows -> DynamicTest.dynamicTest(each.sql(), () -> {
                             check(each.sql(), whole.client().followUp(each.sql(), everything), rows);
-                            if (each.sql().matches("(?is).*\\b(where|on|having)\\b.*")) {
-                                check(each.sql(), filtered.client().execute(each.sql()), rows);
-                            }
+                            check(each.sql(), filtered.client().execute(each.sql()), rows);
                         })))
                 .onClose(() -> assertThatCode(() -> {
                             try (cluster;

@@ -6,7 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.model.address.Address;
+import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -17,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -24,61 +27,91 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
-/** Two real ClickHouse servers on loopback, as the shards of the cluster 'both'. The cluster 'lax' is the second alone, as that user. Tests that make one are skipped where there is none to run. */
+/**
+ * Two real ClickHouse servers on loopback, as the shards of the cluster 'both'. The cluster 'lax' is the second alone, as
+ * that user. A test that makes one is skipped if the server is not installed.
+ */
 public final class ClickHouseCluster implements AutoCloseable {
-    private static final Path SERVER = Path.of("/usr/sbin/clickhouse-server");
-    private static final String USERS = """
-            <yandex><quotas><default/></quotas>
-              <profiles><default/><locked><readonly>1</readonly></locked>
-                <lax><max_result_rows>50</max_result_rows><max_rows_in_distinct>10</max_rows_in_distinct><distinct_overflow_mode>break</distinct_overflow_mode><result_overflow_mode>break</result_overflow_mode><skip_unavailable_shards>1</skip_unavailable_shards></lax>
-                <lockedlax><skip_unavailable_shards>1</skip_unavailable_shards><readonly>1</readonly></lockedlax></profiles>
-              <users>%s</users></yandex>""";
+    private static final Path CURRENT_SERVER = Path.of(
+                    "src/test/referee/node_modules/@chdb",
+                    System.getProperty("os.arch").equals("amd64") ? "lib-linux-x64-gnu" : "lib-linux-arm64-gnu",
+                    "libchdb.so")
+            .toAbsolutePath();
+    private static final Path OLD_SERVER = Path.of("/usr/sbin/clickhouse-server");
+
+    /** It is far from UTC, so that any use of the server's zone shows up. */
+    private static final String TIME_ZONE = "Asia/Kolkata";
 
     public final Path folder = Files.createTempDirectory("hd-mcp-clickhouse-");
+    private final boolean isOld;
     private final List<Process> servers = new ArrayList<>();
     private final List<Integer> httpPorts = List.of(freePort(), freePort());
 
-    /** Each user but default has the password 'pass word', and the profile of its own name. */
-    public ClickHouseCluster() throws Exception {
-        if (!Files.exists(SERVER)) {
+    /** A current version, which {@code npm ci} installs in src/test/referee. */
+    public static ClickHouseCluster current() throws Exception {
+        return new ClickHouseCluster(CURRENT_SERVER);
+    }
+
+    /** Debian's 18.16. */
+    public static ClickHouseCluster old() throws Exception {
+        return new ClickHouseCluster(OLD_SERVER);
+    }
+
+    private ClickHouseCluster(Path server) throws Exception {
+        if (!Files.exists(server)) {
             close();
             assertThat(Boolean.getBoolean("clickhouse.required"))
-                    .as("clickhouse-server is missing")
+                    .as(server + " is missing")
                     .isFalse();
-            Assumptions.abort("clickhouse-server is not installed");
+            Assumptions.abort(server + " is not installed");
         }
+        isOld = server.equals(OLD_SERVER);
         List<Integer> nativePorts = List.of(freePort(), freePort());
         Files.writeString(folder.resolve("password"), "pass word\n");
-        Files.writeString(
-                folder.resolve("users.xml"),
-                USERS.formatted(Stream.of("default", "locked", "lax", "lockedlax")
-                        .map(user ->
-                                "<%1$s><password>%2$s</password><networks><ip>127.0.0.1</ip></networks><profile>%1$s</profile><quota>default</quota></%1$s>"
-                                        .formatted(user, user.equals("default") ? "" : "pass word"))
-                        .collect(joining())));
+        try (InputStream users = getClass().getResourceAsStream("/clickhouse-users.xml")) {
+            Files.copy(users, folder.resolve("users.xml"));
+        }
         for (int shard = 0; shard < 2; shard++) {
-            // A zone far from UTC, so that any use of the server's shows up.
+            Path data = folder.resolve("data" + shard);
             Path config = Files.writeString(folder.resolve(shard + ".xml"), """
                     <yandex><logger><level>error</level><console>1</console></logger><listen_host>127.0.0.1</listen_host>
-                      <http_port>%d</http_port><tcp_port>%d</tcp_port><path>%s/</path><users_config>users.xml</users_config>
-                      <mark_cache_size>100000000</mark_cache_size><timezone>Asia/Kolkata</timezone><query_log><flush_interval_milliseconds>100</flush_interval_milliseconds></query_log>
+                      <http_port>%d</http_port><tcp_port>%d</tcp_port><path>%s/</path><users_config>%s</users_config>
+                      <mark_cache_size>100000000</mark_cache_size>
                       <remote_servers><both>%s</both><lax><shard><replica><host>127.0.0.1</host><port>%d</port><user>lax</user><password>pass word</password></replica></shard></lax></remote_servers></yandex>""".formatted(
                     httpPorts.get(shard),
                     nativePorts.get(shard),
-                    folder.resolve("data" + shard),
+                    data,
+                    folder.resolve("users.xml"),
                     nativePorts.stream()
                             .map("<shard><replica><host>127.0.0.1</host><port>%d</port></replica></shard>"::formatted)
                             .collect(joining()),
                     nativePorts.get(1)));
-            servers.add(new ProcessBuilder(SERVER.toString(), "--config-file=" + config)
+            ProcessBuilder builder = new ProcessBuilder(command(data, config))
                     .directory(folder.toFile())
                     .redirectErrorStream(true)
-                    .redirectOutput(folder.resolve(shard + ".log").toFile())
-                    .start());
+                    .redirectOutput(folder.resolve(shard + ".log").toFile());
+            builder.environment().put("TZ", TIME_ZONE);
+            servers.add(builder.start());
         }
         await().atMost(Duration.ofMinutes(1))
                 .ignoreExceptions()
                 .until(() -> run(0, "SELECT 1").equals(run(1, "SELECT 1")));
+    }
+
+    private List<String> command(Path data, Path config) {
+        return isOld
+                ? List.of(OLD_SERVER.toString(), "--config-file=" + config)
+                : List.of(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xss8m",
+                        "-cp",
+                        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+                                .map(entry -> Path.of(entry).toAbsolutePath().toString())
+                                .collect(joining(File.pathSeparator)),
+                        EmbeddedClickHouse.class.getName(),
+                        CURRENT_SERVER.toString(),
+                        data.toString(),
+                        config.toString());
     }
 
     private static int freePort() throws IOException {
@@ -110,7 +143,7 @@ public final class ClickHouseCluster implements AutoCloseable {
                         + "_part, toUInt32(ts))");
     }
 
-    /** flows.csv and hosts.csv, in the types that 18.16 has for them. */
+    /** flows.csv and hosts.csv. Version 18.16 has no type for booleans or addresses. */
     public ClickHouseCluster withTestData() throws Exception {
         create(
                 "flows",
@@ -122,7 +155,8 @@ public final class ClickHouseCluster implements AutoCloseable {
                         : value);
         create(
                 "hosts",
-                "ts DateTime, addr Nullable(FixedString(16)), name Nullable(String), up Nullable(UInt8), score Nullable(Float64), as_number Nullable(UInt32)");
+                "ts DateTime, addr Nullable(FixedString(16)), name Nullable(String), up Nullable("
+                        + (isOld ? "UInt8" : "Bool") + "), score Nullable(Float64), as_number Nullable(UInt32)");
         insert("hosts", (column, value) -> switch (column) {
             case 1 ->
                 "%032x".formatted(Address.parse(value).orElseThrow().number()).replaceAll("..", "\\\\x$0");

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads the listed tables' columns from the server. */
-record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables) {
+record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables, SettingsProfile profile) {
     private static final int FIRST_VERSION_WITH_TABLE_COMMENTS = 22;
 
     static Future<ClickHouseCatalog> read(
@@ -40,7 +40,7 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables) {
                         "SELECT name, comment FROM system.tables WHERE " + tableCondition.formatted("name"),
                         "the schema");
         Future<JsonNode> columns = clickHouse.queryRows(
-                "SELECT table, name, type, comment FROM system.columns WHERE default_kind != 'EPHEMERAL' AND "
+                "SELECT table, name, type, comment, default_kind FROM system.columns WHERE default_kind != 'EPHEMERAL' AND "
                         + tableCondition.formatted("table"),
                 "the schema");
         return Future.all(comments, columns)
@@ -57,10 +57,10 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables) {
         Map<String, String> unusable = new LinkedHashMap<>();
         Map<String, List<String>> notes = new HashMap<>();
         List<String> warnings = new ArrayList<>(
-                profile.isReadOnly()
-                        ? List.of(
-                                "Our user has readonly=1, so query_qos sets no priority in ClickHouse. Give it readonly=2.")
-                        : List.of());
+                profile.setsPriority()
+                        ? List.of()
+                        : List.of(
+                                "Our user has readonly=1, or a constraint on priority, so query_qos sets no priority in ClickHouse. Give it readonly=2, and lift any such constraint."));
         for (ConnectorConfig.Table table : listed) {
             try {
                 tables.add(ClickHouseTable.of(
@@ -73,9 +73,11 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables) {
                                 .map(row -> new ClickHouseTable.DeclaredColumn(
                                         row.path(1).asText(),
                                         row.path(2).asText(),
-                                        row.path(3).asText()))
+                                        row.path(3).asText(),
+                                        row.path(4).asText().equals("ALIAS")))
                                 .toList(),
                         addressColumns,
+                        profile.majorVersion(),
                         warnings::add,
                         note -> notes.put(table.name(), List.of(note))));
             } catch (ClickHouseTable.UnusableTableException cause) {
@@ -93,7 +95,9 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables) {
                 .forEach(name -> warnings.add("address_columns lists " + Failure.quote(name)
                         + ", which is no UInt32, Int32, UInt128 or FixedString(16) column, so it is ignored."));
         return new ClickHouseCatalog(
-                new Catalog(tables.stream().map(ClickHouseTable::dataset).toList(), unusable, warnings, notes), tables);
+                new Catalog(tables.stream().map(ClickHouseTable::dataset).toList(), unusable, warnings, notes),
+                tables,
+                profile);
     }
 
     private static Stream<JsonNode> rowsOf(ConnectorConfig.Table table, JsonNode rows) {

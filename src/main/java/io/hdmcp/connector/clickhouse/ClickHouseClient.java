@@ -1,6 +1,5 @@
 package io.hdmcp.connector.clickhouse;
 
-import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.INCOMPLETE;
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
 import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
@@ -9,12 +8,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.connector.DoctorCheck;
 import io.hdmcp.connector.FetchContext;
 import io.hdmcp.connector.RecordSink;
 import io.hdmcp.connector.http.ConnectorHttpClient;
 import io.hdmcp.connector.http.Credentials;
 import io.hdmcp.model.Json;
-import io.hdmcp.model.error.ErrorCode;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
 import io.vertx.core.Future;
@@ -30,12 +29,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,17 +41,11 @@ import org.slf4j.LoggerFactory;
  * if it is abandoned.
  */
 final class ClickHouseClient {
+    static final String ACCESS_ADVICE = "Have the operator check its user and password_file, and that user's rights.";
+
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseClient.class);
     private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
     private static final AtomicLong STATEMENT_COUNTER = new AtomicLong();
-
-    private static final Pattern ERROR =
-            Pattern.compile("Code: (\\d+)[.,] (?:e\\.displayText\\(\\) = )?(?:DB|Poco)::\\w*Exception: ([^\\r\\n]*)");
-    /** An unknown user, a wrong or missing password, an address that is not allowed, a quota, and missing rights. */
-    private static final Set<String> ACCESS_DENIED_CODES =
-            Set.of("192", "193", "194", "195", "201", "291", "497", "516");
-
-    private static final String TOO_MANY_QUERIES = "202";
 
     final FetchContext context;
     private final Vertx vertx;
@@ -76,7 +66,7 @@ final class ClickHouseClient {
         this.parameters = parameters;
     }
 
-    /** Twice over: only as parameters do they bind the result, and only in the statement do they override a shard's own. */
+    /** Each setting is sent twice. Only a URL parameter applies to the result's format, and only a SETTINGS clause overrides a shard's profile. */
     ClickHouseClient withSettings(Map<String, String> settings) {
         Map<String, String> all = new LinkedHashMap<>(parameters);
         List<String> inStatement = new ArrayList<>();
@@ -113,14 +103,13 @@ final class ClickHouseClient {
         } catch (IOException cutShort) {
             // Its error says why, if there is one.
         }
-        throw errorIn(body.toString(UTF_8), credentials)
-                .map(serverMessage -> new Failure(
-                        UPSTREAM, name() + " failed: " + serverMessage + ". Try again, or tell its operator."))
+        throw ServerError.Report.lastIn(body.toString(UTF_8), credentials)
+                .<Failure>map(report -> ServerError.of(name() + " failed: ", report))
                 .orElseGet(() -> http.protocolViolation("a reply that is not ClickHouse's"));
     }
 
-    /** Gives the number of records. */
-    Future<Long> download(String sql, ClickHouseTable table, RecordSink sink, LongConsumer progress) {
+    /** Gives the number of the table's rows that came, as themselves or in groups. */
+    Future<Long> download(String sql, ResultLayout layout, RecordSink sink, LongConsumer progress) {
         Runnable endWait = context.observer().beginWait(name() + " finding the first rows");
         return run(sql + settingsClause + " FORMAT Native", (response, credentials) -> {
                     endWait.run();
@@ -129,21 +118,38 @@ final class ClickHouseClient {
                         throw http.protocolViolation(
                                 "a reply whose end could not be told from a cut. Any proxy on the way must use HTTP/1.1");
                     }
-                    RowDownload download = new RowDownload(vertx, response, table, sink, progress);
+                    RowDownload download = new RowDownload(vertx, response, layout, sink, progress);
                     return download.run()
                             .recover(cause -> Future.failedFuture(
                                     cause instanceof Failure || cause instanceof Error
                                             ? Failure.from(cause, context.queryId())
-                                            : new Failure(
-                                                    INCOMPLETE,
-                                                    name()
-                                                            + " stopped before it had sent every row, so the fetch was dropped: "
-                                                            + errorIn(download.recentText(), credentials)
-                                                                    .orElseGet(() -> Failure.quote(
-                                                                            String.valueOf(cause.getMessage())))
-                                                            + ". Try again.")));
+                                            : cutShort(cause, download.recentText(), credentials)));
                 })
                 .andThen(ended -> endWait.run());
+    }
+
+    private Failure cutShort(Throwable cause, String endOfReply, Credentials credentials) {
+        String opening = name() + " stopped before it had sent every row, so the fetch was dropped: ";
+        return ServerError.Report.lastIn(endOfReply, credentials)
+                .<Failure>map(report -> ServerError.afterSomeRows(opening, report))
+                .orElseGet(() -> new Failure(
+                        INCOMPLETE, opening + Failure.quote(String.valueOf(cause.getMessage())) + ". Try again."));
+    }
+
+    /** Whether our user may kill its own statements. */
+    Future<DoctorCheck> checkKill() {
+        return run(killSql(context.queryId()) + " TEST", (response, credentials) -> http.readBoundedBody(response))
+                .map(DoctorCheck.ok("cancel", "Our user may kill its own statements."))
+                .otherwise(cause -> DoctorCheck.warn(
+                        "cancel",
+                        "Our user cannot kill a statement, so a cancelled query may run on in ClickHouse. Grant it SELECT on system.processes. "
+                                + (cause instanceof ServerError error
+                                        ? error.description
+                                        : Failure.from(cause).getMessage())));
+    }
+
+    private static String killSql(String id) {
+        return "KILL QUERY WHERE query_id = " + SqlQuoting.literal(id);
     }
 
     private <T> Future<T> run(String sql, BiFunction<HttpClientResponse, Credentials, Future<T>> read) {
@@ -184,8 +190,7 @@ final class ClickHouseClient {
                         context.withTimeout(Duration.ZERO, killCancellation),
                         HttpMethod.POST,
                         "/",
-                        (request, credentials) -> request.send(
-                                        "KILL QUERY WHERE query_id = " + SqlQuoting.literal(id) + " ASYNC")
+                        (request, credentials) -> request.send(killSql(id) + " ASYNC")
                                 .compose(response ->
                                         http.readBoundedBody(response).map(response.statusCode())))
                 .andThen(ended -> vertx.cancelTimer(timer))
@@ -201,36 +206,16 @@ final class ClickHouseClient {
                 });
     }
 
-    /** The server's own, after which nothing is left running. */
-    private static final class ServerError extends Failure {
-        ServerError(ErrorCode code, String message) {
-            super(code, message);
-        }
-    }
-
     private Failure errorResponse(HttpClientResponse response, Buffer body, Credentials credentials) {
-        String text = body.toString(UTF_8);
-        Matcher error = ERROR.matcher(text);
-        String code = error.find() ? error.group(1) : "";
-        String serverMessage = name() + " answered " + response.statusCode() + " "
-                + errorIn(text, credentials).orElseGet(() -> Failure.quote(response.statusMessage())) + ". ";
-        if (ACCESS_DENIED_CODES.contains(code) || response.statusCode() == 401 || response.statusCode() == 403) {
-            return new ServerError(
-                    REFUSED,
-                    serverMessage + "Have the operator check its user and password_file, and that user's rights.");
+        String opening = name() + " answered " + response.statusCode() + " ";
+        Optional<ServerError.Report> report = ServerError.Report.lastIn(body.toString(UTF_8), credentials);
+        if (report.isPresent()) {
+            return ServerError.of(opening, report.get());
         }
-        String message = serverMessage + "Try again, or tell its operator.";
-        // With no code, it may be a gateway's, and the statement may run on.
-        return code.isEmpty()
-                ? new Failure(UPSTREAM, message)
-                : new ServerError(code.equals(TOO_MANY_QUERIES) ? BUSY : UPSTREAM, message);
-    }
-
-    private static Optional<String> errorIn(String text, Credentials credentials) {
-        return ERROR.matcher(text)
-                .results()
-                .reduce((earlier, later) -> later)
-                .map(error -> Failure.quote(credentials.redact(error.group(2).replaceFirst(", e\\.what\\(\\).*", "")))
-                        + " (code " + error.group(1) + ")");
+        // The reply may be a gateway's, so the statement may still be running.
+        String description = opening + Failure.quote(response.statusMessage()) + ". ";
+        return response.statusCode() == 401 || response.statusCode() == 403
+                ? new Failure(REFUSED, description + ACCESS_ADVICE)
+                : new Failure(UPSTREAM, description + "Try again, or tell its operator.");
     }
 }

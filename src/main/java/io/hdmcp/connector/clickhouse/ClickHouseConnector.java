@@ -17,16 +17,24 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
-/** A ClickHouse server as a source. The caller's SQL never goes there: only its window and its filter do. */
+/** A ClickHouse server as a source. The caller's SQL never goes there: only its window, filter, columns and grouping do. */
 public final class ClickHouseConnector implements Connector {
     private static final long MAX_UNIX_SECONDS = 253_402_300_799L;
+
+    /** Exact sums need Int128, and buckets need DateTime64's functions. */
+    private static final int FIRST_VERSION_THAT_AGGREGATES = 22;
 
     private final Vertx vertx;
     private final ConnectorConfig config;
     private final ConnectorConfig.ClickHouse settings;
     private final ConnectorHttpClient http;
+
+    /** Each query reads the settings and columns once. An entry goes when its query does. */
+    private final Map<FetchContext, ClickHouseCatalog> catalogs = new WeakHashMap<>();
 
     public ClickHouseConnector(Vertx vertx, ConnectorConfig config, ConnectorConfig.ClickHouse settings) {
         this.vertx = vertx;
@@ -46,11 +54,18 @@ public final class ClickHouseConnector implements Connector {
 
     private <T> Future<T> withCatalog(
             FetchContext context, BiFunction<ClickHouseClient, ClickHouseCatalog, Future<T>> work) {
-        return SettingsProfile.of(newClient(context)).compose(profile -> {
-            ClickHouseClient clickHouse = newClient(context).withSettings(profile.settings());
-            return ClickHouseCatalog.read(clickHouse, profile, settings.tables(), config.addressColumns())
-                    .compose(tables -> work.apply(clickHouse, tables));
-        });
+        ClickHouseCatalog known = catalogs.get(context);
+        Future<ClickHouseCatalog> catalog = known != null
+                ? Future.succeededFuture(known)
+                : SettingsProfile.read(newClient(context))
+                        .compose(profile -> ClickHouseCatalog.read(
+                                newClient(context).withSettings(profile.settings()),
+                                profile,
+                                settings.tables(),
+                                config.addressColumns()))
+                        .onSuccess(read -> catalogs.put(context, read));
+        return catalog.compose(tables ->
+                work.apply(newClient(context).withSettings(tables.profile().settings()), tables));
     }
 
     @Override
@@ -92,7 +107,11 @@ public final class ClickHouseConnector implements Connector {
 
     @Override
     public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
-        return withCatalog(context, (clickHouse, tables) -> RowSelection.of(clickHouse, tables.of(dataset), window))
+        return withCatalog(
+                        context,
+                        (clickHouse, tables) -> RowSelection.of(
+                                new TableWindow(clickHouse, tables.of(dataset), window),
+                                tables.profile().majorVersion() >= FIRST_VERSION_THAT_AGGREGATES))
                 // Milliseconds would lie in no window, which must not pass for there being no rows.
                 .compose(selection -> selection.estimate().records() == 0
                                 && dataset.timeField() != null
@@ -103,7 +122,13 @@ public final class ClickHouseConnector implements Connector {
 
     @Override
     public Future<List<DoctorCheck>> diagnose(FetchContext context) {
-        return http.diagnose(context, "/?query=SELECT%201");
+        return http.diagnose(context, "/?query=SELECT%201")
+                .compose(checks -> DoctorCheck.allPass(checks)
+                        ? newClient(context)
+                                .checkKill()
+                                .map(kill -> Stream.concat(checks.stream(), Stream.of(kill))
+                                        .toList())
+                        : Future.succeededFuture(checks));
     }
 
     @Override

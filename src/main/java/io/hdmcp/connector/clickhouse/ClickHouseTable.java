@@ -1,7 +1,6 @@
 package io.hdmcp.connector.clickhouse;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.model.Dataset;
@@ -30,21 +29,23 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
             Pattern.compile("(?i).*(_[mun]s|millis|micros|nanos|(milli|micro|nano)seconds)");
 
     /** As the server lists it. */
-    record DeclaredColumn(String name, String type, String comment) {}
+    record DeclaredColumn(String name, String type, String comment, boolean isAlias) {}
 
-    record Column(Field field, ColumnType type) {
-        String wireType() {
-            return field.isNullable() ? "Nullable(" + type.wireType() + ")" : type.wireType();
+    /** An ALIAS column is computed each time that it is read, which can fail. */
+    record Column(Field field, ColumnType type, boolean isAlias) {
+        String nameSql() {
+            return SqlQuoting.identifier(field.name());
         }
 
         String comparisonSql() {
-            return type.comparisonSql().replace("%s", SqlQuoting.identifier(field.name()));
+            return type.comparisonSql().replace("%s", nameSql());
         }
 
-        /** With no alias, as that would hide the column from the WHERE. */
-        String selectSql(boolean isTime) {
-            String value = type.fieldType() == FieldType.TEXT ? comparisonSql() : SqlQuoting.identifier(field.name());
-            return "CAST(" + (isTime ? "assumeNotNull(" + value + ")" : value) + " AS " + wireType() + ")";
+        /** SQL for the value that is sent, before its cast. */
+        String valueSql() {
+            return type.fieldType() == FieldType.TEXT || type.fieldType() == FieldType.IPV6
+                    ? comparisonSql()
+                    : nameSql();
         }
     }
 
@@ -64,9 +65,11 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
             String comment,
             List<DeclaredColumn> declared,
             List<String> addressColumns,
+            int majorVersion,
             Consumer<String> warn,
             Consumer<String> note) {
         checkNames(listed, declared);
+        PackedAddresses packed = new PackedAddresses(declared, majorVersion);
         Set<String> taken = new HashSet<>();
         Map<DeclaredColumn, ColumnType> types = new LinkedHashMap<>();
         for (DeclaredColumn column : declared) {
@@ -75,10 +78,10 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
                     || column.name().equals(listed.timeColumn())) {
                 String full = listed.name() + "." + column.name();
                 Optional<ColumnType> type = (addressColumns.contains(full)
-                                ? ColumnType.asAddress(column.type())
+                                ? ColumnType.asAddress(column.type(), packed.bytesSql(column.name()))
                                 : Optional.<ColumnType>empty())
                         .or(() -> ColumnType.of(column.type()));
-                if (!addressColumns.contains(full) && mayHoldPackedAddresses(column)) {
+                if (!addressColumns.contains(full) && PackedAddresses.mayBeIn(column)) {
                     warn.accept("Column " + Failure.quote(full)
                             + " is left out, as its bytes would match no address. List it in address_columns.");
                 } else if (type.isPresent() && taken.add(SqlNames.foldCase(column.name()))) {
@@ -106,7 +109,8 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
                         type.unit(),
                         type.scale(),
                         column.comment()),
-                type)));
+                type,
+                column.isAlias())));
         if (columns.isEmpty() || columns.size() > Dataset.MAX_FIELDS) {
             throw new UnusableTableException("it must have 1 to " + Dataset.MAX_FIELDS + " columns that can be read");
         }
@@ -117,12 +121,6 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
             note.accept("Rows of '" + listed.name() + "' whose " + listed.timeColumn() + " is NULL are in no window");
         }
         return new ClickHouseTable(layout.dataset(listed.name(), comment, time, 0), columns);
-    }
-
-    /** It is not taken for one unasked, as collectors differ in where they put IPv4's four bytes. */
-    private static boolean mayHoldPackedAddresses(DeclaredColumn column) {
-        return ColumnType.unwrapped(column.type()).equals("FixedString(16)")
-                && column.name().matches("(?i).*(addr|address|ip|ipv?6|hop|src|dst)");
     }
 
     private static void checkNames(ConnectorConfig.Table listed, List<DeclaredColumn> declared) {
@@ -158,10 +156,8 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
         return columns.get(dataset.fields().indexOf(field));
     }
 
-    String selectList() {
-        return columns.stream()
-                .map(column -> column.selectSql(column.field().equals(dataset.timeField())))
-                .collect(joining(", "));
+    List<Field> aliasFields() {
+        return columns.stream().filter(Column::isAlias).map(Column::field).toList();
     }
 
     /** SQL for a row's time in whole Unix seconds. */

@@ -113,15 +113,15 @@ record ColumnType(
                 });
     }
 
-    /** For address_columns. Nothing for a type that holds no address. */
-    static Optional<ColumnType> asAddress(String declared) {
+    /** For address_columns. Nothing for a type that holds no address. {@code bytesSql} turns 16 stored bytes into IPv6's. */
+    static Optional<ColumnType> asAddress(String declared, String bytesSql) {
         return Optional.ofNullable(
                 switch (unwrapped(declared)) {
                     case "UInt32" -> simple("UInt32", FieldType.IPV4, BARE_COLUMN, LiteralSyntax.NUMBER);
                     case "Int32" -> simple("UInt32", FieldType.IPV4, "toUInt32(%s)", LiteralSyntax.NUMBER);
                     case "UInt128" -> simple("UInt128", FieldType.IPV6, BARE_COLUMN, LiteralSyntax.WIDE_NUMBER);
                     case "FixedString(16)" ->
-                        simple("FixedString(16)", FieldType.IPV6, BARE_COLUMN, LiteralSyntax.IPV6_BYTES);
+                        simple("FixedString(16)", FieldType.IPV6, bytesSql, LiteralSyntax.IPV6_BYTES);
                     case "IPv4", "IPv6" -> of(declared).orElseThrow();
                     default -> null;
                 });

@@ -27,9 +27,11 @@ final class NativeBlockDecoder {
     private static final int MAX_BLOCK_BYTES = 128 << 20;
     private static final int RECORDS_PER_PASS = 1024;
 
-    private final List<ClickHouseTable.Column> columns;
+    private final List<ResultLayout.Column> columns;
+    private final boolean startsWithCount;
     private final int recordBytes;
     private ByteBuffer input = ByteBuffer.allocate(0);
+    private long tableRows;
 
     /** What came is not a block of these columns, as when the server has written an error in its place. */
     static final class MalformedBlockException extends RuntimeException {
@@ -52,9 +54,15 @@ final class NativeBlockDecoder {
         }
     }
 
-    NativeBlockDecoder(ClickHouseTable table) {
-        this.columns = table.columns();
-        this.recordBytes = table.dataset().recordBytes();
+    NativeBlockDecoder(ResultLayout layout) {
+        this.columns = layout.columns();
+        this.startsWithCount = layout.startsWithCount();
+        this.recordBytes = layout.record().recordBytes();
+    }
+
+    /** How many of the table's rows have been decoded, as themselves or in groups. */
+    long tableRows() {
+        return tableRows;
     }
 
     /** Whether everything so far was whole blocks. */
@@ -83,9 +91,20 @@ final class NativeBlockDecoder {
         ByteBuffer records = ByteBuffer.allocate(Math.toIntExact((long) rows * recordBytes
                         + blocks.stream().mapToLong(block -> block.textBytes).sum()))
                 .order(LITTLE_ENDIAN);
-        blocks.forEach(block -> write(block, records));
+        for (Block block : blocks) {
+            tableRows += tableRowsIn(block);
+            write(block, records);
+        }
         input.position(end);
         return new RecordChunk(records.flip(), List.of(new RecordChunk.Run(0, rows)));
+    }
+
+    private long tableRowsIn(Block block) {
+        return startsWithCount
+                ? IntStream.range(0, block.rows)
+                        .mapToLong(row -> input.getLong(block.valueOffsets[0] + row * Long.BYTES))
+                        .sum()
+                : block.rows;
     }
 
     private void append(List<Buffer> more) {
@@ -107,7 +126,7 @@ final class NativeBlockDecoder {
         }
         Block block = new Block(readLength(), columns.size());
         for (int i = 0; i < columns.size(); i++) {
-            ClickHouseTable.Column column = columns.get(i);
+            ResultLayout.Column column = columns.get(i);
             skip(readLength());
             int typeBytes = readLength();
             String type = new String(input.array(), skip(typeBytes), typeBytes, UTF_8);
@@ -211,10 +230,10 @@ final class NativeBlockDecoder {
         return UTF_8.encode(text.flip());
     }
 
-    private void writeValues(ClickHouseTable.Column column, int from, ByteBuffer records, int[] starts, int count) {
+    private void writeValues(ResultLayout.Column column, int from, ByteBuffer records, int[] starts, int count) {
         int width = column.field().bytes();
         int position = column.field().position();
-        boolean isBigEndian = column.type().isBigEndian();
+        boolean isBigEndian = column.isBigEndian();
         for (int row = 0, at = from; row < count; row++, at += width) {
             int to = starts[row] + position;
             switch (width) {

@@ -1,6 +1,7 @@
 package io.hdmcp.connector.clickhouse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.connector.RecordSink;
 import io.hdmcp.connector.records.RecordColumns;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Takes one reply's rows to a sink, no faster than that takes them. One event loop owns it. */
 final class RowDownload {
@@ -23,6 +25,9 @@ final class RowDownload {
     private static final int CHUNK_BYTES = 4 << 20;
 
     private static final int RECENT_BYTES = 16 << 10;
+
+    /** How far a failed reply is read in search of the server's error. It is more than a socket's buffers hold. */
+    private static final int MAX_SKIPPED_BYTES = 128 << 20;
 
     private final Vertx vertx;
     private final HttpClientResponse response;
@@ -38,29 +43,41 @@ final class RowDownload {
     private long records;
     private boolean isDecoding;
     private boolean hasEnded;
+
+    /** Once this is set, the rest of the reply is read only for the server's error. */
+    private @Nullable Throwable failure;
+
     /** One chunk is loaded while the next is read. */
     private Future<Void> loading = Future.succeededFuture();
 
-    RowDownload(
-            Vertx vertx, HttpClientResponse response, ClickHouseTable table, RecordSink sink, LongConsumer progress) {
+    RowDownload(Vertx vertx, HttpClientResponse response, ResultLayout layout, RecordSink sink, LongConsumer progress) {
         this.vertx = vertx;
         this.response = response;
-        this.decoder = new NativeBlockDecoder(table);
-        this.dataset = table.dataset();
+        this.decoder = new NativeBlockDecoder(layout);
+        this.dataset = layout.record();
         this.sink = sink;
         this.progress = progress;
     }
 
-    /** Gives the number of records. */
+    /** Gives the number of the table's rows that came, as themselves or in groups. */
     Future<Long> run() {
         response.handler(this::onData);
         response.end()
                 .onComplete(
                         ended -> {
                             hasEnded = true;
+                            if (failure != null) {
+                                outcome.tryFail(failure);
+                            }
                             decodeWaiting();
                         },
-                        outcome::tryFail);
+                        cutShort -> {
+                            failure = failure == null ? cutShort : failure;
+                            // The data that arrived while the reply was paused has the server's error, so it is read
+                            // first.
+                            response.resume();
+                            vertx.runOnContext(drained -> outcome.tryFail(requireNonNull(failure)));
+                        });
         return outcome.future();
     }
 
@@ -76,14 +93,22 @@ final class RowDownload {
         for (recentBytes += part.length(); recentBytes - recentData.getFirst().length() > RECENT_BYTES; ) {
             recentBytes -= recentData.removeFirst().length();
         }
-        if (waitingBytes >= CHUNK_BYTES) {
+        if (failure != null) {
+            waiting.clear();
+            if (waitingBytes >= MAX_SKIPPED_BYTES) {
+                outcome.tryFail(failure);
+            }
+        } else if (waitingBytes >= CHUNK_BYTES) {
             response.pause();
             decodeWaiting();
         }
     }
 
     private void decodeWaiting() {
-        if (isDecoding || outcome.future().isComplete() || (!hasEnded && waitingBytes < CHUNK_BYTES)) {
+        if (isDecoding
+                || failure != null
+                || outcome.future().isComplete()
+                || (!hasEnded && waitingBytes < CHUNK_BYTES)) {
             return;
         }
         isDecoding = true;
@@ -94,8 +119,18 @@ final class RowDownload {
         response.resume();
         vertx.executeBlocking(() -> decoder.read(parts), false)
                 .compose(chunk -> loading.map(chunk))
-                .onFailure(outcome::tryFail)
+                .onFailure(this::onChunkFailed)
                 .onSuccess(chunk -> load(chunk, isLast));
+    }
+
+    /** Bytes that are not a block are usually the start of the server's error, whose end may still be on its way. */
+    private void onChunkFailed(Throwable cause) {
+        if (hasEnded || !(cause instanceof NativeBlockDecoder.MalformedBlockException)) {
+            outcome.tryFail(cause);
+        } else {
+            failure = cause;
+            response.resume();
+        }
     }
 
     private void load(RecordChunk chunk, boolean isLast) {
@@ -113,7 +148,7 @@ final class RowDownload {
                 : sink.accept(new RecordColumns(dataset, chunk)).onFailure(outcome::tryFail);
         isDecoding = false;
         if (isLast) {
-            loading.onSuccess(loaded -> outcome.tryComplete(records));
+            loading.onSuccess(loaded -> outcome.tryComplete(decoder.tableRows()));
         } else {
             decodeWaiting();
         }

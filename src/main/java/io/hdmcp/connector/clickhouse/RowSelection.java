@@ -2,86 +2,54 @@ package io.hdmcp.connector.clickhouse;
 
 import static io.hdmcp.model.error.ErrorCode.INCOMPLETE;
 
+import io.hdmcp.connector.AggregationFailure;
+import io.hdmcp.connector.ComputedColumnFailure;
 import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.FetchObserver;
 import io.hdmcp.connector.RecordHistogram;
 import io.hdmcp.connector.RecordSink;
+import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
+import io.hdmcp.model.Grouping;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.model.filter.FieldDomain;
 import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** The rows of one table in one window that pass a filter. */
-final class RowSelection implements Connector.Selection {
+/**
+ * The rows of one table in one window that pass a filter: some or all of their columns, or their groups.
+ *
+ * @param limitClause empty, except in a sample
+ */
+record RowSelection(
+        TableWindow source,
+        boolean canAggregate,
+        RecordHistogram counts,
+        Filter filter,
+        List<Field> columns,
+        @Nullable Grouping grouping,
+        String limitClause)
+        implements Connector.Selection {
     private static final int SAMPLE_ROWS = 1000;
-    private static final int HISTOGRAM_BUCKETS = 1000;
-    private static final long FULL_SCAN_BUCKET_SECONDS = 3600;
 
-    private final ClickHouseClient clickHouse;
-    private final ClickHouseTable table;
-    private final TimeWindow window;
-    private final RecordHistogram counts;
-    private final Filter filter;
-    private final String fromAndWhere;
-    private final String limitClause;
-
-    private RowSelection(
-            ClickHouseClient clickHouse,
-            ClickHouseTable table,
-            TimeWindow window,
-            RecordHistogram counts,
-            Filter filter,
-            String limitClause) {
-        this.clickHouse = clickHouse;
-        this.table = table;
-        this.window = window;
-        this.counts = counts;
-        this.filter = filter;
-        this.fromAndWhere = fromClause(table, window)
-                + (filter.passesAll() ? "" : " AND " + new WhereClauseWriter(table).sql(filter));
-        this.limitClause = limitClause;
+    static Future<Connector.Selection> of(TableWindow source, boolean canAggregate) {
+        return source.count(Filter.ALL)
+                .map(rows -> new RowSelection(
+                        source,
+                        canAggregate,
+                        RecordHistogram.ofTotal(rows),
+                        Filter.ALL,
+                        source.table().dataset().fields(),
+                        null,
+                        ""));
     }
 
-    /** Counts the window's rows, which reads the time column alone. */
-    static Future<Connector.Selection> of(ClickHouseClient clickHouse, ClickHouseTable table, TimeWindow window) {
-        return count(clickHouse, table, window, fromClause(table, window))
-                .map(counts -> new RowSelection(clickHouse, table, window, counts, Filter.ALL, ""));
-    }
-
-    private static Future<RecordHistogram> count(
-            ClickHouseClient clickHouse, ClickHouseTable table, TimeWindow window, String from) {
-        Long start = window.start();
-        long seconds = !table.dataset().timeSeries()
-                ? 0
-                : start == null ? FULL_SCAN_BUCKET_SECONDS : Math.max(1, (window.end() - start) / HISTOGRAM_BUCKETS);
-        // Back from the end, so that the newest span is whole.
-        String span =
-                seconds == 0 ? "0" : "intDiv(%d - %s, %d)".formatted(window.end() - 1, table.unixSecondsSql(), seconds);
-        return clickHouse
-                .queryRows(
-                        "SELECT " + span + ", count()" + from + (seconds == 0 ? "" : " GROUP BY " + span),
-                        "the number of rows")
-                .map(rows -> new RecordHistogram(
-                        seconds,
-                        rows.valueStream()
-                                .map(row -> new RecordHistogram.Bucket(
-                                        window.end() - (row.path(0).asLong() + 1) * seconds,
-                                        row.path(1).asLong()))
-                                .toList()));
-    }
-
-    private static String fromClause(ClickHouseTable table, TimeWindow window) {
-        Field time = table.dataset().timeField();
-        return " FROM " + SqlQuoting.identifier(table.dataset().name()) + " WHERE "
-                + new WhereClauseWriter(table)
-                        .sql(
-                                time == null
-                                        ? Filter.ALL
-                                        : Filter.where(
-                                                time, FieldDomain.timesBetween(time, window.start(), window.end())));
+    private Dataset dataset() {
+        return source.table().dataset();
     }
 
     @Override
@@ -90,35 +58,59 @@ final class RowSelection implements Connector.Selection {
                 counts.buckets().size(),
                 counts.total(),
                 counts.total(),
-                filter.testsFieldOtherThan(table.dataset().timeField()));
+                grouping != null || filter.testsFieldOtherThan(dataset().timeField()));
     }
 
     @Override
-    public Filter filter() {
-        return filter;
+    public Future<Connector.Selection> withTimeHistogram() {
+        return counts.bucketSeconds() != 0 || counts.total() == 0 || !dataset().timeSeries()
+                ? Future.succeededFuture(this)
+                : source.histogram().map(histogram -> with(histogram, filter));
     }
 
     @Override
     public Connector.Selection applyFilter(Filter wanted) {
-        Filter fitted = new WhereClauseWriter(table).widenToFit(wanted);
+        return with(counts, new WhereClauseWriter(source.table()).widenToFit(wanted));
+    }
+
+    private RowSelection with(RecordHistogram otherCounts, Filter otherFilter) {
         return new RowSelection(
-                clickHouse,
-                table,
-                window,
-                counts.restrictedTo(fitted, table.dataset().timeField()),
-                fitted,
+                source,
+                canAggregate,
+                otherCounts.restrictedTo(otherFilter, dataset().timeField()),
+                otherFilter,
+                columns,
+                grouping,
                 limitClause);
     }
 
     @Override
+    public Optional<Connector.Selection> applyProjection(List<Field> wanted) {
+        return Optional.of(new RowSelection(source, canAggregate, counts, filter, wanted, null, limitClause));
+    }
+
+    @Override
+    public Connector.Selection applyAggregation(Grouping wanted) {
+        return new RowSelection(source, canAggregate, counts, filter, wanted.fields(), wanted, limitClause);
+    }
+
+    @Override
     public long estimatedRecordsSince(long start) {
-        return counts.recordsIn(new TimeWindow(start, window.end()));
+        return counts.recordsIn(new TimeWindow(start, source.window().end()));
     }
 
     @Override
     public Connector.Selection sample() {
+        List<Field> stored = new ArrayList<>(columns);
+        stored.removeAll(source.table().aliasFields());
         return new RowSelection(
-                clickHouse, table, window, new RecordHistogram(0, List.of()), filter, " LIMIT " + SAMPLE_ROWS);
+                source,
+                canAggregate,
+                RecordHistogram.ofTotal(0),
+                filter,
+                stored.isEmpty() ? columns : stored,
+                null,
+                " LIMIT " + SAMPLE_ROWS);
     }
 
     @Override
@@ -128,33 +120,54 @@ final class RowSelection implements Connector.Selection {
 
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
-        FetchObserver observer = clickHouse.context.observer();
-        return (filter.passesAll() ? Future.succeededFuture(counts) : count(clickHouse, table, window, fromAndWhere))
-                .compose(before -> clickHouse
-                        .download(
-                                "SELECT " + table.selectList() + fromAndWhere + limitClause,
-                                table,
-                                sink,
-                                records -> observer.onRecords(table.dataset(), records, List.of()))
-                        .compose(received -> received >= before.total()
-                                ? Future.succeededFuture(List.of())
-                                : checkShortfall(received)));
+        return (filter.passesAll() ? Future.succeededFuture(counts.total()) : source.count(filter))
+                .compose(counted -> download(sink)
+                        .compose(received ->
+                                received >= counted ? Future.<Void>succeededFuture() : checkShortfall(received)))
+                .<List<String>>map(List.of())
+                .recover(cause -> Future.failedFuture(cause instanceof ServerError error ? explain(error) : cause));
+    }
+
+    private Future<Long> download(RecordSink sink) {
+        GroupByWriter groups =
+                grouping == null ? null : new GroupByWriter(source.table(), grouping, source.window(), counts.total());
+        ResultLayout layout = groups == null ? ResultLayout.ofRecords(source.table(), columns) : groups.layout();
+        FetchObserver observer = source.clickHouse().context.observer();
+        return source.clickHouse()
+                .download(
+                        "SELECT " + layout.selectList() + source.fromAndWhere(filter)
+                                + (groups == null ? limitClause : groups.groupByClause()),
+                        layout,
+                        sink,
+                        records -> observer.onRecords(dataset(), records, List.of()));
     }
 
     /**
      * A statement that is killed can end as if it had finished. Only rows that have gone since they were counted, by a merge or
      * a TTL, can explain a shortfall.
      */
-    private Future<List<String>> checkShortfall(long received) {
-        return count(clickHouse, table, window, fromAndWhere).map(again -> {
-            if (received < again.total()) {
+    private Future<Void> checkShortfall(long received) {
+        return source.count(filter).map(counted -> {
+            if (received < counted) {
                 throw new Failure(
                         INCOMPLETE,
-                        clickHouse.name() + " counts " + again.total() + " rows of '"
-                                + table.dataset().name() + "' for this fetch, but sent " + received
+                        source.clickHouse().name() + " counts " + counted + " rows of '"
+                                + dataset().name() + "' for this fetch, but sent " + received
                                 + ", so the fetch was dropped. Try again; if a replica lags, end the window earlier.");
             }
-            return List.of();
+            return null;
         });
+    }
+
+    /** Names the part of the selection that may have caused the error, so that the fetch can be tried without it. */
+    private Failure explain(ServerError error) {
+        if (grouping != null && error.isLimitExceeded()) {
+            return new AggregationFailure(error.code(), error.description);
+        }
+        List<Field> computed =
+                source.table().aliasFields().stream().filter(columns::contains).toList();
+        return computed.isEmpty() || !error.mayComeFromExpression()
+                ? error
+                : new ComputedColumnFailure(error.code(), error.description, dataset(), computed);
     }
 }

@@ -4,86 +4,130 @@ import static io.hdmcp.model.error.ErrorCode.REFUSED;
 import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.error.Failure;
 import io.vertx.core.Future;
+import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the server lets our user set, and what has to be set. A profile can make ClickHouse stop early, or leave out a shard,
- * and call that success.
+ * The settings that hd-mcp sends with each statement. Some ClickHouse settings return a partial or stale result with no
+ * error, so hd-mcp turns them off. The user's profile may forbid a change, or limit it to a range.
  *
- * @param settings to send with each statement, whatever their values here, as a shard has its own profile
- * @param isReadOnly whether the user may set nothing, so that there is no priority
+ * @param settings includes those that already have the right value here, because each shard has a profile of its own
  */
-record SettingsProfile(int majorVersion, Map<String, String> settings, boolean isReadOnly) {
-    private static final Map<String, String> REQUIRED_SETTINGS = Stream.concat(
+record SettingsProfile(int majorVersion, Map<String, String> settings) {
+    private static final Map<String, String> REQUIRED = Stream.concat(
                     Stream.of("read", "result", "timeout", "group_by", "distinct", "set", "sort", "join", "transfer")
                             .flatMap(what -> Stream.of(what + "_overflow_mode", what + "_overflow_mode_leaf"))
                             .map(name -> Map.entry(name, "throw")),
-                    Stream.of("skip_unavailable_shards", "limit", "offset", "use_query_cache", "extremes")
+                    Stream.of(
+                                    "skip_unavailable_shards",
+                                    "limit",
+                                    "offset",
+                                    "use_query_cache",
+                                    "extremes",
+                                    "output_format_native_encode_types_in_binary_format")
                             .map(name -> Map.entry(name, "0")))
             .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
 
     /** A block is held whole while it is read. */
-    private static final String BLOCK_ROWS = "16384";
+    private static final long BLOCK_ROWS = 16_384;
 
-    static Future<SettingsProfile> of(ClickHouseClient clickHouse) {
-        String names = Stream.concat(Stream.of("readonly"), REQUIRED_SETTINGS.keySet().stream())
-                .map(SqlQuoting::literal)
-                .collect(joining(", "));
-        // In one row, which no limit cuts.
-        return clickHouse
-                .queryRows(
-                        "SELECT version(), groupArray(name), groupArray(value) FROM system.settings WHERE name IN ("
-                                + names + ")",
-                        "its settings")
-                .map(rows -> {
-                    Map<String, String> values = new HashMap<>();
-                    for (int i = 0; i < rows.at("/0/1").size(); i++) {
-                        values.put(
-                                rows.at("/0/1/" + i).asText(),
-                                rows.at("/0/2/" + i).asText());
-                    }
-                    String readOnly = values.remove("readonly");
-                    if (readOnly == null) {
-                        throw new Failure(
-                                UPSTREAM,
-                                clickHouse.name()
-                                        + " did not show its settings. Have the operator check that it is ClickHouse, and that our user's offset is 0.");
-                    }
-                    return of(
-                            clickHouse,
-                            Integer.parseInt(rows.at("/0/0").asText().replaceFirst("\\D.*", "")),
-                            readOnly,
-                            values);
-                });
+    /** A row of system.settings. The bounds are null where the profile sets none. */
+    private record Setting(
+            String value,
+            boolean isLocked,
+            @Nullable String min,
+            @Nullable String max) {
+        long nearestAllowed(long wanted) {
+            BigInteger allowed = BigInteger.valueOf(wanted);
+            allowed = min == null ? allowed : allowed.max(new BigInteger(min));
+            return (max == null ? allowed : allowed.min(new BigInteger(max))).longValue();
+        }
     }
 
-    private static SettingsProfile of(
-            ClickHouseClient clickHouse, int majorVersion, String readOnly, Map<String, String> values) {
-        Map<String, String> settings = new TreeMap<>(REQUIRED_SETTINGS);
-        settings.keySet().retainAll(values.keySet());
-        if (readOnly.equals("1")) {
-            settings.entrySet().removeAll(values.entrySet());
-            if (!settings.isEmpty()) {
-                throw new Failure(
-                        REFUSED,
-                        "Our user on " + clickHouse.name()
-                                + " could be given part of the rows as if it were all. Have the operator set "
-                                + settings + " in its profile, or readonly=2.");
+    static Future<SettingsProfile> read(ClickHouseClient clickHouse) {
+        // With the query cache on, ClickHouse refuses to read a system table.
+        return query(clickHouse.withSettings(Map.of("use_query_cache", "0")), "name, value, readonly, min, max")
+                .recover(cause -> {
+                    if (cause instanceof ServerError error && error.isSettingRefused()) {
+                        throw cannotSet(clickHouse, Map.of("use_query_cache", "0"));
+                    }
+                    // A server that has no query cache may not list constraints either.
+                    return cause instanceof ServerError error && error.number == ServerError.UNKNOWN_SETTING
+                            ? query(clickHouse, "name, value")
+                            : Future.failedFuture(cause);
+                })
+                .map(rows -> of(clickHouse, rows.path(0)));
+    }
+
+    /** The answer is a single row, which no limit in the profile can cut. */
+    private static Future<JsonNode> query(ClickHouseClient clickHouse, String columns) {
+        String names = Stream.concat(Stream.of("readonly", "max_block_size", "priority"), REQUIRED.keySet().stream())
+                .map(SqlQuoting::literal)
+                .collect(joining(", "));
+        return clickHouse.queryRows(
+                "SELECT version(), groupArray((" + columns + ")) FROM system.settings WHERE name IN (" + names + ")",
+                "its settings");
+    }
+
+    private static SettingsProfile of(ClickHouseClient clickHouse, JsonNode row) {
+        Map<String, Setting> current = new HashMap<>();
+        row.path(1)
+                .forEach(setting -> current.put(
+                        setting.path(0).asText(),
+                        new Setting(
+                                setting.path(1).asText(),
+                                setting.path(2).asInt() != 0,
+                                setting.path(3).textValue(),
+                                setting.path(4).textValue())));
+        Setting readOnly = current.get("readonly");
+        if (readOnly == null) {
+            throw new Failure(
+                    UPSTREAM,
+                    clickHouse.name()
+                            + " did not show its settings. Have the operator check that it is ClickHouse, and that our user's offset is 0.");
+        }
+        // In ClickHouse, 1 is the highest priority.
+        Map<String, Long> preferred = Map.of("max_block_size", BLOCK_ROWS, "priority", 256L - clickHouse.context.qos());
+        Map<String, String> settings = new TreeMap<>();
+        Map<String, String> forbidden = new TreeMap<>();
+        current.forEach((name, setting) -> {
+            String required = REQUIRED.get(name);
+            Long wanted = preferred.get(name);
+            if (setting.isLocked() || readOnly.value().equals("1")) {
+                if (required != null && !required.equals(setting.value())) {
+                    forbidden.put(name, required);
+                }
+            } else if (required != null) {
+                settings.put(name, required);
+            } else if (wanted != null) {
+                settings.put(name, Long.toString(setting.nearestAllowed(wanted)));
+            } else if (setting.value().equals("0") && setting.nearestAllowed(2) == 2) {
+                settings.put("readonly", "2");
             }
-            return new SettingsProfile(majorVersion, settings, true);
+        });
+        if (!forbidden.isEmpty()) {
+            throw cannotSet(clickHouse, forbidden);
         }
-        if (readOnly.equals("0")) {
-            settings.put("readonly", "2");
-        }
-        settings.put("max_block_size", BLOCK_ROWS);
-        // There, 1 is the highest.
-        settings.put("priority", Integer.toString(256 - clickHouse.context.qos()));
-        return new SettingsProfile(majorVersion, settings, false);
+        return new SettingsProfile(Integer.parseInt(row.path(0).asText().replaceFirst("\\D.*", "")), settings);
+    }
+
+    private static Failure cannotSet(ClickHouseClient clickHouse, Map<String, String> settings) {
+        return new Failure(
+                REFUSED,
+                "Our user on " + clickHouse.name()
+                        + " may not change settings that a complete and current answer depends on. Have the operator set "
+                        + settings + " in its profile, or allow the change with readonly=2 and no constraint.");
+    }
+
+    boolean setsPriority() {
+        return settings.containsKey("priority");
     }
 }

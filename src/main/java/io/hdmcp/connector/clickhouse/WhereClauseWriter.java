@@ -102,7 +102,7 @@ final class WhereClauseWriter {
                                 ? List.of(textPredicate(column, values))
                                 : rangePredicates(column, values));
         if (values.hasNull()) {
-            predicates.add("isNull(" + SqlQuoting.identifier(column.field().name()) + ")");
+            predicates.add("isNull(" + column.nameSql() + ")");
         }
         return or(predicates);
     }
@@ -117,7 +117,7 @@ final class WhereClauseWriter {
     }
 
     private static String isNotNull(ClickHouseTable.Column column) {
-        return "isNotNull(" + SqlQuoting.identifier(column.field().name()) + ")";
+        return "isNotNull(" + column.nameSql() + ")";
     }
 
     private static List<String> rangePredicates(ClickHouseTable.Column column, ValueSet values) {
@@ -145,6 +145,14 @@ final class WhereClauseWriter {
             predicates.add(column.comparisonSql() + " IN (" + String.join(", ", points) + ")");
         }
         return predicates;
+    }
+
+    /** The exact test that a value is {@code boundary} or more. Nothing if the column cannot be compared with that value. */
+    static Optional<String> isAtLeast(ClickHouseTable.Column column, BigInteger boundary) {
+        BigInteger stored = inStoredUnit(column, boundary, RoundingMode.CEILING);
+        return comparableRange(column).containsAll(ValueSet.between(stored, stored))
+                ? Optional.of(column.comparisonSql() + " >= " + literal(column, stored))
+                : Optional.empty();
     }
 
     /** A time in the column's own unit. */

@@ -62,6 +62,10 @@ final class TaskRunner {
                         // process.
                         "allocator_bulk_deallocation_flush_threshold",
                         settings.memoryBytes() / 16 + "B",
+                        // It rounds avg in another way for some plans, so that the last digit would depend on how a
+                        // window was fetched.
+                        "disabled_optimizers",
+                        "aggregate_function_rewriter",
                         // This cache would keep an entry for every segment that was ever read.
                         "enable_external_file_cache",
                         "false",

@@ -7,15 +7,13 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** DuckDB's parser and binder, reached through its JSON functions. The SQL goes in as a value. It binds against empty tables, so no plan or error of its making can name a segment. */
 final class DuckDbParser implements SqlParser {
     private final Connection connection;
-    private final Set<String> declaredDatasets = new HashSet<>();
+    private final Map<String, Dataset> declaredByName = new HashMap<>();
 
     /** Closed with the connection. */
     private final Map<String, PreparedStatement> prepared = new HashMap<>();
@@ -50,9 +48,9 @@ final class DuckDbParser implements SqlParser {
     private void declare(List<Dataset> datasets) {
         try {
             for (Dataset dataset : datasets) {
-                if (!declaredDatasets.contains(dataset.name())) {
+                if (!dataset.equals(declaredByName.get(dataset.name()))) {
                     SchemaOnlyPlanner.declare(connection, dataset);
-                    declaredDatasets.add(dataset.name());
+                    declaredByName.put(dataset.name(), dataset);
                 }
             }
         } catch (SQLException failed) {

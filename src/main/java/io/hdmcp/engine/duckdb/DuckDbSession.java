@@ -22,6 +22,7 @@ import java.util.function.Consumer;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBPreparedStatement;
+import org.jspecify.annotations.Nullable;
 
 /** One fetch's two connections: one that plans statements without the records, and one that runs them. Every public method blocks. */
 public final class DuckDbSession {
@@ -71,13 +72,19 @@ public final class DuckDbSession {
         }
     }
 
-    /** Runs a query of one text column and few rows. */
-    public List<String> readTexts(ExecutableStatement query) {
-        List<String> texts = new ArrayList<>();
+    /** Runs a query of text columns and few rows. A NULL is null. */
+    public List<List<@Nullable String>> readTexts(String sql) {
+        List<List<@Nullable String>> texts = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
             tables.prepareToRead();
-            for (ResultSet rows = executeQuery(statement, query.sql()); rows.next(); ) {
-                texts.add(rows.getString(1));
+            ResultSet rows = executeQuery(statement, sql);
+            int columns = rows.getMetaData().getColumnCount();
+            while (rows.next()) {
+                List<@Nullable String> row = new ArrayList<>();
+                for (int column = 1; column <= columns; column++) {
+                    row.add(rows.getString(column));
+                }
+                texts.add(row);
             }
             return texts;
         } catch (SQLException failed) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * One task on its way to an engine process, with what is needed to send it again.
  *
  * @param session identifies the fetch. Its tasks run one at a time.
- * @param tables the fetch's tables, or none before it has been loaded
+ * @param tables the fetch's tables that have been loaded, in that order
  * @param preemptions how often it has had to give up the solo process to another call
  */
 public record EngineCall<R>(

@@ -56,8 +56,8 @@ final class EngineProcess {
     private final CompletableFuture<Process> process = new CompletableFuture<>();
     private final CompletableFuture<MessagePipe> pipe = new CompletableFuture<>();
     private final Map<Long, Attempt> attempts = new ConcurrentHashMap<>();
-    /** The open sessions, and whether each has been sent its tables. */
-    private final Map<Long, Boolean> sessions = new HashMap<>();
+    /** The open sessions, and how many of its tables each has been sent. */
+    private final Map<Long, Integer> sessions = new HashMap<>();
 
     private volatile @Nullable ProcessEnd killedFor;
     private volatile long residentBytes;
@@ -178,9 +178,12 @@ final class EngineProcess {
         attempts.values().forEach(other -> other.isAlone = false);
         attempt.isAlone = attempts.isEmpty() && isLean();
         attempts.put(attempt.id, attempt);
-        boolean hasTables =
-                Boolean.TRUE.equals(sessions.put(call.session(), !call.tables().isEmpty()));
-        send(new Message.Run(attempt.id, call.session(), hasTables ? List.of() : call.tables(), call.task()));
+        int sent = requireNonNullElse(sessions.put(call.session(), call.tables().size()), 0);
+        send(new Message.Run(
+                attempt.id,
+                call.session(),
+                List.copyOf(call.tables().subList(sent, call.tables().size())),
+                call.task()));
         return attempt;
     }
 

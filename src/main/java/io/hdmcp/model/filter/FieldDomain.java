@@ -60,18 +60,9 @@ public final class FieldDomain {
         return ValueSet.between(first, first.add(count).subtract(BigInteger.ONE));
     }
 
-    /** One for anything but a timestamp, since an integer time is in seconds. */
-    public static long ticksPerSecond(Field field) {
-        return switch (field.sqlType()) {
-            case TIMESTAMP -> 1_000_000;
-            case TIMESTAMP_NS -> 1_000_000_000;
-            default -> 1;
-        };
-    }
-
     /** The values of a time field in {@code [startSeconds, endSeconds)}. */
     public static ValueSet timesBetween(Field time, @Nullable Long startSeconds, long endSeconds) {
-        BigInteger ticks = BigInteger.valueOf(ticksPerSecond(time));
+        BigInteger ticks = BigInteger.valueOf(time.ticksPerSecond());
         BigInteger first =
                 startSeconds == null ? notNull(time).first() : ticks.multiply(BigInteger.valueOf(startSeconds));
         return ValueSet.between(
@@ -80,7 +71,7 @@ public final class FieldDomain {
     }
 
     public static Instant toInstant(Field time, BigInteger ticks) {
-        BigDecimal seconds = new BigDecimal(ticks).divide(BigDecimal.valueOf(ticksPerSecond(time)));
+        BigDecimal seconds = new BigDecimal(ticks).divide(BigDecimal.valueOf(time.ticksPerSecond()));
         // An integer field can be compared with any number.
         BigDecimal shown = seconds.min(BigDecimal.valueOf(Instant.MAX.getEpochSecond()))
                 .max(BigDecimal.valueOf(Instant.MIN.getEpochSecond()));

@@ -4,11 +4,15 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.connector.Connector;
 import io.hdmcp.engine.duckdb.ExplainPlan;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.Grouping;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.filter.Filter;
 import io.hdmcp.query.plan.CoverageCheck;
+import io.hdmcp.query.plan.DatasetRead;
 import io.hdmcp.query.plan.FetchPlan;
 import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.sql.pushdown.AggregatePushdown;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,21 +43,33 @@ final class ExplainReport {
         }
     }
 
-    private void add(FetchPlan.DatasetRead read, ScanRequirement requirement, Filter wanted, long wholeWindowRecords) {
+    private void add(DatasetRead read, ScanRequirement requirement, Filter wanted, long wholeWindowRecords) {
         Connector.Estimate estimate = read.selection().estimate();
         Filter pushed = read.selection().filter();
         ObjectNode entry = datasets.addObject()
                 .put("dataset", read.dataset().name())
-                .put("window_batches", read.wholeWindowEstimate().batches())
-                .put("window_records", read.wholeWindowEstimate().records())
+                .put("window_batches", read.whole().estimate().batches())
+                .put("window_records", read.whole().estimate().records())
                 .put("batches", estimate.batches())
                 .put("estimated_records", estimate.records())
-                .put("estimated_bytes", estimate.records() * read.dataset().recordBytes())
+                .put("estimated_bytes", estimate.records() * read.sentRecordBytes())
                 .put("pushed_filter", pushed.passesAll() ? null : pushed.toString());
+        Grouping grouping = read.grouping();
+        entry.put("pushed_grouping", grouping == null ? null : grouping.toString());
+        if (grouping == null) {
+            entry.put("grouping_reason", whyNotGrouped(read, wholeWindowRecords));
+        }
+        if (grouping == null && read.columns().equals(read.dataset().fields())) {
+            entry.putNull("pushed_columns").put("columns_reason", whyAllColumns(read, wholeWindowRecords));
+        } else {
+            entry.set(
+                    "pushed_columns",
+                    Json.array(read.columns().stream().map(Field::name).toList()));
+        }
         List<ScanRequirement.UnpushedCondition> remaining = new ArrayList<>();
         if (!pushed.implies(wanted)) {
             remaining.add(
-                    new ScanRequirement.UnpushedCondition(wanted.toString(), whyNotPushed(read, wholeWindowRecords)));
+                    new ScanRequirement.UnpushedCondition(wanted.toString(), whyNotFiltered(read, wholeWindowRecords)));
         }
         remaining.addAll(requirement.unpushed());
         ArrayNode conditions = entry.putArray("remaining_filter");
@@ -64,17 +80,42 @@ final class ExplainReport {
                         .put("condition", each.condition())
                         .put("reason", each.reason()));
         if (estimate.filtered()) {
-            estimateNotes.add("The estimate for '" + read.dataset().name()
-                    + "' is of the records examined. Only those that pass the pushed filter are sent.");
+            estimateNotes.add("The estimate for '" + read.dataset().name() + "' is of the records examined. "
+                    + (grouping == null
+                            ? "Only those that pass the pushed filter are sent."
+                            : "Only their groups are sent."));
         }
     }
 
-    private static String whyNotPushed(FetchPlan.DatasetRead read, long wholeWindowRecords) {
+    private String whyNotFiltered(DatasetRead read, long wholeWindowRecords) {
+        return read.isPushed()
+                ? "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."
+                : whyWhole(read, wholeWindowRecords);
+    }
+
+    private String whyNotGrouped(DatasetRead read, long wholeWindowRecords) {
+        if (read.aggregation() instanceof AggregatePushdown.Declined declined) {
+            return "The query was not grouped in the store. " + declined.reason();
+        }
+        return read.whole().canAggregate() || read.selection().isReadInPlace()
+                ? whyWhole(read, wholeWindowRecords)
+                : "This store cannot aggregate.";
+    }
+
+    private String whyAllColumns(DatasetRead read, long wholeWindowRecords) {
+        if (read.whole().applyProjection(read.columns()).isEmpty()
+                && !read.selection().isReadInPlace()) {
+            return "This store always sends whole records.";
+        }
+        return read.isPushed() ? "The query uses every column." : whyWhole(read, wholeWindowRecords);
+    }
+
+    private String whyWhole(DatasetRead read, long wholeWindowRecords) {
         if (read.selection().isReadInPlace()) {
             return "Files are read in place, so the whole window is fetched at no cost, and any follow-up can be answered.";
         }
-        if (read.isPushed()) {
-            return "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text.";
+        if (plan.isProvisional() || read.whole().estimate().records() > wholeWindowRecords) {
+            return "A PIVOT with no IN list needs the whole window.";
         }
         return "It would be pushed in a larger window. One of up to " + wholeWindowRecords
                 + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered.";
@@ -94,7 +135,9 @@ final class ExplainReport {
                                     table.received(),
                                     plan.reads().get(i).selection().estimate().batchRecords()))
                     .put("records_returned", table.received())
-                    .put("bytes_returned", table.received() * table.dataset().recordBytes())
+                    .put(
+                            "bytes_returned",
+                            table.received() * plan.reads().get(i).sentRecordBytes())
                     .put("records_held", table.records());
         }
         return this;

@@ -8,33 +8,44 @@ import io.hdmcp.connector.RecordSink;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.query.plan.FetchPlan;
+import io.hdmcp.query.plan.DatasetRead;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.segment.ColumnBatches;
 import io.hdmcp.segment.Segment;
+import io.hdmcp.segment.SegmentTable;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 
-/** Loads a window's datasets into a workspace as segments, within the disk budget. */
+/** Loads some of a plan's datasets into a workspace as segments, within the disk budget. */
 final class FetchLoader {
     private final FetchCache fetchCache;
     private final FetchCache.Entry cacheEntry;
     private final RunningQuery running;
     private final TimeWindow window;
     private final List<TableSink> tables;
+    /** The disk that the fetch's earlier tables take. */
+    private final long earlierBytes;
+
     private boolean hasFailed;
     private boolean isEmptied;
 
-    FetchLoader(FetchCache fetchCache, FetchCache.Entry cacheEntry, RunningQuery running, FetchPlan plan) {
+    FetchLoader(
+            FetchCache fetchCache,
+            FetchCache.Entry cacheEntry,
+            RunningQuery running,
+            TimeWindow window,
+            List<DatasetRead> reads,
+            long earlierBytes) {
         this.fetchCache = fetchCache;
         this.cacheEntry = cacheEntry;
         this.running = running;
-        this.window = plan.window();
-        this.tables = plan.reads().stream().map(TableSink::new).toList();
+        this.window = window;
+        this.earlierBytes = earlierBytes;
+        this.tables = reads.stream().map(TableSink::new).toList();
     }
 
     /** What will not fit is refused before a record moves; the estimate is only that, so each chunk is checked too. */
@@ -50,9 +61,10 @@ final class FetchLoader {
                     reserve(table -> table.bytes);
                     // The catalog has already given most of a file's notes, but the file may have changed since.
                     transferNotes.stream().filter(note -> !notes.contains(note)).forEach(notes::add);
-                    List<Dataset> datasets =
-                            tables.stream().map(table -> table.dataset).toList();
-                    return running.submit(requester -> cacheEntry.workspace.createTables(requester, datasets, window));
+                    List<SegmentTable> loadedTables = tables.stream()
+                            .map(table -> new SegmentTable(table.dataset, List.of(), window, table.read.grouping()))
+                            .toList();
+                    return running.submit(requester -> cacheEntry.workspace.createTables(requester, loadedTables));
                 })
                 .map(this::reportTables);
     }
@@ -63,13 +75,19 @@ final class FetchLoader {
         for (TableSink table : tables) {
             long records = counts.get(fetched.size());
             long received = table.selection.isReadInPlace() ? records : table.received;
-            fetched.add(new QueryResult.FetchedTable(table.dataset, records, received, table.selection.filter()));
+            fetched.add(new QueryResult.FetchedTable(
+                    table.dataset,
+                    records,
+                    received,
+                    table.selection.filter(),
+                    table.read.columns(),
+                    table.read.grouping()));
             running.timeline.onRecords(table.dataset, received, List.of());
         }
         return fetched;
     }
 
-    /** Leaves the workspace empty, so that the fetch can be tried again with a filter. */
+    /** Leaves the workspace empty, so that the fetch can be tried again with another plan. */
     private <T> Future<T> discardAll(Throwable cause) {
         hasFailed = true;
         return Future.join(tables.stream().map(TableSink::discard).toList()).transform(discarded -> {
@@ -83,8 +101,13 @@ final class FetchLoader {
         return isEmptied;
     }
 
+    /** The disk that the fetch takes once the load has succeeded. */
+    long totalBytes() {
+        return earlierBytes + tables.stream().mapToLong(table -> table.bytes).sum();
+    }
+
     private void reserve(ToDoubleFunction<TableSink> bytes) {
-        double needed = tables.stream().mapToDouble(bytes).sum();
+        double needed = earlierBytes + tables.stream().mapToDouble(bytes).sum();
         if (needed > fetchCache.budgetBytes()) {
             throw tooLarge(needed);
         }
@@ -93,6 +116,12 @@ final class FetchLoader {
 
     private Failure tooLarge(double neededBytes) {
         String limit = fetchCache.budgetBytes() / 1_000_000 + " MB on disk (HD_MCP_SPILL). ";
+        if (tables.stream().anyMatch(table -> table.read.grouping() != null)) {
+            return new Failure(
+                    TOO_LARGE,
+                    "The groups that the store sends take more than a fetch may hold, " + limit
+                            + "Use a shorter window, or group by fewer columns.");
+        }
         if (tables.stream().anyMatch(table -> table.selection.estimate().filtered())) {
             return new Failure(
                     TOO_LARGE,
@@ -132,11 +161,11 @@ final class FetchLoader {
     private final class TableSink implements RecordSink {
         final Dataset dataset;
         final Connector.Selection selection;
-        final FetchPlan.DatasetRead read;
+        final DatasetRead read;
         long received;
         long bytes;
 
-        TableSink(FetchPlan.DatasetRead read) {
+        TableSink(DatasetRead read) {
             this.dataset = read.dataset();
             this.selection = read.selection();
             this.read = read;

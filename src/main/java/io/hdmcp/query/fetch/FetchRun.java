@@ -1,15 +1,17 @@
 package io.hdmcp.query.fetch;
 
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
-import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.engine.duckdb.ExplainPlan;
+import io.hdmcp.model.Dataset;
 import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.plan.DatasetRead;
 import io.hdmcp.query.plan.FetchPlan;
 import io.hdmcp.query.plan.FetchPlanner;
+import io.hdmcp.query.plan.PushdownPlanner;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
@@ -17,8 +19,11 @@ import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
 import io.vertx.core.Future;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +35,10 @@ public final class FetchRun {
     private final FetchCache fetchCache;
     private final FetchCache.Entry cacheEntry;
     private final long wholeWindowRecords;
+    private final PushdownPlanner pushdown;
     private @Nullable FetchPlanner planner;
+    private final Map<Dataset, QueryResult.FetchedTable> loadedTables = new HashMap<>();
+    private long loadedBytes;
     private final List<String> notes = new ArrayList<>();
 
     private boolean awaitsConsent;
@@ -50,6 +58,8 @@ public final class FetchRun {
         this.fetchCache = fetchCache;
         this.cacheEntry = fetchCache.open(engine.newWorkspace(), request.caller(), running.cancellation());
         this.wholeWindowRecords = wholeWindowRecords;
+        this.pushdown =
+                new PushdownPlanner(running, cacheEntry.workspace, wholeWindowRecords, fetchCache.budgetBytes());
     }
 
     /** Whether it may end in a question for an assistant's person. */
@@ -63,7 +73,7 @@ public final class FetchRun {
         return withCacheEntry(() -> fetch().compose(loaded -> running.runInEngine(
                         cacheEntry.workspace,
                         new EvaluationTasks.Evaluate(
-                                loaded.plan().statement(), request.rows().limits()),
+                                loaded.plan().statementToRun(), request.rows().limits()),
                         request.rows())
                 .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
     }
@@ -72,7 +82,7 @@ public final class FetchRun {
     public Future<ObjectNode> explain() {
         return withCacheEntry(() -> planner()
                 .planAndRun(() -> {}, Future::succeededFuture)
-                .compose(plan -> (planner().isProvisional()
+                .compose(plan -> (plan.isProvisional()
                                 ? Future.succeededFuture(new ExplainPlan(List.of()))
                                 : enginePlan(plan, false))
                         .compose(operators -> report(plan, report -> report.json(operators, plan.notes())))));
@@ -96,13 +106,12 @@ public final class FetchRun {
     private Future<ExplainPlan> enginePlan(FetchPlan plan, boolean analyze) {
         return running.runInEngine(
                 cacheEntry.workspace,
-                new EvaluationTasks.Explain(plan.statement().sql(), plan.datasets(), analyze));
+                new EvaluationTasks.Explain(plan.statementToRun().sql(), plan.tables(), analyze));
     }
 
     private Future<ObjectNode> report(FetchPlan plan, Function<ExplainReport, ObjectNode> render) {
-        return planner()
-                .withRequirements(
-                        plan, needs -> render.apply(new ExplainReport(plan, needs, wholeWindowRecords, running.now)));
+        return pushdown.withRequirements(
+                plan, needs -> render.apply(new ExplainReport(plan, needs, wholeWindowRecords, running.now)));
     }
 
     private <T> Future<T> withCacheEntry(Supplier<Future<T>> work) {
@@ -119,15 +128,14 @@ public final class FetchRun {
 
     private FetchPlanner planner() {
         if (planner == null) {
-            planner = new FetchPlanner(
-                    running, request, connector, cacheEntry.workspace, wholeWindowRecords, fetchCache.budgetBytes());
+            planner = new FetchPlanner(running, request, connector, cacheEntry.workspace, pushdown);
         }
         return planner;
     }
 
     private Future<LoadedFetch> fetch() {
         return planner()
-                .planAndRun(this::checkFullScan, this::loadWithinBudget)
+                .planAndRun(this::checkFullScan, this::load)
                 .compose(loaded ->
                         planner().afterLoading(loaded.plan(), notes).map(plan -> new LoadedFetch(plan, loaded.fetch())))
                 .compose(loaded -> new CoverageNotes(
@@ -146,41 +154,47 @@ public final class FetchRun {
                         }));
     }
 
-    private Future<LoadedFetch> loadWithinBudget(FetchPlan plan) {
+    private Future<LoadedFetch> load(FetchPlan plan) {
         if (awaitsConsent) {
             throw new FullScanConsentRequired(connector.name(), plan);
         }
         notes.addAll(plan.notes());
-        FetchLoader loader = new FetchLoader(fetchCache, cacheEntry, running, plan);
-        return load(plan, loader).recover(cause -> {
-            boolean isTooLarge = cause instanceof Failure failure && failure.code() == TOO_LARGE;
-            return isTooLarge && loader.mayBeRepeated() ? retryWithFilters(plan, cause) : Future.failedFuture(cause);
-        });
-    }
-
-    /** A window can turn out larger than its estimate, as when its texts are long. A filter may then make it fit. */
-    private Future<LoadedFetch> retryWithFilters(FetchPlan plan, Throwable tooLarge) {
-        return planner()
-                .pushAllFilters(plan)
-                .compose(narrower -> narrower.filters().equals(plan.filters())
-                        ? Future.failedFuture(tooLarge)
-                        : load(narrower, new FetchLoader(fetchCache, cacheEntry, running, narrower)));
-    }
-
-    private Future<LoadedFetch> load(FetchPlan plan, FetchLoader loader) {
-        running.timeline.setEstimatedRecords(plan.estimatedRecords());
         running.enterPhase(QueryPhase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
-        return loader.load(notes)
-                .map(tables -> new LoadedFetch(
-                        plan,
+        List<Dataset> lists =
+                plan.shortLists().stream().map(DatasetRead::dataset).toList();
+        return (lists.isEmpty()
+                        ? Future.succeededFuture(plan)
+                        : load(plan, lists::contains)
+                                .compose(rest -> pushdown.afterLoading(rest, List.copyOf(loadedTables.values()))))
+                .compose(narrowed -> load(narrowed, dataset -> !lists.contains(dataset)))
+                .map(used -> new LoadedFetch(
+                        used,
                         new Fetch(
                                 cacheEntry.id,
                                 request.caller(),
                                 connector,
                                 cacheEntry.workspace,
-                                plan.window(),
+                                used.window(),
                                 running.now,
-                                tables)));
+                                used.datasets().stream().map(loadedTables::get).toList())));
+    }
+
+    /** Loads some of the plan's datasets. If that fails, another plan may work, so it gives the plan that did. */
+    private Future<FetchPlan> load(FetchPlan plan, Predicate<Dataset> which) {
+        running.timeline.setEstimatedRecords(plan.estimatedRecords());
+        List<DatasetRead> reads =
+                plan.reads().stream().filter(read -> which.test(read.dataset())).toList();
+        FetchLoader loader = new FetchLoader(fetchCache, cacheEntry, running, plan.window(), reads, loadedBytes);
+        return loader.load(notes)
+                .compose(
+                        tables -> {
+                            tables.forEach(table -> loadedTables.put(table.dataset(), table));
+                            loadedBytes = loader.totalBytes();
+                            return Future.succeededFuture(plan);
+                        },
+                        cause -> loader.mayBeRepeated()
+                                ? pushdown.afterFailure(plan, reads, cause).compose(other -> load(other, which))
+                                : Future.failedFuture(cause));
     }
 
     private void checkFullScan() {

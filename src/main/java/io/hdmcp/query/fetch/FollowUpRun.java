@@ -8,6 +8,7 @@ import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.RunningQuery;
 import io.vertx.core.Future;
+import java.util.List;
 
 /** Answers from a held fetch, if it holds what the SQL needs. */
 public final class FollowUpRun {
@@ -34,9 +35,14 @@ public final class FollowUpRun {
     private static Future<QueryResult> evaluate(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
         running.enterPhase(
                 QueryPhase.EVALUATING, "evaluating the SQL, or waiting for an earlier query on the same fetch");
+        List<QueryResult.FetchedTable> narrowed = fetch.tables().stream()
+                .filter(table -> !table.filter().passesAll() || !table.hasWholeRecords())
+                .toList();
         FollowUpTask task = new FollowUpTask(
                 request.statement(),
-                fetch.tables().stream().map(QueryResult.FetchedTable::filter).toList(),
+                fetch.connector().name(),
+                narrowed,
+                narrowed.isEmpty() ? List.of() : QueryResult.FetchedTable.shortListsAmong(fetch.tables()),
                 fetch.window(),
                 fetch.fetchedAt(),
                 running.now,

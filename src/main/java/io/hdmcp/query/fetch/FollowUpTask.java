@@ -1,61 +1,84 @@
 package io.hdmcp.query.fetch;
 
+import static io.hdmcp.model.error.ErrorCode.NOT_FETCHED;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
 import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.Grouping;
+import io.hdmcp.model.Json;
 import io.hdmcp.model.TimeWindow;
-import io.hdmcp.model.filter.Filter;
+import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.plan.CoverageCheck;
 import io.hdmcp.query.plan.PlanningTasks;
 import io.hdmcp.query.plan.TableResolver;
 import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.pushdown.AggregatePushdown;
 import io.hdmcp.sql.pushdown.ScanRequirement;
+import io.hdmcp.sql.pushdown.ShortLists;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
  * Checks a follow-up against its fetch and evaluates it, in a single trip to the engine process.
  *
- * @param filters what the fetch holds of each of its tables, in their order
+ * @param narrowed those of the fetch's tables that lack some records or columns, or hold groups
+ * @param lists those that are short lists
  */
 record FollowUpTask(
-        CallerSql request, List<Filter> filters, TimeWindow window, long fetchedAt, long now, RowLimits limits)
+        CallerSql request,
+        String connectorName,
+        List<QueryResult.FetchedTable> narrowed,
+        List<Dataset> lists,
+        TimeWindow window,
+        long fetchedAt,
+        long now,
+        RowLimits limits)
         implements EngineTask<FollowUpTask.Answer> {
+    /** Longer SQL is not repeated in a message. */
+    private static final int MAX_REPEATED_CHARACTERS = 2000;
+
     record Answer(ResultSummary summary, List<String> notes) implements Serializable {}
 
     @Override
     public Answer run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
         List<Dataset> held = session.tables().datasets();
-        Function<Dataset, Filter> filterOf = dataset -> filters.get(held.indexOf(dataset));
         GuardedQuery parsed = request.parseAndGuard(session.parser());
         List<Dataset> datasets = TableResolver.inFetch(parsed, held);
+        if (parsed.references().hasUnlistedPivot()) {
+            // Its values are read from the records before its needs are known.
+            for (QueryResult.FetchedTable table : narrowed) {
+                if (datasets.contains(table.dataset()) && !table.hasWholeRecords()) {
+                    throw notFetched(table, "some columns or groups", "a PIVOT with no IN list needs whole records");
+                }
+            }
+        }
         GuardedQuery guarded = PlanningTasks.complete(parsed, datasets, held, now, session);
         Predicate<ExecutableStatement> needsCoverageCheck = candidate -> datasets.stream()
                 .anyMatch(dataset -> candidate.mayCompareTimeOf(dataset)
-                        || !filterOf.apply(dataset).passesAll());
+                        || narrowedOf(dataset).isPresent());
         Supplier<ExecutableStatement> bound = () -> guarded.toExecutable(session.parser(), datasets, now);
         ExecutableStatement statement = guarded.executableIfRewriteFree(datasets)
                 .filter(needsCoverageCheck.negate())
                 .orElseGet(bound);
-
         List<String> notes = new ArrayList<>();
         if (needsCoverageCheck.test(statement)) {
-            CoverageCheck coverage = new CoverageCheck(window, fetchedAt);
-            for (ScanRequirement requirement : statement.scanRequirements(session.parser(), datasets)) {
-                coverage.checkTimes(statement, requirement).ifPresent(notes::add);
-                coverage.checkRecords(requirement, filterOf.apply(requirement.dataset()));
-            }
+            statement = covered(statement, datasets, session, notes);
         }
         CoverageNotes.forCurrentTimeUse(statement, datasets, window, now).ifPresent(notes::add);
         try {
@@ -65,5 +88,76 @@ record FollowUpTask(
             var unused = bound.get();
             throw failed;
         }
+    }
+
+    private Optional<QueryResult.FetchedTable> narrowedOf(Dataset dataset) {
+        return narrowed.stream()
+                .filter(table -> table.dataset().equals(dataset))
+                .findFirst();
+    }
+
+    /** Gives the statement as it must run on this fetch, or refuses it if it needs what the fetch left behind. */
+    private ExecutableStatement covered(
+            ExecutableStatement statement, List<Dataset> datasets, DuckDbSession session, List<String> notes) {
+        CoverageCheck coverage = new CoverageCheck(window, fetchedAt);
+        ExecutableStatement toRun = statement;
+        for (ScanRequirement needs : statement.scanRequirements(
+                session.parser(), datasets, new ShortLists.Tables(lists, session::readTexts))) {
+            coverage.checkTimes(statement, needs).ifPresent(notes::add);
+            QueryResult.FetchedTable table = narrowedOf(needs.dataset()).orElse(null);
+            if (table == null) {
+                continue;
+            }
+            if (!coverage.holdsRecords(needs, table.filter())) {
+                throw notFetched(
+                        table,
+                        "the records where " + table.filter(),
+                        "the SQL needs others, unless you put that condition on every reference to the table");
+            }
+            if (table.grouping() != null) {
+                toRun = statement.withSql(overGroups(
+                        table,
+                        table.grouping(),
+                        AggregatePushdown.plan(statement.sql(), needs, datasets, session.parser())));
+            } else if (!table.columns().containsAll(needs.columns())) {
+                throw notFetched(
+                        table,
+                        "some columns",
+                        "the SQL also needs "
+                                + Failure.quote(needs.columns().stream()
+                                        .filter(column -> !table.columns().contains(column))
+                                        .map(Field::name)
+                                        .collect(joining(", "))));
+            }
+        }
+        return toRun;
+    }
+
+    private String overGroups(QueryResult.FetchedTable table, Grouping held, AggregatePushdown aggregation) {
+        if (aggregation instanceof AggregatePushdown.Possible possible && held.serves(possible.grouping())) {
+            return possible.sql();
+        }
+        throw notFetched(
+                table,
+                held.toString(),
+                aggregation instanceof AggregatePushdown.Possible other
+                        ? "the SQL needs " + other.grouping()
+                        : "the SQL needs records");
+    }
+
+    private Failure notFetched(QueryResult.FetchedTable table, String held, String lack) {
+        ObjectNode arguments = Json.object().put("proxy_name", connectorName);
+        if (!window.isFullScan()) {
+            arguments.put("start_time", window.start());
+        }
+        arguments.put("end_time", window.end());
+        boolean repeatsSql = request.sql().length() <= MAX_REPEATED_CHARACTERS;
+        return new Failure(
+                NOT_FETCHED,
+                "This fetch holds only " + held + " in '" + table.dataset().name() + "', and " + lack
+                        + ". Call execute_hd_query with "
+                        + (repeatsSql
+                                ? arguments.put("sql_query", request.sql())
+                                : "the same sql_query and " + arguments));
     }
 }

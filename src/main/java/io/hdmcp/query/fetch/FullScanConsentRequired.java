@@ -29,8 +29,7 @@ public final class FullScanConsentRequired extends Failure {
                 .mapToDouble(read -> read.selection().estimate().batchRecords())
                 .sum();
         bytes = (long) plan.reads().stream()
-                .mapToDouble(read -> (double) read.selection().estimate().batchRecords()
-                        * read.dataset().recordBytes())
+                .mapToDouble(read -> (double) read.selection().estimate().batchRecords() * read.sentRecordBytes())
                 .sum();
         question = String.format(
                 Locale.ROOT,

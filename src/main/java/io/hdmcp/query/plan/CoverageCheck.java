@@ -99,20 +99,14 @@ public final class CoverageCheck {
                 .map(clause -> clause.valuesOf(time).containsAll(inWindow) ? clause.without(time) : clause);
     }
 
-    /** Refuses SQL that needs records which {@code fetched} left behind. */
-    public void checkRecords(ScanRequirement requirement, Filter fetched) {
+    /** Whether a fetch with this filter has every record of the window that the statement needs. */
+    public boolean holdsRecords(ScanRequirement requirement, Filter fetched) {
         Field time = requirement.dataset().timeField();
         Filter needed = time == null
                 ? requirement.filter()
                 : requirement
                         .filter()
                         .and(Filter.where(time, FieldDomain.timesBetween(time, window.start(), window.end())));
-        if (!needed.implies(fetched)) {
-            throw new Failure(
-                    NOT_FETCHED,
-                    "This fetch holds only the records of '"
-                            + requirement.dataset().name() + "' where " + fetched
-                            + ", and the SQL needs others. Fetch again with execute_hd_query, or put that condition on every reference to the table.");
-        }
+        return needed.implies(fetched);
     }
 }

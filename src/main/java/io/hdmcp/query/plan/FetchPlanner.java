@@ -3,7 +3,6 @@ package io.hdmcp.query.plan;
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 import static java.util.stream.Collectors.joining;
 
-import io.hdmcp.connector.Connector;
 import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
@@ -16,15 +15,12 @@ import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.query.run.StallTracker;
 import io.hdmcp.sql.guard.SqlGuard;
-import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.vertx.core.Future;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** The steps of a query before any record moves. Whatever can be refused is refused here. */
 public final class FetchPlanner {
@@ -32,30 +28,25 @@ public final class FetchPlanner {
     private final Requests.Execute request;
     private final ConnectorRegistry.Registration connector;
     private final FetchWorkspace workspace;
-    private final long wholeWindowRecords;
-    private final long maxFetchBytes;
+    private final PushdownPlanner pushdown;
     private final List<String> notes = new ArrayList<>();
     private TimeWindow window;
     /** Empty unless the statement reads information_schema or the like. */
     private List<Dataset> catalogDatasets = List.of();
 
     private boolean hasUnlistedPivot;
-    /** What the statement of the current plan needs. It is worked out on first use. */
-    private @Nullable Future<List<ScanRequirement>> requirements;
 
     public FetchPlanner(
             RunningQuery running,
             Requests.Execute request,
             ConnectorRegistry.Registration connector,
             FetchWorkspace workspace,
-            long wholeWindowRecords,
-            long maxFetchBytes) {
+            PushdownPlanner pushdown) {
         this.running = running;
         this.request = request;
         this.connector = connector;
         this.workspace = workspace;
-        this.wholeWindowRecords = wholeWindowRecords;
-        this.maxFetchBytes = maxFetchBytes;
+        this.pushdown = pushdown;
         this.window = request.window().resolve(running.now);
         running.timeline.setTarget(connector.name(), window);
     }
@@ -118,25 +109,22 @@ public final class FetchPlanner {
         widenToWholeBatches(datasets);
         if (hasUnlistedPivot) {
             notes.add(
-                    "A PIVOT with no IN list can be checked and planned only once its tables have been fetched, so no filter is pushed to the store.");
+                    "A PIVOT with no IN list can be checked and planned only once its tables have been fetched, so nothing is pushed to the store.");
         }
         return prepare(hasUnlistedPivot ? readingAllOf(datasets) : request.statement(), datasets)
                 .compose(prepared -> {
                     notes.addAll(prepared.notes());
-                    List<FetchPlan.DatasetRead> reads = new ArrayList<>();
+                    List<DatasetRead> reads = new ArrayList<>();
                     Future<?> listed = Future.succeededFuture();
                     for (Dataset dataset : datasets) {
                         listed = listed.compose(
                                         previous -> connector.instance().select(running.context, dataset, window))
-                                .map(whole ->
-                                        reads.add(new FetchPlan.DatasetRead(dataset, whole.estimate(), whole, false)));
+                                .map(whole -> reads.add(DatasetRead.of(dataset, whole)));
                     }
-                    return listed.map(all -> new FetchPlan(prepared.statement(), window, reads, List.copyOf(notes)));
+                    return listed.map(all ->
+                            new FetchPlan(prepared.statement(), hasUnlistedPivot, window, reads, List.copyOf(notes)));
                 })
-                // A small window is fetched whole if it fits, so that any follow-up can be answered.
-                .compose(whole ->
-                        pushFilters(whole, read -> read.wholeWindowEstimate().records() > wholeWindowRecords))
-                .compose(plan -> fits(plan) ? Future.succeededFuture(plan) : pushAllFilters(plan));
+                .compose(pushdown::plan);
     }
 
     private Future<PlanningTasks.Prepared> prepare(CallerSql statement, List<Dataset> datasets) {
@@ -154,66 +142,15 @@ public final class FetchPlanner {
                 Map.of());
     }
 
-    /** Whether the plan has a stand-in for the statement until {@link #afterLoading}. */
-    public boolean isProvisional() {
-        return hasUnlistedPivot;
-    }
-
     /** Gives the plan with its final statement, and adds that statement's notes to {@code resultNotes}. */
     public Future<FetchPlan> afterLoading(FetchPlan plan, List<String> resultNotes) {
-        if (!hasUnlistedPivot) {
+        if (!plan.isProvisional()) {
             return Future.succeededFuture(plan);
         }
         return prepare(request.statement(), plan.datasets()).map(prepared -> {
-            requirements = null;
             resultNotes.addAll(prepared.notes());
-            return new FetchPlan(prepared.statement(), window, plan.reads(), plan.notes());
+            return new FetchPlan(prepared.statement(), false, window, plan.reads(), plan.notes());
         });
-    }
-
-    private boolean fits(FetchPlan plan) {
-        return plan.reads().stream()
-                        .mapToDouble(FetchPlan.DatasetRead::estimatedBytes)
-                        .sum()
-                <= maxFetchBytes;
-    }
-
-    /** Asks the connector to filter every dataset, even a small one. This is the last resort for a plan that does not fit. */
-    public Future<FetchPlan> pushAllFilters(FetchPlan plan) {
-        return pushFilters(plan, read -> true);
-    }
-
-    private Future<FetchPlan> pushFilters(FetchPlan plan, Predicate<FetchPlan.DatasetRead> isTooLarge) {
-        Predicate<FetchPlan.DatasetRead> needsFilter =
-                read -> !read.isPushed() && !read.selection().isReadInPlace() && isTooLarge.test(read);
-        if (plan.reads().stream().noneMatch(needsFilter)) {
-            return Future.succeededFuture(plan);
-        }
-        return withRequirements(plan, needs -> withFilters(plan, needs, needsFilter));
-    }
-
-    /** Passes {@code use} what the plan's statement needs of each dataset. It runs on a worker, because large filters are slow to compare. */
-    public <T> Future<T> withRequirements(FetchPlan plan, Function<List<ScanRequirement>, T> use) {
-        if (requirements == null) {
-            requirements = running.runInEngine(
-                    workspace, new PlanningTasks.FindRequirements(plan.statement(), plan.datasets()));
-        }
-        return requirements.compose(
-                needs -> running.submit(requester -> workspace.runOnWorker(requester, () -> use.apply(needs))));
-    }
-
-    private FetchPlan withFilters(
-            FetchPlan plan, List<ScanRequirement> needs, Predicate<FetchPlan.DatasetRead> needsFilter) {
-        CoverageCheck coverage = new CoverageCheck(window, running.now);
-        List<FetchPlan.DatasetRead> reads = new ArrayList<>(plan.reads());
-        for (int i = 0; i < reads.size(); i++) {
-            FetchPlan.DatasetRead read = reads.get(i);
-            if (needsFilter.test(read)) {
-                Connector.Selection filtered = read.selection().applyFilter(coverage.filterWithin(needs.get(i)));
-                reads.set(i, new FetchPlan.DatasetRead(read.dataset(), read.wholeWindowEstimate(), filtered, true));
-            }
-        }
-        return new FetchPlan(plan.statement(), window, reads, plan.notes());
     }
 
     /** One window for all the datasets, so that a join compares like with like. */

@@ -1,5 +1,7 @@
 package io.hdmcp.query.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.result.RowBatch;
@@ -10,7 +12,9 @@ import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.GuardedQuery;
 import io.hdmcp.sql.guard.SqlGuard;
 import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.pushdown.AggregatePushdown;
 import io.hdmcp.sql.pushdown.ScanRequirement;
+import io.hdmcp.sql.pushdown.ShortLists;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +37,14 @@ public final class PlanningTasks {
             GuardedQuery query, List<Dataset> datasets, List<Dataset> catalog, long now, DuckDbSession session) {
         SqlParser parser = session.parser();
         return query.withCatalog(catalog, parser)
-                .withPivotValues(parser, values -> session.readTexts(values.toExecutable(parser, datasets, now)));
+                .withPivotValues(
+                        parser,
+                        values -> session
+                                .readTexts(values.toExecutable(parser, datasets, now)
+                                        .sql())
+                                .stream()
+                                .map(row -> requireNonNull(row.get(0)))
+                                .toList());
     }
 
     /** Binds a statement against empty tables, so that a wrong column or time costs no transfer. */
@@ -48,7 +59,7 @@ public final class PlanningTasks {
             if (datasets.stream().anyMatch(executable::mayCompareTimeOf)) {
                 CoverageCheck coverage = new CoverageCheck(window, now);
                 executable
-                        .scanRequirements(session.parser(), datasets)
+                        .scanRequirements(session.parser(), datasets, ShortLists.Tables.NONE)
                         .forEach(requirement ->
                                 coverage.checkTimes(executable, requirement).ifPresent(notes::add));
             }
@@ -58,12 +69,21 @@ public final class PlanningTasks {
 
     record Prepared(ExecutableStatement statement, List<String> notes) implements Serializable {}
 
-    /** Works out what a statement needs of each dataset, in their order. */
-    record FindRequirements(ExecutableStatement statement, List<Dataset> datasets)
+    /** Works out what a statement needs of each dataset, in their order. {@code lists} are short tables that have been loaded. */
+    record FindRequirements(ExecutableStatement statement, List<Dataset> datasets, List<Dataset> lists)
             implements EngineTask<List<ScanRequirement>> {
         @Override
         public List<ScanRequirement> run(DuckDbSession session, Consumer<RowBatch> out) {
-            return statement.scanRequirements(session.parser(), datasets);
+            return statement.scanRequirements(
+                    session.parser(), datasets, new ShortLists.Tables(lists, session::readTexts));
+        }
+    }
+
+    record PlanAggregation(String sql, ScanRequirement requirement, List<Dataset> datasets)
+            implements EngineTask<AggregatePushdown> {
+        @Override
+        public AggregatePushdown run(DuckDbSession session, Consumer<RowBatch> out) {
+            return AggregatePushdown.plan(sql, requirement, datasets, session.parser());
         }
     }
 }

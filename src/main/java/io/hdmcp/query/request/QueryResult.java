@@ -4,10 +4,15 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.Grouping;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.filter.Filter;
+import io.hdmcp.sql.pushdown.ShortLists;
+import java.io.Serializable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
 public record QueryResult(
@@ -22,9 +27,45 @@ public record QueryResult(
     /**
      * One table of a fetch.
      *
-     * @param received the records that came, with those of the first and last batch that lay outside the window
+     * @param records those that it holds, as themselves or in groups
+     * @param received the groups that came, or else the records, with those of the first and last batch that lay outside the window
+     * @param grouping null if it holds records
      */
-    public record FetchedTable(Dataset dataset, long records, long received, Filter filter) {}
+    public record FetchedTable(
+            Dataset dataset,
+            long records,
+            long received,
+            Filter filter,
+            List<Field> columns,
+            @Nullable Grouping grouping)
+            implements Serializable {
+        /** Only a table with all its rows can narrow another. Otherwise two parts of tables could each excuse what the other lacks. */
+        public static List<Dataset> shortListsAmong(List<FetchedTable> tables) {
+            return tables.stream()
+                    .filter(table ->
+                            table.filter.passesAll() && table.grouping == null && table.records <= ShortLists.MAX_ROWS)
+                    .map(FetchedTable::dataset)
+                    .toList();
+        }
+
+        public boolean hasWholeRecords() {
+            return grouping == null && columns.size() == dataset.fields().size();
+        }
+
+        ObjectNode toJson() {
+            ObjectNode json = Json.object()
+                    .put("dataset", dataset.name())
+                    .put("records", records)
+                    .put("filter", filter.passesAll() ? null : filter.toString());
+            if (grouping != null) {
+                json.put("grouping", grouping.toString()).put("groups", received);
+            }
+            if (grouping != null || columns.size() < dataset.fields().size()) {
+                json.set("columns", Json.array(columns.stream().map(Field::name).toList()));
+            }
+            return json;
+        }
+    }
 
     public ArrayNode columnsJson() {
         ArrayNode columns = Json.array();
@@ -46,12 +87,7 @@ public record QueryResult(
                 .put("end_time", window.end())
                 .put("full_scan", window.isFullScan() && !fetched.isEmpty());
         ArrayNode tables = json.putArray("fetched");
-        fetched.forEach(table -> tables.addObject()
-                .put("dataset", table.dataset().name())
-                .put("records", table.records())
-                .put(
-                        "filter",
-                        table.filter().passesAll() ? null : table.filter().toString()));
+        fetched.forEach(table -> tables.add(table.toJson()));
         json.put("now", now).put("elapsed_ms", elapsedMillis);
         json.set("notes", Json.array(notes).addAll(Json.array(extraNotes)));
         return json;

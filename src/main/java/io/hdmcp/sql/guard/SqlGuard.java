@@ -37,6 +37,7 @@ public final class SqlGuard {
     private static final Set<String> UUID_NAMES = Set.of("uuid", "guid");
 
     private final boolean allowsInternalSyntax;
+    private final Set<String> internalFunctions;
     private final Map<String, String> tables = new LinkedHashMap<>();
     private boolean readsCatalog;
     private boolean hasUnlistedPivot;
@@ -51,17 +52,23 @@ public final class SqlGuard {
     public record References(List<String> tables, boolean readsCatalog, boolean hasUnlistedPivot)
             implements Serializable {}
 
-    private SqlGuard(boolean allowsInternalSyntax) {
+    private SqlGuard(boolean allowsInternalSyntax, Set<String> internalFunctions) {
+        this.internalFunctions = internalFunctions;
         this.allowsInternalSyntax = allowsInternalSyntax;
     }
 
     public static SqlGuard forCallerSql() {
-        return new SqlGuard(false);
+        return new SqlGuard(false, Set.of());
     }
 
     /** Also allows what a rewrite puts in. */
     public static SqlGuard forRewrittenSql() {
-        return new SqlGuard(true);
+        return new SqlGuard(true, Set.of());
+    }
+
+    /** Also allows the functions with which a rewrite computes an average from a sum and a count. */
+    public static SqlGuard forWeightedSql() {
+        return new SqlGuard(true, Set.of("finalize", "to_aggregate_state"));
     }
 
     public References check(SyntaxTree tree) {
@@ -172,7 +179,7 @@ public final class SqlGuard {
         if (!ALLOWED_EXPRESSIONS.contains(kind)) {
             throw new Failure(INVALID_SQL, "A " + kind + " is not supported here. Write each value into the SQL.");
         }
-        if (expression.has("function_name")) {
+        if (expression.has("function_name") && !internalFunctions.contains(functionName(expression))) {
             FunctionDenyList.check(
                     expression.path("export_state").asBoolean() ? "to_aggregate_state" : functionName(expression));
         }

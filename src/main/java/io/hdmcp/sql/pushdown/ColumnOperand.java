@@ -53,7 +53,7 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
                 return this;
             }
             if (type.equals("DATE") && field.sqlType() == SqlType.TIMESTAMP) {
-                return new ColumnOperand(field, DAY_SECONDS * FieldDomain.ticksPerSecond(field), exactBits);
+                return new ColumnOperand(field, DAY_SECONDS * field.ticksPerSecond(), exactBits);
             }
         } else if (field.type().isInteger() || field.type() == FieldType.BOOLEAN) {
             // A value that does not fit is an error, and never another value.
@@ -113,7 +113,7 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
             throw new NotPushableException(
                     "The comparison rounds large numbers. Write the constant as a whole number.");
         }
-        BigDecimal ticks = number.multiply(BigDecimal.valueOf(FieldDomain.ticksPerSecond(field)));
+        BigDecimal ticks = number.multiply(BigDecimal.valueOf(field.ticksPerSecond()));
         BigInteger firstNotBelow = rounded(ticks, RoundingMode.CEILING);
         BigInteger firstAbove = rounded(ticks, RoundingMode.FLOOR).add(BigInteger.valueOf(stepTicks));
         ValueSet all = FieldDomain.notNull(field);

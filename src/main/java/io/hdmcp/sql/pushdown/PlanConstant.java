@@ -16,6 +16,16 @@ record PlanConstant(JsonNode type, JsonNode valueNode) {
     static final PlanConstant FALSE =
             new PlanConstant(Json.object().put("id", "BOOLEAN"), Json.object().put("value", false));
 
+    static Optional<PlanConstant> of(JsonNode expression) {
+        return expression.path("type").asText().equals("VALUE_CONSTANT")
+                ? Optional.of(new PlanConstant(expression.at("/value/type"), expression.path("value")))
+                : Optional.empty();
+    }
+
+    static boolean isInteger(String type) {
+        return type.matches("U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)");
+    }
+
     boolean isNull() {
         return valueNode.path("is_null").asBoolean();
     }
@@ -58,10 +68,7 @@ record PlanConstant(JsonNode type, JsonNode valueNode) {
             case "TIMESTAMP", "TIMESTAMP WITH TIME ZONE" ->
                 finite(Long.MAX_VALUE).map(micros -> micros.movePointLeft(6));
             case "TIMESTAMP_NS" -> finite(Long.MAX_VALUE).map(nanos -> nanos.movePointLeft(9));
-            default ->
-                id.matches("U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)")
-                        ? Optional.of(new BigDecimal(integer()))
-                        : Optional.empty();
+            default -> isInteger(id) ? Optional.of(new BigDecimal(integer())) : Optional.empty();
         };
     }
 

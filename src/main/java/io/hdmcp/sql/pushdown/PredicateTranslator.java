@@ -1,5 +1,7 @@
 package io.hdmcp.sql.pushdown;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.filter.Filter;
@@ -25,9 +27,16 @@ final class PredicateTranslator {
     private static final Map<String, String> COMMUTED_OPERATORS = Map.of("<", ">", ">", "<", "<=", ">=", ">=", "<=");
 
     private final List<Optional<Field>> columns;
+    private final Map<Integer, Filter> marks;
 
     PredicateTranslator(List<Optional<Field>> columns) {
+        this(columns, Map.of());
+    }
+
+    /** {@code marks} has, for the index of a boolean column that is no field, the records for which it can be true. */
+    PredicateTranslator(List<Optional<Field>> columns, Map<Integer, Filter> marks) {
         this.columns = columns;
+        this.marks = marks;
     }
 
     /** The field that this is a bare reference to. */
@@ -42,7 +51,7 @@ final class PredicateTranslator {
         return where(condition, true, onNotPushable);
     }
 
-    private Filter where(JsonNode condition, boolean truth, Consumer<String> onNotPushable) {
+    Filter where(JsonNode condition, boolean truth, Consumer<String> onNotPushable) {
         List<JsonNode> operands = condition.path("children").valueStream().toList();
         String type = condition.path("type").asText();
         try {
@@ -64,7 +73,10 @@ final class PredicateTranslator {
                                     && condition.at("/value/value").asBoolean() == truth
                             ? Filter.ALL
                             : Filter.NONE;
-                case "BOUND_REF" -> operand(condition).compare(truth ? "!=" : "=", PlanConstant.FALSE, true);
+                case "BOUND_REF" ->
+                    truth && marks.containsKey(condition.path("index").asInt())
+                            ? requireNonNull(marks.get(condition.path("index").asInt()))
+                            : operand(condition).compare(truth ? "!=" : "=", PlanConstant.FALSE, true);
                 default ->
                     type.startsWith("COMPARE_")
                             ? comparison(BoundPlan.functionName(condition), operands.get(0), operands.get(1), truth)
@@ -184,9 +196,8 @@ final class PredicateTranslator {
     }
 
     private static PlanConstant constant(JsonNode expression) {
-        if (!expression.path("type").asText().equals("VALUE_CONSTANT")) {
-            throw new NotPushableException("Storage Nodes compare a column with constants, not with another column.");
-        }
-        return new PlanConstant(expression.at("/value/type"), expression.path("value"));
+        return PlanConstant.of(expression)
+                .orElseThrow(() ->
+                        new NotPushableException("A store compares a column with constants, not with another column."));
     }
 }

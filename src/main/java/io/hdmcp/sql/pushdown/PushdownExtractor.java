@@ -3,11 +3,8 @@ package io.hdmcp.sql.pushdown;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
-import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.filter.Filter;
 import io.hdmcp.model.filter.ValueSet;
-import io.hdmcp.sql.parse.SqlParser;
-import io.hdmcp.sql.parse.SyntaxTree;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -28,48 +25,51 @@ public final class PushdownExtractor {
                     + " table. Put literal conditions in the WHERE of each reference.";
 
     private final Dataset dataset;
-    private final String table;
+    private final ShortLists lists;
     private final List<Filter> filters = new ArrayList<>();
     private final List<ValueSet> timeConditions = new ArrayList<>();
     private final Set<ScanRequirement.UnpushedCondition> unpushed = new LinkedHashSet<>();
 
-    private PushdownExtractor(Dataset dataset) {
+    private PushdownExtractor(Dataset dataset, ShortLists lists) {
         this.dataset = dataset;
-        this.table = SqlParser.plannedTable(dataset);
+        this.lists = lists;
     }
 
-    public static List<ScanRequirement> extract(String optimizedPlan, List<Dataset> datasets) {
-        Optional<JsonNode> plans = read(optimizedPlan);
+    public static List<ScanRequirement> extract(
+            String optimizedPlan, List<Dataset> datasets, ShortLists.Tables shortTables) {
+        Optional<JsonNode> plans = PlanOperators.read(optimizedPlan);
         return datasets.stream()
-                .map(
-                        dataset -> plans.map(new PushdownExtractor(dataset)::requirement)
-                                .orElseGet(
-                                        () -> new ScanRequirement(
-                                                dataset,
-                                                Filter.ALL,
-                                                List.of(),
-                                                List.of(
-                                                        new ScanRequirement.UnpushedCondition(
-                                                                "the whole query",
-                                                                "Its conditions cannot be worked out when it uses a constant beyond 128 bits.")))))
+                .map(dataset -> plans.map(known ->
+                                new PushdownExtractor(dataset, new ShortLists(known, shortTables)).requirement(known))
+                        .orElseGet(() -> everythingOf(dataset)))
                 .toList();
     }
 
-    private static Optional<JsonNode> read(String plan) {
-        try {
-            return Optional.ofNullable(SyntaxTree.read(plan).get("plans"));
-        } catch (Failure notWritten) {
-            return Optional.empty();
-        }
+    private static ScanRequirement everythingOf(Dataset dataset) {
+        String reason = "Its needs cannot be worked out when it uses a constant beyond 128 bits.";
+        return new ScanRequirement(
+                dataset,
+                Filter.ALL,
+                List.of(),
+                List.of(new ScanRequirement.UnpushedCondition("the whole query", reason)),
+                dataset.fields(),
+                reason);
     }
 
     private ScanRequirement requirement(JsonNode plans) {
         plans.forEach(plan -> visit(plan, new ArrayDeque<>()));
-        return new ScanRequirement(dataset, Filter.anyOf(filters), List.copyOf(timeConditions), List.copyOf(unpushed));
+        RecordTracer.Trace trace = RecordTracer.trace(plans, dataset);
+        return new ScanRequirement(
+                dataset,
+                Filter.anyOf(filters),
+                List.copyOf(timeConditions),
+                List.copyOf(unpushed),
+                trace.grouping().fields(),
+                trace.obstacle());
     }
 
     private void visit(JsonNode operator, Deque<JsonNode> above) {
-        if (is(operator, "GET") && operator.at("/function_data/table").asText().equals(table)) {
+        if (PlanOperators.isScanOf(operator, dataset)) {
             filters.add(scan(operator, List.copyOf(above)));
         }
         above.push(operator);
@@ -79,12 +79,8 @@ public final class PushdownExtractor {
 
     /** {@code above} starts with the scan's parent. */
     private Filter scan(JsonNode get, List<JsonNode> above) {
-        List<Optional<Field>> columns = get.path("column_indexes")
-                .valueStream()
-                .map(column -> Optional.of(column.path("index").asLong())
-                        .filter(index -> index >= 0 && index < dataset.fields().size())
-                        .map(index -> dataset.fields().get(index.intValue())))
-                .toList();
+        List<Optional<Field>> columns = PlanOperators.fieldsOf(get, dataset);
+        JoinedListFilter joined = new JoinedListFilter(lists, get, dataset, above);
         List<Filter> all = new ArrayList<>();
         boolean passedPlannerLimit = false;
         for (JsonNode operator : above) {
@@ -99,27 +95,29 @@ public final class PushdownExtractor {
             } else {
                 recordTimeConditionsIn(expressions, translator, Filter.allOf(all));
                 if (!is(operator, "PROJECTION")) {
-                    recordJoin(operator);
+                    if (!joined.hasUsed(operator)) {
+                        recordJoin(operator);
+                    }
                     break;
                 }
                 columns = expressions.valueStream().map(translator::column).toList();
             }
         }
-        if (all.isEmpty()) {
+        if (all.isEmpty() && joined.filter().passesAll()) {
             unpushed.add(new ScanRequirement.UnpushedCondition("none", NO_CONDITION));
         }
         Filter filter = Filter.allOf(all);
         recordTimeConditions(filter);
-        return filter;
+        return filter.and(joined.filter());
     }
 
     private void recordJoin(JsonNode operator) {
         operator.path("conditions")
-                .forEach(
-                        condition -> unpushed.add(
-                                new ScanRequirement.UnpushedCondition(
-                                        PlanExpressionPrinter.ofJoin(condition),
-                                        "It compares with another table, VALUES or a subquery. To have a list pushed, write it out, as in src IN ('10.0.0.1', '10.0.0.2').")));
+                .forEach(condition -> unpushed.add(new ScanRequirement.UnpushedCondition(
+                        PlanExpressionPrinter.ofJoin(condition),
+                        "A join narrows the fetch only if it drops the records that match no row of a list of up to "
+                                + ShortLists.MAX_ROWS
+                                + " rows: VALUES, unnest or a table, whose rows explain reads only with analyze.")));
     }
 
     private Filter translate(JsonNode condition, PredicateTranslator translator) {
@@ -149,6 +147,6 @@ public final class PushdownExtractor {
     }
 
     private static boolean is(JsonNode operator, String type) {
-        return operator.path("type").asText().equals("LOGICAL_" + type);
+        return PlanOperators.typeOf(operator).equals(type);
     }
 }

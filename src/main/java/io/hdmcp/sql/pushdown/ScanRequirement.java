@@ -1,10 +1,12 @@
 package io.hdmcp.sql.pushdown;
 
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
 import io.hdmcp.model.filter.Filter;
 import io.hdmcp.model.filter.ValueSet;
 import java.io.Serializable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a statement needs of one dataset.
@@ -12,9 +14,16 @@ import java.util.List;
  * @param filter passes every record that could change the answer, whichever reference to the table reads it
  * @param timeConditions the conditions that it puts on the time field, in WHERE or in an aggregate or CASE
  * @param unpushed the conditions that {@code filter} does not wholly express
+ * @param columns those that can affect the answer, in the dataset's order
+ * @param groupingObstacle why it cannot be answered from groups, or null if {@link AggregatePushdown} is worth trying
  */
 public record ScanRequirement(
-        Dataset dataset, Filter filter, List<ValueSet> timeConditions, List<UnpushedCondition> unpushed)
+        Dataset dataset,
+        Filter filter,
+        List<ValueSet> timeConditions,
+        List<UnpushedCondition> unpushed,
+        List<Field> columns,
+        @Nullable String groupingObstacle)
         implements Serializable {
     public record UnpushedCondition(String condition, String reason) implements Serializable {}
 }

@@ -22,7 +22,9 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -33,10 +35,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Against two real shards. The types that 18.16 lacks are in the referee's clickhouse.test.js. */
+/** Against two real shards of a current version. */
 class ClickHouseTest {
     private static final long START = RunningService.START;
     private static final String COUNT = "SELECT count(*) FROM flows";
+    private static final String RECORDS = "FROM flows";
     private static final String FLOWS = "tables: {flows: {time_column: ts}}";
     private static final Duration LESS_THAN_IT_WOULD_RUN = Duration.ofSeconds(20);
     private static final String PUSHING = "HD_MCP_WHOLE_WINDOW_RECORDS=0";
@@ -46,7 +49,7 @@ class ClickHouseTest {
 
     @BeforeAll
     static void start() throws Exception {
-        cluster = new ClickHouseCluster().withTestData();
+        cluster = ClickHouseCluster.current().withTestData();
         cluster.create("kinds", """
                 ts DateTime COMMENT 'When it began', day Date, i Int64, u UInt64, f Float32, d Decimal(18, 4), e Enum8('in' = 1, 'it\\'s' = 2),
                 `s.'\\`x` String, fixed FixedString(4), n Nullable(Int8), id UUID, list Array(UInt8), state AggregateFunction(sum, UInt8), I UInt8, twice UInt64 ALIAS u * 2""");
@@ -156,7 +159,7 @@ class ClickHouseTest {
             stream.expect("accepted");
             assertThat(stream.expect("full_scan").get("records").asInt()).isEqualTo(108);
             JsonNode explained = service.client()
-                    .callAsync("explain_hd_query", COUNT + " WHERE src = '10.0.1.77'", "analyze: true")
+                    .callAsync("explain_hd_query", RECORDS + " WHERE src = '10.0.1.77'", "analyze: true")
                     .get()
                     .value()
                     .at("/datasets/0");
@@ -186,6 +189,120 @@ class ClickHouseTest {
             assertThat(locked.client().describe("").text()).contains("readonly=1");
             both.client().execute(COUNT).failsWith("REFUSED", "skip_unavailable_shards=0");
             wrong.client().execute(COUNT).failsWith("REFUSED", "password_file");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"pinned", "binary", "odd", "locked", "narrow"})
+    void anUnusualProfileGetsTheSameAnswers(String user) throws Exception {
+        try (RunningService service = serve(as(user) + FLOWS, PUSHING)) {
+            service.client()
+                    .execute("SELECT count(*), max(dst_port) FROM (FROM flows LIMIT 500)")
+                    .hasRows("[[108, 50000]]");
+            service.client()
+                    .execute("SELECT count(*), max(dst_port) FROM flows")
+                    .hasRows("[[108, 50000]]");
+            service.client()
+                    .execute("SELECT count(*), sum(bytes), min(ts) FROM flows WHERE dst_port = 7")
+                    .hasRows("[[0, null, null]]");
+        }
+    }
+
+    @Test
+    void noAnswerComesFromTheQueryCache() throws Exception {
+        cluster.create("growing", "ts DateTime");
+        try (RunningService cached = serve(as("cached") + "tables: {growing: {time_column: ts}}");
+                RunningService locked = serve(as("lockedcached") + FLOWS)) {
+            cached.client().execute("SELECT count(*) FROM growing").hasRows("[[0]]");
+            cluster.run(0, "INSERT INTO growing VALUES (" + START + ")");
+            cached.client().execute("SELECT count(*) FROM growing").hasRows("[[1]]");
+            locked.client().execute(COUNT).failsWith("REFUSED", "use_query_cache=0");
+        }
+    }
+
+    @Test
+    void aLimitOnGroupsMakesItFetchTheRecords() throws Exception {
+        cluster.run(0, "CREATE VIEW many AS SELECT number AS n, 1 AS unused FROM numbers(200000)");
+        try (RunningService service = serve(as("fewgroups") + "tables: {many: {}}", PUSHING)) {
+            service.client()
+                    .execute("SELECT count(DISTINCT n) FROM many")
+                    .hasRows("[[200000]]")
+                    .has("fetched: [{dataset: 'many', records: 200000, filter: null, columns: ['n']}]");
+        }
+    }
+
+    @Test
+    void theDoctorWarnsIfACancelCouldKillNothing() throws Exception {
+        try (RunningService narrow = serve(as("narrow") + FLOWS);
+                RunningService usual = serve(FLOWS)) {
+            assertThat(narrow.client().call("hd_doctor", "").text())
+                    .contains("cannot kill a statement", "system.processes");
+            assertThat(usual.client().call("hd_doctor", "").text()).contains("may kill its own statements");
+        }
+    }
+
+    @Test
+    void aComputedColumnThatFailsAffectsOnlyTheQueriesThatUseIt() throws Exception {
+        cluster.run(
+                0,
+                "CREATE DICTIONARY names (k UInt64, v String) PRIMARY KEY k SOURCE(NULL()) LAYOUT(FLAT()) LIFETIME(0)");
+        cluster.run(0, """
+      CREATE TABLE akvorado (ts DateTime, Bytes UInt64, Packets UInt64, PacketSize UInt64 ALIAS intDiv(Bytes, Packets),
+        Bits UInt64 ALIAS Bytes * 8) ENGINE = MergeTree ORDER BY ts""");
+        cluster.run(
+                0,
+                "CREATE TABLE named (ts DateTime, n UInt64, name String ALIAS dictGetOrDefault('default.names', 'v', n, '')) ENGINE = Memory");
+        cluster.run(0, "INSERT INTO akvorado VALUES (%1$d, 100, 0), (%1$d, 60, 2)".formatted(START));
+        cluster.run(0, "INSERT INTO named VALUES (%d, 1)".formatted(START));
+        for (String size : List.of("HD_MCP_WHOLE_WINDOW_RECORDS=100", PUSHING)) {
+            try (RunningService service =
+                    serve(as("narrow") + "tables: {akvorado: {time_column: ts}, named: {time_column: ts}}", size)) {
+                McpClient client = service.client();
+                client.execute("SELECT sum(Bits) FROM akvorado").hasRows("[[1280]]");
+                client.execute("SELECT PacketSize FROM akvorado WHERE Packets > 0")
+                        .hasRows("[[30]]");
+                client.execute("SELECT max(PacketSize) FROM akvorado")
+                        .failsWith("UPSTREAM", "Division by zero", "'PacketSize'");
+                client.execute("SELECT n FROM named").hasRows("[[1]]");
+                client.execute("SELECT name FROM named").failsWith("REFUSED", "dictGet");
+                String counted = client.execute("SELECT count(*) FROM akvorado")
+                        .hasRows("[[2]]")
+                        .fetchId();
+                client.followUp("SELECT max(Bits) FROM akvorado", counted).failsWith("NOT_FETCHED", "Bits");
+                if (!size.equals(PUSHING)) {
+                    client.followUp("SELECT max(Packets) FROM akvorado", counted)
+                            .hasRows("[[2]]");
+                }
+                assertThat(client.call("hd_doctor", "").text()).doesNotContain("\"fail\"");
+            }
+        }
+    }
+
+    @Test
+    void goflowsAddressesAreReadRightOrRefused() throws Exception {
+        cluster.create(
+                "goflow", "ts DateTime, sampler_address FixedString(16), src_addr FixedString(16), etype UInt32");
+        cluster.run(0, """
+      INSERT INTO goflow VALUES (1767225600, unhex('c0000201'), unhex('0a000001'), 2048), (1767225601, unhex('c0000201'), unhex('2a09'), 34525),
+        (1767225602, unhex('20010db8000000000000000000000001'), '', 2048), (1767225603, '', unhex('00000000000000000000ffff0a000001'), 2048)""");
+        cluster.run(0, "CREATE VIEW untyped AS SELECT ts, src_addr FROM goflow");
+        String keys = "address_columns: [goflow.sampler_address, goflow.src_addr, untyped.src_addr],"
+                + " tables: {goflow: {time_column: ts, columns: [sampler_address, src_addr]}, untyped: {time_column: ts}}";
+        for (String size : List.of("HD_MCP_WHOLE_WINDOW_RECORDS=100", PUSHING)) {
+            try (RunningService service = serve(keys, size)) {
+                McpClient client = service.client();
+                client.execute("SELECT sampler_address, src_addr FROM goflow ORDER BY ts")
+                        .hasRows(
+                                "[['192.0.2.1', '10.0.0.1'], ['192.0.2.1', '2a09::'], ['2001:db8::1', '0.0.0.0'], ['::', '10.0.0.1']]");
+                client.execute("SELECT count(*) FROM goflow WHERE src_addr = '10.0.0.1'")
+                        .hasRows("[[2]]");
+                client.execute("SELECT src_addr, count(*) FROM goflow WHERE src_addr <<= '10.0.0.0/8' GROUP BY 1")
+                        .hasRows("[['10.0.0.1', 2]]");
+                client.execute("SELECT count(*) FROM goflow WHERE src_addr = 'a00:1::'")
+                        .hasRows("[[0]]");
+                client.execute("SELECT count(*) FROM untyped WHERE src_addr = '10.0.0.1'")
+                        .failsWith("UPSTREAM", "first four bytes", "etype");
+            }
         }
     }
 
@@ -254,7 +371,7 @@ class ClickHouseTest {
                 statement -> statement.endsWith("FORMAT Native")
                         && await().until(() -> !cluster.run(0, running).isEmpty(), runs -> runs));
         try (RunningService service = serveThrough(gateway, "tables: {behind: {time_column: ts}}")) {
-            service.client().execute("SELECT count(*) FROM behind").failsWith("UPSTREAM", "504");
+            service.client().execute("SELECT work FROM behind").failsWith("UPSTREAM", "504");
             await().atMost(LESS_THAN_IT_WOULD_RUN)
                     .until(() -> cluster.run(0, running).isEmpty());
         } finally {
@@ -267,8 +384,10 @@ class ClickHouseTest {
         HttpServer gateway = gateway(
                 statement -> statement.replaceFirst(" SETTINGS .* FORMAT Native", " LIMIT 10$0"), statement -> false);
         try (RunningService service = serveThrough(gateway, FLOWS)) {
-            service.client().execute(COUNT).failsWith("INCOMPLETE", "counts 108 rows", "sent 10");
-            service.client().execute(COUNT + " WHERE protocol = 6").failsWith("INCOMPLETE", "sent 10");
+            service.client().execute(RECORDS).failsWith("INCOMPLETE", "counts 108 rows", "sent 10");
+            service.client().execute(RECORDS + " WHERE protocol = 6").failsWith("INCOMPLETE", "sent 10");
+            service.client().execute(COUNT + " GROUP BY ts").failsWith("INCOMPLETE", "counts 108 rows");
+            service.client().execute(COUNT + " WHERE protocol = 6 GROUP BY ts").failsWith("INCOMPLETE");
         } finally {
             gateway.stop(0);
         }
@@ -278,7 +397,7 @@ class ClickHouseTest {
     void aStatementNamesItsQueryAndCallerAndIsKilledOnCancel() throws Exception {
         createSlow(cluster, 0, "slow", "sleep(0.5)");
         String running =
-                "SELECT query_id, query, Settings.Names, Settings.Values FROM system.processes WHERE query LIKE '%work%FORMAT JSONCompact'";
+                "SELECT query_id, query, Settings FROM system.processes WHERE query LIKE '%work%FORMAT JSONCompact'";
         try (RunningService service = serve(
                 "tables: {slow: {time_column: ts}}",
                 PUSHING,
@@ -302,12 +421,45 @@ class ClickHouseTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"shard", "query"})
+    void whatStopsInTheMiddleOfAnAggregationMakesItAnError(String stopped) throws Exception {
+        try (ClickHouseCluster own = ClickHouseCluster.current()) {
+            for (int shard = 0; shard < 2; shard++) {
+                createSlow(own, shard, "part", "sleep(0.1)");
+            }
+            own.run(
+                    0,
+                    "CREATE TABLE slow (ts DateTime, n UInt64, work UInt8) ENGINE = Distributed(both, default, part)");
+            try (RunningService service =
+                    RunningService.withConnectorList(own.connectorList("tables: {slow: {time_column: ts}}"))) {
+                CompletableFuture<ToolResult> answer =
+                        service.client().executeAsync("SELECT sum(work), count(*) FROM slow");
+                String summing = " WHERE query LIKE '%sum(%' AND query NOT LIKE '%LIKE%'";
+                await().until(() ->
+                        !own.run(1, "SELECT 1 FROM system.processes" + summing).isEmpty());
+
+                if (stopped.equals("query")) {
+                    own.run(1, "KILL QUERY" + summing);
+                } else {
+                    own.kill(1);
+                }
+
+                assertThat(answer.get().text()).matches("(UPSTREAM|INCOMPLETE): .*");
+            }
+        }
+    }
+
     @Test
     void aFailureAfterSomeRowsIsNeverAShortAnswer() throws Exception {
         createSlow(cluster, 0, "failing", "throwIf(number = 2000000)");
         try (RunningService service = serve("tables: {failing: {time_column: ts}}")) {
             McpClient session = service.session();
-            session.execute("SELECT count(*) FROM failing").failsWith("INCOMPLETE", "throwIf", "code 395");
+            // The server closes the connection after its error, which may come while the download is paused.
+            for (int run = 0; run < 15; run++) {
+                session.execute("SELECT n, work FROM failing").failsWith("INCOMPLETE", "throwIf", "code 395");
+            }
+            session.execute("SELECT sum(work) FROM failing").failsWith("UPSTREAM", "throwIf");
             session.followUp("SELECT count(*) FROM failing").failsWith("NO_FETCH");
         }
     }
@@ -315,7 +467,7 @@ class ClickHouseTest {
     @ParameterizedTest
     @ValueSource(strings = {"shard", "server", "query"})
     void whatStopsInTheMiddleOfAFetchMakesItAnError(String stopped) throws Exception {
-        try (ClickHouseCluster own = new ClickHouseCluster()) {
+        try (ClickHouseCluster own = ClickHouseCluster.current()) {
             for (int shard = 0; shard < 2; shard++) {
                 createSlow(own, shard, "part", "sleep(0.1)");
             }
@@ -326,7 +478,7 @@ class ClickHouseTest {
                     RunningService.withConnectorList(own.connectorList("tables: {slow: {time_column: ts}}"), PUSHING)) {
                 McpClient client = service.client();
                 // With a filter, the window's count cannot show that rows are missing.
-                String id = client.callAsync("submit_hd_query", "SELECT count(*) FROM slow WHERE n > 5", "")
+                String id = client.callAsync("submit_hd_query", "SELECT work FROM slow WHERE n > 5", "")
                         .get()
                         .queryId();
                 await().atMost(Duration.ofMinutes(1))

@@ -1,0 +1,108 @@
+package io.hdmcp.connector.clickhouse;
+
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.Grouping;
+import io.hdmcp.model.TimeWindow;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Writes a {@link Grouping} as ClickHouse's SQL. The groups may be smaller than it asks for, and are never larger. */
+final class GroupByWriter {
+    private static final ColumnType INT64 = ColumnType.of("Int64").orElseThrow();
+    private static final ColumnType INT128 = ColumnType.of("Int128").orElseThrow();
+
+    /** The sum of this many 32-bit numbers fits in an Int64, even if the window has doubled since it was counted. */
+    private static final long MAX_ROWS_FOR_INT64_SUM = 1L << 30;
+
+    private final ClickHouseTable table;
+    private final Grouping grouping;
+    private final TimeWindow window;
+    private final long windowRows;
+
+    GroupByWriter(ClickHouseTable table, Grouping grouping, TimeWindow window, long windowRows) {
+        this.table = table;
+        this.grouping = grouping;
+        this.window = window;
+        this.windowRows = windowRows;
+    }
+
+    ResultLayout layout() {
+        List<ResultLayout.Output> outputs = new ArrayList<>();
+        outputs.add(new ResultLayout.Output(Grouping.COUNT, "count()", INT64, false));
+        for (Grouping.Column kept : grouping.columns()) {
+            kept.parts().forEach(part -> outputs.add(output(kept, part)));
+        }
+        return ResultLayout.of(outputs, true);
+    }
+
+    private ResultLayout.Output output(Grouping.Column kept, Grouping.Part part) {
+        ClickHouseTable.Column column = table.column(kept.field());
+        String value = column.valueSql();
+        // ClickHouse adds in 64 bits unless it is given a wider type, and wraps around with no error.
+        boolean fitsInt64 = kept.field().bytes() <= Integer.BYTES && windowRows <= MAX_ROWS_FOR_INT64_SUM;
+        String sql = switch (part) {
+            case VALUE -> kept.isKey() ? value : "any(" + value + ")";
+            case MIN -> "min(" + value + ")";
+            case MAX -> "max(" + value + ")";
+            case SUM -> fitsInt64 ? "sum(" + value + ")" : "sum(toInt128(" + value + "))";
+        };
+        ColumnType sumType = fitsInt64 ? INT64 : INT128;
+        return new ResultLayout.Output(
+                kept.nameOf(part),
+                sql,
+                part == Grouping.Part.SUM ? sumType : column.type(),
+                kept.field().isNullable());
+    }
+
+    /** Without keys, ClickHouse gives one row of zeros for no records, which HAVING removes. */
+    String groupByClause() {
+        List<String> keys = grouping.columns().stream()
+                .flatMap(kept -> keysOf(kept).stream())
+                .distinct()
+                .toList();
+        return keys.isEmpty() ? " HAVING count() > 0" : " GROUP BY " + String.join(", ", keys);
+    }
+
+    private List<String> keysOf(Grouping.Column kept) {
+        ClickHouseTable.Column column = table.column(kept.field());
+        if (kept.isKey()) {
+            return List.of(column.valueSql());
+        }
+        List<String> keys =
+                new ArrayList<>(kept.bucketSeconds() == 0 ? List.of() : bucketKeys(column, kept.bucketSeconds()));
+        kept.boundaries().stream()
+                .sorted()
+                .forEach(boundary ->
+                        keys.add(WhereClauseWriter.isAtLeast(column, boundary).orElseGet(column::valueSql)));
+        if (kept.field().isNullable()) {
+            keys.add("isNull(" + column.nameSql() + ")");
+        }
+        return keys;
+    }
+
+    /** Buckets are counted from 1970 in Unix time, so neither the server's time zone nor the column's has any effect. */
+    private List<String> bucketKeys(ClickHouseTable.Column column, long seconds) {
+        Field field = column.field();
+        String name = column.nameSql();
+        if (field.offsetUnit() == TimeUnit.DAYS) {
+            return List.of(name);
+        }
+        List<String> keys = new ArrayList<>();
+        keys.add("intDiv(%s(%s), %d)"
+                .formatted(field.type() == FieldType.UINT32 ? "toUInt32" : "toInt64", name, seconds));
+        if (field.offsetUnit() == TimeUnit.NANOSECONDS) {
+            // DuckDB rounds to microseconds before most functions, which can move a time into the next bucket.
+            keys.add("intDiv(intDiv(toUnixTimestamp64Nano(%s), 500) + 1, %d)".formatted(name, seconds * 2_000_000));
+        }
+        boolean startsAfter1970 = field.equals(table.dataset().timeField()) && !window.isFullScan();
+        if (field.type().isSigned() && !startsAfter1970) {
+            keys.add("if(%s, NULL, %s)"
+                    .formatted(
+                            WhereClauseWriter.isAtLeast(column, BigInteger.ZERO).orElseThrow(), name));
+        }
+        return keys;
+    }
+}

@@ -1,0 +1,53 @@
+package io.hdmcp.connector.clickhouse;
+
+import io.hdmcp.connector.RecordHistogram;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.filter.FieldDomain;
+import io.hdmcp.model.filter.Filter;
+import io.vertx.core.Future;
+
+/** The rows of one table in one window, and the statements that count them. */
+record TableWindow(ClickHouseClient clickHouse, ClickHouseTable table, TimeWindow window) {
+    private static final int HISTOGRAM_BUCKETS = 1000;
+    private static final long FULL_SCAN_BUCKET_SECONDS = 3600;
+
+    String fromAndWhere(Filter filter) {
+        Field time = table.dataset().timeField();
+        WhereClauseWriter where = new WhereClauseWriter(table);
+        Filter inWindow = time == null
+                ? Filter.ALL
+                : Filter.where(time, FieldDomain.timesBetween(time, window.start(), window.end()));
+        return " FROM " + SqlQuoting.identifier(table.dataset().name()) + " WHERE " + where.sql(inWindow)
+                + (filter.passesAll() ? "" : " AND " + where.sql(filter));
+    }
+
+    /** With no filter, ClickHouse can usually answer from its index. A profile can make each shard send its own row. */
+    Future<Long> count(Filter filter) {
+        return clickHouse
+                .queryRows("SELECT count()" + fromAndWhere(filter), "the number of rows")
+                .map(rows -> rows.valueStream()
+                        .mapToLong(row -> row.path(0).asLong())
+                        .sum());
+    }
+
+    /** Reads the whole time column, which takes about as long as a simple aggregation. */
+    Future<RecordHistogram> histogram() {
+        Long start = window.start();
+        long seconds =
+                start == null ? FULL_SCAN_BUCKET_SECONDS : Math.max(1, (window.end() - start) / HISTOGRAM_BUCKETS);
+        // The buckets are counted back from the end, so that the newest is whole.
+        String bucket = "intDiv(%d - %s, %d)".formatted(window.end() - 1, table.unixSecondsSql(), seconds);
+        return clickHouse
+                .queryRows(
+                        "SELECT " + bucket + ", count()" + fromAndWhere(Filter.ALL) + " GROUP BY " + bucket,
+                        "the number of rows")
+                .map(rows -> new RecordHistogram(
+                        seconds,
+                        rows.valueStream()
+                                .map(row -> new RecordHistogram.Bucket(
+                                        window.end() - (row.path(0).asLong() + 1) * seconds,
+                                        row.path(1).asLong()))
+                                .toList()));
+    }
+}

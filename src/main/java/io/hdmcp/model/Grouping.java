@@ -1,0 +1,204 @@
+package io.hdmcp.model;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.model.address.Address;
+import java.io.Serializable;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * How a store sums up a dataset's records. Two records are in one group if none of the columns tells them apart. The
+ * store sends the size of each group, and the {@link Part}s of each column.
+ *
+ * @param columns in the dataset's order
+ */
+public record Grouping(List<Column> columns) implements Serializable {
+    /** The name of a group's number of records, in a segment. */
+    public static final String COUNT = "count";
+
+    /** The extra column of a grouped table, which says how many records each row stands for. */
+    public static final Field WEIGHT = new Field("hd_row_weight", FieldType.INT128, 0, 16, Field.NEVER_NULL, null, "");
+
+    /** A value that is sent for each group. */
+    public enum Part {
+        /** The key, or else the value of any one record in the group. */
+        VALUE,
+        MIN,
+        MAX,
+        SUM
+    }
+
+    /**
+     * What is kept of one column. A NULL is always told apart from any other value.
+     *
+     * @param isKey whether every value is told apart, in which case the other components are empty
+     * @param bucketSeconds if not 0, times are told apart by their bucket of this length. Those before 1970 are all told apart
+     * @param boundaries the values below each of these are told apart from the rest; they are numbers as a filter has them
+     */
+    public record Column(
+            Field field,
+            boolean isKey,
+            long bucketSeconds,
+            Set<BigInteger> boundaries,
+            boolean hasSum,
+            boolean hasExtremes)
+            implements Serializable {
+        /** Each boundary costs the store a comparison for every record, so a column with more becomes a key. */
+        private static final int MAX_BOUNDARIES = 16;
+
+        public static Column key(Field field) {
+            return new Column(field, true, 0, Set.of(), false, false);
+        }
+
+        /** Keeps only whether the value is NULL. */
+        public static Column nullness(Field field) {
+            return splitAt(field, Set.of());
+        }
+
+        public static Column splitAt(Field field, Set<BigInteger> boundaries) {
+            boolean isOrdered = isNumber(field) || field.sqlType() == SqlType.ADDRESS;
+            return boundaries.isEmpty() || (isOrdered && boundaries.size() <= MAX_BOUNDARIES)
+                    ? new Column(field, false, 0, Set.copyOf(boundaries), false, false)
+                    : key(field);
+        }
+
+        public static Column buckets(Field field, long seconds) {
+            return new Column(field, false, seconds, Set.of(), false, false);
+        }
+
+        public static Column sum(Field field) {
+            return isNumber(field) && !field.isTimestamp()
+                    ? new Column(field, false, 0, Set.of(), true, false)
+                    : key(field);
+        }
+
+        public static Column extremes(Field field) {
+            return isNumber(field) ? new Column(field, false, 0, Set.of(), false, true) : key(field);
+        }
+
+        /** Stores agree with DuckDB on the order of times and integers, and 128 bits hold any sum of those of 64 bits. */
+        private static boolean isNumber(Field field) {
+            return field.isTimestamp() || (field.type().isInteger() && field.bytes() <= Long.BYTES);
+        }
+
+        /** The least that serves the purposes of both. */
+        public Column and(Column other) {
+            Set<BigInteger> all = new HashSet<>(boundaries);
+            all.addAll(other.boundaries);
+            return isKey || other.isKey || all.size() > MAX_BOUNDARIES
+                    ? key(field)
+                    : new Column(
+                            field,
+                            false,
+                            BigInteger.valueOf(bucketSeconds)
+                                    .gcd(BigInteger.valueOf(other.bucketSeconds))
+                                    .longValue(),
+                            Set.copyOf(all),
+                            hasSum || other.hasSum,
+                            hasExtremes || other.hasExtremes);
+        }
+
+        /** Whether groups that keep this can answer a question that needs {@code needed}. */
+        boolean serves(Column needed) {
+            return isKey
+                    || (!needed.isKey
+                            && (hasSum || !needed.hasSum)
+                            && (hasExtremes || !needed.hasExtremes)
+                            && (needed.bucketSeconds == 0 || isBucketEdge(BigInteger.valueOf(needed.bucketSeconds), 1))
+                            && needed.boundaries.stream()
+                                    .allMatch(boundary -> boundaries.contains(boundary)
+                                            || isBucketEdge(boundary, field.ticksPerSecond())));
+        }
+
+        private boolean isBucketEdge(BigInteger time, long ticksPerSecond) {
+            return bucketSeconds != 0
+                    && time.mod(BigInteger.valueOf(bucketSeconds).multiply(BigInteger.valueOf(ticksPerSecond)))
+                                    .signum()
+                            == 0;
+        }
+
+        public List<Part> parts() {
+            if (hasExtremes) {
+                return hasSum ? List.of(Part.MIN, Part.MAX, Part.SUM) : List.of(Part.MIN, Part.MAX);
+            }
+            return List.of(hasSum ? Part.SUM : Part.VALUE);
+        }
+
+        /** The name of the part's column in a segment. */
+        public String nameOf(Part part) {
+            return part + " " + field.name();
+        }
+
+        private String format(BigInteger boundary) {
+            if (field.isTimestamp()) {
+                return Instant.EPOCH
+                        .plus(
+                                boundary.longValue(),
+                                field.sqlType() == SqlType.TIMESTAMP ? ChronoUnit.MICROS : ChronoUnit.NANOS)
+                        .toString();
+            }
+            return field.sqlType() == SqlType.ADDRESS ? Address.of(boundary).toString() : boundary.toString();
+        }
+
+        private Optional<String> describeKey() {
+            String name = SqlNames.quotedIfNeeded(field.name());
+            if (isKey) {
+                return Optional.of(name);
+            }
+            List<String> ways = new ArrayList<>();
+            if (bucketSeconds != 0) {
+                ways.add("in buckets of " + bucketSeconds + " s");
+            }
+            if (!boundaries.isEmpty()) {
+                ways.add(boundaries.stream().sorted().map(this::format).collect(joining(" and ", "split at ", "")));
+            }
+            return ways.isEmpty() ? Optional.empty() : Optional.of(name + " " + String.join(" and ", ways));
+        }
+    }
+
+    /** The table that SQL reads in place of a grouped dataset. */
+    public static Dataset weighted(Dataset dataset) {
+        return dataset.withFields(
+                Stream.concat(dataset.fields().stream(), Stream.of(WEIGHT)).toList());
+    }
+
+    public Optional<Column> columnOf(Field field) {
+        return columns.stream().filter(column -> column.field().equals(field)).findFirst();
+    }
+
+    public List<Field> fields() {
+        return columns.stream().map(Column::field).toList();
+    }
+
+    /** Whether these groups can answer every question that {@code needed} can. */
+    public boolean serves(Grouping needed) {
+        return needed.columns.stream()
+                .allMatch(column -> columnOf(column.field())
+                        .filter(held -> held.serves(column))
+                        .isPresent());
+    }
+
+    /** Reads like "count(*), sum(bytes) by src, ts in buckets of 300 s". */
+    @Override
+    public String toString() {
+        String aggregates = columns.stream()
+                .flatMap(column -> column.parts().stream()
+                        .filter(part -> part != Part.VALUE)
+                        .map(part -> ", " + part.name().toLowerCase(Locale.ROOT) + "("
+                                + SqlNames.quotedIfNeeded(column.field().name()) + ")"))
+                .collect(joining("", "count(*)", ""));
+        String keys = columns.stream()
+                .flatMap(column -> column.describeKey().stream())
+                .collect(joining(", "));
+        return keys.isEmpty() ? aggregates : aggregates + " by " + keys;
+    }
+}

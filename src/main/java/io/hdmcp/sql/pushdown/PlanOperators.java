@@ -1,0 +1,60 @@
+package io.hdmcp.sql.pushdown;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reads the operators of a plan, as {@code json_serialize_plan} writes them. */
+final class PlanOperators {
+    private PlanOperators() {}
+
+    /** Such as FILTER or COMPARISON_JOIN. */
+    static String typeOf(JsonNode operator) {
+        return operator.path("type").asText().replace("LOGICAL_", "");
+    }
+
+    static JsonNode child(JsonNode operator, int index) {
+        return operator.path("children").path(index);
+    }
+
+    static boolean isScanOf(JsonNode operator, Dataset dataset) {
+        return typeOf(operator).equals("GET")
+                && operator.at("/function_data/table").asText().equals(SqlParser.plannedTable(dataset));
+    }
+
+    /** The field in each output column of a scan. */
+    static List<Optional<Field>> fieldsOf(JsonNode scan, Dataset dataset) {
+        return scan.path("column_indexes")
+                .valueStream()
+                .map(column -> Optional.of(column.path("index").asLong())
+                        .filter(index -> index >= 0 && index < dataset.fields().size())
+                        .map(index -> dataset.fields().get(index.intValue())))
+                .toList();
+    }
+
+    /** Whether it passes on only some of the columns that it would otherwise. */
+    static boolean dropsColumns(JsonNode operator) {
+        return Stream.of(
+                        "projection_map",
+                        "projections",
+                        "left_projection_map",
+                        "right_projection_map",
+                        "projection_ids")
+                .anyMatch(map -> !operator.path(map).isEmpty());
+    }
+
+    /** The plans of a statement. Nothing if DuckDB could not write them. */
+    static Optional<JsonNode> read(String serialized) {
+        try {
+            return Optional.ofNullable(SyntaxTree.read(serialized).get("plans"));
+        } catch (Failure notWritten) {
+            return Optional.empty();
+        }
+    }
+}
