@@ -21,6 +21,9 @@ public interface RecordSink {
      */
     Future<Boolean> pin(Supplier<List<Segment>> segments);
 
+    /** Says how many records the accepted rows stand for, if they are groups. */
+    default void setGroupedRecords(long records) {}
+
     /** Forgets everything accepted so far, because the connector is starting again. */
     Future<Void> discard();
 }

@@ -124,22 +124,25 @@ public final class FetchWorkspace {
         return runOnWorker(requester, Executors.callable(() -> segments.discard(dataset)));
     }
 
-    /** Gives each table its dataset's segments, so that later tasks can read it, and gives their numbers of records. */
+    /** Gives each table its dataset's segments, so that later tasks can read it, and gives their numbers of stored rows. */
     public Future<List<Long>> createTables(Requester requester, List<SegmentTable> empty) {
         return inTurn(requester, () -> {
             List<SegmentTable> sources = empty.stream()
                     .map(table -> table.withSegments(List.copyOf(segments.of(table.dataset()))))
                     .toList();
-            return supervisor
-                    .run(new EngineCall<>(requester, session, tables, new CountRows(sources), null))
-                    .map(counts -> {
-                        tables = Stream.concat(
-                                        tables.stream(),
-                                        IntStream.range(0, counts.size())
-                                                .mapToObj(i -> new FetchTable(sources.get(i), counts.get(i))))
-                                .toList();
-                        return counts;
-                    });
+            Future<List<Long>> counted = sources.stream()
+                            .allMatch(table -> table.cutSegments().segments().isEmpty())
+                    ? Future.succeededFuture(
+                            sources.stream().map(SegmentTable::segmentRows).toList())
+                    : supervisor.run(new EngineCall<>(requester, session, tables, new CountRows(sources), null));
+            return counted.map(counts -> {
+                tables = Stream.concat(
+                                tables.stream(),
+                                IntStream.range(0, counts.size())
+                                        .mapToObj(i -> new FetchTable(sources.get(i), counts.get(i))))
+                        .toList();
+                return counts;
+            });
         });
     }
 

@@ -30,7 +30,7 @@ public record Grouping(List<Column> columns) implements Serializable {
 
     /** A value that is sent for each group. */
     public enum Part {
-        /** The key, or else the value of any one record in the group. */
+        /** The key, or else any value that the grouping does not tell apart from those of the group's records. */
         VALUE,
         MIN,
         MAX,

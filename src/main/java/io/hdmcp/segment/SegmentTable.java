@@ -45,16 +45,6 @@ public record SegmentTable(
         return grouping == null ? storedRowsSql() : new WeightedRows(grouping).selectSql(dataset, storedRowsSql());
     }
 
-    /** A query for the number of records that it holds, as themselves or in groups. */
-    public String countSql() {
-        return "SELECT %s FROM (%s)"
-                .formatted(
-                        grouping == null
-                                ? "count(*)"
-                                : "coalesce(sum(" + SqlNames.quoted(Grouping.COUNT) + "), 0)::BIGINT",
-                        storedRowsSql());
-    }
-
     private Map<String, String> storedTypes() {
         return grouping == null
                 ? dataset.fields().stream()

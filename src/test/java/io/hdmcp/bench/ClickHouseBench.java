@@ -71,10 +71,8 @@ final class ClickHouseBench {
         ChildJvm.output(
                 "curl",
                 "-sSf",
-                "-X",
-                "POST",
-                "-T",
-                rows.toString(),
+                "--data-binary",
+                "@" + rows,
                 cluster.url() + "/?query=INSERT+INTO+large+FORMAT+Parquet");
         cluster.run(0, "OPTIMIZE TABLE large FINAL");
     }

@@ -24,9 +24,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
@@ -51,33 +49,37 @@ final class ClickHouseClient {
     private final Vertx vertx;
     private final ConnectorHttpClient http;
     private final Map<String, String> parameters;
-    private final String settingsClause;
+    private final Map<String, String> settings;
 
     ClickHouseClient(
             Vertx vertx,
             ConnectorHttpClient http,
             FetchContext context,
             Map<String, String> parameters,
-            String settingsClause) {
-        this.settingsClause = settingsClause;
+            Map<String, String> settings) {
+        this.settings = settings;
         this.vertx = vertx;
         this.http = http;
         this.context = context;
         this.parameters = parameters;
     }
 
-    /** Each setting is sent twice. Only a URL parameter applies to the result's format, and only a SETTINGS clause overrides a shard's profile. */
-    ClickHouseClient withSettings(Map<String, String> settings) {
-        Map<String, String> all = new LinkedHashMap<>(parameters);
-        List<String> inStatement = new ArrayList<>();
-        settings.forEach((name, value) -> {
-            all.put(name, value);
-            if (!name.equals("readonly")) {
-                inStatement.add(name + " = " + (value.matches("\\d+") ? value : SqlQuoting.literal(value)));
-            }
-        });
-        return new ClickHouseClient(
-                vertx, http, context, all, inStatement.isEmpty() ? "" : " SETTINGS " + String.join(", ", inStatement));
+    ClickHouseClient withSettings(Map<String, String> more) {
+        Map<String, String> all = new LinkedHashMap<>(settings);
+        all.putAll(more);
+        return new ClickHouseClient(vertx, http, context, parameters, all);
+    }
+
+    /** Each setting is sent twice. Only a URL parameter applies to the result's format, and only this clause overrides a shard's profile. */
+    private String settingsClause() {
+        String assignments = settings.entrySet().stream()
+                .filter(setting -> !setting.getKey().equals("readonly"))
+                .map(setting -> setting.getKey() + " = "
+                        + (setting.getValue().matches("\\d+")
+                                ? setting.getValue()
+                                : SqlQuoting.literal(setting.getValue())))
+                .collect(joining(", "));
+        return assignments.isEmpty() ? "" : " SETTINGS " + assignments;
     }
 
     String name() {
@@ -88,7 +90,7 @@ final class ClickHouseClient {
     Future<JsonNode> queryRows(String sql, String what) {
         Runnable endWait = context.observer().beginWait(name() + " answering for " + what);
         return run(
-                        sql + settingsClause + " FORMAT JSONCompact",
+                        sql + settingsClause() + " FORMAT JSONCompact",
                         (response, credentials) -> http.readBoundedBody(response)
                                 .compose(body -> vertx.executeBlocking(() -> rowsIn(body, credentials), false)))
                 .andThen(ended -> endWait.run());
@@ -111,7 +113,7 @@ final class ClickHouseClient {
     /** Gives the number of the table's rows that came, as themselves or in groups. */
     Future<Long> download(String sql, ResultLayout layout, RecordSink sink, LongConsumer progress) {
         Runnable endWait = context.observer().beginWait(name() + " finding the first rows");
-        return run(sql + settingsClause + " FORMAT Native", (response, credentials) -> {
+        return run(sql + settingsClause() + " FORMAT Native", (response, credentials) -> {
                     endWait.run();
                     if (!response.headers().contains(HttpHeaders.TRANSFER_ENCODING)
                             && !response.headers().contains(HttpHeaders.CONTENT_LENGTH)) {
@@ -176,7 +178,8 @@ final class ClickHouseClient {
     }
 
     private String path(Map<String, String> own) {
-        return Stream.concat(parameters.entrySet().stream(), own.entrySet().stream())
+        return Stream.of(parameters, settings, own)
+                .flatMap(some -> some.entrySet().stream())
                 .map(parameter -> parameter.getKey() + "=" + ConnectorHttpClient.encode(parameter.getValue()))
                 .collect(joining("&", "/?", ""));
     }

@@ -25,9 +25,6 @@ import java.util.stream.Stream;
 public final class ClickHouseConnector implements Connector {
     private static final long MAX_UNIX_SECONDS = 253_402_300_799L;
 
-    /** Exact sums need Int128, and buckets need DateTime64's functions. */
-    private static final int FIRST_VERSION_THAT_AGGREGATES = 22;
-
     private final Vertx vertx;
     private final ConnectorConfig config;
     private final ConnectorConfig.ClickHouse settings;
@@ -49,7 +46,7 @@ public final class ClickHouseConnector implements Connector {
                 http,
                 context,
                 settings.database() == null ? Map.of() : Map.of("database", settings.database()),
-                "");
+                Map.of());
     }
 
     private <T> Future<T> withCatalog(
@@ -110,8 +107,7 @@ public final class ClickHouseConnector implements Connector {
         return withCatalog(
                         context,
                         (clickHouse, tables) -> RowSelection.of(
-                                new TableWindow(clickHouse, tables.of(dataset), window),
-                                tables.profile().majorVersion() >= FIRST_VERSION_THAT_AGGREGATES))
+                                new TableWindow(clickHouse, tables.profile(), tables.of(dataset), window)))
                 // Milliseconds would lie in no window, which must not pass for there being no rows.
                 .compose(selection -> selection.estimate().records() == 0
                                 && dataset.timeField() != null

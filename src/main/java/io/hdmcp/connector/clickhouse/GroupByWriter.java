@@ -44,7 +44,7 @@ final class GroupByWriter {
         // ClickHouse adds in 64 bits unless it is given a wider type, and wraps around with no error.
         boolean fitsInt64 = kept.field().bytes() <= Integer.BYTES && windowRows <= MAX_ROWS_FOR_INT64_SUM;
         String sql = switch (part) {
-            case VALUE -> kept.isKey() ? value : "any(" + value + ")";
+            case VALUE -> kept.isKey() ? value : anyValueSql(kept, column);
             case MIN -> "min(" + value + ")";
             case MAX -> "max(" + value + ")";
             case SUM -> fitsInt64 ? "sum(" + value + ")" : "sum(toInt128(" + value + "))";
@@ -55,6 +55,16 @@ final class GroupByWriter {
                 sql,
                 part == Grouping.Part.SUM ? sumType : column.type(),
                 kept.field().isNullable());
+    }
+
+    /** Where only a time's bucket matters, the bucket's start will do, and saves the store an aggregate. */
+    private String anyValueSql(Grouping.Column kept, ClickHouseTable.Column column) {
+        boolean isOnlyBucketed = kept.bucketSeconds() != 0
+                && kept.boundaries().isEmpty()
+                && kept.field().type() == FieldType.UINT32;
+        return isOnlyBucketed
+                ? bucketKeys(column, kept.bucketSeconds()).get(0) + " * " + kept.bucketSeconds()
+                : "any(" + column.valueSql() + ")";
     }
 
     /** Without keys, ClickHouse gives one row of zeros for no records, which HAVING removes. */

@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 record RowSelection(
         TableWindow source,
-        boolean canAggregate,
         RecordHistogram counts,
         Filter filter,
         List<Field> columns,
@@ -36,11 +35,13 @@ record RowSelection(
         implements Connector.Selection {
     private static final int SAMPLE_ROWS = 1000;
 
-    static Future<Connector.Selection> of(TableWindow source, boolean canAggregate) {
+    /** Exact sums need Int128, and buckets need DateTime64's functions. */
+    private static final int FIRST_VERSION_THAT_AGGREGATES = 22;
+
+    static Future<Connector.Selection> of(TableWindow source) {
         return source.count(Filter.ALL)
                 .map(rows -> new RowSelection(
                         source,
-                        canAggregate,
                         RecordHistogram.ofTotal(rows),
                         Filter.ALL,
                         source.table().dataset().fields(),
@@ -76,7 +77,6 @@ record RowSelection(
     private RowSelection with(RecordHistogram otherCounts, Filter otherFilter) {
         return new RowSelection(
                 source,
-                canAggregate,
                 otherCounts.restrictedTo(otherFilter, dataset().timeField()),
                 otherFilter,
                 columns,
@@ -86,12 +86,17 @@ record RowSelection(
 
     @Override
     public Optional<Connector.Selection> applyProjection(List<Field> wanted) {
-        return Optional.of(new RowSelection(source, canAggregate, counts, filter, wanted, null, limitClause));
+        return Optional.of(new RowSelection(source, counts, filter, wanted, null, limitClause));
+    }
+
+    @Override
+    public boolean canAggregate() {
+        return source.profile().majorVersion() >= FIRST_VERSION_THAT_AGGREGATES;
     }
 
     @Override
     public Connector.Selection applyAggregation(Grouping wanted) {
-        return new RowSelection(source, canAggregate, counts, filter, wanted.fields(), wanted, limitClause);
+        return new RowSelection(source, counts, filter, wanted.fields(), wanted, limitClause);
     }
 
     @Override
@@ -105,7 +110,6 @@ record RowSelection(
         stored.removeAll(source.table().aliasFields());
         return new RowSelection(
                 source,
-                canAggregate,
                 RecordHistogram.ofTotal(0),
                 filter,
                 stored.isEmpty() ? columns : stored,
@@ -122,6 +126,7 @@ record RowSelection(
     public Future<List<String>> transfer(RecordSink sink) {
         return (filter.passesAll() ? Future.succeededFuture(counts.total()) : source.count(filter))
                 .compose(counted -> download(sink)
+                        .onSuccess(sink::setGroupedRecords)
                         .compose(received ->
                                 received >= counted ? Future.<Void>succeededFuture() : checkShortfall(received)))
                 .<List<String>>map(List.of())
@@ -133,7 +138,9 @@ record RowSelection(
                 grouping == null ? null : new GroupByWriter(source.table(), grouping, source.window(), counts.total());
         ResultLayout layout = groups == null ? ResultLayout.ofRecords(source.table(), columns) : groups.layout();
         FetchObserver observer = source.clickHouse().context.observer();
-        return source.clickHouse()
+        return (groups == null
+                        ? source.clickHouse().withSettings(source.profile().smallBlocks())
+                        : source.clickHouse())
                 .download(
                         "SELECT " + layout.selectList() + source.fromAndWhere(filter)
                                 + (groups == null ? limitClause : groups.groupByClause()),

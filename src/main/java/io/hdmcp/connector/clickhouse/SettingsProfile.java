@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
  * error, so hd-mcp turns them off. The user's profile may forbid a change, or limit it to a range.
  *
  * @param settings includes those that already have the right value here, because each shard has a profile of its own
+ * @param smallBlocks is added for a download of records. It would slow an aggregation by a quarter
  */
-record SettingsProfile(int majorVersion, Map<String, String> settings) {
+record SettingsProfile(int majorVersion, Map<String, String> settings, Map<String, String> smallBlocks) {
     private static final Map<String, String> REQUIRED = Stream.concat(
                     Stream.of("read", "result", "timeout", "group_by", "distinct", "set", "sort", "join", "transfer")
                             .flatMap(what -> Stream.of(what + "_overflow_mode", what + "_overflow_mode_leaf"))
@@ -97,6 +98,7 @@ record SettingsProfile(int majorVersion, Map<String, String> settings) {
         // In ClickHouse, 1 is the highest priority.
         Map<String, Long> preferred = Map.of("max_block_size", BLOCK_ROWS, "priority", 256L - clickHouse.context.qos());
         Map<String, String> settings = new TreeMap<>();
+        Map<String, String> smallBlocks = new TreeMap<>();
         Map<String, String> forbidden = new TreeMap<>();
         current.forEach((name, setting) -> {
             String required = REQUIRED.get(name);
@@ -108,7 +110,8 @@ record SettingsProfile(int majorVersion, Map<String, String> settings) {
             } else if (required != null) {
                 settings.put(name, required);
             } else if (wanted != null) {
-                settings.put(name, Long.toString(setting.nearestAllowed(wanted)));
+                (name.equals("max_block_size") ? smallBlocks : settings)
+                        .put(name, Long.toString(setting.nearestAllowed(wanted)));
             } else if (setting.value().equals("0") && setting.nearestAllowed(2) == 2) {
                 settings.put("readonly", "2");
             }
@@ -116,7 +119,8 @@ record SettingsProfile(int majorVersion, Map<String, String> settings) {
         if (!forbidden.isEmpty()) {
             throw cannotSet(clickHouse, forbidden);
         }
-        return new SettingsProfile(Integer.parseInt(row.path(0).asText().replaceFirst("\\D.*", "")), settings);
+        return new SettingsProfile(
+                Integer.parseInt(row.path(0).asText().replaceFirst("\\D.*", "")), settings, smallBlocks);
     }
 
     private static Failure cannotSet(ClickHouseClient clickHouse, Map<String, String> settings) {

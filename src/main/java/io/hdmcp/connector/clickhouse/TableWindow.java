@@ -8,7 +8,7 @@ import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
 
 /** The rows of one table in one window, and the statements that count them. */
-record TableWindow(ClickHouseClient clickHouse, ClickHouseTable table, TimeWindow window) {
+record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHouseTable table, TimeWindow window) {
     private static final int HISTOGRAM_BUCKETS = 1000;
     private static final long FULL_SCAN_BUCKET_SECONDS = 3600;
 

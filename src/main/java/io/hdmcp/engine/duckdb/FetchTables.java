@@ -66,18 +66,15 @@ public final class FetchTables {
         return tables.stream().map(table -> table.source.dataset()).toList();
     }
 
-    /** Counts the records that lie in the window. Of segments of records, only those that the window cuts are read. */
+    /** Counts the rows that lie in the window. Only the segments that the window cuts are read. */
     public long countRows(SegmentTable table) throws SQLException {
-        if (table.grouping() != null) {
-            return count(table);
-        }
         SegmentTable cut = table.cutSegments();
         return table.segmentRows() - cut.segmentRows() + (cut.segments().isEmpty() ? 0 : count(cut));
     }
 
     private long count(SegmentTable table) throws SQLException {
         try (Statement statement = connection.createStatement();
-                ResultSet count = statement.executeQuery(table.countSql())) {
+                ResultSet count = statement.executeQuery("SELECT count(*) FROM (" + table.selectSql() + ")")) {
             count.next();
             return count.getLong(1);
         }

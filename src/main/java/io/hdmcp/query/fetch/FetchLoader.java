@@ -73,7 +73,7 @@ final class FetchLoader {
     private List<QueryResult.FetchedTable> reportTables(List<Long> counts) {
         List<QueryResult.FetchedTable> fetched = new ArrayList<>();
         for (TableSink table : tables) {
-            long records = counts.get(fetched.size());
+            long records = table.read.grouping() == null ? counts.get(fetched.size()) : table.groupedRecords;
             long received = table.selection.isReadInPlace() ? records : table.received;
             fetched.add(new QueryResult.FetchedTable(
                     table.dataset,
@@ -163,6 +163,7 @@ final class FetchLoader {
         final Connector.Selection selection;
         final DatasetRead read;
         long received;
+        long groupedRecords;
         long bytes;
 
         TableSink(DatasetRead read) {
@@ -195,6 +196,11 @@ final class FetchLoader {
                         reserve(TableSink::expectedBytes);
                         return null;
                     });
+        }
+
+        @Override
+        public void setGroupedRecords(long records) {
+            groupedRecords = records;
         }
 
         @Override
