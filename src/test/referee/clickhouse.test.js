@@ -57,9 +57,12 @@ for (const sql of [
     false, 1, 1, NULL, 0, 'in', [], {}, NULL, 6),
    ('2026-01-01 05:32:00', '2026-01-01 00:00:01', 0, '2026-01-01', 0, '0.0.0.0', '2001:db9::', '::1', '::2', 'b', 'FR',
     false, 2, 2, 0, 0, 'in', [], {}, 'x', 7)`,
-  ...["DateTime", "UInt64"].map((type) => `CREATE VIEW net.by_${type} AS SELECT CAST(1767225600 + number * 3, '${type}') AS ts,
-     toIPv4(toUInt32(167772160 + number % 7 * 100)) AS src, nullIf(number % 5, 0) AS port, number * 999 AS bytes FROM numbers(1000)`),
-]) await run(sql);
+  ...["DateTime", "UInt64"].map(
+    (type) => `CREATE VIEW net.by_${type} AS SELECT CAST(1767225600 + number * 3, '${type}') AS ts,
+     toIPv4(toUInt32(167772160 + number % 7 * 100)) AS src, nullIf(number % 5, 0) AS port, number * 999 AS bytes FROM numbers(1000)`,
+  ),
+])
+  await run(sql);
 
 const PROXY_CONFIG_PATH = join(folder, "proxies.yaml");
 writeFileSync(
@@ -151,16 +154,24 @@ for (const [condition, totals] of Object.entries({
 
 for (const dataset of (await call("describe_hd")).proxies[0].datasets.filter(({ name }) => name !== "flows")) {
   test(`ClickHouse groups every chart of ${dataset.name} that Data Explore builds`, async () => {
-    const filters = [{ column: "src", op: "is not in", value: "10.0.2.0/24" }, { column: "bytes", op: ">", value: "5000" }];
+    const filters = [
+      { column: "src", op: "is not in", value: "10.0.2.0/24" },
+      { column: "bytes", op: ">", value: "5000" },
+    ];
     const dimensions = [{ column: "src", prefix: 24 }, { column: "port" }];
     const within = { start: 1767225607, end: 1767228000 };
     const statements = Object.keys(MEASURES).flatMap((kind) => {
       const measure = { kind, column: kind === "distinct" ? "port" : "bytes" };
-      return [seriesSql({ filters: [], dimensions: [], measure, top: 3 }, dataset, 600), seriesSql({ filters, dimensions, measure, top: 3 }, dataset, 600, within)];
+      return [
+        seriesSql({ filters: [], dimensions: [], measure, top: 3 }, dataset, 600),
+        seriesSql({ filters, dimensions, measure, top: 3 }, dataset, 600, within),
+      ];
     });
     for (const sql_query of [...statements, topValuesSql(dimensions[0], dataset, filters, within)]) {
       const input = { sql_query, start_time: 1767225600, end_time: 1767228600, max_rows: 500 };
-      const [pushed, whole] = await Promise.all([service, wholeWindows].map((on) => call("execute_hd_query", input, on)));
+      const [pushed, whole] = await Promise.all(
+        [service, wholeWindows].map((on) => call("execute_hd_query", input, on)),
+      );
       assert.deepEqual([pushed.columns, pushed.rows], [whole.columns, whole.rows], sql_query);
       assert.ok(pushed.fetched[0].groups < 200, `${JSON.stringify(pushed.fetched)} for ${sql_query}`);
     }

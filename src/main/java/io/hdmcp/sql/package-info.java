@@ -4,6 +4,6 @@
  * through {@link io.hdmcp.sql.parse.SqlParser}, which blocks, so it runs on the engine's workers.
  *
  * <p>{@code parse} wraps DuckDB's syntax tree, and {@code guard} refuses what is not allowed. {@code rewrite}
- * translates addresses, parameters and the current time, and {@code pushdown} derives the filter for each dataset.
+ * translates addresses, parameters and the current time, and {@code pushdown} derives the filter, columns and grouping that a store can apply to each dataset.
  */
 package io.hdmcp.sql;

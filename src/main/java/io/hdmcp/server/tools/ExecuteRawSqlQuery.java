@@ -17,8 +17,8 @@ import java.util.Optional;
 final class ExecuteRawSqlQuery implements Tool {
     private static final String DESCRIPTION = """
             Answer more SQL from the records that an earlier execute_hd_query fetched, with no new transfer. Use it to \
-            regroup, filter or drill down. The fetch holds every column of the datasets that its query named, for its \
-            window and filter only; for other times, newer records or another dataset, call execute_hd_query again. A fetch is \
+            regroup, filter or drill down. The fetch holds the datasets that its query named, for its window, \
+            and only the filter, columns or grouping that fetched shows; for anything else, call execute_hd_query again. A fetch is \
             kept for about %s after its last use, and an hour at most.""";
 
     private static final List<ToolParameter> PARAMETERS = List.of(

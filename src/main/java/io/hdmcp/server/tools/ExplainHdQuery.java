@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 final class ExplainHdQuery implements Tool {
     private static final String DESCRIPTION = """
             Show what execute_hd_query would do with the same arguments, without fetching: batches, estimated records, \
-            the filter pushed to the store, each condition that is not pushed and why, and the engine's plan. Use it \
+            the filter, grouping and columns pushed to the store, what is not pushed and why, and the engine's plan. Use it \
             before a long window, or to mend a query that was slow or TOO_LARGE. It does not return the query's rows.""";
 
     private static final List<ToolParameter> PARAMETERS = Stream.concat(

@@ -13,8 +13,8 @@ final class ServerInstructions {
             ADDRESS columns hold IPv4 and IPv6. Write addresses as quoted text, never as numbers: src = '10.0.0.1', \
             dst IN ('192.0.2.1', '2001:db8::1'), src <<= '10.0.0.0/8' for a prefix, ip_prefix(src, 24) to group by \
             network, src::VARCHAR for text. Prefer prefixes to < and >, which run across both families.
-            In a long window, conditions that compare a column with constants are pushed to the store, and the fetch holds \
-            only the records that pass (see filter in the result). explain_hd_query shows what is pushed.
+            In a long window the store filters, and ClickHouse also aggregates or sends only the columns used. The fetch then holds \
+            only that (see fetched in the result), and a follow-up that needs more is NOT_FETCHED. explain_hd_query shows what is pushed.
             Results show 50 rows unless max_rows says otherwise, so aggregate in SQL. If truncated is true, you have \
             not seen every row. Read the notes. Integers beyond 2^53 come as strings.
             After TIMEOUT, submit_hd_query runs the same query for up to 15 minutes. hd_query_log says where a query's \

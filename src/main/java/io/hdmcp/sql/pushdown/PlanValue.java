@@ -10,8 +10,6 @@ import java.util.stream.Stream;
 
 /** A value in a plan, traced back to the columns of one dataset. */
 sealed interface PlanValue {
-    /** A value that does not come straight from the dataset's records: one from another table, or from an aggregate. */
-    PlanValue UNRELATED = new Union(List.of());
 
     record Column(Field field) implements PlanValue {}
 
@@ -92,6 +90,11 @@ sealed interface PlanValue {
                 .flatMap(part ->
                         part.has("expression_class") ? Stream.of(of(part, inputs)) : within(part, inputs).stream())
                 .toList();
+    }
+
+    /** A value that does not come straight from the dataset's records: one from another table, or from an aggregate. */
+    static PlanValue unrelated() {
+        return new Union(List.of());
     }
 
     /** The field, if this is a bare column. */

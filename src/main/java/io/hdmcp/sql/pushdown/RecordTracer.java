@@ -37,7 +37,7 @@ final class RecordTracer {
     /** The output of an operator. {@code hasRecords} says that it has a row for each of the dataset's records. */
     private record Relation(List<PlanValue> columns, boolean hasRecords) {
         static Relation unrelated(int width) {
-            return new Relation(Collections.nCopies(width, PlanValue.UNRELATED), false);
+            return new Relation(Collections.nCopies(width, PlanValue.unrelated()), false);
         }
 
         Relation followedBy(Relation other) {
@@ -182,7 +182,7 @@ final class RecordTracer {
             return new Relation(
                     PlanOperators.fieldsOf(operator, dataset).stream()
                             .map(field ->
-                                    field.<PlanValue>map(PlanValue.Column::new).orElse(PlanValue.UNRELATED))
+                                    field.<PlanValue>map(PlanValue.Column::new).orElse(PlanValue.unrelated()))
                             .toList(),
                     true);
         }

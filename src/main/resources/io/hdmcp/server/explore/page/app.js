@@ -1,7 +1,7 @@
 // The page's model: the state, and what has come of running it.
 import { callTool, Failure } from "./api.js";
 import { kindOf } from "./columns.js";
-import { runQuery, runOnHeldFetch, forgetFetch } from "./fetches.js";
+import { runQuery, runWithoutTransfer, forgetFetch } from "./fetches.js";
 import { filterFor } from "./filters.js";
 import { bucketsOf, topValuesRequest, requestOf, toolCallOf } from "./requests.js";
 import { plotOf } from "./series.js";
@@ -178,7 +178,7 @@ export class App {
     this.update({ filters: [...state.filters, ...added.filter(isNew)] });
   }
 
-  /** Values for one filter row, from the held fetch alone: a suggestion is not worth a transfer. @param {number} row */
+  /** Values for one filter row. A suggestion is not worth a transfer of records. @param {number} row */
   async suggest(row) {
     const column = this.dataset && columnOf(this.dataset, this.state.filters[row].column);
     const suggestions = (this.suggestions = /** @type {string[]} */ ([]));
@@ -187,11 +187,11 @@ export class App {
     const listener = { signal: AbortSignal.timeout(10_000), onProgress() {}, onFullScan: async () => false };
     try {
       for (const prefix of kindOf(column) === "address" ? [undefined, 24] : [undefined]) {
-        const found = await runOnHeldFetch(
+        const found = await runWithoutTransfer(
           topValuesRequest(others, this.catalog, this.span, { column: column.name, prefix }),
           listener,
         );
-        suggestions.push(...(found?.result.rows ?? []).flatMap(([value]) => (value === null ? [] : [String(value)])));
+        suggestions.push(...(found?.rows ?? []).flatMap(([value]) => (value === null ? [] : [String(value)])));
       }
     } catch {
       // The row works without them.

@@ -12,7 +12,7 @@ export const MAX_ROWS = 100_000;
  * @property {string} [sqlWithin] For a fetch of a longer one.
  */
 
-/** @type {{id: string, proxy: string, span: Span} | undefined} */
+/** @type {{id: string, proxy: string, span: Span, isGrouped: boolean} | undefined} */
 let held;
 
 /** The SQL that answers the request from the held fetch, if there is any. @param {QueryRequest} request */
@@ -33,7 +33,7 @@ export const argumentsOf = ({ proxy, span, sql }) => ({
 });
 
 /** Nothing if the held fetch cannot answer. @param {QueryRequest} request @param {QueryListener} listener */
-export async function runOnHeldFetch(request, listener) {
+async function runOnHeldFetch(request, listener) {
   const sql = followUpOf(request);
   if (sql === undefined) return undefined;
   try {
@@ -53,8 +53,18 @@ export async function runQuery(request, listener) {
   const reused = await runOnHeldFetch(request, listener);
   if (reused) return reused;
   const result = await stream({ ...argumentsOf(request), max_rows: MAX_ROWS }, listener);
-  held = { id: result.fetch_id, proxy: request.proxy, span: request.span };
+  const isGrouped = result.fetched.some(({ grouping }) => grouping);
+  held = { id: result.fetch_id, proxy: request.proxy, span: request.span, isGrouped };
   return { result, sql: request.sql, reused: false };
+}
+
+/**
+ * Answers an aggregation only if that moves no records: from the held fetch, or from a store that groups them.
+ * @param {QueryRequest} request @param {QueryListener} listener @returns {Promise<Result | undefined>}
+ */
+export async function runWithoutTransfer(request, listener) {
+  const reused = await runOnHeldFetch(request, listener);
+  return reused?.result ?? (held?.isGrouped ? stream(argumentsOf(request), listener) : undefined);
 }
 
 export function forgetFetch() {

@@ -37,7 +37,7 @@
  * @property {string} fetch_id
  * @property {number | null} start_time
  * @property {number} end_time
- * @property {{dataset: string, records: number, filter: string | null}[]} fetched
+ * @property {{dataset: string, records: number, filter: string | null, grouping?: string}[]} fetched
  * @property {number} elapsed_ms
  * @property {string[]} notes
  */

@@ -42,6 +42,10 @@ async function explain(app) {
             </p>
             <ul>
               <li>The store applies: <code>${read.pushed_filter ?? "no filter"}</code></li>
+              <li>
+                ${read.pushed_grouping ? html`The store computes: <code>${read.pushed_grouping}</code>` : read.grouping_reason}
+              </li>
+              <li>Columns fetched: ${read.pushed_columns?.join(", ") ?? "all"}</li>
               ${read.remaining_filter.map((/** @type {any} */ left) => html`<li>Applied here: <code>${left.condition}</code>. ${left.reason}</li>`)}
             </ul>`,
       )}
