@@ -152,8 +152,9 @@ for (const [condition, totals] of Object.entries({
   });
 }
 
-for (const dataset of (await call("describe_hd")).proxies[0].datasets.filter(({ name }) => name !== "flows")) {
-  test(`ClickHouse groups every chart of ${dataset.name} that Data Explore builds`, async () => {
+for (const table of ["by_DateTime", "by_UInt64"]) {
+  test(`ClickHouse groups every chart of ${table} that Data Explore builds`, async () => {
+const dataset = (await call("describe_hd")).proxies[0].datasets.find(({ name }) => name === table);
     const filters = [
       { column: "src", op: "is not in", value: "10.0.2.0/24" },
       { column: "bytes", op: ">", value: "5000" },
@@ -177,3 +178,20 @@ for (const dataset of (await call("describe_hd")).proxies[0].datasets.filter(({ 
     }
   });
 }
+
+test("each type is grouped, counted and compared as its records are", async () => {
+  const { columns } = await call("execute_hd_query", { sql_query: "FROM flows" });
+  for (const { name } of columns) {
+    for (const sql_query of [
+      `SELECT "${name}", count(*) FROM flows GROUP BY 1 ORDER BY 1`,
+      `SELECT min("${name}"), max("${name}") FROM flows`,
+      `SELECT count("${name}") FROM flows`,
+    ]) {
+      const [pushed, whole] = await Promise.all(
+        [service, wholeWindows].map((on) => call("execute_hd_query", { sql_query }, on)),
+      );
+      assert.deepEqual([pushed.columns, pushed.rows], [whole.columns, whole.rows], sql_query);
+      assert.ok(pushed.fetched[0].grouping, sql_query);
+    }
+  }
+});

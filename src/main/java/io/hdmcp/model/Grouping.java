@@ -138,6 +138,13 @@ public record Grouping(List<Column> columns) implements Serializable {
             return part + " " + field.name();
         }
 
+        private Stream<String> describeAggregates() {
+            Stream<String> functions = parts().equals(List.of(Part.VALUE))
+                    ? Stream.of("count").filter(count -> describeKey().isEmpty())
+                    : parts().stream().map(part -> part.name().toLowerCase(Locale.ROOT));
+            return functions.map(function -> function + "(" + SqlNames.quotedIfNeeded(field.name()) + ")");
+        }
+
         private String format(BigInteger boundary) {
             if (field.isTimestamp()) {
                 return Instant.EPOCH
@@ -191,10 +198,8 @@ public record Grouping(List<Column> columns) implements Serializable {
     @Override
     public String toString() {
         String aggregates = columns.stream()
-                .flatMap(column -> column.parts().stream()
-                        .filter(part -> part != Part.VALUE)
-                        .map(part -> ", " + part.name().toLowerCase(Locale.ROOT) + "("
-                                + SqlNames.quotedIfNeeded(column.field().name()) + ")"))
+                .flatMap(Column::describeAggregates)
+                .map(aggregate -> ", " + aggregate)
                 .collect(joining("", "count(*)", ""));
         String keys = columns.stream()
                 .flatMap(column -> column.describeKey().stream())

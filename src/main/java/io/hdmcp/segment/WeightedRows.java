@@ -83,7 +83,7 @@ final class WeightedRows {
                 : usual;
     }
 
-    /** With several sums the average row's weight can be negative, which changes no total. */
+    /** With several sums the average row's weight can be negative. That is harmless, because the weights still add up to the count. */
     private String weightSql() {
         StringBuilder remainders = new StringBuilder();
         StringBuilder otherRows = new StringBuilder();

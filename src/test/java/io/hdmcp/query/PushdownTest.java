@@ -63,7 +63,8 @@ class PushdownTest {
                 explain(service, "SELECT sum(port) FROM flows WHERE src = '10.0.0.7'", WINDOW + ", analyze: true");
         assertThat(analyzed.at("/datasets/0").toString()).isEqualTo(json("""
                 {dataset: 'flows', window_batches: 400, window_records: 20000000, batches: 400, estimated_records: 20000000,
-                 estimated_bytes: 160000000, pushed_filter: "src = '10.0.0.7'", remaining_filter: [], records_examined: 20000000,
+                 estimated_bytes: 160000000, pushed_filter: "src = '10.0.0.7'", pushed_grouping: null, grouping_reason: 'This store cannot aggregate.',
+                 pushed_columns: null, columns_reason: 'This store always sends whole records.', remaining_filter: [], records_examined: 20000000,
                  records_returned: 20000, bytes_returned: 160000, records_held: 20000}""").toString());
         assertThat(analyzed.get("plan").toString())
                 .contains("UNGROUPED_AGGREGATE (1 rows", "Table: flows")
@@ -90,7 +91,10 @@ class PushdownTest {
                 "SELECT count(*) FROM flows WHERE src = '10.0.0.4' AND port <= 10",
                 "SELECT count(*) FROM flows WHERE src = '10.0.0.4' AND port = 1 AND ts = (SELECT max(ts) FROM flows)")) {
             client.followUp(sql, fetch)
-                    .failsWith("NOT_FETCHED", "where src <<= '10.0.0.4/30' AND port <= 9", "Fetch again");
+                    .failsWith(
+                            "NOT_FETCHED",
+                            "where src <<= '10.0.0.4/30' AND port <= 9",
+                            "Call execute_hd_query with {\"proxy_name\":\"demo\"");
         }
     }
 
@@ -120,13 +124,20 @@ class PushdownTest {
         assertThat(dataset.findValuesAsText("reason"))
                 .allSatisfy(reason -> assertThat(reason).contains("addr <<= '10.0.0.0/8'"));
         assertThat(explain(service, "FROM flows JOIN (VALUES ('10.0.0.7')) v(ip) ON src = ip", WINDOW)
+                        .at("/datasets/0/pushed_filter")
+                        .asText())
+                .isEqualTo("src = '10.0.0.7'");
+        assertThat(explain(service, "FROM flows JOIN range(5) v(n) ON port = n", WINDOW)
                         .findValuesAsText("reason"))
                 .anyMatch(reason -> reason.contains("no condition of its own"));
-        assertThat(explain(service, "FROM flows WHERE port = 1 AND src IN (SELECT '10.0.0.7')", WINDOW)
+        assertThat(explain(
+                                service,
+                                "FROM flows WHERE port = 1 AND src IN (SELECT '10.0.0.' || range FROM range(5))",
+                                WINDOW)
                         .findValuesAsText("reason"))
                 .singleElement()
                 .asString()
-                .contains("write it out");
+                .contains("a list of up to 1000 rows");
         assertThat(explain(
                                 service,
                                 "FROM flows WHERE port = 1",

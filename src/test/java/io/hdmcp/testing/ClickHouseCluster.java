@@ -43,6 +43,8 @@ public final class ClickHouseCluster implements AutoCloseable {
     private static final String TIME_ZONE = "Asia/Kolkata";
 
     public final Path folder = Files.createTempDirectory("hd-mcp-clickhouse-");
+    private final int secondNativePort = freePort();
+    private final DrainingRelay toSecondShard = new DrainingRelay(secondNativePort);
     private final boolean isOld;
     private final List<Process> servers = new ArrayList<>();
     private final List<Integer> httpPorts = List.of(freePort(), freePort());
@@ -66,7 +68,7 @@ public final class ClickHouseCluster implements AutoCloseable {
             Assumptions.abort(server + " is not installed");
         }
         isOld = server.equals(OLD_SERVER);
-        List<Integer> nativePorts = List.of(freePort(), freePort());
+        List<Integer> nativePorts = List.of(freePort(), secondNativePort);
         Files.writeString(folder.resolve("password"), "pass word\n");
         try (InputStream users = getClass().getResourceAsStream("/clickhouse-users.xml")) {
             Files.copy(users, folder.resolve("users.xml"));
@@ -74,18 +76,20 @@ public final class ClickHouseCluster implements AutoCloseable {
         for (int shard = 0; shard < 2; shard++) {
             Path data = folder.resolve("data" + shard);
             Path config = Files.writeString(folder.resolve(shard + ".xml"), """
-                    <yandex><logger><level>error</level><console>1</console></logger><listen_host>127.0.0.1</listen_host>
+                    <yandex>%s<listen_host>127.0.0.1</listen_host>
                       <http_port>%d</http_port><tcp_port>%d</tcp_port><path>%s/</path><users_config>%s</users_config>
                       <mark_cache_size>100000000</mark_cache_size>
                       <remote_servers><both>%s</both><lax><shard><replica><host>127.0.0.1</host><port>%d</port><user>lax</user><password>pass word</password></replica></shard></lax></remote_servers></yandex>""".formatted(
+                    // Given a logger, the current server traces every statement.
+                    isOld ? "<logger><level>error</level><console>1</console></logger>" : "",
                     httpPorts.get(shard),
                     nativePorts.get(shard),
                     data,
                     folder.resolve("users.xml"),
-                    nativePorts.stream()
+                    Stream.of(nativePorts.get(0), toSecondShard.port())
                             .map("<shard><replica><host>127.0.0.1</host><port>%d</port></replica></shard>"::formatted)
                             .collect(joining()),
-                    nativePorts.get(1)));
+                    toSecondShard.port()));
             ProcessBuilder builder = new ProcessBuilder(command(data, config))
                     .directory(folder.toFile())
                     .redirectErrorStream(true)
@@ -195,7 +199,9 @@ public final class ClickHouseCluster implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
+        toSecondShard.close();
         for (int shard = 0; shard < servers.size(); shard++) {
+
             kill(shard);
         }
         try (Stream<Path> files = Files.walk(folder)) {

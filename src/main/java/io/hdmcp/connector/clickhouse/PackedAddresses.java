@@ -1,8 +1,12 @@
 package io.hdmcp.connector.clickhouse;
 
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * Reads addresses from FixedString(16) columns. Most collectors store IPv4 as ::ffff:a.b.c.d. goflow2 stores it in the
@@ -17,12 +21,8 @@ final class PackedAddresses {
     private static final String MAPPED_FROM_FIRST_BYTES =
             "toFixedString(concat(unhex('00000000000000000000ffff'), substring(%s, 1, 4)), 16)";
 
-    /** No IPv6 address has been allocated with such a first byte. */
-    private static final String IS_UNALLOCATED =
-            "(reinterpretAsUInt8(%s) BETWEEN 2 AND 31 OR reinterpretAsUInt8(%s) BETWEEN 64 AND 251)";
-
-    private static final String UNKNOWN_LAYOUT =
-            "An address column holds IPv4 in its first four bytes, as goflow2 stores it. The table must also show its etype column";
+    /** ClickHouse throws this text when it meets a value that could be either kind of address. */
+    private static final String AMBIGUOUS = "hd-mcp: ambiguous address in ";
 
     private final Optional<String> etherTypeColumn;
     private final int majorVersion;
@@ -44,15 +44,30 @@ final class PackedAddresses {
     /** SQL for the IPv6 bytes of the column {@code %s}, which has this name. */
     String bytesSql(String name) {
         if (etherTypeColumn.isEmpty()) {
-            String message =
-                    majorVersion < FIRST_VERSION_WITH_THROW_MESSAGE ? "" : ", " + SqlQuoting.literal(UNKNOWN_LAYOUT);
-            return ipv4Where("throwIf(ifNull(" + ENDS_IN_ZEROS + " AND " + IS_UNALLOCATED + ", 0)" + message + ")");
+            String message = majorVersion < FIRST_VERSION_WITH_THROW_MESSAGE
+                    ? ""
+                    : ", " + SqlQuoting.literal(AMBIGUOUS + name.replace("%", "") + ";");
+            return ipv4Where("throwIf(ifNull(" + ENDS_IN_ZEROS + " AND " + IS_NOT_ZERO + ", 0)" + message + ")");
         }
         // The EtherType describes the flow's two ends. A router may report an IPv6 flow from an IPv4 address.
         return ipv4Where(ENDS_IN_ZEROS + " AND "
                 + (name.matches("(?i).*(src|dst|source|dest).*")
                         ? "ifNull(" + etherTypeColumn.get() + ", 0) != " + ETHER_TYPE_IPV6
                         : IS_NOT_ZERO));
+    }
+
+    /** Explains the error, if it is the one that {@link #bytesSql} throws. */
+    static Optional<Failure> refusalIn(ServerError error) {
+        return Pattern.compile(AMBIGUOUS + "([^;]*);")
+                .matcher(error.description)
+                .results()
+                .findFirst()
+                .map(
+                        found -> new Failure(
+                                REFUSED,
+                                "Column " + Failure.quote(found.group(1))
+                                        + " has a value that is either IPv4 in its first four bytes, as goflow2 stores it, or an IPv6 address such as 2001:db8::."
+                                        + " Have the operator let our user see the table's etype column, or list a view that gives the column the type IPv6."));
     }
 
     private static String ipv4Where(String condition) {

@@ -168,6 +168,10 @@ record RowSelection(
 
     /** Names the part of the selection that may have caused the error, so that the fetch can be tried without it. */
     private Failure explain(ServerError error) {
+        Optional<Failure> refusal = PackedAddresses.refusalIn(error);
+        if (refusal.isPresent()) {
+            return refusal.get();
+        }
         if (grouping != null && error.isLimitExceeded()) {
             return new AggregationFailure(error.code(), error.description);
         }

@@ -107,7 +107,7 @@ final class ExplainReport {
                 && !read.selection().isReadInPlace()) {
             return "This store always sends whole records.";
         }
-        return read.isPushed() ? "The query uses every column." : whyWhole(read, wholeWindowRecords);
+        return read.isPushed() ? "The query may use every column." : whyWhole(read, wholeWindowRecords);
     }
 
     private String whyWhole(DatasetRead read, long wholeWindowRecords) {

@@ -159,6 +159,7 @@ public final class FetchRun {
             throw new FullScanConsentRequired(connector.name(), plan);
         }
         notes.addAll(plan.notes());
+        running.timeline.setEstimatedRecords(plan.estimatedRecords());
         running.enterPhase(QueryPhase.FETCHING, "fetching records from Proxy '" + connector.name() + "'");
         List<Dataset> lists =
                 plan.shortLists().stream().map(DatasetRead::dataset).toList();

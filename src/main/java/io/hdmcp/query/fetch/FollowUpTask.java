@@ -142,7 +142,7 @@ record FollowUpTask(
                 held.toString(),
                 aggregation instanceof AggregatePushdown.Possible other
                         ? "the SQL needs " + other.grouping()
-                        : "the SQL needs records");
+                        : "the SQL cannot run on groups");
     }
 
     private Failure notFetched(QueryResult.FetchedTable table, String held, String lack) {

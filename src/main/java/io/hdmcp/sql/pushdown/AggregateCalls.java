@@ -66,9 +66,10 @@ final class AggregateCalls {
                 .forEach(argument -> grouping.require(
                         call.name().equals("count") ? GroupingBuilder.Use.NULLNESS : GroupingBuilder.Use.SUM,
                         argument));
-        String type = call.argumentType(0).path("id").asText();
+        // The plan gives no type for AND and OR.
+        String type = call.argumentType(0).path("id").asText("BOOLEAN");
         boolean isExact = switch (call.name()) {
-            case "sum" -> PlanConstant.isInteger(type) || type.equals("DECIMAL");
+            case "sum" -> PlanConstant.isInteger(type) || type.matches("DECIMAL|BOOLEAN");
             case "avg", "mean" -> AVERAGED_TYPES.contains(type);
             default -> true;
         };

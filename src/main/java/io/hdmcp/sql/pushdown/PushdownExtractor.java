@@ -46,7 +46,8 @@ public final class PushdownExtractor {
     }
 
     private static ScanRequirement everythingOf(Dataset dataset) {
-        String reason = "Its needs cannot be worked out when it uses a constant beyond 128 bits.";
+        String reason =
+                "Its needs cannot be worked out when it has a constant that is NaN, infinite, or of more than 128 bits.";
         return new ScanRequirement(
                 dataset,
                 Filter.ALL,

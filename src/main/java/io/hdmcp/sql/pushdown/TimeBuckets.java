@@ -60,7 +60,7 @@ final class TimeBuckets {
                 call.argument(0) instanceof PlanValue.Expression division
                                 && division.name().equals("/")
                                 && division.resultType().equals("DOUBLE")
-                        ? quotient(division)
+                        ? quotient(division).map(TimeBuckets::throughEpochOfMillis)
                         : Optional.empty();
             default -> call.argumentCount() == 1 ? bucketed(call, 0, secondsIn(call.name())) : Optional.empty();
         };
@@ -118,6 +118,18 @@ final class TimeBuckets {
 
     private static Optional<Bucketed> quotient(PlanValue.Expression division) {
         return wholeConstant(division, 1).map(seconds -> new Bucketed(division.argument(0), seconds));
+    }
+
+    /** A DOUBLE holds Unix seconds precisely enough that dividing them cannot round a millisecond into the next bucket. */
+    private static Bucketed throughEpochOfMillis(Bucketed need) {
+        return need.time() instanceof PlanValue.Expression call
+                        && call.name().equals("epoch")
+                        && call.argument(0)
+                                .asField()
+                                .filter(field -> field.offsetUnit() == TimeUnit.MILLISECONDS)
+                                .isPresent()
+                ? new Bucketed(call.argument(0), need.seconds())
+                : need;
     }
 
     private static Optional<Long> wholeConstant(PlanValue.Expression call, int index) {

@@ -178,6 +178,11 @@ final class WeightingRewrite {
                         || AggregateCalls.IGNORING_REPEATS.containsKey(SyntaxTree.functionName(node)));
     }
 
+    private static boolean isCondition(JsonNode node) {
+        return node.path("type").asText().matches("(COMPARE|CONJUNCTION|OPERATOR_IS)_.*|OPERATOR_NOT")
+                || SyntaxTree.functionName(node).equals("<<=");
+    }
+
     private Optional<ObjectNode> weighted(ObjectNode call) {
         if (!needsWeight(call) || !locationsToWeight.contains(SyntaxTree.location(call))) {
             return Optional.empty();
@@ -187,7 +192,7 @@ final class WeightingRewrite {
             case "count_star" -> COUNT_STAR;
             case "count" -> COUNT;
             case "count_if", "countif" -> COUNT_IF;
-            case "sum" -> SUM;
+            case "sum" -> isCondition(operands.get(0)) ? COUNT_IF : SUM;
             default -> AVERAGE;
         };
         boolean hasFilter = call.hasNonNull("filter");

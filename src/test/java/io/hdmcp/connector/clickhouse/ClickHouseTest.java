@@ -203,7 +203,7 @@ class ClickHouseTest {
                     .execute("SELECT count(*), max(dst_port) FROM flows")
                     .hasRows("[[108, 50000]]");
             service.client()
-                    .execute("SELECT count(*), sum(bytes), min(ts) FROM flows WHERE dst_port = 7")
+                    .execute("SELECT count(*), sum(bytes), min(ts) FROM flows WHERE dst_port = 65000")
                     .hasRows("[[0, null, null]]");
         }
     }
@@ -286,8 +286,9 @@ class ClickHouseTest {
       INSERT INTO goflow VALUES (1767225600, unhex('c0000201'), unhex('0a000001'), 2048), (1767225601, unhex('c0000201'), unhex('2a09'), 34525),
         (1767225602, unhex('20010db8000000000000000000000001'), '', 2048), (1767225603, '', unhex('00000000000000000000ffff0a000001'), 2048)""");
         cluster.run(0, "CREATE VIEW untyped AS SELECT ts, src_addr FROM goflow");
+        cluster.run(0, "CREATE VIEW typed AS SELECT ts, CAST(src_addr AS IPv6) AS addr FROM goflow");
         String keys = "address_columns: [goflow.sampler_address, goflow.src_addr, untyped.src_addr],"
-                + " tables: {goflow: {time_column: ts, columns: [sampler_address, src_addr]}, untyped: {time_column: ts}}";
+                + " tables: {goflow: {time_column: ts, columns: [sampler_address, src_addr]}, untyped: {time_column: ts}, typed: {time_column: ts}}";
         for (String size : List.of("HD_MCP_WHOLE_WINDOW_RECORDS=100", PUSHING)) {
             try (RunningService service = serve(keys, size)) {
                 McpClient client = service.client();
@@ -301,7 +302,11 @@ class ClickHouseTest {
                 client.execute("SELECT count(*) FROM goflow WHERE src_addr = 'a00:1::'")
                         .hasRows("[[0]]");
                 client.execute("SELECT count(*) FROM untyped WHERE src_addr = '10.0.0.1'")
-                        .failsWith("UPSTREAM", "first four bytes", "etype");
+                        .failsWith("REFUSED", "'src_addr'", "first four bytes", "etype");
+                client.execute("SELECT addr FROM typed WHERE ts = '2026-01-01 00:00:01'")
+                        .hasRows("[['2a09::']]");
+                client.execute("SELECT src_addr FROM untyped WHERE ts = '2026-01-01 00:00:01'")
+                        .failsWith("REFUSED", "first four bytes");
             }
         }
     }

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -154,6 +155,12 @@ final class RandomAggregate {
 
     /** DuckDB rounds a time to microseconds first. */
     private static Term bucket(Field time, long seconds) {
+        if (time.offsetUnit() == TimeUnit.MILLISECONDS && seconds != 120) {
+            return ofColumn(
+                    "floor(epoch(%s) / " + seconds + ")::BIGINT",
+                    time,
+                    nanos -> nanos.divide(BigInteger.valueOf(seconds * 1_000_000_000)));
+        }
         return time.isTimestamp()
                 ? ofColumn(
                         "epoch(time_bucket(INTERVAL " + seconds + " SECOND, %s, TIMESTAMP 'epoch'))::BIGINT",

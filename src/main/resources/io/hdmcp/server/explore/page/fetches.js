@@ -64,7 +64,8 @@ export async function runQuery(request, listener) {
  */
 export async function runWithoutTransfer(request, listener) {
   const reused = await runOnHeldFetch(request, listener);
-  return reused?.result ?? (held?.isGrouped ? stream(argumentsOf(request), listener) : undefined);
+  const isCheap = held?.proxy === request.proxy && held.isGrouped;
+  return reused?.result ?? (isCheap ? stream(argumentsOf(request), listener) : undefined);
 }
 
 export function forgetFetch() {
