@@ -111,11 +111,11 @@ final class ClickHouseBench {
     private static void twoColumns(ClickHouseCluster cluster, McpClient client) throws Exception {
         double[] all = megabytesAndSeconds(
                 cluster, client, "SELECT src, stddev(bytes), stddev(hash(large)) FROM large GROUP BY 1");
-        double[] widest = megabytesAndSeconds(cluster, client, "SELECT src, stddev(bytes) FROM large GROUP BY 1");
+        double[] some = megabytesAndSeconds(cluster, client, "SELECT src, stddev(bytes) FROM large GROUP BY 1");
         String figures = "%.0f MB in %.1f s | %.0f MB in %.1f s | %.0f%% of the bytes";
         row(
                 "a query that cannot be grouped there, and uses 2 of the 10 columns",
-                figures.formatted(widest[0], widest[1], all[0], all[1], 100 * widest[0] / all[0]));
+                figures.formatted(some[0], some[1], all[0], all[1], 100 * some[0] / all[0]));
     }
 
     private static double[] megabytesAndSeconds(ClickHouseCluster cluster, McpClient client, String sql)

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param whole every record and column of the window
  * @param isPushed whether the connector has been offered what the statement needs
  * @param columns those that {@code selection} brings
- * @param aggregation null unless the connector was offered the statement's aggregation, or would have been
+ * @param aggregation the grouping, or why there is none; null if the window is small, or the connector cannot aggregate
  */
 public record DatasetRead(
         Dataset dataset,
