@@ -154,7 +154,7 @@ for (const [condition, totals] of Object.entries({
 
 for (const table of ["by_DateTime", "by_UInt64"]) {
   test(`ClickHouse groups every chart of ${table} that Data Explore builds`, async () => {
-const dataset = (await call("describe_hd")).proxies[0].datasets.find(({ name }) => name === table);
+    const dataset = (await call("describe_hd")).proxies[0].datasets.find(({ name }) => name === table);
     const filters = [
       { column: "src", op: "is not in", value: "10.0.2.0/24" },
       { column: "bytes", op: ">", value: "5000" },

@@ -61,6 +61,7 @@ final class PackedAddresses {
         return Pattern.compile(AMBIGUOUS + "([^;]*);")
                 .matcher(error.description)
                 .results()
+                .filter(found -> error.number == ServerError.THROWN_BY_STATEMENT)
                 .findFirst()
                 .map(
                         found -> new Failure(

@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 /** An error that ClickHouse itself reported, after which the statement is no longer running. */
 final class ServerError extends Failure {
     static final int UNKNOWN_SETTING = 115;
+    static final int THROWN_BY_STATEMENT = 395;
 
     private static final Pattern MESSAGE = Pattern.compile(
             "Code: (\\d{1,9})[.,] (?:e\\.displayText\\(\\) = )?(?:DB|Poco)::\\w*Exception: ([^\\r\\n]*)");

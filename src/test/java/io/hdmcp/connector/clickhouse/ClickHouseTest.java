@@ -75,6 +75,13 @@ class ClickHouseTest {
                         + " AS work FROM numbers(3000000)");
     }
 
+    private static void createSlowOnBothShards(ClickHouseCluster on) throws Exception {
+        for (int shard = 0; shard < 2; shard++) {
+            createSlow(on, shard, "part", "sleep(0.1)");
+        }
+        on.run(0, "CREATE TABLE slow (ts DateTime, n UInt64, work UInt8) ENGINE = Distributed(both, default, part)");
+    }
+
     @Test
     void eachTypeComesExactlyOrAsTextOrIsNamedAsLeftOut() throws Exception {
         try (RunningService service = serve("tables: {kinds: {time_column: ts}}")) {
@@ -430,12 +437,7 @@ class ClickHouseTest {
     @ValueSource(strings = {"shard", "query"})
     void whatStopsInTheMiddleOfAnAggregationMakesItAnError(String stopped) throws Exception {
         try (ClickHouseCluster own = ClickHouseCluster.current()) {
-            for (int shard = 0; shard < 2; shard++) {
-                createSlow(own, shard, "part", "sleep(0.1)");
-            }
-            own.run(
-                    0,
-                    "CREATE TABLE slow (ts DateTime, n UInt64, work UInt8) ENGINE = Distributed(both, default, part)");
+            createSlowOnBothShards(own);
             try (RunningService service =
                     RunningService.withConnectorList(own.connectorList("tables: {slow: {time_column: ts}}"))) {
                 CompletableFuture<ToolResult> answer =
@@ -473,12 +475,7 @@ class ClickHouseTest {
     @ValueSource(strings = {"shard", "server", "query"})
     void whatStopsInTheMiddleOfAFetchMakesItAnError(String stopped) throws Exception {
         try (ClickHouseCluster own = ClickHouseCluster.current()) {
-            for (int shard = 0; shard < 2; shard++) {
-                createSlow(own, shard, "part", "sleep(0.1)");
-            }
-            own.run(
-                    0,
-                    "CREATE TABLE slow (ts DateTime, n UInt64, work UInt8) ENGINE = Distributed(both, default, part)");
+            createSlowOnBothShards(own);
             try (RunningService service =
                     RunningService.withConnectorList(own.connectorList("tables: {slow: {time_column: ts}}"), PUSHING)) {
                 McpClient client = service.client();
