@@ -21,7 +21,7 @@ public interface RecordSink {
      */
     Future<Boolean> pin(Supplier<List<Segment>> segments);
 
-    /** Says how many records the accepted rows stand for, if they are groups. */
+    /** After a transfer of groups, says how many records they stand for. */
     default void setGroupedRecords(long records) {}
 
     /** Forgets everything accepted so far, because the connector is starting again. */

@@ -42,7 +42,7 @@ public record Grouping(List<Column> columns) implements Serializable {
      *
      * @param isKey whether every value is told apart, in which case the other components are empty
      * @param bucketSeconds if not 0, times are told apart by their bucket of this length. Those before 1970 are all told apart
-     * @param boundaries the values below each of these are told apart from the rest; they are numbers as a filter has them
+     * @param boundaries the values below each of these are told apart from the rest; each is a number as in a filter's ValueSet
      */
     public record Column(
             Field field,
@@ -90,7 +90,7 @@ public record Grouping(List<Column> columns) implements Serializable {
             return field.isTimestamp() || (field.type().isInteger() && field.bytes() <= Long.BYTES);
         }
 
-        /** The least that serves the purposes of both. */
+        /** Combines what two uses of the same column need. */
         public Column and(Column other) {
             Set<BigInteger> all = new HashSet<>(boundaries);
             all.addAll(other.boundaries);
@@ -107,7 +107,7 @@ public record Grouping(List<Column> columns) implements Serializable {
                             hasExtremes || other.hasExtremes);
         }
 
-        /** Whether groups that keep this can answer a question that needs {@code needed}. */
+        /** Whether this keeps at least as much of the column as {@code needed} does. */
         boolean serves(Column needed) {
             return isKey
                     || (!needed.isKey

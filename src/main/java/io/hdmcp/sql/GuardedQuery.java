@@ -4,7 +4,6 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlConstant;
-import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.CastCheck;
 import io.hdmcp.sql.guard.SqlGuard;
@@ -30,9 +29,7 @@ import io.hdmcp.sql.rewrite.TypedLiteralRewrite;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /** One read-only statement that has passed the guard. Nothing else that a caller writes reaches the engine. */
 public final class GuardedQuery {
@@ -83,7 +80,7 @@ public final class GuardedQuery {
         }
         return new GuardedQuery(new PivotValuesRewrite(original, parser, values -> {
                     GuardedQuery query = new GuardedQuery(values);
-                    if (!readsAll(query.references)) {
+                    if (!query.references.readsOnly(references.tables())) {
                         throw new Failure(INVALID_SQL, "A PIVOT in a recursive query needs its values listed with IN.");
                     }
                     return readTexts.apply(query);
@@ -119,15 +116,7 @@ public final class GuardedQuery {
 
     /** The engine only ever gets text that the guard has seen, whatever the printer does with odd names. */
     private ParsedStatement guardAgain(ParsedStatement statement) {
-        if (!readsAll(SqlGuard.forRewrittenSql().check(statement.tree))) {
-            throw new IllegalStateException("A rewrite changed the tables that a statement reads");
-        }
+        SqlGuard.forRewrittenSql().checkRewrite(statement.tree, references.tables());
         return statement;
-    }
-
-    private boolean readsAll(SqlGuard.References other) {
-        Set<String> tables =
-                references.tables().stream().map(SqlNames::foldCase).collect(Collectors.toSet());
-        return other.tables().stream().map(SqlNames::foldCase).allMatch(tables::contains);
     }
 }

@@ -39,7 +39,6 @@ import org.slf4j.LoggerFactory;
  * if it is abandoned.
  */
 final class ClickHouseClient {
-    static final String ACCESS_ADVICE = "Have the operator check its user and password_file, and that user's rights.";
 
     private static final Logger LOG = LoggerFactory.getLogger(ClickHouseClient.class);
     private static final Duration KILL_TIMEOUT = Duration.ofSeconds(10);
@@ -218,7 +217,7 @@ final class ClickHouseClient {
         // The reply may be a gateway's, so the statement may still be running.
         String description = opening + Failure.quote(response.statusMessage()) + ". ";
         return response.statusCode() == 401 || response.statusCode() == 403
-                ? new Failure(REFUSED, description + ACCESS_ADVICE)
-                : new Failure(UPSTREAM, description + "Try again, or tell its operator.");
+                ? new Failure(REFUSED, description + ServerError.ACCESS_ADVICE)
+                : new Failure(UPSTREAM, description + ServerError.RETRY_ADVICE);
     }
 }

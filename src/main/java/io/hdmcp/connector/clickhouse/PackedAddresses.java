@@ -36,6 +36,7 @@ final class PackedAddresses {
                 .findFirst();
     }
 
+    /** Such a column is read as addresses only if address_columns lists it, because its name alone is no proof. */
     static boolean mayBeIn(ClickHouseTable.DeclaredColumn column) {
         return ColumnType.unwrapped(column.type()).equals("FixedString(16)")
                 && column.name().matches("(?i).*(addr|address|ip|ipv?6|hop|src|dst)");

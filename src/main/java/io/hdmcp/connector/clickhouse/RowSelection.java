@@ -23,12 +23,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The rows of one table in one window that pass a filter: some or all of their columns, or their groups.
  *
+ * @param fromAndWhere is kept because a long filter is too slow to write on the event loop
  * @param limitClause empty, except in a sample
  */
 record RowSelection(
         TableWindow source,
         RecordHistogram counts,
         Filter filter,
+        String fromAndWhere,
         List<Field> columns,
         @Nullable Grouping grouping,
         String limitClause)
@@ -39,11 +41,13 @@ record RowSelection(
     private static final int FIRST_VERSION_THAT_AGGREGATES = 22;
 
     static Future<Connector.Selection> of(TableWindow source) {
-        return source.count(Filter.ALL)
+        String wholeWindow = source.fromAndWhere(Filter.ALL);
+        return source.count(wholeWindow)
                 .map(rows -> new RowSelection(
                         source,
                         RecordHistogram.ofTotal(rows),
                         Filter.ALL,
+                        wholeWindow,
                         source.table().dataset().fields(),
                         null,
                         ""));
@@ -66,19 +70,21 @@ record RowSelection(
     public Future<Connector.Selection> withTimeHistogram() {
         return counts.bucketSeconds() != 0 || counts.total() == 0 || !dataset().timeSeries()
                 ? Future.succeededFuture(this)
-                : source.histogram().map(histogram -> with(histogram, filter));
+                : source.histogram().map(histogram -> with(histogram, filter, fromAndWhere));
     }
 
     @Override
     public Connector.Selection applyFilter(Filter wanted) {
-        return with(counts, new WhereClauseWriter(source.table()).widenToFit(wanted));
+        Filter fitted = new WhereClauseWriter(source.table()).widenToFit(wanted);
+        return with(counts, fitted, source.fromAndWhere(fitted));
     }
 
-    private RowSelection with(RecordHistogram otherCounts, Filter otherFilter) {
+    private RowSelection with(RecordHistogram otherCounts, Filter otherFilter, String otherFromAndWhere) {
         return new RowSelection(
                 source,
                 otherCounts.restrictedTo(otherFilter, dataset().timeField()),
                 otherFilter,
+                otherFromAndWhere,
                 columns,
                 grouping,
                 limitClause);
@@ -86,7 +92,7 @@ record RowSelection(
 
     @Override
     public Optional<Connector.Selection> applyProjection(List<Field> wanted) {
-        return Optional.of(new RowSelection(source, counts, filter, wanted, null, limitClause));
+        return Optional.of(new RowSelection(source, counts, filter, fromAndWhere, wanted, null, limitClause));
     }
 
     @Override
@@ -96,7 +102,7 @@ record RowSelection(
 
     @Override
     public Connector.Selection applyAggregation(Grouping wanted) {
-        return new RowSelection(source, counts, filter, wanted.fields(), wanted, limitClause);
+        return new RowSelection(source, counts, filter, fromAndWhere, wanted.fields(), wanted, limitClause);
     }
 
     @Override
@@ -112,6 +118,7 @@ record RowSelection(
                 source,
                 RecordHistogram.ofTotal(0),
                 filter,
+                fromAndWhere,
                 stored.isEmpty() ? columns : stored,
                 null,
                 " LIMIT " + SAMPLE_ROWS);
@@ -124,9 +131,8 @@ record RowSelection(
 
     @Override
     public Future<List<String>> transfer(RecordSink sink) {
-        return (filter.passesAll() ? Future.succeededFuture(counts.total()) : source.count(filter))
+        return (filter.passesAll() ? Future.succeededFuture(counts.total()) : source.count(fromAndWhere))
                 .compose(counted -> download(sink)
-                        .onSuccess(sink::setGroupedRecords)
                         .compose(received ->
                                 received >= counted ? Future.<Void>succeededFuture() : checkShortfall(received)))
                 .<List<String>>map(List.of())
@@ -134,19 +140,24 @@ record RowSelection(
     }
 
     private Future<Long> download(RecordSink sink) {
-        GroupByWriter groups =
-                grouping == null ? null : new GroupByWriter(source.table(), grouping, source.window(), counts.total());
-        ResultLayout layout = groups == null ? ResultLayout.ofRecords(source.table(), columns) : groups.layout();
-        FetchObserver observer = source.clickHouse().context.observer();
-        return (groups == null
-                        ? source.clickHouse().withSettings(source.profile().smallBlocks())
-                        : source.clickHouse())
-                .download(
-                        "SELECT " + layout.selectList() + source.fromAndWhere(filter)
-                                + (groups == null ? limitClause : groups.groupByClause()),
-                        layout,
-                        sink,
-                        records -> observer.onRecords(dataset(), records, List.of()));
+        if (grouping == null) {
+            ClickHouseClient inSmallBlocks =
+                    source.clickHouse().withSettings(source.profile().smallBlocks());
+            return download(inSmallBlocks, ResultLayout.ofRecords(source.table(), columns), limitClause, sink);
+        }
+        GroupByWriter groups = new GroupByWriter(source.table(), grouping, source.window(), counts.total());
+        return download(source.clickHouse(), groups.layout(), groups.groupByClause(), sink)
+                .onSuccess(sink::setGroupedRecords);
+    }
+
+    private Future<Long> download(
+            ClickHouseClient clickHouse, ResultLayout layout, String lastClause, RecordSink sink) {
+        FetchObserver observer = clickHouse.context.observer();
+        return clickHouse.download(
+                "SELECT " + layout.selectList() + fromAndWhere + lastClause,
+                layout,
+                sink,
+                records -> observer.onRecords(dataset(), records, List.of()));
     }
 
     /**
@@ -154,7 +165,7 @@ record RowSelection(
      * a TTL, can explain a shortfall.
      */
     private Future<Void> checkShortfall(long received) {
-        return source.count(filter).map(counted -> {
+        return source.count(fromAndWhere).map(counted -> {
             if (received < counted) {
                 throw new Failure(
                         INCOMPLETE,

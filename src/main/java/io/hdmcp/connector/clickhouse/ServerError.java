@@ -14,6 +14,9 @@ import java.util.regex.Pattern;
 
 /** An error that ClickHouse itself reported, after which the statement is no longer running. */
 final class ServerError extends Failure {
+    static final String ACCESS_ADVICE = "Have the operator check its user and password_file, and that user's rights.";
+    static final String RETRY_ADVICE = "Try again, or tell its operator.";
+
     static final int UNKNOWN_SETTING = 115;
     static final int THROWN_BY_STATEMENT = 395;
 
@@ -62,18 +65,14 @@ final class ServerError extends Failure {
     static ServerError of(String opening, Report report) {
         String description = opening + report.text() + ".";
         if (ACCESS_DENIED.contains(report.number())) {
-            return new ServerError(REFUSED, report.number(), description, ClickHouseClient.ACCESS_ADVICE);
+            return new ServerError(REFUSED, report.number(), description, ACCESS_ADVICE);
         }
         return new ServerError(
-                report.number() == TOO_MANY_QUERIES ? BUSY : UPSTREAM,
-                report.number(),
-                description,
-                "Try again, or tell its operator.");
+                report.number() == TOO_MANY_QUERIES ? BUSY : UPSTREAM, report.number(), description, RETRY_ADVICE);
     }
 
     static ServerError afterSomeRows(String opening, Report report) {
-        return new ServerError(
-                INCOMPLETE, report.number(), opening + report.text() + ".", "Try again, or tell its operator.");
+        return new ServerError(INCOMPLETE, report.number(), opening + report.text() + ".", RETRY_ADVICE);
     }
 
     boolean isSettingRefused() {
@@ -84,7 +83,7 @@ final class ServerError extends Failure {
         return LIMIT_EXCEEDED.contains(number);
     }
 
-    /** Whether an expression in the statement could be the cause. ClickHouse has hundreds of such errors, and few others. */
+    /** Whether an expression in the statement could be the cause. Expressions have hundreds of error codes, so the other causes are listed instead. */
     boolean mayComeFromExpression() {
         return !isLimitExceeded() && !INTERRUPTED.contains(number);
     }

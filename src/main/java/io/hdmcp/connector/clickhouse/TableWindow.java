@@ -23,9 +23,9 @@ record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHo
     }
 
     /** With no filter, ClickHouse can usually answer from its index. A profile can make each shard send its own row. */
-    Future<Long> count(Filter filter) {
+    Future<Long> count(String fromAndWhere) {
         return clickHouse
-                .queryRows("SELECT count()" + fromAndWhere(filter), "the number of rows")
+                .queryRows("SELECT count()" + fromAndWhere, "the number of rows")
                 .map(rows -> rows.valueStream()
                         .mapToLong(row -> row.path(0).asLong())
                         .sum());

@@ -62,8 +62,8 @@ final class TaskRunner {
                         // process.
                         "allocator_bulk_deallocation_flush_threshold",
                         settings.memoryBytes() / 16 + "B",
-                        // It rounds avg in another way for some plans, so that the last digit would depend on how a
-                        // window was fetched.
+                        // This optimiser rounds some averages differently, so the last digit would depend on whether
+                        // the store had grouped the records.
                         "disabled_optimizers",
                         "aggregate_function_rewriter",
                         // This cache would keep an entry for every segment that was ever read.

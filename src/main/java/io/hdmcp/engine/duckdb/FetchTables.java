@@ -87,6 +87,7 @@ public final class FetchTables {
             if (table.form != Form.TABLE && !table.source.segments().stream().allMatch(Segment::verify)) {
                 throw DuckDbErrors.unreadableSegment();
             }
+            // A group is read as several rows, so the size of a copy of groups would be underestimated.
             if (table.form == Form.VIEW
                     && table.source.grouping() == null
                     && table.reads++ > 0

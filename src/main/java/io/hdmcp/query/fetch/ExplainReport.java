@@ -24,10 +24,12 @@ final class ExplainReport {
     private final ObjectNode json = Json.object();
     private final ArrayNode datasets;
     private final FetchPlan plan;
+    private final long wholeWindowRecords;
     private final List<String> estimateNotes = new ArrayList<>();
 
     ExplainReport(FetchPlan plan, List<ScanRequirement> requirements, long wholeWindowRecords, long now) {
         this.plan = plan;
+        this.wholeWindowRecords = wholeWindowRecords;
         json.put("analyzed", false)
                 .put("start_time", plan.window().start())
                 .put("end_time", plan.window().end())
@@ -38,12 +40,11 @@ final class ExplainReport {
             add(
                     plan.reads().get(i),
                     requirements.get(i),
-                    new CoverageCheck(plan.window(), now).filterWithin(requirements.get(i)),
-                    wholeWindowRecords);
+                    new CoverageCheck(plan.window(), now).filterWithin(requirements.get(i)));
         }
     }
 
-    private void add(DatasetRead read, ScanRequirement requirement, Filter wanted, long wholeWindowRecords) {
+    private void add(DatasetRead read, ScanRequirement requirement, Filter wanted) {
         Connector.Estimate estimate = read.selection().estimate();
         Filter pushed = read.selection().filter();
         ObjectNode entry = datasets.addObject()
@@ -57,10 +58,10 @@ final class ExplainReport {
         Grouping grouping = read.grouping();
         entry.put("pushed_grouping", grouping == null ? null : grouping.toString());
         if (grouping == null) {
-            entry.put("grouping_reason", whyNotGrouped(read, wholeWindowRecords));
+            entry.put("grouping_reason", whyNotGrouped(read));
         }
         if (grouping == null && read.columns().equals(read.dataset().fields())) {
-            entry.putNull("pushed_columns").put("columns_reason", whyAllColumns(read, wholeWindowRecords));
+            entry.putNull("pushed_columns").put("columns_reason", whyAllColumns(read));
         } else {
             entry.set(
                     "pushed_columns",
@@ -68,8 +69,7 @@ final class ExplainReport {
         }
         List<ScanRequirement.UnpushedCondition> remaining = new ArrayList<>();
         if (!pushed.implies(wanted)) {
-            remaining.add(
-                    new ScanRequirement.UnpushedCondition(wanted.toString(), whyNotFiltered(read, wholeWindowRecords)));
+            remaining.add(new ScanRequirement.UnpushedCondition(wanted.toString(), whyNotFiltered(read)));
         }
         remaining.addAll(requirement.unpushed());
         ArrayNode conditions = entry.putArray("remaining_filter");
@@ -87,33 +87,34 @@ final class ExplainReport {
         }
     }
 
-    private String whyNotFiltered(DatasetRead read, long wholeWindowRecords) {
+    private String whyNotFiltered(DatasetRead read) {
         return read.isPushed()
                 ? "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."
-                : whyWhole(read, wholeWindowRecords);
+                : whyWhole(read);
     }
 
-    private String whyNotGrouped(DatasetRead read, long wholeWindowRecords) {
+    private String whyNotGrouped(DatasetRead read) {
         if (read.aggregation() instanceof AggregatePushdown.Declined declined) {
             return "The query was not grouped in the store. " + declined.reason();
         }
         return read.whole().canAggregate() || read.selection().isReadInPlace()
-                ? whyWhole(read, wholeWindowRecords)
+                ? whyWhole(read)
                 : "This store cannot aggregate.";
     }
 
-    private String whyAllColumns(DatasetRead read, long wholeWindowRecords) {
+    private String whyAllColumns(DatasetRead read) {
         if (read.whole().applyProjection(read.columns()).isEmpty()
                 && !read.selection().isReadInPlace()) {
             return "This store always sends whole records.";
         }
-        return read.isPushed() ? "The query may use every column." : whyWhole(read, wholeWindowRecords);
+        return read.isPushed() ? "The query may use every column." : whyWhole(read);
     }
 
-    private String whyWhole(DatasetRead read, long wholeWindowRecords) {
+    private String whyWhole(DatasetRead read) {
         if (read.selection().isReadInPlace()) {
             return "Files are read in place, so the whole window is fetched at no cost, and any follow-up can be answered.";
         }
+        // After analyze the plan is no longer provisional, but nothing else leaves a large window whole.
         if (plan.isProvisional() || read.whole().estimate().records() > wholeWindowRecords) {
             return "A PIVOT with no IN list needs the whole window.";
         }

@@ -166,7 +166,7 @@ public final class FetchRun {
         return (lists.isEmpty()
                         ? Future.succeededFuture(plan)
                         : load(plan, lists::contains)
-                                .compose(rest -> pushdown.afterLoading(rest, List.copyOf(loadedTables.values()))))
+                                .compose(rest -> pushdown.narrowByLists(rest, List.copyOf(loadedTables.values()))))
                 .compose(narrowed -> load(narrowed, dataset -> !lists.contains(dataset)))
                 .map(used -> new LoadedFetch(
                         used,

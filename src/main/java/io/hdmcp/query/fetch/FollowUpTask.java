@@ -38,7 +38,7 @@ import java.util.function.Supplier;
  * Checks a follow-up against its fetch and evaluates it, in a single trip to the engine process.
  *
  * @param narrowed those of the fetch's tables that lack some records or columns, or hold groups
- * @param lists those that are short lists
+ * @param lists the fetch's tables that are short enough to narrow a join
  */
 record FollowUpTask(
         CallerSql request,
@@ -61,7 +61,7 @@ record FollowUpTask(
         GuardedQuery parsed = request.parseAndGuard(session.parser());
         List<Dataset> datasets = TableResolver.inFetch(parsed, held);
         if (parsed.references().hasUnlistedPivot()) {
-            // Its values are read from the records before its needs are known.
+            // The PIVOT's values are read from the records before the statement's columns can be checked.
             for (QueryResult.FetchedTable table : narrowed) {
                 if (datasets.contains(table.dataset()) && !table.hasWholeRecords()) {
                     throw notFetched(table, "some columns or groups", "a PIVOT with no IN list needs whole records");

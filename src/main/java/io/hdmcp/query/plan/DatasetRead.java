@@ -46,18 +46,16 @@ public record DatasetRead(
                 .orElse(this);
     }
 
-    /** The same records, with better estimates. It is not for a grouped read. */
+    /** The same ungrouped read, with better estimates. It applies the filter again, so call it on a worker. */
     DatasetRead withWhole(Connector.Selection measured) {
-        return measured.equals(whole)
-                ? this
-                : new DatasetRead(
-                                dataset,
-                                measured,
-                                measured.applyFilter(selection.filter()),
-                                isPushed,
-                                dataset.fields(),
-                                aggregation)
-                        .withColumns(columns);
+        return new DatasetRead(
+                        dataset,
+                        measured,
+                        measured.applyFilter(selection.filter()),
+                        isPushed,
+                        dataset.fields(),
+                        aggregation)
+                .withColumns(columns);
     }
 
     public @Nullable Grouping grouping() {

@@ -11,7 +11,7 @@ import java.util.List;
 /**
  * A statement that is ready to run, and the records to bring for it.
  *
- * @param isProvisional whether the statement is a stand-in until the records have come, so that none can be left out on its account
+ * @param isProvisional whether the statement is a placeholder until the records have come. Nothing is pushed for such a plan
  * @param notes remarks that go into the caller's result
  */
 public record FetchPlan(

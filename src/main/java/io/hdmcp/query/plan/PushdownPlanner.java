@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PushdownPlanner {
     private static final AggregatePushdown ANOTHER_IS_GROUPED = new AggregatePushdown.Declined(
-            "Only one dataset of a statement is grouped, which is the largest that can be.");
+            "Only one dataset of a statement is grouped, and another one here already is.");
 
     private final RunningQuery running;
     private final FetchWorkspace workspace;
@@ -64,7 +64,7 @@ public final class PushdownPlanner {
     }
 
     /** Narrows the filters with the rows of the lists that have now been loaded. */
-    public Future<FetchPlan> afterLoading(FetchPlan plan, List<QueryResult.FetchedTable> loaded) {
+    public Future<FetchPlan> narrowByLists(FetchPlan plan, List<QueryResult.FetchedTable> loaded) {
         lists = QueryResult.FetchedTable.shortListsAmong(loaded);
         analyzed = null;
         List<Dataset> done =
@@ -169,11 +169,18 @@ public final class PushdownPlanner {
     /** A grouped read needs no estimate of its size, and finding one would take about as long as the answer. */
     private Future<FetchPlan> withTimeHistograms(FetchPlan plan) {
         List<Future<DatasetRead>> reads = plan.reads().stream()
-                .map(read -> read.grouping() == null
-                        ? read.whole().withTimeHistogram().map(read::withWhole)
-                        : Future.succeededFuture(read))
+                .map(read -> read.grouping() == null ? withTimeHistogram(read) : Future.succeededFuture(read))
                 .toList();
         return Future.all(reads).map(all -> plan.withReads(all.list()));
+    }
+
+    private Future<DatasetRead> withTimeHistogram(DatasetRead read) {
+        return read.whole()
+                .withTimeHistogram()
+                .compose(measured -> measured.equals(read.whole())
+                        ? Future.succeededFuture(read)
+                        : running.submit(
+                                requester -> workspace.runOnWorker(requester, () -> read.withWhole(measured))));
     }
 
     private Future<FetchPlan> change(

@@ -39,7 +39,10 @@ public record QueryResult(
             List<Field> columns,
             @Nullable Grouping grouping)
             implements Serializable {
-        /** Only a table with all its rows can narrow another. Otherwise two parts of tables could each excuse what the other lacks. */
+        /**
+         * Only a table that has all its rows counts as a list. If two filtered tables narrowed each other, a join could pass the
+         * coverage check although both lacked a matching pair of rows.
+         */
         public static List<Dataset> shortListsAmong(List<FetchedTable> tables) {
             return tables.stream()
                     .filter(table ->
@@ -60,7 +63,7 @@ public record QueryResult(
             if (grouping != null) {
                 json.put("grouping", grouping.toString()).put("groups", received);
             }
-            if (grouping != null || columns.size() < dataset.fields().size()) {
+            if (!hasWholeRecords()) {
                 json.set("columns", Json.array(columns.stream().map(Field::name).toList()));
             }
             return json;

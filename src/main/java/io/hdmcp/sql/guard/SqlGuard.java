@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +51,12 @@ public final class SqlGuard {
      * @param hasUnlistedPivot whether it has a PIVOT whose values depend on the records
      */
     public record References(List<String> tables, boolean readsCatalog, boolean hasUnlistedPivot)
-            implements Serializable {}
+            implements Serializable {
+        public boolean readsOnly(List<String> names) {
+            Set<String> allowed = names.stream().map(SqlNames::foldCase).collect(Collectors.toSet());
+            return tables.stream().map(SqlNames::foldCase).allMatch(allowed::contains);
+        }
+    }
 
     private SqlGuard(boolean allowsInternalSyntax, Set<String> internalFunctions) {
         this.internalFunctions = internalFunctions;
@@ -69,6 +75,13 @@ public final class SqlGuard {
     /** Also allows the functions with which a rewrite computes an average from a sum and a count. */
     public static SqlGuard forWeightedSql() {
         return new SqlGuard(true, Set.of("finalize", "to_aggregate_state"));
+    }
+
+    /** Checks a rewritten statement, which may read only the tables that the original did. */
+    public void checkRewrite(SyntaxTree tree, List<String> originalTables) {
+        if (!check(tree).readsOnly(originalTables)) {
+            throw new IllegalStateException("A rewrite changed the tables that a statement reads");
+        }
     }
 
     public References check(SyntaxTree tree) {

@@ -69,7 +69,7 @@ final class AggregateCalls {
         // The plan gives no type for AND and OR.
         String type = call.argumentType(0).path("id").asText("BOOLEAN");
         boolean isExact = switch (call.name()) {
-            case "sum" -> PlanConstant.isInteger(type) || type.matches("DECIMAL|BOOLEAN");
+            case "sum" -> PlanConstant.isExactNumber(type) || type.equals("BOOLEAN");
             case "avg", "mean" -> AVERAGED_TYPES.contains(type);
             default -> true;
         };
@@ -79,7 +79,7 @@ final class AggregateCalls {
                         + " values cannot be computed exactly from groups. Aggregate integers, and divide afterwards.");
     }
 
-    /** The rewrite works on the syntax, and can miss a call, such as one inside a macro. Its answer would count groups as records. */
+    /** The rewrite works on the syntax, and can miss a call, such as one inside a macro. A missed call would count groups as records. */
     private Optional<String> traceWeighted(PlanValue.Expression call) {
         Map<Boolean, List<PlanValue>> factors = (call.name().equals("sum")
                         ? factorsOf(call.argument(0))
@@ -91,7 +91,7 @@ final class AggregateCalls {
                 : Optional.of(AggregatePushdown.NOT_REWRITABLE);
     }
 
-    /** The optimiser may have changed their order. */
+    /** Flattens a product, because the optimiser may have reordered its factors. */
     private static Stream<PlanValue> factorsOf(PlanValue value) {
         return value instanceof PlanValue.Expression product && product.name().equals("*")
                 ? product.arguments().stream().flatMap(AggregateCalls::factorsOf)

@@ -2,15 +2,12 @@ package io.hdmcp.sql.pushdown;
 
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Grouping;
-import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.SqlGuard;
 import io.hdmcp.sql.parse.ParsedStatement;
 import io.hdmcp.sql.parse.SqlParser;
 import java.io.Serializable;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Whether a statement can be answered from a store's groups of one dataset, with exactly the result that its records give. */
 public sealed interface AggregatePushdown extends Serializable {
@@ -30,14 +27,9 @@ public sealed interface AggregatePushdown extends Serializable {
         }
         try {
             ParsedStatement rewritten = WeightingRewrite.apply(sql, requirement.dataset(), parser);
-            Set<String> names = datasets.stream()
-                    .map(dataset -> SqlNames.foldCase(dataset.name()))
-                    .collect(Collectors.toSet());
-            if (!SqlGuard.forWeightedSql().check(rewritten.tree).tables().stream()
-                    .map(SqlNames::foldCase)
-                    .allMatch(names::contains)) {
-                throw new IllegalStateException("A rewrite changed the tables that a statement reads");
-            }
+            SqlGuard.forWeightedSql()
+                    .checkRewrite(
+                            rewritten.tree, datasets.stream().map(Dataset::name).toList());
             Dataset weighted = Grouping.weighted(requirement.dataset());
             List<Dataset> tables = datasets.stream()
                     .map(dataset -> dataset.equals(requirement.dataset()) ? weighted : dataset)

@@ -21,18 +21,6 @@ import java.util.Set;
  * @param exactBits the size up to which numbers are told apart, which a DOUBLE limits
  */
 record ColumnOperand(Field field, long stepTicks, int exactBits) {
-    private static final Set<String> EXACT_NUMBERS = Set.of(
-            "TINYINT",
-            "SMALLINT",
-            "INTEGER",
-            "BIGINT",
-            "HUGEINT",
-            "UTINYINT",
-            "USMALLINT",
-            "UINTEGER",
-            "UBIGINT",
-            "UHUGEINT",
-            "DECIMAL");
 
     private static final long DAY_SECONDS = 86_400;
 
@@ -57,7 +45,7 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
             }
         } else if (field.type().isInteger() || field.type() == FieldType.BOOLEAN) {
             // A value that does not fit is an error, and never another value.
-            if (EXACT_NUMBERS.contains(type) && exactBits == Integer.MAX_VALUE) {
+            if (PlanConstant.isExactNumber(type) && exactBits == Integer.MAX_VALUE) {
                 return this;
             }
             if (type.equals("DOUBLE") || type.equals("FLOAT")) {

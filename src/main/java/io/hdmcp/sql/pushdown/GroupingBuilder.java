@@ -167,8 +167,7 @@ final class GroupingBuilder {
 
     /** The operands in each of which the call is linear, while the others and any conditions are held constant. */
     private static List<PlanValue> linearOperands(PlanValue.Expression call) {
-        boolean isExact =
-                PlanConstant.isInteger(call.resultType()) || call.resultType().equals("DECIMAL");
+        boolean isExact = PlanConstant.isExactNumber(call.resultType());
         return switch (call.name()) {
             case "CASE_EXPR" ->
                 Stream.concat(

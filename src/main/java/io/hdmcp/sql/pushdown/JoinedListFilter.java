@@ -29,9 +29,10 @@ final class JoinedListFilter {
             "COMPARE_GREATERTHAN", ">",
             "COMPARE_GREATERTHANOREQUALTO", ">=");
 
-    /** The joins that have no use for a row without a match, when it is on their left and on their right. */
+    /** The kinds of join whose result does not depend on left rows that have no match. */
     private static final Set<String> DROP_LEFT = Set.of("INNER", "SEMI", "RIGHT_SEMI", "RIGHT", "RIGHT_ANTI");
 
+    /** The same for right rows. */
     private static final Set<String> DROP_RIGHT = Set.of("INNER", "SEMI", "RIGHT_SEMI", "LEFT", "ANTI");
 
     private final ShortLists lists;

@@ -26,6 +26,10 @@ record PlanConstant(JsonNode type, JsonNode valueNode) {
         return type.matches("U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)");
     }
 
+    static boolean isExactNumber(String type) {
+        return isInteger(type) || type.equals("DECIMAL");
+    }
+
     boolean isNull() {
         return valueNode.path("is_null").asBoolean();
     }

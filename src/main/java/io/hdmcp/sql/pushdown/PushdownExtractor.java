@@ -82,6 +82,7 @@ public final class PushdownExtractor {
     private Filter scan(JsonNode get, List<JsonNode> above) {
         List<Optional<Field>> columns = PlanOperators.fieldsOf(get, dataset);
         JoinedListFilter joined = new JoinedListFilter(lists, get, dataset, above);
+        Filter fromLists = joined.filter();
         List<Filter> all = new ArrayList<>();
         boolean passedPlannerLimit = false;
         for (JsonNode operator : above) {
@@ -104,21 +105,23 @@ public final class PushdownExtractor {
                 columns = expressions.valueStream().map(translator::column).toList();
             }
         }
-        if (all.isEmpty() && joined.filter().passesAll()) {
+        if (all.isEmpty() && fromLists.passesAll()) {
             unpushed.add(new ScanRequirement.UnpushedCondition("none", NO_CONDITION));
         }
         Filter filter = Filter.allOf(all);
         recordTimeConditions(filter);
-        return filter.and(joined.filter());
+        return filter.and(fromLists);
     }
 
     private void recordJoin(JsonNode operator) {
         operator.path("conditions")
-                .forEach(condition -> unpushed.add(new ScanRequirement.UnpushedCondition(
-                        PlanExpressionPrinter.ofJoin(condition),
-                        "A join narrows the fetch only if it drops the records that match no row of a list of up to "
-                                + ShortLists.MAX_ROWS
-                                + " rows: VALUES, unnest or a table, whose rows explain reads only with analyze.")));
+                .forEach(
+                        condition -> unpushed.add(
+                                new ScanRequirement.UnpushedCondition(
+                                        PlanExpressionPrinter.ofJoin(condition),
+                                        "A join narrows the fetch only when its other side is a list of up to "
+                                                + ShortLists.MAX_ROWS
+                                                + " rows (VALUES, unnest or a small table), and records with no match are dropped. Without analyze, explain does not read a small table's rows.")));
     }
 
     private Filter translate(JsonNode condition, PredicateTranslator translator) {
