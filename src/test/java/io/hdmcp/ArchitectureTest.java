@@ -53,7 +53,7 @@ class ArchitectureTest {
 
             connector,              auth runtime segment model.filter
             connector.records,      segment
-            connector.files..,      runtime segment connector model.filter
+            connector.files..,      auth config runtime segment connector model.filter
             connector.http,         auth config runtime connector
             connector.hd..,         auth config runtime segment connector connector.http connector.records model.filter
             connector.hd.wire,      ''

@@ -1,30 +1,28 @@
 package io.hdmcp.cli;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+import static java.util.Objects.requireNonNull;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.files.DataPath;
 import io.hdmcp.connector.files.FileDatasets;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.connector.files.FollowedPath;
 import io.hdmcp.localhd.demo.DemoFlows;
 import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
+import io.hdmcp.segment.PrivateFiles;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.Clock;
-import java.time.DateTimeException;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -41,7 +39,7 @@ final class DataOptions {
             names = "--data",
             paramLabel = "[NAME=]PATH",
             description =
-                    "Serve a file, a folder or a quoted glob as a dataset of Proxy 'local', and follow it. Repeatable.")
+                    "Serve a file, a folder or a quoted glob as a dataset of Proxy 'local', and follow it. Repeatable. For query, - is standard input.")
     private List<String> paths = new ArrayList<>();
 
     @Option(
@@ -83,24 +81,33 @@ final class DataOptions {
             description = "The line that names the columns, where that is in doubt.")
     private List<String> headerLines = new ArrayList<>();
 
+    @Option(
+            names = "--pm-before",
+            paramLabel = "[NAME=]HOUR",
+            description = "On a 12-hour clock with no AM or PM, the hours below this one are in the afternoon.")
+    private List<String> pmBefore = new ArrayList<>();
+
     private @Nullable ProgressBar progress;
 
+    /** By {@link ReadOptions#KEYS}. */
     private Map<String, List<String>> perDatasetOptions() {
         return new TreeMap<>(Map.of(
-                "--time-column",
+                "time_column",
                 timeColumns,
-                "--time-zone",
+                "time_zone",
                 timeZones,
-                "--repeated-hour",
+                "repeated_hour",
                 repeatedHours,
-                "--date-order",
+                "date_order",
                 dateOrders,
-                "--decimal-mark",
+                "decimal_mark",
                 decimalMarks,
-                "--text-column",
+                "text_column",
                 textColumns,
-                "--header-line",
-                headerLines));
+                "header_line",
+                headerLines,
+                "pm_before",
+                pmBefore));
     }
 
     /** Null if they make none, or two. */
@@ -114,35 +121,66 @@ final class DataOptions {
         List<String> arguments = new ArrayList<>(demo ? List.of("--demo") : List.of());
         paths.stream()
                 .map(DataPath::parse)
-                .forEach(data -> arguments.addAll(
-                        List.of("--data", data.name() + "=" + data.path().toAbsolutePath())));
+                .forEach(data -> arguments.addAll(List.of(
+                        "--data",
+                        (data.origin() == DataPath.Origin.PATH ? "" : data.name() + "=")
+                                + data.path().toAbsolutePath())));
         perDatasetOptions()
-                .forEach((option, values) -> values.forEach(value -> arguments.addAll(List.of(option, value))));
+                .forEach((option, values) -> values.forEach(
+                        value -> arguments.addAll(List.of(ReadOptions.commandLineOption(option), value))));
         return arguments;
     }
 
     /** Begins to import the files, and follows them until the command stops. */
     LocalData load(CommandRuntime runtime, Settings settings, Clock clock) {
-        List<DataPath> data = paths.stream().map(DataPath::parse).toList();
+        return load(runtime, settings, clock, null);
+    }
+
+    /** With {@code standardInput}, the path - stands for it. */
+    LocalData load(CommandRuntime runtime, Settings settings, Clock clock, @Nullable InputStream standardInput) {
+        List<DataPath> data = paths.stream()
+                .map(path -> DataPath.parse(path.equals("-") ? "stdin=-" : path))
+                .toList();
+        if (data.stream().filter(DataOptions::isStandardInput).count() > (standardInput == null ? 0 : 1)) {
+            throw new SetupException(
+                    "--data - reads standard input to its end, so only the query command takes it, and only once.");
+        }
         Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());
         perDatasetOptions()
                 .forEach((option, values) -> values.forEach(value -> {
                     if (value.contains("=") && !names.contains(SqlNames.foldCase(value.split("=", 2)[0]))) {
-                        throw new SetupException(option + " " + Failure.quote(value) + " names no dataset of --data.");
+                        throw new SetupException(ReadOptions.commandLineOption(option) + " " + Failure.quote(value)
+                                + " names no dataset of --data.");
                     }
                 }));
         FileDatasets files =
                 new FileDatasets(settings.cacheParents(), settings.memory().bytes());
         runtime.onClose(files);
+        List<FollowedPath> followed = new ArrayList<>();
         try {
-            data.forEach(each -> files.follow(each, optionsOf(each.name())));
+            for (DataPath each : data) {
+                ReadOptions options = optionsOf(each.name());
+                if (isStandardInput(each)) {
+                    followed.add(files.followStream(each.name(), requireNonNull(standardInput), options));
+                } else {
+                    each.requireExists();
+                    followed.add(files.follow(each, options));
+                }
+            }
+        } catch (IOException failed) {
+            throw new SetupException(
+                    "Standard input could not be copied to the import cache: " + PrivateFiles.reasonOf(failed) + ".");
         } finally {
             // Also without --data, or when its file has gone: that file's import is among what has to be deleted.
             files.startSweeping();
         }
-        progress = new ProgressBar(runtime.vertx, files.followers());
+        progress = new ProgressBar(runtime.vertx, files);
         runtime.onClose(progress);
-        return new LocalData(demo ? List.of(VersionedDataset.of(new DemoFlows(clock))) : List.of(), files.followers());
+        return new LocalData(demo ? List.of(VersionedDataset.of(new DemoFlows(clock))) : List.of(), files, followed);
+    }
+
+    private static boolean isStandardInput(DataPath data) {
+        return data.path().toString().equals("-");
     }
 
     /** Clears the terminal's line for a command's output. */
@@ -153,65 +191,29 @@ final class DataOptions {
     }
 
     private ReadOptions optionsOf(String dataset) {
-        return new ReadOptions(
-                valuesOf(timeColumns, dataset).findFirst().orElse(null),
-                valuesOf(timeZones, dataset).findFirst().map(DataOptions::zone).orElse(ZoneOffset.UTC),
-                choice(
-                        "--repeated-hour",
-                        valuesOf(repeatedHours, dataset),
-                        Map.of("first", ReadOptions.RepeatedHour.FIRST, "second", ReadOptions.RepeatedHour.SECOND)),
-                choice(
-                        "--date-order",
-                        valuesOf(dateOrders, dataset),
-                        Map.of("dmy", ReadOptions.DateOrder.DMY, "mdy", ReadOptions.DateOrder.MDY)),
-                choice("--decimal-mark", valuesOf(decimalMarks, dataset), Map.of(".", '.', ",", ',')),
-                valuesOf(textColumns, dataset)
-                        .map(SqlNames::identifier)
-                        .map(SqlNames::foldCase)
-                        .collect(Collectors.toSet()),
-                valuesOf(headerLines, dataset)
-                        .findFirst()
-                        .map(DataOptions::lineNumber)
-                        .orElse(null));
-    }
-
-    /** The dataset's own come before those for all. */
-    private static Stream<String> valuesOf(List<String> values, String dataset) {
         String own = SqlNames.foldCase(dataset) + "=";
-        return Stream.concat(
-                values.stream()
-                        .filter(value -> SqlNames.foldCase(value).startsWith(own))
-                        .map(value -> value.substring(own.length())),
-                values.stream().filter(value -> !value.contains("=")));
-    }
+        return ReadOptions.from(new ReadOptions.Source() {
+            /** The dataset's own come before those for all. */
+            @Override
+            public List<String> valuesOf(String key) {
+                List<String> values = requireNonNull(perDatasetOptions().get(key));
+                return Stream.concat(
+                                values.stream()
+                                        .filter(value ->
+                                                SqlNames.foldCase(value).startsWith(own))
+                                        .map(value -> value.substring(own.length())),
+                                values.stream().filter(value -> !value.contains("=")))
+                        .toList();
+            }
 
-    private static long lineNumber(String text) {
-        if (!text.matches("[1-9]\\d{0,5}")) {
-            throw new Failure(
-                    INVALID_ARGUMENT,
-                    "--header-line is " + Failure.quote(text) + ". It must be a line's number, from 1.");
-        }
-        return Long.parseLong(text);
-    }
-
-    private static ZoneId zone(String name) {
-        try {
-            return ZoneId.of(name);
-        } catch (DateTimeException unknown) {
-            throw new Failure(
-                    INVALID_ARGUMENT,
-                    "--time-zone is " + Failure.quote(name) + ". It must be like Europe/Berlin or +01:00.");
-        }
-    }
-
-    private static <T> @Nullable T choice(String option, Stream<String> values, Map<String, T> choices) {
-        return values.findFirst()
-                .map(value -> Optional.ofNullable(choices.get(value.toLowerCase(Locale.ROOT)))
-                        .orElseThrow(() -> new Failure(
-                                INVALID_ARGUMENT,
-                                option + " is " + Failure.quote(value) + ". It must be "
-                                        + String.join(" or ", new TreeSet<>(choices.keySet())))))
-                .orElse(null);
+            @Override
+            public RuntimeException invalid(String key, String value, String expected) {
+                return new Failure(
+                        INVALID_ARGUMENT,
+                        ReadOptions.commandLineOption(key) + " is " + Failure.quote(value) + ". It must be " + expected
+                                + (expected.endsWith(".") ? "" : "."));
+            }
+        });
     }
 
     /** Gives their keys. */

@@ -80,6 +80,9 @@ final class DoctorCommand implements Callable<Integer> {
                 Service service =
                         new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
                 LocalData.await(service.imported());
+                service.localData().importFailures().stream().findFirst().ifPresent(unreadable -> {
+                    throw unreadable;
+                });
                 DoctorReport found = service.coordinator()
                         .diagnose(
                                 new Requests.Diagnose(Caller.local(settings.access()), connectorName),

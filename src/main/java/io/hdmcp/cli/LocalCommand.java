@@ -47,7 +47,9 @@ final class LocalCommand implements Callable<Integer> {
             LocalData local = data.load(runtime, settings, Clock.systemUTC());
             LocalData.await(local.imported());
             List<VersionedDataset> datasets = new ArrayList<>(local.hdDatasets());
-            for (FileFollower follower : local.files()) {
+            for (FileFollower follower : local.paths().stream()
+                    .flatMap(path -> path.followers().stream())
+                    .toList()) {
                 FilesAdapter adapter = new FilesAdapter(follower);
                 runtime.onClose(adapter);
                 datasets.add(adapter.dataset());

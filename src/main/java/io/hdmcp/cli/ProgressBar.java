@@ -1,11 +1,11 @@
 package io.hdmcp.cli;
 
+import io.hdmcp.connector.files.FileDatasets;
 import io.hdmcp.connector.files.FileFollower;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,14 +16,14 @@ final class ProgressBar implements AutoCloseable {
     private static final int WIDTH = 20;
     private static final String ERASE_LINE = "\r\033[K";
 
-    private final List<FileFollower> followers;
+    private final FileDatasets files;
     private final boolean onTerminal = isOnTerminal();
     private boolean isDrawn;
     private boolean isClosed;
 
     /** Starts showing progress, and goes on until the imports end or this object is closed. */
-    ProgressBar(Vertx vertx, List<FileFollower> followers) {
-        this.followers = followers;
+    ProgressBar(Vertx vertx, FileDatasets files) {
+        this.files = files;
         // The bar is drawn on a worker, because writing to a terminal can block.
         vertx.setPeriodic(
                 onTerminal ? 200 : 3000,
@@ -46,7 +46,8 @@ final class ProgressBar implements AutoCloseable {
 
     /** Shows only the first unfinished import, so that one line is enough. Returns false once all have finished. */
     private synchronized boolean show() {
-        Optional<FileFollower> importing = followers.stream()
+        Optional<FileFollower> importing = files.paths().stream()
+                .flatMap(path -> path.followers().stream())
                 .filter(follower -> !follower.firstImport().isDone())
                 .findFirst();
         if (isClosed || importing.isEmpty()) {

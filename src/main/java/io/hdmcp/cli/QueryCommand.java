@@ -25,6 +25,7 @@ import java.io.PrintWriter;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -93,7 +94,8 @@ final class QueryCommand implements Callable<Integer> {
                     arguments,
                     Requests.FullScanConsent.CANNOT_ASK,
                     rows);
-            Service service = new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock));
+            Service service =
+                    new Service(runtime, settings, clock).start(() -> data.load(runtime, settings, clock, System.in));
             QueryResult answer = ask(service, request);
             data.hideProgress();
             PrintWriter out = command.commandLine().getOut();
@@ -118,22 +120,14 @@ final class QueryCommand implements Callable<Integer> {
                     .await();
         } catch (Failure failure) {
             if (failure.code() == TIMEOUT && phase.get() == QueryPhase.QUEUED && importing.length > 0) {
-                // If a failed import belongs to a dataset of this query, the next attempt reports the failure.
-                CompletableFuture.anyOf(importing)
-                        .exceptionally(unreadable -> null)
-                        .join();
+                CompletableFuture.anyOf(importing).join();
                 return ask(service, request);
             }
-            // A fault in a file is reported as the other commands report it.
-            try {
-                if (service.imported().isDone()) {
-                    LocalData.await(service.imported());
-                }
-            } catch (SetupException unreadable) {
-                // The fault may be in a dataset that the query does not use.
-                throw failure.getMessage().contains(Catalog.asClause(unreadable.getMessage())) ? unreadable : failure;
-            }
-            throw failure;
+            // A fault in a file is reported as the other commands report it, if the query failed for it.
+            Optional<SetupException> cause = service.localData().importFailures().stream()
+                    .filter(unreadable -> failure.getMessage().contains(Catalog.asClause(unreadable.getMessage())))
+                    .findFirst();
+            throw cause.isPresent() ? cause.get() : failure;
         }
     }
 

@@ -11,8 +11,8 @@ import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.clickhouse.ClickHouseConnector;
-import io.hdmcp.connector.files.FileFollower;
 import io.hdmcp.connector.files.FilesConnector;
+import io.hdmcp.connector.files.FollowedPath;
 import io.hdmcp.connector.hd.HdConnector;
 import io.hdmcp.connector.hd.receiver.DataReturnReceiver;
 import io.hdmcp.engine.Engine;
@@ -51,6 +51,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -116,23 +117,26 @@ final class Service {
         });
         LocalData data = load.get();
         requireNonNull(engine)
-                .allowReading(
-                        data.files().stream().map(FileFollower::segmentFolder).collect(Collectors.toSet()));
-        if (data.files().isEmpty()) {
+                .allowReading(Stream.concat(
+                                Stream.of(data.files().segmentFolder()),
+                                data.paths().stream().map(FollowedPath::segmentFolder))
+                        .collect(Collectors.toSet()));
+        if (data.paths().isEmpty()) {
             // Fetches will need these libraries to write segments. With files, they are loaded on first use instead,
             // because a query of files that are already imported needs neither.
             runtime.runWithShutdownDeferred(NativeLibraries::load);
         }
         localData = data;
         shutdown.setStarting(true);
-        imported = data.imported().thenRun(() -> shutdown.setStarting(false));
         runtime.runWithShutdownDeferred(() -> deployVerticles(data));
+        // By now the files of proxies.yaml are being followed too.
+        imported = data.imported().thenRun(() -> shutdown.setStarting(false));
         LocalData.await(requireNonNull(engine).ready());
         started.complete(null);
         return this;
     }
 
-    /** Completes when every first import has finished, or fails with the first error. Call it after {@link #start}. */
+    /** Completes when every first import has finished, or fails if --data gives no usable dataset. Call it after {@link #start}. */
     CompletableFuture<Void> imported() {
         return requireNonNull(imported);
     }
@@ -163,7 +167,7 @@ final class Service {
                             .url(),
                     token));
         }
-        if (!data.files().isEmpty()) {
+        if (!data.paths().isEmpty()) {
             embeddedConnectors.add(ConnectorConfig.files(LocalData.FILES_CONNECTOR));
         }
 
@@ -185,7 +189,9 @@ final class Service {
 
     private Connector newConnector(ConnectorConfig config, LocalData data) {
         if (config.isFiles()) {
-            return new FilesConnector(runtime.vertx, data.files());
+            return config.fileDatasets().isEmpty()
+                    ? FilesConnector.of(runtime.vertx, data.paths())
+                    : FilesConnector.following(runtime.vertx, data.files(), config.fileDatasets());
         }
         return config.clickHouse() != null
                 ? new ClickHouseConnector(runtime.vertx, config, config.clickHouse())

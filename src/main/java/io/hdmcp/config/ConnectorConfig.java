@@ -3,6 +3,7 @@ package io.hdmcp.config;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * One entry of {@code proxies.yaml}.
  *
  * @param secretFile has the token, or ClickHouse's password
- * @param clickHouse null for an HD Proxy
+ * @param clickHouse null for any other type of entry
+ * @param fileDatasets those of an entry of type files
  * @param allowGroups a caller needs one of these; null where everyone is let through to the connector
  * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
  * @param embeddedToken set only for an instance inside this process, which has no token file
@@ -27,7 +29,8 @@ public record ConnectorConfig(
         @Nullable Set<String> allowGroups,
         @Nullable Integer udpFrameBytes,
         @Nullable String embeddedToken,
-        @Nullable ClickHouse clickHouse) {
+        @Nullable ClickHouse clickHouse,
+        List<FileDataset> fileDatasets) {
     public static final String NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
 
     /** What to do with a query that has no start time. */
@@ -43,16 +46,14 @@ public record ConnectorConfig(
     /** With no {@code columns}, all of them. With no {@code timeColumn}, it is whole in every window. */
     public record Table(String name, @Nullable String timeColumn, List<String> columns) {}
 
+    /** {@code columns} has descriptions, by each column's {@link io.hdmcp.model.SqlNames#foldCase}. */
+    public record FileDataset(
+            String name, Path path, ReadOptions options, String description, Map<String, String> columns) {}
+
     public static ConnectorConfig embedded(String name, URI url, String token) {
         return new ConnectorConfig(
-                name, url, null, null, null, null, FullScanPolicy.ACKNOWLEDGE, List.of(), null, null, token, null);
-    }
-
-    /** The connector of {@code --data}. */
-    public static ConnectorConfig files(String name) {
-        return new ConnectorConfig(
                 name,
-                URI.create("file:/"),
+                url,
                 null,
                 null,
                 null,
@@ -61,8 +62,32 @@ public record ConnectorConfig(
                 List.of(),
                 null,
                 null,
+                token,
                 null,
-                null);
+                List.of());
+    }
+
+    /** The connector of {@code --data}. */
+    public static ConnectorConfig files(String name) {
+        return files(name, FullScanPolicy.ACKNOWLEDGE, null, List.of());
+    }
+
+    static ConnectorConfig files(
+            String name, FullScanPolicy fullScan, @Nullable Set<String> allowGroups, List<FileDataset> datasets) {
+        return new ConnectorConfig(
+                name,
+                URI.create("file:/"),
+                null,
+                null,
+                null,
+                null,
+                fullScan,
+                List.of(),
+                allowGroups,
+                null,
+                null,
+                null,
+                datasets);
     }
 
     public boolean isFiles() {

@@ -40,7 +40,15 @@ final class ConnectorListParser {
             throw connectors.errorAt(name, "the name '" + name + "' is taken by " + owner);
         }
         YamlMapping entry = connectors.mapping(name);
-        boolean isHd = entry.choice("type", "hd", "clickhouse").equals("hd");
+        String type = entry.choice("type", "hd", "clickhouse", "files");
+        if (type.equals("files")) {
+            entry.allowOnly(List.of("type", "datasets", "full_scan", "allow_groups"));
+            return ConnectorConfig.files(name, fullScan(entry), allowGroups(entry), FileDatasetParser.parse(entry));
+        }
+        if (entry.keys().contains("datasets")) {
+            throw entry.errorAt("datasets", "only files have datasets. Set type: files");
+        }
+        boolean isHd = type.equals("hd");
         if (isHd && entry.keys().contains("tables")) {
             throw entry.errorAt("tables", "only ClickHouse has tables. Add type: clickhouse");
         }
@@ -50,7 +58,7 @@ final class ConnectorListParser {
         URI url =
                 url(entry, entry.text("url").orElseThrow(() -> connectors.errorAt(name, "'" + name + "' has no url")));
         checkTls(entry, url);
-        String fullScan = entry.choice("full_scan", "acknowledge", "ask", "refuse");
+
         return new ConnectorConfig(
                 name,
                 url,
@@ -58,14 +66,24 @@ final class ConnectorListParser {
                 entry.path("ca_file"),
                 entry.path("cert_file"),
                 entry.path("key_file"),
-                ConnectorConfig.FullScanPolicy.valueOf(fullScan.toUpperCase(Locale.ROOT)),
+                fullScan(entry),
                 entry.list("address_columns", ".+\\..+", "columns such as [flows.next_hop]"),
-                entry.keys().contains("allow_groups")
-                        ? Set.copyOf(entry.list("allow_groups", ".+", "groups such as [netops]"))
-                        : null,
+                allowGroups(entry),
                 udpFrameBytes(entry),
                 null,
-                isHd ? null : clickHouse(entry));
+                isHd ? null : clickHouse(entry),
+                List.of());
+    }
+
+    private static ConnectorConfig.FullScanPolicy fullScan(YamlMapping entry) {
+        return ConnectorConfig.FullScanPolicy.valueOf(
+                entry.choice("full_scan", "acknowledge", "ask", "refuse").toUpperCase(Locale.ROOT));
+    }
+
+    private static @Nullable Set<String> allowGroups(YamlMapping entry) {
+        return entry.keys().contains("allow_groups")
+                ? Set.copyOf(entry.list("allow_groups", ".+", "groups such as [netops]"))
+                : null;
     }
 
     private static ConnectorConfig.ClickHouse clickHouse(YamlMapping entry) {

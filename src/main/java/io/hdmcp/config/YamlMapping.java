@@ -117,6 +117,13 @@ public final class YamlMapping {
                 .toList();
     }
 
+    /** One value, or a list of them. Empty if absent. */
+    List<String> texts(String key) {
+        return values.getValue(key) instanceof JsonArray
+                ? list(key, ".+", "names")
+                : text(key).stream().toList();
+    }
+
     /** Empty if absent. */
     public List<YamlMapping> mappings(String key) {
         return items(key, key + " must be a list, with a '-' before each item").stream()

@@ -15,9 +15,21 @@ import java.util.stream.Stream;
  * @param unusable for each dataset that could not be understood, its name and the cause
  * @param warnings what the operator should mend, though everything works
  * @param notes by dataset, what anyone who gets an answer from it should know
+ * @param unlisted empty tables that SQL may name, but that are not worth a place in a listing
  */
 public record Catalog(
-        List<Dataset> datasets, Map<String, String> unusable, List<String> warnings, Map<String, List<String>> notes) {
+        List<Dataset> datasets,
+        Map<String, String> unusable,
+        List<String> warnings,
+        Map<String, List<String>> notes,
+        List<Dataset> unlisted) {
+    public Catalog(
+            List<Dataset> datasets,
+            Map<String, String> unusable,
+            List<String> warnings,
+            Map<String, List<String>> notes) {
+        this(datasets, unusable, warnings, notes, List.of());
+    }
 
     public Catalog(List<Dataset> datasets, Map<String, String> unusable) {
         this(datasets, unusable, List.of(), Map.of());
@@ -42,7 +54,7 @@ public record Catalog(
     }
 
     public Optional<Dataset> find(String name) {
-        return datasets.stream()
+        return Stream.concat(datasets.stream(), unlisted.stream())
                 .filter(dataset -> SqlNames.foldCase(dataset.name()).equals(SqlNames.foldCase(name)))
                 .findFirst();
     }

@@ -24,6 +24,9 @@ public interface RecordSink {
     /** After a transfer of groups, says how many records they stand for. */
     default void setGroupedRecords(long records) {}
 
+    /** Says how many lines or values the connector could not read that may belong to the window. */
+    default void setUnread(long count) {}
+
     /** Forgets everything accepted so far, because the connector is starting again. */
     Future<Void> discard();
 }

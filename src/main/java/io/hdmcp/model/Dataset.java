@@ -3,6 +3,7 @@ package io.hdmcp.model;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,19 @@ public record Dataset(
 
     public Dataset withFields(List<Field> others) {
         return new Dataset(id, name, description, recordBytes, others, timeSeries, timeField, batchSeconds);
+    }
+
+    /** The same dataset with another description, and with each field replaced by what {@code change} makes of it. */
+    public Dataset with(String otherDescription, UnaryOperator<Field> change) {
+        return new Dataset(
+                id,
+                name,
+                otherDescription,
+                recordBytes,
+                fields.stream().map(change).toList(),
+                timeSeries,
+                timeField == null ? null : change.apply(timeField),
+                batchSeconds);
     }
 
     /** Without a time in the record, a window can only be cut between batches. */

@@ -1,5 +1,7 @@
 package io.hdmcp.model;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Serializable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -11,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param nullBit the bit of the record that marks this field NULL, or {@link #NEVER_NULL}
  * @param offsetUnit for a compressed time, the unit of its offset from the batch's start
  * @param scale for a decimal, its digits after the point
- *
+ * @param elementType for a list, the type of its elements. An HD record has no lists, so it carries one as JSON text
  */
 public record Field(
         String name,
@@ -21,6 +23,7 @@ public record Field(
         int nullBit,
         @Nullable TimeUnit offsetUnit,
         int scale,
+        @Nullable FieldType elementType,
         String description)
         implements Serializable {
     public static final int NEVER_NULL = -1;
@@ -36,17 +39,37 @@ public record Field(
             int nullBit,
             @Nullable TimeUnit offsetUnit,
             String description) {
-        this(name, type, position, bytes, nullBit, offsetUnit, 0, description);
+        this(name, type, position, bytes, nullBit, offsetUnit, 0, null, description);
+    }
+
+    public Field asListOf(FieldType elements) {
+        return new Field(name, type, position, bytes, nullBit, offsetUnit, scale, elements, description);
+    }
+
+    public Field withDescription(String other) {
+        return new Field(name, type, position, bytes, nullBit, offsetUnit, scale, elementType, other);
+    }
+
+    /** One element of a list, as a field of its own. */
+    public Field element() {
+        FieldType elements = requireNonNull(elementType);
+        return new Field(name, elements, 0, elements.bytes(), 0, null, "");
     }
 
     /** As a result shows it. */
     public String typeName() {
+        if (elementType != null) {
+            return element().typeName() + "[]";
+        }
         return type == FieldType.DECIMAL
                 ? "DECIMAL(" + DECIMAL_DIGITS + "," + scale + ")"
                 : sqlType().name();
     }
 
     public String engineType() {
+        if (elementType != null) {
+            return element().engineType() + "[]";
+        }
         return sqlType() == SqlType.ADDRESS ? SqlType.ADDRESS_STORAGE_TYPE : typeName();
     }
 
@@ -55,6 +78,9 @@ public record Field(
     }
 
     public SqlType sqlType() {
+        if (elementType != null) {
+            return SqlType.LIST;
+        }
         if (offsetUnit == null) {
             return type.sqlType();
         }

@@ -38,7 +38,15 @@ public final class RecordLayoutBuilder {
             int scale,
             String description) {
         Field field = new Field(
-                name, type, bytes, width, nullable ? nextNullBit++ : Field.NEVER_NULL, offsetUnit, scale, description);
+                name,
+                type,
+                bytes,
+                width,
+                nullable ? nextNullBit++ : Field.NEVER_NULL,
+                offsetUnit,
+                scale,
+                null,
+                description);
         fields.add(field);
         bytes += width;
         return field;

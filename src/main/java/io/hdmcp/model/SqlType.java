@@ -13,6 +13,7 @@ public enum SqlType {
     VARCHAR,
     TIMESTAMP,
     TIMESTAMP_NS,
+    LIST,
     /**
      * The engine carries an address as a UUID, whose casts are replaced: 128 bits that sort as a number and keep their
      * type through any query. Nothing else here is a UUID, so every UUID in a result is an address.

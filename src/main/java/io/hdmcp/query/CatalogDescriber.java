@@ -42,10 +42,12 @@ final class CatalogDescriber {
 
     private final RunningQuery running;
     private final @Nullable String requestedDataset;
+    private final boolean showsValues;
     private final Set<String> datasetNames = new LinkedHashSet<>();
 
-    /** {@code requestedDataset} narrows the answer to one dataset. */
-    CatalogDescriber(RunningQuery running, @Nullable String requestedDataset) {
+    /** {@code requestedDataset} narrows the answer to one dataset. A column's values are records, so they are shown only to those who may run SQL. */
+    CatalogDescriber(RunningQuery running, @Nullable String requestedDataset, boolean showsValues) {
+        this.showsValues = showsValues;
         this.running = running;
         this.requestedDataset = requestedDataset;
     }
@@ -164,7 +166,13 @@ final class CatalogDescriber {
         return entry;
     }
 
-    private static ObjectNode addExtent(ObjectNode entry, DatasetExtent extent) {
+    private ObjectNode addExtent(ObjectNode entry, DatasetExtent extent) {
+        for (JsonNode column : entry.path("columns")) {
+            List<String> values = extent.fewValues().get(column.path("name").asText());
+            if (values != null && showsValues) {
+                ((ObjectNode) column).set("values", Json.array(values));
+            }
+        }
         TimeWindow span = extent.span();
         entry.put("records", extent.records());
         return span == null

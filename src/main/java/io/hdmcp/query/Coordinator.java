@@ -356,7 +356,10 @@ public final class Coordinator extends VerticleBase {
     }
 
     private Future<ObjectNode> describe(RunningQuery query, Requests.Describe request) {
-        return new CatalogDescriber(query, request.dataset())
+        return new CatalogDescriber(
+                        query,
+                        request.dataset(),
+                        policy.sqlRefusalReason(request.caller()).isEmpty())
                 .describe(
                         connectors.resolveOrAll(request.caller(), request.connectorName()),
                         connectors.loadError(request.caller()));

@@ -29,8 +29,15 @@ public final class ArrowColumns {
 
     static Schema schemaOf(List<io.hdmcp.model.Field> fields) {
         return new Schema(IntStream.range(0, fields.size())
-                .mapToObj(i -> new Field(nameOf(i), typeOf(fields.get(i)), null))
+                .mapToObj(i -> arrowField(nameOf(i), fields.get(i)))
                 .toList());
+    }
+
+    private static Field arrowField(String name, io.hdmcp.model.Field field) {
+        return new Field(
+                name,
+                typeOf(field),
+                field.elementType() == null ? null : List.of(arrowField("element", field.element())));
     }
 
     private static FieldType typeOf(io.hdmcp.model.Field field) {
@@ -47,6 +54,7 @@ public final class ArrowColumns {
             case TIMESTAMP_NS -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.NANOSECOND, null));
             case DECIMAL ->
                 FieldType.nullable(new ArrowType.Decimal(io.hdmcp.model.Field.DECIMAL_DIGITS, field.scale(), 128));
+            case LIST -> FieldType.nullable(ArrowType.List.INSTANCE);
             case ADDRESS -> fixedBinary16Type("arrow.uuid", "");
             case HUGEINT -> fixedBinary16Type("arrow.opaque", "{\"vendor_name\":\"DuckDB\",\"type_name\":\"hugeint\"}");
             case UHUGEINT ->

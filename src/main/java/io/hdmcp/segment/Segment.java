@@ -35,7 +35,7 @@ public final class Segment implements Serializable {
     /**
      * What is known of a segment without opening it.
      *
-     * @param textBytes the total length of its texts, before compression
+     * @param textBytes the total length of its texts and lists, before compression
      * @param span covers the times of all its rows; null if no window can leave a row out
      */
     public record Summary(

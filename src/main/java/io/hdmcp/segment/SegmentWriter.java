@@ -19,6 +19,7 @@ import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.duckdb.DuckDBConnection;
@@ -135,6 +136,10 @@ public final class SegmentWriter implements AutoCloseable {
 
     /** Parquet has no 128-bit integer, and DuckDB would round one to a double. It is kept as its digits. */
     private static String storageCast(Field field) {
+        if (field.elementType() != null) {
+            String cast = storageCast(field.element());
+            return cast.isEmpty() ? "" : cast + "[]";
+        }
         return switch (field.type()) {
             case INT128, UINT128 -> "::VARCHAR";
             case BOOLEAN -> "::BOOLEAN";
@@ -165,13 +170,20 @@ public final class SegmentWriter implements AutoCloseable {
                 VectorSchemaRoot batch = getVectorSchemaRoot();
                 boolean isFilled = batches.fillNext(batch);
                 for (FieldVector column : batch.getFieldVectors()) {
-                    textBytes += isFilled && column instanceof VarCharVector texts ? texts.sizeOfValueBuffer() : 0;
+                    textBytes += isFilled ? variableBytes(column) : 0;
                 }
                 return isFilled;
             } catch (IOException | RuntimeException failed) {
                 failure = failed;
                 throw failed;
             }
+        }
+
+        private static long variableBytes(FieldVector column) {
+            if (column instanceof ListVector lists) {
+                return lists.getDataVector().getBufferSize();
+            }
+            return column instanceof VarCharVector texts ? texts.sizeOfValueBuffer() : 0;
         }
 
         void rethrowFailure() throws IOException {

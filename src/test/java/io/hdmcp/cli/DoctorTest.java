@@ -105,7 +105,7 @@ class DoctorTest {
                 .endsWith(
                         "stdio",
                         "--data",
-                        "flows=" + Path.of("src/test/resources/flows.csv").toAbsolutePath());
+                        Path.of("src/test/resources/flows.csv").toAbsolutePath().toString());
         assertThat(server.get("env").fieldNames()).toIterable().contains("PROXY_CONFIG_PATH", "HD_MCP_MEMORY");
     }
 

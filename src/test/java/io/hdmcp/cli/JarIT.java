@@ -13,6 +13,7 @@ import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -23,6 +24,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -184,6 +186,45 @@ class JarIT {
             Files.writeString(manifest, Files.readString(manifest).replaceFirst("\\+\\d{4}-", "+1999-"));
         }
         assertThat(segmentsAfterAQuery()).hasSize(1).isNotEqualTo(first);
+    }
+
+    @Test
+    void standardInputIsADatasetThatLeavesNothingBehind() throws Exception {
+        Process query = start(
+                "piped",
+                Map.of(),
+                "query",
+                "--format",
+                "csv",
+                "--data",
+                "-",
+                "SELECT sum(n), min(file) FROM stdin, stdin_rejects");
+        try (OutputStream input = query.getOutputStream()) {
+            input.write("{\"n\": 1}\n{\"n\"\n{\"n\": 20}".getBytes(UTF_8));
+        }
+        assertThat(query.waitFor()).isZero();
+        assertThat(folder.resolve("piped.out")).content().contains("21,standard input");
+        assertThat(filesLeft()).isEmpty();
+
+        assertThat(start("served", Map.of(), "serve", "--data", "-").waitFor()).isNotZero();
+        assertThat(folder.resolve("served.err")).content().contains("only the query command");
+    }
+
+    @Test
+    void aMissingProgramIsNamedAndTheOtherDatasetsAreServed() throws Exception {
+        Path capture = Files.write(
+                folder.resolve("a.pcap"), HexFormat.of().parseHex("d4c3b2a1020004000000000000000000ffff000001000000"));
+        start(
+                "serve",
+                Map.of("PATH", folder.toString()),
+                "serve",
+                "--data",
+                capture.toString(),
+                "--data",
+                "d=" + RunningService.flowsFile());
+        McpClient client = new McpClient(URI.create(awaitUrl("serve")), null);
+        client.execute("FROM a", "").failsWith("UPSTREAM", "the program nfpcapd", "Install the package nfdump");
+        client.execute("SELECT count(*) FROM d", "").hasRows("[[108]]");
     }
 
     private List<Path> segmentsAfterAQuery() throws Exception {

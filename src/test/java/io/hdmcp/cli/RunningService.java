@@ -2,11 +2,12 @@ package io.hdmcp.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.files.DataPath;
 import io.hdmcp.connector.files.FileDatasets;
 import io.hdmcp.connector.files.FileFollower;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.connector.files.FollowedPath;
 import io.hdmcp.engine.process.EngineCommand;
 import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.VersionedDataset;
@@ -54,7 +55,7 @@ public final class RunningService implements AutoCloseable {
 
     private static final FileDatasets SHARED_FILES =
             new FileDatasets(List.of(Path.of("target", "test-cache", Crypto.randomHex())), MEMORY_FOR_IMPORTS);
-    private static final Map<DataPath, FileFollower> FOLLOWED = new ConcurrentHashMap<>();
+
     private static final Map<FileFollower, VersionedDataset> ADAPTED = new ConcurrentHashMap<>();
 
     static { // The audit lines would drown the rest of the tests' output.
@@ -67,7 +68,12 @@ public final class RunningService implements AutoCloseable {
     private final Service.Ports ports;
 
     /** With null {@code timers}, the service follows real time. */
-    private RunningService(String connectorList, LocalData embedded, Timers timers, String... settings)
+    private RunningService(
+            String connectorList,
+            List<VersionedDataset> datasets,
+            List<FollowedPath> files,
+            Timers timers,
+            String... settings)
             throws Exception {
         folder = Files.createTempDirectory("hd-mcp-test-");
         if (connectorList != null) {
@@ -82,7 +88,11 @@ public final class RunningService implements AutoCloseable {
                             List.of(settings).contains(KILLABLE_ENGINE)
                                     ? new EngineCommand()
                                     : SharedEngineHost.INSTANCE)
-                    .start(() -> embedded);
+                    .start(() -> {
+                        FileDatasets own = new FileDatasets(List.of(folder.resolve("cache")), MEMORY_FOR_IMPORTS);
+                        runtime.onClose(own);
+                        return new LocalData(datasets, own, files);
+                    });
             ports = service.openEndpoints();
         } catch (RuntimeException failed) {
             close();
@@ -118,13 +128,13 @@ public final class RunningService implements AutoCloseable {
 
     /** Each setting is NAME=value. */
     public static RunningService withConnectorList(String yaml, String... settings) throws Exception {
-        return new RunningService(yaml, new LocalData(List.of(), List.of()), null, settings);
+        return new RunningService(yaml, List.of(), List.of(), null, settings);
     }
 
     /** Its timeouts expire only when the test advances {@code timers}. */
     public static RunningService withConnectorList(String yaml, ManualTimers timers, String... settings)
             throws Exception {
-        return new RunningService(yaml, new LocalData(List.of(), List.of()), timers, settings);
+        return new RunningService(yaml, List.of(), List.of(), timers, settings);
     }
 
     /** One Proxy, named prod. */
@@ -143,16 +153,16 @@ public final class RunningService implements AutoCloseable {
 
     /** One embedded HD instance, named demo. */
     public static RunningService withDatasets(List<VersionedDataset> datasets, String... settings) throws Exception {
-        return new RunningService(null, new LocalData(datasets, List.of()), null, settings);
+        return new RunningService(null, datasets, List.of(), null, settings);
     }
 
     /** The connector of files, named local. */
-    public static RunningService withFiles(List<FileFollower> files, String... settings) throws Exception {
-        return new RunningService(null, new LocalData(List.of(), files), null, settings);
+    public static RunningService withFiles(List<FollowedPath> files, String... settings) throws Exception {
+        return new RunningService(null, List.of(), files, null, settings);
     }
 
-    public static RunningService withFilesAndProxy(List<FileFollower> files, ScriptedProxy proxy) throws Exception {
-        return new RunningService(connectorList(proxy), new LocalData(List.of(), files), null);
+    public static RunningService withFilesAndProxy(List<FollowedPath> files, ScriptedProxy proxy) throws Exception {
+        return new RunningService(connectorList(proxy), List.of(), files, null);
     }
 
     /** The 108 flows in the 600 seconds from {@link #START}. */
@@ -165,16 +175,16 @@ public final class RunningService implements AutoCloseable {
     }
 
     /** A file that does not change. It is read once for all tests, and followed until they end. */
-    public static FileFollower follow(String name, Path file) {
-        FileFollower follower = FOLLOWED.computeIfAbsent(
-                new DataPath(name, file), data -> SHARED_FILES.follow(data, ReadOptions.DEFAULTS));
-        follower.firstImport().join();
-        return follower;
+    public static FollowedPath follow(String name, Path file) {
+        FollowedPath path = SHARED_FILES.follow(new DataPath(name, file, DataPath.Origin.OPTION), ReadOptions.DEFAULTS);
+        path.firstImports().join();
+        path.followers().forEach(follower -> follower.firstImport().join());
+        return path;
     }
 
     /** The same, as {@code hd-mcp local} serves it over the HD protocol. */
     public static VersionedDataset load(String name, Path file) {
-        return ADAPTED.computeIfAbsent(follow(name, file), follower -> {
+        return ADAPTED.computeIfAbsent(follow(name, file).followers().get(0), follower -> {
             try {
                 return new FilesAdapter(follower).dataset();
             } catch (SQLException failed) {

@@ -59,7 +59,8 @@ class ConnectorListParserTest {
                 null,
                 null,
                 null,
-                null);
+                null,
+                List.of());
         assertThat(parse(clean)).containsExactly(expected);
         assertThat(parse("\uFEFF" + clean.replace("\n", " \r\n"))).containsExactly(expected);
     }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.connector.files.FileFollower;
+import io.hdmcp.connector.files.FollowedPath;
 import io.hdmcp.connector.files.ServedFiles;
 import io.hdmcp.segment.PrivateFiles;
 import io.hdmcp.segment.ProcessFolder;
@@ -39,7 +39,7 @@ class SegmentIsolationTest {
     /** Another caller holds a fetch of the dataset secrets, cached in memory too, and one from another Proxy. */
     @BeforeAll
     static void start() throws Exception {
-        FileFollower secrets = RunningService.follow(
+        FollowedPath secrets = RunningService.follow(
                 "secrets",
                 ServedFiles.writeOldFile(folder.resolve("s.csv"), ("name\n" + SECRET + "\n").getBytes(UTF_8)));
         proxy = new ScriptedProxy().withEvents(60);
@@ -52,7 +52,7 @@ class SegmentIsolationTest {
                 .hasRows("[['" + SECRET + "']]");
         other.execute("FROM events", "proxy_name: 'prod'").value();
         segments = List.of(
-                secrets.status().snapshot().segments().get(0).path(),
+                secrets.followers().get(0).status().snapshot().segments().get(0).path(),
                 PrivateFiles.list(service.spillFolder(), "*.parquet").get(0));
         ownFetch = service.client().execute("FROM flows", "proxy_name: 'local'").fetchId();
     }

@@ -132,7 +132,7 @@ final class CacheEntry {
                 SourceStamp.of(file.listed()).toText().getBytes(UTF_8),
                 own);
         Set<Path> unused = new HashSet<>(PrivateFiles.list(fileFolder, "*.parquet"));
-        for (Segment segment : file.segments().map(ImportedSegment::segment).toList()) {
+        for (Segment segment : file.storedSegments().toList()) {
             Path cached = fileFolder.resolve(segment.summary().fileName());
             if (!unused.remove(cached)) {
                 Files.createLink(cached, segment.path());

@@ -1,160 +1,166 @@
 package io.hdmcp.connector.files;
 
-import io.hdmcp.connector.files.column.ColumnSource;
+import io.hdmcp.config.ReadOptions;
+import io.hdmcp.connector.files.column.ColumnParser;
+import io.hdmcp.connector.files.column.ColumnProfile;
 import io.hdmcp.connector.files.column.DateTimeColumnPair;
-import io.hdmcp.connector.files.column.FileChunk;
+import io.hdmcp.connector.files.column.ImportedType;
 import io.hdmcp.connector.files.column.InferredType;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.connector.files.column.RawBatch;
+import io.hdmcp.connector.files.column.RawColumn;
+import io.hdmcp.connector.files.column.Reject;
 import io.hdmcp.connector.files.column.TextColumn;
 import io.hdmcp.connector.files.column.TimeColumn;
-import io.hdmcp.connector.files.column.TimeParser;
 import io.hdmcp.connector.files.column.TypeInference;
 import io.hdmcp.connector.files.column.TypedColumn;
-import io.hdmcp.model.Dataset;
-import io.hdmcp.model.FieldType;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.model.error.SetupException;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.function.LongFunction;
-import java.util.stream.Stream;
-import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.VarCharVector;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Works out the types of one chunk's columns and its time column, and parses its values. One thread uses it. */
+/** Parses batches of rows as the dataset's types, and sets aside the rows and values that do not fit. Any thread may use it. */
 final class ChunkTyper {
     private final String dataset;
     private final ReadOptions options;
-    private final TypeInference datasetTypes;
-    /** What this chunk's values need by themselves. The import cache keeps it, to infer the types again without the files that have gone. */
-    private final TypeInference ownTypes = new TypeInference();
+    private final TypeInference inference;
 
-    private final TimeParser times;
-    private final FileChunk chunk;
-    private final List<ColumnSource> sources;
-
-    ChunkTyper(String dataset, ReadOptions options, TypeInference datasetTypes, FileChunk chunk) {
+    /** {@code dataset} is the name that the user's options have for it. */
+    ChunkTyper(String dataset, ReadOptions options, TypeInference inference) {
         this.dataset = dataset;
         this.options = options;
-        this.datasetTypes = datasetTypes;
-        this.times = new TimeParser(options);
-        this.chunk = chunk;
-        Optional<ColumnSource> joined = DateTimeColumnPair.combined(chunk.sources(), options);
-        List<ColumnSource> all =
-                Stream.concat(chunk.sources().stream(), joined.stream()).toList();
-        checkNames(all);
-        Optional<ColumnSource> time = joined.or(() -> TimeColumn.byName(chunk, dataset, options.timeColumn()));
-        this.sources = all.stream()
-                .map(source -> time.equals(Optional.of(source))
-                        ? source.asTime(options)
-                        : options.textColumns().contains(SqlNames.foldCase(source.name())) ? source.asText() : source)
-                .toList();
+        this.inference = inference;
     }
 
-    private void checkNames(List<ColumnSource> all) {
-        String location = chunk.locationOfRow().apply(0);
-        Set<String> taken = new HashSet<>();
-        for (ColumnSource source : all) {
-            if (!taken.add(SqlNames.foldCase(source.name()))) {
-                throw new SetupException(location + ": two columns would both be named " + Failure.quote(source.name())
-                        + ". Rename one.");
+    private record Parsed(RawColumn column, ColumnProfile profile, TypedColumn values) {}
+
+    TypedBatch parse(RawBatch asRead, Consumer<Reject> rejects) {
+        RawBatch whole = DateTimeColumnPair.addJoined(withTextColumns(asRead), options);
+        Map<String, Long> timeVotes =
+                TimeColumn.votes(whole, TimeColumn.choose(whole, options, inference.timeColumn()));
+        inference.addTimeVotes(timeVotes);
+        String timeName = inference.timeColumn().orElse(null);
+        RawColumn time = timeName == null ? null : whole.column(timeName).orElse(null);
+        Parsed allTimes = time == null ? null : parse(time.asTime(), whole, true);
+
+        BitSet dropped = overlongRows(whole, rejects);
+        for (int row = 0; timeName != null && row < whole.rows(); row++) {
+            if ((allTimes == null || !allTimes.values.isPresent[row]) && !dropped.get(row)) {
+                dropped.set(row);
+                rejects.accept(TimeColumn.reject(
+                        whole,
+                        row,
+                        time == null ? timeName : time.name(),
+                        allTimes == null || !allTimes.values.hasTexts()
+                                ? ""
+                                : allTimes.values.texts().text(row),
+                        dataset));
             }
         }
-        if (taken.size() > Dataset.MAX_FIELDS || taken.isEmpty()) {
-            throw new SetupException(location + ": there must be 1 to " + Dataset.MAX_FIELDS + " columns.");
-        }
-    }
-
-    /** The SQL that reads each column: as text, unless the file has it in the type that the dataset has. */
-    List<String> columnSql() {
-        return sources.stream()
-                .map(source -> source.typedSql() != null
-                                && typeOf(source, datasetTypes)
-                                        == source.candidateTypes().get(0)
-                        ? source.typedSql()
-                        : source.textSql())
+        RawBatch batch = whole.without(dropped);
+        int timeIndex = time == null ? -1 : whole.columns().indexOf(time);
+        List<Parsed> parsed = IntStream.range(0, batch.columns().size())
+                .mapToObj(i -> allTimes != null && i == timeIndex
+                        ? keptTimes(allTimes, batch, i)
+                        : parse(batch.columns().get(i), batch, false))
                 .toList();
-    }
-
-    private static InferredType typeOf(ColumnSource source, TypeInference inference) {
-        return inference.typeOf(source.name(), source.candidateTypes());
-    }
-
-    /** {@code columns} are what DuckDB gave for {@link #columnSql}, from the chunk's row {@code firstRow} on. */
-    TypedBatch parse(List<FieldVector> columns, long firstRow) {
-        List<TypedColumn> values = new ArrayList<>();
-        for (int i = 0; i < sources.size(); i++) {
-            ColumnSource source = sources.get(i);
-            values.add(
-                    columns.get(i) instanceof VarCharVector texts
-                            ? parse(source, new TextColumn(texts, chunk.isPadded()), firstRow)
-                            : TypedColumn.of(source.candidateTypes().get(0), columns.get(i)));
+        List<TypedColumn> values = parsed.stream().map(Parsed::values).toList();
+        if (timeIndex >= 0 && options.timeColumn() == null && batch.timeColumn() == null) {
+            DateTimeColumnPair.check(batch.columns(), values, timeIndex, options.zone(), batch.locationOf(0));
         }
-        return batchOf(values, firstRow);
-    }
-
-    TypedBatch emptyBatch() {
-        return batchOf(
-                sources.stream()
-                        .map(source -> TypedColumn.empty(typeOf(source, datasetTypes)))
+        TypedColumn times = timeIndex < 0 ? null : values.get(timeIndex);
+        rejectStrays(parsed, batch, times, rejects);
+        return new TypedBatch(
+                batch,
+                parsed.stream()
+                        .map(each -> new ImportedSegment.Column(
+                                ColumnStatistics.of(each.column, each.values, batch),
+                                each.column.declared(),
+                                each.values.type(),
+                                each.profile))
                         .toList(),
-                0);
+                values,
+                timeName,
+                times,
+                timeVotes);
     }
 
-    TypeInference.Evidence ownTypeOf(ColumnSource source) {
-        return ownTypes.evidenceOf(source);
+    private RawBatch withTextColumns(RawBatch batch) {
+        return batch.withColumns(batch.columns().stream()
+                .map(column ->
+                        options.textColumns().contains(SqlNames.foldCase(column.name())) ? column.asText() : column)
+                .toList());
     }
 
-    private TypedColumn parse(ColumnSource source, TextColumn texts, long firstRow) {
-        TypedColumn values = widenUntilAllFit(ownTypes, source, texts, firstRow);
-        datasetTypes.widen(source.name(), source.candidateTypes(), ownTypeOf(source));
-        return values.inferredType == typeOf(source, datasetTypes)
-                ? values
-                : widenUntilAllFit(datasetTypes, source, texts, firstRow);
+    private Parsed parse(RawColumn column, RawBatch batch, boolean isTimeColumn) {
+        ColumnParser parser = new ColumnParser(column, batch, options);
+        ColumnProfile profile = parser.profile();
+        inference.add(column.name(), column.declared(), profile);
+        ImportedType type = inference.typeOf(column.name(), column.declared());
+        // The dataset's decision may be from before it had these values, or before this was its time column.
+        if (type.inferredType().fieldType == null
+                || (isTimeColumn && (type.isList() || type.inferredType().family != InferredType.Family.TIME))) {
+            TypeInference own = new TypeInference(options);
+            own.add(column.name(), column.declared(), profile);
+            type = own.typeOf(column.name(), column.declared());
+        }
+        return new Parsed(column, profile, parser.parseAs(type));
     }
 
-    private TypedColumn widenUntilAllFit(
-            TypeInference inference, ColumnSource source, TextColumn texts, long firstRow) {
-        while (true) {
-            TypedColumn values = new TypedColumn(typeOf(source, inference), texts);
-            int row = values.parse(0, times, source.isTime());
-            if (row == texts.rows()) {
-                return values;
+    /** The profile keeps the times of the rows that were dropped, because those may fit once another file has widened the type. */
+    private Parsed keptTimes(Parsed allTimes, RawBatch kept, int index) {
+        return kept.rows() == allTimes.values.isPresent.length
+                ? allTimes
+                : new Parsed(
+                        allTimes.column,
+                        allTimes.profile,
+                        new ColumnParser(kept.columns().get(index).asTime(), kept, options)
+                                .parseAs(allTimes.values.type()));
+    }
+
+    private static BitSet overlongRows(RawBatch batch, Consumer<Reject> rejects) {
+        int[] bytes = new int[batch.rows()];
+        for (RawColumn column : batch.columns()) {
+            if (column.values() instanceof TextColumn texts) {
+                for (int row = 0; row < bytes.length; row++) {
+                    bytes[row] += texts.length(row);
+                }
             }
-            TypeInference.Evidence mismatch = new TypeInference.Evidence(
-                    values.inferredType, chunk.locationOfRow().apply(firstRow + row), texts.text(row));
-            InferredType next = source.candidateTypes().stream()
-                    .filter(type -> type.compareTo(values.inferredType) > 0
-                            && new TypedColumn(type, texts.only(row)).parse(0, times, source.isTime()) > 0)
-                    .findFirst()
-                    .orElseThrow(() -> TimeColumn.unparsableError(source.name(), mismatch));
-            inference.widen(
-                    source.name(),
-                    source.candidateTypes(),
-                    new TypeInference.Evidence(next, mismatch.location(), mismatch.value()));
         }
+        BitSet overlong = new BitSet();
+        IntStream.range(0, bytes.length)
+                .filter(row -> bytes[row] > FileSnapshot.MAX_ROW_TEXT_BYTES)
+                .forEach(row -> {
+                    overlong.set(row);
+                    rejects.accept(Reject.ofLine(
+                            batch.lineOfRow().applyAsLong(row),
+                            "the line's texts add up to more than 1 MB, which is the limit for a record",
+                            "",
+                            batch.textOfRow().apply(row)));
+                });
+        return overlong;
     }
 
-    private TypedBatch batchOf(List<TypedColumn> values, long firstRow) {
-        LongFunction<String> locationOfRow = row -> chunk.locationOfRow().apply(firstRow + row);
-        Optional<ColumnSource> time = sources.stream()
-                .filter(ColumnSource::isTime)
-                .findFirst()
-                .or(() -> options.timeColumn() != null
-                        ? Optional.empty()
-                        : TimeColumn.singleMatch(
-                                sources,
-                                locationOfRow.apply(0),
-                                source -> values.get(sources.indexOf(source)).inferredType.fieldType
-                                        == FieldType.TIMESTAMP));
-        if (time.isPresent() && options.timeColumn() == null) {
-            DateTimeColumnPair.check(
-                    sources, values, sources.indexOf(time.get()), options.zone(), locationOfRow.apply(0));
-        }
-        return new TypedBatch(dataset, sources, values, time.orElse(null), locationOfRow);
+    private static void rejectStrays(
+            List<Parsed> columns, RawBatch batch, @Nullable TypedColumn times, Consumer<Reject> rejects) {
+        columns.stream()
+                .flatMap(each -> each.values.strays.stream().mapToObj(index -> {
+                    int row = each.values.rowOf(index);
+                    String value = each.values.texts().text(index);
+                    return new Reject(
+                            batch.lineOfRow().applyAsLong(row),
+                            "column " + Failure.quote(each.column.name()) + " holds " + Failure.quote(value)
+                                    + ", which is not " + each.values.inferredType.inWords(),
+                            "To keep the column as text, pass --text-column " + each.column.name() + ".",
+                            value,
+                            false,
+                            times == null ? null : Math.floorDiv(times.low[row], 1_000_000));
+                }))
+                .sorted(Comparator.comparingLong(Reject::line))
+                .forEach(rejects);
     }
 }

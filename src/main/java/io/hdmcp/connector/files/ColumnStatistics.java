@@ -3,10 +3,14 @@ package io.hdmcp.connector.files;
 import static io.hdmcp.engine.address.NativeType.ADDRESS;
 import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.connector.files.column.ColumnSource;
+import io.hdmcp.connector.files.column.ClockDoubts;
+import io.hdmcp.connector.files.column.ColumnNames;
+import io.hdmcp.connector.files.column.Evidence;
 import io.hdmcp.connector.files.column.InferredType;
+import io.hdmcp.connector.files.column.ListElements;
+import io.hdmcp.connector.files.column.RawBatch;
+import io.hdmcp.connector.files.column.RawColumn;
 import io.hdmcp.connector.files.column.TextColumn;
-import io.hdmcp.connector.files.column.TypeInference;
 import io.hdmcp.connector.files.column.TypedColumn;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
@@ -14,8 +18,12 @@ import io.hdmcp.model.FieldType;
 import io.hdmcp.model.RecordLayoutBuilder;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.address.Address;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.LongFunction;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -24,36 +32,34 @@ import org.jspecify.annotations.Nullable;
 /**
  * What some rows hold in one column.
  *
- * @param type the widest that its kind could need
- * @param nonNullCount how many are not NULL
+ * @param type the widest that its values, or a list's elements, could need
+ * @param nonNullCount how many rows are not NULL
  * @param min the smallest integer, if that is below 0
  * @param max the largest integer, the longest text's bytes, or 1 if an address is IPv6
  * @param numericLookingCount how many texts look like a number or a date
  * @param hasNonNumericText whether a text is neither plain digits, which may be a code, nor a marker for NULL
- * @param firstAmbiguousTime its first time that clocks showed twice
+ * @param fewValues its texts, or null if it has many
  */
 record ColumnStatistics(
         String name,
         FieldType type,
+        boolean isList,
         long nonNullCount,
         long min,
         long max,
         long textBytes,
         long numericLookingCount,
         boolean hasNonNumericText,
-        TypeInference.@Nullable Evidence firstAmbiguousTime) {
+        @Nullable Set<String> fewValues,
+        ClockDoubts clock) {
     private static final int SHORT_TEXT_BYTES = 32;
     private static final int LONGEST_FIXED_BYTES = 256;
-
-    /** A name or a number, so that order means nothing. */
-    private static final Pattern LABEL_NAME =
-            Pattern.compile("(?i).*(port|id|proto|protocol|code|name|user|version|flags)|pr|[sd]p");
 
     private static final Pattern NUMERIC = Pattern.compile(
             "(?!\\d+(\\.\\d+){3}$)[-+(−]?[$€£]?(\\d+|\\d{1,3}([,.'\\pZ]\\d{3}){1,12})([.,]\\d+)?([eE][-+]?\\d+)?[-)]?"
                     + "|((19|20)\\d\\d[-/.]\\d\\d[-/.]\\d\\d|\\d\\d?[-/.]\\d\\d?[-/.](19|20)\\d\\d)([T +].*)?");
 
-    static ColumnStatistics of(ColumnSource source, TypedColumn column, LongFunction<String> locationOfRow) {
+    static ColumnStatistics of(RawColumn source, TypedColumn column, RawBatch batch) {
         long nonNullCount = 0;
         long min = 0;
         long max = 0;
@@ -71,16 +77,21 @@ record ColumnStatistics(
                 textBytes += column.inferredType == InferredType.TEXT ? size : 0;
             }
         }
-        boolean couldMislead = nonNullCount > 0
-                && column.inferredType == InferredType.TEXT
-                && !source.isString()
-                && !LABEL_NAME.matcher(source.name()).matches();
+        boolean isText = column.inferredType == InferredType.TEXT && column.list == null;
+        boolean couldMislead =
+                nonNullCount > 0 && isText && !source.declared().isString() && !ColumnNames.isLabel(source.name());
+        ListElements list = column.list;
         // However it is written, as 1.2 M or 0900, a quantity is a number.
-        boolean isQuantity = ColumnSource.isQuantityName(source.name());
+        boolean isQuantity = ColumnNames.isQuantity(source.name());
         return new ColumnStatistics(
                 source.name(),
                 requireNonNullElse(column.inferredType.fieldType, FieldType.STRING),
-                nonNullCount,
+                list != null,
+                list == null
+                        ? nonNullCount
+                        : IntStream.range(0, batch.rows())
+                                .filter(row -> list.lists.length(row) > 0)
+                                .count(),
                 min,
                 max,
                 textBytes,
@@ -93,12 +104,11 @@ record ColumnStatistics(
                 couldMislead
                         && IntStream.range(0, column.isPresent.length)
                                 .anyMatch(row -> isQuantity || isNonNumericText(column.texts(), row)),
-                column.ambiguousTimeRow < 0
-                        ? null
-                        : new TypeInference.Evidence(
-                                column.inferredType,
-                                locationOfRow.apply(column.ambiguousTimeRow),
-                                column.texts().text(column.ambiguousTimeRow)));
+                isText ? FewValues.of(column.texts()) : Set.of(),
+                column.clock.found(index -> new Evidence(
+                        column.inferredType,
+                        batch.locationOf(column.rowOf(index)),
+                        column.texts().text(index))));
     }
 
     private static boolean isNumeric(TextColumn texts, int row) {
@@ -119,13 +129,15 @@ record ColumnStatistics(
         return new ColumnStatistics(
                 name,
                 type == FieldType.STRING && nonNullCount == 0 ? other.type : type,
+                isList || other.isList,
                 nonNullCount + other.nonNullCount,
                 Math.min(min, other.min),
                 Math.max(max, other.max),
                 textBytes + other.textBytes,
                 numericLookingCount + other.numericLookingCount,
                 hasNonNumericText || other.hasNonNumericText,
-                firstAmbiguousTime != null ? firstAmbiguousTime : other.firstAmbiguousTime);
+                FewValues.union(fewValues, other.fewValues),
+                clock.merge(other.clock));
     }
 
     /** As text, max() and ORDER BY would put 9 after 1000. */
@@ -133,30 +145,38 @@ record ColumnStatistics(
         return 2 * numericLookingCount > nonNullCount && hasNonNumericText;
     }
 
-    /** Lays the columns out in the narrowest types that hold so many {@code rows}. */
+    /** Lays the columns out in the narrowest types that hold so many {@code rows}. {@code time} and {@code descriptionOf} have folded names. */
     static Dataset layOut(
             String name,
             String description,
             List<ColumnStatistics> columns,
             long rows,
             @Nullable String time,
-            long batchSeconds) {
+            UnaryOperator<String> descriptionOf) {
         RecordLayoutBuilder layout = new RecordLayoutBuilder((int)
                 columns.stream().filter(column -> column.nonNullCount < rows).count());
+        Map<String, FieldType> elementTypes = new HashMap<>();
         Field timeField = null;
         for (ColumnStatistics column : columns) {
-            FieldType type = column.narrowestType(rows);
+            FieldType type = column.isList ? FieldType.TEXT : column.narrowestType(rows);
             Field field = layout.add(
                     column.name,
                     type,
                     type == FieldType.STRING ? (int) Math.max(1, column.max) : type.bytes(),
                     column.nonNullCount < rows,
                     null,
-                    "");
-            timeField =
-                    time != null && SqlNames.foldCase(time).equals(SqlNames.foldCase(column.name)) ? field : timeField;
+                    descriptionOf.apply(SqlNames.foldCase(column.name)));
+            if (column.isList) {
+                elementTypes.put(column.name, column.type);
+            }
+            timeField = SqlNames.foldCase(column.name).equals(time) ? field : timeField;
         }
-        return layout.dataset(name, description, timeField, timeField == null ? 0 : batchSeconds);
+        return layout.dataset(name, description, timeField, timeField == null ? 0 : FileSnapshot.RANGE_STEP_SECONDS)
+                .with(
+                        description,
+                        field -> Optional.ofNullable(elementTypes.get(field.name()))
+                                .map(field::asListOf)
+                                .orElse(field));
     }
 
     private FieldType narrowestType(long rows) {

@@ -36,7 +36,7 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
                 before.length(),
                 hasChanged ? Long.MAX_VALUE : before.unchecked().bytes());
         boolean isGrowingLog = !content.isCompressed()
-                && !before.isParquet()
+                && !before.format().isReadWhole()
                 && listed.key().equals(before.listed().key())
                 && (hasChanged ? listed.size() > before.listed().size() : before.isAppendedTo());
         ContentCheck check = dueBytes == 0 ? new ContentCheck(before.parts(), Backlog.NONE) : null;
@@ -44,7 +44,7 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
             check = checkInTurn(before, content, dueBytes, maxBytes);
         }
         if (check == null) {
-            check = checkAll(before, listed, content);
+            check = checkAll(before, content);
         }
         return mayMissAnEdit ? new ContentCheck(check.unchanged, check.backlog.withEverything()) : check;
     }
@@ -72,17 +72,16 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
                 parts, new Backlog(parts.get(next % parts.size()).from().offset(), Math.max(0, dueBytes - bytes)));
     }
 
-    private static ContentCheck checkAll(ImportedFile before, DataPath.ListedFile listed, InputFile content)
-            throws IOException {
+    private static ContentCheck checkAll(ImportedFile before, InputFile content) throws IOException {
         List<ImportedFile.Part> parts = before.parts();
         int count = 0;
         try (InputStream whole = content.openAt(0)) {
             while (count < parts.size() && matches(parts.get(count), whole)) {
                 count++;
             }
+            boolean isLost = before.format().isReadWhole() && (count < parts.size() || whole.read() >= 0);
+            return new ContentCheck(parts.subList(0, isLost ? 0 : count), Backlog.NONE);
         }
-        boolean hasNewFooter = before.isParquet() && listed.size() != before.length();
-        return new ContentCheck(parts.subList(0, hasNewFooter ? 0 : count), Backlog.NONE);
     }
 
     private static boolean matches(ImportedFile.Part part, InputStream content) throws IOException {

@@ -2,6 +2,7 @@ package io.hdmcp.connector.files;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.segment.ProcessFolder;
@@ -30,13 +31,20 @@ import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
 /** A file, a folder or a glob, to serve as the dataset {@code name}. */
-public record DataPath(String name, Path path) {
+public record DataPath(String name, Path path, Origin origin) {
+    /** Where the name comes from. */
+    public enum Origin {
+        PATH,
+        OPTION,
+        CONFIG_FILE
+    }
+
     private static final int MAX_FILES = 50_000;
     private static final Pattern NAME_AND_PATH = Pattern.compile("(?s)([^=/\\\\]+)=(.+)");
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
     /** What programs keep beside their files, or write before they rename it. */
     private static final Pattern IGNORED_FILE_NAME =
-            Pattern.compile("(?is)\\..*|~\\$.*|_SUCCESS|Thumbs\\.db|.*(~|\\.(tmp|part|partial|crdownload))"
+            Pattern.compile("(?is)\\..*|~\\$.*|_SUCCESS|Thumbs\\.db|.*(~|\\.(tmp|gstmp|part|partial|crdownload))"
                     // Our own segments, or a dataset could hold itself and other callers' fetches.
                     + "|(" + ProcessFolder.NAME_PREFIX + "|" + ImportCache.NAME_PREFIX + ").*");
 
@@ -47,7 +55,7 @@ public record DataPath(String name, Path path) {
      * @param modifiedNanos its date, which any program can set
      * @param changedNanos when the system last saw it change, which no program can set; 0 where it does not say, as on Windows
      */
-    record ListedFile(Path path, String key, long size, long modifiedNanos, long changedNanos) {
+    record ListedFile(Path path, String key, long size, long modifiedNanos, long changedNanos, boolean isReadable) {
         private static final boolean HAS_CHANGE_TIME =
                 FileSystems.getDefault().supportedFileAttributeViews().contains("unix");
         /** How long a file system gives every change the same time: some count in clock ticks, and some in whole seconds. */
@@ -58,16 +66,21 @@ public record DataPath(String name, Path path) {
         static ListedFile of(Path file, BasicFileAttributes attributes) throws IOException {
             long changedNanos =
                     HAS_CHANGE_TIME ? ((FileTime) Files.getAttribute(file, "unix:ctime")).to(TimeUnit.NANOSECONDS) : 0;
-            // The import cache must not serve what we may no longer read.
-            if (!Files.isReadable(file)) {
-                Files.newInputStream(file).close();
-            }
+
             return new ListedFile(
                     file,
                     requireNonNullElse(attributes.fileKey(), file).toString(),
                     attributes.size(),
                     attributes.lastModifiedTime().to(TimeUnit.NANOSECONDS),
-                    changedNanos);
+                    changedNanos,
+                    Files.isReadable(file));
+        }
+
+        /** The import cache must not serve what we may no longer read. */
+        void requireReadable() throws IOException {
+            if (!isReadable) {
+                Files.newInputStream(path).close();
+            }
         }
 
         boolean isUnchangedSince(ListedFile before) {
@@ -100,7 +113,7 @@ public record DataPath(String name, Path path) {
     public static DataPath parse(String argument) {
         Matcher named = NAME_AND_PATH.matcher(argument);
         if (named.matches() && !Files.exists(Path.of(argument))) {
-            return new DataPath(SqlNames.identifier(named.group(1)), Path.of(named.group(2)));
+            return new DataPath(SqlNames.identifier(named.group(1)), Path.of(named.group(2)), Origin.OPTION);
         }
         Path path = Path.of(argument);
         String name = "";
@@ -110,7 +123,24 @@ public record DataPath(String name, Path path) {
                     : part.toString().replaceFirst("(?s)[-_. ]*" + WILDCARD + ".*", "");
             name = stem.isEmpty() ? name : stem;
         }
-        return new DataPath(SqlNames.identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path);
+        return new DataPath(SqlNames.identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path, Origin.PATH);
+    }
+
+    /** The name of the dataset for one of several kinds of log. */
+    String nameFor(String kind) {
+        return origin == Origin.PATH ? kind : name + "_" + kind;
+    }
+
+    /** Messages name the options of the command line. For a dataset of proxies.yaml, this puts its keys in their place. */
+    String withOptionsAsWritten(String message) {
+        String result = message;
+        for (String key : origin == Origin.CONFIG_FILE ? ReadOptions.KEYS : List.<String>of()) {
+            String option = ReadOptions.commandLineOption(key);
+            result = result.replace(option + " " + name + "=", key + ": ")
+                    .replaceAll("(?<=[Pp]ass |or |with )" + option + " (?=\\S)", key + ": ")
+                    .replace(option, key);
+        }
+        return result;
     }
 
     /** The path itself, or the folder in which a glob's first wildcard applies. */
@@ -122,7 +152,7 @@ public record DataPath(String name, Path path) {
         return root;
     }
 
-    void requireExists() {
+    public void requireExists() {
         if (!Files.isRegularFile(root()) && !Files.isDirectory(root())) {
             throw new SetupException(root() + ": "
                     + (Files.exists(root())

@@ -2,15 +2,13 @@ package io.hdmcp.connector.files;
 
 import static java.util.Objects.requireNonNull;
 
-import io.hdmcp.connector.files.column.ReadOptions;
-import io.hdmcp.connector.files.column.TypeInference;
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.segment.FolderLock;
 import io.hdmcp.segment.Segment;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,14 +22,16 @@ import org.slf4j.LoggerFactory;
 final class DatasetImport {
     private static final Logger LOG = LoggerFactory.getLogger(DatasetImport.class);
 
-    private final DataPath data;
+    final String name;
+    final DataPath data;
+    private final RefreshPass.Lister lister;
     private final ReadOptions options;
-    private final ImportContext context;
+    final ImportContext context;
     private final CacheEntry cacheEntry;
     /** The segments on which this import holds a pin. The import threads add to it. */
     private final Set<Segment> owned = ConcurrentHashMap.newKeySet();
 
-    private RefreshPass.Outcome state = new RefreshPass.Outcome(List.of(), Map.of(), new TypeInference());
+    private List<ImportedFile> files = List.of();
     private @Nullable FileSnapshot snapshot;
     /** The listing that the last pass read or found malformed. Null if that pass has to be tried again. */
     private @Nullable List<DataPath.ListedFile> lastListing;
@@ -40,8 +40,16 @@ final class DatasetImport {
     private boolean needsSave;
     private boolean hasWarned;
 
-    DatasetImport(DataPath data, ReadOptions options, ImportContext context, CacheEntry cacheEntry) {
+    DatasetImport(
+            String name,
+            DataPath data,
+            RefreshPass.Lister lister,
+            ReadOptions options,
+            ImportContext context,
+            CacheEntry cacheEntry) {
+        this.name = name;
         this.data = data;
+        this.lister = lister;
         this.options = options;
         this.context = context;
         this.cacheEntry = cacheEntry;
@@ -75,18 +83,22 @@ final class DatasetImport {
         cacheEntry.signalProgress();
     }
 
+    /** Lists the files, which may show that they make other datasets than this one. */
+    void discover() throws IOException {
+        var unused = lister.list();
+    }
+
     /** Takes over what the cache holds of the files. */
     void restore() throws IOException {
-        state = RefreshPass.restore(data.list(), cacheEntry.load(context.folder, owned::add));
+        files = RefreshPass.restore(lister.list(), cacheEntry.load(context.folder, owned::add));
     }
 
     /** A malformed file stays so until it changes, whereas a disk that was full may not be next time. */
     boolean needsRefresh() throws IOException {
         List<DataPath.ListedFile> before = lastListing;
         lastListing = null;
-        lastListing = data.list();
-        return !lastListing.equals(before)
-                || (!isMalformed && state.files().stream().anyMatch(ImportedFile::needsUpdate));
+        lastListing = lister.list();
+        return !lastListing.equals(before) || (!isMalformed && files.stream().anyMatch(ImportedFile::needsUpdate));
     }
 
     /** Comes after {@link #needsRefresh}. Returns false if the files kept changing, so that no consistent state was found. */
@@ -94,13 +106,15 @@ final class DatasetImport {
         List<DataPath.ListedFile> listing = requireNonNull(lastListing);
         lastListing = null;
         isMalformed = false;
-        try (Importer importer =
-                new Importer(context, data.name(), options, state.inference().copy(), owned::add)) {
-            Optional<RefreshPass.Outcome> outcome =
-                    new RefreshPass(data, importer, settleTime, progress).run(state.files());
+        try (Importer importer = new Importer(context, data.name(), options, owned::add)) {
+            Optional<RefreshPass.Outcome> outcome = new RefreshPass(lister, importer, settleTime, progress).run(files);
             if (outcome.isPresent()) {
-                snapshot = SchemaUnion.of(data, options, outcome.get()).orElse(null);
-                state = outcome.get();
+                // The files are kept even if they are refused, so that a live log is not read again from its start at
+                // every append.
+                files = outcome.get().files();
+                snapshot = new SchemaUnion(name, data, options, outcome.get(), context::shownToUser)
+                        .snapshot()
+                        .orElse(null);
                 needsSave = true;
                 lastListing = listing;
             }
@@ -115,17 +129,17 @@ final class DatasetImport {
 
     /** Call it after a failure, so that the rows of a deleted or replaced file do not stay on disk until the fault is fixed. */
     void dropLostFiles() {
-        List<ImportedFile> kept = state.files().stream()
+        List<ImportedFile> kept = files.stream()
                 .filter(file -> !SourceStamp.of(file.listed()).isLost())
                 .toList();
-        if (kept.size() < state.files().size()) {
-            state = new RefreshPass.Outcome(kept, Map.of(), state.inference());
+        if (kept.size() < files.size()) {
+            files = kept;
             needsSave = true;
         }
     }
 
     boolean isSettling() {
-        return state.files().stream().anyMatch(ImportedFile::isSettling);
+        return files.stream().anyMatch(ImportedFile::isSettling);
     }
 
     /** As of the last refresh that succeeded. Null if no file had a header or a record. */
@@ -135,14 +149,14 @@ final class DatasetImport {
     }
 
     boolean hasFiles() {
-        return !state.files().isEmpty();
+        return !files.isEmpty();
     }
 
     /** The caller has the lock. This process has its own links to the segments, so a failure costs only a later import. */
     void save() {
         needsSave = false;
         try {
-            cacheEntry.save(state.files(), context.folder);
+            cacheEntry.save(files, context.folder);
         } catch (IOException unwritable) {
             logSaveFailure(unwritable);
         }
@@ -164,18 +178,21 @@ final class DatasetImport {
             hasWarned = true;
             LOG.warn(
                     "Dataset '{}' could not be kept in HD_MCP_CACHE_DIR, so the next start will import it again: {}",
-                    data.name(),
+                    name,
                     cause.toString());
         }
     }
 
     /** Comes after a new snapshot has been published, because the old one's segments cannot be pinned afterwards. */
     void releaseUnusedSegments() {
-        Set<Segment> used = state.files().stream()
-                .flatMap(ImportedFile::segments)
-                .map(ImportedSegment::segment)
-                .collect(Collectors.toSet());
+        Set<Segment> used = files.stream().flatMap(ImportedFile::storedSegments).collect(Collectors.toSet());
         owned.stream().filter(segment -> !used.contains(segment)).forEach(Segment::release);
         owned.retainAll(used);
+    }
+
+    /** Fetches keep their own pins, and the cache its own links. */
+    void releaseAllSegments() {
+        files = List.of();
+        releaseUnusedSegments();
     }
 }

@@ -6,49 +6,101 @@ import io.hdmcp.connector.files.format.InputFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /**
- * Finds the files whose content is all at the start of another. Rotation makes them: a log and its compressed form, or
- * its copy, lie side by side until the first is removed or emptied.
+ * The files whose content is all at the start of another. Rotation makes them: a log and its compressed form, or its copy,
+ * lie side by side until the first is removed or emptied. But two devices may also log the same lines, so only the names can
+ * say that one is a copy.
+ *
+ * @param copies those that are not counted, each with the file that has its content
+ * @param lookalikes the same for those that are counted, because their names do not say that they are copies
  */
-final class DuplicateFiles {
-    private DuplicateFiles() {}
+record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
+    static final DuplicateFiles NONE = new DuplicateFiles(Map.of(), Map.of());
 
-    /** For each such file, the one that has its content. */
-    static Map<Path, Path> find(List<ImportedFile> files) throws IOException {
-        Map<Path, Path> originals = new TreeMap<>();
+    private static final Pattern COMPRESSION = Pattern.compile("(?i)\\.(gz|zstd?)(?=$|\\.)");
+    /** What rotation or a file manager adds to a name: log.1, log-20260301, conn.10:00:00-11:00:00.log, log.bak, a (1).csv. */
+    private static final Pattern STAMP = Pattern.compile(
+            "(?i)\\.\\d+(?=$|\\.)|[._-]\\d[\\d:_T-]{5,}+Z?(?=$|\\.)|\\.(bak|old|orig)$| ?\\(\\d+\\)| (- )?copy( \\d+)?");
+
+    /** Many files with the same content must not take quadratic time. */
+    private static final int MAX_COMPARED = 100;
+
+    static DuplicateFiles find(List<ImportedFile> files) throws IOException {
+        DuplicateFiles found = new DuplicateFiles(new TreeMap<>(), new TreeMap<>());
         Map<Integer, List<ImportedFile>> byFirstRecord = files.stream()
-                .filter(file -> file.segments().anyMatch(segment -> segment.rows() > 0))
+                .filter(ImportedFile::hasRows)
                 .sorted(Comparator.comparingLong(ImportedFile::length).reversed())
                 .collect(Collectors.groupingBy(ImportedFile::firstRecordHash));
         for (List<ImportedFile> group : byFirstRecord.values()) {
             NavigableSet<Long> lengths =
                     group.stream().skip(1).map(ImportedFile::length).collect(Collectors.toCollection(TreeSet::new));
-            Map<List<Long>, Path> starts = new HashMap<>();
+            Map<List<Long>, List<Path>> byStart = new HashMap<>();
             for (ImportedFile file : group) {
+                Path path = file.listed().path();
                 NavigableSet<Long> within = lengths.headSet(file.length(), true);
                 addChecksums(file, within);
-                Path original =
-                        starts.get(List.of(file.length(), file.checksums().getOrDefault(file.length(), -1L)));
-                if (original != null) {
-                    originals.put(file.listed().path(), original);
+                List<Path> alike = byStart.getOrDefault(
+                        List.of(file.length(), file.checksums().getOrDefault(file.length(), -1L)), List.of());
+                Optional<Path> original = alike.subList(Math.max(0, alike.size() - MAX_COMPARED), alike.size()).stream()
+                        .filter(other -> areNamedAsCopies(path, other))
+                        .findFirst();
+                if (original.isPresent()) {
+                    found.copies.put(path, original.get());
                 } else {
-                    within.forEach(length -> starts.putIfAbsent(
-                            List.of(length, requireNonNull(file.checksums().get(length))),
-                            file.listed().path()));
+                    alike.stream().findFirst().ifPresent(other -> found.lookalikes.put(path, other));
+                    within.forEach(length -> byStart.computeIfAbsent(
+                                    List.of(
+                                            length,
+                                            requireNonNull(file.checksums().get(length))),
+                                    first -> new ArrayList<>())
+                            .add(path));
                 }
             }
         }
-        return originals;
+        return found;
+    }
+
+    static boolean areNamedAsCopies(Path one, Path other) {
+        String first = withoutCompression(one);
+        String second = withoutCompression(other);
+        if (first.equals(second)) {
+            return Objects.equals(one.getParent(), other.getParent());
+        }
+        String log = STAMP.matcher(first).replaceAll("");
+        // Two files with numbers may be two devices'. One that is being compressed may get another stamp, as in Zeek's
+        // archive.
+        return isSameLog(one, other)
+                && (first.equals(log) || second.equals(log) || isCompressed(one) != isCompressed(other));
+    }
+
+    /** Whether the names differ only by what rotation and compression add. */
+    static boolean isSameLog(Path one, Path other) {
+        return STAMP.matcher(withoutCompression(one))
+                .replaceAll("")
+                .equals(STAMP.matcher(withoutCompression(other)).replaceAll(""));
+    }
+
+    private static String withoutCompression(Path file) {
+        return COMPRESSION.matcher(String.valueOf(file.getFileName())).replaceAll("");
+    }
+
+    private static boolean isCompressed(Path file) {
+        return COMPRESSION.matcher(String.valueOf(file.getFileName())).find();
     }
 
     private static void addChecksums(ImportedFile file, NavigableSet<Long> lengths) throws IOException {
@@ -65,5 +117,15 @@ final class DuplicateFiles {
                 offset = length;
             }
         }
+    }
+
+    Stream<String> notes() {
+        return Stream.concat(
+                copies.entrySet().stream()
+                        .map(copy -> copy.getKey().getFileName() + " is not counted, as "
+                                + copy.getValue().getFileName() + " has all its lines."),
+                lookalikes.entrySet().stream()
+                        .map(copy -> copy.getValue() + " has all the lines of " + copy.getKey()
+                                + ". Both are counted, as their names do not say that one is a copy."));
     }
 }

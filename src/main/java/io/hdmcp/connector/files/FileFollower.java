@@ -6,11 +6,10 @@ import static java.util.stream.Collectors.joining;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.segment.FolderLock;
-import io.hdmcp.segment.ProcessFolder;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,7 +30,7 @@ public final class FileFollower {
 
     private final DataPath data;
     private final DatasetImport imported;
-    private final ProcessFolder folder;
+
     private final Duration pollInterval;
     private final Thread thread;
     private final CompletableFuture<Void> firstImport = new CompletableFuture<>();
@@ -53,12 +52,20 @@ public final class FileFollower {
         }
     }
 
-    FileFollower(DataPath data, DatasetImport imported, ProcessFolder folder, Duration pollInterval) {
-        this.data = data;
+    /** {@code onExit} runs last on the follower's thread. */
+    FileFollower(DatasetImport imported, Duration pollInterval, Consumer<FileFollower> onExit) {
+        this.data = imported.data;
         this.imported = imported;
-        this.folder = folder;
         this.pollInterval = pollInterval;
-        this.thread = new Thread(this::run, "files-" + data.name());
+        this.thread = new Thread(
+                () -> {
+                    try {
+                        run();
+                    } finally {
+                        onExit.accept(this);
+                    }
+                },
+                "files-" + imported.name);
     }
 
     void start() {
@@ -66,13 +73,17 @@ public final class FileFollower {
         thread.start();
     }
 
-    void stop() throws InterruptedException {
+    /** Returns at once. */
+    void stop() {
         thread.interrupt();
+    }
+
+    void awaitExit() throws InterruptedException {
         thread.join();
     }
 
     public String name() {
-        return data.name();
+        return imported.name;
     }
 
     public Status status() {
@@ -95,10 +106,6 @@ public final class FileFollower {
         return since != null && System.nanoTime() - since > MAX_LAG.toNanos();
     }
 
-    public Path segmentFolder() {
-        return folder.path();
-    }
-
     private void run() {
         try {
             importAtStart();
@@ -107,19 +114,21 @@ public final class FileFollower {
                 idleMillis = pollOnce();
             }
         } catch (InterruptedException stopping) {
-            setStatus(null, "the service is stopping");
+            setStatus(null, "its files are no longer being followed");
         } catch (RuntimeException | Error bug) {
             LOG.error("The files of '{}' are no longer being read", name(), bug);
             setStatus(
                     null,
                     "its files are no longer being read (" + bug.getClass().getSimpleName() + ")");
         } finally {
+            imported.releaseAllSegments();
             firstImport.completeExceptionally(new SetupException(data.path() + ": " + status.problem() + "."));
         }
     }
 
     private void importAtStart() throws InterruptedException {
         try {
+            imported.discover();
             try (FolderLock lock = imported.awaitLock(pollInterval.dividedBy(5))) {
                 imported.restore();
                 DoubleConsumer onProgress = fraction -> {
@@ -146,9 +155,8 @@ public final class FileFollower {
             String problem = describe(unreadable);
             imported.dropLostFiles();
             imported.saveIfNeededAndUnlocked();
-            // The command reports it, so it is not logged here.
+            fail(problem);
             firstImport.completeExceptionally(new SetupException(problem));
-            setStatus(null, problem);
         }
         imported.releaseUnusedSegments();
     }
@@ -202,8 +210,14 @@ public final class FileFollower {
                     snapshot.rows(),
                     snapshot.dataset().description().replaceAll("\\p{Cntrl}", " "),
                     snapshot.dataset().fields().stream()
-                            .map(field -> field.name() + " " + field.sqlType())
+                            .map(field -> field.name() + " " + field.typeName())
                             .collect(joining(", ")));
+            if (!snapshot.unread().isEmpty()) {
+                LOG.warn(
+                        "Dataset '{}' has lines or values that cannot be read. The table {} lists them",
+                        name(),
+                        snapshot.rejects().dataset().name());
+            }
         }
     }
 
@@ -228,10 +242,10 @@ public final class FileFollower {
             throw new InterruptedException();
         }
         if (cause instanceof SetupException unusable) {
-            return unusable.getMessage();
+            return data.withOptionsAsWritten(imported.context.shownToUser(unusable.getMessage()));
         }
         LOG.debug("Could not import {}", data.path(), cause);
-        String reason = folder.withoutPaths(cause.toString());
+        String reason = imported.context.folder.withoutPaths(cause.toString());
         if (reason.contains("Out of Memory Error")) {
             return data.path()
                     + ": it needs more memory than an import may take. Save it with fewer columns or smaller row groups.";

@@ -53,6 +53,9 @@ final class FileSelection implements Connector.Selection {
                     "Dataset " + Failure.quote(planned.name()) + " cannot be used: "
                             + Catalog.asClause(status.problem()) + ". Tell the operator.");
         }
+        if (!planned.name().equals(snapshot.dataset().name())) {
+            return snapshot.rejects();
+        }
         if (!snapshot.canBeReadAs(planned)) {
             throw new Failure(
                     BUSY, "The columns of " + Failure.quote(planned.name()) + " have just changed. Try again.");
@@ -121,6 +124,7 @@ final class FileSelection implements Connector.Selection {
                 .compose(isPinned -> {
                     FileFollower.Status status = requireNonNull(used.get());
                     if (isPinned) {
+                        sink.setUnread(snapshotOf(dataset, status).unreadIn(window));
                         return Future.succeededFuture(snapshotOf(dataset, status).notes().stream()
                                 .map(note -> Catalog.asClause(note) + ".")
                                 .toList());

@@ -7,6 +7,7 @@ import io.hdmcp.model.Field;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.segment.Segment;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -16,8 +17,16 @@ import org.jspecify.annotations.Nullable;
  * What a dataset's files held at one moment. The segments can be pinned until the next snapshot replaces it.
  *
  * @param notes what anyone who gets an answer from it should know
+ * @param fewValues by name, the values of the text columns that have only a few
+ * @param rejectSegments the rows of its table of rejects
  */
-public record FileSnapshot(Dataset dataset, List<Segment> segments, List<String> notes) {
+public record FileSnapshot(
+        Dataset dataset,
+        List<Segment> segments,
+        List<String> notes,
+        Map<String, List<String>> fewValues,
+        List<Segment> rejectSegments,
+        List<UnreadCount> unread) {
     /** The size estimates of callers' SQL, and an HD frame, rely on this limit. */
     public static final int MAX_ROW_TEXT_BYTES = 1_000_000;
     /** The time range of a dataset is reported in whole minutes. */
@@ -31,9 +40,22 @@ public record FileSnapshot(Dataset dataset, List<Segment> segments, List<String>
         return segments.stream().filter(segment -> segment.overlaps(window)).toList();
     }
 
-    /** Null if it has no rows or no time column. */
-    @Nullable
-    TimeWindow span() {
+    /** How many lines and values were set aside that may belong to the window. */
+    public long unreadIn(TimeWindow window) {
+        return unread.stream()
+                .filter(some -> some.mayBelongTo(window))
+                .mapToLong(UnreadCount::count)
+                .sum();
+    }
+
+    /** The table of what could not be read. */
+    FileSnapshot rejects() {
+        return new FileSnapshot(
+                RejectLog.tableOf(dataset.name()), rejectSegments, List.of(), Map.of(), List.of(), List.of());
+    }
+
+    /** Null if they have no rows or no time column. */
+    static @Nullable TimeWindow spanOf(List<Segment> segments) {
         return segments.stream()
                 .map(segment -> segment.summary().span())
                 .filter(Objects::nonNull)
@@ -47,7 +69,7 @@ public record FileSnapshot(Dataset dataset, List<Segment> segments, List<String>
     /** Whether SQL that was checked against {@code planned}, an earlier form of the dataset, means the same here. */
     boolean canBeReadAs(Dataset planned) {
         Function<@Nullable Field, String> signature =
-                field -> field == null ? "" : field.name() + " " + field.sqlType();
+                field -> field == null ? "" : field.name() + " " + field.typeName();
         return signature.apply(planned.timeField()).equals(signature.apply(dataset.timeField()))
                 && dataset.fields().stream()
                         .map(signature)

@@ -1,27 +1,22 @@
 package io.hdmcp.connector.files;
 
 import com.github.luben.zstd.ZstdIOException;
-import io.hdmcp.connector.files.column.FileChunk;
+import io.hdmcp.connector.files.format.DamagedFileException;
 import io.hdmcp.connector.files.format.InputFile;
-import io.hdmcp.connector.files.format.LineReader;
-import io.hdmcp.connector.files.format.ParquetFormat;
-import io.hdmcp.model.error.Failure;
+import io.hdmcp.connector.files.known.Formats;
 import io.hdmcp.model.error.SetupException;
 import java.io.EOFException;
 import java.io.IOException;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.LongConsumer;
-import java.util.zip.CRC32C;
 import java.util.zip.ZipException;
 
 /** Brings what was imported from one file up to date with the file. It is known by its content, whatever it is now named. */
 final class FileUpdate {
-    /** How long a compressed or Parquet file may lack its end before it counts as damaged. */
+    /** How long a compressed file, or one that is read whole, may lack its end before it counts as damaged. */
     static final Duration MAX_WRITE_PAUSE = Duration.ofSeconds(5);
 
     private final ImportedFile before;
@@ -72,27 +67,28 @@ final class FileUpdate {
     }
 
     ImportedFile run(LongConsumer progress, Duration settleTime) throws IOException, InterruptedException {
+        Optional<String> unfinished = Formats.unfinishedNote(listed.path());
+        if (unfinished.isPresent()) {
+            return ImportedFile.unread(listed, new ImportedFile.Deferred(unfinished.get(), null));
+        }
+        boolean mayBeWritten = listed.changedWithin(MAX_WRITE_PAUSE);
         try (InputFile content = new InputFile(listed.path())) {
-            if (listed.changedWithin(MAX_WRITE_PAUSE) && !content.isComplete()) {
-                return before.with(
-                        listed,
-                        new ImportedFile.Deferred(
-                                listed.path().getFileName()
-                                        + " is still being written, so what is new in it is left out.",
-                                MAX_WRITE_PAUSE.toMillis()),
-                        before.unchecked().withEverything());
+            if (mayBeWritten && !content.isComplete()) {
+                return deferred();
             }
             ContentCheck check = ContentCheck.of(before, listed, content, ContentCheck.BYTES_PER_PASS);
             List<ImportedFile.Part> unchanged = check.unchanged();
             lostRows = unchanged.size() < before.parts().size();
-            ImportedFile after;
-            if (content.isParquet()) {
-                boolean isCurrent = before.isParquet()
-                        && !lostRows
-                        && !unchanged.isEmpty()
-                        && !before.isOutdated(importer.inference);
-                after = isCurrent ? before.with(listed, null, check.backlog()) : readParquet(content, progress);
-            } else {
+            if (before.format().isReadWhole()
+                    && !lostRows
+                    && !unchanged.isEmpty()
+                    && !before.isOutdated(importer.inference, listed.path())) {
+                return before.with(listed, null, check.backlog());
+            }
+            ImportedFile after = new WholeFileReader(content, listed, importer, progress)
+                    .read()
+                    .orElse(null);
+            if (after == null) {
                 boolean hasGrown =
                         !unchanged.isEmpty() && listed.size() > before.listed().size();
                 after = new TextFileReader(
@@ -105,10 +101,25 @@ final class FileUpdate {
                         .read(before, withoutPartsToMerge(unchanged), lostRows ? new HashMap<>() : before.checksums());
             }
             return after.with(listed, after.deferred(), check.backlog());
+        } catch (DamagedFileException damaged) {
+            if (mayBeWritten) {
+                lostRows = false;
+                return deferred();
+            }
+            throw new SetupException(String.valueOf(damaged.getMessage()));
         } catch (EOFException | ZipException | ZstdIOException damaged) {
             throw new SetupException(listed.path() + ": its compressed data is damaged or cut short ("
                     + damaged.getMessage() + "). Copy it again, or remove it.");
         }
+    }
+
+    private ImportedFile deferred() {
+        return before.with(
+                listed,
+                new ImportedFile.Deferred(
+                        listed.path().getFileName() + " is still being written, so what is new in it is left out.",
+                        MAX_WRITE_PAUSE.toMillis()),
+                before.unchecked().withEverything());
     }
 
     /**
@@ -122,45 +133,12 @@ final class FileUpdate {
         for (; count > 0; count--) {
             ImportedFile.Part last = parts.get(count - 1);
             boolean isMerged = (mergesAll || last.bytes() <= mergedBytes)
-                    && mergedBytes + last.bytes() <= TextFileReader.CHUNK_BYTES;
+                    && mergedBytes + last.bytes() <= SpooledChunk.TARGET_BYTES;
             if (!isMerged && !last.lacksLineBreak()) {
                 break;
             }
             mergedBytes += last.bytes();
         }
         return parts.subList(0, count);
-    }
-
-    private ImportedFile readParquet(InputFile content, LongConsumer progress)
-            throws IOException, InterruptedException {
-        long checksum = InputFile.checksum(content.openAt(0), listed.size(), new CRC32C());
-        List<FileChunk> chunks;
-        try (Connection duckdb = importer.context.connect()) {
-            chunks = ParquetFormat.chunks(duckdb, listed.path(), importer.options);
-        } catch (SQLException unreadable) {
-            throw new SetupException(listed.path() + ": it cannot be read as Parquet: "
-                    + Failure.quote(String.valueOf(unreadable.getMessage())) + ".");
-        }
-        LineReader.Position end = new LineReader.Position(listed.size(), 0);
-        List<ImportedFile.Part> parts = new ArrayList<>();
-        for (FileChunk chunk : chunks) {
-            boolean isFirst = parts.isEmpty();
-            parts.add(new ImportedFile.Part(
-                    isFirst ? LineReader.Position.START : end,
-                    end,
-                    isFirst ? checksum : 0,
-                    false,
-                    importer.submit(() -> chunk)));
-            progress.accept(listed.size() * parts.size() / chunks.size());
-        }
-        return new ImportedFile(
-                listed,
-                ParquetFormat.NAME,
-                parts,
-                Long.hashCode(checksum),
-                false,
-                null,
-                ContentCheck.Backlog.NONE,
-                new HashMap<>());
     }
 }

@@ -1,12 +1,18 @@
 package io.hdmcp.connector.files;
 
+import static io.hdmcp.model.error.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
+
+import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.connector.Catalog;
 import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.DatasetExtent;
 import io.hdmcp.connector.DoctorCheck;
 import io.hdmcp.connector.FetchContext;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.error.Failure;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.ArrayList;
@@ -15,24 +21,71 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The user's files as a connector. A fetch copies nothing: it pins the imported segments that overlap its window. */
 public final class FilesConnector implements Connector {
-
     private final Vertx vertx;
-    private final List<FileFollower> followers;
+    private final List<Source> sources;
+    private final Runnable onClose;
 
-    public FilesConnector(Vertx vertx, List<FileFollower> followers) {
+    /** A path, with what proxies.yaml says about it. */
+    private record Source(FollowedPath path, String description, Map<String, String> columnDescriptions) {
+        Dataset describe(Dataset dataset) {
+            return dataset.with(
+                    (description + " " + dataset.description()).strip(),
+                    field -> field.withDescription(
+                            columnDescriptions.getOrDefault(SqlNames.foldCase(field.name()), field.description())));
+        }
+    }
+
+    private FilesConnector(Vertx vertx, List<Source> sources, Runnable onClose) {
         this.vertx = vertx;
-        this.followers = followers;
+        this.sources = sources;
+        this.onClose = onClose;
+    }
+
+    /** For --data, whose paths belong to the command. */
+    public static FilesConnector of(Vertx vertx, List<FollowedPath> paths) {
+        return new FilesConnector(
+                vertx,
+                paths.stream().map(path -> new Source(path, "", Map.of())).toList(),
+                () -> {});
+    }
+
+    /** For an entry of proxies.yaml, whose paths are followed until the connector is closed. */
+    public static FilesConnector following(
+            Vertx vertx, FileDatasets files, List<ConnectorConfig.FileDataset> datasets) {
+        List<Source> sources = datasets.stream()
+                .map(dataset -> new Source(
+                        files.follow(
+                                new DataPath(dataset.name(), dataset.path(), DataPath.Origin.CONFIG_FILE),
+                                dataset.options()),
+                        dataset.description(),
+                        dataset.columns()))
+                .toList();
+        return new FilesConnector(vertx, sources, () -> sources.forEach(source -> files.release(source.path)));
+    }
+
+    private Stream<FileFollower> followers() {
+        return sources.stream().flatMap(source -> source.path.followers().stream());
     }
 
     @Override
     public Future<Void> awaitDatasets(FetchContext context, Predicate<String> isWanted) {
-        return Future.all(followers.stream()
-                        .filter(follower -> isWanted.test(follower.name()))
+        List<Future<Void>> listings = sources.stream()
+                .map(source -> source.path.firstListing())
+                .filter(listing -> !listing.isDone())
+                .map(listing -> Future.fromCompletionStage(listing, vertx.getOrCreateContext()))
+                .toList();
+        return context.cancellation()
+                .race(Future.all(listings))
+                .compose(listed -> Future.all(followers()
+                        .filter(follower -> isWanted.test(follower.name())
+                                || isWanted.test(follower.name() + RejectLog.TABLE_SUFFIX))
                         .map(follower -> awaitCurrent(context, follower))
-                        .toList())
+                        .toList()))
                 .mapEmpty();
     }
 
@@ -46,47 +99,68 @@ public final class FilesConnector implements Connector {
 
     @Override
     public Future<Catalog> catalog(FetchContext context) {
+        if (context.caller().key() != null) {
+            return Future.failedFuture(new Failure(
+                    REFUSED, "Files have no store that could check a forwarded key, so no key may use them."));
+        }
+        Map<String, Long> uses = followers()
+                .collect(Collectors.groupingBy(follower -> SqlNames.foldCase(follower.name()), Collectors.counting()));
         List<Dataset> datasets = new ArrayList<>();
+        List<Dataset> unlisted = new ArrayList<>();
         Map<String, String> unusable = new LinkedHashMap<>();
         Map<String, List<String>> notes = new HashMap<>();
-        for (FileFollower follower : followers) {
-            FileFollower.Status status = follower.status();
-            FileSnapshot snapshot = status.snapshot();
-            if (snapshot != null) {
-                datasets.add(snapshot.dataset());
-                notes.put(
-                        follower.name(),
-                        snapshot.notes().stream().map(Catalog::asClause).toList());
-            } else {
-                unusable.put(
-                        follower.name(),
-                        status.isImporting()
-                                ? "it is still being imported (%.0f%%). A query of it waits for that"
-                                        .formatted(100 * follower.progress())
-                                : Catalog.asClause(status.problem()));
+        for (Source source : sources) {
+            for (FileFollower follower : source.path.followers()) {
+                FileFollower.Status status = follower.status();
+                FileSnapshot snapshot = status.snapshot();
+                if (uses.getOrDefault(SqlNames.foldCase(follower.name()), 1L) > 1) {
+                    unusable.put(
+                            follower.name(),
+                            "two paths give a dataset of this name. Give each path a name of its own, as in --data NAME=PATH");
+                } else if (snapshot == null) {
+                    unusable.put(
+                            follower.name(),
+                            status.isImporting()
+                                    ? "it is still being imported (%.0f%%). A query of it waits for that"
+                                            .formatted(100 * follower.progress())
+                                    : Catalog.asClause(status.problem()));
+                } else {
+                    datasets.add(source.describe(snapshot.dataset()));
+                    notes.put(
+                            follower.name(),
+                            snapshot.notes().stream().map(Catalog::asClause).toList());
+                    if (!uses.containsKey(SqlNames.foldCase(follower.name() + RejectLog.TABLE_SUFFIX))) {
+                        (snapshot.rejectSegments().isEmpty() ? unlisted : datasets)
+                                .add(snapshot.rejects().dataset());
+                    }
+                }
             }
         }
-        return Future.succeededFuture(new Catalog(datasets, unusable, List.of(), notes));
+        return Future.succeededFuture(new Catalog(datasets, unusable, List.of(), notes, unlisted));
     }
 
     @Override
     public Future<DatasetExtent> extent(FetchContext context, Dataset dataset) {
-        return Future.succeededFuture(followerOf(dataset))
+        return followerOf(dataset)
                 .map(follower -> FileSelection.snapshotOf(dataset, follower.status()))
-                .map(snapshot -> new DatasetExtent(snapshot.rows(), snapshot.span()));
+                .map(snapshot -> new DatasetExtent(
+                        snapshot.rows(), FileSnapshot.spanOf(snapshot.segments()), snapshot.fewValues()));
     }
 
     @Override
     public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
-        return Future.succeededFuture(followerOf(dataset))
-                .map(follower -> new FileSelection(vertx, context, follower, dataset, window));
+        return followerOf(dataset).map(follower -> new FileSelection(vertx, context, follower, dataset, window));
     }
 
-    private FileFollower followerOf(Dataset dataset) {
-        return followers.stream()
-                .filter(follower -> follower.name().equals(dataset.name()))
+    private Future<FileFollower> followerOf(Dataset dataset) {
+        return Stream.of("", RejectLog.TABLE_SUFFIX)
+                .flatMap(suffix -> followers().filter(follower -> dataset.name().equals(follower.name() + suffix)))
                 .findFirst()
-                .orElseThrow();
+                .map(Future::succeededFuture)
+                .orElseGet(() -> Future.failedFuture(new Failure(
+                        BUSY,
+                        "The files of " + Failure.quote(dataset.name())
+                                + " have just become several datasets. Call describe_hd for their names.")));
     }
 
     /** There is no connection to check. */
@@ -97,6 +171,6 @@ public final class FilesConnector implements Connector {
 
     @Override
     public void close() {
-        // The followers belong to the command.
+        onClose.run();
     }
 }

@@ -1,6 +1,6 @@
 package io.hdmcp.connector.files;
 
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.segment.PrivateFiles;
@@ -11,7 +11,6 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,8 +22,6 @@ final class ImportCache {
 
     /** Where the cache may be, in order of preference. */
     private final List<Path> candidates;
-
-    private final Set<Path> entriesInUse = ConcurrentHashMap.newKeySet();
 
     ImportCache(List<Path> parents) {
         // The parent may be shared with other users, as the temp folder is.
@@ -63,17 +60,18 @@ final class ImportCache {
         }
     }
 
-    /** Another path or option makes another entry. {@code own} is what {@link #open} returned. */
-    CacheEntry entryFor(ProcessFolder own, DataPath data, ReadOptions options) {
-        Path folder = own.path()
-                .resolveSibling(
-                        "dataset-" + CacheEntry.digest(data.path().toAbsolutePath() + "\n" + options.fingerprint()));
-        entriesInUse.add(folder);
-        return new CacheEntry(folder);
+    /** The folder of a {@link CacheEntry}. Another path, kind of log or option makes another. {@code own} is what {@link #open} returned. */
+    static Path entryFor(ProcessFolder own, DataPath data, String kind, ReadOptions options) {
+        String name = "dataset-"
+                + CacheEntry.digest(data.path().toAbsolutePath() + "\n" + kind + "\n" + options.fingerprint());
+        // The import of standard input must not outlive the process.
+        return data.path().startsWith(own.path())
+                ? own.path().resolve(name)
+                : own.path().resolveSibling(name);
     }
 
     /** Deletes what killed processes have left, what came from deleted files, and what nobody has used for 30 days. */
-    void sweep() {
+    void sweep(Set<Path> entriesInUse) {
         entriesInUse.forEach(folder -> new CacheEntry(folder).markUsed());
         for (Path root : candidates) {
             try {

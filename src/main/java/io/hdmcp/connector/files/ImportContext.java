@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +60,12 @@ final class ImportContext implements AutoCloseable {
             }
         }
         return writer;
+    }
+
+    /** Standard input is copied to a file of ours, whose path would mean nothing to the user. */
+    String shownToUser(String message) {
+        return message.replaceAll(Pattern.quote(folder.path().toString()) + "[/\\\\]\\w+\\.stdin", "standard input")
+                .replaceAll("\\b\\p{XDigit}{16,}\\.stdin", "standard input");
     }
 
     /** A connection on which to read the user's files. */

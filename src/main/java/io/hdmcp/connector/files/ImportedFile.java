@@ -1,21 +1,24 @@
 package io.hdmcp.connector.files;
 
 import io.hdmcp.connector.files.column.TypeInference;
-import io.hdmcp.connector.files.format.JsonLinesFormat;
 import io.hdmcp.connector.files.format.LineReader;
-import io.hdmcp.connector.files.format.ParquetFormat;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.segment.Segment;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One of the user's files, as far as it has been imported. The import cache stores it as JSON.
  *
- * @param format what it was understood as, in words
+ *
  * @param firstRecordHash the same for files that may be copies of each other
  * @param isAppendedTo whether it has been seen to grow or to end with a line break, so that a last line without one is unfinished
  * @param unchecked what has yet to be compared with the file since the file last changed
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ImportedFile(
         DataPath.ListedFile listed,
-        String format,
+        Format format,
         List<Part> parts,
         int firstRecordHash,
         boolean isAppendedTo,
@@ -35,23 +38,30 @@ record ImportedFile(
     private static final Duration REST_TIME = Duration.ofMinutes(1);
 
     /**
-     * A range of the file's bytes, and the segments made from it. In a Parquet file the first part spans all the bytes.
+     * What the file was understood as.
+     *
+     * @param name in words
+     * @param isReadWhole whether any change means reading all of it again
+     * @param note for every answer from the file
+     */
+    record Format(
+            String name, boolean isReadWhole, @Nullable String note) {
+        static final Format UNKNOWN = new Format("", false, null);
+    }
+
+    /**
+     * A range of the file's bytes, and what was made from it. In a file that is read whole, the first part spans all the bytes.
      *
      * @param lacksLineBreak whether its last line has no line break
-     * @param segments filled in by the time that the {@link Importer} has finished
      */
     record Part(
             LineReader.Position from,
             LineReader.Position to,
             long checksum,
             boolean lacksLineBreak,
-            List<ImportedSegment> segments) {
+            ImportedChunk chunk) {
         long bytes() {
             return to.offset() - from.offset();
-        }
-
-        boolean isOutdated(TypeInference inference) {
-            return segments.stream().anyMatch(segment -> segment.isOutdated(inference));
         }
     }
 
@@ -63,7 +73,8 @@ record ImportedFile(
     record Deferred(String note, @Nullable Long settleMillis) {}
 
     static ImportedFile unread(DataPath.ListedFile listed, @Nullable Deferred deferred) {
-        return new ImportedFile(listed, "", List.of(), 0, false, deferred, ContentCheck.Backlog.NONE, new HashMap<>());
+        return new ImportedFile(
+                listed, Format.UNKNOWN, List.of(), 0, false, deferred, ContentCheck.Backlog.NONE, new HashMap<>());
     }
 
     ImportedFile with(DataPath.ListedFile now, @Nullable Deferred left, ContentCheck.Backlog backlog) {
@@ -71,28 +82,36 @@ record ImportedFile(
     }
 
     Stream<ImportedSegment> segments() {
-        return parts.stream().flatMap(part -> part.segments().stream());
+        return parts.stream().flatMap(part -> part.chunk().segments().stream());
+    }
+
+    Stream<ImportedRejects> rejects() {
+        return parts.stream().flatMap(part -> part.chunk().rejects().stream());
+    }
+
+    /** Those of its rows and those of its rejects. */
+    Stream<Segment> storedSegments() {
+        return parts.stream().flatMap(part -> part.chunk().storedSegments());
+    }
+
+    boolean hasRows() {
+        return segments().anyMatch(segment -> segment.rows() > 0);
+    }
+
+    /** Folded. */
+    Set<String> columnNames() {
+        return segments()
+                .flatMap(segment -> segment.columns().stream())
+                .map(column -> SqlNames.foldCase(column.name()))
+                .collect(Collectors.toSet());
     }
 
     long length() {
         return parts.isEmpty() ? 0 : parts.get(parts.size() - 1).to().offset();
     }
 
-    boolean isParquet() {
-        return format.equals(ParquetFormat.NAME);
-    }
-
     Optional<String> note() {
-        boolean mayBeCut = !parts.isEmpty()
-                && parts.get(parts.size() - 1).lacksLineBreak()
-                && !format.equals(JsonLinesFormat.NAME);
-        return Optional.ofNullable(
-                deferred != null
-                        ? deferred.note()
-                        : mayBeCut
-                                ? "The last line of " + listed.path().getFileName()
-                                        + " has no line break. It is counted, but if it is still being written, its last value may be cut."
-                                : null);
+        return Optional.ofNullable(deferred != null ? deferred.note() : format.note());
     }
 
     boolean isSettling() {
@@ -110,16 +129,17 @@ record ImportedFile(
         }
         return unchecked.bytes() > 0
                 || (hasSmallLastParts() && isAtRest(listed))
-                || segments().anyMatch(imported -> imported.segment().isDamaged());
+                || storedSegments().anyMatch(Segment::isDamaged);
     }
 
     boolean hasSmallLastParts() {
-        return !isParquet()
+        return !format.isReadWhole()
                 && parts.size() > 1
-                && length() - parts.get(parts.size() - 2).from().offset() <= TextFileReader.CHUNK_BYTES;
+                && length() - parts.get(parts.size() - 2).from().offset() <= SpooledChunk.TARGET_BYTES;
     }
 
-    boolean isOutdated(TypeInference inference) {
-        return parts.stream().anyMatch(part -> part.isOutdated(inference));
+    /** {@code path} is where the file is now. */
+    boolean isOutdated(TypeInference inference, Path path) {
+        return parts.stream().anyMatch(part -> part.chunk().isOutdated(inference, path));
     }
 }

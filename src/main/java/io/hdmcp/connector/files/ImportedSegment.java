@@ -1,34 +1,36 @@
 package io.hdmcp.connector.files;
 
-import io.hdmcp.connector.files.column.InferredType;
+import io.hdmcp.connector.files.column.ColumnProfile;
+import io.hdmcp.connector.files.column.DeclaredType;
+import io.hdmcp.connector.files.column.ImportedType;
 import io.hdmcp.connector.files.column.TypeInference;
 import io.hdmcp.segment.Segment;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A segment of one of the user's files, and how its columns were read.
  *
- * @param location the file and line of its first row
+ * @param timeColumn the folded name of the dataset's time column when it was imported
+ * @param timeVotes as {@link TypeInference#addTimeVotes} takes them
  */
 record ImportedSegment(
-        Segment segment, String location, @Nullable String timeColumn, List<Column> columns) {
+        Segment segment,
+        long firstLine,
+        long lastLine,
+        @Nullable String timeColumn,
+        Map<String, Long> timeVotes,
+        List<Column> columns) {
+    /** {@code type} is what it was read as, given the rest of the dataset. */
+    record Column(ColumnStatistics statistics, DeclaredType declared, ImportedType type, ColumnProfile profile) {
+        String name() {
+            return statistics.name();
+        }
 
-    /**
-     * @param candidateTypes the types that the file's format allows for the column
-     * @param type what it was read as, given the rest of the dataset
-     * @param ownType the first type that fits these rows alone, with the value that ruled out those before it
-     */
-    record Column(
-            ColumnStatistics statistics,
-            List<InferredType> candidateTypes,
-            InferredType type,
-            TypeInference.Evidence ownType) {
-        private boolean isOutdated(TypeInference inference) {
-            InferredType now = inference.typeOf(statistics.name(), candidateTypes);
-            return now != type
-                    && type != InferredType.EMPTY
-                    && (type != InferredType.NULL_MARKERS || now == InferredType.TEXT);
+        Column merge(Column other) {
+            return new Column(statistics.merge(other.statistics), declared, type, profile.merge(other.profile));
         }
     }
 
@@ -36,8 +38,14 @@ record ImportedSegment(
         return segment.rows();
     }
 
-    /** Whether its rows must be imported again. */
+    void addTo(TypeInference inference) {
+        inference.addTimeVotes(timeVotes);
+        columns.forEach(column -> inference.add(column.name(), column.declared, column.profile));
+    }
+
     boolean isOutdated(TypeInference inference) {
-        return segment.isDamaged() || columns.stream().anyMatch(column -> column.isOutdated(inference));
+        return !inference.timeColumn().equals(Optional.ofNullable(timeColumn))
+                || columns.stream()
+                        .anyMatch(column -> !column.type.servesAs(inference.typeOf(column.name(), column.declared)));
     }
 }

@@ -2,7 +2,6 @@ package io.hdmcp.connector.files;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.connector.files.column.InferredType;
 import io.hdmcp.connector.files.column.TypeInference;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -20,20 +19,24 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over a dataset's files, which reads what has changed since the last. It leaves that one's results as they are. */
 final class RefreshPass {
-    /** After so many tries at files that keep being replaced, it is left to the next pass. */
-    private static final int MAX_ATTEMPTS = 5;
+    /** After so many rounds with files or types that keep changing, the rest is left to the next pass. */
+    private static final int MAX_ATTEMPTS = 8;
 
-    private final DataPath data;
+    private final Lister lister;
     private final Importer importer;
     private final Duration settleTime;
     private final DoubleConsumer progress;
     private boolean changedDuringRead;
 
-    /** @param copies as {@link DuplicateFiles#find} gives them */
-    record Outcome(List<ImportedFile> files, Map<Path, Path> copies, TypeInference inference) {}
+    interface Lister {
+        List<DataPath.ListedFile> list() throws IOException;
+    }
 
-    RefreshPass(DataPath data, Importer importer, Duration settleTime, DoubleConsumer progress) {
-        this.data = data;
+    /** {@code inference} is of exactly these files. */
+    record Outcome(List<ImportedFile> files, DuplicateFiles duplicates, TypeInference inference) {}
+
+    RefreshPass(Lister lister, Importer importer, Duration settleTime, DoubleConsumer progress) {
+        this.lister = lister;
         this.importer = importer;
         this.settleTime = settleTime;
         this.progress = progress;
@@ -45,31 +48,41 @@ final class RefreshPass {
      */
     Optional<Outcome> run(List<ImportedFile> before) throws IOException, InterruptedException {
         List<ImportedFile> files = before;
-        List<DataPath.ListedFile> listing = data.list();
-        for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts += changedDuringRead ? 1 : 0) {
+        List<DataPath.ListedFile> listing = lister.list();
+        importer.inference = inferenceOf(before);
+        for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
             changedDuringRead = false;
-            Map<Path, Path> copies = Map.of();
+            DuplicateFiles duplicates = DuplicateFiles.NONE;
             try {
                 files = read(listing, files);
-                copies = DuplicateFiles.find(files);
+                duplicates = DuplicateFiles.find(files);
             } catch (NoSuchFileException moved) {
+                importer.awaitPendingAtMost(0);
                 changedDuringRead = true;
             }
             List<DataPath.ListedFile> since = listing;
-            listing = data.list();
+            listing = lister.list();
             changedDuringRead |= !allFilesStillListed(since, listing);
-            if (!changedDuringRead && files.stream().noneMatch(file -> file.isOutdated(importer.inference))) {
-                return Optional.of(new Outcome(files, copies, importer.inference));
+            TypeInference inference = inferenceOf(files).finish();
+            importer.inference = inference;
+            if (!changedDuringRead
+                    && files.stream()
+                            .noneMatch(file ->
+                                    file.isOutdated(inference, file.listed().path()))) {
+                return Optional.of(new Outcome(files, duplicates, inference));
             }
         }
         return Optional.empty();
     }
 
-    /**
-     * Keeps what the files still hold of an earlier process's import, so that the next pass gives what a first import
-     * would. The types are inferred again, because the value that widened one may have gone.
-     */
-    static Outcome restore(List<DataPath.ListedFile> listing, List<ImportedFile> cached) {
+    private TypeInference inferenceOf(List<ImportedFile> files) {
+        TypeInference inference = new TypeInference(importer.options);
+        files.stream().flatMap(ImportedFile::segments).forEach(segment -> segment.addTo(inference));
+        return inference;
+    }
+
+    /** Keeps what the files still hold of an earlier process's import, so that the next pass gives what a first import would. */
+    static List<ImportedFile> restore(List<DataPath.ListedFile> listing, List<ImportedFile> cached) {
         Map<Object, ImportedFile> known = index(listing, cached);
         List<ImportedFile> files = new ArrayList<>();
         for (DataPath.ListedFile listed : listing) {
@@ -78,32 +91,7 @@ final class RefreshPass {
                 files.add(FileUpdate.restore(old, listed));
             }
         }
-        return new Outcome(
-                files,
-                Map.of(),
-                inferTypes(files.stream()
-                        .flatMap(ImportedFile::segments)
-                        .flatMap(segment -> segment.columns().stream())
-                        .toList()));
-    }
-
-    private static TypeInference inferTypes(List<ImportedSegment.Column> columns) {
-        TypeInference inference = new TypeInference();
-        columns.forEach(
-                column -> inference.widen(column.statistics().name(), column.candidateTypes(), column.ownType()));
-        // A column whose segments have incompatible types is text. Deciding that here saves importing them again at
-        // every start.
-        for (ImportedSegment.Column column : columns) {
-            String name = column.statistics().name();
-            TypeInference.Evidence own = column.ownType();
-            if (!own.inferredType().mayBeReadAs(inference.typeOf(name, column.candidateTypes()))) {
-                inference.widen(
-                        name,
-                        column.candidateTypes(),
-                        new TypeInference.Evidence(InferredType.TEXT, own.location(), own.value()));
-            }
-        }
-        return inference;
+        return files;
     }
 
     /** By key. A file that is saved under another name and then renamed takes over from the one that it replaces, by path. */
@@ -134,7 +122,7 @@ final class RefreshPass {
             if (old != null
                     && listed.isUnchangedSince(old.listed())
                     && !old.needsUpdate()
-                    && !old.isOutdated(importer.inference)) {
+                    && !old.isOutdated(importer.inference, listed.path())) {
                 files.add(old.with(listed, old.deferred(), old.unchecked()));
             } else {
                 FileUpdate update =

@@ -1,154 +1,165 @@
 package io.hdmcp.connector.files;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.hdmcp.connector.files.column.ColumnSource;
-import io.hdmcp.connector.files.column.InferredType;
-import io.hdmcp.connector.files.column.ReadOptions;
-import io.hdmcp.connector.files.column.TimeColumn;
-import io.hdmcp.connector.files.column.TypeInference;
+import io.hdmcp.config.ReadOptions;
+import io.hdmcp.connector.files.column.ColumnNames;
+import io.hdmcp.connector.files.known.Formats;
+import io.hdmcp.connector.files.known.KnownFormat;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
-import java.nio.file.Path;
+import io.hdmcp.segment.Segment;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Unites the columns of a dataset's files by name, and refuses what the whole of them shows to be doubtful. */
+/** Makes one dataset of its imported files, whose columns are united by name. */
 final class SchemaUnion {
     private static final int MAX_NOTES = 5;
+    /** Nobody has asked for a column's values when they are described, so they must not be credentials. */
+    private static final Pattern SECRET_NAME =
+            Pattern.compile("(?i).*(pass(word|wd)?|pwd|secret|token|api_?key|cookie|authorization|community)");
 
-    private SchemaUnion() {}
+    private final String name;
+    private final DataPath data;
+    private final ReadOptions options;
+    private final RefreshPass.Outcome imported;
+    private final List<ImportedFile> files;
+    private final @Nullable String time;
+    private final UnaryOperator<String> shownToUser;
 
-    /** Nothing if no file has a header or a record. */
-    static Optional<FileSnapshot> of(DataPath data, ReadOptions options, RefreshPass.Outcome imported) {
-        Map<Path, Path> copies = imported.copies();
-        List<ImportedFile> files = imported.files().stream()
-                .filter(file -> !copies.containsKey(file.listed().path()))
+    SchemaUnion(
+            String name,
+            DataPath data,
+            ReadOptions options,
+            RefreshPass.Outcome imported,
+            UnaryOperator<String> shownToUser) {
+        this.shownToUser = shownToUser;
+        this.name = name;
+        this.data = data;
+        this.options = options;
+        this.imported = imported;
+        this.files = imported.files().stream()
+                .filter(file -> !imported.duplicates()
+                        .copies()
+                        .containsKey(file.listed().path()))
                 .toList();
+        this.time = imported.inference().timeColumn().orElse(null);
+    }
+
+    /** Nothing if no file has a header or a record. Throws what the files, taken together, show to be wrong. */
+    Optional<FileSnapshot> snapshot() {
         List<ImportedSegment> segments =
                 files.stream().flatMap(ImportedFile::segments).toList();
-        if (segments.isEmpty()) {
-            return Optional.empty();
-        }
         Map<String, ColumnStatistics> byName = new LinkedHashMap<>();
-        segments.forEach(segment -> segment.columns().stream()
-                .map(ImportedSegment.Column::statistics)
-                .forEach(column -> byName.merge(SqlNames.foldCase(column.name()), column, ColumnStatistics::merge)));
+        segments.forEach(segment -> segment.columns()
+                .forEach(column ->
+                        byName.merge(SqlNames.foldCase(column.name()), column.statistics(), ColumnStatistics::merge)));
         // A separator at the end of each line makes no column.
         List<ColumnStatistics> columns = byName.values().stream()
                 .filter(column ->
-                        column.nonNullCount() > 0 || !column.name().matches(ColumnSource.UNNAMED_PREFIX + "\\d+"))
+                        column.nonNullCount() > 0 || !column.name().matches(ColumnNames.UNNAMED_PREFIX + "\\d+"))
                 .toList();
-        columns.forEach(column -> check(column, imported.inference()));
-        List<String> ambiguousTimeNotes = columns.stream()
-                .flatMap(column -> ambiguousTimeNote(column, options).stream())
-                .toList();
-        List<ImportedSegment> nonEmpty =
-                segments.stream().filter(segment -> segment.rows() > 0).toList();
-        String time = timeColumnOf(nonEmpty.isEmpty() ? segments.subList(0, 1) : nonEmpty, data.name());
-        Dataset dataset = ColumnStatistics.layOut(
-                data.name(),
-                description(data, options, files, time),
-                columns,
-                nonEmpty.stream().mapToLong(ImportedSegment::rows).sum(),
-                time,
-                FileSnapshot.RANGE_STEP_SECONDS);
+        if (time != null && !columns.isEmpty() && !byName.containsKey(time)) {
+            throw new SetupException(data.path() + ": --time-column is "
+                    + Failure.quote(requireNonNullElse(options.timeColumn(), time)) + ", but the columns are "
+                    + columns.stream().map(ColumnStatistics::name).collect(joining(", "))
+                    + ". For one dataset alone, write --time-column " + data.name() + "=COLUMN, or =none.");
+        }
+        List<String> notes = new ArrayList<>();
+        ShapeCheck.check(files, time).ifPresent(notes::add);
+        columns.stream()
+                .flatMap(column -> ColumnCheck.check(column, imported.inference(), options).stream())
+                .toList()
+                .stream()
+                .limit(1)
+                .forEach(notes::add);
+        RejectSummary.check(files);
+        if (columns.isEmpty()) {
+            return Optional.empty();
+        }
         if (columns.size() > Dataset.MAX_FIELDS) {
             throw new SetupException(data.path() + ": its " + columns.size()
                     + " columns are too many for one dataset. Serve each kind of file as its own.");
         }
+        notes.addAll(fileNotes());
+        KnownFormat known = Formats.recognize(byName.keySet());
+        List<Segment> rows = segments.stream()
+                .map(ImportedSegment::segment)
+                .filter(segment -> segment.rows() > 0)
+                .toList();
+        String timeName = time == null ? null : requireNonNull(byName.get(time)).name();
         return Optional.of(new FileSnapshot(
-                dataset,
-                nonEmpty.stream().map(ImportedSegment::segment).toList(),
-                Stream.concat(ambiguousTimeNotes.stream().limit(1), notes(files, copies).stream())
-                        .toList()));
+                ColumnStatistics.layOut(
+                        name,
+                        shownToUser.apply(description(known, timeName)),
+                        columns,
+                        rows.stream().mapToLong(Segment::rows).sum(),
+                        time,
+                        known::descriptionOf),
+                rows,
+                notes.stream().map(shownToUser).toList(),
+                fewValues(columns),
+                files.stream()
+                        .flatMap(ImportedFile::rejects)
+                        .map(ImportedRejects::segment)
+                        .toList(),
+                RejectSummary.unread(files)));
     }
 
-    private static void check(ColumnStatistics column, TypeInference inference) {
-        String asText = "--text-column " + column.name();
-        inference.ambiguity(column.name()).ifPresent(ambiguity -> {
-            throw ambiguity.error(
-                    column.name(),
-                    ambiguity.inferredType() == InferredType.AMBIGUOUS_DATE
-                            ? "which could be more than one day. Pass --date-order dmy or --date-order mdy."
-                            : "which could be more than one number. Pass --decimal-mark . or --decimal-mark , or "
-                                    + asText + ".");
-        });
-        if (column.isMostlyNumericText()) {
-            TypeInference.Evidence mismatch = inference.widest(column.name());
-            throw mismatch.error(
-                    column.name(),
-                    "and most of its values are numbers or times, which as text would sort wrongly. Mend it, or pass "
-                            + (mismatch.value().matches(".*\\d[,.'\\pZ]\\d.*")
-                                    ? "--decimal-mark . or --decimal-mark , for numbers with separators, or "
-                                    : "")
-                            + asText + ".");
-        }
-    }
-
-    /** No choice is right for a log that spans both hours, so answers say which was made. */
-    private static Optional<String> ambiguousTimeNote(ColumnStatistics column, ReadOptions options) {
-        TypeInference.Evidence repeated = column.firstAmbiguousTime();
-        if (repeated == null) {
-            return Optional.empty();
-        }
-        String twice = "which clocks in " + options.zone() + " showed twice. ";
-        if (options.repeatedHour() == null) {
-            throw repeated.error(column.name(), twice + "Pass --repeated-hour first or --repeated-hour second.");
-        }
-        return Optional.of("Column " + Failure.quote(column.name()) + " holds times such as "
-                + Failure.quote(repeated.value()) + ", " + twice + "All are taken for the "
-                + SqlNames.foldCase(options.repeatedHour().name()) + " time, so any from the other are an hour off.");
-    }
-
-    private static @Nullable String timeColumnOf(List<ImportedSegment> segments, String dataset) {
-        String time = segments.stream()
-                .map(ImportedSegment::timeColumn)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
-        for (ImportedSegment segment : segments) {
-            String own = segment.timeColumn();
-            if (time != null && (own == null || !SqlNames.foldCase(own).equals(SqlNames.foldCase(time)))) {
-                throw TimeColumn.missingTimeError(segment.location(), time, dataset);
+    /** Values that do not repeat are only the records of a small file. */
+    private static Map<String, List<String>> fewValues(List<ColumnStatistics> columns) {
+        Map<String, List<String>> values = new HashMap<>();
+        for (ColumnStatistics column : columns) {
+            Set<String> few = column.fewValues();
+            if (few != null
+                    && !few.isEmpty()
+                    && 2L * few.size() <= column.nonNullCount()
+                    && !SECRET_NAME.matcher(column.name()).matches()) {
+                values.put(column.name(), few.stream().sorted().toList());
             }
         }
-        return time;
+        return values;
     }
 
-    private static String description(
-            DataPath data, ReadOptions options, List<ImportedFile> files, @Nullable String time) {
+    private String description(KnownFormat known, @Nullable String timeName) {
         String formats = files.stream()
-                .map(ImportedFile::format)
+                .map(file -> file.format().name())
                 .filter(format -> !format.isEmpty())
                 .distinct()
                 .limit(MAX_NOTES)
                 .collect(joining(", and "));
-        return (files.size() == 1
-                        ? "The file " + files.get(0).listed().path().getFileName()
-                        : files.size() + " files of " + data.path().getFileName())
-                + ", read as " + formats + ". "
-                + (time == null
-                        ? "It has no time column, so it is whole in every window."
-                        : "The time is in " + time + ", and in "
-                                + (options.zone().equals(ZoneOffset.UTC) ? "UTC" : options.zone())
-                                + " where no zone is written.");
+        return ((files.size() == 1
+                                ? "The file " + files.get(0).listed().path().getFileName()
+                                : files.size() + " files of " + data.path().getFileName())
+                        + ", read as " + formats + ". "
+                        + (timeName == null
+                                ? "It has no time column, so it is whole in every window."
+                                : "The time is in " + timeName + ", and in "
+                                        + (options.zone().equals(ZoneOffset.UTC) ? "UTC" : options.zone())
+                                        + " where no zone is written.")
+                        + " " + known.summary)
+                .strip();
     }
 
-    private static List<String> notes(List<ImportedFile> files, Map<Path, Path> copies) {
+    private List<String> fileNotes() {
         List<String> notes = Stream.concat(
                         files.stream().flatMap(file -> file.note().stream()),
-                        copies.entrySet().stream()
-                                .map(copy -> copy.getKey().getFileName() + " is not counted, as "
-                                        + copy.getValue().getFileName() + " has all its lines."))
+                        imported.duplicates().notes())
+                .distinct()
                 .toList();
         return notes.size() <= MAX_NOTES
                 ? notes

@@ -30,7 +30,10 @@ record SourceStamp(int keyHash, long size, long modifiedNanos, Path path) {
     /** Whether the file has been deleted, replaced or made unreadable. One that has only grown still has its rows. */
     boolean isLost() {
         try {
-            SourceStamp now = of(DataPath.ListedFile.of(path, Files.readAttributes(path, BasicFileAttributes.class)));
+            DataPath.ListedFile listed =
+                    DataPath.ListedFile.of(path, Files.readAttributes(path, BasicFileAttributes.class));
+            listed.requireReadable();
+            SourceStamp now = of(listed);
             return now.size > size ? now.keyHash != keyHash : now.size < size || now.modifiedNanos != modifiedNanos;
         } catch (IOException gone) {
             return true;

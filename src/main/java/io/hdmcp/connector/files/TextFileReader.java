@@ -1,28 +1,24 @@
 package io.hdmcp.connector.files;
 
-import io.hdmcp.connector.files.column.FileChunk;
 import io.hdmcp.connector.files.format.InputFile;
 import io.hdmcp.connector.files.format.LineReader;
 import io.hdmcp.connector.files.format.TextFormat;
-import java.io.BufferedOutputStream;
+import io.hdmcp.connector.files.known.Formats;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongConsumer;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what is new in a text file, cut into chunks at its line breaks. */
 final class TextFileReader {
-    private static final int HEAD_LINES = 100;
-    /** A chunk becomes a segment, and a query pays for each segment that it opens. */
-    static final long CHUNK_BYTES = 32 << 20;
+    /** A block list may begin with many comments. */
+    private static final int HEAD_LINES = 200;
+
+    private static final int MAX_HEAD_BYTES = 4 * LineReader.MAX_BYTES;
 
     private final InputFile content;
     private final DataPath.ListedFile listed;
@@ -31,6 +27,8 @@ final class TextFileReader {
     private final boolean isAppendedTo;
     private final Duration settleTime;
     private ImportedFile.@Nullable Deferred deferred;
+    private @Nullable String note;
+    private int firstRecordHash;
 
     /** {@code settleTime} is how long a file must stay as it is before a last line with no line break is imported. */
     TextFileReader(
@@ -51,20 +49,23 @@ final class TextFileReader {
     /** {@code kept} are the parts of {@code before}, from its first on, that the file still has. */
     ImportedFile read(ImportedFile before, List<ImportedFile.Part> kept, Map<Long, Long> checksums)
             throws IOException, InterruptedException {
-        Optional<TextFormat> known = TextFormat.detect(content.path(), firstLines(), importer.options);
-        if (known.isEmpty()) {
+        TextFormat syntax = Formats.textFormatFor(content.path(), firstLines(), importer.options)
+                .orElse(null);
+        if (syntax == null) {
             return ImportedFile.unread(listed, deferred);
         }
-        TextFormat format = known.get();
-        boolean hadRecords = before.format().equals(format.name())
-                && kept.stream().flatMap(part -> part.segments().stream()).anyMatch(segment -> segment.rows() > 0);
+        RecordFormat format = recognize(syntax);
+        boolean hadRecords = before.format().name().equals(format.name())
+                && kept.stream()
+                        .flatMap(part -> part.chunk().segments().stream())
+                        .anyMatch(segment -> segment.rows() > 0);
         List<ImportedFile.Part> parts = new ArrayList<>();
         LineReader lines = new LineReader(content, LineReader.Position.START);
         try {
             for (ImportedFile.Part part : hadRecords ? kept : List.<ImportedFile.Part>of()) {
-                if (part.isOutdated(importer.inference)) {
+                if (part.chunk().isOutdated(importer.inference, listed.path())) {
                     lines = movedTo(lines, part.from());
-                    readChunk(format, lines, part.to().offset()).ifPresent(parts::add);
+                    readChunk(syntax, format, lines, part.to().offset()).ifPresent(parts::add);
                 } else {
                     parts.add(part);
                 }
@@ -75,7 +76,7 @@ final class TextFileReader {
                             ? LineReader.Position.START
                             : parts.get(parts.size() - 1).to());
             for (Optional<ImportedFile.Part> part = Optional.empty(); part.isPresent() || deferred == null; ) {
-                part = readChunk(format, lines, lines.position().offset() + CHUNK_BYTES);
+                part = readChunk(syntax, format, lines, lines.position().offset() + SpooledChunk.TARGET_BYTES);
                 if (part.isEmpty()) {
                     break;
                 }
@@ -89,9 +90,9 @@ final class TextFileReader {
                 && !parts.get(parts.size() - 1).lacksLineBreak();
         return new ImportedFile(
                 listed,
-                format.name(),
+                new ImportedFile.Format(format.name(), false, note),
                 parts,
-                firstRecordHash(format),
+                firstRecordHash,
                 isAppendedTo || endsWithLineBreak,
                 deferred,
                 ContentCheck.Backlog.NONE,
@@ -109,7 +110,9 @@ final class TextFileReader {
     private List<TextFormat.Line> firstLines() throws IOException {
         List<TextFormat.Line> head = new ArrayList<>();
         try (LineReader lines = new LineReader(content, LineReader.Position.START)) {
-            while (head.size() < HEAD_LINES && lines.next(LineReader.UNQUOTED)) {
+            for (long bytes = 0;
+                    head.size() < HEAD_LINES && bytes <= MAX_HEAD_BYTES && lines.next(null);
+                    bytes += lines.length()) {
                 boolean isJson = lines.text().stripLeading().startsWith("{");
                 if (!lines.containsOnly(" \t\",;|")
                         && (lines.hasLineBreak() || isJson || acceptsUnterminatedLine(lines, true))) {
@@ -123,16 +126,20 @@ final class TextFileReader {
         return head;
     }
 
-    /** The first record. */
-    private int firstRecordHash(TextFormat format) throws IOException {
+    private RecordFormat recognize(TextFormat syntax) throws IOException {
+        RecordFormat.Sample sample = new RecordFormat.Sample(syntax);
         try (LineReader lines = new LineReader(content, LineReader.Position.START)) {
-            while (lines.next(format.quotingDelimiter(lines.position().lines() + 1))) {
-                if (format.isRecord(lines)) {
-                    return lines.text().hashCode();
+            for (boolean wantsMore = true;
+                    wantsMore && lines.next(syntax.quotingAt(lines.position().lines() + 1)); ) {
+                if (syntax.isRecord(lines)) {
+                    firstRecordHash = firstRecordHash != 0
+                            ? firstRecordHash
+                            : lines.text().hashCode();
+                    wantsMore = sample.add(lines.bytes());
                 }
             }
         }
-        return 0;
+        return sample.format();
     }
 
     /** Whether to take a last line that has no line break. If not, it is noted as left for later. */
@@ -148,65 +155,49 @@ final class TextFileReader {
     }
 
     /** Nothing at the end of the file. */
-    private Optional<ImportedFile.Part> readChunk(TextFormat format, LineReader lines, long until)
+    private Optional<ImportedFile.Part> readChunk(TextFormat syntax, RecordFormat format, LineReader lines, long until)
             throws IOException, InterruptedException {
         LineReader.Position from = lines.position();
         LineReader.Position to = from;
-        LongStream.Builder numbers = LongStream.builder();
-        Path records = importer.context.folder.newPath("");
         long checksum = 0;
         boolean lacksLineBreak = false;
         lines.checksum().reset();
-        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(records), 64 << 10)) {
-            while (to.offset() < until && lines.next(format.quotingDelimiter(to.lines() + 1))) {
-                boolean isRecord = format.isRecord(lines);
-                if (isRecord && !lines.hasLineBreak()) {
-                    boolean looksComplete = format.looksComplete(lines.text());
-                    if (!(looksComplete && !format.mayCompleteLineGrow())
-                            && !acceptsUnterminatedLine(lines, looksComplete)) {
+        try (SpooledChunk.Writer records = new SpooledChunk.Writer(importer.context.folder)) {
+            while (to.offset() < until && lines.next(syntax.quotingAt(to.lines() + 1))) {
+                if (syntax.isRecord(lines) && !format.known().isTrailer(lines)) {
+                    if (!lines.hasLineBreak() && !acceptsLastRecord(format, lines)) {
                         break;
                     }
-                }
-                if (isRecord) {
-                    lines.copyTo(out);
-                    numbers.add(lines.number());
+                    records.add(lines.number(), lines.bytes());
                 }
                 lacksLineBreak = !lines.hasLineBreak();
                 to = lines.position();
                 checksum = lines.checksum().getValue();
             }
-        } catch (IOException | RuntimeException failed) {
-            Files.deleteIfExists(records);
-            throw failed;
+            progress.accept(content.position());
+            return to.equals(from)
+                    ? Optional.empty()
+                    : Optional.of(new ImportedFile.Part(
+                            from,
+                            to,
+                            checksum,
+                            lacksLineBreak,
+                            importer.submit(records.finish(listed.path(), "line", format, to.lines()))));
         }
-        progress.accept(content.position());
-        if (to.equals(from)) {
-            Files.delete(records);
-            return Optional.empty();
-        }
-        return Optional.of(new ImportedFile.Part(
-                from,
-                to,
-                checksum,
-                lacksLineBreak,
-                importer.submit(chunkSupplier(format, records, numbers.build().toArray(), to.lines()))));
     }
 
-    private Importer.ChunkSupplier chunkSupplier(TextFormat format, Path records, long[] lineNumbers, long lastLine) {
-        return new Importer.ChunkSupplier() {
-            @Override
-            public FileChunk chunk() throws IOException {
-                return format.chunk(
-                        records,
-                        lineNumbers.length,
-                        row -> LineReader.location(
-                                content.path(), row < lineNumbers.length ? lineNumbers[(int) row] : lastLine));
-            }
+    /** The record has no line break. */
+    private boolean acceptsLastRecord(RecordFormat format, LineReader line) {
 
-            @Override
-            public void close() throws IOException {
-                Files.deleteIfExists(records);
-            }
-        };
+        boolean looksComplete = format.newBuffer().tryRecord(line.bytes());
+        if (looksComplete && format.syntax().marksItsEnd()) {
+            return true;
+        }
+        boolean isAccepted = acceptsUnterminatedLine(line, looksComplete);
+        if (isAccepted && looksComplete) {
+            note = "The last line of " + listed.path().getFileName()
+                    + " has no line break. It is counted, but if it is still being written, its last value may be cut.";
+        }
+        return isAccepted;
     }
 }

@@ -62,7 +62,7 @@ public final class TableCache {
             case BOOLEAN -> 1;
             case FLOAT -> 4;
             case BIGINT, DOUBLE, TIMESTAMP, TIMESTAMP_NS -> 8;
-            case HUGEINT, UHUGEINT, BIGNUM, DECIMAL, VARCHAR, ADDRESS -> 16;
+            case HUGEINT, UHUGEINT, BIGNUM, DECIMAL, VARCHAR, ADDRESS, LIST -> 16;
         };
     }
 

@@ -4,17 +4,21 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.connector.hd.wire.WireLimits;
 import io.hdmcp.localhd.store.DatasetSnapshot;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.FieldType;
+import io.hdmcp.model.Json;
 import io.hdmcp.model.LittleEndian;
 import io.hdmcp.model.RecordSizes;
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.address.Address;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.UUID;
@@ -42,7 +46,9 @@ final class RecordEncoder {
                 .map(field -> switch (field.type()) {
                     case TIMESTAMP -> "epoch_us(" + SqlNames.quoted(field.name()) + ")";
                     case BOOLEAN -> SqlNames.quoted(field.name()) + "::BIGINT";
-                    default -> SqlNames.quoted(field.name());
+                    default ->
+                        SqlNames.quoted(field.name())
+                                + (field.elementType() == FieldType.TIMESTAMP ? "::VARCHAR[]" : "");
                 })
                 .collect(joining(", "));
     }
@@ -57,7 +63,7 @@ final class RecordEncoder {
                 if (value == null) {
                     block.array()[start + field.nullBit() / 8] |= (byte) (1 << (field.nullBit() % 8));
                 } else {
-                    put(field, start + field.position(), value);
+                    put(field, start + field.position(), value instanceof Array list ? toJson(list) : value);
                 }
             }
             if (block.position() >= BLOCK_BYTES) {
@@ -65,6 +71,19 @@ final class RecordEncoder {
             }
         }
         flush();
+    }
+
+    /** An HD record has no lists, so one is sent as JSON text. */
+    private static String toJson(Array list) throws SQLException {
+        ArrayNode json = Json.array();
+        for (Object element : (Object[]) list.getArray()) {
+            if (element instanceof UUID address) {
+                json.add(Address.of(address).toString());
+            } else {
+                json.addPOJO(element);
+            }
+        }
+        return json.toString();
     }
 
     private void put(Field field, int at, Object value) {

@@ -100,7 +100,15 @@ final class SegmentSnapshot implements DatasetSnapshot {
 
     @Override
     public List<String> notes() {
-        return files.notes();
+        long unread = files.unreadIn(new TimeWindow(null, Long.MAX_VALUE));
+        return unread == 0
+                ? files.notes()
+                : Stream.concat(
+                                files.notes().stream(),
+                                Stream.of(
+                                        unread
+                                                + " of the lines or values in these files could not be read, and are left out or NULL."))
+                        .toList();
     }
 
     @Override

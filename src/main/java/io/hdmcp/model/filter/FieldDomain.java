@@ -25,11 +25,12 @@ public final class FieldDomain {
 
     private FieldDomain() {}
 
-    /** Decimals are not whole. Nor are floats: their bytes have no usable order, and 0.0 equals -0.0. */
+    /** Decimals and lists are not whole numbers. Nor are floats: their bytes have no usable order, and 0.0 equals -0.0. */
     public static boolean isFilterable(Field field) {
         return field.sqlType() != SqlType.FLOAT
                 && field.sqlType() != SqlType.DOUBLE
-                && field.sqlType() != SqlType.DECIMAL;
+                && field.sqlType() != SqlType.DECIMAL
+                && field.sqlType() != SqlType.LIST;
     }
 
     /** Every value, and NULL if the field can be. */

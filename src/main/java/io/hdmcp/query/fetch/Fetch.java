@@ -9,6 +9,7 @@ import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A window, and the segments that hold its records. The workspace keeps those, so the rows never change.
@@ -29,6 +30,14 @@ public record Fetch(
 
     QueryResult toResult(RunningQuery query, ResultSummary result, List<String> notes) {
         return new QueryResult(
-                result, query.id, id, window, tables, query.now, query.elapsedMillis(), List.copyOf(notes));
+                result,
+                query.id,
+                id,
+                window,
+                tables,
+                query.now,
+                query.elapsedMillis(),
+                Stream.concat(notes.stream(), tables.stream().flatMap(table -> table.unreadNote().stream()))
+                        .toList());
     }
 }

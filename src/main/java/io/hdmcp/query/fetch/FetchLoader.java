@@ -81,7 +81,8 @@ final class FetchLoader {
                     received,
                     table.selection.filter(),
                     table.read.columns(),
-                    table.read.grouping()));
+                    table.read.grouping(),
+                    table.unread));
             running.timeline.onRecords(table.dataset, received, List.of());
         }
         return fetched;
@@ -164,6 +165,7 @@ final class FetchLoader {
         final DatasetRead read;
         long received;
         long groupedRecords;
+        long unread;
         long bytes;
 
         TableSink(DatasetRead read) {
@@ -201,6 +203,11 @@ final class FetchLoader {
         @Override
         public void setGroupedRecords(long records) {
             groupedRecords = records;
+        }
+
+        @Override
+        public void setUnread(long count) {
+            unread = count;
         }
 
         @Override

@@ -12,6 +12,7 @@ import io.hdmcp.model.filter.Filter;
 import io.hdmcp.sql.pushdown.ShortLists;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
@@ -30,6 +31,7 @@ public record QueryResult(
      * @param records those that it holds, as themselves or in groups
      * @param received the groups that came, or else the records, with those of the first and last batch that lay outside the window
      * @param grouping null if it holds records
+     * @param unread the lines or values that could not be read, and may belong to the window
      */
     public record FetchedTable(
             Dataset dataset,
@@ -37,7 +39,8 @@ public record QueryResult(
             long received,
             Filter filter,
             List<Field> columns,
-            @Nullable Grouping grouping)
+            @Nullable Grouping grouping,
+            long unread)
             implements Serializable {
         /**
          * Only a table that has all its rows counts as a list. If two filtered tables narrowed each other, a join could pass the
@@ -55,11 +58,24 @@ public record QueryResult(
             return grouping == null && columns.size() == dataset.fields().size();
         }
 
+        /** Every answer from the table has this note. */
+        public Optional<String> unreadNote() {
+            return unread == 0
+                    ? Optional.empty()
+                    : Optional.of("'" + dataset.name() + "' has "
+                            + (unread == 1 ? "1 line or value" : unread + " lines or values")
+                            + " that could not be read and may belong to this window. Such a line is left out, and such a value is NULL. The table "
+                            + dataset.name() + "_rejects lists them.");
+        }
+
         ObjectNode toJson() {
             ObjectNode json = Json.object()
                     .put("dataset", dataset.name())
                     .put("records", records)
                     .put("filter", filter.passesAll() ? null : filter.toString());
+            if (unread > 0) {
+                json.put("unread", unread);
+            }
             if (grouping != null) {
                 json.put("grouping", grouping.toString()).put("groups", received);
             }

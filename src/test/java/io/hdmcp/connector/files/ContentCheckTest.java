@@ -25,7 +25,7 @@ class ContentCheckTest {
 
     /** Long ago, so that the listing cannot hide an edit. */
     private static DataPath.ListedFile listing(Path file, long size) {
-        return new DataPath.ListedFile(file, "key", size, 1, 1);
+        return new DataPath.ListedFile(file, "key", size, 1, 1, true);
     }
 
     private static ImportedFile imported(Path file) {
@@ -37,10 +37,17 @@ class ContentCheckTest {
                         new LineReader.Position(10L * i + 10, i + 1),
                         zeros.getValue(),
                         false,
-                        List.of()))
+                        ImportedChunk.pending()))
                 .toList();
         return new ImportedFile(
-                listing(file, 10 * PARTS), "CSV", parts, 0, true, null, ContentCheck.Backlog.NONE, Map.of());
+                listing(file, 10 * PARTS),
+                new ImportedFile.Format("CSV", false, null),
+                parts,
+                0,
+                true,
+                null,
+                ContentCheck.Backlog.NONE,
+                Map.of());
     }
 
     /** Returns how many parts were found unchanged after the passes that it takes to check them all. */

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.DatasetSnapshot;
 import io.hdmcp.localhd.store.VersionedDataset;
@@ -71,10 +71,12 @@ class FileFollowerTest {
     }
 
     @Test
-    void aMalformedLineIsAnErrorUntilItIsMended() throws Exception {
+    void tooManyMalformedLinesAreAnErrorUntilTheyAreMended() throws Exception {
         Path file = append("a.csv", HEADER + row(1) + row(20));
         try (ServedFiles files = serve()) {
             append("a.csv", RunningService.START + ",3oo\n");
+            files.awaitRows(TOTALS, "[[3, 21]]");
+            append("a.csv", row(4000) + RunningService.START + ",5oo\n");
             await().untilAsserted(
                             () -> files.query(TOTALS).failsWith("UPSTREAM", "a.csv, line 4: column 'n' holds '3oo'"));
 

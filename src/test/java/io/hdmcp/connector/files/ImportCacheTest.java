@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.FolderLock;
@@ -164,7 +164,7 @@ class ImportCacheTest {
         write("a.csv", "ts,n\n2026-01-01 01:00:00,1\n");
         List<String> first = startAndExpect("[[1, 1]]");
 
-        ReadOptions berlin = new ReadOptions(null, ZoneId.of("Europe/Berlin"), null, null, null, Set.of(), null);
+        ReadOptions berlin = new ReadOptions(null, ZoneId.of("Europe/Berlin"), null, null, null, Set.of(), null, null);
         try (ServedFiles files = new ServedFiles(folder, berlin, cacheFolder)) {
             files.query("SELECT ts FROM d").hasRows("[['2026-01-01T00:00:00Z']]");
         }
@@ -235,7 +235,7 @@ class ImportCacheTest {
         Path deleted = write("b.csv", "ts,n\n1767225609,4000\n");
         try (ServedFiles files = serve()) {
             String name = segmentNames(files).get(1);
-            Files.writeString(malformed, "1,2,3\n", StandardOpenOption.APPEND);
+            Files.writeString(malformed, "1,2,3\n1,2,3\n", StandardOpenOption.APPEND);
             await().until(() -> files.snapshot() == null);
             Files.delete(deleted);
 
@@ -248,7 +248,7 @@ class ImportCacheTest {
         write("a.csv", LOG);
         try (ServedFiles files = serve()) {
             String name = segmentNames(files).get(0);
-            Path malformed = write(".new", LOG + "1,2,3\n");
+            Path malformed = write(".new", "ts,n\n1,2,3\n1,2,3\n");
             Files.move(malformed, folder.resolve("a.csv"), StandardCopyOption.ATOMIC_MOVE);
 
             await().ignoreExceptions().until(() -> cached(name).isEmpty());
@@ -331,8 +331,8 @@ class ImportCacheTest {
             await().ignoreExceptions().until(() -> cached("manifest*").isEmpty());
 
             first.client().followUp(TOTALS, fetch).hasRows("[[3, 321]]");
-            await().until(() -> PrivateFiles.list(second.follower.segmentFolder(), "*.parquet")
-                    .isEmpty());
+            await().until(() ->
+                    PrivateFiles.list(second.path.segmentFolder(), "*.parquet").isEmpty());
         }
         assertThat(cached("*.parquet")).isEmpty();
     }
@@ -421,14 +421,13 @@ class ImportCacheTest {
     void onlyTheQueriesOfADatasetWaitForItsImport() throws Exception {
         write("a.csv", LOG);
         startAndExpect("[[3, 321]]");
+        Path entry = cached("lock").get(0).getParent();
         // However slow the test is, the import does not look stalled.
-        Files.setLastModifiedTime(
-                cached("lock").get(0).getParent(), FileTime.from(Instant.now().plusSeconds(600)));
+        Files.setLastModifiedTime(entry, FileTime.from(Instant.now().plusSeconds(600)));
         try (FileDatasets datasets = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS);
-                FolderLock importing =
-                        FolderLock.tryAcquire(cached("lock").get(0).getParent().toRealPath());
+                FolderLock importing = FolderLock.tryAcquire(entry.toRealPath());
                 RunningService service = RunningService.withFiles(List.of(
-                        datasets.follow(new DataPath("d", folder), ReadOptions.DEFAULTS),
+                        datasets.follow(new DataPath("d", folder, DataPath.Origin.OPTION), ReadOptions.DEFAULTS),
                         RunningService.follow("flows", RunningService.flowsFile())))) {
             // More than the fetches that one connector runs at once.
             List<CompletableFuture<ToolResult>> waiting = IntStream.range(0, 20)

@@ -5,13 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ToolResult;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -23,16 +24,21 @@ import java.util.zip.GZIPOutputStream;
 
 /** A path, followed as {@code --data} follows it, as the dataset d. A service starts only when a test queries it. */
 public final class ServedFiles implements AutoCloseable {
+    public final FollowedPath path;
+    /** Of the first dataset, which is usually the only one. */
     public final FileFollower follower;
+
     private final FileDatasets files;
     private final String[] settings;
     private RunningService service;
 
     /** Returns when the first import has ended, and throws if that failed. */
-    public ServedFiles(Path path, ReadOptions options, Path cacheFolder, String... settings) throws Exception {
+    public ServedFiles(Path source, ReadOptions options, Path cacheFolder, String... settings) throws Exception {
         this.files = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS, Duration.ofMillis(20));
         this.settings = settings;
-        this.follower = files.follow(new DataPath("d", path), options);
+        this.path = files.follow(new DataPath("d", source, DataPath.Origin.OPTION), options);
+        path.firstImports().join();
+        this.follower = path.followers().get(0);
         try {
             follower.firstImport().join();
         } catch (CompletionException refused) {
@@ -52,6 +58,10 @@ public final class ServedFiles implements AutoCloseable {
                 Files.write(file, content), FileTime.from(Instant.now().minusSeconds(60)));
     }
 
+    public static Path resource(String name) throws URISyntaxException {
+        return Path.of(ServedFiles.class.getResource("/" + name).toURI());
+    }
+
     public static byte[] gzip(byte[] content) throws IOException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();
         try (OutputStream out = new GZIPOutputStream(packed)) {
@@ -62,7 +72,7 @@ public final class ServedFiles implements AutoCloseable {
 
     public synchronized McpClient client() throws Exception {
         if (service == null) {
-            service = RunningService.withFiles(List.of(follower), settings);
+            service = RunningService.withFiles(List.of(path), settings);
         }
         return service.client();
     }
@@ -71,13 +81,13 @@ public final class ServedFiles implements AutoCloseable {
         return client().execute(sql, "");
     }
 
-    void awaitRows(String sql, String rows) {
+    public void awaitRows(String sql, String rows) {
         await().untilAsserted(() -> query(sql).hasRows(rows));
     }
 
     public String columns() {
         return snapshot().dataset().fields().stream()
-                .map(field -> field.name() + " " + field.sqlType())
+                .map(field -> field.name() + " " + field.typeName())
                 .collect(joining(", "));
     }
 
@@ -87,6 +97,6 @@ public final class ServedFiles implements AutoCloseable {
             service.close();
         }
         files.close();
-        assertThat(follower.segmentFolder()).doesNotExist();
+        assertThat(path.segmentFolder()).doesNotExist();
     }
 }

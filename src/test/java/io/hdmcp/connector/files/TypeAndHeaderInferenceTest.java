@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hdmcp.cli.RunningService;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.localhd.files.FilesAdapter;
 import io.hdmcp.localhd.store.DatasetSnapshot;
 import io.hdmcp.model.Dataset;
@@ -128,7 +128,7 @@ class TypeAndHeaderInferenceTest {
     void theZoneAppliesOnlyToTimesWithoutOne(String zone) throws Exception {
         assertRows(
                 "opened,closed,seen~2026-01-01 01:00:00,2026-01-01T01:00:00Z,1 Jan 2026 01:00~",
-                new ReadOptions("Opened", ZoneId.of(zone), null, null, null, Set.of(), null),
+                new ReadOptions("Opened", ZoneId.of(zone), null, null, null, Set.of(), null, null),
                 "[['2026-01-01T00:00:00Z', '2026-01-01T01:00:00Z', '2026-01-01T00:00:00Z']]");
     }
 
@@ -137,7 +137,7 @@ class TypeAndHeaderInferenceTest {
     void anHourThatClocksRepeatIsRefusedUntilTheUserSaysWhich(String time) throws Exception {
         String file = "ts,n~2025-03-30 02:30:00,1~" + time + ",2~2025-10-26 02:30:00+01:00,3~";
         Function<ReadOptions.RepeatedHour, ReadOptions> berlin =
-                hour -> new ReadOptions(null, ZoneId.of("Europe/Berlin"), hour, null, null, Set.of(), null);
+                hour -> new ReadOptions(null, ZoneId.of("Europe/Berlin"), hour, null, null, Set.of(), null, null);
         String rows = "[['2025-03-30T01:30:00Z', 1], ['2025-10-26T%s:30:00Z', 2], ['2025-10-26T01:30:00Z', 3]]";
 
         assertThatThrownBy(() -> serve(file, berlin.apply(null)))
@@ -155,7 +155,7 @@ class TypeAndHeaderInferenceTest {
     void anHourIsNotRepeatedOnADayThatTheDateDoesNotMean() throws Exception {
         assertRows(
                 "ts,n~02/11/2025 01:30:00,1~02/13/2025 09:00:00,2~",
-                new ReadOptions(null, ZoneId.of("America/New_York"), null, null, null, Set.of(), null),
+                new ReadOptions(null, ZoneId.of("America/New_York"), null, null, null, Set.of(), null, null),
                 "[['2025-02-11T06:30:00Z', 1], ['2025-02-13T14:00:00Z', 2]]");
     }
 
@@ -169,7 +169,7 @@ class TypeAndHeaderInferenceTest {
  """)
     void aDateColumnAndATimeColumnAreCombined(String content, String option, String column) throws Exception {
         try (ServedFiles files =
-                serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of(), null))) {
+                serve(content, new ReadOptions(option, ZoneOffset.UTC, null, null, null, Set.of(), null, null))) {
             files.client()
                     .execute(
                             "SELECT n, " + column + " FROM d",
@@ -182,11 +182,11 @@ class TypeAndHeaderInferenceTest {
     void optionsResolveADateOnlyColumnAndAnAmbiguousHeader() throws Exception {
         assertRows(
                 "day,took~2025-12-13,00:01:30~",
-                new ReadOptions("day", ZoneOffset.UTC, null, null, null, Set.of(), null),
+                new ReadOptions("day", ZoneOffset.UTC, null, null, null, Set.of(), null, null),
                 "[['2025-12-13T00:00:00Z', '00:01:30']]");
         assertRows(
                 "Liste~~Rechner,2026~web,ja~",
-                new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of(), 3L),
+                new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of(), 3L, null),
                 "[['web', 'ja']]");
         assertRows("Bad domains~evil.test~", ReadOptions.DEFAULTS, "[['evil.test']]");
     }
@@ -196,11 +196,11 @@ class TypeAndHeaderInferenceTest {
         String file = "ts;n;size~01/02/25 00:00;1.234;5~01/02/25 00:00;1,234;6~01/02/25 00:00;7;big~";
         assertRows(
                 file,
-                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.DMY, ',', Set.of("size"), null),
+                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.DMY, ',', Set.of("size"), null, null),
                 "[['2025-02-01T00:00:00Z', 1.234, '6'], ['2025-02-01T00:00:00Z', 7.0, 'big'], ['2025-02-01T00:00:00Z', 1234.0, '5']]");
         assertRows(
                 file,
-                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.MDY, '.', Set.of("size"), null),
+                new ReadOptions(null, ZoneOffset.UTC, null, ReadOptions.DateOrder.MDY, '.', Set.of("size"), null, null),
                 "[['2025-01-02T00:00:00Z', 1.234, '5'], ['2025-01-02T00:00:00Z', 7.0, 'big'], ['2025-01-02T00:00:00Z', 1234.0, '6']]");
     }
 
@@ -216,7 +216,7 @@ class TypeAndHeaderInferenceTest {
     void aFileWithoutTimesIsWholeInEveryWindow() throws Exception {
         try (ServedFiles assets = serve("ip,owner~10.0.1.77,lab~10.9.9.9,nobody~");
                 RunningService service = RunningService.withFiles(
-                        List.of(assets.follower, RunningService.follow("flows", RunningService.flowsFile())))) {
+                        List.of(assets.path, RunningService.follow("flows", RunningService.flowsFile())))) {
             ToolResult joined = service.client()
                     .execute("SELECT owner, count(*) FROM flows JOIN d ON src = ip GROUP BY 1")
                     .hasRows("[['lab', 16]]");
@@ -244,7 +244,7 @@ class TypeAndHeaderInferenceTest {
   {"f": 1.50, "id.x": null, "select": "null"}
   """.formatted(nest),
                 ReadOptions.DEFAULTS,
-                "[['a\"é', '18446744073709551616', '[1,{\"k\":2}]', null, true, null], [null, null, null, 1.5, null, null]]");
+                "[['a\"é', '18446744073709551616', ['1', '{\"k\":2}'], null, true, null], [null, null, null, 1.5, null, null]]");
     }
 
     @ParameterizedTest
@@ -350,11 +350,11 @@ class TypeAndHeaderInferenceTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            ts,a~2026-01-01,"x~y"~~2026-01-01~2026-01-01,3~ | line 5: it has fewer values than the 2
-            ts,a~2026-01-01,1,2~2026-01-01,1,2~             | line 2: it has more values than the 2
-            host,owner~a,b~x,y,z~c,d~                       | line 3: it has more values
-            host,owner~a,b~c,d~x,y,z~p,q,r~                 | line 4: it has more values
-            ts,n~2026-01-01,1~ts,n,m~2026-01-01,1,2~        | line 3: it has more values
+            ts,a~2026-01-01,"x~y"~~2026-01-01~2026-01-01~ | line 5: the line has fewer values than the 2
+            ts,a~2026-01-01,1,2~2026-01-01,1,2~             | line 2: the line has more values than the 2
+
+            host,owner~a,b~c,d~x,y,z~p,q,r~                 | line 4: the line has more values
+            ts,n~2026-01-01,1~ts,n,m~2026-01-01,1,2~        | line 3: the line has more values
             evil.test~bad.test~                             | is not a header
             alice~bob~1234~carol~                           | line 1: 'alice' could be a header or a row
             alice,admin~bob,guest~                          | pass --header-line 1.
@@ -367,8 +367,8 @@ class TypeAndHeaderInferenceTest {
             ts,bytes~2026-01-01,900~2026-01-01,0900~        | line 3: column 'bytes' holds '0900'
             evil.test,domain,phish~bad.test,url,c2~         | could be a header or a row
             start_date,start_time~2025-12-13,14:05:00~      | --time-column DATE+CLOCK
-            {"a":null,"a":5,"o":{"k":1}}~                   | line 1: the key 'a' is in it twice
-            {"o":{"a":1},"o":{"b":2}}~                      | line 1: the key 'o' is in it twice
+            {"a":null,"a":5,"o":{"k":1}}~                   | line 1: the key 'a' is in the line twice
+            {"o":{"a":1},"o":{"b":2}}~                      | line 1: the key 'o' is in the line twice
             d41d8cd98f00b204~e9800998ecf8427e~              | could be a header or a row
             day,at,n~2026-01-01,14:05,1~2026-01-01,,2~      | line 2: column 'day' has dates alone, and 'at' may have their time of day. Pass --time-column day+at;
             date,seen~2026-01-01,2026-01-01 14:05:00~       | Pass --time-column seen;
@@ -377,7 +377,7 @@ class TypeAndHeaderInferenceTest {
             ts,a~2026-01-01,"x"y~                           | line 2: a quote is out of place
             2026-01-01,10.0.0.1~2026-01-02,10.0.0.2~        | line 1: '2026-01-01,10.0.0.1' is not a header
             Report~2026-01-01,10.0.0.1~                     | is not a header
-            ts,a.b,A_b~2026-01-01,1,2~                      | both be named 'A_b'
+
             ts,a~01/01/2026,1~01/02/2026,1~                 | line 3: column 'ts' holds '01/02/2026', which could be more than one day. Pass --date-order
             ts,a~13/01/2026,1~01/13/2026,1~                 | in the order of the others
             ts,a~2026-01-01,1~2026-02-30,1~                 | line 3: column 'ts' holds '2026-02-30', which is not a whole date
@@ -385,19 +385,20 @@ class TypeAndHeaderInferenceTest {
             ts,a~46023.5,1~                                 | holds '46023.5'
             ts,a~2026010212,1~                              | holds '2026010212'
             ts,a~2026-01-01 00:00:00 CST,1~                 | holds '2026-01-01 00:00:00 CST'
-            ts,a~2026-01-01,1~,2~                           | line 3: it has no 'ts'
+            ts,a~2026-01-01,1~,2~                           | line 3: the line has no 'ts'
             ts;a~2026-01-01;7~2026-01-01;2.500~             | line 3: column 'a' holds '2.500', which could be more than one number. Pass --decimal-mark
             ts,a~2026-01-01,"5,000"~                        | --decimal-mark
-            a,bytes~x,9~x,1000~x,12o~                       | line 4: column 'bytes' holds '12o', and most of its values are numbers
+            a,bytes~x,9~x,1000~x,12o~x,1~x,13o~ | line 4: column 'bytes' holds '12o', and most of its values are numbers
             a,bytes~x,9007199254740993~x,0.5~               | --text-column bytes
-            a,seen~x,2026-01-01~x,2026-01-02~x,never~       | line 4: column 'seen' holds 'never'
+            a,seen~x,2026-01-01~x,2026-01-02~x,never~x,never~x,2026-01-03~ | line 4: column 'seen' holds 'never'
             opened,closed~2026-01-01,2026-01-02~            | any of opened, closed could be the time column. Name one with --time-column
-            {"a":1}~{"a":~{"a":3}~                          | line 2: it is not
-            {"a":1}~{"a":2} x~{"a":3}~                      | line 2: it is not
-            {~ "a": 1~}~                                    | line 1: it is not one whole JSON object
-            [{"a":1}]~                                      | jq -c
-            {"a":1}~{"a":{"b":1},"a_b":2}~                  | line 2: two of its keys would both be named 'a_b'
-            {"ts":1767225600}~{"a":1}~                      | line 2: it has no 'ts'
+            {"a":1}~{"a":~ | line 2: the line is not a whole JSON object
+            {"a":1}~{"a":2} 3~                              | line 2: the line is not one JSON object
+            src_ip~10.0.0.1~10.0.0.2~10.0.0.3~unknown~unknown~ | line 5: column 'src_ip' holds 'unknown', and more than 1% of its values are not addresses. Pass --text-column src_ip
+            `#Fields: a b~1 2~#Fields: a b c~1 2 3~`        | line 3: the #Fields change
+            192.0.2.1 - - [01/Jan/2026:00:00:00 +0000] 200~ | is not a header
+            {"a":1}~{"a":{"b":1},"a_b":2}~                  | line 2: two of the line's keys would both be named 'a_b'
+            {"ts":1767225600}~{"a":1}~                      | line 2: the line has no 'ts'
             """)
     void whatCannotBeReadRightlyIsNamed(String content, String cause) {
         assertThatThrownBy(() -> serve(content))
@@ -417,12 +418,12 @@ class TypeAndHeaderInferenceTest {
 
     @Test
     void aDamagedZeekLogAndAnOverlongRecordAreNamed() {
-        assertThatThrownBy(() -> serve(ZEEK_HEADER + "1.0~")).hasMessageContaining("line 4: it has fewer values");
+        assertThatThrownBy(() -> serve(ZEEK_HEADER + "1.0~")).hasMessageContaining("line 4: the line has fewer values");
         assertThatThrownBy(() -> serve(ZEEK_HEADER + ZEEK_HEADER.replace("\tn", "\tm")))
                 .hasMessageContaining("line 5: the #fields change");
         assertThatThrownBy(() -> serve("a,b~1,x~2," + "x".repeat(1_000_001) + "~"))
-                .hasMessageContaining("line 3: its texts add up to more than 1 MB");
-        assertThatThrownBy(() -> serve("a,b~1,\"x~" + "2,x~".repeat(2_000_000)))
-                .hasMessageContaining("line 2: it is longer than 2 MB, or has a quote");
+                .hasMessageContaining("line 3: the line's texts add up to more than 1 MB");
+        assertThatThrownBy(() -> serve("a,b~1,x~2," + "x".repeat(5_000_000) + "~"))
+                .hasMessageContaining("line 3: the line is longer than 2 MB");
     }
 }

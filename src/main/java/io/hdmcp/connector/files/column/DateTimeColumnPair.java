@@ -1,8 +1,11 @@
 package io.hdmcp.connector.files.column;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.FieldType;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
 import java.time.Instant;
@@ -10,7 +13,6 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -18,7 +20,7 @@ import java.util.stream.Stream;
 
 /** Some logs write the date and the clock in two columns. By the date alone, every row would be at midnight. */
 public final class DateTimeColumnPair {
-    static final Pattern TIME_OF_DAY = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
+    private static final Pattern TIME_OF_DAY = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
 
     /** Unix times, and 20260131T120000, have no colon. */
     private static final Pattern HAS_TIME_OF_DAY = Pattern.compile("(?s).*:.*|\\d{8}[\\dT].*");
@@ -26,39 +28,47 @@ public final class DateTimeColumnPair {
     private static final Pattern DATE_COLUMN_NAME = Pattern.compile("(?i).*(date|day|datum)");
 
     /** As a spreadsheet writes it after a date. */
-    private static final String MIDNIGHT = "[ T](0?0:00(:00(\\.0+)?)?|12:00(:00)? AM)$";
+    private static final Pattern MIDNIGHT = Pattern.compile("[ T](0?0:00(:00(\\.0+)?)?|12:00(:00)? AM)$");
 
     private static final long DAY_MICROS = 86_400_000_000L;
 
     private DateTimeColumnPair() {}
 
-    /** The column that DATE+CLOCK asks for, or that columns named date and time make. The two stay as they are. */
-    public static Optional<ColumnSource> combined(List<ColumnSource> sources, ReadOptions options) {
-        String wanted = options.timeColumn();
-        if (wanted == null && sources.stream().filter(TimeColumn::hasCommonName).count() != 2) {
-            return Optional.empty();
-        }
-        List<ColumnSource> pair = Stream.of(
-                        requireNonNullElse(wanted, "date+time").split("\\+", 2))
-                .flatMap(name -> sources.stream()
-                        .filter(source -> source.isNamed(name.strip()))
-                        .limit(1))
+    /** The name of the column that {@code wanted} means. For DATE+CLOCK, it is the one that joins them. */
+    public static String nameOf(String wanted) {
+        return Stream.of(wanted.split("\\+", 2)).map(SqlNames::identifier).collect(joining("_"));
+    }
+
+    /** Adds the column that DATE+CLOCK asks for, or that columns named date and time make. The two stay as they are. */
+    public static RawBatch addJoined(RawBatch batch, ReadOptions options) {
+        String wanted = requireNonNullElse(TimeColumn.wantedBy(batch, options), "");
+        List<RawColumn> pair = Stream.of(wanted.split("\\+", 2))
+                .flatMap(name -> batch.column(name).stream())
                 .toList();
-        return pair.size() < 2
-                ? Optional.empty()
-                : Optional.of(new ColumnSource(
-                        pair.get(0).name() + "_" + pair.get(1).name(),
-                        "regexp_replace(trim(%s), '%s', '') || ' ' || trim(%s)"
-                                .formatted(
-                                        pair.get(0).textSql(),
-                                        MIDNIGHT,
-                                        pair.get(1).textSql()),
-                        InferredType.timeCandidates(options)));
+        if (pair.size() < 2) {
+            return batch;
+        }
+        String name = pair.get(0).name() + "_" + pair.get(1).name();
+        if (batch.column(name).isPresent()) {
+            throw new SetupException(batch.locationOf(0) + ": two columns would both be named " + Failure.quote(name)
+                    + ". Name one column with --time-column.");
+        }
+        TextColumn dates = pair.get(0).texts();
+        TextColumn clocks = pair.get(1).texts();
+        TextColumn joined = TextColumn.of(IntStream.range(0, batch.rows())
+                .mapToObj(row -> dates.length(row) == 0 || clocks.length(row) == 0
+                        ? ""
+                        : MIDNIGHT.matcher(dates.text(row).strip()).replaceFirst("") + " "
+                                + clocks.text(row).strip())
+                .toList());
+        return batch.withColumns(Stream.concat(
+                        batch.columns().stream(), Stream.of(new RawColumn(name, DeclaredType.TIME, false, joined)))
+                .toList());
     }
 
     /** Refuses a {@code time} column that we chose, if it has dates alone and another column may have their clocks. */
     public static void check(
-            List<ColumnSource> sources, List<TypedColumn> values, int time, ZoneId zone, String location) {
+            List<RawColumn> sources, List<TypedColumn> values, int time, ZoneId zone, String location) {
         String date = sources.get(time).name();
         TypedColumn dates = values.get(time);
         if (!hasOnlyDates(date, dates, zone)) {
@@ -75,6 +85,7 @@ public final class DateTimeColumnPair {
                     : other.inferredType.fieldType == FieldType.INT64 ? 1_000_000 : 0;
             if (isTimeOfDay
                     || (micros > 0
+                            && other.list == null
                             && holdsForMostRows(
                                     other, row -> isLaterOnDay(other.low[row] * micros, dates.low[row], zone)))) {
                 throw new SetupException(location + ": column " + Failure.quote(date) + " has dates alone, and "

@@ -4,53 +4,79 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hdmcp.model.SqlNames;
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
 import java.util.Set;
 import org.apache.arrow.vector.VarCharVector;
 
-/** One column of some rows, as DuckDB has read it. Where a value starts at its end, it is NULL. */
-public final class TextColumn {
+/** One column of some rows, as UTF-8 text. A value that starts at its end is NULL, and a list is a JSON array. */
+public final class TextColumn implements RawColumn.Values {
     /** How exports write "no value". They count as that only among values that are not text: NA is also Namibia. */
     private static final Set<String> NULL_MARKERS = Set.of("null", "n/a", "#n/a", "na", "nan", "-nan", "none", "\\n");
 
     public final byte[] bytes;
     public final int[] starts;
-    final int[] ends;
+    public final int[] ends;
+    /** The rows that hold a list. */
+    final BitSet lists;
 
-    public TextColumn(VarCharVector column, boolean isPadded) {
-        int rows = column.getValueCount();
-        int[] offsets = new int[rows + 1];
+    public TextColumn(byte[] bytes, int[] starts, int[] ends, BitSet lists) {
+        this.bytes = bytes;
+        this.starts = starts;
+        this.ends = ends;
+        this.lists = lists;
+    }
+
+    /** An empty text stands for NULL. */
+    public static TextColumn of(List<String> texts) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        int[] offsets = new int[texts.size() + 1];
+        for (int row = 0; row < texts.size(); row++) {
+            bytes.writeBytes(texts.get(row).getBytes(UTF_8));
+            offsets[row + 1] = bytes.size();
+        }
+        return atOffsets(bytes.toByteArray(), offsets);
+    }
+
+    public static TextColumn of(VarCharVector column, boolean holdsLists) {
+        int[] offsets = new int[column.getValueCount() + 1];
         column.getOffsetBuffer()
                 .nioBuffer(0, offsets.length * Integer.BYTES)
                 .order(LITTLE_ENDIAN)
                 .asIntBuffer()
                 .get(offsets);
-        bytes = new byte[offsets[rows]];
+        byte[] bytes = new byte[offsets[offsets.length - 1]];
         column.getDataBuffer().getBytes(0, bytes);
-        starts = Arrays.copyOf(offsets, rows);
-        ends = Arrays.copyOfRange(offsets, 1, rows + 1);
-        for (int row = 0; row < rows; row++) {
-            while (isPadded && length(row) > 0 && bytes[starts[row]] == ' ') {
-                starts[row]++;
-            }
-            while (isPadded && length(row) > 0 && bytes[ends[row] - 1] == ' ') {
-                ends[row]--;
-            }
-            if (length(row) == 1 && bytes[starts[row]] == '-') {
-                ends[row]--;
+        TextColumn texts = atOffsets(bytes, offsets);
+        for (int row = 0; row < texts.rows(); row++) {
+            if (texts.length(row) == 1 && bytes[texts.starts[row]] == '-') {
+                texts.ends[row]--;
+            } else if (holdsLists && texts.length(row) > 0) {
+                texts.lists.set(row);
             }
         }
+        return texts;
     }
 
-    private TextColumn(byte[] bytes, int start, int end) {
-        this.bytes = bytes;
-        this.starts = new int[] {start};
-        this.ends = new int[] {end};
+    private static TextColumn atOffsets(byte[] bytes, int[] offsets) {
+        return new TextColumn(
+                bytes,
+                Arrays.copyOf(offsets, offsets.length - 1),
+                Arrays.copyOfRange(offsets, 1, offsets.length),
+                new BitSet());
     }
 
-    /** A column of that one value. */
-    public TextColumn only(int row) {
-        return new TextColumn(bytes, starts[row], ends[row]);
+    /** A column of only these rows. */
+    TextColumn select(int... rows) {
+        TextColumn some = new TextColumn(bytes, new int[rows.length], new int[rows.length], new BitSet());
+        for (int i = 0; i < rows.length; i++) {
+            some.starts[i] = starts[rows[i]];
+            some.ends[i] = ends[rows[i]];
+            some.lists.set(i, lists.get(rows[i]));
+        }
+        return some;
     }
 
     public int rows() {
@@ -66,6 +92,21 @@ public final class TextColumn {
     }
 
     public boolean isNullMarker(int row) {
-        return length(row) <= 4 && NULL_MARKERS.contains(SqlNames.foldCase(text(row)));
+        int length = length(row);
+        byte first = length < 2 || length > 4 ? 0 : bytes[starts[row]];
+        return (first == 'n' || first == 'N' || first == '#' || first == '-' || first == '\\')
+                && NULL_MARKERS.contains(SqlNames.foldCase(text(row)));
+    }
+
+    /** The rows that are neither NULL nor a marker for it. */
+    int[] rowsWithValues() {
+        int[] rows = new int[rows()];
+        int count = 0;
+        for (int row = 0; row < rows.length; row++) {
+            if (length(row) > 0 && !isNullMarker(row)) {
+                rows[count++] = row;
+            }
+        }
+        return count == rows.length ? rows : Arrays.copyOf(rows, count);
     }
 }

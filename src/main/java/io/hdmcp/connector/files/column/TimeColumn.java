@@ -2,10 +2,13 @@ package io.hdmcp.connector.files.column;
 
 import static java.util.stream.Collectors.joining;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -23,68 +26,100 @@ public final class TimeColumn {
 
     private TimeColumn() {}
 
-    /** The one that the user names, or else the one with a usual name. */
-    public static Optional<ColumnSource> byName(FileChunk chunk, String dataset, @Nullable String wanted) {
-        if (ReadOptions.NO_TIME_COLUMN.equals(wanted)) {
-            return Optional.empty();
+    /**
+     * The folded name of the column that these rows would have by themselves.
+     *
+     * @param ofDataset the column that the dataset has so far, which settles a tie
+     */
+    public static Optional<String> choose(RawBatch batch, ReadOptions options, Optional<String> ofDataset) {
+        String wanted = wantedBy(batch, options);
+        if (wanted != null) {
+            return Optional.of(wanted)
+                    .filter(name -> !name.equals(ReadOptions.NO_TIME_COLUMN))
+                    .map(DateTimeColumnPair::nameOf)
+                    .map(SqlNames::foldCase);
         }
-        if (wanted == null) {
-            return COMMON_NAMES.stream()
-                    .flatMap(names ->
-                            singleMatch(
-                                    chunk.sources(), chunk.locationOfRow().apply(0), source -> hasName(source, names))
-                                    .stream())
-                    .findFirst();
-        }
-        Optional<ColumnSource> named =
-                singleMatch(chunk.sources(), chunk.locationOfRow().apply(0), source -> source.isNamed(wanted));
-        if (named.isEmpty()) {
-            throw new SetupException(chunk.locationOfRow().apply(0) + ": --time-column is " + Failure.quote(wanted)
-                    + ", but the columns are " + names(chunk.sources())
-                    + ". For one dataset alone, write --time-column "
-                    + dataset + "=COLUMN, or =none.");
-        }
-        return named;
-    }
-
-    static boolean hasCommonName(ColumnSource source) {
-        return hasName(source, COMMON_NAMES.get(0));
-    }
-
-    private static boolean hasName(ColumnSource source, Pattern names) {
-        return names.matcher(SqlNames.foldCase(source.name()).replace("_", "")).matches();
-    }
-
-    public static Optional<ColumnSource> singleMatch(
-            List<ColumnSource> all, String location, Predicate<ColumnSource> predicate) {
-        List<ColumnSource> sources = all.stream().filter(predicate).toList();
-        if (sources.size() > 1) {
-            throw new SetupException(location + ": any of " + names(sources)
+        Stream<Predicate<RawColumn>> rules = Stream.concat(
+                COMMON_NAMES.stream().map(names -> column -> hasName(column, names)),
+                Stream.of(column -> new ColumnParser(column, batch, options).holdsWrittenTimes()));
+        List<RawColumn> matches = rules.map(rule ->
+                        withoutStrays(batch.columns().stream().filter(rule).toList(), batch.rows()))
+                .filter(columns -> !columns.isEmpty())
+                .findFirst()
+                .orElse(List.of());
+        List<String> names =
+                matches.stream().map(column -> SqlNames.foldCase(column.name())).toList();
+        if (names.size() > 1 && ofDataset.filter(names::contains).isEmpty()) {
+            throw new SetupException(batch.locationOf(0) + ": any of "
+                    + matches.stream().map(RawColumn::name).collect(joining(", "))
                     + " could be the time column. Name one with --time-column, or two as DATE+CLOCK.");
         }
-        return sources.stream().findFirst();
+        return names.size() > 1 ? ofDataset : names.stream().findFirst();
     }
 
-    public static SetupException unparsableError(String column, TypeInference.Evidence mismatch) {
-        return mismatch.error(
-                column,
-                "which is not a whole date and time, "
-                        + (mismatch.value().matches("\\d\\d?[-/.].*")
-                                ? "with day and month in the order of the others. Mend it, or pass the right --date-order."
-                                : DateTimeColumnPair.TIME_OF_DAY
-                                                .matcher(mismatch.value())
-                                                .matches()
-                                        ? "as it has no date. Name the column that has it too, with --time-column DATE+CLOCK."
-                                        : "such as 2026-01-31T12:00:00Z or 1769860800. Mend it, or name another column, or none, with --time-column."));
+    /** The column that the user or the format names, or that columns named date and time make. */
+    static @Nullable String wantedBy(RawBatch batch, ReadOptions options) {
+        String named = options.timeColumn() != null ? options.timeColumn() : batch.timeColumn();
+        List<String> common = withoutStrays(
+                        batch.columns().stream()
+                                .filter(column -> hasName(column, COMMON_NAMES.get(0)))
+                                .toList(),
+                        batch.rows())
+                .stream()
+                .map(column -> SqlNames.foldCase(column.name()))
+                .filter(name -> !name.equals("date_time"))
+                .sorted()
+                .toList();
+        return named == null && common.equals(List.of("date", "time")) ? "date+time" : named;
     }
 
-    public static SetupException missingTimeError(String location, String column, String dataset) {
-        return new SetupException(location + ": it has no " + Failure.quote(column)
-                + ", so no window would hold it. Give it a time, name another column with --time-column, or pass --time-column "
-                + dataset + "=none for a list that is whole in every window.");
+    /** A key that only an odd line has is no rival to one that most lines have. */
+    private static List<RawColumn> withoutStrays(List<RawColumn> columns, int rows) {
+        List<RawColumn> usual = columns.size() < 2
+                ? columns
+                : columns.stream()
+                        .filter(column ->
+                                2 * column.valueCount() >= rows || column.valueCount() > Reject.maxTolerated(rows))
+                        .toList();
+        return usual.isEmpty() ? columns.subList(0, Math.min(1, columns.size())) : usual;
     }
 
-    private static String names(List<ColumnSource> sources) {
-        return sources.stream().map(ColumnSource::name).collect(joining(", "));
+    /** For {@link TypeInference#addTimeVotes}: each row votes for the chosen column if it has a value there. */
+    public static Map<String, Long> votes(RawBatch batch, Optional<String> chosen) {
+        // A column that is there but empty still shows that the rows were meant to have times.
+        long rows = chosen.flatMap(batch::column)
+                .map(column -> column.valueCount() == 0 ? batch.rows() : column.valueCount())
+                .orElse(0);
+        Map<String, Long> votes = new HashMap<>(Map.of(TypeInference.NO_TIME, batch.rows() - rows));
+        chosen.ifPresent(name -> votes.put(name, rows));
+        return votes;
+    }
+
+    private static boolean hasName(RawColumn column, Pattern names) {
+        return column.declared() != DeclaredType.TEXT
+                && names.matcher(SqlNames.foldCase(column.name()).replace("_", ""))
+                        .matches();
+    }
+
+    /** Sets aside a row whose time is {@code value}, which is empty if it has none. */
+    public static Reject reject(RawBatch batch, int row, String column, String value, String dataset) {
+        String reason = value.isEmpty()
+                ? "the line has no " + Failure.quote(column) + ", so no window would hold it"
+                : "column " + Failure.quote(column) + " holds " + Failure.quote(value)
+                        + ", which is not a whole date and time";
+        String advice;
+        if (value.matches("\\d\\d?:\\d\\d(\\D.*)?")) {
+            advice = "If another column has the date, pass --time-column DATE+CLOCK.";
+        } else if (value.matches(".*\\d:\\d\\d.* ([A-Z]{2,3}[TK]|.* Time)")) {
+            advice = "Pass the --time-zone that the name at its end stands for.";
+        } else {
+            advice = "Name another column with --time-column, or pass --time-column " + dataset
+                    + "=none for a list that is whole in every window.";
+        }
+        return Reject.ofLine(
+                batch.lineOfRow().applyAsLong(row),
+                reason,
+                advice,
+                batch.textOfRow().apply(row));
     }
 }

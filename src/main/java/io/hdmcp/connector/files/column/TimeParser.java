@@ -2,6 +2,7 @@ package io.hdmcp.connector.files.column;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.hdmcp.config.ReadOptions;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
@@ -13,15 +14,19 @@ import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TimeZone;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads times as people and programs write them, to microseconds since 1970. What is not a time gives null. */
-public final class TimeParser {
+final class TimeParser {
     private static final String TIME_OF_DAY =
             "(?:(?:T|[_+:-]|,? +(?:@ |at )?)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?"
-                    + "[ \\u202f]?(?<half>[AP]M)? ?(?<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\\d\\d?(?::?\\d\\d)?)?(?: UTC)?)?";
+                    + "[ \\u202f]?(?<half>[AP]M)? ?(?<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\\d\\d?(?::?\\d\\d)?|(?-i:[A-Z]{2,3}[TK]|[A-Z][A-Za-z. ]{1,40} Time))?(?: UTC)?)?";
     private static final String WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?";
     private static final Pattern YEAR_LAST =
             pattern("(?<day>\\d\\d?)(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + TIME_OF_DAY);
@@ -37,7 +42,15 @@ public final class TimeParser {
     private static final Pattern NUMBER =
             Pattern.compile("(?!20[0-2]\\d[01]\\d[0-3]\\d[0-2]\\d$)\\d{9,19}([.,]\\d{1,12})?");
 
-    private static final Pattern SECONDS = Pattern.compile("\\d{1,10}(\\.\\d{1,12})?");
+    private static final Pattern SECONDS =
+            Pattern.compile("-?\\d{1,12}(\\.\\d{1,20})?|-?\\d(\\.\\d{1,20})?[eE][-+]?(0?\\d|1[01])");
+
+    /** Zone names that mean one offset in practice, in hours. Others, such as CST and IST, must be names of the user's zone. */
+    private static final Map<String, Integer> OFFSET_BY_NAME = Stream.of(
+                    "WET 0", "WEST 1", "CET 1", "CEST 2", "EET 2", "EEST 3", "MSK 3", "HKT 8", "SGT 8", "JST 9",
+                    "KST 9", "AEST 10", "AEDT 11", "NZST 12", "NZDT 13", "EDT -4", "EST -5", "MDT -6", "PDT -7")
+            .map(entry -> entry.split(" ", 2))
+            .collect(Collectors.toMap(entry -> entry[0], entry -> Integer.valueOf(entry[1])));
 
     /** March 1973 to 2100. A number can be in that span in one unit only. */
     private static final long FIRST_UNIX_SECOND = 100_000_000;
@@ -49,13 +62,44 @@ public final class TimeParser {
 
     private final ReadOptions.@Nullable RepeatedHour repeatedHour;
 
-    /** Set when a time is read that clocks showed twice. One thread uses this at a time. */
-    boolean sawAmbiguousTime;
+    private final @Nullable Integer pmBefore;
 
-    public TimeParser(ReadOptions options) {
+    /** Whether a number is a time too. */
+    final boolean takesNumbers;
+
+    final boolean expects12Hours;
+
+    /** Whether the last time that was read is one that clocks showed twice. One thread uses this object at a time. */
+    boolean wasRepeated;
+
+    /** The hour of the last time, if it is in a local spelling such as 25/3/2026 1:00 and has no AM or PM. Otherwise -1. */
+    int unmarkedHour = -1;
+
+    TimeParser(ReadOptions options, boolean takesNumbers, boolean expects12Hours) {
         this.repeatedHour = options.repeatedHour();
         this.zone = options.zone().normalized();
         this.hasExplicitDateOrder = options.dateOrder() != null;
+        this.pmBefore = options.pmBefore();
+        this.takesNumbers = takesNumbers;
+        this.expects12Hours = expects12Hours;
+    }
+
+    void forgetLastTime() {
+        wasRepeated = false;
+        unmarkedHour = -1;
+    }
+
+    /** Exporters write 0 for a time that they do not have. */
+    boolean isUnset(String text) {
+        return takesNumbers && text.matches("0(\\.0+)?");
+    }
+
+    /** Whether these numbers can only be Unix times: each is one since 2001 or is unset, and not all are unset. */
+    boolean areUnixTimes(List<String> numbers) {
+        List<String> set = numbers.stream().filter(number -> !isUnset(number)).toList();
+        return takesNumbers
+                && !set.isEmpty()
+                && set.stream().allMatch(number -> number.matches("1\\d{9}(\\.\\d+|(\\d{3}){0,3})"));
     }
 
     private static Pattern pattern(String regex) {
@@ -63,15 +107,17 @@ public final class TimeParser {
     }
 
     @Nullable
-    Long micros(String text, InferredType inferredType, boolean takesNumbers) {
+    Long micros(String text, InferredType inferredType) {
         Long formatted = parseFormatted(text, inferredType);
         return formatted == null && takesNumbers ? parseNumeric(text) : formatted;
     }
 
-    static @Nullable Long seconds(String text) {
+    /** A number of up to 12 digits is in seconds, however small it is. */
+    @Nullable
+    Long unixSeconds(String text) {
         return SECONDS.matcher(text).matches()
-                ? new BigDecimal(text).movePointRight(6).longValue()
-                : null;
+                ? Long.valueOf(new BigDecimal(text).movePointRight(6).longValue())
+                : micros(text, InferredType.TIME);
     }
 
     long seconds(LocalDateTime time, ZoneId timeZone) {
@@ -80,7 +126,7 @@ public final class TimeParser {
         }
         ZonedDateTime first = time.atZone(timeZone);
         ZonedDateTime second = first.withLaterOffsetAtOverlap();
-        sawAmbiguousTime |= !first.equals(second);
+        wasRepeated |= !first.equals(second);
         return (repeatedHour == ReadOptions.RepeatedHour.FIRST ? first : second).toEpochSecond();
     }
 
@@ -162,20 +208,43 @@ public final class TimeParser {
         if (half != null) {
             hour = ChronoField.CLOCK_HOUR_OF_AMPM.checkValidIntValue(hour) % 12
                     + (half.equalsIgnoreCase("PM") ? 12 : 0);
+        } else if (time.pattern().equals(YEAR_LAST) && time.group("hour") != null) {
+            unmarkedHour = pmBefore == null ? hour : -1;
+            hour += pmBefore != null && hour > 0 && hour < pmBefore ? 12 : 0;
         }
-        String offset = time.group("zone");
-        ZoneId timeZone = offset == null ? zone : ZoneId.of(offset.toUpperCase(Locale.ROOT));
-        long seconds = seconds(
-                LocalDateTime.of(
-                        time.group("year").length() > 2 ? year : year + (year < 70 ? 2000 : 1900),
-                        month,
-                        day,
-                        hour,
-                        number(time, "minute"),
-                        number(time, "second")),
-                timeZone);
+        LocalDateTime local = LocalDateTime.of(
+                time.group("year").length() > 2 ? year : year + (year < 70 ? 2000 : 1900),
+                month,
+                day,
+                hour,
+                number(time, "minute"),
+                number(time, "second"));
+        String zoneName = time.group("zone");
+        long seconds = seconds(local, zoneName == null ? zone : zoneNamed(zoneName, local));
         return seconds * 1_000_000
                 + Integer.parseInt((requireNonNullElse(time.group("fraction"), "") + "000000").substring(0, 6));
+    }
+
+    private ZoneId zoneNamed(String name, LocalDateTime local) {
+        if (name.matches("(?i)Z|(UTC|GMT)?([-+].*)?")) {
+            return ZoneId.of(name.toUpperCase(Locale.ROOT));
+        }
+        TimeZone own = TimeZone.getTimeZone(zone);
+        for (ZoneOffset offset : zone.getRules().getValidOffsets(local)) {
+            boolean isSummer = zone.getRules().isDaylightSavings(local.toInstant(offset));
+            // Windows writes long names of its own, which only the user's zone can stand for.
+            if (name.equals(own.getDisplayName(isSummer, TimeZone.SHORT, Locale.US))
+                    || (name.endsWith(" Time")
+                            && !zone.equals(ZoneOffset.UTC)
+                            && isSummer == name.matches(".*(Summer|Daylight).*"))) {
+                return offset;
+            }
+        }
+        Integer hours = name.equals("Coordinated Universal Time") ? Integer.valueOf(0) : OFFSET_BY_NAME.get(name);
+        if (hours == null) {
+            throw new DateTimeException("The zone is not known");
+        }
+        return ZoneOffset.ofHours(hours);
     }
 
     private static int number(Matcher time, String group) {

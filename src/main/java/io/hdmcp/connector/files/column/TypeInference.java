@@ -1,92 +1,154 @@
 package io.hdmcp.connector.files.column;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.SqlNames;
-import io.hdmcp.model.error.Failure;
-import io.hdmcp.model.error.SetupException;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The kind of each of a dataset's columns, by the values met so far. A kind only moves on, and what was read as an
- * earlier one is then read again, so the outcome does not depend on the order. Any thread may use it.
+ * Decides the types of a dataset's columns, and its time column, from the profiles of all its rows. While an import
+ * runs, it decides from those that it has seen. Rows that were read under a decision that has since changed are imported again.
+ * Any thread may use it.
  */
 public final class TypeInference {
-    /** By column, and then by what the column's format allows. */
-    private final Map<String, Map<List<InferredType>, Evidence>> evidenceByColumn = new HashMap<>();
+    /** The key under which rows vote for having no time column. */
+    public static final String NO_TIME = "";
 
-    /** A kind, and the value that fitted none before it. */
-    public record Evidence(InferredType inferredType, String location, String value) {
-        /** More than a message quotes. */
-        private static final int MAX_VALUE_CHARACTERS = 256;
+    private final ReadOptions options;
+    private final Map<String, Map<DeclaredType, ColumnProfile>> profiles = new HashMap<>();
+    private final Map<String, Map<DeclaredType, ImportedType>> decided = new HashMap<>();
+    private final Map<String, Long> timeVotes = new TreeMap<>();
+    private boolean isFinal;
 
-        public Evidence {
-            value = value.substring(0, Math.min(value.length(), MAX_VALUE_CHARACTERS));
-        }
+    public TypeInference(ReadOptions options) {
+        this.options = options;
+    }
 
-        public SetupException error(String column, String what) {
-            return new SetupException(
-                    location + ": column " + Failure.quote(column) + " holds " + Failure.quote(value) + ", " + what);
+    /** Ignores what is added from now on, because rows that are imported again have been counted already. */
+    public synchronized TypeInference finish() {
+        isFinal = true;
+        return this;
+    }
+
+    public synchronized void add(String column, DeclaredType declared, ColumnProfile profile) {
+        if (!isFinal) {
+            profiles.computeIfAbsent(SqlNames.foldCase(column), first -> new EnumMap<>(DeclaredType.class))
+                    .merge(declared, profile, ColumnProfile::merge);
+            decided.remove(SqlNames.foldCase(column));
         }
     }
 
-    public synchronized TypeInference copy() {
-        TypeInference copy = new TypeInference();
-        evidenceByColumn.forEach((column, known) -> copy.evidenceByColumn.put(column, new HashMap<>(known)));
-        return copy;
+    /** {@code votes} has the number of rows that would by themselves have each time column, by its folded name. */
+    public synchronized void addTimeVotes(Map<String, Long> votes) {
+        if (!isFinal) {
+            votes.forEach((column, rows) -> timeVotes.merge(column, rows, Long::sum));
+        }
     }
 
-    /** Files of different formats must come to one type for the column. */
-    public synchronized InferredType typeOf(String column, List<InferredType> allowed) {
-        Map<List<InferredType>, Evidence> known = evidenceFor(column);
-        Evidence own = known.computeIfAbsent(allowed, first -> new Evidence(first.get(0), "", ""));
-        Evidence widest = widest(column);
-        if (own.inferredType == InferredType.EMPTY
-                || own.inferredType.fieldType == widest.inferredType.fieldType
-                || (own.inferredType == InferredType.NULL_MARKERS && widest.inferredType != InferredType.TEXT)) {
-            return own.inferredType;
+    /** Its folded name. A stray line with a time does not give a list a time column, which would make windows cut it. */
+    public synchronized Optional<String> timeColumn() {
+        long total = timeVotes.values().stream().mapToLong(rows -> rows).sum();
+        return timeVotes.entrySet().stream()
+                .filter(vote -> !vote.getKey().equals(NO_TIME))
+                .max(Map.Entry.comparingByValue())
+                .filter(vote -> options.timeColumn() != null
+                        || 2 * vote.getValue() >= total
+                        || vote.getValue() > Reject.maxTolerated(total))
+                .map(Map.Entry::getKey);
+    }
+
+    public synchronized ImportedType typeOf(String column, DeclaredType declared) {
+        return decided.computeIfAbsent(SqlNames.foldCase(column), first -> new EnumMap<>(DeclaredType.class))
+                .computeIfAbsent(declared, first -> decide(column, declared));
+    }
+
+    private ImportedType decide(String column, DeclaredType declared) {
+        ColumnProfile all = profileOf(column);
+        ColumnProfile.Count commonest = all.commonest().orElse(null);
+        InferredType type;
+        if (commonest != null && !all.needsText() && toleratesStrays(column, commonest, all.total())) {
+            type = narrowed(
+                    commonest.widest().inferredType(),
+                    declared,
+                    profilesOf(column).get(declared));
+        } else if (all.total() > 0 || all.needsText() || all.isList()) {
+            type = InferredType.TEXT;
+        } else {
+            type = all.families().isEmpty() ? InferredType.EMPTY : InferredType.NULL_MARKERS;
         }
-        InferredType inferredType = allowed.stream()
-                .filter(next ->
-                        next.fieldType == widest.inferredType.fieldType || next.compareTo(widest.inferredType) > 0)
+        return new ImportedType(type, all.isList());
+    }
+
+    private boolean toleratesStrays(String column, ColumnProfile.Count commonest, long total) {
+        InferredType.Family family = commonest.widest().inferredType().family;
+        long strays = total - commonest.values();
+        boolean isTrusted = profilesOf(column).keySet().stream()
+                .allMatch(declared ->
+                        declared.isTrusted() && declared.candidates(options).get(0).family == family);
+        // In a few rows, only the name can say that the one odd value is a mistake.
+        boolean isExpected = family == InferredType.Family.ADDRESS
+                ? ColumnNames.isAddress(column)
+                : !ColumnNames.isLabel(column) || ColumnNames.isPort(column);
+        return isTrusted
+                || 100 * strays <= total
+                || (isExpected && strays < commonest.values() && strays <= Reject.maxTolerated(total));
+    }
+
+    /** Files of different formats come to one SQL type, but each parses its values in its own way. */
+    private InferredType narrowed(InferredType widest, DeclaredType declared, @Nullable ColumnProfile own) {
+        return Stream.of(
+                        Stream.ofNullable(own)
+                                .flatMap(profile -> profile.evidenceOf(widest.family).stream())
+                                .map(Evidence::inferredType),
+                        declared.candidates(options).stream().filter(type -> !type.isAmbiguous()),
+                        DeclaredType.JSON_VALUE.candidates(options).stream())
+                .flatMap(types -> types)
+                .filter(type -> type.fieldType == widest.fieldType)
                 .findFirst()
-                .orElse(own.inferredType);
-        known.put(allowed, new Evidence(inferredType, widest.location, widest.value));
-        return inferredType;
+                .orElseThrow();
     }
 
-    public synchronized void widen(String column, List<InferredType> allowed, Evidence evidence) {
-        evidenceFor(column)
-                .merge(
-                        allowed,
-                        evidence,
-                        (before, now) -> now.inferredType.compareTo(before.inferredType) > 0 ? now : before);
-    }
-
-    public synchronized Evidence evidenceOf(ColumnSource source) {
-        return evidenceFor(source.name())
-                .getOrDefault(
-                        source.candidateTypes(),
-                        new Evidence(source.candidateTypes().get(0), "", ""));
-    }
-
-    public synchronized Evidence widest(String column) {
-        return Collections.max(
-                evidenceFor(column).values(),
-                Comparator.comparing(Evidence::inferredType).thenComparing(evidence -> !evidence.location.isEmpty()));
-    }
-
+    /** A value that could be read in two ways, if the column has one. */
     public synchronized Optional<Evidence> ambiguity(String column) {
-        return evidenceFor(column).values().stream()
-                .filter(evidence -> evidence.inferredType == InferredType.AMBIGUOUS_DATE
-                        || evidence.inferredType == InferredType.AMBIGUOUS_NUMBER)
+        return profilesOf(column).entrySet().stream()
+                .flatMap(own -> Stream.of(typeOf(column, own.getKey()).inferredType())
+                        .filter(InferredType::isAmbiguous)
+                        .flatMap(type -> own.getValue().evidenceOf(type.family).stream()))
                 .findFirst();
     }
 
-    private Map<List<InferredType>, Evidence> evidenceFor(String column) {
-        return evidenceByColumn.computeIfAbsent(SqlNames.foldCase(column), first -> new HashMap<>());
+    /** For a column that has become text, a value that fitted no other type. */
+    public synchronized Optional<Evidence> firstStray(String column) {
+        return profileOf(column)
+                .evidenceOf(InferredType.Family.TEXT)
+                .filter(stray -> !stray.value().isEmpty());
+    }
+
+    public synchronized boolean obeysDecimalMark(String column) {
+        return !profilesOf(column).containsKey(DeclaredType.JSON_VALUE);
+    }
+
+    /** Whether its name and most of its values say that it holds addresses, and nothing says that it is text. */
+    public synchronized boolean isMeantForAddresses(String column) {
+        ColumnProfile all = profileOf(column);
+        ColumnProfile.Count addresses = all.families().get(InferredType.Family.ADDRESS);
+        return ColumnNames.isAddress(column)
+                && !all.needsText()
+                && addresses != null
+                && 2 * addresses.values() > all.total();
+    }
+
+    private ColumnProfile profileOf(String column) {
+        return profilesOf(column).values().stream()
+                .reduce(new ColumnProfile(Map.of(), 0, 0, false), ColumnProfile::merge);
+    }
+
+    private Map<DeclaredType, ColumnProfile> profilesOf(String column) {
+        return profiles.getOrDefault(SqlNames.foldCase(column), Map.of());
     }
 }

@@ -8,28 +8,37 @@ import io.hdmcp.model.address.Address;
 import io.hdmcp.segment.ArrowColumns;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.UInt4Vector;
 import org.apache.arrow.vector.VarCharVector;
+import org.apache.arrow.vector.complex.ListVector;
 import org.jspecify.annotations.Nullable;
 
-/** One column of some rows, as values of one kind. */
-public final class TypedColumn {
+/** One column of some rows, as values of one type. For a list, the arrays here are of its elements. */
+public final class TypedColumn implements RawColumn.Values {
     public final InferredType inferredType;
     public final boolean[] isPresent;
     /** An integer, a double's bits, microseconds since 1970, or the low half of 128 bits. */
     public final long[] low;
 
     public final long[] high;
-    /** The first row with a time that clocks showed twice, or -1. */
-    public int ambiguousTimeRow = -1;
+    /** The values that did not fit, and are NULL. */
+    public final BitSet strays = new BitSet();
+
+    public final @Nullable ListElements list;
+    public final ClockDoubts.Finder clock = new ClockDoubts.Finder();
 
     /** Null for what the file has as numbers. */
     private final @Nullable TextColumn texts;
 
-    private TypedColumn(InferredType inferredType, int rows, @Nullable TextColumn texts) {
+    private TypedColumn(InferredType inferredType, int rows, @Nullable TextColumn texts, @Nullable ListElements list) {
+        this.list = list;
         this.inferredType = inferredType;
         this.texts = texts;
         this.isPresent = new boolean[rows];
@@ -39,17 +48,13 @@ public final class TypedColumn {
     }
 
     /** They have yet to be {@link #parse}. */
-    public TypedColumn(InferredType inferredType, TextColumn texts) {
-        this(inferredType, texts.rows(), texts);
-    }
-
-    public static TypedColumn empty(InferredType inferredType) {
-        return new TypedColumn(inferredType, 0, null);
+    TypedColumn(InferredType inferredType, TextColumn texts, @Nullable ListElements list) {
+        this(inferredType, texts.rows(), texts, list);
     }
 
     /** {@code column} has 64 bits for each value. */
     public static TypedColumn of(InferredType inferredType, FieldVector column) {
-        TypedColumn values = new TypedColumn(inferredType, column.getValueCount(), null);
+        TypedColumn values = new TypedColumn(inferredType, column.getValueCount(), null, null);
         column.getDataBuffer()
                 .nioBuffer(0, values.low.length * Long.BYTES)
                 .order(LITTLE_ENDIAN)
@@ -64,6 +69,27 @@ public final class TypedColumn {
 
     /** {@code column} has the Arrow type of {@link InferredType#fieldType}, or 32 bits for integers that fit in them. */
     public void copyTo(FieldVector column) {
+        if (list == null) {
+            copyValuesTo(column);
+            return;
+        }
+        ListVector lists = (ListVector) column;
+        int rows = list.lists.rows();
+        lists.setInitialCapacity(rows + 1);
+        lists.allocateNew();
+        lists.getOffsetBuffer()
+                .nioBuffer(0, (rows + 1) * Integer.BYTES)
+                .order(LITTLE_ENDIAN)
+                .asIntBuffer()
+                .put(list.offsets);
+        IntStream.range(0, rows)
+                .filter(row -> list.lists.length(row) > 0)
+                .forEach(row -> BitVectorHelper.setBit(lists.getValidityBuffer(), row));
+        lists.setLastSet(rows - 1);
+        copyValuesTo(lists.getDataVector());
+    }
+
+    private void copyValuesTo(FieldVector column) {
         int rows = isPresent.length;
         ByteBuffer values = ArrowColumns.allocate(column, rows);
         if (column instanceof VarCharVector strings) {
@@ -85,7 +111,7 @@ public final class TypedColumn {
                     values.putLong(low[row]).putLong(high[row]);
                 }
             }
-            case BOOLEAN, ZEEK_BOOLEAN -> {
+            case BOOLEAN, LETTER_BOOLEAN -> {
                 for (long value : low) {
                     values.put((byte) value);
                 }
@@ -107,7 +133,38 @@ public final class TypedColumn {
         }
     }
 
-    boolean hasTexts() {
+    public ImportedType type() {
+        return new ImportedType(inferredType, list != null);
+    }
+
+    /** The row of the batch that holds the value at {@code index}. */
+    public int rowOf(int index) {
+        return list == null ? index : list.rowOf(index);
+    }
+
+    public int presentCount() {
+        int count = 0;
+        for (boolean present : isPresent) {
+            count += present ? 1 : 0;
+        }
+        return count;
+    }
+
+    /** A binary file's numbers or times as text, for when the dataset needs them as another type. */
+    TextColumn format() {
+        return TextColumn.of(IntStream.range(0, low.length)
+                .mapToObj(row -> !isPresent[row]
+                        ? ""
+                        : switch (inferredType) {
+                            case DECIMAL -> Double.toString(Double.longBitsToDouble(low[row]));
+                            case TIME ->
+                                Instant.EPOCH.plus(low[row], ChronoUnit.MICROS).toString();
+                            default -> Long.toString(low[row]);
+                        })
+                .toList());
+    }
+
+    public boolean hasTexts() {
         return texts != null;
     }
 
@@ -115,32 +172,35 @@ public final class TypedColumn {
         return requireNonNull(texts);
     }
 
-    /** Gives the first row from {@code first} on that does not fit, or the number of rows. In the time column, a number is a time too. */
-    public int parse(int first, TimeParser times, boolean isTimeColumn) {
+    /** Gives the first row from {@code first} on that does not fit, or the number of rows. */
+    int parse(int first, TimeParser times) {
         TextColumn texts = texts();
-        FastValueParser.ValueReader fast = fastParser(times, isTimeColumn);
-        times.sawAmbiguousTime = false;
+        FastValueParser.ValueReader fast = fastParser(times);
+        boolean isTime = inferredType.family == InferredType.Family.TIME;
         for (int row = first; row < isPresent.length; row++) {
             if (texts.length(row) > 0) {
+                if (isTime) {
+                    times.forgetLastTime();
+                }
                 long value = fast.read(texts.bytes, texts.starts[row], texts.ends[row]);
                 if (value != FastValueParser.NOT_PARSED) {
                     low[row] = value;
                 }
                 isPresent[row] = value != FastValueParser.NOT_PARSED
                         || inferredType == InferredType.TEXT
-                        || parseWithFullRules(row, texts.text(row), times, isTimeColumn);
-                if (times.sawAmbiguousTime && ambiguousTimeRow < 0) {
-                    ambiguousTimeRow = row;
-                }
-                if (!isPresent[row] && (inferredType == InferredType.EMPTY || !texts.isNullMarker(row))) {
+                        || parseWithFullRules(row, texts.text(row), times);
+                if (!isPresent[row] && !texts.isNullMarker(row) && !(isTime && times.isUnset(texts.text(row)))) {
                     return row;
+                }
+                if (isTime && isPresent[row]) {
+                    clock.add(row, low[row], times);
                 }
             }
         }
         return isPresent.length;
     }
 
-    private FastValueParser.ValueReader fastParser(TimeParser times, boolean isTimeColumn) {
+    private FastValueParser.ValueReader fastParser(TimeParser times) {
         return switch (inferredType) {
             case INTEGER, POINT_INTEGER, COMMA_INTEGER, WIDE_INTEGER -> FastValueParser::integer;
             case DECIMAL, POINT_DECIMAL -> FastValueParser::decimal;
@@ -149,7 +209,7 @@ public final class TypedColumn {
                         ? FastValueParser.unixMicros(text, from, to)
                         : FastValueParser.NOT_PARSED;
             case TIME, DAY_FIRST, MONTH_FIRST ->
-                (text, from, to) -> isTimeColumn && to - from > 4 && text[from + 4] != '-'
+                (text, from, to) -> times.takesNumbers && to - from > 4 && text[from + 4] != '-'
                         ? FastValueParser.unixMicros(text, from, to)
                         : FastValueParser.isoMicros(text, from, to, times);
             case ADDRESS -> FastValueParser::ipv4;
@@ -157,11 +217,12 @@ public final class TypedColumn {
         };
     }
 
-    private boolean parseWithFullRules(int row, String text, TimeParser times, boolean isTimeColumn) {
+    private boolean parseWithFullRules(int row, String text, TimeParser times) {
         Object value = switch (inferredType) {
             case EMPTY, NULL_MARKERS, TEXT -> null;
             case BOOLEAN -> booleanValue(text.equalsIgnoreCase("true"), text.equalsIgnoreCase("false"));
-            case ZEEK_BOOLEAN -> booleanValue(text.equals("T"), text.equals("F"));
+            case LETTER_BOOLEAN ->
+                booleanValue(text.equals("T") || text.equals("true"), text.equals("F") || text.equals("false"));
             case INTEGER -> NumberParser.integer(text, Long.SIZE);
             case POINT_INTEGER -> NumberParser.integer(NumberParser.withoutSeparators(text, '.'), Long.SIZE);
             case COMMA_INTEGER -> NumberParser.integer(NumberParser.withoutSeparators(text, ','), Long.SIZE);
@@ -170,8 +231,8 @@ public final class TypedColumn {
             case DECIMAL -> NumberParser.decimal(text);
             case POINT_DECIMAL -> NumberParser.decimal(NumberParser.withoutSeparators(text, '.'));
             case COMMA_DECIMAL -> NumberParser.decimal(NumberParser.withoutSeparators(text, ','));
-            case UNIX_SECONDS -> TimeParser.seconds(text);
-            case TIME, AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST -> times.micros(text, inferredType, isTimeColumn);
+            case UNIX_SECONDS -> times.unixSeconds(text);
+            case TIME, AMBIGUOUS_DATE, DAY_FIRST, MONTH_FIRST -> times.micros(text, inferredType);
             case ADDRESS -> AddressParser.parse(text);
         };
         if (inferredType == InferredType.WIDE_INTEGER && value instanceof BigInteger integer) {

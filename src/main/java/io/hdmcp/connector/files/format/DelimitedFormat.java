@@ -2,99 +2,125 @@ package io.hdmcp.connector.files.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.hdmcp.connector.files.column.ColumnSource;
-import io.hdmcp.connector.files.column.FileChunk;
-import io.hdmcp.connector.files.column.InferredType;
-import io.hdmcp.connector.files.column.ReadOptions;
+import io.hdmcp.connector.files.column.ColumnNames;
+import io.hdmcp.connector.files.column.DeclaredType;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.error.SetupException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.LongFunction;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** CSV and its kin, under a header: a spreadsheet's export, Argus, nfdump, AWS VPC flow logs. */
-final class DelimitedFormat implements TextFormat {
-    private static final byte[] COMMENT = {'#'};
-    private static final Pattern NFDUMP_SUMMARY = Pattern.compile(
-            "Summary|No match(ing|ed) flows|flows,bytes,packets,avg_bps,avg_pps,avg_bpp|\\d+(,\\d+){5}");
-    private static final int NFDUMP_SUMMARY_BYTES = 130;
-
+/** CSV and its kin, under a header. */
+public final class DelimitedFormat implements TextFormat {
     private final HeaderLine header;
-    private final ReadOptions options;
     private final byte[] headerBytes;
     private final String blankCharacters;
-    private final boolean isNfdump;
+    private final CellSplitter quoting;
 
-    DelimitedFormat(HeaderLine header, ReadOptions options) {
+    private DelimitedFormat(HeaderLine header) {
         this.header = header;
-        this.options = options;
         this.headerBytes = header.line().text().getBytes(UTF_8);
         this.blankCharacters = " \t\"" + header.delimiter();
-        this.isNfdump = header.cells().size() > 6 && header.line().text().matches("(ts,te,td|firstSeen),.*");
+        this.quoting = new CellSplitter(header.delimiter(), header.cells().size());
+    }
+
+    /** {@code headerLine} is the user's choice, if they made one. Throws if there is no clear header. */
+    public static TextFormat of(Path path, List<Line> head, @Nullable Long headerLine) {
+        HeaderLine header = headerLine != null
+                ? HeaderLine.atLine(path, head, headerLine)
+                : HeaderLine.ofFieldsDirective(head).orElseGet(() -> HeaderLine.detect(path, head));
+        if (header.cells().size() > Dataset.MAX_FIELDS) {
+            throw new SetupException(LineReader.location(path, header.line().number()) + ": there must be 1 to "
+                    + Dataset.MAX_FIELDS + " columns.");
+        }
+        return new DelimitedFormat(header);
     }
 
     @Override
     public String name() {
-        return (isNfdump
-                        ? "nfdump's CSV"
-                        : header.delimiter() == ','
-                                ? "CSV"
-                                : "text separated by "
-                                        + switch (header.delimiter()) {
-                                            case '\t' -> "tabs";
-                                            case ' ' -> "spaces";
-                                            case ';' -> "semicolons";
-                                            default -> "bars";
-                                        })
+        return switch (header.delimiter()) {
+                    case ',' -> "CSV";
+                    case '\t' -> "text separated by tabs";
+                    case ' ' -> "text separated by spaces";
+                    case ';' -> "text separated by semicolons";
+                    default -> "text separated by bars";
+                }
                 + " under a header in line " + header.line().number();
     }
 
     @Override
-    public int quotingDelimiter(long line) {
-        return line > header.line().number() ? header.delimiter() : LineReader.UNQUOTED;
+    public @Nullable CellSplitter quotingAt(long line) {
+        return line > header.line().number() ? quoting : null;
     }
 
     @Override
     public boolean isRecord(LineReader line) {
         return line.number() > header.line().number()
                 && !line.containsOnly(blankCharacters)
-                && !(header.cells().size() > 1 && line.length() == headerBytes.length && line.startsWith(headerBytes))
-                && !(line.startsWith(COMMENT) && isComment(line.text()))
-                && !(isNfdump
-                        && line.length() < NFDUMP_SUMMARY_BYTES
-                        && NFDUMP_SUMMARY.matcher(line.text()).matches());
+                && !(header.cells().size() > 1 && line.isExactly(headerBytes))
+                && !(line.startsWith('#') && isComment(line));
     }
 
     /** A value may start with # too. */
-    private boolean isComment(String line) {
+    private boolean isComment(LineReader line) {
+        String text = line.text();
+        if (HeaderLine.isFieldsDirective(header.line().text())) {
+            if (HeaderLine.isFieldsDirective(text)
+                    && line.hasLineBreak()
+                    && !text.strip().equals(header.line().text().strip())) {
+                throw new SetupException(line.location()
+                        + ": the #Fields change here. Put each part in a file of its own, and serve their folder.");
+            }
+            return true;
+        }
         return header.cells().size() == 1
-                ? line.matches("#+( .*)?")
-                : line.indexOf(header.delimiter()) < 0 || (line.startsWith("# ") && !looksComplete(line));
+                ? text.matches("#+( .*)?")
+                : text.indexOf(header.delimiter()) < 0
+                        || (text.startsWith("# ")
+                                && HeaderLine.cells(text, header.delimiter()).size()
+                                        != header.cells().size());
     }
 
     @Override
-    public boolean looksComplete(String line) {
-        return HeaderLine.cells(line, header.delimiter()).size()
-                        == header.cells().size()
-                && line.chars().filter(character -> character == '"').count() % 2 == 0;
-    }
-
-    @Override
-    public FileChunk chunk(Path records, long rows, LongFunction<String> locationOfRow) {
+    public Parser newParser(RecordBuffer out) {
+        DeclaredType type = header.delimiter() == ';' ? DeclaredType.UNKNOWN_WITH_SEMICOLONS : DeclaredType.UNKNOWN;
         List<String> names = header.names();
-        List<InferredType> candidateTypes = InferredType.candidatesForText(options, header.delimiter() == ';');
-        List<ColumnSource> sources = IntStream.range(0, names.size())
-                .mapToObj(i -> new ColumnSource(
-                        names.get(i).isEmpty() ? ColumnSource.UNNAMED_PREFIX + (i + 1) : names.get(i),
-                        "c" + i,
-                        // The label 2000-1-1 is no date.
-                        isNfdump && names.get(i).startsWith("mpls") ? List.of(InferredType.TEXT) : candidateTypes))
-                .toList();
-        return new FileChunk(
-                ImportSql.readCsvSql(records, String.valueOf(header.delimiter()), "\"", names.size()),
-                sources,
-                rows,
-                locationOfRow,
-                true);
+        return parser(
+                header.delimiter(),
+                IntStream.range(0, names.size())
+                        .mapToObj(i -> out.newColumn(
+                                names.get(i).isEmpty() ? ColumnNames.UNNAMED_PREFIX + (i + 1) : names.get(i),
+                                type,
+                                false))
+                        .toList());
+    }
+
+    /** Puts each cell, without the spaces around it, in its column. */
+    public static Parser parser(char delimiter, List<RecordBuffer.Column> columns) {
+        CellSplitter cells = new CellSplitter(delimiter, columns.size());
+        return (bytes, from, to) -> {
+            int count = cells.split(bytes, from, to);
+            if (count != cells.width) {
+                throw count < 0
+                        ? new BadRecord("a quote is out of place or never closed")
+                        : BadRecord.wrongWidth(count, cells.width);
+            }
+            for (int i = 0; i < count; i++) {
+                int start = cells.starts[i];
+                int end = cells.ends[i];
+                while (start < end && bytes[start] == ' ') {
+                    start++;
+                }
+                while (start < end && bytes[end - 1] == ' ') {
+                    end--;
+                }
+                if (cells.hasEscapes[i]) {
+                    columns.get(i).put(new String(bytes, start, end - start, UTF_8).replace("\"\"", "\""));
+                } else {
+                    columns.get(i).put(start, end);
+                }
+            }
+        };
     }
 }

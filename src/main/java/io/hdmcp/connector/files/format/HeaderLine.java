@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * for the header, and silently drops the rows above.
  */
 record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
+    private static final String FIELDS_DIRECTIVE = "#Fields:";
     private static final String DELIMITERS = ",\t;|";
     /** Fewer would be more likely a title's words. */
     private static final int MIN_SPACE_SEPARATED_COLUMNS = 4;
@@ -33,6 +35,33 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
         }
         throw new SetupException(LineReader.location(path, number)
                 + ": --header-line names it, but it is blank, or not among the first lines.");
+    }
+
+    /** The W3C extended log format, of IIS, Windows Firewall and CloudFront, names its columns in a comment. */
+    static Optional<HeaderLine> ofFieldsDirective(List<TextFormat.Line> head) {
+        Optional<String> firstRow = head.stream()
+                .map(TextFormat.Line::text)
+                .filter(text -> !text.startsWith("#"))
+                .findFirst();
+        return head.stream()
+                .takeWhile(line -> line.text().startsWith("#"))
+                .filter(line -> isFieldsDirective(line.text()))
+                .findFirst()
+                .map(line -> new HeaderLine(
+                        line,
+                        line.text().contains(",")
+                                ? ','
+                                : firstRow.orElse(line.text()).contains("\t") ? '\t' : ' ',
+                        Stream.of(line.text()
+                                        .substring(FIELDS_DIRECTIVE.length())
+                                        .strip()
+                                        .split("[\\s,]+", -1))
+                                .map(name -> name.replaceFirst("\\)$", ""))
+                                .toList()));
+    }
+
+    static boolean isFieldsDirective(String line) {
+        return line.startsWith(FIELDS_DIRECTIVE);
     }
 
     /** A title, a comment or a key and its value has fewer cells than the header below it. */

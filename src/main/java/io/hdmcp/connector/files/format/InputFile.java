@@ -1,5 +1,7 @@
 package io.hdmcp.connector.files.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.github.luben.zstd.ZstdInputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -8,12 +10,15 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import java.util.zip.GZIPInputStream;
 
 /** One of the user's files, open for reading. It stays the same file if it is renamed, and ends where it did when opened. */
 public final class InputFile implements Closeable {
     private static final int BUFFER_BYTES = 64 << 10;
+    private static final int HEAD_BYTES = 8 << 10;
     private static final int GZIP = 0x1f8b;
     private static final int ZSTD = 0x28b52ffd;
     /** What pzstd puts first. */
@@ -81,6 +86,26 @@ public final class InputFile implements Closeable {
                 : new ZstdInputStream(new RawStream(0));
         content.skipNBytes(offset);
         return content;
+    }
+
+    /** The content without a byte order mark. */
+    InputStream openText() throws IOException {
+        return openAt(startsWith("efbbbf") ? 3 : 0);
+    }
+
+    /** The start of the content as text, by which its format is known. */
+    public String head() throws IOException {
+        try (InputStream content = openText()) {
+            return new String(content.readNBytes(HEAD_BYTES), UTF_8);
+        }
+    }
+
+    /** Whether the content begins with one of these sequences of up to four bytes, which are written in hex. */
+    public boolean startsWith(String... magicNumbers) throws IOException {
+        try (InputStream content = openAt(0)) {
+            return Stream.of(magicNumbers)
+                    .anyMatch(HexFormat.of().formatHex(content.readNBytes(Integer.BYTES))::startsWith);
+        }
     }
 
     /** Adds the next so many bytes, or as many as there are. */

@@ -2,136 +2,179 @@ package io.hdmcp.connector.files.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.hdmcp.model.error.SetupException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /** Steps through a file's lines, as bytes. Offsets are in its content, after any decompression. */
 public final class LineReader implements Closeable {
-    /** In place of a delimiter, where a quote means nothing. */
-    public static final int UNQUOTED = -1;
+    /** Of a longer line, only one byte more than this is kept. */
+    public static final int MAX_BYTES = 2_000_000;
 
-    static final int MAX_BYTES = 2_000_000;
     private static final byte[] BYTE_ORDER_MARK = "\uFEFF".getBytes(UTF_8);
 
     private final Path path;
     private final InputStream content;
     private final CRC32C checksum = new CRC32C();
-    private byte[] bytes = new byte[64 << 10];
-    private int filled;
-    /** Of the current line, in {@link #bytes}: its text, and what follows its line break. */
-    private int start;
 
-    private int end;
-    private int next;
+    /** What has been read and not yet consumed lies from {@code start} to {@code filled}. */
+    private byte[] buffer = new byte[64 << 10];
+
+    private int start;
+    private int filled;
+    private long offset;
+    private long linesRead;
+    /** Whether the last search for a line break passed an odd number of quotes. */
+    private boolean hasOddQuotes;
+
+    /** The current line, without its line break. */
+    private byte[] line = buffer;
+
+    private int from;
+    private int to;
     private long number;
-    private Position position;
+    private boolean hasLineBreak;
 
     /** A place between two lines, and how many lie before it. */
     public record Position(long offset, long lines) {
         public static final Position START = new Position(0, 0);
     }
 
-    public LineReader(InputFile file, Position from) throws IOException {
+    public LineReader(InputFile file, Position position) throws IOException {
         this.path = file.path();
-        this.content = file.openAt(from.offset());
-        this.position = from;
+        this.content = file.openAt(position.offset());
+        this.offset = position.offset();
+        this.linesRead = position.lines();
     }
 
-    /** A line break inside quotes, which open only after {@code delimiter} or at the start, does not end the line. */
-    public boolean next(int delimiter) throws IOException {
-        start = next;
-        number = position.lines() + 1;
-        int breaks = 1;
-        int length = 0;
-        int quoteClosedAt = -2;
-        for (boolean quoted = false; ; length++) {
-            length = delimiter == UNQUOTED ? skipToLineBreak(length) : skipToQuoteOrLineBreak(length);
-            if (start + length == filled) {
-                if (!fill()) {
+    /** Returns false at the end of the file. With {@code quoting}, a line break inside quotes does not end the line. */
+    public boolean next(@Nullable CellSplitter quoting) throws IOException {
+        long before = offset;
+        skipPadding();
+        number = ++linesRead;
+        int length = findLineBreak(0);
+        if (length > MAX_BYTES) {
+            setLine(Arrays.copyOfRange(buffer, start, start + MAX_BYTES + 1), 0, MAX_BYTES + 1);
+            for (; length > MAX_BYTES; length = findLineBreak(0)) {
+                consume(length);
+            }
+            consumeLine(length, lineBreakBytes(length));
+        } else {
+            if (quoting != null && hasOddQuotes && quoting.isOpen(buffer, start, start + length)) {
+                length = extendThroughQuotes(quoting, length);
+            }
+            int breakBytes = lineBreakBytes(length);
+            setLine(buffer, start, start + length);
+            consumeLine(length, breakBytes);
+        }
+        return offset > before;
+    }
+
+    /** When logrotate truncates a log whose writer keeps its position, the file begins with as many NUL bytes as it had. */
+    private void skipPadding() throws IOException {
+        while (has(1) && buffer[start] == 0) {
+            int count = 0;
+            while (start + count < filled && buffer[start + count] == 0) {
+                count++;
+            }
+            consume(count);
+        }
+        if (has(BYTE_ORDER_MARK.length)
+                && buffer[start] == BYTE_ORDER_MARK[0]
+                && Arrays.equals(
+                        buffer, start, start + BYTE_ORDER_MARK.length, BYTE_ORDER_MARK, 0, BYTE_ORDER_MARK.length)) {
+            consume(BYTE_ORDER_MARK.length);
+        }
+    }
+
+    /** Lengths are counted from {@link #start}. It stops at the end of the file, and soon after {@link #MAX_BYTES}. */
+    private int findLineBreak(int searched) throws IOException {
+        hasOddQuotes = false;
+        int length = searched;
+        while (length <= MAX_BYTES && has(length + 1)) {
+            int at = start + length;
+            while (at < filled && buffer[at] > '"') {
+                at++;
+            }
+            length = at - start;
+            if (at < filled) {
+                if (buffer[at] == '\n' || buffer[at] == '\r') {
                     break;
                 }
-                length--;
-                continue;
+                hasOddQuotes ^= buffer[at] == '"';
+                length++;
             }
-            byte character = bytes[start + length];
-            if (character == '"' && quoted) {
-                quoted = false;
-                quoteClosedAt = length;
-            } else if (character == '"') {
-                quoted = quoteClosedAt == length - 1 || startsCell(length, delimiter);
-            } else if (!quoted) {
+        }
+        return length;
+    }
+
+    /** Returns the length of the record whose first line is {@code firstLength} long and ends inside quotes. */
+    private int extendThroughQuotes(CellSplitter quoting, int firstLength) throws IOException {
+        int secondLine = firstLength + lineBreakBytes(firstLength);
+        int length = firstLength;
+        int added = 0;
+        while (length <= MAX_BYTES && lineBreakBytes(length) > 0) {
+            length = findLineBreak(length + lineBreakBytes(length));
+            added++;
+            // Splitting the record again for every line would take quadratic time.
+            if ((hasOddQuotes || Integer.bitCount(added) == 1) && !quoting.isOpen(buffer, start, start + length)) {
                 break;
-            } else if (character == '\n') {
-                breaks++;
             }
         }
-        int whole = length + lineBreakBytes(length);
-        end = start + length;
-        next = start + whole;
-        checksum.update(bytes, start, whole);
-        position = new Position(position.offset() + whole, position.lines() + breaks);
-        if (startsWith(BYTE_ORDER_MARK)) {
-            start += BYTE_ORDER_MARK.length;
+        if (added == 0
+                || length > MAX_BYTES
+                || !quoting.isOneRecord(buffer, start, start + secondLine, start + length)) {
+            return firstLength;
         }
-        return whole > 0;
-    }
-
-    private int skipToLineBreak(int length) {
-        int at = start + length;
-        while (at < filled && (bytes[at] > '\r' || (bytes[at] != '\n' && bytes[at] != '\r'))) {
-            at++;
-        }
-        return at - start;
-    }
-
-    private int skipToQuoteOrLineBreak(int length) {
-        int at = start + length;
-        while (at < filled && (bytes[at] > '"' || (bytes[at] != '"' && bytes[at] != '\n' && bytes[at] != '\r'))) {
-            at++;
-        }
-        return at - start;
-    }
-
-    private boolean startsCell(int length, int delimiter) {
-        int before = start + length - 1;
-        while (before >= start && bytes[before] == ' ' && delimiter != ' ') {
-            before--;
-        }
-        return before < start
-                || bytes[before] == delimiter
-                || Arrays.equals(bytes, start, before + 1, BYTE_ORDER_MARK, 0, BYTE_ORDER_MARK.length);
+        linesRead += added;
+        return length;
     }
 
     private int lineBreakBytes(int length) throws IOException {
-        if (start + length == filled) {
+        if (!has(length + 1)) {
             return 0;
         }
-        return bytes[start + length] == '\r'
-                        && (start + length + 1 < filled || fill())
-                        && bytes[start + length + 1] == '\n'
-                ? 2
-                : 1;
+        return buffer[start + length] == '\r' && has(length + 2) && buffer[start + length + 1] == '\n' ? 2 : 1;
     }
 
-    /** Reads more, and keeps what there is of the current line. */
-    private boolean fill() throws IOException {
-        int kept = filled - start;
-        if (kept > MAX_BYTES) {
-            throw new SetupException(location() + ": it is longer than 2 MB, or has a quote that is never closed.");
+    /** Whether so many bytes that have not been consumed are in the buffer, after reading more if need be. */
+    private boolean has(int count) throws IOException {
+        while (filled - start < count) {
+            int kept = filled - start;
+            byte[] target = kept == buffer.length ? new byte[2 * kept] : buffer;
+            if (start > 0 || kept == buffer.length) {
+                System.arraycopy(buffer, start, target, 0, kept);
+            }
+            buffer = target;
+            start = 0;
+            int read = content.read(buffer, kept, buffer.length - kept);
+            filled = kept + Math.max(0, read);
+            if (read < 0) {
+                return false;
+            }
         }
-        byte[] buffer = kept == bytes.length ? new byte[2 * kept] : bytes;
-        System.arraycopy(bytes, start, buffer, 0, kept);
-        bytes = buffer;
-        start = 0;
-        int read = content.read(bytes, kept, bytes.length - kept);
-        filled = kept + Math.max(0, read);
-        return read > 0;
+        return true;
+    }
+
+    private void setLine(byte[] bytes, int lineStart, int lineEnd) {
+        line = bytes;
+        from = lineStart;
+        to = lineEnd;
+    }
+
+    private void consumeLine(int length, int breakBytes) {
+        hasLineBreak = breakBytes > 0;
+        consume(length + breakBytes);
+    }
+
+    private void consume(int count) {
+        checksum.update(buffer, start, count);
+        start += count;
+        offset += count;
     }
 
     /** From 1. */
@@ -139,7 +182,7 @@ public final class LineReader implements Closeable {
         return number;
     }
 
-    String location() {
+    public String location() {
         return location(path, number);
     }
 
@@ -148,7 +191,7 @@ public final class LineReader implements Closeable {
     }
 
     public Position position() {
-        return position;
+        return new Position(offset, linesRead);
     }
 
     /** Of every byte of the lines since it was last reset. */
@@ -157,34 +200,36 @@ public final class LineReader implements Closeable {
     }
 
     public boolean hasLineBreak() {
-        return next > end;
+        return hasLineBreak;
     }
 
-    int length() {
-        return end - start;
+    public int length() {
+        return to - from;
     }
 
-    boolean startsWith(byte[] prefix) {
-        return length() >= prefix.length
-                && bytes[start] == prefix[0]
-                && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
+    public boolean startsWith(char character) {
+        return to > from && line[from] == character;
+    }
+
+    boolean isExactly(byte[] other) {
+        return length() == other.length && Arrays.equals(line, from, to, other, 0, other.length);
     }
 
     public boolean containsOnly(String characters) {
-        int at = start;
-        while (at < end && characters.indexOf(bytes[at]) >= 0) {
+        int at = from;
+        while (at < to && characters.indexOf(line[at]) >= 0) {
             at++;
         }
-        return at == end;
+        return at == to;
     }
 
     public String text() {
-        return new String(bytes, start, length(), UTF_8);
+        return new String(line, from, length(), UTF_8);
     }
 
-    public void copyTo(OutputStream out) throws IOException {
-        out.write(bytes, start, length());
-        out.write('\n');
+    /** The line, valid until the next is read. */
+    public RecordBytes bytes() {
+        return new RecordBytes(line, from, to);
     }
 
     @Override

@@ -54,6 +54,7 @@ export function problemWith(filter, column) {
 export function conditionOf(filter, column) {
   const { op } = filter;
   const name = quoted(column.name);
+  if (column.type.endsWith("[]")) return listConditionOf(filter, name);
   if (!takesValue(filter)) return `${name} IS ${op === "is empty" ? "" : "NOT "}NULL`;
   const isBare = ["number", "boolean"].includes(kindOf(column));
   const values = valuesOf(filter, column).map((value) => (isBare ? value : literal(value)));
@@ -66,8 +67,23 @@ export function conditionOf(filter, column) {
   return column.nullable ? `(${differs} OR ${name} IS NULL)` : differs;
 }
 
+/**
+ * A list matches if one of its elements does. It also "is" all its elements joined by commas, which a click on its cell asks for.
+ * @param {Filter} filter @param {string} name
+ */
+function listConditionOf({ op, value }, name) {
+  if (EMPTINESS.includes(op)) return `coalesce(len(${name}), 0) ${op === "is empty" ? "=" : ">"} 0`;
+  if (value === null) return undefined;
+  const texts = `${name}::VARCHAR[]`;
+  if (op === "contains" || op === "starts with")
+    return `len(list_filter(${texts}, lambda element: ${op.replace(" ", "_")}(element, ${literal(value)}))) > 0`;
+  const matches = `coalesce(list_contains(${texts}, ${literal(value)}) OR array_to_string(${texts}, ',') = ${literal(value)}, false)`;
+  return op === "is not" ? `NOT ${matches}` : matches;
+}
+
 /** The row that keeps one value of a column. @param {Column} column @param {unknown} value @returns {Filter} */
 export function filterFor(column, value) {
-  if (value === null) return { column: column.name, op: "is empty", value: null };
+  if (value === null || (Array.isArray(value) && value.length === 0))
+    return { column: column.name, op: "is empty", value: null };
   return { column: column.name, op: kindOf(column) === "time" ? "=" : operatorsOf(column)[0], value: String(value) };
 }

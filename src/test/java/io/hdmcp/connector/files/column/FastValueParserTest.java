@@ -3,6 +3,7 @@ package io.hdmcp.connector.files.column;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hdmcp.config.ReadOptions;
 import io.hdmcp.model.address.Address;
 import java.time.ZoneId;
 import java.util.List;
@@ -36,8 +37,10 @@ class FastValueParserTest {
     void theFastParsersAgreeWithTheFullOnes() {
         Random random = new Random(8);
         ZoneId zone = ZoneId.of("Europe/Berlin");
-        TimeParser times =
-                new TimeParser(new ReadOptions(null, zone, ReadOptions.RepeatedHour.FIRST, null, null, Set.of(), null));
+        TimeParser times = new TimeParser(
+                new ReadOptions(null, zone, ReadOptions.RepeatedHour.FIRST, null, null, Set.of(), null, null),
+                true,
+                false);
         int[] quick = new int[5];
         for (int i = 0; i < 200_000; i++) {
             StringBuilder changed = new StringBuilder(USUAL.get(random.nextInt(USUAL.size())));
@@ -66,11 +69,9 @@ class FastValueParserTest {
                     FastValueParser.ipv4(bytes, 1, end),
                     () -> Address.parse(text).orElseThrow().low());
             quick[3] += compare(
-                    text, FastValueParser.unixMicros(bytes, 1, end), () -> times.micros(text, InferredType.TIME, true));
+                    text, FastValueParser.unixMicros(bytes, 1, end), () -> times.micros(text, InferredType.TIME));
             quick[4] += compare(
-                    text,
-                    FastValueParser.isoMicros(bytes, 1, end, times),
-                    () -> times.micros(text, InferredType.TIME, false));
+                    text, FastValueParser.isoMicros(bytes, 1, end, times), () -> times.micros(text, InferredType.TIME));
         }
         assertThat(IntStream.of(quick).min().orElseThrow())
                 .as("the fewest that one of them read")

@@ -1,0 +1,142 @@
+package io.hdmcp.config;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.model.SqlNames;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user says about one dataset's files, where the files cannot say it.
+ *
+ * @param timeColumn a column's name, or {@link #NO_TIME_COLUMN}
+ * @param zone for times written without one
+ * @param textColumns those to keep as text, each as its {@link io.hdmcp.model.SqlNames#foldCase}
+ * @param pmBefore on a 12-hour clock without AM or PM, the hours below this one are in the afternoon
+ */
+public record ReadOptions(
+        @Nullable String timeColumn,
+        ZoneId zone,
+        @Nullable RepeatedHour repeatedHour,
+        @Nullable DateOrder dateOrder,
+        @Nullable Character decimalMark,
+        Set<String> textColumns,
+        @Nullable Long headerLine,
+        @Nullable Integer pmBefore) {
+    public static final ReadOptions DEFAULTS =
+            new ReadOptions(null, ZoneOffset.UTC, null, null, null, Set.of(), null, null);
+
+    /** The keys in proxies.yaml. On the command line, time_zone is --time-zone, and so on. */
+    public static final List<String> KEYS = List.of(
+            "time_column",
+            "time_zone",
+            "repeated_hour",
+            "date_order",
+            "decimal_mark",
+            "text_column",
+            "header_line",
+            "pm_before");
+
+    /** For a list whose dates, such as when an indicator was first seen, are no reason to leave a row out. */
+    public static final String NO_TIME_COLUMN = "none";
+
+    /** Of a date such as 01/02/2026. */
+    public enum DateOrder {
+        DMY,
+        MDY
+    }
+
+    /** Which is meant of the two times that clocks show an hour, when they are put back. */
+    public enum RepeatedHour {
+        FIRST,
+        SECOND
+    }
+
+    /** The command line, or a dataset in proxies.yaml. */
+    public interface Source {
+        /** The first value counts, unless the option can be repeated. */
+        List<String> valuesOf(String key);
+
+        /** {@code expected} says what the value must be. */
+        RuntimeException invalid(String key, String value, String expected);
+
+        /** Returns null if the option is absent. {@code parse} returns null for a value that it does not accept. */
+        private <T> @Nullable T read(String key, String expected, Function<String, @Nullable T> parse) {
+            return valuesOf(key).stream()
+                    .findFirst()
+                    .map(value ->
+                            Optional.ofNullable(parse.apply(value)).orElseThrow(() -> invalid(key, value, expected)))
+                    .orElse(null);
+        }
+
+        private <T> @Nullable T choice(String key, Map<String, T> choices) {
+            return read(
+                    key,
+                    String.join(" or ", new TreeSet<>(choices.keySet())),
+                    value -> choices.get(SqlNames.foldCase(value)));
+        }
+    }
+
+    public static ReadOptions from(Source source) {
+        return new ReadOptions(
+                source.valuesOf("time_column").stream().findFirst().orElse(null),
+                requireNonNullElse(
+                        source.read("time_zone", "like Europe/Berlin or +01:00", ReadOptions::zoneNamed),
+                        ZoneOffset.UTC),
+                source.choice("repeated_hour", Map.of("first", RepeatedHour.FIRST, "second", RepeatedHour.SECOND)),
+                source.choice("date_order", Map.of("dmy", DateOrder.DMY, "mdy", DateOrder.MDY)),
+                source.choice("decimal_mark", Map.of(".", '.', ",", ',')),
+                source.valuesOf("text_column").stream()
+                        .map(SqlNames::identifier)
+                        .map(SqlNames::foldCase)
+                        .collect(Collectors.toSet()),
+                source.read(
+                        "header_line",
+                        "a line's number, from 1",
+                        text -> text.matches("[1-9]\\d{0,5}") ? Long.valueOf(text) : null),
+                source.read(
+                        "pm_before",
+                        "an hour from 1 to 12",
+                        text -> text.matches("[1-9]|1[0-2]") ? Integer.valueOf(text) : null));
+    }
+
+    private static @Nullable ZoneId zoneNamed(String name) {
+        try {
+            return ZoneId.of(name);
+        } catch (DateTimeException unknown) {
+            return null;
+        }
+    }
+
+    public static String commandLineOption(String key) {
+        return "--" + key.replace('_', '-');
+    }
+
+    /** Differs whenever the same file would be read differently. The zone's rules come with the JDK, and may be corrected. */
+    public String fingerprint() {
+        return Arrays.asList(
+                        timeColumn,
+                        zone,
+                        zone.getRules().hashCode(),
+                        repeatedHour,
+                        dateOrder,
+                        decimalMark,
+                        new TreeSet<>(textColumns),
+                        headerLine,
+                        pmBefore)
+                .stream()
+                .map(option -> option == null ? "" : "=" + option)
+                .collect(joining("\n"));
+    }
+}

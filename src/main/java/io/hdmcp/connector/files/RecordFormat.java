@@ -1,0 +1,82 @@
+package io.hdmcp.connector.files;
+
+import io.hdmcp.connector.files.column.RawColumn;
+import io.hdmcp.connector.files.column.TextColumn;
+import io.hdmcp.connector.files.format.BadRecord;
+import io.hdmcp.connector.files.format.RecordBuffer;
+import io.hdmcp.connector.files.format.RecordBytes;
+import io.hdmcp.connector.files.format.RecordSyntax;
+import io.hdmcp.connector.files.known.Formats;
+import io.hdmcp.connector.files.known.KnownFormat;
+import io.hdmcp.model.SqlNames;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one file's records are read: their syntax, and what is known about the product that wrote them.
+ *
+ * @param timeColumn as {@link KnownFormat#timeColumn} gives it
+ */
+record RecordFormat(
+        RecordSyntax syntax, KnownFormat known, @Nullable String timeColumn) {
+    /** The first records of a file, by whose columns its product is recognised. */
+    static final class Sample {
+        private static final int MAX_RECORDS = 100;
+        private static final int MAX_BYTES = 1 << 20;
+
+        private final RecordSyntax syntax;
+        private final RecordBuffer records;
+        private int count;
+        private long bytes;
+
+        Sample(RecordSyntax syntax) {
+            this.syntax = syntax;
+            this.records = new RecordBuffer(syntax, true, record -> {});
+        }
+
+        /** Returns whether it wants more. */
+        boolean add(RecordBytes record) {
+            if (count >= MAX_RECORDS || bytes >= MAX_BYTES) {
+                return false;
+            }
+            count++;
+            bytes += record.length();
+            try {
+                records.add(record);
+            } catch (BadRecord unreadable) {
+                // The import sets it aside.
+            }
+            return true;
+        }
+
+        RecordFormat format() {
+            Map<String, String> firstValues = new HashMap<>();
+            for (RawColumn column : records.take().columns()) {
+                TextColumn texts = column.texts();
+                firstValues.put(
+                        SqlNames.foldCase(column.name()),
+                        IntStream.range(0, texts.rows())
+                                .filter(row -> texts.length(row) > 0)
+                                .mapToObj(texts::text)
+                                .findFirst()
+                                .orElse(""));
+            }
+            KnownFormat known = Formats.recognize(firstValues.keySet());
+            return new RecordFormat(syntax, known, known.timeColumn(firstValues));
+        }
+    }
+
+    String name() {
+        return nameOf(known, syntax.name());
+    }
+
+    static String nameOf(KnownFormat known, String syntax) {
+        return known.name.isEmpty() ? syntax : known.name + " (" + syntax + ")";
+    }
+
+    RecordBuffer newBuffer() {
+        return new RecordBuffer(syntax, syntax.isDashNull() && known.isDashNull(), known::correct);
+    }
+}

@@ -1,0 +1,61 @@
+package io.hdmcp.connector.files.column;
+
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The times in a column whose hour is in doubt.
+ *
+ * @param repeatedHour the first time that clocks showed twice
+ * @param twelveHour the first time that seems to be on a 12-hour clock with no AM or PM
+ * @param has24Hours whether an hour is 0 or above 12, which rules such a clock out
+ */
+public record ClockDoubts(
+        @Nullable Evidence repeatedHour, @Nullable Evidence twelveHour, boolean has24Hours) {
+    public ClockDoubts merge(ClockDoubts other) {
+        return new ClockDoubts(
+                repeatedHour != null ? repeatedHour : other.repeatedHour,
+                twelveHour != null ? twelveHour : other.twelveHour,
+                has24Hours || other.has24Hours);
+    }
+
+    /** Watches a column's times as they are parsed. */
+    public static final class Finder {
+        private static final long HALF_DAY_MICROS = 12 * 3_600_000_000L;
+        /** A step back from 12:30 to a later hour than this is more likely a log that has its newest line first. */
+        private static final int LAST_AFTERNOON_HOUR = 6;
+
+        private int repeatedHourRow = -1;
+        private int twelveHourRow = -1;
+        private boolean has24Hours;
+        private int previousHour;
+        private long previousMicros;
+
+        /** {@code times} has just parsed the row's value. */
+        void add(int row, long micros, TimeParser times) {
+            if (times.wasRepeated && repeatedHourRow < 0) {
+                repeatedHourRow = row;
+            }
+            int hour = times.unmarkedHour;
+            if (hour >= 0) {
+                has24Hours |= hour == 0 || hour > 12;
+                boolean stepsBack = previousHour == 12
+                        && hour <= LAST_AFTERNOON_HOUR
+                        && micros < previousMicros
+                        && previousMicros - micros < HALF_DAY_MICROS;
+                if (twelveHourRow < 0 && (stepsBack || times.expects12Hours)) {
+                    twelveHourRow = row;
+                }
+                previousHour = hour;
+                previousMicros = micros;
+            }
+        }
+
+        public ClockDoubts found(IntFunction<Evidence> evidenceAt) {
+            return new ClockDoubts(
+                    repeatedHourRow < 0 ? null : evidenceAt.apply(repeatedHourRow),
+                    twelveHourRow < 0 ? null : evidenceAt.apply(twelveHourRow),
+                    has24Hours);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.hdmcp.connector.files.column;
+
+import io.hdmcp.model.SqlNames;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some rows of one file, before their values are parsed.
+ *
+ * @param lineOfRow the number of each row's line in the file
+ * @param textOfRow each row's line as it is written
+ * @param locationOfLine the file and line, to begin a message with
+ * @param timeColumn what the file's format says that it is: a name, "none", or null if it does not say
+ */
+public record RawBatch(
+        List<RawColumn> columns,
+        int rows,
+        IntToLongFunction lineOfRow,
+        IntFunction<String> textOfRow,
+        LongFunction<String> locationOfLine,
+        @Nullable String timeColumn) {
+    public String locationOf(int row) {
+        return locationOfLine.apply(lineOfRow.applyAsLong(row));
+    }
+
+    public RawBatch withColumns(List<RawColumn> others) {
+        return new RawBatch(others, rows, lineOfRow, textOfRow, locationOfLine, timeColumn);
+    }
+
+    public RawBatch without(BitSet dropped) {
+        if (dropped.isEmpty()) {
+            return this;
+        }
+        int[] kept = IntStream.range(0, rows).filter(row -> !dropped.get(row)).toArray();
+        return new RawBatch(
+                columns.stream()
+                        .map(column -> new RawColumn(
+                                column.name(),
+                                column.declared(),
+                                column.isList(),
+                                column.texts().select(kept)))
+                        .toList(),
+                kept.length,
+                row -> lineOfRow.applyAsLong(kept.length == 0 ? 0 : kept[row]),
+                row -> textOfRow.apply(kept[row]),
+                locationOfLine,
+                timeColumn);
+    }
+
+    /** {@code written} is a name as the user or the file writes it. */
+    public Optional<RawColumn> column(String written) {
+        String name = SqlNames.foldCase(SqlNames.identifier(written));
+        return columns.stream()
+                .filter(column -> SqlNames.foldCase(column.name()).equals(name))
+                .findFirst();
+    }
+}

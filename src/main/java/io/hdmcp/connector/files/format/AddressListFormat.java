@@ -1,0 +1,80 @@
+package io.hdmcp.connector.files.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hdmcp.connector.files.column.AddressParser;
+import io.hdmcp.connector.files.column.DeclaredType;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A block list as it is downloaded: comments, and then one address or prefix a line, with no header. */
+public final class AddressListFormat implements TextFormat {
+    private static final Pattern ENTRY =
+            Pattern.compile("(?s)\\s*+([\\p{XDigit}.:]++(?:/\\d++)?+)((?:[\\s,;#|]++|$)(.*))");
+    private static final Pattern COMMENT = Pattern.compile("\\s*(#|;|//)");
+    private static final Pattern CLOCK_OR_ADDRESS = Pattern.compile("\\d:\\d\\d|\\d\\.\\d{1,3}\\.\\d{1,3}\\.\\d");
+
+    public static boolean matches(List<Line> head) {
+        List<String> entries = head.stream()
+                .map(Line::text)
+                .filter(line -> !COMMENT.matcher(line).lookingAt())
+                .toList();
+        return !entries.isEmpty()
+                && isEntry(entries.get(0))
+                && 10 * entries.stream().filter(AddressListFormat::isEntry).count() >= 9L * entries.size() - 10
+                && head.stream()
+                        .map(Line::text)
+                        .takeWhile(line -> COMMENT.matcher(line).lookingAt())
+                        .reduce((above, last) -> last)
+                        .filter(comment -> isHeaderOf(entries.get(0), comment))
+                        .isEmpty();
+    }
+
+    /** A line with a time or a second address, outside a comment, is from a log that lacks its header. */
+    private static boolean isEntry(String line) {
+        Matcher entry = ENTRY.matcher(line);
+        return entry.matches()
+                && isNetwork(entry.group(1))
+                && (COMMENT.matcher(entry.group(2)).lookingAt()
+                        || !CLOCK_OR_ADDRESS.matcher(entry.group(2)).find());
+    }
+
+    private static boolean isNetwork(String text) {
+        return AddressParser.parse(text) != null || AddressParser.isPrefix(text);
+    }
+
+    private static boolean isHeaderOf(String row, String comment) {
+        return comment.startsWith("#")
+                && ",\t|"
+                        .chars()
+                        .anyMatch(delimiter -> row.indexOf(delimiter) >= 0
+                                && HeaderLine.cells(comment, (char) delimiter).size()
+                                        == HeaderLine.cells(row, (char) delimiter)
+                                                .size());
+    }
+
+    @Override
+    public String name() {
+        return "a list of addresses and prefixes";
+    }
+
+    @Override
+    public boolean isRecord(LineReader line) {
+        return !line.containsOnly(" \t") && !COMMENT.matcher(line.text()).lookingAt();
+    }
+
+    @Override
+    public Parser newParser(RecordBuffer out) {
+        RecordBuffer.Column net = out.column("net", DeclaredType.MIXED);
+        RecordBuffer.Column note = out.column("note", DeclaredType.TEXT);
+        return (bytes, from, to) -> {
+            Matcher entry = ENTRY.matcher(new String(bytes, from, to - from, UTF_8));
+            if (!entry.matches() || !isNetwork(entry.group(1))) {
+                throw new BadRecord("the line does not begin with an address or a prefix");
+            }
+            net.put(entry.group(1));
+            note.put(entry.group(3).strip());
+        };
+    }
+}

@@ -1,0 +1,20 @@
+package io.hdmcp.connector.files.format;
+
+import static java.util.Objects.requireNonNull;
+
+/** A record cannot be read, and is set aside. The message is a clause with no full stop. */
+public final class BadRecord extends RuntimeException {
+    public BadRecord(String reason) {
+        super(reason, null, false, false);
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
+
+    public static BadRecord wrongWidth(int values, int columns) {
+        return new BadRecord("the line has " + (values < columns ? "fewer" : "more") + " values than the " + columns
+                + " that the header names");
+    }
+}

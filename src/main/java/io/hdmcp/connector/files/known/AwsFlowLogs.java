@@ -1,0 +1,37 @@
+package io.hdmcp.connector.files.known;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** AWS VPC flow logs, as text or Parquet. */
+final class AwsFlowLogs extends KnownFormat {
+
+    AwsFlowLogs() {
+        super(
+                "AWS VPC flow logs",
+                "Each row is one direction of a flow at one network interface, so traffic between two logged interfaces is there twice.",
+                """
+                start | TIME | The first packet in this aggregation interval.
+                end | TIME | The last packet in it. Write this name in double quotes.
+                account_id | MIXED |
+                srcaddr dstaddr | ADDRESS | On the interface's own side, its private address. See pkt_srcaddr and pkt_dstaddr if they are there.
+                pkt_srcaddr pkt_dstaddr | ADDRESS | The address in the packets, also behind a NAT gateway.
+                protocol | | The IP protocol: 6 is TCP, 17 UDP and 1 ICMP.
+                action | | ACCEPT or REJECT, by a security group or network ACL.
+                log_status | | OK. NODATA marks an interval with no traffic, and SKIPDATA one in which AWS lost records.
+                tcp_flags | | A sum of 1 FIN, 2 SYN, 4 RST and 18 SYN-ACK.
+                """);
+    }
+
+    @Override
+    boolean matches(Set<String> columns) {
+        return columns.containsAll(List.of("srcaddr", "dstaddr", "start", "end"));
+    }
+
+    @Override
+    public @Nullable String timeColumn(Map<String, String> sample) {
+        return firstPresent(sample, "start");
+    }
+}

@@ -1,0 +1,39 @@
+package io.hdmcp.connector.files.known;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Google Cloud's VPC flow logs, as Cloud Logging exports them. It writes 64-bit numbers as strings. */
+final class GcpFlowLogs extends KnownFormat {
+
+    GcpFlowLogs() {
+        super(
+                "Google Cloud VPC flow logs",
+                "Each row is one direction of a sampled flow. Traffic between two logged VMs is there twice, once for each jsonPayload_reporter.",
+                """
+                jsonpayload_start_time | TIME | The first packet in this aggregation interval.
+                jsonpayload_end_time | TIME | The last packet in it.
+                timestamp | TIME | When the entry was logged.
+                jsonpayload_bytes_sent | INTEGER | Payload bytes from the source, without headers, estimated from samples.
+                jsonpayload_packets_sent | INTEGER | Packets from the source, estimated from samples.
+                jsonpayload_rtt_msec | INTEGER | TCP's round-trip time, in milliseconds.
+                jsonpayload_reporter | | The side that logged it, such as SRC or DEST.
+                jsonpayload_connection_src_ip jsonpayload_connection_dest_ip | ADDRESS |
+                jsonpayload_connection_src_port jsonpayload_connection_dest_port | INTEGER |
+                jsonpayload_connection_protocol | INTEGER | The IP protocol: 6 is TCP, 17 UDP and 1 ICMP.
+                jsonpayload_src_location_asn jsonpayload_dest_location_asn | INTEGER | The AS number.
+                """);
+    }
+
+    @Override
+    boolean matches(Set<String> columns) {
+        return columns.containsAll(List.of("jsonpayload_connection_src_ip", "jsonpayload_start_time"));
+    }
+
+    @Override
+    public @Nullable String timeColumn(Map<String, String> sample) {
+        return firstPresent(sample, "jsonpayload_start_time");
+    }
+}
