@@ -56,7 +56,7 @@ public final class LineReader implements Closeable {
         long before = offset;
         skipPadding();
         number = ++linesRead;
-        int length = findLineBreak(0);
+        int length = quoting == null ? findLineBreak(0) : findLineBreakAndQuotes(0);
         if (length > MAX_BYTES) {
             setLine(Arrays.copyOfRange(buffer, start, start + MAX_BYTES + 1), 0, MAX_BYTES + 1);
             for (; length > MAX_BYTES; length = findLineBreak(0)) {
@@ -93,11 +93,20 @@ public final class LineReader implements Closeable {
 
     /** Lengths are counted from {@link #start}. It stops at the end of the file, and soon after {@link #MAX_BYTES}. */
     private int findLineBreak(int searched) throws IOException {
+        return search(searched, '\r');
+    }
+
+    private int findLineBreakAndQuotes(int searched) throws IOException {
+        return search(searched, '"');
+    }
+
+    /** Bytes above {@code highest} are passed over without a second look. */
+    private int search(int searched, char highest) throws IOException {
         hasOddQuotes = false;
         int length = searched;
         while (length <= MAX_BYTES && has(length + 1)) {
             int at = start + length;
-            while (at < filled && buffer[at] > '"') {
+            while (at < filled && buffer[at] > highest) {
                 at++;
             }
             length = at - start;
@@ -118,7 +127,7 @@ public final class LineReader implements Closeable {
         int length = firstLength;
         int added = 0;
         while (length <= MAX_BYTES && lineBreakBytes(length) > 0) {
-            length = findLineBreak(length + lineBreakBytes(length));
+            length = findLineBreakAndQuotes(length + lineBreakBytes(length));
             added++;
             // Splitting the record again for every line would take quadratic time.
             if ((hasOddQuotes || Integer.bitCount(added) == 1) && !quoting.isOpen(buffer, start, start + length)) {

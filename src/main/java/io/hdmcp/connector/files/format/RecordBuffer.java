@@ -121,8 +121,12 @@ public final class RecordBuffer {
 
         private TextColumn take(int nextCapacity) {
             TextColumn texts = new TextColumn(bytes, Arrays.copyOf(starts, rows), Arrays.copyOf(ends, rows), lists);
-            starts = new int[nextCapacity + 1];
-            ends = new int[nextCapacity + 1];
+            if (nextCapacity != capacity) {
+                starts = new int[nextCapacity + 1];
+                ends = new int[nextCapacity + 1];
+            }
+            Arrays.fill(starts, 0);
+            Arrays.fill(ends, 0);
             lists = new BitSet();
             return texts;
         }
