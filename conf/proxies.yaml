@@ -19,3 +19,8 @@ proxies:
   #   url: http://clickhouse:8123
   #   tables:
   #     flows: {time_column: ts}
+
+  # site:
+  #   type: files
+  #   datasets:
+  #     edge: {path: /var/cache/nfdump, description: The border routers.}
