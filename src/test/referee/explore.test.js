@@ -14,7 +14,15 @@ const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 const odd = [`1,${MARKUP},9007199254740993`, "2,=1+1;=2,-5", "3,it's,7", "4,,1"].map((row) => `176722560${row}\n`);
 writeFileSync(join(folder, "odd.csv"), `ts,label,big\n${odd.join("")}`);
 writeFileSync(join(folder, "assets.csv"), "ip,team\n10.0.0.1,red\n10.0.0.2,red\n");
-const files = [inProject("src/test/resources/flows.csv"), join(folder, "odd.csv"), join(folder, "assets.csv")];
+const answers = [["192.0.2.3", "a.example"], ["192.0.2.30"], ["192.0.2.30"], []];
+writeFileSync(
+  join(folder, "dns.json"),
+  answers.map((list) => `${JSON.stringify({ ts: START, answers: list })}\n`).join(""),
+);
+const files = [
+  inProject("src/test/resources/flows.csv"),
+  ...["odd.csv", "assets.csv", "dns.json"].map((name) => join(folder, name)),
+];
 const service = await start(launcher, ["serve", ...files.flatMap((file) => ["--data", file])], {
   HD_MCP_QUERIES_PATH: inProject("conf/queries.yaml"),
 });
@@ -237,6 +245,25 @@ browse(
     await page.keyboard.press("End");
     await page.getByRole("cell", { name: "9007199254839999" }).waitFor();
     assert.ok((await page.getByRole("row").count()) < 60);
+  },
+);
+
+browse(
+  "a list column is grouped whole, and filtered by its elements",
+  linkTo({
+    dataset: "dns",
+    dimensions: [{ column: "answers" }],
+    filters: [{ column: "answers", op: "is", value: "192.0.2.3" }],
+    measure: { kind: "count", column: "" },
+  }),
+  async ({ totals, choose }) => {
+    const counts = async () => (await totals()).map((row) => row[1]);
+    assert.deepEqual(await counts(), [1]);
+    assert.match((await totals())[0][0], /192\.0\.2\.3.*a\.example/);
+    await choose("Comparison", "starts with");
+    assert.deepEqual(await counts(), [2, 1]);
+    await choose("Comparison", "is empty");
+    assert.deepEqual(await counts(), [1]);
   },
 );
 

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,6 +19,7 @@ final class ProgressBar implements AutoCloseable {
 
     private final FileDatasets files;
     private final boolean onTerminal = isOnTerminal();
+    private final Runnable cancelTimer;
     private boolean isDrawn;
     private boolean isClosed;
 
@@ -25,13 +27,8 @@ final class ProgressBar implements AutoCloseable {
     ProgressBar(Vertx vertx, FileDatasets files) {
         this.files = files;
         // The bar is drawn on a worker, because writing to a terminal can block.
-        vertx.setPeriodic(
-                onTerminal ? 200 : 3000,
-                timer -> vertx.executeBlocking(this::show).onSuccess(isOpen -> {
-                    if (!isOpen) {
-                        vertx.cancelTimer(timer);
-                    }
-                }));
+        long timer = vertx.setPeriodic(onTerminal ? 200 : 3000, tick -> vertx.executeBlocking(this::show));
+        this.cancelTimer = () -> vertx.cancelTimer(timer);
     }
 
     /** Whether standard error is a terminal. {@code System.console()} describes only standard input and output, which are often redirected. */
@@ -44,15 +41,15 @@ final class ProgressBar implements AutoCloseable {
         }
     }
 
-    /** Shows only the first unfinished import, so that one line is enough. Returns false once all have finished. */
-    private synchronized boolean show() {
+    /** Shows only the first unfinished import, so that one line is enough.  */
+    private synchronized @Nullable Void show() {
         Optional<FileFollower> importing = files.paths().stream()
                 .flatMap(path -> path.followers().stream())
                 .filter(follower -> !follower.firstImport().isDone())
                 .findFirst();
         if (isClosed || importing.isEmpty()) {
             close();
-            return false;
+            return null;
         }
         double fraction = Math.min(1, importing.get().progress());
         int filled = (int) (fraction * WIDTH);
@@ -65,7 +62,7 @@ final class ProgressBar implements AutoCloseable {
         } else {
             LOG.info("{}", bar);
         }
-        return true;
+        return null;
     }
 
     @Override
@@ -75,5 +72,6 @@ final class ProgressBar implements AutoCloseable {
         }
         isDrawn = false;
         isClosed = true;
+        cancelTimer.run();
     }
 }

@@ -85,19 +85,19 @@ final class DatasetImport {
 
     /** Lists the files, which may show that they make other datasets than this one. */
     void discover() throws IOException {
-        var unused = lister.list();
+        var unused = lister.list(false);
     }
 
     /** Takes over what the cache holds of the files. */
     void restore() throws IOException {
-        files = RefreshPass.restore(lister.list(), cacheEntry.load(context.folder, owned::add));
+        files = RefreshPass.restore(lister.list(false), cacheEntry.load(context.folder, owned::add));
     }
 
     /** A malformed file stays so until it changes, whereas a disk that was full may not be next time. */
     boolean needsRefresh() throws IOException {
         List<DataPath.ListedFile> before = lastListing;
         lastListing = null;
-        lastListing = lister.list();
+        lastListing = lister.list(false);
         return !lastListing.equals(before) || (!isMalformed && files.stream().anyMatch(ImportedFile::needsUpdate));
     }
 
@@ -107,7 +107,8 @@ final class DatasetImport {
         lastListing = null;
         isMalformed = false;
         try (Importer importer = new Importer(context, data.name(), options, owned::add)) {
-            Optional<RefreshPass.Outcome> outcome = new RefreshPass(lister, importer, settleTime, progress).run(files);
+            Optional<RefreshPass.Outcome> outcome =
+                    new RefreshPass(lister, importer, settleTime, progress).run(listing, files);
             if (outcome.isPresent()) {
                 // The files are kept even if they are refused, so that a live log is not read again from its start at
                 // every append.

@@ -75,7 +75,7 @@ record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
         return found;
     }
 
-    static boolean areNamedAsCopies(Path one, Path other) {
+    private static boolean areNamedAsCopies(Path one, Path other) {
         String first = withoutCompression(one);
         String second = withoutCompression(other);
         if (first.equals(second)) {

@@ -192,7 +192,12 @@ public final class FileFollower {
     private void publish() {
         FileSnapshot snapshot = imported.snapshot();
         if (snapshot == null) {
-            fail(data.path() + ": " + (imported.hasFiles() ? "it is empty so far." : "no file is there yet."));
+            fail(data.path() + ": "
+                    + (imported.hasFiles()
+                            ? "it is empty so far."
+                            : name().equals(data.name())
+                                    ? "no file is there yet."
+                                    : "it has no log of this kind now."));
             return;
         }
         if (!status.problem().isEmpty()) {

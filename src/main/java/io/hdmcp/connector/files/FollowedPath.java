@@ -8,6 +8,7 @@ import io.hdmcp.model.error.SetupException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,6 +26,11 @@ public final class FollowedPath {
     /** Each kind has a thread. Zeek has about 100 standard logs. */
     private static final int MAX_KINDS = 200;
 
+    /** A listing serves all the kinds for so many times as long as it took, so that many idle followers do not occupy a core. */
+    private static final int REUSE_FACTOR = 10;
+
+    private static final long MAX_REUSE_NANOS = Duration.ofSeconds(2).toNanos();
+
     final DataPath data;
     final ReadOptions options;
 
@@ -38,6 +44,7 @@ public final class FollowedPath {
     private boolean isStopped;
     private Map<String, List<DataPath.ListedFile>> listing = Map.of();
     private long listedAtNanos = System.nanoTime();
+    private long reusableUntilNanos = listedAtNanos;
 
     FollowedPath(DataPath data, ReadOptions options, FileDatasets datasets) {
         this.data = data;
@@ -75,7 +82,9 @@ public final class FollowedPath {
         for (String kind : kinds) {
             after.put(
                     kind,
-                    before.containsKey(kind) ? before.get(kind) : datasets.newFollower(this, kind, () -> list(kind)));
+                    before.containsKey(kind)
+                            ? before.get(kind)
+                            : datasets.newFollower(this, kind, mustBeFresh -> list(kind, mustBeFresh)));
         }
         byKind = after;
         before.values().stream()
@@ -92,16 +101,20 @@ public final class FollowedPath {
         firstListing.complete(null);
     }
 
-    /** The files of one kind, as they are now. Followers that ask at the same time share one listing. */
-    private List<DataPath.ListedFile> list(String kind) throws IOException {
+    /** The files of one kind. Followers that ask at the same time share one listing. */
+    private List<DataPath.ListedFile> list(String kind, boolean mustBeFresh) throws IOException {
         long askedAtNanos = System.nanoTime();
         List<DataPath.ListedFile> files;
         synchronized (listingLock) {
             try {
-                if (listedAtNanos - askedAtNanos <= 0) {
+                if ((mustBeFresh ? listedAtNanos : reusableUntilNanos) - askedAtNanos <= 0) {
                     long beganNanos = System.nanoTime();
                     listing = group(data.list());
                     listedAtNanos = beganNanos;
+                    reusableUntilNanos = beganNanos
+                            + (listing.size() == 1
+                                    ? 0
+                                    : Math.min(MAX_REUSE_NANOS, REUSE_FACTOR * (System.nanoTime() - beganNanos)));
                     follow(listing.keySet());
                 }
             } finally {

@@ -8,6 +8,7 @@ import io.hdmcp.connector.files.format.RecordBytes;
 import io.hdmcp.connector.files.format.RecordSyntax;
 import io.hdmcp.connector.files.known.Formats;
 import io.hdmcp.connector.files.known.KnownFormat;
+import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,9 +19,13 @@ import org.jspecify.annotations.Nullable;
  * How one file's records are read: their syntax, and what is known about the product that wrote them.
  *
  * @param timeColumn as {@link KnownFormat#timeColumn} gives it
+ * @param isWide whether its first record has so many keys that they must be normal in this file
  */
 record RecordFormat(
-        RecordSyntax syntax, KnownFormat known, @Nullable String timeColumn) {
+        RecordSyntax syntax, KnownFormat known, @Nullable String timeColumn, boolean isWide) {
+    /** One line must not use up the columns that the others need. Suricata's statistics have about a thousand keys. */
+    private static final int MAX_NEW_COLUMNS = 1500;
+
     /** The first records of a file, by whose columns its product is recognised. */
     static final class Sample {
         private static final int MAX_RECORDS = 100;
@@ -30,10 +35,11 @@ record RecordFormat(
         private final RecordBuffer records;
         private int count;
         private long bytes;
+        private boolean isWide;
 
         Sample(RecordSyntax syntax) {
             this.syntax = syntax;
-            this.records = new RecordBuffer(syntax, true, record -> {});
+            this.records = new RecordBuffer(syntax, true, Dataset.MAX_FIELDS, record -> {});
         }
 
         /** Returns whether it wants more. */
@@ -45,6 +51,7 @@ record RecordFormat(
             bytes += record.length();
             try {
                 records.add(record);
+                isWide |= count == 1 && records.columnCount() > MAX_NEW_COLUMNS;
             } catch (BadRecord unreadable) {
                 // The import sets it aside.
             }
@@ -64,7 +71,7 @@ record RecordFormat(
                                 .orElse(""));
             }
             KnownFormat known = Formats.recognize(firstValues.keySet());
-            return new RecordFormat(syntax, known, known.timeColumn(firstValues));
+            return new RecordFormat(syntax, known, known.timeColumn(firstValues), isWide);
         }
     }
 
@@ -77,6 +84,10 @@ record RecordFormat(
     }
 
     RecordBuffer newBuffer() {
-        return new RecordBuffer(syntax, syntax.isDashNull() && known.isDashNull(), known::correct);
+        return new RecordBuffer(
+                syntax,
+                syntax.isDashNull() && known.isDashNull(),
+                isWide ? Dataset.MAX_FIELDS : MAX_NEW_COLUMNS,
+                known::correct);
     }
 }

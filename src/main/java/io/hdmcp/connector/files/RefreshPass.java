@@ -29,7 +29,8 @@ final class RefreshPass {
     private boolean changedDuringRead;
 
     interface Lister {
-        List<DataPath.ListedFile> list() throws IOException;
+        /** Without {@code mustBeFresh}, it may give a listing that was made a moment ago for another dataset of the same path. */
+        List<DataPath.ListedFile> list(boolean mustBeFresh) throws IOException;
     }
 
     /** {@code inference} is of exactly these files. */
@@ -46,9 +47,10 @@ final class RefreshPass {
      * A folder cannot be read at one instant. Rows that leave one file may have gone to another since it was listed, so
      * the pass ends only with a round in which no file lost any. Nothing if there is no such round.
      */
-    Optional<Outcome> run(List<ImportedFile> before) throws IOException, InterruptedException {
+    Optional<Outcome> run(List<DataPath.ListedFile> firstListing, List<ImportedFile> before)
+            throws IOException, InterruptedException {
         List<ImportedFile> files = before;
-        List<DataPath.ListedFile> listing = lister.list();
+        List<DataPath.ListedFile> listing = firstListing;
         importer.inference = inferenceOf(before);
         for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
             changedDuringRead = false;
@@ -61,7 +63,7 @@ final class RefreshPass {
                 changedDuringRead = true;
             }
             List<DataPath.ListedFile> since = listing;
-            listing = lister.list();
+            listing = lister.list(true);
             changedDuringRead |= !allFilesStillListed(since, listing);
             TypeInference inference = inferenceOf(files).finish();
             importer.inference = inference;

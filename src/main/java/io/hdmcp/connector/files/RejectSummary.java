@@ -13,16 +13,20 @@ import java.util.stream.Stream;
 
 /** Adds up what could not be read of a dataset's files, and refuses a file of which that is too much. */
 final class RejectSummary {
+    /** A log that has just been rotated is too short to be judged by itself. */
+    private static final int FEW_LINES = 10;
+
     private RejectSummary() {}
 
-    /** One bad line is always tolerated, unless the dataset has no more good lines than bad. */
+    /** One bad line is always tolerated, unless the dataset has no more good lines than bad. So are a few, if they are within 1% of the dataset. */
     static void check(List<ImportedFile> files) {
-        boolean isMostlyUnreadable =
-                2 * files.stream().mapToLong(RejectSummary::badLines).sum()
-                        >= files.stream().mapToLong(RejectSummary::allLines).sum();
+        long allBad = files.stream().mapToLong(RejectSummary::badLines).sum();
+        long all = files.stream().mapToLong(RejectSummary::allLines).sum();
         for (ImportedFile file : files) {
             long bad = badLines(file);
-            if (bad > Reject.maxTolerated(allLines(file)) || (bad > 0 && isMostlyUnreadable)) {
+            boolean isTolerated = bad <= Reject.maxTolerated(allLines(file))
+                    || (bad <= FEW_LINES && allBad <= Reject.maxTolerated(all));
+            if (bad > 0 && (!isTolerated || 2 * allBad >= all)) {
                 ImportedRejects first = file.rejects().findFirst().orElseThrow();
                 throw new SetupException(String.format(
                                 Locale.ROOT,

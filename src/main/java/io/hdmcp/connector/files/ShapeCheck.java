@@ -38,7 +38,7 @@ final class ShapeCheck {
             long shared = shape.columns.stream()
                     .filter(requireNonNull(widest).columns::contains)
                     .count();
-            boolean areBothKnown = shape.known != KnownFormat.NONE && widest.known != KnownFormat.NONE;
+            boolean areBothKnown = shape.known.isOneKindOfLog() && widest.known.isOneKindOfLog();
             // The keys of a JSON log come and go with its events.
             if (5 * shared >= 4L * shape.columns.size()
                     || (areBothKnown && shape.known == widest.known)
@@ -57,7 +57,9 @@ final class ShapeCheck {
         return Optional.ofNullable(note);
     }
 
+    /** A spreadsheet's numbered exports may be of anything, and so may files whose names are only dates. */
     private static boolean isRotated(Path one, Path other) {
-        return !String.valueOf(one.getFileName()).contains(".csv") && DuplicateFiles.areNamedAsCopies(one, other);
+        String name = String.valueOf(one.getFileName());
+        return Character.isLetter(name.charAt(0)) && !name.contains(".csv") && DuplicateFiles.isSameLog(one, other);
     }
 }

@@ -68,6 +68,8 @@ class ReaderFuzzTest {
             ``                                                | `{"ts":1767225600,"src_ip":"10.0.0.1","o":{"l":["a",{"b":1}]},"port":443}`
             ``                                                | `<1>ts=1767225600 src_ip=10.0.0.1 note="a b" port=443`
             `#fields\tts\tsrc_ip\tl\tn~#types\ttime\taddr\tset[string]\tcount~` | `1767225600.5\t10.0.0.1\ta\\x2c\\\\,b\t443`
+            ``                                                | `CEF:0|V|P|1|7|a b|5|rt=1767225600000 src=10.0.0.1 msg=a b`
+            `# domains~`                                      | `a.example`
             `; a list~`                                       | `10.0.0.0/8 ; a note`
             """)
     void oneDamagedLineCostsAtMostItself(String header, String row) throws Exception {
@@ -91,7 +93,7 @@ class ReaderFuzzTest {
                         .as(damaged)
                         .filteredOn(field -> field.name().equals("src_ip"))
                         .allMatch(field -> field.sqlType() == SqlType.ADDRESS);
-                assertThat(snapshot.dataset().timeSeries()).as(damaged).isEqualTo(!header.startsWith(";"));
+                assertThat(snapshot.dataset().timeSeries()).as(damaged).isEqualTo(row.matches(".*(1767|2026).*"));
             }
             assertThat(statuses)
                     .as("some damage is noticed")

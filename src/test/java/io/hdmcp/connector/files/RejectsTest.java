@@ -76,6 +76,8 @@ class RejectsTest {
             csv   | 500 | 17672                                  | fewer values
             csv   | 500 | 1767225900,é,1                         | not UTF-8
             csv   | 500 | Total,,1000                            | not a whole date
+            csv   | 500 | 01/02/2026 10:00,10.0.0.1,1            | not a whole date
+            json  | 0   | [{"b":1}],"n":1}                       | not one JSON object
             json  | 0   | .0.1","n":1}                           | not a whole JSON object
             json  | 0   | {"ts":1767225900,"src_ip":             | not a whole JSON object
             json  | 500 | {"ts":17672{"ts":1767225900,"n":1}     | not a whole JSON object
@@ -105,6 +107,8 @@ class RejectsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             csv   | 0   | 1767225900,unknown,1                               | 1001, 1001, 1000
+            csv   | 500 | 1767225900,10.0.0.1,007                            | 1001, 1000, 1001
+            csv   | 500 | 1767225900,10.0.0.0/8,1                            | 1001, 1001, 1000
             csv   | 500 | 1767225900,10.0.0.1,many                           | 1001, 1000, 1001
             json  | 0   | {"ts":1767225900,"src_ip":"unknown","n":1}         | 1001, 1001, 1000
             json  | 500 | {"ts":1767225900,"src_ip":"a.example","n":1}       | 1001, 1001, 1000
@@ -140,6 +144,44 @@ class RejectsTest {
             assertThat(files.columns()).isEqualTo("ts TIMESTAMP, src_ip ADDRESS, n BIGINT");
             files.query(TOTALS).hasRows("[[1000, 1000, 1000]]");
             files.query("SELECT line, length(text) FROM d_rejects ORDER BY 1").hasRows("[[1, 1000], [2, 1000]]");
+        }
+    }
+
+    @Test
+    void twoStrayQuotesDoNotHideTheLinesBetweenThem() throws Exception {
+        String good = "1767225600,a,1\n".repeat(200);
+        ServedFiles.writeOldFile(
+                folder.resolve("f.csv"),
+                ("ts,query,n\n1767225600,\"x,1\n" + good + "1767225600,q=\",1\n").getBytes(UTF_8));
+        try (ServedFiles files = new ServedFiles(folder, ReadOptions.DEFAULTS, cacheFolder)) {
+            assertThat(unread(files.query("SELECT sum(n) FROM d").hasRows("[[201]]"))
+                            .asInt())
+                    .isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aFractionDoesNotMakeAnIdADecimalAndManyKeysDoNotUseUpTheColumns() throws Exception {
+        String keys = IntStream.range(0, 1990)
+                .mapToObj(i -> "\"k" + i + "\":1")
+                .collect(joining(",", "{\"ts\":1767225900,", "}\n"));
+        String ids = "{\"ts\":1767225900,\"flow_id\":4611686018427387905}\n".repeat(200);
+        try (ServedFiles files = serve("json", 500, keys + ids + "{\"ts\":1767225900,\"flow_id\":0.5}")) {
+            assertThat(files.columns()).isEqualTo("ts TIMESTAMP, src_ip ADDRESS, n BIGINT, flow_id BIGINT");
+            assertThat(unread(files.query("SELECT count(flow_id) FROM d").hasRows("[[200]]"))
+                            .asInt())
+                    .isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aLogThatHasJustBeenRotatedIsJudgedWithTheRest() throws Exception {
+        ServedFiles.writeOldFile(
+                folder.resolve("g.log"), ("{\"ts\":1\n".repeat(3) + rows("json", 2000, 2002)).getBytes(UTF_8));
+        try (ServedFiles files = serve("json", 0, "")) {
+            assertThat(unread(files.query(TOTALS).hasRows("[[1002, 1002, 1002]]"))
+                            .asInt())
+                    .isEqualTo(3);
         }
     }
 

@@ -103,11 +103,11 @@ class TypeAndHeaderInferenceTest {
         // Enough for several batches, so that a segment is written before the types change, and is imported again.
         String common = "2026-01-01,10.0.0.1,10.0.0.1,1,1,1,1,true,,NA,1\n".repeat(240_000);
         try (ServedFiles files = serve(
-                "Time,a,b,c,d,e,f,g,h,i,j\n" + common
+                "Time,a,b,c,d,code,f,g,h,i,j\n" + common
                         + "2026-01-01 00:00:01,::1,00:11:22:33:44:55,9007199254740993,1.5,007,-,FALSE,\"x,\"\"y\"\"\r\n#z\",DE,-170141183460469231731687303715884105727\n")) {
             assertThat(files.columns())
                     .isEqualTo(
-                            "Time TIMESTAMP, a ADDRESS, b VARCHAR, c BIGINT, d DOUBLE, e VARCHAR, f BIGINT, g BOOLEAN, h VARCHAR, i VARCHAR, j HUGEINT");
+                            "Time TIMESTAMP, a ADDRESS, b VARCHAR, c BIGINT, d DOUBLE, code VARCHAR, f BIGINT, g BOOLEAN, h VARCHAR, i VARCHAR, j HUGEINT");
             files.query("SELECT * EXCLUDE (time), count(*) FROM d GROUP BY ALL ORDER BY c")
                     .hasRows(
                             "[['10.0.0.1', '10.0.0.1', 1, 1.0, '1', 1, true, null, 'NA', 1, 240000],"

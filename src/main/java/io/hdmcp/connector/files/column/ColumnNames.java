@@ -11,12 +11,17 @@ public final class ColumnNames {
             "(?i).*(bytes|octets|packets|pkts).*|(.*_)?([io]byt|[io]pkt|count|size|length|duration|rate|score)");
     private static final Pattern LABEL =
             Pattern.compile("(?i).*(port|id|proto|protocol|code|name|user|version|flags)|pr|[sd]p");
-    private static final Pattern PORT = Pattern.compile("(?i).*port|[sd]pt?");
+    private static final Pattern PORT =
+            Pattern.compile("(?i)(.*_|[sd]|src|dst|dest|source|destination|local|remote)?port|[sd]pt?");
+    private static final Pattern ID = Pattern.compile("(?i:(.*_)?id)|.*[a-z]I[dD]");
+    private static final Pattern CODE = Pattern.compile("(?i).*(account|zip|serial|phone).*");
+    private static final Pattern ENDPOINT = Pattern.compile("(?i).*(src|dst|dest|source|client|server|remote).*|[sd]a");
     private static final Pattern ADDRESS = Pattern.compile(
             "(?i)(.*_)?(ip|ipv[46]|src|dst|[sd]a)|.*(addr|address|(src|dst|dest|source|client|server|remote)ip)|ip_.*");
     /** Not every name that ends in "time": a response time in nanoseconds looks like a Unix time. */
     private static final Pattern INSTANT = Pattern.compile(
-            "(?i)((.*_)?(flow|time|timestamp)?_?(start|end|stop|first|last|seen|received|arrival|created|updated|firstseen|lastseen)_?(time|ts|at|date)?"
+            "(?i)(((.*_)?(flow|time|timestamp|session|conn|event|interval|period)_?)?(start|end|stop|first|last)"
+                    + "|(.*_)?(start|end|stop|first|last)_?(time|ts|at|date)|.*(seen|received|arrival|created|updated)_?(time|ts|at|date)?"
                     + "|.*timestamp|.*_ts|ts|te|time|[sel]time|epoch|event_?time)_?([mun]s|(milli|micro|nano)?seconds|utc)?");
 
     private ColumnNames() {}
@@ -32,6 +37,21 @@ public final class ColumnNames {
 
     static boolean isPort(String name) {
         return PORT.matcher(name).matches();
+    }
+
+    /** Whether a number with a fraction can only be a mistake here. */
+    static boolean isWholeNumber(String name) {
+        return isPort(name) || ID.matcher(name).matches();
+    }
+
+    /** Whether a number with a leading zero is to be expected here. */
+    static boolean isCode(String name) {
+        return (isLabel(name) && !isPort(name)) || CODE.matcher(name).matches();
+    }
+
+    /** Whether it is one end of a packet or a flow, and so never a prefix. */
+    static boolean isEndpoint(String name) {
+        return isAddress(name) && ENDPOINT.matcher(name).matches();
     }
 
     public static boolean isAddress(String name) {

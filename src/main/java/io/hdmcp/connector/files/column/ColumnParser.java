@@ -1,6 +1,7 @@
 package io.hdmcp.connector.files.column;
 
 import io.hdmcp.config.ReadOptions;
+import io.hdmcp.model.FieldType;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -34,7 +35,10 @@ public final class ColumnParser {
                 options,
                 column.declared().isTime() || ColumnNames.isInstant(column.name()),
                 column.declared() == DeclaredType.DAY_FIRST_12_HOUR_TIME);
-        this.candidates = column.declared().candidates(options);
+        boolean isWhole = !column.declared().isTrusted() && ColumnNames.isWholeNumber(column.name());
+        this.candidates = column.declared().candidates(options).stream()
+                .filter(type -> !isWhole || type.fieldType != FieldType.DOUBLE)
+                .toList();
         this.list =
                 column.values() instanceof TextColumn texts && !texts.lists.isEmpty() ? ListElements.of(texts) : null;
     }
@@ -46,7 +50,7 @@ public final class ColumnParser {
             families.put(
                     typed.inferredType.family,
                     new ColumnProfile.Count(typed.presentCount(), new Evidence(typed.inferredType, "", "")));
-            return new ColumnProfile(families, 0, typed.presentCount(), false);
+            return new ColumnProfile(families, 0, typed.presentCount(), 0, false);
         }
         TextColumn texts = list == null ? column.texts() : list.elements;
         int[] rows = texts.rowsWithValues();
@@ -69,7 +73,30 @@ public final class ColumnParser {
                 families,
                 column.isList() ? Math.max(1, lists) : lists,
                 list == null ? rows.length : column.valueCount() - lists,
+                doubtfulCount(),
                 needsText);
+    }
+
+    private long doubtfulCount() {
+        TypedColumn values = parsed;
+        if (values == null) {
+            return 0;
+        }
+        if (values.inferredType == InferredType.AMBIGUOUS_DATE) {
+            return (long) parseWhatFits(new ImportedType(InferredType.TIME, list != null))
+                            .strays
+                            .cardinality()
+                    - values.strays.cardinality();
+        }
+        return values.inferredType.family == InferredType.Family.NUMBER
+                ? values.strays.stream()
+                        .filter(row -> isCode(values.texts().text(row)))
+                        .count()
+                : 0;
+    }
+
+    private static boolean isCode(String text) {
+        return text.matches("0\\d+|\\d{39,}");
     }
 
     /** Whether most of its values are written as times. Unix times do not count, as they may be other numbers. */
@@ -153,12 +180,9 @@ public final class ColumnParser {
     private boolean isMeantAsText(InferredType.Family family, String stray) {
         return column.declared() == DeclaredType.MIXED
                 || switch (family) {
-                    case NUMBER ->
-                        stray.matches("\\d+")
-                                && !ColumnNames.isQuantity(column.name())
-                                && !ColumnNames.isPort(column.name());
+                    case NUMBER -> isCode(stray) && ColumnNames.isCode(column.name());
                     case ADDRESS ->
-                        AddressParser.isPrefix(stray)
+                        (AddressParser.isPrefix(stray) && !ColumnNames.isEndpoint(column.name()))
                                 || (AddressParser.isHostNameOrMac(stray) && !ColumnNames.isAddress(column.name()));
                     default -> false;
                 };
@@ -180,16 +204,18 @@ public final class ColumnParser {
 
     /** Comes after {@link #profile}. What does not fit is NULL, and is marked in {@link TypedColumn#strays}. */
     public TypedColumn parseAs(ImportedType type) {
-        TypedColumn values = parsed;
-        if (values == null || !values.type().equals(type)) {
-            ListElements elements = !type.isList() ? null : list != null ? list : ListElements.of(column.texts());
-            values = new TypedColumn(
-                    type.inferredType(), elements == null ? column.texts() : elements.elements, elements);
-            for (int row = values.parse(0, times); row < values.isPresent.length; row = values.parse(row + 1, times)) {
-                values.strays.set(row);
-            }
-        }
+        TypedColumn values = parsed != null && parsed.type().equals(type) ? parsed : parseWhatFits(type);
         refuseRivalSpellings(values);
+        return values;
+    }
+
+    private TypedColumn parseWhatFits(ImportedType type) {
+        ListElements elements = !type.isList() ? null : list != null ? list : ListElements.of(column.texts());
+        TypedColumn values =
+                new TypedColumn(type.inferredType(), elements == null ? column.texts() : elements.elements, elements);
+        for (int row = values.parse(0, times); row < values.isPresent.length; row = values.parse(row + 1, times)) {
+            values.strays.set(row);
+        }
         return values;
     }
 

@@ -11,9 +11,11 @@ import java.util.Optional;
  *
  * @param families how many values fit each family. Strays count as text
  * @param lists how many rows hold a list
- * @param needsText whether a value is no mistake and yet fits no other type, as the code 007 is among numbers
+ * @param doubtful how many numbers have a leading zero, or how many dates could be either of two days
+ * @param needsText whether a value is no mistake and yet fits no other type, as a prefix is among addresses
  */
-public record ColumnProfile(Map<InferredType.Family, Count> families, long lists, long scalars, boolean needsText) {
+public record ColumnProfile(
+        Map<InferredType.Family, Count> families, long lists, long scalars, long doubtful, boolean needsText) {
     /** {@code widest} has the first type of the family that fits all these values. */
     public record Count(long values, Evidence widest) {}
 
@@ -22,7 +24,12 @@ public record ColumnProfile(Map<InferredType.Family, Count> families, long lists
         both.putAll(families);
         other.families.forEach((family, count) -> both.merge(
                 family, count, (one, two) -> new Count(one.values + two.values, one.widest.orWider(two.widest))));
-        return new ColumnProfile(both, lists + other.lists, scalars + other.scalars, needsText || other.needsText);
+        return new ColumnProfile(
+                both,
+                lists + other.lists,
+                scalars + other.scalars,
+                doubtful + other.doubtful,
+                needsText || other.needsText);
     }
 
     long total() {

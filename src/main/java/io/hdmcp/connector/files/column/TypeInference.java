@@ -71,11 +71,15 @@ public final class TypeInference {
         ColumnProfile all = profileOf(column);
         ColumnProfile.Count commonest = all.commonest().orElse(null);
         InferredType type;
-        if (commonest != null && !all.needsText() && toleratesStrays(column, commonest, all.total())) {
+        if (commonest != null && !all.needsText() && toleratesStrays(column, commonest, all)) {
             type = narrowed(
                     commonest.widest().inferredType(),
                     declared,
                     profilesOf(column).get(declared));
+            // One date such as 01/02/2026 among many clear ones is set aside, and does not put them all in doubt.
+            type = type == InferredType.AMBIGUOUS_DATE && 100 * all.doubtful() <= all.total()
+                    ? InferredType.TIME
+                    : type;
         } else if (all.total() > 0 || all.needsText() || all.isList()) {
             type = InferredType.TEXT;
         } else {
@@ -84,7 +88,8 @@ public final class TypeInference {
         return new ImportedType(type, all.isList());
     }
 
-    private boolean toleratesStrays(String column, ColumnProfile.Count commonest, long total) {
+    private boolean toleratesStrays(String column, ColumnProfile.Count commonest, ColumnProfile all) {
+        long total = all.total();
         InferredType.Family family = commonest.widest().inferredType().family;
         long strays = total - commonest.values();
         boolean isTrusted = profilesOf(column).keySet().stream()
@@ -93,7 +98,9 @@ public final class TypeInference {
         // In a few rows, only the name can say that the one odd value is a mistake.
         boolean isExpected = family == InferredType.Family.ADDRESS
                 ? ColumnNames.isAddress(column)
-                : !ColumnNames.isLabel(column) || ColumnNames.isPort(column);
+                : ColumnNames.isPort(column)
+                        || ColumnNames.isQuantity(column)
+                        || (!ColumnNames.isLabel(column) && all.doubtful() == 0);
         return isTrusted
                 || 100 * strays <= total
                 || (isExpected && strays < commonest.values() && strays <= Reject.maxTolerated(total));
@@ -145,7 +152,7 @@ public final class TypeInference {
 
     private ColumnProfile profileOf(String column) {
         return profilesOf(column).values().stream()
-                .reduce(new ColumnProfile(Map.of(), 0, 0, false), ColumnProfile::merge);
+                .reduce(new ColumnProfile(Map.of(), 0, 0, 0, false), ColumnProfile::merge);
     }
 
     private Map<DeclaredType, ColumnProfile> profilesOf(String column) {

@@ -13,7 +13,8 @@ public final class AddressListFormat implements TextFormat {
     private static final Pattern ENTRY =
             Pattern.compile("(?s)\\s*+([\\p{XDigit}.:]++(?:/\\d++)?+)((?:[\\s,;#|]++|$)(.*))");
     private static final Pattern COMMENT = Pattern.compile("\\s*(#|;|//)");
-    private static final Pattern CLOCK_OR_ADDRESS = Pattern.compile("\\d:\\d\\d|\\d\\.\\d{1,3}\\.\\d{1,3}\\.\\d");
+    private static final Pattern CLOCK_OR_ADDRESS =
+            Pattern.compile("\\d:\\d\\d|\\d\\.\\d{1,3}\\.\\d{1,3}\\.\\d|^\\s*-\\s*[\\p{XDigit}]*:");
 
     public static boolean matches(List<Line> head) {
         List<String> entries = head.stream()
@@ -31,7 +32,7 @@ public final class AddressListFormat implements TextFormat {
                         .isEmpty();
     }
 
-    /** A line with a time or a second address, outside a comment, is from a log that lacks its header. */
+    /** A line with a time or a second address, outside a comment, is a range, or is from a log that lacks its header. */
     private static boolean isEntry(String line) {
         Matcher entry = ENTRY.matcher(line);
         return entry.matches()
@@ -69,9 +70,10 @@ public final class AddressListFormat implements TextFormat {
         RecordBuffer.Column net = out.column("net", DeclaredType.MIXED);
         RecordBuffer.Column note = out.column("note", DeclaredType.TEXT);
         return (bytes, from, to) -> {
-            Matcher entry = ENTRY.matcher(new String(bytes, from, to - from, UTF_8));
-            if (!entry.matches() || !isNetwork(entry.group(1))) {
-                throw new BadRecord("the line does not begin with an address or a prefix");
+            String line = new String(bytes, from, to - from, UTF_8);
+            Matcher entry = ENTRY.matcher(line);
+            if (!entry.matches() || !isEntry(line)) {
+                throw new BadRecord("the line is not one address or prefix");
             }
             net.put(entry.group(1));
             note.put(entry.group(3).strip());

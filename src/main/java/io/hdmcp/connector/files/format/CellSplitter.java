@@ -1,11 +1,17 @@
 package io.hdmcp.connector.files.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+
 /** Finds the cells of a record whose values are separated by one character, and may be quoted as in RFC 4180. One thread uses it. */
 public final class CellSplitter {
     /** In place of a number of cells: a quote is still open at the end. */
     static final int OPEN = -1;
     /** Likewise: text follows a closing quote. */
     static final int MALFORMED = -2;
+
+    private static final int MAX_PROSE_LINES = 3;
 
     final int width;
     private final byte delimiter;
@@ -25,10 +31,10 @@ public final class CellSplitter {
         this.hasEscapes = new boolean[width];
     }
 
-    /** Returns the number of cells, without empty ones past the header's. Programs that separate with tabs seldom quote, so there a stray quote is text. */
+    /** Returns the number of cells, without empty ones past the header's. Programs that separate with tabs or spaces seldom quote, so there a stray quote is text. */
     int split(byte[] bytes, int from, int to) {
         int count = split(bytes, from, to, true);
-        return count != width && delimiter == '\t' && split(bytes, from, to, false) == width ? width : count;
+        return count != width && isSeldomQuoted() && split(bytes, from, to, false) == width ? width : count;
     }
 
     private int split(byte[] bytes, int from, int to, boolean hasQuoting) {
@@ -64,6 +70,10 @@ public final class CellSplitter {
         return count;
     }
 
+    private boolean isSeldomQuoted() {
+        return delimiter == '\t' || delimiter == ' ';
+    }
+
     private int skipPadding(byte[] bytes, int from, int to) {
         int at = from;
         while (at < to && bytes[at] == ' ' && delimiter != ' ') {
@@ -89,14 +99,29 @@ public final class CellSplitter {
      * Whether lines that a quote joins are one record. Otherwise the first of them was cut short, or has a stray quote,
      * and must not take the good lines below it along.
      */
-    boolean isOneRecord(byte[] bytes, int from, int secondLine, int to) {
+    boolean isOneRecord(byte[] bytes, int from, int to) {
         int count = split(bytes, from, to, true);
-        if (count != width && count != OPEN) {
+        if (delimiter == ' ' || (count != width && count != OPEN)) {
             return false;
         }
-        int secondEnd = Math.min(indexOf('\n', bytes, secondLine, to), indexOf('\r', bytes, secondLine, to));
-        boolean secondIsRecord = width > 1 && split(bytes, secondLine, secondEnd) == width;
-        boolean firstIsRecord = delimiter == '\t' && split(bytes, from, secondLine, false) == width;
-        return !(secondIsRecord && (count == OPEN || firstIsRecord));
+        List<byte[]> below = new String(bytes, from, to - from, UTF_8)
+                .lines()
+                .skip(1)
+                .filter(line -> !line.isEmpty())
+                .map(line -> line.getBytes(UTF_8))
+                .toList();
+        List<byte[]> records = below.stream()
+                .filter(line ->
+                        split(line, 0, line.length, true) == width || split(line, 0, line.length, false) == width)
+                .toList();
+        if (width == 1 || 2 * records.size() <= below.size()) {
+            return true;
+        }
+        // A line or two of prose may have as many commas as a record has, but does not begin with a time or a number.
+        return count != OPEN
+                && !isSeldomQuoted()
+                && records.size() <= MAX_PROSE_LINES
+                && !records.stream()
+                        .allMatch(line -> Character.isDigit(line[line.length > 1 && line[0] == '"' ? 1 : 0]));
     }
 }

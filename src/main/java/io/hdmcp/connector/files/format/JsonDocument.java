@@ -8,19 +8,44 @@ import io.hdmcp.model.error.Failure;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** JSON that is not one object a line: an array of objects, objects that span lines, or an array under the key "records". */
+/** JSON that is not one object a line: an array of objects, objects that span lines, or an array under the only key "records". */
 public final class JsonDocument implements Converter {
-    private static final String WRAPPER = "\\{\\s*\"[rR]ecords\"\\s*:\\s*\\[\\s*[{\\]]";
-    private static final Pattern IS_WRAPPED = Pattern.compile("\\s*" + WRAPPER);
-    private static final Pattern IS_DOCUMENT = Pattern.compile("\\s*+(\\[\\s*[{\\]]|" + WRAPPER
-            + "|\\{([^\\r\\n]*[,{\\[])?[ \\t]*+[\\r\\n]\\s*+[\"}]|\\{[^\\r\\n]*[,\\[][\\r\\n]+[ \\t])");
+    private static final Pattern WRAPPER = Pattern.compile("\\s*\\{\\s*\"[rR]ecords\"\\s*:\\s*\\[\\s*[{\\]]");
+    /** An array of objects, or an object that goes on in the next line. */
+    private static final Pattern START = Pattern.compile(
+            "\\s*+(\\[\\s*[{\\]]|\\{([^\\r\\n]*[,{\\[])?[ \\t]*+[\\r\\n]\\s*+[\"}]|\\{[^\\r\\n]*[,\\[][\\r\\n]+[ \\t])");
 
-    /** {@code head} is the start of the file. */
-    public static boolean matches(String head) {
-        return IS_DOCUMENT.matcher(head).lookingAt();
+    /** A log of JSON lines may begin with a torn line that looks like the start of a document. */
+    public static boolean matches(InputFile file) throws IOException {
+        String head = file.head();
+        List<String> below =
+                head.lines().skip(1).filter(line -> !line.isBlank()).toList();
+        boolean areLines = below.size() > 1
+                && 2
+                                * below.stream()
+                                        .filter(line -> line.startsWith("{\"") && line.endsWith("}"))
+                                        .count()
+                        > below.size();
+        return (START.matcher(head).lookingAt() && !areLines) || isWrapped(file);
+    }
+
+    /** An object that has other keys beside "records" is a record itself. */
+    private static boolean isWrapped(InputFile file) throws IOException {
+        if (!WRAPPER.matcher(file.head()).lookingAt()) {
+            return false;
+        }
+        try (JsonParser json = JsonRecordParser.JSON.createParser(file.openText())) {
+            json.nextToken();
+            json.nextValue();
+            return json.skipChildren().nextToken() == JsonToken.END_OBJECT;
+        } catch (JsonProcessingException cutShort) {
+            // Reading its records meets the same fault, and reports it.
+            return true;
+        }
     }
 
     @Override
@@ -42,7 +67,7 @@ public final class JsonDocument implements Converter {
     /** Gives each record as compact JSON. One that is longer than {@code maxBytes} is cut soon after that. */
     public static void forEachRecord(InputFile file, int maxBytes, Output out)
             throws IOException, InterruptedException {
-        boolean isWrapped = IS_WRAPPED.matcher(file.head()).lookingAt();
+        boolean isWrapped = isWrapped(file);
         try (JsonParser json = JsonRecordParser.JSON.createParser(file.openText())) {
             for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
                 if (isWrapped && token == JsonToken.START_OBJECT) {

@@ -11,7 +11,6 @@ import io.hdmcp.model.error.Failure;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -23,7 +22,7 @@ public final class KeyValueFormat implements TextFormat {
     /** Holds what comes before the first key. */
     private static final String PREFIX_COLUMN = "line_prefix";
 
-    /** The first key follows the start of the line, a space, syslog's priority or the last bar of a CEF header. */
+    /** The first key follows the start of the line, a space, or the end of a syslog header. */
     private static final Pattern FIRST_KEY = Pattern.compile("(?<![^\\s>|\\]:])[A-Za-z_][\\w.-]{0,99}+=");
 
     private static final Pattern KEY = Pattern.compile("\\[?([A-Za-z_][\\w.-]{0,99}+)=");
@@ -77,6 +76,19 @@ public final class KeyValueFormat implements TextFormat {
         };
     }
 
+    /** The columns for what comes before a line's own values, which is usually a syslog header. */
+    public static Map<String, String> prefixValues(String prefix) {
+        Map<String, String> values = new LinkedHashMap<>();
+        Matcher time = SYSLOG_TIME.matcher(prefix);
+        if (time.lookingAt()) {
+            values.put("time_received", time.group(1));
+        }
+        if (!prefix.isBlank()) {
+            values.put(PREFIX_COLUMN, prefix.strip());
+        }
+        return values;
+    }
+
     private static final class LineParser {
         private final String line;
         /** Each value is a text or a JSON array. */
@@ -94,29 +106,20 @@ public final class KeyValueFormat implements TextFormat {
             if (!first.find()) {
                 throw new BadRecord("the line has no key=value pair");
             }
-            putPrefix(line.substring(0, first.start()).strip());
+            values.putAll(prefixValues(line.substring(0, first.start())));
+            // Linux's netfilter writes its flags as bare words, and LEN for each layer.
+            boolean isNetfilter = line.contains("IN=") && line.contains(" OUT=");
             Matcher key = KEY.matcher(line);
             for (at = first.start(); key.region(at, line.length()).lookingAt(); ) {
                 at = key.end();
                 String name = key.group(1);
-                // Linux's netfilter writes its keys in capitals, its flags as bare words, and LEN for each layer.
-                boolean isNetfilter = name.equals(name.toUpperCase(Locale.ROOT));
+
                 put(name, line.startsWith("\"", at) ? quotedValue(key) : bareValue(key, isNetfilter), isNetfilter);
             }
             if (!flags.isEmpty()) {
                 put("flags", flags, true);
             }
             return values;
-        }
-
-        private void putPrefix(String prefix) {
-            Matcher time = SYSLOG_TIME.matcher(prefix);
-            if (time.lookingAt()) {
-                values.put("time_received", time.group(1));
-            }
-            if (!prefix.isEmpty()) {
-                values.put(PREFIX_COLUMN, prefix);
-            }
         }
 
         /** Two lines that have run together repeat their keys, and must not pass for one. */
@@ -148,7 +151,7 @@ public final class KeyValueFormat implements TextFormat {
             return value.toString();
         }
 
-        /** It runs up to the next key, because CEF and others do not quote a value that has spaces. */
+        /** It runs up to the next key, because some programs do not quote a value that has spaces. */
         private String bareValue(Matcher key, boolean hasFlags) {
             int start = at;
             int end = skipWord();

@@ -123,7 +123,7 @@ public final class LineReader implements Closeable {
 
     /** Returns the length of the record whose first line is {@code firstLength} long and ends inside quotes. */
     private int extendThroughQuotes(CellSplitter quoting, int firstLength) throws IOException {
-        int secondLine = firstLength + lineBreakBytes(firstLength);
+
         int length = firstLength;
         int added = 0;
         while (length <= MAX_BYTES && lineBreakBytes(length) > 0) {
@@ -134,9 +134,7 @@ public final class LineReader implements Closeable {
                 break;
             }
         }
-        if (added == 0
-                || length > MAX_BYTES
-                || !quoting.isOneRecord(buffer, start, start + secondLine, start + length)) {
+        if (added == 0 || length > MAX_BYTES || !quoting.isOneRecord(buffer, start, start + length)) {
             return firstLength;
         }
         linesRead += added;

@@ -7,6 +7,7 @@ import io.hdmcp.connector.files.column.RawColumn;
 import io.hdmcp.connector.files.column.TextColumn;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.Utf8;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.nio.CharBuffer;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /**
  * Collects the values of some records as columns of text. Each record's line is copied into one array, and its values
@@ -37,6 +37,7 @@ public final class RecordBuffer {
     private final Consumer<RecordBuffer> correction;
     private final RecordSyntax.Parser parser;
     private final boolean isDashNull;
+    private final int maxNewColumns;
     private final Column lines;
 
     private byte[] bytes = new byte[16 << 10];
@@ -135,9 +136,10 @@ public final class RecordBuffer {
     /** The texts of a batch. They are valid until the next record is added. */
     public record Batch(List<RawColumn> columns, TextColumn lines) {}
 
-    /** {@code correction} may change the values of each record once it has been parsed. */
-    public RecordBuffer(RecordSyntax syntax, boolean isDashNull, Consumer<RecordBuffer> correction) {
+    /** {@code correction} may change the values of each record once it has been parsed. A record that adds more than {@code maxNewColumns} is set aside. */
+    public RecordBuffer(RecordSyntax syntax, boolean isDashNull, int maxNewColumns, Consumer<RecordBuffer> correction) {
         this.isDashNull = isDashNull;
+        this.maxNewColumns = maxNewColumns;
         this.correction = correction;
         this.lines = new Column("", DeclaredType.TEXT);
         this.parser = syntax.newParser(this);
@@ -200,7 +202,8 @@ public final class RecordBuffer {
         if (to - from > LineReader.MAX_BYTES) {
             throw new BadRecord("the line is longer than 2 MB");
         }
-        if (!isText(record, from, to)) {
+        if (!Utf8.isAscii(record, from, to - from)
+                && !ByteBufUtil.isText(Unpooled.wrappedBuffer(record), from, to - from, UTF_8)) {
             throw new BadRecord("the line is not UTF-8 text");
         }
         int columnsBefore = columns.size();
@@ -210,21 +213,13 @@ public final class RecordBuffer {
         try {
             parser.parse(bytes, start, size);
             correction.accept(this);
+            if (columns.size() - columnsBefore > maxNewColumns) {
+                throw new BadRecord("the line has more than " + maxNewColumns + " keys that other lines lack");
+            }
         } catch (BadRecord unreadable) {
             discard(start, columnsBefore);
             throw unreadable;
         }
-    }
-
-    /** A NUL byte is valid UTF-8, but in a log it marks a write that was lost. */
-    private static boolean isText(byte[] record, int from, int to) {
-        int all = 0;
-        for (int at = from; at < to; at++) {
-            all |= record[at] - 1;
-        }
-        return all >= 0
-                || (ByteBufUtil.isText(Unpooled.wrappedBuffer(record), from, to - from, UTF_8)
-                        && IntStream.range(from, to).allMatch(at -> record[at] != 0));
     }
 
     private void discard(int keptBytes, int keptColumns) {

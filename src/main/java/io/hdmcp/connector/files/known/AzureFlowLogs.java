@@ -21,11 +21,14 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Azure's network security group and virtual network flow logs. Each of their flow tuples becomes a row. */
 final class AzureFlowLogs extends KnownFormat {
+
+    private static final Pattern CATEGORY = Pattern.compile("\"(NetworkSecurityGroup|FlowLog)FlowEvent\"");
 
     AzureFlowLogs() {
         super(
@@ -56,8 +59,8 @@ final class AzureFlowLogs extends KnownFormat {
 
     static boolean isAzureJson(String head) {
         return head.stripLeading().matches("(?s)[{\\[].*")
-                && head.contains("\"flowTuples\"")
-                && head.contains("FlowEvent\"");
+                && CATEGORY.matcher(head).find()
+                && head.contains("\"flows\"");
     }
 
     /** Gives each tuple as a JSON array: the tuple's text, and then the values of the objects around it. */

@@ -4,6 +4,7 @@ import io.hdmcp.config.ReadOptions;
 import io.hdmcp.connector.files.format.AddressListFormat;
 import io.hdmcp.connector.files.format.Converter;
 import io.hdmcp.connector.files.format.DelimitedFormat;
+import io.hdmcp.connector.files.format.DomainListFormat;
 import io.hdmcp.connector.files.format.InputFile;
 import io.hdmcp.connector.files.format.JsonDocument;
 import io.hdmcp.connector.files.format.JsonLinesFormat;
@@ -35,6 +36,7 @@ public final class Formats {
                             new Tshark(),
                             new CicFlowMeter(),
                             new FortiGate(),
+                            new Cef(),
                             new SpamhausJson(),
                             KnownFormat.NONE))
             .toList();
@@ -66,7 +68,7 @@ public final class Formats {
         if (Tshark.isTsharkJson(head)) {
             return Optional.of(new Tshark.JsonPackets());
         }
-        return JsonDocument.matches(head) ? Optional.of(new JsonDocument()) : Optional.empty();
+        return JsonDocument.matches(file) ? Optional.of(new JsonDocument()) : Optional.empty();
     }
 
     /** Nothing if the file does not yet say. */
@@ -86,12 +88,20 @@ public final class Formats {
         if (ZeekTsv.isHeader(first)) {
             return ZeekTsv.of(path, head);
         }
-        if (options.headerLine() == null && KeyValueFormat.matches(head)) {
-            return Optional.of(new KeyValueFormat());
+        if (options.headerLine() == null) {
+            if (Cef.Lines.matches(head)) {
+                return Optional.of(new Cef.Lines());
+            }
+            if (KeyValueFormat.matches(head)) {
+                return Optional.of(new KeyValueFormat());
+            }
+            if (AddressListFormat.matches(head)) {
+                return Optional.of(new AddressListFormat());
+            }
+            if (DomainListFormat.matches(head)) {
+                return Optional.of(new DomainListFormat());
+            }
         }
-        return Optional.of(
-                options.headerLine() == null && AddressListFormat.matches(head)
-                        ? new AddressListFormat()
-                        : DelimitedFormat.of(path, head, options.headerLine()));
+        return Optional.of(DelimitedFormat.of(path, head, options.headerLine()));
     }
 }

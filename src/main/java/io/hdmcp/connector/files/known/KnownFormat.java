@@ -6,6 +6,7 @@ import io.hdmcp.connector.files.format.RecordBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,16 @@ public abstract class KnownFormat {
         boolean matches(Set<String> columns) {
             return true;
         }
+
+        @Override
+        public boolean isOneKindOfLog() {
+            return false;
+        }
     };
+
+    /** As a time zone may print it. */
+    private static final Pattern ZERO_TIME =
+            Pattern.compile("(1970-01-01|1969-12-31|0000-00-00).\\d\\d:[03]0:00(\\.0+)?(\\+00)?");
 
     /** In words that can follow "read as". */
     public final String name;
@@ -58,6 +68,11 @@ public abstract class KnownFormat {
         return fromFile.isTrusted() || (own == DeclaredType.MIXED && fromFile.isString()) ? fromFile : own;
     }
 
+    /** Whether any two files that it recognises belong in one dataset, however their columns differ. */
+    public boolean isOneKindOfLog() {
+        return true;
+    }
+
     /** Empty if there is none. */
     public String descriptionOf(String column) {
         return descriptions.getOrDefault(column, "");
@@ -88,15 +103,17 @@ public abstract class KnownFormat {
     private static boolean isZeroTime(RecordBuffer.Column time) {
         String text = time.text();
         return text.equals("0")
-                || text.startsWith("1970-01-01")
-                || text.startsWith("1969-12-31")
-                || text.startsWith("0000-");
+                || (text.length() > 1
+                        && (text.charAt(0) == '0' || text.charAt(1) == '9')
+                        && ZERO_TIME.matcher(text).matches());
     }
 
     /** For exporters that write 0 where a flow has no start. The collector's arrival time is then the only time that it has. */
     static void useArrivalIfStartIsZero(RecordBuffer record, String start, String arrival) {
         record.find(start)
                 .filter(KnownFormat::isZeroTime)
-                .ifPresent(column -> record.find(arrival).ifPresent(received -> column.put(received.text())));
+                .ifPresent(column -> record.find(arrival)
+                        .filter(RecordBuffer.Column::hasValue)
+                        .ifPresent(received -> column.put(received.text())));
     }
 }

@@ -80,6 +80,9 @@ final class Zeek extends KnownFormat {
             "suppress_for",
             "certstatus");
 
+    /** All the columns of reporter.log, whose first lines have the time 0. */
+    private static final Set<String> REPORTER = Set.of("ts", "level", "message", "location");
+
     /** The times of Zeek's other standard logs: SMB, Kerberos, NTP, OCSP, PE, SNMP and OpenFlow. */
     private static final Pattern TIME_NAME =
             Pattern.compile("times_.*|from|till|(ref|org|rec|xmt|revoke)_?time|(this|next)update|compile_ts|up_since");
@@ -103,7 +106,9 @@ final class Zeek extends KnownFormat {
     @Override
     boolean matches(Set<String> columns) {
         return columns.contains("ts")
-                && (kind.isEmpty() ? !Collections.disjoint(columns, TYPICAL) : columns.containsAll(signature));
+                && (kind.isEmpty()
+                        ? !Collections.disjoint(columns, TYPICAL) || columns.equals(REPORTER)
+                        : columns.containsAll(signature));
     }
 
     @Override
@@ -128,6 +133,11 @@ final class Zeek extends KnownFormat {
                 || (kind.isEmpty() && column.equals("host"))
                 || column.equals("from");
         return fromFile == DeclaredType.STRING && !mayBeAddress ? DeclaredType.PLAIN_STRING : fromFile;
+    }
+
+    @Override
+    public boolean isOneKindOfLog() {
+        return !kind.isEmpty();
     }
 
     @Override

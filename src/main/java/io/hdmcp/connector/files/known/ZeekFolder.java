@@ -29,7 +29,7 @@ public final class ZeekFolder {
     private static final Pattern JSON_PATH = Pattern.compile("\"_path\"\\s*:\\s*\"([^\"]+)\"");
     private static final Pattern JSON_KEY = Pattern.compile("\"([\\w.]+)\"\\s*:");
 
-    /** By file names without their dates. Opening every one of many thousands of files would slow each start. */
+    /** By paths without their dates. Opening every one of many thousands of files would slow each start. */
     private Map<String, Optional<String>> kindByPattern = new HashMap<>();
 
     /** The kind of each file, without zeekctl's reports and the files that are still empty. It is empty if none is a Zeek log. */
@@ -40,7 +40,7 @@ public final class ZeekFolder {
         boolean hasZeekLog = false;
         for (Path file : files) {
             String name = String.valueOf(file.getFileName());
-            String pattern = DATE_OR_ID.matcher(name).replaceAll("0");
+            String pattern = DATE_OR_ID.matcher(file.toString()).replaceAll("0");
             Optional<String> kind = known.get(pattern);
             if (kind == null && !REPORT.matcher(name).matches()) {
                 String head = headOf(file);
@@ -95,13 +95,20 @@ public final class ZeekFolder {
                 .results()
                 .findFirst()
                 .map(path -> SqlNames.identifier(path.group(1)))
+                // Packages add logs with a standard log's columns, such as conn_long.
+                .or(() -> kindByName(file)
+                        .filter(kind -> List.of(kind.split("_", -1)).contains(zeek.kind)))
                 .or(() -> Optional.of(zeek.kind).filter(kind -> !kind.isEmpty()))
                 .or(() -> kindByName(file))
                 .or(() -> Optional.of(OTHER));
     }
 
     private static Optional<String> kindByName(Path file) {
-        Matcher name = LOG_NAME.matcher(String.valueOf(file.getFileName()));
+        // A file whose name is only a date has its kind in its folder's.
+        String own = String.valueOf(file.getFileName());
+        Path folder = file.getParent();
+        Matcher name = LOG_NAME.matcher(
+                folder == null || LOG_NAME.matcher(own).matches() ? own : folder.getFileName() + "." + own);
         return name.matches() ? Optional.of(SqlNames.foldCase(SqlNames.identifier(name.group(1)))) : Optional.empty();
     }
 }

@@ -27,7 +27,13 @@ export const VALUES = {
 };
 
 /** @param {Column} column */
-export const operatorsOf = (column) => [...OPERATORS[kindOf(column)], ...(column.nullable ? EMPTINESS : [])];
+const isList = ({ type }) => type.endsWith("[]");
+
+/** @param {Column} column */
+export const operatorsOf = (column) => [
+  ...OPERATORS[kindOf(column)],
+  ...(column.nullable || isList(column) ? EMPTINESS : []),
+];
 
 /** @param {Filter} filter */
 export const takesValue = ({ op }) => !EMPTINESS.includes(op);
@@ -54,7 +60,7 @@ export function problemWith(filter, column) {
 export function conditionOf(filter, column) {
   const { op } = filter;
   const name = quoted(column.name);
-  if (column.type.endsWith("[]")) return listConditionOf(filter, name);
+  if (isList(column)) return listConditionOf(filter, name);
   if (!takesValue(filter)) return `${name} IS ${op === "is empty" ? "" : "NOT "}NULL`;
   const isBare = ["number", "boolean"].includes(kindOf(column));
   const values = valuesOf(filter, column).map((value) => (isBare ? value : literal(value)));

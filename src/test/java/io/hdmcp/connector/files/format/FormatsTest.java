@@ -126,7 +126,17 @@ class FormatsTest {
             firstSeen,duration,proto,srcAddr,srcPort,dstAddr,dstPort,packets,bytes,flows~2025-03-01 10:00:00.250,0.000,1,192.0.2.1,0,192.0.2.2,3.1,1,28,1~2025-03-01 10:00:01.000,0.000,1,192.0.2.1,0,192.0.2.2,3.10,1,28,1~ | dstPort | [769], [778]
             {"records":[{"category":"FlowLogFlowEvent","macAddress":"AB","flowRecords":{"flows":[{"aclID":"a","flowGroups":[{"rule":"r","flowTuples":["1740823200599,192.0.2.1,192.0.2.2,1,443,6,O,E,NX,3,767,2,1580","1740823201000,192.0.2.1,192.0.2.2,2,22,17,I,D,NX,0,0,0,0"]}]}]}}]} | time, protocol, decision, flow_state, encryption, bytes_received, acl_id, mac | ['2025-03-01T10:00:00.599Z', 6, 'A', 'E', 'NX', 1580, 'a', 'AB'], ['2025-03-01T10:00:01Z', 17, 'D', 'D', 'NX', 0, 'a', 'AB']
             {"records":[{"category":"NetworkSecurityGroupFlowEvent","properties":{"flows":[{"rule":"r","flows":[{"flowTuples":["1740823200,192.0.2.1,192.0.2.2,1,53,U,I,D"]}]}]}}]} | protocol, decision, bytes_sent | [17, 'D', null]
-            {"Records": [{"n": 1}, {"n": 2}], "next": {"n": 3}} | n | [1], [2]
+            {"Records": [{"n": 1}, {"n": 2}]} | n | [1], [2]
+            {"records": [{"a": 1}], "n": 1}~{"records": [], "n": 2}~ | n, len(records) | [1, 1], [2, 0]
+            {"records":[{"category":"NetworkSecurityGroupFlowEvent","properties":{"flows":[]}}]} | count(*), sum(bytes_sent) | [0, null]
+            TIME=2025-03-01 10:00:01 USER=A B COMMAND=/bin/rm -r /srv~ | "TIME", "USER", COMMAND | ['2025-03-01T10:00:01Z', 'A B', '/bin/rm -r /srv']
+            `<1>Mar 1 10:00:00 fw CEF:0|V|P|1.0|100|Failed for user=a \\| b|5|rt=1740823200000 msg=a\\=b c\\\\d src=192.0.2.1~` | rt, event_name = concat('Failed for user=a ', chr(124), ' b'), event_severity, msg = 'a=b c\\d', src | ['2025-03-01T10:00:00Z', true, 5, true, '192.0.2.1']
+            `#Fields: n query~1 "x~2 a~3 q="~` | count(*), min(query) | [3, '\\"x']
+            `# domains~a.example~b.example~` | indicator | ['a.example'], ['b.example']
+            192.0.2.1~192.0.2.2~192.0.2.10 - 192.0.2.20~ | count(*), (SELECT count(*) FROM d_rejects) | [2, 1]
+            host,comment~web,"one~two, three"~db,x~ | count(*), max(length(comment)) | [2, 14]
+            ip_start,ip_end~1200000000,1300000000~ | ip_end | [1300000000]
+            {"ts":0.0,"level":"Reporter::INFO","message":"up","location":""}~ | ts | ['1970-01-01T00:00:00Z']
             [{"n": 1.10, "big": 18446744073709551616}]~[{"n": 2}] | n, big | [1.1, '18446744073709551616'], [2.0, null]
             {"n": 1,~ "m": 2}~{~"n": 3~} | n | [1], [3]
             <189>date=2025-03-01 time=11:00:00 eventtime=1740823200000000000 tz="+0100" logid="0000000013" type="traffic" subtype="forward" msg="a \\"b\\" c=d"~ | eventtime, logid, msg | ['2025-03-01T10:00:00Z', '0000000013', 'a \\"b\\" c=d']
@@ -205,6 +215,14 @@ class FormatsTest {
         ServedFiles.writeOldFile(folder.resolve("c.csv"), "ip,owner,site\n10.0.0.1,lab,1\n".getBytes(UTF_8));
         assertThatThrownBy(() -> serve(folder))
                 .hasMessageContainingAll("a.csv and ", "c.csv are different kinds of file");
+
+        ServedFiles.writeOldFile(
+                folder.resolve("app-2025-03-01.json"), "{\"a\": 1, \"b\": 1, \"c\": 1}\n".getBytes(UTF_8));
+        ServedFiles.writeOldFile(
+                folder.resolve("app-2025-03-02.json"), "{\"a\": 2, \"d\": 1, \"e\": 1}\n".getBytes(UTF_8));
+        try (ServedFiles rotations = serve(folder.resolve("app*"))) {
+            rotations.query("SELECT sum(a) FROM d").hasRows("[[3]]");
+        }
     }
 
     @Test

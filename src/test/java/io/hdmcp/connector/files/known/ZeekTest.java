@@ -146,6 +146,20 @@ class ZeekTest {
     }
 
     @Test
+    void logsThatShareANameOrTheirColumnsAreKeptApart() throws Exception {
+        ServedFiles.writeOldFile(folder.resolve("ssh/2026-01-01.log"), log("ssh", 1));
+        ServedFiles.writeOldFile(folder.resolve("weird/2026-01-01.log"), log("weird", 1));
+        for (String name : List.of("conn.log", "conn_long.log")) {
+            ServedFiles.writeOldFile(
+                    folder.resolve(name),
+                    "{\"ts\":1767225600.5,\"id.orig_h\":\"192.0.2.1\",\"conn_state\":\"SF\"}\n".getBytes(UTF_8));
+        }
+        try (ServedFiles files = serve(folder)) {
+            assertThat(names(files)).containsExactly("d_conn", "d_conn_long", "d_ssh", "d_weird");
+        }
+    }
+
+    @Test
     void withoutAGivenNameEachDatasetIsNamedForItsKind() throws Exception {
         Path day = ServedFiles.resource("cases/zeekday");
         try (FileDatasets datasets = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS);
