@@ -14,7 +14,8 @@ import org.apache.arrow.vector.VarCharVector;
 /** One column of some rows, as UTF-8 text. A value that starts at its end is NULL, and a list is a JSON array. */
 public final class TextColumn implements RawColumn.Values {
     /** How exports write "no value". They count as that only among values that are not text: NA is also Namibia. */
-    private static final Set<String> NULL_MARKERS = Set.of("null", "n/a", "#n/a", "na", "nan", "-nan", "none", "\\n");
+    private static final Set<String> NULL_MARKERS =
+            Set.of("-", "null", "n/a", "#n/a", "na", "nan", "-nan", "none", "\\n");
 
     public final byte[] bytes;
     public final int[] starts;
@@ -93,7 +94,7 @@ public final class TextColumn implements RawColumn.Values {
 
     public boolean isNullMarker(int row) {
         int length = length(row);
-        byte first = length < 2 || length > 4 ? 0 : bytes[starts[row]];
+        byte first = length < 1 || length > 4 ? 0 : bytes[starts[row]];
         return (first == 'n' || first == 'N' || first == '#' || first == '-' || first == '\\')
                 && NULL_MARKERS.contains(SqlNames.foldCase(text(row)));
     }

@@ -135,6 +135,7 @@ class FormatsTest {
             `# domains~a.example~b.example~` | indicator | ['a.example'], ['b.example']
             192.0.2.1~192.0.2.2~192.0.2.10 - 192.0.2.20~ | count(*), (SELECT count(*) FROM d_rejects) | [2, 1]
             host,comment~web,"one~two, three"~db,x~ | count(*), max(length(comment)) | [2, 14]
+            {"ts":1,"id.orig_h":"::1","duration":"-","uri":"-"}~{"ts":2,"id.orig_h":"::1","duration":0.5}~ | duration, uri | [0.5, null], [null, '-']
             ip_start,ip_end~1200000000,1300000000~ | ip_end | [1300000000]
             {"ts":0.0,"level":"Reporter::INFO","message":"up","location":""}~ | ts | ['1970-01-01T00:00:00Z']
             [{"n": 1.10, "big": 18446744073709551616}]~[{"n": 2}] | n, big | [1.1, '18446744073709551616'], [2.0, null]
