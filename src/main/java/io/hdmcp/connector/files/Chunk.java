@@ -15,6 +15,9 @@ interface Chunk extends AutoCloseable {
 
     long maxRows();
 
+    /** Known before any row is read. Later rows may add more. */
+    int expectedColumns();
+
     /** The file and line, to begin a message with. */
     String locationOf(long line);
 

@@ -35,10 +35,22 @@ final class ChunkImport {
 
     /** {@code owner} gets the first pin of each segment. */
     void run(ImportedChunk result, Consumer<Segment> owner) throws IOException, SQLException {
-        for (next = readBatch(); next != null; ) {
-            ImportedSegment written = new SegmentRows(next).write();
-            owner.accept(written.segment());
-            result.segments().add(written);
+        int reservedColumns = chunk.expectedColumns();
+        Runnable releaseMemory = context.reserveMemory(reservedColumns);
+        try {
+            for (next = readBatch(); next != null; ) {
+                TypedBatch first = next;
+                if (first.columns.size() > reservedColumns) {
+                    reservedColumns = first.columns.size();
+                    releaseMemory.run();
+                    releaseMemory = context.reserveMemory(reservedColumns);
+                }
+                ImportedSegment written = new SegmentRows(first).write();
+                owner.accept(written.segment());
+                result.segments().add(written);
+            }
+        } finally {
+            releaseMemory.run();
         }
         rejects.write(context.writer()).ifPresent(written -> {
             owner.accept(written.segment());
@@ -69,14 +81,8 @@ final class ChunkImport {
         }
 
         ImportedSegment write() throws IOException, SQLException {
-            Runnable releaseMemory = context.reserveMemory(first.columns.size());
-            try {
-                Segment segment = context.writer().write(this, "true");
-                return new ImportedSegment(
-                        segment, lines.getMin(), lines.getMax(), first.timeColumn, timeVotes, columns);
-            } finally {
-                releaseMemory.run();
-            }
+            Segment segment = context.writer().write(this, "true");
+            return new ImportedSegment(segment, lines.getMin(), lines.getMax(), first.timeColumn, timeVotes, columns);
         }
 
         @Override

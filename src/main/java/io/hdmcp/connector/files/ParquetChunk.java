@@ -64,6 +64,11 @@ final class ParquetChunk implements Chunk {
     }
 
     @Override
+    public int expectedColumns() {
+        return parquet.columns().size();
+    }
+
+    @Override
     public long maxRows() {
         return range.end() - range.first();
     }

@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
  * How one file's records are read: their syntax, and what is known about the product that wrote them.
  *
  * @param timeColumn as {@link KnownFormat#timeColumn} gives it
+ * @param columnCount how many columns its first records have
  * @param isWide whether its first record has so many keys that they must be normal in this file
  */
 record RecordFormat(
-        RecordSyntax syntax, KnownFormat known, @Nullable String timeColumn, boolean isWide) {
+        RecordSyntax syntax, KnownFormat known, @Nullable String timeColumn, int columnCount, boolean isWide) {
     /** One line must not use up the columns that the others need. Suricata's statistics have about a thousand keys. */
     private static final int MAX_NEW_COLUMNS = 1500;
 
@@ -71,7 +72,7 @@ record RecordFormat(
                                 .orElse(""));
             }
             KnownFormat known = Formats.recognize(firstValues.keySet());
-            return new RecordFormat(syntax, known, known.timeColumn(firstValues), isWide);
+            return new RecordFormat(syntax, known, known.timeColumn(firstValues), firstValues.size(), isWide);
         }
     }
 

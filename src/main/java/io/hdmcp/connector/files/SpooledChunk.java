@@ -151,6 +151,11 @@ final class SpooledChunk implements Chunk {
     }
 
     @Override
+    public int expectedColumns() {
+        return format.columnCount();
+    }
+
+    @Override
     public long maxRows() {
         return records;
     }

@@ -80,7 +80,10 @@ public final class TypeInference {
             type = type == InferredType.AMBIGUOUS_DATE && 100 * all.doubtful() <= all.total()
                     ? InferredType.TIME
                     : type;
-        } else if (all.total() > 0 || all.needsText() || all.isList()) {
+        } else if (all.total() > 0
+                || all.needsText()
+                || all.isList()
+                || profilesOf(column).containsKey(DeclaredType.PLAIN_STRING)) {
             type = InferredType.TEXT;
         } else {
             type = all.families().isEmpty() ? InferredType.EMPTY : InferredType.NULL_MARKERS;
