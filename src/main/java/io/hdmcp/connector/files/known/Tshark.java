@@ -1,12 +1,9 @@
 package io.hdmcp.connector.files.known;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.config.ReadOptions;
 import io.hdmcp.connector.files.column.DeclaredType;
 import io.hdmcp.connector.files.format.Converter;
 import io.hdmcp.connector.files.format.InputFile;
@@ -24,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What tshark prints with -T fields -E header=y, or with -T json. Its columns are Wireshark's field names. */
 final class Tshark extends KnownFormat {
@@ -85,9 +83,8 @@ final class Tshark extends KnownFormat {
     }
 
     @Override
-    public String timeColumn(Map<String, String> sample) {
-        return requireNonNullElse(
-                firstPresent(sample, "frame_time_epoch", "frame_time_utc", "frame_time"), ReadOptions.NO_TIME_COLUMN);
+    public @Nullable String timeColumn(Map<String, String> sample) {
+        return firstPresent(sample, "frame_time_epoch", "frame_time_utc", "frame_time");
     }
 
     /** tshark's JSON has every value as a string. */

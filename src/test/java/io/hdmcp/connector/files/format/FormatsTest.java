@@ -175,6 +175,14 @@ class FormatsTest {
     }
 
     @Test
+    void aColumnThatTsharkAlsoHasDoesNotCostAFileItsTimeColumn() throws Exception {
+        try (ServedFiles files = serve(
+                ServedFiles.writeOldFile(folder.resolve("f.csv"), "ts,frame_number\n1767225600,1\n".getBytes(UTF_8)))) {
+            assertThat(files.snapshot().dataset().timeField().name()).isEqualTo("ts");
+        }
+    }
+
+    @Test
     void aZoneNameWithSeveralMeaningsMustBeOneOfTheUsersZone() throws Exception {
         Path file =
                 ServedFiles.writeOldFile(folder.resolve("f.csv"), "ts,n\n2025-01-01 00:00:00 CST,1\n".getBytes(UTF_8));
