@@ -4,7 +4,6 @@ import io.hdmcp.connector.files.column.RawBatch;
 import io.hdmcp.connector.files.column.Reject;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +22,8 @@ interface Chunk extends AutoCloseable {
 
     /** Returns null after the last. There is always a first, which gives the columns even if there is no row. */
     @Nullable
-    RawBatch next(Consumer<Reject> rejects) throws IOException, SQLException;
+    RawBatch next(Consumer<Reject> rejects) throws IOException;
 
     @Override
-    void close() throws IOException, SQLException;
+    void close() throws IOException;
 }

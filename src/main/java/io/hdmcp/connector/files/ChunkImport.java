@@ -60,12 +60,8 @@ final class ChunkImport {
 
     /** Returns null after the last. */
     private @Nullable TypedBatch readBatch() throws IOException {
-        try {
-            RawBatch batch = chunk.next(rejects::add);
-            return batch == null ? null : typer.parse(batch, rejects::add);
-        } catch (SQLException failed) {
-            throw new IOException(failed);
-        }
+        RawBatch batch = chunk.next(rejects::add);
+        return batch == null ? null : typer.parse(batch, rejects::add);
     }
 
     /** The rows of one segment: a first batch, and the following batches for as long as they fit its columns. */

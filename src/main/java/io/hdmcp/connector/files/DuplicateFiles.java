@@ -82,7 +82,7 @@ record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
             return Objects.equals(one.getParent(), other.getParent());
         }
         String log = STAMP.matcher(first).replaceAll("");
-        // Two files with numbers may be two devices'. One that is being compressed may get another stamp, as in Zeek's
+        // Two numbered files may come from two devices. But compression may change a file's stamp, as in Zeek's
         // archive.
         return isSameLog(one, other)
                 && (first.equals(log) || second.equals(log) || isCompressed(one) != isCompressed(other));

@@ -98,7 +98,7 @@ record ImportedFile(
         return segments().anyMatch(segment -> segment.rows() > 0);
     }
 
-    /** Folded. */
+    /** The names of its columns, in lower case. */
     Set<String> columnNames() {
         return segments()
                 .flatMap(segment -> segment.columns().stream())

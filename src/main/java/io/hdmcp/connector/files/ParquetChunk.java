@@ -8,6 +8,7 @@ import io.hdmcp.connector.files.column.Reject;
 import io.hdmcp.connector.files.column.TextColumn;
 import io.hdmcp.connector.files.column.TypedColumn;
 import io.hdmcp.connector.files.format.ParquetFile;
+import io.hdmcp.connector.files.format.RecordBuffer;
 import io.hdmcp.connector.files.known.KnownFormat;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
@@ -37,8 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A range of a Parquet file's rows, which DuckDB reads. Its rows are numbered from 1, in place of lines. */
 final class ParquetChunk implements Chunk {
-    private static final int BATCH_VALUES = 100_000;
-    private static final int MIN_BATCH_ROWS = 1024;
 
     private final ImportContext context;
     private final ParquetFile parquet;
@@ -79,7 +78,7 @@ final class ParquetChunk implements Chunk {
     }
 
     @Override
-    public @Nullable RawBatch next(Consumer<Reject> rejects) throws IOException, SQLException {
+    public @Nullable RawBatch next(Consumer<Reject> rejects) throws IOException {
         if (batches != null && rowsRead == maxRows()) {
             return null;
         }
@@ -125,10 +124,7 @@ final class ParquetChunk implements Chunk {
         return opened((ArrowReader) opened(duckdb.createStatement())
                 .executeQuery(parquet.selectSql(range))
                 .unwrap(DuckDBResultSet.class)
-                .arrowExportStream(
-                        memory,
-                        Math.max(
-                                MIN_BATCH_ROWS, BATCH_VALUES / parquet.columns().size())));
+                .arrowExportStream(memory, RecordBuffer.batchRows(expectedColumns())));
     }
 
     private <T extends AutoCloseable> T opened(T resource) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes one dataset of its imported files, whose columns are united by name. */
 final class SchemaUnion {
     private static final int MAX_NOTES = 5;
-    /** Nobody has asked for a column's values when they are described, so they must not be credentials. */
+    /** describe_hd lists values without being asked for them, so it leaves out columns that may hold credentials. */
     private static final Pattern SECRET_NAME =
             Pattern.compile("(?i).*(pass(word|wd)?|pwd|secret|token|api_?key|cookie|authorization|community)");
 

@@ -145,6 +145,11 @@ public final class RecordBuffer {
         this.parser = syntax.newParser(this);
     }
 
+    /** How many rows a batch with this many columns should have. */
+    public static int batchRows(int columnCount) {
+        return Math.max(MIN_BATCH_ROWS, BATCH_VALUES / Math.max(1, columnCount));
+    }
+
     /** Adds the column if it is new. Names that differ only in case are one column. */
     public Column column(String name, DeclaredType declared) {
         return byName.computeIfAbsent(SqlNames.foldCase(name), absent -> {
@@ -248,7 +253,7 @@ public final class RecordBuffer {
 
     /** Gives the records that have been added, and begins another batch. */
     public Batch take() {
-        int nextCapacity = Math.max(MIN_BATCH_ROWS, BATCH_VALUES / Math.max(1, columns.size()));
+        int nextCapacity = batchRows(columns.size());
         List<RawColumn> taken = new ArrayList<>();
         for (Column column : columns) {
             TextColumn texts = column.take(nextCapacity);

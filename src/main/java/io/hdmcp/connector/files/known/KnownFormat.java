@@ -25,7 +25,7 @@ public abstract class KnownFormat {
         }
     };
 
-    /** As a time zone may print it. */
+    /** The Unix time 0 as it is printed in any time zone, or a date of zeros. */
     private static final Pattern ZERO_TIME =
             Pattern.compile("(1970-01-01|1969-12-31|0000-00-00).\\d\\d:[03]0:00(\\.0+)?(\\+00)?");
 

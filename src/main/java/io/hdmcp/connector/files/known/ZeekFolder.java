@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sorts the files of a folder by the kind of Zeek log that they are, as zeekctl leaves them. One thread uses it at a time. */
 public final class ZeekFolder {
-    /** The kind of what is no log, in a folder of Zeek's. */
+    /** The kind given to the files in a Zeek folder that are not logs. */
     public static final String OTHER = "other";
 
     /** What zeekctl keeps among the logs. None of them is a table. */
