@@ -24,3 +24,11 @@ proxies:
   #   type: files
   #   datasets:
   #     edge: {path: /var/cache/nfdump, description: The border routers.}
+  #   views:
+  #     web: {sql: "FROM edge_flows WHERE dst_port IN (80, 443)", description: Web traffic.}
+
+# lists:
+#   blocked: {path: drop.txt}
+
+# networks:
+#   office: [10.0.0.0/16, "2001:db8:10::/48"]

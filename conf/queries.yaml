@@ -1,19 +1,22 @@
-# Named queries for a flows dataset like the demo's. Point HD_MCP_QUERIES_PATH here; changes apply while it runs.
-# docs/named-queries.md describes each key.
+# Named queries for flows of any known format. Point HD_MCP_QUERIES_PATH here; changes apply while it runs.
+# docs/named-queries.md describes each key, and how the hunts decide.
+# An address is inside if it is private, or in one of the networks of proxies.yaml.
 queries:
   top_talkers:
-    description: The sources that sent the most bytes, with each one's share of the network's total.
+    description: The sources that sent the most bytes, with their share.
+    reads_flows: true
     sql: |
       SELECT src, sum(bytes) AS bytes, sum(packets) AS packets, count(*) AS flows,
              round(100 * sum(bytes) / sum(sum(bytes)) OVER (), 1) AS percent
       FROM flows WHERE $network IS NULL OR src <<= $network
       GROUP BY src ORDER BY 2 DESC, src LIMIT $top
     parameters:
-      network: {type: prefix, optional: true, description: Only sources in this network.}
-      top: {type: integer, default: 10, description: How many to show.}
+      network: {type: prefix, optional: true, description: Only these sources.}
+      top: {type: integer, default: 10}
 
   host_peers:
-    description: Everyone that one host talked to, with the bytes each way and when they were first and last seen.
+    description: Everyone that one host talked to, with the bytes each way.
+    reads_flows: true
     sql: |
       SELECT CASE WHEN src = $host THEN dst ELSE src END AS peer, count(*) AS flows,
              sum(CASE WHEN src = $host THEN bytes ELSE 0 END) AS bytes_sent,
@@ -22,43 +25,145 @@ queries:
       FROM flows WHERE src = $host OR dst = $host
       GROUP BY peer ORDER BY sum(bytes) DESC, peer
     parameters:
-      host: {type: address, description: The host.}
+      host: {type: address}
 
   port_users:
     description: The clients and servers of one destination port, by bytes.
+    reads_flows: true
     sql: |
       SELECT src, dst, protocol, count(*) AS flows, sum(bytes) AS bytes
       FROM flows WHERE dst_port = $port GROUP BY ALL ORDER BY 5 DESC, src, dst, protocol
     parameters:
-      port: {type: integer, description: The destination port.}
+      port: {type: integer}
 
   traffic_by_minute:
-    description: Bytes in each minute that had traffic from or to a network. The first and last minute may be partial.
+    description: Bytes from and to a network, by the minute in which each flow began. The first and last may be partial.
+    reads_flows: true
     sql: |
       SELECT time_bucket(INTERVAL 1 MINUTE, ts) AS minute,
              sum(CASE WHEN src <<= $network THEN bytes ELSE 0 END) AS bytes_from,
              sum(CASE WHEN dst <<= $network THEN bytes ELSE 0 END) AS bytes_to
       FROM flows WHERE src <<= $network OR dst <<= $network GROUP BY minute ORDER BY minute
     parameters:
-      network: {type: prefix, description: The network or host.}
+      network: {type: prefix}
+
+  billing_percentile:
+    description: The 95th percentile of the five-minute bit rates into and out of a network, with flows spread over their duration.
+    reads_flows: true
+    window_by: active
+    sql: |
+      WITH by_second AS (
+        SELECT date_trunc('second', ts) AS began, date_trunc('second', end_ts) AS ended,
+               coalesce(src <<= $network, false) AS is_from, coalesce(dst <<= $network, false) AS is_to, sum(bytes) AS bytes
+        FROM flows GROUP BY ALL),
+      busy AS (
+        SELECT bucket, sum(amount) FILTER (is_to AND NOT is_from) AS inbound, sum(amount) FILTER (is_from AND NOT is_to) AS outbound
+        FROM (SELECT is_from, is_to, spread(began, ended, bytes, INTERVAL 5 MINUTE) FROM by_second) GROUP BY bucket),
+      -- A bucket with no traffic counts as zero, from the first record to the last.
+      every_bucket AS (
+        SELECT bucket, coalesce(sum(inbound), 0) AS inbound, coalesce(sum(outbound), 0) AS outbound
+        FROM (FROM busy UNION ALL SELECT unnest(generate_series(min(bucket), max(bucket), INTERVAL 5 MINUTE)), 0, 0 FROM busy) GROUP BY bucket)
+      SELECT round(quantile_disc(inbound, 0.95) * 8 / 300) AS inbound_bits_per_second,
+             round(quantile_disc(outbound, 0.95) * 8 / 300) AS outbound_bits_per_second,
+             count(*) AS buckets, min(bucket) AS first_bucket, max(bucket) AS last_bucket
+      FROM every_bucket
+    parameters:
+      network: {type: prefix}
 
   find_sweeps:
-    description: Sources that sent a TCP SYN, and no ACK, to many hosts on one port.
+    description: Sources that sent a bare TCP SYN to many hosts on one port.
+    reads_flows: true
     sql: |
       SELECT src, dst_port, count(DISTINCT dst) AS targets, min(ts) AS first_seen, max(ts) AS last_seen
-      FROM flows WHERE protocol = 6 AND (tcp_flags & 0x12) = 0x02
+      FROM flows
+      -- Some logs never show ACK, and some have no flags. A probe's packets are bare headers in any case.
+      WHERE protocol = 6 AND coalesce(tcp_flags & 0x13 = 0x02, packets <= 3, true) AND coalesce(bytes <= 100 * packets, true)
       GROUP BY src, dst_port HAVING targets >= $min_targets ORDER BY targets DESC, src, dst_port
     parameters:
-      min_targets: {type: integer, default: 20, description: The fewest hosts that count as a sweep.}
+      min_targets: {type: integer, default: 20}
 
   find_beacons:
-    description: Hosts that connect to one destination at even intervals, as malware calls home.
+    description: Ranks repeated connections by how much they look like malware calling home. Harmless pollers can rank high too.
+    reads_flows: true
     sql: |
-      WITH gaps AS (
-        SELECT src, dst, dst_port, epoch(ts - lag(ts) OVER (PARTITION BY src, dst, dst_port ORDER BY ts)) AS seconds
-        FROM flows)
-      SELECT src, dst, dst_port, count(*) AS flows, round(avg(seconds), 1) AS period_seconds
-      FROM gaps GROUP BY ALL HAVING count(seconds) >= 5 AND stddev(seconds) <= $jitter_seconds
-      ORDER BY flows DESC, src, dst, dst_port
+      WITH steps AS (
+        SELECT src, dst, dst_port, protocol, bytes, epoch(ts - lag(ts) OVER series) AS seconds,
+               -- An exporter cuts one long connection into records at even intervals.
+               src_port = lag(src_port) OVER series AND (protocol = 6 OR epoch(ts - lag(end_ts) OVER series) < seconds / 2) AS is_continued
+        FROM flows WHERE src IS NOT NULL WINDOW series AS (PARTITION BY src, dst, dst_port, protocol ORDER BY ts)),
+      -- Medians ignore pauses and the odd large transfer. Connections within one second are one check-in.
+      medians AS (
+        SELECT src, dst, dst_port, protocol, count(*) + 1 AS connections, median(seconds) AS period, median(bytes) AS size,
+               mad(seconds) / period AS interval_deviation, coalesce(mad(bytes::DOUBLE) / greatest(size, 1), 0) AS size_deviation
+        FROM steps WHERE seconds >= 1 AND NOT coalesce(is_continued, false) GROUP BY ALL HAVING count(*) >= 5),
+      popularity AS (SELECT dst, count(DISTINCT src) AS clients FROM steps GROUP BY dst)
+      SELECT src, dst, dst_port, connections AS flows, round(period, 1) AS period_seconds, protocol, round(size) AS median_bytes,
+             round(interval_deviation, 2) AS interval_deviation, round(size_deviation, 2) AS size_deviation, clients,
+             -- Random arrivals have a deviation of about 0.7.
+             round(greatest(0, 1 - interval_deviation / 0.7) * (1 - least(size_deviation, 0.5)) * connections / (connections + 3)
+               * least(1, 3 / clients)
+               * if(is_private(dst) OR ip_label(dst) IS NOT NULL OR dst <<= '224.0.0.0/3' OR dst <<= 'ff00::/8'
+                    OR (protocol = 17 AND dst_port = 123), 0.4, 1), 2) AS score
+      FROM medians JOIN popularity USING (dst) ORDER BY score DESC, src, dst, dst_port LIMIT $top
     parameters:
-      jitter_seconds: {type: number, default: 1, description: The most that the intervals may deviate.}
+      top: {type: integer, default: 10}
+
+  find_long_connections:
+    description: Connections that stayed open longest, joined up where an exporter cut them into records.
+    reads_flows: true
+    window_by: active
+    sql: |
+      -- The side with the lower port is taken for the server.
+      WITH oriented AS (
+        SELECT (src_port, src) < (dst_port, dst) AS is_reply, if(is_reply, dst, src) AS client, if(is_reply, src, dst) AS server,
+               least(src_port, dst_port) AS port, greatest(src_port, dst_port) AS client_port, protocol, ts, coalesce(end_ts, ts) AS ended, bytes
+        FROM flows WHERE src IS NOT NULL),
+      -- A pause ends a connection. For UDP it is short, so that polls such as NTP's are not joined up.
+      paused AS (
+        SELECT *, epoch(ts - max(ended) OVER (PARTITION BY client, server, port, client_port, protocol ORDER BY ts, is_reply
+                   ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) > if(protocol = 6, 330, 45) AS is_new
+        FROM oriented),
+      numbered AS (
+        SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY client, server, port, client_port, protocol ORDER BY ts) AS connection
+        FROM paused)
+      SELECT client, server, port, protocol, min(ts) AS began, max(ended) AS last_seen, round(epoch(max(ended) - min(ts)) / 60, 1) AS minutes,
+             sum(if(is_reply, 0, bytes)) AS bytes_sent, sum(if(is_reply, bytes, 0)) AS bytes_received
+      FROM numbered GROUP BY client, server, port, client_port, protocol, connection
+      HAVING minutes >= $min_minutes ORDER BY minutes DESC, client, server, port
+    parameters:
+      min_minutes: {type: number, default: 30}
+
+  find_new_destinations:
+    description: Outside addresses that inside hosts first contacted in the newest minutes. The rest of the window is the baseline.
+    reads_flows: true
+    sql: |
+      WITH destinations AS (
+        SELECT dst, min(ts) AS first_seen, count(DISTINCT src) AS clients, min(src) AS a_client, min(dst_port) AS a_port, sum(bytes) AS bytes,
+               (is_private(src) OR ip_label(src) IS NOT NULL) AND NOT coalesce(src_port < 1024 AND dst_port >= 1024, false) AS is_outbound,
+               max(max(ts)) OVER () AS newest, min(min(ts)) OVER () AS oldest
+        FROM flows GROUP BY dst, is_outbound)
+      SELECT dst, first_seen, clients, a_client, a_port, bytes FROM destinations
+      WHERE CASE WHEN epoch(newest - oldest) < 120 * $recent_minutes
+                 THEN error('INVALID_SQL: The records span less than twice recent_minutes, so there is no baseline. Use a longer window.')
+                 ELSE is_outbound AND epoch(newest - first_seen) <= 60 * $recent_minutes END
+        AND NOT (is_private(dst) OR ip_label(dst) IS NOT NULL OR dst <<= '224.0.0.0/3' OR dst <<= 'ff00::/8')
+      ORDER BY bytes DESC, dst
+    parameters:
+      recent_minutes: {type: integer, default: 60}
+
+  find_large_uploads:
+    description: Inside hosts that sent an outside address much more than they received. Replies from ports below 1024 are left out.
+    reads_flows: true
+    sql: |
+      WITH pairs AS (
+        SELECT src, dst, sum(bytes) AS bytes, sum(bytes) FILTER (NOT coalesce(src_port < 1024 AND dst_port >= 1024, false)) AS uploaded,
+               min(ts) AS first_seen, max(ts) AS last_seen
+        FROM flows GROUP BY ALL)
+      SELECT up.src, up.dst, up.uploaded AS bytes_sent, coalesce(down.bytes, 0) AS bytes_received, up.first_seen, up.last_seen
+      FROM pairs up LEFT JOIN pairs down ON down.src = up.dst AND down.dst = up.src
+      WHERE up.uploaded >= 1e6 * $min_megabytes AND up.uploaded >= 3 * coalesce(down.bytes, 0)
+        AND (is_private(up.src) OR ip_label(up.src) IS NOT NULL)
+        AND NOT (is_private(up.dst) OR ip_label(up.dst) IS NOT NULL OR up.dst <<= '224.0.0.0/3' OR up.dst <<= 'ff00::/8')
+      ORDER BY bytes_sent DESC, up.src, up.dst
+    parameters:
+      min_megabytes: {type: number, default: 100}

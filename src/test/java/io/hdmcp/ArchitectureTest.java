@@ -48,16 +48,17 @@ class ArchitectureTest {
             engine..,    config runtime segment sql..
             connector.., auth config runtime segment model.filter
             localhd..,   segment connector.hd.wire connector.files
-            query..,     auth config runtime segment connector engine.. sql.. model.filter
+            query..,     auth config runtime segment connector connector.flows engine.. sql.. model.filter
             server..,    auth config runtime engine.result query..
 
             connector,              auth runtime segment model.filter
             connector.records,      segment
-            connector.files..,      auth config runtime segment connector model.filter
+            connector.flows,        connector
+            connector.files..,      auth config runtime segment connector connector.flows model.filter
             connector.http,         auth config runtime connector
             connector.hd..,         auth config runtime segment connector connector.http connector.records model.filter
             connector.hd.wire,      ''
-            connector.clickhouse,   auth config runtime segment connector connector.http connector.records model.filter
+            connector.clickhouse,   auth config runtime segment connector connector.flows connector.http connector.records model.filter
             query.doctor,           auth config runtime segment connector query.request query.run
             server.http,            auth config runtime
             server.cluster,         auth config runtime server.http

@@ -3,6 +3,7 @@ package io.hdmcp.cli;
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 import static java.util.Objects.requireNonNull;
 
+import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.ReadOptions;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.files.DataPath;
@@ -41,6 +42,13 @@ final class DataOptions {
             description =
                     "Serve a file, a folder or a quoted glob as a dataset of Proxy 'local', and follow it. Repeatable. For query, - is standard input.")
     private List<String> paths = new ArrayList<>();
+
+    @Option(
+            names = "--list",
+            paramLabel = "[NAME=]PATH",
+            description =
+                    "A table, such as a block list, that SQL on any Proxy can join. No window cuts it. Repeatable.")
+    private List<String> lists = new ArrayList<>();
 
     @Option(
             names = "--time-column",
@@ -119,16 +127,18 @@ final class DataOptions {
     /** The same options, for a command that runs in any folder. */
     List<String> asArguments() {
         List<String> arguments = new ArrayList<>(demo ? List.of("--demo") : List.of());
-        paths.stream()
-                .map(DataPath::parse)
-                .forEach(data -> arguments.addAll(List.of(
-                        "--data",
-                        (data.origin() == DataPath.Origin.PATH ? "" : data.name() + "=")
-                                + data.path().toAbsolutePath())));
+        paths.forEach(path -> arguments.addAll(List.of("--data", absolute(path))));
+        lists.forEach(path -> arguments.addAll(List.of("--list", absolute(path))));
         perDatasetOptions()
                 .forEach((option, values) -> values.forEach(
                         value -> arguments.addAll(List.of(ReadOptions.commandLineOption(option), value))));
         return arguments;
+    }
+
+    private static String absolute(String argument) {
+        DataPath data = DataPath.parse(argument);
+        return (data.origin() == DataPath.Origin.PATH ? "" : data.name() + "=")
+                + data.path().toAbsolutePath();
     }
 
     /** Begins to import the files, and follows them until the command stops. */
@@ -145,12 +155,16 @@ final class DataOptions {
             throw new SetupException(
                     "--data - reads standard input to its end, so only the query command takes it, and only once.");
         }
-        Set<String> names = requireDistinct(data.stream().map(DataPath::name).toList());
+        List<DataPath> listed = lists.stream().map(DataPath::parse).toList();
+        listed.forEach(DataPath::requireExists);
+        Set<String> names = requireDistinct(Stream.concat(data.stream(), listed.stream())
+                .map(DataPath::name)
+                .toList());
         perDatasetOptions()
                 .forEach((option, values) -> values.forEach(value -> {
                     if (value.contains("=") && !names.contains(SqlNames.foldCase(value.split("=", 2)[0]))) {
                         throw new SetupException(ReadOptions.commandLineOption(option) + " " + Failure.quote(value)
-                                + " names no dataset of --data.");
+                                + " names no dataset of --data or --list.");
                     }
                 }));
         FileDatasets files =
@@ -176,7 +190,14 @@ final class DataOptions {
         }
         progress = new ProgressBar(runtime.vertx, files);
         runtime.onClose(progress);
-        return new LocalData(demo ? List.of(VersionedDataset.of(new DemoFlows(clock))) : List.of(), files, followed);
+        return new LocalData(
+                demo ? List.of(VersionedDataset.of(new DemoFlows(clock))) : List.of(),
+                files,
+                followed,
+                listed.stream()
+                        .map(list ->
+                                ConnectorConfig.list(list.name(), list.path(), optionsOf(list.name()), "", null, true))
+                        .toList());
     }
 
     private static boolean isStandardInput(DataPath data) {

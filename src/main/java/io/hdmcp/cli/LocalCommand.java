@@ -45,6 +45,10 @@ final class LocalCommand implements Callable<Integer> {
         try (CommandRuntime runtime = new CommandRuntime()) {
 
             LocalData local = data.load(runtime, settings, Clock.systemUTC());
+            if (!local.lists().isEmpty()) {
+                throw new Failure(
+                        INVALID_ARGUMENT, "An HD instance has no lists. Pass --list to the service that queries it.");
+            }
             LocalData.await(local.imported());
             List<VersionedDataset> datasets = new ArrayList<>(local.hdDatasets());
             for (FileFollower follower : local.paths().stream()

@@ -1,5 +1,6 @@
 package io.hdmcp.cli;
 
+import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.connector.files.FileDatasets;
 import io.hdmcp.connector.files.FileFollower;
 import io.hdmcp.connector.files.FollowedPath;
@@ -14,9 +15,11 @@ import java.util.stream.Stream;
 /**
  * The records that this process serves itself: datasets for an embedded HD instance, and the user's files.
  *
+ * @param lists those of --list
  * @param paths those of --data. {@code files} also follows those of proxies.yaml
  */
-record LocalData(List<VersionedDataset> hdDatasets, FileDatasets files, List<FollowedPath> paths) {
+record LocalData(
+        List<VersionedDataset> hdDatasets, FileDatasets files, List<FollowedPath> paths, List<ConnectorConfig> lists) {
     static final String HD_CONNECTOR = "demo";
     static final String FILES_CONNECTOR = "local";
 

@@ -65,6 +65,12 @@ final class QueryCommand implements Callable<Integer> {
     @Option(names = "--last", paramLabel = "SPAN", description = "The window up to now, such as 90s, 15m, 6h or 2d.")
     private @Nullable String last;
 
+    @Option(
+            names = "--window-by",
+            paramLabel = "start|active",
+            description = "With active, flows that began before the window and were still open count too.")
+    private @Nullable String windowBy;
+
     @Option(names = "--format", paramLabel = "FORMAT", description = "table (default), csv or json.")
     private ResultPrinter.Format format = ResultPrinter.Format.TABLE;
 
@@ -102,7 +108,10 @@ final class QueryCommand implements Callable<Integer> {
             new ResultPrinter(answer, rows, out).print(format);
             boolean outputClosed = out.checkError();
             if (format != ResultPrinter.Format.JSON) {
-                answer.notes().forEach(note -> command.commandLine().getErr().println("Note: " + note));
+                answer.notes()
+                        .forEach(note -> command.commandLine()
+                                .getErr()
+                                .println("Note: " + note.replace("window_by:", "--window-by")));
             }
             return outputClosed ? 1 : 0;
         } catch (Failure failure) {
@@ -141,7 +150,8 @@ final class QueryCommand implements Callable<Integer> {
                                 .replace("proxy_name", "--proxy")
                                 .replace("start_time", "--start")
                                 .replace("end_time", "--end")
-                                .replace("last_seconds", "--last"));
+                                .replace("last_seconds", "--last")
+                                .replaceAll("window_by:?", "--window-by"));
     }
 
     private Arguments arguments() {
@@ -153,6 +163,7 @@ final class QueryCommand implements Callable<Integer> {
                 .put("sql_query", sql)
                 .put("start_time", start)
                 .put("end_time", end)
+                .put("window_by", windowBy)
                 .put("last_seconds", last == null ? null : seconds(last));
         return new Arguments(
                 values, values.propertyStream().map(Map.Entry::getKey).toList());

@@ -7,6 +7,7 @@ import io.hdmcp.auth.ReplicaAuthHeader;
 import io.hdmcp.config.AccessSettings;
 import io.hdmcp.config.ConfigWatcher;
 import io.hdmcp.config.ConnectorConfig;
+import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.Connector;
@@ -19,7 +20,9 @@ import io.hdmcp.engine.Engine;
 import io.hdmcp.engine.process.EngineCommand;
 import io.hdmcp.engine.process.EngineLauncher;
 import io.hdmcp.localhd.LocalHdInstance;
+import io.hdmcp.localhd.demo.DemoFlows;
 import io.hdmcp.model.address.Address;
+import io.hdmcp.model.address.NamedNetworks;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.query.Coordinator;
@@ -111,7 +114,7 @@ final class Service {
      */
     Service start(Supplier<LocalData> load) throws SQLException {
         runtime.runWithShutdownDeferred(() -> {
-            Engine launched = Engine.launch(runtime.vertx, settings.memory(), engineLauncher);
+            Engine launched = Engine.launch(runtime.vertx, settings, engineLauncher);
             runtime.onClose(launched::close);
             engine = launched;
         });
@@ -184,7 +187,11 @@ final class Service {
                 ids::next,
                 metrics));
         runtime.deploy(new ConfigWatcher(
-                bus, settings.connectorListFile(), embeddedConnectors, namedQueries, toolRegistry::apply));
+                bus,
+                settings.connectorListFile(),
+                new ConnectorList(embeddedConnectors, data.lists(), NamedNetworks.NONE, DemoFlows.NETWORKS, null),
+                namedQueries,
+                toolRegistry::apply));
     }
 
     private Connector newConnector(ConnectorConfig config, LocalData data) {

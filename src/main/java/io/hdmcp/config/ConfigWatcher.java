@@ -8,17 +8,14 @@ import io.vertx.core.VerticleBase;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the connector list and the named queries equal to their last good files. */
 public final class ConfigWatcher extends VerticleBase {
     private final TypedEventBus bus;
     private final Consumer<ConnectorList> listener;
-    private final List<ConnectorConfig> embedded;
+    private final ConnectorList embedded;
     private final Path file;
     private final NamedQueryFile namedQueries;
     private final List<ConfigRetriever> retrievers = new ArrayList<>();
@@ -27,7 +24,7 @@ public final class ConfigWatcher extends VerticleBase {
     public ConfigWatcher(
             TypedEventBus bus,
             Path file,
-            List<ConnectorConfig> embedded,
+            ConnectorList embedded,
             NamedQueryFile namedQueries,
             Consumer<ConnectorList> listener) {
         this.bus = bus;
@@ -39,11 +36,11 @@ public final class ConfigWatcher extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Set<String> taken = embedded.stream().map(ConnectorConfig::name).collect(Collectors.toSet());
+
         return WatchedFile.open(
                         new YamlFile(vertx, file),
                         "Proxy list",
-                        root -> ConnectorListParser.parse(root, taken),
+                        root -> ConnectorListParser.parse(root, embedded),
                         this::withoutFile)
                 .compose(connectors -> apply(connectors.value(), null).onSuccess(applied -> {
                     retrievers.add(connectors.watch(this::apply));
@@ -56,18 +53,17 @@ public final class ConfigWatcher extends VerticleBase {
         return Future.join(retrievers.stream().map(ConfigRetriever::close).toList());
     }
 
-    private List<ConnectorConfig> withoutFile() {
-        if (embedded.isEmpty()) {
+    private ConnectorList withoutFile() {
+        if (embedded.connectors().isEmpty()) {
             throw new SetupException(
                     file
                             + " does not exist. Set PROXY_CONFIG_PATH to a Proxy list (conf/proxies.yaml is a sample), or pass --demo or --data.");
         }
-        return List.of();
+        return ConnectorList.of(List.of());
     }
 
-    private Future<Void> apply(List<ConnectorConfig> listed, @Nullable String problem) {
-        ConnectorList list = new ConnectorList(
-                Stream.concat(embedded.stream(), listed.stream()).toList(), problem);
+    private Future<Void> apply(ConnectorList listed, @Nullable String problem) {
+        ConnectorList list = embedded.followedBy(listed, problem);
         listener.accept(list);
         return bus.request(ConnectorList.CHANGED, list);
     }

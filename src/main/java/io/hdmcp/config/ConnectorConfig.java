@@ -1,5 +1,6 @@
 package io.hdmcp.config;
 
+import io.hdmcp.model.View;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param secretFile has the token, or ClickHouse's password
  * @param clickHouse null for any other type of entry
  * @param fileDatasets those of an entry of type files
+ * @param views the operator's
  * @param allowGroups a caller needs one of these; null where everyone is let through to the connector
  * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
  * @param embeddedToken set only for an instance inside this process, which has no token file
@@ -30,7 +32,8 @@ public record ConnectorConfig(
         @Nullable Integer udpFrameBytes,
         @Nullable String embeddedToken,
         @Nullable ClickHouse clickHouse,
-        List<FileDataset> fileDatasets) {
+        List<FileDataset> fileDatasets,
+        List<View> views) {
     public static final String NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}";
 
     /** What to do with a query that has no start time. */
@@ -48,7 +51,12 @@ public record ConnectorConfig(
 
     /** {@code columns} has descriptions, by each column's {@link io.hdmcp.model.SqlNames#foldCase}. */
     public record FileDataset(
-            String name, Path path, ReadOptions options, String description, Map<String, String> columns) {}
+            String name,
+            Path path,
+            ReadOptions options,
+            String description,
+            Map<String, String> columns,
+            boolean isFromCommandLine) {}
 
     public static ConnectorConfig embedded(String name, URI url, String token) {
         return new ConnectorConfig(
@@ -64,16 +72,39 @@ public record ConnectorConfig(
                 null,
                 token,
                 null,
+                List.of(),
                 List.of());
     }
 
     /** The connector of {@code --data}. */
     public static ConnectorConfig files(String name) {
-        return files(name, FullScanPolicy.ACKNOWLEDGE, null, List.of());
+        return files(name, FullScanPolicy.ACKNOWLEDGE, null, List.of(), List.of());
+    }
+
+    /** A list is kept as a connector of one dataset, which has no time column. */
+    public static ConnectorConfig list(
+            String name,
+            Path path,
+            ReadOptions options,
+            String description,
+            @Nullable Set<String> allowGroups,
+            boolean isFromCommandLine) {
+        FileDataset list = new FileDataset(
+                name,
+                path,
+                options.withoutTimeColumn(),
+                (description + " A list that SQL on any Proxy can join.").strip(),
+                Map.of(),
+                isFromCommandLine);
+        return files(name, FullScanPolicy.ACKNOWLEDGE, allowGroups, List.of(list), List.of());
     }
 
     static ConnectorConfig files(
-            String name, FullScanPolicy fullScan, @Nullable Set<String> allowGroups, List<FileDataset> datasets) {
+            String name,
+            FullScanPolicy fullScan,
+            @Nullable Set<String> allowGroups,
+            List<FileDataset> datasets,
+            List<View> views) {
         return new ConnectorConfig(
                 name,
                 URI.create("file:/"),
@@ -87,7 +118,8 @@ public record ConnectorConfig(
                 null,
                 null,
                 null,
-                datasets);
+                datasets,
+                views);
     }
 
     public boolean isFiles() {

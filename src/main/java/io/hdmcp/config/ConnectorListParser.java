@@ -1,6 +1,7 @@
 package io.hdmcp.config;
 
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.address.NamedNetworks;
 import io.hdmcp.model.error.SetupException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -9,26 +10,37 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads proxies.yaml. */
 final class ConnectorListParser {
     private static final List<String> TLS_KEYS = List.of("ca_file", "cert_file", "key_file");
-    private static final List<String> KEYS =
-            List.of("url", "type", "ca_file", "cert_file", "key_file", "full_scan", "address_columns", "allow_groups");
+    private static final List<String> KEYS = List.of(
+            "url", "type", "ca_file", "cert_file", "key_file", "full_scan", "address_columns", "allow_groups", "views");
     private static final List<String> HD_KEYS = List.of("token_file", "return_transport", "max_frame_bytes");
     private static final List<String> CLICKHOUSE_KEYS = List.of("database", "user", "password_file", "tables");
 
     private ConnectorListParser() {}
 
-    /** {@code takenNames} are those of the embedded instances. */
-    static List<ConnectorConfig> parse(YamlMapping root, Set<String> takenNames) {
-        root.allowOnly(List.of("proxies"));
-        YamlMapping connectors = root.mapping("proxies");
-        return connectors.keys().stream()
-                .map(name -> connector(connectors, name, takenNames))
-                .toList();
+    /** {@code embedded} is what the command line gives, whose names are taken. With a connector there, the file needs no proxies. */
+    static ConnectorList parse(YamlMapping root, ConnectorList embedded) {
+        root.allowOnly(List.of("proxies", "lists", "networks"));
+        Set<String> takenNames =
+                embedded.connectors().stream().map(ConnectorConfig::name).collect(Collectors.toSet());
+        boolean mayLackProxies = !takenNames.isEmpty() && !root.keys().isEmpty();
+        List<ConnectorConfig> connectors = mayLackProxies && !root.keys().contains("proxies")
+                ? List.of()
+                : root.mapping("proxies").keys().stream()
+                        .map(name -> connector(root.mapping("proxies"), name, takenNames))
+                        .toList();
+        return new ConnectorList(
+                connectors,
+                FileDatasetParser.lists(root, embedded.lists()),
+                DefinitionParser.networks(root),
+                NamedNetworks.NONE,
+                null);
     }
 
     private static ConnectorConfig connector(YamlMapping connectors, String name, Set<String> takenNames) {
@@ -42,8 +54,13 @@ final class ConnectorListParser {
         YamlMapping entry = connectors.mapping(name);
         String type = entry.choice("type", "hd", "clickhouse", "files");
         if (type.equals("files")) {
-            entry.allowOnly(List.of("type", "datasets", "full_scan", "allow_groups"));
-            return ConnectorConfig.files(name, fullScan(entry), allowGroups(entry), FileDatasetParser.parse(entry));
+            entry.allowOnly(List.of("type", "datasets", "full_scan", "allow_groups", "views"));
+            return ConnectorConfig.files(
+                    name,
+                    fullScan(entry),
+                    allowGroups(entry),
+                    FileDatasetParser.parse(entry),
+                    DefinitionParser.views(entry));
         }
         if (entry.keys().contains("datasets")) {
             throw entry.errorAt("datasets", "only files have datasets. Set type: files");
@@ -72,7 +89,8 @@ final class ConnectorListParser {
                 udpFrameBytes(entry),
                 null,
                 isHd ? null : clickHouse(entry),
-                List.of());
+                List.of(),
+                DefinitionParser.views(entry));
     }
 
     private static ConnectorConfig.FullScanPolicy fullScan(YamlMapping entry) {
@@ -80,7 +98,7 @@ final class ConnectorListParser {
                 entry.choice("full_scan", "acknowledge", "ask", "refuse").toUpperCase(Locale.ROOT));
     }
 
-    private static @Nullable Set<String> allowGroups(YamlMapping entry) {
+    static @Nullable Set<String> allowGroups(YamlMapping entry) {
         return entry.keys().contains("allow_groups")
                 ? Set.copyOf(entry.list("allow_groups", ".+", "groups such as [netops]"))
                 : null;

@@ -3,16 +3,14 @@ package io.hdmcp.config;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
-/** Reads the datasets of an entry of proxies.yaml whose type is files. */
+/** Reads the files that proxies.yaml names: the datasets of an entry of type files, and the lists. */
 final class FileDatasetParser {
-    /** Each dataset is followed by a thread. */
+    /** Each dataset and list is followed by a thread. */
     private static final int MAX_DATASETS = 200;
 
     private FileDatasetParser() {}
@@ -23,32 +21,54 @@ final class FileDatasetParser {
             throw entry.error(
                     "an entry of type files must list its datasets, such as datasets: {edge: {path: /var/cache/nfdump}}");
         }
-        YamlMapping datasets = entry.mapping("datasets");
-        if (datasets.keys().size() > MAX_DATASETS) {
-            throw entry.errorAt("datasets", "an entry may have up to " + MAX_DATASETS + " datasets");
-        }
-        Set<String> taken = new HashSet<>();
-        for (String name : datasets.keys()) {
-            if (name.isEmpty() || !name.equals(SqlNames.identifier(name))) {
-                throw datasets.errorAt(name, "a dataset's name is made of letters, digits and '_'");
-            }
-            if (!taken.add(SqlNames.foldCase(name))) {
-                throw datasets.errorAt(name, "two datasets' names differ only in case, which SQL ignores here");
-            }
-        }
-        return datasets.keys().stream().map(name -> dataset(datasets, name)).toList();
+        YamlMapping datasets = DefinitionParser.tablesUnder(entry, "datasets", MAX_DATASETS);
+        return datasets.keys().stream()
+                .map(name -> dataset(datasets, name, "columns"))
+                .toList();
     }
 
-    private static ConnectorConfig.FileDataset dataset(YamlMapping datasets, String name) {
+    /** {@code taken} are the lists of the command line. */
+    static List<ConnectorConfig> lists(YamlMapping root, List<ConnectorConfig> taken) {
+        if (!root.keys().contains("lists")) {
+            return List.of();
+        }
+        YamlMapping lists = DefinitionParser.tablesUnder(root, "lists", MAX_DATASETS);
+        return lists.keys().stream()
+                .map(name -> {
+                    if (taken.stream().anyMatch(other -> other.name().equalsIgnoreCase(name))) {
+                        throw lists.errorAt(name, "the name '" + name + "' is taken by --list");
+                    }
+                    ConnectorConfig.FileDataset list = dataset(lists, name, "allow_groups");
+                    if (list.options().timeColumn() != null) {
+                        throw lists.mapping(name)
+                                .errorAt("time_column", "a list is whole in every window, so it has no time_column");
+                    }
+                    return ConnectorConfig.list(
+                            name,
+                            list.path(),
+                            list.options(),
+                            list.description(),
+                            ConnectorListParser.allowGroups(lists.mapping(name)),
+                            false);
+                })
+                .toList();
+    }
+
+    private static ConnectorConfig.FileDataset dataset(YamlMapping datasets, String name, String furtherKey) {
         YamlMapping dataset = datasets.mapping(name);
-        dataset.allowOnly(Stream.concat(Stream.of("path", "description", "columns"), ReadOptions.KEYS.stream())
+        dataset.allowOnly(Stream.concat(Stream.of("path", "description", furtherKey), ReadOptions.KEYS.stream())
                 .toList());
         Path path = dataset.path("path");
         if (path == null) {
             throw datasets.errorAt(name, "'" + name + "' has no path");
         }
         return new ConnectorConfig.FileDataset(
-                name, path, options(dataset), dataset.text("description").orElse(""), columnDescriptions(dataset));
+                name,
+                path,
+                options(dataset),
+                dataset.text("description").orElse(""),
+                columnDescriptions(dataset),
+                false);
     }
 
     private static ReadOptions options(YamlMapping dataset) {

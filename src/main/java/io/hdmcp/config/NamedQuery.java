@@ -21,10 +21,18 @@ import org.yaml.snakeyaml.Yaml;
  * SQL that is offered as a tool of its own. One that is not valid cannot be made.
  *
  * @param connectorName the only connector that it runs on; null for any
+ * @param readsFlows whether its table {@code flows} stands for any dataset of flows, which the caller may choose
+ * @param includesActive whether window_by is active unless the caller says otherwise
  * @param sql with {@code $name} for each parameter
  */
 public record NamedQuery(
-        String name, String description, @Nullable String connectorName, String sql, List<Parameter> parameters) {
+        String name,
+        String description,
+        @Nullable String connectorName,
+        String sql,
+        List<Parameter> parameters,
+        boolean readsFlows,
+        boolean includesActive) {
     public static final int MAX_SQL_CHARACTERS = 16_384;
 
     private static final int MAX_TEXT_CHARACTERS = 1024;
@@ -94,6 +102,11 @@ public record NamedQuery(
                 parameters.size() <= MAX_PARAMETERS
                         && parameters.stream().map(Parameter::name).distinct().count() == parameters.size(),
                 "'" + name + "' may have up to " + MAX_PARAMETERS + " parameters, each of its own name.");
+        require(
+                !readsFlows
+                        || parameters.stream()
+                                .noneMatch(parameter -> parameter.name().equals("dataset")),
+                "'" + name + "' has reads_flows, which gives it the parameter dataset already.");
         // An early word on the usual slip. The parser has the last, when the values are bound.
         for (Parameter parameter : parameters) {
             require(

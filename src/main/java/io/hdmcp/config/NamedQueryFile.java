@@ -51,7 +51,7 @@ public final class NamedQueryFile {
 
     private static NamedQuery query(YamlMapping queries, String name) {
         YamlMapping entry = queries.mapping(name);
-        entry.allowOnly(List.of("description", "proxy", "sql", "parameters"));
+        entry.allowOnly(List.of("description", "proxy", "sql", "parameters", "reads_flows", "window_by"));
         List<NamedQuery.Parameter> parameters = new ArrayList<>();
         if (entry.keys().contains("parameters")) {
             YamlMapping declared = entry.mapping("parameters");
@@ -65,7 +65,9 @@ public final class NamedQueryFile {
                         entry.text("description").orElse(""),
                         entry.text("proxy").orElse(null),
                         entry.text("sql").orElse(""),
-                        parameters));
+                        parameters,
+                        entry.choice("reads_flows", "false", "true").equals("true"),
+                        entry.choice("window_by", "start", "active").equals("active")));
     }
 
     private static NamedQuery.Parameter parameter(YamlMapping parameters, String name) {

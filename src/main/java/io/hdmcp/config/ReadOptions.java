@@ -119,6 +119,11 @@ public record ReadOptions(
         }
     }
 
+    ReadOptions withoutTimeColumn() {
+        return new ReadOptions(
+                NO_TIME_COLUMN, zone, repeatedHour, dateOrder, decimalMark, textColumns, headerLine, pmBefore);
+    }
+
     public static String commandLineOption(String key) {
         return "--" + key.replace('_', '-');
     }

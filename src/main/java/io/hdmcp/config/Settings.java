@@ -7,6 +7,7 @@ import io.hdmcp.model.error.SetupException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -28,6 +29,7 @@ public record Settings(
         DataReturn dataReturn,
         Memory memory,
         List<Path> cacheParents,
+        List<Path> mmdbFiles,
         Limits limits,
         Explore explore,
         @Nullable Cluster cluster,
@@ -85,6 +87,7 @@ public record Settings(
                         spillParent,
                         environment.bytes("HD_MCP_SPILL", 0, 4_000_000_000L)),
                 cacheParents(environment, spillParent),
+                mmdbFiles(environment),
                 new Limits(
                         environment.integer("HD_MCP_MAX_QUERIES", 1, 1_000_000, 2000),
                         environment.duration("HD_MCP_QUERY_TIMEOUT", Duration.ofSeconds(50)),
@@ -108,6 +111,20 @@ public record Settings(
                 .orElse(home.resolve(System.getProperty("os.name").startsWith("Mac") ? "Library/Caches" : ".cache"));
         // A container's user may have no home, which Java then gives as "?".
         return userCache.isAbsolute() ? List.of(userCache.resolve("hd-mcp"), spillParent) : List.of(spillParent);
+    }
+
+    private static List<Path> mmdbFiles(Environment environment) {
+        List<Path> files = environment.text("HD_MCP_MMDB").stream()
+                .flatMap(list -> Environment.items(list).stream())
+                .map(name -> Path.of(name).toAbsolutePath())
+                .toList();
+        for (Path file : files) {
+            if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+                throw new SetupException("HD_MCP_MMDB names " + file
+                        + ", which is no file that can be read. List .mmdb files, separated by commas.");
+            }
+        }
+        return files;
     }
 
     private static @Nullable Cluster cluster(Environment environment) {

@@ -25,6 +25,10 @@ public record FetchContext(
         return Duration.ofNanos(deadlineNanos - timers.nanoTime());
     }
 
+    public FetchContext withCaller(Caller other) {
+        return new FetchContext(queryId, other, qos, timers, deadlineNanos, cancellation, observer);
+    }
+
     /** Returns a copy with another cancellation, and a deadline that is {@code timeout} from now. */
     public FetchContext withTimeout(Duration timeout, Cancellation otherCancellation) {
         return new FetchContext(

@@ -35,18 +35,20 @@ public final class Engine {
     private final CompletableFuture<Void> ready;
     private @Nullable SegmentWriter writer;
 
-    private Engine(Vertx vertx, Settings.Memory memory, EngineLauncher launcher) {
+    private Engine(Vertx vertx, Settings settings, EngineLauncher launcher) {
+        Settings.Memory memory = settings.memory();
         this.vertx = vertx;
         this.spillFolder = createSpillFolder(memory.spillParent());
         this.slots = new FairQueue(Timers.of(vertx), SLOTS, MAX_SLOTS);
         this.workers = new WorkerPool(vertx, slots);
-        this.supervisor = new EngineSupervisor(launcher, Timers.of(vertx), memory, spillFolder.path(), slots);
+        this.supervisor = new EngineSupervisor(
+                launcher, Timers.of(vertx), memory, settings.mmdbFiles(), spillFolder.path(), slots);
         this.ready = supervisor.start();
     }
 
     /** Returns while the engine process is starting. The engine is not {@link #ready} until {@link #allowReading} has been called. */
-    public static Engine launch(Vertx vertx, Settings.Memory memory, EngineLauncher launcher) {
-        return new Engine(vertx, memory, launcher);
+    public static Engine launch(Vertx vertx, Settings settings, EngineLauncher launcher) {
+        return new Engine(vertx, settings, launcher);
     }
 
     private static ProcessFolder createSpillFolder(Path parent) {

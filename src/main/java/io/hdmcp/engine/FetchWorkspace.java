@@ -5,6 +5,7 @@ import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.duckdb.FetchTable;
+import io.hdmcp.engine.duckdb.RowCounts;
 import io.hdmcp.engine.process.EngineCall;
 import io.hdmcp.engine.process.EngineSupervisor;
 import io.hdmcp.engine.process.Requester;
@@ -51,10 +52,10 @@ public final class FetchWorkspace {
     private List<FetchTable> tables = List.of();
     private @Nullable Future<?> closing;
 
-    private record CountRows(List<SegmentTable> sources) implements EngineTask<List<Long>> {
+    private record CountRows(List<SegmentTable> sources) implements EngineTask<List<RowCounts>> {
         @Override
-        public List<Long> run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
-            List<Long> counts = new ArrayList<>();
+        public List<RowCounts> run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
+            List<RowCounts> counts = new ArrayList<>();
             for (SegmentTable source : sources) {
                 counts.add(session.tables().countRows(source));
             }
@@ -96,8 +97,9 @@ public final class FetchWorkspace {
     public Future<Long> append(Requester requester, Dataset dataset, ColumnBatches columns, TimeWindow window) {
         Field time = dataset.timeField();
         // A store that chooses the columns, as ClickHouse does, has applied the window exactly. HD sends whole batches.
-        String inWindow =
-                time != null && columns.fields().contains(time) ? SegmentTable.conditionSql(dataset, window) : "true";
+        String inWindow = time != null && columns.fields().contains(time) && !window.looksBackIn(dataset)
+                ? SegmentTable.conditionSql(dataset, window)
+                : "true";
         Future<Segment> written = workers.run(requester, () -> segments.write(columns, inWindow));
         Cancellation never = new Cancellation();
         return queue.run(
@@ -125,21 +127,23 @@ public final class FetchWorkspace {
     }
 
     /** Gives each table its dataset's segments, so that later tasks can read it, and gives their numbers of stored rows. */
-    public Future<List<Long>> createTables(Requester requester, List<SegmentTable> empty) {
+    public Future<List<RowCounts>> createTables(Requester requester, List<SegmentTable> empty) {
         return inTurn(requester, () -> {
             List<SegmentTable> sources = empty.stream()
                     .map(table -> table.withSegments(List.copyOf(segments.of(table.dataset()))))
                     .toList();
-            Future<List<Long>> counted = sources.stream()
+            Future<List<RowCounts>> counted = sources.stream()
                             .allMatch(table -> table.cutSegments().segments().isEmpty())
-                    ? Future.succeededFuture(
-                            sources.stream().map(SegmentTable::segmentRows).toList())
+                    ? Future.succeededFuture(sources.stream()
+                            .map(table -> new RowCounts(table.segmentRows(), 0))
+                            .toList())
                     : supervisor.run(new EngineCall<>(requester, session, tables, new CountRows(sources), null));
             return counted.map(counts -> {
                 tables = Stream.concat(
                                 tables.stream(),
                                 IntStream.range(0, counts.size())
-                                        .mapToObj(i -> new FetchTable(sources.get(i), counts.get(i))))
+                                        .mapToObj(i -> new FetchTable(
+                                                sources.get(i), counts.get(i).inWindow())))
                         .toList();
                 return counts;
             });

@@ -50,6 +50,12 @@ public record Field(
         return new Field(name, type, position, bytes, nullBit, offsetUnit, scale, elementType, other);
     }
 
+    /** For a dataset that is never laid out as records, where it does not matter which bit marks a NULL. */
+    public Field asNullable() {
+        return new Field(
+                name, type, position, bytes, Math.max(0, nullBit), offsetUnit, scale, elementType, description);
+    }
+
     /** One element of a list, as a field of its own. */
     public Field element() {
         FieldType elements = requireNonNull(elementType);

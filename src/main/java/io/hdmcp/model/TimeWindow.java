@@ -8,16 +8,26 @@ import org.jspecify.annotations.Nullable;
  * The span {@code [start, end)} in Unix seconds.
  *
  * @param start null in a full scan
+ * @param includesActive whether a record that began earlier belongs to it too, if it had not ended by the start
  */
-public record TimeWindow(@Nullable Long start, long end) implements Serializable {
+public record TimeWindow(@Nullable Long start, long end, boolean includesActive) implements Serializable {
+    public TimeWindow(@Nullable Long start, long end) {
+        this(start, end, false);
+    }
+
     public boolean isFullScan() {
         return start == null;
+    }
+
+    /** Whether it holds records of the dataset that began before it. */
+    public boolean looksBackIn(Dataset dataset) {
+        return includesActive && start != null && dataset.lifetime().isPresent();
     }
 
     /** The smallest window around this one whose bounds are multiples of {@code seconds}. */
     public TimeWindow widenedTo(long seconds) {
         Long widenedStart = start == null ? null : Long.valueOf(start - Math.floorMod(start, seconds));
-        return new TimeWindow(widenedStart, end + Math.floorMod(-end, seconds));
+        return new TimeWindow(widenedStart, end + Math.floorMod(-end, seconds), includesActive);
     }
 
     /** How many seconds of {@code [from, to)} lie inside. */

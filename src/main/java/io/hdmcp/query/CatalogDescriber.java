@@ -15,20 +15,24 @@ import io.hdmcp.model.Field;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.View;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.plan.TableResolver;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.sql.Definitions;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the answer of {@code describe_hd} from what each connector says now. */
@@ -40,13 +44,24 @@ final class CatalogDescriber {
     /** Past this many, a listing would crowd the rest out of a model's context. */
     private static final int MAX_COLUMNS = 400;
 
+    private static final int MAX_NETWORK_NAMES = 100;
+
     private final RunningQuery running;
+    private final ViewDescriber views;
+    private final Function<ConnectorRegistry.Registration, Definitions> definitionsOf;
     private final @Nullable String requestedDataset;
     private final boolean showsValues;
     private final Set<String> datasetNames = new LinkedHashSet<>();
 
     /** {@code requestedDataset} narrows the answer to one dataset. A column's values are records, so they are shown only to those who may run SQL. */
-    CatalogDescriber(RunningQuery running, @Nullable String requestedDataset, boolean showsValues) {
+    CatalogDescriber(
+            RunningQuery running,
+            ViewDescriber views,
+            Function<ConnectorRegistry.Registration, Definitions> definitionsOf,
+            @Nullable String requestedDataset,
+            boolean showsValues) {
+        this.views = views;
+        this.definitionsOf = definitionsOf;
         this.showsValues = showsValues;
         this.running = running;
         this.requestedDataset = requestedDataset;
@@ -81,7 +96,7 @@ final class CatalogDescriber {
         boolean mayExist = catalog.path("proxies")
                 .valueStream()
                 .anyMatch(connector ->
-                        connector.has("error") || !connector.path("datasets").isEmpty());
+                        connector.has("error") || !connector.path("datasets").isEmpty() || connector.has("views"));
         if (!mayExist) {
             throw new Failure(
                     INVALID_ARGUMENT,
@@ -102,13 +117,37 @@ final class CatalogDescriber {
                         connector,
                         CONNECTOR_TIMEOUT,
                         context -> instance.catalog(context)
-                                .compose(catalog -> addDatasets(entry, catalog, instance, context))
-                                .map(entry)))
+                                .compose(catalog -> addDatasets(entry, catalog, instance, context)
+                                        .map(catalog))))
+                .compose(catalog -> addDefinitions(entry, catalog, connector))
+                .map(entry)
                 .otherwise(cause -> {
                     Failure failure = Failure.from(cause);
                     return entry.put("state", failure.code() == REFUSED ? "refused" : "down")
                             .put("error", failure.text());
                 });
+    }
+
+    private Future<?> addDefinitions(ObjectNode entry, Catalog catalog, ConnectorRegistry.Registration connector) {
+        Definitions definitions = definitionsOf.apply(connector).withViews(catalog.flowViews());
+        List<String> networks = definitions.networks().names().values().stream()
+                .distinct()
+                .sorted()
+                .limit(MAX_NETWORK_NAMES)
+                .toList();
+        if (!networks.isEmpty()) {
+            entry.set("networks", Json.array(networks));
+        }
+        datasetNames.addAll(definitions.viewNames());
+        Set<String> seen = new HashSet<>();
+        List<View> wanted = definitions.views().stream()
+                .filter(view -> seen.add(SqlNames.foldCase(view.name())))
+                .filter(view -> isRequested(view.name())
+                        || (view.flows() != null && isRequested(view.name().replaceFirst(View.FLOWS_SUFFIX + "$", ""))))
+                .toList();
+        return wanted.isEmpty()
+                ? Future.succeededFuture()
+                : views.describe(wanted, entry.putArray("views"), definitions, catalog, connector.name());
     }
 
     private Future<?> addDatasets(ObjectNode connector, Catalog catalog, Connector instance, FetchContext context) {
@@ -121,8 +160,14 @@ final class CatalogDescriber {
         for (Dataset dataset : catalog.datasets()) {
             if (isRequested(dataset.name())) {
                 ObjectNode entry = describeColumns(dataset);
-                if (!catalog.notesFor(dataset).isEmpty()) {
-                    entry.set("notes", Json.array(catalog.notesFor(dataset)));
+                List<String> notes = new ArrayList<>(catalog.notesFor(dataset));
+                dataset.samplingNote().ifPresent(notes::add);
+                catalog.flowViews().stream()
+                        .filter(view -> view.isNamed(dataset.name() + View.FLOWS_SUFFIX))
+                        .forEach(view -> notes.add("For questions about traffic, query the view " + view.name()
+                                + ", which counts both directions and applies sampling."));
+                if (!notes.isEmpty()) {
+                    entry.set("notes", Json.array(notes));
                 }
                 entries.add(entry);
                 extents.add(instance.extent(context, dataset)
@@ -152,18 +197,20 @@ final class CatalogDescriber {
                 .put("time_column", time == null ? null : time.name());
         ArrayNode columns = entry.putArray("columns");
         for (Field field : dataset.fields()) {
-            ObjectNode column = columns.addObject().put("name", field.name()).put("type", field.typeName());
-            if (field.isNullable()) {
-                column.put("nullable", true);
-            }
+            ObjectNode column = addColumn(columns, field);
             if (field.equals(time) && !field.isTimestamp()) {
                 column.put("unit", "Unix seconds");
             }
-            if (!field.description().isEmpty()) {
-                column.put("description", field.description());
-            }
         }
         return entry;
+    }
+
+    static ObjectNode addColumn(ArrayNode columns, Field field) {
+        ObjectNode column = columns.addObject().put("name", field.name()).put("type", field.typeName());
+        if (field.isNullable()) {
+            column.put("nullable", true);
+        }
+        return field.description().isEmpty() ? column : column.put("description", field.description());
     }
 
     private ObjectNode addExtent(ObjectNode entry, DatasetExtent extent) {

@@ -40,6 +40,7 @@ import io.hdmcp.query.run.RunningQuery.Deadline;
 import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.runtime.TypedEventBus;
+import io.hdmcp.sql.Definitions;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.VerticleBase;
@@ -296,7 +297,7 @@ public final class Coordinator extends VerticleBase {
 
     private Future<Void> validate(RunningQuery query, Requests.Validate request) {
         FetchWorkspace workspace = engine.newWorkspace();
-        return query.runInEngine(workspace, new PlanningTasks.Guard(request.statement()))
+        return query.runInEngine(workspace, new PlanningTasks.Guard(request.statement(), Definitions.NONE))
                 .eventually(workspace::close)
                 .mapEmpty();
     }
@@ -326,7 +327,13 @@ public final class Coordinator extends VerticleBase {
         ConnectorRegistry.Registration connector = connectors.resolve(request.caller(), request.connectorName());
         query.timeline.setTarget(connector.name(), null);
         return new FetchRun(
-                query, request, connector, fetchCache, engine, settings.limits().wholeWindowRecords());
+                query,
+                request,
+                connector,
+                fetchCache,
+                connectors.definitionsOf(connector),
+                engine,
+                settings.limits().wholeWindowRecords());
     }
 
     private Future<ObjectNode> explain(RunningQuery query, Requests.Explain request) {
@@ -340,10 +347,11 @@ public final class Coordinator extends VerticleBase {
                 ? connectors.resolve(request.caller(), request.connectorName())
                 : null;
         return fetchCache.use(request.fetchId(), request.caller(), query.cancellation(), fetch -> {
-            if (!connectors.isCurrent(fetch.connector())) {
+            if (!connectors.isCurrent(fetch.connector())
+                    || !connectors.allowsLists(fetch.connector(), fetch.datasets(), request.caller())) {
                 throw new Failure(
                         NO_FETCH,
-                        "The Proxy of that fetch has been changed or removed. Fetch again with execute_hd_query.");
+                        "The Proxy of that fetch, or a list in it, has been changed or removed. Fetch again with execute_hd_query.");
             }
             if (named != null && !named.equals(fetch.connector())) {
                 throw new Failure(
@@ -358,6 +366,8 @@ public final class Coordinator extends VerticleBase {
     private Future<ObjectNode> describe(RunningQuery query, Requests.Describe request) {
         return new CatalogDescriber(
                         query,
+                        new ViewDescriber(query, engine),
+                        connectors::definitionsOf,
                         request.dataset(),
                         policy.sqlRefusalReason(request.caller()).isEmpty())
                 .describe(

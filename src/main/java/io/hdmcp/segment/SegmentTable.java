@@ -1,5 +1,6 @@
 package io.hdmcp.segment;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.model.Dataset;
@@ -54,13 +55,16 @@ public record SegmentTable(
     }
 
     private String storedRowsSql() {
-        if (segments.isEmpty()) {
+        List<Segment> read = segments.stream()
+                .filter(segment -> window.includesActive() || !spanApplies(segment) || segment.overlaps(window))
+                .toList();
+        if (read.isEmpty()) {
             return storedTypes().entrySet().stream()
                     .map(column -> "NULL::" + column.getValue() + " AS " + SqlNames.quoted(column.getKey()))
                     .collect(joining(", ", "SELECT ", " WHERE false"));
         }
         Map<Position, List<Segment>> groups =
-                segments.stream().collect(Collectors.groupingBy(this::positionOf, TreeMap::new, Collectors.toList()));
+                read.stream().collect(Collectors.groupingBy(this::positionOf, TreeMap::new, Collectors.toList()));
         return groups.values().stream()
                 .map(group -> scanSql(group) + (isCut(group.get(0)) ? " WHERE " + conditionSql(dataset, window) : ""))
                 .collect(joining(" UNION ALL "));
@@ -76,7 +80,21 @@ public record SegmentTable(
     }
 
     private boolean isCut(Segment segment) {
-        return segment.estimatedShareIn(window) < 1;
+        return !spanApplies(segment) || segment.estimatedShareIn(window) < 1;
+    }
+
+    private boolean spanApplies(Segment segment) {
+        return segment.summary().span() == null || dataset.areSegmentsCutByTime();
+    }
+
+    /** A query for two counts: the rows that lie in the window, and those that only {@link TimeWindow#includesActive} would add. */
+    public String countSql() {
+        String inWindow = conditionSql(dataset, window);
+        String ever = dataset.lifetimeFromTime().isPresent()
+                ? conditionSql(dataset, new TimeWindow(window.start(), window.end(), true))
+                : inWindow;
+        return "SELECT count(*) FILTER (%1$s), count(*) FILTER (NOT (%1$s)) %2$s WHERE %3$s"
+                .formatted(inWindow, scanSql(segments), ever);
     }
 
     /** The part whose rows have to be read to be counted. */
@@ -112,11 +130,26 @@ public record SegmentTable(
         if (time == null) {
             return "true";
         }
-        // A 128-bit integer is compared as a number also where it is kept as digits.
-        String column = SqlNames.quoted(time.name()) + "::" + time.engineType();
-        String bound = time.isTimestamp() ? "make_timestamp(%d000000)" : "%d";
         Long start = window.start();
-        return column + " < " + bound.formatted(window.end())
-                + (start == null ? "" : " AND " + column + " >= " + bound.formatted(start));
+        String inWindow =
+                compared(time, "<", window.end()) + (start == null ? "" : " AND " + compared(time, ">=", start));
+        return dataset.lifetime()
+                .filter(any -> window.looksBackIn(dataset))
+                .map(lifetime -> "(%s) OR (%s AND %s >= %s)"
+                        .formatted(
+                                inWindow,
+                                compared(lifetime.start(), "<", window.end()),
+                                lifetime.endSql(""),
+                                literal(time, requireNonNull(start))))
+                .orElse(inWindow);
+    }
+
+    /** A 128-bit integer is compared as a number also where it is kept as digits. */
+    private static String compared(Field time, String operator, long seconds) {
+        return SqlNames.quoted(time.name()) + "::" + time.engineType() + " " + operator + " " + literal(time, seconds);
+    }
+
+    private static String literal(Field time, long seconds) {
+        return (time.isTimestamp() ? "make_timestamp(%d000000)" : "%d").formatted(seconds);
     }
 }

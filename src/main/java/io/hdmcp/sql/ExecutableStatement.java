@@ -1,52 +1,74 @@
 package io.hdmcp.sql;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Dataset;
-import io.hdmcp.model.Field;
 import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.address.NamedNetworks;
+import io.hdmcp.sql.guard.SqlGuard;
+import io.hdmcp.sql.parse.ParsedStatement;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTree;
 import io.hdmcp.sql.pushdown.PushdownExtractor;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.hdmcp.sql.pushdown.ShortLists;
+import io.hdmcp.sql.rewrite.PrefixJoinRewrite;
+import io.hdmcp.sql.time.TimeConditions;
 import java.io.Serializable;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
- * A statement as the engine runs it, with what the service needs to know of its syntax.
+ * A statement as the engine runs it, with what the service and the engine need to know of it.
  *
  * @param hasSmallLimit whether it ends in a LIMIT of under a thousand
  * @param usesCurrentTime whether it has now() or the like
- * @param timeUses how it uses the time column of each dataset, by dataset name; absent if it has no condition on that column
+ * @param mayHaveTimeCondition false if it cannot have one, which spares the work of {@link #checkAgainst}
+ * @param hasPrefixColumn whether it matches addresses against prefixes that come from a column
+ * @param functions the names of those that it calls
+ * @param networks for ip_label
+ * @param localTimeColumns the positions of the result's columns whose times are not in UTC
  */
 public record ExecutableStatement(
-        String sql, boolean hasSmallLimit, boolean usesCurrentTime, Map<String, TimeUse> timeUses)
+        String sql,
+        boolean hasSmallLimit,
+        boolean usesCurrentTime,
+        boolean mayHaveTimeCondition,
+        boolean hasPrefixColumn,
+        Set<String> functions,
+        NamedNetworks networks,
+        Set<Integer> localTimeColumns)
         implements Serializable {
-    enum TimeUse {
-        /** A comparison has the time column, by name, on one side alone. */
-        COMPARED,
-        /** The statement has a comparison, and names the time column or could reach it by another name. */
-        MAYBE_COMPARED
-    }
+    private static final List<String> CONDITION_KEYS =
+            List.of("where_clause", "having", "qualify", "filter", "case_checks", "join_type", "pivots");
+    private static final Pattern TEST_FUNCTION =
+            Pattern.compile(".*(~|@|like|_with|contains|regexp_|(?<!ip_)prefix|suffix|if$).*");
 
-    static ExecutableStatement of(String sql, SyntaxTree original, List<Dataset> datasets, boolean usesCurrentTime) {
-        List<JsonNode> comparisons =
-                original.matching(node -> node.path("type").asText().startsWith("COMPARE_"));
-        Map<String, TimeUse> timeUses = new HashMap<>();
-        for (Dataset dataset : datasets) {
-            Field time = dataset.timeField();
-            if (time != null && !comparisons.isEmpty()) {
-                String name = SqlNames.foldCase(time.name());
-                if (comparisons.stream().anyMatch(comparison -> namesOnce(comparison, name))) {
-                    timeUses.put(dataset.name(), TimeUse.COMPARED);
-                } else if (SyntaxTree.columnNamesIn(original.root()).contains(name) || renamesColumns(original)) {
-                    timeUses.put(dataset.name(), TimeUse.MAYBE_COMPARED);
-                }
-            }
-        }
-        return new ExecutableStatement(sql, endsInSmallLimit(original), usesCurrentTime, timeUses);
+    static ExecutableStatement of(
+            String sql,
+            SyntaxTree original,
+            List<Dataset> datasets,
+            boolean usesCurrentTime,
+            NamedNetworks networks,
+            Set<Integer> localTimeColumns) {
+        Set<String> functions = original.matching(node -> node.has("function_name")).stream()
+                .map(SyntaxTree::functionName)
+                .collect(Collectors.toSet());
+        boolean hasCondition = hasCondition(original) || functions.stream().anyMatch(TEST_FUNCTION.asMatchPredicate());
+        return new ExecutableStatement(
+                sql,
+                endsInSmallLimit(original),
+                usesCurrentTime,
+                hasCondition && mayReadTime(original, datasets),
+                PrefixJoinRewrite.mayApplyTo(original),
+                functions,
+                networks,
+                localTimeColumns);
     }
 
     private static boolean endsInSmallLimit(SyntaxTree tree) {
@@ -59,27 +81,42 @@ public record ExecutableStatement(
                                 && modifier.path("limit_type").asText().equals("ROW_COUNT"));
     }
 
-    private static boolean namesOnce(JsonNode comparison, String column) {
-        return comparison.findParents("column_names").stream()
-                        .filter(reference -> SyntaxTree.columnName(reference).equals(column))
-                        .count()
-                == 1;
-    }
-
-    private static boolean renamesColumns(SyntaxTree tree) {
-        return !tree.matching(node -> SyntaxTree.isClass(node, "STAR")
-                        || SyntaxTree.isClass(node, "POSITIONAL_REFERENCE")
-                        || !node.path("column_name_alias").isEmpty())
+    private static boolean hasCondition(SyntaxTree tree) {
+        return !tree.matching(node -> node.path("type").asText().startsWith("COMPARE_")
+                        || CONDITION_KEYS.stream().anyMatch(node::hasNonNull))
                 .isEmpty();
     }
 
-    /** False where it cannot have a condition on the dataset's time, which spares working out its {@link #scanRequirements}. */
-    public boolean mayCompareTimeOf(Dataset dataset) {
-        return timeUses.containsKey(dataset.name());
+    /** Whether it names a time column, or could reach one by another name. */
+    private static boolean mayReadTime(SyntaxTree tree, List<Dataset> datasets) {
+        Set<String> times = datasets.stream()
+                .flatMap(dataset -> dataset.fields().stream().filter(dataset::holdsTimesIn))
+                .map(field -> SqlNames.foldCase(field.name()))
+                .collect(Collectors.toSet());
+        return !times.isEmpty()
+                && (!Collections.disjoint(SyntaxTree.columnNamesIn(tree.root()), times)
+                        || !tree.matching(node -> SyntaxTree.isClass(node, "STAR")
+                                        || SyntaxTree.isClass(node, "POSITIONAL_REFERENCE")
+                                        || !node.path("using_columns").isEmpty()
+                                        || !node.path("column_name_alias").isEmpty())
+                                .isEmpty());
     }
 
-    public boolean comparesTimeOf(Dataset dataset) {
-        return timeUses.get(dataset.name()) == TimeUse.COMPARED;
+    /** Refuses a condition on time as {@link TimeConditions#check} describes, and gives the notes for the caller. */
+    public List<String> checkAgainst(TimeWindow window, long fetchedAt, SqlParser parser, List<Dataset> datasets) {
+        List<String> notes = new ArrayList<>();
+        if (mayHaveTimeCondition) {
+            TimeConditions.check(parser.optimize(sql, datasets), datasets, window, fetchedAt)
+                    .ifPresent(notes::add);
+        }
+        if (usesNetworks() && networks.names().isEmpty()) {
+            notes.add("ip_label is NULL for every address, because proxies.yaml names no networks.");
+        }
+        return notes;
+    }
+
+    public boolean usesNetworks() {
+        return functions.contains("ip_label");
     }
 
     /** What it needs of each dataset, in their order. */
@@ -88,8 +125,28 @@ public record ExecutableStatement(
         return PushdownExtractor.extract(parser.optimize(sql, datasets), datasets, shortTables);
     }
 
+    /** Its SQL after {@link PrefixJoinRewrite#apply}. {@code tables} are all those of the fetch. */
+    public String withHashJoins(SqlParser parser, List<Dataset> tables, Function<String, OptionalLong> indexOf) {
+        if (!hasPrefixColumn) {
+            return sql;
+        }
+        ParsedStatement rewritten = new PrefixJoinRewrite(parser, tables)
+                .apply(new ParsedStatement(sql, SyntaxTree.parse(sql, parser, offset -> ""), offset -> ""), indexOf);
+        SqlGuard.forOptimizedSql()
+                .checkRewrite(rewritten.tree, tables.stream().map(Dataset::name).toList());
+        return rewritten.sql;
+    }
+
     /** For SQL that gives the same result. */
     public ExecutableStatement withSql(String equivalent) {
-        return new ExecutableStatement(equivalent, hasSmallLimit, usesCurrentTime, timeUses);
+        return new ExecutableStatement(
+                equivalent,
+                hasSmallLimit,
+                usesCurrentTime,
+                mayHaveTimeCondition,
+                hasPrefixColumn,
+                functions,
+                networks,
+                localTimeColumns);
     }
 }

@@ -4,6 +4,7 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlConstant;
+import io.hdmcp.model.address.NamedNetworks;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.CastCheck;
 import io.hdmcp.sql.guard.SqlGuard;
@@ -25,32 +26,41 @@ import io.hdmcp.sql.rewrite.PivotRewrite;
 import io.hdmcp.sql.rewrite.PivotValuesRewrite;
 import io.hdmcp.sql.rewrite.RewriteFreeCheck;
 import io.hdmcp.sql.rewrite.TableArgumentRewrite;
+import io.hdmcp.sql.rewrite.TextAsAddressRewrite;
 import io.hdmcp.sql.rewrite.TypedLiteralRewrite;
+import io.hdmcp.sql.rewrite.WindowFunctionRewrite;
+import io.hdmcp.sql.time.LocalTimes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** One read-only statement that has passed the guard. Nothing else that a caller writes reaches the engine. */
 public final class GuardedQuery {
     private final ParsedStatement original;
     private final SqlGuard.References references;
 
-    private GuardedQuery(ParsedStatement original) {
+    private final ViewExpansion views;
+
+    private GuardedQuery(ParsedStatement original, ViewExpansion views) {
+        this.views = views;
         this.original = original;
         this.references = SqlGuard.forCallerSql().check(original.tree);
     }
 
-    public static GuardedQuery parse(String sql, SqlParser parser) {
-        return new GuardedQuery(parseStatement(sql, parser));
+    /** {@code values} has one for each {@code $name}, and is null for SQL that may have none. */
+    public static GuardedQuery parse(
+            String sql, @Nullable Map<String, SqlConstant> values, Definitions definitions, SqlParser parser) {
+        ParsedStatement statement = parseStatement(sql, parser);
+        ViewExpansion views = new ViewExpansion(parser);
+        return new GuardedQuery(
+                views.apply(values == null ? statement : ParameterRewrite.bind(statement, values, parser), definitions),
+                views);
     }
 
-    /** With a value for each {@code $name}. */
-    public static GuardedQuery parse(String sql, Map<String, SqlConstant> values, SqlParser parser) {
-        return new GuardedQuery(ParameterRewrite.bind(parseStatement(sql, parser), values, parser));
-    }
-
-    private static ParsedStatement parseStatement(String sql, SqlParser parser) {
+    static ParsedStatement parseStatement(String sql, SqlParser parser) {
         ParsedStatement statement;
         try {
             statement = new SqlPreprocessor(sql).parse(parser, true);
@@ -66,10 +76,15 @@ public final class GuardedQuery {
         return references;
     }
 
+    /** As {@link ViewExpansion#notes} describes. */
+    public List<String> notes(List<Dataset> datasets) {
+        return views.notes(datasets);
+    }
+
     /** Answers its references to information_schema and the like from {@code catalog}. */
     public GuardedQuery withCatalog(List<Dataset> catalog, SqlParser parser) {
         return references.readsCatalog()
-                ? new GuardedQuery(original.rewrite(new CatalogRewrite(catalog, parser), parser))
+                ? new GuardedQuery(original.rewrite(new CatalogRewrite(catalog, parser), parser), views)
                 : this;
     }
 
@@ -78,39 +93,53 @@ public final class GuardedQuery {
         if (!references.hasUnlistedPivot()) {
             return this;
         }
-        return new GuardedQuery(new PivotValuesRewrite(original, parser, values -> {
-                    GuardedQuery query = new GuardedQuery(values);
-                    if (!query.references.readsOnly(references.tables())) {
-                        throw new Failure(INVALID_SQL, "A PIVOT in a recursive query needs its values listed with IN.");
-                    }
-                    return readTexts.apply(query);
-                })
-                .apply());
+        return new GuardedQuery(
+                new PivotValuesRewrite(original, parser, values -> {
+                            GuardedQuery query = new GuardedQuery(values, views);
+                            if (!query.references.readsOnly(references.tables())) {
+                                throw new Failure(
+                                        INVALID_SQL, "A PIVOT in a recursive query needs its values listed with IN.");
+                            }
+                            return readTexts.apply(query);
+                        })
+                        .apply(),
+                views);
     }
 
     /** Puts the statement into the engine's terms, and refuses what would get a wrong answer. */
-    public ExecutableStatement toExecutable(SqlParser parser, List<Dataset> datasets, long nowSeconds) {
-        CurrentTimeRewrite clock = new CurrentTimeRewrite(nowSeconds, original.tree, datasets, parser);
+    public ExecutableStatement toExecutable(SqlParser parser, List<Dataset> datasets, StatementContext context) {
+        CurrentTimeRewrite clock = new CurrentTimeRewrite(context.now(), original.tree, datasets, parser);
         ParsedStatement rewritten = original.rewrite(
                 new JsonRewrite(parser)
                         .or(new AddressSyntaxRewrite(parser))
                         .or(clock)
+                        .or(new WindowFunctionRewrite(context.window(), parser))
                         .or(new PivotRewrite(parser))
                         .or(new OrdinalityRewrite(parser)),
                 parser);
         BoundStatement bound = new AddressLabelRewrite(parser, datasets)
                 .apply(new AddressListRewrite(parser, datasets).bind(guardAgain(rewritten)));
 
-        ParsedStatement typed =
-                bound.statement().rewrite(new TypedLiteralRewrite(bound.plan(), datasets, parser), parser);
+        ParsedStatement typed = bound.statement()
+                .rewrite(
+                        new TextAsAddressRewrite(bound.plan(), parser)
+                                .or(new TypedLiteralRewrite(bound.plan(), datasets, parser)),
+                        parser);
         new CastCheck(typed.tree).check(typed.equals(bound.statement()) ? bound.plan() : typed.bind(parser, datasets));
-        return ExecutableStatement.of(guardAgain(typed).sql, original.tree, datasets, clock.wasUsed());
+        return ExecutableStatement.of(
+                guardAgain(typed).sql,
+                original.tree,
+                datasets,
+                clock.wasUsed(),
+                context.definitions().networks(),
+                LocalTimes.find(typed, parser, datasets));
     }
 
     /** The same as {@link #toExecutable} for a statement that needs none of its work, but not bound: it may not be valid. */
     public Optional<ExecutableStatement> executableIfRewriteFree(List<Dataset> datasets) {
         return !references.readsCatalog() && RewriteFreeCheck.passes(original.tree, datasets)
-                ? Optional.of(ExecutableStatement.of(original.sql, original.tree, datasets, false))
+                ? Optional.of(ExecutableStatement.of(
+                        original.sql, original.tree, datasets, false, NamedNetworks.NONE, Set.of()))
                 : Optional.empty();
     }
 

@@ -5,5 +5,6 @@
  *
  * <p>{@code parse} wraps DuckDB's syntax tree, and {@code guard} refuses what is not allowed. {@code rewrite}
  * translates addresses, parameters and the current time, and {@code pushdown} derives the filter, columns and grouping that a store can apply to each dataset.
+ * {@code time} holds conditions on time against the window, and tells local times from UTC.
  */
 package io.hdmcp.sql;

@@ -231,7 +231,7 @@ final class FileBench {
         Stream.of(paths).forEach(PrivateFiles::delete);
     }
 
-    private static void ratio(String work, double millis, double baselineMillis) {
+    static void ratio(String work, double millis, double baselineMillis) {
         row(work, "%,.0f ms | %,.0f ms | %.2f times".formatted(millis, baselineMillis, millis / baselineMillis));
     }
 

@@ -91,7 +91,7 @@ public final class RunningService implements AutoCloseable {
                     .start(() -> {
                         FileDatasets own = new FileDatasets(List.of(folder.resolve("cache")), MEMORY_FOR_IMPORTS);
                         runtime.onClose(own);
-                        return new LocalData(datasets, own, files);
+                        return new LocalData(datasets, own, files, List.of());
                     });
             ports = service.openEndpoints();
         } catch (RuntimeException failed) {

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.hdmcp.model.address.NamedNetworks;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.core.Future;
@@ -38,7 +39,8 @@ class ConfigWatcherTest {
     private Future<String> deploy(Vertx vertx, Path connectorList, NamedQueryFile namedQueries) {
         TypedEventBus bus = new TypedEventBus(vertx);
         bus.serveCommand(ConnectorList.CHANGED, published::add);
-        return vertx.deployVerticle(new ConfigWatcher(bus, connectorList, List.of(), namedQueries, list -> {}));
+        return vertx.deployVerticle(
+                new ConfigWatcher(bus, connectorList, ConnectorList.of(List.of()), namedQueries, list -> {}));
     }
 
     private Future<String> deploy(Vertx vertx, Path connectorList) {
@@ -66,7 +68,11 @@ class ConfigWatcherTest {
         Files.delete(file);
         assertThat(published.take())
                 .isEqualTo(new ConnectorList(
-                        first.connectors(), file + " does not exist. The last good Proxy list stays in force."));
+                        first.connectors(),
+                        List.of(),
+                        NamedNetworks.NONE,
+                        NamedNetworks.NONE,
+                        file + " does not exist. The last good Proxy list stays in force."));
 
         write("proxies.yaml", LIST);
         assertThat(published.take()).isEqualTo(first);

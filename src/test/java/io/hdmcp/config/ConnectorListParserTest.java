@@ -11,7 +11,6 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -33,7 +32,10 @@ class ConnectorListParserTest {
 
     private List<ConnectorConfig> parse(String yaml) throws IOException {
         Path file = Files.writeString(folder.resolve("proxies.yaml"), yaml);
-        return ConnectorListParser.parse(new YamlFile(vertx, file).read().await(), Set.of("demo"));
+        return ConnectorListParser.parse(
+                        new YamlFile(vertx, file).read().await(),
+                        ConnectorList.of(List.of(ConnectorConfig.files("demo"))))
+                .connectors();
     }
 
     @Test
@@ -60,6 +62,7 @@ class ConnectorListParserTest {
                 null,
                 null,
                 null,
+                List.of(),
                 List.of());
         assertThat(parse(clean)).containsExactly(expected);
         assertThat(parse("\uFEFF" + clean.replace("\n", " \r\n"))).containsExactly(expected);

@@ -19,6 +19,7 @@ import java.sql.DriverManager;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -63,6 +64,7 @@ class EverydaySqlTest {
         try (Statement statement = plain.createStatement()) {
             ResultReader.read(
                     statement.executeQuery(sql),
+                    Set.of(),
                     new RowLimits(RowLimits.NONE, RowLimits.NONE, RowLimits.NONE),
                     batch -> batches.add(new String(batch.json(), UTF_8)));
         }

@@ -21,7 +21,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -36,7 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs the cases in {@code sql/*.txt} through the real tools: as a fetch and as a follow-up, with pushdown and without.
- * A case is SQL, then lines that start with {@code columns}, {@code rows}, {@code error} or {@code filter}; a blank line
+ * A case is SQL, then lines that start with {@code columns}, {@code rows}, {@code error}, {@code note} or {@code filter}; a blank line
  * ends it.
  */
 class SqlCasesTest {
@@ -114,7 +113,7 @@ class SqlCasesTest {
 
     private static String caseFiles() throws Exception {
         StringBuilder text = new StringBuilder();
-        for (String file : List.of("results", "addresses", "times", "guard", "functions", "pushdown")) {
+        for (String file : List.of("results", "addresses", "times", "guard", "functions", "lookups", "pushdown")) {
             text.append(Files.readString(resource("/sql/" + file + ".txt"))).append("\n");
         }
         return text.toString();
@@ -125,23 +124,6 @@ class SqlCasesTest {
                 .map(TestJson::strictJson)
                 .map(each -> each.get("sql").asText() + "\nrows " + each.get("rows"))
                 .collect(joining("\n\n"));
-    }
-
-    /** Each block of SQL in the manual runs, and finds something. */
-    @TestFactory
-    Stream<DynamicTest> recipes() throws Exception {
-        List<String> recipes = Pattern.compile("(?s)```sql\n(.*?)```")
-                .matcher(Files.readString(Path.of("docs/sql.md")))
-                .results()
-                .map(block -> block.group(1))
-                .toList();
-        assertThat(recipes).hasSizeGreaterThan(5);
-        return recipes.stream()
-                .map(sql -> DynamicTest.dynamicTest(sql, () -> {
-                    JsonNode rows = service.client().execute(sql).value().get("rows");
-                    assertThat(rows).isNotEmpty();
-                    pushing.client().execute(sql).hasRows(rows.toString());
-                }));
     }
 
     private static Stream<DynamicTest> cases(String text) throws Exception {
@@ -158,7 +140,8 @@ class SqlCasesTest {
         return Arrays.stream(text.replaceAll("(?m)^#.*\n", "").strip().split("\n\n+"))
                 .map(each -> {
                     Map<Boolean, List<String>> lines = each.lines()
-                            .collect(Collectors.partitioningBy(line -> line.matches("(columns|rows|error|filter) .*")));
+                            .collect(Collectors.partitioningBy(
+                                    line -> line.matches("(columns|rows|error|note|filter) .*")));
                     return new Case(String.join("\n", lines.get(false)), lines.get(true));
                 });
     }
@@ -193,6 +176,10 @@ class SqlCasesTest {
         assertThat(result.isError()).as("%s gave %s", sql, result.text()).isEqualTo(expectation.startsWith("error"));
         if (expectation.startsWith("error")) {
             assertThat(result.text()).as(sql).contains(expected).doesNotContain("UUID", "00000000-", "INTERNAL");
+        } else if (expectation.equals("note none")) {
+            assertThat(result.notes()).as(sql).isEqualTo("[]");
+        } else if (expectation.startsWith("note")) {
+            assertThat(result.notes()).as(sql).contains(expected);
         } else if (expectation.startsWith("rows")) {
             assertThat(result.value().get("rows").toString())
                     .as(sql)

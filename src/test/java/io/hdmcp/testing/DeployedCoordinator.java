@@ -35,7 +35,7 @@ public final class DeployedCoordinator implements AutoCloseable {
         this.vertx = vertx;
         this.settings = settings;
         TypedEventBus bus = new TypedEventBus(vertx);
-        engine = Engine.launch(vertx, settings.memory(), SharedEngineHost.INSTANCE);
+        engine = Engine.launch(vertx, settings, SharedEngineHost.INSTANCE);
         engine.allowReading(List.of());
         engine.ready().join();
         vertx.deployVerticle(new DataReturnReceiver(bus, timers, settings.dataReturn(), Metrics.disabled()))
@@ -51,9 +51,7 @@ public final class DeployedCoordinator implements AutoCloseable {
                         Crypto::randomHex,
                         Metrics.disabled()))
                 .await();
-        bus.request(
-                        ConnectorList.CHANGED,
-                        new ConnectorList(List.of(ConnectorConfig.embedded("prod", proxy, "token")), null))
+        bus.request(ConnectorList.CHANGED, ConnectorList.of(List.of(ConnectorConfig.embedded("prod", proxy, "token"))))
                 .await();
         client = new CoordinatorClient(vertx, bus, CompletableFuture.completedFuture(null));
     }

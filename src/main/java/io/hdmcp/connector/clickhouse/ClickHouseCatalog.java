@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.connector.Catalog;
+import io.hdmcp.connector.flows.FlowMessages;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.SqlType;
@@ -95,7 +96,15 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables, Settings
                 .forEach(name -> warnings.add("address_columns lists " + Failure.quote(name)
                         + ", which is no UInt32, Int32, UInt128 or FixedString(16) column, so it is ignored."));
         return new ClickHouseCatalog(
-                new Catalog(tables.stream().map(ClickHouseTable::dataset).toList(), unusable, warnings, notes),
+                new Catalog(
+                        tables.stream().map(ClickHouseTable::dataset).toList(),
+                        unusable,
+                        warnings,
+                        notes,
+                        List.of(),
+                        tables.stream()
+                                .flatMap(table -> FlowMessages.viewOf(table.dataset()).stream())
+                                .toList()),
                 tables,
                 profile);
     }

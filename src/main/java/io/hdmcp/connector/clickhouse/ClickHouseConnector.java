@@ -1,5 +1,6 @@
 package io.hdmcp.connector.clickhouse;
 
+import static io.hdmcp.model.error.ErrorCode.REFUSED;
 import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
 
 import io.hdmcp.config.ConnectorConfig;
@@ -104,6 +105,14 @@ public final class ClickHouseConnector implements Connector {
 
     @Override
     public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
+        if (window.looksBackIn(dataset) && config.fullScan() != ConnectorConfig.FullScanPolicy.ACKNOWLEDGE) {
+            return Future.failedFuture(
+                    new Failure(
+                            REFUSED,
+                            "window_by: active reads the end of every earlier row, which is a full scan, and Proxy '"
+                                    + config.name()
+                                    + "' does not allow those (full_scan in proxies.yaml). Pass window_by: start, with an earlier start_time."));
+        }
         return withCatalog(
                         context,
                         (clickHouse, tables) -> RowSelection.of(

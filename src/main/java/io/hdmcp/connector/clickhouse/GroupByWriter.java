@@ -107,7 +107,8 @@ final class GroupByWriter {
             // DuckDB rounds to microseconds before most functions, which can move a time into the next bucket.
             keys.add("intDiv(intDiv(toUnixTimestamp64Nano(%s), 500) + 1, %d)".formatted(name, seconds * 2_000_000));
         }
-        boolean startsAfter1970 = field.equals(table.dataset().timeField()) && !window.isFullScan();
+        boolean startsAfter1970 =
+                field.equals(table.dataset().timeField()) && !window.isFullScan() && !window.includesActive();
         if (field.type().isSigned() && !startsAfter1970) {
             keys.add("if(%s, NULL, %s)"
                     .formatted(

@@ -1,11 +1,15 @@
 package io.hdmcp.connector.clickhouse;
 
+import static java.util.Objects.requireNonNull;
+
 import io.hdmcp.connector.RecordHistogram;
 import io.hdmcp.model.Field;
+import io.hdmcp.model.Lifetime;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.filter.FieldDomain;
 import io.hdmcp.model.filter.Filter;
 import io.vertx.core.Future;
+import java.util.List;
 
 /** The rows of one table in one window, and the statements that count them. */
 record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHouseTable table, TimeWindow window) {
@@ -13,13 +17,30 @@ record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHo
     private static final long FULL_SCAN_BUCKET_SECONDS = 3600;
 
     String fromAndWhere(Filter filter) {
-        Field time = table.dataset().timeField();
         WhereClauseWriter where = new WhereClauseWriter(table);
-        Filter inWindow = time == null
-                ? Filter.ALL
-                : Filter.where(time, FieldDomain.timesBetween(time, window.start(), window.end()));
-        return " FROM " + SqlQuoting.identifier(table.dataset().name()) + " WHERE " + where.sql(inWindow)
+        return " FROM " + SqlQuoting.identifier(table.dataset().name()) + " WHERE (" + where.sql(inWindow()) + ")"
                 + (filter.passesAll() ? "" : " AND " + where.sql(filter));
+    }
+
+    private Filter inWindow() {
+        Field time = table.dataset().timeField();
+        if (time == null) {
+            return Filter.ALL;
+        }
+        Filter begun = Filter.where(time, FieldDomain.timesBetween(time, window.start(), window.end()));
+        return table.dataset()
+                .lifetime()
+                .filter(any -> window.looksBackIn(table.dataset()))
+                .map(Lifetime::end)
+                .map(end -> Filter.anyOf(List.of(
+                        begun,
+                        Filter.where(time, FieldDomain.timesBetween(time, null, window.end()))
+                                .and(Filter.where(
+                                        end,
+                                        FieldDomain.notNull(end)
+                                                .minus(FieldDomain.timesBetween(
+                                                        end, null, requireNonNull(window.start()))))))))
+                .orElse(begun);
     }
 
     /** With no filter, ClickHouse can usually answer from its index. A profile can make each shard send its own row. */

@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type the widest that its values, or a list's elements, could need
  * @param nonNullCount how many rows are not NULL
- * @param min the smallest integer, if that is below 0
- * @param max the largest integer, the longest text's bytes, or 1 if an address is IPv6
+ * @param min the smallest integer or time
+ * @param max the largest integer or time, the bits of the largest double, the longest text's bytes, or 1 if an address is IPv6
  * @param numericLookingCount how many texts look like a number or a date
  * @param hasNonNumericText whether a text is neither plain digits, which may be a code, nor a marker for NULL
  * @param fewValues its texts, or null if it has many
@@ -61,7 +61,7 @@ record ColumnStatistics(
 
     static ColumnStatistics of(RawColumn source, TypedColumn column, RawBatch batch) {
         long nonNullCount = 0;
-        long min = 0;
+        long min = Long.MAX_VALUE;
         long max = 0;
         long textBytes = 0;
         for (int row = 0; row < column.isPresent.length; row++) {

@@ -53,8 +53,11 @@ final class FileSelection implements Connector.Selection {
                     "Dataset " + Failure.quote(planned.name()) + " cannot be used: "
                             + Catalog.asClause(status.problem()) + ". Tell the operator.");
         }
-        if (!planned.name().equals(snapshot.dataset().name())) {
+        if (planned.name().equals(snapshot.dataset().name() + RejectLog.TABLE_SUFFIX)) {
             return snapshot.rejects();
+        }
+        if (!planned.name().equals(snapshot.dataset().name())) {
+            snapshot = snapshot.byStart().orElse(snapshot);
         }
         if (!snapshot.canBeReadAs(planned)) {
             throw new Failure(
@@ -120,7 +123,7 @@ final class FileSelection implements Connector.Selection {
     private Future<List<String>> pin(RecordSink sink, int attempt) {
         AtomicReference<FileFollower.Status> used = new AtomicReference<>();
         return sink.pin(() -> snapshotOf(dataset, used.updateAndGet(none -> follower.status()))
-                        .segmentsIn(window))
+                        .segmentsFor(window))
                 .compose(isPinned -> {
                     FileFollower.Status status = requireNonNull(used.get());
                     if (isPinned) {

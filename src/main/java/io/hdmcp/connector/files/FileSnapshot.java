@@ -2,6 +2,7 @@ package io.hdmcp.connector.files;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hdmcp.connector.flows.FlowMapping;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.TimeWindow;
@@ -9,8 +10,10 @@ import io.hdmcp.segment.Segment;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param notes what anyone who gets an answer from it should know
  * @param fewValues by name, the values of the text columns that have only a few
+ * @param flows null unless the files are of a known flow format
  * @param rejectSegments the rows of its table of rejects
  */
 public record FileSnapshot(
@@ -26,7 +30,12 @@ public record FileSnapshot(
         List<String> notes,
         Map<String, List<String>> fewValues,
         List<Segment> rejectSegments,
-        List<UnreadCount> unread) {
+        List<UnreadCount> unread,
+        SegmentLifetimes lifetimes,
+        @Nullable FlowMapping flows) {
+    /** After a dataset's name, it names {@link #byStart}. */
+    static final String BY_START_SUFFIX = "_by_start";
+
     /** The size estimates of callers' SQL, and an HD frame, rely on this limit. */
     public static final int MAX_ROW_TEXT_BYTES = 1_000_000;
     /** The time range of a dataset is reported in whole minutes. */
@@ -40,10 +49,58 @@ public record FileSnapshot(
         return segments.stream().filter(segment -> segment.overlaps(window)).toList();
     }
 
+    /** Those that a fetch of the window needs, and under the default some earlier ones, to count the records that were still open. */
+    List<Segment> segmentsFor(TimeWindow window) {
+        if (!dataset.areSegmentsCutByTime()) {
+            return segments.stream()
+                    .filter(segment -> lifetimes.mayBeActiveIn(segment, window))
+                    .toList();
+        }
+        return window.includesActive()
+                ? segments.stream()
+                        .filter(segment -> segment.overlaps(window) || lifetimes.mayBeActiveIn(segment, window))
+                        .toList()
+                : Stream.concat(
+                                segmentsIn(window).stream(),
+                                dataset.lifetimeFromTime().isPresent()
+                                        ? lifetimes.likeliestStillOpen(window).stream()
+                                        : Stream.empty())
+                        .toList();
+    }
+
+    /**
+     * The same records, with a window applying to their start. Nothing if it does already. The flow view reads this table, because
+     * Suricata, for one, logs a flow long after it began.
+     */
+    Optional<FileSnapshot> byStart() {
+        return dataset.lifetime()
+                .filter(lifetime -> flows != null && !lifetime.start().equals(dataset.timeField()))
+                .map(lifetime -> {
+                    Dataset nullable = dataset.with(
+                            dataset.description(),
+                            field -> field.equals(lifetime.start()) ? field.asNullable() : field);
+                    String name = dataset.name() + BY_START_SUFFIX;
+                    Dataset table = new Dataset(
+                            dataset.id(),
+                            name,
+                            dataset.description(),
+                            dataset.recordBytes(),
+                            nullable.fields(),
+                            true,
+                            lifetime.start().asNullable(),
+                            dataset.batchSeconds(),
+                            nullable.knownLifetime());
+                    return new FileSnapshot(table, segments, notes, fewValues, List.of(), unread, lifetimes, null);
+                });
+    }
+
     /** How many lines and values were set aside that may belong to the window. */
     public long unreadIn(TimeWindow window) {
+        TimeWindow logged = new TimeWindow(
+                window.looksBackIn(dataset) ? null : window.start(),
+                dataset.areSegmentsCutByTime() ? window.end() : Long.MAX_VALUE);
         return unread.stream()
-                .filter(some -> some.mayBelongTo(window))
+                .filter(some -> some.mayBelongTo(logged))
                 .mapToLong(UnreadCount::count)
                 .sum();
     }
@@ -51,7 +108,14 @@ public record FileSnapshot(
     /** The table of what could not be read. */
     FileSnapshot rejects() {
         return new FileSnapshot(
-                RejectLog.tableOf(dataset.name()), rejectSegments, List.of(), Map.of(), List.of(), List.of());
+                RejectLog.tableOf(dataset.name()),
+                rejectSegments,
+                List.of(),
+                Map.of(),
+                List.of(),
+                List.of(),
+                SegmentLifetimes.NONE,
+                null);
     }
 
     /** Null if they have no rows or no time column. */

@@ -12,6 +12,7 @@ import io.hdmcp.connector.FetchContext;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.View;
 import io.hdmcp.model.error.Failure;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -20,12 +21,17 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The user's files as a connector. A fetch copies nothing: it pins the imported segments that overlap its window. */
 public final class FilesConnector implements Connector {
+    /** What follows a dataset's name in the names of the tables that its files make. */
+    private static final List<String> TABLE_SUFFIXES =
+            List.of("", RejectLog.TABLE_SUFFIX, FileSnapshot.BY_START_SUFFIX, View.FLOWS_SUFFIX);
+
     private final Vertx vertx;
     private final List<Source> sources;
     private final Runnable onClose;
@@ -60,7 +66,12 @@ public final class FilesConnector implements Connector {
         List<Source> sources = datasets.stream()
                 .map(dataset -> new Source(
                         files.follow(
-                                new DataPath(dataset.name(), dataset.path(), DataPath.Origin.CONFIG_FILE),
+                                new DataPath(
+                                        dataset.name(),
+                                        dataset.path(),
+                                        dataset.isFromCommandLine()
+                                                ? DataPath.Origin.OPTION
+                                                : DataPath.Origin.CONFIG_FILE),
                                 dataset.options()),
                         dataset.description(),
                         dataset.columns()))
@@ -82,8 +93,8 @@ public final class FilesConnector implements Connector {
         return context.cancellation()
                 .race(Future.all(listings))
                 .compose(listed -> Future.all(followers()
-                        .filter(follower -> isWanted.test(follower.name())
-                                || isWanted.test(follower.name() + RejectLog.TABLE_SUFFIX))
+                        .filter(follower ->
+                                TABLE_SUFFIXES.stream().anyMatch(suffix -> isWanted.test(follower.name() + suffix)))
                         .map(follower -> awaitCurrent(context, follower))
                         .toList()))
                 .mapEmpty();
@@ -107,6 +118,7 @@ public final class FilesConnector implements Connector {
                 .collect(Collectors.groupingBy(follower -> SqlNames.foldCase(follower.name()), Collectors.counting()));
         List<Dataset> datasets = new ArrayList<>();
         List<Dataset> unlisted = new ArrayList<>();
+        List<View> flowViews = new ArrayList<>();
         Map<String, String> unusable = new LinkedHashMap<>();
         Map<String, List<String>> notes = new HashMap<>();
         for (Source source : sources) {
@@ -133,10 +145,18 @@ public final class FilesConnector implements Connector {
                         (snapshot.rejectSegments().isEmpty() ? unlisted : datasets)
                                 .add(snapshot.rejects().dataset());
                     }
+                    if (snapshot.flows() != null
+                            && Stream.of(View.FLOWS_SUFFIX, FileSnapshot.BY_START_SUFFIX)
+                                    .noneMatch(
+                                            suffix -> uses.containsKey(SqlNames.foldCase(follower.name() + suffix)))) {
+                        Optional<Dataset> byStart = snapshot.byStart().map(FileSnapshot::dataset);
+                        byStart.ifPresent(unlisted::add);
+                        flowViews.add(snapshot.flows().toView(follower.name(), byStart.orElse(snapshot.dataset())));
+                    }
                 }
             }
         }
-        return Future.succeededFuture(new Catalog(datasets, unusable, List.of(), notes, unlisted));
+        return Future.succeededFuture(new Catalog(datasets, unusable, List.of(), notes, unlisted, flowViews));
     }
 
     @Override
@@ -153,7 +173,7 @@ public final class FilesConnector implements Connector {
     }
 
     private Future<FileFollower> followerOf(Dataset dataset) {
-        return Stream.of("", RejectLog.TABLE_SUFFIX)
+        return TABLE_SUFFIXES.stream()
                 .flatMap(suffix -> followers().filter(follower -> dataset.name().equals(follower.name() + suffix)))
                 .findFirst()
                 .map(Future::succeededFuture)

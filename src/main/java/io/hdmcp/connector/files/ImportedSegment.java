@@ -4,6 +4,8 @@ import io.hdmcp.connector.files.column.ColumnProfile;
 import io.hdmcp.connector.files.column.DeclaredType;
 import io.hdmcp.connector.files.column.ImportedType;
 import io.hdmcp.connector.files.column.TypeInference;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.segment.Segment;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +38,15 @@ record ImportedSegment(
 
     long rows() {
         return segment.rows();
+    }
+
+    /** Nothing if no row has a value there. */
+    Optional<ColumnStatistics> statisticsOf(Field field) {
+        return columns.stream()
+                .map(Column::statistics)
+                .filter(column -> column.nonNullCount() > 0
+                        && SqlNames.foldCase(column.name()).equals(SqlNames.foldCase(field.name())))
+                .findFirst();
     }
 
     void addTo(TypeInference inference) {

@@ -8,6 +8,7 @@ import io.hdmcp.config.ReadOptions;
 import io.hdmcp.connector.files.column.ColumnNames;
 import io.hdmcp.connector.files.known.Formats;
 import io.hdmcp.connector.files.known.KnownFormat;
+import io.hdmcp.connector.flows.FlowColumns;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
@@ -102,14 +103,17 @@ final class SchemaUnion {
                 .filter(segment -> segment.rows() > 0)
                 .toList();
         String timeName = time == null ? null : requireNonNull(byName.get(time)).name();
+        Dataset laidOut = ColumnStatistics.layOut(
+                name,
+                shownToUser.apply(description(known, timeName)),
+                columns,
+                rows.stream().mapToLong(Segment::rows).sum(),
+                time,
+                known::descriptionOf);
+        Dataset dataset =
+                laidOut.withLifetime(known.lifetime(new FlowColumns(laidOut)).orElse(null));
         return Optional.of(new FileSnapshot(
-                ColumnStatistics.layOut(
-                        name,
-                        shownToUser.apply(description(known, timeName)),
-                        columns,
-                        rows.stream().mapToLong(Segment::rows).sum(),
-                        time,
-                        known::descriptionOf),
+                dataset,
                 rows,
                 notes.stream().map(shownToUser).toList(),
                 fewValues(columns),
@@ -117,7 +121,11 @@ final class SchemaUnion {
                         .flatMap(ImportedFile::rejects)
                         .map(ImportedRejects::segment)
                         .toList(),
-                RejectSummary.unread(files)));
+                RejectSummary.unread(files),
+                dataset.lifetime()
+                        .map(lifetime -> SegmentLifetimes.of(segments, lifetime))
+                        .orElse(SegmentLifetimes.NONE),
+                known.flows(new FlowColumns(dataset)).orElse(null)));
     }
 
     /** Values that do not repeat are only the records of a small file. */

@@ -62,6 +62,12 @@ public final class HdConnector implements Connector {
 
     @Override
     public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
+        if (window.looksBackIn(dataset)) {
+            return Future.failedFuture(
+                    new Failure(
+                            REFUSED,
+                            "HD finds records only by their start, so it cannot answer window_by: active. Pass window_by: start, with an earlier start_time."));
+        }
         // The address is found for each fetch, as routes and interfaces change under a running service.
         return new BatchListing(proxy, context, dataset)
                 .list(window)

@@ -29,8 +29,13 @@ final class AddressTexts {
         return lookUp(address.high() & Prefix.mask(bits), address.low() & Prefix.mask(bits - Long.SIZE), bits);
     }
 
+    /** A place in a table of 2 to the power of {@code indexBits} entries. */
+    static int hash(long high, long low, int bits, int indexBits) {
+        return (int) (((high * 31 + low + bits) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - indexBits));
+    }
+
     private static NativeText lookUp(long high, long low, int bits) {
-        int index = (int) (((high * 31 + low + bits) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - INDEX_BITS));
+        int index = hash(high, low, bits, INDEX_BITS);
         Entry entry = ENTRIES[index];
         if (entry == null || entry.low != low || entry.high != high || entry.bits != bits) {
             entry = format(high, low, bits);

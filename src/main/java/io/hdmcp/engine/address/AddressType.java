@@ -6,6 +6,7 @@ import static io.hdmcp.engine.address.NativeType.HUGEINT;
 import static io.hdmcp.engine.address.NativeType.UHUGEINT;
 import static io.hdmcp.engine.address.NativeType.VARCHAR;
 
+import io.hdmcp.model.address.Address;
 import io.hdmcp.model.address.AddressOperations;
 import java.math.BigInteger;
 import java.util.List;
@@ -31,6 +32,9 @@ public final class AddressType {
             CREATE MACRO ">>="(net, addr) AS addr <<= net;
             CREATE MACRO ip_prefix(addr, ipv4_length, ipv6_length := 64) AS hd_network(addr, hd_length(ipv4_length, 32), hd_length(ipv6_length, 128));
             CREATE MACRO host(addr) AS addr::UUID::VARCHAR;
+            CREATE MACRO is_private(addr) AS addr::UUID <<= '10.0.0.0/8' OR addr::UUID <<= '172.16.0.0/12' OR addr::UUID <<= '192.168.0.0/16'
+              OR addr::UUID <<= '100.64.0.0/10' OR addr::UUID <<= '169.254.0.0/16' OR addr::UUID <<= '127.0.0.0/8'
+              OR addr::UUID <<= 'fc00::/7' OR addr::UUID <<= 'fe80::/10' OR addr::UUID <<= '::1';
             """;
 
     private AddressType() {}
@@ -122,7 +126,7 @@ public final class AddressType {
         registry.registerFunction("hd_length", BIGINT, BIGINT, BIGINT, AddressOperations::prefixLength);
         registry.registerInfallible(
                 "hd_network",
-                new InfallibleFunction(List.of("UUID", "BIGINT", "BIGINT"), "VARCHAR", AddressType::writeNetworks));
+                new InfallibleFunction(List.of("UUID", "BIGINT", "BIGINT"), VARCHAR, AddressType::writeNetworks));
         registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressOperations::number);
         // Without these, the digits would be those of the address's text.
         Map.of("hex", 16, "to_hex", 16, "bin", 2, "to_binary", 2)
@@ -134,7 +138,17 @@ public final class AddressType {
                                 .toString(radix)
                                 .toUpperCase(Locale.ROOT)));
         registry.registerInfallible(
-                "family", new InfallibleFunction(List.of("UUID"), "BIGINT", AddressType::writeFamilies));
+                "family",
+                InfallibleFunction.of(
+                        List.of("UUID"), BIGINT, (in, row) -> in[0].address(row).isIpv4() ? 4L : 6L));
+        registry.registerInfallible(
+                "try_address",
+                InfallibleFunction.of(
+                        List.of("VARCHAR"),
+                        ADDRESS,
+                        (in, row) -> Address.parse(in[0].text(row)).orElse(null)));
+        registry.registerFunction("masklen", VARCHAR, BIGINT, net ->
+                (long) AddressOperations.prefix(net).length());
         registry.registerFunction("hd_like", ADDRESS, ADDRESS, Function.identity());
         registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressOperations::parse);
         registry.registerFunction("hd_like", BIGINT, BIGINT, Function.identity());
@@ -152,16 +166,6 @@ public final class AddressType {
             } else {
                 out.setText(row, AddressTexts.ofNetwork(addresses.address(row), (int) ipv4Lengths.bigint(row), (int)
                         ipv6Lengths.bigint(row)));
-            }
-        }
-    }
-
-    private static void writeFamilies(VectorView[] in, NativeVector out, int rows) {
-        for (int row = 0; row < rows; row++) {
-            if (in[0].isNull(row)) {
-                out.setNull(row);
-            } else {
-                out.values.putLong(row * Long.BYTES, in[0].address(row).isIpv4() ? 4 : 6);
             }
         }
     }

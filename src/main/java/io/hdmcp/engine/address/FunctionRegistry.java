@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adds casts and functions, written in Java, to one database. They give NULL for NULL, and fail a row by throwing a
@@ -82,22 +83,23 @@ public final class FunctionRegistry {
     }
 
     /** A name that DuckDB has, such as {@code &}, gains an overload. */
-    public <A, R> void registerFunction(String name, NativeType<A> a, NativeType<R> result, Function<A, R> body) {
+    public <A, R> void registerFunction(
+            String name, NativeType<A> a, NativeType<R> result, Function<A, @Nullable R> body) {
         register(
                 name,
                 List.of(a),
                 result,
-                (in, out, row) -> result.writer.write(out, row, body.apply(a.reader.read(in[0], row))));
+                (in, out, row) -> result.write(out, row, body.apply(a.reader.read(in[0], row))));
     }
 
     public <A, B, R> void registerFunction(
-            String name, NativeType<A> a, NativeType<B> b, NativeType<R> result, BiFunction<A, B, R> body) {
+            String name, NativeType<A> a, NativeType<B> b, NativeType<R> result, BiFunction<A, B, @Nullable R> body) {
         register(
                 name,
                 List.of(a, b),
                 result,
-                (in, out, row) -> result.writer.write(
-                        out, row, body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row))));
+                (in, out, row) ->
+                        result.write(out, row, body.apply(a.reader.read(in[0], row), b.reader.read(in[1], row))));
     }
 
     void registerInfallible(String name, InfallibleFunction function) {

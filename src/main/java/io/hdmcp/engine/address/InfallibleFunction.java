@@ -29,18 +29,42 @@ final class InfallibleFunction implements Callback {
             create("instance_get_factory", create("instance_create", create("environment_create")));
 
     private final List<String> parameterTypes;
-    private final String resultType;
+    private final NativeType<?> resultType;
     private final Body body;
 
-    /** Writes every row's result, which is a BIGINT or a VARCHAR. */
+    /** Writes every row's result, which is a BIGINT, a VARCHAR or an address. */
     interface Body {
         void write(VectorView[] in, NativeVector out, int rows);
     }
 
-    InfallibleFunction(List<String> parameterTypes, String resultType, Body body) {
+    InfallibleFunction(List<String> parameterTypes, NativeType<?> resultType, Body body) {
         this.parameterTypes = parameterTypes;
         this.resultType = resultType;
         this.body = body;
+    }
+
+    /** Gives one row's result. None of its arguments is NULL. */
+    interface RowBody<R> {
+        @Nullable
+        R resultOf(VectorView[] in, int row);
+    }
+
+    /** For a function that gives NULL for NULL. */
+    static <R> InfallibleFunction of(List<String> parameterTypes, NativeType<R> result, RowBody<R> body) {
+        return new InfallibleFunction(parameterTypes, result, (in, out, rows) -> {
+            for (int row = 0; row < rows; row++) {
+                result.write(out, row, hasNull(in, row) ? null : body.resultOf(in, row));
+            }
+        });
+    }
+
+    private static boolean hasNull(VectorView[] arguments, int row) {
+        for (VectorView argument : arguments) {
+            if (argument.isNull(row)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** This object must stay reachable for as long as the database is open. */
@@ -57,7 +81,7 @@ final class InfallibleFunction implements Callback {
                     type -> call(
                             "function_signature_add_parameter", signature, parameterName, type, null, POSITIONAL_ONLY));
         }
-        withType(resultType, type -> call("function_signature_set_return_type", signature, type));
+        withType(resultType.name(), type -> call("function_signature_set_return_type", signature, type));
         call("scalar_function_set_property", function, FALLIBILITY_PROPERTY, INFALLIBLE);
         call("scalar_function_set_exec_callback", function, this);
         call("connection_register_scalar_function", connection, function);
@@ -77,8 +101,7 @@ final class InfallibleFunction implements Callback {
                 in[i] = new VectorView(new Pointer(value[0]));
             }
             FunctionRegistry.check(DuckDbCApi.duckdb_v2_scalar_function_exec_get_result(info, value, null));
-            NativeVector out = (resultType.equals("VARCHAR") ? NativeType.VARCHAR : NativeType.BIGINT)
-                    .vector(new Pointer(value[0]), rows);
+            NativeVector out = resultType.vector(new Pointer(value[0]), rows);
             body.write(in, out, rows);
             out.finish();
         } catch (RuntimeException | Error failed) {

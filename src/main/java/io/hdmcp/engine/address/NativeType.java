@@ -4,18 +4,23 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
 import com.sun.jna.Pointer;
 import io.hdmcp.model.LittleEndian;
+import io.hdmcp.model.SqlType;
 import io.hdmcp.model.address.Address;
 import io.hdmcp.model.error.Failure;
 import java.math.BigInteger;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One of DuckDB's types, and how its values are read from a vector and written to one. */
 public final class NativeType<T> {
-    public static final NativeType<String> VARCHAR =
-            new NativeType<>(17, 16, NativeVector::text, (out, row, text) -> out.setText(row, new NativeText(text)));
+    public static final NativeType<String> VARCHAR = new NativeType<>(
+            17,
+            16,
+            (in, row) -> NativeVector.text(in.values, row),
+            (out, row, text) -> out.setText(row, new NativeText(text)));
     /** VARCHAR, as a result that is written from a cache. */
-    static final NativeType<NativeText> PREPARED_TEXT =
-            new NativeType<>(17, 16, (in, row) -> new NativeText(in.text(row)), NativeVector::setText);
+    static final NativeType<NativeText> PREPARED_TEXT = new NativeType<>(
+            17, 16, (in, row) -> new NativeText(NativeVector.text(in.values, row)), NativeVector::setText);
 
     public static final NativeType<Long> BIGINT = int64(5);
     public static final NativeType<Long> TIMESTAMPTZ = int64(31);
@@ -65,6 +70,19 @@ public final class NativeType<T> {
         this.bytes = bytes;
         this.reader = reader;
         this.writer = writer;
+    }
+
+    /** Only for the types that an {@link InfallibleFunction} can give. */
+    String name() {
+        return id == VARCHAR.id ? "VARCHAR" : id == ADDRESS.id ? SqlType.ADDRESS_STORAGE_TYPE : "BIGINT";
+    }
+
+    void write(NativeVector out, int row, @Nullable T value) {
+        if (value == null) {
+            out.setNull(row);
+        } else {
+            writer.write(out, row, value);
+        }
     }
 
     NativeVector vector(Pointer handle, int rows) {

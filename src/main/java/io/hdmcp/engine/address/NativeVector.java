@@ -49,7 +49,7 @@ final class NativeVector {
         validity.put(row / 8, (byte) (validity.get(row / 8) & ~(1 << (row % 8))));
     }
 
-    String text(int row) {
+    static String text(ByteBuffer values, int row) {
         byte[] text = new byte[values.getInt(row * 16)];
         if (text.length <= NativeText.MAX_INLINE_BYTES) {
             values.get(row * 16 + 4, text);

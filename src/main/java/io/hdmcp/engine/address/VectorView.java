@@ -40,6 +40,10 @@ final class VectorView {
         return values.getLong(indexOf(row) * Long.BYTES);
     }
 
+    String text(int row) {
+        return NativeVector.text(values, indexOf(row));
+    }
+
     Address address(int row) {
         return NativeVector.address(values, indexOf(row));
     }

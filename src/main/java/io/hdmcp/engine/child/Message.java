@@ -10,7 +10,12 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Message extends Serializable {
     /** The service's first message. The engine can read files in {@code readableFolders}, and no others. */
     record Configure(
-            long memoryBytes, boolean cachesTables, String spillFolder, long spillBytes, List<String> readableFolders)
+            long memoryBytes,
+            boolean cachesTables,
+            String spillFolder,
+            long spillBytes,
+            List<String> readableFolders,
+            List<String> mmdbFiles)
             implements Message {}
 
     /**

@@ -2,6 +2,7 @@ package io.hdmcp.engine.child;
 
 import static java.util.Objects.requireNonNull;
 
+import io.hdmcp.engine.address.AddressLookups;
 import io.hdmcp.engine.duckdb.DuckDbErrors;
 import io.hdmcp.engine.duckdb.DuckDbInstance;
 import io.hdmcp.engine.duckdb.DuckDbSession;
@@ -10,6 +11,7 @@ import io.hdmcp.engine.duckdb.SchemaOnlyPlanner;
 import io.hdmcp.engine.duckdb.TableCache;
 import io.hdmcp.engine.result.RowBatch;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -72,7 +74,8 @@ final class TaskRunner {
                         // Segments are local files, for which threads that read ahead cost more than they save.
                         "async_threads",
                         "0"),
-                settings.readableFolders());
+                settings.readableFolders(),
+                new AddressLookups(settings.mmdbFiles().stream().map(Path::of).toList()));
         this.planner = new SchemaOnlyPlanner(database);
         this.tableCache = new TableCache(settings.cachesTables() ? settings.memoryBytes() : 0, System::nanoTime);
     }

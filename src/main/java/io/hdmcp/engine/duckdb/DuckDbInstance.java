@@ -3,10 +3,12 @@ package io.hdmcp.engine.duckdb;
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 import static java.util.stream.Collectors.joining;
 
+import io.hdmcp.engine.address.AddressLookups;
 import io.hdmcp.engine.address.AddressType;
 import io.hdmcp.engine.address.DriverCheck;
 import io.hdmcp.engine.address.FunctionRegistry;
 import io.hdmcp.engine.address.NativeType;
+import io.hdmcp.engine.address.PrefixFunctions;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.error.Failure;
 import java.sql.DriverManager;
@@ -19,13 +21,16 @@ import org.duckdb.DuckDBConnection;
 
 /** A DuckDB instance that knows addresses, runs in UTC, and is locked against other files, extensions and changes of setting. */
 public final class DuckDbInstance {
+    final AddressLookups lookups;
     private final DuckDBConnection root;
 
     @SuppressWarnings({"unused", "FieldCanBeLocal"}) // Keeps the callbacks from being freed.
     private final FunctionRegistry registry;
 
     /** Blocks. {@code settings} are applied by SET, as some have no effect as options. */
-    public DuckDbInstance(Map<String, String> settings, List<String> readableFolders) throws SQLException {
+    public DuckDbInstance(Map<String, String> settings, List<String> readableFolders, AddressLookups lookups)
+            throws SQLException {
+        this.lookups = lookups;
         Properties options = new Properties();
         options.setProperty("autoinstall_known_extensions", "false");
         options.setProperty("autoload_known_extensions", "false");
@@ -35,12 +40,13 @@ public final class DuckDbInstance {
         DriverCheck.requireVerified(root.getMetaData().getDatabaseProductVersion());
         registry = new FunctionRegistry(new NativeConnection(root).handleBuffer);
         AddressType.register(registry);
+        lookups.register(registry);
 
         // Without it, a nanosecond time cannot be compared with now().
         registry.registerCast(
                 NativeType.TIMESTAMPTZ, NativeType.TIMESTAMP_NS, AddressType.TO_ADDRESS_COST, DuckDbInstance::nanos);
         try (Statement setup = root.createStatement()) {
-            setup.execute(AddressType.MACROS);
+            setup.execute(AddressType.MACROS + PrefixFunctions.MACROS);
             DriverCheck.requireWorkingAddresses(setup);
             for (Map.Entry<String, String> setting : settings.entrySet()) {
                 setup.execute("SET GLOBAL " + setting.getKey() + " = " + SqlNames.literal(setting.getValue()));

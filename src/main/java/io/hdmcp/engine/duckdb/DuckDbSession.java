@@ -1,7 +1,9 @@
 package io.hdmcp.engine.duckdb;
 
 import static io.hdmcp.model.error.ErrorCode.BUSY;
+import static java.util.Objects.requireNonNull;
 
+import io.hdmcp.engine.address.AddressLookups;
 import io.hdmcp.engine.result.ResultReader;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
@@ -36,11 +38,13 @@ public final class DuckDbSession {
     private final List<NativeConnection> nativeConnections;
     private final SqlParser parser;
     private final FetchTables tables;
+    private final AddressLookups lookups;
     private boolean streaming;
 
     public DuckDbSession(DuckDbInstance database, SchemaOnlyPlanner planner, TableCache.Share cache)
             throws SQLException {
         this.planner = planner;
+        this.lookups = database.lookups;
         this.planning = planner.connect();
         this.connection = database.connect();
         this.nativeConnections = List.of(new NativeConnection(planning), new NativeConnection(connection));
@@ -66,9 +70,31 @@ public final class DuckDbSession {
             streaming = !streaming;
         }
         // A prepared statement would be planned twice.
-        try (Statement statement = connection.createStatement();
-                ResultSet rows = executeQuery(statement, query.sql())) {
-            return ResultReader.read(rows, limits, out);
+        try (IndexedStatement indexed = newIndexedStatement();
+                Statement statement = connection.createStatement();
+                ResultSet rows = executeQuery(statement, indexed.prepare(query, parser))) {
+            return ResultReader.read(rows, query.localTimeColumns(), limits, out);
+        }
+    }
+
+    private IndexedStatement newIndexedStatement() {
+        return new IndexedStatement(connection, lookups, tables.asRead());
+    }
+
+    /** Refuses a statement whose lookups have no database, and brings those up to date for the optimiser, which folds calls on constants. */
+    public void prepareLookups(ExecutableStatement query) {
+        lookups.databases().prepareFor(query.functions());
+    }
+
+    /** Runs a caller's query that gives a few texts, none of which is NULL. */
+    public List<String> readColumn(ExecutableStatement query) {
+        try (IndexedStatement indexed = newIndexedStatement()) {
+            tables.prepareToRead();
+            return readTexts(indexed.prepare(query, parser)).stream()
+                    .map(row -> requireNonNull(row.get(0)))
+                    .toList();
+        } catch (SQLException failed) {
+            throw DuckDbErrors.translate(failed);
         }
     }
 
@@ -101,12 +127,21 @@ public final class DuckDbSession {
         }
     }
 
+    /** The columns of the statement's result, without running it. */
+    public List<ResultSummary.Column> describe(String sql, List<Dataset> datasets) throws SQLException {
+        try (Connection empty = planner.connectWithEmptyTables(datasets);
+                PreparedStatement statement = empty.prepareStatement(sql)) {
+            return ResultReader.columnsOf(statement.getMetaData());
+        }
+    }
+
     /** Runs the statement, and keeps only the measurements. */
-    public ExplainPlan analyze(String sql) throws SQLException, IOException {
+    public ExplainPlan analyze(ExecutableStatement query) throws SQLException, IOException {
         tables.prepareToRead();
-        String explain = "EXPLAIN (ANALYZE, FORMAT JSON) " + sql;
-        try (Statement statement = connection.createStatement();
-                ResultSet plan = executeQuery(statement, explain)) {
+        try (IndexedStatement indexed = newIndexedStatement();
+                Statement statement = connection.createStatement();
+                ResultSet plan =
+                        executeQuery(statement, "EXPLAIN (ANALYZE, FORMAT JSON) " + indexed.prepare(query, parser))) {
             return ExplainPlan.read(plan, tables::datasetWithSegmentIn);
         }
     }

@@ -1,6 +1,7 @@
 package io.hdmcp.engine.duckdb;
 
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Grouping;
 import io.hdmcp.model.SqlNames;
 import io.hdmcp.runtime.Jdbc;
 import io.hdmcp.segment.Segment;
@@ -66,17 +67,25 @@ public final class FetchTables {
         return tables.stream().map(table -> table.source.dataset()).toList();
     }
 
-    /** Counts the rows that lie in the window. Only the segments that the window cuts are read. */
-    public long countRows(SegmentTable table) throws SQLException {
-        SegmentTable cut = table.cutSegments();
-        return table.segmentRows() - cut.segmentRows() + (cut.segments().isEmpty() ? 0 : count(cut));
+    /** The same as a statement reads them, which for groups is with their weight. */
+    List<Dataset> asRead() {
+        return tables.stream()
+                .map(table -> table.source.grouping() == null
+                        ? table.source.dataset()
+                        : Grouping.weighted(table.source.dataset()))
+                .toList();
     }
 
-    private long count(SegmentTable table) throws SQLException {
+    /** Counts the rows that lie in the window. Only the segments that the window cuts are read. */
+    public RowCounts countRows(SegmentTable table) throws SQLException {
+        SegmentTable cut = table.cutSegments();
+        if (cut.segments().isEmpty()) {
+            return new RowCounts(table.segmentRows(), 0);
+        }
         try (Statement statement = connection.createStatement();
-                ResultSet count = statement.executeQuery("SELECT count(*) FROM (" + table.selectSql() + ")")) {
-            count.next();
-            return count.getLong(1);
+                ResultSet counts = statement.executeQuery(cut.countSql())) {
+            counts.next();
+            return new RowCounts(table.segmentRows() - cut.segmentRows() + counts.getLong(1), counts.getLong(2));
         }
     }
 

@@ -45,7 +45,8 @@ public final class SchemaOnlyPlanner {
         disabled.removeAll(OPTIMIZERS);
         database = new DuckDbInstance(
                 Map.of("disabled_optimizers", String.join(",", disabled), "threads", "1", "temp_directory", ""),
-                List.of());
+                List.of(),
+                engine.lookups);
     }
 
     DuckDBConnection connect() throws SQLException {

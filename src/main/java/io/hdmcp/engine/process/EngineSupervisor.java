@@ -40,6 +40,7 @@ public final class EngineSupervisor {
     private final Timers timers;
     private final Settings.Memory memory;
     private final MemoryBudget budget;
+    private final List<String> mmdbFiles;
     private final Path spillFolder;
     private final FairQueue sharedQueue;
     private final CompletableFuture<List<String>> readableFolders = new CompletableFuture<>();
@@ -55,7 +56,13 @@ public final class EngineSupervisor {
 
     /** {@code sharedQueue} bounds the calls that the shared process runs at once. */
     public EngineSupervisor(
-            EngineLauncher launcher, Timers timers, Settings.Memory memory, Path spillFolder, FairQueue sharedQueue) {
+            EngineLauncher launcher,
+            Timers timers,
+            Settings.Memory memory,
+            List<Path> mmdbFiles,
+            Path spillFolder,
+            FairQueue sharedQueue) {
+        this.mmdbFiles = mmdbFiles.stream().map(Path::toString).toList();
         this.launcher = launcher;
         this.timers = timers;
         this.memory = memory;
@@ -85,7 +92,12 @@ public final class EngineSupervisor {
         return new EngineProcess(
                 temp -> launcher.start(isShared, budget.processBytes(), temp),
                 readableFolders.thenApply(folders -> new Message.Configure(
-                        budget.duckDbBytes(), isShared, ownSpillFolder.toString(), memory.spillBytes(), folders)),
+                        budget.duckDbBytes(),
+                        isShared,
+                        ownSpillFolder.toString(),
+                        memory.spillBytes(),
+                        folders,
+                        mmdbFiles)),
                 reason -> {
                     PrivateFiles.delete(ownSpillFolder);
                     Optional.ofNullable(restarts.get(reason.label())).ifPresent(AtomicLong::incrementAndGet);

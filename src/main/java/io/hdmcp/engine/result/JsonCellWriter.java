@@ -43,7 +43,10 @@ final class JsonCellWriter {
     /** What is left for the cell. Each value takes one, and text its length too: less than their JSON. */
     private long remainingCharacters;
 
-    JsonCellWriter(long remainingCharacters) {
+    private final boolean hasLocalTimes;
+
+    JsonCellWriter(long remainingCharacters, boolean hasLocalTimes) {
+        this.hasLocalTimes = hasLocalTimes;
         this.remainingCharacters = remainingCharacters;
     }
 
@@ -100,7 +103,7 @@ final class JsonCellWriter {
                 : NODES.textNode(integer.toString());
     }
 
-    private static String text(Object value) throws SQLException {
+    private String text(Object value) throws SQLException {
         if (value instanceof UUID uuid) {
             return Address.of(uuid).toString();
         } else if (value instanceof Timestamp time) {
@@ -118,6 +121,6 @@ final class JsonCellWriter {
         } else if (INFINITE.contains(value)) {
             return value.toString().matches("-.*|1677.*") ? "-infinity" : "infinity";
         }
-        return value.toString();
+        return hasLocalTimes && value instanceof Instant ? value.toString().replace("Z", "") : value.toString();
     }
 }

@@ -16,6 +16,7 @@ import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +31,26 @@ public final class ResultReader {
 
     private ResultReader() {}
 
-    public static ResultSummary read(ResultSet rows, RowLimits limits, Consumer<RowBatch> out) throws SQLException {
-        ResultSetMetaData described = rows.getMetaData();
+    /** The times in {@code localTimeColumns}, which count from 0, are written with no zone. */
+    public static ResultSummary read(
+            ResultSet rows, Set<Integer> localTimeColumns, RowLimits limits, Consumer<RowBatch> out)
+            throws SQLException {
+        List<ResultSummary.Column> columns = columnsOf(rows.getMetaData());
+        RowBatcher batcher = new RowBatcher(limits, out);
+        // A cell past either limit is not read to its end, so one huge list cannot fill the heap on its way to being
+        // cut.
+        long maxCellCharacters = Math.min(limits.maxBytes(), limits.maxRowBytes());
+        long total = 0;
+        boolean wanted = true;
+        while (rows.next()) {
+            total++;
+            wanted = wanted && batcher.add(row(rows, columns, localTimeColumns, maxCellCharacters));
+        }
+        batcher.flush();
+        return new ResultSummary(columns, total, batcher.hasCutCells());
+    }
+
+    public static List<ResultSummary.Column> columnsOf(ResultSetMetaData described) throws SQLException {
         List<ResultSummary.Column> columns = new ArrayList<>();
         for (int i = 1; i <= described.getColumnCount(); i++) {
             String type = UUID_TYPE.matcher(described.getColumnTypeName(i)).replaceAll(SqlType.ADDRESS.name());
@@ -47,25 +66,16 @@ public final class ResultReader {
                     "The names and types of the result's columns are longer than " + MAX_HEADER_CHARACTERS
                             + " characters together. Select fewer columns, or give them short names with AS.");
         }
-        RowBatcher batcher = new RowBatcher(limits, out);
-        // A cell past either limit is not read to its end, so one huge list cannot fill the heap on its way to being
-        // cut.
-        long maxCellCharacters = Math.min(limits.maxBytes(), limits.maxRowBytes());
-        long total = 0;
-        boolean wanted = true;
-        while (rows.next()) {
-            total++;
-            wanted = wanted && batcher.add(row(rows, columns, maxCellCharacters));
-        }
-        batcher.flush();
-        return new ResultSummary(columns, total, batcher.hasCutCells());
+        return columns;
     }
 
-    private static ArrayNode row(ResultSet rows, List<ResultSummary.Column> columns, long maxCellCharacters)
+    private static ArrayNode row(
+            ResultSet rows, List<ResultSummary.Column> columns, Set<Integer> localTimeColumns, long maxCellCharacters)
             throws SQLException {
         ArrayNode row = Json.array();
         for (int i = 1; i <= columns.size(); i++) {
-            row.add(new JsonCellWriter(maxCellCharacters).json(value(rows, i, columns.get(i - 1))));
+            row.add(new JsonCellWriter(maxCellCharacters, localTimeColumns.contains(i - 1))
+                    .json(value(rows, i, columns.get(i - 1))));
         }
         return row;
     }

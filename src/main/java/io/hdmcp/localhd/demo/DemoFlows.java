@@ -7,12 +7,18 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.FieldType;
 import io.hdmcp.model.RecordLayoutBuilder;
+import io.hdmcp.model.address.NamedNetworks;
+import io.hdmcp.model.address.Prefix;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -24,12 +30,25 @@ public final class DemoFlows implements DatasetSnapshot {
     private static final long RETAINED_SECONDS =
             LISTED_SECONDS + Duration.ofHours(1).toSeconds();
 
+    public static final NamedNetworks NETWORKS = networks();
     private static final Dataset FLOWS = schema();
 
     private final Clock clock;
 
     public DemoFlows(Clock clock) {
         this.clock = clock;
+    }
+
+    /** The subnets of {@link TrafficGenerator}, each of which has both families. */
+    private static NamedNetworks networks() {
+        Map<String, String> names = new HashMap<>(Map.of("10.0.0.0/16", "office", "2001:db8:10::/48", "office"));
+        List<String> subnets = List.of("servers", "engineering", "finance", "sales");
+        for (int subnet = 0; subnet < subnets.size(); subnet++) {
+            names.put("10.0." + subnet + ".0/24", subnets.get(subnet));
+            names.put("2001:db8:10:" + subnet + "::/64", subnets.get(subnet));
+        }
+        return new NamedNetworks(names.entrySet().stream()
+                .collect(Collectors.toMap(name -> Prefix.parse(name.getKey()).orElseThrow(), Map.Entry::getValue)));
     }
 
     private static Dataset schema() {

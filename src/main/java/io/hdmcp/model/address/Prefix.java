@@ -1,23 +1,27 @@
 package io.hdmcp.model.address;
 
+import java.io.Serializable;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** A network: the addresses that share their leading {@code bits}, counted over all 128, with {@code first}. */
-public record Prefix(Address first, int bits) {
+public record Prefix(Address first, int bits) implements Serializable {
     private static final int IPV4_START = 96;
-    private static final Pattern NOTATION = Pattern.compile("([^/]+)(?:/(\\d{1,3}))?");
 
     /** Reads '10.0.0.0/8' or '2001:db8::/32'. A bare address is a network of one. */
     public static Optional<Prefix> parse(String text) {
-        Matcher parts = NOTATION.matcher(text.strip());
-        if (!parts.matches()) {
+        String notation = text.strip();
+        int slash = notation.indexOf('/');
+        String length = notation.substring(slash + 1);
+        if (slash >= 0
+                && (length.isEmpty()
+                        || length.length() > 3
+                        || !length.chars().allMatch(digit -> digit >= '0' && digit <= '9'))) {
             return Optional.empty();
         }
-        int skipped = text.contains(":") ? 0 : IPV4_START;
-        int bits = parts.group(2) == null ? 128 : skipped + Integer.parseInt(parts.group(2));
-        return Address.parse(parts.group(1)).filter(address -> bits <= 128).map(address -> containing(address, bits));
+        int bits = slash < 0 ? 128 : (text.contains(":") ? 0 : IPV4_START) + Integer.parseInt(length);
+        return Address.parse(slash < 0 ? notation : notation.substring(0, slash))
+                .filter(address -> bits <= 128)
+                .map(address -> containing(address, bits));
     }
 
     /** The length that belongs to the family of {@code address}, counted over all 128 bits. */
@@ -46,8 +50,13 @@ public record Prefix(Address first, int bits) {
         return bits < IPV4_START && contains(Address.ofIpv4(0));
     }
 
+    /** As it is written after the slash. */
+    public int length() {
+        return first.isIpv4() ? bits - IPV4_START : bits;
+    }
+
     @Override
     public String toString() {
-        return first + "/" + (first.isIpv4() ? bits - IPV4_START : bits);
+        return first + "/" + length();
     }
 }

@@ -42,6 +42,12 @@ final class CoverageNotes {
                 windowedColumns.add(
                         dataset.name() + " by " + dataset.timeField().name());
             }
+            if (window.includesActive() && !window.isFullScan() && dataset.timeSeries()) {
+                notes.add("'" + dataset.name()
+                        + (window.looksBackIn(dataset)
+                                ? "' includes the records that began earlier, each with all its bytes. spread() gives the part that lies in the window."
+                                : "' has no end time, so it holds only the records that begin in the window."));
+            }
             if (!dataset.timeSeries() && !window.isFullScan()) {
                 notes.add("'" + dataset.name()
                         + "' has no time column, so the window does not apply to it: all its records are included.");
@@ -56,11 +62,9 @@ final class CoverageNotes {
     }
 
     /** "The last five minutes" in SQL are less than that in a window that has ended. */
-    static Optional<String> forCurrentTimeUse(
-            ExecutableStatement statement, List<Dataset> datasets, TimeWindow window, long now) {
-        boolean applies = statement.usesCurrentTime()
-                && datasets.stream().anyMatch(statement::mayCompareTimeOf)
-                && now - window.end() > FRESH_SECONDS;
+    static Optional<String> forCurrentTimeUse(ExecutableStatement statement, TimeWindow window, long now) {
+        boolean applies =
+                statement.usesCurrentTime() && statement.mayHaveTimeCondition() && now - window.end() > FRESH_SECONDS;
         return applies
                 ? Optional.of("The SQL reads the clock, but the window ended " + (now - window.end())
                         + " seconds ago and has nothing newer. Fetch again for current records.")

@@ -25,12 +25,15 @@ final class EvaluationTasks {
     }
 
     /** With {@code analyze} it runs the statement, and keeps only the measurements. */
-    record Explain(String sql, List<Dataset> datasets, boolean analyze) implements EngineTask<ExplainPlan> {
+    record Explain(ExecutableStatement statement, List<Dataset> datasets, boolean analyze)
+            implements EngineTask<ExplainPlan> {
         @Override
         public ExplainPlan run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException, IOException {
-            ExplainPlan measured = analyze ? session.analyze(sql) : null;
+            ExplainPlan measured = analyze ? session.analyze(statement) : null;
             // A query that the engine answers from its statistics has no measured operators.
-            return measured == null || measured.lines().isEmpty() ? session.explain(sql, datasets) : measured;
+            return measured == null || measured.lines().isEmpty()
+                    ? session.explain(statement.sql(), datasets)
+                    : measured;
         }
     }
 }

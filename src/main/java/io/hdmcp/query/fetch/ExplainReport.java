@@ -40,7 +40,7 @@ final class ExplainReport {
             add(
                     plan.reads().get(i),
                     requirements.get(i),
-                    new CoverageCheck(plan.window(), now).filterWithin(requirements.get(i)));
+                    new CoverageCheck(plan.window()).filterWithin(requirements.get(i)));
         }
     }
 

@@ -8,12 +8,14 @@ import io.hdmcp.model.TimeWindow;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.sql.Definitions;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
  * A window, and the segments that hold its records. The workspace keeps those, so the rows never change.
  *
+ * @param definitions as they were then, with the flow views of its tables
  * @param fetchedAt in Unix seconds
  */
 public record Fetch(
@@ -23,8 +25,9 @@ public record Fetch(
         FetchWorkspace workspace,
         TimeWindow window,
         long fetchedAt,
+        Definitions definitions,
         List<QueryResult.FetchedTable> tables) {
-    List<Dataset> datasets() {
+    public List<Dataset> datasets() {
         return tables.stream().map(QueryResult.FetchedTable::dataset).toList();
     }
 
@@ -37,7 +40,7 @@ public record Fetch(
                 tables,
                 query.now,
                 query.elapsedMillis(),
-                Stream.concat(notes.stream(), tables.stream().flatMap(table -> table.unreadNote().stream()))
+                Stream.concat(notes.stream(), tables.stream().flatMap(QueryResult.FetchedTable::notes))
                         .toList());
     }
 }

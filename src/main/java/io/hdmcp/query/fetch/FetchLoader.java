@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.hdmcp.connector.Connector;
 import io.hdmcp.connector.RecordSink;
+import io.hdmcp.engine.duckdb.RowCounts;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
@@ -70,10 +71,11 @@ final class FetchLoader {
     }
 
     /** The number of records that are read in place is not known until their tables exist. */
-    private List<QueryResult.FetchedTable> reportTables(List<Long> counts) {
+    private List<QueryResult.FetchedTable> reportTables(List<RowCounts> counts) {
         List<QueryResult.FetchedTable> fetched = new ArrayList<>();
         for (TableSink table : tables) {
-            long records = table.read.grouping() == null ? counts.get(fetched.size()) : table.groupedRecords;
+            RowCounts counted = counts.get(fetched.size());
+            long records = table.read.grouping() == null ? counted.inWindow() : table.groupedRecords;
             long received = table.selection.isReadInPlace() ? records : table.received;
             fetched.add(new QueryResult.FetchedTable(
                     table.dataset,
@@ -82,7 +84,8 @@ final class FetchLoader {
                     table.selection.filter(),
                     table.read.columns(),
                     table.read.grouping(),
-                    table.unread));
+                    table.unread,
+                    counted.stillOpen()));
             running.timeline.onRecords(table.dataset, received, List.of());
         }
         return fetched;

@@ -17,6 +17,7 @@ import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.sql.Definitions;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,6 +37,7 @@ public final class FetchRun {
     private final FetchCache.Entry cacheEntry;
     private final long wholeWindowRecords;
     private final PushdownPlanner pushdown;
+    private final Definitions definitions;
     private @Nullable FetchPlanner planner;
     private final Map<Dataset, QueryResult.FetchedTable> loadedTables = new HashMap<>();
     private long loadedBytes;
@@ -50,11 +52,13 @@ public final class FetchRun {
             Requests.Execute request,
             ConnectorRegistry.Registration connector,
             FetchCache fetchCache,
+            Definitions definitions,
             Engine engine,
             long wholeWindowRecords) {
         this.running = running;
         this.request = request;
         this.connector = connector;
+        this.definitions = definitions;
         this.fetchCache = fetchCache;
         this.cacheEntry = fetchCache.open(engine.newWorkspace(), request.caller(), running.cancellation());
         this.wholeWindowRecords = wholeWindowRecords;
@@ -105,8 +109,7 @@ public final class FetchRun {
 
     private Future<ExplainPlan> enginePlan(FetchPlan plan, boolean analyze) {
         return running.runInEngine(
-                cacheEntry.workspace,
-                new EvaluationTasks.Explain(plan.statementToRun().sql(), plan.tables(), analyze));
+                cacheEntry.workspace, new EvaluationTasks.Explain(plan.statementToRun(), plan.tables(), analyze));
     }
 
     private Future<ObjectNode> report(FetchPlan plan, Function<ExplainReport, ObjectNode> render) {
@@ -128,7 +131,7 @@ public final class FetchRun {
 
     private FetchPlanner planner() {
         if (planner == null) {
-            planner = new FetchPlanner(running, request, connector, cacheEntry.workspace, pushdown);
+            planner = new FetchPlanner(running, request, connector, definitions, cacheEntry.workspace, pushdown);
         }
         return planner;
     }
@@ -145,7 +148,6 @@ public final class FetchRun {
                             notes.addAll(coverage);
                             CoverageNotes.forCurrentTimeUse(
                                             loaded.plan().statement(),
-                                            loaded.plan().datasets(),
                                             loaded.plan().window(),
                                             running.now)
                                     .ifPresent(notes::add);
@@ -177,6 +179,7 @@ public final class FetchRun {
                                 cacheEntry.workspace,
                                 used.window(),
                                 running.now,
+                                planner().definitionsFor(used.datasets()),
                                 used.datasets().stream().map(loadedTables::get).toList())));
     }
 

@@ -2,13 +2,16 @@ package io.hdmcp.query.fetch;
 
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 
+import io.hdmcp.model.View;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.QueryPhase;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.sql.StatementContext;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 
 /** Answers from a held fetch, if it holds what the SQL needs. */
 public final class FollowUpRun {
@@ -23,7 +26,8 @@ public final class FollowUpRun {
         running.enterPhase(
                 QueryPhase.PLANNING, "waiting for Proxy '" + fetch.connector().name() + "'");
         return fetch.connector().instance().catalog(running.context).compose(catalog -> {
-            if (!catalog.datasets().containsAll(fetch.datasets())) {
+            if (!fetch.datasets().stream()
+                    .allMatch(dataset -> catalog.find(dataset.name()).equals(Optional.of(dataset)))) {
                 throw new Failure(
                         NO_FETCH,
                         "The Proxy no longer shows this key that fetch's datasets as they were. Fetch again with execute_hd_query.");
@@ -43,9 +47,15 @@ public final class FollowUpRun {
                 fetch.connector().name(),
                 narrowed,
                 narrowed.isEmpty() ? List.of() : QueryResult.FetchedTable.shortListsAmong(fetch.tables()),
-                fetch.window(),
+                fetch.definitions().views().stream()
+                        .filter(view -> view.flows() != null)
+                        .map(View::name)
+                        .toList(),
+                new StatementContext(
+                        running.now,
+                        fetch.window(),
+                        fetch.definitions().usedBy(request.statement().sql())),
                 fetch.fetchedAt(),
-                running.now,
                 request.rows().limits());
         return running.runInEngine(fetch.workspace(), task, request.rows())
                 .map(answer -> fetch.toResult(running, answer.summary(), answer.notes()));

@@ -22,6 +22,7 @@ import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.StatementContext;
 import io.hdmcp.sql.pushdown.AggregatePushdown;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.hdmcp.sql.pushdown.ShortLists;
@@ -31,13 +32,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
  * Checks a follow-up against its fetch and evaluates it, in a single trip to the engine process.
  *
  * @param narrowed those of the fetch's tables that lack some records or columns, or hold groups
+ * @param flowViews the names of those of the fetch's tables
  * @param lists the fetch's tables that are short enough to narrow a join
  */
 record FollowUpTask(
@@ -45,9 +46,9 @@ record FollowUpTask(
         String connectorName,
         List<QueryResult.FetchedTable> narrowed,
         List<Dataset> lists,
-        TimeWindow window,
+        List<String> flowViews,
+        StatementContext context,
         long fetchedAt,
-        long now,
         RowLimits limits)
         implements EngineTask<FollowUpTask.Answer> {
     /** Longer SQL is not repeated in a message. */
@@ -58,8 +59,8 @@ record FollowUpTask(
     @Override
     public Answer run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
         List<Dataset> held = session.tables().datasets();
-        GuardedQuery parsed = request.parseAndGuard(session.parser());
-        List<Dataset> datasets = TableResolver.inFetch(parsed, held);
+        GuardedQuery parsed = request.parseAndGuard(context.definitions(), session.parser());
+        List<Dataset> datasets = TableResolver.inFetch(parsed, held, flowViews);
         if (parsed.references().hasUnlistedPivot()) {
             // The PIVOT's values are read from the records before the statement's columns can be checked.
             for (QueryResult.FetchedTable table : narrowed) {
@@ -68,19 +69,20 @@ record FollowUpTask(
                 }
             }
         }
-        GuardedQuery guarded = PlanningTasks.complete(parsed, datasets, held, now, session);
-        Predicate<ExecutableStatement> needsCoverageCheck = candidate -> datasets.stream()
-                .anyMatch(dataset -> candidate.mayCompareTimeOf(dataset)
-                        || narrowedOf(dataset).isPresent());
-        Supplier<ExecutableStatement> bound = () -> guarded.toExecutable(session.parser(), datasets, now);
+        GuardedQuery guarded = PlanningTasks.complete(parsed, datasets, held, context, session);
+        boolean isNarrowed =
+                datasets.stream().anyMatch(dataset -> narrowedOf(dataset).isPresent());
+        Supplier<ExecutableStatement> bound = () -> guarded.toExecutable(session.parser(), datasets, context);
         ExecutableStatement statement = guarded.executableIfRewriteFree(datasets)
-                .filter(needsCoverageCheck.negate())
+                .filter(unbound -> !isNarrowed && !unbound.mayHaveTimeCondition())
                 .orElseGet(bound);
-        List<String> notes = new ArrayList<>();
-        if (needsCoverageCheck.test(statement)) {
-            statement = covered(statement, datasets, session, notes);
+        List<String> notes =
+                new ArrayList<>(PlanningTasks.check(parsed, statement, datasets, context.window(), fetchedAt, session));
+        if (isNarrowed) {
+            statement = covered(statement, datasets, session);
         }
-        CoverageNotes.forCurrentTimeUse(statement, datasets, window, now).ifPresent(notes::add);
+        CoverageNotes.forCurrentTimeUse(statement, context.window(), context.now())
+                .ifPresent(notes::add);
         try {
             return new Answer(session.evaluate(statement, limits, out), notes);
         } catch (SQLException failed) {
@@ -97,13 +99,12 @@ record FollowUpTask(
     }
 
     /** Gives the statement as it must run on this fetch, or refuses it if it needs what the fetch left behind. */
-    private ExecutableStatement covered(
-            ExecutableStatement statement, List<Dataset> datasets, DuckDbSession session, List<String> notes) {
-        CoverageCheck coverage = new CoverageCheck(window, fetchedAt);
+    private ExecutableStatement covered(ExecutableStatement statement, List<Dataset> datasets, DuckDbSession session) {
+        CoverageCheck coverage = new CoverageCheck(context.window());
         ExecutableStatement toRun = statement;
         for (ScanRequirement needs : statement.scanRequirements(
                 session.parser(), datasets, new ShortLists.Tables(lists, session::readTexts))) {
-            coverage.checkTimes(statement, needs).ifPresent(notes::add);
+
             QueryResult.FetchedTable table = narrowedOf(needs.dataset()).orElse(null);
             if (table == null) {
                 continue;
@@ -146,11 +147,15 @@ record FollowUpTask(
     }
 
     private Failure notFetched(QueryResult.FetchedTable table, String held, String lack) {
+        TimeWindow window = context.window();
         ObjectNode arguments = Json.object().put("proxy_name", connectorName);
         if (!window.isFullScan()) {
             arguments.put("start_time", window.start());
         }
         arguments.put("end_time", window.end());
+        if (window.includesActive()) {
+            arguments.put("window_by", "active");
+        }
         boolean repeatsSql = request.sql().length() <= MAX_REPEATED_CHARACTERS;
         return new Failure(
                 NOT_FETCHED,

@@ -3,6 +3,8 @@ package io.hdmcp.query.plan;
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 import static java.util.stream.Collectors.joining;
 
+import io.hdmcp.connector.Catalog;
+import io.hdmcp.connector.flows.StandardFlows;
 import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.SqlNames;
@@ -14,6 +16,8 @@ import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.query.run.StallTracker;
+import io.hdmcp.sql.Definitions;
+import io.hdmcp.sql.StatementContext;
 import io.hdmcp.sql.guard.SqlGuard;
 import io.vertx.core.Future;
 import java.math.BigInteger;
@@ -31,6 +35,9 @@ public final class FetchPlanner {
     private final PushdownPlanner pushdown;
     private final List<String> notes = new ArrayList<>();
     private TimeWindow window;
+
+    /** Those of proxies.yaml, and once the catalog has been read, its flow views too. */
+    private Definitions definitions;
     /** Empty unless the statement reads information_schema or the like. */
     private List<Dataset> catalogDatasets = List.of();
 
@@ -40,8 +47,10 @@ public final class FetchPlanner {
             RunningQuery running,
             Requests.Execute request,
             ConnectorRegistry.Registration connector,
+            Definitions definitions,
             FetchWorkspace workspace,
             PushdownPlanner pushdown) {
+        this.definitions = definitions;
         this.running = running;
         this.request = request;
         this.connector = connector;
@@ -61,27 +70,63 @@ public final class FetchPlanner {
         if (request.window().endsAfter(running.now)) {
             notes.add("end_time was in the future, so the window ends now.");
         }
-        return running.runInEngine(workspace, new PlanningTasks.Guard(request.statement()))
-                .compose(references -> {
-                    List<String> tables = references.tables();
-                    hasUnlistedPivot = references.hasUnlistedPivot();
-                    if (tables.isEmpty() && !references.readsCatalog()) {
-                        return plan(List.of()).compose(use);
-                    }
-                    if (window.isFullScan() && !tables.isEmpty()) {
-                        onFullScan.run();
-                    }
-                    running.enterPhase(QueryPhase.QUEUED, "waiting for its datasets to be imported");
-                    return connector
-                            .instance()
-                            .awaitDatasets(
-                                    running.context,
-                                    name -> references.readsCatalog()
-                                            || tables.stream()
-                                                    .map(SqlNames::foldCase)
-                                                    .anyMatch(SqlNames.foldCase(name)::equals))
-                            .compose(ready -> planWithPermit(references, use));
-                });
+        return guard().compose(references -> {
+            List<String> tables = references.tables();
+            hasUnlistedPivot = references.hasUnlistedPivot();
+            if (tables.isEmpty() && !references.readsCatalog()) {
+                return plan(List.of()).compose(use);
+            }
+            if (window.isFullScan() && !tables.isEmpty()) {
+                onFullScan.run();
+            }
+            running.enterPhase(QueryPhase.QUEUED, "waiting for its datasets to be imported");
+            return connector
+                    .instance()
+                    .awaitDatasets(
+                            running.context,
+                            name -> references.readsCatalog()
+                                    || request.statement().flowSource() != null
+                                    || tables.stream()
+                                            .map(SqlNames::foldCase)
+                                            .anyMatch(SqlNames.foldCase(name)::equals))
+                    .compose(ready -> planWithPermit(references, use));
+        });
+    }
+
+    private Future<SqlGuard.References> guard() {
+        return running.runInEngine(
+                workspace,
+                new PlanningTasks.Guard(
+                        request.statement(),
+                        definitions.usedBy(request.statement().sql())));
+    }
+
+    /** Adds the catalog's views to the definitions, and gives the datasets that the statement then reads. */
+    private Future<List<Dataset>> resolve(SqlGuard.References references, Catalog catalog) {
+        definitions = definitions.withViews(catalog.flowViews());
+        String flowSource = request.statement().flowSource();
+        if (flowSource != null) {
+            definitions = definitions.withFlows(StandardFlows.choose(flowSource, catalog, definitions.views()));
+        }
+        boolean hasMoreViews = flowSource != null
+                || catalog.flowViews().stream()
+                        .anyMatch(view -> references.tables().stream().anyMatch(view::isNamed));
+        return (hasMoreViews ? guard() : Future.succeededFuture(references))
+                .map(expanded ->
+                        TableResolver.inCatalog(expanded.tables(), catalog, definitions.viewNames(), connector.name()));
+    }
+
+    /** The definitions for follow-ups on a fetch of these datasets. */
+    public Definitions definitionsFor(List<Dataset> fetched) {
+        return new Definitions(
+                null,
+                definitions.views().stream()
+                        .filter(view -> view.flows() == null
+                                || fetched.stream()
+                                        .map(Dataset::name)
+                                        .anyMatch(view.flows().dataset()::equals))
+                        .toList(),
+                definitions.networks());
     }
 
     private <T> Future<T> planWithPermit(SqlGuard.References references, Function<FetchPlan, Future<T>> use) {
@@ -94,13 +139,11 @@ public final class FetchPlanner {
             return connector
                     .instance()
                     .catalog(running.context)
-                    .compose(catalog -> {
-                        List<Dataset> datasets =
-                                TableResolver.inCatalog(references.tables(), catalog, connector.name());
+                    .compose(catalog -> resolve(references, catalog).compose(datasets -> {
                         datasets.forEach(dataset -> notes.addAll(catalog.notesFor(dataset)));
-                        catalogDatasets = references.readsCatalog() ? List.copyOf(catalog.datasets()) : List.of();
+                        catalogDatasets = references.readsCatalog() ? catalog.tables() : List.of();
                         return plan(datasets);
-                    })
+                    }))
                     .compose(use);
         });
     }
@@ -111,9 +154,11 @@ public final class FetchPlanner {
             notes.add(
                     "A PIVOT with no IN list can be checked and planned only once its tables have been fetched, so nothing is pushed to the store.");
         }
-        return prepare(hasUnlistedPivot ? readingAllOf(datasets) : request.statement(), datasets)
+        return (hasUnlistedPivot
+                        ? prepare(readingAllOf(datasets), Definitions.NONE, datasets)
+                        : prepare(request.statement(), definitions, datasets))
                 .compose(prepared -> {
-                    notes.addAll(prepared.notes());
+                    notes.addAll(hasUnlistedPivot ? List.of() : prepared.notes());
                     List<DatasetRead> reads = new ArrayList<>();
                     Future<?> listed = Future.succeededFuture();
                     for (Dataset dataset : datasets) {
@@ -127,9 +172,14 @@ public final class FetchPlanner {
                 .compose(pushdown::plan);
     }
 
-    private Future<PlanningTasks.Prepared> prepare(CallerSql statement, List<Dataset> datasets) {
+    private Future<PlanningTasks.Prepared> prepare(CallerSql statement, Definitions visible, List<Dataset> datasets) {
         return running.runInEngine(
-                workspace, new PlanningTasks.Prepare(statement, datasets, catalogDatasets, window, running.now));
+                workspace,
+                new PlanningTasks.Prepare(
+                        statement,
+                        datasets,
+                        catalogDatasets,
+                        new StatementContext(running.now, window, visible.usedBy(statement.sql()))));
     }
 
     /** Stands in for a statement whose columns are not known before the records are. */
@@ -147,7 +197,7 @@ public final class FetchPlanner {
         if (!plan.isProvisional()) {
             return Future.succeededFuture(plan);
         }
-        return prepare(request.statement(), plan.datasets()).map(prepared -> {
+        return prepare(request.statement(), definitions, plan.datasets()).map(prepared -> {
             resultNotes.addAll(prepared.notes());
             return new FetchPlan(prepared.statement(), false, window, plan.reads(), plan.notes());
         });

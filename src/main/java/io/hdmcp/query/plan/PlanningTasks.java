@@ -1,69 +1,98 @@
 package io.hdmcp.query.plan;
 
-import static java.util.Objects.requireNonNull;
-
+import io.hdmcp.connector.Catalog;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.sql.Definitions;
 import io.hdmcp.sql.ExecutableStatement;
 import io.hdmcp.sql.GuardedQuery;
+import io.hdmcp.sql.StatementContext;
 import io.hdmcp.sql.guard.SqlGuard;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.pushdown.AggregatePushdown;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 import io.hdmcp.sql.pushdown.ShortLists;
 import java.io.Serializable;
-import java.util.ArrayList;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The steps of planning that run in the engine process, because even parsing SQL can take any amount of time or memory. */
 public final class PlanningTasks {
     private PlanningTasks() {}
 
     /** Parses and guards a statement, and gives what it reads. */
-    public record Guard(CallerSql statement) implements EngineTask<SqlGuard.References> {
+    public record Guard(CallerSql statement, Definitions definitions) implements EngineTask<SqlGuard.References> {
         @Override
         public SqlGuard.References run(DuckDbSession session, Consumer<RowBatch> out) {
-            return statement.parseAndGuard(session.parser()).references();
+            return statement.parseAndGuard(definitions, session.parser()).references();
         }
     }
 
     /** Replaces references to the catalog, and lists the values of each PIVOT. For a PIVOT, the fetch must have been loaded. */
     public static GuardedQuery complete(
-            GuardedQuery query, List<Dataset> datasets, List<Dataset> catalog, long now, DuckDbSession session) {
+            GuardedQuery query,
+            List<Dataset> datasets,
+            List<Dataset> catalog,
+            StatementContext context,
+            DuckDbSession session) {
         SqlParser parser = session.parser();
         return query.withCatalog(catalog, parser)
-                .withPivotValues(
-                        parser,
-                        values -> session
-                                .readTexts(values.toExecutable(parser, datasets, now)
-                                        .sql())
-                                .stream()
-                                .map(row -> requireNonNull(row.get(0)))
-                                .toList());
+                .withPivotValues(parser, values -> session.readColumn(values.toExecutable(parser, datasets, context)));
+    }
+
+    /** The last checks before a statement runs, which give its notes. */
+    public static List<String> check(
+            GuardedQuery query,
+            ExecutableStatement statement,
+            List<Dataset> datasets,
+            TimeWindow window,
+            long fetchedAt,
+            DuckDbSession session) {
+        session.prepareLookups(statement);
+        return Stream.concat(
+                        query.notes(datasets).stream(),
+                        statement.checkAgainst(window, fetchedAt, session.parser(), datasets).stream())
+                .toList();
+    }
+
+    /** Gives the columns of a view of the operator's, or the reason why it cannot be used. A PIVOT may have none until it is run. */
+    public record DescribeView(String view, String connectorName, List<Dataset> catalog, StatementContext context)
+            implements EngineTask<List<ResultSummary.Column>> {
+        @Override
+        public List<ResultSummary.Column> run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
+            GuardedQuery query =
+                    GuardedQuery.parse("FROM " + SqlNames.quoted(view), null, context.definitions(), session.parser());
+            List<Dataset> datasets = TableResolver.inCatalog(
+                    query.references().tables(), new Catalog(catalog, Map.of()), List.of(), connectorName);
+            return query.references().hasUnlistedPivot()
+                    ? List.of()
+                    : session.describe(
+                            query.withCatalog(catalog, session.parser())
+                                    .toExecutable(session.parser(), datasets, context)
+                                    .sql(),
+                            datasets);
+        }
     }
 
     /** Binds a statement against empty tables, so that a wrong column or time costs no transfer. */
-    record Prepare(CallerSql statement, List<Dataset> datasets, List<Dataset> catalog, TimeWindow window, long now)
+    record Prepare(CallerSql statement, List<Dataset> datasets, List<Dataset> catalog, StatementContext context)
             implements EngineTask<Prepared> {
         @Override
         public Prepared run(DuckDbSession session, Consumer<RowBatch> out) {
-            ExecutableStatement executable = complete(
-                            statement.parseAndGuard(session.parser()), datasets, catalog, now, session)
-                    .toExecutable(session.parser(), datasets, now);
-            List<String> notes = new ArrayList<>();
-            if (datasets.stream().anyMatch(executable::mayCompareTimeOf)) {
-                CoverageCheck coverage = new CoverageCheck(window, now);
-                executable
-                        .scanRequirements(session.parser(), datasets, ShortLists.Tables.NONE)
-                        .forEach(requirement ->
-                                coverage.checkTimes(executable, requirement).ifPresent(notes::add));
-            }
-            return new Prepared(executable, notes);
+            GuardedQuery query = statement.parseAndGuard(context.definitions(), session.parser());
+            ExecutableStatement executable = complete(query, datasets, catalog, context, session)
+                    .toExecutable(session.parser(), datasets, context);
+            return new Prepared(
+                    executable, check(query, executable, datasets, context.window(), context.now(), session));
         }
     }
 

@@ -146,8 +146,7 @@ public final class PushdownPlanner {
 
     private DatasetRead pushed(
             DatasetRead read, ScanRequirement needs, FetchPlan plan, @Nullable AggregatePushdown aggregation) {
-        Connector.Selection filtered =
-                read.whole().applyFilter(new CoverageCheck(plan.window(), running.now).filterWithin(needs));
+        Connector.Selection filtered = read.whole().applyFilter(new CoverageCheck(plan.window()).filterWithin(needs));
         return aggregation instanceof AggregatePushdown.Possible possible
                 ? new DatasetRead(
                         read.dataset(),

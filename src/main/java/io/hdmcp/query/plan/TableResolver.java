@@ -7,21 +7,25 @@ import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
 
 import io.hdmcp.connector.Catalog;
 import io.hdmcp.model.Dataset;
+import io.hdmcp.model.View;
 import io.hdmcp.model.error.ErrorCode;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.GuardedQuery;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Matches the tables that SQL names to datasets. This is what keeps a file's name from reaching the engine. */
 public final class TableResolver {
     private TableResolver() {}
 
-    static List<Dataset> inCatalog(List<String> tables, Catalog catalog, String connectorName) {
+    static List<Dataset> inCatalog(List<String> tables, Catalog catalog, List<String> views, String connectorName) {
         return tables.stream()
                 .map(table -> catalog.find(table)
                         .orElseThrow(() -> catalog.unusableReason(table)
+                                .or(() -> catalog.unusableReason(
+                                        table.replaceFirst("(?i)" + View.FLOWS_SUFFIX + "$", "")))
                                 .map(reason -> new Failure(
                                         UPSTREAM,
                                         "Dataset " + Failure.quote(table) + " cannot be used: " + reason
@@ -30,11 +34,11 @@ public final class TableResolver {
                                         INVALID_SQL,
                                         table,
                                         "Proxy '" + connectorName + "' has no dataset " + Failure.quote(table)
-                                                + ". It has: " + commaSeparated(catalog.names()) + "."))))
+                                                + ". It has: " + namesOf(catalog, views) + "."))))
                 .toList();
     }
 
-    public static List<Dataset> inFetch(GuardedQuery query, List<Dataset> fetched) {
+    public static List<Dataset> inFetch(GuardedQuery query, List<Dataset> fetched, List<String> views) {
         Catalog held = new Catalog(fetched, Map.of());
         return query.references().tables().stream()
                 .map(
@@ -44,9 +48,15 @@ public final class TableResolver {
                                                 NOT_FETCHED,
                                                 table,
                                                 "This fetch does not hold " + Failure.quote(table) + "; it holds: "
-                                                        + commaSeparated(held.names())
+                                                        + namesOf(held, views)
                                                         + ". Fetch again with execute_hd_query, using SQL that names every dataset needed.")))
                 .toList();
+    }
+
+    private static String namesOf(Catalog catalog, List<String> views) {
+        return commaSeparated(Stream.concat(catalog.names().stream(), views.stream())
+                .distinct()
+                .toList());
     }
 
     private static Failure unknownTable(ErrorCode code, String table, String message) {

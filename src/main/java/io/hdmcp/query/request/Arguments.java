@@ -4,6 +4,7 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.NamedQuery;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.SqlConstant;
@@ -39,6 +40,14 @@ public final class Arguments {
                                 + String.join(", ", known) + ".");
             }
         }
+    }
+
+    private Arguments(JsonNode values) {
+        this.values = values;
+    }
+
+    public Arguments with(String name, String value) {
+        return new Arguments((values.isObject() ? values.<ObjectNode>deepCopy() : Json.object()).put(name, value));
     }
 
     public @Nullable String text(String name) {

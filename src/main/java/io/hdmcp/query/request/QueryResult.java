@@ -13,6 +13,7 @@ import io.hdmcp.sql.pushdown.ShortLists;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
@@ -31,6 +32,7 @@ public record QueryResult(
      * @param records those that it holds, as themselves or in groups
      * @param received the groups that came, or else the records, with those of the first and last batch that lay outside the window
      * @param grouping null if it holds records
+     * @param stillOpen how many records are known to have begun before the window and to have been open in it, and are left out
      * @param unread the lines or values that could not be read, and may belong to the window
      */
     public record FetchedTable(
@@ -40,7 +42,8 @@ public record QueryResult(
             Filter filter,
             List<Field> columns,
             @Nullable Grouping grouping,
-            long unread)
+            long unread,
+            long stillOpen)
             implements Serializable {
         /**
          * Only a table that has all its rows counts as a list. If two filtered tables narrowed each other, a join could pass the
@@ -58,14 +61,27 @@ public record QueryResult(
             return grouping == null && columns.size() == dataset.fields().size();
         }
 
-        /** Every answer from the table has this note. */
-        public Optional<String> unreadNote() {
+        /** Every answer from the table has these notes. */
+        public Stream<String> notes() {
+            return Stream.concat(unreadNote().stream(), stillOpenNote().stream());
+        }
+
+        private Optional<String> stillOpenNote() {
+            return stillOpen == 0
+                    ? Optional.empty()
+                    : Optional.of(
+                            "At least " + (stillOpen == 1 ? "1 record" : stillOpen + " records") + " of '"
+                                    + dataset.id()
+                                    + "' began before this window and had not ended by its start. The window leaves such records out; window_by: active includes them.");
+        }
+
+        private Optional<String> unreadNote() {
             return unread == 0
                     ? Optional.empty()
                     : Optional.of("'" + dataset.name() + "' has "
                             + (unread == 1 ? "1 line or value" : unread + " lines or values")
                             + " that could not be read and may belong to this window. Such a line is left out, and such a value is NULL. The table "
-                            + dataset.name() + "_rejects lists them.");
+                            + dataset.id().strip() + "_rejects lists them.");
         }
 
         ObjectNode toJson() {
@@ -87,10 +103,13 @@ public record QueryResult(
     }
 
     public ArrayNode columnsJson() {
+        return columnsJson(summary.columns());
+    }
+
+    public static ArrayNode columnsJson(List<ResultSummary.Column> described) {
         ArrayNode columns = Json.array();
-        summary.columns()
-                .forEach(
-                        column -> columns.addObject().put("name", column.name()).put("type", column.type()));
+        described.forEach(
+                column -> columns.addObject().put("name", column.name()).put("type", column.type()));
         return columns;
     }
 
@@ -105,6 +124,9 @@ public record QueryResult(
                 .put("start_time", window.start())
                 .put("end_time", window.end())
                 .put("full_scan", window.isFullScan() && !fetched.isEmpty());
+        if (window.includesActive()) {
+            json.put("window_by", "active");
+        }
         ArrayNode tables = json.putArray("fetched");
         fetched.forEach(table -> tables.add(table.toJson()));
         json.put("now", now).put("elapsed_ms", elapsedMillis);

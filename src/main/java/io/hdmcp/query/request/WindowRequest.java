@@ -2,6 +2,7 @@ package io.hdmcp.query.request;
 
 import static io.hdmcp.model.IsoTimes.MAX_SECONDS;
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.IsoTimes;
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The window that a caller asked for, in Unix seconds, before the clock is applied to it. */
 public record WindowRequest(
-        @Nullable Long start, @Nullable Long end, @Nullable Long lastSeconds) {
+        @Nullable Long start, @Nullable Long end, @Nullable Long lastSeconds, boolean includesActive) {
+
     public static WindowRequest from(Arguments arguments) {
         Long start = time(arguments, "start_time");
         Long end = time(arguments, "end_time");
@@ -24,7 +26,11 @@ public record WindowRequest(
                     INVALID_ARGUMENT,
                     "last_seconds stands for both start_time and end_time. Pass it alone, or pass those.");
         }
-        return new WindowRequest(start, end, last.isPresent() ? last.getAsLong() : null);
+        String by = requireNonNullElse(arguments.text("window_by"), "start");
+        if (!by.matches("start|active")) {
+            throw arguments.invalid("window_by", "start or active");
+        }
+        return new WindowRequest(start, end, last.isPresent() ? last.getAsLong() : null, by.equals("active"));
     }
 
     private static @Nullable Long time(Arguments arguments, String name) {
@@ -48,7 +54,7 @@ public record WindowRequest(
                 throw new Failure(
                         INVALID_ARGUMENT, "last_seconds reaches back beyond 1970. Pass seconds, not milliseconds.");
             }
-            return new TimeWindow(now - lastSeconds, now);
+            return new TimeWindow(now - lastSeconds, now, includesActive);
         }
         if (start != null && end != null && start >= end) {
             throw new Failure(
@@ -62,7 +68,7 @@ public record WindowRequest(
                     "The window is in the future: start_time is " + formatTime(start) + " and it is now "
                             + formatTime(now) + ". Pass an earlier start, or last_seconds.");
         }
-        return new TimeWindow(start, end == null ? now : Math.min(end, now));
+        return new TimeWindow(start, end == null ? now : Math.min(end, now), includesActive);
     }
 
     public boolean isFullScan() {

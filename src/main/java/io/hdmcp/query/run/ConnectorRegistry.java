@@ -9,9 +9,11 @@ import io.hdmcp.auth.Caller;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.ConnectorList;
 import io.hdmcp.connector.Connector;
+import io.hdmcp.model.Dataset;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.FairQueue;
 import io.hdmcp.runtime.Timers;
+import io.hdmcp.sql.Definitions;
 import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -33,7 +35,8 @@ public final class ConnectorRegistry {
     /** Replaced whole, as the metrics read it too. */
     private volatile Map<String, Registration> byName = Map.of();
 
-    private @Nullable String loadError;
+    private Map<String, Registration> lists = Map.of();
+    private ConnectorList applied = ConnectorList.of(List.of());
 
     public record Registration(ConnectorConfig config, Connector instance, FairQueue fetchQueue) {
         public String name() {
@@ -56,9 +59,23 @@ public final class ConnectorRegistry {
     /** Returns the entries that are new or changed. The others keep their connections and fetches. */
     public List<Registration> apply(ConnectorList list) {
         Map<String, Registration> before = byName;
+        applied = list;
+        lists = replace(lists, list.lists(), connectorFactory);
+        byName = replace(
+                before,
+                list.connectors(),
+                config -> new ConnectorWithLists(connectorFactory.apply(config), this::listsFor));
+        return all().stream()
+                .filter(connector -> !connector.equals(before.get(connector.name())))
+                .toList();
+    }
+
+    private Map<String, Registration> replace(
+            Map<String, Registration> before,
+            List<ConnectorConfig> configs,
+            Function<ConnectorConfig, Connector> factory) {
         Map<String, Registration> after = new LinkedHashMap<>();
-        loadError = list.loadError();
-        for (ConnectorConfig config : list.connectors()) {
+        for (ConnectorConfig config : configs) {
             Registration known = before.get(config.name());
             boolean unchanged = known != null && known.config().equals(config);
             after.put(
@@ -67,18 +84,31 @@ public final class ConnectorRegistry {
                             ? known
                             : new Registration(
                                     config,
-                                    connectorFactory.apply(config),
+                                    factory.apply(config),
                                     new FairQueue(Timers.of(vertx), concurrentFetches, MAX_CONCURRENT_FETCHES)));
         }
-        byName = after;
         // A connector that has been replaced or removed stays open until its running queries must have ended.
         before.values().stream()
-                .filter(connector -> !isCurrent(connector))
+                .filter(connector -> !connector.equals(after.get(connector.name())))
                 .forEach(connector -> vertx.setTimer(
                         maxQueryTime.toMillis(), unused -> connector.instance().close()));
-        return all().stream()
-                .filter(connector -> !connector.equals(before.get(connector.name())))
+        return after;
+    }
+
+    private List<Registration> listsFor(Caller caller) {
+        return lists.values().stream()
+                .filter(list -> AccessPolicy.allowsGroupsOf(list.config(), caller))
                 .toList();
+    }
+
+    /** Whether the caller may still use each list among the connector's {@code datasets}. */
+    public boolean allowsLists(Registration connector, List<Dataset> datasets, Caller caller) {
+        return datasets.stream()
+                .allMatch(dataset -> ((ConnectorWithLists) connector.instance()).mayUse(dataset, caller));
+    }
+
+    public Definitions definitionsOf(Registration connector) {
+        return new Definitions(null, connector.config().views(), applied.networksOf(connector.config()));
     }
 
     /** With no name, the only one that the caller has. */
@@ -145,8 +175,10 @@ public final class ConnectorRegistry {
 
     /** Why the file on disk is not the list in force. It may quote any entry, so it is only for those who may see all. */
     public Optional<String> loadError(Caller caller) {
-        boolean seesAll = caller.pinnedConnector() == null && allowedFor(caller).size() == byName.size();
-        return Optional.ofNullable(loadError)
+        boolean seesAll = caller.pinnedConnector() == null
+                && allowedFor(caller).size() == byName.size()
+                && listsFor(caller).size() == lists.size();
+        return Optional.ofNullable(applied.loadError())
                 .map(whole -> seesAll
                         ? whole
                         : "The latest edit of the Proxy list was not applied. The service's log says why.");

@@ -38,8 +38,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One {@code POST /v1/query}, from {@code accepted} to {@code done} or {@code error}. One event loop owns it. */
 final class QueryStream {
-    private static final List<String> FETCH_ARGUMENTS =
-            List.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
+    private static final List<String> FETCH_ARGUMENTS = List.of(
+            "proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "window_by", "query_qos", "max_rows");
     private static final List<String> FOLLOW_UP_ARGUMENTS = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
     private static final Duration CONSENT_TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_ROW_BYTES = 1 << 20;

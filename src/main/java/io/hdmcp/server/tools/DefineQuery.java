@@ -92,7 +92,9 @@ final class DefineQuery implements Tool {
                                 requireNonNullElse(part.text("description"), "").strip(),
                                 part.scalar("default"),
                                 part.flag("optional")))
-                        .toList());
+                        .toList(),
+                false,
+                false);
         if (namedQueries.current().stream()
                 .anyMatch(other -> other.name().equals(query.name())
                         && (other.connectorName() == null

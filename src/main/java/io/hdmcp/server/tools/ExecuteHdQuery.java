@@ -6,6 +6,7 @@ import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Fetches a window and answers from it. */
 final class ExecuteHdQuery implements Tool {
@@ -33,8 +34,13 @@ final class ExecuteHdQuery implements Tool {
             ToolParameter.text(
                     "end_time",
                     "The window's end, not included, written like start_time. Now by default, and never later."),
+            ToolParameter.WINDOW_BY,
             ToolParameter.integer("query_qos", 1, 255, "Priority; 128 by default, and higher gets a larger share."),
             ToolParameter.MAX_ROWS);
+
+    /** The same for the tools that refer to this one, so that tools/list does not describe each argument many times. */
+    static final List<ToolParameter> BRIEF_PARAMETERS =
+            PARAMETERS.stream().map(ToolParameter::brief).toList();
 
     private final CoordinatorClient coordinator;
 
@@ -50,6 +56,7 @@ final class ExecuteHdQuery implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return FetchToolSupport.fetchAndAnswer(coordinator, call, PARAMETERS, null, CallerSql::from);
+        return FetchToolSupport.fetchAndAnswer(
+                coordinator, call, PARAMETERS, null, CallerSql::from, UnaryOperator.identity());
     }
 }

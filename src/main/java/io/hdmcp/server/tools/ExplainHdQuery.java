@@ -17,7 +17,7 @@ final class ExplainHdQuery implements Tool {
             before a long window, or to mend a query that was slow or TOO_LARGE. It does not return the query's rows.""";
 
     private static final List<ToolParameter> PARAMETERS = Stream.concat(
-                    ExecuteHdQuery.PARAMETERS.stream(),
+                    ExecuteHdQuery.BRIEF_PARAMETERS.stream(),
                     Stream.of(ToolParameter.flag(
                             "analyze", "Really fetch and run it, for timings and records examined against returned.")))
             .toList();

@@ -20,6 +20,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What the tools that fetch do alike: report progress, and put a full scan to the person. */
@@ -35,7 +36,8 @@ final class FetchToolSupport {
             Tool.Call call,
             List<ToolParameter> parameters,
             @Nullable String fixedConnector,
-            Function<Arguments, CallerSql> statement) {
+            Function<Arguments, CallerSql> statement,
+            UnaryOperator<Arguments> withDefaults) {
         // Before the arguments are checked: a call that fails on them is still the session's latest.
         LatestFetches.Attempt attempt = LatestFetches.of(call.session())
                 .begin(
@@ -48,7 +50,12 @@ final class FetchToolSupport {
                     RowBudget budget = new RowBudget(arguments);
                     String connectorName = fixedConnector != null ? fixedConnector : arguments.text("proxy_name");
                     Requests.Execute request = Requests.Execute.from(
-                            call.caller(), connectorName, statement.apply(arguments), arguments, consent(call), budget);
+                            call.caller(),
+                            connectorName,
+                            statement.apply(arguments),
+                            withDefaults.apply(arguments),
+                            consent(call),
+                            budget);
                     return coordinator
                             .execute(request, call.cancellation(), progressListener(call))
                             .onSuccess(attempt::succeeded)

@@ -104,6 +104,10 @@ final class GuideAndSchemaResources implements ResourceProvider {
             String[] error = connector.get("error").asText().split(": ", 2);
             throw new Failure(ErrorCode.valueOf(error[0]), error[1]);
         }
-        return new Content(SCHEMAS.mimeType(), connector.at("/datasets/0").toString());
+        return new Content(
+                SCHEMAS.mimeType(),
+                connector
+                        .at(connector.path("datasets").isEmpty() ? "/views/0" : "/datasets/0")
+                        .toString());
     }
 }

@@ -3,12 +3,12 @@ package io.hdmcp.server.tools;
 import io.hdmcp.server.mcp.Prompt;
 import java.util.List;
 
-/** The prompts. They name no column, since every connector has its own. */
+/** The prompts. They name no dataset, since every connector has its own. */
 final class InvestigationPrompts {
     private static final String COMMON_INSTRUCTIONS = """
 
-            Call describe_hd first, and use its dataset and column names; if its records end before now, take the window from \
-            the end of its time range. Fetch once with execute_hd_query, and ask the rest with execute_raw_sql_query and the \
+            Call describe_hd first, and use its names, with a flow view in place of its dataset where there is one; if the records \
+            end before now, take the window from the end of their time range. Say whose each address is, with ip_label, is_private and ip_org. Fetch once with execute_hd_query, and ask the rest with execute_raw_sql_query and the \
             fetch_id. Report only figures that a query returned, with their window, and say what the records cannot show.""";
 
     static final List<Prompt> ALL = List.of(
@@ -21,7 +21,8 @@ final class InvestigationPrompts {
                     Find out who used the most bandwidth in the last {period}.
                     1. Rank sources by bytes, with each one's share of the total.
                     2. For the top three, show their main destinations and ports.
-                    3. Show their bits per second over time, to tell a steady load from a spike.
+                    3. Show their bits per second over time, to tell a steady load from a spike. Where flows have an end_ts, \
+                    use spread() and window_by: active.
                     """ + COMMON_INSTRUCTIONS),
             new Prompt(
                     "investigate_host",
@@ -57,8 +58,8 @@ final class InvestigationPrompts {
                     List.of(period("6 hours")),
                     """
                     Look for command-and-control beacons and for exfiltration in the last {period}.
-                    1. For each inside source, outside destination and port, take the gaps between flows with lag(). List those \
-                    with many gaps and a small deviation, and set aside well-known services such as NTP and DNS.
+                    1. For each inside source, outside destination and port, take the gaps between flows with lag(). Beacons \
+                    jitter and pause, so rank by mad(gap) / median(gap), and likewise by size. Set aside well-known services such as NTP.
                     2. List inside hosts that send an outside address far more than they receive from it, with when and how fast.
                     3. For each suspect destination, say how many other inside hosts talk to it.
                     """ + COMMON_INSTRUCTIONS));

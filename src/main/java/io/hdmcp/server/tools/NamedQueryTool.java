@@ -1,11 +1,14 @@
 package io.hdmcp.server.tools;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.NamedQuery;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.ParameterType;
 import io.hdmcp.model.SqlConstant;
 import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.server.mcp.ListedTool;
 import io.hdmcp.server.mcp.Tool;
@@ -29,11 +32,19 @@ final class NamedQueryTool implements Tool {
         this.coordinator = coordinator;
         this.query = query;
         query.parameters().forEach(declared -> parameters.add(parameter(declared)));
-        parameters.addAll(ExecuteHdQuery.PARAMETERS);
-        parameters.remove(ToolParameter.SQL_QUERY);
-        if (query.connectorName() != null) {
-            parameters.remove(ToolParameter.PROXY_NAME);
+        if (query.readsFlows()) {
+            parameters.add(ToolParameter.text("dataset", "Which flows, if there are several."));
         }
+        ExecuteHdQuery.PARAMETERS.stream()
+                .filter(common -> !common.equals(ToolParameter.SQL_QUERY)
+                        && !(common.equals(ToolParameter.PROXY_NAME) && query.connectorName() != null))
+                .filter(common -> !hasOwn(common.name()))
+                .map(ToolParameter::brief)
+                .forEach(parameters::add);
+    }
+
+    private boolean hasOwn(String parameter) {
+        return query.parameters().stream().anyMatch(declared -> declared.name().equals(parameter));
     }
 
     static List<Listed> listed(CoordinatorClient coordinator, List<NamedQuery> named) {
@@ -59,16 +70,29 @@ final class NamedQueryTool implements Tool {
         return new Definition(
                 query.name(),
                 query.name().replace('_', ' '),
-                query.description() + " Give a window: last_seconds, or start_time and end_time.",
+                query.description() + " Give last_seconds, or start_time and end_time.",
                 ToolParameter.inputSchema(parameters));
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return FetchToolSupport.fetchAndAnswer(coordinator, call, parameters, query.connectorName(), arguments -> {
-            Map<String, SqlConstant> values = new LinkedHashMap<>();
-            query.parameters().forEach(declared -> values.put(declared.name(), arguments.constant(declared)));
-            return new CallerSql(query.sql(), query.name(), values);
-        });
+        return FetchToolSupport.fetchAndAnswer(
+                coordinator, call, parameters, query.connectorName(), this::statement, this::window);
+    }
+
+    private CallerSql statement(Arguments arguments) {
+        Map<String, SqlConstant> values = new LinkedHashMap<>();
+        query.parameters().forEach(declared -> values.put(declared.name(), arguments.constant(declared)));
+        return new CallerSql(
+                query.sql(),
+                query.name(),
+                values,
+                query.readsFlows() ? requireNonNullElse(arguments.text("dataset"), "") : null);
+    }
+
+    /** A parameter of the query's own may be named window_by. */
+    private Arguments window(Arguments arguments) {
+        String given = hasOwn("window_by") ? null : arguments.text("window_by");
+        return arguments.with("window_by", requireNonNullElse(given, query.includesActive() ? "active" : "start"));
     }
 }

@@ -10,9 +10,15 @@ final class ServerInstructions {
             3. Ask every further question about that window with execute_raw_sql_query and the fetch_id. It is fast \
             and moves no records. Fetch again only for another window or dataset.
             SQL is one read-only SELECT in DuckDB's dialect; each dataset is a table, rows are in no order, and times are UTC.
+            For traffic, query the views named <dataset>_flows where describe_hd lists them: they count both directions, with \
+            sampling applied. A window holds the flows that begin in it; window_by: "active" adds those still open. For rates, \
+            SELECT spread(ts, end_ts, bytes, INTERVAL 5 MINUTE) gives rows of bucket and amount.
             ADDRESS columns hold IPv4 and IPv6. Write addresses as quoted text, never as numbers: src = '10.0.0.1', \
-            dst IN ('192.0.2.1', '2001:db8::1'), src <<= '10.0.0.0/8' for a prefix, ip_prefix(src, 24) to group by \
-            network, src::VARCHAR for text. Prefer prefixes to < and >, which run across both families.
+            dst IN ('192.0.2.1', '2001:db8::1'), src <<= '10.0.0.0/8' for a prefix, JOIN list ON dst <<= net, src::VARCHAR for text. \
+            family(src) is 4 or 6. ip_prefix(src, 24, 64) groups by network, with the IPv4 length and then the IPv6 length.
+            To say who an address is: is_private(a), ip_label(a) for the operator's named networks, and ip_country(a), ip_asn(a) \
+            and ip_org(a) if there is a database. protocol_name(protocol) and service_name(port, protocol) give IANA names.
+            Local time is ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin', and is shown without Z.
             In a long window the store filters, and ClickHouse also aggregates or sends only the columns used. The fetch then holds \
             only that (see fetched in the result), and a follow-up that needs more is NOT_FETCHED. explain_hd_query shows what is pushed.
             Results show 50 rows unless max_rows says otherwise, so aggregate in SQL. If truncated is true, you have \

@@ -16,6 +16,9 @@ record ToolParameter(String name, ObjectNode schema, boolean required) {
             .asRequired();
     static final ToolParameter QUERY_ID =
             text("query_id", "The query_id that submit_hd_query returned.").asRequired();
+    static final ToolParameter WINDOW_BY = text(
+            "window_by",
+            "start (default): the records that begin in the window. active: also those that began earlier and were still open.");
     static final ToolParameter MAX_ROWS = integer(
             "max_rows",
             1,
@@ -35,6 +38,11 @@ record ToolParameter(String name, ObjectNode schema, boolean required) {
         ObjectNode schema =
                 Json.object().put("type", "integer").put("minimum", min).put("description", description);
         return new ToolParameter(name, max == null ? schema : schema.put("maximum", max), false);
+    }
+
+    /** With no description. */
+    ToolParameter brief() {
+        return new ToolParameter(name, schema.deepCopy().without("description"), required);
     }
 
     ToolParameter asRequired() {

@@ -4,6 +4,7 @@ import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
 import io.hdmcp.model.SqlType;
 import io.hdmcp.model.address.AddressOperations;
+import io.hdmcp.model.address.Prefix;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.parse.BoundPlan;
 import io.hdmcp.sql.parse.BoundPlan.Expression;
@@ -21,7 +22,10 @@ public final class CastCheck {
     private static final Set<String> FLOATING = Set.of("DOUBLE", "FLOAT");
     private static final Set<String> PREFIX_BOUND_FUNCTIONS = Set.of("hd_first", "hd_last");
 
-    private static final Set<String> ADDRESS_FUNCTIONS = Set.of("hd_network", "family", "ip_number", "-");
+    private static final Set<String> ADDRESS_FUNCTIONS =
+            Set.of("hd_network", "family", "ip_number", "-", "ip_asn", "ip_org", "ip_country", "hd_label");
+    private static final Set<String> LIST_SEARCHES =
+            Set.of("contains", "list_contains", "list_has", "array_contains", "array_has");
 
     private final Set<Integer> explicitFloatingCasts = new HashSet<>();
 
@@ -104,14 +108,18 @@ public final class CastCheck {
     }
 
     private static void checkZone(Expression cast, Expression operand) {
-        boolean mayHaveZone = operand.type().equals("VARCHAR")
+        boolean mayHaveZone = operand.containsType("VARCHAR")
+                && operand.typeIds().noneMatch(TimeZoneCasts::isZoneless)
                 && !operand.isNull()
-                && operand.stringConstant().map(TimeZoneCasts::isZoned).orElse(true);
+                && operand.stringConstant().map(TimeZoneCasts::mayHoldZonedTime).orElse(true);
         boolean isZonedTimeOfDay = cast.type().equals("TIME")
                 && operand.stringConstant()
                         .filter(TimeZoneCasts::isZonedTimeOfDay)
                         .isPresent();
-        if (isZonedTimeOfDay || (mayHaveZone && TimeZoneCasts.isZoneless(cast.type()))) {
+        if (isZonedTimeOfDay
+                || (mayHaveZone
+                        && cast.typeIds().anyMatch(TimeZoneCasts::isZoneless)
+                        && !operand.containsType("TIMESTAMP WITH TIME ZONE"))) {
             throw new Failure(
                     INVALID_SQL,
                     "Text is read as a " + cast.type() + " here, which would drop its zone. " + TimeZoneCasts.ADVICE);
@@ -140,6 +148,18 @@ public final class CastCheck {
             throw new Failure(
                     INVALID_SQL,
                     "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with brackets.");
+        }
+        if (LIST_SEARCHES.contains(call.function())
+                && arguments
+                        .get(1)
+                        .stringConstant()
+                        .filter(text -> text.contains("/"))
+                        .flatMap(Prefix::parse)
+                        .isPresent()
+                && arguments.get(0).type().equals("LIST")) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "This would search a list of texts for the prefix's own text. Unnest the list, and write element = '10.0.0.0/8'.");
         }
         if (PREFIX_BOUND_FUNCTIONS.contains(call.function())) {
             call.operand().stringConstant().ifPresent(AddressOperations::prefix);

@@ -16,6 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,7 @@ public final class SqlGuard {
     private final boolean allowsInternalSyntax;
     private final Set<String> internalFunctions;
     private final Map<String, String> tables = new LinkedHashMap<>();
+    private BiConsumer<JsonNode, Predicate<String>> tableVisitor = (reference, isCte) -> {};
     private boolean readsCatalog;
     private boolean hasUnlistedPivot;
 
@@ -72,9 +75,16 @@ public final class SqlGuard {
         return new SqlGuard(true, Set.of());
     }
 
-    /** Also allows the functions with which a rewrite computes an average from a sum and a count. */
-    public static SqlGuard forWeightedSql() {
-        return new SqlGuard(true, Set.of("finalize", "to_aggregate_state"));
+    /** Also allows the functions with which the last rewrites compute an average from groups, and the key of a join with prefixes. */
+    public static SqlGuard forOptimizedSql() {
+        return new SqlGuard(true, Set.of("finalize", "to_aggregate_state", "hd_piece", "hd_first", "hd_last"));
+    }
+
+    /** Checks a caller's statement, and gives {@code visitor} each reference to a table, with a test for the folded names of the CTEs in sight of it. */
+    public static void forEachTable(SyntaxTree tree, BiConsumer<JsonNode, Predicate<String>> visitor) {
+        SqlGuard guard = forCallerSql();
+        guard.tableVisitor = visitor;
+        guard.visit(tree.root(), Scope.EMPTY);
     }
 
     /** Checks a rewritten statement, which may read only the tables that the original did. */
@@ -162,6 +172,7 @@ public final class SqlGuard {
         }
         if (!scope.has(SqlNames.foldCase(name))) {
             tables.putIfAbsent(SqlNames.foldCase(name), name);
+            tableVisitor.accept(table, scope::has);
         }
     }
 

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * tells where a literal meets an address without our following columns through the query.
  */
 public final class BoundPlan {
+    private final JsonNode root;
     private final List<Expression> expressions = new ArrayList<>();
     /** By text, then by location. */
     private final Map<String, Map<Integer, Set<String>>> literalTypes = new HashMap<>();
@@ -110,6 +111,7 @@ public final class BoundPlan {
     }
 
     BoundPlan(JsonNode plans) {
+        root = plans.path(0);
         collect(plans, null, false);
         expressions.forEach(this::index);
     }
@@ -132,6 +134,11 @@ public final class BoundPlan {
                         .add(parent != null && parent.isCast() ? parent.type() : "VARCHAR"));
     }
 
+    /** The operator that gives the result. */
+    public JsonNode root() {
+        return root;
+    }
+
     public List<Expression> expressions() {
         return expressions;
     }
@@ -141,11 +148,14 @@ public final class BoundPlan {
         return literalTypes.getOrDefault(text, Map.of()).getOrDefault(location, Set.of());
     }
 
-    /** The types that this text is used as, wherever it stands. */
-    public Set<String> typesOfText(String text) {
-        return literalTypes.getOrDefault(text, Map.of()).values().stream()
-                .flatMap(Set::stream)
-                .collect(Collectors.toSet());
+    /** The same, or for a literal that the plan lacks, the types that its text is used as wherever it stands. */
+    public Set<String> typesOfLiteralOrTwin(int location, String text) {
+        Set<String> own = typesOfLiteral(location, text);
+        return !own.isEmpty()
+                ? own
+                : literalTypes.getOrDefault(text, Map.of()).values().stream()
+                        .flatMap(Set::stream)
+                        .collect(Collectors.toSet());
     }
 
     public long builtInAddressCastCount() {

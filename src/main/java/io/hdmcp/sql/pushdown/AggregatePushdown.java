@@ -27,7 +27,7 @@ public sealed interface AggregatePushdown extends Serializable {
         }
         try {
             ParsedStatement rewritten = WeightingRewrite.apply(sql, requirement.dataset(), parser);
-            SqlGuard.forWeightedSql()
+            SqlGuard.forOptimizedSql()
                     .checkRewrite(
                             rewritten.tree, datasets.stream().map(Dataset::name).toList());
             Dataset weighted = Grouping.weighted(requirement.dataset());

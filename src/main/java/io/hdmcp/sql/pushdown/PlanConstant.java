@@ -12,11 +12,11 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** A constant in a plan. {@code valueNode} has its value, or says that it is NULL. */
-record PlanConstant(JsonNode type, JsonNode valueNode) {
+public record PlanConstant(JsonNode type, JsonNode valueNode) {
     static final PlanConstant FALSE =
             new PlanConstant(Json.object().put("id", "BOOLEAN"), Json.object().put("value", false));
 
-    static Optional<PlanConstant> of(JsonNode expression) {
+    public static Optional<PlanConstant> of(JsonNode expression) {
         return expression.path("type").asText().equals("VALUE_CONSTANT")
                 ? Optional.of(new PlanConstant(expression.at("/value/type"), expression.path("value")))
                 : Optional.empty();
@@ -30,11 +30,11 @@ record PlanConstant(JsonNode type, JsonNode valueNode) {
         return isInteger(type) || type.equals("DECIMAL");
     }
 
-    boolean isNull() {
+    public boolean isNull() {
         return valueNode.path("is_null").asBoolean();
     }
 
-    String text() {
+    public String text() {
         return value().asText();
     }
 
@@ -52,7 +52,7 @@ record PlanConstant(JsonNode type, JsonNode valueNode) {
     }
 
     /** A time in seconds, an address as its 128 bits, and a boolean as 0 or 1. Nothing for an infinite time. */
-    Optional<BigDecimal> number() {
+    public Optional<BigDecimal> number() {
         String id = type.path("id").asText();
         return switch (id) {
             case "BOOLEAN" -> Optional.of(value().asBoolean() ? BigDecimal.ONE : BigDecimal.ZERO);
@@ -77,13 +77,17 @@ record PlanConstant(JsonNode type, JsonNode valueNode) {
     }
 
     /** An interval in microseconds, as comparing counts them. Nothing for any other type. */
-    Optional<BigInteger> intervalMicros() {
+    public Optional<BigInteger> intervalMicros() {
         long days = value().path("months").asLong() * 30 + value().path("days").asLong();
         return type.path("id").asText().equals("INTERVAL") && !isNull()
                 ? Optional.of(BigInteger.valueOf(days)
                         .multiply(BigInteger.valueOf(86_400_000_000L))
                         .add(value().path("micros").bigIntegerValue()))
                 : Optional.empty();
+    }
+
+    public boolean hasMonths() {
+        return value().path("months").asLong() != 0;
     }
 
     /** This timestamp, so many microseconds earlier. */

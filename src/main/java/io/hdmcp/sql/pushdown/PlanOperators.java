@@ -11,31 +11,45 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reads the operators of a plan, as {@code json_serialize_plan} writes them. */
-final class PlanOperators {
+public final class PlanOperators {
     private PlanOperators() {}
 
     /** Such as FILTER or COMPARISON_JOIN. */
-    static String typeOf(JsonNode operator) {
+    public static String typeOf(JsonNode operator) {
         return operator.path("type").asText().replace("LOGICAL_", "");
     }
 
-    static JsonNode child(JsonNode operator, int index) {
+    public static JsonNode child(JsonNode operator, int index) {
         return operator.path("children").path(index);
     }
 
-    static boolean isScanOf(JsonNode operator, Dataset dataset) {
+    public static boolean isScanOf(JsonNode operator, Dataset dataset) {
         return typeOf(operator).equals("GET")
                 && operator.at("/function_data/table").asText().equals(SqlParser.plannedTable(dataset));
     }
 
     /** The field in each output column of a scan. */
-    static List<Optional<Field>> fieldsOf(JsonNode scan, Dataset dataset) {
+    public static List<Optional<Field>> fieldsOf(JsonNode scan, Dataset dataset) {
         return scan.path("column_indexes")
                 .valueStream()
                 .map(column -> Optional.of(column.path("index").asLong())
                         .filter(index -> index >= 0 && index < dataset.fields().size())
                         .map(index -> dataset.fields().get(index.intValue())))
                 .toList();
+    }
+
+    /** The type of an expression, without its parts. It is empty for AND and OR. */
+    public static String resultTypeOf(JsonNode expression) {
+        return expression
+                .at(expression.has("value") ? "/value/type/id" : "/return_type/id")
+                .asText();
+    }
+
+    /** The columns at these indexes. An empty list of indexes keeps every column. */
+    public static <V> List<V> keep(List<V> columns, JsonNode indexes) {
+        return indexes.isEmpty()
+                ? columns
+                : indexes.valueStream().map(index -> columns.get(index.asInt())).toList();
     }
 
     /** Whether it passes on only some of the columns that it would otherwise. */
@@ -50,7 +64,7 @@ final class PlanOperators {
     }
 
     /** The plans of a statement. Nothing if DuckDB could not write them. */
-    static Optional<JsonNode> read(String serialized) {
+    public static Optional<JsonNode> read(String serialized) {
         try {
             return Optional.ofNullable(SyntaxTree.read(serialized).get("plans"));
         } catch (Failure notWritten) {

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.filter.Filter;
-import io.hdmcp.model.filter.ValueSet;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -27,7 +26,7 @@ public final class PushdownExtractor {
     private final Dataset dataset;
     private final ShortLists lists;
     private final List<Filter> filters = new ArrayList<>();
-    private final List<ValueSet> timeConditions = new ArrayList<>();
+
     private final Set<ScanRequirement.UnpushedCondition> unpushed = new LinkedHashSet<>();
 
     private PushdownExtractor(Dataset dataset, ShortLists lists) {
@@ -51,7 +50,6 @@ public final class PushdownExtractor {
         return new ScanRequirement(
                 dataset,
                 Filter.ALL,
-                List.of(),
                 List.of(new ScanRequirement.UnpushedCondition("the whole query", reason)),
                 dataset.fields(),
                 reason);
@@ -63,7 +61,6 @@ public final class PushdownExtractor {
         return new ScanRequirement(
                 dataset,
                 Filter.anyOf(filters),
-                List.copyOf(timeConditions),
                 List.copyOf(unpushed),
                 trace.grouping().fields(),
                 trace.obstacle());
@@ -95,7 +92,7 @@ public final class PushdownExtractor {
                 // search.
                 passedPlannerLimit = true;
             } else {
-                recordTimeConditionsIn(expressions, translator, Filter.allOf(all));
+
                 if (!is(operator, "PROJECTION")) {
                     if (!joined.hasUsed(operator)) {
                         recordJoin(operator);
@@ -108,9 +105,7 @@ public final class PushdownExtractor {
         if (all.isEmpty() && fromLists.passesAll()) {
             unpushed.add(new ScanRequirement.UnpushedCondition("none", NO_CONDITION));
         }
-        Filter filter = Filter.allOf(all);
-        recordTimeConditions(filter);
-        return filter.and(fromLists);
+        return Filter.allOf(all).and(fromLists);
     }
 
     private void recordJoin(JsonNode operator) {
@@ -132,22 +127,6 @@ public final class PushdownExtractor {
                     PlanExpressionPrinter.of(condition), String.join(" ", reasons)));
         }
         return filter;
-    }
-
-    /** Finds the likes of {@code count(*) FILTER (ts > ...)}, which ask about a time as plainly as WHERE does. */
-    private void recordTimeConditionsIn(JsonNode node, PredicateTranslator translator, Filter where) {
-        if (node.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*|OPERATOR_NOT")) {
-            recordTimeConditions(translator.whereTrue(node, reason -> {}).and(where));
-        } else {
-            node.forEach(child -> recordTimeConditionsIn(child, translator, where));
-        }
-    }
-
-    private void recordTimeConditions(Filter filter) {
-        Field time = dataset.timeField();
-        if (time != null) {
-            filter.clauses().forEach(clause -> timeConditions.add(clause.valuesOf(time)));
-        }
     }
 
     private static boolean is(JsonNode operator, String type) {

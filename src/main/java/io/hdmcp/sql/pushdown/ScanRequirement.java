@@ -3,7 +3,6 @@ package io.hdmcp.sql.pushdown;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.filter.Filter;
-import io.hdmcp.model.filter.ValueSet;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a statement needs of one dataset.
  *
  * @param filter passes every record that could change the answer, whichever reference to the table reads it
- * @param timeConditions the conditions that it puts on the time field, in WHERE or in an aggregate or CASE
+ *
  * @param unpushed the conditions that {@code filter} does not wholly express
  * @param columns those that can affect the answer, in the dataset's order
  * @param groupingObstacle why it cannot be answered from groups, or null if {@link AggregatePushdown} is worth trying
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record ScanRequirement(
         Dataset dataset,
         Filter filter,
-        List<ValueSet> timeConditions,
+
         List<UnpushedCondition> unpushed,
         List<Field> columns,
         @Nullable String groupingObstacle)

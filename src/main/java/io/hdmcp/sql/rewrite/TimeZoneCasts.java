@@ -23,6 +23,10 @@ public final class TimeZoneCasts {
 
     private static final Pattern ZONED = Pattern.compile(
             "(?is)\\s*+\\d++\\D\\d++\\D\\d++[T\\s]++\\d++:[\\d:.]++\\s*+(?!(Z|UTC|[+-]00(:?00)?)\\s*$).+");
+    private static final Pattern IN_UTC =
+            Pattern.compile("(?i)\\s*+\\d++\\D\\d++\\D\\d++[T\\s]++\\d++:[\\d:.]++\\s*+(Z|UTC|[+-]00(:?00)?)\\s*");
+    private static final Pattern NESTED = Pattern.compile("(?s)\\s*+[\\[{(].*:.*");
+
     private static final Pattern NANOSECONDS = Pattern.compile("\\.\\d{7}");
 
     private TimeZoneCasts() {}
@@ -30,6 +34,16 @@ public final class TimeZoneCasts {
     /** Whether this is a time with more after it than a way of saying UTC. */
     public static boolean isZoned(String text) {
         return ZONED.matcher(text).matches();
+    }
+
+    /** Whether this is a time that says that it is in UTC. */
+    public static boolean isInUtc(String text) {
+        return IN_UTC.matcher(text).matches();
+    }
+
+    /** Whether it is zoned, or it is the text of a list or a struct, any of whose times may have a zone. */
+    public static boolean mayHoldZonedTime(String text) {
+        return isZoned(text) || NESTED.matcher(text).matches();
     }
 
     public static boolean isZonedTimeOfDay(String text) {
@@ -47,8 +61,9 @@ public final class TimeZoneCasts {
 
     /** Makes {@code x::TIMESTAMP} into {@code x::TIMESTAMPTZ::TIMESTAMP}, also within a list or struct type. */
     static boolean castThroughTimestamptz(ObjectNode cast) {
+        // Through TIMESTAMPTZ, the plan shows that a time in UTC is no local time.
         if (SyntaxTree.stringConstant(cast.get("child"))
-                .filter(text -> !isZoned(text))
+                .filter(text -> !mayHoldZonedTime(text) && !isInUtc(text))
                 .isPresent()) {
             return false;
         }

@@ -97,7 +97,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
         return Optional.of(SyntaxTemplate.expression("0 OR 0", parser).set("children", alternatives));
     }
 
-    /** Whether this is a prefix that is used as an address or a number. One that meets text stays text. */
+    /** Whether this is a prefix that is used as an address or a number.  */
     private boolean isPrefixUsedAsAddress(JsonNode operand, JsonNode enclosing) {
         if (!AddressSyntaxRewrite.isPrefix(operand)) {
             return false;
@@ -148,10 +148,9 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
     }
 
     private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosing) {
-        Set<String> types = plan.typesOfLiteral(location(literal), text);
         // A function may use a literal up as it binds, so there an absent one need not be a twin.
-        boolean isDuplicateExpression = types.isEmpty()
-                && VALUE_EXPRESSIONS.contains(enclosing.path("class").asText());
-        return isDuplicateExpression ? plan.typesOfText(text) : types;
+        return VALUE_EXPRESSIONS.contains(enclosing.path("class").asText())
+                ? plan.typesOfLiteralOrTwin(location(literal), text)
+                : plan.typesOfLiteral(location(literal), text);
     }
 }

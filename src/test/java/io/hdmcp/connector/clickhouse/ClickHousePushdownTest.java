@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.testing.ClickHouseCluster;
+import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.ToolResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -215,5 +216,62 @@ class ClickHousePushdownTest {
                         .asInt())
                 .isEqualTo(13);
         whole.client().execute(sql, WINDOW).has("fetched: [{dataset: 'flows', records: 10000, filter: null}]");
+    }
+
+    private static RunningService serveCollector(String keys) throws Exception {
+        return RunningService.withConnectorList(
+                cluster.connectorList(keys), "HD_MCP_QUERIES_PATH=conf/queries.yaml", "HD_MCP_WHOLE_WINDOW_RECORDS=0");
+    }
+
+    @Test
+    void akvoradosViewAppliesSamplingAndIsFilteredAndGroupedInTheStore() throws Exception {
+        cluster.run(0, """
+                CREATE TABLE akvorado (TimeReceived DateTime, SamplingRate UInt64, SrcAddr IPv6, DstAddr IPv6, SrcPort UInt16, DstPort UInt16, Proto UInt32,
+                  Bytes UInt64, Packets UInt64, PacketSize UInt64 ALIAS intDiv(Bytes, Packets)) ENGINE = MergeTree ORDER BY TimeReceived""");
+        cluster.run(0, """
+                INSERT INTO akvorado SELECT 1767225600 + number, [0, 1000][number % 2 + 1], '::ffff:10.0.0.1', '::ffff:192.0.2.9', 40000, 443, 6, 100 * sign(number), sign(number)
+                FROM numbers(601)""");
+        try (RunningService service = serveCollector("tables: {akvorado: {time_column: TimeReceived}}")) {
+            McpClient client = service.client();
+            ToolResult top = client.call("top_talkers", "last_seconds: 9000, network: '10.0.0.0/8'")
+                    .hasRows("[['10.0.0.1', 30030000, 300300, 600, 100.0]]");
+            assertThat(top.notes()).isEqualTo("[]");
+            assertThat(top.value().at("/fetched/0/filter").asText()).contains("10.0.0.0/8");
+            assertThat(top.value().at("/fetched/0/groups").asInt()).isEqualTo(2);
+            ToolResult billed = client.call("billing_percentile", "last_seconds: 9000, network: '10.0.0.0/8'");
+            assertThat(billed.value().at("/rows/0/1").asLong()).isEqualTo(15_015_000L * 8 / 300);
+            assertThat(billed.value().at("/fetched/0").has("groups")).isTrue();
+            for (String hunt : List.of("find_sweeps", "find_beacons", "find_long_connections", "find_large_uploads")) {
+                assertThat(client.call(hunt, "last_seconds: 9000").hasRows("[]").notes())
+                        .doesNotContain("could not be checked");
+            }
+        }
+    }
+
+    @Test
+    void goflow2sViewHasItsDurationsAndAnActiveWindowLooksBack() throws Exception {
+        cluster.run(0, """
+                CREATE TABLE goflow (time_flow_start_ns DateTime64(9), time_flow_end_ns DateTime64(9), sampling_rate UInt64, src_addr FixedString(16), dst_addr FixedString(16),
+                  etype UInt32, proto UInt32, bytes UInt64, packets UInt64) ENGINE = MergeTree ORDER BY time_flow_start_ns""");
+        cluster.run(0, """
+                INSERT INTO goflow SELECT 1767225600 + 300 * (toInt64(number) - 2), 1767225600 + [-1, 300, 0][number + 1], 10, toFixedString(unhex('0a000001'), 16),
+                  toFixedString(unhex('c0000209'), 16), 0x800, 17, 60, 1 FROM numbers(3)""");
+        String keys =
+                "address_columns: [goflow.src_addr, goflow.dst_addr], tables: {goflow: {time_column: time_flow_start_ns}}";
+        String active = "start_time: 1767225600, window_by: 'active'";
+        try (RunningService service = serveCollector(keys);
+                RunningService refusing = serveCollector("full_scan: refuse, " + keys)) {
+            McpClient client = service.client();
+            client.execute("SELECT src, dst, sum(bytes) FROM goflow_flows GROUP BY ALL")
+                    .hasRows("[['10.0.0.1', '192.0.2.9', 600]]");
+            client.execute("SELECT sum(bytes) FROM goflow_flows", active).hasRows("[[1200]]");
+            client.execute(
+                            "SELECT sum(amount) FROM (SELECT spread(ts, end_ts, bytes, INTERVAL 5 MINUTE) FROM goflow_flows)",
+                            active)
+                    .hasRows("[[900.0]]");
+            client.call("find_long_connections", "start_time: 1767225600, min_minutes: 10")
+                    .has("total_rows: 1");
+            refusing.client().execute("FROM goflow_flows", active).failsWith("REFUSED", "full_scan");
+        }
     }
 }

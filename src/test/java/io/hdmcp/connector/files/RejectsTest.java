@@ -248,4 +248,20 @@ class RejectsTest {
                     .isEqualTo(1500);
         }
     }
+
+    @Test
+    void aStrayWordDoesNotTurnAPrefixSearchIntoOneOfText(@TempDir Path own) throws Exception {
+        String line = "{\"ts\":1767225600,\"src_ip\":\"%s\",\"dest_port\":%s}\n";
+        String clean = IntStream.range(0, 200)
+                .mapToObj(host -> line.formatted("10.0.0." + host, 443))
+                .collect(joining());
+        Path file = ServedFiles.writeOldFile(own.resolve("eve.json"), clean.getBytes(UTF_8));
+        String sql = "SELECT count(*), count(*) FILTER (src_ip = '10.0.0.0/24') FROM d";
+        try (ServedFiles served = new ServedFiles(file, ReadOptions.DEFAULTS, own.resolve("cache"))) {
+            Files.writeString(file, line.formatted("unknown", "\"any\""), StandardOpenOption.APPEND);
+            served.awaitRows(sql, "[[201, 200]]");
+            Files.writeString(file, clean);
+            served.awaitRows(sql, "[[200, 200]]");
+        }
+    }
 }

@@ -278,7 +278,7 @@ class TypeAndHeaderInferenceTest {
             assertThat(files.query("SELECT sum(bytes) FROM d")
                             .hasRows("[[1500]]")
                             .notes())
-                    .contains("multiply by 'sampling_rate'");
+                    .contains("multiply by greatest(sampling_rate, 1)");
         }
     }
 

@@ -5,12 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.hdmcp.auth.Caller;
-import io.hdmcp.config.Settings;
+import io.hdmcp.cli.RunningService;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.model.TimeWindow;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.Crypto;
+import io.hdmcp.sql.Definitions;
 import io.hdmcp.testing.SharedEngineHost;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
@@ -41,7 +42,10 @@ class FetchCacheTest {
 
     @BeforeAll
     static void start(Vertx vertx, @TempDir Path spill) {
-        engine = Engine.launch(vertx, new Settings.Memory(100_000_000, spill, 0), SharedEngineHost.INSTANCE);
+        engine = Engine.launch(
+                vertx,
+                RunningService.settings(spill, "HD_MCP_MEMORY=100MB", "HD_MCP_SPILL=0MB"),
+                SharedEngineHost.INSTANCE);
     }
 
     @AfterAll
@@ -52,7 +56,10 @@ class FetchCacheTest {
     private String hold(long bytes) {
         FetchCache.Entry entry = cache.open(engine.newWorkspace(), ALICE, USER);
         cache.reserve(entry, bytes);
-        cache.publish(entry, new Fetch(entry.id, ALICE, null, entry.workspace, new TimeWindow(0L, 1), 1, List.of()));
+        cache.publish(
+                entry,
+                new Fetch(
+                        entry.id, ALICE, null, entry.workspace, new TimeWindow(0L, 1), 1, Definitions.NONE, List.of()));
         cache.release(entry, USER);
         return entry.id;
     }
@@ -124,7 +131,9 @@ class FetchCacheTest {
         Caller bob = Caller.named("bob", Set.of());
         FetchCache.Entry small = cache.open(engine.newWorkspace(), bob, USER);
         cache.reserve(small, 10);
-        cache.publish(small, new Fetch(small.id, bob, null, small.workspace, new TimeWindow(0L, 1), 1, List.of()));
+        cache.publish(
+                small,
+                new Fetch(small.id, bob, null, small.workspace, new TimeWindow(0L, 1), 1, Definitions.NONE, List.of()));
         cache.release(small, USER);
         IntStream.range(0, 10).forEach(i -> hold(30));
         assertThat(exists(small.id, bob)).isTrue();

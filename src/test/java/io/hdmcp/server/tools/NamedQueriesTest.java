@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.cli.RunningService;
+import io.hdmcp.connector.files.ServedFiles;
 import io.hdmcp.localhd.demo.DemoFlows;
 import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.server.mcp.ListedTool;
@@ -88,6 +89,13 @@ class NamedQueriesTest {
                             .asText())
                     .isEqualTo("198.51.100.7");
             assertThat(client.call("find_beacons", window).text()).contains("[\"10.0.1.77\",\"192.0.2.44\",8443,10,60");
+            assertThat(client.call("find_large_uploads", "last_seconds: 86400")
+                            .value()
+                            .get("rows")
+                            .toString())
+                    .startsWith("[[\"10.0.2.15\",\"203.0.113.9\",");
+            assertThat(client.describe("").value().at("/proxies/0/networks").toString())
+                    .contains("finance", "servers");
             assertThat(client.call("port_users", window + ", port: 8443").text())
                     .contains("[\"10.0.1.77\",\"192.0.2.44\",6,10,");
             ToolResult peers =
@@ -106,6 +114,45 @@ class NamedQueriesTest {
             ToolResult inside = client.call("top_talkers", window + ", network: '10.0.2.0/24', top: '3'")
                     .has("total_rows: 3");
             assertThat(inside.value().at("/fetched/0/filter").asText()).contains("10.0.2.0/24");
+        }
+    }
+
+    @Test
+    void theToolListStaysSmallWithTheShippedQueries() throws Exception {
+        try (RunningService service = RunningService.withFlows("HD_MCP_QUERIES_PATH=conf/queries.yaml")) {
+            assertThat(service.client().ask("tools/list", "").toString())
+                    .contains("find_large_uploads")
+                    .hasSizeLessThan(16_000);
+        }
+    }
+
+    @Test
+    void theCallerChoosesAmongSeveralKindsOfFlows() throws Exception {
+        try (RunningService service = RunningService.withFiles(
+                List.of(
+                        RunningService.follow("cloud", ServedFiles.resource("formats/aws.log")),
+                        RunningService.follow("edge", RunningService.flowsFile())),
+                "HD_MCP_QUERIES_PATH=conf/queries.yaml")) {
+            McpClient client = service.client();
+            client.call("port_users", WINDOW + ", port: 53")
+                    .failsWith("INVALID_ARGUMENT", "as dataset: cloud_flows, edge.");
+            client.call("port_users", WINDOW + ", port: 53, dataset: 'CLOUD'")
+                    .hasRows("[['2001:db8::1', '2001:db8::2', 17, 1, 3000]]");
+            assertThat(client.call("port_users", WINDOW + ", port: 53, dataset: 'edge'")
+                            .value()
+                            .at("/fetched/0/records")
+                            .asInt())
+                    .isEqualTo(108);
+            client.call("port_users", WINDOW + ", port: 53, dataset: 'edge\" --'")
+                    .failsWith("INVALID_ARGUMENT");
+        }
+    }
+
+    @Test
+    void aQuerysOwnParameterMayBeNamedWindowBy() throws Exception {
+        try (RunningService service = start(
+                "queries: {own: {description: d, sql: SELECT $window_by, parameters: {window_by: {type: integer}}}}")) {
+            service.client().call("own", WINDOW + ", window_by: 7").hasRows("[[7]]");
         }
     }
 

@@ -72,22 +72,8 @@ final class FastValueParser {
 
     /** Gives its {@link Address#low}. */
     static long ipv4(byte[] text, int from, int to) {
-        long address = 0;
-        int dots = 0;
-        int part = -1;
-        for (int at = from; at < to && to - from <= 15; at++) {
-            int digit = text[at] - '0';
-            if (text[at] == '.' && part >= 0) {
-                address = address << 8 | part;
-                part = -1;
-                dots++;
-            } else if (digit < 0 || digit > 9 || part == 0 || part * 10 + digit > 255) {
-                return NOT_PARSED;
-            } else {
-                part = Math.max(0, part) * 10 + digit;
-            }
-        }
-        return dots == 3 && part >= 0 ? Address.IPV4_MAPPED | address << 8 | part : NOT_PARSED;
+        long number = Address.parseIpv4(text, from, to);
+        return number < 0 ? NOT_PARSED : Address.IPV4_MAPPED | number;
     }
 
     /** From 2001 to 2033: seconds with or without a fraction, milliseconds, microseconds or nanoseconds. */

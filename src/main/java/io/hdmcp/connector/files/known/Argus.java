@@ -1,6 +1,10 @@
 package io.hdmcp.connector.files.known;
 
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** What Argus's ra prints. */
@@ -30,5 +34,34 @@ final class Argus extends KnownFormat {
     boolean matches(Set<String> columns) {
         return columns.containsAll(List.of("srcaddr", "dstaddr", "dir"))
                 && (columns.contains("totbytes") || columns.contains("sport"));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("starttime", "lasttime", "dur");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        FlowMapping mapping = new FlowMapping(columns.protocol("proto"))
+                .from(columns.addressIfIp("srcaddr"), columns.port("sport"))
+                .to(columns.addressIfIp("dstaddr"), columns.port("dport"))
+                .where(FlowColumns.combine("%s IS DISTINCT FROM 'man'", columns.text("proto")))
+                .remark(
+                        "Bytes include link-layer headers. Traffic that is not IP has no protocol, and a MAC address is NULL.");
+        if (!columns.has("srcbytes")) {
+            return Optional.of(
+                    mapping.sent(FlowColumns.ABSENT, columns.count("totpkts"), columns.count("totbytes"))
+                            .note(
+                                    "This Argus file has no SrcBytes, so each row counts both directions as if src had sent them. To tell them apart, print sbytes, dbytes, spkts and dpkts with ra -s."));
+        }
+        return Optional.of(mapping.sent(FlowColumns.ABSENT, columns.count("srcpkts"), columns.count("srcbytes"))
+                .returned(FlowColumns.ABSENT, fromDestination(columns, "pkts"), fromDestination(columns, "bytes")));
+    }
+
+    private static String fromDestination(FlowColumns columns, String unit) {
+        return FlowColumns.firstPresent(
+                columns.count("dst" + unit),
+                FlowColumns.combine("(%s - %s)", columns.count("tot" + unit), columns.count("src" + unit)));
     }
 }

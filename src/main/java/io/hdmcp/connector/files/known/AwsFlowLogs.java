@@ -1,7 +1,11 @@
 package io.hdmcp.connector.files.known;
 
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +32,22 @@ final class AwsFlowLogs extends KnownFormat {
     @Override
     boolean matches(Set<String> columns) {
         return columns.containsAll(List.of("srcaddr", "dstaddr", "start", "end"));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("start", "end", "");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        return Optional.of(new FlowMapping(columns.protocol("protocol"))
+                .from(columns.address("pkt_srcaddr srcaddr"), columns.number("srcport"))
+                .to(columns.address("pkt_dstaddr dstaddr"), columns.number("dstport"))
+                .sent(columns.number("tcp_flags"), columns.count("packets"), columns.count("bytes"))
+                .where(columns.address("srcaddr") + " IS NOT NULL")
+                .observedBy(columns.text("interface_id"))
+                .remark("Rejected flows are included. AWS logs ACK only in a SYN-ACK, and never PSH."));
     }
 
     @Override

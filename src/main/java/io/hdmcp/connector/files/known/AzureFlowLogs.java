@@ -10,6 +10,8 @@ import io.hdmcp.connector.files.format.InputFile;
 import io.hdmcp.connector.files.format.JsonDocument;
 import io.hdmcp.connector.files.format.LineReader;
 import io.hdmcp.connector.files.format.RecordBuffer;
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.SetupException;
 import java.io.IOException;
@@ -55,6 +57,20 @@ final class AzureFlowLogs extends KnownFormat {
     @Override
     boolean matches(Set<String> columns) {
         return columns.containsAll(Tuples.TUPLE_COLUMNS) && columns.contains("acl_id");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        return Optional.of(new FlowMapping(columns.protocol("protocol"))
+                .from(columns.address("src_ip"), columns.number("src_port"))
+                .to(columns.address("dst_ip"), columns.number("dst_port"))
+                .sent(FlowColumns.ABSENT, columns.count("packets_sent"), columns.count("bytes_sent"))
+                .returned(FlowColumns.ABSENT, columns.count("packets_received"), columns.count("bytes_received"))
+                // A denied flow has only the row with which it begins.
+                .where("%s IS DISTINCT FROM 'B' OR %s = 'D'"
+                        .formatted(columns.text("flow_state"), columns.text("decision")))
+                .observedBy("concat(%s, %s)".formatted(columns.text("mac"), columns.text("resource_id")))
+                .remark("ts is the end of the interval that a row counts. A denied flow has no counts."));
     }
 
     static boolean isAzureJson(String head) {

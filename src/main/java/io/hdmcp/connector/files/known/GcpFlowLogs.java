@@ -1,7 +1,11 @@
 package io.hdmcp.connector.files.known;
 
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,27 @@ final class GcpFlowLogs extends KnownFormat {
     @Override
     boolean matches(Set<String> columns) {
         return columns.containsAll(List.of("jsonpayload_connection_src_ip", "jsonpayload_start_time"));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("jsonpayload_start_time", "jsonpayload_end_time", "");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        String connection = "jsonpayload_connection_";
+        return Optional.of(
+                new FlowMapping(columns.protocol(connection + "protocol"))
+                        .from(columns.address(connection + "src_ip"), columns.number(connection + "src_port"))
+                        .to(columns.address(connection + "dest_ip"), columns.number(connection + "dest_port"))
+                        .sent(
+                                FlowColumns.ABSENT,
+                                columns.count("jsonpayload_packets_sent"),
+                                columns.count("jsonpayload_bytes_sent"))
+                        .observedBy(columns.text("jsonpayload_reporter"))
+                        .remark(
+                                "Bytes are payload. The log does not give its secondary sampling rate, so totals are too low if that is under 100%."));
     }
 
     @Override

@@ -1,8 +1,13 @@
 package io.hdmcp.connector.files.known;
 
 import io.hdmcp.connector.files.format.RecordBuffer;
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.connector.flows.FlowMessages;
+import io.hdmcp.model.Lifetime;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +33,16 @@ final class Goflow2 extends KnownFormat {
     boolean matches(Set<String> columns) {
         return columns.containsAll(List.of("time_received_ns", "time_flow_start_ns"))
                 || columns.containsAll(List.of("time_received", "time_flow_start"));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("time_flow_start_ns time_flow_start", "time_flow_end_ns time_flow_end", "");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        return Optional.of(FlowMessages.mapping(columns));
     }
 
     @Override

@@ -3,8 +3,12 @@ package io.hdmcp.connector.files.known;
 import io.hdmcp.connector.files.column.DeclaredType;
 import io.hdmcp.connector.files.format.LineReader;
 import io.hdmcp.connector.files.format.RecordBuffer;
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -76,6 +80,16 @@ public abstract class KnownFormat {
     /** Empty if there is none. */
     public String descriptionOf(String column) {
         return descriptions.getOrDefault(column, "");
+    }
+
+    /** Nothing to look for an end by its name, as for any other dataset. */
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return Optional.empty();
+    }
+
+    /** Nothing if its records are not flows. */
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        return Optional.empty();
     }
 
     /** Whether the line is a summary or the like, and no record. */

@@ -2,8 +2,12 @@ package io.hdmcp.connector.files.known;
 
 import io.hdmcp.connector.files.format.LineReader;
 import io.hdmcp.connector.files.format.RecordBuffer;
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class Nfdump extends KnownFormat {
     private static final Pattern SUMMARY = Pattern.compile(
             "Summary|No match(ing|ed) flows|flows,bytes,packets,avg_bps,avg_pps,avg_bpp|\\d+(,\\d+){5}");
+    private static final String FLAGS = "flg flags tcp_flags";
     private static final int MAX_SUMMARY_BYTES = 130;
     private static final Pattern ICMP_TYPE_AND_CODE = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})");
 
@@ -53,6 +58,27 @@ final class Nfdump extends KnownFormat {
         return columns.containsAll(List.of("ts", "te", "td", "sa", "da"))
                 || columns.containsAll(List.of("firstseen", "srcaddr", "dstaddr"))
                 || columns.containsAll(List.of("export_sysid", "in_bytes"));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("ts firstseen first t_first", "te lastseen last t_last", "td duration");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        String letters = columns.flagsOfLetters(
+                FLAGS, Map.of("F", 1, "S", 2, "R", 4, "P", 8, "A", 16, "U", 32, "E", 64, "C", 128));
+        return Optional.of(new FlowMapping(columns.protocol("pr proto"))
+                .from(columns.address("sa srcaddr src4_addr src6_addr"), columns.number("sp srcport src_port"))
+                .to(columns.address("da dstaddr dst4_addr dst6_addr"), columns.number("dp dstport dst_port"))
+                // Older versions print the flags in hex if one of the two highest is set.
+                .sent(
+                        FlowColumns.combine("coalesce(try_cast(%s AS BIGINT), %s)", columns.text(FLAGS), letters),
+                        columns.count("ipkt packets in_packets"),
+                        columns.count("ibyt bytes in_bytes"))
+                .returned(FlowColumns.ABSENT, columns.count("opkt out_packets"), columns.count("obyt out_bytes"))
+                .fromExporters());
     }
 
     @Override

@@ -1,7 +1,11 @@
 package io.hdmcp.connector.files.known;
 
 import io.hdmcp.connector.files.format.RecordBuffer;
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** The JSON of pmacct's print plugin. */
@@ -25,6 +29,22 @@ final class Pmacct extends KnownFormat {
     boolean matches(Set<String> columns) {
         return columns.containsAll(List.of("ip_src", "bytes"))
                 && (columns.contains("packets") || columns.contains("timestamp_start"));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("timestamp_start", "timestamp_end", "");
+    }
+
+    /** Once pmacct has applied the sampling rate itself, it prints the rate as 1 or 0. */
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        return Optional.of(new FlowMapping(columns.protocol("ip_proto"))
+                .from(columns.address("ip_src"), columns.number("port_src"))
+                .to(columns.address("ip_dst"), columns.number("port_dst"))
+                .sent(columns.number("tcp_flags"), columns.count("packets"), columns.count("bytes"))
+                .sampledAt(columns.count("sampling_rate"))
+                .fromExporters());
     }
 
     @Override

@@ -1,6 +1,10 @@
 package io.hdmcp.connector.files.known;
 
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +45,41 @@ final class Suricata extends KnownFormat {
                 && (columns.contains("flow_id")
                         || columns.contains("stats_uptime")
                         || (columns.contains("src_ip") && columns.contains("dest_ip")));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime(columns.has("flow_end") ? "flow_start" : "netflow_start", "flow_end netflow_end", "");
+    }
+
+    /** A log that has both flow and netflow events has each flow in both. */
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        FlowMapping mapping = new FlowMapping(columns.protocol("proto"))
+                .from(columns.address("src_ip"), columns.number("src_port"))
+                .to(columns.address("dest_ip"), columns.number("dest_port"))
+                .remark("Bytes include link-layer headers. Suricata logs a flow only after it has ended.");
+        if (columns.has("flow_end")) {
+            return Optional.of(mapping.where(columns.text("event_type") + " = 'flow'")
+                    .sent(
+                            flagsIn(columns.text("tcp_tcp_flags_ts")),
+                            columns.count("flow_pkts_toserver"),
+                            columns.count("flow_bytes_toserver"))
+                    .returned(
+                            flagsIn(columns.text("tcp_tcp_flags_tc")),
+                            columns.count("flow_pkts_toclient"),
+                            columns.count("flow_bytes_toclient")));
+        }
+        return Optional.of(mapping.where(columns.text("event_type") + " = 'netflow'")
+                        .sent(
+                                flagsIn(columns.text("tcp_tcp_flags")),
+                                columns.count("netflow_pkts"),
+                                columns.count("netflow_bytes")))
+                .filter(any -> columns.has("netflow_end"));
+    }
+
+    private static String flagsIn(String hex) {
+        return FlowColumns.combine("('0x' || %s)::BIGINT", hex);
     }
 
     @Override

@@ -1,9 +1,13 @@
 package io.hdmcp.connector.files.known;
 
 import io.hdmcp.connector.files.column.DeclaredType;
+import io.hdmcp.connector.flows.FlowColumns;
+import io.hdmcp.connector.flows.FlowMapping;
+import io.hdmcp.model.Lifetime;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -109,6 +113,31 @@ final class Zeek extends KnownFormat {
                 && (kind.isEmpty()
                         ? !Collections.disjoint(columns, TYPICAL) || columns.equals(REPORTER)
                         : columns.containsAll(signature));
+    }
+
+    @Override
+    public Optional<Lifetime> lifetime(FlowColumns columns) {
+        return columns.lifetime("ts", "", "duration");
+    }
+
+    @Override
+    public Optional<FlowMapping> flows(FlowColumns columns) {
+        String protocol = FlowColumns.combine(
+                "if(%s = 'icmp' AND family(%s) = 6, 58, %s)",
+                columns.text("proto"), columns.address("id_orig_h"), columns.protocol("proto"));
+        return Optional.of(new FlowMapping(FlowColumns.firstPresent(columns.number("ip_proto"), protocol))
+                        .from(columns.address("id_orig_h"), columns.number("id_orig_p"))
+                        .to(columns.address("id_resp_h"), columns.number("id_resp_p"))
+                        .sent(
+                                columns.flagsOfLetters("history", Map.of("F", 1, "[SH]", 2, "R", 4, "[ADH]", 16)),
+                                columns.count("orig_pkts"),
+                                columns.count("orig_ip_bytes orig_bytes"))
+                        .returned(
+                                columns.flagsOfLetters("history", Map.of("f", 1, "[sh]", 2, "r", 4, "[adh]", 16)),
+                                columns.count("resp_pkts"),
+                                columns.count("resp_ip_bytes resp_bytes"))
+                        .remark("tcp_flags comes from history, which does not show PSH."))
+                .filter(mapping -> kind.equals("conn"));
     }
 
     @Override

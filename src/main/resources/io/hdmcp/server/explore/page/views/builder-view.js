@@ -9,7 +9,7 @@ import { MAX_DIMENSIONS, MAX_TOP } from "../state.js";
 /** @import {App} from "../app.js" */
 /** @import {Column, Dimension, Filter, State} from "../types.js" */
 
-const WINDOW_ARGUMENTS = ["proxy_name", "last_seconds", "start_time", "end_time", "query_qos", "max_rows"];
+const WINDOW_ARGUMENTS = ["proxy_name", "last_seconds", "start_time", "end_time", "window_by", "query_qos", "max_rows"];
 
 /** @param {Column} column @returns {Filter} */
 const blankFilter = (column) => ({ column: column.name, op: operatorsOf(column)[0], value: null });

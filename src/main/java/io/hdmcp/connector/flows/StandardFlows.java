@@ -1,0 +1,91 @@
+package io.hdmcp.connector.flows;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+
+import io.hdmcp.connector.Catalog;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.FieldType;
+import io.hdmcp.model.RecordLayoutBuilder;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.View;
+import io.hdmcp.model.error.Failure;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The columns that every flow view has, and the choice of the table that a named query reads as {@code flows}. */
+public final class StandardFlows {
+    public static final String TABLE = "flows";
+    static final List<Field> COLUMNS = columns();
+
+    private StandardFlows() {}
+
+    private static List<Field> columns() {
+        RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
+        layout.add(
+                "ts",
+                FieldType.TIMESTAMP,
+                "When the flow began, or else when it was logged. The window applies to it.");
+        layout.add("end_ts", FieldType.TIMESTAMP, "When it ended.");
+        layout.add("src", FieldType.IPV6, "The sender of this direction.");
+        layout.add("dst", FieldType.IPV6, "");
+        layout.add("src_port", FieldType.INT64, "");
+        layout.add("dst_port", FieldType.INT64, "");
+        layout.add("protocol", FieldType.INT64, "6 TCP, 17 UDP, 1 ICMP, 58 ICMPv6.");
+        layout.add("tcp_flags", FieldType.INT64, "A sum of 1 FIN, 2 SYN, 4 RST, 8 PSH and 16 ACK.");
+        layout.add("packets", FieldType.INT64, "");
+        layout.add("bytes", FieldType.INT64, "");
+        return layout.dataset("", "", null, 0).fields();
+    }
+
+    /**
+     * The view that stands for {@link #TABLE}. With no {@code name}, it is of the table of that name, or else of the only flows
+     * that there are. {@code views} are the operator's, and then the catalog's.
+     */
+    public static View choose(String name, Catalog catalog, List<View> views) {
+        List<String> choices = Stream.concat(
+                        catalog.flowViews().stream().map(View::name),
+                        catalog.datasets().stream()
+                                .filter(dataset -> isStandard(dataset)
+                                        && find(views, dataset.name() + View.FLOWS_SUFFIX)
+                                                .isEmpty())
+                                .map(Dataset::name))
+                .toList();
+        return (name.isEmpty()
+                        ? resolve(TABLE, catalog, views)
+                                .or(() -> choices.size() == 1
+                                        ? resolve(choices.get(0), catalog, views)
+                                        : Optional.empty())
+                        : resolve(name, catalog, views))
+                .orElseThrow(() -> new Failure(
+                        INVALID_ARGUMENT,
+                        choices.isEmpty()
+                                ? "This query needs flows, and no dataset here that can be used has a flow view or the columns ts, src, dst and bytes. Call describe_hd."
+                                : "This query needs to know which flows to read. Pass one of these as dataset: "
+                                        + String.join(", ", choices) + "."));
+    }
+
+    private static Optional<View> resolve(String name, Catalog catalog, List<View> views) {
+        return find(views, name)
+                .or(() -> find(views, name + View.FLOWS_SUFFIX))
+                .map(view -> reading("*", view.name()))
+                .or(() -> catalog.find(name)
+                        .filter(dataset -> new FlowColumns(dataset).has("src"))
+                        .map(dataset -> reading(
+                                new FlowColumns(dataset).has("end_ts") ? "*" : "*, NULL::TIMESTAMP AS end_ts",
+                                dataset.name())));
+    }
+
+    private static Optional<View> find(List<View> views, String name) {
+        return views.stream().filter(view -> view.isNamed(name)).findFirst();
+    }
+
+    private static View reading(String columns, String table) {
+        return new View(TABLE, "", "SELECT " + columns + " FROM " + SqlNames.quoted(table), null);
+    }
+
+    private static boolean isStandard(Dataset dataset) {
+        return Stream.of("ts", "src", "dst", "bytes").allMatch(new FlowColumns(dataset)::has);
+    }
+}

@@ -1,0 +1,109 @@
+package io.hdmcp.engine.address;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import io.hdmcp.model.SqlType;
+import io.hdmcp.model.address.NamedNetworks;
+import io.hdmcp.model.address.Prefix;
+import io.hdmcp.model.address.PrefixIndex;
+import io.hdmcp.model.error.Failure;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The functions that search a {@link PrefixIndex}: ip_label, and the key of a join with a list of prefixes. A function cannot
+ * tell which statement has called it, so each index has a number, which the statement passes. Any thread may use it.
+ */
+public final class PrefixFunctions {
+    /** The connection's variable that has the number of the named networks. */
+    public static final String NETWORKS_VARIABLE = "hd_networks";
+
+    /** Planning has no such variable. hd_index then fails, which keeps the optimiser from folding a call on a constant. */
+    public static final String MACROS = "CREATE MACRO ip_label(addr) AS hd_label(addr, hd_index(coalesce(getvariable('"
+            + NETWORKS_VARIABLE + "'), 0)));";
+
+    private final Map<Long, Shared> byNumber = new ConcurrentHashMap<>();
+    private final AtomicLong numbers = new AtomicLong();
+
+    /** An index that SQL can use until it is closed. */
+    public final class Shared implements AutoCloseable {
+        public final long number = numbers.incrementAndGet();
+        private final PrefixIndex index;
+        private final @Nullable NativeText[] nameOfPiece;
+
+        private Shared(PrefixIndex index, @Nullable NativeText[] nameOfPiece) {
+            this.index = index;
+            this.nameOfPiece = nameOfPiece;
+        }
+
+        @Override
+        public void close() {
+            byNumber.remove(number);
+        }
+    }
+
+    public Shared share(Collection<Prefix> prefixes) {
+        return add(new Shared(new PrefixIndex(prefixes), new NativeText[0]));
+    }
+
+    public Shared share(NamedNetworks networks) {
+        PrefixIndex index = new PrefixIndex(networks.names().keySet());
+        @Nullable NativeText[] names = new NativeText[index.pieceCount()];
+        networks.names().entrySet().stream()
+                .sorted(Comparator.comparingInt(network -> network.getKey().bits()))
+                .forEach(network -> Arrays.fill(
+                        names,
+                        index.pieceOf(network.getKey().first()),
+                        index.pieceOf(network.getKey().last()) + 1,
+                        new NativeText(network.getValue())));
+        return add(new Shared(index, names));
+    }
+
+    private Shared add(Shared shared) {
+        byNumber.put(shared.number, shared);
+        return shared;
+    }
+
+    public void register(FunctionRegistry registry) {
+        registry.registerFunction("hd_index", NativeType.BIGINT, NativeType.BIGINT, number -> numbered(number).number);
+        register(registry, "hd_piece", NativeType.BIGINT, (shared, piece) -> (long) piece);
+        register(registry, "hd_label", NativeType.PREPARED_TEXT, (shared, piece) -> shared.nameOfPiece[piece]);
+    }
+
+    private Shared numbered(long number) {
+        Shared shared = byNumber.get(number);
+        if (shared == null) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "ip_label cannot be evaluated while the query is planned. Call it in a SELECT list or a condition.");
+        }
+        return shared;
+    }
+
+    private <R> void register(
+            FunctionRegistry registry,
+            String name,
+            NativeType<R> result,
+            BiFunction<Shared, Integer, @Nullable R> ofPiece) {
+        registry.registerInfallible(
+                name,
+                new InfallibleFunction(List.of(SqlType.ADDRESS_STORAGE_TYPE, "BIGINT"), result, (in, out, rows) -> {
+                    Shared shared = numbered(in[1].bigint(0));
+                    for (int row = 0; row < rows; row++) {
+                        result.write(
+                                out,
+                                row,
+                                in[0].isNull(row)
+                                        ? null
+                                        : ofPiece.apply(shared, shared.index.pieceOf(in[0].address(row))));
+                    }
+                }));
+    }
+}

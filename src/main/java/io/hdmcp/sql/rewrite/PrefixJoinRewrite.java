@@ -1,0 +1,219 @@
+package io.hdmcp.sql.rewrite;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.BoundPlan;
+import io.hdmcp.sql.parse.ParsedStatement;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Makes a hash join of {@code addr <<= list.net}, for which DuckDB would sort all the records or try every pair. Each row of the list is
+ * repeated for each piece of a {@link PrefixIndex} that its prefix covers, and the join also asks that the address be in that
+ * piece. At most one copy of a row can match an address, and the original condition stays, so the result is the same whatever the index holds.
+ */
+public final class PrefixJoinRewrite {
+    private static final String KEY = "hd_prefix_piece";
+
+    /** Each trial binds the whole statement. */
+    private static final int MAX_TRIALS = 16;
+
+    private static final String EXPANDED_LIST =
+            "SELECT *, unnest(range(hd_piece(hd_first(_0), _1), hd_piece(hd_last(_0), _1) + 1)) AS key FROM t";
+
+    private final SqlParser parser;
+    private final List<Dataset> datasets;
+
+    /** A condition {@code address <<= prefix}, and a table of {@code select} that may have the prefix, all of whose rows the condition tests. */
+    private record Candidate(
+            ObjectNode select, ObjectNode condition, JsonNode address, JsonNode prefix, ObjectNode table) {}
+
+    public PrefixJoinRewrite(SqlParser parser, List<Dataset> datasets) {
+        this.parser = parser;
+        this.datasets = datasets;
+    }
+
+    public static boolean mayApplyTo(SyntaxTree tree) {
+        return !tree.matching(node -> prefixSideOf(node) >= 0
+                        && !SyntaxTree.isClass(SyntaxTree.arguments(node).get(prefixSideOf(node)), "CONSTANT"))
+                .isEmpty();
+    }
+
+    /** Negative for anything but a test of an address against a prefix. */
+    private static int prefixSideOf(JsonNode node) {
+        return node.path("arguments").size() == 2 ? List.of(">>=", "<<=").indexOf(SyntaxTree.functionName(node)) : -1;
+    }
+
+    /** {@code indexOf} gives the number of an index for the prefixes in columns of a name, or nothing if no dataset has such a column. */
+    public ParsedStatement apply(ParsedStatement original, Function<String, OptionalLong> indexOf) {
+        ParsedStatement best = original;
+        for (int i = 0; i < MAX_TRIALS; i++) {
+            SyntaxTree tree = best.tree.copy();
+            List<Candidate> candidates = candidatesIn(tree);
+            if (i >= candidates.size()) {
+                break;
+            }
+            OptionalLong index = indexOf.apply(SyntaxTree.columnName(candidates.get(i).prefix));
+            if (index.isPresent()) {
+                addKey(candidates.get(i), KEY + i, index.getAsLong());
+                best = ifValid(best.reparse(tree, parser)).orElse(best);
+            }
+        }
+        return best;
+    }
+
+    /** It is not if the table lacks the column, or if the address is a number, with which {@code <<=} compares in another way. */
+    private Optional<ParsedStatement> ifValid(ParsedStatement changed) {
+        try {
+            boolean takesAddresses = changed.bind(parser, datasets).expressions().stream()
+                    .filter(call -> call.function().equals("hd_piece"))
+                    .map(BoundPlan.Expression::operand)
+                    .noneMatch(address -> address.isCast() && address.operand().integerTypeCount() > 0);
+            return takesAddresses ? Optional.of(changed) : Optional.empty();
+        } catch (Failure otherTable) {
+            return Optional.empty();
+        }
+    }
+
+    private static List<Candidate> candidatesIn(SyntaxTree tree) {
+        List<Candidate> found = new ArrayList<>();
+        for (JsonNode select : tree.matching(node -> node.has("select_list"))) {
+            addCandidates(
+                    (ObjectNode) select, select.path("where_clause"), innerTables(select.path("from_table")), found);
+            joinsIn(select.path("from_table"))
+                    .forEach(join -> addCandidates(
+                            (ObjectNode) select,
+                            join.path("condition"),
+                            isInner(join)
+                                    ? innerTables(join)
+                                    : join.path("join_type").asText().matches("LEFT|SEMI|ANTI") && !isAsOf(join)
+                                            ? innerTables(join.path("right"))
+                                            : List.of(),
+                            found));
+        }
+        return found;
+    }
+
+    private static void addCandidates(
+            ObjectNode select, JsonNode condition, List<ObjectNode> tables, List<Candidate> found) {
+        if (condition.path("type").asText().equals("CONJUNCTION_AND")) {
+            condition.path("children").forEach(part -> addCandidates(select, part, tables, found));
+        }
+        int side = prefixSideOf(condition);
+        if (side < 0) {
+            return;
+        }
+        List<JsonNode> sides = SyntaxTree.arguments(condition);
+        JsonNode names = sides.get(side).path("column_names");
+        for (ObjectNode table : tables) {
+            boolean mayHavePrefix = names.size() == 1
+                    || (names.size() == 2
+                            && SqlNames.foldCase(names.get(0).asText()).equals(SqlNames.foldCase(nameOf(table))));
+            if (mayHavePrefix && canHideColumn(select, table)) {
+                found.add(new Candidate(select, (ObjectNode) condition, sides.get(1 - side), sides.get(side), table));
+            }
+        }
+    }
+
+    private static Stream<JsonNode> joinsIn(JsonNode source) {
+        return source.has("join_type")
+                ? Stream.of(Stream.of(source), joinsIn(source.path("left")), joinsIn(source.path("right")))
+                        .flatMap(joins -> joins)
+                : Stream.empty();
+    }
+
+    /** The tables whose rows can be repeated with no other effect than that the rows of {@code source} are. */
+    private static List<ObjectNode> innerTables(JsonNode source) {
+        if (!source.has("join_type")) {
+            return source.path("type").asText().matches("BASE_TABLE|SUBQUERY") && !source.hasNonNull("sample")
+                    ? List.of((ObjectNode) source)
+                    : List.of();
+        }
+        return isInner(source)
+                ? Stream.concat(innerTables(source.path("right")).stream(), innerTables(source.path("left")).stream())
+                        .toList()
+                : List.of();
+    }
+
+    private static boolean isInner(JsonNode join) {
+        return join.path("join_type").asText().equals("INNER")
+                && join.path("ref_type").asText().matches("REGULAR|CROSS")
+                && join.path("alias").asText().isEmpty();
+    }
+
+    private static boolean isAsOf(JsonNode join) {
+        return !join.path("ref_type").asText().equals("REGULAR");
+    }
+
+    private static String nameOf(JsonNode table) {
+        String alias = table.path("alias").asText();
+        return alias.isEmpty() ? table.path("table_name").asText() : alias;
+    }
+
+    /** Whether an added column of the table can be kept out of the result, and out of a sample. */
+    private static boolean canHideColumn(ObjectNode select, ObjectNode table) {
+        String name = SqlNames.foldCase(nameOf(table));
+        List<JsonNode> obstacles = new ArrayList<>();
+        SyntaxTree.forEachObject(select, node -> {
+            if (SyntaxTree.isClass(node, "POSITIONAL_REFERENCE")
+                    || node.path("columns").asBoolean()
+                    || node.hasNonNull("sample")
+                    || (node.path("column_names").size() == 1
+                            && SyntaxTree.columnName(node).equals(name))) {
+                obstacles.add(node);
+            }
+        });
+        return obstacles.isEmpty();
+    }
+
+    private void addKey(Candidate join, String key, long index) {
+        ObjectNode number = SyntaxTemplate.expression(
+                "_0::BIGINT", parser, SyntaxTemplate.stringLiteral(String.valueOf(index), parser));
+        // The prefix is qualified, so that it cannot be taken from a neighbouring table.
+        ObjectNode prefix = column(KEY, SyntaxTree.columnName(join.prefix));
+        String name = nameOf(join.table);
+        ObjectNode expanded = SyntaxTemplate.subquery(EXPANDED_LIST, Json.object(), parser, prefix, number)
+                .put("alias", name);
+        expanded.withObject("/subquery/node")
+                .set("from_table", join.table.deepCopy().put("alias", KEY));
+        expanded.withObject("/subquery/node/select_list/1").put("alias", key);
+        join.table.removeAll().setAll(expanded);
+
+        ObjectNode both = SyntaxTemplate.expression(
+                "_0 AND hd_piece(_1, _2) = _3", parser, join.condition, join.address, number, column(key));
+        join.condition.removeAll().setAll(both);
+
+        for (JsonNode star : join.select.path("select_list")) {
+            String source = star.path("relation_name").asText();
+            if (SyntaxTree.isClass(star, "STAR")
+                    && (source.isEmpty()
+                            ? isVisible(join)
+                            : SqlNames.foldCase(source).equals(SqlNames.foldCase(name)))) {
+                star.<ArrayNode>withArray("exclude_list").add(key);
+            }
+        }
+    }
+
+    /** The right side of a semi or anti join gives no columns. */
+    private static boolean isVisible(Candidate candidate) {
+        return joinsIn(candidate.select.path("from_table"))
+                .noneMatch(join -> join.path("join_type").asText().matches("SEMI|ANTI")
+                        && innerTables(join.path("right")).contains(candidate.table));
+    }
+
+    private ObjectNode column(String... names) {
+        return SyntaxTemplate.expression("x", parser).set("column_names", Json.array(List.of(names)));
+    }
+}

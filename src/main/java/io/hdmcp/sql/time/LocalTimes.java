@@ -1,0 +1,196 @@
+package io.hdmcp.sql.time;
+
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.model.Dataset;
+import io.hdmcp.model.Field;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.sql.parse.BoundPlan;
+import io.hdmcp.sql.parse.ParsedStatement;
+import io.hdmcp.sql.parse.SqlParser;
+import io.hdmcp.sql.parse.SyntaxTemplate;
+import io.hdmcp.sql.parse.SyntaxTree;
+import io.hdmcp.sql.pushdown.PlanOperators;
+import io.hdmcp.sql.rewrite.TimeZoneCasts;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Finds the result columns that hold local times, which must not be printed with Z. DuckDB gives a local time the same type
+ * as a time in UTC, so this class also refuses SQL that would take the one for the other.
+ */
+public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
+    private static final Pattern UTC_NAME =
+            Pattern.compile("(?i)(Etc/)?(UTC|UCT|GMT|Zulu|Universal|Greenwich)([+-]?0+)?");
+
+    private static final Pattern FORMAT_WITH_ZONE = Pattern.compile("(?s).*(%[zZ]|%[MSfgnX] ?(Z|UTC)).*");
+    private static final String FORM = "ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin'";
+
+    /** What a value has been computed from. A time that is written with no zone has neither. */
+    enum Clock {
+        UTC,
+        LOCAL
+    }
+
+    private LocalTimes(List<Dataset> datasets) {
+        super(datasets);
+    }
+
+    /** Gives the positions of those columns, from 0. */
+    public static Set<Integer> find(ParsedStatement statement, SqlParser parser, List<Dataset> datasets) {
+        if (statement.tree.matching(LocalTimes::isAtTimeZone).isEmpty()) {
+            return Set.of();
+        }
+        SyntaxTree unfoldable = statement.tree.copy();
+        hideConstants(unfoldable.root(), false, parser);
+        List<Set<Clock>> columns;
+        try {
+            columns = new LocalTimes(datasets)
+                    .interpret(statement
+                            .reparse(unfoldable, parser)
+                            .bind(parser, datasets)
+                            .root());
+        } catch (UntraceableException unknown) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "Local times cannot be told from UTC in this query. Use AT TIME ZONE in a simpler one.");
+        }
+        return IntStream.range(0, columns.size())
+                .filter(i -> columns.get(i).contains(Clock.LOCAL))
+                .boxed()
+                .collect(Collectors.toSet());
+    }
+
+    private static boolean isAtTimeZone(JsonNode node) {
+        return SyntaxTree.functionName(node).equals("timezone")
+                && node.path("arguments").size() == 2;
+    }
+
+    /**
+     * DuckDB's binder folds a call whose arguments are all constant, which would leave no trace of the zone in
+     * date_trunc('day', now() AT TIME ZONE 'Europe/Berlin'). So zones and instants become parameters in a copy that is never run.
+     * A table function takes no parameter, and gets a subquery.
+     */
+    private static void hideConstants(JsonNode node, boolean isInTableFunction, SqlParser parser) {
+        // The values of a PIVOT must stay constants.
+        node.valueStream()
+                .filter(part -> !node.has("pivot_expressions") || !part.equals(node.get("entries")))
+                .forEach(part -> hideConstants(part, isInTableFunction || node.has("function"), parser));
+        if (isAtTimeZone(node)) {
+            JsonNode zone = SyntaxTree.arguments(node).get(0);
+            if (SyntaxTree.stringConstant(zone)
+                    .filter(UTC_NAME.asMatchPredicate())
+                    .isEmpty()) {
+                node.withObject("/arguments/0")
+                        .set(
+                                "expression",
+                                SyntaxTemplate.expression(
+                                        isInTableFunction ? "(SELECT '')" : "$zone::VARCHAR", parser));
+            }
+        } else if (!isInTableFunction
+                && SyntaxTree.typeName(node.path("type_expr")).equals("timestamptz")
+                && SyntaxTree.stringConstant(node.path("child")).isPresent()) {
+            ((ObjectNode) node).set("child", SyntaxTemplate.expression("$instant", parser));
+        }
+    }
+
+    @Override
+    Set<Clock> unrelated() {
+        return Set.of();
+    }
+
+    @Override
+    Set<Clock> ofColumn(Dataset dataset, Field field) {
+        return field.isTimestamp() || field.equals(dataset.timeField()) ? Set.of(Clock.UTC) : Set.of();
+    }
+
+    @Override
+    Set<Clock> ofEither(Set<Clock> one, Set<Clock> other) {
+        if (one.isEmpty() || other.isEmpty() || one.equals(other)) {
+            return one.isEmpty() ? other : one;
+        }
+        throw new Failure(
+                INVALID_SQL,
+                "A local time meets a time in UTC here, so the answer would be off by the zone's offset. Use the original column,"
+                        + " or convert both, as in " + FORM + " and now() AT TIME ZONE 'Europe/Berlin'.");
+    }
+
+    @Override
+    Set<Clock> ofCall(JsonNode call, List<Set<Clock>> arguments) {
+        String name = BoundPlan.functionName(call);
+        String type = PlanOperators.resultTypeOf(call);
+        if (name.equals("timezone") && arguments.size() == 2 && type.startsWith("TIMESTAMP")) {
+            return atTimeZone(call, arguments.get(1));
+        }
+        if (name.equals("strftime") && arguments.contains(Set.of(Clock.LOCAL)) && hasText(call, FORMAT_WITH_ZONE)) {
+            throw new Failure(
+                    INVALID_SQL, "This format would label a local time as UTC. Leave the zone out of the format.");
+        }
+        if (call.has("value")) {
+            return TimeZoneCasts.isInUtc(call.at("/value/value").asText()) || isInstant(call)
+                    ? Set.of(Clock.UTC)
+                    : Set.of();
+        }
+        if (name.equals("count") || type.equals("INTERVAL")) {
+            return Set.of();
+        }
+        Set<Clock> clock = name.matches("arg_?(min|max).*|(min|max)_by") ? arguments.get(0) : combine(call, arguments);
+        if (call.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*") || type.equals("BOOLEAN")) {
+            return Set.of();
+        }
+        return clock.isEmpty() && isInstant(call) ? Set.of(Clock.UTC) : clock;
+    }
+
+    /** Times must agree. Numbers and texts need not, as when the hours of both clocks are shown in one text. */
+    private Set<Clock> combine(JsonNode call, List<Set<Clock>> arguments) {
+        Set<Clock> ofTimes = anyOf(IntStream.range(0, arguments.size())
+                .filter(i -> PlanOperators.resultTypeOf(call.path("children").path(i))
+                        .matches("TIMESTAMP.*|LIST|STRUCT"))
+                .mapToObj(arguments::get)
+                .toList());
+        return ofTimes.isEmpty()
+                ? arguments.stream()
+                        .filter(clock -> !clock.isEmpty())
+                        .findFirst()
+                        .orElse(Set.of())
+                : ofTimes;
+    }
+
+    /** Whether it makes a point in time, as now() does. A cast of computed text is not one, because {@code TimeZoneCasts} adds such casts. */
+    private static boolean isInstant(JsonNode call) {
+        return PlanOperators.resultTypeOf(call).equals("TIMESTAMP WITH TIME ZONE")
+                && !(PlanOperators.resultTypeOf(call.at("/children/0")).equals("VARCHAR")
+                        && !call.at("/children/0").has("value"))
+                && !PlanOperators.resultTypeOf(call.at("/children/0")).matches("DATE|TIMESTAMP");
+    }
+
+    private static Set<Clock> atTimeZone(JsonNode call, Set<Clock> operand) {
+        boolean isUtc = hasText(call, UTC_NAME);
+        boolean givesLocalTime = TimeZoneCasts.isZoneless(PlanOperators.resultTypeOf(call));
+        if (operand.contains(Clock.LOCAL) && (givesLocalTime || isUtc)) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "This time is local already, and would be converted twice. Convert the original column, as in "
+                            + FORM + ".");
+        }
+        if (operand.contains(Clock.UTC) && !givesLocalTime && !isUtc) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "This time is in UTC, and AT TIME ZONE would read it as a local time and shift it the wrong way. For its local time, write "
+                            + FORM + ".");
+        }
+        return Set.of(givesLocalTime && !isUtc ? Clock.LOCAL : Clock.UTC);
+    }
+
+    private static boolean hasText(JsonNode call, Pattern pattern) {
+        return call.path("children")
+                .valueStream()
+                .anyMatch(argument ->
+                        pattern.matcher(argument.at("/value/value").asText()).matches());
+    }
+}

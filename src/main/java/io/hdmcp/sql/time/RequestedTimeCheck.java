@@ -1,0 +1,56 @@
+package io.hdmcp.sql.time;
+
+import static io.hdmcp.model.error.ErrorCode.NOT_FETCHED;
+
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.model.filter.ValueSet;
+import java.math.BigInteger;
+import java.time.Instant;
+
+/** Holds the times that one condition selects, in microseconds, against the window. */
+record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
+    private static final long SECOND = 1_000_000;
+
+    /** Refuses times outside the window. Returns false for those of which the window may hold some, but not all. */
+    boolean isCovered(String column, ValueSet requested) {
+        // Open at both ends, it only leaves some time out.
+        if (requested.isEmpty() || (isOpen(requested.first()) && isOpen(requested.last()))) {
+            return true;
+        }
+        boolean isCovered = true;
+        for (ValueSet.Range range : requested.ranges()) {
+            long start = window.start() == null ? Long.MIN_VALUE : window.start() * SECOND;
+            long end = window.end() * SECOND;
+            long first = range.first().longValue();
+            long last = range.last().longValue();
+            boolean startsEarlier = !isOpen(range.first()) && first < start;
+            // BETWEEN with the window's own end is let pass.
+            boolean endsLater = !isOpen(range.last()) && last >= end + SECOND && window.end() < fetchedAt;
+            if (startsEarlier || endsLater || first >= end || (last < start && !window.includesActive())) {
+                throw new Failure(
+                        NOT_FETCHED,
+                        "The SQL asks for " + column + " from " + (isOpen(range.first()) ? "any time" : format(first))
+                                + (isOpen(range.last()) ? " onwards" : " to " + format(last + SECOND - 2))
+                                + ", but the window is " + window
+                                + ". Call execute_hd_query with a window that covers it, or drop the time condition.");
+            }
+            isCovered &= last >= start;
+        }
+        return isCovered;
+    }
+
+    boolean isLongerThanWindow(BigInteger micros) {
+        return window.start() != null
+                && micros.abs().compareTo(BigInteger.valueOf((window.end() - window.start()) * SECOND)) >= 0;
+    }
+
+    private static boolean isOpen(BigInteger bound) {
+        return bound.equals(TimeFunction.ALL_TIMES.first()) || bound.equals(TimeFunction.ALL_TIMES.last());
+    }
+
+    /** To the second, as the window is. */
+    private static String format(long micros) {
+        return Instant.ofEpochSecond(Math.floorDiv(micros, SECOND)).toString();
+    }
+}

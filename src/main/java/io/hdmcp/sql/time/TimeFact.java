@@ -1,0 +1,84 @@
+package io.hdmcp.sql.time;
+
+import io.hdmcp.model.filter.ValueSet;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link TimeConditions} knows of one value in a plan. */
+sealed interface TimeFact {
+    TimeFact NONE = new Unrelated();
+
+    /** The value does not depend on when a record happened. */
+    record Unrelated() implements TimeFact {}
+
+    /** One reading of a column, or one aggregate of it. Only conditions on the same source narrow each other. */
+    record Source(String column, int number) {}
+
+    /**
+     * The value depends on a time column.
+     *
+     * @param function how it does, or null if that is unknown
+     * @param isAggregate whether it is of other records too, as max(ts) and lag(ts) are
+     * @param isShifted whether a constant has been added to it or taken from it
+     */
+    record Time(Source source, @Nullable TimeFunction function, boolean isAggregate, boolean isShifted)
+            implements TimeFact {
+        Time with(@Nullable TimeFunction other) {
+            return new Time(source, other, isAggregate, isShifted);
+        }
+    }
+
+    /** The time from one record to another, which cannot be longer than the window. */
+    record Gap(Source source) implements TimeFact {}
+
+    /** A condition, as the alternatives that make it true and those that make it false. Each limits the times of some sources. */
+    record Condition(Set<Map<Source, ValueSet>> whenTrue, Set<Map<Source, ValueSet>> whenFalse) implements TimeFact {
+        /** Past this many, the alternatives of two conditions are no longer combined, and each is checked by itself. */
+        private static final int MAX_ALTERNATIVES = 256;
+
+        static final Condition AT_ANY_TIME = new Condition(Set.of(Map.of()), Set.of(Map.of()));
+
+        static Condition of(Source source, ValueSet times) {
+            return new Condition(
+                    Set.of(Map.of(source, times)), Set.of(Map.of(source, TimeFunction.ALL_TIMES.minus(times))));
+        }
+
+        Condition not() {
+            return new Condition(/* whenTrue= */ whenFalse, /* whenFalse= */ whenTrue);
+        }
+
+        Condition and(Condition other) {
+            return new Condition(both(whenTrue, other.whenTrue), either(whenFalse, other.whenFalse));
+        }
+
+        Condition or(Condition other) {
+            return not().and(other.not()).not();
+        }
+
+        private static Set<Map<Source, ValueSet>> either(
+                Set<Map<Source, ValueSet>> one, Set<Map<Source, ValueSet>> other) {
+            Set<Map<Source, ValueSet>> all = new LinkedHashSet<>(one);
+            all.addAll(other);
+            return all;
+        }
+
+        private static Set<Map<Source, ValueSet>> both(
+                Set<Map<Source, ValueSet>> one, Set<Map<Source, ValueSet>> other) {
+            if ((long) one.size() * other.size() > MAX_ALTERNATIVES) {
+                return either(one, other);
+            }
+            Set<Map<Source, ValueSet>> all = new LinkedHashSet<>();
+            for (Map<Source, ValueSet> first : one) {
+                for (Map<Source, ValueSet> second : other) {
+                    Map<Source, ValueSet> common = new HashMap<>(first);
+                    second.forEach((source, times) -> common.merge(source, times, ValueSet::intersect));
+                    all.add(common);
+                }
+            }
+            return all;
+        }
+    }
+}
