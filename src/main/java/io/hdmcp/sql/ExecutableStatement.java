@@ -130,11 +130,14 @@ public record ExecutableStatement(
         if (!hasPrefixColumn) {
             return sql;
         }
-        ParsedStatement rewritten = new PrefixJoinRewrite(parser, tables)
-                .apply(new ParsedStatement(sql, SyntaxTree.parse(sql, parser, offset -> ""), offset -> ""), indexOf);
-        SqlGuard.forOptimizedSql()
-                .checkRewrite(rewritten.tree, tables.stream().map(Dataset::name).toList());
-        return rewritten.sql;
+        Function<ParsedStatement, String> guarded = statement -> {
+            SqlGuard.forOptimizedSql()
+                    .checkRewrite(
+                            statement.tree, tables.stream().map(Dataset::name).toList());
+            return statement.sql;
+        };
+        ParsedStatement original = new ParsedStatement(sql, SyntaxTree.parse(sql, parser, offset -> ""), offset -> "");
+        return guarded.apply(new PrefixJoinRewrite(parser, tables).apply(original, guarded.andThen(indexOf)));
     }
 
     /** For SQL that gives the same result. */

@@ -7,6 +7,8 @@ import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.MmdbWriter;
 import io.hdmcp.testing.ToolResult;
 import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -82,14 +84,7 @@ final class LookupBench {
                         millis[0],
                         millis[1]);
 
-                // Grouped first, the join is small enough to run as it is written, and a renamed column has no index.
-                long matched = client.execute(
-                                "SELECT sum(b) FROM (SELECT %s AS a, sum(bytes) AS b FROM flows GROUP BY 1) JOIN (SELECT net AS renamed FROM blocked) ON a <<= renamed"
-                                        .formatted(column),
-                                "")
-                        .value()
-                        .at("/rows/0/0")
-                        .asLong();
+                long matched = matchingBytes(flows, list, column);
                 String joined =
                         "SELECT net, sum(sum(bytes)) OVER () FROM flows JOIN blocked ON %s <<= net GROUP BY net ORDER BY sum(bytes) DESC LIMIT 10"
                                 .formatted(column);
@@ -104,6 +99,21 @@ final class LookupBench {
                         millis[0],
                         millis[1]);
             }
+        }
+    }
+
+    /** By an equality join for each prefix length. */
+    private long matchingBytes(Path flows, Path list, String column) throws SQLException {
+        environment.sql.execute(
+                "CREATE OR REPLACE MACRO number_of(a) AS list_reduce(split(a, '.')::BIGINT[], lambda high, low: high * 256 + low)");
+        try (ResultSet total = environment.sql.executeQuery("""
+                WITH nets AS (SELECT 32 - coalesce(split(net, '/')[2]::INTEGER, 32) AS shift, number_of(split(net, '/')[1]) >> shift AS network
+                  FROM read_csv('%s', columns = {net: VARCHAR}, header = false)),
+                hosts AS (SELECT number_of(%s) AS address, bytes FROM (SELECT %2$s, sum(bytes) AS bytes FROM '%s' GROUP BY 1))
+                SELECT sum(bytes) FROM (SELECT shift, address >> shift AS network, bytes FROM hosts, (SELECT DISTINCT shift FROM nets))
+                JOIN nets USING (shift, network)""".formatted(list, column, flows))) {
+            total.next();
+            return total.getLong(1);
         }
     }
 

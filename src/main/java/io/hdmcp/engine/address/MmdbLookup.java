@@ -9,30 +9,39 @@ import io.hdmcp.model.address.Prefix;
 import io.hdmcp.model.error.Failure;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds one field of an address in the first database that has it. A database takes microseconds to answer, so each answer
- * is cached for the addresses around it that share it. Any thread may use it: an entry is immutable, and a lost write only costs another search.
+ * is cached for the addresses around it that share it. Any thread may use it: a lost write only costs another search.
  */
 final class MmdbLookup {
     private static final int INDEX_BITS = 18;
 
-    /** An answer is cached under the first of these prefix lengths that lies within the database's network. They count over 128 bits. */
-    private static final int[] IPV4_LENGTHS = {112, 120, 128};
+    /** In the hash table, an answer is cached under the first of these lengths that lies within the database's network. */
+    private static final int[] IPV4_LENGTHS = {128};
 
     private static final int[] IPV6_LENGTHS = {32, 48, 64, 128};
+
+    /** Stands for NULL in the caches. */
+    private static final Object ABSENT = new Object();
 
     private final MmdbField field;
     private final List<Reader> databases;
     private final @Nullable Entry[] entries = new Entry[1 << INDEX_BITS];
 
-    /** {@code value} is a Long or a {@link NativeText}. */
-    private record Entry(
-            long high, long low, int bits, @Nullable Object value) {}
+    /** For each IPv4 /16, its answer, or an array of the answers for its /24s. Smaller networks go in the hash table. It takes up to 64 MB. */
+    private final @Nullable Object[] ipv4Blocks = new Object[1 << 16];
+
+    /** One object for each different answer, as a Long or a {@link NativeText}. */
+    private final Map<Object, Object> answers = new ConcurrentHashMap<>();
+
+    private record Entry(long high, long low, int bits, Object answer) {}
 
     MmdbLookup(MmdbField field, List<Reader> databases) {
         this.field = field;
@@ -41,12 +50,21 @@ final class MmdbLookup {
 
     @Nullable
     Object find(Address address) {
+        Object answer = address.isIpv4() ? ipv4Blocks[(int) (address.ipv4Number() >> 16)] : null;
+        if (answer instanceof Object[] blocks) {
+            answer = blocks[(int) (address.ipv4Number() >> 8 & 255)];
+        }
+        answer = answer != null ? answer : findHashed(address);
+        return ABSENT.equals(answer) ? null : answer;
+    }
+
+    private Object findHashed(Address address) {
         for (int bits : lengthsFor(address)) {
             long high = address.high() & Prefix.mask(bits);
             long low = address.low() & Prefix.mask(bits - Long.SIZE);
             Entry entry = entries[AddressTexts.hash(high, low, bits, INDEX_BITS)];
             if (entry != null && entry.low == low && entry.high == high && entry.bits == bits) {
-                return entry.value;
+                return entry.answer;
             }
         }
         try {
@@ -61,7 +79,7 @@ final class MmdbLookup {
         return address.isIpv4() ? IPV4_LENGTHS : IPV6_LENGTHS;
     }
 
-    private @Nullable Object search(Address address) throws IOException {
+    private Object search(Address address) throws IOException {
         InetAddress wanted = InetAddress.getByAddress(address.bytes());
         Object value = null;
         int length = 0;
@@ -74,17 +92,36 @@ final class MmdbLookup {
                         : null;
             }
         }
-        int shared = Prefix.bitsFor(address, length, length);
+        Object answer = value == null
+                ? ABSENT
+                : answers.computeIfAbsent(value, first -> first instanceof String text ? new NativeText(text) : first);
+        if (address.isIpv4() && length <= 24) {
+            cacheBlocks((int) (address.ipv4Number() >> 8), 1 << (24 - length), answer);
+        } else {
+            cacheHashed(address, Prefix.bitsFor(address, length, length), answer);
+        }
+        return answer;
+    }
+
+    /** For a network of {@code count} /24s, one of which has the number {@code block}. */
+    private void cacheBlocks(int block, int count, Object answer) {
+        int first = block & -count;
+        if (count >= 256) {
+            Arrays.fill(ipv4Blocks, first >> 8, (first + count) >> 8, answer);
+        } else {
+            Object[] blocks = ipv4Blocks[first >> 8] instanceof Object[] known ? known : new Object[256];
+            Arrays.fill(blocks, first & 255, (first & 255) + count, answer);
+            ipv4Blocks[first >> 8] = blocks;
+        }
+    }
+
+    private void cacheHashed(Address address, int networkBits, Object answer) {
         int bits = IntStream.of(lengthsFor(address))
-                .filter(each -> each >= shared)
+                .filter(each -> each >= networkBits)
                 .findFirst()
                 .orElseThrow();
-        Entry entry = new Entry(
-                address.high() & Prefix.mask(bits),
-                address.low() & Prefix.mask(bits - Long.SIZE),
-                bits,
-                value instanceof String text ? new NativeText(text) : value);
-        entries[AddressTexts.hash(entry.high, entry.low, bits, INDEX_BITS)] = entry;
-        return entry.value;
+        long high = address.high() & Prefix.mask(bits);
+        long low = address.low() & Prefix.mask(bits - Long.SIZE);
+        entries[AddressTexts.hash(high, low, bits, INDEX_BITS)] = new Entry(high, low, bits, answer);
     }
 }

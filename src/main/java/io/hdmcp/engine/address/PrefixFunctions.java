@@ -3,6 +3,8 @@ package io.hdmcp.engine.address;
 import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
 
 import io.hdmcp.model.SqlType;
+import io.hdmcp.model.address.Address;
+import io.hdmcp.model.address.AddressOperations;
 import io.hdmcp.model.address.NamedNetworks;
 import io.hdmcp.model.address.Prefix;
 import io.hdmcp.model.address.PrefixIndex;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,8 +75,39 @@ public final class PrefixFunctions {
 
     public void register(FunctionRegistry registry) {
         registry.registerFunction("hd_index", NativeType.BIGINT, NativeType.BIGINT, number -> numbered(number).number);
-        register(registry, "hd_piece", NativeType.BIGINT, (shared, piece) -> (long) piece);
-        register(registry, "hd_label", NativeType.PREPARED_TEXT, (shared, piece) -> shared.nameOfPiece[piece]);
+        registry.registerFunction(
+                "hd_first_piece",
+                NativeType.VARCHAR,
+                NativeType.BIGINT,
+                NativeType.BIGINT,
+                (net, number) -> pieceOfEnd(net, number, Prefix::first));
+        registry.registerFunction(
+                "hd_last_piece",
+                NativeType.VARCHAR,
+                NativeType.BIGINT,
+                NativeType.BIGINT,
+                (net, number) -> pieceOfEnd(net, number, Prefix::last));
+        register(
+                registry,
+                "hd_piece",
+                NativeType.BIGINT,
+                (shared, piece, out, row) -> out.values.putLong(row * Long.BYTES, piece));
+        register(
+                registry,
+                "hd_label",
+                NativeType.PREPARED_TEXT,
+                (shared, piece, out, row) -> NativeType.PREPARED_TEXT.write(out, row, shared.nameOfPiece[piece]));
+    }
+
+    private long pieceOfEnd(String net, long number, Function<Prefix, Address> end) {
+        Prefix prefix = AddressOperations.prefix(net);
+        PrefixIndex index = numbered(number).index;
+        if (!index.isCutAtEndsOf(prefix)) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "A joined list of prefixes is read twice, and gave other rows the second time. Leave random() out of it, and give any LIMIT an ORDER BY.");
+        }
+        return index.pieceOf(end.apply(prefix));
     }
 
     private Shared numbered(long number) {
@@ -87,22 +120,21 @@ public final class PrefixFunctions {
         return shared;
     }
 
-    private <R> void register(
-            FunctionRegistry registry,
-            String name,
-            NativeType<R> result,
-            BiFunction<Shared, Integer, @Nullable R> ofPiece) {
+    private interface PieceWriter {
+        void write(Shared shared, int piece, NativeVector out, int row);
+    }
+
+    private void register(FunctionRegistry registry, String name, NativeType<?> result, PieceWriter writer) {
         registry.registerInfallible(
                 name,
                 new InfallibleFunction(List.of(SqlType.ADDRESS_STORAGE_TYPE, "BIGINT"), result, (in, out, rows) -> {
                     Shared shared = numbered(in[1].bigint(0));
                     for (int row = 0; row < rows; row++) {
-                        result.write(
-                                out,
-                                row,
-                                in[0].isNull(row)
-                                        ? null
-                                        : ofPiece.apply(shared, shared.index.pieceOf(in[0].address(row))));
+                        if (in[0].isNull(row)) {
+                            out.setNull(row);
+                        } else {
+                            writer.write(shared, shared.index.pieceOf(in[0].address(row)), out, row);
+                        }
                     }
                 }));
     }

@@ -13,6 +13,9 @@ public final class PrefixIndex {
     /** The high and the low half of each cut, in order. A cut is the first address of a piece. */
     private final long[] cuts;
 
+    /** The piece at the start of each IPv4 /16, which leaves a search only a few steps. The last is the number of cuts. */
+    private final int[] ipv4Pieces = new int[(1 << 16) + 1];
+
     public PrefixIndex(Collection<Prefix> prefixes) {
         Address[] ends = prefixes.stream()
                 .flatMap(prefix -> Stream.of(prefix.first(), after(prefix.last())))
@@ -25,6 +28,9 @@ public final class PrefixIndex {
             }
         }
         cuts = halves.build().toArray();
+        Arrays.setAll(
+                ipv4Pieces,
+                block -> block == 1 << 16 ? cuts.length / 2 : search(Address.ofIpv4(block << 16), 0, cuts.length / 2));
     }
 
     /** After the last address of all it gives the first, where a cut does no harm. */
@@ -32,13 +38,30 @@ public final class PrefixIndex {
         return new Address(address.high() + (address.low() == -1 ? 1 : 0), address.low() + 1);
     }
 
+    /** Whether the prefix is a run of whole pieces, as each that the index was made from is. */
+    public boolean isCutAtEndsOf(Prefix prefix) {
+        return isCut(prefix.first()) && isCut(after(prefix.last()));
+    }
+
+    private boolean isCut(Address address) {
+        int cut = pieceOf(address) - 1;
+        return cut >= 0 && cuts[2 * cut] == address.high() && cuts[2 * cut + 1] == address.low();
+    }
+
     public int pieceCount() {
         return cuts.length / 2 + 1;
     }
 
     public int pieceOf(Address address) {
-        int from = 0;
-        int to = cuts.length / 2;
+        int block = (int) (address.ipv4Number() >> 16);
+        return address.isIpv4()
+                ? search(address, ipv4Pieces[block], ipv4Pieces[block + 1])
+                : search(address, 0, cuts.length / 2);
+    }
+
+    private int search(Address address, int firstPiece, int lastPiece) {
+        int from = firstPiece;
+        int to = lastPiece;
         while (from < to) {
             int middle = (from + to) >>> 1;
             if (address.compareTo(new Address(cuts[2 * middle], cuts[2 * middle + 1])) < 0) {

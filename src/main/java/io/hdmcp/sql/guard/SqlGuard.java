@@ -77,7 +77,8 @@ public final class SqlGuard {
 
     /** Also allows the functions with which the last rewrites compute an average from groups, and the key of a join with prefixes. */
     public static SqlGuard forOptimizedSql() {
-        return new SqlGuard(true, Set.of("finalize", "to_aggregate_state", "hd_piece", "hd_first", "hd_last"));
+        return new SqlGuard(
+                true, Set.of("finalize", "to_aggregate_state", "hd_piece", "hd_first_piece", "hd_last_piece"));
     }
 
     /** Checks a caller's statement, and gives {@code visitor} each reference to a table, with a test for the folded names of the CTEs in sight of it. */

@@ -11,7 +11,7 @@ public final class SyntaxTemplate {
 
     private SyntaxTemplate() {}
 
-    static SyntaxTree statement(String sql, SqlParser parser) {
+    public static SyntaxTree statement(String sql, SqlParser parser) {
         SyntaxTree known = PARSED.get(sql);
         if (known == null) {
             known = SyntaxTree.parse(sql, parser, offset -> "");

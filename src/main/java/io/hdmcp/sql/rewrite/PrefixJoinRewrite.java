@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 
 /**
  * Makes a hash join of {@code addr <<= list.net}, for which DuckDB would sort all the records or try every pair. Each row of the list is
- * repeated for each piece of a {@link PrefixIndex} that its prefix covers, and the join also asks that the address be in that
- * piece. At most one copy of a row can match an address, and the original condition stays, so the result is the same whatever the index holds.
+ * repeated for each piece of a {@link PrefixIndex} that its prefix covers, and the join asks that the address be in that
+ * piece. Exactly one copy of a row then matches each address that its prefix holds.
  */
 public final class PrefixJoinRewrite {
     private static final String KEY = "hd_prefix_piece";
@@ -31,7 +31,7 @@ public final class PrefixJoinRewrite {
     private static final int MAX_TRIALS = 16;
 
     private static final String EXPANDED_LIST =
-            "SELECT *, unnest(range(hd_piece(hd_first(_0), _1), hd_piece(hd_last(_0), _1) + 1)) AS key FROM t";
+            "SELECT *, unnest(range(hd_first_piece(_0, _1), hd_last_piece(_0, _1) + 1)) AS key FROM t";
 
     private final SqlParser parser;
     private final List<Dataset> datasets;
@@ -56,25 +56,49 @@ public final class PrefixJoinRewrite {
         return node.path("arguments").size() == 2 ? List.of(">>=", "<<=").indexOf(SyntaxTree.functionName(node)) : -1;
     }
 
-    /** {@code indexOf} gives the number of an index for the prefixes in columns of a name, or nothing if no dataset has such a column. */
-    public ParsedStatement apply(ParsedStatement original, Function<String, OptionalLong> indexOf) {
+    /** {@code indexOf} runs a query of one column, and gives the number of an index of the prefixes in it, or nothing to leave the join as it is. */
+    public ParsedStatement apply(ParsedStatement original, Function<ParsedStatement, OptionalLong> indexOf) {
         ParsedStatement best = original;
-        for (int i = 0; i < MAX_TRIALS; i++) {
+        // A condition that has been rewritten is no longer a candidate, so only those that failed need be skipped.
+        for (int trial = 0, skipped = 0; trial < MAX_TRIALS; trial++) {
             SyntaxTree tree = best.tree.copy();
             List<Candidate> candidates = candidatesIn(tree);
-            if (i >= candidates.size()) {
+            if (skipped >= candidates.size()) {
                 break;
             }
-            OptionalLong index = indexOf.apply(SyntaxTree.columnName(candidates.get(i).prefix));
+            Candidate join = candidates.get(skipped);
+            OptionalLong index = prefixQuery(best, join).map(indexOf).orElse(OptionalLong.empty());
+            Optional<ParsedStatement> changed = Optional.empty();
             if (index.isPresent()) {
-                addKey(candidates.get(i), KEY + i, index.getAsLong());
-                best = ifValid(best.reparse(tree, parser)).orElse(best);
+                addKey(join, KEY + trial, index.getAsLong());
+                changed = ifValid(best.reparse(tree, parser));
             }
+            skipped += changed.isPresent() ? 0 : 1;
+            best = changed.orElse(best);
         }
         return best;
     }
 
-    /** It is not if the table lacks the column, or if the address is a number, with which {@code <<=} compares in another way. */
+    /** Nothing if the table lacks the column, or cannot be read by itself, as when it refers to another. */
+    private Optional<ParsedStatement> prefixQuery(ParsedStatement statement, Candidate join) {
+        SyntaxTree query = SyntaxTemplate.statement("SELECT x FROM t", parser);
+        query.root().set("from_table", join.table.deepCopy().put("alias", KEY));
+        query.root().putArray("select_list").add(column(KEY, SyntaxTree.columnName(join.prefix)));
+        Stream.of(statement.tree.root(), join.select)
+                .map(node -> node.at("/cte_map/map"))
+                .distinct()
+                .flatMap(JsonNode::valueStream)
+                .forEach(query.root().withArray("/cte_map/map")::add);
+        try {
+            ParsedStatement prefixes = statement.reparse(query, parser);
+            var unused = prefixes.bind(parser, datasets);
+            return Optional.of(prefixes);
+        } catch (Failure otherTable) {
+            return Optional.empty();
+        }
+    }
+
+    /** It is not if the address is a number, with which {@code <<=} compares in another way. */
     private Optional<ParsedStatement> ifValid(ParsedStatement changed) {
         try {
             boolean takesAddresses = changed.bind(parser, datasets).expressions().stream()
@@ -82,7 +106,7 @@ public final class PrefixJoinRewrite {
                     .map(BoundPlan.Expression::operand)
                     .noneMatch(address -> address.isCast() && address.operand().integerTypeCount() > 0);
             return takesAddresses ? Optional.of(changed) : Optional.empty();
-        } catch (Failure otherTable) {
+        } catch (Failure unbound) {
             return Optional.empty();
         }
     }
@@ -191,9 +215,9 @@ public final class PrefixJoinRewrite {
         expanded.withObject("/subquery/node/select_list/1").put("alias", key);
         join.table.removeAll().setAll(expanded);
 
-        ObjectNode both = SyntaxTemplate.expression(
-                "_0 AND hd_piece(_1, _2) = _3", parser, join.condition, join.address, number, column(key));
-        join.condition.removeAll().setAll(both);
+        ObjectNode inPiece =
+                SyntaxTemplate.expression("hd_piece(_0, _1) = _2", parser, join.address, number, column(key));
+        join.condition.removeAll().setAll(inPiece);
 
         for (JsonNode star : join.select.path("select_list")) {
             String source = star.path("relation_name").asText();

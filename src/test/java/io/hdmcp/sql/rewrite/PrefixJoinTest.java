@@ -96,7 +96,7 @@ class PrefixJoinTest {
             pairs     | true  | FROM nets l JOIN hosts h ON l.net >>= h.addr AND l.n = 1
             pairs     | true  | FROM hosts, nets WHERE addr::VARCHAR <<= nets.net
             pairs     | true  | WITH l AS (FROM nets WHERE n = 1) SELECT l.* FROM hosts JOIN l ON addr <<= net
-            pairs     | true  | SELECT addr FROM hosts JOIN (SELECT net FROM nets) ON addr <<= net
+            pairs     | true  | SELECT addr FROM hosts JOIN (SELECT trim(net) AS renamed FROM nets) ON addr <<= renamed
             left      | true  | FROM hosts LEFT JOIN nets ON addr <<= net
             matched   | true  | FROM hosts SEMI JOIN nets ON addr <<= net
             unmatched | true  | FROM hosts ANTI JOIN nets ON addr <<= net
@@ -120,6 +120,13 @@ class PrefixJoinTest {
     }
 
     @Test
+    void aListThatIsNotTheSameTwiceIsRefused() throws Exception {
+        service.client()
+                .execute("FROM hosts JOIN (FROM nets WHERE random() < 0.5) ON addr <<= net", "")
+                .failsWith("INVALID_SQL", "read twice");
+    }
+
+    @Test
     void aStatementMayHaveSeveral() throws Exception {
         long squares = HOSTS.stream()
                 .mapToLong(host -> PREFIXES.stream()
@@ -131,5 +138,15 @@ class PrefixJoinTest {
                 .execute("FROM hosts JOIN nets a ON addr <<= a.net JOIN nets b ON addr <<= b.net", "")
                 .has("total_rows: " + squares);
         assertThat(result.value().get("columns")).hasSize(6);
+        assertThat(service.client()
+                        .callAsync(
+                                "explain_hd_query",
+                                "FROM hosts JOIN nets a ON addr <<= a.net JOIN nets b ON addr <<= b.net",
+                                "analyze: true")
+                        .get()
+                        .value()
+                        .get("plan")
+                        .toString())
+                .doesNotContain("hd_first(");
     }
 }
