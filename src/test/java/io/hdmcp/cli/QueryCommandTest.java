@@ -76,6 +76,35 @@ class QueryCommandTest {
         assertThat(err.toString()).contains("--proxy is missing");
     }
 
+    @ParameterizedTest
+    @CsvSource({"start, 10", "active, 15"})
+    void aDatedListJoinsToTheFlowsOfEitherKindOfWindow(String windowBy, String bytes, @TempDir Path folder)
+            throws Exception {
+        Path edge = ServedFiles.writeOldFile(folder.resolve("edge.csv"), """
+                ts,end_time,dst,bytes
+                2026-03-01 09:50:00,2026-03-01 10:10:00,192.0.2.1,5
+                2026-03-01 10:05:00,2026-03-01 10:06:00,192.0.2.2,10
+                2026-03-01 10:05:00,2026-03-01 10:06:00,198.51.100.1,20
+                """.getBytes(UTF_8));
+        Path list = ServedFiles.writeOldFile(
+                folder.resolve("iocs.csv"), "first_seen_utc,net\n2025-06-01 00:00:00,192.0.2.0/24\n".getBytes(UTF_8));
+        assertThat(query(
+                        "--data",
+                        edge.toString(),
+                        "--list",
+                        "bad=" + list,
+                        "--window-by",
+                        windowBy,
+                        "--start",
+                        "2026-03-01T10:00:00Z",
+                        "--format",
+                        "csv",
+                        "SELECT sum(bytes) AS total FROM edge JOIN bad ON dst <<= net"))
+                .as(err::toString)
+                .isZero();
+        assertThat(out.toString().lines()).containsExactly("total", bytes);
+    }
+
     /** The test holds the lock of the import, so that the import outlasts the query's deadline. */
     @Test
     void aQueryOutwaitsItsImportEvenWhenAnotherDatasetIsMalformed(@TempDir Path folder) throws Exception {

@@ -89,6 +89,12 @@ class ConnectorListParserTest {
             proxies:~ health:~  url: http://p                     | line 2: the name 'health' is taken
             proxies:~ demo:~  url: http://p                       | line 2: the name 'demo' is taken
             proxies:~ a/b:~  url: http://p                        | line 2: a Proxy's name is
+            proxies:~ a:~  url: http://p~  views: {v: {}}         | line 4: 'v' needs sql
+            proxies:~ a:~  url: http://p~  views: {a-b: {sql: x}} | line 4: a name under views is made of
+            lists:~ bad: {path: x}~ BAD: {path: y}                | line 3: two names under lists differ only in case
+            lists:~ bad: {path: x, time_column: ts}               | line 2: a list is whole in every window
+            networks:~ lab: [10.0.1.0/16]                         | line 2: '10.0.1.0/16' is not a network's first address
+            networks:~ a: [10.0.0.0/8]~ b: [10.0.0.0/8]           | line 3: 10.0.0.0/8 is under both 'a' and 'b'
             """)
     void aFaultIsReportedWithItsLine(String yaml, String message) {
         assertThatThrownBy(() -> parse(yaml.replace('~', '\n')))
