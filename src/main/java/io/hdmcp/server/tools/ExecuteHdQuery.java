@@ -39,8 +39,9 @@ final class ExecuteHdQuery implements Tool {
             ToolParameter.MAX_ROWS);
 
     /** The same for the tools that refer to this one, so that tools/list does not describe each argument many times. */
-    static final List<ToolParameter> BRIEF_PARAMETERS =
-            PARAMETERS.stream().map(ToolParameter::brief).toList();
+    static final List<ToolParameter> BRIEF_PARAMETERS = PARAMETERS.stream()
+            .map(parameter -> parameter.describedAs("See execute_hd_query."))
+            .toList();
 
     private final CoordinatorClient coordinator;
 

@@ -33,13 +33,15 @@ final class NamedQueryTool implements Tool {
         this.query = query;
         query.parameters().forEach(declared -> parameters.add(parameter(declared)));
         if (query.readsFlows()) {
-            parameters.add(ToolParameter.text("dataset", "Which flows, if there are several."));
+            parameters.add(ToolParameter.text("dataset", "A dataset of flows."));
         }
+        // The instructions explain these arguments once, which keeps tools/list small however many named queries there
+        // are.
         ExecuteHdQuery.PARAMETERS.stream()
                 .filter(common -> !common.equals(ToolParameter.SQL_QUERY)
                         && !(common.equals(ToolParameter.PROXY_NAME) && query.connectorName() != null))
                 .filter(common -> !hasOwn(common.name()))
-                .map(ToolParameter::brief)
+                .map(ToolParameter::withoutDescription)
                 .forEach(parameters::add);
     }
 
@@ -70,7 +72,7 @@ final class NamedQueryTool implements Tool {
         return new Definition(
                 query.name(),
                 query.name().replace('_', ' '),
-                query.description() + " Give last_seconds, or start_time and end_time.",
+                query.description() + " Give last_seconds or start_time.",
                 ToolParameter.inputSchema(parameters));
     }
 

@@ -10,7 +10,7 @@ import io.vertx.core.Future;
 /** Starts a query that may outlast the call. */
 final class SubmitHdQuery implements Tool {
     private static final String DESCRIPTION = """
-            Start execute_hd_query, with the same arguments, in the background, for a query that timed out or may take up to 15 minutes. It returns a \
+            Start execute_hd_query in the background, for a query that timed out or may take up to 15 minutes. It returns a \
             query_id at once. That is NOT the answer: call hd_query_status with it until state is done.""";
 
     private final CoordinatorClient coordinator;

@@ -40,8 +40,11 @@ record ToolParameter(String name, ObjectNode schema, boolean required) {
         return new ToolParameter(name, max == null ? schema : schema.put("maximum", max), false);
     }
 
-    /** With no description. */
-    ToolParameter brief() {
+    ToolParameter describedAs(String description) {
+        return new ToolParameter(name, schema.deepCopy().put("description", description), required);
+    }
+
+    ToolParameter withoutDescription() {
         return new ToolParameter(name, schema.deepCopy().without("description"), required);
     }
 
