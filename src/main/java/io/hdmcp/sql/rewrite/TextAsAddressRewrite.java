@@ -50,11 +50,11 @@ public final class TextAsAddressRewrite implements Rewriter.Rule {
         }
         List<JsonNode> literals =
                 operands.stream().filter(this::isAddressOrPrefixUsedAsText).toList();
+        if (type.matches(".*(THAN|BETWEEN).*")) {
+            return literals.isEmpty() ? Optional.empty() : Optional.of(asRange(node, values));
+        }
         List<JsonNode> prefixes =
                 literals.stream().filter(AddressSyntaxRewrite::isPrefix).toList();
-        if (type.matches(".*(THAN|BETWEEN).*")) {
-            return literals.isEmpty() || !prefixes.isEmpty() ? Optional.empty() : Optional.of(asRange(node, values));
-        }
         return prefixes.isEmpty() ? Optional.empty() : Optional.of(orContained(node, values, prefixes));
     }
 

@@ -1,5 +1,7 @@
 package io.hdmcp.sql.random;
 
+import static io.hdmcp.sql.random.RandomTable.TEXT_ADDRESS;
+import static io.hdmcp.sql.random.RandomTable.TEXT_PREFIX;
 import static io.hdmcp.sql.random.RandomTable.pick;
 
 import io.hdmcp.cli.RunningService;
@@ -105,7 +107,7 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
                 case 9, 10, 11 -> within(random.nextInt(6));
                 case 12 -> isAddress() ? asText() : within(0);
                 case 13 -> field.type() == FieldType.IPV4 ? masked() : within(0);
-                default -> compared(pick(random, List.copyOf(OPERATORS.keySet())), literal());
+                default -> compared(pick(random, List.copyOf(OPERATORS.keySet())), bound());
             };
         }
 
@@ -138,6 +140,14 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
             String sql = random.nextInt(4) == 0
                     ? literal.sql() + " " + mirrored + " " + column()
                     : column() + " " + operator + " " + literal.sql();
+            if (TEXT_ADDRESS.equals(literal.value()) && !operator.equals("=") && !operator.equals("<>")) {
+                // A range of addresses holds no other text.
+                return new RandomCondition(
+                        "(" + sql + ")",
+                        row -> TEXT_ADDRESS.equals(row.get(field.name()))
+                                ? OPERATORS.get(operator).test(0)
+                                : null);
+            }
             return literal.value() == null
                     ? new RandomCondition("(" + sql + ")", row -> null)
                     : onValue(
@@ -154,8 +164,12 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
         }
 
         private RandomCondition between() {
-            Literal low = literal();
-            Literal high = literal();
+            Literal low = bound();
+            Literal high = bound();
+            if (TEXT_ADDRESS.equals(low.value()) != TEXT_ADDRESS.equals(high.value())) {
+                // A range from an address to other text is refused.
+                high = low;
+            }
             return compared(">=", low)
                     .and(compared("<=", high))
                     .written("(" + column() + " BETWEEN " + low.sql() + " AND " + high.sql() + ")");
@@ -235,6 +249,12 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
                     sql,
                     BigInteger.class,
                     value -> value.subtract(RandomTable.MAPPED).longValue() >> shift == top);
+        }
+
+        /** A prefix is refused as the end of a range. */
+        private Literal bound() {
+            Literal literal = literal();
+            return TEXT_PREFIX.equals(literal.value()) ? bound() : literal;
         }
 
         private Literal literal() {

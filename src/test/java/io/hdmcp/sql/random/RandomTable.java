@@ -31,6 +31,8 @@ import java.util.zip.CRC32;
 final class RandomTable {
     static final long SECONDS = 300;
     static final BigInteger MAPPED = BigInteger.valueOf(0xffffL << 32);
+    static final String TEXT_ADDRESS = "10.0.0.1";
+    static final String TEXT_PREFIX = "1.0.0.0/8";
     static final List<String> TEXTS = List.of(
             "",
             "a",
@@ -40,8 +42,8 @@ final class RandomTable {
             "a b",
             "é",
             "it's",
-            "10.0.0.1",
-            "1.0.0.0/8",
+            TEXT_ADDRESS,
+            TEXT_PREFIX,
             "\uFFFD",
             "0123456789",
             "0123456789x");
