@@ -9,6 +9,7 @@ import io.hdmcp.cli.RunningService;
 import io.hdmcp.model.error.SetupException;
 import io.hdmcp.testing.ManualTimers;
 import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.Ports;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
@@ -132,10 +133,7 @@ class ConnectorListTest {
     @Test
     void aProxyThatIsDownAffectsNoOtherAndRecovers() throws Exception {
         ManualTimers timers = new ManualTimers();
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        int port = Ports.unused();
         try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
                 RunningService service = RunningService.withConnectorList(
                         "proxies: {up: {url: '%s'}, down: {url: 'http://127.0.0.1:%d'}, hung: {url: 'http://127.0.0.1:%d'}}"

@@ -7,10 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.model.address.Address;
 import java.io.File;
-import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -43,11 +40,11 @@ public final class ClickHouseCluster implements AutoCloseable {
     private static final String TIME_ZONE = "Asia/Kolkata";
 
     public final Path folder = Files.createTempDirectory("hd-mcp-clickhouse-");
-    private final int secondNativePort = freePort();
+    private final int secondNativePort = Ports.unused();
     private final DrainingRelay toSecondShard = new DrainingRelay(secondNativePort);
     private final boolean isOld;
     private final List<Process> servers = new ArrayList<>();
-    private final List<Integer> httpPorts = List.of(freePort(), freePort());
+    private final List<Integer> httpPorts = List.of(Ports.unused(), Ports.unused());
 
     /** A current version, which {@code npm ci} installs in src/test/referee. */
     public static ClickHouseCluster current() throws Exception {
@@ -68,7 +65,7 @@ public final class ClickHouseCluster implements AutoCloseable {
             Assumptions.abort(server + " is not installed");
         }
         isOld = server.equals(OLD_SERVER);
-        List<Integer> nativePorts = List.of(freePort(), secondNativePort);
+        List<Integer> nativePorts = List.of(Ports.unused(), secondNativePort);
         Files.writeString(folder.resolve("password"), "pass word\n");
         try (InputStream users = getClass().getResourceAsStream("/clickhouse-users.xml")) {
             Files.copy(users, folder.resolve("users.xml"));
@@ -116,12 +113,6 @@ public final class ClickHouseCluster implements AutoCloseable {
                         CURRENT_SERVER.toString(),
                         data.toString(),
                         config.toString());
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return free.getLocalPort();
-        }
     }
 
     public String url() {

@@ -7,13 +7,12 @@ import static org.awaitility.Awaitility.await;
 import io.hdmcp.auth.ReplicaAuthHeader;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.Ports;
 import io.hdmcp.testing.ScriptedProxy;
 import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.TokenIssuer;
 import io.hdmcp.testing.ToolResult;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,10 +70,7 @@ class ReplicasTest {
     }
 
     private RunningService start(String... settings) throws Exception {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        int port = Ports.unused();
         return start("k", port, "http://127.0.0.1:" + port, settings);
     }
 
