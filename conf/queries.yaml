@@ -1,6 +1,7 @@
 # Named queries for flows of any known format. Point HD_MCP_QUERIES_PATH here; changes apply while it runs.
 # docs/named-queries.md describes each key, and how the hunts decide.
 # An address is inside if it is private, or in one of the networks of proxies.yaml.
+# A flow is a server's reply if its source port is the lower one, and is not an ephemeral port.
 queries:
   top_talkers:
     description: The sources that sent the most bytes, with their share.
@@ -59,14 +60,21 @@ queries:
       busy AS (
         SELECT bucket, sum(amount) FILTER (is_to AND NOT is_from) AS inbound, sum(amount) FILTER (is_from AND NOT is_to) AS outbound
         FROM (SELECT is_from, is_to, spread(began, ended, bytes, INTERVAL 5 MINUTE) FROM by_second) GROUP BY bucket),
-      -- A bucket with no traffic counts as zero, from the first record to the last.
+      -- Where the records begin late or end early, the link was idle or the log is missing. The answer has a row for each case.
+      ends AS (
+        SELECT 'the whole window' AS period, coalesce(time_bucket(INTERVAL 5 MINUTE, window_start()), min(bucket)) AS first,
+               if(window_start() IS NULL, max(bucket), time_bucket(INTERVAL 5 MINUTE, window_end() - INTERVAL 1 SECOND)) AS last FROM busy
+        UNION ALL SELECT 'the first record to the last', min(bucket), max(bucket) FROM busy),
+      periods AS (SELECT max(period) AS period, first, last FROM ends GROUP BY first, last),
+      -- A bucket with no traffic counts as zero.
       every_bucket AS (
-        SELECT bucket, coalesce(sum(inbound), 0) AS inbound, coalesce(sum(outbound), 0) AS outbound
-        FROM (FROM busy UNION ALL SELECT unnest(generate_series(min(bucket), max(bucket), INTERVAL 5 MINUTE)), 0, 0 FROM busy) GROUP BY bucket)
+        SELECT period, bucket, coalesce(sum(inbound), 0) AS inbound, coalesce(sum(outbound), 0) AS outbound
+        FROM (SELECT period, busy.* FROM periods, busy
+              UNION ALL SELECT period, unnest(generate_series(first, last, INTERVAL 5 MINUTE)), 0, 0 FROM periods) GROUP BY ALL)
       SELECT round(quantile_disc(inbound, 0.95) * 8 / 300) AS inbound_bits_per_second,
              round(quantile_disc(outbound, 0.95) * 8 / 300) AS outbound_bits_per_second,
-             count(*) AS buckets, min(bucket) AS first_bucket, max(bucket) AS last_bucket
-      FROM every_bucket
+             count(*) AS buckets, min(bucket) AS first_bucket, max(bucket) AS last_bucket, period
+      FROM every_bucket GROUP BY period ORDER BY buckets DESC
     parameters:
       network: {type: prefix}
 
@@ -74,11 +82,16 @@ queries:
     description: Sources that sent a bare TCP SYN to many hosts on one port.
     reads_flows: true
     sql: |
-      SELECT src, dst_port, count(DISTINCT dst) AS targets, min(ts) AS first_seen, max(ts) AS last_seen
-      FROM flows
-      -- Some logs never show ACK, and some have no flags. A probe's packets are bare headers in any case.
-      WHERE protocol = 6 AND coalesce(tcp_flags & 0x13 = 0x02, packets <= 3, true) AND coalesce(bytes <= 100 * packets, true)
-      GROUP BY src, dst_port HAVING targets >= $min_targets ORDER BY targets DESC, src, dst_port
+      WITH pairs AS (
+        -- Some logs have no flags. A probe's packets are bare headers in any case.
+        SELECT src, dst, coalesce(bytes > 100 * packets, false) AS has_data, coalesce(packets > 3, false) AS has_many_packets,
+               CASE WHEN NOT has_data THEN dst_port END AS port, min(ts) AS first_seen, max(ts) AS last_seen
+        FROM flows WHERE protocol = 6 AND (has_data OR coalesce(tcp_flags & 0x13 = 0x02, packets <= 3, true)) GROUP BY ALL)
+      SELECT src, port AS dst_port, count(DISTINCT dst) AS targets, min(first_seen) AS first_seen, max(last_seen) AS last_seen
+      -- AWS does not log ACK, so the client of a download seems to send many SYNs.
+      FROM pairs probe ANTI JOIN (FROM pairs WHERE has_data) reply ON reply.src = probe.dst AND reply.dst = probe.src AND probe.has_many_packets
+      WHERE NOT has_data
+      GROUP BY src, port HAVING targets >= $min_targets ORDER BY targets DESC, src, port
     parameters:
       min_targets: {type: integer, default: 20}
 
@@ -87,20 +100,28 @@ queries:
     reads_flows: true
     sql: |
       WITH steps AS (
-        SELECT src, dst, dst_port, protocol, bytes, epoch(ts - lag(ts) OVER series) AS seconds,
+        SELECT src, dst, dst_port, protocol, ts, bytes, epoch(ts - lag(ts) OVER series) AS pause,
                -- An exporter cuts one long connection into records at even intervals.
-               src_port = lag(src_port) OVER series AND (protocol = 6 OR epoch(ts - lag(end_ts) OVER series) < seconds / 2) AS is_continued
+               src_port = lag(src_port) OVER series AND (protocol = 6 OR epoch(ts - lag(end_ts) OVER series) < pause / 2) AS is_continued
         FROM flows WHERE src IS NOT NULL WINDOW series AS (PARTITION BY src, dst, dst_port, protocol ORDER BY ts)),
-      -- Medians ignore pauses and the odd large transfer. Connections within one second are one check-in.
+      -- Connections that follow each other much more closely than usual are one check-in.
+      first_of_burst AS (
+        SELECT *, count(*) OVER series AS records FROM steps WINDOW series AS (PARTITION BY src, dst, dst_port, protocol)
+        QUALIFY pause IS NULL OR (pause >= least(30, greatest(1, quantile_disc(pause, 0.9) OVER series / 8)) AND NOT coalesce(is_continued, false))),
+      check_ins AS (
+        SELECT *, epoch(ts - lag(ts) OVER (PARTITION BY src, dst, dst_port, protocol ORDER BY ts)) AS seconds FROM first_of_burst),
+      -- Medians ignore pauses and the odd large transfer.
       medians AS (
-        SELECT src, dst, dst_port, protocol, count(*) + 1 AS connections, median(seconds) AS period, median(bytes) AS size,
+        SELECT src, dst, dst_port, protocol, records, count(*) AS connections, median(seconds) AS period, median(bytes) AS size,
                mad(seconds) / period AS interval_deviation, coalesce(mad(bytes::DOUBLE) / greatest(size, 1), 0) AS size_deviation
-        FROM steps WHERE seconds >= 1 AND NOT coalesce(is_continued, false) GROUP BY ALL HAVING count(*) >= 5),
+        FROM check_ins GROUP BY ALL HAVING count(*) > 5),
       popularity AS (SELECT dst, count(DISTINCT src) AS clients FROM steps GROUP BY dst)
-      SELECT src, dst, dst_port, connections AS flows, round(period, 1) AS period_seconds, protocol, round(size) AS median_bytes,
+      SELECT src, dst, dst_port, records AS flows, round(period, 1) AS period_seconds, protocol, round(size) AS median_bytes,
              round(interval_deviation, 2) AS interval_deviation, round(size_deviation, 2) AS size_deviation, clients,
              -- Random arrivals have a deviation of about 0.7.
              round(greatest(0, 1 - interval_deviation / 0.7) * (1 - least(size_deviation, 0.5)) * connections / (connections + 3)
+               -- A series that lasts only a minute is more likely a page that loads, or a retry.
+               * least(1, connections * period / (SELECT least(1800, epoch(max(ts) - min(ts)) / 2) FROM steps))
                * least(1, 3 / clients)
                * if(is_private(dst) OR ip_label(dst) IS NOT NULL OR dst <<= '224.0.0.0/3' OR dst <<= 'ff00::/8'
                     OR (protocol = 17 AND dst_port = 123), 0.4, 1), 2) AS score
@@ -139,7 +160,7 @@ queries:
     sql: |
       WITH destinations AS (
         SELECT dst, min(ts) AS first_seen, count(DISTINCT src) AS clients, min(src) AS a_client, min(dst_port) AS a_port, sum(bytes) AS bytes,
-               (is_private(src) OR ip_label(src) IS NOT NULL) AND NOT coalesce(src_port < 1024 AND dst_port >= 1024, false) AS is_outbound,
+               (is_private(src) OR ip_label(src) IS NOT NULL) AND NOT coalesce(src_port < least(dst_port, 32768), false) AS is_outbound,
                max(max(ts)) OVER () AS newest, min(min(ts)) OVER () AS oldest
         FROM flows GROUP BY dst, is_outbound)
       SELECT dst, first_seen, clients, a_client, a_port, bytes FROM destinations
@@ -152,11 +173,11 @@ queries:
       recent_minutes: {type: integer, default: 60}
 
   find_large_uploads:
-    description: Inside hosts that sent an outside address much more than they received. Replies from ports below 1024 are left out.
+    description: Inside hosts that sent an outside address much more than they received. Servers' replies are left out.
     reads_flows: true
     sql: |
       WITH pairs AS (
-        SELECT src, dst, sum(bytes) AS bytes, sum(bytes) FILTER (NOT coalesce(src_port < 1024 AND dst_port >= 1024, false)) AS uploaded,
+        SELECT src, dst, sum(bytes) AS bytes, sum(bytes) FILTER (NOT coalesce(src_port < least(dst_port, 32768), false)) AS uploaded,
                min(ts) AS first_seen, max(ts) AS last_seen
         FROM flows GROUP BY ALL)
       SELECT up.src, up.dst, up.uploaded AS bytes_sent, coalesce(down.bytes, 0) AS bytes_received, up.first_seen, up.last_seen

@@ -239,7 +239,7 @@ class ClickHousePushdownTest {
             assertThat(top.value().at("/fetched/0/filter").asText()).contains("10.0.0.0/8");
             assertThat(top.value().at("/fetched/0/groups").asInt()).isEqualTo(2);
             ToolResult billed = client.call("billing_percentile", "last_seconds: 9000, network: '10.0.0.0/8'");
-            assertThat(billed.value().at("/rows/0/1").asLong()).isEqualTo(15_015_000L * 8 / 300);
+            assertThat(billed.value().at("/rows/1/1").asLong()).isEqualTo(15_015_000L * 8 / 300);
             assertThat(billed.value().at("/fetched/0").has("groups")).isTrue();
             for (String hunt : List.of("find_sweeps", "find_beacons", "find_long_connections", "find_large_uploads")) {
                 assertThat(client.call(hunt, "last_seconds: 9000").hasRows("[]").notes())

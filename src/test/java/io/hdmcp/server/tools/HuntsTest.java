@@ -148,6 +148,14 @@ class HuntsTest {
         traffic.beacon("10.0.1.5", "192.0.2.5", 60, 0.1);
         traffic.beacon("10.0.1.6", "192.0.2.6", 300, 0.5);
         traffic.beacon("10.0.1.7", "192.0.2.7", 1800, 0.25);
+        // This beacon fetches its orders over a second connection.
+        for (double at = 0; at < DAY; at += 600 * traffic.within(0.05)) {
+            traffic.tcp(at, "10.0.1.4", "192.0.2.4", 443, 900, 400);
+            traffic.tcp(at + 5 * traffic.within(0.7), "10.0.1.4", "192.0.2.4", 443, 900, 400);
+        }
+        // A page polls evenly, but only for a minute.
+        IntStream.range(0, 30)
+                .forEach(poll -> traffic.tcp(500 + 2.0 * poll, "10.0.1.2", "198.51.100.2", 443, 900, 400));
         // A shell that stays open for five hours, and is silent for up to four minutes at a time.
         for (double at = 20_000; at < 38_000; at += 1 + traffic.random.nextInt(240)) {
             traffic.connection(at, 1, "10.0.1.8", "192.0.2.8", 41_000, 4444, "TCP", 500, 200);
@@ -164,13 +172,17 @@ class HuntsTest {
                         40_000));
         // An inside server's answer to a new visitor is neither an upload nor a new destination.
         traffic.tcp(DAY - 100, "192.0.2.99", "10.0.0.80", 443, 900, 900_000_000);
+        traffic.tcp(DAY - 100, "192.0.2.98", "10.0.0.80", 8443, 900, 900_000_000);
 
         try (ServedFiles served = serve(traffic)) {
             List<JsonNode> beacons = rows(served, "find_beacons", "");
-            assertThat(beacons.subList(0, 3))
+            assertThat(beacons.subList(0, 4))
                     .extracting(row -> first(row, 2))
-                    .containsExactlyInAnyOrder("10.0.1.5 192.0.2.5", "10.0.1.6 192.0.2.6", "10.0.1.7 192.0.2.7");
-            assertThat(beacons.get(0).get(4).asDouble()).isBetween(58.0, 63.0);
+                    .containsExactlyInAnyOrder(
+                            "10.0.1.4 192.0.2.4", "10.0.1.5 192.0.2.5", "10.0.1.6 192.0.2.6", "10.0.1.7 192.0.2.7");
+            assertThat(beacons.subList(0, 2))
+                    .extracting(row -> Math.round(row.get(4).asDouble() / 10) * 10)
+                    .containsExactlyInAnyOrder(60L, 600L);
             assertThat(beacons.toString()).doesNotContain("198.51.100.200");
 
             List<JsonNode> connections = rows(served, "find_long_connections", "");
@@ -221,6 +233,17 @@ class HuntsTest {
                             ", end_time: " + RunningService.START + ", network: '10.0.0.0/8'")
                     .get(0);
             assertThat(first(row, 3)).isEqualTo((double) Math.round(billed.applyAsDouble(spread)) + " 0.0 8640");
+        }
+    }
+
+    @Test
+    void theBillingPercentileHasASecondRowWhereTheRecordsCoverPartOfTheWindow() throws Exception {
+        Traffic traffic = new Traffic(5);
+        traffic.record(3600, 1799, "192.0.2.1", "10.0.0.1", 443, 50_000, "TCP", 1799 * 1000);
+        try (ServedFiles served = serve(traffic)) {
+            assertThat(rows(served, "billing_percentile", ", end_time: " + (START + DAY) + ", network: '10.0.0.0/8'"))
+                    .extracting(row -> first(row, 3) + " " + row.get(5).asText())
+                    .containsExactly("0.0 0.0 288 the whole window", "8000.0 0.0 6 the first record to the last");
         }
     }
 }
