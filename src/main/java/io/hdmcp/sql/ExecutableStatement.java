@@ -110,7 +110,8 @@ public record ExecutableStatement(
                     .ifPresent(notes::add);
         }
         if (usesNetworks() && networks.names().isEmpty()) {
-            notes.add("ip_label is NULL for every address, because proxies.yaml names no networks.");
+            notes.add(
+                    "ip_label is NULL for every address, because proxies.yaml names no networks. Only private addresses are known to be inside.");
         }
         return notes;
     }

@@ -117,8 +117,13 @@ public final class GuardedQuery {
                         .or(new PivotRewrite(parser))
                         .or(new OrdinalityRewrite(parser)),
                 parser);
-        BoundStatement bound = new AddressLabelRewrite(parser, datasets)
-                .apply(new AddressListRewrite(parser, datasets).bind(guardAgain(rewritten)));
+        BoundStatement bound;
+        try {
+            bound = new AddressLabelRewrite(parser, datasets)
+                    .apply(new AddressListRewrite(parser, datasets).bind(guardAgain(rewritten)));
+        } catch (Failure invalid) {
+            throw views.withViewColumns(invalid);
+        }
 
         ParsedStatement typed = bound.statement()
                 .rewrite(

@@ -11,6 +11,7 @@ import io.hdmcp.model.View;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.guard.SqlGuard;
 import io.hdmcp.sql.parse.ParsedStatement;
+import io.hdmcp.sql.parse.SqlErrors;
 import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTemplate;
 import io.hdmcp.sql.parse.SyntaxTree;
@@ -107,6 +108,15 @@ final class ViewExpansion {
         // An error inside the view then points at its name in the caller's SQL.
         SyntaxTree.forEachObject(tree.root(), node -> ((ObjectNode) node).remove("query_location"));
         return tree.root();
+    }
+
+    /** Planning sees only the datasets, so its list of columns would mislead a caller who named a flow view. */
+    Failure withViewColumns(Failure failure) {
+        return usedFlowViews.stream()
+                .findFirst()
+                .map(view -> SqlErrors.withColumnsOf(
+                        view.name(), requireNonNull(view.flows()).columns(), failure))
+                .orElse(failure);
     }
 
     /** What the caller should know about the views and the {@code datasets} that the statement reads. */

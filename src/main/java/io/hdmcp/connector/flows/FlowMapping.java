@@ -12,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** How one format's columns make a flow view. The values are SQL, as {@link FlowColumns} gives it. */
 public final class FlowMapping {
@@ -21,11 +20,15 @@ public final class FlowMapping {
                     + " with sampling applied. Use it for questions about traffic.";
 
     /**
-     * Where two observers logged a flow, it keeps the rows of one. They cut the flow into rows at different times, so rows cannot be
-     * paired. Ten minutes is the longest interval that a cloud's row covers.
+     * Where two observers logged a flow, it keeps the rows of the one that saw more bytes of it. They cut the flow into rows at
+     * different times, so rows cannot be paired. Ten minutes is the longest interval that a cloud's row covers.
      */
-    private static final String ONE_OBSERVER = " QUALIFY %1$s = max(%1$s) OVER (PARTITION BY %2$s ORDER BY %3$s"
-            + " RANGE BETWEEN INTERVAL 10 MINUTE PRECEDING AND INTERVAL 10 MINUTE FOLLOWING)";
+    private static final String ONE_OBSERVER = """
+            SELECT * EXCLUDE (observer, observed) FROM (
+              SELECT *, (coalesce(sum(bytes) OVER (PARTITION BY src, dst, src_port, dst_port, protocol, observer), 0), observer) AS observed
+              FROM (%s))
+            QUALIFY observed = max(observed) OVER (PARTITION BY src, dst, src_port, dst_port, protocol ORDER BY ts
+              RANGE BETWEEN INTERVAL 10 MINUTE PRECEDING AND INTERVAL 10 MINUTE FOLLOWING)""";
 
     private record Endpoint(String address, String port) {}
 
@@ -162,18 +165,14 @@ public final class FlowMapping {
                 .collect(joining(", "));
         String hadPackets = ("%1$s > 0 OR %2$s > 0" + (isForward ? " OR (%1$s IS NULL AND %2$s IS NULL)" : ""))
                 .formatted(traffic.packets, traffic.bytes);
+        boolean hasObservers = !observer.equals(ABSENT) && !source.address.equals(ABSENT) && table.timeField() != null;
         String sql = "SELECT %s FROM %s %s WHERE (%s) AND (%s)"
                 .formatted(
-                        values,
+                        hasObservers ? values + ", coalesce(" + observer + ", '') AS observer" : values,
                         SqlNames.quoted(table.name()),
                         FlowColumns.ROW,
                         FlowColumns.firstPresent(condition, "true"),
                         hadPackets);
-        String tuple = Stream.of(source.address, destination.address, source.port, destination.port, protocol)
-                .filter(key -> !key.equals(ABSENT))
-                .collect(joining(", "));
-        return observer.equals(ABSENT) || tuple.isEmpty() || table.timeField() == null
-                ? sql
-                : sql + ONE_OBSERVER.formatted("coalesce(" + observer + ", '')", tuple, columns.get("ts"));
+        return hasObservers ? ONE_OBSERVER.formatted(sql) : sql;
     }
 }

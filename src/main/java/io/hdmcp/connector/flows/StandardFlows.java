@@ -1,6 +1,7 @@
 package io.hdmcp.connector.flows;
 
 import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+import static java.util.stream.Collectors.joining;
 
 import io.hdmcp.connector.Catalog;
 import io.hdmcp.model.Dataset;
@@ -62,8 +63,10 @@ public final class StandardFlows {
                         INVALID_ARGUMENT,
                         choices.isEmpty()
                                 ? "This query needs flows, and no dataset here that can be used has a flow view or the columns ts, src, dst and bytes. Call describe_hd."
-                                : "This query needs to know which flows to read. Pass one of these as dataset: "
-                                        + String.join(", ", choices) + "."));
+                                : (name.isEmpty()
+                                                ? "This query needs to know which flows to read."
+                                                : Failure.quote(name) + " has no flows.")
+                                        + " Pass one of these as dataset: " + String.join(", ", choices) + "."));
     }
 
     private static Optional<View> resolve(String name, Catalog catalog, List<View> views) {
@@ -72,9 +75,16 @@ public final class StandardFlows {
                 .map(view -> reading("*", view.name()))
                 .or(() -> catalog.find(name)
                         .filter(dataset -> new FlowColumns(dataset).has("src"))
-                        .map(dataset -> reading(
-                                new FlowColumns(dataset).has("end_ts") ? "*" : "*, NULL::TIMESTAMP AS end_ts",
-                                dataset.name())));
+                        .map(dataset -> reading("*" + nullsForLacking(dataset), dataset.name())));
+    }
+
+    /** The shipped queries give a true answer without these columns. */
+    private static String nullsForLacking(Dataset dataset) {
+        return COLUMNS.stream()
+                .filter(column -> column.name().matches("end_ts|tcp_flags|packets")
+                        && !new FlowColumns(dataset).has(column.name()))
+                .map(column -> ", NULL::" + column.typeName() + " AS " + column.name())
+                .collect(joining());
     }
 
     private static Optional<View> find(List<View> views, String name) {

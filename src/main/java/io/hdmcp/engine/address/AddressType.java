@@ -148,7 +148,7 @@ public final class AddressType {
                         ADDRESS,
                         (in, row) -> Address.parse(in[0].text(row)).orElse(null)));
         registry.registerFunction("masklen", VARCHAR, BIGINT, net ->
-                (long) AddressOperations.prefix(net).length());
+                (long) AddressOperations.prefixOfAnyFamily(net).length());
         registry.registerFunction("hd_like", ADDRESS, ADDRESS, Function.identity());
         registry.registerFunction("hd_like", VARCHAR, ADDRESS, AddressOperations::parse);
         registry.registerFunction("hd_like", BIGINT, BIGINT, Function.identity());

@@ -18,19 +18,24 @@ public final class AddressOperations {
                         () -> invalid(
                                 Prefix.parse(text).isPresent()
                                         ? Failure.quote(text)
-                                                + " is a prefix, not one address. Write addr <<= prefix, with the address itself on the left."
+                                                + " is a prefix, not one address. Write addr <<= prefix, with the address itself on the left. For the first address of a prefix, write split_part(net, '/', 1)."
                                         : Failure.quote(text)
                                                 + " is not an IP address. Write one like '10.0.0.1' or '2001:db8::1', and"
                                                 + " addr::VARCHAR to mix addresses with other text. Text in arithmetic needs a cast to a number."));
     }
 
-    public static Prefix prefix(String text) {
-        Prefix prefix = Prefix.parse(text)
+    public static Prefix prefixOfAnyFamily(String text) {
+        return Prefix.parse(text)
                 .orElseThrow(() -> invalid(
                         Failure.quote(text) + " is not a prefix. Write it like '10.0.0.0/8' or '2001:db8::/32'."));
+    }
+
+    public static Prefix prefix(String text) {
+        Prefix prefix = prefixOfAnyFamily(text);
         if (prefix.holdsBothFamilies()) {
             throw invalid(Failure.quote(text)
-                    + " also holds every IPv4 address, in its mapped form. For IPv6 alone, write family(addr) = 6.");
+                    + " also holds every IPv4 address, in its mapped form. For IPv6 alone, write family(addr) = 6."
+                    + " If it is a row of a list, join to (FROM list WHERE net <> " + Failure.quote(text) + ").");
         }
         return prefix;
     }

@@ -189,6 +189,11 @@ public final class SqlGuard {
     }
 
     private void visitTableFunction(JsonNode function, Scope scope) {
+        if (functionName(function).equals("spread")) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "spread stands in a SELECT list. Write FROM (SELECT spread(ts, end_ts, bytes, INTERVAL 5 MINUTE) FROM conn_flows).");
+        }
         if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))
                 && !TableArgumentRewrite.readsOwnCte(function, scope::has)) {
             throw new Failure(

@@ -21,6 +21,7 @@ public final class SqlErrors {
                     + " addr::VARCHAR is text, and ip_number(addr) a number.";
 
     private static final int MAX_MESSAGE_CHARACTERS = 1000;
+    private static final String COLUMNS_OF = "The columns of ";
     private static final int MAX_LISTED_COLUMNS = 200;
     private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "\\b");
 
@@ -72,7 +73,9 @@ public final class SqlErrors {
 
     private static String advice(String message, List<Dataset> datasets) {
         if (UNKNOWN_COLUMN.matcher(message).find() && !datasets.isEmpty()) {
-            return datasets.stream().map(SqlErrors::columns).collect(joining(" "));
+            return datasets.stream()
+                    .map(dataset -> columns(dataset.name(), dataset.fields()))
+                    .collect(joining(" "));
         }
         if (message.contains("Overflow in")) {
             return "Widen an operand, as in 5::BIGINT * 1024 * 1024 * 1024.";
@@ -80,13 +83,23 @@ public final class SqlErrors {
         return UUID_TYPE.matcher(message).find() ? ADDRESS_ADVICE : "Correct the SQL; describe_hd lists the columns.";
     }
 
-    private static String columns(Dataset dataset) {
-        return dataset.fields().stream()
+    /** Puts the columns of a view first, if the failure lists columns. */
+    public static Failure withColumnsOf(String view, List<Field> fields, Failure failure) {
+        int list = failure.getMessage().indexOf(COLUMNS_OF);
+        return list < 0
+                ? failure
+                : new Failure(
+                        failure.code(),
+                        new StringBuilder(failure.getMessage())
+                                .insert(list, columns(view, fields) + " ")
+                                .toString());
+    }
+
+    private static String columns(String table, List<Field> fields) {
+        return fields.stream()
                 .limit(MAX_LISTED_COLUMNS)
                 .map(Field::name)
                 .collect(joining(
-                        ", ",
-                        "The columns of " + dataset.name() + " are: ",
-                        dataset.fields().size() > MAX_LISTED_COLUMNS ? " and more." : "."));
+                        ", ", COLUMNS_OF + table + " are: ", fields.size() > MAX_LISTED_COLUMNS ? " and more." : "."));
     }
 }

@@ -1,10 +1,13 @@
 package io.hdmcp.sql.rewrite;
 
+import static io.hdmcp.model.error.ErrorCode.INVALID_SQL;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.address.Prefix;
+import io.hdmcp.model.error.Failure;
 import io.hdmcp.sql.parse.BoundPlan;
 import io.hdmcp.sql.parse.Rewriter;
 import io.hdmcp.sql.parse.SqlParser;
@@ -16,10 +19,15 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Compares a text column as addresses where it meets a prefix or a range of addresses. As text, no address would equal a prefix,
- * and 10.0.0.9 would come after 10.0.0.10. A text that is no address lies in no range, and equals only the same text.
+ * Refuses to compare a text column with a prefix or a range of addresses where the answer would mislead. As text, no address
+ * equals its prefix, and 10.0.0.9 comes after 10.0.0.10. The column may just as well hold prefixes or version numbers, so the
+ * caller has to say which comparison is meant.
  */
 public final class TextAsAddressRewrite implements Rewriter.Rule {
+    private static final String ADDRESS_INSIDE_PREFIX =
+            "INVALID_SQL: A text column is compared with a prefix, and holds an address inside it. Write try_address(column) <<= prefix"
+                    + " to match those addresses, or put ::VARCHAR after the prefix to match only that text.";
+
     private final BoundPlan plan;
     private final SqlParser parser;
 
@@ -50,12 +58,15 @@ public final class TextAsAddressRewrite implements Rewriter.Rule {
         }
         List<JsonNode> literals =
                 operands.stream().filter(this::isAddressOrPrefixUsedAsText).toList();
-        if (type.matches(".*(THAN|BETWEEN).*")) {
-            return literals.isEmpty() ? Optional.empty() : Optional.of(asRange(node, values));
+        if (!literals.isEmpty() && type.matches(".*(THAN|BETWEEN).*")) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "A text column is compared with a range of addresses, and as text 10.0.0.9 comes after 10.0.0.10. Write"
+                            + " try_address(column) to compare addresses, or put ::VARCHAR after each literal to compare text.");
         }
         List<JsonNode> prefixes =
                 literals.stream().filter(AddressSyntaxRewrite::isPrefix).toList();
-        return prefixes.isEmpty() ? Optional.empty() : Optional.of(orContained(node, values, prefixes));
+        return prefixes.isEmpty() ? Optional.empty() : Optional.of(failingOnAddressInside(node, values, prefixes));
     }
 
     private boolean isAddressOrPrefixUsedAsText(JsonNode operand) {
@@ -68,23 +79,15 @@ public final class TextAsAddressRewrite implements Rewriter.Rule {
                 .isPresent();
     }
 
-    private ObjectNode asRange(ObjectNode comparison, List<JsonNode> values) {
-        for (JsonNode value : values) {
-            ObjectNode address = SyntaxTemplate.expression("try_address(_0)", parser, value);
-            ((ObjectNode) value).removeAll().setAll(address);
-        }
-        return comparison;
-    }
-
-    private ObjectNode orContained(ObjectNode comparison, List<JsonNode> values, List<JsonNode> prefixes) {
+    private ObjectNode failingOnAddressInside(ObjectNode comparison, List<JsonNode> values, List<JsonNode> prefixes) {
         ArrayNode tests = Json.array().add(SyntaxTemplate.expression("false", parser));
         values.forEach(value -> prefixes.forEach(
                 prefix -> tests.add(SyntaxTemplate.expression("try_address(_0) <<= _1", parser, value, prefix))));
-        boolean isNegated = comparison.path("type").asText().matches("COMPARE_(NOTEQUAL|NOT_IN|DISTINCT_FROM)");
         return SyntaxTemplate.expression(
-                isNegated ? "_0 AND NOT coalesce(_1, false)" : "_0 OR coalesce(_1, false)",
+                "CASE WHEN _0 THEN error(_1) ELSE _2 END",
                 parser,
-                comparison,
-                SyntaxTemplate.expression("0 OR 0", parser).<ObjectNode>set("children", tests));
+                SyntaxTemplate.expression("0 OR 0", parser).<ObjectNode>set("children", tests),
+                SyntaxTemplate.stringLiteral(ADDRESS_INSIDE_PREFIX, parser),
+                comparison);
     }
 }

@@ -13,6 +13,7 @@ import io.hdmcp.sql.parse.SqlParser;
 import io.hdmcp.sql.parse.SyntaxTemplate;
 import io.hdmcp.sql.parse.SyntaxTree;
 import io.hdmcp.sql.pushdown.PlanOperators;
+import io.hdmcp.sql.rewrite.JsonRewrite;
 import io.hdmcp.sql.rewrite.TimeZoneCasts;
 import java.util.List;
 import java.util.Set;
@@ -28,13 +29,19 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
     private static final Pattern UTC_NAME =
             Pattern.compile("(?i)(Etc/)?(UTC|UCT|GMT|Zulu|Universal|Greenwich)([+-]?0+)?");
 
-    private static final Pattern FORMAT_WITH_ZONE = Pattern.compile("(?s).*(%[zZ]|%[MSfgnX] ?(Z|UTC)).*");
+    private static final Pattern FORMAT_WITH_ZONE =
+            Pattern.compile("(?s).*(%z|(%.|\\P{L})(Z|UTC|GMT)(?!\\p{L})|\\+00).*");
+    private static final Pattern UTC_SUFFIX = Pattern.compile("Z|\\+00(:?00)?");
+    private static final Pattern CALENDAR_FUNCTION =
+            Pattern.compile("strftime|date_?part|(iso)?(year|dow)|quarter|(month|week|day).*|hour");
     private static final String FORM = "ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin'";
 
     /** What a value has been computed from. A time that is written with no zone has neither. */
     enum Clock {
         UTC,
-        LOCAL
+        LOCAL,
+        /** The time in UTC at which a bucket of a zone begins. Its date in UTC is not the bucket's. */
+        ZONE_BUCKET
     }
 
     private LocalTimes(List<Dataset> datasets) {
@@ -43,7 +50,10 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
 
     /** Gives the positions of those columns, from 0. */
     public static Set<Integer> find(ParsedStatement statement, SqlParser parser, List<Dataset> datasets) {
-        if (statement.tree.matching(LocalTimes::isAtTimeZone).isEmpty()) {
+        if (statement
+                .tree
+                .matching(node -> isAtTimeZone(node) || isBucketInZone(node))
+                .isEmpty()) {
             return Set.of();
         }
         SyntaxTree unfoldable = statement.tree.copy();
@@ -71,16 +81,26 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
                 && node.path("arguments").size() == 2;
     }
 
+    private static boolean isBucketInZone(JsonNode node) {
+        return SyntaxTree.functionName(node).equals("time_bucket")
+                && node.path("arguments").size() == 3;
+    }
+
     /**
      * DuckDB's binder folds a call whose arguments are all constant, which would leave no trace of the zone in
      * date_trunc('day', now() AT TIME ZONE 'Europe/Berlin'). So zones and instants become parameters in a copy that is never run.
-     * A table function takes no parameter, and gets a subquery.
+     * Table functions and JSON functions take no parameter, and get a subquery.
      */
-    private static void hideConstants(JsonNode node, boolean isInTableFunction, SqlParser parser) {
+    private static void hideConstants(JsonNode node, boolean takesNoParameter, SqlParser parser) {
         // The values of a PIVOT must stay constants.
         node.valueStream()
                 .filter(part -> !node.has("pivot_expressions") || !part.equals(node.get("entries")))
-                .forEach(part -> hideConstants(part, isInTableFunction || node.has("function"), parser));
+                .forEach(part -> hideConstants(
+                        part,
+                        takesNoParameter
+                                || node.has("function")
+                                || JsonRewrite.WRITERS.contains(SyntaxTree.functionName(node)),
+                        parser));
         if (isAtTimeZone(node)) {
             JsonNode zone = SyntaxTree.arguments(node).get(0);
             if (SyntaxTree.stringConstant(zone)
@@ -89,10 +109,9 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
                 node.withObject("/arguments/0")
                         .set(
                                 "expression",
-                                SyntaxTemplate.expression(
-                                        isInTableFunction ? "(SELECT '')" : "$zone::VARCHAR", parser));
+                                SyntaxTemplate.expression(takesNoParameter ? "(SELECT '')" : "$zone::VARCHAR", parser));
             }
-        } else if (!isInTableFunction
+        } else if (!takesNoParameter
                 && SyntaxTree.typeName(node.path("type_expr")).equals("timestamptz")
                 && SyntaxTree.stringConstant(node.path("child")).isPresent()) {
             ((ObjectNode) node).set("child", SyntaxTemplate.expression("$instant", parser));
@@ -111,7 +130,7 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
 
     @Override
     Set<Clock> ofEither(Set<Clock> one, Set<Clock> other) {
-        if (one.isEmpty() || other.isEmpty() || one.equals(other)) {
+        if (one.isEmpty() || other.isEmpty() || one.contains(Clock.LOCAL) == other.contains(Clock.LOCAL)) {
             return one.isEmpty() ? other : one;
         }
         throw new Failure(
@@ -127,30 +146,46 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
         if (name.equals("timezone") && arguments.size() == 2 && type.startsWith("TIMESTAMP")) {
             return atTimeZone(call, arguments.get(1));
         }
-        if (name.equals("strftime") && arguments.contains(Set.of(Clock.LOCAL)) && hasText(call, FORMAT_WITH_ZONE)) {
+        if (arguments.contains(Set.of(Clock.LOCAL))
+                && (name.equals("strftime")
+                        ? hasText(call, FORMAT_WITH_ZONE)
+                        : name.matches("\\|\\||concat") && hasText(call, UTC_SUFFIX))) {
             throw new Failure(
                     INVALID_SQL, "This format would label a local time as UTC. Leave the zone out of the format.");
+        }
+        if (name.equals("time_bucket")
+                && PlanOperators.resultTypeOf(call.at("/children/2")).equals("VARCHAR")
+                && !hasText(call, UTC_NAME)) {
+            return Set.of(Clock.UTC, Clock.ZONE_BUCKET);
+        }
+        if (arguments.stream().anyMatch(clock -> clock.contains(Clock.ZONE_BUCKET))
+                && (type.equals("DATE") || CALENDAR_FUNCTION.matcher(name).matches())) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "time_bucket gives a time in UTC even with a zone, so its date and hour are not the local ones. Write time_bucket(INTERVAL 1 DAY, "
+                            + FORM + ").");
         }
         if (call.has("value")) {
             return TimeZoneCasts.isInUtc(call.at("/value/value").asText()) || isInstant(call)
                     ? Set.of(Clock.UTC)
                     : Set.of();
         }
-        if (name.equals("count") || type.equals("INTERVAL")) {
+        if (name.equals("count")) {
             return Set.of();
         }
         Set<Clock> clock = name.matches("arg_?(min|max).*|(min|max)_by") ? arguments.get(0) : combine(call, arguments);
-        if (call.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*") || type.equals("BOOLEAN")) {
+        if (call.path("type").asText().matches("(COMPARE|CONJUNCTION)_.*") || type.matches("BOOLEAN|INTERVAL")) {
             return Set.of();
         }
         return clock.isEmpty() && isInstant(call) ? Set.of(Clock.UTC) : clock;
     }
 
-    /** Times must agree. Numbers and texts need not, as when the hours of both clocks are shown in one text. */
+    /** Times must agree, and so must the sides of a subtraction. Other numbers and texts need not, as when the hours of both clocks are shown in one text. */
     private Set<Clock> combine(JsonNode call, List<Set<Clock>> arguments) {
         Set<Clock> ofTimes = anyOf(IntStream.range(0, arguments.size())
-                .filter(i -> PlanOperators.resultTypeOf(call.path("children").path(i))
-                        .matches("TIMESTAMP.*|LIST|STRUCT"))
+                .filter(i -> BoundPlan.functionName(call).equals("-")
+                        || PlanOperators.resultTypeOf(call.path("children").path(i))
+                                .matches("TIMESTAMP.*|LIST|STRUCT"))
                 .mapToObj(arguments::get)
                 .toList());
         return ofTimes.isEmpty()

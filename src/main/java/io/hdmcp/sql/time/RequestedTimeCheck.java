@@ -14,14 +14,15 @@ record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
 
     /** Refuses times outside the window. Returns false for those of which the window may hold some, but not all. */
     boolean isCovered(String column, ValueSet requested) {
+        long start = window.start() == null ? Long.MIN_VALUE : window.start() * SECOND;
+        long end = window.end() * SECOND;
         // Open at both ends, it only leaves some time out.
-        if (requested.isEmpty() || (isOpen(requested.first()) && isOpen(requested.last()))) {
+        if (requested.isEmpty()
+                || (isOpen(requested.first()) && isOpen(requested.last()) && overlaps(requested, start, end - 1))) {
             return true;
         }
         boolean isCovered = true;
         for (ValueSet.Range range : requested.ranges()) {
-            long start = window.start() == null ? Long.MIN_VALUE : window.start() * SECOND;
-            long end = window.end() * SECOND;
             long first = range.first().longValue();
             long last = range.last().longValue();
             boolean startsEarlier = !isOpen(range.first()) && first < start;
@@ -40,9 +41,14 @@ record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
         return isCovered;
     }
 
-    boolean isLongerThanWindow(BigInteger micros) {
-        return window.start() != null
-                && micros.abs().compareTo(BigInteger.valueOf((window.end() - window.start()) * SECOND)) >= 0;
+    /** Whether the window is long enough for a comparison of the time between two records to come out either way. */
+    boolean holdsGapsOnBothSidesOf(TimeFunction.Split split) {
+        long longest = window.start() == null ? Long.MAX_VALUE : (window.end() - window.start()) * SECOND;
+        return overlaps(split.less(), -longest, longest) && overlaps(split.greater(), -longest, longest);
+    }
+
+    private static boolean overlaps(ValueSet times, long first, long last) {
+        return !times.intersect(TimeFunction.between(first, last)).isEmpty();
     }
 
     private static boolean isOpen(BigInteger bound) {

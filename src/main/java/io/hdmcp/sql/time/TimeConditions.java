@@ -68,7 +68,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
             return TimeFact.NONE;
         }
         TimeFunction function = field.isTimestamp() ? TimeFunction.TIMESTAMP : TimeFunction.UNIX_SECONDS;
-        return new Time(newSource(field.name()), field.equals(dataset.timeField()) ? function : null, false, false);
+        return new Time(newSource(field.name()), field.equals(dataset.timeField()) ? function : null);
     }
 
     private Source newSource(String column) {
@@ -85,7 +85,8 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
                     first.source(),
                     isSame ? first.function() : null,
                     first.isAggregate() || second.isAggregate(),
-                    first.isShifted() || second.isShifted());
+                    first.isShifted() || second.isShifted(),
+                    first.isRounded() || second.isRounded());
         }
         return other instanceof Time || one.equals(TimeFact.NONE) ? other : one;
     }
@@ -111,7 +112,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
         // A flow view has this in place of a time that its dataset lacks.
         if (call.at("/value/is_null").asBoolean()
                 && PlanOperators.resultTypeOf(call).equals("TIMESTAMP")) {
-            return new Time(newSource("a time"), TimeFunction.TIMESTAMP, false, false);
+            return new Time(newSource("a time"), TimeFunction.TIMESTAMP);
         }
         if (arguments.stream().allMatch(TimeFact.NONE::equals) || kind.matches("OPERATOR_IS_(NOT_)?NULL")) {
             return TimeFact.NONE;
@@ -135,28 +136,44 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
         List<Time> times = timesAmong(arguments);
         if (PICKING_AGGREGATE.matcher(name).matches()) {
             return arguments.get(0) instanceof Time time
-                    ? new Time(newSource(time.source().column()), time.function(), true, time.isShifted())
+                    ? new Time(
+                            newSource(time.source().column()),
+                            time.function(),
+                            true,
+                            time.isShifted(),
+                            time.isRounded())
                     : arguments.get(0);
         }
         if (name.matches("count|approx_count_distinct")) {
             return TimeFact.NONE;
         }
-        if (times.isEmpty() || kind.equals("OPERATOR_COALESCE")) {
+        if (kind.equals("OPERATOR_COALESCE") || (times.isEmpty() && name.matches("abs|round|greatest|least"))) {
             return anyOf(arguments);
+        }
+        if (times.isEmpty()) {
+            return anyOf(arguments) instanceof Gap gap
+                    ? gap.function()
+                            .through(call, arguments.indexOf(gap))
+                            .<TimeFact>map(function -> new Gap(gap.source(), function))
+                            .orElse(TimeFact.NONE)
+                    : TimeFact.NONE;
         }
         Time time = (Time) anyOf(List.copyOf(times));
         if (times.size() > 1) {
             if (!DIFFERENCE.matcher(name).matches()) {
                 return time.with(null);
             }
-            return time.isAggregate() ? new Gap(time.source()) : TimeFact.NONE;
+            return time.isAggregate() ? new Gap(time.source(), TimeFunction.ofDifference(call)) : TimeFact.NONE;
         }
         TimeFunction function = time.function() == null
                 ? null
                 : time.function().through(call, arguments.indexOf(time)).orElse(null);
         boolean shifts = name.matches("[-+]|date_add")
                 && call.path("children").valueStream().anyMatch(argument -> argument.has("value"));
-        return new Time(time.source(), function, time.isAggregate(), time.isShifted() || shifts);
+        boolean rounds = !name.matches("epoch.*|timezone|to_timestamp")
+                && !(name.equals("__cast") && PlanOperators.resultTypeOf(call).startsWith("TIMESTAMP"));
+        return new Time(
+                time.source(), function, time.isAggregate(), time.isShifted() || shifts, time.isRounded() || rounds);
     }
 
     private TimeFact ofTest(JsonNode call, List<TimeFact> arguments) {
@@ -168,17 +185,12 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
         for (TimeFact argument : arguments) {
             if (argument instanceof Gap gap
                     && constants.stream()
-                            .flatMap(constant -> constant.intervalMicros().stream())
-                            .anyMatch(check::isLongerThanWindow)) {
+                            .flatMap(constant -> gap.function().splitAt(constant).stream())
+                            .anyMatch(split -> !check.holdsGapsOnBothSidesOf(split))) {
                 uncheckedColumns.add(gap.source().column());
             }
         }
-        // Times of records can be compared with each other, unless one of them is moved and may then lie outside the
-        // window.
-        if (times.isEmpty()
-                || (times.size() == arguments.size()
-                        && times.size() > 1
-                        && times.stream().noneMatch(Time::isShifted))) {
+        if (times.isEmpty() || (times.size() == arguments.size() && times.size() > 1 && stayInWindow(times))) {
             return TimeFact.NONE;
         }
         Time time = times.get(0);
@@ -190,6 +202,11 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
         }
         return selected.<TimeFact>map(passing -> Condition.of(time.source(), passing))
                 .orElse(TimeFact.NONE);
+    }
+
+    /** Times of records can be compared with each other. A moved one may lie outside the window, and so may the day of the newest. */
+    private static boolean stayInWindow(List<Time> times) {
+        return times.stream().noneMatch(time -> time.isShifted() || (time.isAggregate() && time.isRounded()));
     }
 
     private static List<Time> timesAmong(List<TimeFact> values) {

@@ -23,16 +23,22 @@ sealed interface TimeFact {
      * @param function how it does, or null if that is unknown
      * @param isAggregate whether it is of other records too, as max(ts) and lag(ts) are
      * @param isShifted whether a constant has been added to it or taken from it
+     * @param isRounded whether it stands for a span of time, as a date or a bucket does
      */
-    record Time(Source source, @Nullable TimeFunction function, boolean isAggregate, boolean isShifted)
+    record Time(
+            Source source, @Nullable TimeFunction function, boolean isAggregate, boolean isShifted, boolean isRounded)
             implements TimeFact {
+        Time(Source source, @Nullable TimeFunction function) {
+            this(source, function, false, false, false);
+        }
+
         Time with(@Nullable TimeFunction other) {
-            return new Time(source, other, isAggregate, isShifted);
+            return new Time(source, other, isAggregate, isShifted, isRounded);
         }
     }
 
-    /** The time from one record to another, which cannot be longer than the window. */
-    record Gap(Source source) implements TimeFact {}
+    /** The value is a {@code function} of the time from one record to another, which cannot be longer than the window. */
+    record Gap(Source source, TimeFunction function) implements TimeFact {}
 
     /** A condition, as the alternatives that make it true and those that make it false. Each limits the times of some sources. */
     record Condition(Set<Map<Source, ValueSet>> whenTrue, Set<Map<Source, ValueSet>> whenFalse) implements TimeFact {

@@ -61,6 +61,13 @@ final class TimeFunction {
         this.valueAt = valueAt;
     }
 
+    /** For a difference of two times, as a function of the microseconds between them. */
+    static TimeFunction ofDifference(JsonNode call) {
+        String unit = unitOf(call.at("/children/0/value/value").asText());
+        int seconds = UNIT_SECONDS.getOrDefault(unit, UNIT_MONTHS.containsKey(unit) ? 28 * 86_400 : 1);
+        return TIMESTAMP.mapNumber(gap -> gap.divide(BigDecimal.valueOf(seconds), MathContext.DECIMAL128));
+    }
+
     /** The function after {@code call}, whose argument at {@code index} it is. Nothing unless the call keeps the order of times. */
     Optional<TimeFunction> through(JsonNode call, int index) {
         List<PlanConstant> constants = call.path("children")

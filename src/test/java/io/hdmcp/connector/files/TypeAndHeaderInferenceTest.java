@@ -394,6 +394,7 @@ class TypeAndHeaderInferenceTest {
             opened,closed~2026-01-01,2026-01-02~            | any of opened, closed could be the time column. Name one with --time-column
             {"a":1}~{"a":~ | line 2: the line is not a whole JSON object
             {"a":1}~{"a":2} 3~                              | line 2: the line is not one JSON object
+            ["10.0.0.0/8","192.0.2.1"]~                     | line 1: the line is not one JSON object
             src_ip~10.0.0.1~10.0.0.2~10.0.0.3~unknown~unknown~ | line 5: column 'src_ip' holds 'unknown', and more than 1% of its values are not addresses. Pass --text-column src_ip
             `#Fields: a b~1 2~#Fields: a b c~1 2 3~`        | line 3: the #Fields change
             192.0.2.1 - - [01/Jan/2026:00:00:00 +0000] 200~ | is not a header

@@ -152,6 +152,53 @@ class FlowViewsTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"eni-a, eni-b", "eni-b, eni-a"})
+    void ofTwoObserversTheOneThatLoggedMoreCounts(String whole, String partial) throws Exception {
+        String row = "2 %s 10.0.0.1 10.0.0.2 40000 443 6 10 1000 %d %2$d ACCEPT OK\n";
+        StringBuilder log = new StringBuilder(
+                "version interface-id srcaddr dstaddr srcport dstport protocol packets bytes start end action log-status\n");
+        for (int minute = 0; minute < 20; minute++) {
+            log.append(row.formatted(whole, 1767225600 + 60 * minute));
+        }
+        // An hour later, only the second interface logs the same ports.
+        log.append(row.formatted(partial, 1767226203)).append(row.formatted(partial, 1767229800));
+        try (ServedFiles served = serve(log.toString())) {
+            served.query("SELECT sum(bytes) FROM d_flows").hasRows("[[21000]]");
+            served.query("SELECT sum(byts) FROM d_flows")
+                    .failsWith("INVALID_SQL", "The columns of d_flows are: ts, end_ts, src,");
+        }
+    }
+
+    @Test
+    void aDownloadIsNoSweepWhereTheLogHasNoAck() throws Exception {
+        StringBuilder log = new StringBuilder(
+                "interface-id srcaddr dstaddr srcport dstport protocol packets bytes start end action log-status tcp-flags\n");
+        for (int host = 1; host <= 25; host++) {
+            log.append("""
+                    eni-a 10.0.0.1 192.0.2.%1$d 40000 443 6 5000 270000 1767225600 1767225660 ACCEPT OK 2
+                    eni-a 192.0.2.%1$d 10.0.0.1 443 40000 6 10000 14000000 1767225600 1767225660 ACCEPT OK 18
+                    eni-a 10.0.0.2 192.0.2.%1$d 40000 443 6 1 44 1767225600 1767225660 ACCEPT OK 2
+                    eni-a 192.0.2.%1$d 10.0.0.2 443 40000 6 1 44 1767225600 1767225660 ACCEPT OK 18
+                    """.formatted(host));
+        }
+        try (ServedFiles served = serve(log.toString())) {
+            served.client()
+                    .call("find_sweeps", "start_time: 1767225600")
+                    .hasRows("[['10.0.0.2', 443, 25, '2026-01-01T00:00:00Z', '2026-01-01T00:00:00Z']]");
+        }
+    }
+
+    @Test
+    void theShippedQueriesDoWithoutPacketsAndFlags() throws Exception {
+        try (ServedFiles served = serve("ts,src,dst,bytes\n2026-01-01T00:00:00Z,10.0.0.1,192.0.2.9,5\n")) {
+            served.client().call("top_talkers", "start_time: 1767225600").hasRows("[['10.0.0.1', 5, null, 1, 100.0]]");
+            served.client()
+                    .call("top_talkers", "start_time: 1767225600, dataset: 'e'")
+                    .failsWith("INVALID_ARGUMENT", "'e' has no flows");
+        }
+    }
+
     @Test
     void aDirectionWithNoPacketsHasNoRowAndIcmpOverIpv6IsProtocol58() throws Exception {
         try (ServedFiles served = serve("""

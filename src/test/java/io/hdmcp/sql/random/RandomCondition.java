@@ -140,14 +140,6 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
             String sql = random.nextInt(4) == 0
                     ? literal.sql() + " " + mirrored + " " + column()
                     : column() + " " + operator + " " + literal.sql();
-            if (TEXT_ADDRESS.equals(literal.value()) && !operator.equals("=") && !operator.equals("<>")) {
-                // A range of addresses holds no other text.
-                return new RandomCondition(
-                        "(" + sql + ")",
-                        row -> TEXT_ADDRESS.equals(row.get(field.name()))
-                                ? OPERATORS.get(operator).test(0)
-                                : null);
-            }
             return literal.value() == null
                     ? new RandomCondition("(" + sql + ")", row -> null)
                     : onValue(
@@ -166,10 +158,6 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
         private RandomCondition between() {
             Literal low = bound();
             Literal high = bound();
-            if (TEXT_ADDRESS.equals(low.value()) != TEXT_ADDRESS.equals(high.value())) {
-                // A range from an address to other text is refused.
-                high = low;
-            }
             return compared(">=", low)
                     .and(compared("<=", high))
                     .written("(" + column() + " BETWEEN " + low.sql() + " AND " + high.sql() + ")");
@@ -251,10 +239,10 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
                     value -> value.subtract(RandomTable.MAPPED).longValue() >> shift == top);
         }
 
-        /** A prefix is refused as the end of a range. */
+        /** An address or a prefix is refused as the end of a range of text. */
         private Literal bound() {
             Literal literal = literal();
-            return TEXT_PREFIX.equals(literal.value()) ? bound() : literal;
+            return TEXT_ADDRESS.equals(literal.value()) || TEXT_PREFIX.equals(literal.value()) ? bound() : literal;
         }
 
         private Literal literal() {

@@ -15,9 +15,9 @@ import java.util.regex.Pattern;
 /** JSON that is not one object a line: an array of objects, objects that span lines, or an array under the only key "records". */
 public final class JsonDocument implements Converter {
     private static final Pattern WRAPPER = Pattern.compile("\\s*\\{\\s*\"[rR]ecords\"\\s*:\\s*\\[\\s*[{\\]]");
-    /** An array of objects, or an object that goes on in the next line. */
+    /** An array of objects or strings, or an object that goes on in the next line. */
     private static final Pattern START = Pattern.compile(
-            "\\s*+(\\[\\s*[{\\]]|\\{([^\\r\\n]*[,{\\[])?[ \\t]*+[\\r\\n]\\s*+[\"}]|\\{[^\\r\\n]*[,\\[][\\r\\n]+[ \\t])");
+            "\\s*+(\\[\\s*[{\"\\]]|\\{([^\\r\\n]*[,{\\[])?[ \\t]*+[\\r\\n]\\s*+[\"}]|\\{[^\\r\\n]*[,\\[][\\r\\n]+[ \\t])");
 
     /** A log of JSON lines may begin with a torn line that looks like the start of a document. */
     public static boolean matches(InputFile file) throws IOException {
