@@ -105,6 +105,23 @@ class QueryCommandTest {
         assertThat(out.toString().lines()).containsExactly("total", bytes);
     }
 
+    @Test
+    void aFeedWithOnlyCommentsIsAnEmptyList(@TempDir Path folder) throws Exception {
+        Path edge = ServedFiles.writeOldFile(folder.resolve("edge.csv"), "dst\n192.0.2.1\n".getBytes(UTF_8));
+        Path feed = ServedFiles.writeOldFile(folder.resolve("feed.txt"), "# DstIP\n# END 0 entries\n".getBytes(UTF_8));
+        assertThat(query(
+                        "--data",
+                        edge.toString(),
+                        "--list",
+                        feed.toString(),
+                        "--format",
+                        "csv",
+                        "SELECT count(*) AS clean FROM edge ANTI JOIN feed ON dst <<= net"))
+                .as(err::toString)
+                .isZero();
+        assertThat(out.toString().lines()).containsExactly("clean", "1");
+    }
+
     /** The test holds the lock of the import, so that the import outlasts the query's deadline. */
     @Test
     void aQueryOutwaitsItsImportEvenWhenAnotherDatasetIsMalformed(@TempDir Path folder) throws Exception {

@@ -32,6 +32,12 @@ public final class AddressListFormat implements TextFormat {
                         .isEmpty();
     }
 
+    /** A feed keeps its comments on a day with no entries. A last comment with a delimiter is a header. */
+    public static boolean hasOnlyComments(List<Line> head) {
+        return head.stream().allMatch(line -> COMMENT.matcher(line.text()).lookingAt())
+                && !head.get(head.size() - 1).text().matches(".*[,\t|].*");
+    }
+
     /** A line with a time or a second address, outside a comment, is a range, or is from a log that lacks its header. */
     private static boolean isEntry(String line) {
         Matcher entry = ENTRY.matcher(line);

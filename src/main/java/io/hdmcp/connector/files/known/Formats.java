@@ -95,7 +95,9 @@ public final class Formats {
             if (KeyValueFormat.matches(head)) {
                 return Optional.of(new KeyValueFormat());
             }
-            if (AddressListFormat.matches(head)) {
+            if (AddressListFormat.matches(head)
+                    || (ReadOptions.NO_TIME_COLUMN.equals(options.timeColumn())
+                            && AddressListFormat.hasOnlyComments(head))) {
                 return Optional.of(new AddressListFormat());
             }
             if (DomainListFormat.matches(head)) {
