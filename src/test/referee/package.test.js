@@ -59,6 +59,8 @@ for (const jdk of [17, 25]) {
         JAVA_HOME,
         HOME: home,
         HD_MCP_CACHE_DIR: "",
+        // The tarball runs with the JVM's defaults, as it does for a user.
+        ...(name === "the tarball" && { JDK_JAVA_OPTIONS: undefined }),
         XDG_CACHE_HOME: userCache,
         MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`,
         HD_MCP_QUERIES_PATH: "conf/queries.yaml",

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { setDefaultCACertificates } from "node:tls";
-import { eventually, freePort, inProject, launcher, makeCertificate, start } from "./servers.js";
+import { eventually, freePort, inProject, launcher, makeCertificate, settings, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 after(() => rmSync(folder, { recursive: true }));
@@ -16,8 +16,7 @@ const write = (name, content) => {
   writeFileSync(join(folder, name), content);
   return join(folder, name);
 };
-// Several JVMs share two cores, and none runs long enough to repay the second compiler.
-const quick = { JDK_JAVA_OPTIONS: `-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir=${folder}` };
+const quick = { JDK_JAVA_OPTIONS: `${settings.JDK_JAVA_OPTIONS} -Djava.io.tmpdir=${folder}` };
 
 const store = await start(
   launcher,

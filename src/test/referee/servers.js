@@ -11,6 +11,8 @@ export const inProject = (path) => fileURLToPath(new URL(`../../../${path}`, imp
 export const launcher = inProject("scripts/hd-mcp");
 export const settings = {
   ...process.env,
+  // Several JVMs share two cores, and none runs long enough to repay the second compiler.
+  JDK_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
   MCP_LISTEN_PORT: "0",
   MCP_STREAM_PORT: "0",
   HD_EXPLORE_PORT: "0",
