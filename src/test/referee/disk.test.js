@@ -15,8 +15,14 @@ const jar = join(folder, "hd-mcp.jar");
 copyFileSync(inProject("target/hd-mcp.jar"), jar);
 
 const query = (...args) => ["java", "-jar", jar, "query", "--format", "csv", ...args];
+// The JVM would announce its options on standard error, ahead of the message under test.
 const run = ([command, ...args], env, options = {}) =>
-  spawnSync(command, args, { env: { ...settings, ...env }, cwd: folder, encoding: "utf8", ...options });
+  spawnSync(command, args, {
+    env: { ...settings, JDK_JAVA_OPTIONS: undefined, ...env },
+    cwd: folder,
+    encoding: "utf8",
+    ...options,
+  });
 
 test("with no writable home the cache is in the spill folder, and an unreadable file is not served from it", () => {
   const [spill, log] = [join(folder, "spill"), join(folder, "log.csv")];
