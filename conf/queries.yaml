@@ -65,6 +65,7 @@ queries:
         SELECT 'the whole window' AS period, coalesce(time_bucket(INTERVAL 5 MINUTE, window_start()), min(bucket)) AS first,
                if(window_start() IS NULL, max(bucket), time_bucket(INTERVAL 5 MINUTE, window_end() - INTERVAL 1 SECOND)) AS last FROM busy
         UNION ALL SELECT 'the first record to the last', min(bucket), max(bucket) FROM busy),
+      -- Where both periods are the same, max keeps the label 'the whole window'.
       periods AS (SELECT max(period) AS period, first, last FROM ends GROUP BY first, last),
       -- A bucket with no traffic counts as zero.
       every_bucket AS (

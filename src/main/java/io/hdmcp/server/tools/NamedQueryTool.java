@@ -35,8 +35,7 @@ final class NamedQueryTool implements Tool {
         if (query.readsFlows()) {
             parameters.add(ToolParameter.text("dataset", "A dataset of flows."));
         }
-        // The instructions explain these arguments once, which keeps tools/list small however many named queries there
-        // are.
+        // Every named query repeats these arguments, so their descriptions would make tools/list too large.
         ExecuteHdQuery.PARAMETERS.stream()
                 .filter(common -> !common.equals(ToolParameter.SQL_QUERY)
                         && !(common.equals(ToolParameter.PROXY_NAME) && query.connectorName() != null))

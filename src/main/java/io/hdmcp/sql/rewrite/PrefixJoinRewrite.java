@@ -98,7 +98,7 @@ public final class PrefixJoinRewrite {
         }
     }
 
-    /** It is not if the address is a number, with which {@code <<=} compares in another way. */
+    /** Gives nothing if the statement does not bind, or if the address is a number, which {@code <<=} compares in another way. */
     private Optional<ParsedStatement> ifValid(ParsedStatement changed) {
         try {
             boolean takesAddresses = changed.bind(parser, datasets).expressions().stream()

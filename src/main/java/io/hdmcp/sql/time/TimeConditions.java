@@ -204,7 +204,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
                 .orElse(TimeFact.NONE);
     }
 
-    /** Times of records can be compared with each other. A moved one may lie outside the window, and so may the day of the newest. */
+    /** A record's own time lies in the window. One such as max(ts) - INTERVAL 1 HOUR or max(ts)::DATE may lie outside it. */
     private static boolean stayInWindow(List<Time> times) {
         return times.stream().noneMatch(time -> time.isShifted() || (time.isAggregate() && time.isRounded()));
     }

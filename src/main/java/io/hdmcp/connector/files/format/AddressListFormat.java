@@ -32,7 +32,7 @@ public final class AddressListFormat implements TextFormat {
                         .isEmpty();
     }
 
-    /** A feed keeps its comments on a day with no entries. A last comment with a delimiter is a header. */
+    /** Whether this is a block list with no entries today. If the last comment has a delimiter, it is a table's header instead. */
     public static boolean hasOnlyComments(List<Line> head) {
         return head.stream().allMatch(line -> COMMENT.matcher(line.text()).lookingAt())
                 && !head.get(head.size() - 1).text().matches(".*[,\t|].*");
