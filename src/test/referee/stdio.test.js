@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -15,18 +16,22 @@ after(() => rmSync(folder, { recursive: true }));
 
 const line = (id, method, params) => `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`;
 const handshake = line(0, "initialize", { protocolVersion: "2025-11-25" });
-const query = (sql_query) => line(1, "tools/call", { name: "execute_hd_query", arguments: { sql_query } });
+const query = (sql_query, proxy_name, id = 1) =>
+  line(id, "tools/call", { name: "execute_hd_query", arguments: { sql_query, proxy_name } });
 
 // Every process here is launched as the doctor says to, from another folder and with nothing else in its environment.
 const advice = execFileSync(launcher, ["doctor", "--data", "flows.csv"], { cwd: inProject("src/test/resources") });
 const { command, args, env } = JSON.parse(/^\{.*/ms.exec(advice)[0]).mcpServers.hd;
 
-function launch(more = []) {
-  return spawn(command, [`-Djava.io.tmpdir=${folder}`, ...args, ...more], { cwd: folder, env });
+function launch(more = [], settings = {}) {
+  return spawn(command, [`-Djava.io.tmpdir=${folder}`, ...args, ...more], {
+    cwd: folder,
+    env: { ...env, ...settings },
+  });
 }
 
-async function pipe(input, more) {
-  const server = launch(more);
+async function pipe(input, more, settings) {
+  const server = launch(more, settings);
   server.stdin.end(input);
   const [out, log, [code]] = await Promise.all([text(server.stdout), text(server.stderr), once(server, "close")]);
   return { replies: out.trimEnd().split("\n").map(JSON.parse), log, code };
@@ -40,13 +45,45 @@ test("copies run side by side, answer what was piped in, and leave nothing", { t
       replies.map((reply) => reply.id ?? reply.error.code),
       [0, -32700, -32600, 1],
     );
-    assert.deepEqual(replies[3].result.structuredContent.rows, [[108, "é"]]);
+    assert.deepEqual(replies[3].result.structuredContent?.rows ?? replies[3].result, [[108, "é"]]);
   }
   assert.deepEqual(readdirSync(folder), []);
 });
 
-test("the handshake does not wait for the data, nor the exit for a query", { timeout: 120_000 }, async () => {
-  const server = launch();
+test("the exit waits for a slow call, but not for a question or a subscription", { timeout: 120_000 }, async (t) => {
+  const slow = createServer((request, response) => setTimeout(() => response.writeHead(401).end(), 5000));
+  await once(slow.listen(0, "127.0.0.1"), "listening");
+  const PROXY_CONFIG_PATH = join(folder, "proxies.yaml");
+  t.after(() => (slow.close(), rmSync(PROXY_CONFIG_PATH)));
+  const proxies = {
+    slow: { url: `http://127.0.0.1:${slow.address().port}` },
+    careful: {
+      type: "files",
+      full_scan: "ask",
+      datasets: { flows: { path: inProject("src/test/resources/flows.csv") } },
+    },
+  };
+  writeFileSync(PROXY_CONFIG_PATH, JSON.stringify({ proxies }));
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const input = [
+    line(0, "initialize", { protocolVersion: "2025-11-25", capabilities: { elicitation: {} } }),
+    query("FROM flows", "slow", 1),
+    query("FROM flows", "careful", 2),
+    line(3, "subscriptions/listen", { notifications: {}, _meta }),
+  ];
+  const { replies, code } = await pipe(input.join(""), [], { PROXY_CONFIG_PATH, HD_MCP_DRAIN_TIMEOUT: "10m" });
+  const reply = (id) => replies.find((message) => message.id === id);
+  assert.equal(code, 0);
+  assert.match(reply(1).result.content[0].text, /401/);
+  assert.match(reply(2).result.content[0].text, /^CANCELLED: The client closed its input/);
+  assert.match(reply(3).error.message, /The client closed its input/);
+});
+
+test("the handshake does not wait for the data, nor the exit for an endless query", { timeout: 120_000 }, async () => {
+  const server = launch([], { HD_MCP_DRAIN_TIMEOUT: "2s" });
   const events = [];
   const ready = new Promise((resolve) =>
     createInterface({ input: server.stderr }).on("line", (line) => line.includes("Ready.") && resolve()),

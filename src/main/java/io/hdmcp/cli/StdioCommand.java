@@ -15,7 +15,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.sql.SQLException;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -32,10 +31,6 @@ import picocli.CommandLine.Mixin;
                 "Serve MCP on standard input and output, for a host that launches it. It ends when its input does.")
 final class StdioCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(StdioCommand.class);
-    /** How long calls may run on after the input has ended, as when a script pipes them in. */
-    private static final Duration GRACE_PERIOD = Duration.ofSeconds(2);
-
-    private static final Duration GRACE_PERIOD_WHILE_STARTING = Duration.ofSeconds(30);
 
     private final Map<String, String> environment;
 
@@ -66,10 +61,9 @@ final class StdioCommand implements Callable<Integer> {
             starter.setDaemon(true);
             starter.start();
             transport.serve(System.in, firstMessage::countDown);
-            long giveUpNanos = System.nanoTime() + GRACE_PERIOD_WHILE_STARTING.toNanos();
-            for (boolean starting = true; starting && System.nanoTime() < giveUpNanos; ) {
-                starting = starter.isAlive();
-                starting &= !transport.awaitResponses(GRACE_PERIOD);
+            // A script that pipes calls in closes the input at once, and still expects the answers.
+            if (!transport.awaitResponses(settings.operation().drainTimeout())) {
+                LOG.warn("Cancelling the calls that have outlasted HD_MCP_DRAIN_TIMEOUT");
             }
             return service.hasFailedToStart() ? 1 : 0;
         }

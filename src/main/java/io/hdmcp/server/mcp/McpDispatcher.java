@@ -109,7 +109,12 @@ public final class McpDispatcher {
             case "resources/read" -> cancellation -> resourcesAndPrompts.readResource(params, client, cancellation);
             case ToolListSubscribers.LISTEN_METHOD ->
                 stateless
-                        ? cancellation -> subscribers.subscribe(request, client.owner, transport.sender(), cancellation)
+                        ? cancellation -> transport
+                                .session()
+                                .clientInput
+                                .onCancelDuring(
+                                        subscribers.subscribe(request, client.owner, transport.sender(), cancellation),
+                                        cancellation::cancel)
                         : null;
             default -> null;
         };

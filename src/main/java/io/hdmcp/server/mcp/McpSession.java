@@ -31,6 +31,8 @@ public final class McpSession {
 
     /** Cancelled when the client ends the session, which stops its requests. */
     public final Cancellation lifetime = new Cancellation();
+    /** Cancelled when the client can send nothing more. That stops only the requests that wait for the client. */
+    final Cancellation clientInput = new Cancellation();
     /** The client's requests that are running, and ours that it has not answered, by id. */
     private final Map<JsonNode, Cancellation> runningRequests = new HashMap<>();
 
@@ -101,7 +103,8 @@ public final class McpSession {
         Promise<JsonNode> response = Promise.promise();
         pendingServerRequests.put(id, response);
         sender.accept(JsonRpc.notification(method, params).set("id", id));
-        return cancellation.onCancelDuring(response.future(), reason -> {
+        Future<JsonNode> answered = clientInput.onCancelDuring(response.future(), cancellation::cancel);
+        return cancellation.onCancelDuring(answered, reason -> {
             pendingServerRequests.remove(id);
             sender.accept(JsonRpc.notification(
                     "notifications/cancelled", Json.object().set("requestId", id)));
@@ -112,6 +115,11 @@ public final class McpSession {
     void handleResponse(JsonNode response) {
         Optional.ofNullable(pendingServerRequests.remove(response.path("id")))
                 .ifPresent(asked -> asked.complete(response));
+    }
+
+    public void endInput() {
+        clientInput.cancel(
+                new Failure(CANCELLED, "The client closed its input while this request was waiting for it."));
     }
 
     public void end() {

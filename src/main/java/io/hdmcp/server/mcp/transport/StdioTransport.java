@@ -69,6 +69,7 @@ public final class StdioTransport {
             }
             line.reset();
         }
+        context.runOnContext(now -> session.endInput());
         unfinished.arriveAndDeregister();
     }
 
