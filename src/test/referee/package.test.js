@@ -1,6 +1,6 @@
 // The main job from the tarball and from a fresh clone: on each JDK, not as root, and from a path with a space.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import {
   chmodSync,
   copyFileSync,
@@ -14,9 +14,10 @@ import {
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { inProject, start } from "./servers.js";
+import { inProject, settings, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 chmodSync(folder, 0o755);
@@ -65,11 +66,14 @@ for (const jdk of [17, 25]) {
         MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`,
         HD_MCP_QUERIES_PATH: "conf/queries.yaml",
       };
-      const url = await start("scripts/hd-mcp", ["serve", "--demo", "--explore", "--data", flows], env, {
-        cwd: home,
-        ...user,
-      });
+      const options = { cwd: home, ...user };
+      // In a clone, both copies find no jar, and one must wait for the other's build.
+      const [url, { stdout: version }] = await Promise.all([
+        start("scripts/hd-mcp", ["serve", "--demo", "--explore", "--data", flows], env, options),
+        promisify(execFile)("scripts/hd-mcp", ["--version"], { ...options, env: { ...settings, ...env } }),
+      ]);
 
+      assert.match(version, /\d+\.\d+/);
       assert.ok(existsSync(join(userCache, "hd-mcp")));
       const client = new Client({ name: "referee", version: "1" });
       t.after(() => client.close());
