@@ -26,7 +26,7 @@ import io.hdmcp.sql.rewrite.PivotRewrite;
 import io.hdmcp.sql.rewrite.PivotValuesRewrite;
 import io.hdmcp.sql.rewrite.RewriteFreeCheck;
 import io.hdmcp.sql.rewrite.TableArgumentRewrite;
-import io.hdmcp.sql.rewrite.TextAsAddressRewrite;
+import io.hdmcp.sql.rewrite.TextAsAddressCheck;
 import io.hdmcp.sql.rewrite.TypedLiteralRewrite;
 import io.hdmcp.sql.rewrite.WindowFunctionRewrite;
 import io.hdmcp.sql.time.LocalTimes;
@@ -127,7 +127,7 @@ public final class GuardedQuery {
 
         ParsedStatement typed = bound.statement()
                 .rewrite(
-                        new TextAsAddressRewrite(bound.plan(), parser)
+                        new TextAsAddressCheck(bound.plan(), parser)
                                 .or(new TypedLiteralRewrite(bound.plan(), datasets, parser)),
                         parser);
         new CastCheck(typed.tree).check(typed.equals(bound.statement()) ? bound.plan() : typed.bind(parser, datasets));

@@ -11,6 +11,7 @@ import io.hdmcp.sql.parse.PivotPlaceholders;
 import io.hdmcp.sql.parse.SyntaxTree;
 import io.hdmcp.sql.rewrite.CatalogRewrite;
 import io.hdmcp.sql.rewrite.TableArgumentRewrite;
+import io.hdmcp.sql.rewrite.WindowFunctionRewrite;
 import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -190,9 +191,7 @@ public final class SqlGuard {
 
     private void visitTableFunction(JsonNode function, Scope scope) {
         if (functionName(function).equals("spread")) {
-            throw new Failure(
-                    INVALID_SQL,
-                    "spread stands in a SELECT list. Write FROM (SELECT spread(ts, end_ts, bytes, INTERVAL 5 MINUTE) FROM conn_flows).");
+            throw WindowFunctionRewrite.misusedSpread();
         }
         if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))
                 && !TableArgumentRewrite.readsOwnCte(function, scope::has)) {

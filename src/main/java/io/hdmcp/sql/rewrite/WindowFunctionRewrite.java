@@ -51,16 +51,20 @@ public final class WindowFunctionRewrite implements Rewriter.Rule {
 
     private ObjectNode spread(List<JsonNode> arguments, JsonNode enclosing) {
         if (arguments.size() != 4 || !(enclosing.isMissingNode() || SyntaxTree.isClass(enclosing, "SUBQUERY"))) {
-            throw new Failure(
-                    INVALID_SQL,
-                    "spread takes four arguments, and stands alone in a SELECT list. Write SELECT bucket, sum(amount) FROM"
-                            + " (SELECT spread(ts, end_ts, bytes, INTERVAL 5 MINUTE) FROM conn_flows) GROUP BY bucket.");
+            throw misusedSpread();
         }
         return SyntaxTemplate.expression(
                 SPREAD,
                 parser,
                 Stream.concat(Stream.of(time(window.start()), time(window.end())), arguments.stream())
                         .toArray(JsonNode[]::new));
+    }
+
+    public static Failure misusedSpread() {
+        return new Failure(
+                INVALID_SQL,
+                "spread takes four arguments, and stands alone in a SELECT list. Write SELECT bucket, sum(amount) FROM"
+                        + " (SELECT spread(ts, end_ts, bytes, INTERVAL 5 MINUTE) FROM conn_flows) GROUP BY bucket.");
     }
 
     private ObjectNode time(@Nullable Long seconds) {

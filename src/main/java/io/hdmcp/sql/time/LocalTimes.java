@@ -146,25 +146,13 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
         if (name.equals("timezone") && arguments.size() == 2 && type.startsWith("TIMESTAMP")) {
             return atTimeZone(call, arguments.get(1));
         }
-        if (arguments.contains(Set.of(Clock.LOCAL))
-                && (name.equals("strftime")
-                        ? hasText(call, FORMAT_WITH_ZONE)
-                        : name.matches("\\|\\||concat") && hasText(call, UTC_SUFFIX))) {
-            throw new Failure(
-                    INVALID_SQL, "This format would label a local time as UTC. Leave the zone out of the format.");
-        }
+        refuseUtcLabel(call, arguments);
         if (name.equals("time_bucket")
                 && PlanOperators.resultTypeOf(call.at("/children/2")).equals("VARCHAR")
                 && !hasText(call, UTC_NAME)) {
             return Set.of(Clock.UTC, Clock.ZONE_BUCKET);
         }
-        if (arguments.stream().anyMatch(clock -> clock.contains(Clock.ZONE_BUCKET))
-                && (type.equals("DATE") || CALENDAR_FUNCTION.matcher(name).matches())) {
-            throw new Failure(
-                    INVALID_SQL,
-                    "time_bucket gives a time in UTC even with a zone, so its date and hour are not the local ones. Write time_bucket(INTERVAL 1 DAY, "
-                            + FORM + ").");
-        }
+        refuseCalendarOfZoneBucket(call, arguments);
         if (call.has("value")) {
             return TimeZoneCasts.isInUtc(call.at("/value/value").asText()) || isInstant(call)
                     ? Set.of(Clock.UTC)
@@ -178,6 +166,30 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
             return Set.of();
         }
         return clock.isEmpty() && isInstant(call) ? Set.of(Clock.UTC) : clock;
+    }
+
+    private static void refuseUtcLabel(JsonNode call, List<Set<Clock>> arguments) {
+        String name = BoundPlan.functionName(call);
+        if (arguments.contains(Set.of(Clock.LOCAL))
+                && (name.equals("strftime")
+                        ? hasText(call, FORMAT_WITH_ZONE)
+                        : name.matches("\\|\\||concat") && hasText(call, UTC_SUFFIX))) {
+            throw new Failure(
+                    INVALID_SQL, "This format would label a local time as UTC. Leave the zone out of the format.");
+        }
+    }
+
+    private static void refuseCalendarOfZoneBucket(JsonNode call, List<Set<Clock>> arguments) {
+        if (arguments.stream().anyMatch(clock -> clock.contains(Clock.ZONE_BUCKET))
+                && (PlanOperators.resultTypeOf(call).equals("DATE")
+                        || CALENDAR_FUNCTION
+                                .matcher(BoundPlan.functionName(call))
+                                .matches())) {
+            throw new Failure(
+                    INVALID_SQL,
+                    "time_bucket gives a time in UTC even with a zone, so its date and hour are not the local ones. Write time_bucket(INTERVAL 1 DAY, "
+                            + FORM + ").");
+        }
     }
 
     /** Times must agree, and so must the sides of a subtraction. Other numbers and texts need not, as when the hours of both clocks are shown in one text. */

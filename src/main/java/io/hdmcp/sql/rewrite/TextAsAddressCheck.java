@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * equals its prefix, and 10.0.0.9 comes after 10.0.0.10. The column may just as well hold prefixes or version numbers, so the
  * caller has to say which comparison is meant.
  */
-public final class TextAsAddressRewrite implements Rewriter.Rule {
+public final class TextAsAddressCheck implements Rewriter.Rule {
     private static final String ADDRESS_INSIDE_PREFIX =
             "INVALID_SQL: A text column is compared with a prefix, and holds an address inside it. Write try_address(column) <<= prefix"
                     + " to match those addresses, or put ::VARCHAR after the prefix to match only that text.";
@@ -31,7 +31,7 @@ public final class TextAsAddressRewrite implements Rewriter.Rule {
     private final BoundPlan plan;
     private final SqlParser parser;
 
-    public TextAsAddressRewrite(BoundPlan plan, SqlParser parser) {
+    public TextAsAddressCheck(BoundPlan plan, SqlParser parser) {
         this.plan = plan;
         this.parser = parser;
     }
