@@ -1,7 +1,6 @@
 # Named queries for flows of any known format. Point HD_MCP_QUERIES_PATH here; changes apply while it runs.
 # docs/named-queries.md describes each key, and how the hunts decide.
 # An address is inside if it is private, or in one of the networks of proxies.yaml.
-# A flow is a server's reply if its source port is the lower one, and is not an ephemeral port.
 queries:
   top_talkers:
     description: The sources that sent the most bytes, with their share.
@@ -84,8 +83,8 @@ queries:
     reads_flows: true
     sql: |
       WITH pairs AS (
-        -- Some logs have no flags. A probe's packets are bare headers in any case.
-        SELECT src, dst, coalesce(bytes > 100 * packets, false) AS has_data, coalesce(packets > 3, false) AS has_many_packets,
+        -- Some logs have no flags, or no packet counts. A probe is at most three bare headers in any case.
+        SELECT src, dst, coalesce(bytes > 100 * coalesce(packets, 3), false) AS has_data, coalesce(packets > 3, false) AS has_many_packets,
                CASE WHEN NOT has_data THEN dst_port END AS port, min(ts) AS first_seen, max(ts) AS last_seen
         FROM flows WHERE protocol = 6 AND (has_data OR coalesce(tcp_flags & 0x13 = 0x02, packets <= 3, true)) GROUP BY ALL)
       SELECT src, port AS dst_port, count(DISTINCT dst) AS targets, min(first_seen) AS first_seen, max(last_seen) AS last_seen
@@ -159,15 +158,23 @@ queries:
     description: Outside addresses that inside hosts first contacted in the newest minutes. The rest of the window is the baseline.
     reads_flows: true
     sql: |
-      WITH destinations AS (
-        SELECT dst, min(ts) AS first_seen, count(DISTINCT src) AS clients, min(src) AS a_client, min(dst_port) AS a_port, sum(bytes) AS bytes,
-               (is_private(src) OR ip_label(src) IS NOT NULL) AND NOT coalesce(src_port < least(dst_port, 32768), false) AS is_outbound,
-               max(max(ts)) OVER () AS newest, min(min(ts)) OVER () AS oldest
-        FROM flows GROUP BY dst, is_outbound)
-      SELECT dst, first_seen, clients, a_client, a_port, bytes FROM destinations
+      WITH pairs AS (
+        SELECT src, dst, least(src_port, dst_port) AS low_port, min(dst_port) AS port, sum(bytes) AS bytes, min(ts) AS first_seen, max(ts) AS last_seen,
+               coalesce(src_port > 0 AND src_port < least(dst_port, 32768), false) AS may_be_reply
+        FROM flows GROUP BY ALL),
+      -- Clients behind NAT use source ports from 1024 up. Such a flow is a reply only if the other side sent first.
+      requests AS (
+        FROM pairs sent WHERE NOT may_be_reply OR (low_port >= 1024 AND NOT EXISTS (
+          FROM pairs received WHERE received.src = sent.dst AND received.dst = sent.src AND received.low_port = sent.low_port
+            AND received.first_seen <= sent.first_seen))),
+      destinations AS (
+        SELECT dst, min(first_seen) AS first_seen, count(DISTINCT src) AS clients, min(src) AS a_client, min(port) AS a_port, sum(bytes) AS bytes
+        FROM requests WHERE is_private(src) OR ip_label(src) IS NOT NULL GROUP BY dst),
+      span AS (SELECT min(first_seen) AS oldest, max(last_seen) AS newest FROM pairs)
+      SELECT destinations.* FROM span LEFT JOIN destinations ON true
       WHERE CASE WHEN epoch(newest - oldest) < 120 * $recent_minutes
                  THEN error('INVALID_SQL: The records span less than twice recent_minutes, so there is no baseline. Use a longer window.')
-                 ELSE is_outbound AND epoch(newest - first_seen) <= 60 * $recent_minutes END
+                 ELSE epoch(newest - first_seen) <= 60 * $recent_minutes END
         AND NOT (is_private(dst) OR ip_label(dst) IS NOT NULL OR dst <<= '224.0.0.0/3' OR dst <<= 'ff00::/8')
       ORDER BY bytes DESC, dst
     parameters:
@@ -178,12 +185,19 @@ queries:
     reads_flows: true
     sql: |
       WITH pairs AS (
-        SELECT src, dst, sum(bytes) AS bytes, sum(bytes) FILTER (NOT coalesce(src_port < least(dst_port, 32768), false)) AS uploaded,
-               min(ts) AS first_seen, max(ts) AS last_seen
-        FROM flows GROUP BY ALL)
-      SELECT up.src, up.dst, up.uploaded AS bytes_sent, coalesce(down.bytes, 0) AS bytes_received, up.first_seen, up.last_seen
-      FROM pairs up LEFT JOIN pairs down ON down.src = up.dst AND down.dst = up.src
-      WHERE up.uploaded >= 1e6 * $min_megabytes AND up.uploaded >= 3 * coalesce(down.bytes, 0)
+        SELECT src, dst, least(src_port, dst_port) AS low_port, min(dst_port) AS port, sum(bytes) AS bytes, min(ts) AS first_seen, max(ts) AS last_seen,
+               coalesce(src_port > 0 AND src_port < least(dst_port, 32768), false) AS may_be_reply
+        FROM flows GROUP BY ALL),
+      -- Clients behind NAT use source ports from 1024 up. Such a flow is a reply only if the other side sent first.
+      requests AS (
+        FROM pairs sent WHERE NOT may_be_reply OR (low_port >= 1024 AND NOT EXISTS (
+          FROM pairs received WHERE received.src = sent.dst AND received.dst = sent.src AND received.low_port = sent.low_port
+            AND received.first_seen <= sent.first_seen))),
+      up AS (SELECT src, dst, sum(bytes) AS bytes, min(first_seen) AS first_seen, max(last_seen) AS last_seen FROM requests GROUP BY ALL),
+      down AS (SELECT src, dst, sum(bytes) AS bytes FROM pairs GROUP BY ALL)
+      SELECT up.src, up.dst, up.bytes AS bytes_sent, coalesce(down.bytes, 0) AS bytes_received, up.first_seen, up.last_seen
+      FROM up LEFT JOIN down ON down.src = up.dst AND down.dst = up.src
+      WHERE up.bytes >= 1e6 * $min_megabytes AND up.bytes >= 3 * coalesce(down.bytes, 0)
         AND (is_private(up.src) OR ip_label(up.src) IS NOT NULL)
         AND NOT (is_private(up.dst) OR ip_label(up.dst) IS NOT NULL OR up.dst <<= '224.0.0.0/3' OR up.dst <<= 'ff00::/8')
       ORDER BY bytes_sent DESC, up.src, up.dst

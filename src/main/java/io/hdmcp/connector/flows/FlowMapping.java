@@ -21,14 +21,17 @@ public final class FlowMapping {
 
     /**
      * Where two observers logged a flow, it keeps the rows of the one that saw more bytes of it. They cut the flow into rows at
-     * different times, so rows cannot be paired. Ten minutes is the longest interval that a cloud's row covers.
+     * different times, so rows cannot be paired. Ten minutes is the longest interval that a cloud's row covers, so after a
+     * longer pause the same addresses and ports are another flow.
      */
     private static final String ONE_OBSERVER = """
-            SELECT * EXCLUDE (observer, observed) FROM (
-              SELECT *, (coalesce(sum(bytes) OVER (PARTITION BY src, dst, src_port, dst_port, protocol, observer), 0), observer) AS observed
-              FROM (%s))
-            QUALIFY observed = max(observed) OVER (PARTITION BY src, dst, src_port, dst_port, protocol ORDER BY ts
-              RANGE BETWEEN INTERVAL 10 MINUTE PRECEDING AND INTERVAL 10 MINUTE FOLLOWING)""";
+            SELECT * EXCLUDE (observer, is_new, flow_number, observed) FROM (
+              SELECT *, (coalesce(sum(bytes) OVER (PARTITION BY KEY, flow_number, observer), 0), observer) AS observed FROM (
+                SELECT *, count(*) FILTER (is_new) OVER (PARTITION BY KEY ORDER BY ts) AS flow_number FROM (
+                  SELECT *, count(*) OVER (PARTITION BY KEY ORDER BY ts
+                    RANGE BETWEEN INTERVAL 10 MINUTE PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING) = 0 AS is_new FROM (%s))))
+            QUALIFY observed = max(observed) OVER (PARTITION BY KEY ORDER BY ts
+              RANGE BETWEEN INTERVAL 10 MINUTE PRECEDING AND INTERVAL 10 MINUTE FOLLOWING)""".replace("KEY", "src, dst, src_port, dst_port, protocol");
 
     private record Endpoint(String address, String port) {}
 

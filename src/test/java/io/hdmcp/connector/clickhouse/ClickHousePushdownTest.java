@@ -49,7 +49,7 @@ class ClickHousePushdownTest {
                   if(number % 11 = 0, NULL, fromUnixTimestamp64Nano(toInt64((toInt64(number % 9) - 4) * 60000000000 + [-501, -500, -1, 0, 1][number % 5 + 1]))),
                   if(number % 13 = 0, '2001:db8::1', concat('::ffff:10.0.', toString(number % 3), '.', toString(number % 4))), toIPv4(3221225984 + number % 17),
                   [22, 53, 443][number % 3 + 1], [6, 17][number % 2 + 1], 2, if(number % 5 = 0, NULL, toInt32(number % 100) - 60),
-                  18446744073709551615 - cityHash64(number) % 1000, [1, 1000][number % 2 + 1], ['a', 'é', ''][number % 3 + 1], number % 4 / 8
+                  if(number % 6 = 0, 44, toUInt64(18446744073709551615 - cityHash64(number) % 1000)), [1, 1000][number % 2 + 1], ['a', 'é', ''][number % 3 + 1], number % 4 / 8
                 FROM numbers(10000)""");
         cluster.run(0, "CREATE TABLE listed (ip IPv6, net String, kind String) ENGINE = Memory");
         cluster.run(

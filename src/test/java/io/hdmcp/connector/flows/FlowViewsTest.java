@@ -161,10 +161,11 @@ class FlowViewsTest {
         for (int minute = 0; minute < 20; minute++) {
             log.append(row.formatted(whole, 1767225600 + 60 * minute));
         }
-        // An hour later, only the second interface logs the same ports.
-        log.append(row.formatted(partial, 1767226203)).append(row.formatted(partial, 1767229800));
+        // An hour later, only the second interface logs the same ports. That larger flow must not decide for the first.
+        log.append(row.formatted(partial, 1767226203))
+                .append(row.formatted(partial, 1767229800).repeat(30));
         try (ServedFiles served = serve(log.toString())) {
-            served.query("SELECT sum(bytes) FROM d_flows").hasRows("[[21000]]");
+            served.query("SELECT sum(bytes) FROM d_flows").hasRows("[[50000]]");
             served.query("SELECT sum(byts) FROM d_flows")
                     .failsWith("INVALID_SQL", "The columns of d_flows are: ts, end_ts, src,");
         }
@@ -180,6 +181,22 @@ class FlowViewsTest {
                     eni-a 192.0.2.%1$d 10.0.0.1 443 40000 6 10000 14000000 1767225600 1767225660 ACCEPT OK 18
                     eni-a 10.0.0.2 192.0.2.%1$d 40000 443 6 1 44 1767225600 1767225660 ACCEPT OK 2
                     eni-a 192.0.2.%1$d 10.0.0.2 443 40000 6 1 44 1767225600 1767225660 ACCEPT OK 18
+                    """.formatted(host));
+        }
+        try (ServedFiles served = serve(log.toString())) {
+            served.client()
+                    .call("find_sweeps", "start_time: 1767225600")
+                    .hasRows("[['10.0.0.2', 443, 25, '2026-01-01T00:00:00Z', '2026-01-01T00:00:00Z']]");
+        }
+    }
+
+    @Test
+    void aDownloadIsNoSweepWhereTheLogHasOnlyBytes() throws Exception {
+        StringBuilder log = new StringBuilder("ts,src,dst,dst_port,protocol,bytes\n");
+        for (int host = 1; host <= 25; host++) {
+            log.append("""
+                    2026-01-01T00:00:00Z,10.0.0.1,192.0.2.%1$d,443,6,5000000
+                    2026-01-01T00:00:00Z,10.0.0.2,192.0.2.%1$d,443,6,44
                     """.formatted(host));
         }
         try (ServedFiles served = serve(log.toString())) {

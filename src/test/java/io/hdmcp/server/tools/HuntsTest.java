@@ -203,6 +203,25 @@ class HuntsTest {
     }
 
     @Test
+    void anUploadFromALowSourcePortIsNoReply() throws Exception {
+        Traffic traffic = new Traffic(6);
+        traffic.tcp(0, "10.0.1.1", "192.0.2.1", 443, 900, 400);
+        traffic.connection(9000, 60, "10.0.1.2", "192.0.2.2", 1500, 8443, "TCP", 900_000_000, 400);
+        traffic.record(9000, 60, "10.0.1.3", "192.0.2.3", 20_000, 51_820, "UDP", 800_000_000);
+        traffic.record(9000, 60, "10.0.1.4", "192.0.2.4", 0, 2048, "ICMP", 700_000_000);
+        // Here the outside client is the one behind NAT.
+        traffic.connection(9000, 60, "192.0.2.5", "10.0.0.80", 20_000, 8443, "TCP", 400, 600_000_000);
+        try (ServedFiles served = serve(traffic)) {
+            assertThat(rows(served, "find_large_uploads", ""))
+                    .extracting(row -> row.get(1).asText())
+                    .containsExactly("192.0.2.2", "192.0.2.3", "192.0.2.4");
+            assertThat(rows(served, "find_new_destinations", ""))
+                    .extracting(row -> first(row, 1))
+                    .containsExactly("192.0.2.2", "192.0.2.3", "192.0.2.4");
+        }
+    }
+
+    @Test
     void theBillingPercentileSpreadsLongFlowsAndCountsIdleBuckets() throws Exception {
         Traffic traffic = new Traffic(4);
         double[] spread = new double[30 * DAY / 300];
