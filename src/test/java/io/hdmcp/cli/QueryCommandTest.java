@@ -108,7 +108,8 @@ class QueryCommandTest {
     @Test
     void aFeedWithOnlyCommentsIsAnEmptyList(@TempDir Path folder) throws Exception {
         Path edge = ServedFiles.writeOldFile(folder.resolve("edge.csv"), "dst\n192.0.2.1\n".getBytes(UTF_8));
-        Path feed = ServedFiles.writeOldFile(folder.resolve("feed.txt"), "# DstIP\n# END 0 entries\n".getBytes(UTF_8));
+        Path feed = ServedFiles.writeOldFile(
+                folder.resolve("feed.txt"), "# DstIP\n# 0 entries at Thu, 01 Jan 2026 01:00:00 GMT\n".getBytes(UTF_8));
         assertThat(query(
                         "--data",
                         edge.toString(),

@@ -1,5 +1,6 @@
 package io.hdmcp.engine.duckdb;
 
+import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 
@@ -7,18 +8,26 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.segment.ProcessFolder;
 import io.hdmcp.segment.SegmentWriter;
 import io.hdmcp.sql.parse.SqlErrors;
+import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.regex.Pattern;
+import org.duckdb.DuckDBChunkedResult;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBPreparedStatement;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sorts DuckDB's errors by whose problem they are. */
+/** Recovers DuckDB's errors, and sorts them by whose problem they are. */
 public final class DuckDbErrors {
     private static final Logger LOG = LoggerFactory.getLogger(DuckDbErrors.class);
     private static final Pattern SEGMENT_PATH =
             Pattern.compile(ProcessFolder.NAME_PREFIX + "\\p{XDigit}+.\\p{XDigit}+\\.parquet");
     private static final Pattern INTERNAL_ERROR =
             Pattern.compile("(INTERNAL|FATAL|Connection|TransactionContext) Error");
+
+    private static final String ERROR_WITHOUT_CAUSE = "Invalid result set";
 
     private DuckDbErrors() {}
 
@@ -47,6 +56,30 @@ public final class DuckDbErrors {
         return fromEngine && !INTERNAL_ERROR.matcher(message).lookingAt()
                 ? SqlErrors.of(message)
                 : new IllegalStateException(failed);
+    }
+
+    /**
+     * When a streamed statement fails before its first rows, the driver loses the message. Its chunk interface keeps
+     * it, but cannot read lists or structs, so the statement runs there a second time only to fail.
+     */
+    static ResultSet executeQuery(Connection connection, Statement statement, String sql) throws SQLException {
+        try {
+            return statement.executeQuery(sql);
+        } catch (SQLException failed) {
+            if (!String.valueOf(failed.getMessage()).endsWith(ERROR_WITHOUT_CAUSE)) {
+                throw failed;
+            }
+        }
+        try (DuckDBPreparedStatement again =
+                        connection.unwrap(DuckDBConnection.class).prepare(sql);
+                DuckDBChunkedResult chunks = again.query()) {
+            while (chunks.nextChunk()) {
+                // Only the error is wanted.
+            }
+        }
+        throw new OutOfResources(
+                BUSY,
+                "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
     }
 
     static Failure unreadableSegment() {

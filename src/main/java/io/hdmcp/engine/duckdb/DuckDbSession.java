@@ -1,6 +1,5 @@
 package io.hdmcp.engine.duckdb;
 
-import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.engine.address.AddressLookups;
@@ -21,16 +20,12 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
-import org.duckdb.DuckDBPreparedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** One fetch's two connections: one that plans statements without the records, and one that runs them. Every public method blocks. */
 public final class DuckDbSession {
     static final String STREAM_RESULTS_SETTING = "jdbc_stream_results";
-
-    private static final String ERROR_WITHOUT_CAUSE = "Invalid result set";
 
     private final SchemaOnlyPlanner planner;
     private final DuckDBConnection planning;
@@ -72,7 +67,7 @@ public final class DuckDbSession {
         // A prepared statement would be planned twice.
         try (IndexedStatement indexed = newIndexedStatement();
                 Statement statement = connection.createStatement();
-                ResultSet rows = executeQuery(statement, indexed.prepare(query, parser))) {
+                ResultSet rows = DuckDbErrors.executeQuery(connection, statement, indexed.prepare(query, parser))) {
             return ResultReader.read(rows, query.localTimeColumns(), limits, out);
         }
     }
@@ -103,7 +98,7 @@ public final class DuckDbSession {
         List<List<@Nullable String>> texts = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
             tables.prepareToRead();
-            ResultSet rows = executeQuery(statement, sql);
+            ResultSet rows = DuckDbErrors.executeQuery(connection, statement, sql);
             int columns = rows.getMetaData().getColumnCount();
             while (rows.next()) {
                 List<@Nullable String> row = new ArrayList<>();
@@ -140,33 +135,10 @@ public final class DuckDbSession {
         tables.prepareToRead();
         try (IndexedStatement indexed = newIndexedStatement();
                 Statement statement = connection.createStatement();
-                ResultSet plan =
-                        executeQuery(statement, "EXPLAIN (ANALYZE, FORMAT JSON) " + indexed.prepare(query, parser))) {
+                ResultSet plan = DuckDbErrors.executeQuery(
+                        connection, statement, "EXPLAIN (ANALYZE, FORMAT JSON) " + indexed.prepare(query, parser))) {
             return ExplainPlan.read(plan, tables::datasetWithSegmentIn);
         }
-    }
-
-    /**
-     * When a streamed statement fails before its first rows, the driver loses the message. Its chunk interface keeps
-     * it, but cannot read lists or structs, so the statement runs there a second time only to fail.
-     */
-    private ResultSet executeQuery(Statement statement, String sql) throws SQLException {
-        try {
-            return statement.executeQuery(sql);
-        } catch (SQLException failed) {
-            if (!String.valueOf(failed.getMessage()).endsWith(ERROR_WITHOUT_CAUSE)) {
-                throw failed;
-            }
-        }
-        try (DuckDBPreparedStatement again = connection.prepare(sql);
-                DuckDBChunkedResult chunks = again.query()) {
-            while (chunks.nextChunk()) {
-                // Only the error is wanted.
-            }
-        }
-        throw new OutOfResources(
-                BUSY,
-                "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
     }
 
     public void interrupt() {

@@ -83,7 +83,7 @@ public final class FetchTables {
             return new RowCounts(table.segmentRows(), 0);
         }
         try (Statement statement = connection.createStatement();
-                ResultSet counts = statement.executeQuery(cut.countSql())) {
+                ResultSet counts = DuckDbErrors.executeQuery(connection, statement, cut.countSql())) {
             counts.next();
             return new RowCounts(table.segmentRows() - cut.segmentRows() + counts.getLong(1), counts.getLong(2));
         }

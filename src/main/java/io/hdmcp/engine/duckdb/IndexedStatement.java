@@ -50,8 +50,11 @@ final class IndexedStatement implements AutoCloseable {
         List<Prefix> prefixes = new ArrayList<>();
         int count = 0;
         try (Statement statement = connection.createStatement();
-                ResultSet rows = statement.executeQuery("SELECT net::VARCHAR FROM (" + query
-                        + ") t(net) WHERE net IS NOT NULL LIMIT " + MAX_PREFIXES)) {
+                ResultSet rows = DuckDbErrors.executeQuery(
+                        connection,
+                        statement,
+                        "SELECT net::VARCHAR FROM (" + query + ") t(net) WHERE net IS NOT NULL LIMIT "
+                                + MAX_PREFIXES)) {
             for (; rows.next(); count++) {
                 Prefix.parse(rows.getString(1)).ifPresent(prefixes::add);
             }
