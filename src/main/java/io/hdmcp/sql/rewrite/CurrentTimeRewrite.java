@@ -25,7 +25,7 @@ import java.util.Set;
  */
 public final class CurrentTimeRewrite implements Rewriter.Rule {
     private static final String INSTANT = "_0::TIMESTAMPTZ";
-    private static final String LOCAL = "_0::TIMESTAMP";
+    private static final String LOCAL = INSTANT + "::TIMESTAMP";
     private static final String DATE = LOCAL + "::DATE";
     private static final String TIME = LOCAL + "::TIME";
 
@@ -33,7 +33,7 @@ public final class CurrentTimeRewrite implements Rewriter.Rule {
             "current_timestamp",
             INSTANT,
             "localtimestamp",
-            INSTANT + "::TIMESTAMP",
+            LOCAL,
             "current_date",
             DATE,
             "current_time",
@@ -46,7 +46,7 @@ public final class CurrentTimeRewrite implements Rewriter.Rule {
             "now/0", INSTANT,
             "get_current_timestamp/0", INSTANT,
             "transaction_timestamp/0", INSTANT,
-            "current_localtimestamp/0", INSTANT + "::TIMESTAMP",
+            "current_localtimestamp/0", LOCAL,
             "today/0", DATE,
             "current_date/0", DATE,
             "get_current_time/0", TIME + "::TIMETZ",

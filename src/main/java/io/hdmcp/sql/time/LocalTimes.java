@@ -30,10 +30,10 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
             Pattern.compile("(?i)(Etc/)?(UTC|UCT|GMT|Zulu|Universal|Greenwich)([+-]?0+)?");
 
     private static final Pattern FORMAT_WITH_ZONE =
-            Pattern.compile("(?s).*(%z|(%.|\\P{L})(Z|UTC|GMT)(?!\\p{L})|\\+00).*");
-    private static final Pattern UTC_SUFFIX = Pattern.compile("Z|\\+00(:?00)?");
+            Pattern.compile("(?s).*(%z|(%.|\\P{L})(Z|UTC|GMT)(?!\\p{L}|[+-]\\d)|\\+00).*");
+    private static final Pattern UTC_SUFFIX = Pattern.compile("[\\s(]*(Z|UTC|GMT|\\+00(:?00)?)[\\s)]*");
     private static final Pattern CALENDAR_FUNCTION =
-            Pattern.compile("strftime|date_?part|(iso)?(year|dow)|quarter|(month|week|day).*|hour");
+            Pattern.compile("strftime|date_?(part|trunc)|time_bucket|(iso)?(year|dow)|quarter|(month|week|day).*|hour");
     private static final String FORM = "ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin'";
 
     /** What a value has been computed from. A time that is written with no zone has neither. */
@@ -131,7 +131,7 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
     @Override
     Set<Clock> ofEither(Set<Clock> one, Set<Clock> other) {
         if (one.isEmpty() || other.isEmpty() || one.contains(Clock.LOCAL) == other.contains(Clock.LOCAL)) {
-            return one.isEmpty() ? other : one;
+            return one.containsAll(other) ? one : other;
         }
         throw new Failure(
                 INVALID_SQL,
@@ -182,6 +182,8 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
     private static void refuseCalendarOfZoneBucket(JsonNode call, List<Set<Clock>> arguments) {
         if (arguments.stream().anyMatch(clock -> clock.contains(Clock.ZONE_BUCKET))
                 && (PlanOperators.resultTypeOf(call).equals("DATE")
+                        || (BoundPlan.functionName(call).equals("__cast")
+                                && PlanOperators.resultTypeOf(call).equals("VARCHAR"))
                         || CALENDAR_FUNCTION
                                 .matcher(BoundPlan.functionName(call))
                                 .matches())) {
@@ -192,18 +194,21 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
         }
     }
 
-    /** Times must agree, and so must the sides of a subtraction. Other numbers and texts need not, as when the hours of both clocks are shown in one text. */
+    /**
+     * Times must agree, and so must the sides of a subtraction. Other numbers and texts need not, as when the hours of both
+     * clocks are shown in one text. The last one then counts, since a zone's name that is appended labels that one.
+     */
     private Set<Clock> combine(JsonNode call, List<Set<Clock>> arguments) {
         Set<Clock> ofTimes = anyOf(IntStream.range(0, arguments.size())
                 .filter(i -> BoundPlan.functionName(call).equals("-")
                         || PlanOperators.resultTypeOf(call.path("children").path(i))
-                                .matches("TIMESTAMP.*|LIST|STRUCT"))
+                                .matches("TIMESTAMP.*|DATE|LIST|STRUCT"))
                 .mapToObj(arguments::get)
                 .toList());
         return ofTimes.isEmpty()
                 ? arguments.stream()
                         .filter(clock -> !clock.isEmpty())
-                        .findFirst()
+                        .reduce((earlier, later) -> later)
                         .orElse(Set.of())
                 : ofTimes;
     }

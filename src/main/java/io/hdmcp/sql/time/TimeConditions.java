@@ -151,19 +151,16 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
             return anyOf(arguments);
         }
         if (times.isEmpty()) {
-            return anyOf(arguments) instanceof Gap gap
-                    ? gap.function()
-                            .through(call, arguments.indexOf(gap))
-                            .<TimeFact>map(function -> new Gap(gap.source(), function))
-                            .orElse(TimeFact.NONE)
-                    : TimeFact.NONE;
+            return anyOf(arguments) instanceof Gap gap ? ofGap(call, gap, arguments.indexOf(gap)) : TimeFact.NONE;
         }
         Time time = (Time) anyOf(List.copyOf(times));
         if (times.size() > 1) {
             if (!DIFFERENCE.matcher(name).matches()) {
                 return time.with(null);
             }
-            return time.isAggregate() ? new Gap(time.source(), TimeFunction.ofDifference(call)) : TimeFact.NONE;
+            return time.isAggregate()
+                    ? new Gap(time.source(), TimeFunction.ofDifference(call, time.function()))
+                    : TimeFact.NONE;
         }
         TimeFunction function = time.function() == null
                 ? null
@@ -176,17 +173,39 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
                 time.source(), function, time.isAggregate(), time.isShifted() || shifts, time.isRounded() || rounds);
     }
 
-    private TimeFact ofTest(JsonNode call, List<TimeFact> arguments) {
-        List<Time> times = timesAmong(arguments);
-        List<PlanConstant> constants = call.path("children")
+    /** Combined with another column, as in a rate, a gap no longer stands for a length of time. */
+    private static TimeFact ofGap(JsonNode call, Gap gap, int index) {
+        if (constantsOf(call).size() < call.path("children").size() - 1) {
+            return TimeFact.NONE;
+        }
+        return new Gap(
+                gap.source(),
+                gap.function() == null
+                        ? null
+                        : gap.function().through(call, index).orElse(null));
+    }
+
+    private static List<PlanConstant> constantsOf(JsonNode call) {
+        return call.path("children")
                 .valueStream()
                 .flatMap(argument -> PlanConstant.of(argument).stream())
                 .toList();
+    }
+
+    private boolean windowCanDecide(Gap gap, PlanConstant constant) {
+        return gap.function() != null
+                && gap.function()
+                        .splitAt(constant)
+                        .map(check::holdsGapsOnBothSidesOf)
+                        .orElse(true);
+    }
+
+    private TimeFact ofTest(JsonNode call, List<TimeFact> arguments) {
+        List<Time> times = timesAmong(arguments);
+        List<PlanConstant> constants = constantsOf(call);
         for (TimeFact argument : arguments) {
             if (argument instanceof Gap gap
-                    && constants.stream()
-                            .flatMap(constant -> gap.function().splitAt(constant).stream())
-                            .anyMatch(split -> !check.holdsGapsOnBothSidesOf(split))) {
+                    && !constants.stream().allMatch(constant -> windowCanDecide(gap, constant))) {
                 uncheckedColumns.add(gap.source().column());
             }
         }

@@ -38,7 +38,7 @@ sealed interface TimeFact {
     }
 
     /** The value is a {@code function} of the time from one record to another, which cannot be longer than the window. */
-    record Gap(Source source, TimeFunction function) implements TimeFact {}
+    record Gap(Source source, @Nullable TimeFunction function) implements TimeFact {}
 
     /** A condition, as the alternatives that make it true and those that make it false. Each limits the times of some sources. */
     record Condition(Set<Map<Source, ValueSet>> whenTrue, Set<Map<Source, ValueSet>> whenFalse) implements TimeFact {

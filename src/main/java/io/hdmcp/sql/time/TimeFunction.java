@@ -61,11 +61,28 @@ final class TimeFunction {
         this.valueAt = valueAt;
     }
 
-    /** For a difference of two times, as a function of the microseconds between them. */
-    static TimeFunction ofDifference(JsonNode call) {
+    /**
+     * For a difference of two times, as a function of the microseconds between them. {@code operand} is the function of both
+     * its sides. Null if the difference is not known to grow with that time.
+     */
+    static @Nullable TimeFunction ofDifference(JsonNode call, @Nullable TimeFunction operand) {
+        if (BoundPlan.functionName(call).equals("-")
+                && !PlanOperators.resultTypeOf(call).equals("INTERVAL")) {
+            boolean isOfDates =
+                    PlanOperators.resultTypeOf(call.at("/children/0")).equals("DATE");
+            return operand == null || operand.isText() ? null : operand.change(isOfDates ? DAY : BigDecimal.ONE);
+        }
         String unit = unitOf(call.at("/children/0/value/value").asText());
         int seconds = UNIT_SECONDS.getOrDefault(unit, UNIT_MONTHS.containsKey(unit) ? 28 * 86_400 : 1);
         return TIMESTAMP.mapNumber(gap -> gap.divide(BigDecimal.valueOf(seconds), MathContext.DECIMAL128));
+    }
+
+    /** How many of {@code unit} its value changes by, as a function of the microseconds that pass. */
+    private TimeFunction change(BigDecimal unit) {
+        long origin = BUCKET_ORIGIN.movePointRight(6).longValue();
+        BigDecimal atOrigin = (BigDecimal) valueAt.apply(origin);
+        return new TimeFunction(micros -> valueAt.apply(origin + micros))
+                .mapNumber(value -> value.subtract(atOrigin).divide(unit, MathContext.DECIMAL128));
     }
 
     /** The function after {@code call}, whose argument at {@code index} it is. Nothing unless the call keeps the order of times. */
