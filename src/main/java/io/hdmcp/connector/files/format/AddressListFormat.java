@@ -32,7 +32,10 @@ public final class AddressListFormat implements TextFormat {
                         .isEmpty();
     }
 
-    /** Whether this is a block list with no entries today. If the last comment has a delimiter, it is a table's header instead. A comma before a space, as in a date, is none. */
+    /**
+     * Whether this is a block list with no entries today. If the last comment has a delimiter, it is a table's header instead.
+     * A comma before a space, as in a date, does not count as a delimiter.
+     */
     public static boolean hasOnlyComments(List<Line> head) {
         return head.stream().allMatch(line -> COMMENT.matcher(line.text()).lookingAt())
                 && !head.get(head.size() - 1).text().matches("#.*([\t|]|,\\S).*");
