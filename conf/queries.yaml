@@ -185,7 +185,7 @@ queries:
     reads_flows: true
     sql: |
       WITH pairs AS (
-        SELECT src, dst, least(src_port, dst_port) AS low_port, min(dst_port) AS port, sum(bytes) AS bytes, min(ts) AS first_seen, max(ts) AS last_seen,
+        SELECT src, dst, least(src_port, dst_port) AS low_port, sum(bytes) AS bytes, min(ts) AS first_seen, max(ts) AS last_seen,
                coalesce(src_port > 0 AND src_port < least(dst_port, 32768), false) AS may_be_reply
         FROM flows GROUP BY ALL),
       -- Clients behind NAT use source ports from 1024 up. Such a flow is a reply only if the other side sent first.

@@ -108,20 +108,20 @@ public final class McpDispatcher {
             case "resources/list" -> cancellation -> resourcesAndPrompts.listResources(client, cancellation);
             case "resources/read" -> cancellation -> resourcesAndPrompts.readResource(params, client, cancellation);
             case ToolListSubscribers.LISTEN_METHOD ->
-                stateless
-                        ? cancellation -> transport
-                                .session()
-                                .clientInput
-                                .onCancelDuring(
-                                        subscribers.subscribe(request, client.owner, transport.sender(), cancellation),
-                                        cancellation::cancel)
-                        : null;
+                stateless ? cancellation -> listen(request, transport, cancellation) : null;
             default -> null;
         };
         return work == null
                 ? Future.succeededFuture(
                         Optional.of(JsonRpc.response(id, complete.apply(answerImmediately(method, params, client)))))
                 : transport.session().run(id, transport.disconnection(), work.andThen(result -> result.map(complete)));
+    }
+
+    /** A subscription never ends by itself, so it must end when the client can no longer cancel it. */
+    private Future<ObjectNode> listen(JsonNode request, TransportContext transport, Cancellation cancellation) {
+        McpSession session = transport.session();
+        return session.clientInput.onCancelDuring(
+                subscribers.subscribe(request, session.owner, transport.sender(), cancellation), cancellation::cancel);
     }
 
     private ObjectNode answerImmediately(String method, JsonNode params, McpSession client) {

@@ -25,15 +25,17 @@ import java.util.Set;
  */
 public final class CurrentTimeRewrite implements Rewriter.Rule {
     private static final String INSTANT = "_0::TIMESTAMPTZ";
-    private static final String LOCAL = INSTANT + "::TIMESTAMP";
-    private static final String DATE = LOCAL + "::DATE";
-    private static final String TIME = LOCAL + "::TIME";
+    /** The cast through an instant lets the check of local times see that this time is in UTC. */
+    private static final String ZONELESS = INSTANT + "::TIMESTAMP";
+
+    private static final String DATE = ZONELESS + "::DATE";
+    private static final String TIME = ZONELESS + "::TIME";
 
     private static final Map<String, String> KEYWORDS = Map.of(
             "current_timestamp",
             INSTANT,
             "localtimestamp",
-            LOCAL,
+            ZONELESS,
             "current_date",
             DATE,
             "current_time",
@@ -46,7 +48,7 @@ public final class CurrentTimeRewrite implements Rewriter.Rule {
             "now/0", INSTANT,
             "get_current_timestamp/0", INSTANT,
             "transaction_timestamp/0", INSTANT,
-            "current_localtimestamp/0", LOCAL,
+            "current_localtimestamp/0", ZONELESS,
             "today/0", DATE,
             "current_date/0", DATE,
             "get_current_time/0", TIME + "::TIMETZ",

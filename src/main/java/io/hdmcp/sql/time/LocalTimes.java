@@ -196,7 +196,7 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
 
     /**
      * Times must agree, and so must the sides of a subtraction. Other numbers and texts need not, as when the hours of both
-     * clocks are shown in one text. The last one then counts, since a zone's name that is appended labels that one.
+     * clocks are shown in one text. Such a text takes the clock of its last part, because an appended Z labels that part.
      */
     private Set<Clock> combine(JsonNode call, List<Set<Clock>> arguments) {
         Set<Clock> ofTimes = anyOf(IntStream.range(0, arguments.size())

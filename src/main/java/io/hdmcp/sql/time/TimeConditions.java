@@ -175,7 +175,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
 
     /** Combined with another column, as in a rate, a gap no longer stands for a length of time. */
     private static TimeFact ofGap(JsonNode call, Gap gap, int index) {
-        if (constantsOf(call).size() < call.path("children").size() - 1) {
+        if (TimeFunction.constantsOf(call).size() < call.path("children").size() - 1) {
             return TimeFact.NONE;
         }
         return new Gap(
@@ -183,13 +183,6 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
                 gap.function() == null
                         ? null
                         : gap.function().through(call, index).orElse(null));
-    }
-
-    private static List<PlanConstant> constantsOf(JsonNode call) {
-        return call.path("children")
-                .valueStream()
-                .flatMap(argument -> PlanConstant.of(argument).stream())
-                .toList();
     }
 
     private boolean windowCanDecide(Gap gap, PlanConstant constant) {
@@ -202,7 +195,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
 
     private TimeFact ofTest(JsonNode call, List<TimeFact> arguments) {
         List<Time> times = timesAmong(arguments);
-        List<PlanConstant> constants = constantsOf(call);
+        List<PlanConstant> constants = TimeFunction.constantsOf(call);
         for (TimeFact argument : arguments) {
             if (argument instanceof Gap gap
                     && !constants.stream().allMatch(constant -> windowCanDecide(gap, constant))) {

@@ -37,7 +37,10 @@ sealed interface TimeFact {
         }
     }
 
-    /** The value is a {@code function} of the time from one record to another, which cannot be longer than the window. */
+    /**
+     * The value is a {@code function} of the time from one record to another, which cannot be longer than the window. The
+     * function is null if it is not known.
+     */
     record Gap(Source source, @Nullable TimeFunction function) implements TimeFact {}
 
     /** A condition, as the alternatives that make it true and those that make it false. Each limits the times of some sources. */

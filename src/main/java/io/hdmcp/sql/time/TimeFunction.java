@@ -62,23 +62,25 @@ final class TimeFunction {
     }
 
     /**
-     * For a difference of two times, as a function of the microseconds between them. {@code operand} is the function of both
-     * its sides. Null if the difference is not known to grow with that time.
+     * Gives the value of a difference of two times, as a function of the microseconds between them, or null if that is not
+     * known. {@code operand} is what was applied to both times before the subtraction, such as epoch_ms.
      */
     static @Nullable TimeFunction ofDifference(JsonNode call, @Nullable TimeFunction operand) {
         if (BoundPlan.functionName(call).equals("-")
                 && !PlanOperators.resultTypeOf(call).equals("INTERVAL")) {
             boolean isOfDates =
                     PlanOperators.resultTypeOf(call.at("/children/0")).equals("DATE");
-            return operand == null || operand.isText() ? null : operand.change(isOfDates ? DAY : BigDecimal.ONE);
+            return operand == null || operand.isText()
+                    ? null
+                    : operand.changeOverTime(isOfDates ? DAY : BigDecimal.ONE);
         }
         String unit = unitOf(call.at("/children/0/value/value").asText());
         int seconds = UNIT_SECONDS.getOrDefault(unit, UNIT_MONTHS.containsKey(unit) ? 28 * 86_400 : 1);
         return TIMESTAMP.mapNumber(gap -> gap.divide(BigDecimal.valueOf(seconds), MathContext.DECIMAL128));
     }
 
-    /** How many of {@code unit} its value changes by, as a function of the microseconds that pass. */
-    private TimeFunction change(BigDecimal unit) {
+    /** Gives how much this function changes in a number of microseconds, measured in {@code unit}. */
+    private TimeFunction changeOverTime(BigDecimal unit) {
         long origin = BUCKET_ORIGIN.movePointRight(6).longValue();
         BigDecimal atOrigin = (BigDecimal) valueAt.apply(origin);
         return new TimeFunction(micros -> valueAt.apply(origin + micros))
@@ -87,10 +89,7 @@ final class TimeFunction {
 
     /** The function after {@code call}, whose argument at {@code index} it is. Nothing unless the call keeps the order of times. */
     Optional<TimeFunction> through(JsonNode call, int index) {
-        List<PlanConstant> constants = call.path("children")
-                .valueStream()
-                .flatMap(argument -> PlanConstant.of(argument).stream())
-                .toList();
+        List<PlanConstant> constants = constantsOf(call);
         if (constants.size() != call.path("children").size() - 1
                 || constants.stream().anyMatch(PlanConstant::isNull)) {
             return Optional.empty();
@@ -102,6 +101,13 @@ final class TimeFunction {
         } catch (NoSuchElementException | DateTimeException | ArithmeticException unusableConstant) {
             return Optional.empty();
         }
+    }
+
+    static List<PlanConstant> constantsOf(JsonNode call) {
+        return call.path("children")
+                .valueStream()
+                .flatMap(argument -> PlanConstant.of(argument).stream())
+                .toList();
     }
 
     private @Nullable TimeFunction throughCall(JsonNode call, int index, List<PlanConstant> constants) {
