@@ -5,11 +5,6 @@ import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.json.JsonObject;
-import io.vertx.ext.auth.JWTOptions;
-import io.vertx.ext.auth.authentication.TokenCredentials;
-import io.vertx.ext.auth.jwt.JWTAuth;
-import io.vertx.ext.auth.jwt.JWTAuthOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -18,7 +13,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,7 +33,7 @@ public final class JwksCache {
     private final Vertx vertx;
     private final URI url;
     private final LongSupplier nanoTime;
-    private @Nullable JWTAuth verifier;
+    private @Nullable SigningKeys verifier;
     private long fetchedAt;
     private long rateLimitedUntil;
     private Future<?> fetch = Future.succeededFuture();
@@ -52,23 +46,23 @@ public final class JwksCache {
     }
 
     /** Succeeds if one of the keys signed it. */
-    Future<?> verify(String token) {
+    Future<?> verify(String token, String algorithm) {
         boolean fresh = verifier != null && nanoTime.getAsLong() - fetchedAt < REFRESH_NANOS;
-        Supplier<Future<Void>> withNewKeys = () -> refetch().transform(fetched -> verifyWithCachedKeys(token));
-        return fresh ? verifyWithCachedKeys(token).recover(unknown -> withNewKeys.get()) : withNewKeys.get();
+        Supplier<Future<Void>> withNewKeys =
+                () -> refetch().transform(fetched -> verifyWithCachedKeys(token, algorithm));
+        return fresh ? verifyWithCachedKeys(token, algorithm).recover(unknown -> withNewKeys.get()) : withNewKeys.get();
     }
 
-    private Future<Void> verifyWithCachedKeys(String token) {
-        JWTAuth keys = verifier;
+    private Future<Void> verifyWithCachedKeys(String token, String algorithm) {
+        SigningKeys keys = verifier;
         if (keys == null || nanoTime.getAsLong() - fetchedAt > MAX_STALE_NANOS) {
             return Future.failedFuture(
                     new RequestRejectedException(
                             503,
                             "The issuer's keys cannot be fetched (HD_MCP_JWKS_URL), so no token can be checked. Try again later."));
         }
-        // The library answers at once, but an elliptic-curve signature takes a millisecond or more.
-        return vertx.executeBlocking(
-                        () -> keys.authenticate(new TokenCredentials(token)).succeeded(), false)
+        // An elliptic-curve signature takes a millisecond or more.
+        return vertx.executeBlocking(() -> keys.haveSigned(token, algorithm), false)
                 .otherwise(false)
                 .compose(signed -> signed
                         ? Future.succeededFuture()
@@ -80,13 +74,7 @@ public final class JwksCache {
         long now = nanoTime.getAsLong();
         if (fetch.isComplete() && rateLimitedUntil - now <= (FETCHES_IN_A_BURST - 1) * NANOS_PER_FETCH) {
             rateLimitedUntil = now + Math.max(0, rateLimitedUntil - now) + NANOS_PER_FETCH;
-            fetch = vertx.executeBlocking(
-                            () -> JWTAuth.create(
-                                    vertx,
-                                    new JWTAuthOptions()
-                                            .setJwks(download(url))
-                                            .setJWTOptions(new JWTOptions().setIgnoreExpiration(true))),
-                            false)
+            fetch = vertx.executeBlocking(() -> new SigningKeys(vertx, download(url)), false)
                     .onFailure(cause ->
                             LOG.warn("Cannot fetch the keys at HD_MCP_JWKS_URL: {}", Failure.quote(cause.toString())))
                     .andThen(fetched -> {
@@ -100,7 +88,7 @@ public final class JwksCache {
     }
 
     /** The public keys for signatures. Blocks. */
-    public static List<JsonObject> download(URI url) throws IOException {
+    public static List<JsonNode> download(URI url) throws IOException {
         URLConnection connection = url.toURL().openConnection();
         connection.setConnectTimeout(TIMEOUT_MILLIS);
         connection.setReadTimeout(TIMEOUT_MILLIS);
@@ -112,21 +100,7 @@ public final class JwksCache {
             return keys.valueStream()
                     .filter(key -> key.path("kty").asText().matches("RSA|EC|OKP")
                             && key.path("use").asText("sig").equals("sig"))
-                    .flatMap(key ->
-                            algorithmsOf(key).map(algorithm -> new JsonObject(key.toString()).put("alg", algorithm)))
                     .toList();
         }
-    }
-
-    /** A key need not name one, and the library would then assume the commonest. */
-    private static Stream<String> algorithmsOf(JsonNode key) {
-        if (key.has("alg")) {
-            return Stream.of(key.get("alg").asText());
-        }
-        return switch (key.path("kty").asText()) {
-            case "RSA" -> Stream.of("RS256", "RS384", "RS512", "PS256", "PS384", "PS512");
-            case "EC" -> Stream.of(key.path("crv").asText().replace("P-", "ES").replace("521", "512"));
-            default -> Stream.of("EdDSA");
-        };
     }
 }

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 final class JwtAuthenticator implements Authenticator {
     private static final String METADATA_PATH = "/.well-known/oauth-protected-resource";
     private static final Pattern SIGNED_JWT = Pattern.compile("([\\w-]+)\\.([\\w-]+)\\.[\\w-]*");
-    private static final Pattern PUBLIC_KEY_ALGORITHM = Pattern.compile("[RPE]S(256|384|512)|EdDSA");
+    private static final Pattern PUBLIC_KEY_ALGORITHM = Pattern.compile("[RPE]S(256|384|512)|EdDSA|Ed25519|Ed448");
     private static final Pattern ACCESS_TOKEN_TYPE =
             Pattern.compile("(?i)|(application/)?(jwt|at\\+jwt)|bearer|access");
     /** For an issuer whose clock is ahead. Expiry has none. */
@@ -52,7 +52,7 @@ final class JwtAuthenticator implements Authenticator {
                 "has an algorithm that is not accepted, such as none or HS256. It must be signed with a public key's");
         // With no usable key, the library takes unsigned tokens.
         require(!token.endsWith("."), "has no signature");
-        return keys.verify(token).map(signed -> {
+        return keys.verify(token, header.path("alg").asText()).map(signed -> {
             require(
                     Stream.of(header.path("typ"), claims.path("typ"), claims.path("token_use"))
                             .allMatch(type ->
@@ -113,7 +113,8 @@ final class JwtAuthenticator implements Authenticator {
         String metadata = resource.getScheme() + "://" + resource.getRawAuthority() + METADATA_PATH
                 + resource.getRawPath().replaceFirst("/$", "");
         String error = request.headers().contains(HttpHeaders.AUTHORIZATION) ? ", error=\"invalid_token\"" : "";
-        return Optional.of("Bearer resource_metadata=\"" + metadata + "\"" + error);
+        String scope = settings.scopes().isEmpty() ? "" : ", scope=\"" + String.join(" ", settings.scopes()) + "\"";
+        return Optional.of("Bearer resource_metadata=\"" + metadata + "\"" + scope + error);
     }
 
     /** RFC 9728, by which an OAuth client finds the issuer. */
@@ -130,6 +131,10 @@ final class JwtAuthenticator implements Authenticator {
                                 .toString());
         metadata.putArray("authorization_servers").add(settings.issuer());
         metadata.putArray("bearer_methods_supported").add("header");
+        // MCP keeps offline_access out of the metadata, as a refresh token is no requirement of this resource.
+        settings.scopes().stream()
+                .filter(scope -> !scope.equals("offline_access"))
+                .forEach(scope -> metadata.withArrayProperty("scopes_supported").add(scope));
         return Optional.of(metadata);
     }
 

@@ -39,7 +39,7 @@ public record AccessSettings(
                             "HD_MCP_JWT_ISSUER",
                             "HD_MCP_JWT_AUDIENCE",
                             "HD_MCP_JWT_ROLES_CLAIM",
-                            "HD_MCP_PUBLIC_URL"));
+                            "HD_MCP_JWT_SCOPES"));
     private static final String NAME = "[^\\p{Cc},]+";
 
     /** How an HTTP request shows who made it. */
@@ -55,7 +55,9 @@ public record AccessSettings(
             String issuer,
             String audience,
             String rolesClaim,
-            @Nullable URI publicUrl) implements Auth {}
+            List<String> scopes,
+            @Nullable URI publicUrl)
+            implements Auth {}
 
     public record ForwardKey() implements Auth {}
 
@@ -132,6 +134,13 @@ public record AccessSettings(
                 required("HD_MCP_JWT_ISSUER", environment::text),
                 audience,
                 environment.text("HD_MCP_JWT_ROLES_CLAIM").orElse("roles"),
+                environment
+                        .matching(
+                                "HD_MCP_JWT_SCOPES",
+                                "OAuth scopes separated by spaces or commas, such as api://hd-mcp/query",
+                                "(?!,)[ -~&&[^\"\\\\]]+")
+                        .map(list -> List.of(list.split("[ ,]+")))
+                        .orElse(List.of()),
                 environment
                         .url("HD_MCP_PUBLIC_URL")
                         .or(() -> Environment.webUrl(audience))

@@ -15,6 +15,7 @@ import io.hdmcp.testing.SseClient;
 import io.hdmcp.testing.TokenIssuer;
 import io.hdmcp.testing.ToolResult;
 import java.net.URI;
+import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Instant;
 import java.util.EnumSet;
@@ -233,6 +234,30 @@ class AccessMatrixTest {
                         && request.path().endsWith("schema"));
         assertThat(McpClient.get(service.mcpUrl().resolve("/readyz")).statusCode())
                 .isEqualTo(200);
+    }
+
+    @Test
+    void onlyAnAllowedOriginMayReadFromABrowser() throws Exception {
+        for (URI url : List.of(service.mcpUrl(), service.streamUrl().resolve("v1/query"), explore.resolve("api/mcp"))) {
+            for (String origin : List.of("http://localhost:6274", "https://other.test", "null")) {
+                HttpResponse<String> preflight = McpClient.send(HttpRequest.newBuilder(url)
+                        .method("OPTIONS", HttpRequest.BodyPublishers.noBody())
+                        .headers("Origin", origin, "Access-Control-Request-Method", "POST"));
+                boolean isAllowed = origin.contains("localhost");
+                assertThat(preflight.statusCode()).isEqualTo(isAllowed ? 204 : 403);
+                assertThat(preflight.headers().allValues("Access-Control-Allow-Origin"))
+                        .isEqualTo(isAllowed ? List.of(origin) : List.of());
+                assertThat(preflight.headers().map().toString()).doesNotContainIgnoringCase("forwarded", "credentials");
+            }
+        }
+        // A page has to read the challenge in order to sign in.
+        assertThat(service.client()
+                        .post("{}", "Origin", "http://localhost:6274")
+                        .headers()
+                        .allValues("Access-Control-Expose-Headers"))
+                .singleElement()
+                .asString()
+                .contains("WWW-Authenticate", "Mcp-Session-Id");
     }
 
     @Test

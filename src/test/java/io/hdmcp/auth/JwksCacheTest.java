@@ -24,16 +24,16 @@ class JwksCacheTest {
         AtomicLong minutes = new AtomicLong();
         JwksCache keys = new JwksCache(vertx, issuer.keysUrl(), () -> TimeUnit.MINUTES.toNanos(minutes.get()));
         String token = issuer.token("");
-        keys.verify(token).await();
+        keys.verify(token, "RS256").await();
         issuer.published = null;
         minutes.set(59);
-        keys.verify(token).await();
+        keys.verify(token, "RS256").await();
         minutes.set(61);
-        assertThatThrownBy(() -> keys.verify(token).await()).hasMessageContaining("cannot be fetched");
+        assertThatThrownBy(() -> keys.verify(token, "RS256").await()).hasMessageContaining("cannot be fetched");
         issuer.published = List.of("one");
-        keys.verify(token).await();
+        keys.verify(token, "RS256").await();
         issuer.published = List.of("two");
         minutes.set(67);
-        assertThatThrownBy(() -> keys.verify(token).await()).hasMessageContaining("signature");
+        assertThatThrownBy(() -> keys.verify(token, "RS256").await()).hasMessageContaining("signature");
     }
 }

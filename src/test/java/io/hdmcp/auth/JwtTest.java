@@ -78,6 +78,35 @@ class JwtTest {
     }
 
     @Test
+    void theScopesAreAdvertised() throws Exception {
+        try (RunningService scoped = RunningService.withProxy(
+                proxy, issuer.settings("HD_MCP_JWT_SCOPES=api://hd-mcp/query, openid offline_access"))) {
+            assertThat(scoped.client()
+                            .post("{}")
+                            .headers()
+                            .firstValue("WWW-Authenticate")
+                            .orElseThrow())
+                    .endsWith("/mcp\", scope=\"api://hd-mcp/query openid offline_access\"");
+            URI metadata = scoped.mcpUrl().resolve("/.well-known/oauth-protected-resource/mcp");
+            assertThat(strictJson(McpClient.get(metadata).body()).get("scopes_supported"))
+                    .isEqualTo(json("['api://hd-mcp/query', 'openid']"));
+        }
+        assertThatThrownBy(() -> RunningService.withProxy(proxy, issuer.settings("HD_MCP_JWT_SCOPES=a\"b")))
+                .hasMessageContaining("HD_MCP_JWT_SCOPES");
+    }
+
+    @Test
+    void aKeyWithAnExpiredCertificateAndBothNamesOfEd25519AreAccepted() throws Exception {
+        issuer.published = List.of("old", "ed");
+        assertThat(status(issuer.token("old", "", ""))).isEqualTo(200);
+        assertThat(status(issuer.token("ed", "alg: 'Ed25519'", ""))).isEqualTo(200);
+        assertThat(status(issuer.token("ed", "alg: 'EdDSA'", ""))).isEqualTo(200);
+        assertThat(status(issuer.token("ed", "alg: 'Ed448'", ""))).isEqualTo(401);
+        assertThat(status(issuer.token("ed-unlisted", "alg: 'Ed25519', kid: 'ed'", "")))
+                .isEqualTo(401);
+    }
+
+    @Test
     void aServiceAccountsTokenWorksAndNamesStayWhole() throws Exception {
         issuer.published = List.of("ec");
         String claims =

@@ -18,6 +18,7 @@ import java.security.Signature;
 import java.security.interfaces.ECPublicKey;
 import java.security.interfaces.RSAPublicKey;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -30,11 +31,19 @@ public final class TokenIssuer implements AutoCloseable {
     public static final String NAME = "https://issuer.test";
     public static final String AUDIENCE = "hd-mcp";
 
+    /** It was valid for one day in 2001. */
+    private static final String EXPIRED_CERTIFICATE =
+            "MIIBPDCB56ADAgECAggx9dx20OrykTANBgkqhkiG9w0BAQsFADASMRAwDgYDVQQDEwdleHBpcmVkMB4XDTAxMDEwMTEwMDI0NloX"
+                    + "DTAxMDEwMjEwMDI0NlowEjEQMA4GA1UEAxMHZXhwaXJlZDBcMA0GCSqGSIb3DQEBAQUAA0sAMEgCQQDFx4tOAbN4zdZh+zBjyYog"
+                    + "mWKBgKnzwdP/kXIKJTKn1a3XhKI25rBfbJctTAJGwVdxotqEywtb9mqjS6sJuGwDAgMBAAGjITAfMB0GA1UdDgQWBBRSu2UH46gt"
+                    + "B7ErvczbphnySNVzaDANBgkqhkiG9w0BAQsFAANBAB0JwN1BcqC8KOBlXxgnxeiCXJQV7cTpiX5vEoqCKsP1le9wCQmSBb9yyGl6"
+                    + "viRBMBAp86e3ixUj5zP4xYKvw50=";
+
     /** All issuers share the keys, because an RSA key takes long to generate. */
     private static final Map<String, KeyPair> KEYS = new ConcurrentHashMap<>();
 
     public final AtomicInteger fetches = new AtomicInteger();
-    /** The ids of the keys that it lists. One that starts with ec is on a curve. Null is an outage. */
+    /** The ids of the keys that it lists. One that starts with ec or ed is on a curve, and one that starts with old has an expired certificate. Null is an outage. */
     public volatile List<String> published = List.of("one");
 
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -71,6 +80,9 @@ public final class TokenIssuer implements AutoCloseable {
     private KeyPair key(String id) {
         return KEYS.computeIfAbsent(id, absent -> {
             try {
+                if (id.startsWith("ed")) {
+                    return KeyPairGenerator.getInstance("Ed25519").generateKeyPair();
+                }
                 KeyPairGenerator generator = KeyPairGenerator.getInstance(id.startsWith("ec") ? "EC" : "RSA");
                 generator.initialize(id.startsWith("ec") ? 256 : 2048);
                 return generator.generateKeyPair();
@@ -81,6 +93,11 @@ public final class TokenIssuer implements AutoCloseable {
     }
 
     private String jwk(String id) {
+        if (id.startsWith("ed")) {
+            byte[] encoded = key(id).getPublic().getEncoded();
+            return "{kid: '%s', kty: 'OKP', crv: 'Ed25519', alg: 'Ed25519', x: '%s'}"
+                    .formatted(id, base64(Arrays.copyOfRange(encoded, encoded.length - 32, encoded.length)));
+        }
         if (key(id).getPublic() instanceof ECPublicKey point) {
             return "{kid: '%s', kty: 'EC', crv: 'P-256', x: '%s', y: '%s'}"
                     .formatted(
@@ -88,10 +105,11 @@ public final class TokenIssuer implements AutoCloseable {
                             base64(point.getW().getAffineX().toByteArray()),
                             base64(point.getW().getAffineY().toByteArray()));
         }
-        return "{kid: '%s', kty: 'RSA', use: 'sig', n: '%s', e: 'AQAB'}"
+        return "{kid: '%s', kty: 'RSA', use: 'sig', n: '%s', e: 'AQAB'%s}"
                 .formatted(
                         id,
-                        base64(((RSAPublicKey) key(id).getPublic()).getModulus().toByteArray()));
+                        base64(((RSAPublicKey) key(id).getPublic()).getModulus().toByteArray()),
+                        id.startsWith("old") ? ", x5c: ['" + EXPIRED_CERTIFICATE + "']" : "");
     }
 
     public String token(String claims) throws GeneralSecurityException {
@@ -108,7 +126,11 @@ public final class TokenIssuer implements AutoCloseable {
                                         .formatted(NAME, AUDIENCE, Instant.now().getEpochSecond() + 600),
                                 claims);
         Signature signer = Signature.getInstance(
-                curve ? "SHA256withECDSAinP1363Format" : header.contains("RS512") ? "SHA512withRSA" : "SHA256withRSA");
+                keyId.startsWith("ed")
+                        ? "Ed25519"
+                        : curve
+                                ? "SHA256withECDSAinP1363Format"
+                                : header.contains("RS512") ? "SHA512withRSA" : "SHA256withRSA");
         signer.initSign(key(keyId).getPrivate());
         signer.update(content.getBytes(UTF_8));
         return content + "." + (header.contains("'none'") ? "" : base64(signer.sign()));

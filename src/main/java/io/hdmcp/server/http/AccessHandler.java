@@ -104,6 +104,9 @@ public final class AccessHandler implements Handler<RoutingContext> {
             boolean isFromReplica = ReplicaAuthHeader.isPresent(request);
             if (!isFromReplica) {
                 originCheck.check(request);
+                if (Cors.handle(request)) {
+                    return;
+                }
             }
             Optional<ObjectNode> document = isFromReplica ? Optional.empty() : authenticator.publicDocument(request);
             if (document.isPresent()) {

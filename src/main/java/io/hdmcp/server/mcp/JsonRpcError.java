@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
+import java.util.List;
 
 /** A JSON-RPC error: a fault in the protocol, as against a tool's own failure. */
 public final class JsonRpcError extends RuntimeException {
@@ -14,7 +15,8 @@ public final class JsonRpcError extends RuntimeException {
     public static final int INTERNAL_ERROR = -32603;
     static final int RESOURCE_NOT_FOUND = -32002;
     public static final int HEADER_MISMATCH = -32020;
-    static final int UNSUPPORTED_VERSION = -32022;
+    static final int MISSING_CAPABILITY = -32021;
+    private static final int UNSUPPORTED_VERSION = -32022;
 
     private final int httpStatus;
     private final ObjectNode error;
@@ -34,6 +36,11 @@ public final class JsonRpcError extends RuntimeException {
         return cause instanceof JsonRpcError error
                 ? error
                 : new JsonRpcError(500, INTERNAL_ERROR, Failure.from(cause).text());
+    }
+
+    public static JsonRpcError unsupportedVersion(String message, String requested, List<String> supported) {
+        return new JsonRpcError(UNSUPPORTED_VERSION, message)
+                .withData(Json.object().put("requested", requested).set("supported", Json.array(supported)));
     }
 
     JsonRpcError withData(ObjectNode data) {

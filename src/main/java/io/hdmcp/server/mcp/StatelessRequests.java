@@ -3,7 +3,6 @@ package io.hdmcp.server.mcp;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
-import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import java.util.List;
 
@@ -34,13 +33,11 @@ public final class StatelessRequests {
 
     public static void requireSupported(String version) {
         if (!version.equals(McpRevision.STATELESS.date)) {
-            throw new JsonRpcError(
-                            JsonRpcError.UNSUPPORTED_VERSION,
-                            "MCP " + Failure.quote(version) + " is not served without a handshake. Use "
-                                    + McpRevision.STATELESS.date + ", or initialize.")
-                    .withData(Json.object()
-                            .put("requested", version)
-                            .set("supported", Json.array(List.of(McpRevision.STATELESS.date))));
+            throw JsonRpcError.unsupportedVersion(
+                    "MCP " + Failure.quote(version) + " is not served without a handshake. Use "
+                            + McpRevision.STATELESS.date + ", or initialize.",
+                    version,
+                    List.of(McpRevision.STATELESS.date));
         }
     }
 

@@ -203,10 +203,11 @@ final class StreamableHttpTransport {
 
     private static McpRevision revision(String date) {
         return McpRevision.withHandshake(date)
-                .orElseThrow(() -> new JsonRpcError(
-                        JsonRpcError.INVALID_REQUEST,
+                .orElseThrow(() -> JsonRpcError.unsupportedVersion(
                         JsonRpcOverHttp.VERSION_HEADER + " " + Failure.quote(date)
                                 + " is not served for this request. The revisions are "
-                                + String.join(", ", McpRevision.dates()) + "."));
+                                + String.join(", ", McpRevision.dates()) + ".",
+                        date,
+                        McpRevision.dates()));
     }
 }

@@ -140,7 +140,7 @@ class McpRouterTest {
                         .statusCode())
                 .isEqualTo(200);
         assertThat(client.post(PING, "MCP-Protocol-Version", "1999-01-01").body())
-                .contains("is not served");
+                .contains("-32022", "\"requested\":\"1999-01-01\"", "\"supported\":[\"2026-07-28\",");
         assertThat(client.post("[".repeat(100_000)).body()).contains("-32700");
         assertThat(statusOf(
                         url,

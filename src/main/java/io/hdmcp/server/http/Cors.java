@@ -1,0 +1,43 @@
+package io.hdmcp.server.http;
+
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+
+/**
+ * Lets a web page read our responses, once {@link OriginCheck} has accepted its origin. Cookies and saved passwords are
+ * never allowed, so the page has to bring a token of its own.
+ */
+final class Cors {
+    private static final String PREFLIGHT_CACHE_SECONDS = "600";
+
+    private Cors() {}
+
+    /** Adds the headers for the request's origin, if it has one. Returns true if it was a preflight, which is then answered. */
+    static boolean handle(HttpServerRequest request) {
+        String origin = request.getHeader(HttpHeaders.ORIGIN);
+        if (origin == null) {
+            return false;
+        }
+        HttpServerResponse response = request.response()
+                .putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, origin)
+                .putHeader(
+                        HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS,
+                        "Mcp-Session-Id, WWW-Authenticate, Content-Disposition")
+                .putHeader(HttpHeaders.VARY, "Origin");
+        if (!request.method().equals(HttpMethod.OPTIONS)
+                || !request.headers().contains(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD)) {
+            return false;
+        }
+        // The identity headers are left out, or a page on a trusted address could claim to be anyone.
+        response.putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE")
+                .putHeader(
+                        HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS,
+                        "Authorization, Content-Type, Last-Event-ID, MCP-Protocol-Version, Mcp-Method, Mcp-Name, Mcp-Session-Id, traceparent, tracestate, baggage")
+                .putHeader(HttpHeaders.ACCESS_CONTROL_MAX_AGE, PREFLIGHT_CACHE_SECONDS)
+                .setStatusCode(204)
+                .end();
+        return true;
+    }
+}
