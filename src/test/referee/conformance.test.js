@@ -33,8 +33,10 @@ const LEFT_OUT = {
     /^(tools-call-(image|audio|embedded-resource|mixed-content)|resources-read-binary|prompts-get-(embedded-resource|with-image))$/,
   "logging, sampling and roots are deprecated, and we use none":
     /logging|sampling|list-roots|multiple-input-requests|capability-check/,
-  "no completions, resource subscriptions or tasks extension":
-    /^(completion-complete|resources-(un)?subscribe|tasks-.*)$/,
+  "no completions or resource subscriptions": /^(completion-complete|resources-(un)?subscribe)$/,
+  "a tool asks its question before it becomes a task": /^tasks-mrtr-input$/,
+  "every tool also works without tasks": /^tasks-required-task-error$/,
+  "the suite itself skips it, and tasks send no notifications": /^tasks-status-notifications$/,
   "the prompts never change": /^sep-2575-server-sends-prompts-list-changed/,
   "only tools ask questions": /^input-required-result-non-tool-request$/,
   "these need a tool that requires sampling; ours refuse with a tool error when they cannot ask":
@@ -82,6 +84,8 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
   test(`${revision}, our dispatcher with fixtures`, { timeout: 300_000 }, async () => {
     const results = [...(await shortfalls(withFixtures, revision))].filter(([scenario]) => !isLeftOut(scenario));
     assert.ok(results.length >= 19, `only ${results.length} scenarios ran`);
+    const taskScenarios = results.filter(([scenario]) => scenario.startsWith("tasks-"));
+    assert.equal(taskScenarios.length, revision === "2026-07-28" ? 7 : 0);
     assert.deepEqual(
       results.filter(([, failed]) => failed.length > 0),
       [],

@@ -1,11 +1,10 @@
 // Data Explore in a real Chromium, run alone and under a path prefix, with its numbers held against the API's.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { browser } from "./browser.js";
 import { inProject, launcher, start, underPrefix } from "./servers.js";
 
 const START = 1767225600;
@@ -25,6 +24,7 @@ const files = [
 ];
 const service = await start(launcher, ["serve", ...files.flatMap((file) => ["--data", file])], {
   HD_MCP_QUERIES_PATH: inProject("conf/queries.yaml"),
+  HD_EXPLORE_URL: "http://127.0.0.1:1/",
 });
 const explore = await start(launcher, ["explore"], {
   FERMIHDI_MCP_ENDPOINT: service.href,
@@ -32,24 +32,18 @@ const explore = await start(launcher, ["explore"], {
 });
 const home = `${await underPrefix(explore)}/`;
 
-const browser = await chromium.launch({
-  executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  chromiumSandbox: process.getuid() !== 0,
-  args: ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
-});
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
+after(() => rmSync(folder, { recursive: true }));
 
-async function call(params) {
+async function resultOf(params) {
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
   const { result } = await (
     await fetch(service, { method: "POST", headers: { "Content-Type": "application/json" }, body })
   ).json();
   assert.ok(!result.isError, result.content[0].text);
-  return result.structuredContent.rows;
+  return result.structuredContent;
 }
+
+const call = async (params) => (await resultOf(params)).rows;
 
 const rowsOf = (sql_query) => call({ name: "execute_hd_query", arguments: { sql_query, max_rows: 500 } });
 const linkTo = (state) =>
@@ -102,7 +96,7 @@ function browse(name, url, steps) {
         return readFileSync(await download.path(), "utf8")
           .slice(1)
           .trimEnd()
-          .split("\r\n");
+          .split(/\r?\n/);
       },
     };
     await page.goto(url);
@@ -372,3 +366,43 @@ browse("own SQL is charted as it is, and an edit is never mistaken for run", hom
   await click("Refresh");
   assert.deepEqual(await series(), [[MARKUP, 10, 30, 20, 30]]);
 });
+
+/** The link in a tool's result, on the page under test. */
+const linkOf = async (name, args) => home + new URL((await resultOf({ name, arguments: args })).explore_url).hash;
+
+const WINDOW = { start_time: START + 60, end_time: START + 300 };
+const ODD_SQL = "SELECT 'a+b & #c, 100%\u00e9' AS text, -- (*)\n  count(*) AS n FROM flows";
+
+browse("a result's link opens the same SQL and window", home, async ({ page, fetches, settled, series }) => {
+  const open = async (name, args) => {
+    await page.goto("about:blank");
+    await page.goto(await linkOf(name, args));
+    await settled();
+  };
+  const args = { ...WINDOW, sql_query: ODD_SQL, window_by: "active" };
+  await open("execute_hd_query", args);
+  assert.deepEqual(fetches.at(-1), { ...args, proxy_name: "local", max_rows: 100_000 });
+  assert.deepEqual(await series(), await call({ name: "execute_hd_query", arguments: args }));
+
+  const named = { ...WINDOW, top: 2, dataset: "flows" };
+  await open("top_talkers", named);
+  const [[first], [second]] = await call({ name: "top_talkers", arguments: named });
+  assert.deepEqual([...new Set((await series()).map(([label]) => label.split(" · ")[0]))], [first, second]);
+
+  await page.goto("about:blank");
+  await page.goto((await linkOf("execute_hd_query", args)).slice(0, -3));
+  await page.getByText("This link is damaged").waitFor();
+});
+
+browse(
+  "an export has the rows beyond those on screen",
+  await linkOf("execute_hd_query", {
+    ...WINDOW,
+    sql_query: "SELECT n, 'é' AS text FROM range(100500) t(n) ORDER BY n",
+  }),
+  async ({ page, exported }) => {
+    await page.getByText("The first 100,000 of 100,500").waitFor();
+    const lines = await exported();
+    assert.deepEqual([lines.length, lines[0], lines.at(-1)], [100_501, "n,text", "100499,é"]);
+  },
+);

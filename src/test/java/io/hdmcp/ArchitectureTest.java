@@ -65,8 +65,9 @@ class ArchitectureTest {
             server.metrics,         runtime server.http
             server.explore,         auth config server.http
             server.mcp..,           auth runtime server.http server.cluster
-            server.tools,           auth config runtime engine.result query.. server.mcp
-            server.stream,          auth config runtime engine.result query.. server.http server.cluster
+            server.tools,           auth config runtime engine.result query.. server.mcp server.explore
+            server.export,          auth runtime engine.result query.. server.http server.cluster
+            server.stream,          auth config runtime engine.result query.. server.http server.cluster server.export
             cli.loadtest,           config
             cli.logging,            config
             """)

@@ -33,9 +33,10 @@ public interface Authenticator {
     /** With no {@code expires}, it lasts as long as the request. */
     record Identity(Caller caller, @Nullable Instant expires) {}
 
-    static Authenticator of(Vertx vertx, AccessSettings.Auth auth) {
+    static Authenticator of(Vertx vertx, AccessSettings settings) {
+        AccessSettings.Auth auth = settings.auth();
         if (auth instanceof AccessSettings.Jwt jwt) {
-            return new JwtAuthenticator(vertx, jwt);
+            return new JwtAuthenticator(vertx, jwt, settings.publicUrl());
         }
         if (auth instanceof AccessSettings.FrontDoor frontDoor) {
             return new FrontDoorAuthenticator(frontDoor);

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param key what the connector is shown in place of our credential, if the caller brought one
  * @param pinnedConnector the only connector that the caller's endpoint serves, if it is pinned
  * @param session the MCP session that the request came in, if any
+ * @param endpointUrl the MCP URL as the caller knows it, for links. Null without HTTP
  * @param trace what the request is part of, if it says
  */
 public record Caller(
@@ -23,11 +24,12 @@ public record Caller(
         @Nullable ForwardedKey key,
         @Nullable String pinnedConnector,
         @Nullable String session,
+        @Nullable String endpointUrl,
         @Nullable TraceContext trace) {
-    public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null, null);
+    public static final Caller ANONYMOUS = new Caller(null, Set.of(), null, null, null, null, null);
 
     public static Caller named(String user, Set<String> groups) {
-        return new Caller(user, groups, null, null, null, null);
+        return new Caller(user, groups, null, null, null, null, null);
     }
 
     /** Whoever started the process, which is the caller where there is no HTTP request. */
@@ -37,16 +39,22 @@ public record Caller(
     }
 
     public Caller withPinnedConnector(@Nullable String name) {
-        return new Caller(user, groups, key, name, session, trace);
+        return new Caller(user, groups, key, name, session, endpointUrl, trace);
+    }
+
+    public Caller withEndpointUrl(String url) {
+        return new Caller(user, groups, key, pinnedConnector, session, url, trace);
     }
 
     /** Outside any one request. */
     public Caller withSession(@Nullable String id) {
-        return new Caller(user, groups, key, pinnedConnector, id, null);
+        return new Caller(user, groups, key, pinnedConnector, id, endpointUrl, null);
     }
 
     public Caller withTrace(@Nullable TraceContext context) {
-        return Objects.equals(context, trace) ? this : new Caller(user, groups, key, pinnedConnector, session, context);
+        return Objects.equals(context, trace)
+                ? this
+                : new Caller(user, groups, key, pinnedConnector, session, endpointUrl, context);
     }
 
     public Map<String, String> traceHeaders() {

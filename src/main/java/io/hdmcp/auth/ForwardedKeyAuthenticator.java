@@ -10,7 +10,8 @@ final class ForwardedKeyAuthenticator implements Authenticator {
     @Override
     public Future<Identity> identify(HttpServerRequest request) {
         return Future.succeededFuture(new Identity(
-                new Caller(null, Set.of(), new ForwardedKey(Authenticator.bearerToken(request)), null, null, null),
+                new Caller(
+                        null, Set.of(), new ForwardedKey(Authenticator.bearerToken(request)), null, null, null, null),
                 null));
     }
 

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** HD_MCP_AUTH=jwt: the caller is the subject of an access token that the issuer signed for this service. */
 final class JwtAuthenticator implements Authenticator {
@@ -32,9 +33,11 @@ final class JwtAuthenticator implements Authenticator {
     private static final long LEEWAY_SECONDS = 60;
 
     private final AccessSettings.Jwt settings;
+    private final @Nullable URI publicUrl;
     private final JwksCache keys;
 
-    JwtAuthenticator(Vertx vertx, AccessSettings.Jwt settings) {
+    JwtAuthenticator(Vertx vertx, AccessSettings.Jwt settings, @Nullable URI publicUrl) {
+        this.publicUrl = publicUrl;
         this.settings = settings;
         this.keys = new JwksCache(vertx, settings.keysUrl(), System::nanoTime);
     }
@@ -140,8 +143,8 @@ final class JwtAuthenticator implements Authenticator {
 
     private URI resource(HttpServerRequest request, String path) {
         String host = String.valueOf(request.authority());
-        return settings.publicUrl() != null
-                ? settings.publicUrl()
+        return publicUrl != null
+                ? publicUrl
                 : URI.create(request.scheme() + "://"
                         + (host.matches("([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d+)?") ? host : "localhost") + path);
     }

@@ -56,6 +56,7 @@ public final class ReplicaAuthHeader {
     public String sign(String targetInstanceId, Caller caller, @Nullable Instant expires, Request request) {
         ObjectNode claims = caller.identityJson()
                 .put("session", caller.session())
+                .put("url", caller.endpointUrl())
                 .put("expires", expires == null ? null : expires.toEpochMilli())
                 .put("at", clock.millis())
                 .put("nonce", HexFormat.fromHexDigitsToLong(Crypto.randomHex(), 0, 16))
@@ -102,6 +103,7 @@ public final class ReplicaAuthHeader {
                 key,
                 claims.path("endpoint").textValue(),
                 claims.path("session").textValue(),
+                claims.path("url").textValue(),
                 null);
         return new Authenticator.Identity(
                 caller,

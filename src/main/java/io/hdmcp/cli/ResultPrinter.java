@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.model.Json;
+import io.hdmcp.model.SpreadsheetText;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.RowSpool;
 import java.io.IOException;
@@ -22,19 +23,14 @@ import java.util.stream.Stream;
 
 /** Prints every row of an answer. Records' text stays text: no escape reaches a terminal, and no formula a spreadsheet. */
 final class ResultPrinter {
-    /** Longer cells are printed whole, but do not widen their column. */
     private static final int LINES_PER_OUTPUT_CHECK = 1024;
 
+    /** Longer cells are printed whole, but do not widen their column. */
     private static final int MAX_COLUMN_WIDTH = 60;
     /** Beyond so many zeros, a number keeps its exponent. */
     private static final int MAX_PLAIN_SCALE = 24;
 
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
-    private static final Pattern FORMULA = Pattern.compile("[\t\r]|\\s*[-=+@].", Pattern.DOTALL);
-    /** Where the list separator is a semicolon, a spreadsheet starts a cell after one, whatever the quotes. */
-    private static final Pattern INNER_FORMULA = Pattern.compile("[;\\n](?=[\\s\"]{0,99}[-=+@])");
-
-    private static final Pattern NUMBER = Pattern.compile("-(\\d+(\\.\\d+)?(E[-+]?\\d+)?|Infinity)");
     private static final Pattern NEEDS_QUOTES = Pattern.compile("^$|[\",;\t\r\n]");
 
     enum Format {
@@ -153,9 +149,7 @@ final class ResultPrinter {
         if (cell.isNull()) {
             return "";
         }
-        String text = plainText(cell);
-        String safe = FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches() ? "'" + text : text;
-        safe = INNER_FORMULA.matcher(safe).replaceAll("$0'");
+        String safe = SpreadsheetText.escape(plainText(cell));
         return NEEDS_QUOTES.matcher(safe).find() ? '"' + safe.replace("\"", "\"\"") + '"' : safe;
     }
 

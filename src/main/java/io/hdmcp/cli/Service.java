@@ -28,12 +28,14 @@ import io.hdmcp.model.error.SetupException;
 import io.hdmcp.query.Coordinator;
 import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.runtime.Crypto;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.runtime.TypedEventBus;
 import io.hdmcp.segment.NativeLibraries;
 import io.hdmcp.server.cluster.ReplicaClient;
 import io.hdmcp.server.cluster.RoutableIds;
+import io.hdmcp.server.export.ExportDownloads;
 import io.hdmcp.server.http.AccessHandler;
 import io.hdmcp.server.http.GracefulShutdown;
 import io.hdmcp.server.http.HttpEndpoint;
@@ -41,6 +43,7 @@ import io.hdmcp.server.mcp.McpDispatcher;
 import io.hdmcp.server.mcp.transport.McpRouter;
 import io.hdmcp.server.metrics.MetricsServer;
 import io.hdmcp.server.stream.StreamRouter;
+import io.hdmcp.server.tools.ExploreLinks;
 import io.hdmcp.server.tools.ToolRegistry;
 import java.net.InetAddress;
 import java.net.URI;
@@ -72,7 +75,12 @@ final class Service {
     private final TypedEventBus bus;
     private final CoordinatorClient coordinator;
     private final NamedQueryFile namedQueries;
+    private final ExploreLinks exploreLinks;
     private final ToolRegistry toolRegistry;
+
+    /** The disk space for exports, and for results that wait for a reader. */
+    private final FairLimit resultBytes;
+
     private final HmacSigner signer;
     private final RoutableIds ids;
     private final GracefulShutdown shutdown = new GracefulShutdown();
@@ -102,7 +110,9 @@ final class Service {
         this.timers = timers;
         this.bus = new TypedEventBus(runtime.vertx);
         this.coordinator = new CoordinatorClient(runtime.vertx, bus, started);
-        this.toolRegistry = new ToolRegistry(coordinator, settings, namedQueries);
+        this.exploreLinks = new ExploreLinks(settings.explore().publicUrl());
+        this.toolRegistry = new ToolRegistry(coordinator, settings, namedQueries, exploreLinks);
+        this.resultBytes = new FairLimit(settings.memory().spillBytes());
         this.signer = HmacSigner.of(settings.cluster());
         this.ids = new RoutableIds(signer);
     }
@@ -185,6 +195,7 @@ final class Service {
                 timers,
                 config -> newConnector(config, data),
                 ids::next,
+                resultBytes,
                 metrics));
         runtime.deploy(new ConfigWatcher(
                 bus,
@@ -263,7 +274,8 @@ final class Service {
         StreamRouter stream = runtime.deploy(new StreamRouter(
                 endpoint.apply(http.streamPort(), "MCP_STREAM_PORT"),
                 coordinator,
-                settings.memory(),
+                settings.memory().spillParent(),
+                resultBytes,
                 newReplicaClient.get()));
         if (cluster != null) {
             ids.setOwner(new RoutableIds.Owner(cluster.replicaUrl(), stream.port(), replicaAuth.instanceId()));
@@ -273,6 +285,7 @@ final class Service {
                 endpoint.apply(http.mcpPort(), "MCP_LISTEN_PORT"),
                 new McpDispatcher(Main.VERSION, toolRegistry, signer, replicaClient),
                 replicaClient,
+                new ExportDownloads(coordinator, replicaClient, shutdown),
                 timers,
                 activeMetrics));
         return new Ports(mcp.port(), stream.port(), metricsPort);
@@ -306,11 +319,14 @@ final class Service {
             throw new SetupException("Data Explore passes each identity on from " + own
                     + ". Add that to HD_MCP_TRUSTED_PROXIES, or run hd-mcp explore elsewhere.");
         }
-        return ExploreCommand.start(
+        int port = ExploreCommand.start(
                 runtime,
                 settings,
-                new Settings.Explore(explore.port(), mcp, settings.http().url(ports.stream()), false),
+                new Settings.Explore(explore.port(), mcp, settings.http().url(ports.stream()), false, null),
                 true,
                 shutdown);
+        exploreLinks.setServedUrl(
+                settings.http().url(port), settings.http().bind().isAnyLocalAddress());
+        return port;
     }
 }

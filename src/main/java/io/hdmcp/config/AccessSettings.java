@@ -15,12 +15,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The variables that decide who a caller is and what they may use. docs/security.md describes each.
  *
+ * @param publicUrl the MCP URL that clients use. With none, the service goes by the name that it was asked under
  * @param pinnedConnector the one connector that the whole process serves, if it is pinned
  * @param role every caller's, if it is pinned
  * @param user the caller where there is no HTTP request to say
  */
 public record AccessSettings(
         Auth auth,
+        @Nullable URI publicUrl,
         @Nullable String pinnedConnector,
         Mode mode,
         Set<String> sqlRoles,
@@ -49,14 +51,7 @@ public record AccessSettings(
 
     public record FrontDoor(List<Prefix> trustedProxies, String userHeader, String groupsHeader) implements Auth {}
 
-    /** With no {@code publicUrl}, the service goes by the name that it was asked under. */
-    public record Jwt(
-            URI keysUrl,
-            String issuer,
-            String audience,
-            String rolesClaim,
-            List<String> scopes,
-            @Nullable URI publicUrl)
+    public record Jwt(URI keysUrl, String issuer, String audience, String rolesClaim, List<String> scopes)
             implements Auth {}
 
     public record ForwardKey() implements Auth {}
@@ -74,6 +69,10 @@ public record AccessSettings(
         String defaultSqlRoles = auth instanceof Jwt || role != null ? "owner,developer" : "*";
         return new AccessSettings(
                 auth,
+                environment
+                        .url("HD_MCP_PUBLIC_URL")
+                        .or(() -> auth instanceof Jwt jwt ? Environment.webUrl(jwt.audience()) : Optional.empty())
+                        .orElse(null),
                 environment
                         .matching("HD_MCP_PROXY", "the name of a Proxy", ConnectorConfig.NAME_PATTERN)
                         .orElse(null),
@@ -128,11 +127,10 @@ public record AccessSettings(
     }
 
     private static Jwt jwt(Environment environment) {
-        String audience = required("HD_MCP_JWT_AUDIENCE", environment::text);
         return new Jwt(
                 required("HD_MCP_JWKS_URL", environment::url),
                 required("HD_MCP_JWT_ISSUER", environment::text),
-                audience,
+                required("HD_MCP_JWT_AUDIENCE", environment::text),
                 environment.text("HD_MCP_JWT_ROLES_CLAIM").orElse("roles"),
                 environment
                         .matching(
@@ -140,11 +138,7 @@ public record AccessSettings(
                                 "OAuth scopes separated by spaces or commas, such as api://hd-mcp/query",
                                 "(?!,)[ -~&&[^\"\\\\]]+")
                         .map(list -> List.of(list.split("[ ,]+")))
-                        .orElse(List.of()),
-                environment
-                        .url("HD_MCP_PUBLIC_URL")
-                        .or(() -> Environment.webUrl(audience))
-                        .orElse(null));
+                        .orElse(List.of()));
     }
 
     private static Optional<List<Prefix>> prefixes(String list) {

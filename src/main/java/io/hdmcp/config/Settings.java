@@ -49,8 +49,17 @@ public record Settings(
         }
     }
 
-    /** Data Explore's port, and where it finds the service. Unless {@code hasExplicitEndpoints}, that is this machine's two ports. */
-    public record Explore(int port, URI mcp, URI stream, boolean hasExplicitEndpoints) {}
+    /**
+     * Data Explore's port, and where it finds the service. Unless {@code hasExplicitEndpoints}, that is this machine's two ports.
+     *
+     * @param publicUrl where people reach Data Explore, if the operator has said so
+     */
+    public record Explore(
+            int port,
+            URI mcp,
+            URI stream,
+            boolean hasExplicitEndpoints,
+            @Nullable URI publicUrl) {}
 
     /** The key that the replicas share, and where the others reach this one's MCP port. */
     public record Cluster(Path keyFile, URI replicaUrl) {}
@@ -168,7 +177,8 @@ public record Settings(
                 environment.port("HD_EXPLORE_PORT", 4321),
                 mcp.orElseGet(() -> http.url(http.mcpPort())),
                 stream.orElseGet(() -> http.url(http.streamPort())),
-                mcp.isPresent() || stream.isPresent());
+                mcp.isPresent() || stream.isPresent(),
+                environment.url("HD_EXPLORE_URL").orElse(null));
     }
 
     public static Path connectorListFile(Map<String, String> variables) {

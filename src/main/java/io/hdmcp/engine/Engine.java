@@ -85,6 +85,11 @@ public final class Engine {
         return new FetchWorkspace(vertx, workers, supervisor, new FetchSegments(this::writer));
     }
 
+    /** An unused path that the engine can write to. Its file is deleted when the engine closes, at the latest. Blocks. */
+    public Path newExportPath() throws IOException {
+        return spillFolder.newPath(".export");
+    }
+
     /** Blocks. A service that only reads imported files never needs it. */
     private synchronized SegmentWriter writer() throws SQLException {
         if (writer == null) {

@@ -1,34 +1,26 @@
 package io.hdmcp.query;
 
-import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
-import static io.hdmcp.model.error.ErrorCode.REFUSED;
-import static java.util.Objects.requireNonNullElseGet;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.AccessPolicy;
-import io.hdmcp.auth.Caller;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.Connector;
-import io.hdmcp.connector.FetchContext;
 import io.hdmcp.engine.Engine;
 import io.hdmcp.engine.FetchWorkspace;
-import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.doctor.DoctorReport;
 import io.hdmcp.query.doctor.DoctorRun;
+import io.hdmcp.query.export.Export;
+import io.hdmcp.query.export.ExportStore;
 import io.hdmcp.query.fetch.FetchCache;
 import io.hdmcp.query.fetch.FetchRun;
 import io.hdmcp.query.fetch.FollowUpRun;
-import io.hdmcp.query.fetch.FullScanConsentRequired;
 import io.hdmcp.query.history.AuditLog;
-import io.hdmcp.query.history.LoggedQuery;
 import io.hdmcp.query.history.LoggedQuery.Kind;
-import io.hdmcp.query.history.QueryHistory;
 import io.hdmcp.query.plan.PlanningTasks;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryResult;
@@ -36,52 +28,43 @@ import io.hdmcp.query.request.Requests;
 import io.hdmcp.query.run.AdmissionControl;
 import io.hdmcp.query.run.ConnectorRegistry;
 import io.hdmcp.query.run.RunningQuery;
-import io.hdmcp.query.run.RunningQuery.Deadline;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.runtime.TypedEventBus;
 import io.hdmcp.sql.Definitions;
 import io.vertx.core.Future;
-import io.vertx.core.Promise;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.Vertx;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The verticle that every query passes through, whatever its endpoint: admission, the deadline, and cancelling. */
+/** The verticle that every query passes through, whatever its endpoint. It gives each request to the class that answers it. */
 public final class Coordinator extends VerticleBase {
     private static final long EXPIRY_CHECK_MILLIS = 1000;
     private static final int MAX_ACCESS_CHECKS = 2000;
-    /** How long a stop waits for a background result to be asked for. */
-    private static final Duration RESULT_COLLECTION_TIMEOUT = Duration.ofSeconds(10);
-
-    private static final long DRAIN_CHECK_MILLIS = 100;
-    private static final Deadline BACKGROUND_DEADLINE =
-            new Deadline(Duration.ofMinutes(15), "the limit for background and stream queries", true);
+    private static final long LEFTOVER_CHECK_MILLIS = Duration.ofHours(1).toMillis();
 
     private final TypedEventBus bus;
     private final Engine engine;
     private final Settings settings;
-    private final Deadline foregroundDeadline;
-    private final Clock clock;
     private final Timers timers;
     private final ConnectorRegistry connectors;
     private final FetchCache fetchCache;
-    private final AdmissionControl admission;
+    private final QueryRunner runner;
+    private final BackgroundQueries background;
+    private final ExportStore exports;
     /** Access checks are admitted separately, because anyone can cause one and it must not take a query's slot. */
     private final AdmissionControl accessChecks;
 
     private final AccessPolicy policy;
     private final ConnectorProbes probes;
-    private final Supplier<String> newId;
     private final Metrics metrics;
-    private boolean isDraining;
-    private final QueryHistory history = new QueryHistory();
 
+    /** {@code resultBytes} is the disk space for exports, which they share with results that wait for a reader. */
     public Coordinator(
             Vertx vertx,
             TypedEventBus bus,
@@ -91,28 +74,28 @@ public final class Coordinator extends VerticleBase {
             Timers timers,
             Function<ConnectorConfig, Connector> connectorFactory,
             Supplier<String> newId,
+            FairLimit resultBytes,
             Metrics metrics) {
-        this.newId = newId;
         this.metrics = metrics;
         this.probes = new ConnectorProbes(settings.access());
         this.bus = bus;
         this.engine = engine;
         this.settings = settings;
         Settings.Limits limits = settings.limits();
-        this.foregroundDeadline = new Deadline(limits.queryTimeout(), "HD_MCP_QUERY_TIMEOUT", false);
-        this.clock = clock;
         this.timers = timers;
         this.connectors = new ConnectorRegistry(
                 vertx,
                 connectorFactory,
-                BACKGROUND_DEADLINE.timeout().plus(limits.queryTimeout()),
+                QueryRunner.BACKGROUND_DEADLINE.timeout().plus(limits.queryTimeout()),
                 settings.memory().bytes());
-        this.admission = new AdmissionControl(limits.maxQueries());
+        this.runner = new QueryRunner(settings, clock, timers, newId, metrics);
+        this.background = new BackgroundQueries(vertx, timers, runner, this::render);
+        this.exports = new ExportStore(vertx, engine, timers, resultBytes);
         this.accessChecks = new AdmissionControl(MAX_ACCESS_CHECKS);
         this.policy = new AccessPolicy(settings.access());
 
         this.fetchCache = new FetchCache(settings.memory().spillBytes(), limits.fetchTtl(), timers::nanoTime, newId);
-        metrics.gaugeQueries(admission::size);
+        metrics.gaugeQueries(runner.admission::size);
         metrics.gaugeQueue("engine", engine::queued);
         engine.restarts().forEach(metrics::countEngineRestarts);
         metrics.gaugeQueue("proxy", connectors::queued);
@@ -129,60 +112,63 @@ public final class Coordinator extends VerticleBase {
                         // The import of files writes its own log lines.
                         .stream()
                         .filter(connector -> !connector.config().isFiles())
-                        .forEach(connector -> probes.logCatalog(
-                                new RunningQuery(
-                                        timers,
-                                        newId.get(),
-                                        Caller.ANONYMOUS,
-                                        FetchContext.DEFAULT_QOS,
-                                        foregroundDeadline,
-                                        clock,
-                                        CoordinatorClient.NO_PROGRESS_LISTENER),
-                                connector)));
-        bus.serve(CoordinatorClient.DRAIN, call -> drain());
-        bus.serveCommand(CoordinatorClient.CANCEL_ALL, call -> cancelAll());
-        bus.serve(
-                CoordinatorClient.EXECUTE,
-                call -> runAudited(
-                        call,
-                        Kind.FETCH,
-                        call.body().statement(),
-                        query -> fetchRun(query, call.body()).answer()));
-        bus.serve(
-                CoordinatorClient.EXPLAIN,
-                call -> runAudited(
-                        call, Kind.EXPLAIN, call.body().query().statement(), query -> explain(query, call.body())));
-        bus.serve(
-                CoordinatorClient.FOLLOW_UP,
-                call -> runAudited(
-                        call, Kind.FOLLOW_UP, call.body().statement(), query -> followUp(query, call.body())));
-        bus.serve(CoordinatorClient.SUBMIT, this::submit);
+                        .forEach(connector -> probes.logCatalog(runner.newOwnQuery(), connector)));
+        serveQueries();
         bus.serve(
                 CoordinatorClient.DESCRIBE,
-                call -> runUnaudited(admission, call, query -> describe(query, call.body())));
+                call -> runner.admission.run(
+                        call.number(), runner.newQuery(call), query -> describe(query, call.body())));
         bus.serve(CoordinatorClient.DIAGNOSE, this::diagnose);
         bus.serve(
-                CoordinatorClient.VALIDATE,
-                call -> runAudited(call, Kind.DEFINE, call.body().statement(), query -> validate(query, call.body())));
-        bus.serve(
                 CoordinatorClient.CHECK_ACCESS,
-                call -> runUnaudited(
-                        accessChecks,
-                        call,
+                call -> accessChecks.run(
+                        call.number(),
+                        runner.newQuery(call),
                         query -> probes.checkForwardedKey(
                                 query, connectors.resolve(call.body().caller(), null))));
-        bus.serve(CoordinatorClient.STATUS, call -> status(call.body()));
+        bus.serve(CoordinatorClient.STATUS, call -> background.status(call.body()));
+        bus.serve(CoordinatorClient.STATE, call -> Future.succeededFuture(background.state(call.body())));
         bus.serve(CoordinatorClient.LOG, call -> Future.succeededFuture(log(call.body())));
+        bus.serve(
+                CoordinatorClient.DOWNLOAD,
+                call -> Future.succeededFuture(
+                        exports.open(call.body().fileName(), call.body().caller())));
         bus.serveCommand(
                 CoordinatorClient.CANCEL,
-                call -> admission
+                call -> runner.admission
                         .find(call.number())
                         .ifPresent(query -> query.cancellation().cancel(call.body())));
+        bus.serveCommand(CoordinatorClient.CANCEL_ALL, call -> cancelAll());
+        bus.serve(CoordinatorClient.DRAIN, call -> background.drain());
         timers.setPeriodic(EXPIRY_CHECK_MILLIS, timer -> {
             fetchCache.dropExpired();
-            history.dropResultsEndedBefore(timers.nanoTime() - FetchCache.MAX_AGE.toNanos());
+            exports.deleteExpired();
+            runner.history.dropResultsEndedBefore(timers.nanoTime() - FetchCache.MAX_AGE.toNanos());
         });
-        return Future.succeededFuture();
+        vertx.setPeriodic(LEFTOVER_CHECK_MILLIS, timer -> exports.deleteLeftovers());
+        return exports.deleteLeftovers().otherwiseEmpty();
+    }
+
+    private void serveQueries() {
+        bus.serve(
+                CoordinatorClient.ANSWER,
+                call -> run(
+                        call,
+                        QueryRunner.kindOf(call.body()),
+                        call.body().statement(),
+                        query -> answer(query, call.body())));
+        bus.serve(
+                CoordinatorClient.RENDER,
+                call -> run(
+                        call,
+                        QueryRunner.kindOf(call.body()),
+                        call.body().query().statement(),
+                        query -> render(query, call.body())));
+        bus.serve(CoordinatorClient.RENDER_OR_MOVE, background::runOrMove);
+        bus.serve(CoordinatorClient.SUBMIT, background::submit);
+        bus.serve(
+                CoordinatorClient.VALIDATE,
+                call -> run(call, Kind.DEFINE, call.body().statement(), query -> validate(query, call.body())));
     }
 
     @Override
@@ -193,106 +179,34 @@ public final class Coordinator extends VerticleBase {
 
     private void cancelAll() {
         Failure stopping = new Failure(CANCELLED, "The service is stopping. Try again.");
-        admission.all().forEach(query -> query.cancellation().cancel(stopping));
+        runner.admission.all().forEach(query -> query.cancellation().cancel(stopping));
     }
 
-    private Future<Void> drain() {
-        isDraining = true;
-        Promise<Void> collected = Promise.promise();
-        long begunNanos = timers.nanoTime();
-        vertx.setPeriodic(1, DRAIN_CHECK_MILLIS, timer -> {
-            if (!history.hasUncollectedResult(begunNanos, RESULT_COLLECTION_TIMEOUT)) {
-                collected.tryComplete();
-            }
-        });
-        return collected.future();
-    }
-
-    private RunningQuery newQuery(CoordinatorClient.Call<? extends Requests.AdmissionRequest> call, Deadline deadline) {
-        return new RunningQuery(
-                timers,
-                requireNonNullElseGet(call.streamId(), newId),
-                call.body().caller(),
-                call.body().qos(),
-                deadline,
-                clock,
-                call.progressListener());
-    }
-
-    private <R> Future<R> runUnaudited(
-            AdmissionControl queue,
-            CoordinatorClient.Call<? extends Requests.AdmissionRequest> call,
-            Function<RunningQuery, Future<R>> work) {
-        return queue.run(call.number(), newQuery(call, foregroundDeadline), work);
-    }
-
-    private <R> Future<R> runAudited(
+    private <R> Future<R> run(
             CoordinatorClient.Call<? extends Requests.AdmissionRequest> call,
             Kind kind,
             CallerSql statement,
             Function<RunningQuery, Future<R>> work) {
-        return runAudited(
-                call.number(),
-                newQuery(call, call.streamId() == null ? foregroundDeadline : BACKGROUND_DEADLINE),
-                kind,
-                statement,
-                work);
+        return runner.run(call.number(), runner.newQuery(call), kind, statement, work);
     }
 
-    /** Every statement passes here: the policy, admission, the history and the audit line. */
-    private <R> Future<R> runAudited(
-            long number, RunningQuery query, Kind kind, CallerSql statement, Function<RunningQuery, Future<R>> work) {
-        query.setStatement(statement);
-        LoggedQuery entry = history.begin(query, kind, statement);
-        Optional<String> refusal =
-                statement.name() == null ? policy.sqlRefusalReason(query.context.caller()) : Optional.empty();
-        Future<R> outcome = refusal.isPresent()
-                ? Future.failedFuture(new Failure(REFUSED, refusal.get()))
-                : admission.run(number, query, work);
-        // Its ports may have closed before the answer comes.
-        boolean mayAsk = !isDraining;
-        return outcome.recover(
-                        cause -> Future.failedFuture(
-                                mayAsk || !(cause instanceof FullScanConsentRequired)
-                                        ? cause
-                                        : new Failure(
-                                                BUSY,
-                                                "This replica is stopping, and cannot wait for a person to agree to a full scan. Give a window, or connect anew.")))
-                .andThen(ended -> {
-                    Failure failure = ended.failed() ? Failure.from(ended.cause()) : null;
-                    history.end(entry, failure, kind == Kind.BACKGROUND ? (JsonNode) ended.result() : null);
-                    AuditLog.record(query, kind, statement, failure, metrics);
-                });
-    }
-
-    private Future<ObjectNode> submit(CoordinatorClient.Call<Requests.Submit> call) {
-        if (isDraining) {
-            throw new Failure(
-                    BUSY,
-                    "This replica is stopping, and could not keep the result. Use execute_hd_query, or submit it again after connecting anew.");
+    private Future<ObjectNode> render(RunningQuery query, Requests.ToolQuery request) {
+        query.mayNeedConsent = request.query() instanceof Requests.Execute execute
+                && execute.window().isFullScan()
+                && execute.consent() == Requests.FullScanConsent.CAN_ASK
+                && connectorOf(query, execute).config().fullScan() == ConnectorConfig.FullScanPolicy.ASK;
+        if (request instanceof Requests.Explain explain) {
+            FetchRun run = fetchRun(query, explain.query());
+            return explain.analyze() ? run.analyze() : run.explain();
         }
-        Requests.Execute request = call.body().query();
-        BackgroundSubmission submission = new BackgroundSubmission();
-        RunningQuery query = new RunningQuery(
-                timers,
-                newId.get(),
-                request.caller(),
-                request.qos(),
-                BACKGROUND_DEADLINE,
-                clock,
-                submission::onProgress);
-        Future<JsonNode> outcome = runAudited(
-                call.number(),
-                query,
-                Kind.BACKGROUND,
-                request.statement(),
-                started -> submission
-                        .run(fetchRun(started, request))
-                        .map(call.body().render())
-                        .map(Json::preSerialized));
-        return submission
-                .awaitAcceptance(vertx, query, outcome, foregroundDeadline.timeout())
-                .map(known -> history.find(query.id, request.caller()).submissionJson());
+        return answer(query, request.query()).map(((Requests.Render) request).render());
+    }
+
+    private Future<QueryResult> answer(RunningQuery query, Requests.Query request) {
+        Supplier<Future<QueryResult>> evaluate = () -> request instanceof Requests.Execute execute
+                ? fetchRun(query, execute).answer()
+                : followUp(query, (Requests.FollowUp) request);
+        return request.rows() instanceof Export export ? exports.write(query, export, evaluate) : evaluate.get();
     }
 
     private Future<Void> validate(RunningQuery query, Requests.Validate request) {
@@ -302,19 +216,11 @@ public final class Coordinator extends VerticleBase {
                 .mapEmpty();
     }
 
-    private Future<ObjectNode> status(Requests.Status request) {
-        LoggedQuery entry = history.find(request.queryId(), request.caller());
-        if (request.cancel()) {
-            entry.cancel();
-        }
-        return entry.awaitEnd(request.timeout()).map(over -> entry.statusJson());
-    }
-
     private ObjectNode log(Requests.Log request) {
         String id = request.queryId();
         return id == null
-                ? history.list(request.caller())
-                : history.find(id, request.caller()).logJson();
+                ? runner.history.list(request.caller())
+                : runner.history.find(id, request.caller()).logJson();
     }
 
     /** For the audit line, also of a refusal. */
@@ -322,10 +228,15 @@ public final class Coordinator extends VerticleBase {
         query.timeline.setTarget(name != null && name.matches(ConnectorConfig.NAME_PATTERN) ? name : null, null);
     }
 
-    private FetchRun fetchRun(RunningQuery query, Requests.Execute request) {
+    private ConnectorRegistry.Registration connectorOf(RunningQuery query, Requests.Execute request) {
         recordRequestedConnector(query, request.connectorName());
         ConnectorRegistry.Registration connector = connectors.resolve(request.caller(), request.connectorName());
         query.timeline.setTarget(connector.name(), null);
+        return connector;
+    }
+
+    private FetchRun fetchRun(RunningQuery query, Requests.Execute request) {
+        ConnectorRegistry.Registration connector = connectorOf(query, request);
         return new FetchRun(
                 query,
                 request,
@@ -334,11 +245,6 @@ public final class Coordinator extends VerticleBase {
                 connectors.definitionsOf(connector),
                 engine,
                 settings.limits().wholeWindowRecords());
-    }
-
-    private Future<ObjectNode> explain(RunningQuery query, Requests.Explain request) {
-        FetchRun run = fetchRun(query, request.query());
-        return request.analyze() ? run.analyze() : run.explain();
     }
 
     private Future<QueryResult> followUp(RunningQuery query, Requests.FollowUp request) {
@@ -377,9 +283,9 @@ public final class Coordinator extends VerticleBase {
 
     private Future<DoctorReport> diagnose(CoordinatorClient.Call<Requests.Diagnose> call) {
         Requests.Diagnose request = call.body();
-        RunningQuery query = newQuery(call, DoctorRun.DEADLINE);
+        RunningQuery query = runner.newQuery(call, DoctorRun.DEADLINE);
         recordRequestedConnector(query, request.connectorName());
-        return admission
+        return runner.admission
                 .run(
                         call.number(),
                         query,

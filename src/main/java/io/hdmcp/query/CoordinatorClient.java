@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.doctor.DoctorReport;
+import io.hdmcp.query.export.Export;
+import io.hdmcp.query.history.QueryState;
 import io.hdmcp.query.request.QueryProgress;
 import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.request.Requests;
@@ -15,6 +17,7 @@ import io.hdmcp.runtime.TypedEventBus;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -26,11 +29,13 @@ import org.jspecify.annotations.Nullable;
  * The coordinator as the endpoints see it. Use it from any event loop; answers and progress come back on the same one.
  */
 public final class CoordinatorClient {
-    static final Topic<Call<Requests.Execute>, QueryResult> EXECUTE = new Topic<>("query.execute");
-    static final Topic<Call<Requests.FollowUp>, QueryResult> FOLLOW_UP = new Topic<>("query.follow-up");
+    static final Topic<Call<Requests.Query>, QueryResult> ANSWER = new Topic<>("query.answer");
+    static final Topic<Call<Requests.ToolQuery>, ObjectNode> RENDER = new Topic<>("query.render");
+    static final Topic<Call<Requests.ToolQuery>, ObjectNode> RENDER_OR_MOVE = new Topic<>("query.render-or-move");
+    static final Topic<Call<Requests.ToolQuery>, ObjectNode> SUBMIT = new Topic<>("query.submit");
     static final Topic<Call<Requests.Describe>, ObjectNode> DESCRIBE = new Topic<>("query.describe");
-    static final Topic<Call<Requests.Explain>, ObjectNode> EXPLAIN = new Topic<>("query.explain");
-    static final Topic<Call<Requests.Submit>, ObjectNode> SUBMIT = new Topic<>("query.submit");
+    static final Topic<Call<Requests.Download>, Export> DOWNLOAD = new Topic<>("query.download");
+    static final Topic<Call<Requests.Status>, Optional<QueryState>> STATE = new Topic<>("query.state");
     static final Topic<Call<Requests.Diagnose>, DoctorReport> DIAGNOSE = new Topic<>("query.diagnose");
     static final Topic<Call<Requests.Status>, ObjectNode> STATUS = new Topic<>("query.status");
     static final Topic<Call<Requests.Log>, ObjectNode> LOG = new Topic<>("query.log");
@@ -49,7 +54,11 @@ public final class CoordinatorClient {
             long number,
             T body,
             Consumer<QueryProgress> progressListener,
-            @Nullable String streamId) {}
+            @Nullable String streamId) {
+        Call<T> withProgressListener(Consumer<QueryProgress> listener) {
+            return new Call<>(number, body, listener, streamId);
+        }
+    }
 
     private final Vertx vertx;
     private final TypedEventBus bus;
@@ -64,33 +73,38 @@ public final class CoordinatorClient {
     }
 
     public Future<QueryResult> execute(
-            Requests.Execute request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
-        return send(EXECUTE, request, cancellation, onCallersContext(progressListener));
+            Requests.Query request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+        return send(ANSWER, request, cancellation, onCallersContext(progressListener));
     }
 
-    public Future<ObjectNode> explain(
-            Requests.Explain request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
-        return send(EXPLAIN, request, cancellation, onCallersContext(progressListener));
-    }
-
-    public Future<QueryResult> followUp(Requests.FollowUp request, Cancellation cancellation) {
-        return send(FOLLOW_UP, request, cancellation, NO_PROGRESS_LISTENER);
+    /** With {@code mayMoveToBackground}, a query that takes long goes on there, and this fails with {@link MovedToBackground}. */
+    public Future<ObjectNode> render(
+            Requests.ToolQuery request,
+            boolean mayMoveToBackground,
+            Cancellation cancellation,
+            Consumer<QueryProgress> progressListener) {
+        return send(
+                mayMoveToBackground ? RENDER_OR_MOVE : RENDER,
+                request,
+                cancellation,
+                onCallersContext(progressListener));
     }
 
     public Future<QueryResult> stream(
-            String id, Requests.Execute request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
+            String id, Requests.Query request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
         return send(
-                EXECUTE,
+                ANSWER,
                 new Call<>(callCounter.incrementAndGet(), request, onCallersContext(progressListener), id),
                 cancellation);
     }
 
-    public Future<QueryResult> stream(
-            String id, Requests.FollowUp request, Cancellation cancellation, Consumer<QueryProgress> progressListener) {
-        return send(
-                FOLLOW_UP,
-                new Call<>(callCounter.incrementAndGet(), request, onCallersContext(progressListener), id),
-                cancellation);
+    public Future<Export> download(Requests.Download request) {
+        return send(DOWNLOAD, request, new Cancellation(), NO_PROGRESS_LISTENER);
+    }
+
+    /** Empty for a query that is not in the background. */
+    public Future<Optional<QueryState>> state(Requests.Status request) {
+        return send(STATE, request, new Cancellation(), NO_PROGRESS_LISTENER);
     }
 
     public Future<ObjectNode> describe(Requests.Describe request, Cancellation cancellation) {
@@ -98,7 +112,7 @@ public final class CoordinatorClient {
     }
 
     /** Once it has answered, {@code cancellation} no longer reaches the query. */
-    public Future<ObjectNode> submit(Requests.Submit request, Cancellation cancellation) {
+    public Future<ObjectNode> submit(Requests.ToolQuery request, Cancellation cancellation) {
         return send(SUBMIT, request, cancellation, NO_PROGRESS_LISTENER);
     }
 

@@ -5,6 +5,6 @@
  *
  * <p>{@code request} holds the requests and results, and {@code run} the admission, deadline and progress of a running
  * query. {@code plan} decides what to fetch, and {@code fetch} loads it and keeps it for follow-ups. {@code history}
- * records ended queries, and {@code doctor} checks the installation.
+ * records ended queries, {@code export} keeps results as files, and {@code doctor} checks the installation.
  */
 package io.hdmcp.query;

@@ -7,7 +7,7 @@
  * event loop.
  *
  * <p>{@code http} holds what every port shares, {@code mcp} the protocol, and {@code tools} one class for each tool.
- * {@code explore} serves the web page, {@code metrics} serves Prometheus, and {@code cluster} forwards a request to the
+ * {@code explore} serves the web page, {@code export} the links to exports, {@code metrics} serves Prometheus, and {@code cluster} forwards a request to the
  * replica that owns its id.
  */
 package io.hdmcp.server;

@@ -55,7 +55,11 @@ class AccessMatrixTest {
         STREAM,
         EXPLORE_PAGE,
         EXPLORE_MCP,
-        EXPLORE_STREAM
+        EXPLORE_STREAM,
+        TASK,
+        DOWNLOAD,
+        STREAM_DOWNLOAD,
+        EXPLORE_DOWNLOAD
     }
 
     private final Mode mode;
@@ -184,7 +188,20 @@ class AccessMatrixTest {
             case EXPLORE_PAGE -> McpClient.send(caller.at(explore.toString()).request());
             case EXPLORE_MCP -> firstRequest(Endpoint.SESSIONLESS, caller.at(explore + "api/mcp"));
             case EXPLORE_STREAM -> caller.at(explore + "api/v1/query").post(STREAMED);
+            case TASK ->
+                caller.post(json("{jsonrpc: '2.0', id: 1, method: 'tasks/get', params: {taskId: 'a'}}")
+                        .toString());
+            case DOWNLOAD, STREAM_DOWNLOAD, EXPLORE_DOWNLOAD -> download(endpoint, caller, "a.csv");
         };
+    }
+
+    private HttpResponse<String> download(Endpoint endpoint, McpClient caller, String fileName) throws Exception {
+        String base = switch (endpoint) {
+            case STREAM_DOWNLOAD -> service.streamUrl() + "v1";
+            case EXPLORE_DOWNLOAD -> explore + "api/v1";
+            default -> service.mcpUrl().toString();
+        };
+        return caller.download(base + "/exports/" + fileName);
     }
 
     private static HttpResponse<String> stateless(McpClient caller, String tool, String sql, String arguments)
@@ -348,6 +365,35 @@ class AccessMatrixTest {
     }
 
     @Test
+    void anExportAndATaskAreForTheirOwnerAlone() throws Exception {
+        McpClient alice = as("alice", "developer");
+        McpClient bob = as("bob", "developer");
+        boolean areOneIdentity = mode == Mode.NONE;
+        String url = alice.callAsync("export_hd_query", COUNT, "start_time: 0")
+                .get()
+                .value()
+                .get("url")
+                .asText();
+        String fileName = url.substring(url.lastIndexOf('/') + 1);
+        assertThat(alice.download(url).body()).isEqualTo("count_star()\n60\n");
+        for (Endpoint endpoint : EnumSet.range(Endpoint.DOWNLOAD, Endpoint.EXPLORE_DOWNLOAD)) {
+            assertThat(download(endpoint, alice, fileName).body()).endsWith("\n60\n");
+            assertThat(download(endpoint, bob, fileName).statusCode()).isEqualTo(areOneIdentity ? 200 : 404);
+        }
+
+        String task = "taskId: "
+                + alice.callAsync("submit_hd_query", COUNT, "start_time: 0")
+                        .get()
+                        .value()
+                        .get("query_id");
+        assertThat(alice.askWithTasks("tasks/get", task).get().has("result")).isTrue();
+        for (String method : List.of("tasks/get", "tasks/update", "tasks/cancel")) {
+            assertThat(bob.askWithTasks(method, task).get().at("/error/code").asInt())
+                    .isEqualTo(areOneIdentity ? 0 : -32602);
+        }
+    }
+
+    @Test
     void aLowerRoleHasNoSqlAndTheProxysRefusalComesWithItsReason() throws Exception {
         boolean hasRoles = mode == Mode.FRONT_DOOR || mode == Mode.JWT;
         String fetchId = as("alice", "developer").execute(COUNT).fetchId();
@@ -357,10 +403,17 @@ class AccessMatrixTest {
             assertThat(firstRequest(endpoint, as("alice", "viewer")).body())
                     .contains(hasRoles ? "HD_MCP_SQL_ROLES" : "[[60]]");
         }
+        assertThat(as("alice", "viewer")
+                        .at(service.streamUrl() + "v1/query")
+                        .post(STREAMED.replace("{", "{\"format\":\"csv\","))
+                        .body())
+                .contains(hasRoles ? "HD_MCP_SQL_ROLES" : "/v1/exports/");
         for (Endpoint endpoint : hasRoles ? mcpEndpoints() : Set.<Endpoint>of()) {
             for (String tool : List.of(
                     "execute_hd_query",
                     "execute_raw_sql_query",
+                    "chart_hd_query",
+                    "export_hd_query",
                     "explain_hd_query",
                     "submit_hd_query",
                     "define_query")) {

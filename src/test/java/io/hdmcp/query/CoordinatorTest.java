@@ -88,7 +88,7 @@ class CoordinatorTest {
         latestRows = null;
         return new RowSink() {
             @Override
-            public RowLimits limits() {
+            public RowLimits output() {
                 return new RowLimits(RowLimits.NONE, RowLimits.NONE, RowLimits.NONE);
             }
 
@@ -117,7 +117,7 @@ class CoordinatorTest {
     private Future<QueryResult> followUp(String sql, String fetchId) {
         Requests.FollowUp request = new Requests.FollowUp(
                 Caller.ANONYMOUS, null, fetchId, false, new CallerSql(sql, null, Map.of()), keepLatestRows());
-        return deployed.client.followUp(request, new Cancellation());
+        return deployed.client.execute(request, new Cancellation(), CoordinatorClient.NO_PROGRESS_LISTENER);
     }
 
     private void assertCountsAllFlows(Future<QueryResult> answer) {

@@ -12,6 +12,7 @@ import io.hdmcp.engine.Engine;
 import io.hdmcp.query.Coordinator;
 import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.runtime.Crypto;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.runtime.TypedEventBus;
@@ -49,6 +50,7 @@ public final class DeployedCoordinator implements AutoCloseable {
                         timers,
                         config -> new HdConnector(vertx, bus, config, settings.dataReturn()),
                         Crypto::randomHex,
+                        new FairLimit(settings.memory().spillBytes()),
                         Metrics.disabled()))
                 .await();
         bus.request(ConnectorList.CHANGED, ConnectorList.of(List.of(ConnectorConfig.embedded("prod", proxy, "token"))))

@@ -137,6 +137,31 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
                         .body());
     }
 
+    /** The whole response to a 2026-07-28 request from a client that offers tasks and forms. */
+    public CompletableFuture<JsonNode> askWithTasks(String method, String params) {
+        JsonNode request = json("""
+                {jsonrpc: '2.0', id: 1, method: '%s', params: {%s, _meta: {
+                  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+                  'io.modelcontextprotocol/clientCapabilities': {elicitation: {}, extensions: {
+                    'io.modelcontextprotocol/tasks': {}, 'io.modelcontextprotocol/ui': {}}}}}}""".formatted(method, params));
+        String name =
+                request.at("/params/name").asText(request.at("/params/taskId").asText());
+        return postAsync(
+                        request.toString(),
+                        "MCP-Protocol-Version",
+                        "2026-07-28",
+                        "Mcp-Method",
+                        method,
+                        "Mcp-Name",
+                        name)
+                .thenApply(response -> TestJson.strictJson(response.body()));
+    }
+
+    /** With this client's identity. */
+    public HttpResponse<String> download(String link) throws Exception {
+        return send(new McpClient(URI.create(link), null, headers).request());
+    }
+
     public ToolResult describe(String arguments) throws Exception {
         return callAsync("describe_hd", null, arguments).get();
     }

@@ -4,6 +4,7 @@ import io.hdmcp.auth.HmacSigner;
 import io.hdmcp.auth.ReplicaAuthHeader;
 import io.hdmcp.config.Settings;
 import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.runtime.Metrics;
 import io.hdmcp.runtime.Timers;
 import io.hdmcp.server.cluster.ReplicaClient;
@@ -17,6 +18,7 @@ import io.hdmcp.server.mcp.transport.McpRouter;
 import io.hdmcp.server.stream.StreamRouter;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import io.vertx.ext.web.RoutingContext;
 import java.time.Clock;
 
 /** Makes the HTTP verticles for a test to deploy, each on a free port and with no other replica. */
@@ -30,13 +32,18 @@ public final class Routers {
                 endpoint(vertx, settings),
                 new McpDispatcher(version, catalog, SIGNER, null),
                 replicaClient(vertx, settings),
+                RoutingContext::next,
                 Timers.of(vertx),
                 Metrics.disabled());
     }
 
     public static StreamRouter stream(Vertx vertx, Settings settings, CoordinatorClient coordinator) {
         return new StreamRouter(
-                endpoint(vertx, settings), coordinator, settings.memory(), replicaClient(vertx, settings));
+                endpoint(vertx, settings),
+                coordinator,
+                settings.memory().spillParent(),
+                new FairLimit(settings.memory().spillBytes()),
+                replicaClient(vertx, settings));
     }
 
     public static HttpEndpoint endpoint(Vertx vertx, Settings settings) {

@@ -4,6 +4,7 @@ import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 
+import io.hdmcp.engine.result.ExportFile;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.segment.ProcessFolder;
 import io.hdmcp.segment.SegmentWriter;
@@ -80,6 +81,18 @@ public final class DuckDbErrors {
         throw new OutOfResources(
                 BUSY,
                 "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
+    }
+
+    /** Throws if the error is that the export's file could not be written. */
+    static void checkWritten(SQLException failed, ExportFile file) {
+        String message = String.valueOf(failed.getMessage());
+        if (message.startsWith("IO Error") && message.contains(file.path())) {
+            LOG.warn("An export could not be written to HD_MCP_SPILL_DIR: {}", Failure.quote(message));
+            throw new Failure(
+                    TOO_LARGE,
+                    "The export could not be written to HD_MCP_SPILL_DIR (" + SegmentWriter.systemReason(message)
+                            + "). Select less, use the format parquet, or have the operator make room there.");
+        }
     }
 
     static Failure unreadableSegment() {

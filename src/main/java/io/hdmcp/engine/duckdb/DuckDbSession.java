@@ -3,6 +3,8 @@ package io.hdmcp.engine.duckdb;
 import static java.util.Objects.requireNonNull;
 
 import io.hdmcp.engine.address.AddressLookups;
+import io.hdmcp.engine.result.ExportFile;
+import io.hdmcp.engine.result.ResultOutput;
 import io.hdmcp.engine.result.ResultReader;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
@@ -55,20 +57,45 @@ public final class DuckDbSession {
         return tables;
     }
 
-    /** Gives {@code out} the rows that are within {@code limits}, and counts the rest. */
-    public ResultSummary evaluate(ExecutableStatement query, RowLimits limits, Consumer<RowBatch> out)
+    /** {@code out} gets the rows, unless the {@code output} is a file. */
+    public ResultSummary evaluate(ExecutableStatement query, ResultOutput output, Consumer<RowBatch> out)
             throws SQLException {
         tables.prepareToRead();
+        return output instanceof RowLimits limits ? read(query, limits, out) : export(query, (ExportFile) output);
+    }
+
+    /** Gives {@code out} the rows that are within {@code limits}, and counts the rest. */
+    private ResultSummary read(ExecutableStatement query, RowLimits limits, Consumer<RowBatch> out)
+            throws SQLException {
         // A whole result may not fit in memory, but streaming adds a third to the cost of a small query.
-        if (streaming == query.hasSmallLimit()) {
-            Jdbc.execute(connection, "SET SESSION " + STREAM_RESULTS_SETTING + " = " + !streaming);
-            streaming = !streaming;
-        }
+        setStreaming(!query.hasSmallLimit());
         // A prepared statement would be planned twice.
         try (IndexedStatement indexed = newIndexedStatement();
                 Statement statement = connection.createStatement();
                 ResultSet rows = DuckDbErrors.executeQuery(connection, statement, indexed.prepare(query, parser))) {
             return ResultReader.read(rows, query.localTimeColumns(), limits, out);
+        }
+    }
+
+    private ResultSummary export(ExecutableStatement query, ExportFile file) throws SQLException {
+        // With streaming, the driver would lose the message of an error.
+        setStreaming(false);
+        try (IndexedStatement indexed = newIndexedStatement();
+                Statement copy = connection.createStatement()) {
+            String sql = indexed.prepare(query, parser);
+            List<ResultSummary.Column> columns = columnsOf(connection, sql);
+            long rows = copy.executeLargeUpdate(ExportStatement.of(sql, columns, query.localTimeColumns(), file));
+            return new ResultSummary(columns, rows, false);
+        } catch (SQLException failed) {
+            DuckDbErrors.checkWritten(failed, file);
+            throw failed;
+        }
+    }
+
+    private void setStreaming(boolean wanted) throws SQLException {
+        if (streaming != wanted) {
+            Jdbc.execute(connection, "SET SESSION " + STREAM_RESULTS_SETTING + " = " + wanted);
+            streaming = wanted;
         }
     }
 
@@ -124,8 +151,13 @@ public final class DuckDbSession {
 
     /** The columns of the statement's result, without running it. */
     public List<ResultSummary.Column> describe(String sql, List<Dataset> datasets) throws SQLException {
-        try (Connection empty = planner.connectWithEmptyTables(datasets);
-                PreparedStatement statement = empty.prepareStatement(sql)) {
+        try (Connection empty = planner.connectWithEmptyTables(datasets)) {
+            return columnsOf(empty, sql);
+        }
+    }
+
+    private static List<ResultSummary.Column> columnsOf(Connection connection, String sql) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
             return ResultReader.columnsOf(statement.getMetaData());
         }
     }

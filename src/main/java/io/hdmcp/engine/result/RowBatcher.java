@@ -9,7 +9,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.function.Consumer;
 
 /** Writes the first rows of a result as batches of JSON, within the reader's {@link RowLimits}. */
-final class RowBatcher {
+public final class RowBatcher {
     private static final int BATCH_BYTES = 128 << 10;
 
     private final RowLimits limits;
@@ -22,13 +22,13 @@ final class RowBatcher {
 
     private boolean hasCutCells;
 
-    RowBatcher(RowLimits limits, Consumer<RowBatch> out) {
+    public RowBatcher(RowLimits limits, Consumer<RowBatch> out) {
         this.limits = limits;
         this.out = out;
     }
 
     /** Returns whether there is room for another row. */
-    boolean add(ArrayNode row) {
+    public boolean add(ArrayNode row) {
         byte[] json = Json.bytes(row);
         if (json.length > limits.maxRowBytes()) {
             throw new Failure(
@@ -60,7 +60,7 @@ final class RowBatcher {
         }
     }
 
-    void flush() {
+    public void flush() {
         if (batchRows > 0) {
             out.accept(new RowBatch(batch.toByteArray(), batchRows));
             batch.reset();
@@ -68,7 +68,7 @@ final class RowBatcher {
         }
     }
 
-    boolean hasCutCells() {
+    public boolean hasCutCells() {
         return hasCutCells;
     }
 }

@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /** Takes a result's rows in the service. It is called on the thread that reads the engine process's output. */
 public interface RowSink {
-    RowLimits limits();
+    ResultOutput output();
 
     void accept(RowBatch batch) throws IOException;
 

@@ -3,9 +3,9 @@ package io.hdmcp.query.fetch;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.duckdb.ExplainPlan;
+import io.hdmcp.engine.result.ResultOutput;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
-import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.sql.ExecutableStatement;
 import java.io.IOException;
@@ -17,10 +17,10 @@ import java.util.function.Consumer;
 final class EvaluationTasks {
     private EvaluationTasks() {}
 
-    record Evaluate(ExecutableStatement statement, RowLimits limits) implements EngineTask<ResultSummary> {
+    record Evaluate(ExecutableStatement statement, ResultOutput output) implements EngineTask<ResultSummary> {
         @Override
         public ResultSummary run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
-            return session.evaluate(statement, limits, out);
+            return session.evaluate(statement, output, out);
         }
     }
 

@@ -36,6 +36,7 @@ public record Fetch(
                 result,
                 query.id,
                 id,
+                connector.name(),
                 window,
                 tables,
                 query.now,

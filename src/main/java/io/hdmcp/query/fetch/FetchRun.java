@@ -66,18 +66,11 @@ public final class FetchRun {
                 new PushdownPlanner(running, cacheEntry.workspace, wholeWindowRecords, fetchCache.budgetBytes());
     }
 
-    /** Whether it may end in a question for an assistant's person. */
-    public boolean mayNeedConsent() {
-        return request.window().isFullScan()
-                && request.consent() == Requests.FullScanConsent.CAN_ASK
-                && connector.config().fullScan() == ConnectorConfig.FullScanPolicy.ASK;
-    }
-
     public Future<QueryResult> answer() {
         return withCacheEntry(() -> fetch().compose(loaded -> running.runInEngine(
                         cacheEntry.workspace,
                         new EvaluationTasks.Evaluate(
-                                loaded.plan().statementToRun(), request.rows().limits()),
+                                loaded.plan().statementToRun(), request.rows().output()),
                         request.rows())
                 .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
     }

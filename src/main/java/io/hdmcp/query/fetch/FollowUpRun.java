@@ -56,7 +56,7 @@ public final class FollowUpRun {
                         fetch.window(),
                         fetch.definitions().usedBy(request.statement().sql())),
                 fetch.fetchedAt(),
-                request.rows().limits());
+                request.rows().output());
         return running.runInEngine(fetch.workspace(), task, request.rows())
                 .map(answer -> fetch.toResult(running, answer.summary(), answer.notes()));
     }

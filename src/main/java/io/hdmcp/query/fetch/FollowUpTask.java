@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.result.ResultOutput;
 import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
-import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.Grouping;
@@ -49,7 +49,7 @@ record FollowUpTask(
         List<String> flowViews,
         StatementContext context,
         long fetchedAt,
-        RowLimits limits)
+        ResultOutput output)
         implements EngineTask<FollowUpTask.Answer> {
     /** Longer SQL is not repeated in a message. */
     private static final int MAX_REPEATED_CHARACTERS = 2000;
@@ -84,7 +84,7 @@ record FollowUpTask(
         CoverageNotes.forCurrentTimeUse(statement, context.window(), context.now())
                 .ifPresent(notes::add);
         try {
-            return new Answer(session.evaluate(statement, limits, out), notes);
+            return new Answer(session.evaluate(statement, output, out), notes);
         } catch (SQLException failed) {
             // If it was never bound, that gives the better message.
             var unused = bound.get();

@@ -1,6 +1,7 @@
 package io.hdmcp.query.history;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
 import io.hdmcp.auth.TraceContext;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.TimeWindow;
@@ -75,6 +76,13 @@ public final class AuditLog {
         line.put("outcome", outcome)
                 .put("records", query.timeline.progress().records())
                 .put("elapsed_ms", query.elapsedMillis());
-        LOG.info("{}", Json.toAsciiString(line));
+        LOG.info("{}", Json.toAsciiString(line.setAll(query.auditDetails)));
+    }
+
+    /** {@code queryId} is that of the export, or null if the caller has none of the name that they asked for. */
+    public static void recordDownload(Caller caller, @Nullable String queryId) {
+        ObjectNode line = Json.object().put("audit", "download").put("query_id", queryId);
+        line.setAll(caller.identityJson());
+        LOG.info("{}", Json.toAsciiString(line.put("outcome", queryId == null ? "NO_FETCH" : "OK")));
     }
 }

@@ -4,12 +4,12 @@ import static io.hdmcp.model.error.ErrorCode.BUSY;
 import static io.hdmcp.model.error.ErrorCode.CANCELLED;
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.query.run.QueryTimeline;
 import io.hdmcp.query.run.RunningQuery;
 import io.hdmcp.runtime.Cancellation;
@@ -17,6 +17,7 @@ import io.hdmcp.runtime.Timers;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -31,8 +32,15 @@ public final class LoggedQuery {
 
     final String id;
     final Caller owner;
-    final Kind kind;
     long endedNanos;
+
+    /** Whether its result is kept, because no call waits for it. */
+    boolean isInBackground;
+
+    /** The size of its result, where that may exceed the usual limit. */
+    int largeResultBytes;
+
+    private final Kind kind;
 
     private final String sql;
     private final @Nullable String queryName;
@@ -44,12 +52,13 @@ public final class LoggedQuery {
     private boolean ended;
     private boolean isCollected;
     private @Nullable Failure failure;
-    private @Nullable JsonNode result;
+    private @Nullable ObjectNode result;
 
     public enum Kind {
         FETCH,
         FOLLOW_UP,
         EXPLAIN,
+        EXPORT,
         BACKGROUND,
         DEFINE,
         /** It has an audit line, but no SQL and no entry in the history. */
@@ -64,6 +73,7 @@ public final class LoggedQuery {
         this.id = query.id;
         this.owner = query.context.caller();
         this.kind = kind;
+        this.isInBackground = kind == Kind.BACKGROUND;
         this.sql = truncate(statement.sql(), SQL_CHARACTERS_KEPT);
         this.queryName = statement.name();
         this.startedAt = query.now;
@@ -78,25 +88,32 @@ public final class LoggedQuery {
                 : text.substring(0, text.offsetByCodePoints(characters, -1)) + "...[cut]";
     }
 
-    /** @param rendered the result, of a background query only */
-    void end(@Nullable Failure reason, @Nullable JsonNode rendered) {
+    public void moveToBackground() {
+        isInBackground = true;
+    }
+
+    void end(@Nullable Failure reason, @Nullable Object answer) {
         ended = true;
         endedNanos = timers.nanoTime();
         failure = reason;
-        result = rendered;
+        if (isInBackground && answer instanceof ObjectNode rendered) {
+            result = rendered;
+            largeResultBytes = rendered.has(QueryResult.VIEW_DATA_KEY) ? Json.bytes(rendered).length : 0;
+        }
         timeline.end();
         List.copyOf(waiters).forEach(Promise::tryComplete);
     }
 
     boolean awaitsCollection(long sinceNanos, Duration timeout) {
-        return kind == Kind.BACKGROUND
+        return isInBackground
                 && !isCollected
                 && (!ended || timers.nanoTime() - Math.max(sinceNanos, endedNanos) < timeout.toNanos());
     }
 
     public void cancel() {
         if (!ended) {
-            cancellation.cancel(new Failure(CANCELLED, "The query was cancelled with cancel_hd_query."));
+            cancellation.cancel(
+                    new Failure(CANCELLED, "The query was cancelled with cancel_hd_query or tasks/cancel."));
         }
     }
 
@@ -173,7 +190,22 @@ public final class LoggedQuery {
         } else if (failure == null && result == null) {
             status.put("note", "It did not run in the background, so its result went to the call that made it.");
         }
-        return result == null ? status : status.set("result", result);
+        if (result != null) {
+            status.putObject("result").<ObjectNode>setAll(result).remove(QueryResult.VIEW_DATA_KEY);
+        }
+        return status;
+    }
+
+    public QueryState backgroundState() {
+        isCollected = ended;
+        Instant start = Instant.ofEpochSecond(startedAt);
+        return new QueryState(
+                id,
+                start,
+                start.plusMillis(timeline.elapsedMillis()),
+                "The query is " + state() + ", with " + timeline.progress().records() + " records fetched.",
+                result,
+                failure);
     }
 
     public ObjectNode logJson() {

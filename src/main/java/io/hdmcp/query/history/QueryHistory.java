@@ -2,7 +2,6 @@ package io.hdmcp.query.history;
 
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
@@ -19,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class QueryHistory {
     static final int MAX_ENDED = 2000;
     static final int MAX_RESULTS = 1000;
+
+    /** A chart's result counts as one more for each of these. */
+    private static final int BYTES_PER_RESULT = 64_000;
 
     private static final int MAX_LISTED = 50;
 
@@ -37,6 +40,8 @@ public final class QueryHistory {
     /** Ended queries. When it is full, a tenant that has its share makes room itself, and otherwise the oldest goes. */
     private final class EndedQueries {
         private final int capacity;
+        private final Map<String, Integer> usedByTenant = new HashMap<>();
+        private int used;
         private final Set<LoggedQuery> all = new LinkedHashSet<>();
         private final Map<String, Deque<LoggedQuery>> byTenant = new HashMap<>();
 
@@ -48,23 +53,31 @@ public final class QueryHistory {
             all.add(query);
             Deque<LoggedQuery> own = byTenant.computeIfAbsent(query.owner.tenant(), first -> new ArrayDeque<>());
             own.addLast(query);
-            if (all.size() > capacity) {
-                drop(
-                        own.size() > Math.max(1, capacity / byTenant.size())
-                                ? own.getFirst()
-                                : all.iterator().next());
+            used += weightOf(query);
+            usedByTenant.merge(query.owner.tenant(), weightOf(query), Integer::sum);
+            while (used > capacity) {
+                boolean hasItsShare = own.size() > 1
+                        && usedByTenant.getOrDefault(query.owner.tenant(), 0) > capacity / byTenant.size();
+                drop(hasItsShare ? own.getFirst() : all.iterator().next());
             }
         }
 
         /** It must be its tenant's oldest. */
         void drop(LoggedQuery query) {
             all.remove(query);
+            used -= weightOf(query);
+            usedByTenant.computeIfPresent(
+                    query.owner.tenant(), (tenant, held) -> held == weightOf(query) ? null : held - weightOf(query));
             byId.remove(query.id);
             byTenant.computeIfPresent(query.owner.tenant(), (tenant, queries) -> {
                 queries.removeFirst();
                 return queries.isEmpty() ? null : queries;
             });
         }
+    }
+
+    private static int weightOf(LoggedQuery query) {
+        return 1 + query.largeResultBytes / BYTES_PER_RESULT;
     }
 
     /** They hold rows, which the caller may since have lost the right to. */
@@ -86,14 +99,14 @@ public final class QueryHistory {
         return query;
     }
 
-    public void end(LoggedQuery query, @Nullable Failure failure, @Nullable JsonNode result) {
-        query.end(failure, result);
+    public void end(LoggedQuery query, @Nullable Failure failure, @Nullable Object answer) {
+        query.end(failure, answer);
         if (failure instanceof FullScanConsentRequired) {
             // Not an outcome: with a yes, it is made again.
             byId.remove(query.id);
             return;
         }
-        (query.kind == LoggedQuery.Kind.BACKGROUND ? backgroundResults : endedQueries).add(query);
+        (query.isInBackground ? backgroundResults : endedQueries).add(query);
     }
 
     /** Anyone else's does not exist. */
@@ -105,6 +118,11 @@ public final class QueryHistory {
                     "There is no such query: it is no longer kept, or never was. Check that this is a query_id and not a fetch_id, or run the query again.");
         }
         return query;
+    }
+
+    public Optional<LoggedQuery> findInBackground(String id, Caller caller) {
+        return Optional.ofNullable(byId.get(id))
+                .filter(query -> query.isInBackground && query.owner.hasSameIdentityAs(caller));
     }
 
     public ObjectNode list(Caller caller) {

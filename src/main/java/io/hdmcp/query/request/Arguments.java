@@ -10,8 +10,11 @@ import io.hdmcp.model.Json;
 import io.hdmcp.model.SqlConstant;
 import io.hdmcp.model.error.Failure;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +70,22 @@ public final class Arguments {
             throw new Failure(INVALID_ARGUMENT, name + " is missing. Pass it as a string.");
         }
         return text;
+    }
+
+    /** One of the constants, by its name in any case. */
+    public <E extends Enum<E>> Optional<E> choice(String name, Class<E> type) {
+        List<E> choices = List.of(type.getEnumConstants());
+        return Optional.ofNullable(text(name))
+                .map(given -> choices.stream()
+                        .filter(choice -> choice.name().equalsIgnoreCase(given))
+                        .findFirst()
+                        .orElseThrow(() -> invalid(name, "one of " + String.join(", ", namesOf(type)))));
+    }
+
+    public static List<String> namesOf(Class<? extends Enum<?>> choices) {
+        return Arrays.stream(choices.getEnumConstants())
+                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
+                .toList();
     }
 
     /** A string, number or boolean, as text. */

@@ -21,11 +21,14 @@ public record QueryResult(
         ResultSummary summary,
         String queryId,
         String fetchId,
+        String connectorName,
         TimeWindow window,
         List<FetchedTable> fetched,
         long now,
         long elapsedMillis,
         List<String> notes) {
+    /** In a tool's result, the key of what is for the tool's view alone, and never for the model. */
+    public static final String VIEW_DATA_KEY = "_meta";
     /**
      * One table of a fetch.
      *

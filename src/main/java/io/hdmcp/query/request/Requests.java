@@ -33,6 +33,13 @@ public final class Requests {
         GIVEN
     }
 
+    /** SQL to be answered, from a new fetch or a held one. */
+    public sealed interface Query extends AdmissionRequest {
+        CallerSql statement();
+
+        RowSink rows();
+    }
+
     /** Fetch a window and answer from it. */
     public record Execute(
             Caller caller,
@@ -42,7 +49,7 @@ public final class Requests {
             int qos,
             FullScanConsent consent,
             RowSink rows)
-            implements AdmissionRequest {
+            implements Query {
         /** The same rules from every endpoint. */
         public static Execute from(
                 Caller caller,
@@ -64,9 +71,9 @@ public final class Requests {
         }
     }
 
-    /** One that runs an {@link Execute} in its own way. */
-    interface ExecuteWrapper extends AdmissionRequest {
-        Execute query();
+    /** A query whose answer is a tool's result, and so can be kept if the query goes on in the background. */
+    public sealed interface ToolQuery extends AdmissionRequest {
+        Query query();
 
         @Override
         default Caller caller() {
@@ -80,10 +87,10 @@ public final class Requests {
     }
 
     /** Say what {@code query} would do, or with {@code analyze}, what it did. */
-    public record Explain(Execute query, boolean analyze) implements ExecuteWrapper {}
+    public record Explain(Execute query, boolean analyze) implements ToolQuery {}
 
-    /** Run {@code query} in the background, and keep what {@code render} makes of its answer. */
-    public record Submit(Execute query, Function<QueryResult, ObjectNode> render) implements ExecuteWrapper {}
+    /** Answer {@code query} with what {@code render} makes of its result. That runs on the coordinator's event loop. */
+    public record Render(Query query, Function<QueryResult, ObjectNode> render) implements ToolQuery {}
 
     /**
      * Answer from a held fetch.
@@ -97,7 +104,7 @@ public final class Requests {
             boolean usesLatestFetch,
             CallerSql statement,
             RowSink rows)
-            implements AdmissionRequest {}
+            implements Query {}
 
     /** Say what there is to query. Here a null {@code connectorName} means every connector. */
     public record Describe(
@@ -122,6 +129,9 @@ public final class Requests {
 
     /** Give a query's status once it has ended or {@code timeout} has; with {@code cancel}, stop it first. */
     public record Status(Caller caller, String queryId, Duration timeout, boolean cancel) {}
+
+    /** Give the caller's export of that name. */
+    public record Download(Caller caller, String fileName) {}
 
     /** Give one query's whole record, or with no id, a list of the caller's. */
     public record Log(Caller caller, @Nullable String queryId) {}

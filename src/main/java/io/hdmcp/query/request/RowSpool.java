@@ -54,7 +54,7 @@ public final class RowSpool implements RowSink, Closeable {
     }
 
     @Override
-    public RowLimits limits() {
+    public RowLimits output() {
         return limits;
     }
 

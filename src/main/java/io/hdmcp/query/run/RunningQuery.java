@@ -3,6 +3,7 @@ package io.hdmcp.query.run;
 import static io.hdmcp.model.error.ErrorCode.TIMEOUT;
 import static io.hdmcp.model.error.ErrorCode.UPSTREAM;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.config.Durations;
 import io.hdmcp.connector.FetchContext;
@@ -10,6 +11,7 @@ import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.process.Requester;
 import io.hdmcp.engine.result.RowSink;
+import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.QueryPhase;
@@ -35,6 +37,12 @@ public final class RunningQuery {
     /** Unix seconds at admission: the one "now" that its window and its answer go by. */
     public final long now;
 
+    /** What its audit line has, beyond what every line has. */
+    public final ObjectNode auditDetails = Json.object();
+
+    /** Whether it may fail with a question for an assistant's person. It cannot once it has begun to fetch. */
+    public boolean mayNeedConsent;
+
     private final Timers timers;
     private final TenantShare share;
     private final Deadline deadline;
@@ -42,7 +50,7 @@ public final class RunningQuery {
     private String activity = "waiting for the engine";
 
     /** The time that a query may take. {@code limitName} completes the message "stopped after 50s (...)". */
-    public record Deadline(Duration timeout, String limitName, boolean inBackground) {}
+    public record Deadline(Duration timeout, String limitName, boolean usesBackgroundShare) {}
 
     public RunningQuery(
             Timers timers,
@@ -55,8 +63,8 @@ public final class RunningQuery {
         this.timers = timers;
         this.id = id;
         // Or a caller's background queries could shut out its own calls for a quarter of an hour.
-        this.share =
-                new TenantShare(deadline.inBackground() ? "background of " + caller.tenant() : caller.tenant(), qos);
+        this.share = new TenantShare(
+                deadline.usesBackgroundShare() ? "background of " + caller.tenant() : caller.tenant(), qos);
         this.deadline = deadline;
         this.timeline = new QueryTimeline(progressListener, timers::nanoTime);
         this.context = new FetchContext(

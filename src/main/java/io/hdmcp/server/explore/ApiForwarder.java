@@ -17,7 +17,6 @@ import io.vertx.core.http.HttpClientAgent;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.http.PoolOptions;
@@ -100,7 +99,7 @@ public final class ApiForwarder {
     private Future<Void> forward(RoutingContext context, Buffer body, String url, String setting) {
         HttpServerRequest incoming = context.request();
         HttpServerResponse outgoing = context.response();
-        RequestOptions options = options(url).setMethod(HttpMethod.POST);
+        RequestOptions options = options(url).setMethod(incoming.method());
         forwardedHeaders.forEach(
                 name -> incoming.headers().getAll(name).forEach(value -> options.addHeader(name, value)));
         AccessHandler.callerOf(context).traceHeaders().forEach(options::putHeader);
@@ -134,6 +133,10 @@ public final class ApiForwarder {
                 .putHeader("X-Accel-Buffering", "no");
         Optional.ofNullable(response.getHeader(HttpHeaders.CONTENT_TYPE))
                 .ifPresent(type -> outgoing.putHeader(HttpHeaders.CONTENT_TYPE, type));
+        if (String.valueOf(response.getHeader(HttpHeaders.CONTENT_TYPE)).startsWith("text/csv")) {
+            // People open these downloads in Excel, which needs a byte order mark to read them as UTF-8.
+            outgoing.write("\uFEFF");
+        }
         return response.pipe().endOnFailure(false).to(outgoing);
     }
 }

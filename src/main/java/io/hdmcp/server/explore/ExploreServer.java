@@ -6,6 +6,7 @@ import io.hdmcp.server.http.HttpEndpoint;
 import io.hdmcp.server.http.RequestBodies;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServer;
 import io.vertx.ext.web.Router;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,10 @@ public final class ExploreServer extends VerticleBase {
                         body -> endpoint.shutdown()
                                 .track(forwarder.forwardToStream(
                                         context, context.normalizedPath().substring("/api".length()), body))));
+        router.getWithRegex("/api/v1/exports/[\\w.-]+")
+                .handler(context -> endpoint.shutdown()
+                        .track(forwarder.forwardToStream(
+                                context, context.normalizedPath().substring("/api".length()), Buffer.buffer())));
         router.route().failureHandler(context -> {
             if (context.failure() instanceof RequestRejectedException rejection) {
                 AccessHandler.send(context, rejection);

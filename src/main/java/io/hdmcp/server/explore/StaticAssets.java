@@ -1,5 +1,7 @@
 package io.hdmcp.server.explore;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
@@ -50,6 +52,13 @@ final class StaticAssets {
                 .executeBlocking(() -> Optional.ofNullable(loaded.computeIfAbsent(resource, StaticAssets::read)), false)
                 .onFailure(context::fail)
                 .onSuccess(found -> found.ifPresentOrElse(asset -> send(context, path, asset), context::next));
+    }
+
+    /** The text of any of the page's files or libraries, by its path from the page's folder. Blocks. */
+    static String text(String path) {
+        return requireNonNull(read(LIBRARIES.getOrDefault(path, "page" + path)), path)
+                .content()
+                .toString();
     }
 
     private static void send(RoutingContext context, String path, Asset asset) {

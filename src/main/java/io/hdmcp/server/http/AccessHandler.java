@@ -34,12 +34,14 @@ public final class AccessHandler implements Handler<RoutingContext> {
     public static final String REPLICA_REFUSAL_HEADER = "Hd-Mcp-Hop-Refused";
 
     private static final String IDENTITY_KEY = "identity";
-    private static final Pattern CONNECTOR_PATH = Pattern.compile("/mcp/(" + ConnectorConfig.NAME_PATTERN + ")/?");
+    private static final Pattern CONNECTOR_PATH =
+            Pattern.compile("/mcp/(" + ConnectorConfig.NAME_PATTERN + ")(/|/exports/[^/]+)?");
     private static final long RECHECK_MILLIS = 250;
 
     private final Timers timers;
     private final OriginCheck originCheck;
     private final Authenticator authenticator;
+    private final EndpointUrls endpointUrls;
     private final @Nullable String pinnedConnector;
     private final Function<Caller, Future<?>> checkConnectorAccess;
     private final @Nullable ReplicaAuthHeader replicaAuth;
@@ -57,7 +59,8 @@ public final class AccessHandler implements Handler<RoutingContext> {
         this.timers = timers;
         this.replicaAuth = replicaAuth;
         this.originCheck = new OriginCheck(settings.http());
-        this.authenticator = Authenticator.of(vertx, settings.access().auth());
+        this.authenticator = Authenticator.of(vertx, settings.access());
+        this.endpointUrls = new EndpointUrls(settings.access().publicUrl());
         this.pinnedConnector = settings.access().pinnedConnector();
         this.checkConnectorAccess = checkConnectorAccess;
     }
@@ -148,11 +151,10 @@ public final class AccessHandler implements Handler<RoutingContext> {
     }
 
     private Future<Authenticator.Identity> pinToConnector(HttpServerRequest request, Authenticator.Identity identity) {
+        String nameInPath = connectorNameIn(request.path()).orElse(null);
         Caller caller = identity.caller()
-                .withPinnedConnector(
-                        pinnedConnector != null
-                                ? pinnedConnector
-                                : connectorNameIn(request.path()).orElse(null));
+                .withPinnedConnector(pinnedConnector != null ? pinnedConnector : nameInPath)
+                .withEndpointUrl(endpointUrls.of(request, nameInPath));
         Authenticator.Identity pinned = new Authenticator.Identity(caller, identity.expires());
         if (caller.key() != null && caller.pinnedConnector() == null) {
             throw new RequestRejectedException(

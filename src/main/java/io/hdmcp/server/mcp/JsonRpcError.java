@@ -15,7 +15,7 @@ public final class JsonRpcError extends RuntimeException {
     public static final int INTERNAL_ERROR = -32603;
     static final int RESOURCE_NOT_FOUND = -32002;
     public static final int HEADER_MISMATCH = -32020;
-    static final int MISSING_CAPABILITY = -32021;
+    public static final int MISSING_CAPABILITY = -32021;
     private static final int UNSUPPORTED_VERSION = -32022;
 
     private final int httpStatus;
@@ -50,6 +50,10 @@ public final class JsonRpcError extends RuntimeException {
 
     public int httpStatus() {
         return httpStatus;
+    }
+
+    ObjectNode toJson() {
+        return error;
     }
 
     /** An id that is not a string or an integer is left out. */

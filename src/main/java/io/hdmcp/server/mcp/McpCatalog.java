@@ -1,7 +1,9 @@
 package io.hdmcp.server.mcp;
 
 import io.hdmcp.auth.Caller;
+import io.vertx.core.Future;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -14,6 +16,9 @@ public interface McpCatalog {
     List<Prompt> prompts(Caller caller);
 
     ResourceProvider resources();
+
+    /** Gives the caller's task of that id, if there is one. With {@code cancel}, it is stopped first. */
+    Future<Optional<Task>> task(String id, Caller caller, boolean cancel);
 
     /** Has {@code listener} told, from any thread, whose tools have changed. Returns whether they ever can. */
     boolean addToolListListener(Consumer<Predicate<Caller>> listener);

@@ -3,7 +3,6 @@ package io.hdmcp.server.mcp;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.auth.Caller;
 import io.hdmcp.auth.HmacSigner;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
@@ -26,12 +25,14 @@ public final class McpDispatcher {
     private final ObjectNode serverInfo;
     private final McpCatalog catalog;
     private final ToolHandler tools;
+    private final TaskHandler tasks;
     private final ResourceAndPromptHandler resourcesAndPrompts;
 
     public McpDispatcher(String version, McpCatalog catalog, HmacSigner signer, @Nullable ReplicaClient replicaClient) {
         this.serverInfo = Json.object().put("name", "hd-mcp").put("version", version);
         this.catalog = catalog;
         this.tools = new ToolHandler(catalog, new RequestStateCodec(signer, Clock.systemUTC()), replicaClient);
+        this.tasks = new TaskHandler(catalog, replicaClient);
         this.resourcesAndPrompts = new ResourceAndPromptHandler(catalog);
         this.subscribers = new ToolListSubscribers(catalog);
     }
@@ -105,6 +106,8 @@ public final class McpDispatcher {
                 result -> stateless ? StatelessRequests.decorateResult(method, result, serverInfo) : result;
         Function<Cancellation, Future<ObjectNode>> work = switch (method) {
             case "tools/call" -> cancellation -> tools.call(params, client, transport, cancellation);
+            case "tasks/get", "tasks/update", "tasks/cancel" ->
+                cancellation -> tasks.answer(method, params, client, cancellation);
             case "resources/list" -> cancellation -> resourcesAndPrompts.listResources(client, cancellation);
             case "resources/read" -> cancellation -> resourcesAndPrompts.readResource(params, client, cancellation);
             case ToolListSubscribers.LISTEN_METHOD ->
@@ -131,8 +134,7 @@ public final class McpDispatcher {
             case "ping" -> stateless ? null : Json.object();
             case "server/discover" ->
                 stateless
-                        ? capabilitiesAndInstructions(client.owner)
-                                .set("supportedVersions", Json.array(McpRevision.dates()))
+                        ? capabilitiesAndInstructions(client).set("supportedVersions", Json.array(McpRevision.dates()))
                         : null;
             case "tools/list" -> tools.list(client.owner);
             case "resources/templates/list" -> resourcesAndPrompts.listTemplates();
@@ -158,16 +160,17 @@ public final class McpDispatcher {
                 McpRevision.withHandshake(params.path("protocolVersion").asText())
                         .orElse(McpRevision.LATEST_WITH_HANDSHAKE),
                 params.path("capabilities"));
-        return capabilitiesAndInstructions(session.owner)
+        return capabilitiesAndInstructions(session)
                 .put("protocolVersion", session.revision.date)
                 .set("serverInfo", serverInfo);
     }
 
-    private ObjectNode capabilitiesAndInstructions(Caller caller) {
+    private ObjectNode capabilitiesAndInstructions(McpSession client) {
         ObjectNode result = Json.object();
         ObjectNode capabilities = result.putObject("capabilities");
         capabilities.putObject("tools").put("listChanged", subscribers.toolsCanChange);
         List.of("resources", "prompts").forEach(capabilities::putObject);
-        return result.put("instructions", catalog.instructions(caller));
+        capabilities.set("extensions", new ClientExtensions(client.revision == McpRevision.STATELESS, true).toJson());
+        return result.put("instructions", catalog.instructions(client.owner));
     }
 }

@@ -38,6 +38,8 @@ public final class McpSession {
 
     private final Map<JsonNode, Promise<JsonNode>> pendingServerRequests = new HashMap<>();
     private final Map<Class<?>, Object> attributes = new HashMap<>();
+    ClientExtensions extensions = ClientExtensions.NONE;
+
     private int runningCount;
     private boolean isInitialized;
     private boolean supportsElicitation;
@@ -55,6 +57,7 @@ public final class McpSession {
         JsonNode elicitation = capabilities.path("elicitation");
         revision = negotiated;
         isInitialized = true;
+        extensions = ClientExtensions.ofHandshake(capabilities);
         supportsElicitation = negotiated.hasElicitation()
                 && elicitation.isObject()
                 && (elicitation.isEmpty() || elicitation.has("form"));

@@ -9,7 +9,7 @@ import java.util.List;
 /** The rules of 2026-07-28, in which each request says all that a handshake would. */
 public final class StatelessRequests {
     private static final String VERSION = "io.modelcontextprotocol/protocolVersion";
-    private static final String CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
+    static final String CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
     private static final String SERVER_INFO = "io.modelcontextprotocol/serverInfo";
     private static final long CACHE_MILLIS = 10_000;
 
@@ -54,10 +54,10 @@ public final class StatelessRequests {
         if (!result.has("resultType")) {
             result.put("resultType", "complete");
         }
-        if (!method.equals("tools/call") && !method.equals("prompts/get")) {
+        if (method.endsWith("/list") || method.equals("server/discover") || method.equals("resources/read")) {
             result.put("ttlMs", CACHE_MILLIS).put("cacheScope", "private");
         }
-        result.putObject("_meta").set(SERVER_INFO, serverInfo);
+        result.withObjectProperty("_meta").set(SERVER_INFO, serverInfo);
         return result;
     }
 

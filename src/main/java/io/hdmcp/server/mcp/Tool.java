@@ -3,10 +3,12 @@ package io.hdmcp.server.mcp;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
+import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
 import io.vertx.core.Future;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Something that an assistant can call. It runs on the transport's event loop. */
 public interface Tool {
@@ -14,7 +16,8 @@ public interface Tool {
 
     /**
      * The result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes a tool error. After a
-     * {@link ElicitationRequired}, the tool is called again with the reply.
+     * {@link ElicitationRequired}, the tool is called again with the reply. What it has under {@code _meta} becomes the
+     * result's {@code _meta}, which a host gives to the tool's view and not to the model.
      */
     Future<ObjectNode> call(Call call);
 
@@ -23,12 +26,18 @@ public interface Tool {
         return Optional.empty();
     }
 
+    /** The resource that draws its results, as an MCP App. */
+    default Optional<String> viewUri() {
+        return Optional.empty();
+    }
+
     /** Whether it changes anything that lasts. */
     default boolean changesState() {
         return false;
     }
 
-    record Definition(String name, String title, String description, ObjectNode inputSchema) {}
+    /** With no {@code title}, a host shows the name. */
+    record Definition(String name, @Nullable String title, String description, ObjectNode inputSchema) {}
 
     /** The {@code replies} are to the questions asked so far, by key. */
     record Call(
@@ -37,6 +46,7 @@ public interface Tool {
             McpSession session,
             Cancellation cancellation,
             ProgressReporter progress,
+            ClientExtensions extensions,
             boolean canElicit,
             Map<String, ElicitationRequired.Reply> replies) {}
 

@@ -60,7 +60,11 @@ final class ToolCall {
     }
 
     Future<ObjectNode> run() {
-        return attempt().otherwise(ToolCall::error).andThen(outcome -> ended = true);
+        return attempt()
+                .otherwise(cause -> cause instanceof Task.Started started
+                        ? started.task.toJson().put("resultType", "task")
+                        : error(cause))
+                .andThen(outcome -> ended = true);
     }
 
     private Future<ObjectNode> attempt() {
@@ -69,7 +73,14 @@ final class ToolCall {
                 (key, result) -> ElicitationRequired.Reply.read(result).ifPresent(reply -> known.put(key, reply)));
         boolean canElicit = client.supportsElicitation() && (stateless || sender != null);
         return Future.succeededFuture(new Tool.Call(
-                        params.path("arguments"), caller, client, cancellation, this::reportProgress, canElicit, known))
+                        params.path("arguments"),
+                        caller,
+                        client,
+                        cancellation,
+                        this::reportProgress,
+                        ClientExtensions.ofRequest(params, client),
+                        canElicit,
+                        known))
                 .compose(tool::call)
                 .compose(
                         structured -> Future.succeededFuture(result(structured)),
@@ -128,9 +139,13 @@ final class ToolCall {
                 "notifications/progress", total == 0 ? progress : progress.put("total", Math.max(done, total))));
     }
 
-    private static ObjectNode result(ObjectNode structured) {
+    /** It leaves {@code output} as it is, because a task keeps that. */
+    static ObjectNode result(ObjectNode output) {
+        ObjectNode structured = Json.object().setAll(output);
+        JsonNode viewData = structured.remove("_meta");
         String text = new String(Json.bytes(structured), UTF_8);
-        return withText(text).putRawValue("structuredContent", new RawValue(text));
+        ObjectNode result = withText(text).putRawValue("structuredContent", new RawValue(text));
+        return viewData == null ? result : result.set("_meta", viewData.deepCopy());
     }
 
     /** No {@code structuredContent}: some clients validate it even on an error. */

@@ -40,7 +40,8 @@ record ToolHandler(
                         ? Optional.empty()
                         : listed.tool().routingIdIn(params.path("arguments")).flatMap(replicaClient.ids::remoteOwnerOf);
                 return owner.isPresent()
-                        ? forwardTo(owner.get(), caller, params, cancellation)
+                        ? forwardTo(
+                                owner.get(), caller, params, ClientExtensions.ofRequest(params, client), cancellation)
                         : new ToolCall(
                                         listed.tool(),
                                         params,
@@ -58,9 +59,14 @@ record ToolHandler(
 
     /** Only the call goes there. Its session stays here, with its stream and its cancels. */
     private Future<ObjectNode> forwardTo(
-            RoutableIds.Owner owner, Caller caller, JsonNode params, Cancellation cancellation) {
+            RoutableIds.Owner owner,
+            Caller caller,
+            JsonNode params,
+            ClientExtensions extensions,
+            Cancellation cancellation) {
         ObjectNode call =
                 Json.object().<ObjectNode>set("name", params.get("name")).set("arguments", params.get("arguments"));
+        call.set("_meta", extensions.toMeta());
         return requireNonNull(replicaClient)
                 .call(owner, caller, JsonRpc.notification("tools/call", call).put("id", 1), cancellation)
                 .map(response -> {

@@ -7,10 +7,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
+import io.hdmcp.engine.result.ExportFile;
 import io.hdmcp.engine.result.RowLimits;
+import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.query.export.Export;
 import io.hdmcp.query.fetch.FullScanConsentRequired;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
@@ -39,8 +42,17 @@ import org.jspecify.annotations.Nullable;
 /** One {@code POST /v1/query}, from {@code accepted} to {@code done} or {@code error}. One event loop owns it. */
 final class QueryStream {
     private static final List<String> FETCH_ARGUMENTS = List.of(
-            "proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "window_by", "query_qos", "max_rows");
-    private static final List<String> FOLLOW_UP_ARGUMENTS = List.of("fetch_id", "proxy_name", "sql_query", "max_rows");
+            "proxy_name",
+            "sql_query",
+            "last_seconds",
+            "start_time",
+            "end_time",
+            "window_by",
+            "query_qos",
+            "max_rows",
+            "format");
+    private static final List<String> FOLLOW_UP_ARGUMENTS =
+            List.of("fetch_id", "proxy_name", "sql_query", "max_rows", "format");
     private static final Duration CONSENT_TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_ROW_BYTES = 1 << 20;
 
@@ -81,18 +93,31 @@ final class QueryStream {
                 .compose(begun -> {
                     Arguments arguments = new Arguments(
                             values, values.hasNonNull("fetch_id") ? FOLLOW_UP_ARGUMENTS : FETCH_ARGUMENTS);
-                    RowSpool spool = newSpool(arguments);
-                    return execute(arguments, spool)
-                            .compose(answer -> cancellation.race(sendResult(answer, spool)))
-                            .eventually(() -> vertx.executeBlocking(
-                                    () -> {
-                                        spool.close();
-                                        return null;
-                                    },
-                                    false));
+                    return arguments
+                            .choice("format", ExportFile.Format.class)
+                            .map(format -> sendExport(arguments, new Export(format)))
+                            .orElseGet(() -> sendRows(arguments));
                 })
                 .onFailure(this::fail)
                 .andThen(ended -> context.response().end());
+    }
+
+    private Future<Void> sendExport(Arguments arguments, Export export) {
+        return execute(arguments, export)
+                .onSuccess(answer -> send("done", export.toJson(answer, "/v1")))
+                .mapEmpty();
+    }
+
+    private Future<Void> sendRows(Arguments arguments) {
+        RowSpool spool = newSpool(arguments);
+        return execute(arguments, spool)
+                .compose(answer -> cancellation.race(sendResult(answer, spool)))
+                .eventually(() -> vertx.executeBlocking(
+                        () -> {
+                            spool.close();
+                            return null;
+                        },
+                        false));
     }
 
     private RowSpool newSpool(Arguments arguments) {
@@ -134,7 +159,7 @@ final class QueryStream {
         return Json.object().put("code", failure.code().name()).put("message", failure.getMessage());
     }
 
-    private Future<QueryResult> execute(Arguments arguments, RowSpool rows) {
+    private Future<QueryResult> execute(Arguments arguments, RowSink rows) {
         String fetchId = arguments.text("fetch_id");
         if (fetchId != null) {
             return coordinator.stream(

@@ -11,7 +11,6 @@ import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.RequestRejectedException;
-import io.hdmcp.config.Settings;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
@@ -20,6 +19,7 @@ import io.hdmcp.query.request.Requests;
 import io.hdmcp.runtime.Cancellation;
 import io.hdmcp.runtime.FairLimit;
 import io.hdmcp.server.cluster.ReplicaClient;
+import io.hdmcp.server.export.ExportDownloads;
 import io.hdmcp.server.http.AccessHandler;
 import io.hdmcp.server.http.HttpEndpoint;
 import io.hdmcp.server.http.RefusalLog;
@@ -55,18 +55,23 @@ public final class StreamRouter extends VerticleBase {
     private volatile int port;
 
     public StreamRouter(
-            HttpEndpoint endpoint, CoordinatorClient coordinator, Settings.Memory memory, ReplicaClient replicaClient) {
+            HttpEndpoint endpoint,
+            CoordinatorClient coordinator,
+            Path spoolFolder,
+            FairLimit spoolBytes,
+            ReplicaClient replicaClient) {
         this.replicaClient = replicaClient;
         this.endpoint = endpoint;
         this.coordinator = coordinator;
-        this.spoolFolder = memory.spillParent();
-        this.spoolBytes = new FairLimit(memory.spillBytes());
+        this.spoolFolder = spoolFolder;
+        this.spoolBytes = spoolBytes;
     }
 
     @Override
     public Future<?> start() {
         Router router = endpoint.router(vertx);
         router.route().failureHandler(StreamRouter::sendError);
+        router.route("/v1/exports/*").handler(new ExportDownloads(coordinator, replicaClient, endpoint.shutdown()));
         router.get("/v1/catalog").handler(this::catalog);
         router.post("/v1/query")
                 .handler(context -> RequestBodies.read(context, body -> route(context, body, this::query)));

@@ -10,7 +10,6 @@ import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.SqlConstant;
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.Requests;
@@ -50,12 +49,12 @@ final class DefineQuery implements Tool {
                     false),
             ToolParameter.text("proxy_name", "The only Proxy that it runs on. Any by default."));
 
-    private final CoordinatorClient coordinator;
+    private final QueryCalls queries;
     private final NamedQueryFile namedQueries;
     private final DefinedQueries defined;
 
-    DefineQuery(CoordinatorClient coordinator, NamedQueryFile namedQueries, DefinedQueries defined) {
-        this.coordinator = coordinator;
+    DefineQuery(QueryCalls queries, NamedQueryFile namedQueries, DefinedQueries defined) {
+        this.queries = queries;
         this.namedQueries = namedQueries;
         this.defined = defined;
     }
@@ -105,15 +104,13 @@ final class DefineQuery implements Tool {
         }
         Map<String, SqlConstant> nullValues = query.parameters().stream()
                 .collect(Collectors.toMap(NamedQuery.Parameter::name, declared -> SqlConstant.NULL));
-        return coordinator
+        return queries.coordinator()
                 .validate(
                         new Requests.Validate(call.caller(), new CallerSql(query.sql(), query.name(), nullValues)),
                         call.cancellation())
                 .map(passed -> {
                     defined.define(
-                            call.caller(),
-                            ListedTool.of(new NamedQueryTool(coordinator, query)),
-                            DefinedQueries.LIFETIME);
+                            call.caller(), ListedTool.of(new NamedQueryTool(queries, query)), DefinedQueries.LIFETIME);
                     return Json.object()
                             .put("name", query.name())
                             .put("yaml", query.toYaml())

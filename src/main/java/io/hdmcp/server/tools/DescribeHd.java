@@ -11,7 +11,7 @@ import java.util.List;
 final class DescribeHd implements Tool {
     private static final String DESCRIPTION = """
             List the Proxies (record stores) and their state, their datasets, each column's name, type and meaning, the \
-            time range that each dataset holds, and the time now. It moves no records. Call it before the first query.""";
+            time range that each dataset holds, and the time now. Call it before the first query.""";
 
     private static final List<ToolParameter> PARAMETERS = List.of(
             ToolParameter.text("proxy_name", "Only this Proxy. All by default."),

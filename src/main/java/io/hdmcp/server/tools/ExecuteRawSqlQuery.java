@@ -3,7 +3,6 @@ package io.hdmcp.server.tools;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.Durations;
-import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
 import io.hdmcp.query.request.Requests;
@@ -14,28 +13,18 @@ import java.util.List;
 import java.util.Optional;
 
 /** Answers from a held fetch. */
-final class ExecuteRawSqlQuery implements Tool {
+record ExecuteRawSqlQuery(QueryCalls queries, Duration fetchTtl) implements Tool {
     private static final String DESCRIPTION = """
-            Answer more SQL from the records that an earlier execute_hd_query fetched, with no new transfer. Use it to \
-            regroup, filter or drill down. The fetch holds the datasets that its query named, for its window, \
-            and only the filter, columns or grouping that fetched shows; for anything else, call execute_hd_query again. A fetch is \
-            kept for about %s after its last use, and an hour at most.""";
+            Answer more SQL from an earlier fetch, with no new transfer. It holds only the window, datasets, filter, columns \
+            and grouping that its result showed; for anything else, call execute_hd_query. A fetch is kept for about %s after \
+            its last use, and an hour at most.""";
 
     private static final List<ToolParameter> PARAMETERS = List.of(
-            ToolParameter.PROXY_NAME,
-            ToolParameter.SQL_QUERY,
+            ToolParameter.PROXY_NAME.brief(),
+            ToolParameter.SQL_QUERY.brief(),
             ToolParameter.text(
-                    "fetch_id",
-                    "The fetch_id in the earlier result. Always pass it; without it, this session's latest fetch is used, if there is one."),
-            ToolParameter.MAX_ROWS);
-
-    private final CoordinatorClient coordinator;
-    private final Duration fetchTtl;
-
-    ExecuteRawSqlQuery(CoordinatorClient coordinator, Duration fetchTtl) {
-        this.coordinator = coordinator;
-        this.fetchTtl = fetchTtl;
-    }
+                    "fetch_id", "From the earlier result. Always pass it; the default is this session's latest fetch."),
+            ToolParameter.MAX_ROWS.brief());
 
     @Override
     public Definition definition() {
@@ -48,7 +37,7 @@ final class ExecuteRawSqlQuery implements Tool {
 
     @Override
     public Optional<String> routingIdIn(JsonNode arguments) {
-        return Optional.ofNullable(arguments.path("fetch_id").textValue());
+        return QueryCalls.fetchIdIn(arguments);
     }
 
     @Override
@@ -60,10 +49,8 @@ final class ExecuteRawSqlQuery implements Tool {
         String named = arguments.text("fetch_id");
         String fetchId =
                 named != null ? named : LatestFetches.of(call.session()).fetchId(connectorName);
-        return coordinator
-                .followUp(
-                        new Requests.FollowUp(call.caller(), connectorName, fetchId, named == null, statement, budget),
-                        call.cancellation())
-                .map(budget::render);
+        Requests.FollowUp query =
+                new Requests.FollowUp(call.caller(), connectorName, fetchId, named == null, statement, budget);
+        return queries.run(call, queries.withLink(query, budget::render));
     }
 }

@@ -11,8 +11,11 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.request.Requests;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.server.explore.ChartAppPage;
+import io.hdmcp.server.mcp.ClientExtensions;
 import io.hdmcp.server.mcp.ResourceProvider;
 import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -24,7 +27,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The resources: the SQL guide, and each dataset's schema as its connector gives it now. */
+/** The resources: the SQL guide, each dataset's schema as its connector gives it now, and the chart's page, which is not listed. */
 final class GuideAndSchemaResources implements ResourceProvider {
     private static final Entry SQL_GUIDE = new Entry(
             "hd://guide/sql",
@@ -84,6 +87,11 @@ final class GuideAndSchemaResources implements ResourceProvider {
 
     @Override
     public Future<Optional<Content>> read(String uri, Caller caller, Cancellation cancellation) {
+        if (uri.equals(ChartHdQuery.VIEW_URI)) {
+            return Vertx.currentContext()
+                    .executeBlocking(ChartAppPage::html, false)
+                    .map(html -> Optional.of(new Content(ClientExtensions.APP_MIME_TYPE, html)));
+        }
         Matcher schema = SCHEMA_URI.matcher(uri);
         if (!schema.matches()) {
             return Future.succeededFuture(Optional.of(new Content(SQL_GUIDE.mimeType(), sqlGuide))

@@ -11,8 +11,8 @@ import java.util.List;
 /** Runs the doctor's checks inside the service. */
 final class HdDoctor implements Tool {
     private static final String DESCRIPTION = """
-            Find out why queries fail with UPSTREAM or INCOMPLETE. Checks the settings and each Proxy's reachability, TLS, \
-            credential, clock and schema, and fetches one batch as a test. Each failed check says what the operator should change.""";
+            Find out why queries fail with UPSTREAM or INCOMPLETE. Checks the settings and each Proxy, and fetches one batch \
+            as a test. Each failed check says what the operator should change.""";
     private static final List<ToolParameter> PARAMETERS =
             List.of(ToolParameter.text("proxy_name", "Only this Proxy. All by default."));
 

@@ -13,7 +13,7 @@ import java.util.Optional;
 final class HdQueryLog implements Tool {
     private static final String DESCRIPTION = """
             List your recent queries, newest first. With query_id, show why one was slow: its phases, its streams, and its \
-            stalls, longest first, each already measured and attributed to the queue, the Proxy, a stream, the load or the engine.""";
+            stalls with their causes, longest first.""";
     private static final List<ToolParameter> PARAMETERS =
             List.of(ToolParameter.text("query_id", "The query_id in a result, in a TIMEOUT, or in this list."));
 

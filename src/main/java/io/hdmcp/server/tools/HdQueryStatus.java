@@ -18,7 +18,7 @@ final class HdQueryStatus implements Tool {
 
     private static final String DESCRIPTION = """
             The state of a query from submit_hd_query: queued, fetching, evaluating, done (only then is there a result), \
-            failed, cancelled, or refused (a rule forbids it, so do not retry).""";
+            failed, cancelled, or refused (do not retry).""";
     private static final List<ToolParameter> PARAMETERS = List.of(
             ToolParameter.QUERY_ID,
             ToolParameter.integer(

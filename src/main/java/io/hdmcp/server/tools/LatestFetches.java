@@ -3,7 +3,6 @@ package io.hdmcp.server.tools;
 import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
 
 import io.hdmcp.model.error.Failure;
-import io.hdmcp.query.request.QueryResult;
 import io.hdmcp.server.mcp.McpSession;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -29,8 +28,8 @@ final class LatestFetches {
             this.connectorName = connectorName;
         }
 
-        void succeeded(QueryResult answer) {
-            fetchId = answer.fetchId();
+        void succeeded(String id) {
+            fetchId = id;
         }
 
         void failed() {

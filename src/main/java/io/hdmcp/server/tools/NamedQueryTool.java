@@ -7,9 +7,9 @@ import io.hdmcp.config.NamedQuery;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.ParameterType;
 import io.hdmcp.model.SqlConstant;
-import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.request.Arguments;
 import io.hdmcp.query.request.CallerSql;
+import io.hdmcp.query.request.Requests;
 import io.hdmcp.server.mcp.ListedTool;
 import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
@@ -17,19 +17,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A named query, called with its parameters and the window arguments. */
 final class NamedQueryTool implements Tool {
-    private final CoordinatorClient coordinator;
+    private final QueryCalls queries;
     private final NamedQuery query;
     private final List<ToolParameter> parameters = new ArrayList<>();
 
     /** With a {@code connectorName}, it is that connector's alone. */
     record Listed(@Nullable String connectorName, ListedTool tool) {}
 
-    NamedQueryTool(CoordinatorClient coordinator, NamedQuery query) {
-        this.coordinator = coordinator;
+    NamedQueryTool(QueryCalls queries, NamedQuery query) {
+        this.queries = queries;
         this.query = query;
         query.parameters().forEach(declared -> parameters.add(parameter(declared)));
         if (query.readsFlows()) {
@@ -40,7 +41,7 @@ final class NamedQueryTool implements Tool {
                 .filter(common -> !common.equals(ToolParameter.SQL_QUERY)
                         && !(common.equals(ToolParameter.PROXY_NAME) && query.connectorName() != null))
                 .filter(common -> !hasOwn(common.name()))
-                .map(ToolParameter::withoutDescription)
+                .map(ToolParameter::bare)
                 .forEach(parameters::add);
     }
 
@@ -48,9 +49,9 @@ final class NamedQueryTool implements Tool {
         return query.parameters().stream().anyMatch(declared -> declared.name().equals(parameter));
     }
 
-    static List<Listed> listed(CoordinatorClient coordinator, List<NamedQuery> named) {
+    static List<Listed> listed(QueryCalls queries, List<NamedQuery> named) {
         return named.stream()
-                .map(query -> new Listed(query.connectorName(), ListedTool.of(new NamedQueryTool(coordinator, query))))
+                .map(query -> new Listed(query.connectorName(), ListedTool.of(new NamedQueryTool(queries, query))))
                 .toList();
     }
 
@@ -70,15 +71,39 @@ final class NamedQueryTool implements Tool {
     public Definition definition() {
         return new Definition(
                 query.name(),
-                query.name().replace('_', ' '),
+                null,
                 query.description() + " Give last_seconds or start_time.",
-                ToolParameter.inputSchema(parameters));
+                // query_qos is accepted but not listed, as few calls need it.
+                ToolParameter.inputSchema(ToolParameter.except(parameters, "query_qos")));
     }
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return FetchToolSupport.fetchAndAnswer(
-                coordinator, call, parameters, query.connectorName(), this::statement, this::window);
+        return queries.runAsLatestFetch(call, query.connectorName(), () -> {
+            Arguments arguments = ToolParameter.read(parameters, call);
+            RowBudget budget = new RowBudget(arguments);
+            Requests.Execute request = Requests.Execute.from(
+                    call.caller(),
+                    query.connectorName() != null ? query.connectorName() : arguments.text("proxy_name"),
+                    statement(arguments),
+                    window(arguments),
+                    FullScanPrompt.consentIn(call),
+                    budget);
+            ObjectNode values = ownValues(arguments);
+            return new Requests.Render(
+                    request,
+                    result -> queries.links()
+                            .addForNamedQuery(budget.render(result), call.caller(), query.name(), values, result));
+        });
+    }
+
+    /** The arguments that were given, apart from those that a link has in another form. */
+    private ObjectNode ownValues(Arguments arguments) {
+        ObjectNode values = Json.object();
+        Stream.concat(query.parameters().stream().map(NamedQuery.Parameter::name), Stream.of("dataset", "window_by"))
+                .filter(name -> arguments.scalar(name) != null)
+                .forEach(name -> values.put(name, arguments.scalar(name)));
+        return values;
     }
 
     private CallerSql statement(Arguments arguments) {

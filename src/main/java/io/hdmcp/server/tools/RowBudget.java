@@ -32,7 +32,7 @@ final class RowBudget implements RowSink {
     }
 
     @Override
-    public RowLimits limits() {
+    public RowLimits output() {
         return new RowLimits(maxRows, MAX_BYTES, RowLimits.NONE);
     }
 
@@ -50,6 +50,10 @@ final class RowBudget implements RowSink {
 
     /** The result object. */
     ObjectNode render(QueryResult answer) {
+        return render(answer, answer.summary().hasCutCells());
+    }
+
+    ObjectNode render(QueryResult answer, boolean hasCutCells) {
         List<String> notes = new ArrayList<>();
         long total = answer.summary().totalRows();
         if (rowCount < total) {
@@ -58,9 +62,9 @@ final class RowBudget implements RowSink {
                     : "max_rows is " + maxRows + ", and " + MAX_ROWS + " at most";
             notes.add(
                     "Only the first " + rowCount + " of " + total + " rows are shown (" + limit
-                            + "). Aggregate, filter, select fewer columns, or page with ORDER BY, LIMIT and OFFSET, using execute_raw_sql_query on this fetch_id.");
+                            + "). Aggregate, filter, select fewer columns, or page with ORDER BY, LIMIT and OFFSET, using execute_raw_sql_query on this fetch_id. export_hd_query writes every row to a file.");
         }
-        if (answer.summary().hasCutCells()) {
+        if (hasCutCells) {
             notes.add("Cells that end in " + CellCutter.MARK
                     + " were cut to fit 32 KB. Select part of one with substr or a list slice.");
         }

@@ -23,6 +23,8 @@ final class ServerInstructions {
             only that (see fetched in the result), and a follow-up that needs more is NOT_FETCHED. explain_hd_query shows what is pushed.
             Results show 50 rows unless max_rows says otherwise, so aggregate in SQL. If truncated is true, you have \
             not seen every row. Read the notes. Integers beyond 2^53 come as strings.
+            chart_hd_query shows the person a chart, and export_hd_query gives them every row as a file. A result's \
+            explore_url lets them check it, so pass it on unchanged.
             After TIMEOUT, submit_hd_query runs the same query for up to 15 minutes. hd_query_log says where a query's \
             time went, and hd_doctor what is broken.
             An error starts with a code and says what to do next. Do not retry REFUSED.

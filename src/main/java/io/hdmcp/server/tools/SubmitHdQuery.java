@@ -1,23 +1,15 @@
 package io.hdmcp.server.tools;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.request.Arguments;
-import io.hdmcp.query.request.Requests;
 import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 
 /** Starts a query that may outlast the call. */
-final class SubmitHdQuery implements Tool {
+record SubmitHdQuery(QueryCalls queries) implements Tool {
     private static final String DESCRIPTION = """
             Start execute_hd_query in the background, for a query that timed out or may take up to 15 minutes. It returns a \
             query_id at once. That is NOT the answer: call hd_query_status with it until state is done.""";
-
-    private final CoordinatorClient coordinator;
-
-    SubmitHdQuery(CoordinatorClient coordinator) {
-        this.coordinator = coordinator;
-    }
 
     @Override
     public Definition definition() {
@@ -25,7 +17,7 @@ final class SubmitHdQuery implements Tool {
                 "submit_hd_query",
                 "Start a background query",
                 DESCRIPTION,
-                ToolParameter.inputSchema(ExecuteHdQuery.BRIEF_PARAMETERS));
+                ToolParameter.inputSchema(ExecuteHdQuery.briefParametersAnd()));
     }
 
     @Override
@@ -36,10 +28,6 @@ final class SubmitHdQuery implements Tool {
                 .submitted();
         Arguments arguments = ToolParameter.read(ExecuteHdQuery.PARAMETERS, call);
         RowBudget budget = new RowBudget(arguments);
-        return coordinator
-                .submit(
-                        new Requests.Submit(FetchToolSupport.request(call, arguments, budget), budget::render),
-                        call.cancellation())
-                .recover(FetchToolSupport::toElicitation);
+        return queries.submit(call, queries.withLink(QueryCalls.fetch(call, arguments, budget), budget::render));
     }
 }

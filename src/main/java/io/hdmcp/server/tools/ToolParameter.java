@@ -10,12 +10,13 @@ import org.jspecify.annotations.Nullable;
 /** One argument of a tool. Its schema has one type and inclusive bounds only, as the strictest hosts demand. */
 record ToolParameter(String name, ObjectNode schema, boolean required) {
     static final ToolParameter PROXY_NAME =
-            text("proxy_name", "The Proxy to ask, as describe_hd names it. May be left out when there is only one.");
+            text("proxy_name", "The Proxy, as describe_hd names it. Needed if there are several.");
     static final ToolParameter SQL_QUERY = text(
-                    "sql_query", "One read-only SELECT in DuckDB's dialect. Each dataset is a table of its name.")
+                    "sql_query", "One read-only SELECT in DuckDB's dialect. Each dataset is a table.")
             .asRequired();
     static final ToolParameter QUERY_ID =
             text("query_id", "The query_id that submit_hd_query returned.").asRequired();
+    static final ToolParameter FETCH_ID_FOR_WINDOW = text("fetch_id", "In place of a window.");
     static final ToolParameter WINDOW_BY = text(
             "window_by",
             "start (default): the records that begin in the window. active: also those that began earlier and were still open.");
@@ -40,12 +41,26 @@ record ToolParameter(String name, ObjectNode schema, boolean required) {
         return new ToolParameter(name, max == null ? schema : schema.put("maximum", max), false);
     }
 
-    ToolParameter describedAs(String description) {
-        return new ToolParameter(name, schema.deepCopy().put("description", description), required);
+    static ToolParameter choice(String name, Class<? extends Enum<?>> choices, String description) {
+        ToolParameter text = text(name, description);
+        text.schema.set("enum", Json.array(Arguments.namesOf(choices)));
+        return text;
     }
 
-    ToolParameter withoutDescription() {
-        return new ToolParameter(name, schema.deepCopy().without("description"), required);
+    static List<ToolParameter> except(List<ToolParameter> parameters, String name) {
+        return parameters.stream()
+                .filter(parameter -> !parameter.name.equals(name))
+                .toList();
+    }
+
+    /** For a tool that shares it with execute_hd_query, so that tools/list describes it only once. */
+    ToolParameter brief() {
+        return new ToolParameter(name, bare().schema.put("description", "See execute_hd_query."), required);
+    }
+
+    /** With its type, and no description or bounds. */
+    ToolParameter bare() {
+        return new ToolParameter(name, schema.deepCopy().retain("type"), required);
     }
 
     ToolParameter asRequired() {

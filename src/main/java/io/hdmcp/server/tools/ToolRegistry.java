@@ -11,10 +11,13 @@ import io.hdmcp.server.mcp.ListedTool;
 import io.hdmcp.server.mcp.McpCatalog;
 import io.hdmcp.server.mcp.Prompt;
 import io.hdmcp.server.mcp.ResourceProvider;
+import io.hdmcp.server.mcp.Task;
 import io.hdmcp.server.mcp.Tool;
+import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -23,6 +26,7 @@ import java.util.stream.Collectors;
 
 /** What each caller is offered: the built-in tools that the policy allows them, the named queries, and their own. */
 public final class ToolRegistry implements McpCatalog {
+    private final QueryCalls queries;
     private final AccessPolicy policy;
     private final NamedQueryFile namedQueries;
     private final GuideAndSchemaResources resources;
@@ -35,26 +39,30 @@ public final class ToolRegistry implements McpCatalog {
     private volatile List<ConnectorConfig> groupRestricted = List.of();
 
     /** Blocks. */
-    public ToolRegistry(CoordinatorClient coordinator, Settings settings, NamedQueryFile namedQueries) {
+    public ToolRegistry(
+            CoordinatorClient coordinator, Settings settings, NamedQueryFile namedQueries, ExploreLinks links) {
+        this.queries = new QueryCalls(coordinator, links);
         this.policy = new AccessPolicy(settings.access());
         this.namedQueries = namedQueries;
         this.resources = new GuideAndSchemaResources(coordinator);
         this.defined = new DefinedQueries(owner -> notifyListeners(owner::hasSameIdentityAs));
         this.sqlTools = listed(
-                new ExecuteHdQuery(coordinator),
-                new ExecuteRawSqlQuery(coordinator, settings.limits().fetchTtl()),
-                new ExplainHdQuery(coordinator),
-                new SubmitHdQuery(coordinator));
+                new ExecuteHdQuery(queries),
+                new ExecuteRawSqlQuery(queries, settings.limits().fetchTtl()),
+                new ChartHdQuery(queries),
+                new ExportHdQuery(queries),
+                new ExplainHdQuery(queries),
+                new SubmitHdQuery(queries));
         this.commonTools = listed(
                 new DescribeHd(coordinator),
                 new HdQueryStatus(coordinator),
                 new CancelHdQuery(coordinator),
                 new HdQueryLog(coordinator),
                 new HdDoctor(coordinator));
-        this.defineQuery = ListedTool.of(new DefineQuery(coordinator, namedQueries, defined));
-        this.namedQueryTools = NamedQueryTool.listed(coordinator, namedQueries.current());
+        this.defineQuery = ListedTool.of(new DefineQuery(queries, namedQueries, defined));
+        this.namedQueryTools = NamedQueryTool.listed(queries, namedQueries.current());
         namedQueries.addListener(changed -> {
-            namedQueryTools = NamedQueryTool.listed(coordinator, changed);
+            namedQueryTools = NamedQueryTool.listed(queries, changed);
             notifyListeners(everyone -> true);
         });
     }
@@ -122,6 +130,11 @@ public final class ToolRegistry implements McpCatalog {
     @Override
     public ResourceProvider resources() {
         return resources;
+    }
+
+    @Override
+    public Future<Optional<Task>> task(String id, Caller caller, boolean cancel) {
+        return queries.task(id, caller, cancel);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.auth.ReplicaAuthHeader;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.testing.McpClient;
@@ -125,6 +126,58 @@ class ReplicasTest {
         assertThat(session.post("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}")
                         .statusCode())
                 .isEqualTo(404);
+    }
+
+    @Test
+    void chartsExportsAndTasksWorkThroughAnyReplica() throws Exception {
+        RunningService a = start(FRONT_DOOR);
+        RunningService b = start(FRONT_DOOR);
+        String onA = as("zoe", a).execute(COUNT).fetchId();
+        McpClient viaB = as("zoe", b);
+
+        JsonNode chart = viaB.askWithTasks(
+                        "tools/call", "name: 'chart_hd_query', arguments: {sql_query: 'FROM events', " + onA + "}")
+                .get();
+        assertThat(chart.at("/result/_meta/io.hdmcp~1rows")).hasSize(120);
+
+        String url = viaB.callAsync("export_hd_query", "FROM events", onA)
+                .get()
+                .value()
+                .get("url")
+                .asText();
+        assertThat(url).startsWith(b.mcpUrl() + "/exports/");
+        assertThat(viaB.download(url).body()).hasLineCount(121);
+        assertThat(viaB.download(url.replace(b.mcpUrl().toString(), b.streamUrl() + "v1"))
+                        .body())
+                .hasLineCount(121);
+        assertThat(as("mallory", b).download(url).statusCode()).isEqualTo(404);
+        assertThat(McpClient.send(viaB.at(url).request().header("Origin", "http://localhost"))
+                        .headers()
+                        .allValues("Access-Control-Allow-Origin"))
+                .containsExactly("http://localhost");
+
+        String task = "taskId: "
+                + as("zoe", a)
+                        .callAsync("submit_hd_query", COUNT, "start_time: 0")
+                        .get()
+                        .value()
+                        .get("query_id");
+        await().untilAsserted(() -> assertThat(viaB.askWithTasks("tasks/get", task)
+                        .get()
+                        .at("/result/result/structuredContent/rows")
+                        .toString())
+                .isEqualTo("[[120]]"));
+        assertThat(as("mallory", b)
+                        .askWithTasks("tasks/get", task)
+                        .get()
+                        .at("/error/code")
+                        .asInt())
+                .isEqualTo(-32602);
+
+        a.close();
+        assertThat(viaB.download(url).body()).startsWith("NO_FETCH");
+        assertThat(viaB.askWithTasks("tasks/get", task).get().at("/error/code").asInt())
+                .isEqualTo(-32602);
     }
 
     @Test

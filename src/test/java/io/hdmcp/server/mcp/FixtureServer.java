@@ -1,5 +1,7 @@
 package io.hdmcp.server.mcp;
 
+import static io.hdmcp.model.error.ErrorCode.CANCELLED;
+import static io.hdmcp.model.error.ErrorCode.INTERNAL;
 import static io.hdmcp.model.error.ErrorCode.REFUSED;
 import static io.hdmcp.testing.TestJson.json;
 
@@ -9,10 +11,13 @@ import io.hdmcp.config.Settings;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.Crypto;
 import io.hdmcp.server.mcp.transport.McpRouter;
 import io.hdmcp.testing.Routers;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,11 +52,28 @@ public final class FixtureServer implements McpCatalog, ResourceProvider {
         }
     }
 
+    private final Map<String, Task> tasks = new HashMap<>();
+    private final Vertx vertx;
     private final List<ListedTool> tools;
     private Consumer<Predicate<Caller>> onChange;
 
     private FixtureServer(Vertx vertx) {
+        this.vertx = vertx;
         tools = Stream.of(
+                        new Fixture("greet", call -> done()),
+                        new Fixture(
+                                "slow_compute",
+                                call -> asTask(
+                                        call, call.arguments().path("seconds").asInt(), null)),
+                        new Fixture("failing_job", call -> asTask(call, 1, new Failure(REFUSED, "As it should."))),
+                        new Fixture(
+                                "protocol_error_job", call -> asTask(call, 1, new Failure(INTERNAL, "As it should."))),
+                        new Fixture("confirm_delete", call -> asTask(call, 1, null)),
+                        new Fixture(
+                                "test_tool_with_task",
+                                call -> asking("", NAME, "user_name")
+                                        .call(call)
+                                        .compose(answered -> asTask(call, 1, null))),
                         new Fixture(
                                 "test_trigger_tool_change",
                                 call -> done().onSuccess(now -> onChange.accept(everyone -> true))),
@@ -79,6 +101,35 @@ public final class FixtureServer implements McpCatalog, ResourceProvider {
                         asking("test_input_required_result_multi_round", NAME, "step1", "step2"))
                 .map(ListedTool::of)
                 .toList();
+    }
+
+    /** The task ends with {@code failure}, or else with the replies that the call had. A second lasts 100 ms. */
+    private Future<ObjectNode> asTask(Tool.Call call, int seconds, Failure failure) {
+        if (!call.extensions().hasTasks()) {
+            return done();
+        }
+        Task task = new Task(Crypto.randomHex(), Instant.now(), Instant.now(), "Working.", null, null);
+        tasks.put(task.id(), task);
+        ObjectNode result =
+                failure == null ? Json.object().put("replies", call.replies().toString()) : null;
+        vertx.setTimer(1 + seconds * 100L, due -> end(task.id(), result, failure));
+        throw new Task.Started(task);
+    }
+
+    private void end(String id, ObjectNode result, Failure failure) {
+        tasks.computeIfPresent(
+                id,
+                (same, task) -> task.result() == null && task.failure() == null
+                        ? new Task(id, task.createdAt(), Instant.now(), "", result, failure)
+                        : task);
+    }
+
+    @Override
+    public Future<Optional<Task>> task(String id, Caller caller, boolean cancel) {
+        if (cancel) {
+            end(id, null, new Failure(CANCELLED, "As it should."));
+        }
+        return Future.succeededFuture(Optional.ofNullable(tasks.get(id)));
     }
 
     @Override

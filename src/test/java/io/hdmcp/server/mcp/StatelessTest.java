@@ -98,7 +98,7 @@ class StatelessTest {
                 .isEqualTo("200 result");
         assertThat(outcome(post("tools/call", "name: 'drop'"))).isEqualTo("200 -32602");
         assertThat(outcome(post("resources/read", "uri: 'hd://nothing'"))).isEqualTo("200 -32602");
-        for (String method : List.of("initialize", "ping", "completion/complete", "tasks/get")) {
+        for (String method : List.of("initialize", "ping", "completion/complete", "tasks/list")) {
             assertThat(outcome(post(method, ""))).isEqualTo("404 -32601");
         }
         version = "2025-11-25";

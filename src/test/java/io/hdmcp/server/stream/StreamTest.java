@@ -65,7 +65,7 @@ class StreamTest {
         if (throughExplore) {
             ApiForwarder forwarder = new ApiForwarder(
                     vertx,
-                    new Settings.Explore(0, url, url, false),
+                    new Settings.Explore(0, url, url, false, null),
                     settings.access().auth(),
                     true);
             ExploreServer explore = new ExploreServer(Routers.endpoint(vertx, settings), forwarder);

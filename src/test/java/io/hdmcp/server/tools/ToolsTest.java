@@ -282,6 +282,8 @@ class ToolsTest {
                 .containsExactly(
                         "execute_hd_query",
                         "execute_raw_sql_query",
+                        "chart_hd_query",
+                        "export_hd_query",
                         "explain_hd_query",
                         "submit_hd_query",
                         "describe_hd",

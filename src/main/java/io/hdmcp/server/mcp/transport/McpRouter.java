@@ -10,6 +10,7 @@ import io.hdmcp.server.http.RequestBodies;
 import io.hdmcp.server.mcp.JsonRpcError;
 import io.hdmcp.server.mcp.McpDispatcher;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
@@ -33,6 +34,7 @@ public final class McpRouter extends VerticleBase {
     private final StreamableHttpTransport streamable;
     private final SseTransport sse;
     private final ReplicaClient replicaClient;
+    private final Handler<RoutingContext> downloads;
     private final Timers timers;
     /** Sessions' own streams that are being passed on from their owners. */
     private final Set<HttpServerRequest> forwardedStreams = new HashSet<>();
@@ -44,10 +46,12 @@ public final class McpRouter extends VerticleBase {
             HttpEndpoint endpoint,
             McpDispatcher dispatcher,
             ReplicaClient replicaClient,
+            Handler<RoutingContext> downloads,
             Timers timers,
             Metrics metrics) {
         this.endpoint = endpoint;
         this.replicaClient = replicaClient;
+        this.downloads = downloads;
         this.timers = timers;
         this.streamable = new StreamableHttpTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
         this.sse = new SseTransport(dispatcher, replicaClient.ids, endpoint.shutdown());
@@ -58,7 +62,7 @@ public final class McpRouter extends VerticleBase {
     @Override
     public Future<?> start() {
         Router router = endpoint.router(vertx);
-        router.route().handler(this::route).failureHandler(JsonRpcOverHttp::sendError);
+        router.route().handler(downloads).handler(this::route).failureHandler(JsonRpcOverHttp::sendError);
         timers.setPeriodic(KEEP_ALIVE_MILLIS, timer -> streamable.keepAlive());
         timers.setPeriodic(2 * KEEP_ALIVE_MILLIS, timer -> sse.keepAlive());
         return endpoint.listen(vertx, router).onSuccess(listening -> {

@@ -38,6 +38,8 @@ final class StatelessHeaders {
                 require(headers, "Mcp-Name", request.at("/params/name").asText());
             case "resources/read" ->
                 require(headers, "Mcp-Name", request.at("/params/uri").asText());
+            case "tasks/get", "tasks/update", "tasks/cancel" ->
+                require(headers, "Mcp-Name", request.at("/params/taskId").asText());
             default -> {}
         }
     }

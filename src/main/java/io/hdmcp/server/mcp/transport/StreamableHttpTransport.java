@@ -102,8 +102,13 @@ final class StreamableHttpTransport {
                 if (handshake && answer.get().has("result")) {
                     response.putHeader(SESSION_HEADER, sessions.add(session));
                 }
-                if (stateless && answer.get().path("error").path("code").asInt() == JsonRpcError.METHOD_NOT_FOUND) {
-                    response.setStatusCode(404);
+                if (stateless) {
+                    response.setStatusCode(
+                            switch (answer.get().path("error").path("code").asInt()) {
+                                case JsonRpcError.METHOD_NOT_FOUND -> 404;
+                                case JsonRpcError.MISSING_CAPABILITY -> 400;
+                                default -> 200;
+                            });
                 }
                 JsonRpcOverHttp.sendJson(response, answer.get());
             } else if (JsonRpc.expectsResponse(body)) {

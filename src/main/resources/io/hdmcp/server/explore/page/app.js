@@ -9,10 +9,11 @@ import { columnOf } from "./sql.js";
 import { initialQueryState, writeUrl } from "./state.js";
 import { spanOf } from "./time.js";
 /** @import {Catalog} from "./catalog.js" */
+/** @import {QueryRequest} from "./fetches.js" */
 /** @import {Buckets, Plot, Series} from "./series.js" */
-/** @import {Progress, Result, Scan, Span, State} from "./types.js" */
+/** @import {Progress, QueryListener, Result, Scan, Span, State} from "./types.js" */
 
-/** @typedef {{state: State, span: Span, result: Result, reused: boolean, buckets?: Buckets, plot?: Plot | string}} Answer */
+/** @typedef {{state: State, span: Span, request?: QueryRequest, result: Result, reused: boolean, buckets?: Buckets, plot?: Plot | string}} Answer */
 
 /** @param {unknown} error */
 export const failureOf = (error) =>
@@ -115,28 +116,22 @@ export class App {
 
   async #run() {
     const { state, catalog } = this;
-    if ("end" in state.range && state.range.end > this.anchor) this.anchor = catalog.now();
+    if ("end" in state.range && (state.range.end ?? 0) > this.anchor) this.anchor = catalog.now();
     const { span } = this;
     this.sql = "";
     const signal = this.#begin();
     try {
-      const { result, reused } = await this.#runQuery(state, span, signal);
+      const { request, result, reused } = await this.#runQuery(state, span, signal);
       const buckets = bucketsOf(state, catalog, span);
       const plot = buckets && state.view === "records" ? undefined : plotOf(result, buckets);
-      if (!signal.aborted) this.#finish({ state, span, result, reused, buckets, plot });
+      if (!signal.aborted) this.#finish({ state, span, request, result, reused, buckets, plot });
     } catch (error) {
       if (!signal.aborted) this.#finish(undefined, failureOf(error));
     }
   }
 
-  /** @param {State} state @param {Span} span @param {AbortSignal} signal @returns {Promise<{result: Result, reused: boolean}>} */
+  /** @param {State} state @param {Span} span @param {AbortSignal} signal @returns {Promise<{request?: QueryRequest, result: Result, reused: boolean}>} */
   async #runQuery(state, span, signal) {
-    const onProgress = (/** @type {Progress} */ progress) => {
-      if (signal.aborted) return;
-      this.progress = progress;
-      this.render();
-    };
-
     if (state.named) {
       const call = toolCallOf(state, this.catalog, span);
       return { result: await callTool(call.name, call.arguments, signal), reused: false };
@@ -144,9 +139,32 @@ export class App {
     const query = requestOf(state, this.catalog, span);
     this.sql = query.sql;
     this.render();
-    const answered = await runQuery(query, { signal, onProgress, onFullScan: (scan) => this.#confirmFullScan(scan) });
+    const answered = await runQuery(query, this.#listenerFor(signal));
     if (!signal.aborted) this.sql = answered.sql;
-    return answered;
+    return { ...answered, request: query };
+  }
+
+  /** @param {AbortSignal} signal @returns {QueryListener} */
+  #listenerFor(signal) {
+    const onProgress = (/** @type {Progress} */ progress) => {
+      if (signal.aborted) return;
+      this.progress = progress;
+      this.render();
+    };
+    return { signal, onProgress, onFullScan: (scan) => this.#confirmFullScan(scan) };
+  }
+
+  /** Has the service write every row as CSV. Gives the file's URL, or nothing if it was cancelled. @param {QueryRequest} request */
+  async exportRows(request) {
+    const signal = this.#begin();
+    try {
+      const { result } = await runQuery({ ...request, format: "csv" }, this.#listenerFor(signal));
+      return `api${result.url}`;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      if (!signal.aborted) this.#finish(this.answer);
+    }
   }
 
   /** @param {Scan} scan @returns {Promise<boolean>} */

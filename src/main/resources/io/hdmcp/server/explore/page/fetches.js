@@ -8,16 +8,18 @@ export const MAX_ROWS = 100_000;
  * @typedef {object} QueryRequest
  * @property {string} proxy
  * @property {Span} span
+ * @property {string} [windowBy] As the argument window_by, if it is not the default.
+ * @property {string} [format] To export the rows in that format, in place of reading them.
  * @property {string} sql For a fetch of just that span.
  * @property {string} [sqlWithin] For a fetch of a longer one.
  */
 
-/** @type {{id: string, proxy: string, span: Span, isGrouped: boolean} | undefined} */
+/** @type {{id: string, proxy: string, span: Span, windowBy?: string, isGrouped: boolean} | undefined} */
 let held;
 
 /** The SQL that answers the request from the held fetch, if there is any. @param {QueryRequest} request */
-function followUpOf({ proxy, span, sql, sqlWithin }) {
-  if (held?.proxy !== proxy) return undefined;
+function followUpOf({ proxy, span, windowBy, sql, sqlWithin }) {
+  if (held?.proxy !== proxy || held.windowBy !== windowBy) return undefined;
   if (held.span.start === span.start && held.span.end === span.end) return sql;
   return (span.start ?? -Infinity) >= (held.span.start ?? -Infinity) && span.end <= held.span.end
     ? sqlWithin
@@ -25,12 +27,16 @@ function followUpOf({ proxy, span, sql, sqlWithin }) {
 }
 
 /** @param {QueryRequest} request */
-export const argumentsOf = ({ proxy, span, sql }) => ({
+export const argumentsOf = ({ proxy, span, windowBy, sql }) => ({
   proxy_name: proxy,
   ...(span.start === null ? {} : { start_time: span.start }),
   end_time: span.end,
+  ...(windowBy ? { window_by: windowBy } : {}),
   sql_query: sql,
 });
+
+/** @param {QueryRequest} request */
+const outputOf = ({ format }) => (format ? { format } : { max_rows: MAX_ROWS });
 
 /** Nothing if the held fetch cannot answer. @param {QueryRequest} request @param {QueryListener} listener */
 async function runOnHeldFetch(request, listener) {
@@ -38,7 +44,7 @@ async function runOnHeldFetch(request, listener) {
   if (sql === undefined) return undefined;
   try {
     return {
-      result: await stream({ fetch_id: held?.id, sql_query: sql, max_rows: MAX_ROWS }, listener),
+      result: await stream({ fetch_id: held?.id, sql_query: sql, ...outputOf(request) }, listener),
       sql,
       reused: true,
     };
@@ -52,9 +58,9 @@ async function runOnHeldFetch(request, listener) {
 export async function runQuery(request, listener) {
   const reused = await runOnHeldFetch(request, listener);
   if (reused) return reused;
-  const result = await stream({ ...argumentsOf(request), max_rows: MAX_ROWS }, listener);
+  const result = await stream({ ...argumentsOf(request), ...outputOf(request) }, listener);
   const isGrouped = result.fetched.some(({ grouping }) => grouping);
-  held = { id: result.fetch_id, proxy: request.proxy, span: request.span, isGrouped };
+  held = { id: result.fetch_id, proxy: request.proxy, span: request.span, windowBy: request.windowBy, isGrouped };
   return { result, sql: request.sql, reused: false };
 }
 

@@ -36,7 +36,8 @@ const builderRequest = ({ proxy }, dataset, span, write) => ({
 
 /** @param {State} state @param {Catalog} catalog @param {Span} span @returns {QueryRequest} */
 export function requestOf(state, catalog, span) {
-  if (state.sql !== null) return { proxy: state.proxy, span, sql: state.sql };
+  if (state.sql !== null)
+    return { proxy: state.proxy, span, sql: state.sql, windowBy: state.windowBy === "active" ? "active" : undefined };
   const dataset = usableDataset(state, catalog);
   const step = stepOf(extentOf(span, dataset));
   return builderRequest(state, dataset, span, (within) =>

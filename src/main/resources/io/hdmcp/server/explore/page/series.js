@@ -5,6 +5,9 @@ import { cellText } from "./format.js";
 
 const MAX_SERIES = 60;
 
+/** The names of integer columns that say which, and not how much. */
+const IDENTIFIER_NAME = /^by_|(port|proto(col)?|(^|_)(asn?|vlan|code|status|type|id|flags|family|hour|day|rank))$/i;
+
 /**
  * @typedef {object} Series
  * @property {unknown[] | null} keys Null for the rest, beyond the top ones.
@@ -12,51 +15,105 @@ const MAX_SERIES = 60;
  * @property {(number | null)[]} points One for each time.
  * @property {unknown} total Exact, as the service gave it.
  */
-/** @typedef {{keyNames: string[], valueName: string, times: number[], series: Series[]}} Plot */
+/** @typedef {{keyNames: string[], valueName: string, measureCount: number, times: number[], zone: string, series: Series[]}} Plot */
 /** @typedef {{start: number, end: number, step: number, adds: boolean, perSecond?: number}} Buckets */
 
 /**
- * The first time column is the time, the last column the value, and the others name a series. Gives the reason if the
- * result has no such shape. With `buckets`, the empty ones are filled and sums become rates.
- * @param {Result} result @param {Buckets} [buckets] @returns {Plot | string}
+ * The positions of the columns that hold amounts. They are the last column, and the numbers before it that are not needed to
+ * tell the rows apart and are not named like identifiers.
+ * @param {Result} result
  */
-export function plotOf({ columns, rows, truncated }, buckets) {
-  const valueAt = columns.length - 1;
+export function measuresOf({ columns, rows }) {
+  let first = columns.length - 1;
+  if (kindOf(columns[first]) !== "number") return [];
+  const isMeasure = (/** @type {number} */ at) =>
+    kindOf(columns[at]) === "number" &&
+    !IDENTIFIER_NAME.test(columns[at].name) &&
+    new Set(rows.map((row) => JSON.stringify(row.slice(0, at)))).size === rows.length;
+  while (first > 0 && isMeasure(first - 1)) first--;
+  return [...columns.keys()].slice(first);
+}
+
+/** A local time has no Z. It is read as UTC, so that the axis shows it unchanged. @param {unknown} cell */
+const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(/T[\d:.]+$/, "$&Z")) / 1000 : null);
+
+/**
+ * The first time column is the time, the measures are the values, and the other columns name a series. Gives the reason
+ * if the result has no such shape. With `buckets`, the empty ones are filled and sums become rates.
+ * @param {Result} result @param {Buckets} [buckets]
+ * @param {{measure?: number, maxSeries?: number}} [options] `measure` is the position of the only one to plot
+ * @returns {Plot | string}
+ */
+export function plotOf(result, buckets, { measure, maxSeries = MAX_SERIES } = {}) {
+  const { columns, rows, truncated } = result;
   if (truncated) return "A chart needs every row, and this result was cut short.";
-  if (kindOf(columns[valueAt]) !== "number") return "A chart needs a number in the last column.";
+  if (kindOf(columns[columns.length - 1]) !== "number") return "A chart needs a number in the last column.";
+  const measures = buckets ? [columns.length - 1] : measuresOf(result);
+  const plotted = measure === undefined ? measures : [measure];
   const timeAt = columns.findIndex((column) => (buckets ? column.name === "bucket" : kindOf(column) === "time"));
   const rankAt = columns.findIndex(({ name }, i) => name === "rank" && columns[i + 1]?.name.startsWith("by_"));
-  const keysAt = [...columns.keys()].filter((i) => ![valueAt, timeAt, rankAt].includes(i));
+  const keysAt = [...columns.keys()].filter((i) => ![...measures, timeAt, rankAt].includes(i));
 
-  /** @type {Map<string, {keys: unknown[] | null, values: Map<number | null, unknown>}>} */
+  /** @type {Map<string, {keys: unknown[] | null, rowsByTime: Map<number | null, unknown[]>}>} */
   const groups = new Map();
   for (const row of rows) {
     const keys = row[rankAt] === null ? null : keysAt.map((i) => row[i]);
-    const group = groups.get(JSON.stringify(keys)) ?? { keys, values: new Map() };
-    const time = typeof row[timeAt] === "string" ? Date.parse(row[timeAt]) / 1000 : null;
-    if (time === null && timeAt >= 0 && !buckets) return "A chart needs a time in every row.";
-    if (group.values.has(time)) return "A chart needs one row for each series and time.";
-    group.values.set(time, row[valueAt]);
-    if (groups.set(JSON.stringify(keys), group).size > MAX_SERIES) return `A chart takes up to ${MAX_SERIES} series.`;
+    const group = groups.get(JSON.stringify(keys)) ?? { keys, rowsByTime: new Map() };
+    const time = secondsOf(row[timeAt]);
+    if (!Number.isFinite(time) && timeAt >= 0 && !buckets) return "A chart needs a time in every row.";
+    if (group.rowsByTime.has(time)) return "A chart needs one row for each series and time.";
+    group.rowsByTime.set(time, row);
+    if (groups.set(JSON.stringify(keys), group).size > maxSeries) return `A chart takes up to ${maxSeries} series.`;
   }
-  const seen = [...new Set([...groups.values()].flatMap(({ values }) => [...values.keys()]))]
+  const seen = [...new Set([...groups.values()].flatMap(({ rowsByTime }) => [...rowsByTime.keys()]))]
     .filter((time) => time !== null)
     .sort((a, b) => a - b);
   // With no dimension, even no records have a total.
   if (timeAt >= 0 && seen.length === 0 && buckets) groups.clear();
-  const times = buckets && timeAt >= 0 ? startsOf(buckets, seen) : seen;
-  const valueName = columns[valueAt].name;
-  const series = [...groups.values()].map(({ keys, values }) => ({
-    keys,
-    label: keys === null ? "Other" : keys.map(keyText).join(" · ") || valueName,
-    points: times.map((time) => pointOf(values.get(time), time, buckets)),
-    total: values.get(null) ?? null,
-  }));
-  return { keyNames: keysAt.map((i) => columns[i].name.replace(/^by_/, "")), valueName, times, series };
+  const times = buckets && timeAt >= 0 ? startsOf(buckets, seen) : withGaps(seen);
+  const series = [...groups.values()].flatMap(({ keys, rowsByTime }) =>
+    plotted.map((at) => ({
+      keys,
+      label: labelOf(keys, plotted.length > 1 || keys?.length === 0 ? [columns[at].name] : []),
+      points: times.map((time) => pointOf(rowsByTime.get(time)?.[at], time, buckets)),
+      total: rowsByTime.get(null)?.[at] ?? null,
+    })),
+  );
+  return {
+    keyNames: keysAt.map((i) => columns[i].name.replace(/^by_/, "")),
+    valueName: plotted.map((at) => columns[at].name).join(", "),
+    measureCount: plotted.length,
+    times,
+    zone: rows.some((row) => /T[\d:.]+$/.test(String(row[timeAt]))) ? "local time" : "UTC",
+    series,
+  };
+}
+
+/** @param {unknown[] | null} keys @param {string[]} suffix */
+const labelOf = (keys, suffix) => [...(keys?.map(keyText) ?? ["Other"]), ...suffix].join(" · ");
+
+/** Why it cannot be drawn as a Sankey diagram, if that is so. @param {Plot} plot @param {Buckets} [buckets] */
+export function sankeyProblemOf({ keyNames, times, series, measureCount }, buckets) {
+  if (keyNames.length < 2)
+    return `A Sankey diagram needs two dimensions or more.${buckets ? " Add one under Group by." : ""}`;
+  if (!buckets && times.length > 0) return "A Sankey diagram needs a result with no time column.";
+  if (measureCount > 1) return "A Sankey diagram needs a result with one measure.";
+  return buckets?.adds === false || series.some(({ total }) => total === null || !(Number(total) >= 0))
+    ? "A Sankey diagram needs totals that add up, such as sums or counts."
+    : undefined;
 }
 
 /** @param {unknown} key */
 export const keyText = (key) => (key === null ? "(empty)" : key === "" ? '""' : cellText(key));
+
+/** Where evenly spaced times skip some, it adds one, so that no line is drawn across the gap. @param {number[]} times */
+function withGaps(times) {
+  const distances = times.slice(1).map((time, i) => Math.round((time - times[i]) * 1000));
+  const step = distances.reduce((least, distance) => Math.min(least, distance), Infinity);
+  return distances.every((distance) => distance % step === 0)
+    ? times.flatMap((time, i) => (distances[i] > step ? [time, time + step / 1000] : [time]))
+    : times;
+}
 
 /** A full scan may bring records from beyond the range that the dataset had. @param {Buckets} buckets @param {number[]} seen */
 function startsOf({ start, end, step }, seen) {

@@ -23,6 +23,7 @@ const VALID = {
     ({
       last: isWhole(range.last, 1, 1e9),
       all: true,
+      "all,end": isWhole(range.end, 1, 1e11),
       "start,end": isWhole(range.start, 0, range.end - 1) && isWhole(range.end, 1, 1e11),
     })[Object.keys(range).join()] ?? false,
   filters: (rows) =>
@@ -39,6 +40,7 @@ const VALID = {
   top: (top) => isWhole(top, 1, MAX_TOP),
   view: (view) => isText(view) && Object.hasOwn(VIEWS, view),
   sql: (sql) => sql === null || isText(sql),
+  windowBy: (by) => ["start", "active"].includes(by),
   named: (named) => named === null || (isText(named.name) && Object.values(named.values).every(isText)),
   refresh: (seconds) => REFRESHES.includes(seconds),
   theme: (theme) => ["", "light", "dark"].includes(theme),
@@ -59,13 +61,31 @@ export function initialQueryState(proxy, dataset, now) {
     top: 10,
     view: "area",
     sql: null,
+    windowBy: "start",
   };
+}
+
+/** The parts of the state in a result's explore_url, which ExploreLinks.java writes. @param {URLSearchParams} link */
+function partsOfShortLink(link) {
+  const [proxy, start, end, windowBy] = (link.get("in") ?? "").split(",");
+  return Object.entries({
+    proxy,
+    range: start === "" ? { all: true, end: Number(end) } : { start: Number(start), end: Number(end) },
+    windowBy,
+    // Nothing says that the values add up, so they are not stacked.
+    view: "lines",
+    ...(link.has("q") ? { sql: link.get("q"), named: null } : { named: JSON.parse(link.get("named") ?? "") }),
+  });
 }
 
 /** Nothing if any part is damaged, as the rest alone would be another question. @returns {Partial<State> | undefined} */
 export function readUrl() {
   try {
-    const parts = [...new URLSearchParams(location.hash.slice(1))].map(([key, json]) => [key, JSON.parse(json)]);
+    const link = new URLSearchParams(location.hash.slice(1));
+    const parts =
+      link.has("q") || link.has("in")
+        ? partsOfShortLink(link)
+        : [...link].map(([key, json]) => [key, JSON.parse(json)]);
     return parts.every(([key, value]) => VALID[/** @type {keyof State} */ (key)](value))
       ? Object.fromEntries(parts)
       : undefined;

@@ -49,7 +49,7 @@ export function duration(seconds) {
 /** @param {Range} range @param {number} anchor the latest time @returns {Span} */
 export function spanOf(range, anchor) {
   if ("last" in range) return { start: anchor - range.last, end: anchor };
-  return "all" in range ? { start: null, end: anchor } : { start: range.start, end: Math.min(range.end, anchor) };
+  return { start: "all" in range ? null : range.start, end: Math.min(range.end ?? anchor, anchor) };
 }
 
 /** What a chart covers: a full scan has only the dataset's own range. @param {Span} span @param {Dataset} [dataset] */

@@ -7,7 +7,7 @@
 /** @typedef {{name: string, description: string, inputSchema: {properties: Record<string, Property>, required?: string[]}}} Tool */
 
 /** @typedef {{start: number | null, end: number}} Span With no start, it is a full scan. */
-/** @typedef {{last: number} | {start: number, end: number} | {all: true}} Range */
+/** @typedef {{last: number} | {start: number, end: number} | {all: true, end?: number}} Range */
 /** @typedef {{column: string, op: string, value: string | null}} Filter With no value yet, it is not applied. */
 /** @typedef {{column: string, prefix?: number}} Dimension */
 /** @typedef {{kind: string, column: string}} Measure */
@@ -23,6 +23,7 @@
  * @property {number} top
  * @property {string} view
  * @property {string | null} sql The person's own, in place of the builder's.
+ * @property {string} windowBy For own SQL, as the argument window_by.
  * @property {{name: string, values: Record<string, string>} | null} named
  * @property {number} refresh Seconds between runs, or 0.
  * @property {string} theme
@@ -40,6 +41,8 @@
  * @property {{dataset: string, records: number, filter: string | null, grouping?: string}[]} fetched
  * @property {number} elapsed_ms
  * @property {string[]} notes
+ * @property {string} [explore_url]
+ * @property {string} [url] Of an export.
  */
 
 /** @typedef {{phase: string, records: number, estimated_records: number | null}} Progress */

@@ -10,6 +10,7 @@ import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
 import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.runtime.TypedEventBus;
+import io.hdmcp.server.tools.ExploreLinks;
 import io.hdmcp.server.tools.ToolRegistry;
 import io.hdmcp.testing.McpClient;
 import io.hdmcp.testing.NativeVertx;
@@ -52,7 +53,7 @@ class McpRouterTest {
                 settings,
                 "test",
                 new ToolRegistry(
-                        coordinator, settings, NamedQueryFile.read(vertx, null).await()));
+                        coordinator, settings, NamedQueryFile.read(vertx, null).await(), new ExploreLinks(null)));
         vertx.deployVerticle(router)
                 .onSuccess(deployed -> url = settings.http().url(router.port()).resolve("/mcp"))
                 .onComplete(context.succeedingThenComplete());

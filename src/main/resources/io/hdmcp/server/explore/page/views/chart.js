@@ -61,7 +61,7 @@ function overTime({ plot, view, stacks, units }, axis) {
       .sort((a, b) => b.point - a.point)
       .slice(0, TOOLTIP_LINES);
     return tooltip(
-      `${formatTime(plot.times[dataIndex])} UTC`,
+      `${formatTime(plot.times[dataIndex])} ${plot.zone}`,
       largest.map((line) => ({ ...line, value: human(line.point, units.point) })),
     );
   };
@@ -174,7 +174,7 @@ export class Chart {
   element = Object.assign(document.createElement("div"), {
     className: "chart",
     role: "img",
-    ariaLabel: "Chart. The table below has its numbers.",
+    ariaLabel: "Chart. A table has its numbers.",
   });
   #canvas = this.element.appendChild(Object.assign(document.createElement("div"), { className: "canvas" }));
   #selection = this.element.appendChild(

@@ -1,3 +1,4 @@
+import { failureOf } from "../app.js";
 import { grouped, human } from "../format.js";
 import { html, render } from "../lib/lit-html.js";
 /** @import {App} from "../app.js" */
@@ -17,6 +18,15 @@ export function inform(title, body) {
   );
   information.showModal();
 }
+
+/** An event handler that shows the action's failure in a dialog. @param {() => unknown} action */
+export const reporting = (action) => async () => {
+  try {
+    await action();
+  } catch (error) {
+    inform("That did not work", html`<p class="problem">${failureOf(error).message}</p>`);
+  }
+};
 
 /** Open for as long as there is a prompt. Escape is a no. @param {App["scanPrompt"]} prompt */
 export function showScanPrompt(prompt) {

@@ -2,7 +2,8 @@
 import { kindOf } from "../columns.js";
 import { cellText } from "../format.js";
 import { html, render } from "../lib/lit-html.js";
-/** @import {Result} from "../types.js" */
+import { sortedRows } from "../sorting.js";
+/** @import {Column, Result} from "../types.js" */
 
 /** As in the style sheet. */
 const ROW_PIXELS = 26;
@@ -19,7 +20,12 @@ export class RecordsTable {
   /** @type {Result | undefined} */ #result;
   #template = "";
 
-  constructor() {
+  /** @type {unknown[][]} */ #rows = [];
+  /** @type {{at: number, descending: boolean} | undefined} */ #order;
+  #isSortable;
+
+  constructor({ isSortable = false } = {}) {
+    this.#isSortable = isSortable;
     this.element.addEventListener("scroll", () => this.#render());
     new ResizeObserver(() => this.#render()).observe(this.element);
   }
@@ -28,8 +34,13 @@ export class RecordsTable {
   show(result) {
     if (result === this.#result) return;
     this.#result = result;
+    this.#rows = result.rows;
+    this.#order = undefined;
     const widths = result.columns.map(({ name }, i) =>
-      result.rows.reduce((most, row) => Math.max(most, cellText(row[i]).length), name.length),
+      result.rows.reduce(
+        (most, row) => Math.max(most, cellText(row[i]).length),
+        name.length + (this.#isSortable ? 2 : 0),
+      ),
     );
     // A number that is cut short would be another number.
     this.#template = widths
@@ -43,9 +54,27 @@ export class RecordsTable {
     this.#render();
   }
 
+  /** @param {Column} column @param {number} at */
+  #header(column, at) {
+    const order = this.#order?.at === at ? this.#order : undefined;
+    const sort = () => {
+      this.#order = { at, descending: order ? !order.descending : kindOf(column) === "number" };
+      this.#rows = sortedRows(this.#result?.rows ?? [], column, at, this.#order.descending);
+      this.element.scrollTop = 0;
+      this.#render();
+    };
+    const [direction, arrow] = !order ? ["none", ""] : order.descending ? ["descending", " ↓"] : ["ascending", " ↑"];
+    const label = this.#isSortable
+      ? html`<button @click=${sort} .textContent=${column.name + arrow}></button>`
+      : column.name;
+    // prettier-ignore
+    return html`<div role="columnheader" class=${kindOf(column)} title=${column.type} aria-sort=${direction}>${label}</div>`;
+  }
+
   #render() {
     if (!this.#result) return;
-    const { columns, rows } = this.#result;
+    const { columns } = this.#result;
+    const rows = this.#rows;
     const first = Math.max(0, Math.floor(this.element.scrollTop / ROW_PIXELS) - SPARE_ROWS);
     const shown = rows.slice(first, first + Math.ceil(this.element.clientHeight / ROW_PIXELS) + 2 * SPARE_ROWS);
     const grid = `grid-template-columns: ${this.#template}`;
@@ -58,7 +87,7 @@ export class RecordsTable {
       ></div>`;
     render(
       html`<div role="row" class="head" aria-rowindex="1" .style=${grid}>
-          ${columns.map((column) => html`<div role="columnheader" class=${kindOf(column)} title=${column.type} .textContent=${column.name}></div>`)}
+          ${columns.map((column, at) => this.#header(column, at))}
         </div>
         <div role="rowgroup" .style=${`height: ${rows.length * ROW_PIXELS}px; padding-top: ${first * ROW_PIXELS}px`}>
           ${shown.map((row, i) => html`<div role="row" aria-rowindex=${first + i + 2} .style=${grid}>${row.map(cell)}</div>`)}

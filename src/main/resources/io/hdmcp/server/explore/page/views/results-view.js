@@ -1,12 +1,13 @@
 // The answer: how it came, its chart and statistics or its rows, or why there is none.
 import { Chart, colorOf } from "./chart.js";
-import { downloadCsv } from "../csv.js";
+import { download, downloadCsv } from "../csv.js";
+import { reporting } from "./dialogs.js";
 import { cellText, grouped, human } from "../format.js";
 import { isDark } from "./header-view.js";
 import { html } from "../lib/lit-html.js";
 import { unitsOf } from "../measures.js";
 import { RecordsTable } from "./records.js";
-import { statisticsOf } from "../series.js";
+import { sankeyProblemOf, statisticsOf } from "../series.js";
 import { VIEWS } from "../state.js";
 import { duration, iso, initialRange, formatTime } from "../time.js";
 /** @import {Answer, App} from "../app.js" */
@@ -46,12 +47,22 @@ function status(app) {
   >`;
 }
 
-/** What is on show: rates for a chart of rates. @param {Answer} answer */
-function exportCsv(answer) {
-  const { plot, result, buckets } = answer;
-  const name = `${answer.state.named?.name ?? answer.state.dataset}${result.truncated ? `-first-${result.rows.length}-of-${result.total_rows}` : ""}`;
-  if (!buckets || typeof plot !== "object" || plot.times.length === 0)
-    return downloadCsv(name, [result.columns.map((column) => column.name), ...result.rows]);
+/**
+ * The service exports the rows of SQL, however many there are. The page itself writes what only it has: the rates of the
+ * builder's chart, and the rows of a named query.
+ * @param {App} app @param {Answer} answer
+ */
+async function exportCsv(app, answer) {
+  const { plot, result, buckets, request } = answer;
+  const name = answer.state.named?.name ?? answer.state.dataset;
+  if (!request) {
+    const cut = result.truncated ? `-first-${result.rows.length}-of-${result.total_rows}` : "";
+    return downloadCsv(name + cut, [result.columns.map((column) => column.name), ...result.rows]);
+  }
+  if (!buckets || typeof plot !== "object" || plot.times.length === 0) {
+    const url = await app.exportRows(request);
+    return url && download(name, url);
+  }
   const unit = unitsIn(answer).point;
   const header = ["time", ...plot.series.map(({ label }) => (unit ? `${label} (${unit})` : label))];
   downloadCsv(name, [
@@ -119,15 +130,6 @@ function emptyState(app, answer) {
   );
 }
 
-/** @param {Answer} answer @param {Plot} plot */
-function sankeyProblemOf(answer, plot) {
-  if (plot.keyNames.length < 2) return "A Sankey diagram needs two dimensions or more. Add one under Group by.";
-  if (!answer.buckets && plot.times.length > 0) return "A Sankey diagram needs a result with no time column.";
-  return answer.buckets?.adds === false || plot.series.some(({ total }) => total === null || Number(total) < 0)
-    ? "A Sankey diagram needs totals that add up, such as sums or counts."
-    : undefined;
-}
-
 /** What a chart could be mistaken for. @param {Answer} answer @param {Plot} plot @param {string} view */
 function caption({ buckets }, { series, times, valueName }, view) {
   if (view === "sankey")
@@ -154,7 +156,7 @@ function content(app, answer) {
       </p>
       ${records.element}`;
   }
-  const sankeyProblem = view === "sankey" && sankeyProblemOf(answer, plot);
+  const sankeyProblem = view === "sankey" && sankeyProblemOf(plot, buckets);
   if (!sankeyProblem) {
     const onZoom = (/** @type {number} */ from, /** @type {number} */ to) => {
       const range = { start: Math.max(from, answer.span.start ?? 0), end: Math.min(to, answer.span.end) };
@@ -163,7 +165,7 @@ function content(app, answer) {
     chart.draw({
       plot,
       view,
-      stacks: buckets?.adds ?? true,
+      stacks: buckets?.adds ?? plot.measureCount === 1,
       dark: isDark(theme),
       units: unitsIn(answer),
       onPick: (series, only) => app.filterBy(series, only),
@@ -206,7 +208,7 @@ export function resultsView(app) {
       <div class="group end">${status(app)}</div>
       <button
         ?disabled=${!answer || Boolean(app.progress) || app.draft !== undefined}
-        @click=${() => answer && exportCsv(answer)}
+        @click=${reporting(() => answer && exportCsv(app, answer))}
       >
         Export CSV
       </button>

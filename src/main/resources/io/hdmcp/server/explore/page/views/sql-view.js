@@ -1,7 +1,6 @@
 // The SQL panel, with explaining and copying.
 import { callTool } from "../api.js";
-import { failureOf } from "../app.js";
-import { inform } from "./dialogs.js";
+import { inform, reporting } from "./dialogs.js";
 import { Editor } from "./editor.js";
 import { argumentsOf } from "../fetches.js";
 import { grouped, human } from "../format.js";
@@ -16,15 +15,6 @@ let editor;
 
 /** With what has been typed, even if it has not been run. @param {App} app */
 const typedState = ({ state, draft }) => ({ ...state, sql: draft ?? state.sql });
-
-/** @param {() => unknown} action */
-const reporting = (action) => async () => {
-  try {
-    await action();
-  } catch (error) {
-    inform("That did not work", html`<p class="problem">${failureOf(error).message}</p>`);
-  }
-};
 
 /** @param {App} app */
 async function explain(app) {
@@ -96,6 +86,7 @@ export function sqlView(app) {
               ><button @click=${() => app.update({ sql: null })}>Back to the builder</button
               ><span class="quiet hint">Ctrl+Enter runs, Ctrl+Space completes</span>`
       }
+      ${sql !== null && app.state.windowBy === "active" ? html`<button title="Count only the records that begin in the range" @click=${() => app.update({ windowBy: "start" })}>Includes flows that were still open ×</button>` : ""}
       <div class="group end"><button @click=${reporting(() => explain(app))}>Explain</button>${copy}</div>
     </div>
     ${app.failure?.code === "INVALID_SQL" ? html`<p class="problem" role="alert">${app.failure.message}</p>` : ""}

@@ -1,0 +1,125 @@
+package io.hdmcp.engine.duckdb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.hdmcp.engine.result.ExportFile;
+import io.hdmcp.engine.result.ResultSummary;
+import io.hdmcp.model.SpreadsheetText;
+import io.hdmcp.model.SqlNames;
+import io.hdmcp.model.SqlType;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** The COPY statement that writes a result to a file, with each column in a form that other tools read. */
+final class ExportStatement {
+    private static final String TIMESTAMPTZ = "TIMESTAMP WITH TIME ZONE";
+    private static final Pattern NESTED_TYPE = Pattern.compile("(?s)(STRUCT|MAP|UNION|TUPLE)\\(.*|.*]|VARIANT");
+    private static final Pattern TEXT_TYPE = Pattern.compile("(?s)VARCHAR|ENUM.*|JSON|BLOB");
+    private static final Map<String, String> UTC_TYPES = Map.of(
+            "TIMESTAMP", "TIMESTAMPTZ",
+            "TIMESTAMP_S", "TIMESTAMPTZ",
+            "TIMESTAMP_MS", "TIMESTAMPTZ",
+            "TIMESTAMP_NS", "TIMESTAMPTZ_NS");
+
+    /** DuckDB would write the integers as doubles, and cut an interval to milliseconds. */
+    private static final Map<String, String> EXACT_PARQUET_TYPES =
+            Map.of("HUGEINT", "DECIMAL(38, 0)", "UHUGEINT", "VARCHAR", "INTERVAL", "VARCHAR");
+
+    /** In JSON text, a string or a number that JSON does not have. */
+    private static final String STRING_OR_NON_FINITE = "\"((?:[^\"\\\\]|\\\\.)*)\"|(NaN|-?Infinity)";
+
+    private ExportStatement() {}
+
+    /** The times in {@code localTimeColumns}, which count from 0, are written with no zone. */
+    static String of(String sql, List<ResultSummary.Column> columns, Set<Integer> localTimeColumns, ExportFile file) {
+        StringJoiner values = new StringJoiner(", ");
+        for (int i = 0; i < columns.size(); i++) {
+            String name = columns.get(i).name();
+            values.add(valueOf("c" + i, columns.get(i).type(), localTimeColumns.contains(i), file.format()) + " AS "
+                    + SqlNames.quoted(file.format() == ExportFile.Format.CSV ? SpreadsheetText.escape(name) : name));
+        }
+        String aliases =
+                IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).collect(joining(", "));
+        // As a constant, the caller's SQL cannot reach into the statement around it.
+        return "COPY (SELECT %s FROM query(%s) result(%s)) TO %s (FORMAT %s, USE_TMP_FILE false)"
+                .formatted(
+                        values,
+                        SqlNames.literal(sql),
+                        aliases,
+                        SqlNames.literal(file.path()),
+                        file.format() == ExportFile.Format.JSONL
+                                ? "json"
+                                : file.format().label());
+    }
+
+    private static String valueOf(String column, String type, boolean isLocalTime, ExportFile.Format format) {
+        String value = type.contains(SqlType.ADDRESS.name())
+                ? withTypes(column, Map.of(SqlType.ADDRESS_STORAGE_TYPE, "VARCHAR"))
+                : column;
+        boolean isNested = NESTED_TYPE.matcher(type).matches();
+        if (isNested && !isLocalTime) {
+            value = withTypes(value, UTC_TYPES);
+        }
+        if (format == ExportFile.Format.PARQUET) {
+            return UTC_TYPES.containsKey(type) && !isLocalTime
+                    ? utcTime(value, type)
+                    : withTypes(value, EXACT_PARQUET_TYPES);
+        }
+        if (type.startsWith("TIMESTAMP") && !isNested) {
+            return isoTime(value, type, isLocalTime);
+        }
+        if (format == ExportFile.Format.JSONL) {
+            return isNested
+                    ? strictJson(value, type)
+                    : hasFloats(type)
+                            ? "if(isfinite(%1$s), to_json(%1$s), %2$s)".formatted(value, strictJson(value, type))
+                            : value;
+        }
+        return isNested
+                ? SpreadsheetText.escapeSql(strictJson(value, type) + "::VARCHAR")
+                : TEXT_TYPE.matcher(type).matches() ? SpreadsheetText.escapeSql(value + "::VARCHAR") : value;
+    }
+
+    /** Casts the value, and whatever is nested in it, from each key to its type. */
+    private static String withTypes(String value, Map<String, String> types) {
+        String converted = value;
+        for (Map.Entry<String, String> type : types.entrySet()) {
+            converted = "replace_type(%s, NULL::%s, NULL::%s)".formatted(converted, type.getKey(), type.getValue());
+        }
+        return converted;
+    }
+
+    /** The cast alone goes through the calendar, which would nearly double the time of an export. */
+    private static String utcTime(String value, String type) {
+        return type.equals("TIMESTAMP_NS")
+                ? value + "::TIMESTAMPTZ_NS"
+                : "if(isfinite(%1$s::TIMESTAMP), make_timestamptz(epoch_us(%1$s::TIMESTAMP)), %1$s::TIMESTAMPTZ)"
+                        .formatted(value);
+    }
+
+    private static String isoTime(String value, String type, boolean isLocalTime) {
+        String withoutZone = switch (type) {
+            case TIMESTAMPTZ -> "make_timestamp(epoch_us(" + value + "))";
+            case "TIMESTAMPTZ_NS" -> value + "::TIMESTAMP_NS";
+            default -> value;
+        };
+        return "if(isfinite(%s), replace(%s::VARCHAR, ' ', 'T') || '%s', %1$s::VARCHAR)"
+                .formatted(value, withoutZone, isLocalTime ? "" : "Z");
+    }
+
+    private static boolean hasFloats(String type) {
+        return type.contains("DOUBLE") || type.contains("FLOAT");
+    }
+
+    /** DuckDB writes NaN and Infinity bare, which JSON parsers refuse. They become strings, as in a result object. */
+    private static String strictJson(String value, String type) {
+        return hasFloats(type)
+                ? "regexp_replace(to_json(%s)::VARCHAR, '%s', '\"\\1\\2\"', 'g')::JSON"
+                        .formatted(value, STRING_OR_NON_FINITE)
+                : "to_json(" + value + ")";
+    }
+}

@@ -1,0 +1,215 @@
+package io.hdmcp.query.export;
+
+import static io.hdmcp.model.error.ErrorCode.BUSY;
+import static io.hdmcp.model.error.ErrorCode.NO_FETCH;
+import static io.hdmcp.model.error.ErrorCode.TOO_LARGE;
+
+import io.hdmcp.auth.Caller;
+import io.hdmcp.engine.Engine;
+import io.hdmcp.model.error.Failure;
+import io.hdmcp.query.history.AuditLog;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.run.RunningQuery;
+import io.hdmcp.runtime.Cancellation;
+import io.hdmcp.runtime.FairLimit;
+import io.hdmcp.runtime.Timers;
+import io.hdmcp.segment.PrivateFiles;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+
+/** Keeps exports' files, within their share of the disk and until they expire. The coordinator's event loop owns it. */
+public final class ExportStore {
+    private static final Duration LINK_LIFETIME = Duration.ofHours(1);
+
+    /** DuckDB cannot be told a size at which to stop, so the file is measured while it is written. */
+    private static final long SIZE_CHECK_MILLIS = 50;
+
+    /** A smaller file counts as this part of the disk budget, which bounds the number of files. */
+    private static final int MAX_FILES = 4000;
+
+    private final Vertx vertx;
+    private final Engine engine;
+    private final Timers timers;
+    private final FairLimit disk;
+
+    /** The finished exports by their file names, oldest first. */
+    private final Map<String, Entry> finished = new LinkedHashMap<>();
+
+    private final class Entry {
+        final Export export;
+        final String queryId;
+        final Caller owner;
+        final FairLimit.Lease lease;
+        long reservedBytes;
+        long expiresNanos;
+
+        Entry(Export export, RunningQuery query) {
+            this.export = export;
+            this.queryId = query.id;
+            this.owner = query.context.caller();
+            Context loop = vertx.getOrCreateContext();
+            Cancellation cancellation = query.cancellation();
+            // A tenant of its own, so that a caller's old exports give way to that caller's streams too.
+            this.lease = disk.newLease(
+                    "exports of " + owner.tenant(),
+                    () -> loop.runOnContext(now -> {
+                        if (finished.containsKey(export.fileName(queryId))) {
+                            var unused = delete(this);
+                        } else {
+                            cancellation.cancel(noRoom());
+                        }
+                    }));
+        }
+    }
+
+    /** {@code disk} is counted in bytes. */
+    public ExportStore(Vertx vertx, Engine engine, Timers timers, FairLimit disk) {
+        this.vertx = vertx;
+        this.engine = engine;
+        this.timers = timers;
+        this.disk = disk;
+    }
+
+    /** Runs {@code evaluate}, which has the engine write the file. If anything fails, no file is left. */
+    public Future<QueryResult> write(RunningQuery query, Export export, Supplier<Future<QueryResult>> evaluate) {
+        Entry entry = new Entry(export, query);
+        query.auditDetails.put("format", export.format.label());
+        return vertx.executeBlocking(engine::newExportPath, false)
+                .compose(path -> {
+                    export.path = path;
+                    Future<QueryResult> written = evaluate.get();
+                    watchSize(entry, written, query.cancellation());
+                    return written;
+                })
+                .compose(result -> measure(export)
+                        .onSuccess(bytes -> export.bytes = bytes)
+                        .compose(bytes -> keep(entry, query))
+                        .onSuccess(kept -> query.auditDetails
+                                .put("rows", result.summary().totalRows())
+                                .put("bytes", export.bytes))
+                        .map(result))
+                .recover(cause -> delete(entry).transform(deleted -> Future.failedFuture(translate(cause))));
+    }
+
+    private static Throwable translate(Throwable cause) {
+        return cause instanceof IOException unwritable
+                ? new Failure(
+                        TOO_LARGE,
+                        "The export could not be written to HD_MCP_SPILL_DIR (" + PrivateFiles.reasonOf(unwritable)
+                                + "). Have the operator make that folder writable, with room to spare.")
+                : cause;
+    }
+
+    private Future<Long> measure(Export export) {
+        return vertx.executeBlocking(() -> export.path().toFile().length(), false);
+    }
+
+    private void watchSize(Entry entry, Future<?> written, Cancellation cancellation) {
+        vertx.timer(SIZE_CHECK_MILLIS).compose(due -> measure(entry.export)).onSuccess(bytes -> {
+            if (!written.isComplete() && !cancellation.isCancelled()) {
+                reserve(entry, bytes).ifPresent(cancellation::cancel);
+                watchSize(entry, written, cancellation);
+            }
+        });
+    }
+
+    /** The owner's oldest exports make room if need be. Gives the failure if there is none even then. */
+    private Optional<Failure> reserve(Entry entry, long bytes) {
+        if (bytes > entry.lease.capacity()) {
+            return Optional.of(
+                    new Failure(
+                            TOO_LARGE,
+                            "The export is larger than " + entry.lease.capacity() / 1_000_000
+                                    + " MB (HD_MCP_SPILL). Select fewer rows or columns, or use the format parquet, which is smallest."));
+        }
+        while (bytes > entry.reservedBytes && !entry.lease.tryGrow(bytes - entry.reservedBytes)) {
+            Optional<Entry> oldest = finished.values().stream()
+                    .filter(other -> other.owner.tenant().equals(entry.owner.tenant()))
+                    .findFirst();
+            if (oldest.isEmpty()) {
+                return Optional.of(noRoom());
+            }
+            var unused = delete(oldest.get());
+        }
+        entry.reservedBytes = Math.max(bytes, entry.reservedBytes);
+        return Optional.empty();
+    }
+
+    private static Failure noRoom() {
+        return new Failure(
+                BUSY,
+                "Other exports and results hold the disk space that this export needs (HD_MCP_SPILL). Select less, or try again later.");
+    }
+
+    private Future<?> keep(Entry entry, RunningQuery query) {
+        Export export = entry.export;
+        query.cancellation().throwIfCancelled();
+        reserve(entry, Math.max(export.bytes, entry.lease.capacity() / MAX_FILES))
+                .ifPresent(query.cancellation()::cancel);
+        query.cancellation().throwIfCancelled();
+        boolean isLocal = entry.owner.endpointUrl() == null;
+        Duration lifetime = isLocal ? LocalExportFolders.LIFETIME : LINK_LIFETIME;
+        return (isLocal
+                        ? vertx.executeBlocking(
+                                () -> LocalExportFolders.moveOut(export.path(), "export." + export.format.label()),
+                                false)
+                        : Future.succeededFuture(export.path()))
+                .map(path -> {
+                    export.path = path;
+                    query.cancellation().throwIfCancelled();
+                    export.expiresAt = query.now + query.elapsedMillis() / 1000 + lifetime.toSeconds();
+                    entry.expiresNanos = timers.nanoTime() + lifetime.toNanos();
+                    finished.put(export.fileName(entry.queryId), entry);
+                    return path;
+                });
+    }
+
+    /** Anyone else's does not exist. Each call is audited as a download. */
+    public Export open(String fileName, Caller caller) {
+        Entry entry = finished.get(fileName);
+        if (entry == null || !entry.owner.hasSameIdentityAs(caller)) {
+            AuditLog.recordDownload(caller, null);
+            throw new Failure(
+                    NO_FETCH,
+                    "There is no such export: it has expired, or it was made by another user. Export the result again.");
+        }
+        AuditLog.recordDownload(caller, entry.queryId);
+        return entry.export;
+    }
+
+    public void deleteExpired() {
+        finished.values().stream()
+                .filter(entry -> entry.expiresNanos - timers.nanoTime() <= 0)
+                .toList()
+                .forEach(entry -> {
+                    var unused = delete(entry);
+                });
+    }
+
+    /** Deletes the expired files that processes left behind when they ended. */
+    public Future<?> deleteLeftovers() {
+        return vertx.executeBlocking(
+                () -> {
+                    LocalExportFolders.deleteExpired(engine.newExportPath());
+                    return null;
+                },
+                false);
+    }
+
+    private Future<?> delete(Entry entry) {
+        finished.remove(entry.export.fileName(entry.queryId));
+        entry.lease.release();
+        entry.export.isDeleted = true;
+        Optional<Path> path = Optional.ofNullable(entry.export.path);
+        return vertx.executeBlocking(Executors.callable(() -> path.ifPresent(LocalExportFolders::delete)), false);
+    }
+}

@@ -1,0 +1,78 @@
+package io.hdmcp.server.tools;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.engine.result.RowBatcher;
+import io.hdmcp.engine.result.RowLimits;
+import io.hdmcp.engine.result.RowSink;
+import io.hdmcp.model.Json;
+import io.hdmcp.query.request.QueryResult;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Keeps a result's rows twice over: many for the chart that the person sees, and the usual few for the model. */
+final class ChartRows implements RowSink {
+    private static final int MAX_ROWS = 20_000;
+    private static final int MAX_BYTES = 1_000_000;
+    private static final String VIEW_ROWS_KEY = "io.hdmcp/rows";
+
+    private final RowBudget forModel;
+    private final List<String> batches = new ArrayList<>();
+    private int rowCount;
+    private RowBatcher modelRows;
+    private boolean modelHasRoom = true;
+
+    ChartRows(RowBudget forModel) {
+        this.forModel = forModel;
+        this.modelRows = new RowBatcher(forModel.output(), forModel::accept);
+    }
+
+    @Override
+    public RowLimits output() {
+        return new RowLimits(MAX_ROWS, MAX_BYTES, RowLimits.NONE);
+    }
+
+    @Override
+    public void accept(RowBatch batch) throws IOException {
+        String json = new String(batch.json(), UTF_8);
+        batches.add(json);
+        rowCount += batch.rows();
+        if (modelHasRoom) {
+            for (JsonNode row : Json.parse("[" + json + "]")) {
+                modelHasRoom = modelHasRoom && modelRows.add((ArrayNode) row);
+            }
+            modelRows.flush();
+        }
+    }
+
+    @Override
+    public void clear() {
+        batches.clear();
+        rowCount = 0;
+        forModel.clear();
+        modelRows = new RowBatcher(forModel.output(), forModel::accept);
+        modelHasRoom = true;
+    }
+
+    ObjectNode render(QueryResult answer) {
+        ObjectNode result = forModel.render(answer, modelRows.hasCutCells());
+        long total = answer.summary().totalRows();
+        if (rowCount < total) {
+            result.withArrayProperty("notes")
+                    .add("No chart was drawn, because a chart takes " + MAX_ROWS
+                            + " rows and 1 MB at most. The person sees a table of the first " + rowCount
+                            + " rows. Use longer buckets or fewer series.");
+        } else if (result.path("truncated").asBoolean()) {
+            result.withArrayProperty("notes").add("The person's chart has all " + total + " rows.");
+        }
+        result.putObject(QueryResult.VIEW_DATA_KEY)
+                .putRawValue(VIEW_ROWS_KEY, new RawValue("[" + String.join(",", batches) + "]"));
+        return result;
+    }
+}

@@ -1,0 +1,88 @@
+package io.hdmcp.server.tools;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.model.Json;
+import io.hdmcp.model.TimeWindow;
+import io.hdmcp.query.request.QueryResult;
+import io.hdmcp.query.request.Requests;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes the {@code explore_url} of a result. The link holds the whole question and no id, so it never expires, works
+ * for any process, and grants no access. A model has to copy it, so it is short and readable. Any thread may use it.
+ */
+public final class ExploreLinks {
+    /** A longer link would cost a model more than it is worth, and is left out. */
+    private static final int MAX_CHARACTERS = 4000;
+
+    private static final Pattern HOST = Pattern.compile("(?<=://)(\\[[^]]*]|[^:/]+)");
+
+    private final @Nullable URI configuredUrl;
+    private volatile @Nullable URI servedUrl;
+    private volatile boolean listensEverywhere;
+
+    /** With no {@code configuredUrl}, results have no link until {@link #setServedUrl} is called. */
+    public ExploreLinks(@Nullable URI configuredUrl) {
+        this.configuredUrl = configuredUrl;
+    }
+
+    /** Says where this process serves Data Explore. If it {@code listensEverywhere}, a link has the host that the caller used. */
+    public void setServedUrl(URI url, boolean listensEverywhere) {
+        this.listensEverywhere = listensEverywhere;
+        this.servedUrl = url;
+    }
+
+    @Nullable
+    String pageUrlFor(Caller caller) {
+        URI served = servedUrl;
+        if (configuredUrl != null || served == null) {
+            return Objects.toString(configuredUrl, null);
+        }
+        Matcher host = HOST.matcher(requireNonNullElse(caller.endpointUrl(), ""));
+        return listensEverywhere && host.find()
+                ? served.getScheme() + "://" + host.group() + ":" + served.getPort()
+                : served.toString();
+    }
+
+    ObjectNode addForSql(ObjectNode rendered, Requests.Query query, QueryResult result) {
+        return add(rendered, query.caller(), "q", query.statement().sql(), result);
+    }
+
+    ObjectNode addForNamedQuery(
+            ObjectNode rendered, Caller caller, String name, ObjectNode values, QueryResult result) {
+        return add(
+                rendered,
+                caller,
+                "named",
+                Json.object().put("name", name).set("values", values).toString(),
+                result);
+    }
+
+    /** The window comes last and ends in a word, so a link that was cut short is seen to be damaged. */
+    private ObjectNode add(ObjectNode rendered, Caller caller, String key, String question, QueryResult result) {
+        String page = pageUrlFor(caller);
+        if (page == null || question.length() > MAX_CHARACTERS) {
+            return rendered;
+        }
+        TimeWindow window = result.window();
+        // Markdown would take an asterisk for emphasis.
+        String encoded = URLEncoder.encode(question, UTF_8).replace("%2C", ",").replace("*", "%2A");
+        String link = page + (page.endsWith("/") || page.contains("?") ? "#" : "/#") + key + "=" + encoded + "&in="
+                + String.join(
+                        ",",
+                        result.connectorName(),
+                        Objects.toString(window.start(), ""),
+                        String.valueOf(window.end()),
+                        window.includesActive() ? "active" : "start");
+        return link.length() > MAX_CHARACTERS ? rendered : rendered.put("explore_url", link);
+    }
+}

@@ -1,0 +1,49 @@
+package io.hdmcp.server.tools;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.engine.result.ExportFile;
+import io.hdmcp.query.export.Export;
+import io.hdmcp.query.request.Arguments;
+import io.hdmcp.server.mcp.Tool;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.Optional;
+
+/** Writes a whole result to a file. */
+record ExportHdQuery(QueryCalls queries) implements Tool {
+    private static final String DESCRIPTION = """
+            Write every row of a query's result to a file, from a window or a fetch_id. Give the person its url or path. \
+            A url works for them alone, for an hour.""";
+
+    private static final List<ToolParameter> PARAMETERS = ExecuteHdQuery.briefParametersAnd(
+            ToolParameter.FETCH_ID_FOR_WINDOW,
+            ToolParameter.choice("format", ExportFile.Format.class, "csv by default."));
+
+    /** max_rows is accepted, as a call may repeat the arguments of an earlier one, but it limits nothing. */
+    @Override
+    public Definition definition() {
+        return new Definition(
+                "export_hd_query",
+                "Export a result",
+                DESCRIPTION,
+                ToolParameter.inputSchema(ToolParameter.except(PARAMETERS, "max_rows")));
+    }
+
+    @Override
+    public Optional<String> routingIdIn(JsonNode arguments) {
+        return QueryCalls.fetchIdIn(arguments);
+    }
+
+    @Override
+    public Future<ObjectNode> call(Call call) {
+        return queries.runAsLatestFetch(call, null, () -> {
+            Arguments arguments = ToolParameter.read(PARAMETERS, call);
+            Export export = new Export(
+                    arguments.choice("format", ExportFile.Format.class).orElse(ExportFile.Format.CSV));
+            return queries.withLink(
+                    QueryCalls.fetchOrFollowUp(call, arguments, export),
+                    result -> export.toJson(result, call.caller().endpointUrl()));
+        });
+    }
+}

@@ -1,0 +1,124 @@
+// Draws a ChartModel with Data Explore's chart and table.
+import { grouped } from "../format.js";
+import { html } from "../lib/lit-html.js";
+import { formatTime } from "../time.js";
+import { Chart, colorOf } from "../views/chart.js";
+import { RecordsTable } from "../views/records.js";
+/** @import {ChartModel} from "./model.js" */
+/** @import {Plot} from "../series.js" */
+
+/**
+ * @typedef {object} Frame
+ * @property {string} title
+ * @property {boolean} dark
+ * @property {(action: () => void) => void} change Runs an action of the person's on the model.
+ * @property {(() => void) | undefined} openExplore
+ */
+
+/** @type {Record<string, string>} */
+const VIEW_NAMES = { lines: "Lines", area: "Stacked", bars: "Bars", sankey: "Sankey", table: "Table" };
+const CHART_PIXELS = 300;
+const MAX_SANKEY_PIXELS = 560;
+const ROW_PIXELS = 26;
+
+/** These speak to the assistant, about the few rows that it was given. */
+const ASSISTANT_NOTE = /^(Only the first|Cells that end|The person's chart|No chart was drawn|This host did not)/;
+
+const chart = new Chart();
+const table = new RecordsTable({ isSortable: true });
+
+/** @param {ChartModel} model */
+function heightOf({ plot, view, result }) {
+  if (!plot) return Math.min(CHART_PIXELS + 64, (result.rows.length + 2) * ROW_PIXELS);
+  if (plot.times.length > 0) return CHART_PIXELS;
+  const rows = plot.series.length * ROW_PIXELS + 48;
+  return view === "sankey" ? Math.max(CHART_PIXELS, Math.min(rows, MAX_SANKEY_PIXELS)) : rows;
+}
+
+/** @param {ChartModel} model @param {Frame} frame */
+function picture(model, { dark, change }) {
+  const { plot, view, result } = model;
+  if (result.rows.length === 0) return html`<p>The result has no rows.</p>`;
+  if (plot) {
+    chart.draw({
+      plot,
+      view,
+      dark,
+      stacks: plot.measureCount === 1,
+      units: { point: "", total: "" },
+      onPick: (series, only) => change(() => model.select(series, only)),
+      onZoom: (start, end) => change(() => model.zoomTo(start, end)),
+    });
+  } else {
+    table.show(result);
+  }
+  return html`<div class="picture" .style=${`height: ${heightOf(model)}px`}>
+    ${plot ? chart.element : table.element}
+  </div>`;
+}
+
+/** @param {ChartModel} model @param {Plot} plot @param {Frame} frame */
+const legend = (model, plot, { change }) =>
+  html`<div class="legend" role="group" aria-label="Series">
+    ${plot.series.map(
+      (series, i) =>
+        html`<button
+          aria-pressed=${series.label === model.selection?.label}
+          @click=${() => change(() => model.select(series))}
+        >
+          <i class="swatch" .style=${`background: ${colorOf(series, i)}`}></i>${series.label}
+        </button>`,
+    )}
+  </div>`;
+
+/** It says what is drawn, whatever the title claims. @param {ChartModel} model */
+function caption({ plot, result, problem, selection }) {
+  const { rows, total_rows: total, start_time: start, end_time: end } = result;
+  const count = result.truncated
+    ? `These are the first ${grouped(rows.length)} of ${grouped(total)} rows, and sorting orders only these.`
+    : `${grouped(total)} ${total === 1 ? "row" : "rows"}.`;
+  const hasTime = plot && plot.times.length > 0;
+  return [
+    problem,
+    plot ? `${plot.valueName}${plot.keyNames.length > 0 ? ` by ${plot.keyNames.join(" · ")}` : ""}.` : count,
+    `Records ${start === null ? "up" : `from ${formatTime(start)}`} to ${formatTime(end)} UTC.`,
+    hasTime && plot.zone !== "UTC" && "The axis is in local time.",
+    hasTime && "Times with no row are left out. Drag to zoom.",
+    selection && `Selected: ${selection.label}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** @param {ChartModel} model @param {Frame} frame */
+function measureChoice(model, { change }) {
+  const { measures, measure, result, plot } = model;
+  if (measures.length < 2 || !plot) return "";
+  const choose = (/** @type {Event} */ { target }) => {
+    const { value } = /** @type {HTMLSelectElement} */ (target);
+    change(() => model.update({ measure: value === "" ? undefined : Number(value) }));
+  };
+  return html`<select aria-label="Measure" @change=${choose}>
+    ${model.hasTime && plot.keyNames.length === 0 ? html`<option value="" .selected=${measure === undefined}>All</option>` : ""}
+    ${measures.map((at) => html`<option value=${at} .selected=${at === measure}>${result.columns[at].name}</option>`)}
+  </select>`;
+}
+
+/** @param {ChartModel} model @param {Frame} frame */
+export function chartView(model, frame) {
+  const { plot, views } = model;
+  const { change, openExplore } = frame;
+  const shown = plot ? model.view : "table";
+  return html`<header>
+      <h1>${frame.title}</h1>
+      ${model.zoom && plot ? html`<button @click=${() => change(() => model.update({ zoom: undefined }))}>Reset zoom</button>` : ""}
+      ${measureChoice(model, frame)}
+      ${views.length > 1 ? views.map((view) => html`<button aria-pressed=${view === shown} @click=${() => change(() => model.update({ view }))}>${VIEW_NAMES[view]}</button>`) : ""}
+    </header>
+    ${picture(model, frame)} ${plot && plot.times.length > 0 ? legend(model, plot, frame) : ""}
+    <footer>
+      <p class="quiet" role="status">${caption(model)}</p>
+      ${openExplore ? html`<button @click=${openExplore}>Open in Data Explore</button>` : ""}
+    </footer>
+    ${model.result.notes.filter((note) => !ASSISTANT_NOTE.test(note)).map((note) => html`<p class="quiet">${note}</p>`)}`;
+}

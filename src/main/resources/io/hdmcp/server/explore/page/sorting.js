@@ -1,0 +1,28 @@
+// Orders rows by a column as SQL would: numbers by value, addresses by number, and NULL last.
+import { kindOf } from "./columns.js";
+import { cellText } from "./format.js";
+/** @import {Column} from "./types.js" */
+
+/** An IPv4 address has its place in ::ffff:0:0/96. @param {string} address */
+function addressKey(address) {
+  if (!address.includes(":")) return address.split(".").reduce((number, byte) => number * 256n + BigInt(byte), 0xffffn);
+  const [head, tail = []] = address.split("::").map((part) => part.split(":").filter(Boolean));
+  const groups = [...head, ...Array(8 - head.length - tail.length).fill("0"), ...tail];
+  return BigInt(`0x${groups.map((group) => group.padStart(4, "0")).join("")}`);
+}
+
+/** Integers beyond 2^53 come as strings. NaN is the largest number. @param {string} text */
+const numberKey = (text) => (/^-?\d+$/.test(text) ? BigInt(text) : Number(text.replace("NaN", "Infinity")));
+
+/** @type {Record<string, (text: string) => bigint | number | string>} */
+const KEYS = { address: addressKey, number: numberKey, time: (text) => text.replace("Z", "") };
+
+/** @param {unknown[][]} rows @param {Column} column @param {number} at its position @param {boolean} descending */
+export function sortedRows(rows, column, at, descending) {
+  const keyOf = KEYS[kindOf(column)] ?? String;
+  const sorted = rows
+    .filter((row) => row[at] !== null)
+    .map((row) => ({ row, key: keyOf(cellText(row[at])) }))
+    .sort((a, b) => (descending ? -1 : 1) * (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
+  return [...sorted.map(({ row }) => row), ...rows.filter((row) => row[at] === null)];
+}

@@ -1,0 +1,11 @@
+// Debian's Chromium, which ends with the test file.
+import { execFileSync } from "node:child_process";
+import { after } from "node:test";
+import { chromium } from "playwright-core";
+
+export const browser = await chromium.launch({
+  executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+  chromiumSandbox: process.getuid() !== 0,
+  args: ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+});
+after(() => browser.close());
