@@ -81,7 +81,7 @@ spec:
       volumes:
         - name: files
           configMap: {name: hd-mcp-files}
-        # Four times HD_MCP_SPILL: for the fetches, for each engine process's sorts and joins, and for slow readers.
+        # Four times HD_MCP_SPILL: for the fetches, for each engine process's sorts and joins, and for exports and slow readers.
         - name: spill
           emptyDir: {sizeLimit: 16Gi}
         # Used only with --data. A persistent volume here spares each new pod the import.

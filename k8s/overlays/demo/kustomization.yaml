@@ -12,6 +12,8 @@ configMapGenerator:
       - HD_MCP_AUTH=none
       # Or a web page could reach a forwarded port by rebinding its own name.
       - HD_MCP_ALLOWED_HOSTS=hd-mcp
+      # Where kubectl port-forward puts Data Explore.
+      - HD_EXPLORE_URL=http://127.0.0.1:4321
 patches:
   - patch: |
       apiVersion: apps/v1

@@ -18,6 +18,8 @@ configMapGenerator:
       # The pods' network, and the door's own URL.
       - HD_MCP_TRUSTED_PROXIES=10.244.0.0/16
       - HD_MCP_ALLOWED_ORIGINS=https://hd-front-door.hd-mcp.svc:8443
+      - HD_MCP_PUBLIC_URL=https://hd-front-door.hd-mcp.svc:8443/mcp
+      - HD_EXPLORE_URL=https://hd-front-door.hd-mcp.svc:8443/explore/
 patches:
   - target: {kind: NetworkPolicy, name: hd-mcp-clients}
     patch: |

@@ -15,15 +15,16 @@ import { eventually, freePort, inProject, launcher, makeCertificate, start } fro
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 
+const frontDoor = new URL(`https://127.0.0.1:${await freePort()}/hd/mcp`);
 const service = await start(launcher, ["serve", "--demo", "--explore"], {
   HD_MCP_AUTH: "front-door",
   HD_MCP_TRUSTED_PROXIES: "127.0.0.1",
   HD_MCP_SQL_ROLES: "developer",
+  HD_MCP_PUBLIC_URL: frontDoor.href,
   HD_MCP_WRITES: "1",
   HD_MCP_QUERIES_PATH: inProject("conf/queries.yaml"),
 });
 
-const frontDoor = new URL(`https://127.0.0.1:${await freePort()}/hd/mcp`);
 const configuration = readFileSync(inProject("conf/nginx.conf"), "utf8")
   .replace("listen 8443", `listen ${frontDoor.host}`)
   .replace(":8082", `:${service.port}`)
@@ -83,3 +84,11 @@ for (const Transport of [SSEClientTransport, StreamableHTTPClientTransport]) {
     assert.ok(!(await names(guest)).includes(name));
   });
 }
+
+test("an export's link works through the front door, for its owner alone", { timeout: 60_000 }, async (t) => {
+  const developer = await connect(t, StreamableHTTPClientTransport, signedIn("netops-user"));
+  const call = { name: "export_hd_query", arguments: { sql_query: "SELECT 1 AS one" } };
+  const { url } = (await developer.callTool(call)).structuredContent;
+  assert.equal(await (await fetch(url, { headers: signedIn("netops-user") })).text(), "one\n1\n");
+  assert.equal((await fetch(url, { headers: { ...signedIn("guest"), ...forged } })).status, 404);
+});

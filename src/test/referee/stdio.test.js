@@ -2,10 +2,19 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdtempSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
@@ -47,6 +56,22 @@ test("copies run side by side, answer what was piped in, and leave nothing", { t
     );
     assert.deepEqual(replies[3].result.structuredContent?.rows ?? replies[3].result, [[108, "é"]]);
   }
+  assert.deepEqual(readdirSync(folder), []);
+});
+
+test("an export is a private file that outlasts the process, for a day", { timeout: 120_000 }, async () => {
+  const expired = join(folder, "hd-mcp-export-1");
+  mkdirSync(expired);
+  utimesSync(expired, new Date(2026, 0), new Date(2026, 0));
+  const call = line(1, "tools/call", {
+    name: "export_hd_query",
+    arguments: { sql_query: "FROM flows ORDER BY ts, src" },
+  });
+  const { path, url, bytes } = (await pipe(handshake + call)).replies[1].result.structuredContent;
+  assert.deepEqual([url, statSync(path).size], [undefined, bytes]);
+  assert.match(readFileSync(path, "utf8"), /^ts,src,.*\n2026-01-01T00:00:00Z,10\.0\.1\.20,/);
+  assert.deepEqual([statSync(dirname(path)).mode & 0o777, statSync(path).mode & 0o777], [0o700, 0o600]);
+  rmSync(dirname(path), { recursive: true });
   assert.deepEqual(readdirSync(folder), []);
 });
 

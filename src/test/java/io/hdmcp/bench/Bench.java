@@ -46,6 +46,7 @@ public final class Bench {
                 Bench::scale,
                 "sessions",
                 Bench::sessions));
+        parts.put("exports", bench -> new ExportBench(bench.environment).run());
         parts.put("lookups", bench -> new LookupBench(bench.environment).run());
         List<String> chosen = arguments.length == 0 ? List.copyOf(parts.keySet()) : List.of(arguments);
         assertThat(parts.keySet()).as("the parts").containsAll(chosen);

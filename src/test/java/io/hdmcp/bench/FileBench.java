@@ -146,7 +146,7 @@ final class FileBench {
     }
 
     /** As a collector would write them, with times as text. The name gives the format. */
-    private Path write(String name, long rows) throws SQLException {
+    Path write(String name, long rows) throws SQLException {
         Path file = environment.folder.resolve(name);
         BenchRecords.write(
                 environment.sql,

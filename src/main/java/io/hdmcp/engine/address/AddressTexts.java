@@ -2,6 +2,7 @@ package io.hdmcp.engine.address;
 
 import io.hdmcp.model.address.Address;
 import io.hdmcp.model.address.Prefix;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Any thread may use it: an entry is immutable, and a lost write only costs formatting it again.
  */
 final class AddressTexts {
+    private static final int MAX_IPV4_CHARACTERS = 15;
     private static final int INDEX_BITS = 16;
     /** In place of a prefix length, for an address. */
     private static final int NO_LENGTH = -1;
@@ -20,7 +22,25 @@ final class AddressTexts {
     private AddressTexts() {}
 
     static NativeText of(Address address) {
-        return lookUp(address.high(), address.low(), NO_LENGTH);
+        return address.isIpv4() ? ofIpv4((int) address.low()) : lookUp(address.high(), address.low(), NO_LENGTH);
+    }
+
+    /** Writing these few digits is quicker than a lookup, which mostly misses the processor's cache. */
+    private static NativeText ofIpv4(int number) {
+        byte[] text = new byte[MAX_IPV4_CHARACTERS + 1];
+        int length = 0;
+        for (int shift = 24; shift >= 0; shift -= 8) {
+            int part = number >>> shift & 255;
+            if (part >= 100) {
+                text[length++] = (byte) ('0' + part / 100);
+            }
+            if (part >= 10) {
+                text[length++] = (byte) ('0' + part / 10 % 10);
+            }
+            text[length++] = (byte) ('0' + part % 10);
+            text[length++] = '.';
+        }
+        return new NativeText(Arrays.copyOf(text, length - 1));
     }
 
     /** The address's network, with the length that belongs to its family. It makes no {@link Prefix}, as it runs for every row. */

@@ -1,9 +1,6 @@
 package io.hdmcp.engine.address;
 
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.nio.ByteBuffer;
 
 /** A text, prepared so that writing it to a {@link NativeVector} costs little more than writing a number. */
 final class NativeText {
@@ -19,13 +16,22 @@ final class NativeText {
     final int outOfLineBytes;
 
     NativeText(String text) {
-        bytes = text.getBytes(UTF_8);
-        ByteBuffer slot = ByteBuffer.allocate(16)
-                .order(LITTLE_ENDIAN)
-                .putInt(bytes.length)
-                .put(bytes, 0, Math.min(bytes.length, MAX_INLINE_BYTES));
-        head = slot.getLong(0);
-        tail = slot.getLong(8);
+        this(text.getBytes(UTF_8));
+    }
+
+    NativeText(byte[] utf8) {
+        bytes = utf8;
+        head = bytes.length | littleEndian(0, Integer.BYTES) << Integer.SIZE;
+        tail = littleEndian(Integer.BYTES, MAX_INLINE_BYTES);
         outOfLineBytes = bytes.length > MAX_INLINE_BYTES ? bytes.length : 0;
+    }
+
+    /** Bytes past the end of the text count as zeros. */
+    private long littleEndian(int from, int to) {
+        long value = 0;
+        for (int i = Math.min(to, bytes.length) - 1; i >= from; i--) {
+            value = value << Byte.SIZE | (bytes[i] & 255);
+        }
+        return value;
     }
 }

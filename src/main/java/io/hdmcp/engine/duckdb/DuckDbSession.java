@@ -84,7 +84,8 @@ public final class DuckDbSession {
                 Statement copy = connection.createStatement()) {
             String sql = indexed.prepare(query, parser);
             List<ResultSummary.Column> columns = columnsOf(connection, sql);
-            long rows = copy.executeLargeUpdate(ExportStatement.of(sql, columns, query.localTimeColumns(), file));
+            long rows = copy.executeLargeUpdate(
+                    ExportStatement.of(sql, columns, query.localTimeColumns(), tables.totalRows(), file));
             return new ResultSummary(columns, rows, false);
         } catch (SQLException failed) {
             DuckDbErrors.checkWritten(failed, file);

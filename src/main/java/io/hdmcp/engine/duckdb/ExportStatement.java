@@ -32,10 +32,23 @@ final class ExportStatement {
     /** In JSON text, a string or a number that JSON does not have. */
     private static final String STRING_OR_NON_FINITE = "\"((?:[^\"\\\\]|\\\\.)*)\"|(NaN|-?Infinity)";
 
+    /** To keep the order of more rows than this, DuckDB would either hold many of them in memory or use one core. */
+    private static final long MAX_ROWS_IN_STORED_ORDER = 1_000_000;
+
+    private static final Pattern ORDER_KEYWORD = Pattern.compile("(?i)\\border\\b");
+
     private ExportStatement() {}
 
-    /** The times in {@code localTimeColumns}, which count from 0, are written with no zone. */
-    static String of(String sql, List<ResultSummary.Column> columns, Set<Integer> localTimeColumns, ExportFile file) {
+    /**
+     * @param localTimeColumns the positions of the times that are written with no zone
+     * @param tableRows how many rows the tables of the fetch have
+     */
+    static String of(
+            String sql,
+            List<ResultSummary.Column> columns,
+            Set<Integer> localTimeColumns,
+            long tableRows,
+            ExportFile file) {
         StringJoiner values = new StringJoiner(", ");
         for (int i = 0; i < columns.size(); i++) {
             String name = columns.get(i).name();
@@ -44,8 +57,10 @@ final class ExportStatement {
         }
         String aliases =
                 IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).collect(joining(", "));
+        boolean keepsOrder = tableRows <= MAX_ROWS_IN_STORED_ORDER
+                || ORDER_KEYWORD.matcher(sql).find();
         // As a constant, the caller's SQL cannot reach into the statement around it.
-        return "COPY (SELECT %s FROM query(%s) result(%s)) TO %s (FORMAT %s, USE_TMP_FILE false)"
+        return "COPY (SELECT %s FROM query(%s) result(%s)) TO %s (FORMAT %s, PRESERVE_ORDER %s, USE_TMP_FILE false)"
                 .formatted(
                         values,
                         SqlNames.literal(sql),
@@ -53,7 +68,8 @@ final class ExportStatement {
                         SqlNames.literal(file.path()),
                         file.format() == ExportFile.Format.JSONL
                                 ? "json"
-                                : file.format().label());
+                                : file.format().label(),
+                        keepsOrder);
     }
 
     private static String valueOf(String column, String type, boolean isLocalTime, ExportFile.Format format) {

@@ -63,6 +63,10 @@ public final class FetchTables {
         tables.add(new Table(table.source(), table.rows()));
     }
 
+    long totalRows() {
+        return tables.stream().mapToLong(table -> table.rows).sum();
+    }
+
     public List<Dataset> datasets() {
         return tables.stream().map(table -> table.source.dataset()).toList();
     }

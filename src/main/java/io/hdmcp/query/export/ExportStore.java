@@ -18,6 +18,7 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -90,13 +91,14 @@ public final class ExportStore {
                     watchSize(entry, written, query.cancellation());
                     return written;
                 })
-                .compose(result -> measure(export)
-                        .onSuccess(bytes -> export.bytes = bytes)
-                        .compose(bytes -> keep(entry, query))
-                        .onSuccess(kept -> query.auditDetails
-                                .put("rows", result.summary().totalRows())
-                                .put("bytes", export.bytes))
-                        .map(result))
+                .compose(result -> vertx.executeBlocking(() -> Files.size(export.path()), false)
+                        .compose(bytes -> keep(entry, bytes, query))
+                        .map(kept -> {
+                            query.auditDetails
+                                    .put("rows", result.summary().totalRows())
+                                    .put("bytes", export.bytes);
+                            return result;
+                        }))
                 .recover(cause -> delete(entry).transform(deleted -> Future.failedFuture(translate(cause))));
     }
 
@@ -109,17 +111,15 @@ public final class ExportStore {
                 : cause;
     }
 
-    private Future<Long> measure(Export export) {
-        return vertx.executeBlocking(() -> export.path().toFile().length(), false);
-    }
-
     private void watchSize(Entry entry, Future<?> written, Cancellation cancellation) {
-        vertx.timer(SIZE_CHECK_MILLIS).compose(due -> measure(entry.export)).onSuccess(bytes -> {
-            if (!written.isComplete() && !cancellation.isCancelled()) {
-                reserve(entry, bytes).ifPresent(cancellation::cancel);
-                watchSize(entry, written, cancellation);
-            }
-        });
+        vertx.timer(SIZE_CHECK_MILLIS)
+                .compose(due -> vertx.executeBlocking(entry.export.path().toFile()::length, false))
+                .onSuccess(bytes -> {
+                    if (!written.isComplete() && !cancellation.isCancelled()) {
+                        reserve(entry, bytes).ifPresent(cancellation::cancel);
+                        watchSize(entry, written, cancellation);
+                    }
+                });
     }
 
     /** The owner's oldest exports make room if need be. Gives the failure if there is none even then. */
@@ -150,8 +150,9 @@ public final class ExportStore {
                 "Other exports and results hold the disk space that this export needs (HD_MCP_SPILL). Select less, or try again later.");
     }
 
-    private Future<?> keep(Entry entry, RunningQuery query) {
+    private Future<?> keep(Entry entry, long bytes, RunningQuery query) {
         Export export = entry.export;
+        export.bytes = bytes;
         query.cancellation().throwIfCancelled();
         reserve(entry, Math.max(export.bytes, entry.lease.capacity() / MAX_FILES))
                 .ifPresent(query.cancellation()::cancel);

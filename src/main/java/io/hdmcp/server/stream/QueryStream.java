@@ -104,7 +104,11 @@ final class QueryStream {
 
     private Future<Void> sendExport(Arguments arguments, Export export) {
         return execute(arguments, export)
-                .onSuccess(answer -> send("done", export.toJson(answer, "/v1")))
+                .andThen(ended -> {
+                    if (ended.succeeded()) {
+                        send("done", export.toJson(ended.result(), "/v1"));
+                    }
+                })
                 .mapEmpty();
     }
 
