@@ -279,7 +279,7 @@ browse(
     await click("Records");
     assert.deepEqual(
       (await exported()).map((line) => line.replace(/^.*?,/, "")),
-      ["label,big", ",1", "it's,7", `"'=1+1;'=2",-5`, `${MARKUP},9007199254740993`],
+      ["label,big", ",1", "it's,7", "'=1+1;'=2,-5", `${MARKUP},9007199254740993`],
     );
     assert.equal(await page.locator("img").count(), 0);
     await click("Stacked");

@@ -9,10 +9,10 @@ public final class SpreadsheetText {
     private static final String NEGATIVE_NUMBER = "-(\\d+(\\.\\d+)?([eE][-+]?\\d+)?|Infinity)";
 
     /**
-     * Where the list separator is a semicolon, a spreadsheet starts a cell after one, whatever the quotes. Only what could
+     * A spreadsheet that splits at semicolons or tabs starts a cell after one, whatever the quotes. Only what could
      * call a function or a program counts there, so that a command line such as {@code a; -b} stays as it is.
      */
-    private static final String INNER_FORMULA = "([;\\n])([ \\t\"]*(?:=|[-+@][^;\\n]*[(|]))";
+    private static final String INNER_FORMULA = "([;\\t\\r\\n])([ \"]*(?:=|[-+@][^;\\t\\r\\n]*[(|]))";
 
     private static final Pattern FORMULA_PATTERN = Pattern.compile(FORMULA);
     private static final Pattern NEGATIVE_NUMBER_PATTERN = Pattern.compile(NEGATIVE_NUMBER);
@@ -29,7 +29,8 @@ public final class SpreadsheetText {
     /** SQL that does the same to {@code column}. Its first condition spares most texts the regular expressions. */
     public static String escapeSql(String column) {
         return """
-                CASE WHEN %1$s < '0' OR (%1$s >= '=' AND %1$s < 'A') OR contains(%1$s, ';') OR contains(%1$s, chr(10))
+                CASE WHEN %1$s < '0' OR (%1$s >= '=' AND %1$s < 'A') OR contains(%1$s, ';')
+                  OR contains(%1$s, chr(9)) OR contains(%1$s, chr(10)) OR contains(%1$s, chr(13))
                 THEN if(regexp_matches(%1$s, '%2$s') AND NOT regexp_full_match(%1$s, '%3$s'), chr(39), '')
                   || regexp_replace(%1$s, '%4$s', '\\1''\\2', 'g')
                 ELSE %1$s END""".formatted(column, FORMULA, NEGATIVE_NUMBER, INNER_FORMULA);

@@ -217,6 +217,14 @@ public final class SqlGuard {
                     INVALID_SQL,
                     "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
         }
+        // DuckDB writes what follows %n over the last three digits, and ends the text with stray bytes.
+        if (functionName(expression).equals("strftime")
+                && SyntaxTree.arguments(expression).stream()
+                        .flatMap(argument -> SyntaxTree.stringConstant(argument).stream())
+                        .anyMatch(format -> format.replace("%%", "__").matches("(?s).*%n.+"))) {
+            throw new Failure(
+                    INVALID_SQL, "In strftime, %n works only at the end of the format. Append the rest with ||.");
+        }
     }
 
     private static Set<String> setOfWords(String text) {

@@ -146,6 +146,8 @@ class ExportTest {
                 "'-2+3",
                 "a;=1",
                 "a;'=1",
+                "a\t\t=1",
+                "a\t\t'=1",
                 "a;-cmd|x",
                 "a;'-cmd|x",
                 "\tx",

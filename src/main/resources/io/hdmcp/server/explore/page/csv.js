@@ -2,7 +2,7 @@ import { cellText } from "./format.js";
 
 // The same rules as in SpreadsheetText.java.
 const FORMULA = /^([\t\r]|\s*[-=+@].)/s;
-const INNER_FORMULA = /[;\n](?=[ \t"]*(=|[-+@][^;\n]*[(|]))/g;
+const INNER_FORMULA = /[;\t\r\n](?=[ "]*(=|[-+@][^;\t\r\n]*[(|]))/g;
 const NEGATIVE_NUMBER = /^-(\d+(\.\d+)?(e[-+]?\d+)?|Infinity)$/i;
 
 /** Text that a spreadsheet would run as a formula gets a leading apostrophe. @param {unknown} cell */
