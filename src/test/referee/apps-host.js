@@ -1,4 +1,4 @@
-// Runs in Chromium: a host made of the official MCP Apps bridge. apps.test.js bundles it.
+// Runs in Chromium: a host made of the official MCP Apps bridge. extensions.test.js bundles it.
 import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 
 /** What the specification gives an App that asks for nothing. */

@@ -193,10 +193,10 @@ chart(
 );
 
 chart(
-  "bars show the first measure, and can be clicked",
+  "bars show the last measure, and can be clicked",
   {
     title: "Ports",
-    sql_query: "SELECT dst_port, sum(bytes) AS bytes, count(*) AS flows FROM flows GROUP BY 1 ORDER BY 2 DESC LIMIT 6",
+    sql_query: "SELECT dst_port, count(*) AS flows, sum(bytes) AS bytes FROM flows GROUP BY 1 ORDER BY 3 DESC LIMIT 6",
   },
   async ({ app, page, result, told, at }) => {
     assert.match(await app.getByRole("status").innerText(), /^bytes by dst_port\./);

@@ -67,7 +67,11 @@ test("an export is a private file that outlasts the process, for a day", { timeo
     name: "export_hd_query",
     arguments: { sql_query: "FROM flows ORDER BY ts, src" },
   });
-  const { path, url, bytes } = (await pipe(handshake + call)).replies[1].result.structuredContent;
+  const settings = { HD_MCP_SPILL: "10KB" };
+  const { path, url, bytes } = (await pipe(handshake + call, [], settings)).replies[1].result.structuredContent;
+  // The next process counts that file too, and leaves it alone.
+  const { content } = (await pipe(handshake + call, [], settings)).replies[1].result;
+  assert.match(content[0].text, /^TOO_LARGE: Earlier exports/);
   assert.deepEqual([url, statSync(path).size], [undefined, bytes]);
   assert.match(readFileSync(path, "utf8"), /^ts,src,.*\n2026-01-01T00:00:00Z,10\.0\.1\.20,/);
   assert.deepEqual([statSync(dirname(path)).mode & 0o777, statSync(path).mode & 0o777], [0o700, 0o600]);

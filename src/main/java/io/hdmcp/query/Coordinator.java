@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
 public final class Coordinator extends VerticleBase {
     private static final long EXPIRY_CHECK_MILLIS = 1000;
     private static final int MAX_ACCESS_CHECKS = 2000;
-    private static final long LEFTOVER_CHECK_MILLIS = Duration.ofHours(1).toMillis();
+    private static final long LOCAL_EXPORT_CHECK_MILLIS = Duration.ofHours(1).toMillis();
 
     private final TypedEventBus bus;
     private final Engine engine;
@@ -145,8 +145,8 @@ public final class Coordinator extends VerticleBase {
             exports.deleteExpired();
             runner.history.dropResultsEndedBefore(timers.nanoTime() - FetchCache.MAX_AGE.toNanos());
         });
-        vertx.setPeriodic(LEFTOVER_CHECK_MILLIS, timer -> exports.deleteLeftovers());
-        return exports.deleteLeftovers().otherwiseEmpty();
+        vertx.setPeriodic(LOCAL_EXPORT_CHECK_MILLIS, timer -> exports.deleteExpiredLocalFiles());
+        return exports.deleteExpiredLocalFiles().otherwiseEmpty();
     }
 
     private void serveQueries() {

@@ -17,9 +17,14 @@ record ExportBench(BenchEnvironment environment) {
         FileBench files = new FileBench(environment);
         Path flows = files.write("flows.parquet", ROWS);
         Map<String, String> settings = Map.of(
-                "HD_MCP_CACHE_DIR", environment.folder.resolve("export-cache").toString(),
-                "HD_MCP_MEMORY", MEMORY_MB + "MB",
-                "PROXY_CONFIG_PATH", environment.folder + "/none.yaml");
+                "HD_MCP_CACHE_DIR",
+                environment.folder.resolve("export-cache").toString(),
+                "HD_MCP_SPILL",
+                "12GB",
+                "HD_MCP_MEMORY",
+                MEMORY_MB + "MB",
+                "PROXY_CONFIG_PATH",
+                environment.folder + "/none.yaml");
         Callable<ChildJvm> serve = () -> new ChildJvm(
                 environment.folder, 0, settings, "-jar", BenchEnvironment.JAR, "serve", "--data", flows.toString());
         // The import has a peak of its own, so it is left to another process.

@@ -13,12 +13,13 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The COPY statement that writes a result to a file, with each column in a form that other tools read. */
 final class ExportStatement {
     private static final String TIMESTAMPTZ = "TIMESTAMP WITH TIME ZONE";
-    private static final Pattern NESTED_TYPE = Pattern.compile("(?s)(STRUCT|MAP|UNION|TUPLE)\\(.*|.*]|VARIANT");
-    private static final Pattern TEXT_TYPE = Pattern.compile("(?s)VARCHAR|ENUM.*|JSON|BLOB");
+    private static final Pattern NESTED_TYPE = Pattern.compile("(?s)(STRUCT|MAP|UNION|TUPLE)\\(.*|.*]|VARIANT|JSON");
+    private static final Pattern TEXT_TYPE = Pattern.compile("(?s)VARCHAR|ENUM.*|BLOB");
     private static final Map<String, String> UTC_TYPES = Map.of(
             "TIMESTAMP", "TIMESTAMPTZ",
             "TIMESTAMP_S", "TIMESTAMPTZ",
@@ -128,7 +129,7 @@ final class ExportStatement {
     }
 
     private static boolean hasFloats(String type) {
-        return type.contains("DOUBLE") || type.contains("FLOAT");
+        return Stream.of("DOUBLE", "FLOAT", "VARIANT", "JSON").anyMatch(type::contains);
     }
 
     /** DuckDB writes NaN and Infinity bare, which JSON parsers refuse. They become strings, as in a result object. */

@@ -42,7 +42,7 @@ public final class ExportStore {
     private final Timers timers;
     private final FairLimit disk;
 
-    /** The finished exports by their file names, oldest first. */
+    /** The finished exports that have a link, by their file names, oldest first. */
     private final Map<String, Entry> finished = new LinkedHashMap<>();
 
     private final class Entry {
@@ -52,6 +52,10 @@ public final class ExportStore {
         final FairLimit.Lease lease;
         long reservedBytes;
         long expiresNanos;
+        boolean wasDownloaded;
+
+        /** For an export over stdio, what the earlier ones take. They are the person's files, so none is deleted early. */
+        long earlierLocalBytes;
 
         Entry(Export export, RunningQuery query) {
             this.export = export;
@@ -70,6 +74,14 @@ public final class ExportStore {
                         }
                     }));
         }
+
+        boolean isLocal() {
+            return owner.endpointUrl() == null;
+        }
+
+        long minBytes() {
+            return lease.capacity() / MAX_FILES;
+        }
     }
 
     /** {@code disk} is counted in bytes. */
@@ -84,7 +96,7 @@ public final class ExportStore {
     public Future<QueryResult> write(RunningQuery query, Export export, Supplier<Future<QueryResult>> evaluate) {
         Entry entry = new Entry(export, query);
         query.auditDetails.put("format", export.format.label());
-        return vertx.executeBlocking(engine::newExportPath, false)
+        return vertx.executeBlocking(() -> prepare(entry), false)
                 .compose(path -> {
                     export.path = path;
                     Future<QueryResult> written = evaluate.get();
@@ -100,6 +112,15 @@ public final class ExportStore {
                             return result;
                         }))
                 .recover(cause -> delete(entry).transform(deleted -> Future.failedFuture(translate(cause))));
+    }
+
+    /** Gives the path to write to. Blocks. */
+    private Path prepare(Entry entry) throws IOException {
+        Path path = engine.newExportPath();
+        if (entry.isLocal()) {
+            entry.earlierLocalBytes = LocalExportFolders.totalBytes(path, entry.minBytes());
+        }
+        return path;
     }
 
     private static Throwable translate(Throwable cause) {
@@ -122,7 +143,7 @@ public final class ExportStore {
                 });
     }
 
-    /** The owner's oldest exports make room if need be. Gives the failure if there is none even then. */
+    /** The owner's oldest exports that have been downloaded make room if need be. Gives the failure if there is none even then. */
     private Optional<Failure> reserve(Entry entry, long bytes) {
         if (bytes > entry.lease.capacity()) {
             return Optional.of(
@@ -131,9 +152,16 @@ public final class ExportStore {
                             "The export is larger than " + entry.lease.capacity() / 1_000_000
                                     + " MB (HD_MCP_SPILL). Select fewer rows or columns, or use the format parquet, which is smallest."));
         }
+        if (bytes + entry.earlierLocalBytes > entry.lease.capacity()) {
+            return Optional.of(new Failure(
+                    TOO_LARGE,
+                    "Earlier exports take " + entry.earlierLocalBytes / 1_000_000
+                            + " MB, which leaves too little of HD_MCP_SPILL for this one. Select less, or have the person move or delete the folders "
+                            + LocalExportFolders.NAME_PREFIX + "* in HD_MCP_SPILL_DIR."));
+        }
         while (bytes > entry.reservedBytes && !entry.lease.tryGrow(bytes - entry.reservedBytes)) {
             Optional<Entry> oldest = finished.values().stream()
-                    .filter(other -> other.owner.tenant().equals(entry.owner.tenant()))
+                    .filter(other -> other.wasDownloaded && other.owner.tenant().equals(entry.owner.tenant()))
                     .findFirst();
             if (oldest.isEmpty()) {
                 return Optional.of(noRoom());
@@ -147,31 +175,28 @@ public final class ExportStore {
     private static Failure noRoom() {
         return new Failure(
                 BUSY,
-                "Other exports and results hold the disk space that this export needs (HD_MCP_SPILL). Select less, or try again later.");
+                "Other exports and results hold the disk space that this export needs (HD_MCP_SPILL). Select less, download your earlier exports so that they can go, or try again later.");
     }
 
     private Future<?> keep(Entry entry, long bytes, RunningQuery query) {
+        query.cancellation().throwIfCancelled();
+        Optional<Failure> noRoom = reserve(entry, Math.max(bytes, entry.minBytes()));
+        if (noRoom.isPresent()) {
+            throw noRoom.get();
+        }
         Export export = entry.export;
+        Duration lifetime = entry.isLocal() ? LocalExportFolders.LIFETIME : LINK_LIFETIME;
         export.bytes = bytes;
-        query.cancellation().throwIfCancelled();
-        reserve(entry, Math.max(export.bytes, entry.lease.capacity() / MAX_FILES))
-                .ifPresent(query.cancellation()::cancel);
-        query.cancellation().throwIfCancelled();
-        boolean isLocal = entry.owner.endpointUrl() == null;
-        Duration lifetime = isLocal ? LocalExportFolders.LIFETIME : LINK_LIFETIME;
-        return (isLocal
-                        ? vertx.executeBlocking(
-                                () -> LocalExportFolders.moveOut(export.path(), "export." + export.format.label()),
-                                false)
-                        : Future.succeededFuture(export.path()))
-                .map(path -> {
-                    export.path = path;
-                    query.cancellation().throwIfCancelled();
-                    export.expiresAt = query.now + query.elapsedMillis() / 1000 + lifetime.toSeconds();
-                    entry.expiresNanos = timers.nanoTime() + lifetime.toNanos();
-                    finished.put(export.fileName(entry.queryId), entry);
-                    return path;
-                });
+        export.expiresAt = query.now + query.elapsedMillis() / 1000 + lifetime.toSeconds();
+        if (entry.isLocal()) {
+            entry.lease.release();
+            return vertx.executeBlocking(
+                    () -> export.path = LocalExportFolders.moveOut(export.path(), "export." + export.format.label()),
+                    false);
+        }
+        entry.expiresNanos = timers.nanoTime() + lifetime.toNanos();
+        finished.put(export.fileName(entry.queryId), entry);
+        return Future.succeededFuture();
     }
 
     /** Anyone else's does not exist. Each call is audited as a download. */
@@ -181,8 +206,9 @@ public final class ExportStore {
             AuditLog.recordDownload(caller, null);
             throw new Failure(
                     NO_FETCH,
-                    "There is no such export: it has expired, or it was made by another user. Export the result again.");
+                    "There is no such export: it has expired, was deleted to make room, or was made by another user. Export the result again.");
         }
+        entry.wasDownloaded = true;
         AuditLog.recordDownload(caller, entry.queryId);
         return entry.export;
     }
@@ -196,8 +222,8 @@ public final class ExportStore {
                 });
     }
 
-    /** Deletes the expired files that processes left behind when they ended. */
-    public Future<?> deleteLeftovers() {
+    /** Deletes the expired exports over stdio, whichever process made them. */
+    public Future<?> deleteExpiredLocalFiles() {
         return vertx.executeBlocking(
                 () -> {
                     LocalExportFolders.deleteExpired(engine.newExportPath());
@@ -211,6 +237,6 @@ public final class ExportStore {
         entry.lease.release();
         entry.export.isDeleted = true;
         Optional<Path> path = Optional.ofNullable(entry.export.path);
-        return vertx.executeBlocking(Executors.callable(() -> path.ifPresent(LocalExportFolders::delete)), false);
+        return vertx.executeBlocking(Executors.callable(() -> path.ifPresent(PrivateFiles::delete)), false);
     }
 }

@@ -7,37 +7,44 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.stream.Stream;
 
-/** The private folders that hold exports over stdio. They outlast the process, which a host may end as soon as it has the answer. Its methods block. */
+/**
+ * The private folders that hold exports over stdio, beside the spill folders of processes. They outlast their process, which a
+ * host may end as soon as it has the answer. Its methods block, and take any path in this process's spill folder.
+ */
 final class LocalExportFolders {
     static final Duration LIFETIME = Duration.ofHours(24);
-    private static final String NAME_PREFIX = "hd-mcp-export-";
+    static final String NAME_PREFIX = "hd-mcp-export-";
 
     private LocalExportFolders() {}
 
-    /** Moves a file from the process's spill folder to a new folder beside that one, and gives its new path. */
-    static Path moveOut(Path file, String name) throws IOException {
-        Path folder = PrivateFiles.restrict(Files.createTempDirectory(spillParentOf(file), NAME_PREFIX));
-        return PrivateFiles.restrict(Files.move(file, folder.resolve(name)));
+    /** Moves the file to a new folder, and gives its new path. */
+    static Path moveOut(Path spillFile, String name) throws IOException {
+        Path folder = PrivateFiles.restrict(Files.createTempDirectory(spillParentOf(spillFile), NAME_PREFIX));
+        return PrivateFiles.restrict(Files.move(spillFile, folder.resolve(name)));
     }
 
-    /** Deletes the folders of any process of this user that have expired. {@code file} is any path in our spill folder. */
-    static void deleteExpired(Path file) {
-        for (Path folder : PrivateFiles.list(spillParentOf(file), NAME_PREFIX + "*")) {
-            if (PrivateFiles.haveSameOwner(folder, requireNonNull(file.getParent()))
-                    && PrivateFiles.isOlderThan(folder, LIFETIME)) {
-                PrivateFiles.delete(folder);
-            }
-        }
+    /** The size of the exports that any process of this user has made. Each counts as {@code minBytes} at least. */
+    static long totalBytes(Path spillFile, long minBytes) {
+        return folders(spillFile)
+                .flatMap(folder -> PrivateFiles.list(folder, "*").stream())
+                .mapToLong(file -> Math.max(minBytes, file.toFile().length()))
+                .sum();
     }
 
-    /** Deletes an export's file, and its folder if that is one of these. */
-    static void delete(Path file) {
-        Path folder = requireNonNull(file.getParent());
-        PrivateFiles.delete(String.valueOf(folder.getFileName()).startsWith(NAME_PREFIX) ? folder : file);
+    static void deleteExpired(Path spillFile) {
+        folders(spillFile)
+                .filter(folder -> PrivateFiles.isOlderThan(folder, LIFETIME))
+                .forEach(PrivateFiles::delete);
     }
 
-    private static Path spillParentOf(Path file) {
-        return requireNonNull(requireNonNull(file.getParent()).getParent());
+    private static Stream<Path> folders(Path spillFile) {
+        return PrivateFiles.list(spillParentOf(spillFile), NAME_PREFIX + "*").stream()
+                .filter(folder -> PrivateFiles.haveSameOwner(folder, requireNonNull(spillFile.getParent())));
+    }
+
+    private static Path spillParentOf(Path spillFile) {
+        return requireNonNull(requireNonNull(spillFile.getParent()).getParent());
     }
 }

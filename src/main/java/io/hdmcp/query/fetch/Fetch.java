@@ -31,7 +31,7 @@ public record Fetch(
         return tables.stream().map(QueryResult.FetchedTable::dataset).toList();
     }
 
-    QueryResult toResult(RunningQuery query, ResultSummary result, List<String> notes) {
+    QueryResult toResult(RunningQuery query, ResultSummary result, boolean usesCurrentTime, List<String> notes) {
         return new QueryResult(
                 result,
                 query.id,
@@ -40,6 +40,7 @@ public record Fetch(
                 window,
                 tables,
                 query.now,
+                usesCurrentTime,
                 query.elapsedMillis(),
                 Stream.concat(notes.stream(), tables.stream().flatMap(QueryResult.FetchedTable::notes))
                         .toList());

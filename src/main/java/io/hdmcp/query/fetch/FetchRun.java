@@ -72,7 +72,8 @@ public final class FetchRun {
                         new EvaluationTasks.Evaluate(
                                 loaded.plan().statementToRun(), request.rows().output()),
                         request.rows())
-                .map(result -> publish(loaded.fetch()).toResult(running, result, notes))));
+                .map(result -> publish(loaded.fetch())
+                        .toResult(running, result, loaded.plan().statement().usesCurrentTime(), notes))));
     }
 
     /** Selects nothing. */

@@ -58,6 +58,6 @@ public final class FollowUpRun {
                 fetch.fetchedAt(),
                 request.rows().output());
         return running.runInEngine(fetch.workspace(), task, request.rows())
-                .map(answer -> fetch.toResult(running, answer.summary(), answer.notes()));
+                .map(answer -> fetch.toResult(running, answer.summary(), answer.usesCurrentTime(), answer.notes()));
     }
 }

@@ -54,7 +54,7 @@ record FollowUpTask(
     /** Longer SQL is not repeated in a message. */
     private static final int MAX_REPEATED_CHARACTERS = 2000;
 
-    record Answer(ResultSummary summary, List<String> notes) implements Serializable {}
+    record Answer(ResultSummary summary, boolean usesCurrentTime, List<String> notes) implements Serializable {}
 
     @Override
     public Answer run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException {
@@ -84,7 +84,7 @@ record FollowUpTask(
         CoverageNotes.forCurrentTimeUse(statement, context.window(), context.now())
                 .ifPresent(notes::add);
         try {
-            return new Answer(session.evaluate(statement, output, out), notes);
+            return new Answer(session.evaluate(statement, output, out), statement.usesCurrentTime(), notes);
         } catch (SQLException failed) {
             // If it was never bound, that gives the better message.
             var unused = bound.get();

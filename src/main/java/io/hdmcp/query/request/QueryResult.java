@@ -25,6 +25,7 @@ public record QueryResult(
         TimeWindow window,
         List<FetchedTable> fetched,
         long now,
+        boolean usesCurrentTime,
         long elapsedMillis,
         List<String> notes) {
     /** In a tool's result, the key of what is for the tool's view alone, and never for the model. */

@@ -7,6 +7,7 @@ import io.hdmcp.query.request.Requests;
 import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 
 /** Answers as the other tools do, and has the host draw the result in the chat. */
@@ -28,7 +29,8 @@ record ChartHdQuery(QueryCalls queries) implements Tool {
 
     private static final List<ToolParameter> PARAMETERS = ExecuteHdQuery.briefParametersAnd(
             ToolParameter.FETCH_ID_FOR_WINDOW,
-            ToolParameter.choice("chart", Chart.class, "By default, lines with a time and bars without. area stacks."),
+            ToolParameter.choice(
+                    "chart", Chart.class, "Default: lines with a time, else bars. Over time, area and bars stack."),
             ToolParameter.text("title", "Its heading."));
 
     @Override
@@ -53,21 +55,26 @@ record ChartHdQuery(QueryCalls queries) implements Tool {
 
     private Requests.Render request(Call call) {
         Arguments arguments = ToolParameter.read(PARAMETERS, call);
-        var unusedChart = arguments.choice("chart", Chart.class);
+        // Data Explore calls a table its records.
+        String view = arguments
+                .choice("chart", Chart.class)
+                .map(chart -> chart == Chart.TABLE ? "records" : chart.name().toLowerCase(Locale.ROOT))
+                .orElse(null);
         var unusedTitle = arguments.text("title");
         RowBudget budget = new RowBudget(arguments);
-        if (call.extensions().hasApps()) {
-            ChartRows rows = new ChartRows(budget);
-            return queries.withLink(QueryCalls.fetchOrFollowUp(call, arguments, rows), rows::render);
-        }
-        Requests.Render usual = queries.withLink(QueryCalls.fetchOrFollowUp(call, arguments, budget), budget::render);
-        return new Requests.Render(usual.query(), usual.render().andThen(ChartHdQuery::withNoChartNote));
+        ChartRows rows = call.extensions().hasApps() ? new ChartRows(budget) : null;
+        Requests.Query query = QueryCalls.fetchOrFollowUp(call, arguments, rows != null ? rows : budget);
+        return new Requests.Render(
+                query,
+                result -> rows != null
+                        ? queries.links().addForSql(rows.render(result), query, view, result)
+                        : withNoChartNote(queries.links().addForSql(budget.render(result), query, view, result)));
     }
 
     private static ObjectNode withNoChartNote(ObjectNode result) {
         result.withArrayProperty("notes")
                 .add("This host did not offer MCP Apps, so do not assume that the person sees a chart."
-                        + (result.has("explore_url") ? " Give them explore_url, which draws it." : ""));
+                        + (result.has("explore_url") ? " Give them explore_url, which opens it in Data Explore." : ""));
         return result;
     }
 }

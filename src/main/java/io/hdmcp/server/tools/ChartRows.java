@@ -6,11 +6,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
+import io.hdmcp.engine.result.ResultSummary;
 import io.hdmcp.engine.result.RowBatch;
 import io.hdmcp.engine.result.RowBatcher;
 import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Json;
+import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.request.QueryResult;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -68,8 +70,14 @@ final class ChartRows implements RowSink {
                     .add("No chart was drawn, because a chart takes " + MAX_ROWS
                             + " rows and 1 MB at most. The person sees a table of the first " + rowCount
                             + " rows. Use longer buckets or fewer series.");
-        } else if (result.path("truncated").asBoolean()) {
-            result.withArrayProperty("notes").add("The person's chart has all " + total + " rows.");
+        } else {
+            List<ResultSummary.Column> columns = answer.summary().columns();
+            result.withArrayProperty("notes")
+                    .add(
+                            "The chart has all " + total + " rows, and plots the last column, "
+                                    + Failure.quote(
+                                            columns.get(columns.size() - 1).name())
+                                    + ". The person sees a table instead if that is no number, or with over 60 series in time or 500 without.");
         }
         result.putObject(QueryResult.VIEW_DATA_KEY)
                 .putRawValue(VIEW_ROWS_KEY, new RawValue("[" + String.join(",", batches) + "]"));

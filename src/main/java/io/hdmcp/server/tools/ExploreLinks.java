@@ -12,6 +12,7 @@ import io.hdmcp.query.request.Requests;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -53,34 +54,50 @@ public final class ExploreLinks {
                 : served.toString();
     }
 
-    ObjectNode addForSql(ObjectNode rendered, Requests.Query query, QueryResult result) {
-        return add(rendered, query.caller(), "q", query.statement().sql(), result);
+    /** {@code view} is one of Data Explore's, or null for its default. */
+    ObjectNode addForSql(ObjectNode rendered, Requests.Query query, @Nullable String view, QueryResult result) {
+        return add(
+                rendered,
+                query.caller(),
+                result,
+                () -> "q=" + encode(query.statement().sql()) + (view == null ? "" : "&view=" + view),
+                "");
     }
 
+    /** Data Explore runs a named query only with a start, so a full scan starts at 0. */
     ObjectNode addForNamedQuery(
             ObjectNode rendered, Caller caller, String name, ObjectNode values, QueryResult result) {
         return add(
                 rendered,
                 caller,
-                "named",
-                Json.object().put("name", name).set("values", values).toString(),
-                result);
+                result,
+                () -> "named="
+                        + encode(Json.object()
+                                .put("name", name)
+                                .set("values", values)
+                                .toString()),
+                "0");
+    }
+
+    /** Markdown would take an asterisk for emphasis. */
+    private static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("%2C", ",").replace("*", "%2A");
     }
 
     /** The window comes last and ends in a word, so a link that was cut short is seen to be damaged. */
-    private ObjectNode add(ObjectNode rendered, Caller caller, String key, String question, QueryResult result) {
+    private ObjectNode add(
+            ObjectNode rendered, Caller caller, QueryResult result, Supplier<String> question, String fullScanStart) {
         String page = pageUrlFor(caller);
-        if (page == null || question.length() > MAX_CHARACTERS) {
+        // With now(), the link would give another answer, and so contradict a right one.
+        if (page == null || result.usesCurrentTime()) {
             return rendered;
         }
         TimeWindow window = result.window();
-        // Markdown would take an asterisk for emphasis.
-        String encoded = URLEncoder.encode(question, UTF_8).replace("%2C", ",").replace("*", "%2A");
-        String link = page + (page.endsWith("/") || page.contains("?") ? "#" : "/#") + key + "=" + encoded + "&in="
+        String link = page + (page.endsWith("/") || page.contains("?") ? "#" : "/#") + question.get() + "&in="
                 + String.join(
                         ",",
                         result.connectorName(),
-                        Objects.toString(window.start(), ""),
+                        Objects.toString(window.start(), fullScanStart),
                         String.valueOf(window.end()),
                         window.includesActive() ? "active" : "start");
         return link.length() > MAX_CHARACTERS ? rendered : rendered.put("explore_url", link);

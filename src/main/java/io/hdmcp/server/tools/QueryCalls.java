@@ -10,6 +10,7 @@ import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
 import io.hdmcp.query.MovedToBackground;
+import io.hdmcp.query.export.Export;
 import io.hdmcp.query.fetch.FullScanConsentRequired;
 import io.hdmcp.query.history.QueryState;
 import io.hdmcp.query.request.Arguments;
@@ -30,8 +31,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the tools that run SQL do alike: they report progress, ask about a full scan, become tasks and link to Data Explore. */
 record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
-    private static final String TIMEOUT_ADVICE =
-            " submit_hd_query gives the same SQL and window 15 minutes, and a fetch_id for follow-ups, charts and exports.";
+    private static final String TIMEOUT_ADVICE = " submit_hd_query gives the same SQL and window 15 minutes.";
+    private static final String EXPORT_TIMEOUT_ADVICE =
+            " If fetching is slow, fetch with submit_hd_query and export from its fetch_id. If evaluating is, export the window in parts, or from Data Explore, which has 15 minutes.";
 
     static Optional<String> fetchIdIn(JsonNode arguments) {
         return Optional.ofNullable(arguments.path("fetch_id").textValue());
@@ -65,7 +67,7 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
 
     /** The caller's own SQL, with a link in its result. */
     Requests.Render withLink(Requests.Query query, Function<QueryResult, ObjectNode> render) {
-        return new Requests.Render(query, result -> links.addForSql(render.apply(result), query, result));
+        return new Requests.Render(query, result -> links.addForSql(render.apply(result), query, null, result));
     }
 
     /** Runs the {@code request}. Unless the call names a fetch, it becomes the session's latest, even if its arguments are wrong. */
@@ -88,11 +90,12 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
     Future<ObjectNode> run(Tool.Call call, Requests.ToolQuery request) {
         boolean couldBeSubmitted =
                 !call.extensions().hasTasks() && request.query().statement().name() == null;
+        String advice = request.query().rows() instanceof Export ? EXPORT_TIMEOUT_ADVICE : TIMEOUT_ADVICE;
         return coordinator
                 .render(request, call.extensions().hasTasks(), call.cancellation(), progress -> report(progress, call))
                 .recover(cause -> Future.failedFuture(
                         couldBeSubmitted && cause instanceof Failure late && late.code() == TIMEOUT
-                                ? new Failure(TIMEOUT, late.getMessage() + TIMEOUT_ADVICE)
+                                ? new Failure(TIMEOUT, late.getMessage() + advice)
                                 : translate(cause)));
     }
 

@@ -50,7 +50,9 @@ class ChartAndLinksTest {
                 chart(appsHost, POINTS.formatted(9000)).has("row_count: 50, total_rows: 9000, truncated: true");
         assertThat(chart.value().get("rows"))
                 .isEqualTo(appsHost.execute(POINTS.formatted(9000)).value().get("rows"));
-        assertThat(chart.text()).hasSizeLessThan(3000).contains("chart has all 9000 rows");
+        assertThat(chart.text())
+                .hasSizeLessThan(3000)
+                .contains("chart has all 9000 rows, and plots the last column, 'n'");
         assertThat(viewRows(chart)).hasSize(9000).endsWith(json("['1970-01-01T02:29:59Z', 8999]"));
 
         assertThat(chart(appsHost, POINTS.formatted(20_001)).notes()).contains("No chart was drawn");
@@ -79,7 +81,11 @@ class ChartAndLinksTest {
         ToolResult chart = chart(service.session(), POINTS.formatted(9000)).has("row_count: 50");
         assertThat(chart.result().has("_meta")).isFalse();
         assertThat(chart.notes()).contains("did not offer MCP Apps", "explore_url");
-        assertThat(link(chart)).endsWith(IN_WINDOW);
+        assertThat(link(chart)).endsWith("ORDER+BY+n" + IN_WINDOW);
+        assertThat(link(service.client()
+                        .callAsync("chart_hd_query", "SELECT 1", WINDOW + ", chart: 'sankey'")
+                        .get()))
+                .endsWith("&view=sankey" + IN_WINDOW);
     }
 
     @Test
@@ -94,6 +100,9 @@ class ChartAndLinksTest {
                 .endsWith("&in=local,," + RunningService.NOW + ",active");
         assertThat(URLDecoder.decode(link(appsHost.call("top_talkers", WINDOW + ", top: 3")), UTF_8))
                 .endsWith("#named={\"name\":\"top_talkers\",\"values\":{\"top\":\"3\"}}" + IN_WINDOW);
+        assertThat(link(appsHost.call("top_talkers", ""))).contains("&in=local,0,");
+        assertThat(link(appsHost.execute("SELECT now()"))).isEmpty();
+        assertThat(link(appsHost.followUp("SELECT current_date"))).isEmpty();
         assertThat(link(appsHost.execute("SELECT 1 -- " + "x".repeat(4000)))).isEmpty();
     }
 

@@ -102,6 +102,8 @@ class ExportTest {
 
     @Test
     void jsonLinesAreStrictJson() throws Exception {
+        assertThat(exported("SELECT (0 / 0)::VARIANT AS v, to_json([1 / 0]) AS j", "jsonl"))
+                .matches("\\{\"v\":\"-?NaN\",\"j\":\\[\"Infinity\"]}\n");
         assertThat(strictJson(exported(EVERY_TYPE, "jsonl"))).isEqualTo(json("""
                 {src: '10.0.1.20', v6: '2001:db8::1', ts: '2026-01-01T00:00:00Z', ns: '2026-01-01T00:00:00.123456789Z', tz: '2026-01-01T00:00:00Z',
                  berlin: '2026-01-01T01:00:00', never: 'infinity', big: 9007199254740993, wide: 42540766411282592856903984951653826561,
@@ -194,9 +196,12 @@ class ExportTest {
     }
 
     @Test
-    void aCallersOldestExportMakesRoomForTheirNewest() throws Exception {
+    void onlyAnExportThatWasDownloadedMakesRoomForItsOwnersNext() throws Exception {
         String twelveMegabytes = "SELECT repeat('x', 999) FROM range(12000)";
         ToolResult older = export(twelveMegabytes, WINDOW);
+        export(twelveMegabytes, WINDOW).failsWith("BUSY", "download your earlier exports");
+        assertThat(download(older).statusCode()).isEqualTo(200);
+
         ToolResult newer = export(twelveMegabytes, WINDOW);
         assertThat(download(older).statusCode()).isEqualTo(404);
         assertThat(download(newer).statusCode()).isEqualTo(200);

@@ -1,12 +1,20 @@
 // A result as series over time, with their statistics.
 import { kindOf } from "./columns.js";
 import { cellText } from "./format.js";
-/** @import {Result} from "./types.js" */
+/** @import {Column, Result} from "./types.js" */
 
 const MAX_SERIES = 60;
 
-/** The names of integer columns that say which, and not how much. */
-const IDENTIFIER_NAME = /^by_|(port|proto(col)?|(^|_)(asn?|vlan|code|status|type|id|flags|family|hour|day|rank))$/i;
+/** Sums and averages have these types. A plain integer may be a port, so it is an amount only if its name says so. */
+const AMOUNT_TYPE = /^(HUGEINT|FLOAT|DOUBLE|DECIMAL)/;
+const AMOUNT_NAME = /(^|[^a-z])(count|sum|total|num|n|avg|min|max|bytes|packets|flows)([^a-z]|$)|[^aious]s$/i;
+const IDENTIFIER_NAME = /^by_|(port|proto|protocol|flags|_p)$/i;
+
+/** @param {Column} column */
+const isAmount = (column) =>
+  kindOf(column) === "number" &&
+  !IDENTIFIER_NAME.test(column.name) &&
+  (AMOUNT_TYPE.test(column.type) || AMOUNT_NAME.test(column.name));
 
 /**
  * @typedef {object} Series
@@ -18,20 +26,23 @@ const IDENTIFIER_NAME = /^by_|(port|proto(col)?|(^|_)(asn?|vlan|code|status|type
 /** @typedef {{keyNames: string[], valueName: string, measureCount: number, times: number[], zone: string, series: Series[]}} Plot */
 /** @typedef {{start: number, end: number, step: number, adds: boolean, perSecond?: number}} Buckets */
 
-/**
- * The positions of the columns that hold amounts. They are the last column, and the numbers before it that are not needed to
- * tell the rows apart and are not named like identifiers.
- * @param {Result} result
- */
+/** Whether these columns tell the rows apart. @param {unknown[][]} rows @param {number[]} positions */
+const areUniqueBy = (rows, positions) =>
+  new Set(rows.map((row) => JSON.stringify(positions.map((at) => row[at])))).size === rows.length;
+
+/** The positions of the last column, and of the amounts just before it that are not needed to tell the rows apart. @param {Result} result */
 export function measuresOf({ columns, rows }) {
+  const positions = [...columns.keys()];
   let first = columns.length - 1;
-  if (kindOf(columns[first]) !== "number") return [];
-  const isMeasure = (/** @type {number} */ at) =>
-    kindOf(columns[at]) === "number" &&
-    !IDENTIFIER_NAME.test(columns[at].name) &&
-    new Set(rows.map((row) => JSON.stringify(row.slice(0, at)))).size === rows.length;
-  while (first > 0 && isMeasure(first - 1)) first--;
-  return [...columns.keys()].slice(first);
+  while (first > 0 && isAmount(columns[first - 1]) && areUniqueBy(rows, positions.slice(0, first - 1))) first--;
+  return positions.slice(first);
+}
+
+/** The first time column, unless every series would be one point at a time of its own, as with min(ts). @param {Result} result @param {number[]} measures */
+function timeColumnOf({ columns, rows }, measures) {
+  const at = columns.findIndex((column) => kindOf(column) === "time");
+  const others = [...columns.keys()].filter((i) => i !== at && !measures.includes(i));
+  return rows.some((row) => row[at] !== rows[0][at]) && areUniqueBy(rows, others) ? -1 : at;
 }
 
 /** A local time has no Z. It is read as UTC, so that the axis shows it unchanged. @param {unknown} cell */
@@ -41,18 +52,22 @@ const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(
  * The first time column is the time, the measures are the values, and the other columns name a series. Gives the reason
  * if the result has no such shape. With `buckets`, the empty ones are filled and sums become rates.
  * @param {Result} result @param {Buckets} [buckets]
- * @param {{measure?: number, maxSeries?: number}} [options] `measure` is the position of the only one to plot
+ * @param {{measure?: number, maxSeries?: number}} [options] `measure` is the position of the one to plot. By
+ * default that is the last, or all of them if only a time stands beside them
  * @returns {Plot | string}
  */
 export function plotOf(result, buckets, { measure, maxSeries = MAX_SERIES } = {}) {
   const { columns, rows, truncated } = result;
   if (truncated) return "A chart needs every row, and this result was cut short.";
-  if (kindOf(columns[columns.length - 1]) !== "number") return "A chart needs a number in the last column.";
-  const measures = buckets ? [columns.length - 1] : measuresOf(result);
-  const plotted = measure === undefined ? measures : [measure];
-  const timeAt = columns.findIndex((column) => (buckets ? column.name === "bucket" : kindOf(column) === "time"));
+  const last = columns.length - 1;
+  if (kindOf(columns[last]) !== "number") return "A chart needs a number in the last column.";
+  if (!buckets && IDENTIFIER_NAME.test(columns[last].name) && columns.some(isAmount))
+    return `A chart needs an amount in the last column, and ${columns[last].name} is none.`;
+  const measures = buckets ? [last] : measuresOf(result);
+  const timeAt = buckets ? columns.findIndex(({ name }) => name === "bucket") : timeColumnOf(result, measures);
   const rankAt = columns.findIndex(({ name }, i) => name === "rank" && columns[i + 1]?.name.startsWith("by_"));
   const keysAt = [...columns.keys()].filter((i) => ![...measures, timeAt, rankAt].includes(i));
+  const plotted = measure === undefined && timeAt >= 0 && keysAt.length === 0 ? measures : [measure ?? last];
 
   /** @type {Map<string, {keys: unknown[] | null, rowsByTime: Map<number | null, unknown[]>}>} */
   const groups = new Map();
@@ -93,11 +108,10 @@ export function plotOf(result, buckets, { measure, maxSeries = MAX_SERIES } = {}
 const labelOf = (keys, suffix) => [...(keys?.map(keyText) ?? ["Other"]), ...suffix].join(" · ");
 
 /** Why it cannot be drawn as a Sankey diagram, if that is so. @param {Plot} plot @param {Buckets} [buckets] */
-export function sankeyProblemOf({ keyNames, times, series, measureCount }, buckets) {
+export function sankeyProblemOf({ keyNames, times, series }, buckets) {
   if (keyNames.length < 2)
     return `A Sankey diagram needs two dimensions or more.${buckets ? " Add one under Group by." : ""}`;
   if (!buckets && times.length > 0) return "A Sankey diagram needs a result with no time column.";
-  if (measureCount > 1) return "A Sankey diagram needs a result with one measure.";
   return buckets?.adds === false || series.some(({ total }) => total === null || !(Number(total) >= 0))
     ? "A Sankey diagram needs totals that add up, such as sums or counts."
     : undefined;
@@ -106,13 +120,16 @@ export function sankeyProblemOf({ keyNames, times, series, measureCount }, bucke
 /** @param {unknown} key */
 export const keyText = (key) => (key === null ? "(empty)" : key === "" ? '""' : cellText(key));
 
-/** Where evenly spaced times skip some, it adds one, so that no line is drawn across the gap. @param {number[]} times */
+/** @param {number} a @param {number} b @returns {number} */
+const greatestCommonDivisor = (a, b) => (b === 0 ? a : greatestCommonDivisor(b, a % b));
+
+/** Adds a time where a bucket has no row, so that no line is drawn across the gap. @param {number[]} times */
 function withGaps(times) {
   const distances = times.slice(1).map((time, i) => Math.round((time - times[i]) * 1000));
-  const step = distances.reduce((least, distance) => Math.min(least, distance), Infinity);
-  return distances.every((distance) => distance % step === 0)
-    ? times.flatMap((time, i) => (distances[i] > step ? [time, time + step / 1000] : [time]))
-    : times;
+  // Months, and days in a time zone, differ a little in length.
+  if (distances.every((distance) => Math.abs(distance / distances[0] - 1) < 0.15)) return times;
+  const step = distances.reduce(greatestCommonDivisor);
+  return times.flatMap((time, i) => (distances[i] > step ? [time, time + step / 1000] : [time]));
 }
 
 /** A full scan may bring records from beyond the range that the dataset had. @param {Buckets} buckets @param {number[]} seen */

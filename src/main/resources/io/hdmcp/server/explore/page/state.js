@@ -72,8 +72,8 @@ function partsOfShortLink(link) {
     proxy,
     range: start === "" ? { all: true, end: Number(end) } : { start: Number(start), end: Number(end) },
     windowBy,
-    // Nothing says that the values add up, so they are not stacked.
-    view: "lines",
+    // Nothing says that the values add up, so by default they are not stacked.
+    view: link.get("view") ?? "lines",
     ...(link.has("q") ? { sql: link.get("q"), named: null } : { named: JSON.parse(link.get("named") ?? "") }),
   });
 }

@@ -35,11 +35,13 @@ function change(action) {
 /** @param {any} result */
 function showResult(result) {
   const isAnswer = !result.isError && result.structuredContent;
-  model = isAnswer ? new ChartModel(result, toolArguments.chart?.toLowerCase()) : undefined;
+  const view = toolArguments.chart?.toLowerCase();
+  model = isAnswer ? new ChartModel(result, view) : undefined;
   message = result.isError ? result.content?.[0]?.text : "The host did not pass the result on.";
   draw();
   // Otherwise the assistant would describe a chart that is not there.
-  if (model?.problem) ask("ui/update-model-context", model.toModelContext());
+  if (model && (model.problem || model.view !== (view ?? model.view)))
+    ask("ui/update-model-context", model.toModelContext());
 }
 
 /** Only what has changed is given. @param {{theme?: string, styles?: {variables?: Record<string, string>}}} context */

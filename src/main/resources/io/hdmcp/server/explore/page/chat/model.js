@@ -5,14 +5,15 @@ import { measuresOf, plotOf, sankeyProblemOf } from "../series.js";
 
 const ROWS_KEY = "io.hdmcp/rows";
 
-/** A Sankey diagram merges its rows into nodes, so it can take more of them than a chart has series. */
-const MAX_SANKEY_ROWS = 500;
+/** Without a time, each row is a bar or a band, so there can be more of them than there are colors. */
+const MAX_ROWS_WITHOUT_TIME = 500;
 
 /** @typedef {{label: string, columns: Record<string, unknown>}} Selection */
 
 export class ChartModel {
   /** @type {{first: number, last: number} | undefined} The first and last time in view. */ zoom;
   /** @type {Selection | undefined} */ selection;
+  /** @type {number | undefined} The column that the person has chosen to draw. */ measure;
   /** @type {Plot | undefined} What is drawn. With none, the rows are shown as a table. */ plot;
   /** @type {string | undefined} Why the chosen view cannot be drawn. */ problem;
   /** @type {Plot | string} */ #whole;
@@ -23,12 +24,8 @@ export class ChartModel {
     /** @type {Result} */
     this.result = { ...structuredContent, rows, truncated: rows.length < structuredContent.total_rows };
     this.measures = measuresOf(this.result);
-    this.#whole = plotOf(this.result, undefined, { measure: this.measures[0], maxSeries: MAX_SANKEY_ROWS });
-    const { hasTime } = this;
-    const namesSeries = typeof this.#whole === "object" && this.#whole.keyNames.length > 0;
-    /** @type {number | undefined} The column that is drawn. With none, each measure is a series. */
-    this.measure = hasTime && !namesSeries ? undefined : this.measures[0];
-    this.view = view ?? (hasTime ? "lines" : "bars");
+    this.#whole = plotOf(this.result, undefined, { maxSeries: MAX_ROWS_WITHOUT_TIME });
+    this.view = view ?? (this.hasTime ? "lines" : "bars");
     this.update({});
   }
 
@@ -38,7 +35,7 @@ export class ChartModel {
 
   /** Different measures do not add up. */
   get #canStack() {
-    return this.hasTime && (this.measure !== undefined || this.measures.length === 1);
+    return this.hasTime && (this.measure !== undefined || /** @type {Plot} */ (this.#whole).measureCount === 1);
   }
 
   /** The views that suit the result. */
@@ -56,7 +53,7 @@ export class ChartModel {
     const isSankey = this.view === "sankey";
     const plot = plotOf(this.result, undefined, {
       measure: this.measure,
-      maxSeries: isSankey ? MAX_SANKEY_ROWS : undefined,
+      maxSeries: this.hasTime ? undefined : MAX_ROWS_WITHOUT_TIME,
     });
     const problem = typeof plot === "string" ? plot : isSankey ? sankeyProblemOf(plot) : undefined;
     this.problem = this.view === "table" ? undefined : problem;

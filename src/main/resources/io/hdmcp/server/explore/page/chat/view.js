@@ -18,11 +18,12 @@ import { RecordsTable } from "../views/records.js";
 /** @type {Record<string, string>} */
 const VIEW_NAMES = { lines: "Lines", area: "Stacked", bars: "Bars", sankey: "Sankey", table: "Table" };
 const CHART_PIXELS = 300;
-const MAX_SANKEY_PIXELS = 560;
+const MAX_PIXELS = 560;
 const ROW_PIXELS = 26;
 
-/** These speak to the assistant, about the few rows that it was given. */
-const ASSISTANT_NOTE = /^(Only the first|Cells that end|The person's chart|No chart was drawn|This host did not)/;
+/** These notes speak to the assistant, and the caption stands for them. */
+const ASSISTANT_NOTE =
+  /^(Only the first|Cells that end|The chart has all|No chart was drawn|This host did not|No start was given)/;
 
 const chart = new Chart();
 const table = new RecordsTable({ isSortable: true });
@@ -32,7 +33,7 @@ function heightOf({ plot, view, result }) {
   if (!plot) return Math.min(CHART_PIXELS + 64, (result.rows.length + 2) * ROW_PIXELS);
   if (plot.times.length > 0) return CHART_PIXELS;
   const rows = plot.series.length * ROW_PIXELS + 48;
-  return view === "sankey" ? Math.max(CHART_PIXELS, Math.min(rows, MAX_SANKEY_PIXELS)) : rows;
+  return view === "sankey" ? Math.max(CHART_PIXELS, Math.min(rows, MAX_PIXELS)) : rows;
 }
 
 /** @param {ChartModel} model @param {Frame} frame */
@@ -52,8 +53,8 @@ function picture(model, { dark, change }) {
   } else {
     table.show(result);
   }
-  return html`<div class="picture" .style=${`height: ${heightOf(model)}px`}>
-    ${plot ? chart.element : table.element}
+  return html`<div class="scroller" .style=${`max-height: ${MAX_PIXELS}px`}>
+    <div class="picture" .style=${`height: ${heightOf(model)}px`}>${plot ? chart.element : table.element}</div>
   </div>`;
 }
 
@@ -72,7 +73,7 @@ const legend = (model, plot, { change }) =>
   </div>`;
 
 /** It says what is drawn, whatever the title claims. @param {ChartModel} model */
-function caption({ plot, result, problem, selection }) {
+function caption({ plot, view, result, problem, selection }) {
   const { rows, total_rows: total, start_time: start, end_time: end } = result;
   const count = result.truncated
     ? `These are the first ${grouped(rows.length)} of ${grouped(total)} rows, and sorting orders only these.`
@@ -82,6 +83,7 @@ function caption({ plot, result, problem, selection }) {
     problem,
     plot ? `${plot.valueName}${plot.keyNames.length > 0 ? ` by ${plot.keyNames.join(" · ")}` : ""}.` : count,
     `Records ${start === null ? "up" : `from ${formatTime(start)}`} to ${formatTime(end)} UTC.`,
+    hasTime && view !== "lines" && plot.series.length > 1 && plot.measureCount === 1 && "The series are stacked.",
     hasTime && plot.zone !== "UTC" && "The axis is in local time.",
     hasTime && "Times with no row are left out. Drag to zoom.",
     selection && `Selected: ${selection.label}.`,
@@ -92,8 +94,9 @@ function caption({ plot, result, problem, selection }) {
 
 /** @param {ChartModel} model @param {Frame} frame */
 function measureChoice(model, { change }) {
-  const { measures, measure, result, plot } = model;
+  const { measures, result, plot } = model;
   if (measures.length < 2 || !plot) return "";
+  const measure = model.measure ?? (plot.measureCount > 1 ? undefined : measures.at(-1));
   const choose = (/** @type {Event} */ { target }) => {
     const { value } = /** @type {HTMLSelectElement} */ (target);
     change(() => model.update({ measure: value === "" ? undefined : Number(value) }));
