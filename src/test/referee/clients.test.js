@@ -90,7 +90,7 @@ for (const { name, make, transport, stateless } of hosts) {
     test("connects and lists", async () => {
       await client.connect(transport());
       assert.match(client.getInstructions(), /describe_hd/);
-      assert.equal((await client.listTools()).tools.length, 9);
+      assert.equal((await client.listTools()).tools.length, 11);
       const { resources } = await client.listResources();
       const schema = await client.readResource({ uri: resources[1].uri });
       assert.equal(JSON.parse(schema.contents[0].text).name, "flows");

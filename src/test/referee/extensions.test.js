@@ -185,7 +185,7 @@ chart(
     await page.mouse.move(...(await at(0.5, 0.5)));
     await app
       .locator(".tooltip")
-      .getByText(/^2026-01-01 01:04:00 local time$/)
+      .getByText(/^2026-01-01 01:0[45]:00 local time$/)
       .waitFor();
     // That minute has no row, so it is a gap in both lines.
     assert.equal(await app.locator(".tooltip .swatch").count(), 0);
@@ -200,7 +200,7 @@ chart(
   },
   async ({ app, page, result, told, at }) => {
     assert.match(await app.getByRole("status").innerText(), /^bytes by dst_port\./);
-    const clicked = await told(async () => page.mouse.click(...(await at(0.5, 0.14))));
+    const clicked = await told(async () => page.mouse.click(...(await at(0.5, 0.19))));
     assert.deepEqual(clicked.structuredContent.selected.where, { dst_port: result.structuredContent.rows[0][0] });
     assert.equal(
       (await told(() => app.getByLabel("Measure").selectOption("flows"))).structuredContent.measure,

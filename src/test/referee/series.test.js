@@ -47,6 +47,6 @@ test("a time that belongs to each row's own series is no axis", () => {
 });
 
 test("a line breaks at missing buckets, but not at a short month", () => {
-  assert.deepEqual(drawn("t TIMESTAMP, n", ...[0, 2, 5, 20].map((at) => [hour(at), 6])), ["n: 6,,6,,6,,6"]);
+  assert.deepEqual(drawn("t TIMESTAMP, n", ...[0, 2, 5, 20].map((at) => [hour(at), 6])), ["n: 6,,6,,,6,,,6"]);
   assert.deepEqual(drawn("t DATE, n", ["2026-01-01", 1], ["2026-02-01", 2], ["2026-03-01", 3]), ["n: 1,2,3"]);
 });

@@ -65,8 +65,8 @@ final class BackgroundQueries {
 
     /** Gives the result if it comes soon. Otherwise the query goes on in the background, and this fails with {@link MovedToBackground}. */
     Future<ObjectNode> runOrMove(CoordinatorClient.Call<Requests.ToolQuery> call) {
-        // A running job cannot change its share. Taking the less used one keeps a caller's tasks from blocking its new
-        // calls.
+        // A running job cannot change its share, so a call takes the one that fewer of the caller's tasks use.
+        // Otherwise a few long tasks would block that caller's quick calls.
         Deadline limit = QueryRunner.BACKGROUND_DEADLINE;
         Deadline deadline = new Deadline(
                 limit.timeout(),

@@ -50,7 +50,7 @@ record ChartHdQuery(QueryCalls queries) implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return queries.runAsLatestFetch(call, null, () -> request(call));
+        return queries.runFetchOrFollowUp(call, () -> request(call));
     }
 
     private Requests.Render request(Call call) {

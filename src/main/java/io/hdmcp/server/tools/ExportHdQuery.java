@@ -37,7 +37,7 @@ record ExportHdQuery(QueryCalls queries) implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        return queries.runAsLatestFetch(call, null, () -> {
+        return queries.runFetchOrFollowUp(call, () -> {
             Arguments arguments = ToolParameter.read(PARAMETERS, call);
             Export export = new Export(
                     arguments.choice("format", ExportFile.Format.class).orElse(ExportFile.Format.CSV));

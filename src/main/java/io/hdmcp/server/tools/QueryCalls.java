@@ -70,12 +70,16 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
         return new Requests.Render(query, result -> links.addForSql(render.apply(result), query, null, result));
     }
 
-    /** Runs the {@code request}. Unless the call names a fetch, it becomes the session's latest, even if its arguments are wrong. */
+    /** For a tool that takes either a window or a fetch_id. */
+    Future<ObjectNode> runFetchOrFollowUp(Tool.Call call, Supplier<Requests.Render> request) {
+        return fetchIdIn(call.arguments()).isPresent()
+                ? run(call, request.get())
+                : runAsLatestFetch(call, null, request);
+    }
+
+    /** The call becomes the session's latest fetch, even if its arguments are wrong. */
     Future<ObjectNode> runAsLatestFetch(
             Tool.Call call, @Nullable String fixedConnector, Supplier<Requests.Render> request) {
-        if (fetchIdIn(call.arguments()).isPresent()) {
-            return run(call, request.get());
-        }
         LatestFetches.Attempt attempt = LatestFetches.of(call.session())
                 .begin(
                         fixedConnector != null

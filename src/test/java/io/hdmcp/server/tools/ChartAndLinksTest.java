@@ -65,6 +65,15 @@ class ChartAndLinksTest {
     }
 
     @Test
+    void aFollowUpUsesAChartsFetchAndNeverAnOlderOne() throws Exception {
+        McpClient session = service.session();
+        String fetchId = chart(session, "FROM flows").fetchId();
+        session.followUp("SELECT count(*) FROM flows").hasRows("[[108]]");
+        session.execute("FROM flows", fetchId).failsWith("INVALID_ARGUMENT");
+        session.followUp("FROM flows").failsWith("NO_FETCH", "failed");
+    }
+
+    @Test
     void theViewsRowsSurviveTheStatelessRevision() throws Exception {
         JsonNode result = service.client()
                 .askWithTasks(

@@ -123,13 +123,16 @@ export const keyText = (key) => (key === null ? "(empty)" : key === "" ? '""' : 
 /** @param {number} a @param {number} b @returns {number} */
 const greatestCommonDivisor = (a, b) => (b === 0 ? a : greatestCommonDivisor(b, a % b));
 
-/** Adds a time where a bucket has no row, so that no line is drawn across the gap. @param {number[]} times */
+/** Adds the first and last time of each run of buckets with no row, so that no line is drawn across the gap. @param {number[]} times */
 function withGaps(times) {
   const distances = times.slice(1).map((time, i) => Math.round((time - times[i]) * 1000));
   // Months, and days in a time zone, differ a little in length.
   if (distances.every((distance) => Math.abs(distance / distances[0] - 1) < 0.15)) return times;
   const step = distances.reduce(greatestCommonDivisor);
-  return times.flatMap((time, i) => (distances[i] > step ? [time, time + step / 1000] : [time]));
+  return times.flatMap((time, i) => {
+    const offsets = distances[i] > step ? new Set([0, step, distances[i] - step]) : [0];
+    return [...offsets].map((offset) => time + offset / 1000);
+  });
 }
 
 /** A full scan may bring records from beyond the range that the dataset had. @param {Buckets} buckets @param {number[]} seen */

@@ -57,17 +57,21 @@ export class ChartModel {
     });
     const problem = typeof plot === "string" ? plot : isSankey ? sankeyProblemOf(plot) : undefined;
     this.problem = this.view === "table" ? undefined : problem;
-    this.plot = typeof plot === "string" || problem || this.view === "table" ? undefined : this.#zoomed(plot);
+    this.plot = typeof plot === "string" || problem || this.view === "table" ? undefined : this.#inView(plot);
   }
 
-  /** @param {Plot} plot @returns {Plot} */
-  #zoomed(plot) {
-    if (!this.zoom) return plot;
-    const [from, to] = [plot.times.indexOf(this.zoom.first), plot.times.indexOf(this.zoom.last) + 1];
+  /** Stacked areas count a missing row as 0, or a lone large value would be a mere dot. @param {Plot} plot @returns {Plot} */
+  #inView(plot) {
+    const from = this.zoom ? plot.times.indexOf(this.zoom.first) : 0;
+    const to = this.zoom ? plot.times.indexOf(this.zoom.last) + 1 : undefined;
+    const missing = this.view === "area" ? 0 : null;
     return {
       ...plot,
       times: plot.times.slice(from, to),
-      series: plot.series.map((series) => ({ ...series, points: series.points.slice(from, to) })),
+      series: plot.series.map((series) => ({
+        ...series,
+        points: series.points.slice(from, to).map((point) => point ?? missing),
+      })),
     };
   }
 

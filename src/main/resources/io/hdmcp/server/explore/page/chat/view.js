@@ -85,7 +85,8 @@ function caption({ plot, view, result, problem, selection }) {
     `Records ${start === null ? "up" : `from ${formatTime(start)}`} to ${formatTime(end)} UTC.`,
     hasTime && view !== "lines" && plot.series.length > 1 && plot.measureCount === 1 && "The series are stacked.",
     hasTime && plot.zone !== "UTC" && "The axis is in local time.",
-    hasTime && "Times with no row are left out. Drag to zoom.",
+    hasTime && `Times with no row ${view === "area" ? "count as 0" : "are left out"}. Drag to zoom.`,
+    plot && !hasTime && count,
     selection && `Selected: ${selection.label}.`,
   ]
     .filter(Boolean)

@@ -100,6 +100,8 @@ function ranking({ plot, units }, axis) {
     xAxis: {
       ...axis,
       type: "value",
+      // In the chat, the end of a long ranking is scrolled out of view.
+      position: "top",
       axisLabel: { formatter: (/** @type {number} */ value) => human(value, units.total) },
     },
     yAxis: {
