@@ -43,7 +43,7 @@ final class SigningKeys {
                         .setJWTOptions(new JWTOptions().setIgnoreExpiration(true)));
     }
 
-    /** A key need not name one, and the library would then assume the commonest. */
+    /** The algorithms that a key may be used with. If it names none, the library would allow only the commonest. */
     private static Stream<String> algorithmsOf(JsonNode key) {
         Stream<String> possible = switch (key.path("kty").asText()) {
             case "RSA" -> Stream.of("RS256", "RS384", "RS512", "PS256", "PS384", "PS512");
@@ -77,7 +77,7 @@ final class SigningKeys {
         try {
             byte[] encodedKey = hex.parseHex(X509_PREFIX_OF_CURVE.get(curve)
                     + hex.formatHex(base64.decode(edwardsKey.path("x").asText())));
-            // With the name of the other curve, the key is refused.
+            // The JDK refuses an Ed25519 key for the algorithm Ed448, and the reverse.
             Signature verifier = Signature.getInstance(algorithm);
             verifier.initVerify(KeyFactory.getInstance(curve).generatePublic(new X509EncodedKeySpec(encodedKey)));
             verifier.update(token.substring(0, lastDot).getBytes(US_ASCII));

@@ -26,7 +26,7 @@ public final class SpreadsheetText {
         return (isFormula ? "'" : "") + INNER_FORMULA_PATTERN.matcher(text).replaceAll("$1'$2");
     }
 
-    /** SQL that does the same to {@code column}. Its first condition spares most texts the regular expressions. */
+    /** SQL that does the same to {@code column}. Its first condition is cheap, and lets most texts skip the regular expressions. */
     public static String escapeSql(String column) {
         return """
                 CASE WHEN %1$s < '0' OR (%1$s >= '=' AND %1$s < 'A') OR contains(%1$s, ';')

@@ -37,7 +37,7 @@ final class BackgroundQueries {
     private final QueryRunner runner;
     private final BiFunction<RunningQuery, Requests.ToolQuery, Future<ObjectNode>> work;
 
-    /** For each tenant, how many more of its queries without a call use its background share than its other one. */
+    /** For each tenant, its background queries that run in its background share, less those that run in its foreground share. */
     private final Map<String, Integer> backgroundShareExcess = new HashMap<>();
 
     BackgroundQueries(

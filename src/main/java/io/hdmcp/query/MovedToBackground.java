@@ -2,7 +2,7 @@ package io.hdmcp.query;
 
 import io.hdmcp.query.history.QueryState;
 
-/** Ends a call whose query is taking long, and goes on in the background. */
+/** Ends a call without a result, because its query is taking long and now continues in the background. */
 public final class MovedToBackground extends RuntimeException {
     public final transient QueryState state;
 

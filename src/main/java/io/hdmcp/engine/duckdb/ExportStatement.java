@@ -30,7 +30,7 @@ final class ExportStatement {
     private static final Map<String, String> EXACT_PARQUET_TYPES =
             Map.of("HUGEINT", "DECIMAL(38, 0)", "UHUGEINT", "VARCHAR", "INTERVAL", "VARCHAR");
 
-    /** In JSON text, a string or a number that JSON does not have. */
+    /** Matches NaN and Infinity in JSON text. It also matches whole strings, so that those words inside one are skipped. */
     private static final String STRING_OR_NON_FINITE = "\"((?:[^\"\\\\]|\\\\.)*)\"|(NaN|-?Infinity)";
 
     /** To keep the order of more rows than this, DuckDB would either hold many of them in memory or use one core. */
@@ -60,7 +60,7 @@ final class ExportStatement {
                 IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).collect(joining(", "));
         boolean keepsOrder = tableRows <= MAX_ROWS_IN_STORED_ORDER
                 || ORDER_KEYWORD.matcher(sql).find();
-        // As a constant, the caller's SQL cannot reach into the statement around it.
+        // The caller's SQL is passed as a string constant, so it cannot alter the COPY around it.
         return "COPY (SELECT %s FROM query(%s) result(%s)) TO %s (FORMAT %s, PRESERVE_ORDER %s, USE_TMP_FILE false)"
                 .formatted(
                         values,
@@ -81,27 +81,34 @@ final class ExportStatement {
         if (isNested && !isLocalTime) {
             value = withTypes(value, UTC_TYPES);
         }
-        if (format == ExportFile.Format.PARQUET) {
-            return UTC_TYPES.containsKey(type) && !isLocalTime
-                    ? utcTime(value, type)
-                    : withTypes(value, EXACT_PARQUET_TYPES);
-        }
-        if (type.startsWith("TIMESTAMP") && !isNested) {
-            return isoTime(value, type, isLocalTime);
-        }
-        if (format == ExportFile.Format.JSONL) {
-            return isNested
-                    ? strictJson(value, type)
-                    : hasFloats(type)
-                            ? "if(isfinite(%1$s), to_json(%1$s), %2$s)".formatted(value, strictJson(value, type))
-                            : value;
-        }
-        return isNested
-                ? SpreadsheetText.escapeSql(strictJson(value, type) + "::VARCHAR")
-                : TEXT_TYPE.matcher(type).matches() ? SpreadsheetText.escapeSql(value + "::VARCHAR") : value;
+        boolean isTime = type.startsWith("TIMESTAMP") && !isNested;
+        return switch (format) {
+            case PARQUET ->
+                UTC_TYPES.containsKey(type) && !isLocalTime
+                        ? utcTime(value, type)
+                        : withTypes(value, EXACT_PARQUET_TYPES);
+            case JSONL -> isTime ? isoTime(value, type, isLocalTime) : jsonValue(value, type, isNested);
+            case CSV -> isTime ? isoTime(value, type, isLocalTime) : csvValue(value, type, isNested);
+        };
     }
 
-    /** Casts the value, and whatever is nested in it, from each key to its type. */
+    private static String jsonValue(String value, String type, boolean isNested) {
+        if (isNested) {
+            return strictJson(value, type);
+        }
+        return mayHoldFloats(type)
+                ? "if(isfinite(%1$s), to_json(%1$s), %2$s)".formatted(value, strictJson(value, type))
+                : value;
+    }
+
+    private static String csvValue(String value, String type, boolean isNested) {
+        if (isNested) {
+            return SpreadsheetText.escapeSql(strictJson(value, type) + "::VARCHAR");
+        }
+        return TEXT_TYPE.matcher(type).matches() ? SpreadsheetText.escapeSql(value + "::VARCHAR") : value;
+    }
+
+    /** {@code types} maps each type to its replacement, which also applies inside lists and structs. */
     private static String withTypes(String value, Map<String, String> types) {
         String converted = value;
         for (Map.Entry<String, String> type : types.entrySet()) {
@@ -110,7 +117,7 @@ final class ExportStatement {
         return converted;
     }
 
-    /** The cast alone goes through the calendar, which would nearly double the time of an export. */
+    /** A plain cast uses ICU's calendar, which would nearly double the time of an export. */
     private static String utcTime(String value, String type) {
         return type.equals("TIMESTAMP_NS")
                 ? value + "::TIMESTAMPTZ_NS"
@@ -128,13 +135,13 @@ final class ExportStatement {
                 .formatted(value, withoutZone, isLocalTime ? "" : "Z");
     }
 
-    private static boolean hasFloats(String type) {
+    private static boolean mayHoldFloats(String type) {
         return Stream.of("DOUBLE", "FLOAT", "VARIANT", "JSON").anyMatch(type::contains);
     }
 
     /** DuckDB writes NaN and Infinity bare, which JSON parsers refuse. They become strings, as in a result object. */
     private static String strictJson(String value, String type) {
-        return hasFloats(type)
+        return mayHoldFloats(type)
                 ? "regexp_replace(to_json(%s)::VARCHAR, '%s', '\"\\1\\2\"', 'g')::JSON"
                         .formatted(value, STRING_OR_NON_FINITE)
                 : "to_json(" + value + ")";

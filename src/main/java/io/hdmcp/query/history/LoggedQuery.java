@@ -37,7 +37,7 @@ public final class LoggedQuery {
     /** Whether its result is kept, because no call waits for it. */
     boolean isInBackground;
 
-    /** The size of its result, where that may exceed the usual limit. */
+    /** The size of its result if that has a chart's rows, and otherwise 0. */
     int largeResultBytes;
 
     private final Kind kind;

@@ -27,7 +27,7 @@ public final class QueryHistory {
     static final int MAX_ENDED = 2000;
     static final int MAX_RESULTS = 1000;
 
-    /** A chart's result counts as one more for each of these. */
+    /** A chart's result can be large, so it counts as one further result for every this many bytes. */
     private static final int BYTES_PER_RESULT = 64_000;
 
     private static final int MAX_LISTED = 50;

@@ -28,7 +28,7 @@ public record QueryResult(
         boolean usesCurrentTime,
         long elapsedMillis,
         List<String> notes) {
-    /** In a tool's result, the key of what is for the tool's view alone, and never for the model. */
+    /** The key under which a tool's result has data for its MCP App, which the model must not be given. */
     public static final String VIEW_DATA_KEY = "_meta";
     /**
      * One table of a fetch.

@@ -37,10 +37,10 @@ public final class RunningQuery {
     /** Unix seconds at admission: the one "now" that its window and its answer go by. */
     public final long now;
 
-    /** What its audit line has, beyond what every line has. */
+    /** Further fields for its audit line, such as an export's format. */
     public final ObjectNode auditDetails = Json.object();
 
-    /** Whether it may fail with a question for an assistant's person. It cannot once it has begun to fetch. */
+    /** Whether it may stop to ask a person about a full scan. That happens only before it fetches. */
     public boolean mayNeedConsent;
 
     private final Timers timers;

@@ -17,7 +17,7 @@ public final class ChartAppPage {
     private static final Pattern EXPORTED_DECLARATION =
             Pattern.compile("(?m)^export (?=(?:const|class|function|async function) (\\w+))");
 
-    /** As the libraries have it. */
+    /** The form in which the minified libraries export their names. */
     private static final Pattern EXPORT_LIST = Pattern.compile("export ?\\{([\\w$ ,]*)};");
 
     private static @Nullable String html;

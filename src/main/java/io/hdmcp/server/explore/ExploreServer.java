@@ -9,6 +9,7 @@ import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServer;
 import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
 import org.jspecify.annotations.Nullable;
 
 /** The verticle behind Data Explore's port: its page, and a way for that page to the service. */
@@ -41,15 +42,8 @@ public final class ExploreServer extends VerticleBase {
                 .handler(context -> RequestBodies.read(
                         context, body -> endpoint.shutdown().track(forwarder.forwardToMcp(context, body))));
         router.postWithRegex("/api/v1/query(/[\\w-]+/answer)?")
-                .handler(context -> RequestBodies.read(
-                        context,
-                        body -> endpoint.shutdown()
-                                .track(forwarder.forwardToStream(
-                                        context, context.normalizedPath().substring("/api".length()), body))));
-        router.getWithRegex("/api/v1/exports/[\\w.-]+")
-                .handler(context -> endpoint.shutdown()
-                        .track(forwarder.forwardToStream(
-                                context, context.normalizedPath().substring("/api".length()), Buffer.buffer())));
+                .handler(context -> RequestBodies.read(context, body -> forwardToStream(context, body)));
+        router.getWithRegex("/api/v1/exports/[\\w.-]+").handler(context -> forwardToStream(context, Buffer.buffer()));
         router.route().failureHandler(context -> {
             if (context.failure() instanceof RequestRejectedException rejection) {
                 AccessHandler.send(context, rejection);
@@ -62,6 +56,11 @@ public final class ExploreServer extends VerticleBase {
             server = listening;
             port = listening.actualPort();
         });
+    }
+
+    private void forwardToStream(RoutingContext context, Buffer body) {
+        String path = context.normalizedPath().substring("/api".length());
+        endpoint.shutdown().track(forwarder.forwardToStream(context, path, body));
     }
 
     @Override

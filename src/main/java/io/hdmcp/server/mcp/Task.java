@@ -26,7 +26,7 @@ public record Task(
     private static final Duration LIFETIME = Duration.ofHours(1);
     private static final int POLL_INTERVAL_MILLIS = 1000;
 
-    /** A tool fails with this when its call has become a task. It may only if the client {@code hasTasks}. */
+    /** A tool fails with this when its call has become a task. It may do so only if the client has offered the extension. */
     public static final class Started extends RuntimeException {
         final transient Task task;
 

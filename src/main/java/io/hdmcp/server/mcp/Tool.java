@@ -16,7 +16,7 @@ public interface Tool {
 
     /**
      * The result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes a tool error. After a
-     * {@link ElicitationRequired}, the tool is called again with the reply. What it has under {@code _meta} becomes the
+     * {@link ElicitationRequired}, the tool is called again with the reply. An entry {@code _meta} is moved to the
      * result's {@code _meta}, which a host gives to the tool's view and not to the model.
      */
     Future<ObjectNode> call(Call call);

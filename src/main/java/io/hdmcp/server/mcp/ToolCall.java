@@ -139,7 +139,7 @@ final class ToolCall {
                 "notifications/progress", total == 0 ? progress : progress.put("total", Math.max(done, total))));
     }
 
-    /** It leaves {@code output} as it is, because a task keeps that. */
+    /** Wraps a tool's output as a result. It does not change {@code output}, which a task returns again for each request. */
     static ObjectNode result(ObjectNode output) {
         ObjectNode structured = Json.object().setAll(output);
         JsonNode viewData = structured.remove("_meta");

@@ -103,13 +103,10 @@ final class QueryStream {
     }
 
     private Future<Void> sendExport(Arguments arguments, Export export) {
-        return execute(arguments, export)
-                .andThen(ended -> {
-                    if (ended.succeeded()) {
-                        send("done", export.toJson(ended.result(), "/v1"));
-                    }
-                })
-                .mapEmpty();
+        return execute(arguments, export).compose(answer -> {
+            send("done", export.toJson(answer, "/v1"));
+            return Future.succeededFuture();
+        });
     }
 
     private Future<Void> sendRows(Arguments arguments) {

@@ -18,13 +18,18 @@ record ChartHdQuery(QueryCalls queries) implements Tool {
             Draw a query's result for the person, from a window or a fetch_id. Select an optional time, the columns that name a \
             series, and last the number. The chart takes up to 20,000 rows, and you get the usual few.""";
 
-    /** The view reads the choice from the call's arguments. */
+    /** The App reads the chosen chart from the call's arguments. */
     private enum Chart {
         LINES,
         AREA,
         BARS,
         SANKEY,
-        TABLE
+        TABLE;
+
+        /** The name of the same view in Data Explore. */
+        String exploreView() {
+            return this == TABLE ? "records" : name().toLowerCase(Locale.ROOT);
+        }
     }
 
     private static final List<ToolParameter> PARAMETERS = ExecuteHdQuery.briefParametersAnd(
@@ -55,20 +60,21 @@ record ChartHdQuery(QueryCalls queries) implements Tool {
 
     private Requests.Render request(Call call) {
         Arguments arguments = ToolParameter.read(PARAMETERS, call);
-        // Data Explore calls a table its records.
-        String view = arguments
-                .choice("chart", Chart.class)
-                .map(chart -> chart == Chart.TABLE ? "records" : chart.name().toLowerCase(Locale.ROOT))
-                .orElse(null);
+        String view =
+                arguments.choice("chart", Chart.class).map(Chart::exploreView).orElse(null);
+        // Only the App reads the title, but one that is not a string is refused here.
         var unusedTitle = arguments.text("title");
         RowBudget budget = new RowBudget(arguments);
-        ChartRows rows = call.extensions().hasApps() ? new ChartRows(budget) : null;
-        Requests.Query query = QueryCalls.fetchOrFollowUp(call, arguments, rows != null ? rows : budget);
+        if (call.extensions().hasApps()) {
+            ChartRows rows = new ChartRows(budget);
+            Requests.Query query = QueryCalls.fetchOrFollowUp(call, arguments, rows);
+            return new Requests.Render(
+                    query, result -> queries.links().addForSql(rows.render(result), query, view, result));
+        }
+        Requests.Query query = QueryCalls.fetchOrFollowUp(call, arguments, budget);
         return new Requests.Render(
                 query,
-                result -> rows != null
-                        ? queries.links().addForSql(rows.render(result), query, view, result)
-                        : withNoChartNote(queries.links().addForSql(budget.render(result), query, view, result)));
+                result -> withNoChartNote(queries.links().addForSql(budget.render(result), query, view, result)));
     }
 
     private static ObjectNode withNoChartNote(ObjectNode result) {

@@ -18,7 +18,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Keeps a result's rows twice over: many for the chart that the person sees, and the usual few for the model. */
+/** Keeps up to 20,000 of a result's rows for the chart, and passes the first of them to the model's {@link RowBudget}. */
 final class ChartRows implements RowSink {
     private static final int MAX_ROWS = 20_000;
     private static final int MAX_BYTES = 1_000_000;
@@ -77,7 +77,7 @@ final class ChartRows implements RowSink {
                             "The chart has all " + total + " rows, and plots the last column, "
                                     + Failure.quote(
                                             columns.get(columns.size() - 1).name())
-                                    + ". The person sees a table instead if that is no number, or with over 60 series in time or 500 without.");
+                                    + ". The person sees a table instead if that is not a number, or if there are over 60 series with a time column or 500 without one.");
         }
         result.putObject(QueryResult.VIEW_DATA_KEY)
                 .putRawValue(VIEW_ROWS_KEY, new RawValue("[" + String.join(",", batches) + "]"));

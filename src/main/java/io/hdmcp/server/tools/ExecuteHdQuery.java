@@ -35,7 +35,7 @@ record ExecuteHdQuery(QueryCalls queries) implements Tool {
             ToolParameter.integer("query_qos", 1, 255, "Priority; 128 by default, and higher gets a larger share."),
             ToolParameter.MAX_ROWS);
 
-    /** The same in brief, and {@code more}. */
+    /** This tool's parameters with brief descriptions, followed by {@code more}. */
     static List<ToolParameter> briefParametersAnd(ToolParameter... more) {
         return Stream.concat(PARAMETERS.stream().map(ToolParameter::brief), Stream.of(more))
                 .toList();

@@ -79,7 +79,7 @@ public final class ExploreLinks {
                 "0");
     }
 
-    /** Markdown would take an asterisk for emphasis. */
+    /** Commas stay as they are, to keep the link short. Asterisks are encoded, or Markdown would read them as emphasis. */
     private static String encode(String text) {
         return URLEncoder.encode(text, UTF_8).replace("%2C", ",").replace("*", "%2A");
     }
@@ -88,7 +88,7 @@ public final class ExploreLinks {
     private ObjectNode add(
             ObjectNode rendered, Caller caller, QueryResult result, Supplier<String> question, String fullScanStart) {
         String page = pageUrlFor(caller);
-        // With now(), the link would give another answer, and so contradict a right one.
+        // SQL that uses now() would give a different answer when the link is opened.
         if (page == null || result.usesCurrentTime()) {
             return rendered;
         }

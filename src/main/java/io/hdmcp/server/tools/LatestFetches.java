@@ -10,7 +10,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session's latest {@code execute_hd_query} on each connector, whatever came of it. A follow-up must never fall back
+ * One session's latest fetch on each connector, whatever came of it. A follow-up must never fall back
  * on an older window than the one that the assistant believes it has.
  */
 final class LatestFetches {

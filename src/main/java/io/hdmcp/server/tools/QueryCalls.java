@@ -65,7 +65,7 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
                 call.caller(), arguments.text("proxy_name"), fetchId, false, CallerSql.from(arguments), rows);
     }
 
-    /** The caller's own SQL, with a link in its result. */
+    /** A request whose rendered result gets the explore_url of the caller's SQL. */
     Requests.Render withLink(Requests.Query query, Function<QueryResult, ObjectNode> render) {
         return new Requests.Render(query, result -> links.addForSql(render.apply(result), query, null, result));
     }

@@ -45,8 +45,11 @@ function timeColumnOf({ columns, rows }, measures) {
   return rows.some((row) => row[at] !== rows[0][at]) && areUniqueBy(rows, others) ? -1 : at;
 }
 
-/** A local time has no Z. It is read as UTC, so that the axis shows it unchanged. @param {unknown} cell */
-const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(/T[\d:.]+$/, "$&Z")) / 1000 : null);
+/** The end of a time that has no Z. */
+const LOCAL_TIME = /T[\d:.]+$/;
+
+/** A local time is read as UTC, so that the axis shows it unchanged. @param {unknown} cell */
+const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(LOCAL_TIME, "$&Z")) / 1000 : null);
 
 /**
  * The first time column is the time, the measures are the values, and the other columns name a series. Gives the reason
@@ -99,7 +102,7 @@ export function plotOf(result, buckets, { measure, maxSeries = MAX_SERIES } = {}
     valueName: plotted.map((at) => columns[at].name).join(", "),
     measureCount: plotted.length,
     times,
-    zone: rows.some((row) => /T[\d:.]+$/.test(String(row[timeAt]))) ? "local time" : "UTC",
+    zone: rows.some((row) => LOCAL_TIME.test(String(row[timeAt]))) ? "local time" : "UTC",
     series,
   };
 }

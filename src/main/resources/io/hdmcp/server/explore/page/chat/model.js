@@ -5,7 +5,7 @@ import { measuresOf, plotOf, sankeyProblemOf } from "../series.js";
 
 const ROWS_KEY = "io.hdmcp/rows";
 
-/** Without a time, each row is a bar or a band, so there can be more of them than there are colors. */
+/** Without a time, each row is a labelled bar or band, so many more of them stay readable than lines would. */
 const MAX_ROWS_WITHOUT_TIME = 500;
 
 /** @typedef {{label: string, columns: Record<string, unknown>}} Selection */
@@ -91,7 +91,7 @@ export class ChartModel {
     this.selection = JSON.stringify(chosen) === JSON.stringify(this.selection) ? undefined : chosen;
   }
 
-  /** What the assistant should know of the picture. Values from records stand only in the JSON. */
+  /** What the assistant should know of the picture. Values from records appear only inside its JSON. */
   toModelContext() {
     const iso = (/** @type {number} */ seconds) =>
       new Date(Math.round(seconds * 1000)).toISOString().replace("Z", this.#isLocal ? "" : "Z");
