@@ -1,4 +1,4 @@
-// The built jar against a current ClickHouse server: its newer types, and the SQL that Data Explore's builder writes.
+// The built jar against a current ClickHouse server: its newer types, and Data Explore on its tables.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,7 +8,9 @@ import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { MEASURES } from "../../main/resources/io/hdmcp/server/explore/page/measures.js";
-import { seriesSql, topValuesSql } from "../../main/resources/io/hdmcp/server/explore/page/sql.js";
+import { topValuesSql } from "../../main/resources/io/hdmcp/server/explore/page/records-sql.js";
+import { seriesSql } from "../../main/resources/io/hdmcp/server/explore/page/series-sql.js";
+import { browse, hashOf } from "./explore/page.js";
 import { eventually, freePort, inProject, launcher, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
@@ -61,15 +63,18 @@ for (const sql of [
     (type) => `CREATE VIEW net.by_${type} AS SELECT CAST(1767225600 + number * 3, '${type}') AS ts,
      toIPv4(toUInt32(167772160 + number % 7 * 100)) AS src, nullIf(number % 5, 0) AS port, number * 999 AS bytes FROM numbers(1000)`,
   ),
+  // Each flow lasts ten minutes, and one begins every minute.
+  `CREATE VIEW net.lasting AS SELECT toDateTime(1767225600 + number * 60) AS ts, ts + 600 AS end_ts,
+     toIPv4('10.0.0.1') AS src, 60000 AS bytes FROM numbers(60)`,
 ])
   await run(sql);
 
 const PROXY_CONFIG_PATH = join(folder, "proxies.yaml");
 writeFileSync(
   PROXY_CONFIG_PATH,
-  `proxies: {ch: {type: clickhouse, url: '${url.origin}', database: net, tables: {flows: {time_column: ts}, by_DateTime: {time_column: ts}, by_UInt64: {time_column: ts}}}}`,
+  `proxies: {ch: {type: clickhouse, url: '${url.origin}', database: net, tables: {flows: {time_column: ts}, by_DateTime: {time_column: ts}, by_UInt64: {time_column: ts}, lasting: {time_column: ts}}}}`,
 );
-const service = await start(launcher, ["serve"], { PROXY_CONFIG_PATH, HD_MCP_WHOLE_WINDOW_RECORDS: "0" });
+const service = await start(launcher, ["serve", "--explore"], { PROXY_CONFIG_PATH, HD_MCP_WHOLE_WINDOW_RECORDS: "0" });
 const wholeWindows = await start(launcher, ["serve"], { PROXY_CONFIG_PATH });
 
 async function call(name, input = {}, on = service) {
@@ -160,15 +165,17 @@ for (const table of ["by_DateTime", "by_UInt64"]) {
       { column: "bytes", op: ">", value: "5000" },
     ];
     const dimensions = [{ column: "src", prefix: 24 }, { column: "port" }];
+    const state = { filters, exclusions: [], dimensions, top: 3 };
     const within = { start: 1767225607, end: 1767228000 };
     const statements = Object.keys(MEASURES).flatMap((kind) => {
       const measure = { kind, column: kind === "distinct" ? "port" : "bytes" };
       return [
-        seriesSql({ filters: [], dimensions: [], measure, top: 3 }, dataset, 600),
-        seriesSql({ filters, dimensions, measure, top: 3 }, dataset, 600, within),
+        seriesSql({ ...state, filters: [], dimensions: [], measure }, dataset, 600, {}),
+        seriesSql({ ...state, measure }, dataset, 600, { within }),
       ];
     });
-    for (const sql_query of [...statements, topValuesSql(dimensions[0], dataset, filters, within)]) {
+    const sankey = seriesSql({ ...state, view: "sankey", measure: { kind: "count" } }, dataset, 600, {});
+    for (const sql_query of [...statements, sankey, topValuesSql(dimensions[0], state, dataset, { within })]) {
       const input = { sql_query, start_time: 1767225600, end_time: 1767228600, max_rows: 500 };
       const [pushed, whole] = await Promise.all(
         [service, wholeWindows].map((on) => call("execute_hd_query", input, on)),
@@ -195,3 +202,34 @@ test("each type is grouped, counted and compared as its records are", async () =
     }
   }
 });
+
+browse(
+  "Data Explore has ClickHouse filter and group",
+  service.all[2] + hashOf({ dataset: "by_DateTime", top: 2 }),
+  async (ui) => {
+    const { click, type, totals, series, sees, paste, page, toolCall, options } = ui;
+    assert.deepEqual(await ui.range(), ["2026-01-01 00:00:00", "2026-01-01 00:50:00"]);
+    await click("Add filter");
+    await type("Value", "10.0.0.0/23");
+    const sums = await run(
+      "SELECT src, sum(bytes) FROM net.by_DateTime WHERE src < toIPv4('10.0.2.0') GROUP BY 1 ORDER BY 2 DESC",
+    );
+    const [first, second, ...rest] = sums.split("\n").map((line) => [line.split("\t")[0], Number(line.split("\t")[1])]);
+    assert.deepEqual(await totals(), [first, second, ["Other", rest.reduce((sum, row) => sum + row[1], 0)]]);
+    await click("Explain");
+    assert.match(await page.locator("dialog[open]").innerText(), /The store applies: src [^]*The store computes: /);
+    await click("Close");
+    const { name, arguments: input } = await toolCall();
+    const { rows, fetched } = await call(name, input);
+    assert.deepEqual([rows[0].slice(0, 2), Boolean(fetched[0].grouping)], [first, true]);
+    await click("Other");
+    await sees("572 rows.");
+    // This service has no address databases and no named networks.
+    assert.deepEqual(await options("Column"), ["src", "port", "bytes"]);
+
+    // Flows that began before the range count for their part in it, and the range does not begin on a bucket.
+    await paste({ dataset: "lasting", range: { start: 1767226830, end: 1767227430 }, step: 60 });
+    assert.deepEqual(await series(), [["10.0.0.1", 8000, 8000, 8000, 8000, 600_000]]);
+    await sees("Flows that began more than 30 minutes before this range are left out.");
+  },
+);

@@ -11,6 +11,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { browse } from "./explore/page.js";
 import { eventually, freePort, inProject, launcher, makeCertificate, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
@@ -92,3 +93,27 @@ test("an export's link works through the front door, for its owner alone", { tim
   assert.equal(await (await fetch(url, { headers: signedIn("netops-user") })).text(), "one\n1\n");
   assert.equal((await fetch(url, { headers: { ...signedIn("guest"), ...forged } })).status, 404);
 });
+
+const explore = new URL("explore/", frontDoor).href;
+const browserOf = (username) => ({ httpCredentials: { username, password: "pw" }, ignoreHTTPSErrors: true });
+
+browse(
+  "Data Explore charts and exports behind the front door",
+  explore,
+  async ({ totals, click, exported }) => {
+    assert.equal((await totals()).length, 11);
+    await click("Records");
+    assert.match((await exported())[0], /^ts,src,dst,/);
+  },
+  browserOf("netops-user"),
+);
+
+browse(
+  "Data Explore offers only named queries to someone who may not send SQL",
+  explore,
+  async ({ options, totals, button }) => {
+    assert.equal((await options("Named query"))[0], "top_talkers");
+    assert.deepEqual([(await totals()).length, await button("Edit SQL").count()], [10, 0]);
+  },
+  browserOf("guest"),
+);

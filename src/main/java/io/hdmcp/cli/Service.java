@@ -274,6 +274,7 @@ final class Service {
         StreamRouter stream = runtime.deploy(new StreamRouter(
                 endpoint.apply(http.streamPort(), "MCP_STREAM_PORT"),
                 coordinator,
+                toolRegistry::namedQueryRequest,
                 settings.memory().spillParent(),
                 resultBytes,
                 newReplicaClient.get()));

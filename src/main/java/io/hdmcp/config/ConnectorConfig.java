@@ -122,6 +122,13 @@ public record ConnectorConfig(
                 views);
     }
 
+    public String type() {
+        if (isFiles()) {
+            return "files";
+        }
+        return clickHouse == null ? "hd" : "clickhouse";
+    }
+
     public boolean isFiles() {
         return "file".equals(url.getScheme());
     }

@@ -33,6 +33,7 @@ public final class Engine {
     private final WorkerPool workers;
     private final EngineSupervisor supervisor;
     private final CompletableFuture<Void> ready;
+    private final boolean hasAddressDatabases;
     private @Nullable SegmentWriter writer;
 
     private Engine(Vertx vertx, Settings settings, EngineLauncher launcher) {
@@ -43,6 +44,7 @@ public final class Engine {
         this.workers = new WorkerPool(vertx, slots);
         this.supervisor = new EngineSupervisor(
                 launcher, Timers.of(vertx), memory, settings.mmdbFiles(), spillFolder.path(), slots);
+        this.hasAddressDatabases = !settings.mmdbFiles().isEmpty();
         this.ready = supervisor.start();
     }
 
@@ -69,6 +71,10 @@ public final class Engine {
     /** Fails with a {@link SetupException} if the engine cannot work here. */
     public CompletableFuture<Void> ready() {
         return ready;
+    }
+
+    public boolean hasAddressDatabases() {
+        return hasAddressDatabases;
     }
 
     /** Jobs that are waiting for their turn. */

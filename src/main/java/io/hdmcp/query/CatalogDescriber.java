@@ -67,14 +67,18 @@ final class CatalogDescriber {
         this.requestedDataset = requestedDataset;
     }
 
-    Future<ObjectNode> describe(List<ConnectorRegistry.Registration> connectors, Optional<String> listError) {
+    Future<ObjectNode> describe(
+            List<ConnectorRegistry.Registration> connectors, Optional<String> listError, Future<List<String>> lookups) {
         running.enterPhase(QueryPhase.PLANNING, "waiting for the Proxies");
         List<Future<ObjectNode>> described =
                 connectors.stream().map(this::describe).toList();
-        return Future.all(described).map(all -> {
+        return Future.all(described).compose(all -> lookups).map(functions -> {
             ObjectNode catalog = Json.object();
             catalog.putArray("proxies")
                     .addAll(described.stream().map(Future::result).toList());
+            if (!functions.isEmpty()) {
+                catalog.set("lookups", Json.array(functions));
+            }
             catalog.put("now", running.now)
                     .put("now_iso", Instant.ofEpochSecond(running.now).toString());
             ArrayNode notes = catalog.putArray("notes");
@@ -108,6 +112,7 @@ final class CatalogDescriber {
     private Future<ObjectNode> describe(ConnectorRegistry.Registration connector) {
         ObjectNode entry = Json.object()
                 .put("name", connector.name())
+                .put("type", connector.config().type())
                 .put("state", "up")
                 .put("full_scan", connector.config().fullScan().name().toLowerCase(Locale.ROOT));
         Connector instance = connector.instance();
@@ -195,6 +200,7 @@ final class CatalogDescriber {
                 .put("description", dataset.description())
                 .put("type", dataset.timeSeries() ? "time_series" : "other")
                 .put("time_column", time == null ? null : time.name());
+        dataset.lifetimeFromTime().ifPresent(lifetime -> entry.put("end_expression", lifetime.endSql("")));
         ArrayNode columns = entry.putArray("columns");
         for (Field field : dataset.fields()) {
             ObjectNode column = addColumn(columns, field);

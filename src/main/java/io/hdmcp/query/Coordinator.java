@@ -278,7 +278,8 @@ public final class Coordinator extends VerticleBase {
                         policy.sqlRefusalReason(request.caller()).isEmpty())
                 .describe(
                         connectors.resolveOrAll(request.caller(), request.connectorName()),
-                        connectors.loadError(request.caller()));
+                        connectors.loadError(request.caller()),
+                        AvailableLookups.find(query, engine));
     }
 
     private Future<DoctorReport> diagnose(CoordinatorClient.Call<Requests.Diagnose> call) {

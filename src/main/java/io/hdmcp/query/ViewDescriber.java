@@ -32,6 +32,7 @@ record ViewDescriber(RunningQuery running, Engine engine) {
         for (View view : wanted) {
             ObjectNode entry = entries.addObject().put("name", view.name()).put("description", view.description());
             if (view.flows() != null) {
+                entry.put("dataset", view.name().replaceFirst(View.FLOWS_SUFFIX + "$", ""));
                 addFlowColumns(entry, view.flows());
             } else {
                 StatementContext context = new StatementContext(
@@ -44,6 +45,12 @@ record ViewDescriber(RunningQuery running, Engine engine) {
     }
 
     private static void addFlowColumns(ObjectNode entry, View.Flows flows) {
+        if (!flows.lackingColumns().contains("ts")) {
+            entry.put("time_column", "ts");
+        }
+        if (!flows.lackingColumns().contains("end_ts")) {
+            entry.put("end_expression", "end_ts");
+        }
         ArrayNode columns = entry.putArray("columns");
         for (Field field : flows.columns()) {
             CatalogDescriber.addColumn(

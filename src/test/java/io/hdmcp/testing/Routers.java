@@ -41,6 +41,9 @@ public final class Routers {
         return new StreamRouter(
                 endpoint(vertx, settings),
                 coordinator,
+                (caller, name, arguments, consent, rows) -> {
+                    throw new UnsupportedOperationException();
+                },
                 settings.memory().spillParent(),
                 new FairLimit(settings.memory().spillBytes()),
                 replicaClient(vertx, settings));

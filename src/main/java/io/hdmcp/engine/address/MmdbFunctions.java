@@ -56,6 +56,12 @@ public final class MmdbFunctions {
         }
     }
 
+    /** The names of the functions that have a database. Blocks. */
+    public List<String> available() {
+        refresh();
+        return lookups.keySet().stream().map(field -> field.function).toList();
+    }
+
     private synchronized void refresh() {
         if (files.stream().filter(MmdbFile::refresh).count() == 0 && !lookups.isEmpty()) {
             return;

@@ -104,6 +104,10 @@ public final class DuckDbSession {
         return new IndexedStatement(connection, lookups, tables.asRead());
     }
 
+    public List<String> availableLookups() {
+        return lookups.databases().available();
+    }
+
     /** Refuses a statement whose lookups have no database, and brings those up to date for the optimiser, which folds calls on constants. */
     public void prepareLookups(ExecutableStatement query) {
         lookups.databases().prepareFor(query.functions());

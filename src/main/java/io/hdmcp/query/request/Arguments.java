@@ -112,6 +112,11 @@ public final class Arguments {
                 : declared.type().parse(text).orElseThrow(() -> invalid(declared.name(), declared.type().expected));
     }
 
+    /** The value as it was given, for the caller to check. */
+    public JsonNode json(String name) {
+        return values.path(name);
+    }
+
     /** Empty if absent. */
     public List<Arguments> objects(String name, List<String> known) {
         JsonNode list = values.path(name);

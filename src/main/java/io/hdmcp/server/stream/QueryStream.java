@@ -53,6 +53,7 @@ final class QueryStream {
             "format");
     private static final List<String> FOLLOW_UP_ARGUMENTS =
             List.of("fetch_id", "proxy_name", "sql_query", "max_rows", "format");
+    private static final List<String> NAMED_QUERY_ARGUMENTS = List.of("named_query", "arguments", "max_rows", "format");
     private static final Duration CONSENT_TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_ROW_BYTES = 1 << 20;
 
@@ -65,6 +66,7 @@ final class QueryStream {
     private final Vertx vertx;
     private final Caller caller;
     private final CoordinatorClient coordinator;
+    private final NamedQueryRequests namedQueries;
     private final Path spoolFolder;
     private final FairLimit spoolBytes;
     private final EventStream events;
@@ -74,12 +76,18 @@ final class QueryStream {
     private boolean sendingRows;
 
     QueryStream(
-            String id, RoutingContext context, CoordinatorClient coordinator, Path spoolFolder, FairLimit spoolBytes) {
+            String id,
+            RoutingContext context,
+            CoordinatorClient coordinator,
+            NamedQueryRequests namedQueries,
+            Path spoolFolder,
+            FairLimit spoolBytes) {
         this.id = id;
         this.context = context;
         this.vertx = context.vertx();
         this.caller = AccessHandler.callerOf(context);
         this.coordinator = coordinator;
+        this.namedQueries = namedQueries;
         this.spoolFolder = spoolFolder;
         this.spoolBytes = spoolBytes;
         this.events = new EventStream(context.request());
@@ -91,8 +99,7 @@ final class QueryStream {
         send("accepted", Json.object().put("query_id", id));
         return Future.succeededFuture()
                 .compose(begun -> {
-                    Arguments arguments = new Arguments(
-                            values, values.hasNonNull("fetch_id") ? FOLLOW_UP_ARGUMENTS : FETCH_ARGUMENTS);
+                    Arguments arguments = new Arguments(values, argumentNamesFor(values));
                     return arguments
                             .choice("format", ExportFile.Format.class)
                             .map(format -> sendExport(arguments, new Export(format)))
@@ -100,6 +107,13 @@ final class QueryStream {
                 })
                 .onFailure(this::fail)
                 .andThen(ended -> context.response().end());
+    }
+
+    private static List<String> argumentNamesFor(JsonNode values) {
+        if (values.hasNonNull("fetch_id")) {
+            return FOLLOW_UP_ARGUMENTS;
+        }
+        return values.hasNonNull("named_query") ? NAMED_QUERY_ARGUMENTS : FETCH_ARGUMENTS;
     }
 
     private Future<Void> sendExport(Arguments arguments, Export export) {
@@ -170,16 +184,20 @@ final class QueryStream {
                     cancellation,
                     this::sendProgress);
         }
-        Function<Requests.FullScanConsent, Future<QueryResult>> fetch = given -> coordinator.stream(
-                id,
-                Requests.Execute.from(
-                        caller, arguments.text("proxy_name"), CallerSql.from(arguments), arguments, given, rows),
-                cancellation,
-                this::sendProgress);
+        Function<Requests.FullScanConsent, Future<QueryResult>> fetch =
+                given -> coordinator.stream(id, fetchRequest(arguments, given, rows), cancellation, this::sendProgress);
         return fetch.apply(Requests.FullScanConsent.ALWAYS_ASK)
                 .recover(cause -> cause instanceof FullScanConsentRequired scan
                         ? awaitConsent(scan).compose(yes -> fetch.apply(Requests.FullScanConsent.GIVEN))
                         : Future.failedFuture(cause));
+    }
+
+    private Requests.Execute fetchRequest(Arguments arguments, Requests.FullScanConsent given, RowSink rows) {
+        String name = arguments.text("named_query");
+        return name != null
+                ? namedQueries.of(caller, name, arguments.json("arguments"), given, rows)
+                : Requests.Execute.from(
+                        caller, arguments.text("proxy_name"), CallerSql.from(arguments), arguments, given, rows);
     }
 
     private void sendProgress(QueryProgress progress) {

@@ -46,6 +46,7 @@ public final class StreamRouter extends VerticleBase {
 
     private final HttpEndpoint endpoint;
     private final CoordinatorClient coordinator;
+    private final NamedQueryRequests namedQueries;
     private final Path spoolFolder;
     private final FairLimit spoolBytes;
     private final FairLimit streamLimit = new FairLimit(MAX_OPEN_STREAMS);
@@ -57,12 +58,14 @@ public final class StreamRouter extends VerticleBase {
     public StreamRouter(
             HttpEndpoint endpoint,
             CoordinatorClient coordinator,
+            NamedQueryRequests namedQueries,
             Path spoolFolder,
             FairLimit spoolBytes,
             ReplicaClient replicaClient) {
         this.replicaClient = replicaClient;
         this.endpoint = endpoint;
         this.coordinator = coordinator;
+        this.namedQueries = namedQueries;
         this.spoolFolder = spoolFolder;
         this.spoolBytes = spoolBytes;
     }
@@ -131,7 +134,8 @@ public final class StreamRouter extends VerticleBase {
     }
 
     private void query(RoutingContext context, JsonNode arguments) {
-        QueryStream stream = new QueryStream(replicaClient.ids.next(), context, coordinator, spoolFolder, spoolBytes);
+        QueryStream stream =
+                new QueryStream(replicaClient.ids.next(), context, coordinator, namedQueries, spoolFolder, spoolBytes);
         Failure busy = new Failure(
                 BUSY,
                 MAX_OPEN_STREAMS

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** The queries that callers have defined for themselves. One event loop owns it. */
+/** The queries that callers have defined for themselves. Any thread may read it. */
 final class DefinedQueries {
     static final Duration LIFETIME = Duration.ofHours(8);
     static final int MAX_PER_CALLER = 50;
@@ -30,14 +30,14 @@ final class DefinedQueries {
         this.onChange = onChange;
     }
 
-    List<ListedTool> of(Caller caller) {
+    synchronized List<ListedTool> of(Caller caller) {
         return byOwner.getOrDefault(caller.withSession(null), Map.of()).values().stream()
                 .map(Entry::tool)
                 .toList();
     }
 
     /** It replaces one of the same name. */
-    void define(Caller caller, ListedTool tool, Duration lifetime) {
+    synchronized void define(Caller caller, ListedTool tool, Duration lifetime) {
         Caller owner = caller.withSession(null);
         Vertx vertx = Vertx.currentContext().owner();
         Map<String, Entry> own = byOwner.getOrDefault(owner, new TreeMap<>());
@@ -52,13 +52,15 @@ final class DefinedQueries {
         } else {
             count++;
         }
-        own.put(tool.name(), new Entry(tool, vertx.setTimer(lifetime.toMillis(), expired -> {
-            count--;
-            own.remove(tool.name());
-            byOwner.remove(owner, Map.of());
-            onChange.accept(owner);
-        })));
+        own.put(tool.name(), new Entry(tool, vertx.setTimer(lifetime.toMillis(), expired -> remove(owner, own, tool))));
         byOwner.put(owner, own);
+        onChange.accept(owner);
+    }
+
+    private synchronized void remove(Caller owner, Map<String, Entry> own, ListedTool tool) {
+        count--;
+        own.remove(tool.name());
+        byOwner.remove(owner, Map.of());
         onChange.accept(owner);
     }
 }

@@ -2,8 +2,11 @@ package io.hdmcp.server.tools;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.hdmcp.auth.Caller;
 import io.hdmcp.config.NamedQuery;
+import io.hdmcp.engine.result.RowSink;
 import io.hdmcp.model.Json;
 import io.hdmcp.model.ParameterType;
 import io.hdmcp.model.SqlConstant;
@@ -80,21 +83,30 @@ final class NamedQueryTool implements Tool {
     @Override
     public Future<ObjectNode> call(Call call) {
         return queries.runAsLatestFetch(call, query.connectorName(), () -> {
-            Arguments arguments = ToolParameter.read(parameters, call);
+            Arguments arguments = read(call.arguments());
             RowBudget budget = new RowBudget(arguments);
-            Requests.Execute request = Requests.Execute.from(
-                    call.caller(),
-                    query.connectorName() != null ? query.connectorName() : arguments.text("proxy_name"),
-                    statement(arguments),
-                    window(arguments),
-                    FullScanPrompt.consentIn(call),
-                    budget);
+            Requests.Execute request = request(call.caller(), arguments, FullScanPrompt.consentIn(call), budget);
             ObjectNode values = ownValues(arguments);
             return new Requests.Render(
                     request,
                     result -> queries.links()
                             .addForNamedQuery(budget.render(result), call.caller(), query.name(), values, result));
         });
+    }
+
+    Arguments read(JsonNode arguments) {
+        return new Arguments(
+                arguments, parameters.stream().map(ToolParameter::name).toList());
+    }
+
+    Requests.Execute request(Caller caller, Arguments arguments, Requests.FullScanConsent consent, RowSink rows) {
+        return Requests.Execute.from(
+                caller,
+                query.connectorName() != null ? query.connectorName() : arguments.text("proxy_name"),
+                statement(arguments),
+                window(arguments),
+                consent,
+                rows);
     }
 
     /** The arguments that were given, apart from those that a link has in another form. */

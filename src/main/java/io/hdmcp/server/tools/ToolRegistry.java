@@ -1,12 +1,18 @@
 package io.hdmcp.server.tools;
 
+import static io.hdmcp.model.error.ErrorCode.INVALID_ARGUMENT;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.auth.AccessPolicy;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.config.ConnectorConfig;
 import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.NamedQueryFile;
 import io.hdmcp.config.Settings;
+import io.hdmcp.engine.result.RowSink;
+import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.CoordinatorClient;
+import io.hdmcp.query.request.Requests;
 import io.hdmcp.server.mcp.ListedTool;
 import io.hdmcp.server.mcp.McpCatalog;
 import io.hdmcp.server.mcp.Prompt;
@@ -120,6 +126,17 @@ public final class ToolRegistry implements McpCatalog {
                     .forEach(tools::add);
         }
         return tools;
+    }
+
+    /** The request that calling a named query's tool with these arguments would make. Any thread may call it. */
+    public Requests.Execute namedQueryRequest(
+            Caller caller, String name, JsonNode arguments, Requests.FullScanConsent consent, RowSink rows) {
+        for (ListedTool listed : tools(caller)) {
+            if (listed.name().equals(name) && listed.tool() instanceof NamedQueryTool query) {
+                return query.request(caller, query.read(arguments), consent, rows);
+            }
+        }
+        throw new Failure(INVALID_ARGUMENT, "There is no named query " + Failure.quote(name) + ". Choose another.");
     }
 
     @Override

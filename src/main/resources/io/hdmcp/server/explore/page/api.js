@@ -1,28 +1,49 @@
 // The service, through Data Explore's own port. URLs are relative, so that any path prefix works.
+import { forPerson } from "./wording.js";
 /** @import {Result, Tool, QueryListener} from "./types.js" */
 
 export class Failure extends Error {
   /** @param {string} code @param {string} message */
   constructor(code, message) {
-    super(message);
+    super(forPerson(message));
     this.code = code;
   }
 }
 
-/** @param {string} text such as "REFUSED: Why." */
-function failureIn(text) {
+/** Anything else is what the browser throws when a request fails or breaks off. @param {unknown} error */
+export function failureOf(error) {
+  if (error instanceof Failure) return error;
+  console.warn(error);
+  return new Failure("UPSTREAM", "The service cannot be reached. Check your connection, and choose Refresh.");
+}
+
+/** @param {string} text such as "REFUSED: Why." @param {string} otherwise the message for text of another form */
+function failureIn(text, otherwise = text) {
   const [, code, message] = /^([A-Z_]+): (.*)/s.exec(text) ?? [];
-  return code ? new Failure(code, message) : new Failure("UPSTREAM", text.slice(0, 300));
+  return code ? new Failure(code, message) : new Failure("UPSTREAM", otherwise);
+}
+
+/** A reverse proxy answers with a page of its own. @param {Response} response */
+async function refusalIn(response) {
+  const type = response.headers.get("Content-Type") ?? "";
+  const advice = [401, 403].includes(response.status)
+    ? "Reload the page to sign in again."
+    : "Choose Refresh to try again.";
+  const general = `The server answered with status ${response.status}. ${advice}`;
+  if (type.includes("json")) {
+    const refusal = await response.json();
+    return new Failure(refusal.code ?? "UPSTREAM", refusal.message ?? refusal.error?.message ?? general);
+  }
+  const text = await response.text();
+  return failureIn(text, (type.includes("plain") && text.slice(0, 300)) || general);
 }
 
 /** @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
 async function post(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(`api/${path}`, { method: "POST", headers, body: JSON.stringify(body), signal });
-  if (response.ok) return response;
-  if (!response.headers.get("Content-Type")?.includes("json")) throw failureIn(await response.text());
-  const refusal = await response.json();
-  throw new Failure(refusal.code ?? "UPSTREAM", refusal.message ?? refusal.error?.message);
+  if (!response.ok) throw await refusalIn(response);
+  return response;
 }
 
 /** @param {string} method @param {object} params @param {AbortSignal} [signal] */
@@ -71,5 +92,5 @@ export async function stream(args, { onProgress, onFullScan, signal }) {
       onFullScan(data).then((proceed) => post(`v1/query/${data.query_id}/answer`, { proceed }, signal).catch(() => {}));
     }
   }
-  throw new Failure("INCOMPLETE", "The connection ended before the result did. Run it again.");
+  throw new Failure("INCOMPLETE", "The connection ended before the result did. Choose Refresh.");
 }

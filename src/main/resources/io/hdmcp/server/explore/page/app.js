@@ -1,23 +1,18 @@
 // The page's model: the state, and what has come of running it.
-import { callTool, Failure } from "./api.js";
-import { kindOf } from "./columns.js";
+import { answerTo } from "./answer.js";
+import { Failure, failureOf } from "./api.js";
+import { columnOf, kindOf } from "./columns.js";
+import { draftOf, saveDraft } from "./draft.js";
+import { narrowedTo } from "./drill-down.js";
 import { runQuery, runWithoutTransfer, forgetFetch } from "./fetches.js";
-import { filterFor } from "./filters.js";
-import { bucketsOf, topValuesRequest, requestOf, toolCallOf } from "./requests.js";
-import { plotOf } from "./series.js";
-import { columnOf } from "./sql.js";
-import { initialQueryState, writeUrl } from "./state.js";
+import { openingRange } from "./opening-range.js";
+import { isBuilt, requestOf, topValuesRequest } from "./requests.js";
+import { completeState, writeUrl } from "./state.js";
 import { spanOf } from "./time.js";
+/** @import {Answer} from "./answer.js" */
 /** @import {Catalog} from "./catalog.js" */
-/** @import {QueryRequest} from "./fetches.js" */
-/** @import {Buckets, Plot, Series} from "./series.js" */
-/** @import {Progress, QueryListener, Result, Scan, Span, State} from "./types.js" */
-
-/** @typedef {{state: State, span: Span, request?: QueryRequest, result: Result, reused: boolean, buckets?: Buckets, plot?: Plot | string}} Answer */
-
-/** @param {unknown} error */
-export const failureOf = (error) =>
-  error instanceof Failure ? error : new Failure("UPSTREAM", `The service cannot be reached (${error}). Run it again.`);
+/** @import {Series} from "./series.js" */
+/** @import {Progress, QueryListener, Scan, State} from "./types.js" */
 
 const STARTING = { phase: "starting", records: 0, estimated_records: null };
 
@@ -37,7 +32,7 @@ export class App {
     this.render = render;
     /** The latest time that a range reaches. It stands still between runs, so that changes can reuse the fetch. */
     this.anchor = catalog.now();
-    this.state = this.#complete({});
+    this.state = completeState({}, catalog);
   }
 
   get dataset() {
@@ -48,25 +43,40 @@ export class App {
     return spanOf(this.state.range, this.anchor);
   }
 
-  /** @param {Partial<State>} parts @returns {State} */
-  #complete(parts) {
-    const { catalog } = this;
-    const { proxy, dataset } = catalog.initialSource(parts.proxy);
-    const [first] = catalog.takesSql ? [] : catalog.namedQueries;
-    const query = initialQueryState(proxy, catalog.dataset(proxy, parts.dataset ?? "") ?? dataset, catalog.now());
-    return { ...query, named: first ? { name: first.name, values: {} } : null, refresh: 0, theme: "", ...parts };
+  /** The state with the SQL that is in the editor, even if that has not run. @returns {State} */
+  get typedState() {
+    return this.draft === undefined ? this.state : { ...this.state, sql: this.draft, order: null };
   }
 
-  /** Starts afresh from a link or another dataset. @param {Partial<State>} parts @param {boolean} replace the entry in the history */
-  async open(parts, replace) {
-    const { proxy, dataset } = this.#complete(parts);
-    const signal = this.#begin();
-    await this.catalog.reload(proxy, dataset);
-    if (signal.aborted) return;
-    this.state = this.#complete(parts);
-    this.draft = undefined;
-    writeUrl(this.state, replace);
+  /**
+   * Starts afresh from a link or another dataset. With no range, it looks for the newest records.
+   * @param {Partial<State>} parts
+   * @param {{replacesEntry?: boolean, keepsFetch?: boolean}} [options] `replacesEntry` is about the browser's history
+   */
+  async open(parts, { replacesEntry = false, keepsFetch = false } = {}) {
+    const { catalog } = this;
+    const listener = this.#begin();
+    const { proxy, dataset } = completeState(parts, catalog);
+    await catalog.reload(proxy, dataset);
+    const state = completeState(parts, catalog);
+    state.range = parts.range ?? (await openingRange(catalog, proxy, catalog.dataset(proxy, state.dataset), listener));
+    if (listener.signal.aborted) return;
+    if (!keepsFetch) this.#catchUp();
+    this.state = state;
+    this.draft = draftOf(state.sql);
+    writeUrl(state, replacesEntry);
     await this.#run();
+  }
+
+  /** Own SQL and a named query stay, and the builder starts afresh. @param {string} proxy @param {string} [dataset] */
+  openSource(proxy, dataset = this.catalog.initialSource(proxy).dataset?.name) {
+    const { sql, windowBy, named, view, refresh, zone, theme } = this.typedState;
+    const question = { sql, windowBy, view, named: named && this.catalog.appliedTo(named, dataset ?? "") };
+    this.open({ proxy, ...(dataset && { dataset }), refresh, zone, theme, ...(!isBuilt(this.state) && question) });
+  }
+
+  showNewest() {
+    this.open({ ...this.typedState, range: undefined });
   }
 
   /** For what changes no query. @param {Partial<State>} changes */
@@ -78,29 +88,48 @@ export class App {
 
   /** Whatever runs a query runs the SQL that is in view. @param {Partial<State>} changes */
   update(changes) {
-    const typed = this.draft === undefined ? {} : { sql: this.draft };
+    this.state = this.typedState;
+    // A draft that is not run stays saved, for the browser's Back button.
+    if (!("sql" in changes)) saveDraft(null, undefined);
     this.draft = undefined;
-    this.adjust({ ...typed, ...changes });
+    this.adjust(changes);
     this.#run();
   }
 
-  /** Fetches again, up to the present. @param {() => Partial<State>} [changes] worked out from a fresh catalogue */
-  async refresh(changes = () => ({})) {
-    const signal = this.#begin();
-    await this.catalog.reload(this.state.proxy, this.state.dataset);
-    if (signal.aborted) return;
-    this.anchor = this.catalog.now();
-    forgetFetch();
-    this.update(changes());
+  /** @param {string} text in the editor */
+  edit(text) {
+    this.draft = text === this.state.sql ? undefined : text;
+    saveDraft(this.state.sql, this.draft);
+    this.render();
   }
 
-  /** Stops what was running. */
+  /** Fetches again, up to the present. @param {Partial<State>} [changes] */
+  async refresh(changes = {}) {
+    const { signal } = this.#begin();
+    await this.catalog.reload(this.state.proxy, this.state.dataset);
+    if (signal.aborted) return;
+    this.#catchUp();
+    this.update(changes);
+  }
+
+  #catchUp() {
+    this.anchor = this.catalog.now();
+    forgetFetch();
+  }
+
+  /** Stops what was running. @returns {QueryListener} */
   #begin() {
     this.#running.abort();
     this.#running = new AbortController();
+    const { signal } = this.#running;
     Object.assign(this, { failure: undefined, scanPrompt: undefined, progress: STARTING });
     this.render();
-    return this.#running.signal;
+    const onProgress = (/** @type {Progress} */ progress) => {
+      if (signal.aborted) return;
+      this.progress = progress;
+      this.render();
+    };
+    return { signal, onProgress, onFullScan: (scan) => this.#confirmFullScan(scan) };
   }
 
   cancel() {
@@ -110,7 +139,7 @@ export class App {
 
   /** @param {Answer | undefined} answer @param {Failure} [failure] */
   #finish(answer, failure) {
-    Object.assign(this, { answer, failure, progress: undefined, scanPrompt: undefined });
+    Object.assign(this, { answer, failure, sql: answer?.sql ?? this.sql, progress: undefined, scanPrompt: undefined });
     this.render();
   }
 
@@ -119,51 +148,29 @@ export class App {
     if ("end" in state.range && (state.range.end ?? 0) > this.anchor) this.anchor = catalog.now();
     const { span } = this;
     this.sql = "";
-    const signal = this.#begin();
+    const listener = this.#begin();
     try {
-      const { request, result, reused } = await this.#runQuery(state, span, signal);
-      const buckets = bucketsOf(state, catalog, span);
-      const plot = buckets && state.view === "records" ? undefined : plotOf(result, buckets);
-      if (!signal.aborted) this.#finish({ state, span, request, result, reused, buckets, plot });
-    } catch (error) {
-      if (!signal.aborted) this.#finish(undefined, failureOf(error));
-    }
-  }
-
-  /** @param {State} state @param {Span} span @param {AbortSignal} signal @returns {Promise<{request?: QueryRequest, result: Result, reused: boolean}>} */
-  async #runQuery(state, span, signal) {
-    if (state.named) {
-      const call = toolCallOf(state, this.catalog, span);
-      return { result: await callTool(call.name, call.arguments, signal), reused: false };
-    }
-    const query = requestOf(state, this.catalog, span);
-    this.sql = query.sql;
-    this.render();
-    const answered = await runQuery(query, this.#listenerFor(signal));
-    if (!signal.aborted) this.sql = answered.sql;
-    return { ...answered, request: query };
-  }
-
-  /** @param {AbortSignal} signal @returns {QueryListener} */
-  #listenerFor(signal) {
-    const onProgress = (/** @type {Progress} */ progress) => {
-      if (signal.aborted) return;
-      this.progress = progress;
+      const request = requestOf(state, catalog, span);
+      this.sql = request.sql;
       this.render();
-    };
-    return { signal, onProgress, onFullScan: (scan) => this.#confirmFullScan(scan) };
+      const answer = await answerTo(state, catalog, span, request, listener);
+      if (!listener.signal.aborted) this.#finish(answer);
+    } catch (error) {
+      if (!listener.signal.aborted) this.#finish(undefined, failureOf(error));
+    }
   }
 
-  /** Has the service write every row as CSV. Gives the file's URL, or nothing if it was cancelled. @param {QueryRequest} request */
-  async exportRows(request) {
-    const signal = this.#begin();
+  /** Has the service write every row as CSV. Gives the file's URL, or nothing if it was cancelled. @param {Answer} answer */
+  async exportRows(answer) {
+    const listener = this.#begin();
     try {
-      const { result } = await runQuery({ ...request, format: "csv" }, this.#listenerFor(signal));
+      const request = requestOf({ ...answer.state, order: this.state.order }, this.catalog, answer.span);
+      const { result } = await runQuery({ ...request, format: "csv" }, listener);
       return `api${result.url}`;
     } catch (error) {
-      if (!signal.aborted) throw error;
+      if (!listener.signal.aborted) throw error;
     } finally {
-      if (!signal.aborted) this.#finish(this.answer);
+      if (!listener.signal.aborted) this.#finish(answer);
     }
   }
 
@@ -178,22 +185,12 @@ export class App {
     return proceed;
   }
 
-  /** Whether a click on it can narrow the query. @param {Series} series */
-  canFilterBy({ keys }) {
-    return Boolean(this.answer?.buckets && keys?.length && !this.progress);
-  }
-
-  /** @param {Series} series @param {number} [only] the one dimension to filter by */
-  filterBy(series, only) {
-    const { dataset, state } = this;
-    if (!dataset || !this.canFilterBy(series)) return;
-    const added = state.dimensions.flatMap(({ column }, i) => {
-      const described = columnOf(dataset, column);
-      return described && (only ?? i) === i ? [filterFor(described, series.keys?.[i])] : [];
-    });
-    const isNew = (/** @type {unknown} */ filter) =>
-      !state.filters.some((old) => JSON.stringify(old) === JSON.stringify(filter));
-    this.update({ filters: [...state.filters, ...added.filter(isNew)] });
+  /** Narrows the builder's question to one of its series. @param {Series} series @param {number} [only] the one dimension to filter by */
+  drillInto(series, only) {
+    const { dataset, state, answer } = this;
+    if (!dataset || !answer?.buckets || typeof answer.plot !== "object" || series.keys.length === 0 || this.progress)
+      return;
+    this.update(narrowedTo(state, dataset, answer.plot, series, only));
   }
 
   /** Values for one filter row. A suggestion is not worth a transfer of records. @param {number} row */

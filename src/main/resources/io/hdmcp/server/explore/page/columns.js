@@ -1,5 +1,5 @@
 // What a column's type allows, and how names and values are written in SQL.
-/** @import {Column} from "./types.js" */
+/** @import {Column, Dataset} from "./types.js" */
 
 /** @param {Column} column @returns {"address" | "number" | "time" | "boolean" | "text"} */
 export function kindOf({ type }) {
@@ -9,8 +9,20 @@ export function kindOf({ type }) {
   return /^(\w*INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(.*\))$/.test(type) ? "number" : "text";
 }
 
+/** Whether its name says that it tells which, and not how much. @param {Column} column */
+export const isIdentifier = ({ name }) => /^by_|(port|proto|protocol|flags|_p)$/i.test(name);
+
+/** Its columns, and then its lookups. @param {Dataset | undefined} dataset */
+export const columnsOf = (dataset) => [...(dataset?.columns ?? []), ...(dataset?.lookups ?? [])];
+
+/** @param {Dataset} dataset @param {string | null | undefined} name */
+export const columnOf = (dataset, name) => columnsOf(dataset).find((column) => column.name === name);
+
 /** Always quoted, as any name may be a keyword. @param {string} name */
 export const quoted = (name) => `"${name.replaceAll('"', '""')}"`;
+
+/** The SQL that reads a column or a lookup. @param {Dataset} dataset @param {string} name */
+export const expressionOf = (dataset, name) => columnOf(dataset, name)?.sql ?? quoted(name);
 
 /** @param {string} text */
 export const literal = (text) => `'${text.replaceAll("'", "''")}'`;

@@ -2,7 +2,7 @@
 import { Failure, stream } from "./api.js";
 /** @import {Result, Span, QueryListener} from "./types.js" */
 
-export const MAX_ROWS = 100_000;
+const MAX_ROWS = 100_000;
 
 /**
  * @typedef {object} QueryRequest
@@ -11,26 +11,36 @@ export const MAX_ROWS = 100_000;
  * @property {string} [windowBy] As the argument window_by, if it is not the default.
  * @property {string} [format] To export the rows in that format, in place of reading them.
  * @property {string} sql For a fetch of just that span.
- * @property {string} [sqlWithin] For a fetch of a longer one.
+ * @property {string} [sqlWithin] For a fetch of more.
+ * @property {{name: string, arguments: object}} [named] A named query to run in place of SQL.
  */
 
-/** @type {{id: string, proxy: string, span: Span, windowBy?: string, isGrouped: boolean} | undefined} */
+/** @type {{request: QueryRequest, id: string, isGrouped: boolean, notes: string[]} | undefined} */
 let held;
 
-/** The SQL that answers the request from the held fetch, if there is any. @param {QueryRequest} request */
-function followUpOf({ proxy, span, windowBy, sql, sqlWithin }) {
-  if (held?.proxy !== proxy || held.windowBy !== windowBy) return undefined;
-  if (held.span.start === span.start && held.span.end === span.end) return sql;
-  return (span.start ?? -Infinity) >= (held.span.start ?? -Infinity) && span.end <= held.span.end
-    ? sqlWithin
-    : undefined;
+/** @param {QueryRequest} request @param {QueryRequest} fetched */
+const hasSameWindow = ({ span, windowBy }, fetched) =>
+  windowBy === fetched.windowBy && span.start === fetched.span.start && span.end === fetched.span.end;
+
+/** The SQL that answers the request from a fetch, if there is any. @param {QueryRequest} request @param {QueryRequest} fetched */
+function followUpOf(request, fetched) {
+  const { proxy, span, named, sql, sqlWithin } = request;
+  if (named || proxy !== fetched.proxy) return undefined;
+  if (hasSameWindow(request, fetched)) return sql;
+  const isInside = (span.start ?? -Infinity) >= (fetched.span.start ?? -Infinity) && span.end <= fetched.span.end;
+  return isInside ? sqlWithin : undefined;
 }
+
+/** @param {Span} span */
+export const windowArgumentsOf = ({ start, end }) => ({
+  ...(start === null ? {} : { start_time: start }),
+  end_time: end,
+});
 
 /** @param {QueryRequest} request */
 export const argumentsOf = ({ proxy, span, windowBy, sql }) => ({
   proxy_name: proxy,
-  ...(span.start === null ? {} : { start_time: span.start }),
-  end_time: span.end,
+  ...windowArgumentsOf(span),
   ...(windowBy ? { window_by: windowBy } : {}),
   sql_query: sql,
 });
@@ -40,14 +50,16 @@ const outputOf = ({ format }) => (format ? { format } : { max_rows: MAX_ROWS });
 
 /** Nothing if the held fetch cannot answer. @param {QueryRequest} request @param {QueryListener} listener */
 async function runOnHeldFetch(request, listener) {
-  const sql = followUpOf(request);
-  if (sql === undefined) return undefined;
+  const fetched = held;
+  const sql = fetched && followUpOf(request, fetched.request);
+  if (!fetched || sql === undefined) return undefined;
   try {
-    return {
-      result: await stream({ fetch_id: held?.id, sql_query: sql, ...outputOf(request) }, listener),
-      sql,
-      reused: true,
-    };
+    const result = await stream({ fetch_id: fetched.id, sql_query: sql, ...outputOf(request) }, listener);
+    // The service says some things of a fetch only once, and others of the fetch's window and not of a part of it.
+    const notes = hasSameWindow(request, fetched.request)
+      ? [...new Set([...fetched.notes, ...result.notes])]
+      : result.notes.filter((note) => !note.includes(" began before this window "));
+    return { result: { ...result, notes }, sql, reused: true };
   } catch (error) {
     if (error instanceof Failure && ["NO_FETCH", "NOT_FETCHED"].includes(error.code)) return undefined;
     throw error;
@@ -58,10 +70,15 @@ async function runOnHeldFetch(request, listener) {
 export async function runQuery(request, listener) {
   const reused = await runOnHeldFetch(request, listener);
   if (reused) return reused;
-  const result = await stream({ ...argumentsOf(request), ...outputOf(request) }, listener);
-  const isGrouped = result.fetched.some(({ grouping }) => grouping);
-  held = { id: result.fetch_id, proxy: request.proxy, span: request.span, windowBy: request.windowBy, isGrouped };
-  return { result, sql: request.sql, reused: false };
+  const { named, sql } = request;
+  const query = named ? { named_query: named.name, arguments: named.arguments } : argumentsOf(request);
+  const result = await stream({ ...query, ...outputOf(request) }, listener);
+  if (!named) {
+    const isGrouped = result.fetched.some(({ grouping }) => grouping);
+    const notes = result.notes.filter((note) => result.fetched.some(({ dataset }) => note.startsWith(`'${dataset}' `)));
+    held = { request, id: result.fetch_id, isGrouped, notes };
+  }
+  return { result, sql, reused: false };
 }
 
 /**
@@ -70,7 +87,7 @@ export async function runQuery(request, listener) {
  */
 export async function runWithoutTransfer(request, listener) {
   const reused = await runOnHeldFetch(request, listener);
-  const isCheap = held?.proxy === request.proxy && held.isGrouped;
+  const isCheap = held?.request.proxy === request.proxy && held.isGrouped;
   return reused?.result ?? (isCheap ? stream(argumentsOf(request), listener) : undefined);
 }
 

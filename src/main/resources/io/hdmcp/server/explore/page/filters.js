@@ -19,7 +19,6 @@ export const VALUES = {
     pattern: /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]*:[\da-f:.]*)(\/\d{1,3})?$/i,
     example: "10.0.0.0/8, 2001:db8::1",
   },
-
   number: { pattern: /^(-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|0x[\da-f]+)$/i, example: "80, 443" },
   time: { pattern: /^\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[-+][\d:]+)?)?$/, example: "2026-01-01 12:00" },
   boolean: { pattern: /^(true|false)$/, example: "true" },
@@ -32,6 +31,7 @@ const isList = ({ type }) => type.endsWith("[]");
 /** @param {Column} column */
 export const operatorsOf = (column) => [
   ...OPERATORS[kindOf(column)],
+  ...(isList(column) ? ["is exactly"] : []),
   ...(column.nullable || isList(column) ? EMPTINESS : []),
 ];
 
@@ -48,18 +48,19 @@ function valuesOf({ op, value }, column) {
 /** Why the row cannot be applied, if it cannot. @param {Filter} filter @param {Column | undefined} column */
 export function problemWith(filter, column) {
   if (!column) return `There is no column ${filter.column}.`;
+  if (!takesValue(filter)) return undefined;
   if (!operatorsOf(column).includes(filter.op)) return "Choose how to compare.";
   if (kindOf(column) === "number" && /\d,\d/.test(filter.value ?? ""))
     return "Put a space after each comma of a list, and no comma inside a number.";
   const { pattern, example } = VALUES[kindOf(column)];
-  const bad = takesValue(filter) ? valuesOf(filter, column).find((value) => !pattern.test(value)) : undefined;
+  const bad = valuesOf(filter, column).find((value) => !pattern.test(value));
   return bad === undefined ? undefined : `“${bad}” is not like ${example.replace(",", " or")}.`;
 }
 
 /** Nothing for a row that has no value yet. It must have no problem. @param {Filter} filter @param {Column} column */
 export function conditionOf(filter, column) {
   const { op } = filter;
-  const name = quoted(column.name);
+  const name = column.sql ?? quoted(column.name);
   if (isList(column)) return listConditionOf(filter, name);
   if (!takesValue(filter)) return `${name} IS ${op === "is empty" ? "" : "NOT "}NULL`;
   const isBare = ["number", "boolean"].includes(kindOf(column));
@@ -74,7 +75,7 @@ export function conditionOf(filter, column) {
 }
 
 /**
- * A list matches if one of its elements does. It also "is" all its elements joined by commas, which a click on its cell asks for.
+ * A list matches if one of its elements does. It also "is" all its elements joined by commas, and "is exactly" only that.
  * @param {Filter} filter @param {string} name
  */
 function listConditionOf({ op, value }, name) {
@@ -83,13 +84,19 @@ function listConditionOf({ op, value }, name) {
   const texts = `${name}::VARCHAR[]`;
   if (op === "contains" || op === "starts with")
     return `len(list_filter(${texts}, lambda element: ${op.replace(" ", "_")}(element, ${literal(value)}))) > 0`;
-  const matches = `coalesce(list_contains(${texts}, ${literal(value)}) OR array_to_string(${texts}, ',') = ${literal(value)}, false)`;
+  const isWhole = `array_to_string(${texts}, ',') = ${literal(value)}`;
+  if (op === "is exactly") return isWhole;
+  const matches = `coalesce(list_contains(${texts}, ${literal(value)}) OR ${isWhole}, false)`;
   return op === "is not" ? `NOT ${matches}` : matches;
 }
 
-/** The row that keeps one value of a column. @param {Column} column @param {unknown} value @returns {Filter} */
+/** A cell as a filter's value. @param {unknown} cell */
+export const filterValueOf = (cell) =>
+  cell === null || (Array.isArray(cell) && cell.length === 0) ? null : String(cell);
+
+/** The row that keeps one value of a column. @param {Column} column @param {string | null} value @returns {Filter} */
 export function filterFor(column, value) {
-  if (value === null || (Array.isArray(value) && value.length === 0))
-    return { column: column.name, op: "is empty", value: null };
-  return { column: column.name, op: kindOf(column) === "time" ? "=" : operatorsOf(column)[0], value: String(value) };
+  if (value === null) return { column: column.name, op: "is empty", value };
+  const op = isList(column) ? "is exactly" : kindOf(column) === "time" ? "=" : operatorsOf(column)[0];
+  return { column: column.name, op, value };
 }

@@ -12,5 +12,8 @@ export function human(value, unit = "") {
 /** @param {number} count */
 export const grouped = (count) => count.toLocaleString("en-US");
 
+/** Such as "a, b and c". @param {string[]} names */
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+
 /** Big integers come as strings, and so stay exact. @param {unknown} cell */
 export const cellText = (cell) => (typeof cell === "object" ? JSON.stringify(cell) : String(cell));

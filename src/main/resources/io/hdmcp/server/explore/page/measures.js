@@ -1,5 +1,5 @@
-import { kindOf } from "./columns.js";
-/** @import {Column, Measure} from "./types.js" */
+import { columnsOf, isIdentifier, kindOf } from "./columns.js";
+/** @import {Dataset, Measure, State} from "./types.js" */
 
 /**
  * @typedef {object} Kind
@@ -23,17 +23,38 @@ export const MEASURES = {
 };
 
 /** @param {string} name */
-const countsBytes = (name) => /byte|octet/i.test(name);
+const countsBytes = (name) => /byt|octet|^(frame_len|length)$/i.test(name);
 
-/** @param {string} kind @param {Column[]} columns */
-export const measurable = (kind, columns) =>
-  columns.filter((column) => MEASURES[kind].takes === "any" || kindOf(column) === "number");
+/** @param {string} kind @param {Dataset | undefined} dataset */
+export const measurable = (kind, dataset) =>
+  MEASURES[kind].takes === "any"
+    ? columnsOf(dataset)
+    : (dataset?.columns ?? []).filter((column) => kindOf(column) === "number");
 
-/** @param {Column[]} columns @param {boolean} hasTime @returns {Measure} */
-export function initialMeasure(columns, hasTime) {
-  const bytes = measurable("bits", columns).find(({ name }) => countsBytes(name));
-  return bytes && hasTime ? { kind: "bits", column: bytes.name } : { kind: "count", column: "" };
+/**
+ * The measure of that kind that a person would expect. Its column is empty if they have to choose one.
+ * @param {string} kind @param {Dataset | undefined} dataset @param {Measure} [previous] whose column is kept if it suits
+ * @returns {Measure}
+ */
+export function measureOf(kind, dataset, previous) {
+  const { takes } = MEASURES[kind];
+  const names = measurable(kind, dataset)
+    .filter((column) => column.name !== dataset?.time_column && !isIdentifier(column))
+    .map(({ name }) => name);
+  const bytes = [...names.filter((name) => /^bytes$/i.test(name)), ...names.filter(countsBytes)];
+  const suitable = kind === "bits" ? bytes : takes === "number" ? [...bytes, ...names] : names;
+  const isKept = previous && MEASURES[previous.kind].takes === takes && suitable.includes(previous.column);
+  return { kind, column: isKept ? previous.column : (suitable[0] ?? "") };
 }
+
+/** Whether its rate could spread each record over its duration. @param {Measure} measure @param {Dataset | undefined} dataset */
+export const canSpread = ({ kind }, dataset) =>
+  Boolean(
+    MEASURES[kind].perSecond && MEASURES[kind].takes === "number" && dataset?.time_column && dataset.end_expression,
+  );
+
+/** @param {State} state @param {Dataset | undefined} dataset */
+export const spreads = ({ measure, spread }, dataset) => spread && canSpread(measure, dataset);
 
 /** The units of a point and of a total. @param {Measure} measure */
 export function unitsOf({ kind, column }) {

@@ -1,15 +1,37 @@
 // Builds the requests to the service from the page's state.
 import { Failure } from "./api.js";
-import { argumentsOf } from "./fetches.js";
-import { problemWith } from "./filters.js";
-import { MEASURES } from "./measures.js";
-import { columnOf, topValuesSql, recordsSql, seriesSql } from "./sql.js";
-import { extentOf, stepOf } from "./time.js";
+import { columnOf } from "./columns.js";
+import { windowArgumentsOf } from "./fetches.js";
+import { filterFor, problemWith } from "./filters.js";
+import { grouped, listed } from "./format.js";
+import { MEASURES, spreads } from "./measures.js";
+import { recordsSql, topValuesSql } from "./records-sql.js";
+import { seriesSql } from "./series-sql.js";
+import { bucketStartOf, extentOf, MINUTE, stepOf } from "./time.js";
 /** @import {Catalog} from "./catalog.js" */
 /** @import {QueryRequest} from "./fetches.js" */
-/** @import {Dataset, Dimension, Span, State} from "./types.js" */
+/** @import {Cut} from "./records-sql.js" */
+/** @import {Buckets} from "./series.js" */
+/** @import {Dataset, Dimension, Exclusion, NamedQuery, Span, State} from "./types.js" */
 
-const MAX_TOOL_ROWS = 500;
+/** The code of a question that the person has yet to finish, which is no error. */
+export const UNFINISHED = "UNFINISHED";
+
+/** Exporters cut a flow into records that are at most this long, unless they are set otherwise. */
+export const LOOK_BACK = 30 * MINUTE;
+
+/** A month of five-minute buckets fits. */
+const MAX_BUCKETS = 10_000;
+
+/** @param {State} state */
+export const isBuilt = ({ sql, named }) => sql === null && !named;
+
+/** @param {Exclusion} exclusion @param {Dataset} dataset */
+const isApplicable = ({ dimensions, keys }, dataset) =>
+  dimensions.every((dimension, i) => {
+    const column = columnOf(dataset, dimension.column);
+    return column && keys.every((key) => !problemWith(filterFor(column, key[i]), column));
+  });
 
 /** @param {State} state @param {Catalog} catalog */
 function usableDataset(state, catalog) {
@@ -20,64 +42,104 @@ function usableDataset(state, catalog) {
       "UPSTREAM",
       error ?? `There is no dataset “${state.dataset}” on “${state.proxy}”. Choose one above.`,
     );
-  if (state.filters.some((filter) => problemWith(filter, columnOf(dataset, filter.column)))) {
-    throw new Failure("INVALID_ARGUMENT", "Mend the filter that is marked.");
-  }
+  if (state.filters.some((filter) => problemWith(filter, columnOf(dataset, filter.column))))
+    throw new Failure("INVALID_ARGUMENT", "Correct the filter that is marked.");
+  if (!state.exclusions.every((exclusion) => isApplicable(exclusion, dataset)))
+    throw new Failure("INVALID_ARGUMENT", "The filter for Other cannot be applied to this dataset. Remove it.");
   return dataset;
 }
 
-/** Only records that have a time can be cut from a longer fetch. @param {State} state @param {Dataset} dataset @param {Span} span @param {(within?: Span) => string} write @returns {QueryRequest} */
-const builderRequest = ({ proxy }, dataset, span, write) => ({
+/** Only records that have a time can be cut from a longer fetch. @param {State} state @param {Dataset} dataset @param {Span} span @param {(cut: Cut) => string} write @returns {QueryRequest} */
+const recordsThatBeginIn = ({ proxy }, dataset, span, write) => ({
   proxy,
   span,
-  sql: write(),
-  sqlWithin: dataset.time_column ? write(span) : undefined,
+  sql: write({}),
+  sqlWithin: dataset.time_column ? write({ within: span }) : undefined,
 });
+
+/** Only files can find every earlier record that was still open without a full scan. @param {State} state @param {Catalog} catalog @param {Span} span */
+export const looksBack = (state, catalog, { start }) =>
+  start !== null &&
+  catalog.proxy(state.proxy)?.type !== "files" &&
+  spreads(state, catalog.dataset(state.proxy, state.dataset));
+
+/** @param {State} state @param {Catalog} catalog @param {Span} span @param {(cut: Cut) => string} write @returns {QueryRequest} */
+function recordsOpenIn(state, catalog, span, write) {
+  const { proxy } = state;
+  if (span.start === null) return { proxy, span, sql: write({}) };
+  if (!looksBack(state, catalog, span)) return { proxy, span, windowBy: "active", sql: write({}) };
+  return {
+    proxy,
+    span: { ...span, start: Math.max(0, span.start - LOOK_BACK) },
+    sql: write({ openSince: span.start }),
+  };
+}
+
+/** How the builder's result is laid over time. @param {State} state @param {Catalog} catalog @param {Span} span @returns {Buckets} */
+export function bucketsOf(state, catalog, span) {
+  const dataset = catalog.dataset(state.proxy, state.dataset);
+  const { start, end } = extentOf(span, dataset);
+  const step = state.step || stepOf({ start, end });
+  const { adds, perSecond } = MEASURES[state.measure.kind];
+  // Flows reach beyond the dataset's own range, and a full scan cuts none of them short.
+  if (span.start === null && dataset?.end_expression) {
+    const after = Math.min(span.end, bucketStartOf(end - 1, step) + step);
+    return { start: bucketStartOf(start, step), end: after, step, adds, perSecond };
+  }
+  return { start, end, step, adds, perSecond };
+}
+
+/** @param {State} state @param {Dataset} dataset @param {Buckets} buckets */
+function checkChart({ dimensions, measure }, dataset, { start, end, step }) {
+  const missing = dimensions.find(({ column }) => !columnOf(dataset, column));
+  if (missing)
+    throw new Failure("INVALID_ARGUMENT", `There is no column ${missing.column}. Choose another under Group by.`);
+  if (MEASURES[measure.kind].takes !== "none" && !columnOf(dataset, measure.column))
+    throw new Failure(UNFINISHED, "Choose the column to measure, under Measure.");
+  if (dataset.time_column && (end - start) / step > MAX_BUCKETS)
+    throw new Failure(
+      "TOO_LARGE",
+      `A chart takes up to ${grouped(MAX_BUCKETS)} buckets. Choose a larger Bucket, or a shorter time range.`,
+    );
+}
+
+/** @param {State} state @param {Catalog} catalog @param {Span} span */
+function builderRequest(state, catalog, span) {
+  const dataset = usableDataset(state, catalog);
+  const buckets = bucketsOf(state, catalog, span);
+  if (state.view !== "records") checkChart(state, dataset, buckets);
+  const write = (/** @type {Cut} */ cut) =>
+    state.view === "records" ? recordsSql(state, dataset, cut) : seriesSql(state, dataset, buckets.step, cut);
+  return spreads(state, dataset)
+    ? recordsOpenIn(state, catalog, span, write)
+    : recordsThatBeginIn(state, dataset, span, write);
+}
+
+/** @param {State} state @param {NamedQuery} query @param {Catalog} catalog @param {Span} span @returns {QueryRequest} */
+function namedRequest({ proxy }, { name, values }, catalog, span) {
+  const schema = catalog.namedQuery(name)?.inputSchema;
+  const missing = schema?.required?.filter((parameter) => values[parameter] === undefined) ?? [];
+  if (missing.length > 0) throw new Failure(UNFINISHED, `Enter ${listed(missing)} in the side panel.`);
+  const given = { ...values, ...(schema?.properties.proxy_name && { proxy_name: proxy }), ...windowArgumentsOf(span) };
+  return { proxy, span, sql: "", named: { name, arguments: given } };
+}
+
+/** The line break ends a comment at the end of the SQL. @param {string} sql @param {State["order"]} order */
+const sorted = (sql, order) =>
+  order
+    ? `FROM (${sql.replace(/;(\s|;|--.*)*$/, "")}\n) ORDER BY ${order.at + 1}${order.descending ? " DESC" : ""}`
+    : sql;
 
 /** @param {State} state @param {Catalog} catalog @param {Span} span @returns {QueryRequest} */
 export function requestOf(state, catalog, span) {
-  if (state.sql !== null)
-    return { proxy: state.proxy, span, sql: state.sql, windowBy: state.windowBy === "active" ? "active" : undefined };
-  const dataset = usableDataset(state, catalog);
-  const step = stepOf(extentOf(span, dataset));
-  return builderRequest(state, dataset, span, (within) =>
-    state.view === "records" ? recordsSql(state, dataset, within) : seriesSql(state, dataset, step, within),
-  );
-}
-
-/** How the builder's result is laid over time; nothing for any other. @param {State} state @param {Catalog} catalog @param {Span} span */
-export function bucketsOf(state, catalog, span) {
-  if (state.sql !== null || state.named) return undefined;
-  const extent = extentOf(span, catalog.dataset(state.proxy, state.dataset));
-  const { adds, perSecond } = MEASURES[state.measure.kind];
-  return { ...extent, step: stepOf(extent), adds, perSecond };
+  const { proxy, sql, named, order, windowBy } = state;
+  if (named) return namedRequest(state, named, catalog, span);
+  if (sql === null) return builderRequest(state, catalog, span);
+  return { proxy, span, sql: sorted(sql, order), windowBy: windowBy === "active" ? "active" : undefined };
 }
 
 /** @param {State} state @param {Catalog} catalog @param {Span} span @param {Dimension} dimension */
 export function topValuesRequest(state, catalog, span, dimension) {
   const dataset = usableDataset(state, catalog);
-  return builderRequest(state, dataset, span, (within) => topValuesSql(dimension, dataset, state.filters, within));
-}
-
-/** The same query as an assistant would put it. @param {State} state @param {Catalog} catalog @param {Span} span */
-export function toolCallOf(state, catalog, span) {
-  if (!state.named)
-    return {
-      name: "execute_hd_query",
-      arguments: { ...argumentsOf(requestOf(state, catalog, span)), max_rows: MAX_TOOL_ROWS },
-    };
-  const { name, values } = state.named;
-  // Nobody would be asked about a full scan there.
-  if (span.start === null) throw new Failure("INVALID_ARGUMENT", "A named query needs a time range. Choose one above.");
-  const takesProxy = catalog.namedQueries.find((tool) => tool.name === name)?.inputSchema.properties.proxy_name;
-  return {
-    name,
-    arguments: {
-      ...values,
-      ...(takesProxy ? { proxy_name: state.proxy } : {}),
-      start_time: span.start,
-      end_time: span.end,
-      max_rows: MAX_TOOL_ROWS,
-    },
-  };
+  return recordsThatBeginIn(state, dataset, span, (cut) => topValuesSql(dimension, state, dataset, cut));
 }

@@ -1,40 +1,66 @@
-// A result as series over time, with their statistics.
-import { kindOf } from "./columns.js";
+// A result as series over time.
+import { isIdentifier, kindOf } from "./columns.js";
 import { cellText } from "./format.js";
+import { bucketStartOf } from "./time.js";
 /** @import {Column, Result} from "./types.js" */
 
 const MAX_SERIES = 60;
 
+/** Stands in a series' keys for all the values beyond the top ones. */
+export const OTHER = { isOther: true };
+
 /** Sums and averages have these types. A plain integer may be a port, so it is an amount only if its name says so. */
 const AMOUNT_TYPE = /^(HUGEINT|FLOAT|DOUBLE|DECIMAL)/;
 const AMOUNT_NAME = /(^|[^a-z])(count|sum|total|num|n|avg|min|max|bytes|packets|flows)([^a-z]|$)|[^aious]s$/i;
-const IDENTIFIER_NAME = /^by_|(port|proto|protocol|flags|_p)$/i;
-
-/** @param {Column} column */
-const isAmount = (column) =>
-  kindOf(column) === "number" &&
-  !IDENTIFIER_NAME.test(column.name) &&
-  (AMOUNT_TYPE.test(column.type) || AMOUNT_NAME.test(column.name));
 
 /**
  * @typedef {object} Series
- * @property {unknown[] | null} keys Null for the rest, beyond the top ones.
+ * @property {unknown[]} keys
  * @property {string} label
  * @property {(number | null)[]} points One for each time.
  * @property {unknown} total Exact, as the service gave it.
  */
-/** @typedef {{keyNames: string[], valueName: string, measureCount: number, times: number[], zone: string, series: Series[]}} Plot */
+
+/**
+ * @typedef {object} Plot
+ * @property {string[]} keyNames
+ * @property {string[]} valueNames The measures. Each set of keys has a series for each, one after the other.
+ * @property {number[]} times
+ * @property {boolean} isLocal Whether the times are local ones, which belong to no known zone.
+ * @property {number} step The seconds in a bucket, or 0 if the times are not known to be buckets.
+ * @property {number[]} seconds How many seconds of each bucket lie in the time range.
+ * @property {Series[]} series
+ */
+
 /** @typedef {{start: number, end: number, step: number, adds: boolean, perSecond?: number}} Buckets */
+
+/**
+ * @typedef {object} PlotOptions
+ * @property {Buckets} [buckets] Those of the builder. The empty ones are then filled, and sums become rates.
+ * @property {number[]} [plotted] The positions of the measures to plot. By default that is the last, or all of them if only a time stands beside them.
+ * @property {Set<string>} [recordColumns] The names of the datasets' columns. The SQL has computed any other.
+ * @property {number} [maxSeries]
+ */
+
+/** @param {Column} column @param {Set<string>} [recordColumns] */
+const isAmount = (column, recordColumns) =>
+  kindOf(column) === "number" &&
+  !isIdentifier(column) &&
+  (AMOUNT_TYPE.test(column.type) || AMOUNT_NAME.test(column.name) || recordColumns?.has(column.name) === false);
 
 /** Whether these columns tell the rows apart. @param {unknown[][]} rows @param {number[]} positions */
 const areUniqueBy = (rows, positions) =>
   new Set(rows.map((row) => JSON.stringify(positions.map((at) => row[at])))).size === rows.length;
 
-/** The positions of the last column, and of the amounts just before it that are not needed to tell the rows apart. @param {Result} result */
-export function measuresOf({ columns, rows }) {
+/**
+ * The positions of the last column, and of the amounts just before it that are not needed to tell the rows apart.
+ * @param {Result} result @param {Set<string>} [recordColumns]
+ */
+export function measuresOf({ columns, rows }, recordColumns) {
   const positions = [...columns.keys()];
   let first = columns.length - 1;
-  while (first > 0 && isAmount(columns[first - 1]) && areUniqueBy(rows, positions.slice(0, first - 1))) first--;
+  while (first > 0 && isAmount(columns[first - 1], recordColumns) && areUniqueBy(rows, positions.slice(0, first - 1)))
+    first--;
   return positions.slice(first);
 }
 
@@ -45,6 +71,10 @@ function timeColumnOf({ columns, rows }, measures) {
   return rows.some((row) => row[at] !== rows[0][at]) && areUniqueBy(rows, others) ? -1 : at;
 }
 
+/** In the builder's SQL, a rank stands before the keys that it ranks. @param {Column[]} columns */
+const rankColumnsOf = (columns) =>
+  [...columns.keys()].filter((at) => /^rank(_\d)?$/.test(columns[at].name) && columns[at + 1]?.name.startsWith("by_"));
+
 /** The end of a time that has no Z. */
 const LOCAL_TIME = /T[\d:.]+$/;
 
@@ -53,29 +83,26 @@ const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(
 
 /**
  * The first time column is the time, the measures are the values, and the other columns name a series. Gives the reason
- * if the result has no such shape. With `buckets`, the empty ones are filled and sums become rates.
- * @param {Result} result @param {Buckets} [buckets]
- * @param {{measure?: number, maxSeries?: number}} [options] `measure` is the position of the one to plot. By
- * default that is the last, or all of them if only a time stands beside them
- * @returns {Plot | string}
+ * if the result has no such shape.
+ * @param {Result} result @param {PlotOptions} [options] @returns {Plot | string}
  */
-export function plotOf(result, buckets, { measure, maxSeries = MAX_SERIES } = {}) {
+export function plotOf(result, { buckets, plotted, recordColumns, maxSeries = MAX_SERIES } = {}) {
   const { columns, rows, truncated } = result;
   if (truncated) return "A chart needs every row, and this result was cut short.";
   const last = columns.length - 1;
   if (kindOf(columns[last]) !== "number") return "A chart needs a number in the last column.";
-  if (!buckets && IDENTIFIER_NAME.test(columns[last].name) && columns.some(isAmount))
+  if (!buckets && isIdentifier(columns[last]) && columns.some((column) => isAmount(column)))
     return `A chart needs an amount in the last column, and ${columns[last].name} is none.`;
-  const measures = buckets ? [last] : measuresOf(result);
+  const measures = buckets ? [last] : measuresOf(result, recordColumns);
   const timeAt = buckets ? columns.findIndex(({ name }) => name === "bucket") : timeColumnOf(result, measures);
-  const rankAt = columns.findIndex(({ name }, i) => name === "rank" && columns[i + 1]?.name.startsWith("by_"));
-  const keysAt = [...columns.keys()].filter((i) => ![...measures, timeAt, rankAt].includes(i));
-  const plotted = measure === undefined && timeAt >= 0 && keysAt.length === 0 ? measures : [measure ?? last];
+  const ranksAt = rankColumnsOf(columns);
+  const keysAt = [...columns.keys()].filter((i) => ![...measures, timeAt, ...ranksAt].includes(i));
+  const valuesAt = plotted ?? (timeAt >= 0 && keysAt.length === 0 ? measures : [last]);
 
-  /** @type {Map<string, {keys: unknown[] | null, rowsByTime: Map<number | null, unknown[]>}>} */
+  /** @type {Map<string, {keys: unknown[], rowsByTime: Map<number | null, unknown[]>}>} */
   const groups = new Map();
   for (const row of rows) {
-    const keys = row[rankAt] === null ? null : keysAt.map((i) => row[i]);
+    const keys = keysAt.map((at) => (row[ranksAt.findLast((rankAt) => rankAt < at) ?? -1] === null ? OTHER : row[at]));
     const group = groups.get(JSON.stringify(keys)) ?? { keys, rowsByTime: new Map() };
     const time = secondsOf(row[timeAt]);
     if (!Number.isFinite(time) && timeAt >= 0 && !buckets) return "A chart needs a time in every row.";
@@ -89,46 +116,69 @@ export function plotOf(result, buckets, { measure, maxSeries = MAX_SERIES } = {}
   // With no dimension, even no records have a total.
   if (timeAt >= 0 && seen.length === 0 && buckets) groups.clear();
   const times = buckets && timeAt >= 0 ? startsOf(buckets, seen) : withGaps(seen);
+  const isLocal = rows.some((row) => LOCAL_TIME.test(String(row[timeAt])));
+  const isComputed = !isLocal && recordColumns?.has(columns[timeAt]?.name) === false;
+  const window = buckets ?? {
+    start: result.start_time ?? 0,
+    end: result.end_time,
+    step: isComputed ? stepBetween(times) : 0,
+  };
+  const seconds = times.map((time) => secondsIn(time, window));
   const series = [...groups.values()].flatMap(({ keys, rowsByTime }) =>
-    plotted.map((at) => ({
+    valuesAt.map((at) => ({
       keys,
-      label: labelOf(keys, plotted.length > 1 || keys?.length === 0 ? [columns[at].name] : []),
-      points: times.map((time) => pointOf(rowsByTime.get(time)?.[at], time, buckets)),
+      label: [labelOf(keys), (valuesAt.length > 1 || keys.length === 0) && columns[at].name]
+        .filter(Boolean)
+        .join(" · "),
+      points: times.map((time, i) => pointOf(rowsByTime.get(time)?.[at], seconds[i], buckets)),
       total: rowsByTime.get(null)?.[at] ?? null,
     })),
   );
-  return {
-    keyNames: keysAt.map((i) => columns[i].name.replace(/^by_/, "")),
-    valueName: plotted.map((at) => columns[at].name).join(", "),
-    measureCount: plotted.length,
-    times,
-    zone: rows.some((row) => LOCAL_TIME.test(String(row[timeAt]))) ? "local time" : "UTC",
-    series,
-  };
+  const keyNames = keysAt.map((at) => columns[at].name.replace(/^by_/, ""));
+  const valueNames = valuesAt.map((at) => columns[at].name);
+  return { keyNames, valueNames, times, isLocal, step: window.step, seconds, series };
 }
 
-/** @param {unknown[] | null} keys @param {string[]} suffix */
-const labelOf = (keys, suffix) => [...(keys?.map(keyText) ?? ["Other"]), ...suffix].join(" · ");
+/** Whether these are the keys of the one series that is Other in every dimension. @param {unknown[]} keys */
+export const isOther = (keys) => keys.length > 0 && keys.every((key) => key === OTHER);
+
+/** @param {unknown} key */
+export function keyText(key) {
+  if (key === OTHER) return "Other";
+  return key === null ? "(empty)" : key === "" ? '""' : cellText(key);
+}
+
+/** @param {unknown[]} keys */
+export const labelOf = (keys) => (isOther(keys) ? "Other" : keys.map(keyText).join(" · "));
+
+/** Whether only a part of that bucket lies in the time range. @param {Plot} plot @param {number} at */
+export const isPartial = ({ seconds, step }, at) => seconds[at] < step;
 
 /** Why it cannot be drawn as a Sankey diagram, if that is so. @param {Plot} plot @param {Buckets} [buckets] */
 export function sankeyProblemOf({ keyNames, times, series }, buckets) {
   if (keyNames.length < 2)
     return `A Sankey diagram needs two dimensions or more.${buckets ? " Add one under Group by." : ""}`;
-  if (!buckets && times.length > 0) return "A Sankey diagram needs a result with no time column.";
-  return buckets?.adds === false || series.some(({ total }) => total === null || !(Number(total) >= 0))
+  if (times.length > 0) return "A Sankey diagram needs a result with no time column.";
+  return buckets?.adds === false || series.some(({ total }) => (total === null && !buckets) || !(Number(total) >= 0))
     ? "A Sankey diagram needs totals that add up, such as sums or counts."
     : undefined;
 }
 
-/** @param {unknown} key */
-export const keyText = (key) => (key === null ? "(empty)" : key === "" ? '""' : cellText(key));
-
 /** @param {number} a @param {number} b @returns {number} */
 const greatestCommonDivisor = (a, b) => (b === 0 ? a : greatestCommonDivisor(b, a % b));
 
+/** In milliseconds. @param {number[]} times */
+const distancesBetween = (times) => times.slice(1).map((time, i) => Math.round((time - times[i]) * 1000));
+
+/** The width of the buckets that these times begin, or 0 if they do not look like those of time_bucket. @param {number[]} times */
+function stepBetween(times) {
+  const step = distancesBetween(times).reduce(greatestCommonDivisor, 0) / 1000;
+  return times.length >= 3 && step >= 1 && bucketStartOf(times[0], step) === times[0] ? step : 0;
+}
+
 /** Adds the first and last time of each run of buckets with no row, so that no line is drawn across the gap. @param {number[]} times */
 function withGaps(times) {
-  const distances = times.slice(1).map((time, i) => Math.round((time - times[i]) * 1000));
+  const distances = distancesBetween(times);
   // Months, and days in a time zone, differ a little in length.
   if (distances.every((distance) => Math.abs(distance / distances[0] - 1) < 0.15)) return times;
   const step = distances.reduce(greatestCommonDivisor);
@@ -140,32 +190,19 @@ function withGaps(times) {
 
 /** A full scan may bring records from beyond the range that the dataset had. @param {Buckets} buckets @param {number[]} seen */
 function startsOf({ start, end, step }, seen) {
-  const first = Math.min(seen[0] ?? Infinity, Math.floor(start / step) * step);
+  const first = Math.min(seen[0] ?? Infinity, bucketStartOf(start, step));
   return Array.from(
     { length: Math.ceil((Math.max(end, (seen.at(-1) ?? 0) + 1) - first) / step) },
     (_, i) => first + i * step,
   );
 }
 
-/** The first and last bucket may lie partly outside the window. @param {number} time @param {Buckets} buckets */
+/** The first and last bucket may lie partly outside the window. @param {number} time @param {{start: number, end: number, step: number}} window */
 const secondsIn = (time, { start, end, step }) =>
   time + step <= start || time >= end ? step : Math.min(end, time + step) - Math.max(start, time);
 
-/** @param {unknown} value @param {number} time @param {Buckets} [buckets] */
-function pointOf(value, time, buckets) {
+/** @param {unknown} value @param {number} seconds @param {Buckets} [buckets] */
+function pointOf(value, seconds, buckets) {
   if (value === undefined || value === null) return buckets?.adds ? 0 : null;
-  return buckets?.perSecond ? (Number(value) * buckets.perSecond) / secondsIn(time, buckets) : Number(value);
-}
-
-/** The 95th percentile is by nearest rank. A rate's average is over the whole window. @param {Series} series @param {Buckets} [buckets] */
-export function statisticsOf({ points, total }, buckets) {
-  const sorted = points.filter((point) => point !== null).sort((a, b) => a - b);
-  const mean = sorted.reduce((sum, point) => sum + point, 0) / sorted.length;
-  const average = buckets?.perSecond ? (Number(total) * buckets.perSecond) / (buckets.end - buckets.start) : mean;
-  return [
-    sorted[0],
-    sorted.at(-1),
-    sorted.length > 0 ? average : undefined,
-    sorted[Math.ceil(0.95 * sorted.length) - 1],
-  ];
+  return buckets?.perSecond ? (Number(value) * buckets.perSecond) / seconds : Number(value);
 }

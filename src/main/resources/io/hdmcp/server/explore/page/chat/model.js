@@ -24,7 +24,7 @@ export class ChartModel {
     /** @type {Result} */
     this.result = { ...structuredContent, rows, truncated: rows.length < structuredContent.total_rows };
     this.measures = measuresOf(this.result);
-    this.#whole = plotOf(this.result, undefined, { maxSeries: MAX_ROWS_WITHOUT_TIME });
+    this.#whole = plotOf(this.result, { maxSeries: MAX_ROWS_WITHOUT_TIME });
     this.view = view ?? (this.hasTime ? "lines" : "bars");
     this.update({});
   }
@@ -35,7 +35,7 @@ export class ChartModel {
 
   /** Different measures do not add up. */
   get #canStack() {
-    return this.hasTime && (this.measure !== undefined || /** @type {Plot} */ (this.#whole).measureCount === 1);
+    return this.hasTime && (this.measure !== undefined || /** @type {Plot} */ (this.#whole).valueNames.length === 1);
   }
 
   /** The views that suit the result. */
@@ -51,8 +51,8 @@ export class ChartModel {
     if (this.view === "area" && !this.#canStack) this.view = "lines";
     if (this.view === "lines" && !this.hasTime) this.view = "bars";
     const isSankey = this.view === "sankey";
-    const plot = plotOf(this.result, undefined, {
-      measure: this.measure,
+    const plot = plotOf(this.result, {
+      plotted: this.measure === undefined ? undefined : [this.measure],
       maxSeries: this.hasTime ? undefined : MAX_ROWS_WITHOUT_TIME,
     });
     const problem = typeof plot === "string" ? plot : isSankey ? sankeyProblemOf(plot) : undefined;
@@ -68,6 +68,7 @@ export class ChartModel {
     return {
       ...plot,
       times: plot.times.slice(from, to),
+      seconds: plot.seconds.slice(from, to),
       series: plot.series.map((series) => ({
         ...series,
         points: series.points.slice(from, to).map((point) => point ?? missing),
@@ -75,15 +76,9 @@ export class ChartModel {
     };
   }
 
-  /** A range with no point in it changes nothing. @param {number} start @param {number} end */
-  zoomTo(start, end) {
-    const times = this.plot?.times.filter((time) => start <= time && time <= end) ?? [];
-    if (times.length > 0) this.update({ zoom: { first: times[0], last: times[times.length - 1] } });
-  }
-
   /** Choosing the same again undoes it. @param {Series} series @param {number} [only] the one dimension of a Sankey node */
   select({ keys, label }, only) {
-    const entries = (this.plot?.keyNames ?? []).map((name, i) => [name, keys?.[i]]).filter((_, i) => (only ?? i) === i);
+    const entries = (this.plot?.keyNames ?? []).map((name, i) => [name, keys[i]]).filter((_, i) => (only ?? i) === i);
     const chosen = {
       label: only === undefined ? label : `${entries[0][0]} ${entries[0][1]}`,
       columns: Object.fromEntries(entries),
@@ -98,7 +93,7 @@ export class ChartModel {
     const structuredContent = {
       fetch_id: this.result.fetch_id,
       view: this.plot ? this.view : "table",
-      ...(this.plot && { measure: this.plot.valueName }),
+      ...(this.plot && { measure: this.plot.valueNames.join(", ") }),
       ...(this.zoom && { zoom: { first_time: iso(this.zoom.first), last_time: iso(this.zoom.last) } }),
       ...(this.selection && { selected: { series: this.selection.label, where: this.selection.columns } }),
     };
@@ -111,6 +106,6 @@ export class ChartModel {
   }
 
   get #isLocal() {
-    return typeof this.#whole === "object" && this.#whole.zone !== "UTC";
+    return typeof this.#whole === "object" && this.#whole.isLocal;
   }
 }

@@ -1,9 +1,10 @@
 // Draws a ChartModel with Data Explore's chart and table.
 import { grouped } from "../format.js";
 import { html } from "../lib/lit-html.js";
-import { formatTime } from "../time.js";
-import { Chart, colorOf } from "../views/chart.js";
+import { Chart } from "../views/chart.js";
+import { colorsOf } from "../views/colors.js";
 import { RecordsTable } from "../views/records.js";
+import { formatTime } from "../zones.js";
 /** @import {ChartModel} from "./model.js" */
 /** @import {Plot} from "../series.js" */
 
@@ -26,7 +27,7 @@ const ASSISTANT_NOTE =
   /^(Only the first|Cells that end|The chart has all|No chart was drawn|This host did not|No start was given)/;
 
 const chart = new Chart();
-const table = new RecordsTable({ isSortable: true });
+const table = new RecordsTable();
 
 /** @param {ChartModel} model */
 function heightOf({ plot, view, result }) {
@@ -45,10 +46,12 @@ function picture(model, { dark, change }) {
       plot,
       view,
       dark,
-      stacks: plot.measureCount === 1,
+      zone: "UTC",
+      stacks: plot.valueNames.length === 1,
       units: { point: "", total: "" },
       onPick: (series, only) => change(() => model.select(series, only)),
-      onZoom: (start, end) => change(() => model.zoomTo(start, end)),
+      onZoom: (first, last) =>
+        change(() => model.update({ zoom: { first: plot.times[first], last: plot.times[last] } })),
     });
   } else {
     table.show(result);
@@ -59,18 +62,20 @@ function picture(model, { dark, change }) {
 }
 
 /** @param {ChartModel} model @param {Plot} plot @param {Frame} frame */
-const legend = (model, plot, { change }) =>
-  html`<div class="legend" role="group" aria-label="Series">
+function legend(model, plot, { change }) {
+  const colors = colorsOf(plot, model.view);
+  return html`<div class="legend" role="group" aria-label="Series">
     ${plot.series.map(
       (series, i) =>
         html`<button
           aria-pressed=${series.label === model.selection?.label}
           @click=${() => change(() => model.select(series))}
         >
-          <i class="swatch" .style=${`background: ${colorOf(series, i)}`}></i>${series.label}
+          <i class="swatch" .style=${`background: ${colors[i]}`}></i>${series.label}
         </button>`,
     )}
   </div>`;
+}
 
 /** It says what is drawn, whatever the title claims. @param {ChartModel} model */
 function caption({ plot, view, result, problem, selection }) {
@@ -81,10 +86,12 @@ function caption({ plot, view, result, problem, selection }) {
   const hasTime = plot && plot.times.length > 0;
   return [
     problem,
-    plot ? `${plot.valueName}${plot.keyNames.length > 0 ? ` by ${plot.keyNames.join(" · ")}` : ""}.` : count,
+    plot
+      ? `${plot.valueNames.join(", ")}${plot.keyNames.length > 0 ? ` by ${plot.keyNames.join(" · ")}` : ""}.`
+      : count,
     `Records ${start === null ? "up" : `from ${formatTime(start)}`} to ${formatTime(end)} UTC.`,
-    hasTime && view !== "lines" && plot.series.length > 1 && plot.measureCount === 1 && "The series are stacked.",
-    hasTime && plot.zone !== "UTC" && "The axis is in local time.",
+    hasTime && view !== "lines" && plot.series.length > 1 && plot.valueNames.length === 1 && "The series are stacked.",
+    hasTime && plot.isLocal && "The axis is in local time.",
     hasTime && `Times with no row ${view === "area" ? "count as 0" : "are left out"}. Drag to zoom.`,
     plot && !hasTime && count,
     selection && `Selected: ${selection.label}.`,
@@ -97,7 +104,7 @@ function caption({ plot, view, result, problem, selection }) {
 function measureChoice(model, { change }) {
   const { measures, result, plot } = model;
   if (measures.length < 2 || !plot) return "";
-  const measure = model.measure ?? (plot.measureCount > 1 ? undefined : measures.at(-1));
+  const measure = model.measure ?? (plot.valueNames.length > 1 ? undefined : measures.at(-1));
   const choose = (/** @type {Event} */ { target }) => {
     const { value } = /** @type {HTMLSelectElement} */ (target);
     change(() => model.update({ measure: value === "" ? undefined : Number(value) }));

@@ -1,18 +1,27 @@
-// The side panel: the visual builder, or a named query's parameters.
-import { kindOf } from "../columns.js";
-import { byName, iconButton, select, spliced, valueOf } from "./fields.js";
+// The builder's filters, dimensions and measure.
+import { columnsOf, kindOf } from "../columns.js";
 import { operatorsOf, problemWith, takesValue, VALUES } from "../filters.js";
 import { html } from "../lib/lit-html.js";
-import { measurable, MEASURES } from "../measures.js";
-import { PREFIXES } from "../sql.js";
+import { live } from "../lib/directives/live.js";
+import { canSpread, measurable, measureOf, MEASURES } from "../measures.js";
+import { PREFIXES } from "../records-sql.js";
 import { MAX_DIMENSIONS, MAX_TOP } from "../state.js";
+import { lengthText, STEPS } from "../time.js";
+import { inZone, iso, parseTime } from "../zones.js";
+import { byName, iconButton, select, spliced, valueOf } from "./fields.js";
 /** @import {App} from "../app.js" */
-/** @import {Column, Dimension, Filter, State} from "../types.js" */
-
-const WINDOW_ARGUMENTS = ["proxy_name", "last_seconds", "start_time", "end_time", "window_by", "query_qos", "max_rows"];
+/** @import {Column, Dimension, Exclusion, Filter} from "../types.js" */
 
 /** @param {Column} column @returns {Filter} */
 const blankFilter = (column) => ({ column: column.name, op: operatorsOf(column)[0], value: null });
+
+/** A time gets the offset of the zone in which it was typed. @param {string} text @param {Column | undefined} column @param {string} zone */
+function filterValueIn(text, column, zone) {
+  if (!column || kindOf(column) !== "time" || zone === "UTC") return text || null;
+  const [fraction = ""] = /\.\d+/.exec(text) ?? [];
+  const seconds = parseTime(text.replace(fraction, ""), zone);
+  return Number.isNaN(seconds) ? text || null : inZone(`${iso(seconds)}${fraction}Z`, zone);
+}
 
 /** @param {App} app @param {Column[]} columns @param {Filter} filter @param {number} i */
 function filterRow(app, columns, filter, i) {
@@ -43,9 +52,19 @@ function filterRow(app, columns, filter, i) {
       placeholder=${filter.value === "" ? "empty text" : `any; e.g. ${column ? VALUES[kindOf(column)].example : ""}`}
       .value=${filter.value ?? ""}
       @focus=${() => app.suggest(i)}
-      @change=${(/** @type {Event} */ event) => change({ ...filter, value: valueOf(event) || null })}
+      @change=${(/** @type {Event} */ event) => change({ ...filter, value: filterValueIn(valueOf(event), column, app.state.zone) })}
     />
     ${problem ? html`<p class="problem" role="alert">${problem}</p>` : ""}
+  </div>`;
+}
+
+/** @param {App} app @param {Exclusion} exclusion @param {number} i */
+function exclusionRow(app, { dimensions, keys }, i) {
+  const remove = () => app.update({ exclusions: spliced(app.state.exclusions, i) });
+  return html`<div class="row">
+    <span class="grown" title=${keys.map((values) => values.map((value) => value ?? "(empty)").join(" · ")).join("\n")}
+      >Other: not the top ${keys.length} of ${dimensions.map(({ column }) => column).join(" · ")}</span
+    >${iconButton("×", "Remove the filter for Other", remove)}
   </div>`;
 }
 
@@ -65,41 +84,51 @@ function dimensionRow(app, columns, unused, dimension, i) {
   </div>`;
 }
 
-/** @param {App} app @param {Column[]} columns */
-function measureFields(app, columns) {
-  const { measure } = app.state;
+/** @param {App} app */
+function measureFields(app) {
+  const { dataset, state } = app;
+  const { measure } = state;
   const kinds = Object.entries(MEASURES).filter(
     ([kind, { takes, perSecond }]) =>
-      (takes === "none" || measurable(kind, columns).length > 0) && (!perSecond || app.dataset?.time_column),
+      (takes === "none" || measurable(kind, dataset).length > 0) && (!perSecond || dataset?.time_column),
   );
-  const choose = (/** @type {string} */ kind) => {
-    const allowed = measurable(kind, columns).map(({ name }) => name);
-    app.update({
-      measure: { kind, column: allowed.includes(measure.column) ? measure.column : (allowed.at(-1) ?? "") },
-    });
-  };
+  /** @type {[number, string][]} */
+  const steps = [0, ...STEPS].map((seconds) => [seconds, seconds ? lengthText(seconds) : "automatic"]);
+  const spread = html`<label class="row">
+    <input type="checkbox" .checked=${live(state.spread)} @change=${() => app.update({ spread: !state.spread })} />
+    Spread each flow over its duration
+  </label>`;
   return html`<div class="row">
-    ${select(
-      "Measure",
-      kinds.map(([kind, { label }]) => [kind, label]),
-      measure.kind,
-      choose,
-    )}
-    ${MEASURES[measure.kind].takes === "none" ? "" : select("Measured column", byName(measurable(measure.kind, columns)), measure.column, (column) => app.update({ measure: { ...measure, column } }))}
-  </div>`;
+      ${select(
+        "Measure",
+        kinds.map(([kind, { label }]) => [kind, label]),
+        measure.kind,
+        (kind) => app.update({ measure: measureOf(kind, dataset, measure) }),
+      )}
+      ${MEASURES[measure.kind].takes === "none" ? "" : select("Measured column", byName(measurable(measure.kind, dataset)), measure.column, (column) => app.update({ measure: { ...measure, column } }))}
+    </div>
+    ${canSpread(measure, dataset) ? spread : ""}
+    ${dataset?.time_column ? html`<label class="row">Bucket ${select("Bucket", steps, state.step, (step) => app.update({ step }))}</label>` : ""}`;
+}
+
+/** The box shows the nearest value that is allowed, so that it always says what the chart has. @param {App} app @param {Event} event */
+function setTop(app, { target }) {
+  const input = /** @type {HTMLInputElement} */ (target);
+  const top = Math.min(MAX_TOP, Math.max(1, Math.round(input.valueAsNumber))) || app.state.top;
+  input.value = String(top);
+  if (top !== app.state.top) app.update({ top });
 }
 
 /** @param {App} app */
-function builder(app) {
-  const { filters, dimensions, top, view } = app.state;
-  const columns = app.dataset?.columns ?? [];
+export function builderView(app) {
+  const { filters, exclusions, dimensions, top, view } = app.state;
+  const columns = columnsOf(app.dataset);
   const untimed = columns.filter(({ name }) => name !== app.dataset?.time_column);
   const unused = untimed.filter(({ name }) => !dimensions.some(({ column }) => column === name));
-  const setTop = (/** @type {Event} */ event) =>
-    /** @type {HTMLInputElement} */ (event.target).reportValidity() && app.update({ top: Number(valueOf(event)) });
   return html`<fieldset>
       <legend>Filters</legend>
       ${filters.map((filter, i) => filterRow(app, columns, filter, i))}
+      ${exclusions.map((exclusion, i) => exclusionRow(app, exclusion, i))}
       <button
         class="add"
         ?disabled=${untimed.length === 0}
@@ -120,68 +149,20 @@ function builder(app) {
         Add dimension
       </button>
       <label class="row"
-        >Top <input type="number" required min="1" max=${MAX_TOP} .value=${String(top)} @change=${setTop} /> and the
-        rest as Other</label
+        >Top
+        <input
+          type="number"
+          required
+          min="1"
+          max=${MAX_TOP}
+          .value=${String(top)}
+          @change=${(/** @type {Event} */ event) => setTop(app, event)}
+        />
+        and the rest as Other</label
       >
     </fieldset>
     <fieldset ?disabled=${view === "records"}>
       <legend>Measure</legend>
-      ${measureFields(app, columns)}
+      ${measureFields(app)}
     </fieldset>`;
-}
-
-/** @param {App} app @param {NonNullable<State["named"]>} named */
-function parameters(app, { name, values }) {
-  const tool = app.catalog.namedQueries.find((each) => each.name === name);
-  const own = Object.entries(tool?.inputSchema.properties ?? {}).filter(([key]) => !WINDOW_ARGUMENTS.includes(key));
-  const set = (/** @type {string} */ key, /** @type {string} */ value) =>
-    app.update({
-      named: {
-        name,
-        values: Object.fromEntries(Object.entries({ ...values, [key]: value }).filter(([, text]) => text !== "")),
-      },
-    });
-  return html`<p class="quiet">${tool?.description.replace(/ Give a window:.*/, "")}</p>
-    ${own.map(
-      ([key, { description }]) =>
-        html`<label class="stacked"
-          >${key}${tool?.inputSchema.required?.includes(key) ? " (required)" : ""}
-          <input
-            spellcheck="false"
-            .value=${values[key] ?? ""}
-            @change=${(/** @type {Event} */ event) => set(key, valueOf(event))}
-          />
-          <small class="quiet">${description}</small></label
-        >`,
-    )}`;
-}
-
-/** @param {App} app */
-function ownSqlHelp(app) {
-  return html`<p class="quiet">
-      The SQL below is yours now. To be charted, it needs a number as its last column; a time column lays it over time,
-      and other columns name the series.
-    </p>
-    <dl>
-      ${app.dataset?.columns?.map(
-        ({ name, type, description }) =>
-          html`<dt title=${description ?? ""}>${name}</dt>
-            <dd class="quiet">${type}</dd>`,
-      )}
-    </dl>`;
-}
-
-/** @param {App} app */
-export function builderView(app) {
-  const { named, sql } = app.state;
-  const { takesSql, namedQueries } = app.catalog;
-  /** @type {[string, string][]} */
-  const options = [
-    ...(takesSql ? [/** @type {[string, string]} */ (["", "Your own question"])] : []),
-    ...byName(namedQueries),
-  ];
-  return html`<aside aria-label="Question">
-    ${namedQueries.length > 0 ? select("Named query", options, named?.name ?? "", (name) => app.update({ named: name ? { name, values: {} } : null, view: name ? "records" : "area" })) : ""}
-    ${named ? parameters(app, named) : sql === null ? builder(app) : ownSqlHelp(app)}
-  </aside>`;
 }

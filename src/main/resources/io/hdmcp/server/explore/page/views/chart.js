@@ -1,9 +1,9 @@
 // The one ECharts instance. Values reach the page only as canvas text or text nodes.
-import { human } from "../format.js";
 import { init } from "../lib/echarts.js";
-import { html, render } from "../lib/lit-html.js";
-import { keyText } from "../series.js";
-import { formatTime } from "../time.js";
+import { colorsOf } from "./colors.js";
+import { ranking } from "./ranking-chart.js";
+import { sankey } from "./sankey-chart.js";
+import { axisValuesOf, overTime } from "./time-chart.js";
 /** @import {Plot, Series} from "../series.js" */
 
 /**
@@ -12,165 +12,28 @@ import { formatTime } from "../time.js";
  * @property {string} view
  * @property {boolean} stacks
  * @property {boolean} dark
+ * @property {string} zone
  * @property {{point: string, total: string}} units
  * @property {(series: Series, dimension?: number) => void} onPick
- * @property {(start: number, end: number) => void} onZoom
+ * @property {(first: number, last: number) => void} onZoom Gets the positions of the first and last time that a drag touched.
  */
 
-const COLORS = [
-  "#3b76d9",
-  "#ef8a17",
-  "#2fa866",
-  "#d9485f",
-  "#8b62d9",
-  "#17a9bd",
-  "#c9a800",
-  "#d965b8",
-  "#7a9a2e",
-  "#a56a43",
-];
-const OTHER_COLOR = "#a9b1bd";
+/**
+ * @typedef {object} Look
+ * @property {number} width
+ * @property {number} height
+ * @property {string[]} colors Of the series.
+ * @property {string} text
+ * @property {string} veil A translucent colour that fades what lies under it.
+ * @property {(label: object) => object} axis The style of an axis, with these settings for its labels.
+ */
+
 const MIN_DRAG_PIXELS = 6;
-const TOOLTIP_LINES = 12;
+const GRID = { left: 8, right: 24, top: 16, bottom: 8, outerBounds: { left: 10, right: 10, top: 6, bottom: 8 } };
 
-/** @param {Series} series @param {number} i */
-export const colorOf = (series, i) => (series.keys === null ? OTHER_COLOR : COLORS[i % COLORS.length]);
-
-/** @param {string} title @param {{color?: string, label: string, value: string}[]} lines */
-function tooltip(title, lines) {
-  const element = Object.assign(document.createElement("div"), { className: "tooltip" });
-  render(
-    html`<b>${title}</b
-      >${lines.map(({ color, label, value }) => html`<div><i class="swatch" .style=${`background: ${color}`}></i><span>${label}</span>${value}</div>`)}`,
-    element,
-  );
-  return element;
-}
-
-/** @param {Drawing} drawing @param {object} axis */
-function overTime({ plot, view, stacks, units }, axis) {
-  const stacked = stacks && view !== "lines";
-  const formatter = (/** @type {{dataIndex: number}[]} */ [{ dataIndex }]) => {
-    const points = plot.series.map((series, i) => ({
-      color: colorOf(series, i),
-      label: series.label,
-      point: series.points[dataIndex] ?? 0,
-    }));
-    const largest = points
-      .filter(({ point }) => point !== 0)
-      .sort((a, b) => b.point - a.point)
-      .slice(0, TOOLTIP_LINES);
-    return tooltip(
-      `${formatTime(plot.times[dataIndex])} ${plot.zone}`,
-      largest.map((line) => ({ ...line, value: human(line.point, units.point) })),
-    );
-  };
-  return {
-    tooltip: { trigger: "axis", formatter },
-    xAxis: { ...axis, type: "time", splitLine: { show: false } },
-    yAxis: {
-      ...axis,
-      type: "value",
-      axisLabel: { formatter: (/** @type {number} */ value) => human(value, units.point) },
-    },
-    series: plot.series.map((series, i) => ({
-      type: view === "bars" ? "bar" : "line",
-      color: colorOf(series, i),
-      data: plot.times.map((time, at) => [time * 1000, series.points[at]]),
-      stack: stacked ? "all" : undefined,
-      areaStyle: stacked ? { opacity: 0.85 } : undefined,
-      lineStyle: { width: stacked ? 0 : 1.5 },
-      // A point between two gaps has no line to show it.
-      showSymbol: plot.times.length === 1 || series.points.includes(null),
-      symbolSize: 3,
-      triggerLineEvent: true,
-    })),
-  };
-}
-
-/** @param {Drawing} drawing @param {object} axis */
-function ranking({ plot, units }, axis) {
-  return {
-    tooltip: {
-      formatter: (/** @type {{dataIndex: number}} */ { dataIndex }) =>
-        tooltip(plot.series[dataIndex].label, [
-          { label: plot.valueName, value: human(plot.series[dataIndex].total, units.total) },
-        ]),
-    },
-    xAxis: {
-      ...axis,
-      type: "value",
-      // In the chat, the end of a long ranking is scrolled out of view.
-      position: "top",
-      axisLabel: { formatter: (/** @type {number} */ value) => human(value, units.total) },
-    },
-    yAxis: {
-      ...axis,
-      type: "category",
-      inverse: true,
-      data: plot.series.map(({ label }) => label),
-      axisLabel: { width: 220, overflow: "truncate" },
-    },
-    series: [
-      {
-        type: "bar",
-        barMaxWidth: 28,
-        data: plot.series.map((series, i) => ({
-          value: Number(series.total),
-          itemStyle: { color: colorOf(series, i) },
-          seriesAt: i,
-        })),
-      },
-    ],
-  };
-}
-
-/** A node is a dimension and a value, so one host can be both a source and a destination. @param {Drawing} drawing @param {string} color */
-function sankey({ plot, units }, color) {
-  const nodes = new Map();
-  const links = new Map();
-  plot.series.forEach((series, seriesAt) => {
-    const path = plot.keyNames.map((_, dimension) => {
-      const name = JSON.stringify([dimension, series.keys?.slice(dimension, dimension + 1)]);
-      const text = series.keys ? keyText(series.keys[dimension]) : "Other";
-      const label = { position: dimension === plot.keyNames.length - 1 ? "left" : "right" };
-      if (!nodes.has(name))
-        nodes.set(name, { name, text, seriesAt, dimension, label, itemStyle: { color: colorOf(series, nodes.size) } });
-      return name;
-    });
-    path.slice(1).forEach((target, i) => {
-      const link = links.get(path[i] + target) ?? {
-        source: path[i],
-        target,
-        value: 0,
-        text: `${nodes.get(path[i]).text} → ${nodes.get(target).text}`,
-      };
-      links.set(path[i] + target, { ...link, value: link.value + Number(series.total) });
-    });
-  });
-  /** @typedef {{data: {text: string}, value: number}} Part */
-  return {
-    tooltip: {
-      formatter: (/** @type {Part} */ { data, value }) =>
-        tooltip(data.text, [{ label: plot.valueName, value: human(value, units.total) }]),
-    },
-    series: [
-      {
-        type: "sankey",
-        left: 8,
-        right: 8,
-        top: 12,
-        bottom: 12,
-        draggable: false,
-        data: [...nodes.values()],
-        links: [...links.values()],
-        lineStyle: { color: "source", opacity: 0.35 },
-        labelLayout: { hideOverlap: true },
-        label: { color, formatter: (/** @type {Part} */ { data }) => data.text },
-      },
-    ],
-  };
-}
+/** @param {number[]} values @param {number} wanted */
+const positionNearest = (values, wanted) =>
+  values.reduce((best, value, at) => (Math.abs(value - wanted) < Math.abs(values[best] - wanted) ? at : best), 0);
 
 export class Chart {
   element = Object.assign(document.createElement("div"), {
@@ -182,15 +45,18 @@ export class Chart {
   #selection = this.element.appendChild(
     Object.assign(document.createElement("div"), { className: "selection", hidden: true }),
   );
-  #chart = init(this.#canvas, null, { width: 600, height: 300 });
+  #size = { width: 600, height: 300 };
+  #chart = init(this.#canvas, null, { ...this.#size });
   /** @type {Drawing | undefined} */ #drawing;
 
   constructor() {
-    new ResizeObserver(
-      () =>
-        this.element.isConnected &&
-        this.#chart.resize({ width: this.element.clientWidth, height: this.element.clientHeight }),
-    ).observe(this.element);
+    new ResizeObserver(() => {
+      if (!this.element.isConnected) return;
+      this.#size = { width: this.element.clientWidth, height: this.element.clientHeight };
+      this.#chart.resize({ ...this.#size });
+      // The other layouts depend on the size.
+      if (this.#drawing?.plot.times.length === 0) this.#paint(this.#drawing);
+    }).observe(this.element);
     this.#chart.on("click", (/** @type {any} */ { data, seriesIndex, dataType }) => {
       const series = this.#drawing?.plot.series[data?.seriesAt ?? seriesIndex];
       if (series && dataType !== "edge") this.#drawing?.onPick(series, data?.dimension);
@@ -202,33 +68,29 @@ export class Chart {
   draw(drawing) {
     const last = this.#drawing;
     this.#drawing = drawing;
-    if (last?.plot === drawing.plot && last.view === drawing.view && last.dark === drawing.dark) return;
-    const [text, rule, surface] = drawing.dark ? ["#c3cad5", "#303846", "#1b212b"] : ["#4b5563", "#e3e7ed", "#ffffff"];
-    const axis = {
+    const parts = /** @type {const} */ (["plot", "view", "dark", "zone"]);
+    if (parts.some((part) => last?.[part] !== drawing[part])) this.#paint(drawing);
+  }
+
+  /** @param {Drawing} drawing */
+  #paint(drawing) {
+    const { plot, view, dark } = drawing;
+    const [text, rule, surface] = dark ? ["#c3cad5", "#303846", "#1b212b"] : ["#4b5563", "#e3e7ed", "#ffffff"];
+    const axis = (/** @type {object} */ label) => ({
       axisLine: { lineStyle: { color: text } },
       splitLine: { lineStyle: { color: rule } },
-      axisLabel: { color: text, hideOverlap: true },
-    };
-    /** @type {any} */
-    const option =
-      drawing.view === "sankey"
-        ? sankey(drawing, text)
-        : (drawing.plot.times.length > 0 ? overTime : ranking)(drawing, axis);
-    for (const each of [option.xAxis, option.yAxis].filter(Boolean))
-      each.axisLabel = { ...each.axisLabel, color: text };
-    Object.assign(option.tooltip, {
+      axisLabel: { color: text, hideOverlap: true, ...label },
+    });
+    const look = { ...this.#size, colors: colorsOf(plot, view), text, veil: `${surface}a0`, axis };
+    const option = (view === "sankey" ? sankey : plot.times.length > 0 ? overTime : ranking)(drawing, look);
+    const box = {
       confine: true,
       backgroundColor: surface,
       borderColor: rule,
       textStyle: { color: text, fontSize: 12 },
-    });
+    };
     this.#chart.setOption(
-      {
-        ...option,
-        animation: false,
-        useUTC: true,
-        grid: { left: 8, right: 24, top: 16, bottom: 8, outerBounds: { left: 10, right: 10, top: 6, bottom: 8 } },
-      },
+      { animation: false, useUTC: true, grid: GRID, ...option, tooltip: { ...option.tooltip, ...box } },
       true,
     );
   }
@@ -236,34 +98,33 @@ export class Chart {
   /** @param {PointerEvent} down */
   #drag(down) {
     const drawing = this.#drawing;
-    if (down.button !== 0 || !drawing || drawing.view === "sankey" || drawing.plot.times.length === 0) return;
+    if (down.button !== 0 || !drawing || drawing.plot.times.length === 0) return;
     const { left } = this.element.getBoundingClientRect();
     const pixelsTo = (/** @type {PointerEvent} */ event) =>
       [down.clientX - left, event.clientX - left].sort((a, b) => a - b);
     const over = new AbortController();
-    addEventListener(
-      "pointermove",
-      (event) => {
-        const [from, to] = pixelsTo(event);
-        Object.assign(this.#selection, {
-          hidden: to - from < MIN_DRAG_PIXELS,
-          style: `left: ${from}px; width: ${to - from}px`,
-        });
-      },
-      over,
-    );
-    addEventListener(
-      "pointerup",
-      (event) => {
-        over.abort();
-        this.#selection.hidden = true;
-        const [from, to] = pixelsTo(event);
-        const [start, end] = [from, to].map(
-          (pixel) => Number(this.#chart.convertFromPixel({ xAxisIndex: 0 }, pixel)) / 1000,
-        );
-        if (to - from >= MIN_DRAG_PIXELS) drawing.onZoom(Math.floor(start), Math.ceil(end));
-      },
-      over,
-    );
+    const end = () => {
+      over.abort();
+      this.#selection.hidden = true;
+    };
+    const select = (/** @type {PointerEvent} */ event) => {
+      const [from, to] = pixelsTo(event);
+      Object.assign(this.#selection, {
+        hidden: to - from < MIN_DRAG_PIXELS,
+        style: `left: ${from}px; width: ${to - from}px`,
+      });
+    };
+    const zoom = (/** @type {PointerEvent} */ event) => {
+      end();
+      const [from, to] = pixelsTo(event);
+      // A bar is centred on its time, so the nearest time is that of the bucket under the pointer.
+      const [first, last] = [from, to].map((pixel) =>
+        positionNearest(axisValuesOf(drawing).values, Number(this.#chart.convertFromPixel({ xAxisIndex: 0 }, pixel))),
+      );
+      if (to - from >= MIN_DRAG_PIXELS) drawing.onZoom(first, last);
+    };
+    addEventListener("pointermove", select, over);
+    addEventListener("pointerup", zoom, over);
+    addEventListener("pointercancel", end, over);
   }
 }

@@ -1,4 +1,4 @@
-import { failureOf } from "../app.js";
+import { failureOf } from "../api.js";
 import { grouped, human } from "../format.js";
 import { html, render } from "../lib/lit-html.js";
 /** @import {App} from "../app.js" */
@@ -18,6 +18,19 @@ export function inform(title, body) {
   );
   information.showModal();
 }
+
+/** @param {{name: string, text: string}[]} fields */
+export const showRecord = (fields) =>
+  inform(
+    "Record",
+    html`<dl class="record">
+      ${fields.map(
+        ({ name, text }) =>
+          html`<dt class="quiet">${name}</dt>
+            <dd .textContent=${text}></dd>`,
+      )}
+    </dl>`,
+  );
 
 /** An event handler that shows the action's failure in a dialog. @param {() => unknown} action */
 export const reporting = (action) => async () => {

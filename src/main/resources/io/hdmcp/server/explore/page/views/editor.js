@@ -18,6 +18,7 @@ export class Editor {
   });
   /** @type {Dataset[]} */ #datasets = [];
   #isShowing = false;
+  /** @type {{id: number, place: string} | undefined} */ #marker;
 
   /** @param {() => void} onRun @param {(text: string) => void} onType */
   constructor(onRun, onType) {
@@ -50,7 +51,7 @@ export class Editor {
     ]);
   }
 
-  /**  @param {string} sql @param {boolean} editable @param {Dataset[]} datasets */
+  /** @param {string} sql @param {boolean} editable @param {Dataset[]} datasets */
   show(sql, editable, datasets) {
     this.#datasets = datasets;
     this.#ace.setReadOnly(!editable);
@@ -58,6 +59,20 @@ export class Editor {
     this.#isShowing = true;
     if (sql !== this.#ace.getValue()) this.#ace.setValue(sql, -1);
     this.#isShowing = false;
+  }
+
+  /** Marks the word at which an error lies, in place of any earlier one. @param {{row: number, column: number} | undefined} place */
+  markError(place) {
+    const { session } = this.#ace;
+    if (JSON.stringify(place) === this.#marker?.place) return;
+    if (this.#marker) session.removeMarker(this.#marker.id);
+    this.#marker = undefined;
+    if (!place) return;
+    const { row, column } = place;
+    const [word] = /^("[^"]*"|'[^']*'|\w+|.?)/.exec(session.getLine(row).slice(column)) ?? [""];
+    const range = new ace.Range(row, column, row, column + Math.max(1, word.length));
+    this.#marker = { id: session.addMarker(range, "error-place", "text"), place: JSON.stringify(place) };
+    this.#ace.scrollToLine(row, true, false, () => {});
   }
 
   focus() {

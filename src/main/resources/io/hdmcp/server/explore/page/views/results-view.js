@@ -1,17 +1,24 @@
-// The answer: how it came, its chart and statistics or its rows, or why there is none.
-import { Chart, colorOf } from "./chart.js";
+// The answer: how it came, and its chart and statistics or its rows.
 import { download, downloadCsv } from "../csv.js";
-import { reporting } from "./dialogs.js";
-import { cellText, grouped, human } from "../format.js";
-import { isDark } from "./header-view.js";
+import { grouped, human, listed } from "../format.js";
 import { html } from "../lib/lit-html.js";
 import { unitsOf } from "../measures.js";
-import { RecordsTable } from "./records.js";
-import { sankeyProblemOf, statisticsOf } from "../series.js";
+import { isBuilt } from "../requests.js";
+import { isPartial, sankeyProblemOf } from "../series.js";
 import { VIEWS } from "../state.js";
-import { duration, iso, initialRange, formatTime } from "../time.js";
-/** @import {Answer, App} from "../app.js" */
+import { iso } from "../zones.js";
+import { Chart } from "./chart.js";
+import { reporting, showRecord } from "./dialogs.js";
+import { select } from "./fields.js";
+import { isDark } from "./header-view.js";
+import { emptyNotice, failureNotice, note, notesOn, notice } from "./notices.js";
+import { RecordsTable } from "./records.js";
+import { undrawnOf } from "./sankey-chart.js";
+import { seriesTable } from "./series-table.js";
+/** @import {Answer} from "../answer.js" */
+/** @import {App} from "../app.js" */
 /** @import {Plot} from "../series.js" */
+/** @import {Order} from "../types.js" */
 
 const chart = new Chart();
 const records = new RecordsTable();
@@ -19,12 +26,8 @@ const records = new RecordsTable();
 /** @param {Answer} answer */
 const unitsIn = ({ state, buckets }) => (buckets ? unitsOf(state.measure) : { point: "", total: "" });
 
-/** @param {string} title @param {unknown} [body] */
-const notice = (title, body) =>
-  html`<div class="notice">
-    <h2>${title}</h2>
-    ${body}
-  </div>`;
+/** @param {Plot} plot */
+const hasPartialBucket = (plot) => plot.times.some((_, at) => isPartial(plot, at));
 
 /** @param {App} app */
 function status(app) {
@@ -47,178 +50,132 @@ function status(app) {
   >`;
 }
 
-/**
- * The service exports the rows of SQL, however many there are. The page itself writes what only it has: the rates of the
- * builder's chart, and the rows of a named query.
- * @param {App} app @param {Answer} answer
- */
+/** The service exports rows, however many there are. Only the page has the points of the builder's chart. @param {App} app @param {Answer} answer */
 async function exportCsv(app, answer) {
-  const { plot, result, buckets, request } = answer;
+  const { plot, buckets } = answer;
   const name = answer.state.named?.name ?? answer.state.dataset;
-  if (!request) {
-    const cut = result.truncated ? `-first-${result.rows.length}-of-${result.total_rows}` : "";
-    return downloadCsv(name + cut, [result.columns.map((column) => column.name), ...result.rows]);
-  }
   if (!buckets || typeof plot !== "object" || plot.times.length === 0) {
-    const url = await app.exportRows(request);
+    const url = await app.exportRows(answer);
     return url && download(name, url);
   }
   const unit = unitsIn(answer).point;
-  const header = ["time", ...plot.series.map(({ label }) => (unit ? `${label} (${unit})` : label))];
-  downloadCsv(name, [
-    header,
-    ...plot.times.map((time, at) => [`${iso(time)}Z`, ...plot.series.map(({ points }) => points[at])]),
-  ]);
-}
-
-/** @param {App} app @param {Answer} answer @param {Plot} plot */
-function statistics(app, answer, plot) {
-  const units = unitsIn(answer);
-  const hasTime = plot.times.length > 0;
-  const cell = (/** @type {unknown} */ value, /** @type {string} */ unit) =>
-    html`<td title=${cellText(value ?? "")}>${human(value, unit)}</td>`;
-  // Nothing says that the values of own SQL add up.
-  const totalNames = answer.buckets ? [answer.buckets.adds ? "Total" : "Whole range"] : hasTime ? [] : [plot.valueName];
-  return html`<div class="statistics" tabindex="0" role="region" aria-label="Series">
-    <table>
-      <thead>
-        <tr>
-          <th>
-            ${plot.keyNames.join(" · ") || "Series"}${hasTime && answer.buckets ? html` <span class="quiet">a point every ${duration(answer.buckets.step)}</span>` : ""}
-          </th>
-          ${[...(hasTime ? ["Min", "Max", "Average", "95th"] : []), ...totalNames].map((name) => html`<th>${name}</th>`)}
-        </tr>
-      </thead>
-      <tbody>
-        ${plot.series.map(
-          (series, i) =>
-            html`<tr>
-              <th scope="row">
-                <i class="swatch" .style=${`background: ${colorOf(series, i)}`}></i
-                >${answer.buckets && series.keys?.length ? html`<button class="link" title="Filter by this" @click=${() => app.filterBy(series)}>${series.label}</button>` : series.label}
-              </th>
-              ${hasTime ? statisticsOf(series, answer.buckets).map((value) => cell(value, units.point)) : ""}${totalNames.map(() => cell(series.total, units.total))}
-            </tr>`,
-        )}
-      </tbody>
-    </table>
-  </div>`;
-}
-
-/** @param {App} app @param {Answer} answer */
-function emptyState(app, answer) {
-  const { dataset } = app;
-  const hasRecords = answer.result.fetched.some(({ records, filter }) => records > 0 || filter);
-  const canUnfilter = answer.buckets && answer.state.filters.length > 0;
-  if (hasRecords || answer.result.fetched.length === 0) {
-    return notice(
-      "Nothing matches",
-      html`<p>No record in this time range fits the question.</p>
-        ${canUnfilter ? html`<button @click=${() => app.update({ filters: [] })}>Remove the filters</button>` : ""}`,
-    );
-  }
-  if (dataset?.start_time === undefined || dataset.end_time === undefined)
-    return notice("No records yet", html`<p>This dataset is empty.</p>`);
-  return notice(
-    "No records in this time range",
-    html`<p>
-        ${dataset.name} has records from ${formatTime(dataset.start_time)} to ${formatTime(dataset.end_time)} UTC.
-      </p>
-      <button @click=${() => app.refresh(() => ({ range: initialRange(app.dataset, app.catalog.now()) }))}>
-        Show the newest
-      </button>`,
+  const columns = [
+    ["time", ...plot.times.map((time) => `${iso(time)}Z`)],
+    ...plot.series.map(({ label, points }) => [unit ? `${label} (${unit})` : label, ...points]),
+    ...(hasPartialBucket(plot) && !buckets.perSecond ? [["seconds covered", ...plot.seconds]] : []),
+  ];
+  downloadCsv(
+    name,
+    columns[0].map((_, row) => columns.map((cells) => cells[row])),
   );
 }
 
-/** What a chart could be mistaken for. @param {Answer} answer @param {Plot} plot @param {string} view */
-function caption({ buckets }, { series, times, valueName }, view) {
-  if (view === "sankey")
-    return series.some(({ keys }) => keys === null)
-      ? "A node counts only the top combinations. The rest of its total is in Other."
-      : "";
-  return buckets || times.length === 0
-    ? ""
-    : `These are the SQL's own values of ${valueName}, not rates. Times with no row are left out.`;
+/** @param {Answer} answer @param {Plot} plot */
+function sankeyCaption(answer, plot) {
+  const { keyNames, series } = undrawnOf(plot);
+  if (series.size === 0) return "";
+  const [rest, all] = [[...series], plot.series].map((some) => some.reduce((sum, { total }) => sum + Number(total), 0));
+  const unit = unitsIn(answer).total;
+  return `Of ${human(all, unit)}, the diagram leaves out the ${human(rest, unit)} whose ${listed(keyNames)} ${keyNames.length > 1 ? "are" : "is"} Other.`;
+}
+
+/** What a chart over time could be mistaken for. @param {Answer} answer @param {Plot} plot */
+function caption(answer, plot) {
+  const isOwn = !answer.buckets && plot.times.length > 0;
+  return [
+    isOwn &&
+      `These are the SQL's own values of ${plot.valueNames.join(", ")}, not rates. Times with no row are left out.`,
+    plot.isLocal && "The axis has the SQL's own local times.",
+    hasPartialBucket(plot) && "A dashed frame marks a partial bucket, which Min and 95th leave out.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** The range then has every bucket that the drag touched. @param {App} app @param {Answer} answer @param {Plot} plot @param {number} first @param {number} last */
+function zoom(app, { span }, { times, step, isLocal }, first, last) {
+  const after = step > 0 ? times[last] + step : (times[last + 1] ?? span.end);
+  const range = {
+    start: Math.max(Math.floor(times[first]), span.start ?? 0),
+    end: Math.min(Math.ceil(after), span.end),
+  };
+  if (range.start < range.end && !isLocal) app.update({ range });
+}
+
+/** @param {App} app @param {Answer} answer */
+function table(app, { result, plot, state }) {
+  // The rows beyond those on screen need the service to sort them.
+  const onSort = (/** @type {Order} */ order) => app[result.truncated && !state.named ? "update" : "adjust"]({ order });
+  records.show(result, { order: app.state.order, zone: app.state.zone, onSort, onOpen: showRecord });
+  const why = app.state.view !== "records" && typeof plot === "string" ? `${plot} ` : "";
+  const count = `${grouped(result.total_rows)} ${result.total_rows === 1 ? "row" : "rows"}.`;
+  const part = `The first ${grouped(result.rows.length)} of ${count}${state.named ? " Sorting orders only these." : ""}`;
+  return html`${note(`${why}${result.truncated ? part : count} Click a row to see all of it.`)}${records.element}`;
 }
 
 /** @param {App} app @param {Answer} answer */
 function content(app, answer) {
   const { plot, result, buckets } = answer;
-  const { view, theme } = app.state;
+  // The last answer stays on show, as it was, while the next one runs.
+  const view = needsAnotherAnswer(answer, app.state.view) ? answer.state.view : app.state.view;
   if (result.rows.length === 0 || (typeof plot === "object" && plot.series.length === 0))
-    return emptyState(app, answer);
-  if (typeof plot !== "object" || (view === "records" && !buckets)) {
-    records.show(result);
-    const why = view !== "records" && plot ? `${plot} ` : "";
-    return html`<p class="note">
-        ${why}${result.truncated ? `The first ${grouped(result.rows.length)} of ` : ""}${grouped(result.total_rows)}
-        ${result.total_rows === 1 ? "row" : "rows"}.
-      </p>
-      ${records.element}`;
-  }
-  const sankeyProblem = view === "sankey" && sankeyProblemOf(plot, buckets);
-  if (!sankeyProblem) {
-    const onZoom = (/** @type {number} */ from, /** @type {number} */ to) => {
-      const range = { start: Math.max(from, answer.span.start ?? 0), end: Math.min(to, answer.span.end) };
-      if (range.start < range.end) app.update({ range });
-    };
-    chart.draw({
-      plot,
-      view,
-      stacks: buckets?.adds ?? plot.measureCount === 1,
-      dark: isDark(theme),
-      units: unitsIn(answer),
-      onPick: (series, only) => app.filterBy(series, only),
-      onZoom,
-    });
-  }
-  const note = !sankeyProblem && caption(answer, plot, view);
-  return html`${note ? html`<p class="note">${note}</p>` : ""}${sankeyProblem ? html`<div class="chart">${notice(sankeyProblem)}</div>` : chart.element}${statistics(app, answer, plot)}`;
+    return emptyNotice(app, answer);
+  if (typeof plot !== "object" || view === "records") return table(app, answer);
+  const units = unitsIn(answer);
+  const problem = view === "sankey" && sankeyProblemOf(plot, buckets);
+  if (problem)
+    return html`<div class="chart">${notice(problem)}</div>
+      ${seriesTable(app, answer, plot, units)}`;
+  chart.draw({
+    plot,
+    view,
+    units,
+    stacks: buckets?.adds ?? plot.valueNames.length === 1,
+    dark: isDark(app.state.theme),
+    zone: app.state.zone,
+    onPick: (series, only) => app.drillInto(series, only),
+    onZoom: (first, last) => zoom(app, answer, plot, first, last),
+  });
+  return html`${note((view === "sankey" ? sankeyCaption : caption)(answer, plot))}${chart.element}${seriesTable(app, answer, plot, units)}`;
+}
+
+/** One answer serves all the charts over time, and the rows of any SQL but the builder's. @param {Answer} answer @param {string} view */
+function needsAnotherAnswer({ state }, view) {
+  const ownAnswers = isBuilt(state) ? ["sankey", "records"] : ["sankey"];
+  return view !== state.view && [view, state.view].some((each) => ownAnswers.includes(each));
 }
 
 /** @param {App} app */
-function failure({ failure, state }) {
-  if (!failure) return "";
-  if (failure.code === "CANCELLED") return notice("Cancelled", html`<p>${failure.message}</p>`);
-  if (failure.code === "INVALID_SQL" && !state.named)
-    return notice("The SQL did not run", html`<p>The reason is beside it, below.</p>`);
-  return html`<div class="notice" role="alert">
-    <h2>No answer</h2>
-    <p class="problem">${failure.message}</p>
-    <p class="quiet">${failure.code}</p>
-  </div>`;
+function measureChoice({ answer, state }, /** @type {(plotted: string) => void} */ onChange) {
+  const names = answer?.measureNames ?? [];
+  if (names.length < 2 || typeof answer?.plot !== "object" || state.view === "records") return "";
+  /** @type {[string, string][]} */
+  const options = [
+    ["", state.view === "sankey" ? "The last measure" : "All measures"],
+    ...names.map((name) => /** @type {[string, string]} */ ([name, name])),
+  ];
+  return select("Charted measure", options, names.includes(state.plotted) ? state.plotted : "", onChange);
 }
 
 /** @param {App} app */
 export function resultsView(app) {
-  const { state, answer } = app;
-  // Among the charts, one result serves all.
+  const { state, answer, progress } = app;
   const choose = (/** @type {string} */ view) =>
-    app[
-      state.sql === null && !state.named && (view === "records") !== (state.view === "records") ? "update" : "adjust"
-    ]({ view });
-  // The page's own words stand for these.
-  const notes = answer?.result.notes.filter(
-    (note) => !/^(Only the first|No start was given)| has no records /.test(note),
-  );
+    app[answer && !progress && !needsAnotherAnswer(answer, view) ? "adjust" : "update"]({ view });
   return html`<div class="toolbar">
       <div class="tabs" role="group" aria-label="View">
         ${Object.entries(VIEWS).map(([view, label]) => html`<button aria-pressed=${view === state.view} @click=${() => choose(view)}>${label}</button>`)}
       </div>
+      ${measureChoice(app, (plotted) => app.update({ plotted }))}
       <div class="group end">${status(app)}</div>
       <button
-        ?disabled=${!answer || Boolean(app.progress) || app.draft !== undefined}
+        ?disabled=${!answer || Boolean(progress) || app.draft !== undefined}
         @click=${reporting(() => answer && exportCsv(app, answer))}
       >
         Export CSV
       </button>
     </div>
-    <section
-      class="result"
-      aria-label="Result"
-      aria-busy=${Boolean(app.progress)}
-      ?data-stale=${app.draft !== undefined}
-    >
-      ${notes?.map((note) => html`<p class="note">${note}</p>`)} ${answer ? content(app, answer) : failure(app)}
+    <section class="result" aria-label="Result" aria-busy=${Boolean(progress)} ?data-stale=${app.draft !== undefined}>
+      ${answer ? html`${notesOn(app, answer)}${content(app, answer)}` : failureNotice(app)}
     </section>`;
 }

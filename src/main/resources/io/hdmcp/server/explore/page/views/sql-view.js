@@ -6,21 +6,20 @@ import { argumentsOf } from "../fetches.js";
 import { grouped, human } from "../format.js";
 import { html } from "../lib/lit-html.js";
 import { MEASURES } from "../measures.js";
-import { requestOf, toolCallOf } from "../requests.js";
-import { withoutTotals } from "../sql.js";
+import { requestOf } from "../requests.js";
+import { withoutTotals } from "../series-sql.js";
+import { toolCallOf } from "../tool-call.js";
+import { placeIn } from "../wording.js";
 /** @import {App} from "../app.js" */
 
 /** @type {Editor | undefined} */
 let editor;
 
-/** With what has been typed, even if it has not been run. @param {App} app */
-const typedState = ({ state, draft }) => ({ ...state, sql: draft ?? state.sql });
-
 /** @param {App} app */
 async function explain(app) {
   const { datasets, plan } = await callTool(
     "explain_hd_query",
-    argumentsOf(requestOf(typedState(app), app.catalog, app.span)),
+    argumentsOf(requestOf(app.typedState, app.catalog, app.span)),
   );
   inform(
     "What a fetch would do",
@@ -45,22 +44,33 @@ async function explain(app) {
 
 /** @param {App} app */
 async function copyToolCall(app) {
-  const text = JSON.stringify(toolCallOf(typedState(app), app.catalog, app.span), null, 2);
+  const result = app.draft === undefined && !app.progress ? app.answer?.result : undefined;
+  const { call, remark } = toolCallOf(app.typedState, app.catalog, app.span, result);
+  const text = JSON.stringify(call, null, 2);
   // A page that is not on https or loopback has no clipboard.
   const copied = await navigator.clipboard?.writeText(text).then(
     () => true,
     () => false,
   );
-  inform(copied ? "Copied as a tool call" : "Copy this tool call", html`<pre>${text}</pre>`);
+  inform(
+    copied ? "Copied as a tool call" : "Copy this tool call",
+    html`${remark && html`<p>${remark}</p>`}
+      <pre>${text}</pre>`,
+  );
 }
 
 /** @param {App} app */
 function takeOver(app) {
   const { measure, view } = app.state;
   const stacksWrongly = !MEASURES[measure.kind].adds && view !== "records";
+  const { sql, span, windowBy = "start" } = requestOf(app.state, app.catalog, app.span);
   app.update({
-    sql: withoutTotals(requestOf(app.state, app.catalog, app.span).sql),
+    sql: withoutTotals(sql),
+    windowBy,
+    // SQL that looks back for open flows needs the same longer range.
+    ...(span.start !== null && span.start !== app.span.start && { range: { start: span.start, end: span.end } }),
     view: stacksWrongly ? "lines" : view,
+    order: null,
   });
   editor?.focus();
 }
@@ -71,11 +81,10 @@ export function sqlView(app) {
   const copy = html`<button @click=${reporting(() => copyToolCall(app))}>Copy as tool call</button>`;
   if (named) return html`<div class="toolbar"><div class="group end">${copy}</div></div>`;
   const run = () => app.update({});
-  editor ??= new Editor(run, (text) => {
-    app.draft = text === app.state.sql ? undefined : text;
-    app.render();
-  });
+  const error = app.failure?.code === "INVALID_SQL" ? app.failure.message : "";
+  editor ??= new Editor(run, (text) => app.edit(text));
   editor.show(app.draft ?? sql ?? app.sql, sql !== null, app.catalog.proxy(proxy)?.datasets ?? []);
+  editor.markError(app.draft === undefined ? placeIn(error) : undefined);
   return html`<section class="sql" aria-label="SQL">
     <div class="toolbar">
       <h2>SQL</h2>
@@ -83,13 +92,11 @@ export function sqlView(app) {
         sql === null
           ? html`<button @click=${reporting(() => takeOver(app))}>Edit SQL</button>`
           : html`<button class="primary" @click=${run}>Run</button
-              ><button @click=${() => app.update({ sql: null })}>Back to the builder</button
+              ><button @click=${() => app.update({ sql: null, order: null })}>Back to the builder</button
               ><span class="quiet hint">Ctrl+Enter runs, Ctrl+Space completes</span>`
       }
-      ${sql !== null && app.state.windowBy === "active" ? html`<button title="Count only the records that begin in the range" @click=${() => app.update({ windowBy: "start" })}>Includes flows that were still open ×</button>` : ""}
       <div class="group end"><button @click=${reporting(() => explain(app))}>Explain</button>${copy}</div>
     </div>
-    ${app.failure?.code === "INVALID_SQL" ? html`<p class="problem" role="alert">${app.failure.message}</p>` : ""}
-    ${editor.element}
+    ${error && html`<p class="problem" role="alert">${error}</p>`} ${editor.element}
   </section>`;
 }

@@ -1,0 +1,34 @@
+package io.hdmcp.query;
+
+import io.hdmcp.engine.Engine;
+import io.hdmcp.engine.FetchWorkspace;
+import io.hdmcp.engine.child.EngineTask;
+import io.hdmcp.engine.duckdb.DuckDbSession;
+import io.hdmcp.engine.result.RowBatch;
+import io.hdmcp.query.run.RunningQuery;
+import io.vertx.core.Future;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Asks the engine, which alone reads the databases of HD_MCP_MMDB, which address functions have one. */
+record AvailableLookups() implements EngineTask<List<String>> {
+    /** A busy engine must not cost the caller the rest of {@code describe_hd}. */
+    private static final long TIMEOUT_SECONDS = 5;
+
+    static Future<List<String>> find(RunningQuery running, Engine engine) {
+        if (!engine.hasAddressDatabases()) {
+            return Future.succeededFuture(List.of());
+        }
+        FetchWorkspace workspace = engine.newWorkspace();
+        return running.runInEngine(workspace, new AvailableLookups())
+                .eventually(workspace::close)
+                .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                .otherwise(List.of());
+    }
+
+    @Override
+    public List<String> run(DuckDbSession session, Consumer<RowBatch> out) {
+        return session.availableLookups();
+    }
+}

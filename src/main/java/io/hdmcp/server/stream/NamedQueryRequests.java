@@ -1,0 +1,12 @@
+package io.hdmcp.server.stream;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.hdmcp.auth.Caller;
+import io.hdmcp.engine.result.RowSink;
+import io.hdmcp.query.request.Requests;
+
+/** Turns a named query and the arguments of its tool into a request. It fails if the caller is offered no such query. */
+@FunctionalInterface
+public interface NamedQueryRequests {
+    Requests.Execute of(Caller caller, String name, JsonNode arguments, Requests.FullScanConsent consent, RowSink rows);
+}

@@ -1,0 +1,61 @@
+// Runs the state's question, and lays out its result for a chart.
+import { Failure } from "./api.js";
+import { runQuery } from "./fetches.js";
+import { bucketsOf, isBuilt } from "./requests.js";
+import { measuresOf, plotOf } from "./series.js";
+/** @import {Catalog} from "./catalog.js" */
+/** @import {QueryRequest} from "./fetches.js" */
+/** @import {Buckets, Plot} from "./series.js" */
+/** @import {QueryListener, Result, Span, State} from "./types.js" */
+
+/**
+ * @typedef {object} Answer
+ * @property {State} state The question that it answers.
+ * @property {Span} span
+ * @property {Result} result
+ * @property {string} sql As it ran.
+ * @property {boolean} reused Whether it came from the held fetch.
+ * @property {Buckets} [buckets] Only the builder has them.
+ * @property {string[]} [measureNames] Of own SQL or a named query.
+ * @property {Plot | string} [plot] Or why there is none.
+ */
+
+/** A Sankey diagram merges its series into a few nodes. */
+const MAX_SANKEY_SERIES = 5000;
+
+/** @param {State} state @param {Result} result @param {Buckets} buckets */
+function builtPlot({ view }, result, buckets) {
+  if (view === "records") return undefined;
+  const plot = plotOf(result, { buckets, maxSeries: MAX_SANKEY_SERIES });
+  if (typeof plot === "object") return plot;
+  const advice = view === "sankey" ? "fewer dimensions" : "a larger Bucket";
+  throw new Failure("TOO_LARGE", `The chart has too many points. Choose a lower Top, or ${advice}.`);
+}
+
+/** @param {State} state @param {Result} result @param {Catalog} catalog */
+function ownPlot(state, result, catalog) {
+  const datasets = catalog.proxy(state.proxy)?.datasets ?? [];
+  const recordColumns = new Set(datasets.flatMap(({ columns = [] }) => columns.map(({ name }) => name)));
+  const measures = measuresOf(result, recordColumns);
+  const chosen = measures.filter((at) => result.columns[at].name === state.plotted);
+  const candidates = chosen.length > 0 ? chosen : measures;
+  const isSankey = state.view === "sankey";
+  const options = isSankey ? { plotted: candidates.slice(-1), maxSeries: MAX_SANKEY_SERIES } : { plotted: candidates };
+  return {
+    measureNames: measures.map((at) => result.columns[at].name),
+    plot: plotOf(result, { recordColumns, ...options }),
+  };
+}
+
+/**
+ * @param {State} state @param {Catalog} catalog @param {Span} span @param {QueryRequest} request @param {QueryListener} listener
+ * @returns {Promise<Answer>}
+ */
+export async function answerTo(state, catalog, span, request, listener) {
+  const buckets = isBuilt(state) ? bucketsOf(state, catalog, span) : undefined;
+  const ran = await runQuery(request, listener);
+  const layout = buckets
+    ? { buckets, plot: builtPlot(state, ran.result, buckets) }
+    : ownPlot(state, ran.result, catalog);
+  return { state, span, ...ran, ...layout };
+}

@@ -1,0 +1,37 @@
+// The page's question as a call that an assistant can make as it is.
+import { argumentsOf } from "./fetches.js";
+import { grouped } from "./format.js";
+import { bucketsOf, isBuilt, requestOf } from "./requests.js";
+import { summarySql } from "./series-sql.js";
+/** @import {Catalog} from "./catalog.js" */
+/** @import {Result, Span, State} from "./types.js" */
+
+const MAX_ROWS = 500;
+/** A tool's result has 32 KB of rows, and the labels of a chart's summary take some of that. */
+const MAX_BYTES = 24_000;
+
+/** @param {Result} result */
+const fitsInToolResult = ({ rows, total_rows }) =>
+  total_rows <= MAX_ROWS && new Blob([JSON.stringify(rows)]).size <= MAX_BYTES;
+
+/**
+ * The call, and a sentence on what it gives.
+ * @param {State} state @param {Catalog} catalog @param {Span} span @param {Result} [result] of that state, if it has run
+ */
+export function toolCallOf(state, catalog, span, result) {
+  const request = requestOf(state, catalog, span);
+  const dataset = catalog.dataset(state.proxy, state.dataset);
+  const isChart = dataset && isBuilt(state) && state.view !== "records";
+  const sql = isChart ? summarySql(request.sql, state, dataset, bucketsOf(state, catalog, span)) : request.sql;
+  const { name, arguments: given } = request.named ?? {
+    name: "execute_hd_query",
+    arguments: argumentsOf({ ...request, sql }),
+  };
+  const call = { name, arguments: { ...given, max_rows: MAX_ROWS } };
+  if (!result || fitsInToolResult(result) || (isChart && state.view !== "sankey"))
+    return { call, remark: isChart ? "The call gives one row for each series." : "" };
+  const tooMany = `The ${grouped(result.total_rows)} rows are more than an assistant is shown`;
+  return request.named
+    ? { call, remark: `${tooMany}, so it gets only the first. Choose a shorter time range for all of them.` }
+    : { call: { name: "export_hd_query", arguments: given }, remark: `${tooMany}, so the call exports them.` };
+}

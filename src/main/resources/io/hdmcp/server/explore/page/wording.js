@@ -1,0 +1,35 @@
+// The service words its errors and notes for an assistant. This puts the page's controls in place of the tools and arguments.
+
+/** @type {[RegExp, string][]} */
+const REPLACEMENTS = [
+  [/Correct the SQL; describe_hd lists the columns/, "Correct the SQL. The side panel lists the columns"],
+  [/describe_hd [\w. ]*lists? the datasets and their columns/, "The Dataset menu lists the datasets"],
+  [/Call describe_hd[^.]*/, "Choose Refresh, and then a dataset"],
+  [/Pass one of these as dataset/, "Choose one of these in the Dataset menu"],
+  [/Send (one|a single) SELECT/, "Write one SELECT"],
+  [/call explain_hd_query/, "choose Explain"],
+  [/explain_hd_query shows/, "Explain shows"],
+  [/Call execute_hd_query with a window/, "Choose a time range"],
+  [/Fetch again (with execute_hd_query[^.]*|for current records)/, "Choose Refresh"],
+  [/, or use submit_hd_query[^.]*/, ""],
+  [/, after cancelling any queries of yours that hd_query_log shows running/, " shortly"],
+  [/Pass max_rows, or select less/, "Select less"],
+  [/Pass (last_seconds or start_time|an earlier start(, or last_seconds)?)|Give a window/, "Choose another time range"],
+  [/start_time (is )?(?=\d{4}-)/, "Start $1"],
+  [/end_time (?=\d{4}-|was in)/, "End "],
+  [/Use a shorter window/, "Choose a shorter time range"],
+  [/answer window_by: active|^window_by: active/, "“Open flows: include”"],
+  [/so it cannot (?=“)/, "so it cannot do "],
+  [/Pass window_by: start, with an earlier start_time/, "Set Open flows to “leave out”, and choose an earlier Start"],
+  [/; window_by: active includes them/, ""],
+];
+
+/** @param {string} text */
+export const forPerson = (text) =>
+  REPLACEMENTS.reduce((worded, [pattern, replacement]) => worded.replace(pattern, replacement), text);
+
+/** The place in the SQL that an error names, counted from 0. @param {string} message */
+export function placeIn(message) {
+  const [, line, column] = / See line (\d+), column (\d+), at /.exec(message) ?? [];
+  return line ? { row: Number(line) - 1, column: Number(column) - 1 } : undefined;
+}
