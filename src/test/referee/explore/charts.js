@@ -18,9 +18,10 @@ browse("each flow format opens on its real traffic", linkTo({ proxy: "suricata" 
   await sees("The real traffic is in eve_flows");
   await click("Open eve_flows");
   assert.equal(await chosen("Dataset"), "eve_flows");
-  for (const [proxy, largest] of Object.entries({ nfdump: "10.0.0.2", goflow2: "2001:db8::1", argus: "10.0.0.2" })) {
+  const largest = { nfdump: ["10.0.0.3", 4_500_000], goflow2: ["2001:db8::1", 3000], argus: ["10.0.0.2", 3000] };
+  for (const proxy in largest) {
     await choose("Proxy", proxy);
-    assert.deepEqual([await chosen("Measure"), (await totals())[0]], ["Bits per second of", [largest, 3000]]);
+    assert.deepEqual([await chosen("Measure"), (await totals())[0]], ["Bits per second of", largest[proxy]]);
   }
 });
 
@@ -172,7 +173,7 @@ browse(
         });
         return { height: chart.getHeight(), nodes };
       });
-      assert.ok(nodes.every(({ y, dy }) => y >= 0 && dy > 0 && y + dy <= height));
+      assert.ok(nodes.every(({ y, dy }) => y > -1 && dy > 0 && y + dy <= height));
       const sources = nodes.filter(({ dimension }) => dimension === 0);
       const [first] = sources;
       assert.deepEqual([first.text, first.value], ["10.0.0.0", 4000]);

@@ -82,7 +82,7 @@ browse("times are shown and typed in a chosen zone", linkTo({ dataset: "steady",
   await type("Start, in Asia/Tokyo", "09:05");
   await sees("30 rows.");
   await click("Add filter");
-  await choose("Column", "ts");
+  await ui.page.getByLabel("Column").first().selectOption({ label: "ts" }).then(ui.settled);
   await type("Value", "2026-01-01 09:09");
   await sees("6 rows.");
   assert.equal(await field("Value").inputValue(), "2026-01-01T09:09:00+09:00");

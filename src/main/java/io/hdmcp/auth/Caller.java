@@ -61,12 +61,14 @@ public record Caller(
         return trace == null ? Map.of() : trace.headers();
     }
 
+    /** Without how the request arrived. */
+    public Caller identity() {
+        return new Caller(user, groups, key, pinnedConnector, null, null, null);
+    }
+
     /** What one made, the other may use. */
     public boolean hasSameIdentityAs(Caller other) {
-        return Objects.equals(user, other.user)
-                && groups.equals(other.groups)
-                && Objects.equals(key, other.key)
-                && Objects.equals(pinnedConnector, other.pinnedConnector);
+        return identity().equals(other.identity());
     }
 
     /** An id is a handle, so those who share an identity that has no name are shown only their own session's. */

@@ -31,14 +31,14 @@ final class DefinedQueries {
     }
 
     synchronized List<ListedTool> of(Caller caller) {
-        return byOwner.getOrDefault(caller.withSession(null), Map.of()).values().stream()
+        return byOwner.getOrDefault(caller.identity(), Map.of()).values().stream()
                 .map(Entry::tool)
                 .toList();
     }
 
     /** It replaces one of the same name. */
     synchronized void define(Caller caller, ListedTool tool, Duration lifetime) {
-        Caller owner = caller.withSession(null);
+        Caller owner = caller.identity();
         Vertx vertx = Vertx.currentContext().owner();
         Map<String, Entry> own = byOwner.getOrDefault(owner, new TreeMap<>());
         Entry replaced = own.get(tool.name());

@@ -34,6 +34,15 @@ class MmdbTest {
     }
 
     @Test
+    void describeNamesTheFunctionsThatHaveADatabase() throws Exception {
+        Path countries =
+                new MmdbWriter(6).add("192.0.2.0/24", Map.of("country", "DE")).write(folder.resolve("countries.mmdb"));
+        try (RunningService service = RunningService.withFlows("HD_MCP_MMDB=" + countries)) {
+            service.client().describe("").has("lookups: ['ip_country']");
+        }
+    }
+
+    @Test
     void eachMakersLayoutIsRead() throws Exception {
         Path layouts = new MmdbWriter(6)
                 .add(

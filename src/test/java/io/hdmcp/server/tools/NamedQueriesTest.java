@@ -271,6 +271,32 @@ class NamedQueriesTest {
         }
     }
 
+    private static String streamed(RunningService service, String user, String name, String arguments)
+            throws Exception {
+        return as(service, user, "a")
+                .at(service.streamUrl() + "/v1/query")
+                .post(json("{named_query: '" + name + "', arguments: {" + arguments + "}}")
+                        .toString())
+                .body();
+    }
+
+    @Test
+    void theStreamEndpointRunsOnlyTheNamedQueriesThatTheCallerIsOffered() throws Exception {
+        try (RunningService service = startBehindFrontDoor("HD_MCP_WRITES=1", "HD_MCP_MODE=authoring")) {
+            as(service, "alice", "a")
+                    .callAsync("define_query", BY_PORT, DEFINITION)
+                    .get()
+                    .value();
+            assertThat(streamed(service, "alice", "mine", WINDOW)).contains("{\"rows\":[[10]]}", "event: done");
+            assertThat(streamed(service, "bob", "typed", WINDOW + ", host: '::1'"))
+                    .contains("event: done");
+            assertThat(streamed(service, "bob", "mine", WINDOW)).contains("There is no named query 'mine'");
+            assertThat(streamed(service, "bob", "describe_hd", "")).contains("There is no named query");
+            assertThat(streamed(service, "bob", "typed", WINDOW + ", host: '::1', sql_query: 'SELECT 1'"))
+                    .contains("There is no argument 'sql_query'");
+        }
+    }
+
     @Test
     void whatCannotBeAToolIsRefusedWhenItIsDefined() throws Exception {
         try (RunningService service = startBehindFrontDoor("HD_MCP_WRITES=1")) {

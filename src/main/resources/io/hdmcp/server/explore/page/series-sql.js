@@ -123,6 +123,7 @@ export function summarySql(sql, state, dataset, buckets) {
     ? summaryOverTime(state.measure, buckets)
     : [`points.${quoted(valueNameOf(state.measure))}`];
   const series = rankings.flatMap(({ rank, keys }) => [rank, ...keys].map((name) => `points.${name}`)).join(", ");
-  const grouping = series && isOverTime(state, dataset) ? `\nGROUP BY ${series}` : "";
-  return `SELECT ${[...labels, ...values].join(",\n  ")}\nFROM (\n${sql}) points${grouping}${series && `\nORDER BY ${series}`}`;
+  const order = state.view === "sankey" ? `ORDER BY ${values[0]} DESC` : `ORDER BY ${series}`;
+  const ending = isOverTime(state, dataset) ? `GROUP BY ${series} ${order}` : order;
+  return `SELECT ${[...labels, ...values].join(",\n  ")}\nFROM (\n${sql}) points${series && `\n${ending}`}`;
 }
