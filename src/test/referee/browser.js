@@ -1,10 +1,10 @@
-// Debian's Chromium, which ends with the test file.
+// Debian's Chromium, which ends with the test file. Its headless shell opens a page with half the work of the whole browser.
 import { execFileSync } from "node:child_process";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
 
 export const browser = await chromium.launch({
-  executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+  executablePath: execFileSync("which", ["chromium-headless-shell"], { encoding: "utf8" }).trim(),
   chromiumSandbox: process.getuid() !== 0,
   args: ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
 });

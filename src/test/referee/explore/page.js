@@ -98,7 +98,10 @@ export function browse(name, url, steps, { skip, hasFakeClock, ...options } = {}
     const faults = [];
     const fetches = [];
     page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    page.on(
+      "console",
+      (message) => message.type() === "error" && faults.push(`${message.text()} ${message.location().url}`),
+    );
     page.on("dialog", (dialog) => faults.push(dialog.message()));
     page.on("request", (request) => {
       if (!request.url().startsWith(home) && !/^(blob|data):/.test(request.url())) faults.push(request.url());

@@ -1,7 +1,7 @@
 // The service words its errors and notes for an assistant. This puts the page's controls in place of the tools and arguments.
 
 /** @type {[RegExp, string][]} */
-const REPLACEMENTS = [
+export const REPLACEMENTS = [
   [/Correct the SQL; describe_hd lists the columns/, "Correct the SQL. The side panel lists the columns"],
   [/describe_hd [\w. ]*lists? the datasets and their columns/, "The Dataset menu lists the datasets"],
   [/Call describe_hd[^.]*/, "Choose Refresh, and then a dataset"],
@@ -14,12 +14,11 @@ const REPLACEMENTS = [
   [/, or use submit_hd_query[^.]*/, ""],
   [/, after cancelling any queries of yours that hd_query_log shows running/, " shortly"],
   [/Pass max_rows, or select less/, "Select less"],
-  [/Pass (last_seconds or start_time|an earlier start(, or last_seconds)?)|Give a window/, "Choose another time range"],
-  [/start_time (is )?(?=\d{4}-)/, "Start $1"],
-  [/end_time (?=\d{4}-|was in)/, "End "],
+  [/Pass (last_seconds or start_time|an earlier start)|Give a window/, "Choose another time range"],
+  [/The window is (empty or reversed|in the future): .*/, "The time range lies in the future. Choose another."],
   [/Use a shorter window/, "Choose a shorter time range"],
-  [/answer window_by: active|^window_by: active/, "“Open flows: include”"],
-  [/so it cannot (?=“)/, "so it cannot do "],
+  [/answer window_by: active/, "include open flows"],
+  [/window_by: active reads/, "Including open flows reads"],
   [/Pass window_by: start, with an earlier start_time/, "Set Open flows to “leave out”, and choose an earlier Start"],
   [/; window_by: active includes them/, ""],
 ];

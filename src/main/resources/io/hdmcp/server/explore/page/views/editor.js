@@ -11,6 +11,7 @@ export class Editor {
     mode: "ace/mode/sql",
     showGutter: false,
     showPrintMargin: false,
+    displayIndentGuides: false,
     highlightActiveLine: false,
     wrap: true,
     tabSize: 2,

@@ -10,7 +10,7 @@ import { formatTime } from "../zones.js";
 /** @import {Dataset} from "../types.js" */
 
 /** The page has words of its own for these notes of the service's. */
-const SAID_BY_PAGE = /^(Only the first|No start was given)/;
+const SAID_BY_PAGE = /^(Only the first|No start was given|end_time was in the future)/;
 /** The same where the builder wrote the SQL, and so knows the dataset and how the range is cut from it. */
 const SAID_BY_BUILDER =
   /^(A condition on|'.*' (has no records|also has records dated|includes the records that began))/;
