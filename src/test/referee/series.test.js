@@ -29,7 +29,7 @@ test("a number that says which is part of the name, and the last column is drawn
     ]);
   }
   assert.deepEqual(drawn("host VARCHAR, sent HUGEINT, peers, flows", ["a", 9, 1, 5], ["b", 8, 2, 7]), ["a: 5", "b: 7"]);
-  assert.match(drawn("t TIMESTAMP, bytes HUGEINT, protocol", [hour(0), 5, 6]), /protocol is none/);
+  assert.match(drawn("t TIMESTAMP, bytes HUGEINT, protocol", [hour(0), 5, 6]), /protocol does not look like one/);
 });
 
 test("beside a time alone, each amount is a series", () => {
@@ -49,4 +49,13 @@ test("a time that belongs to each row's own series is no axis", () => {
 test("a line breaks at missing buckets, but not at a short month", () => {
   assert.deepEqual(drawn("t TIMESTAMP, n", ...[0, 2, 5, 20].map((at) => [hour(at), 6])), ["n: 6,,6,,,6,,,6"]);
   assert.deepEqual(drawn("t DATE, n", ["2026-01-01", 1], ["2026-02-01", 2], ["2026-03-01", 3]), ["n: 1,2,3"]);
+});
+
+test("a measure never names a series, wherever it stands and however its name ends", () => {
+  const rows = [
+    [hour(0), 5, 6, 1],
+    [hour(1), 7, 6, 2],
+  ];
+  for (const name of ["export HUGEINT", "distinct_dst_port", "by_udp HUGEINT", "FlowsPerHour"])
+    assert.deepEqual(drawn(`t TIMESTAMP, ${name}, protocol, n_dst_port`, ...rows), ["6: 1,2"], name);
 });

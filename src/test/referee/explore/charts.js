@@ -55,7 +55,7 @@ browse("a rate spreads each flow, in buckets of a chosen size", linkTo({ dataset
 browse(
   "bits per second are of bytes, whatever was measured before",
   linkTo({ dataset: "long" }),
-  async ({ choose, chosen }) => {
+  async ({ choose, chosen, options }) => {
     for (const [kind, column] of [
       ["Distinct values of", "dst"],
       ["Distinct values of", "dst_port"],
@@ -64,7 +64,7 @@ browse(
       await choose("Measure", kind);
       await choose("Measured column", column);
       await choose("Measure", "Bits per second of");
-      assert.equal(await chosen("Measured column"), "bytes");
+      assert.deepEqual([await chosen("Measured column"), await options("Measured column")], ["bytes", ["bytes"]]);
     }
   },
 );
@@ -82,6 +82,15 @@ browse("a partial bucket is marked, and left out of Min", linkTo({ ...PARTIAL, m
   assert.deepEqual(await series(), [["distinct_ts", 6, 6, 6, 6, 19]]);
   await click("Edit SQL");
   assert.deepEqual([await series(), await marks()], [[["distinct_ts", 6, 6, 6, 6]], [START + 180]]);
+  await paste({
+    ...PARTIAL,
+    sql: "SELECT time_bucket(INTERVAL 3 MINUTE, ts) AS ts, sum(bytes) AS bytes FROM steady GROUP BY 1",
+  });
+  assert.deepEqual(await series(), [["bytes", 1800, 1800, 1800, 1800]]);
+
+  // A bucket with no records has no distinct values.
+  await paste({ ...PARTIAL, range: { start: START, end: START + 1200 }, measure: { kind: "distinct", column: "ts" } });
+  assert.deepEqual(await series(), [["distinct_ts", 0, 6, 3, 6, 60]]);
 });
 
 browse(
@@ -98,9 +107,9 @@ browse(
     assert.deepEqual(await labels(), ["6 · a", "6 · b"]);
     await choose("Charted measure", "a");
     assert.deepEqual(await labels(), ["6"]);
-    const sql = `SELECT 'tcp' AS name, ${measures}`;
+    const sql = `SELECT 'tcp' AS name, 1221 AS asn, ${measures}`;
     await paste({ range: TEN_MINUTES, sql });
-    assert.deepEqual(await series(), await rowsOf(sql));
+    assert.deepEqual(await series(), [["tcp · 1221", ...(await rowsOf(sql))[0].slice(2)]]);
   },
 );
 
@@ -137,7 +146,7 @@ browse("a tool call gives the whole table, with labels", linkTo({ dimensions: BO
   const { columns, rows, truncated } = await resultOf(await toolCall());
   assert.deepEqual(
     [truncated, columns.map(({ name }) => name).join(" ")],
-    [false, "src dst sum_bytes average_bits_per_second peak_bits_per_second peak_bucket bucket_seconds"],
+    [false, "src dst sum_bytes average_bits_per_second peak_bits_per_second peak_bucket_of_5_seconds"],
   );
   assert.deepEqual(
     rows.map(([src, dst, total, average, peak]) => [

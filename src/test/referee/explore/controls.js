@@ -20,6 +20,10 @@ browse("a header sorts all the rows", linkTo({ dataset: "mesh", view: "records" 
   await click("n");
   assert.equal((await rows())[0][0], "100499");
 
+  await paste({ sql: "SELECT unnest(['10 days', '9 hours', '100 hours', '-1 minute', '1 month']::INTERVAL[]) AS age" });
+  await click("age");
+  assert.deepEqual((await rows()).flat(), ["-00:01:00", "09:00:00", "100:00:00", "10 days", "1 month"]);
+
   await paste({ dataset: "mesh", top: 3 });
   await click("Total");
   await click("Total ↓");

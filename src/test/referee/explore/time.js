@@ -103,6 +103,8 @@ browse("times are shown and typed in a chosen zone", linkTo({ dataset: "steady",
   await type("End, in Europe/Berlin", "2026-03-29 03:30");
   await choose("Time zone", "UTC");
   assert.equal((await range())[1], "2026-03-29 01:30:00");
+  await ui.paste({ zone: "America/New_York", range: { start: 1762061400, end: 1762065000 } });
+  assert.deepEqual(await range(), ["2025-11-02 01:30:00-04:00", "2025-11-02 01:30:00-05:00"]);
 });
 
 browse(
@@ -160,3 +162,21 @@ browse(
   },
   { hasFakeClock: true },
 );
+
+browse("Back discards what was typed and not submitted", linkTo({ dataset: "mesh", top: 1 }), async (ui) => {
+  const { page, click, field, totals, range, button } = ui;
+  const before = [await totals(), await range()];
+  for (const [label, text] of [
+    ["Value", "10.0.0.9"],
+    ["End, in UTC", "00:30"],
+  ]) {
+    await click("10.0.0.0");
+    await field(label).focus();
+    await page.keyboard.press("Control+A");
+    await page.keyboard.type(text);
+    await page.goBack();
+    await button("Other").waitFor();
+    await click("Stacked");
+    assert.deepEqual([await totals(), await range()], before);
+  }
+});

@@ -217,6 +217,15 @@ class FlowViewsTest {
     }
 
     @Test
+    void zeeksHistoryOfUdpGivesNoTcpFlags() throws Exception {
+        try (ServedFiles served = serve("""
+                {"ts":1767225600,"id.orig_h":"10.0.0.1","id.resp_h":"10.0.0.2","proto":"udp","conn_state":"SF","history":"Dd","orig_pkts":1,"resp_pkts":1}
+                """)) {
+            served.query("SELECT tcp_flags FROM d_flows").hasRows("[[0], [0]]");
+        }
+    }
+
+    @Test
     void aDirectionWithNoPacketsHasNoRowAndIcmpOverIpv6IsProtocol58() throws Exception {
         try (ServedFiles served = serve("""
                 {"ts":1767225600,"id.orig_h":"fe80::1","id.resp_h":"ff02::2","proto":"icmp","conn_state":"OTH","orig_pkts":1,"orig_ip_bytes":56,"resp_pkts":0,"resp_ip_bytes":0}

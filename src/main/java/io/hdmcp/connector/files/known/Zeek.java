@@ -129,15 +129,22 @@ final class Zeek extends KnownFormat {
                         .from(columns.address("id_orig_h"), columns.number("id_orig_p"))
                         .to(columns.address("id_resp_h"), columns.number("id_resp_p"))
                         .sent(
-                                columns.flagsOfLetters("history", Map.of("F", 1, "[SH]", 2, "R", 4, "[ADH]", 16)),
+                                tcpFlags(columns, Map.of("F", 1, "[SH]", 2, "R", 4, "[ADH]", 16)),
                                 columns.count("orig_pkts"),
                                 columns.count("orig_ip_bytes orig_bytes"))
                         .returned(
-                                columns.flagsOfLetters("history", Map.of("f", 1, "[sh]", 2, "r", 4, "[adh]", 16)),
+                                tcpFlags(columns, Map.of("f", 1, "[sh]", 2, "r", 4, "[adh]", 16)),
                                 columns.count("resp_pkts"),
                                 columns.count("resp_ip_bytes resp_bytes"))
                         .remark("tcp_flags comes from history, which does not show PSH."))
                 .filter(mapping -> kind.equals("conn"));
+    }
+
+    /** UDP has a history too, in which data does not mean ACK. */
+    private static String tcpFlags(FlowColumns columns, Map<String, Integer> flagByLetters) {
+        String flags = columns.flagsOfLetters("history", flagByLetters);
+        return FlowColumns.firstPresent(
+                FlowColumns.combine("if(%s <> 'tcp', 0, %s)", columns.text("proto"), flags), flags);
     }
 
     @Override

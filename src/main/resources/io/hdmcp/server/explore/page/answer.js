@@ -1,12 +1,13 @@
 // Runs the state's question, and lays out its result for a chart.
 import { Failure } from "./api.js";
+import { measuresOf } from "./column-roles.js";
 import { runQuery } from "./fetches.js";
 import { bucketsOf, isBuilt } from "./requests.js";
-import { measuresOf, plotOf } from "./series.js";
+import { plotOf } from "./series.js";
 /** @import {Catalog} from "./catalog.js" */
 /** @import {QueryRequest} from "./fetches.js" */
 /** @import {Buckets, Plot} from "./series.js" */
-/** @import {QueryListener, Result, Span, State} from "./types.js" */
+/** @import {Column, QueryListener, Result, Span, State} from "./types.js" */
 
 /**
  * @typedef {object} Answer
@@ -29,21 +30,23 @@ function builtPlot({ view }, result, buckets) {
   const plot = plotOf(result, { buckets, maxSeries: MAX_SANKEY_SERIES });
   if (typeof plot === "object") return plot;
   const advice = view === "sankey" ? "fewer dimensions" : "a larger Bucket";
-  throw new Failure("TOO_LARGE", `The chart has too many points. Choose a lower Top, or ${advice}.`);
+  throw new Failure("INVALID_ARGUMENT", `The chart has too many points. Choose a lower Top, or ${advice}.`);
 }
 
 /** @param {State} state @param {Result} result @param {Catalog} catalog */
 function ownPlot(state, result, catalog) {
   const datasets = catalog.proxy(state.proxy)?.datasets ?? [];
-  const recordColumns = new Set(datasets.flatMap(({ columns = [] }) => columns.map(({ name }) => name)));
-  const measures = measuresOf(result, recordColumns);
+  const signatureOf = (/** @type {Column} */ { name, type }) => `${name} ${type}`;
+  const recordColumns = new Set(datasets.flatMap(({ columns = [] }) => columns.map(signatureOf)));
+  const isComputed = (/** @type {Column} */ column) => !recordColumns.has(signatureOf(column));
+  const measures = measuresOf(result, isComputed);
   const chosen = measures.filter((at) => result.columns[at].name === state.plotted);
   const candidates = chosen.length > 0 ? chosen : measures;
   const isSankey = state.view === "sankey";
   const options = isSankey ? { plotted: candidates.slice(-1), maxSeries: MAX_SANKEY_SERIES } : { plotted: candidates };
   return {
     measureNames: measures.map((at) => result.columns[at].name),
-    plot: plotOf(result, { recordColumns, ...options }),
+    plot: plotOf(result, { isComputed, ...options }),
   };
 }
 

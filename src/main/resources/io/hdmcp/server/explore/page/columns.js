@@ -9,9 +9,6 @@ export function kindOf({ type }) {
   return /^(\w*INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(.*\))$/.test(type) ? "number" : "text";
 }
 
-/** Whether its name says that it tells which, and not how much. @param {Column} column */
-export const isIdentifier = ({ name }) => /^by_|(port|proto|protocol|flags|_p)$/i.test(name);
-
 /** Its columns, and then its lookups. @param {Dataset | undefined} dataset */
 export const columnsOf = (dataset) => [...(dataset?.columns ?? []), ...(dataset?.lookups ?? [])];
 

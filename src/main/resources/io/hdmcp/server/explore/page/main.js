@@ -1,14 +1,14 @@
 import { failureOf } from "./api.js";
 import { App } from "./app.js";
 import { Catalog } from "./catalog.js";
-import { html, render } from "./lib/lit-html.js";
+import { html, nothing, render } from "./lib/lit-html.js";
 import { isOwnEntry, readUrl } from "./state.js";
 import { inform, showScanPrompt } from "./views/dialogs.js";
 import { headerView } from "./views/header-view.js";
 import { resultsView } from "./views/results-view.js";
 import { sidePanel } from "./views/side-panel.js";
 import { sqlView } from "./views/sql-view.js";
-import { hasNewerRecords, isEditingTime } from "./views/time-bar.js";
+import { forgetTypedTimes, hasNewerRecords, isEditingTime } from "./views/time-bar.js";
 
 const NEWER_RECORDS_CHECK_MILLIS = 30_000;
 
@@ -25,8 +25,19 @@ function draw(app) {
   showScanPrompt(app.scanPrompt);
 }
 
+/** Text that is left in a box belongs to the old question, and the browser would submit it once the box is removed. */
+function discardTyping() {
+  if (!(document.activeElement instanceof HTMLInputElement)) return;
+  const removal = new AbortController();
+  addEventListener("change", (event) => event.stopPropagation(), { capture: true, signal: removal.signal });
+  forgetTypedTimes();
+  render(nothing, page);
+  removal.abort();
+}
+
 /** @param {App} app */
 function openUrl(app) {
+  discardTyping();
   const parts = readUrl();
   if (!parts)
     inform("This link is damaged", html`<p>Part of it cannot be read, so this is not the view that was shared.</p>`);

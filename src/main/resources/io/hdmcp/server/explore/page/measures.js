@@ -1,5 +1,6 @@
-import { columnsOf, isIdentifier, kindOf } from "./columns.js";
-/** @import {Dataset, Measure, State} from "./types.js" */
+import { isIdentifier } from "./column-roles.js";
+import { columnsOf, kindOf } from "./columns.js";
+/** @import {Column, Dataset, Measure, State} from "./types.js" */
 
 /**
  * @typedef {object} Kind
@@ -7,6 +8,7 @@ import { columnsOf, isIdentifier, kindOf } from "./columns.js";
  * @property {string} aggregate With $ for the column.
  * @property {"none" | "number" | "any"} takes
  * @property {boolean} adds Whether parts add up to the whole, so that they may be stacked and an empty bucket is 0.
+ * @property {boolean} [isZeroIfEmpty] Whether an empty bucket is 0 all the same.
  * @property {number} [perSecond] For a rate, what the sum is multiplied by before it is divided by the time.
  */
 
@@ -19,17 +21,28 @@ export const MEASURES = {
   sum: { label: "Sum of", aggregate: "sum($)", takes: "number", adds: true },
   average: { label: "Average of", aggregate: "avg($)", takes: "number", adds: false },
   max: { label: "Largest of", aggregate: "max($)", takes: "number", adds: false },
-  distinct: { label: "Distinct values of", aggregate: "count(DISTINCT $)", takes: "any", adds: false },
+  distinct: {
+    label: "Distinct values of",
+    aggregate: "count(DISTINCT $)",
+    takes: "any",
+    adds: false,
+    isZeroIfEmpty: true,
+  },
 };
 
 /** @param {string} name */
 const countsBytes = (name) => /byt|octet|^(frame_len|length)$/i.test(name);
 
+/** @param {Column} column */
+const mayCountBytes = (column) =>
+  countsBytes(column.name) || !(/pkt|packet/i.test(column.name) || isIdentifier(column));
+
 /** @param {string} kind @param {Dataset | undefined} dataset */
-export const measurable = (kind, dataset) =>
-  MEASURES[kind].takes === "any"
-    ? columnsOf(dataset)
-    : (dataset?.columns ?? []).filter((column) => kindOf(column) === "number");
+export function measurable(kind, dataset) {
+  if (MEASURES[kind].takes === "any") return columnsOf(dataset);
+  const numbers = (dataset?.columns ?? []).filter((column) => kindOf(column) === "number");
+  return kind === "bits" ? numbers.filter(mayCountBytes) : numbers;
+}
 
 /**
  * The measure of that kind that a person would expect. Its column is empty if they have to choose one.

@@ -80,13 +80,13 @@ export function bucketsOf(state, catalog, span) {
   const dataset = catalog.dataset(state.proxy, state.dataset);
   const { start, end } = extentOf(span, dataset);
   const step = state.step || stepOf({ start, end });
-  const { adds, perSecond } = MEASURES[state.measure.kind];
+  const { adds, isZeroIfEmpty = adds, perSecond } = MEASURES[state.measure.kind];
   // Flows reach beyond the dataset's own range, and a full scan cuts none of them short.
-  if (span.start === null && dataset?.end_expression) {
-    const after = Math.min(span.end, bucketStartOf(end - 1, step) + step);
-    return { start: bucketStartOf(start, step), end: after, step, adds, perSecond };
-  }
-  return { start, end, step, adds, perSecond };
+  const covered =
+    span.start === null && dataset?.end_expression
+      ? { start: bucketStartOf(start, step), end: Math.min(span.end, bucketStartOf(end - 1, step) + step) }
+      : { start, end };
+  return { ...covered, step, adds, isZeroIfEmpty, perSecond };
 }
 
 /** @param {State} state @param {Dataset} dataset @param {Buckets} buckets */
@@ -98,7 +98,7 @@ function checkChart({ dimensions, measure }, dataset, { start, end, step }) {
     throw new Failure(UNFINISHED, "Choose the column to measure, under Measure.");
   if (dataset.time_column && (end - start) / step > MAX_BUCKETS)
     throw new Failure(
-      "TOO_LARGE",
+      "INVALID_ARGUMENT",
       `A chart takes up to ${grouped(MAX_BUCKETS)} buckets. Choose a larger Bucket, or a shorter time range.`,
     );
 }

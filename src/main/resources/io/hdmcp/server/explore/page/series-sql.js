@@ -1,5 +1,5 @@
 // The SQL of the builder's charts.
-import { expressionOf, quoted } from "./columns.js";
+import { columnOf, expressionOf, quoted } from "./columns.js";
 import { MEASURES, spreads } from "./measures.js";
 import { fromWhere, keyOf, lifetimeOf, timestamp } from "./records-sql.js";
 /** @import {Cut} from "./records-sql.js" */
@@ -64,8 +64,9 @@ function bucketAndAmountOf(state, dataset, step, { openSince }) {
  */
 export function seriesSql(state, dataset, step, cut) {
   const aggregate = MEASURES[state.measure.kind].aggregate.replace("$", "amount");
-  // The parts of a spread amount are doubles, whose sum is a little off.
-  const value = spreads(state, dataset) ? `round(${aggregate}, 6)` : aggregate;
+  // The parts of a spread integer are doubles, whose sum is a little off.
+  const isRounded = spreads(state, dataset) && columnOf(dataset, state.measure.column)?.type.includes("INT");
+  const value = isRounded ? `round(${aggregate}, 3)` : aggregate;
   const rankings = namedRankingsOf(state);
   const keys = state.dimensions.map((each) => `${keyOf(dataset, each)} AS ${alias(`by_${each.column}`)}`);
   const picked = [...bucketAndAmountOf(state, dataset, step, cut), ...keys].join(", ");
@@ -103,8 +104,7 @@ function summaryOverTime(measure, { start, end, step, perSecond }) {
     `${total} AS ${quoted(name)}`,
     ...(perSecond ? [`${total} * ${perSecond} / ${end - start} AS ${quoted(`average_${unit}`)}`] : []),
     `max(${point}) FILTER (points.bucket IS NOT NULL) AS ${quoted(`peak_${unit}`)}`,
-    `arg_max(points.bucket, ${point}) AS peak_bucket`,
-    `${step} AS bucket_seconds`,
+    `arg_max(points.bucket, ${point}) AS peak_bucket_of_${step}_seconds`,
   ];
 }
 

@@ -1,17 +1,15 @@
 // A result as series over time.
-import { isIdentifier, kindOf } from "./columns.js";
+import { isAmount, isIdentifier, measuresOf, rankColumnsOf, timeColumnOf } from "./column-roles.js";
+import { kindOf } from "./columns.js";
 import { cellText } from "./format.js";
 import { bucketStartOf } from "./time.js";
-/** @import {Column, Result} from "./types.js" */
+/** @import {IsComputed} from "./column-roles.js" */
+/** @import {Result} from "./types.js" */
 
 const MAX_SERIES = 60;
 
 /** Stands in a series' keys for all the values beyond the top ones. */
 export const OTHER = { isOther: true };
-
-/** Sums and averages have these types. A plain integer may be a port, so it is an amount only if its name says so. */
-const AMOUNT_TYPE = /^(HUGEINT|FLOAT|DOUBLE|DECIMAL)/;
-const AMOUNT_NAME = /(^|[^a-z])(count|sum|total|num|n|avg|min|max|bytes|packets|flows)([^a-z]|$)|[^aious]s$/i;
 
 /**
  * @typedef {object} Series
@@ -32,48 +30,15 @@ const AMOUNT_NAME = /(^|[^a-z])(count|sum|total|num|n|avg|min|max|bytes|packets|
  * @property {Series[]} series
  */
 
-/** @typedef {{start: number, end: number, step: number, adds: boolean, perSecond?: number}} Buckets */
+/** @typedef {{start: number, end: number, step: number, adds: boolean, isZeroIfEmpty: boolean, perSecond?: number}} Buckets */
 
 /**
  * @typedef {object} PlotOptions
  * @property {Buckets} [buckets] Those of the builder. The empty ones are then filled, and sums become rates.
  * @property {number[]} [plotted] The positions of the measures to plot. By default that is the last, or all of them if only a time stands beside them.
- * @property {Set<string>} [recordColumns] The names of the datasets' columns. The SQL has computed any other.
+ * @property {IsComputed} [isComputed]
  * @property {number} [maxSeries]
  */
-
-/** @param {Column} column @param {Set<string>} [recordColumns] */
-const isAmount = (column, recordColumns) =>
-  kindOf(column) === "number" &&
-  !isIdentifier(column) &&
-  (AMOUNT_TYPE.test(column.type) || AMOUNT_NAME.test(column.name) || recordColumns?.has(column.name) === false);
-
-/** Whether these columns tell the rows apart. @param {unknown[][]} rows @param {number[]} positions */
-const areUniqueBy = (rows, positions) =>
-  new Set(rows.map((row) => JSON.stringify(positions.map((at) => row[at])))).size === rows.length;
-
-/**
- * The positions of the last column, and of the amounts just before it that are not needed to tell the rows apart.
- * @param {Result} result @param {Set<string>} [recordColumns]
- */
-export function measuresOf({ columns, rows }, recordColumns) {
-  const positions = [...columns.keys()];
-  let first = columns.length - 1;
-  while (first > 0 && isAmount(columns[first - 1], recordColumns) && areUniqueBy(rows, positions.slice(0, first - 1)))
-    first--;
-  return positions.slice(first);
-}
-
-/** The first time column, unless every series would be one point at a time of its own, as with min(ts). @param {Result} result @param {number[]} measures */
-function timeColumnOf({ columns, rows }, measures) {
-  const at = columns.findIndex((column) => kindOf(column) === "time");
-  const others = [...columns.keys()].filter((i) => i !== at && !measures.includes(i));
-  return rows.some((row) => row[at] !== rows[0][at]) && areUniqueBy(rows, others) ? -1 : at;
-}
-
-/** In the builder's SQL, a rank stands before the keys that it ranks. @param {Column[]} columns */
-const rankColumnsOf = (columns) =>
-  [...columns.keys()].filter((at) => /^rank(_\d)?$/.test(columns[at].name) && columns[at + 1]?.name.startsWith("by_"));
 
 /** The end of a time that has no Z. */
 const LOCAL_TIME = /T[\d:.]+$/;
@@ -86,14 +51,14 @@ const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(
  * if the result has no such shape.
  * @param {Result} result @param {PlotOptions} [options] @returns {Plot | string}
  */
-export function plotOf(result, { buckets, plotted, recordColumns, maxSeries = MAX_SERIES } = {}) {
+export function plotOf(result, { buckets, plotted, isComputed, maxSeries = MAX_SERIES } = {}) {
   const { columns, rows, truncated } = result;
   if (truncated) return "A chart needs every row, and this result was cut short.";
   const last = columns.length - 1;
   if (kindOf(columns[last]) !== "number") return "A chart needs a number in the last column.";
   if (!buckets && isIdentifier(columns[last]) && columns.some((column) => isAmount(column)))
-    return `A chart needs an amount in the last column, and ${columns[last].name} is none.`;
-  const measures = buckets ? [last] : measuresOf(result, recordColumns);
+    return `A chart needs an amount in the last column, and ${columns[last].name} does not look like one.`;
+  const measures = buckets ? [last] : measuresOf(result, isComputed);
   const timeAt = buckets ? columns.findIndex(({ name }) => name === "bucket") : timeColumnOf(result, measures);
   const ranksAt = rankColumnsOf(columns);
   const keysAt = [...columns.keys()].filter((i) => ![...measures, timeAt, ...ranksAt].includes(i));
@@ -117,11 +82,12 @@ export function plotOf(result, { buckets, plotted, recordColumns, maxSeries = MA
   if (timeAt >= 0 && seen.length === 0 && buckets) groups.clear();
   const times = buckets && timeAt >= 0 ? startsOf(buckets, seen) : withGaps(seen);
   const isLocal = rows.some((row) => LOCAL_TIME.test(String(row[timeAt])));
-  const isComputed = !isLocal && recordColumns?.has(columns[timeAt]?.name) === false;
+  // Readings that were taken at even intervals are no buckets.
+  const isGrouped = timeAt >= 0 && !isLocal && [timeAt, ...measures].some((at) => isComputed?.(columns[at]));
   const window = buckets ?? {
     start: result.start_time ?? 0,
     end: result.end_time,
-    step: isComputed ? stepBetween(times) : 0,
+    step: isGrouped ? stepBetween(times) : 0,
   };
   const seconds = times.map((time) => secondsIn(time, window));
   const series = [...groups.values()].flatMap(({ keys, rowsByTime }) =>
@@ -142,10 +108,10 @@ export function plotOf(result, { buckets, plotted, recordColumns, maxSeries = MA
 /** Whether these are the keys of the one series that is Other in every dimension. @param {unknown[]} keys */
 export const isOther = (keys) => keys.length > 0 && keys.every((key) => key === OTHER);
 
-/** @param {unknown} key */
+/** A value that could be taken for one of the page's own labels is quoted. @param {unknown} key */
 export function keyText(key) {
   if (key === OTHER) return "Other";
-  return key === null ? "(empty)" : key === "" ? '""' : cellText(key);
+  return key === null ? "(empty)" : ["", "Other", "(empty)"].includes(cellText(key)) ? `"${key}"` : cellText(key);
 }
 
 /** @param {unknown[]} keys */
@@ -173,7 +139,7 @@ const distancesBetween = (times) => times.slice(1).map((time, i) => Math.round((
 /** The width of the buckets that these times begin, or 0 if they do not look like those of time_bucket. @param {number[]} times */
 function stepBetween(times) {
   const step = distancesBetween(times).reduce(greatestCommonDivisor, 0) / 1000;
-  return times.length >= 3 && step >= 1 && bucketStartOf(times[0], step) === times[0] ? step : 0;
+  return step >= 1 && bucketStartOf(times[0], step) === times[0] ? step : 0;
 }
 
 /** Adds the first and last time of each run of buckets with no row, so that no line is drawn across the gap. @param {number[]} times */
@@ -203,6 +169,6 @@ const secondsIn = (time, { start, end, step }) =>
 
 /** @param {unknown} value @param {number} seconds @param {Buckets} [buckets] */
 function pointOf(value, seconds, buckets) {
-  if (value === undefined || value === null) return buckets?.adds ? 0 : null;
+  if (value === undefined || value === null) return buckets?.isZeroIfEmpty ? 0 : null;
   return buckets?.perSecond ? (Number(value) * buckets.perSecond) / seconds : Number(value);
 }

@@ -14,12 +14,20 @@ function addressKey(address) {
 /** Integers beyond 2^53 come as strings. NaN is the largest number. @param {string} text */
 const numberKey = (text) => (/^-?\d+$/.test(text) ? BigInt(text) : Number(text.replace("NaN", "Infinity")));
 
+/** As DuckDB compares them, a month has 30 days. @param {string} text such as "1 month 2 days -03:00:00" */
+function intervalKey(text) {
+  const count = (/** @type {string} */ unit) => Number(new RegExp(`(-?\\d+) ${unit}`).exec(text)?.[1] ?? 0);
+  const [, minus, hours = 0, minutes = 0, seconds = 0] = /(-?)(\d+):(\d+):([\d.]+)/.exec(text) ?? [];
+  const clock = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+  return (count("year") * 360 + count("month") * 30 + count("day")) * 86_400 + (minus ? -clock : clock);
+}
+
 /** @type {Record<string, (text: string) => bigint | number | string>} */
 const KEYS = { address: addressKey, number: numberKey, time: (text) => text.replace("Z", "") };
 
 /** @param {unknown[][]} rows @param {Column} column @param {number} at its position @param {boolean} descending */
 export function sortedRows(rows, column, at, descending) {
-  const keyOf = KEYS[kindOf(column)] ?? String;
+  const keyOf = column.type === "INTERVAL" ? intervalKey : (KEYS[kindOf(column)] ?? String);
   const sorted = rows
     .filter((row) => row[at] !== null)
     .map((row) => ({ row, key: keyOf(cellText(row[at])) }))

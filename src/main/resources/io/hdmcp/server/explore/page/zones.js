@@ -29,6 +29,17 @@ export function inZone(text, zone) {
   return iso(seconds + offsetOf(seconds, zone)) + fraction + offsetTextOf(seconds, zone);
 }
 
+/** The times at which the zone's clocks show that time: none if they skip it, and two if they repeat it. @param {number} clock @param {string} zone */
+const instantsOf = (clock, zone) =>
+  [...new Set([clock - DAY, clock + DAY].map((near) => clock - offsetOf(near, zone)))].filter(
+    (seconds) => seconds + offsetOf(seconds, zone) === clock,
+  );
+
+/** With its offset if the clocks show that time twice. @param {number} seconds @param {string} zone */
+export const unambiguousTime = (seconds, zone) =>
+  formatTime(seconds, zone) +
+  (instantsOf(seconds + offsetOf(seconds, zone), zone).length > 1 ? offsetTextOf(seconds, zone) : "");
+
 /**
  * NaN unless it is a date, with or without a time, that exists. Of an hour that the clocks repeat, it gives the first.
  * @param {string} text @param {string} zone for text that has no offset
@@ -39,7 +50,5 @@ export function parseTime(text, zone) {
   const written = `${date}T${minute.padStart(5, "0")}${second}`;
   const clock = Date.parse(`${written}Z`) / 1000;
   if (!(clock >= 0) || !iso(clock).startsWith(date)) return NaN;
-  if (offset) return Date.parse(written + offset) / 1000;
-  const candidates = [clock - DAY, clock + DAY].map((near) => clock - offsetOf(near, zone));
-  return candidates.find((seconds) => seconds + offsetOf(seconds, zone) === clock) ?? NaN;
+  return offset ? Date.parse(written + offset) / 1000 : (instantsOf(clock, zone)[0] ?? NaN);
 }

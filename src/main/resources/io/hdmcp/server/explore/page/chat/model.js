@@ -1,5 +1,6 @@
 // One result of chart_hd_query, and what the person has chosen in it.
-import { measuresOf, plotOf, sankeyProblemOf } from "../series.js";
+import { measuresOf } from "../column-roles.js";
+import { plotOf, sankeyProblemOf } from "../series.js";
 /** @import {Plot, Series} from "../series.js" */
 /** @import {Result} from "../types.js" */
 

@@ -2,7 +2,7 @@
 import { html } from "../lib/lit-html.js";
 import { MEASURES, spreads } from "../measures.js";
 import { LOOK_BACK, looksBack, UNFINISHED } from "../requests.js";
-import { duration } from "../time.js";
+import { DAY, duration } from "../time.js";
 import { forPerson } from "../wording.js";
 import { formatTime } from "../zones.js";
 /** @import {Answer} from "../answer.js" */
@@ -32,11 +32,14 @@ const openButton = (app, name) =>
 /** @param {App} app @param {Dataset} dataset */
 function aheadOfClock({ catalog, state: { proxy, zone } }, dataset) {
   if (!catalog.isAheadOfClock(proxy, dataset)) return "";
-  const cause =
+  const { start_time: start = 0, end_time: end = 0 } = dataset;
+  const advice =
     catalog.proxy(proxy)?.type === "files"
       ? "If the log has local times with no zone, name their zone with --time-zone, or time_zone in proxies.yaml."
       : "Check the clock and the time zone of whatever writes them.";
-  return `${dataset.name} has times up to ${formatTime(dataset.end_time ?? 0, zone)}, but it is only ${formatTime(catalog.now(), zone)} ${zone}, and no range reaches into the future. ${cause}`;
+  // No zone is a day ahead, so among other times such a one is a stray.
+  const cause = start > catalog.now() || end < catalog.now() + DAY ? advice : "";
+  return `${dataset.name} has times up to ${formatTime(end, zone)}, but it is only ${formatTime(catalog.now(), zone)} ${zone}, and no range reaches into the future. ${cause}`;
 }
 
 /** @param {App} app @param {Answer} answer */
@@ -102,7 +105,7 @@ export function failureNotice({ failure, state, dataset }) {
   if (failure.code === UNFINISHED) return notice(failure.message);
   if (failure.code === "CANCELLED") return notice("Cancelled", html`<p>${failure.message}</p>`);
   if (failure.code === "INVALID_SQL" && !state.named)
-    return notice("The SQL did not run", html`<p>The reason is beside it, below.</p>`);
+    return notice("The SQL did not run", html`<p>The reason is above the SQL.</p>`);
   const isTooMuch =
     ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && state.sql === null && !state.named && spreads(state, dataset);
   return html`<div class="notice" role="alert">

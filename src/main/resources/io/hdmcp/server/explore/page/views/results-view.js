@@ -86,7 +86,8 @@ function caption(answer, plot) {
     isOwn &&
       `These are the SQL's own values of ${plot.valueNames.join(", ")}, not rates. Times with no row are left out.`,
     plot.isLocal && "The axis has the SQL's own local times.",
-    hasPartialBucket(plot) && "A dashed frame marks a partial bucket, which Min and 95th leave out.",
+    hasPartialBucket(plot) &&
+      `A dashed frame marks a partial bucket, which ${answer.buckets?.perSecond ? "Min" : "Min, Average"} and 95th leave out.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -3,7 +3,7 @@ import { live } from "../lib/directives/live.js";
 import { html } from "../lib/lit-html.js";
 import { isLive, RECENT } from "../opening-range.js";
 import { duration, extentOf, MINUTE, moved, PRESETS } from "../time.js";
-import { formatTime, parseTime } from "../zones.js";
+import { formatTime, parseTime, unambiguousTime } from "../zones.js";
 import { iconButton, select, valueOf } from "./fields.js";
 /** @import {App} from "../app.js" */
 /** @import {Extent, Range} from "../types.js" */
@@ -15,6 +15,10 @@ const ZONES = [...new Set(["UTC", OWN_ZONE, ...Intl.supportedValuesOf("timeZone"
 let typed = {};
 /** @type {{text: string, range: Range} | undefined} Why typed times did not replace that range. */
 let refusal;
+
+export function forgetTypedTimes() {
+  typed = {};
+}
 
 export const isEditingTime = () => Boolean(document.activeElement?.matches("input.time"));
 
@@ -63,7 +67,7 @@ function timeBox(app, shown, name, key) {
     aria-label=${label}
     title=${label}
     aria-invalid=${refusal?.range === app.state.range && key in typed}
-    .value=${live(typed[key] ?? formatTime(shown[key], app.state.zone))}
+    .value=${live(typed[key] ?? unambiguousTime(shown[key], app.state.zone))}
     @input=${(/** @type {Event} */ event) => (typed[key] = valueOf(event))}
     @keydown=${(/** @type {KeyboardEvent} */ event) => event.key === "Enter" && applyTyped(app, shown, false)}
     @focusout=${onFocusOut}
