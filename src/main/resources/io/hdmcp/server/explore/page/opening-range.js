@@ -47,8 +47,8 @@ async function findUsualSpan(proxy, dataset, listener) {
   const row = (await stream(query, listener).catch(() => undefined))?.rows[0];
   if (!row) return undefined;
   const [start, end, lastEnded, records] = row.map(Number);
-  // A flow that outlasts the range would be counted only in part.
-  const laterEnds = [Math.ceil(lastEnded / MINUTE) * MINUTE, dataset.end_time ?? 0];
+  // A log that is shown whole must have its totals, and a flow that outlasts the range counts only in part.
+  const laterEnds = [dataset.end_time ?? 0, records <= OPENING_RECORDS ? Math.ceil(lastEnded / MINUTE) * MINUTE : 0];
   const reach = end + Math.max(HOUR, end - start);
   return { start, end: Math.max(end, ...laterEnds.filter((time) => time <= reach)), records };
 }
@@ -68,11 +68,11 @@ export async function openingRange(catalog, proxy, dataset, listener) {
   if (dataset?.start_time === undefined || dataset.end_time === undefined) return RECENT;
   const now = catalog.now();
   const whole = { start: Math.max(0, dataset.start_time), end: dataset.end_time, records: dataset.records ?? 0 };
-  // Each of these makes a look at every record's time either cheap or needed, and any two make it worth its cost.
   const isSmall = whole.records <= OPENING_RECORDS;
-  const isInPlace = catalog.proxy(proxy)?.type === "files";
   const isInDoubt = !isLive(whole.end, now) || catalog.isAheadOfClock(proxy, dataset);
-  const looks = catalog.takesSql && dataset.time_column && [isSmall, isInPlace, isInDoubt].filter(Boolean).length >= 2;
+  // Files are read in place, while a store would have to send or scan every record.
+  const isWorthALook = catalog.proxy(proxy)?.type === "files" ? isSmall || isInDoubt : isSmall && isInDoubt;
+  const looks = isWorthALook && catalog.takesSql && dataset.time_column;
   // A flow view may have to sort its records, which its dataset need not.
   const table = isSmall ? dataset : (catalog.dataset(proxy, dataset.dataset ?? "") ?? dataset);
   const { start, end, records } = (looks && (await findUsualSpan(proxy, table, listener))) || whole;
