@@ -7,7 +7,7 @@ import { summarySql } from "./series-sql.js";
 /** @import {Result, Span, State} from "./types.js" */
 
 const MAX_ROWS = 500;
-/** A tool's result has 32 KB of rows, and the labels of a chart's summary take some of that. */
+/** A tool's result has up to 32 KB of rows. The margin is for the longer labels in a chart's summary. */
 const MAX_BYTES = 24_000;
 
 /** @param {Result} result */

@@ -1,7 +1,7 @@
 // What stands above a result, or in place of one.
 import { html } from "../lib/lit-html.js";
 import { MEASURES, spreads } from "../measures.js";
-import { LOOK_BACK, looksBack, UNFINISHED } from "../requests.js";
+import { isBuilt, LOOK_BACK, looksBack, UNFINISHED } from "../requests.js";
 import { DAY, duration } from "../time.js";
 import { forPerson } from "../wording.js";
 import { formatTime } from "../zones.js";
@@ -37,7 +37,7 @@ function aheadOfClock({ catalog, state: { proxy, zone } }, dataset) {
     catalog.proxy(proxy)?.type === "files"
       ? "If the log has local times with no zone, name their zone with --time-zone, or time_zone in proxies.yaml."
       : "Check the clock and the time zone of whatever writes them.";
-  // No zone is a day ahead, so among other times such a one is a stray.
+  // A time zone cannot put some of the records more than a day ahead.
   const cause = start > catalog.now() || end < catalog.now() + DAY ? advice : "";
   return `${dataset.name} has times up to ${formatTime(end, zone)}, but it is only ${formatTime(catalog.now(), zone)} ${zone}, and no range reaches into the future. ${cause}`;
 }
@@ -106,8 +106,7 @@ export function failureNotice({ failure, state, dataset }) {
   if (failure.code === "CANCELLED") return notice("Cancelled", html`<p>${failure.message}</p>`);
   if (failure.code === "INVALID_SQL" && !state.named)
     return notice("The SQL did not run", html`<p>The reason is above the SQL.</p>`);
-  const isTooMuch =
-    ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && state.sql === null && !state.named && spreads(state, dataset);
+  const isTooMuch = ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && isBuilt(state) && spreads(state, dataset);
   return html`<div class="notice" role="alert">
     <h2>No answer</h2>
     <p class="problem">${failure.message}</p>

@@ -147,7 +147,8 @@ function needsAnotherAnswer({ state }, view) {
 }
 
 /** @param {App} app */
-function measureChoice({ answer, state }, /** @type {(plotted: string) => void} */ onChange) {
+function measureChoice(app) {
+  const { answer, state } = app;
   const names = answer?.measureNames ?? [];
   if (names.length < 2 || typeof answer?.plot !== "object" || state.view === "records") return "";
   /** @type {[string, string][]} */
@@ -155,7 +156,9 @@ function measureChoice({ answer, state }, /** @type {(plotted: string) => void} 
     ["", state.view === "sankey" ? "The last measure" : "All measures"],
     ...names.map((name) => /** @type {[string, string]} */ ([name, name])),
   ];
-  return select("Charted measure", options, names.includes(state.plotted) ? state.plotted : "", onChange);
+  return select("Charted measure", options, names.includes(state.plotted) ? state.plotted : "", (plotted) =>
+    app.update({ plotted }),
+  );
 }
 
 /** @param {App} app */
@@ -167,7 +170,7 @@ export function resultsView(app) {
       <div class="tabs" role="group" aria-label="View">
         ${Object.entries(VIEWS).map(([view, label]) => html`<button aria-pressed=${view === state.view} @click=${() => choose(view)}>${label}</button>`)}
       </div>
-      ${measureChoice(app, (plotted) => app.update({ plotted }))}
+      ${measureChoice(app)}
       <div class="group end">${status(app)}</div>
       <button
         ?disabled=${!answer || Boolean(progress) || app.draft !== undefined}
