@@ -17,7 +17,7 @@ import { after, test } from "node:test";
 import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { inProject, settings, start } from "./servers.js";
+import { inProject, QUICK_JVM, settings, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 chmodSync(folder, 0o755);
@@ -61,7 +61,7 @@ for (const jdk of [17, 25]) {
         HOME: home,
         HD_MCP_CACHE_DIR: "",
         // The tarball runs with the JVM's defaults, as it does for a user.
-        ...(name === "the tarball" && { JDK_JAVA_OPTIONS: undefined }),
+        JDK_JAVA_OPTIONS: name === "the tarball" ? undefined : QUICK_JVM,
         XDG_CACHE_HOME: userCache,
         MAVEN_OPTS: `-XX:TieredStopAtLevel=1 -Dmaven.repo.local=${repository}`,
         HD_MCP_QUERIES_PATH: "conf/queries.yaml",

@@ -1,6 +1,7 @@
 // Starts the processes under test, on free loopback ports.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
@@ -9,10 +10,16 @@ import { fileURLToPath } from "node:url";
 
 export const inProject = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 export const launcher = inProject("scripts/hd-mcp");
+
+/** Several JVMs share two cores, and none runs long enough to repay the second compiler. */
+export const QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+/** A JVM ignores it if the jar has been built again since, and the log option keeps it from saying so on stdout. */
+export const CLASS_ARCHIVE = inProject("target/referee-classes.jsa");
+const sharedClasses = existsSync(CLASS_ARCHIVE) ? ` "-XX:SharedArchiveFile=${CLASS_ARCHIVE}" -Xlog:cds*=off` : "";
+
 export const settings = {
   ...process.env,
-  // Several JVMs share two cores, and none runs long enough to repay the second compiler.
-  JDK_JAVA_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+  JDK_JAVA_OPTIONS: QUICK_JVM + sharedClasses,
   MCP_LISTEN_PORT: "0",
   MCP_STREAM_PORT: "0",
   HD_EXPLORE_PORT: "0",

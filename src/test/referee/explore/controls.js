@@ -8,30 +8,39 @@ import { COMMAND, folder, home, linkTo, rowsOf, START, writeProxies } from "./se
 
 const TEN_MINUTES = { start: START, end: START + 600 };
 
-browse("a header sorts all the rows", linkTo({ dataset: "mesh", view: "records" }), async (ui) => {
-  const { page, click, rows, paste, settled, totals } = ui;
-  await click("dst");
-  await click("dst ↑");
-  assert.equal((await rows())[0][2], "10.0.1.39");
-  await page.reload().then(settled);
-  assert.equal((await rows())[0][2], "10.0.1.39");
+browse(
+  "sorting and exporting take all the rows, also those beyond the screen",
+  linkTo({ dataset: "mesh", view: "records" }),
+  async (ui) => {
+    const { page, click, rows, paste, settled, totals } = ui;
+    await click("dst");
+    await click("dst ↑");
+    assert.equal((await rows())[0][2], "10.0.1.39");
+    await page.reload().then(settled);
+    assert.equal((await rows())[0][2], "10.0.1.39");
 
-  await paste({ sql: "SELECT range AS n, 'x' FROM range(100500) ORDER BY 1; -- all of them" });
-  await click("n");
-  assert.equal((await rows())[0][0], "100499");
+    await paste({ sql: "SELECT range AS n, 'é' AS text FROM range(100500) ORDER BY 1; -- all of them" });
+    await click("n");
+    assert.equal((await rows())[0][0], "100499");
+    await ui.sees("The first 100,000 of 100,500");
+    const lines = await ui.exported();
+    assert.deepEqual([lines.length, lines[0], lines[1], lines.at(-1)], [100_501, "n,text", "100499,é", "0,é"]);
 
-  await paste({ sql: "SELECT unnest(['10 days', '9 hours', '100 hours', '-1 minute', '1 month']::INTERVAL[]) AS age" });
-  await click("age");
-  assert.deepEqual((await rows()).flat(), ["-00:01:00", "09:00:00", "100:00:00", "10 days", "1 month"]);
+    await paste({
+      sql: "SELECT unnest(['10 days', '9 hours', '100 hours', '-1 minute', '1 month']::INTERVAL[]) AS age",
+    });
+    await click("age");
+    assert.deepEqual((await rows()).flat(), ["-00:01:00", "09:00:00", "100:00:00", "10 days", "1 month"]);
 
-  await paste({ dataset: "mesh", top: 3 });
-  await click("Total");
-  await click("Total ↓");
-  assert.deepEqual(
-    (await totals()).map(([label]) => label),
-    ["10.0.0.2", "10.0.0.1", "10.0.0.0", "Other"],
-  );
-});
+    await paste({ dataset: "mesh", top: 3 });
+    await click("Total");
+    await click("Total ↓");
+    assert.deepEqual(
+      (await totals()).map(([label]) => label),
+      ["10.0.0.2", "10.0.0.1", "10.0.0.0", "Other"],
+    );
+  },
+);
 
 browse(
   "a named query has all its rows",

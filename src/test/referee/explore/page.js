@@ -7,10 +7,20 @@ import { browser } from "../browser.js";
 export const hashOf = (state) =>
   `#${new URLSearchParams(Object.entries(state).map(([key, value]) => [key, JSON.stringify(value)]))}`;
 
-/** A context keeps the compiled libraries, which take most of a page's time to load. */
-let sharedContext;
+/** Loading the libraries is most of a short test's work, so the tests paste their links into one tab. */
+let sharedPage;
 const newContext = (options) =>
   browser.newContext({ viewport: { width: 1024, height: 720 }, timezoneId: "America/Los_Angeles", ...options });
+
+const pasteHash = (page, hash) =>
+  page.evaluate(
+    (hash) =>
+      new Promise((resolve) => {
+        globalThis.addEventListener("popstate", () => resolve(), { once: true });
+        globalThis.location.hash = hash;
+      }),
+    hash,
+  );
 
 function controlsOf(page) {
   const settled = () => page.waitForSelector('.result[aria-busy="false"]');
@@ -44,17 +54,7 @@ function controlsOf(page) {
         rows.map((row) => [...row.children].map((cell) => cell.textContent)),
       ),
     /** As if the link were pasted into this tab. */
-    async paste(state) {
-      await page.evaluate(
-        (hash) =>
-          new Promise((resolve) => {
-            globalThis.addEventListener("popstate", () => resolve(), { once: true });
-            globalThis.location.hash = hash;
-          }),
-        hashOf(state),
-      );
-      await settled();
-    },
+    paste: (state) => pasteHash(page, hashOf(state)).then(settled),
     async type(label, text) {
       await field(label).fill(text);
       await page.keyboard.press("Enter");
@@ -89,9 +89,10 @@ function controlsOf(page) {
 export function browse(name, url, steps, { skip, hasFakeClock, ...options } = {}) {
   test(name, { timeout: 90_000, skip }, async (t) => {
     const isAlone = hasFakeClock || Object.keys(options).length > 0;
-    const context = await (isAlone ? newContext(options) : (sharedContext ??= newContext()));
-    const page = await context.newPage();
-    t.after(() => (isAlone ? context : page).close());
+    const page = (!isAlone && sharedPage) || (await (await newContext(options)).newPage());
+    // A test that fails may leave anything behind.
+    if (!isAlone) sharedPage = undefined;
+    t.after(() => (page === sharedPage ? page.removeAllListeners() : page.context().close()));
     page.setDefaultTimeout(20_000);
     if (hasFakeClock) await page.clock.install();
     const [home] = url.split("#");
@@ -110,10 +111,11 @@ export function browse(name, url, steps, { skip, hasFakeClock, ...options } = {}
       if (query && !query.fetch_id && query.start_time !== 0) fetches.push(query);
     });
     const ui = { ...controlsOf(page), fetches, faults };
-    await page.goto(url);
+    await (url.includes("#") && page.url().startsWith(home) ? pasteHash(page, new URL(url).hash) : page.goto(url));
     await ui.settled();
     await steps(ui);
     assert.ok(await page.$eval("html", (html) => html.scrollWidth <= html.clientWidth));
     assert.deepEqual(faults, []);
+    if (!isAlone && (await page.locator("dialog[open]").count()) === 0) sharedPage = page;
   });
 }

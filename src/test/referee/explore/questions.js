@@ -277,13 +277,3 @@ browse("a result's link opens the same SQL and window", home, async ({ page, fet
   await page.goto((await linkOf("execute_hd_query", args)).slice(0, -3));
   await page.getByText("This link is damaged").waitFor();
 });
-
-browse(
-  "an export has the rows beyond those on screen",
-  linkTo({ sql: "SELECT n, 'é' AS text FROM range(100500) t(n) ORDER BY n" }),
-  async ({ page, exported }) => {
-    await page.getByText("The first 100,000 of 100,500").waitFor();
-    const lines = await exported();
-    assert.deepEqual([lines.length, lines[0], lines.at(-1)], [100_501, "n,text", "100499,é"]);
-  },
-);
