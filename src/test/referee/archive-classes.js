@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import { test } from "node:test";
-import { CLASS_ARCHIVE, inProject, launcher, QUICK_JVM, start } from "./servers.js";
+import { callTool, CLASS_ARCHIVE, inProject, launcher, QUICK_JVM, start } from "./servers.js";
 
 test("the service's classes are archived", async () => {
   rmSync(CLASS_ARCHIVE, { force: true });
@@ -13,12 +13,11 @@ test("the service's classes are archived", async () => {
       JDK_JAVA_OPTIONS: `${QUICK_JVM} "-XX:ArchiveClassesAtExit=${CLASS_ARCHIVE}" -Xlog:cds*=off`,
     },
   );
-  const params = {
-    name: "execute_hd_query",
-    arguments: { proxy_name: "demo", last_seconds: 60, sql_query: "SELECT count(*) FROM flows" },
-  };
-  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
-  await (await fetch(service, { method: "POST", headers: { "Content-Type": "application/json" }, body })).text();
+  await callTool(service, "execute_hd_query", {
+    proxy_name: "demo",
+    last_seconds: 60,
+    sql_query: "SELECT count(*) FROM flows",
+  });
   await service.stop();
   assert.ok(existsSync(CLASS_ARCHIVE));
 });

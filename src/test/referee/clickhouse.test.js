@@ -11,7 +11,7 @@ import { MEASURES } from "../../main/resources/io/hdmcp/server/explore/page/meas
 import { topValuesSql } from "../../main/resources/io/hdmcp/server/explore/page/records-sql.js";
 import { seriesSql } from "../../main/resources/io/hdmcp/server/explore/page/series-sql.js";
 import { browse, hashOf } from "./explore/page.js";
-import { eventually, freePort, inProject, launcher, start } from "./servers.js";
+import { callTool, eventually, freePort, inProject, launcher, start } from "./servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 const url = new URL(`http://127.0.0.1:${await freePort()}`);
@@ -77,13 +77,7 @@ writeFileSync(
 const service = await start(launcher, ["serve", "--explore"], { PROXY_CONFIG_PATH, HD_MCP_WHOLE_WINDOW_RECORDS: "0" });
 const wholeWindows = await start(launcher, ["serve"], { PROXY_CONFIG_PATH });
 
-async function call(name, input = {}, on = service) {
-  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } });
-  const { result } = await (
-    await fetch(on, { method: "POST", headers: { "Content-Type": "application/json" }, body })
-  ).json();
-  return result.structuredContent ?? assert.fail(result.content[0].text);
-}
+const call = (name, input = {}, on = service) => callTool(on, name, input);
 
 test(`ClickHouse ${version} describes its table`, async () => {
   const [flows] = (await call("describe_hd")).proxies[0].datasets;

@@ -1,4 +1,5 @@
 // Starts the processes under test, on free loopback ports.
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -57,6 +58,16 @@ export function start(command, args, env = {}, options = {}) {
         resolve(Object.assign(urls[0], { all: urls, log, stop, signal: (name) => server.kill(name) }));
     });
   });
+}
+
+/** Gives a tool's structured result, and throws its error. */
+export async function callTool(url, name, input) {
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } });
+  const { result } = await (
+    await fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body })
+  ).json();
+  assert.ok(!result.isError, result.content[0].text);
+  return result.structuredContent;
 }
 
 /** Tries `attempt` until it does not throw, for a minute at most. */

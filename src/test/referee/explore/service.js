@@ -1,10 +1,9 @@
 // The logs, and the service that serves them. Data Explore runs alone, under a path prefix.
-import assert from "node:assert/strict";
 import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
-import { inProject, launcher, start, underPrefix } from "../servers.js";
+import { callTool, inProject, launcher, start, underPrefix } from "../servers.js";
 import { hashOf } from "./page.js";
 
 export const START = 1767225600;
@@ -115,15 +114,6 @@ const explore = await start(launcher, ["explore"], {
 export const home = `${await underPrefix(explore)}/`;
 export const linkTo = (state) => home + hashOf(state);
 
-export async function resultOf({ name, arguments: given }) {
-  const params = { name, arguments: { proxy_name: "local", ...given } };
-  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
-  const { result } = await (
-    await fetch(service, { method: "POST", headers: { "Content-Type": "application/json" }, body })
-  ).json();
-  assert.ok(!result.isError, result.content[0].text);
-  return result.structuredContent;
-}
-
+export const resultOf = ({ name, arguments: given }) => callTool(service, name, { proxy_name: "local", ...given });
 export const call = async (params) => (await resultOf(params)).rows;
 export const rowsOf = (sql_query) => call({ name: "execute_hd_query", arguments: { sql_query, max_rows: 500 } });

@@ -26,6 +26,11 @@ public record View(
     public record Flows(String dataset, List<Field> columns, List<String> lackingColumns, List<String> notes)
             implements Serializable {}
 
+    /** The dataset after which a flow view is named. */
+    public String datasetName() {
+        return name.replaceFirst(FLOWS_SUFFIX + "$", "");
+    }
+
     public boolean isNamed(String other) {
         return SqlNames.foldCase(name).equals(SqlNames.foldCase(other));
     }

@@ -1,7 +1,6 @@
 package io.hdmcp.query;
 
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.duckdb.DuckDbSession;
 import io.hdmcp.engine.result.RowBatch;
@@ -11,7 +10,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Asks the engine, which alone reads the databases of HD_MCP_MMDB, which address functions have one. */
+/** Finds the address functions that have a database. It runs in the engine, which alone reads the files of HD_MCP_MMDB. */
 record AvailableLookups() implements EngineTask<List<String>> {
     /** A busy engine must not cost the caller the rest of {@code describe_hd}. */
     private static final long TIMEOUT_SECONDS = 5;
@@ -20,9 +19,7 @@ record AvailableLookups() implements EngineTask<List<String>> {
         if (!engine.hasAddressDatabases()) {
             return Future.succeededFuture(List.of());
         }
-        FetchWorkspace workspace = engine.newWorkspace();
-        return running.runInEngine(workspace, new AvailableLookups())
-                .eventually(workspace::close)
+        return running.runWithoutRecords(engine, new AvailableLookups())
                 .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .otherwise(List.of());
     }

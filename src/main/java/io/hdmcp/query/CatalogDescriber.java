@@ -147,8 +147,7 @@ final class CatalogDescriber {
         Set<String> seen = new HashSet<>();
         List<View> wanted = definitions.views().stream()
                 .filter(view -> seen.add(SqlNames.foldCase(view.name())))
-                .filter(view -> isRequested(view.name())
-                        || (view.flows() != null && isRequested(view.name().replaceFirst(View.FLOWS_SUFFIX + "$", ""))))
+                .filter(view -> isRequested(view.name()) || (view.flows() != null && isRequested(view.datasetName())))
                 .toList();
         return wanted.isEmpty()
                 ? Future.succeededFuture()

@@ -10,7 +10,6 @@ import io.hdmcp.config.ConnectorList;
 import io.hdmcp.config.Settings;
 import io.hdmcp.connector.Connector;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.model.error.Failure;
 import io.hdmcp.query.doctor.DoctorReport;
 import io.hdmcp.query.doctor.DoctorRun;
@@ -210,9 +209,7 @@ public final class Coordinator extends VerticleBase {
     }
 
     private Future<Void> validate(RunningQuery query, Requests.Validate request) {
-        FetchWorkspace workspace = engine.newWorkspace();
-        return query.runInEngine(workspace, new PlanningTasks.Guard(request.statement(), Definitions.NONE))
-                .eventually(workspace::close)
+        return query.runWithoutRecords(engine, new PlanningTasks.Guard(request.statement(), Definitions.NONE))
                 .mapEmpty();
     }
 

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.connector.Catalog;
 import io.hdmcp.engine.Engine;
-import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
 import io.hdmcp.model.Json;
@@ -32,7 +31,7 @@ record ViewDescriber(RunningQuery running, Engine engine) {
         for (View view : wanted) {
             ObjectNode entry = entries.addObject().put("name", view.name()).put("description", view.description());
             if (view.flows() != null) {
-                entry.put("dataset", view.name().replaceFirst(View.FLOWS_SUFFIX + "$", ""));
+                entry.put("dataset", view.datasetName());
                 addFlowColumns(entry, view.flows());
             } else {
                 StatementContext context = new StatementContext(
@@ -63,9 +62,7 @@ record ViewDescriber(RunningQuery running, Engine engine) {
     }
 
     private Future<?> addBoundColumns(ObjectNode entry, PlanningTasks.DescribeView task) {
-        FetchWorkspace workspace = engine.newWorkspace();
-        return running.runInEngine(workspace, task)
-                .eventually(workspace::close)
+        return running.runWithoutRecords(engine, task)
                 .map(columns -> entry.<ObjectNode>set("columns", QueryResult.columnsJson(columns)))
                 .otherwise(cause -> entry.put("error", Failure.from(cause).text()));
     }

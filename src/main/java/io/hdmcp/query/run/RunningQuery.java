@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.auth.Caller;
 import io.hdmcp.config.Durations;
 import io.hdmcp.connector.FetchContext;
+import io.hdmcp.engine.Engine;
 import io.hdmcp.engine.FetchWorkspace;
 import io.hdmcp.engine.child.EngineTask;
 import io.hdmcp.engine.process.Requester;
@@ -167,5 +168,11 @@ public final class RunningQuery {
 
     public long elapsedMillis() {
         return timeline.elapsedMillis();
+    }
+
+    /** Runs a task that reads no records, in a workspace of its own. */
+    public <T> Future<T> runWithoutRecords(Engine engine, EngineTask<T> task) {
+        FetchWorkspace workspace = engine.newWorkspace();
+        return runInEngine(workspace, task).eventually(workspace::close);
     }
 }

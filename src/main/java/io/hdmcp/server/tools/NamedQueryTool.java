@@ -95,8 +95,7 @@ final class NamedQueryTool implements Tool {
     }
 
     Arguments read(JsonNode arguments) {
-        return new Arguments(
-                arguments, parameters.stream().map(ToolParameter::name).toList());
+        return ToolParameter.read(parameters, arguments);
     }
 
     Requests.Execute request(Caller caller, Arguments arguments, Requests.FullScanConsent consent, RowSink rows) {

@@ -1,5 +1,6 @@
 package io.hdmcp.server.tools;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Json;
 import io.hdmcp.query.request.Arguments;
@@ -78,7 +79,11 @@ record ToolParameter(String name, ObjectNode schema, boolean required) {
     }
 
     static Arguments read(List<ToolParameter> parameters, Tool.Call call) {
+        return read(parameters, call.arguments());
+    }
+
+    static Arguments read(List<ToolParameter> parameters, JsonNode arguments) {
         return new Arguments(
-                call.arguments(), parameters.stream().map(ToolParameter::name).toList());
+                arguments, parameters.stream().map(ToolParameter::name).toList());
     }
 }

@@ -46,7 +46,7 @@ function ownPlot(state, result, catalog) {
   const options = isSankey ? { plotted: candidates.slice(-1), maxSeries: MAX_SANKEY_SERIES } : { plotted: candidates };
   return {
     measureNames: measures.map((at) => result.columns[at].name),
-    plot: plotOf(result, { isComputed, ...options }),
+    plot: plotOf(result, { measures, isComputed, ...options }),
   };
 }
 

@@ -37,7 +37,7 @@ export class Catalog {
     return proxies.map((/** @type {Proxy} */ proxy) => withViews(proxy, lookups));
   }
 
-  /** Which Proxies and named queries there are. A Proxy that is known already is left to `reload`. */
+  /** Loads the lists of Proxies and named queries. A Proxy that is known already keeps its datasets until `reload`. */
   async loadNames() {
     const tools = await listTools();
     this.takesSql = tools.some(({ name }) => name === "execute_hd_query");
@@ -85,7 +85,7 @@ export class Catalog {
     return this.proxy(proxy)?.datasets?.find(({ dataset }) => dataset === name);
   }
 
-  /** HD gives the end of its last batch, which lies ahead as a rule. @param {string} proxy @param {Dataset} dataset */
+  /** Whether it has records in the future. HD's end_time does not show that, because it is the end of a whole batch. @param {string} proxy @param {Dataset} dataset */
   isAheadOfClock(proxy, { start_time: start = 0, end_time: end = 0 }) {
     return start > this.now() || (this.proxy(proxy)?.type !== "hd" && end > this.now() + NEAR_FUTURE);
   }

@@ -19,7 +19,7 @@ const wordsOf = ({ name }) =>
     .replace(/[\W_]+/g, " ")
     .trim();
 
-/** Whether its name says that it tells which, and not how much. @param {Column} column */
+/** Whether its name is that of an identifier, such as a port, and not of an amount. @param {Column} column */
 export const isIdentifier = (column) => IDENTIFIER_WORD.test(wordsOf(column)) && !AMOUNT_WORD.test(wordsOf(column));
 
 /** @param {Column} column @param {IsComputed} [isComputed] */

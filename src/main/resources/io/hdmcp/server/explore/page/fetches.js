@@ -55,7 +55,7 @@ async function runOnHeldFetch(request, listener) {
   if (!fetched || sql === undefined) return undefined;
   try {
     const result = await stream({ fetch_id: fetched.id, sql_query: sql, ...outputOf(request) }, listener);
-    // The service says some things of a fetch only once, and others of the fetch's window and not of a part of it.
+    // A follow-up lacks the first answer's notes on its datasets. Its count of open flows holds only for the whole window.
     const notes = hasSameWindow(request, fetched.request)
       ? [...new Set([...fetched.notes, ...result.notes])]
       : result.notes.filter((note) => !note.includes(" began before this window "));

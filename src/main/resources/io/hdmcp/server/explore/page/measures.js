@@ -8,7 +8,7 @@ import { columnsOf, kindOf } from "./columns.js";
  * @property {string} aggregate With $ for the column.
  * @property {"none" | "number" | "any"} takes
  * @property {boolean} adds Whether parts add up to the whole, so that they may be stacked and an empty bucket is 0.
- * @property {boolean} [isZeroIfEmpty] Whether an empty bucket is 0 all the same.
+ * @property {boolean} [isZeroIfEmpty] Whether an empty bucket is 0. By default it is if the parts add up.
  * @property {number} [perSecond] For a rate, what the sum is multiplied by before it is divided by the time.
  */
 

@@ -23,7 +23,7 @@ export const LOOK_BACK = 30 * MINUTE;
 /** A month of five-minute buckets fits. */
 const MAX_BUCKETS = 10_000;
 
-/** @param {State} state */
+/** Whether the question is the builder's, and not own SQL or a named query. @param {State} state */
 export const isBuilt = ({ sql, named }) => sql === null && !named;
 
 /** @param {Exclusion} exclusion @param {Dataset} dataset */
@@ -57,7 +57,7 @@ const recordsThatBeginIn = ({ proxy }, dataset, span, write) => ({
   sqlWithin: dataset.time_column ? write({ within: span }) : undefined,
 });
 
-/** Only files can find every earlier record that was still open without a full scan. @param {State} state @param {Catalog} catalog @param {Span} span */
+/** Whether the fetch starts LOOK_BACK early. Only files can find all the flows that were still open without a full scan. @param {State} state @param {Catalog} catalog @param {Span} span */
 export const looksBack = (state, catalog, { start }) =>
   start !== null &&
   catalog.proxy(state.proxy)?.type !== "files" &&
@@ -124,10 +124,10 @@ function namedRequest({ proxy }, { name, values }, catalog, span) {
   return { proxy, span, sql: "", named: { name, arguments: given } };
 }
 
-/** The line break ends a comment at the end of the SQL. @param {string} sql @param {State["order"]} order */
+/** Wraps own SQL in an ORDER BY. The line break keeps a final comment from hiding the parenthesis. @param {string} sql @param {State["order"]} order */
 const sorted = (sql, order) =>
   order
-    ? `FROM (${sql.replace(/;(\s|;|--.*)*$/, "")}\n) ORDER BY ${order.at + 1}${order.descending ? " DESC" : ""}`
+    ? `FROM (${sql.replace(/;(\s|;|--.*(?!.))*$/, "")}\n) ORDER BY ${order.at + 1}${order.descending ? " DESC" : ""}`
     : sql;
 
 /** @param {State} state @param {Catalog} catalog @param {Span} span @returns {QueryRequest} */

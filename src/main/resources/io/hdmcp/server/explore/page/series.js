@@ -36,6 +36,7 @@ export const OTHER = { isOther: true };
  * @typedef {object} PlotOptions
  * @property {Buckets} [buckets] Those of the builder. The empty ones are then filled, and sums become rates.
  * @property {number[]} [plotted] The positions of the measures to plot. By default that is the last, or all of them if only a time stands beside them.
+ * @property {number[]} [measures] The positions of all the measures, if the caller has found them already.
  * @property {IsComputed} [isComputed]
  * @property {number} [maxSeries]
  */
@@ -51,14 +52,15 @@ const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(
  * if the result has no such shape.
  * @param {Result} result @param {PlotOptions} [options] @returns {Plot | string}
  */
-export function plotOf(result, { buckets, plotted, isComputed, maxSeries = MAX_SERIES } = {}) {
+export function plotOf(result, options = {}) {
+  const { buckets, plotted, isComputed, maxSeries = MAX_SERIES } = options;
   const { columns, rows, truncated } = result;
   if (truncated) return "A chart needs every row, and this result was cut short.";
   const last = columns.length - 1;
   if (kindOf(columns[last]) !== "number") return "A chart needs a number in the last column.";
   if (!buckets && isIdentifier(columns[last]) && columns.some((column) => isAmount(column)))
     return `A chart needs an amount in the last column, and ${columns[last].name} does not look like one.`;
-  const measures = buckets ? [last] : measuresOf(result, isComputed);
+  const measures = buckets ? [last] : (options.measures ?? measuresOf(result, isComputed));
   const timeAt = buckets ? columns.findIndex(({ name }) => name === "bucket") : timeColumnOf(result, measures);
   const ranksAt = rankColumnsOf(columns);
   const keysAt = [...columns.keys()].filter((i) => ![...measures, timeAt, ...ranksAt].includes(i));

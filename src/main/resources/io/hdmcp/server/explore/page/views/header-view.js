@@ -9,7 +9,7 @@ import { timeBar } from "./time-bar.js";
 export const isDark = (/** @type {string} */ theme) =>
   theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 
-/** A named query that does not read any flows has its datasets in its SQL. @param {App} app */
+/** A named query offers a choice of dataset only if it can read any dataset of flows. @param {App} app */
 function datasetChoice(app) {
   const { proxy, dataset, named } = app.state;
   if (named && !app.catalog.readsFlows(named.name)) return "";

@@ -8,16 +8,18 @@ import { inZone } from "../zones.js";
 
 /**
  * @typedef {object} TableOptions
- * @property {Order | null} [order] That of a new result.
+ * @property {Order | null} [order] The order in which a new result is first shown.
  * @property {string} [zone]
- * @property {(order: Order) => void} [onSort] The table has then sorted the rows that it has.
+ * @property {(order: Order) => void} [onSort] Is called after a click on a header has sorted the rows.
  * @property {(fields: {name: string, text: string}[]) => void} [onOpen] Gets the row that was clicked.
  */
 
 /** As in the style sheet. */
 const ROW_PIXELS = 26;
 const SPARE_ROWS = 10;
-const MAX_COLUMN_CHARACTERS = 80;
+const MAX_COLUMN_CHARACTERS = 400;
+/** Where a click shows the whole row, its cells can be narrower. */
+const MAX_PREVIEW_CHARACTERS = 80;
 const OFFSET_CHARACTERS = "+00:00".length - "Z".length;
 
 /** The arrow after a header, and its aria-sort. @param {boolean | undefined} descending */
@@ -52,7 +54,9 @@ export class RecordsTable {
     this.#widths = result.columns.map((column, i) => {
       const widest = result.rows.reduce((most, row) => Math.max(most, cellText(row[i]).length), column.name.length + 2);
       // A number that is cut short would be another number.
-      return kindOf(column) === "number" ? widest : Math.min(widest, options.onOpen ? MAX_COLUMN_CHARACTERS : 400);
+      return kindOf(column) === "number"
+        ? widest
+        : Math.min(widest, options.onOpen ? MAX_PREVIEW_CHARACTERS : MAX_COLUMN_CHARACTERS);
     });
     this.element.ariaRowCount = String(result.rows.length + 1);
     this.#sort(result, options.order ?? null);
@@ -82,7 +86,7 @@ export class RecordsTable {
     this.#options.onOpen?.(fields ?? []);
   }
 
-  /** Tab would take as many presses as there are rows. @param {KeyboardEvent} event */
+  /** The arrow keys move through the rows, because Tab would need a press for each. @param {KeyboardEvent} event */
   #navigate(event) {
     if (event.target !== this.element || !this.#options.onOpen) return;
     const page = Math.floor(this.element.clientHeight / ROW_PIXELS) - 1;
