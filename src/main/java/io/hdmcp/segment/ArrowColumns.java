@@ -48,7 +48,7 @@ public final class ArrowColumns {
                         field.bytes() * Byte.SIZE, field.type().isSigned()));
             case FLOAT -> FieldType.nullable(new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE));
             case DOUBLE -> FieldType.nullable(new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE));
-            // A BIGNUM travels as its decimal text.
+            // A BIGNUM is passed as decimal text.
             case VARCHAR, BIGNUM -> FieldType.nullable(ArrowType.Utf8.INSTANCE);
             case TIMESTAMP -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.MICROSECOND, null));
             case TIMESTAMP_NS -> FieldType.nullable(new ArrowType.Timestamp(TimeUnit.NANOSECOND, null));
@@ -71,8 +71,9 @@ public final class ArrowColumns {
     }
 
     /**
-     * Makes room for {@code rows} values. Those of a fixed width start as not NULL, and the caller writes every one to
-     * the returned buffer: Arrow's own setters check bounds and set a validity bit for each value.
+     * Allocates room for {@code rows} values and returns the data buffer. Fixed-width values start as not NULL, and the
+     * caller must write every one to the buffer. This bypasses Arrow's setters, which check bounds and set a validity
+     * bit for each value.
      */
     public static ByteBuffer allocate(FieldVector column, int rows) {
         if (column instanceof BaseFixedWidthVector fixed) {

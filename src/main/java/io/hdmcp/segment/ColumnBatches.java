@@ -7,17 +7,20 @@ import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of one segment as Arrow columns, which are the fastest way into DuckDB. They can be read once. */
+/** The rows of one segment as Arrow columns, the fastest way to load data into DuckDB. They can be read only once. */
 public interface ColumnBatches {
     List<Field> fields();
 
-    /** The batches have at most this many rows between them. */
+    /** An upper bound on the total number of rows in all batches. */
     long maxRows();
 
-    /** Fills a vector for each field, of the type that {@link ArrowColumns} gives it. Returns false after the last batch. */
+    /**
+     * Fills a vector for each field, in the layout that {@link ArrowColumns} defines. Returns false after the last
+     * batch.
+     */
     boolean fillNext(VectorSchemaRoot batch) throws IOException;
 
-    /** Asked after the last batch, for {@link Segment.Summary#span}. */
+    /** Returns the value for {@link Segment.Summary#span}. Called after the last batch. */
     default @Nullable TimeWindow span() {
         return null;
     }

@@ -9,9 +9,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** An exclusive claim on a folder. The operating system releases it when the process ends, however that happens. */
+/** An exclusive lock on a folder. The operating system releases it when the process ends, however that happens. */
 public final class FolderLock implements Closeable {
-    /** Closing any channel of a file drops the process's lock on it, so a file that we have locked is not opened again. */
+    /**
+     * The lock files that this process holds. They must not be opened a second time, because closing any channel of a
+     * file drops the process's lock on it.
+     */
     private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
 
     private final Path file;

@@ -5,16 +5,25 @@ import java.time.Duration;
 import java.util.List;
 import org.apache.arrow.c.jni.JniWrapper;
 
-/** DuckDB's and Arrow's native libraries. Each copies itself to the temp folder, and would delete that only at a clean exit. */
+/**
+ * Loads DuckDB's and Arrow's native libraries. Each library is unpacked to the temp folder and by default is deleted
+ * only on a clean exit, so this class deletes the copies itself.
+ */
 public final class NativeLibraries {
-    /** An older copy has been loaded, or its process was killed. A loaded library no longer needs its file. */
+    /**
+     * A copy older than this is safe to delete: either its process was killed, or the library is already loaded and
+     * does not need its file.
+     */
     private static final Duration MAX_TIME_TO_LOAD = Duration.ofMinutes(1);
 
     private static boolean isLoaded;
 
     private NativeLibraries() {}
 
-    /** Comes before any other use of either. The first call blocks, and deletes the copies that are no longer needed. */
+    /**
+     * Loads both libraries, and must be called before either is used. The first call blocks, and deletes the unpacked
+     * copies that are not needed.
+     */
     public static synchronized void load() {
         if (!isLoaded) {
             loadAndDeleteCopies("libduckdb_java[0-9]*.so", NativeLibraries::loadDuckDb);
@@ -38,7 +47,8 @@ public final class NativeLibraries {
         load.run();
         List<Path> added = PrivateFiles.list(temp, glob);
         added.removeAll(earlier);
-        // The names are random. If another process has added a copy too, ours stays until we exit or it is old.
+        // The names are random, so this process's copy can be identified only if it is the only new one. Otherwise it
+        // stays until this process exits or a later process deletes it as old.
         if (added.size() == 1) {
             earlier.stream()
                     .filter(copy -> PrivateFiles.haveSameOwner(copy, added.get(0))

@@ -36,7 +36,10 @@ public final class PrivateFiles {
         return restrict(folder);
     }
 
-    /** A parent that exists may be shared, as the temp folder is, and keeps its permissions. */
+    /**
+     * Creates a missing parent as a private folder. An existing parent keeps its permissions, because it may be shared,
+     * as the temp folder is.
+     */
     public static void createParentIfMissing(Path path) throws IOException {
         Path parent = requireNonNull(path.toAbsolutePath().getParent());
         if (!Files.isDirectory(parent)) {
@@ -44,7 +47,10 @@ public final class PrivateFiles {
         }
     }
 
-    /** Windows has no such permissions. There a file inherits those of the user's profile. */
+    /**
+     * Makes the path accessible only to its owner. Does nothing on Windows, where a file inherits the permissions of
+     * the user's profile.
+     */
     public static Path restrict(Path path) throws IOException {
         PosixFileAttributeView posix = Files.getFileAttributeView(path, PosixFileAttributeView.class);
         if (posix != null) {
@@ -64,13 +70,13 @@ public final class PrivateFiles {
         return found;
     }
 
-    /** Why a write failed, without the path, so that it can be shown to a caller. */
+    /** Returns why a write failed, without the path, so that the reason can be shown to a caller. */
     public static String reasonOf(IOException failed) {
         String reason = failed instanceof FileSystemException named ? named.getReason() : failed.getMessage();
         return requireNonNullElse(reason, "it is missing or not writable");
     }
 
-    /** Whether both exist and have one owner. A symbolic link is not followed. */
+    /** Whether both paths exist and have the same owner. Symbolic links are not followed. */
     public static boolean haveSameOwner(Path one, Path other) {
         try {
             return Files.getOwner(one, LinkOption.NOFOLLOW_LINKS)
@@ -80,7 +86,7 @@ public final class PrivateFiles {
         }
     }
 
-    /** False for a file that does not exist. */
+    /** Whether the path was last modified more than {@code age} ago. False if it does not exist. */
     public static boolean isOlderThan(Path path, Duration age) {
         long modified = path.toFile().lastModified();
         return modified != 0 && System.currentTimeMillis() - modified > age.toMillis();

@@ -13,8 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A private folder that lasts as long as this process. The process holds a lock on it, so that the next one to start
- * can tell the folder of a killed process from one that is in use, and delete it. Any thread may use it.
+ * A private folder that lasts as long as this process. The process holds a lock on the folder, so that a later process
+ * can tell the folder of a killed process from one that is in use, and delete it. Thread-safe.
  */
 public final class ProcessFolder implements Closeable {
     public static final String NAME_PREFIX = "hd-mcp-run-";
@@ -29,7 +29,7 @@ public final class ProcessFolder implements Closeable {
     private @Nullable FolderLock lock;
     private boolean isClosed;
 
-    /** Creates one in {@code parent}, and deletes those that killed processes have left there. */
+    /** Creates a folder in {@code parent}, and deletes the folders that killed processes have left there. */
     public ProcessFolder(Path parent) throws IOException {
         path = Files.createDirectories(parent).toRealPath().resolve(NAME_PREFIX + Crypto.randomHex());
         claim();
@@ -63,7 +63,9 @@ public final class ProcessFolder implements Closeable {
         return path;
     }
 
-    /** Returns an unused path in the folder. If someone has cleared the cache or the temp folder, it is made again. */
+    /**
+     * Returns an unused path in the folder. Recreates the folder if someone has cleared the cache or the temp folder.
+     */
     public synchronized Path newPath(String suffix) throws IOException {
         if (isClosed) {
             throw new IOException("the service is stopping");

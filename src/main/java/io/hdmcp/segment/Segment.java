@@ -16,13 +16,14 @@ import java.util.zip.CheckedInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable Parquet file of records. Its creator holds the first pin, and the file is deleted when the last pin is
- * released. Any thread may use it. The engine process gets a serialized copy, which it verifies and never pins.
+ * An immutable Parquet file of records. A pin is a counted reference: the creator holds the first pin, and the file is
+ * deleted when the last pin is released. Thread-safe. The engine process receives a serialized copy of this object,
+ * which it verifies but never pins.
  */
 public final class Segment implements Serializable {
     private static final int READ_BYTES = 256 << 10;
 
-    /** A File and not a Path, which cannot be serialized. */
+    /** This is a File because a Path cannot be serialized. */
     private final File file;
 
     private final Summary summary;
@@ -33,10 +34,10 @@ public final class Segment implements Serializable {
     private volatile boolean isDamaged;
 
     /**
-     * What is known of a segment without opening it.
+     * What is known about a segment without opening it.
      *
-     * @param textBytes the total length of its texts and lists, before compression
-     * @param span covers the times of all its rows; null if no window can leave a row out
+     * @param textBytes the total length of the segment's text and list values, before compression
+     * @param span covers the times of all rows; null if the rows are never filtered by a window
      */
     public record Summary(
             String fileName,
@@ -46,7 +47,7 @@ public final class Segment implements Serializable {
             long textBytes,
             @Nullable TimeWindow span) implements Serializable {}
 
-    /** For a file that an earlier process wrote. It is checked on first use. */
+    /** Wraps a file that an earlier process wrote. The file is verified on first use. */
     public Segment(Path path, Summary summary) {
         this.file = path.toFile();
         this.summary = summary;
@@ -76,7 +77,9 @@ public final class Segment implements Serializable {
         return estimatedShareIn(window) > 0;
     }
 
-    /** From 0 to 1, on the assumption that its rows are spread evenly over its span. */
+    /**
+     * Estimates the fraction of the rows that lie in the window, assuming that they are spread evenly over the span.
+     */
     public double estimatedShareIn(TimeWindow window) {
         TimeWindow span = summary.span();
         if (span == null) {
@@ -86,7 +89,7 @@ public final class Segment implements Serializable {
         return (double) window.overlapSeconds(start, span.end()) / (span.end() - start);
     }
 
-    /** Fails if the file has already been deleted. */
+    /** Adds a pin, or returns false if the file has already been deleted. */
     public boolean tryPin() {
         return pins.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
@@ -98,8 +101,8 @@ public final class Segment implements Serializable {
     }
 
     /**
-     * Whether the file is as it was written. DuckDB does not check Parquet pages, so a changed byte would be read as
-     * another value. The content is read once in each process, and again whenever the file's date changes.
+     * Whether the file is intact. DuckDB does not check Parquet pages, so a changed byte would be read as a different
+     * value. The checksum is computed once in each process, and again whenever the modification time changes.
      */
     public boolean verify() {
         try {
@@ -126,7 +129,7 @@ public final class Segment implements Serializable {
         try (CheckedInputStream content = new CheckedInputStream(Files.newInputStream(path), new CRC32C())) {
             byte[] buffer = new byte[READ_BYTES];
             while (content.read(buffer) >= 0) {
-                // The stream keeps the checksum.
+                // CheckedInputStream updates the checksum on each read.
             }
             return content.getChecksum().getValue();
         }

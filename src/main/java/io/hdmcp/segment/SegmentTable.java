@@ -41,7 +41,10 @@ public record SegmentTable(
         CUT_BY_END
     }
 
-    /** A query that reads the rows in place. Only the segments that the window cuts have their times compared. */
+    /**
+     * Returns a query that reads the rows in place. Rows are filtered by time only in segments that may lie partly
+     * outside the window.
+     */
     public String selectSql() {
         return grouping == null ? storedRowsSql() : new WeightedRows(grouping).selectSql(dataset, storedRowsSql());
     }
@@ -87,7 +90,10 @@ public record SegmentTable(
         return segment.summary().span() == null || dataset.areSegmentsCutByTime();
     }
 
-    /** A query for two counts: the rows that lie in the window, and those that only {@link TimeWindow#includesActive} would add. */
+    /**
+     * Returns a query for two counts: the rows that lie in the window, and the rows that only
+     * {@link TimeWindow#includesActive} would add.
+     */
     public String countSql() {
         String inWindow = conditionSql(dataset, window);
         String ever = dataset.lifetimeFromTime().isPresent()
@@ -97,19 +103,21 @@ public record SegmentTable(
                 .formatted(inWindow, scanSql(segments), ever);
     }
 
-    /** The part whose rows have to be read to be counted. */
+    /**
+     * Returns a table of the segments that may lie partly outside the window, whose rows must be read to be counted.
+     */
     public SegmentTable cutSegments() {
         return withSegments(segments.stream().filter(this::isCut).toList());
     }
 
-    /** The rows of its segments, with those that lie outside the window. */
+    /** Returns the number of rows in all the segments, including rows outside the window. */
     public long segmentRows() {
         return segments.stream().mapToLong(Segment::rows).sum();
     }
 
     /**
-     * With the schema given, DuckDB opens no file to plan a query, and a column that a segment lacks is NULL. It then
-     * needs the number of rows too, or it might build a join's hash table from the larger side.
+     * Passing the schema lets DuckDB plan a query without opening any file, and makes a column that a segment lacks
+     * read as NULL. DuckDB then needs the row count too, or it might build a join's hash table from the larger side.
      */
     private String scanSql(List<Segment> group) {
         return "FROM read_parquet([%s], schema = MAP {%s}, explicit_cardinality = %d, hive_partitioning = false)"
@@ -144,7 +152,7 @@ public record SegmentTable(
                 .orElse(inWindow);
     }
 
-    /** A 128-bit integer is compared as a number also where it is kept as digits. */
+    /** The cast makes a 128-bit integer compare as a number even where it is stored as text. */
     private static String compared(Field time, String operator, long seconds) {
         return SqlNames.quoted(time.name()) + "::" + time.engineType() + " " + operator + " " + literal(time, seconds);
     }

@@ -26,8 +26,8 @@ import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes segments with a DuckDB instance of its own, which no caller's SQL reaches or can starve of memory. Any thread
- * may use it, and each statement runs wholly on the thread that makes it.
+ * Writes segments with a dedicated DuckDB instance, which callers' SQL can neither reach nor starve of memory.
+ * Thread-safe. Each statement runs entirely on the calling thread.
  */
 public final class SegmentWriter implements AutoCloseable {
     /** A row group is held in memory while it is written, so a table with many columns gets shorter ones. */
@@ -41,7 +41,11 @@ public final class SegmentWriter implements AutoCloseable {
     public enum Effort {
         /** For a fetch, whose caller is waiting and will ask only a few questions. */
         LOW("PARQUET_VERSION v2, WRITE_BLOOM_FILTER false", 8192),
-        /** For an import. Each dictionary gets a Bloom filter, so a search for a rare value skips most row groups. Version 1 keeps other numbers unpacked, which takes more disk but lets a search skip over them. */
+        /**
+         * For an import. Each dictionary gets a Bloom filter, so a search for a rare value skips most row groups.
+         * Parquet version 1 stores numbers that have no dictionary unpacked, which takes more disk but lets a search
+         * skip over them.
+         */
         HIGH("PARQUET_VERSION v1", 20_000);
 
         private final String options;
@@ -74,7 +78,7 @@ public final class SegmentWriter implements AutoCloseable {
         root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", settings);
     }
 
-    /** A connection to the same instance, for the service's own reading. */
+    /** Opens a connection to the writer's DuckDB instance, for the service's own queries. */
     public DuckDBConnection connect() throws SQLException {
         return root.duplicate();
     }
@@ -109,7 +113,7 @@ public final class SegmentWriter implements AutoCloseable {
         }
     }
 
-    /** The operating system's reason, with which DuckDB ends the message of an IO Error. */
+    /** Extracts the operating system's reason from the end of a DuckDB "IO Error" message. */
     public static String systemReason(String ioError) {
         return ioError.replaceFirst("(?s).*: ", "");
     }
@@ -134,7 +138,7 @@ public final class SegmentWriter implements AutoCloseable {
                         dictionaryEntries);
     }
 
-    /** Parquet has no 128-bit integer, and DuckDB would round one to a double. It is kept as its digits. */
+    /** A 128-bit integer is stored as text, because Parquet has no such type and DuckDB would round it to a double. */
     private static String storageCast(Field field) {
         if (field.elementType() != null) {
             String cast = storageCast(field.element());
@@ -153,7 +157,10 @@ public final class SegmentWriter implements AutoCloseable {
         arrowMemory.close();
     }
 
-    /** DuckDB calls it, and would report only the text of what it throws. */
+    /**
+     * Feeds the batches to DuckDB. The reader keeps any exception that it throws, because DuckDB would report only the
+     * exception's text.
+     */
     private static final class BatchReader extends ArrowReader {
         private final ColumnBatches batches;
         private long textBytes;

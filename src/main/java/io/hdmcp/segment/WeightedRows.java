@@ -10,17 +10,19 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Writes the SQL that presents a store's groups as a table with the dataset's own columns and types, and a weight. Each
- * group becomes a few rows, whose weighted count and sums, minima and maxima are exactly those of its records.
+ * Writes the SQL that presents a store's groups as a table with the dataset's own columns and types, plus a weight.
+ * Each group becomes a few rows, whose weighted count and sums, minima and maxima are exactly those of its records.
  *
- * <p>For example, 10 records with 1,003 bytes between them become a row of 100 bytes with weight 7, and a row of 101
- * bytes with weight 3. If the minimum and maximum were fetched, each becomes a row with weight 0. Every value lies
- * between two that the group really has, so it fits the column's type and meets the same conditions.
+ * <p>For example, 10 records with 1,003 bytes in total become a row of 100 bytes with weight 7, and a row of 101 bytes
+ * with weight 3. If the minimum and maximum were fetched, each becomes a row with weight 0. Every generated value lies
+ * between two real values of the group, so it fits the column's type and meets the same conditions.
  */
 final class WeightedRows {
     private static final String COUNT = SqlNames.quoted(Grouping.COUNT);
 
-    /** The rows of a group are numbered. Those from 1 up each hold the remainder of one sum. */
+    /**
+     * The rows of a group are numbered. Each row from 1 upward carries the remainder of one sum divided by the count.
+     */
     private static final int AVERAGE_ROW = 0;
 
     private static final int MIN_ROW = -1;
@@ -83,7 +85,10 @@ final class WeightedRows {
                 : usual;
     }
 
-    /** With several sums the average row's weight can be negative. That is harmless, because the weights still add up to the count. */
+    /**
+     * With several sums the average row's weight can be negative. That is harmless, because the weights still add up to
+     * the count.
+     */
     private String weightSql() {
         StringBuilder remainders = new StringBuilder();
         StringBuilder otherRows = new StringBuilder();

@@ -26,16 +26,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One dataset's part of the import cache. It has a folder for each of the user's files, which holds that file's path and size,
- * its {@link ImportedFile} and its segments.
+ * One dataset's entry in the import cache. The entry has a folder for each of the user's files, which holds that file's
+ * {@link SourceStamp}, its {@link ImportedFile} and its segments.
  *
- * <p>A process never reads a segment there. It reads its own hard link to it, so any process may replace or delete
- * what is there at any time. The lock only saves work: whatever is missing or damaged is imported again.
+ * <p>A process never reads a segment in the entry directly. It reads its own hard link to the segment, so any process
+ * may replace or delete the entry's contents at any time. The lock only avoids duplicate work, because anything that is
+ * missing or damaged is imported again.
  */
 final class CacheEntry {
     private static final Logger LOG = LoggerFactory.getLogger(CacheEntry.class);
     private static final String SOURCE = "source";
-    /** Compressed for the sake of gzip's checksum. */
+    /** The manifest is compressed so that gzip's checksum detects damage. */
     private static final String MANIFEST = "manifest.json.gz";
 
     private static final Duration MAX_UNUSED = Duration.ofDays(30);
@@ -43,14 +44,17 @@ final class CacheEntry {
     private static final Duration MAX_STALL = Duration.ofSeconds(15);
 
     private final Path folder;
-    /** By their folders, the files as this process last loaded or saved them. */
+    /** Each file as this process last loaded or saved it, keyed by the file's folder in the entry. */
     private final Map<Path, ImportedFile> saved = new HashMap<>();
 
     CacheEntry(Path folder) {
         this.folder = folder;
     }
 
-    /** Returns null while another process has the lock. An entry that cannot be locked is damaged, and is made anew. */
+    /**
+     * Locks the entry, or returns null if another process holds the lock. If locking fails with an I/O error, the entry
+     * is assumed to be damaged and is recreated.
+     */
     @Nullable
     FolderLock tryLock() throws IOException {
         try {
@@ -76,17 +80,23 @@ final class CacheEntry {
         var unused = FolderLock.fileOf(folder).toFile().setLastModified(System.currentTimeMillis());
     }
 
-    /** Updates the folder's date, so that waiting processes can see that the lock's holder is working. Only the holder calls it. */
+    /**
+     * Updates the folder's modification time, so that waiting processes can see that the import is progressing. The
+     * caller must hold the lock.
+     */
     void signalProgress() {
         var unused = folder.toFile().setLastModified(System.currentTimeMillis());
     }
 
-    /** Whether the holder of the lock seems to have been suspended, as by Ctrl-Z. */
+    /** Whether the process that holds the lock seems to be suspended, for example by Ctrl-Z. */
     boolean hasStalled() {
         return PrivateFiles.isOlderThan(folder, MAX_STALL);
     }
 
-    /** Links each file's segments into {@code own}, and gives {@code owner} their first pins. */
+    /**
+     * Loads the cached files and hard-links their segments into {@code own}. {@code owner} receives the first pin of
+     * each segment.
+     */
     List<ImportedFile> load(ProcessFolder own, Consumer<Segment> owner) {
         for (Path fileFolder : fileFolders()) {
             try {
@@ -112,7 +122,7 @@ final class CacheEntry {
         }
     }
 
-    /** Makes the entry hold these files and no others. The caller has the lock. */
+    /** Saves these files in the entry and removes all others. The caller must hold the lock. */
     void save(List<ImportedFile> files, ProcessFolder own) throws IOException {
         Set<Path> kept = files.stream().map(this::folderOf).collect(Collectors.toSet());
         saved.keySet().retainAll(kept);
@@ -151,7 +161,10 @@ final class CacheEntry {
         }
     }
 
-    /** Deletes the entry if nobody has used it for 30 days, or else what it holds of files that have been deleted or replaced. */
+    /**
+     * Deletes the whole entry if it has been unused for 30 days. Otherwise deletes only the imports of files that have
+     * been deleted or replaced.
+     */
     void sweep() throws IOException {
         boolean isExpired = PrivateFiles.isOlderThan(FolderLock.fileOf(folder), MAX_UNUSED);
         try (FolderLock lock = FolderLock.tryAcquire(folder)) {

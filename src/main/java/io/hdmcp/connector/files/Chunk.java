@@ -7,20 +7,23 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Some of one file's rows, which one import thread reads in batches. */
+/** A range of one file's rows, which one import thread reads in batches. */
 interface Chunk extends AutoCloseable {
     /** The user's file. */
     Path file();
 
     long maxRows();
 
-    /** Known before any row is read. Later rows may add more. */
+    /** The number of columns that are known before any row is read. Later rows may add more. */
     int expectedColumns();
 
-    /** The file and line, to begin a message with. */
+    /** Returns the file and line, formatted for the start of a message. */
     String locationOf(long line);
 
-    /** Returns null after the last. There is always a first, which gives the columns even if there is no row. */
+    /**
+     * Returns the next batch, or null after the last one. Even a chunk with no rows returns one batch, which lists the
+     * columns.
+     */
     @Nullable
     RawBatch next(Consumer<Reject> rejects) throws IOException;
 

@@ -17,7 +17,10 @@ import java.util.stream.IntStream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the rows of one chunk as a segment, and what cannot be read as another. Where the columns or their types change, a new segment begins. */
+/**
+ * Writes the rows of one chunk as a segment, and its rejects (unreadable lines and values) as another. A new segment
+ * begins wherever the columns or their types change.
+ */
 final class ChunkImport {
     private final ImportContext context;
     private final ChunkTyper typer;
@@ -33,7 +36,7 @@ final class ChunkImport {
         this.rejects = new RejectLog(chunk, context.shownToUser(chunk.file().toString()));
     }
 
-    /** {@code owner} gets the first pin of each segment. */
+    /** Imports the chunk into {@code result}. {@code owner} receives the first pin of each segment. */
     void run(ImportedChunk result, Consumer<Segment> owner) throws IOException, SQLException {
         int reservedColumns = chunk.expectedColumns();
         Runnable releaseMemory = context.reserveMemory(reservedColumns);
@@ -58,7 +61,7 @@ final class ChunkImport {
         });
     }
 
-    /** Returns null after the last. */
+    /** Returns null after the last batch. */
     private @Nullable TypedBatch readBatch() throws IOException {
         RawBatch batch = chunk.next(rejects::add);
         return batch == null ? null : typer.parse(batch, rejects::add);
@@ -96,7 +99,7 @@ final class ChunkImport {
             for (TypedBatch batch = next; batch != null && batch.fitsAfter(first); batch = next) {
                 count(batch);
                 if (batch.rows > 0) {
-                    // The batch's texts are valid only until the next is read.
+                    // Copy before reading on, because reading the next batch overwrites this batch's text values.
                     batch.copyTo(vectors);
                 }
                 next = readBatch();

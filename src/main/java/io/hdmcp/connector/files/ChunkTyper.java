@@ -23,13 +23,13 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Parses batches of rows as the dataset's types, and sets aside the rows and values that do not fit. Any thread may use it. */
+/** Parses batches of rows as the dataset's types, and rejects the rows and values that do not fit. Thread-safe. */
 final class ChunkTyper {
     private final String dataset;
     private final ReadOptions options;
     private final TypeInference inference;
 
-    /** {@code dataset} is the name that the user's options have for it. */
+    /** {@code dataset} is the name by which the user's options refer to the dataset. */
     ChunkTyper(String dataset, ReadOptions options, TypeInference inference) {
         this.dataset = dataset;
         this.options = options;
@@ -101,7 +101,8 @@ final class ChunkTyper {
         ColumnProfile profile = parser.profile();
         inference.add(column.name(), column.declared(), profile);
         ImportedType type = inference.typeOf(column.name(), column.declared());
-        // The dataset's decision may be from before it had these values, or before this was its time column.
+        // The dataset's type for this column may have been inferred before these values were seen, or before this
+        // became the time column. In that case, infer the type from this batch alone.
         if (type.inferredType().fieldType == null
                 || (isTimeColumn && (type.isList() || type.inferredType().family != InferredType.Family.TIME))) {
             TypeInference own = new TypeInference(options);
@@ -111,7 +112,10 @@ final class ChunkTyper {
         return new Parsed(column, profile, parser.parseAs(type));
     }
 
-    /** The profile keeps the times of the rows that were dropped, because those may fit once another file has widened the type. */
+    /**
+     * Returns the time column without the dropped rows. The profile still counts the dropped rows' times, because they
+     * may become valid once another file widens the column's type.
+     */
     private Parsed keptTimes(Parsed allTimes, RawBatch kept, int index) {
         return kept.rows() == allTimes.values.isPresent.length
                 ? allTimes
@@ -138,7 +142,7 @@ final class ChunkTyper {
                     overlong.set(row);
                     rejects.accept(Reject.ofLine(
                             batch.lineOfRow().applyAsLong(row),
-                            "the line's texts add up to more than 1 MB, which is the limit for a record",
+                            "the line's text values add up to more than 1 MB, which is the limit for a record",
                             "",
                             batch.textOfRow().apply(row)));
                 });

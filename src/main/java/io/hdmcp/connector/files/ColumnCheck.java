@@ -11,11 +11,17 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.model.error.SetupException;
 import java.util.Optional;
 
-/** Refuses a column that all the rows of a dataset show to be in doubt. Each message names an option that settles it. */
+/**
+ * Refuses a column whose values are still ambiguous after all of the dataset's rows have been seen. Each error names an
+ * option that resolves the ambiguity.
+ */
 final class ColumnCheck {
     private ColumnCheck() {}
 
-    /** Returns a note for every answer, if the user's choice leaves some values wrong. */
+    /**
+     * Throws if the column is ambiguous. Returns a note to attach to every answer if the option that the user chose may
+     * leave some values wrong.
+     */
     static Optional<String> check(ColumnStatistics column, TypeInference inference, ReadOptions options) {
         String name = column.name();
         inference.ambiguity(name).ifPresent(ambiguity -> {
@@ -33,7 +39,7 @@ final class ColumnCheck {
         if (twelveHour != null && !column.clock().has24Hours()) {
             throw twelveHour.error(
                     name,
-                    "and no hour in it is above 12, so its clock may have 12 hours with no AM or PM. Pass --pm-before 8 if the hours below 8 are in the afternoon, or --pm-before 1 if none is.");
+                    "and no hour in it is above 12, so it may use a 12-hour clock with no AM or PM. Pass --pm-before 8 if the hours below 8 are in the afternoon, or --pm-before 1 if no hour needs correcting.");
         }
         return repeatedHourNote(column, options);
     }
@@ -62,7 +68,10 @@ final class ColumnCheck {
                 });
     }
 
-    /** No choice is right for a log that spans both hours, so answers say which was made. */
+    /**
+     * When daylight saving time ends, one local hour occurs twice. Neither choice is right for a log that spans both
+     * occurrences, so every answer says which one was chosen.
+     */
     private static Optional<String> repeatedHourNote(ColumnStatistics column, ReadOptions options) {
         Evidence repeated = column.clock().repeatedHour();
         if (repeated == null) {
@@ -73,7 +82,7 @@ final class ColumnCheck {
             throw repeated.error(column.name(), twice + "Pass --repeated-hour first or --repeated-hour second.");
         }
         return Optional.of("Column " + Failure.quote(column.name()) + " holds times such as "
-                + Failure.quote(repeated.value()) + ", " + twice + "All are taken for the "
-                + SqlNames.foldCase(options.repeatedHour().name()) + " time, so any from the other are an hour off.");
+                + Failure.quote(repeated.value()) + ", " + twice + "All such times are read as the "
+                + SqlNames.foldCase(options.repeatedHour().name()) + " occurrence, so any from the other occurrence are an hour off.");
     }
 }

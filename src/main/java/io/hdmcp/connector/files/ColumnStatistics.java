@@ -30,15 +30,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What some rows hold in one column.
+ * Statistics of one column over a set of rows.
  *
- * @param type the widest that its values, or a list's elements, could need
+ * @param type the widest type that the values, or a list's elements, could need
  * @param nonNullCount how many rows are not NULL
  * @param min the smallest integer or time
- * @param max the largest integer or time, the bits of the largest double, the longest text's bytes, or 1 if an address is IPv6
- * @param numericLookingCount how many texts look like a number or a date
- * @param hasNonNumericText whether a text is neither plain digits, which may be a code, nor a marker for NULL
- * @param fewValues its texts, or null if it has many
+ * @param max the largest integer or time, the bits of the largest double, the length in bytes of the longest text, or 1
+ *     if any address is IPv6
+ * @param numericLookingCount how many text values look like a number or a date
+ * @param hasNonNumericText whether any text value is neither plain digits, which may be an identifier, nor a marker for
+ *     NULL
+ * @param fewValues the distinct text values, or null if there are too many or they are too long
  */
 record ColumnStatistics(
         String name,
@@ -81,7 +83,7 @@ record ColumnStatistics(
         boolean couldMislead =
                 nonNullCount > 0 && isText && !source.declared().isString() && !ColumnNames.isLabel(source.name());
         ListElements list = column.list;
-        // However it is written, as 1.2 M or 0900, a quantity is a number.
+        // If the column's name suggests a quantity, values such as "1.2 M" and "0900" count as numbers too.
         boolean isQuantity = ColumnNames.isQuantity(source.name());
         return new ColumnStatistics(
                 source.name(),
@@ -140,12 +142,18 @@ record ColumnStatistics(
                 clock.merge(other.clock));
     }
 
-    /** As text, max() and ORDER BY would put 9 after 1000. */
+    /**
+     * Whether this text column holds mostly numbers or dates. Such a column gives wrong answers, because max() and
+     * ORDER BY would put 9 after 1000.
+     */
     boolean isMostlyNumericText() {
         return 2 * numericLookingCount > nonNullCount && hasNonNumericText;
     }
 
-    /** Lays the columns out in the narrowest types that hold so many {@code rows}. {@code time} and {@code descriptionOf} have folded names. */
+    /**
+     * Builds a dataset in which each column has the narrowest type that holds its values. {@code rows} is the total
+     * number of rows. {@code time} and the argument of {@code descriptionOf} are case-folded column names.
+     */
     static Dataset layOut(
             String name,
             String description,

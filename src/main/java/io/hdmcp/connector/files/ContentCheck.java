@@ -11,13 +11,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Compares a file with the checksums of what was imported from it.
  *
- * @param unchanged the parts, from the first on, that the file still has
+ * @param unchanged the leading parts that still match the file
  */
 record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
-    /** A larger log is not read whole at every append. Its parts are checked in turn, this much in each pass. */
+    /**
+     * How many bytes of a growing log are checked in one pass. A larger log is checked over several passes, so that it
+     * is not read in full after every append.
+     */
     static final long BYTES_PER_PASS = 512 << 20;
 
-    /** The number of bytes that have yet to be checked. They begin at {@code offset}, and wrap round to the start of the file. */
+    /** The bytes that have yet to be checked. They begin at {@code offset} and wrap around to the start of the file. */
     record Backlog(long offset, long bytes) {
         static final Backlog NONE = new Backlog(0, 0);
 
@@ -26,7 +29,10 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
         }
     }
 
-    /** Checks a growing log for {@code maxBytes}, and leaves the rest as the backlog. Any other file is checked whole. */
+    /**
+     * Checks about {@code maxBytes} of a growing log and leaves the rest as the backlog. Any other file is checked in
+     * full.
+     */
     static ContentCheck of(ImportedFile before, DataPath.ListedFile listed, InputFile content, long maxBytes)
             throws IOException {
         // This is checked before the file is read, because the edit that could be missed is one made during the read.
@@ -41,7 +47,7 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
                 && (hasChanged ? listed.size() > before.listed().size() : before.isAppendedTo());
         ContentCheck check = dueBytes == 0 ? new ContentCheck(before.parts(), Backlog.NONE) : null;
         if (check == null && isGrowingLog && before.length() > maxBytes) {
-            check = checkInTurn(before, content, dueBytes, maxBytes);
+            check = checkNextParts(before, content, dueBytes, maxBytes);
         }
         if (check == null) {
             check = checkAll(before, content);
@@ -49,14 +55,17 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
         return mayMissAnEdit ? new ContentCheck(check.unchanged, check.backlog.withEverything()) : check;
     }
 
-    /** Returns null if a part has changed, because then those that were skipped may have too. */
-    private static @Nullable ContentCheck checkInTurn(
+    /**
+     * Checks the next parts of the backlog. Returns null if a part has changed, because the skipped parts may then have
+     * changed too.
+     */
+    private static @Nullable ContentCheck checkNextParts(
             ImportedFile before, InputFile content, long dueBytes, long maxBytes) throws IOException {
         List<ImportedFile.Part> parts = before.parts();
         int next = (int) parts.stream()
                 .takeWhile(part -> part.to().offset() <= before.unchecked().offset())
                 .count();
-        // A log that was truncated and has grown again differs at its start and its end.
+        // Always check the first and last parts, which differ if the log was truncated and has grown again.
         List<ImportedFile.Part> chosen = new ArrayList<>(List.of(parts.get(0), parts.get(parts.size() - 1)));
         long bytes = 0;
         while (bytes < Math.min(dueBytes, maxBytes)) {
@@ -79,8 +88,8 @@ record ContentCheck(List<ImportedFile.Part> unchanged, Backlog backlog) {
             while (count < parts.size() && matches(parts.get(count), whole)) {
                 count++;
             }
-            boolean isLost = before.format().isReadWhole() && (count < parts.size() || whole.read() >= 0);
-            return new ContentCheck(parts.subList(0, isLost ? 0 : count), Backlog.NONE);
+            boolean mustReadAgain = before.format().isReadWhole() && (count < parts.size() || whole.read() >= 0);
+            return new ContentCheck(parts.subList(0, mustReadAgain ? 0 : count), Backlog.NONE);
         }
     }
 

@@ -42,23 +42,24 @@ public record DataPath(String name, Path path, Origin origin) {
     private static final int MAX_FILES = 50_000;
     private static final Pattern NAME_AND_PATH = Pattern.compile("(?s)([^=/\\\\]+)=(.+)");
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
-    /** What programs keep beside their files, or write before they rename it. */
+    /** Matches hidden, backup and temporary files, which programs leave next to their data files. */
     private static final Pattern IGNORED_FILE_NAME =
             Pattern.compile("(?is)\\..*|~\\$.*|_SUCCESS|Thumbs\\.db|.*(~|\\.(tmp|gstmp|part|partial|crdownload))"
-                    // Our own segments, or a dataset could hold itself and other callers' fetches.
+                    // Skip hd-mcp's own folders, or a dataset could include its own segments and other callers'
+                    // fetches.
                     + "|(" + ProcessFolder.NAME_PREFIX + "|" + ImportCache.NAME_PREFIX + ").*");
 
     /**
-     * A file as it was when it was listed.
+     * A file's attributes at the time it was listed.
      *
-     * @param key stays the same when it is renamed
-     * @param modifiedNanos its date, which any program can set
-     * @param changedNanos when the system last saw it change, which no program can set; 0 where it does not say, as on Windows
+     * @param key identifies the file, and stays the same when the file is renamed
+     * @param modifiedNanos the modification time, which any program can set
+     * @param changedNanos the change time (ctime), which no program can set; 0 if the system has none, as on Windows
      */
     record ListedFile(Path path, String key, long size, long modifiedNanos, long changedNanos, boolean isReadable) {
         private static final boolean HAS_CHANGE_TIME =
                 FileSystems.getDefault().supportedFileAttributeViews().contains("unix");
-        /** How long a file system gives every change the same time: some count in clock ticks, and some in whole seconds. */
+        /** The resolution of file timestamps. Some file systems count in clock ticks, and others in whole seconds. */
         private static final Duration FINE_TICK = Duration.ofMillis(50);
 
         private static final Duration COARSE_TICK = Duration.ofMillis(2100);
@@ -76,7 +77,9 @@ public record DataPath(String name, Path path, Origin origin) {
                     Files.isReadable(file));
         }
 
-        /** The import cache must not serve what we may no longer read. */
+        /**
+         * Throws if the file is unreadable, so that the import cache cannot serve data that this process may not read.
+         */
         void requireReadable() throws IOException {
             if (!isReadable) {
                 Files.newInputStream(path).close();
@@ -94,13 +97,13 @@ public record DataPath(String name, Path path, Origin origin) {
             return isWithin(modifiedNanos, span);
         }
 
-        /** Whether an edit made now could leave the listing as it is. */
+        /** Whether the file changed so recently that another edit now could leave its timestamps the same. */
         boolean mayHideAnEdit() {
             long nanos = changedNanos == 0 ? modifiedNanos : changedNanos;
             return isWithin(nanos, nanos % 1_000_000_000 == 0 ? COARSE_TICK : FINE_TICK);
         }
 
-        /** The clock of another machine's disk may be ahead of ours. */
+        /** A time slightly in the future also counts, because a file server's clock may be ahead of this machine's. */
         private static boolean isWithin(long nanos, Duration span) {
             return Duration.between(Instant.EPOCH.plusNanos(nanos), Instant.now())
                             .abs()
@@ -109,7 +112,7 @@ public record DataPath(String name, Path path, Origin origin) {
         }
     }
 
-    /** Reads {@code [NAME=]PATH}. The default name is the last one in the path, up to its first dot or wildcard. */
+    /** Parses {@code [NAME=]PATH}. The default name is the path's last component, up to its first dot or wildcard. */
     public static DataPath parse(String argument) {
         Matcher named = NAME_AND_PATH.matcher(argument);
         if (named.matches() && !Files.exists(Path.of(argument))) {
@@ -126,12 +129,15 @@ public record DataPath(String name, Path path, Origin origin) {
         return new DataPath(SqlNames.identifier(name.replaceFirst("(?s)(?<=.)\\..*", "")), path, Origin.PATH);
     }
 
-    /** The name of the dataset for one of several kinds of log. */
+    /** Returns the dataset name for one kind of log, when the path holds several kinds. */
     String nameFor(String kind) {
         return origin == Origin.PATH ? kind : name + "_" + kind;
     }
 
-    /** Messages name the options of the command line. For a dataset of proxies.yaml, this puts its keys in their place. */
+    /**
+     * Messages are written with command-line options. For a dataset from proxies.yaml, this method replaces each option
+     * with the corresponding YAML key.
+     */
     String withOptionsAsWritten(String message) {
         String result = message;
         for (String key : origin == Origin.CONFIG_FILE ? ReadOptions.KEYS : List.<String>of()) {
@@ -156,12 +162,12 @@ public record DataPath(String name, Path path, Origin origin) {
         if (!Files.isRegularFile(root()) && !Files.isDirectory(root())) {
             throw new SetupException(root() + ": "
                     + (Files.exists(root())
-                            ? "it is not a file or a folder. Save what it gives as a file."
+                            ? "it is not a file or a folder. Save its output to a regular file."
                             : "there is no such file or folder."));
         }
     }
 
-    /** In the order of their paths, and each file once, however many links lead to it. */
+    /** Lists the files, sorted by path. A file is listed once, however many links lead to it. */
     List<ListedFile> list() throws IOException {
         Path root = root();
         boolean isGlob = !root.equals(path);
@@ -190,7 +196,7 @@ public record DataPath(String name, Path path, Origin origin) {
                 }
                 if (files.size() > MAX_FILES) {
                     throw new SetupException(
-                            path + ": it has more than " + MAX_FILES + " files. Name fewer with a glob.");
+                            path + ": it has more than " + MAX_FILES + " files. Use a glob that matches fewer files.");
                 }
                 return FileVisitResult.CONTINUE;
             }
@@ -213,7 +219,7 @@ public record DataPath(String name, Path path, Origin origin) {
             return path.getFileSystem().getPathMatcher("glob:" + glob.replace("**/", "{**/,}"));
         } catch (PatternSyntaxException malformed) {
             throw new SetupException(
-                    path + ": there is no such file, and it is no glob: " + malformed.getDescription() + ".");
+                    path + ": there is no such file, and it is not a valid glob: " + malformed.getDescription() + ".");
         }
     }
 

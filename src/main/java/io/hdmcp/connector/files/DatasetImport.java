@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What has been imported of one dataset, kept in step with its files and with the import cache. One thread uses it. */
+/** The imported state of one dataset, kept in sync with its files and with the import cache. Not thread-safe. */
 final class DatasetImport {
     private static final Logger LOG = LoggerFactory.getLogger(DatasetImport.class);
 
@@ -33,7 +33,7 @@ final class DatasetImport {
 
     private List<ImportedFile> files = List.of();
     private @Nullable FileSnapshot snapshot;
-    /** The listing that the last pass read or found malformed. Null if that pass has to be tried again. */
+    /** The listing that the last pass imported or found malformed. Null if that pass must be retried. */
     private @Nullable List<DataPath.ListedFile> lastListing;
 
     private boolean isMalformed;
@@ -56,8 +56,9 @@ final class DatasetImport {
     }
 
     /**
-     * Waits while another process is importing the same files, so that they are imported once. Returns null if that process
-     * has stalled or the cache cannot be used. The import then goes ahead without the lock, and is saved later if it can be.
+     * Locks the cache entry. Waits while another process is importing the same files, so that they are imported only
+     * once. Returns null if that process has stalled or the cache is unusable. The import then proceeds without the
+     * lock, and is saved later if possible.
      */
     @Nullable
     FolderLock awaitLock(Duration pollInterval) throws InterruptedException {
@@ -83,17 +84,20 @@ final class DatasetImport {
         cacheEntry.signalProgress();
     }
 
-    /** Lists the files, which may show that they make other datasets than this one. */
+    /** Lists the files, which may reveal that the path holds several datasets in place of this one. */
     void discover() throws IOException {
         var unused = lister.list(false);
     }
 
-    /** Takes over what the cache holds of the files. */
+    /** Loads whatever the cache holds for the current files. */
     void restore() throws IOException {
         files = RefreshPass.restore(lister.list(false), cacheEntry.load(context.folder, owned::add));
     }
 
-    /** A malformed file stays so until it changes, whereas a disk that was full may not be next time. */
+    /**
+     * Lists the files, and returns whether there is anything to import. A malformed file is retried only when the
+     * listing changes. Other failures, such as a full disk, may be temporary and are always retried.
+     */
     boolean needsRefresh() throws IOException {
         List<DataPath.ListedFile> before = lastListing;
         lastListing = null;
@@ -101,7 +105,10 @@ final class DatasetImport {
         return !lastListing.equals(before) || (!isMalformed && files.stream().anyMatch(ImportedFile::needsUpdate));
     }
 
-    /** Comes after {@link #needsRefresh}. Returns false if the files kept changing, so that no consistent state was found. */
+    /**
+     * Imports the changes. Call {@link #needsRefresh} first. Returns false if the files kept changing, so that no
+     * consistent state was found.
+     */
     boolean refresh(Duration settleTime, DoubleConsumer progress) throws IOException, InterruptedException {
         List<DataPath.ListedFile> listing = requireNonNull(lastListing);
         lastListing = null;
@@ -110,8 +117,8 @@ final class DatasetImport {
             Optional<RefreshPass.Outcome> outcome =
                     new RefreshPass(lister, importer, settleTime, progress).run(listing, files);
             if (outcome.isPresent()) {
-                // The files are kept even if they are refused, so that a live log is not read again from its start at
-                // every append.
+                // Keep the imported files even if SchemaUnion refuses them, so that a live log is not read again from
+                // the start after every append.
                 files = outcome.get().files();
                 snapshot = new SchemaUnion(name, data, options, outcome.get(), context::shownToUser)
                         .snapshot()
@@ -128,7 +135,10 @@ final class DatasetImport {
         }
     }
 
-    /** Call it after a failure, so that the rows of a deleted or replaced file do not stay on disk until the fault is fixed. */
+    /**
+     * Drops the imports of deleted and replaced files. Call it after a failure, so that their rows do not stay on disk
+     * until the fault is fixed.
+     */
     void dropLostFiles() {
         List<ImportedFile> kept = files.stream()
                 .filter(file -> !SourceStamp.of(file.listed()).isLost())
@@ -143,7 +153,7 @@ final class DatasetImport {
         return files.stream().anyMatch(ImportedFile::isSettling);
     }
 
-    /** As of the last refresh that succeeded. Null if no file had a header or a record. */
+    /** Returns the snapshot from the last successful refresh, or null if no file had a header or a record. */
     @Nullable
     FileSnapshot snapshot() {
         return snapshot;
@@ -153,7 +163,10 @@ final class DatasetImport {
         return !files.isEmpty();
     }
 
-    /** The caller has the lock. This process has its own links to the segments, so a failure costs only a later import. */
+    /**
+     * Saves the import in the cache. The caller must hold the lock. A failure only means that the next start imports
+     * again, because this process has its own links to the segments.
+     */
     void save() {
         needsSave = false;
         try {
@@ -184,14 +197,17 @@ final class DatasetImport {
         }
     }
 
-    /** Comes after a new snapshot has been published, because the old one's segments cannot be pinned afterwards. */
+    /**
+     * Releases the segments that no file uses any more. Publish the new snapshot first, because the old snapshot's
+     * segments cannot be pinned after this call.
+     */
     void releaseUnusedSegments() {
         Set<Segment> used = files.stream().flatMap(ImportedFile::storedSegments).collect(Collectors.toSet());
         owned.stream().filter(segment -> !used.contains(segment)).forEach(Segment::release);
         owned.retainAll(used);
     }
 
-    /** Fetches keep their own pins, and the cache its own links. */
+    /** Releases this import's pins. Fetches keep their own pins, and the cache keeps its own hard links. */
     void releaseAllSegments() {
         files = List.of();
         releaseUnusedSegments();

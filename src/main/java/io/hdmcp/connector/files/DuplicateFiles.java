@@ -22,22 +22,25 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /**
- * The files whose content is all at the start of another. Rotation makes them: a log and its compressed form, or its copy,
- * lie side by side until the first is removed or emptied. But two devices may also log the same lines, so only the names can
- * say that one is a copy.
+ * The files whose whole content is a prefix of another file. Log rotation creates them: a log and its copy or
+ * compressed form both exist until the original is removed or truncated. Two devices may also log identical lines, so a
+ * file counts as a copy only if its name also suggests one.
  *
- * @param copies those that are not counted, each with the file that has its content
- * @param lookalikes the same for those that are counted, because their names do not say that they are copies
+ * @param copies maps each file that is left out to the file that has its content
+ * @param lookalikes the same mapping for files that are still counted, because their names do not suggest a copy
  */
 record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
     static final DuplicateFiles NONE = new DuplicateFiles(Map.of(), Map.of());
 
     private static final Pattern COMPRESSION = Pattern.compile("(?i)\\.(gz|zstd?)(?=$|\\.)");
-    /** What rotation or a file manager adds to a name: log.1, log-20260301, conn.10:00:00-11:00:00.log, log.bak, a (1).csv. */
-    private static final Pattern STAMP = Pattern.compile(
+    /**
+     * What rotation or a file manager adds to a name: log.1, log-20260301, conn.10:00:00-11:00:00.log, log.bak, a
+     * (1).csv.
+     */
+    private static final Pattern COPY_SUFFIX = Pattern.compile(
             "(?i)\\.\\d+(?=$|\\.)|[._-]\\d[\\d:_T-]{5,}+Z?(?=$|\\.)|\\.(bak|old|orig)$| ?\\(\\d+\\)| (- )?copy( \\d+)?");
 
-    /** Many files with the same content must not take quadratic time. */
+    /** Limits the comparisons for each file, so that many files with the same content do not take quadratic time. */
     private static final int MAX_COMPARED = 100;
 
     static DuplicateFiles find(List<ImportedFile> files) throws IOException {
@@ -81,18 +84,18 @@ record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
         if (first.equals(second)) {
             return Objects.equals(one.getParent(), other.getParent());
         }
-        String log = STAMP.matcher(first).replaceAll("");
-        // Two numbered files may come from two devices. But compression may change a file's stamp, as in Zeek's
-        // archive.
+        String log = COPY_SUFFIX.matcher(first).replaceAll("");
+        // Two numbered files may come from two devices, so one name must be the plain log name. The exception is when
+        // only one file is compressed, because compression may change the suffix, as in Zeek's archive.
         return isSameLog(one, other)
                 && (first.equals(log) || second.equals(log) || isCompressed(one) != isCompressed(other));
     }
 
     /** Whether the names differ only by what rotation and compression add. */
     static boolean isSameLog(Path one, Path other) {
-        return STAMP.matcher(withoutCompression(one))
+        return COPY_SUFFIX.matcher(withoutCompression(one))
                 .replaceAll("")
-                .equals(STAMP.matcher(withoutCompression(other)).replaceAll(""));
+                .equals(COPY_SUFFIX.matcher(withoutCompression(other)).replaceAll(""));
     }
 
     private static String withoutCompression(Path file) {
@@ -122,10 +125,10 @@ record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
     Stream<String> notes() {
         return Stream.concat(
                 copies.entrySet().stream()
-                        .map(copy -> copy.getKey().getFileName() + " is not counted, as "
+                        .map(copy -> copy.getKey().getFileName() + " is not counted, because "
                                 + copy.getValue().getFileName() + " has all its lines."),
                 lookalikes.entrySet().stream()
                         .map(copy -> copy.getValue() + " has all the lines of " + copy.getKey()
-                                + ". Both are counted, as their names do not say that one is a copy."));
+                                + ". Both are counted, because their names do not suggest that one is a copy."));
     }
 }

@@ -8,7 +8,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the values of a text column that has only a few, such as an event's type. Null stands for too many, or too long. */
+/**
+ * Finds the distinct values of a text column that has only a few, such as an event type. Null means that the values are
+ * too many or too long.
+ */
 final class FewValues {
     private static final int MAX_VALUES = 32;
     private static final int MAX_VALUE_BYTES = 40;

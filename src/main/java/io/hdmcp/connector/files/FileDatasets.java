@@ -19,22 +19,24 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
-/** The paths that a process imports and follows, and the import cache that they share. Any thread may use it. */
+/** The paths that a process imports and follows, and the import cache that they share. Thread-safe. */
 public final class FileDatasets implements AutoCloseable {
     private static final Duration SWEEP_INTERVAL = Duration.ofHours(1);
 
     private final ImportCache cache;
     private final ImportContext context;
     private final Duration pollInterval;
-    /** A path is here once for each of its users. */
+    /** A path appears once for each call to {@link #follow} that has not been released. */
     private final List<FollowedPath> paths = new CopyOnWriteArrayList<>();
-    /** Those whose threads have not ended, with their entries of the cache. */
+    /** The followers whose threads have not ended, each with the folder of its cache entry. */
     private final Map<FileFollower, Path> running = new ConcurrentHashMap<>();
 
     private final ScheduledExecutorService sweeper =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("import-cache", true));
 
-    /** The cache goes in the first of {@code cacheParents} that can be written. {@code memoryBytes} is HD_MCP_MEMORY. */
+    /**
+     * The cache goes in the first of {@code cacheParents} that can be written. {@code memoryBytes} is HD_MCP_MEMORY.
+     */
     public FileDatasets(List<Path> cacheParents, long memoryBytes) {
         this(cacheParents, memoryBytes, Duration.ofMillis(500));
     }
@@ -46,7 +48,7 @@ public final class FileDatasets implements AutoCloseable {
         this.pollInterval = pollInterval;
     }
 
-    /** Begins the import unless the same one is running, and returns at once. */
+    /** Starts importing the path, unless it is already followed with the same options. Does not block. */
     public synchronized FollowedPath follow(DataPath data, ReadOptions options) {
         FollowedPath path = paths.stream()
                 .filter(other -> other.data.equals(data) && other.options.equals(options))
@@ -60,16 +62,19 @@ public final class FileDatasets implements AutoCloseable {
         return path;
     }
 
-    /** Blocks until {@code input} ends. The copy and its import go when the process does. */
+    /**
+     * Copies {@code input} to a file and imports the copy. Blocks until the input ends. The copy and its import are
+     * deleted when the process exits.
+     */
     public FollowedPath followStream(String name, InputStream input, ReadOptions options) throws IOException {
         Path copy = context.folder.newPath(".stdin");
         Files.copy(input, copy);
-        // It is finished, so nothing need wait for more to be written.
+        // The copy is complete. Backdate it, so that the import does not wait for more to be written.
         Files.setLastModifiedTime(copy, FileTime.from(Instant.now().minusSeconds(30)));
         return follow(new DataPath(name, copy, DataPath.Origin.OPTION), options);
     }
 
-    /** Undoes one {@link #follow}, and returns at once. */
+    /** Undoes one call to {@link #follow}. Does not block. */
     synchronized void release(FollowedPath path) {
         paths.remove(path);
         if (!paths.contains(path)) {
@@ -100,13 +105,13 @@ public final class FileDatasets implements AutoCloseable {
     /** Sweeps the cache now and every hour, in the background. */
     public void startSweeping() {
         Runnable sweep = () -> cache.sweep(Set.copyOf(running.values()));
-        // A scheduled sweep would be dropped by a short command's close.
+        // Run the first sweep directly, because close() would cancel a scheduled one when a short command exits.
         sweeper.execute(sweep);
         var unused = sweeper.scheduleWithFixedDelay(
                 sweep, SWEEP_INTERVAL.toSeconds(), SWEEP_INTERVAL.toSeconds(), TimeUnit.SECONDS);
     }
 
-    /** Blocks until this process's folder is gone. The cache stays. */
+    /** Stops all imports and blocks until this process's folder is deleted. The cache is kept. */
     @Override
     public void close() throws InterruptedException, SQLException, IOException {
         sweeper.shutdown();

@@ -19,13 +19,13 @@ import org.slf4j.LoggerFactory;
 public final class FileFollower {
     private static final Logger LOG = LoggerFactory.getLogger(FileFollower.class);
 
-    /** How long a file must stay as it is before a last line with no line break is imported. */
+    /** How long a file must be unchanged before a last line with no line break is imported. */
     private static final Duration SETTLE_TIME = Duration.ofSeconds(10);
 
     private static final Duration SETTLE_TIME_AT_START = Duration.ofSeconds(1);
-    /** How far a snapshot may lag behind the files. Past that, queries wait for the next. */
+    /** How far a snapshot may lag behind the files. Beyond this limit, queries wait for the next snapshot. */
     private static final Duration MAX_LAG = Duration.ofSeconds(5);
-    /** The follower rests this many times as long as it has worked, so that listing many files does not occupy a core. */
+    /** The follower sleeps this many times as long as it worked, so that listing many files does not occupy a core. */
     private static final int IDLE_FACTOR = 4;
 
     private final DataPath data;
@@ -42,8 +42,9 @@ public final class FileFollower {
     /**
      * Whether the dataset can be queried.
      *
-     * @param snapshot null while the dataset cannot be used, because the last one would be taken for the whole data
-     * @param problem why it cannot be used; empty during the first import
+     * @param snapshot null while the dataset is unusable, because an answer from the previous snapshot would look
+     *     complete
+     * @param problem why the dataset is unusable; empty during the first import
      * @param replaced completes when there is a newer status
      */
     public record Status(@Nullable FileSnapshot snapshot, String problem, CompletableFuture<Void> replaced) {
@@ -73,7 +74,7 @@ public final class FileFollower {
         thread.start();
     }
 
-    /** Returns at once. */
+    /** Asks the follower's thread to stop, without waiting for it. */
     void stop() {
         thread.interrupt();
     }
@@ -90,17 +91,20 @@ public final class FileFollower {
         return status;
     }
 
-    /** Fails with a {@link SetupException} if the files could not be read. They are followed either way. */
+    /**
+     * Completes when the first import ends, or fails with a {@link SetupException} if the files could not be read. The
+     * files are followed in either case.
+     */
     public CompletableFuture<Void> firstImport() {
         return firstImport;
     }
 
-    /** How far the current import has come, from 0 to 1. */
+    /** The progress of the current import, from 0 to 1. */
     public double progress() {
         return progress;
     }
 
-    /** Whether the files have changed, and have been taking too long to import for the last snapshot to be used. */
+    /** Whether importing a change is taking so long that the last snapshot is too stale to use. */
     public boolean isLagging() {
         Long since = staleSinceNanos;
         return since != null && System.nanoTime() - since > MAX_LAG.toNanos();
@@ -143,7 +147,7 @@ public final class FileFollower {
                         || (imported.isSettling() && System.nanoTime() < giveUpNanos)) {
                     Thread.sleep(pollInterval.toMillis() / 2);
                 }
-                // Before any query, because a command stops as soon as it has its answer.
+                // Save before publishing the snapshot, because a command exits as soon as it has its answer.
                 if (lock != null) {
                     imported.save();
                 }
@@ -161,7 +165,7 @@ public final class FileFollower {
         imported.releaseUnusedSegments();
     }
 
-    /** Returns how long to rest for. */
+    /** Imports any changes, and returns how many milliseconds to sleep before the next poll. */
     private long pollOnce() throws InterruptedException {
         long startNanos = System.nanoTime();
         boolean isServed = false;
@@ -240,9 +244,9 @@ public final class FileFollower {
         before.replaced().complete(null);
     }
 
-    /** Callers see the result, so it names no file of ours. */
+    /** Describes a failure for callers, without the paths of hd-mcp's own working files. */
     private String describe(Exception cause) throws InterruptedException {
-        // An interrupt closes the file that was being read, which is no fault of the file's.
+        // An interrupt closes the file that was being read. That error must not be reported as a problem with the file.
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
@@ -253,11 +257,11 @@ public final class FileFollower {
         String reason = imported.context.folder.withoutPaths(cause.toString());
         if (reason.contains("Out of Memory Error")) {
             return data.path()
-                    + ": it needs more memory than an import may take. Save it with fewer columns or smaller row groups.";
+                    + ": importing it exceeds the memory limit for imports. Save it with fewer columns or smaller row groups.";
         }
         return data.path()
                 + (reason.matches("(?is).*(no space left|quota exceeded|not enough space).*")
-                        ? ": it cannot be imported, because the disk of the import cache is full. Make room there, or set HD_MCP_CACHE_DIR to a larger one."
+                        ? ": it cannot be imported, because the disk of the import cache is full. Free some space there, or set HD_MCP_CACHE_DIR to a folder on a larger disk."
                         : ": it cannot be read: " + Failure.quote(reason)
                                 + ". Check its permissions, and that HD_MCP_CACHE_DIR can be written.");
     }

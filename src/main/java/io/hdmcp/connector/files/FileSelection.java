@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** The imported segments of one dataset that overlap a window. */
 final class FileSelection implements Connector.Selection {
-    /** A segment is missing only if it was damaged, or replaced at that very moment. */
+    /** Pinning fails only if a segment is damaged or was replaced at that very moment, so a few attempts suffice. */
     private static final int MAX_PIN_ATTEMPTS = 5;
 
     private final Vertx vertx;
@@ -44,7 +44,10 @@ final class FileSelection implements Connector.Selection {
         this.estimate = new Connector.Estimate(segments.size(), rows, rows, false);
     }
 
-    /** The files may have changed since {@code planned} was taken from the catalog. */
+    /**
+     * Returns the current snapshot of the table {@code planned}. Fails if the dataset has become unusable, or if its
+     * columns have changed incompatibly since {@code planned} was taken from the catalog.
+     */
     static FileSnapshot snapshotOf(Dataset planned, FileFollower.Status status) {
         FileSnapshot snapshot = status.snapshot();
         if (snapshot == null) {
@@ -70,7 +73,7 @@ final class FileSelection implements Connector.Selection {
             Vertx vertx, FetchContext context, FileFollower follower, FileFollower.Status current) {
         FetchObserver observer = context.observer();
         Runnable endWait = observer.beginWait("the import of '" + follower.name() + "'");
-        observer.setTimeoutAdvice("The import goes on, so try again, or use submit_hd_query, which waits longer.");
+        observer.setTimeoutAdvice("The import is still running, so try again, or use submit_hd_query, which waits longer.");
         return context.cancellation()
                 .race(Future.fromCompletionStage(current.replaced(), vertx.getOrCreateContext()))
                 .andThen(ended -> {
@@ -99,7 +102,10 @@ final class FileSelection implements Connector.Selection {
         return this;
     }
 
-    /** This is used only to suggest a window that fits on disk. Files take no disk space in a fetch, so it need not be exact. */
+    /**
+     * This is used only to suggest a window that fits on disk. Files take no disk space in a fetch, so it need not be
+     * exact.
+     */
     @Override
     public long estimatedRecordsSince(long start) {
         return estimate.records();

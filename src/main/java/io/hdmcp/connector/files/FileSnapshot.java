@@ -17,12 +17,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a dataset's files held at one moment. The segments can be pinned until the next snapshot replaces it.
+ * The content of a dataset's files at one moment. The segments can be pinned until the next snapshot replaces this one.
  *
- * @param notes what anyone who gets an answer from it should know
- * @param fewValues by name, the values of the text columns that have only a few
- * @param flows null unless the files are of a known flow format
- * @param rejectSegments the rows of its table of rejects
+ * @param notes caveats to attach to every answer from this snapshot
+ * @param fewValues the distinct values of each text column that has only a few, by column name
+ * @param flows null unless the files are in a known flow format
+ * @param rejectSegments the segments of the dataset's table of rejects
  */
 public record FileSnapshot(
         Dataset dataset,
@@ -33,10 +33,10 @@ public record FileSnapshot(
         List<UnreadCount> unread,
         SegmentLifetimes lifetimes,
         @Nullable FlowMapping flows) {
-    /** After a dataset's name, it names {@link #byStart}. */
+    /** Appended to a dataset's name to name its {@link #byStart} table. */
     static final String BY_START_SUFFIX = "_by_start";
 
-    /** The size estimates of callers' SQL, and an HD frame, rely on this limit. */
+    /** The most text that one row may hold. The local HD instance relies on this limit to fit a record in a frame. */
     public static final int MAX_ROW_TEXT_BYTES = 1_000_000;
     /** The time range of a dataset is reported in whole minutes. */
     static final long RANGE_STEP_SECONDS = 60;
@@ -49,7 +49,10 @@ public record FileSnapshot(
         return segments.stream().filter(segment -> segment.overlaps(window)).toList();
     }
 
-    /** Those that a fetch of the window needs, and under the default some earlier ones, to count the records that were still open. */
+    /**
+     * Returns the segments that a fetch of the window needs. If the window excludes records that began earlier, which
+     * is the default, some earlier segments are added so that the records still open at its start can be counted.
+     */
     List<Segment> segmentsFor(TimeWindow window) {
         if (!dataset.areSegmentsCutByTime()) {
             return segments.stream()
@@ -69,8 +72,9 @@ public record FileSnapshot(
     }
 
     /**
-     * The same records, with a window applying to their start. Nothing if it does already. The flow view reads this table, because
-     * Suricata, for one, logs a flow long after it began.
+     * Returns the same records as a table whose time column is each record's start. Returns empty if the records are
+     * not flows with a lifetime, or if the start is already the time column. The flow view reads this table, because
+     * some products, such as Suricata, log a flow long after it began.
      */
     Optional<FileSnapshot> byStart() {
         return dataset.lifetime()
@@ -94,7 +98,7 @@ public record FileSnapshot(
                 });
     }
 
-    /** How many lines and values were set aside that may belong to the window. */
+    /** Returns how many rejected lines and values may belong to the window. */
     public long unreadIn(TimeWindow window) {
         TimeWindow logged = new TimeWindow(
                 window.looksBackIn(dataset) ? null : window.start(),
@@ -105,7 +109,7 @@ public record FileSnapshot(
                 .sum();
     }
 
-    /** The table of what could not be read. */
+    /** Returns the table of lines and values that could not be read. */
     FileSnapshot rejects() {
         return new FileSnapshot(
                 RejectLog.tableOf(dataset.name()),
@@ -118,7 +122,7 @@ public record FileSnapshot(
                 null);
     }
 
-    /** Null if they have no rows or no time column. */
+    /** Returns the time range of the segments, or null if they have no rows or no time column. */
     static @Nullable TimeWindow spanOf(List<Segment> segments) {
         return segments.stream()
                 .map(segment -> segment.summary().span())

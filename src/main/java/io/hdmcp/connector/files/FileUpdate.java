@@ -14,9 +14,9 @@ import java.util.Optional;
 import java.util.function.LongConsumer;
 import java.util.zip.ZipException;
 
-/** Brings what was imported from one file up to date with the file. It is known by its content, whatever it is now named. */
+/** Brings the import of one file up to date. Changes are detected by content, so a renamed file keeps its import. */
 final class FileUpdate {
-    /** How long a compressed file, or one that is read whole, may lack its end before it counts as damaged. */
+    /** How long a compressed file, or a file that is read whole, may stay incomplete before it counts as damaged. */
     static final Duration MAX_WRITE_PAUSE = Duration.ofSeconds(5);
 
     private final ImportedFile before;
@@ -30,7 +30,7 @@ final class FileUpdate {
         this.importer = importer;
     }
 
-    /** Returns what is left of a cached import, marked so that the next pass reads the rest of the file. */
+    /** Returns the part of a cached import that still matches the file, marked so that the next pass reads the rest. */
     static ImportedFile restore(ImportedFile cached, DataPath.ListedFile listed) {
         // Without a change time, only the content can show an edit.
         ImportedFile before = listed.changedNanos() != 0
@@ -56,12 +56,12 @@ final class FileUpdate {
                     check.backlog(),
                     new HashMap<>());
         } catch (IOException unreadable) {
-            // The pass meets the same fault, and reports it.
+            // The next refresh pass will hit the same error and report it.
             return ImportedFile.unread(listed, rest);
         }
     }
 
-    /** Whether the file no longer has all that it had. */
+    /** Whether some previously imported content has been changed or removed from the file. */
     boolean lostRows() {
         return lostRows;
     }
@@ -117,14 +117,15 @@ final class FileUpdate {
         return before.with(
                 listed,
                 new ImportedFile.Deferred(
-                        listed.path().getFileName() + " is still being written, so what is new in it is left out.",
+                        listed.path().getFileName() + " is still being written, so its new content is left out.",
                         MAX_WRITE_PAUSE.toMillis()),
                 before.unchecked().withEverything());
     }
 
     /**
-     * Leaves out the last parts, to be imported again as one with what is new. While a log grows, a part is merged
-     * only with at least as many bytes as it has, so a row is imported a few times and the parts stay few.
+     * Drops the trailing parts that should be imported again as one chunk, together with the new data. While a log
+     * grows, a part is merged only with at least as many bytes as it has itself. Each row is therefore imported only a
+     * few times, and the number of parts stays small.
      */
     private List<ImportedFile.Part> withoutPartsToMerge(List<ImportedFile.Part> parts) {
         boolean mergesAll = !lostRows && before.hasSmallLastParts() && ImportedFile.isAtRest(listed);

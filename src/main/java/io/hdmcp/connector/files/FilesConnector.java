@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 
 /** The user's files as a connector. A fetch copies nothing: it pins the imported segments that overlap its window. */
 public final class FilesConnector implements Connector {
-    /** What follows a dataset's name in the names of the tables that its files make. */
+    /** The suffixes that, appended to a dataset's name, name each table derived from its files. */
     private static final List<String> TABLE_SUFFIXES =
             List.of("", RejectLog.TABLE_SUFFIX, FileSnapshot.BY_START_SUFFIX, View.FLOWS_SUFFIX);
 
@@ -52,7 +52,10 @@ public final class FilesConnector implements Connector {
         this.onClose = onClose;
     }
 
-    /** For --data, whose paths belong to the command. */
+    /**
+     * Creates a connector for the paths given with --data. The command owns those paths, so closing the connector does
+     * not release them.
+     */
     public static FilesConnector of(Vertx vertx, List<FollowedPath> paths) {
         return new FilesConnector(
                 vertx,
@@ -60,7 +63,7 @@ public final class FilesConnector implements Connector {
                 () -> {});
     }
 
-    /** For an entry of proxies.yaml, whose paths are followed until the connector is closed. */
+    /** Creates a connector for an entry of proxies.yaml. Its paths are followed until the connector is closed. */
     public static FilesConnector following(
             Vertx vertx, FileDatasets files, List<ConnectorConfig.FileDataset> datasets) {
         List<Source> sources = datasets.stream()
@@ -112,7 +115,7 @@ public final class FilesConnector implements Connector {
     public Future<Catalog> catalog(FetchContext context) {
         if (context.caller().key() != null) {
             return Future.failedFuture(new Failure(
-                    REFUSED, "Files have no store that could check a forwarded key, so no key may use them."));
+                    REFUSED, "File datasets cannot be used with a forwarded key, because there is no upstream store to check the key."));
         }
         Map<String, Long> uses = followers()
                 .collect(Collectors.groupingBy(follower -> SqlNames.foldCase(follower.name()), Collectors.counting()));
@@ -133,7 +136,7 @@ public final class FilesConnector implements Connector {
                     unusable.put(
                             follower.name(),
                             status.isImporting()
-                                    ? "it is still being imported (%.0f%%). A query of it waits for that"
+                                    ? "it is still being imported (%.0f%%). A query on it waits for the import to finish"
                                             .formatted(100 * follower.progress())
                                     : Catalog.asClause(status.problem()));
                 } else {
@@ -180,7 +183,7 @@ public final class FilesConnector implements Connector {
                 .orElseGet(() -> Future.failedFuture(new Failure(
                         BUSY,
                         "The files of " + Failure.quote(dataset.name())
-                                + " have just become several datasets. Call describe_hd for their names.")));
+                                + " have just been split into several datasets. Call describe_hd for their names.")));
     }
 
     /** There is no connection to check. */

@@ -17,16 +17,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
 /**
- * One path of the user's, and a {@link FileFollower} for each dataset that its files make. That is one dataset, unless
- * the files are Zeek logs of several kinds. The followers' own listings discover new kinds. Any thread may use it.
+ * A path that the user named, with a {@link FileFollower} for each dataset in it. A path holds one dataset, unless its
+ * files are Zeek logs of several kinds. New kinds are discovered whenever a follower lists the files. Thread-safe.
  */
 public final class FollowedPath {
-    /** Stands for every file, while there is at most one kind. */
+    /** The kind that covers every file, used while the path holds at most one kind of log. */
     static final String ALL_KINDS = "";
     /** Each kind has a thread. Zeek has about 100 standard logs. */
     private static final int MAX_KINDS = 200;
 
-    /** A listing serves all the kinds for so many times as long as it took, so that many idle followers do not occupy a core. */
+    /**
+     * All kinds share a listing for this many times as long as the listing took, so that many idle followers do not
+     * occupy a core.
+     */
     private static final int REUSE_FACTOR = 10;
 
     private static final long MAX_REUSE_NANOS = Duration.ofSeconds(2).toNanos();
@@ -37,7 +40,10 @@ public final class FollowedPath {
     private final FileDatasets datasets;
     private final ZeekFolder zeekFolder = new ZeekFolder();
     private final CompletableFuture<Void> firstListing = new CompletableFuture<>();
-    /** Held while the files are listed. The object's own lock is only for starting and stopping followers, and is never held for long. */
+    /**
+     * Held while the files are listed. The object's own lock is only for starting and stopping followers, and is never
+     * held for long.
+     */
     private final Object listingLock = new Object();
 
     private volatile Map<String, FileFollower> byKind = Map.of();
@@ -61,7 +67,7 @@ public final class FollowedPath {
         return firstListing;
     }
 
-    /** Completes when each of the datasets that there are at the start has been imported, or has failed. */
+    /** Completes when every dataset that was found at startup has been imported or has failed. */
     public CompletableFuture<Void> firstImports() {
         return firstListing.thenCompose(listed -> CompletableFuture.allOf(followers().stream()
                 .map(follower -> follower.firstImport().exceptionally(unreadable -> null))
@@ -72,7 +78,7 @@ public final class FollowedPath {
         return datasets.segmentFolder();
     }
 
-    /** Starts a follower for each of the kinds that has none, and stops those of the others. */
+    /** Starts a follower for each of {@code kinds} that has none, and stops the followers of all other kinds. */
     synchronized void follow(Set<String> kinds) {
         if (isStopped) {
             return;
@@ -101,7 +107,7 @@ public final class FollowedPath {
         firstListing.complete(null);
     }
 
-    /** The files of one kind. Followers that ask at the same time share one listing. */
+    /** Lists the files of one kind. Followers that ask at the same time share one listing. */
     private List<DataPath.ListedFile> list(String kind, boolean mustBeFresh) throws IOException {
         long askedAtNanos = System.nanoTime();
         List<DataPath.ListedFile> files;
@@ -131,7 +137,10 @@ public final class FollowedPath {
         return files;
     }
 
-    /** Once there have been several kinds, each keeps its dataset, so that names do not change while old logs are deleted. */
+    /**
+     * Groups the files by kind of log. Once a path has held several kinds, each kind keeps its dataset, so that dataset
+     * names do not change when old logs are deleted.
+     */
     private Map<String, List<DataPath.ListedFile>> group(List<DataPath.ListedFile> files) {
         Map<Path, String> kinds =
                 zeekFolder.kindsOf(files.stream().map(DataPath.ListedFile::path).toList());
@@ -152,7 +161,7 @@ public final class FollowedPath {
                 .forEach(kind -> groups.putIfAbsent(kind, List.of()));
         if (groups.size() > MAX_KINDS) {
             throw new SetupException(
-                    data.path() + ": it has more than " + MAX_KINDS + " kinds of log. Name fewer with a glob.");
+                    data.path() + ": it has more than " + MAX_KINDS + " kinds of log. Use a glob that matches fewer kinds.");
         }
         return groups;
     }

@@ -14,7 +14,9 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The folder in which imports outlive the process. It is private to the user, and has a {@link CacheEntry} for each dataset. */
+/**
+ * The folder that keeps imports between runs. It is private to the user, and has a {@link CacheEntry} for each dataset.
+ */
 final class ImportCache {
     static final String NAME_PREFIX = "hd-mcp-imports-";
 
@@ -29,7 +31,7 @@ final class ImportCache {
         this.candidates = parents.stream().map(parent -> parent.resolve(name)).toList();
     }
 
-    /** Makes this process's folder, in the first place that can be written. */
+    /** Creates this process's folder in the first candidate location that is writable. */
     ProcessFolder open() {
         IOException lastFailure = null;
         for (Path root : candidates) {
@@ -44,10 +46,13 @@ final class ImportCache {
             }
         }
         throw new SetupException(
-                "Cannot make the import cache (" + lastFailure + "). Set HD_MCP_CACHE_DIR to a writable folder.");
+                "Cannot create the import cache (" + lastFailure + "). Set HD_MCP_CACHE_DIR to a writable folder.");
     }
 
-    /** The owner of a new file is the only portable way to learn who we are: a container's user may have no name. */
+    /**
+     * Whether the current user owns the folder. Creating a file and reading its owner is the only portable way to
+     * identify that user, because a container's user may have no name.
+     */
     private static boolean isOurs(Path root) throws IOException {
         if (!Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
             return false;
@@ -60,7 +65,10 @@ final class ImportCache {
         }
     }
 
-    /** The folder of a {@link CacheEntry}. Another path, kind of log or option makes another. {@code own} is what {@link #open} returned. */
+    /**
+     * Returns the folder of a {@link CacheEntry}. Each combination of path, kind of log and options has its own entry.
+     * {@code own} is the folder that {@link #open} returned.
+     */
     static Path entryFor(ProcessFolder own, DataPath data, String kind, ReadOptions options) {
         String name = "dataset-"
                 + CacheEntry.digest(data.path().toAbsolutePath() + "\n" + kind + "\n" + options.fingerprint());
@@ -70,7 +78,7 @@ final class ImportCache {
                 : own.path().resolveSibling(name);
     }
 
-    /** Deletes what killed processes have left, what came from deleted files, and what nobody has used for 30 days. */
+    /** Deletes the folders of killed processes, the imports of deleted files, and entries unused for 30 days. */
     void sweep(Set<Path> entriesInUse) {
         entriesInUse.forEach(folder -> new CacheEntry(folder).markUsed());
         for (Path root : candidates) {
@@ -78,7 +86,7 @@ final class ImportCache {
                 if (isOurs(root)) {
                     ProcessFolder.deleteAbandoned(root, root);
                     for (Path folder : PrivateFiles.list(root.toRealPath(), "dataset-*")) {
-                        // A follower keeps its own entry up to date, and can make use of a file that was renamed.
+                        // Skip entries in use: their follower updates them, and can reuse a renamed file's import.
                         if (!entriesInUse.contains(folder)) {
                             new CacheEntry(folder).sweep();
                         }

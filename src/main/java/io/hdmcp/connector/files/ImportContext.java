@@ -14,13 +14,16 @@ import java.util.regex.Pattern;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
-/** What the imports of one process share: a private folder, a DuckDB instance and a few threads. */
+/** The resources that all imports in a process share: a private folder, a DuckDB instance and a few threads. */
 final class ImportContext implements AutoCloseable {
 
-    /** Enough for a chunk with the most columns that a dataset may have. A usual one takes a small part of it. */
+    /** Enough memory for a chunk with the maximum number of columns. A typical chunk needs far less. */
     private static final int MEGABYTES_PER_THREAD = 768;
 
-    /** A chunk's memory grows with its columns. It takes one permit for every 500, so fewer wide chunks run at once. */
+    /**
+     * A chunk's memory grows with its columns, so it takes one permit per 500 columns. Fewer wide chunks then run at
+     * once.
+     */
     private static final int COLUMNS_PER_PERMIT = 500;
 
     final ProcessFolder folder;
@@ -38,19 +41,21 @@ final class ImportContext implements AutoCloseable {
         this.threads = Executors.newFixedThreadPool(threadCount, new DefaultThreadFactory("import", true));
     }
 
-    /** Each thread holds a chunk in memory, so a host with many cores and little memory gets fewer threads than cores. */
+    /**
+     * Each thread holds a chunk in memory, so a host with many cores and little memory gets fewer threads than cores.
+     */
     static int threadCountFor(int cores, long memoryBytes) {
         return (int) Math.min(Math.min(8, cores), Math.max(2, memoryBytes / 1_000_000_000));
     }
 
-    /** Blocks until there is memory for a chunk with this many columns. Running the result gives that memory back. */
+    /** Blocks until there is memory for a chunk with this many columns. Run the result to release that memory. */
     Runnable reserveMemory(int columns) {
         int count = Math.min(threadCount, 1 + (columns - 1) / COLUMNS_PER_PERMIT);
         permits.acquireUninterruptibly(count);
         return () -> permits.release(count);
     }
 
-    /** Opened on first use, as a start from the cache needs none. */
+    /** Opens the writer on first use, because a start that finds everything in the cache does not need one. */
     synchronized SegmentWriter writer() throws SQLException {
         if (writer == null) {
             writer = new SegmentWriter(folder, SegmentWriter.Effort.HIGH);
@@ -62,7 +67,10 @@ final class ImportContext implements AutoCloseable {
         return writer;
     }
 
-    /** Standard input is copied to a file of ours, whose path would mean nothing to the user. */
+    /**
+     * Replaces the path of hd-mcp's copy of standard input, which would mean nothing to the user, with "standard
+     * input".
+     */
     String shownToUser(String message) {
         return message.replaceAll(Pattern.quote(folder.path().toString()) + "[/\\\\]\\w+\\.stdin", "standard input")
                 .replaceAll("\\b\\p{XDigit}{16,}\\.stdin", "standard input");

@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
-/** What a chunk of a file has become. An import thread fills the lists, and has done so once the {@link Importer} has finished. */
+/**
+ * The segments and rejects imported from one chunk. An import thread fills the lists, so they are complete only after
+ * the {@link Importer} has finished.
+ */
 record ImportedChunk(List<ImportedSegment> segments, List<ImportedRejects> rejects) {
     static ImportedChunk pending() {
         return new ImportedChunk(new CopyOnWriteArrayList<>(), new CopyOnWriteArrayList<>());
@@ -19,7 +22,9 @@ record ImportedChunk(List<ImportedSegment> segments, List<ImportedRejects> rejec
                 rejects.stream().map(ImportedRejects::segment));
     }
 
-    /** Whether it must be imported again. The list of rejects names their file, so it is outdated when that is renamed. */
+    /**
+     * Whether the chunk must be imported again. Rejects include their file's path, so renaming the file outdates them.
+     */
     boolean isOutdated(TypeInference inference, Path file) {
         return storedSegments().anyMatch(Segment::isDamaged)
                 || segments.stream().anyMatch(segment -> segment.isOutdated(inference))

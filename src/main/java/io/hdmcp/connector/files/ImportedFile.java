@@ -16,13 +16,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of the user's files, as far as it has been imported. The import cache stores it as JSON.
+ * One of the user's files, as far as it has been imported. The import cache stores this record as JSON.
  *
- *
- * @param firstRecordHash the same for files that may be copies of each other
- * @param isAppendedTo whether it has been seen to grow or to end with a line break, so that a last line without one is unfinished
- * @param unchecked what has yet to be compared with the file since the file last changed
- * @param checksums of its content up to some offsets, as {@link DuplicateFiles} needs them. They hold while the file only grows
+ * @param firstRecordHash equal for files that may be copies of each other
+ * @param isAppendedTo whether the file has been seen to grow or to end with a line break, in which case a last line
+ *     without a line break is unfinished
+ * @param unchecked the imported bytes that have not been compared with the file since the file last changed
+ * @param checksums checksums of prefixes of the content, by length, for {@link DuplicateFiles}. They stay valid as long
+ *     as the file only grows
  */
 record ImportedFile(
         DataPath.ListedFile listed,
@@ -38,11 +39,11 @@ record ImportedFile(
     private static final Duration REST_TIME = Duration.ofMinutes(1);
 
     /**
-     * What the file was understood as.
+     * The file's detected format.
      *
-     * @param name in words
-     * @param isReadWhole whether any change means reading all of it again
-     * @param note for every answer from the file
+     * @param name the format's name, as shown to users
+     * @param isReadWhole whether any change means reading the whole file again
+     * @param note a caveat to attach to every answer that uses the file
      */
     record Format(
             String name, boolean isReadWhole, @Nullable String note) {
@@ -50,9 +51,10 @@ record ImportedFile(
     }
 
     /**
-     * A range of the file's bytes, and what was made from it. In a file that is read whole, the first part spans all the bytes.
+     * A range of the file's bytes, and the chunk imported from it. In a file that is read whole, the first part spans
+     * all the bytes.
      *
-     * @param lacksLineBreak whether its last line has no line break
+     * @param lacksLineBreak whether the part's last line has no line break
      */
     record Part(
             LineReader.Position from,
@@ -66,9 +68,10 @@ record ImportedFile(
     }
 
     /**
-     * What has been left for later.
+     * Marks a file in which some content has not been imported yet.
      *
-     * @param settleMillis how long the file must stay as it is for that to be read; null if it must change
+     * @param settleMillis how long the file must be unchanged before that content is read; null if the file must change
+     *     first
      */
     record Deferred(String note, @Nullable Long settleMillis) {}
 
@@ -89,7 +92,7 @@ record ImportedFile(
         return parts.stream().flatMap(part -> part.chunk().rejects().stream());
     }
 
-    /** Those of its rows and those of its rejects. */
+    /** Returns the segments of both the file's rows and its rejects. */
     Stream<Segment> storedSegments() {
         return parts.stream().flatMap(part -> part.chunk().storedSegments());
     }
@@ -122,7 +125,7 @@ record ImportedFile(
         return !listed.changedWithin(REST_TIME);
     }
 
-    /** Whether there is work to do on it even if the file is as it was. */
+    /** Whether the import needs more work even if the file has not changed. */
     boolean needsUpdate() {
         if (deferred != null && deferred.settleMillis() != null) {
             return !listed.changedWithin(Duration.ofMillis(deferred.settleMillis()));

@@ -7,12 +7,13 @@ import java.util.List;
 /**
  * The lines and values of one chunk that could not be read.
  *
- * @param segment their rows in the table of rejects
- * @param lines how many lines they are in
- * @param wholeLines how many of those gave no row
- * @param firstProblem the first one's file, line and reason, with no full stop
- * @param dated the values, by the times of their rows
- * @param firstWholeLine with {@code lastWholeLine}, the range in which the lines that gave no row lie
+ * @param segment holds their rows in the table of rejects
+ * @param lines how many lines were rejected or have a rejected value
+ * @param wholeLines how many of those lines were rejected whole, and so produced no row
+ * @param firstProblem the file, line and reason of the first reject, with no full stop
+ * @param dated counts of the rejected values, grouped by the times of their rows
+ * @param firstWholeLine the number of the first line that was rejected whole
+ * @param lastWholeLine the number of the last line that was rejected whole
  */
 record ImportedRejects(
         Segment segment,

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A segment of one of the user's files, and how its columns were read.
  *
- * @param timeColumn the folded name of the dataset's time column when it was imported
- * @param timeVotes as {@link TypeInference#addTimeVotes} takes them
+ * @param timeColumn the case-folded name of the dataset's time column when the segment was imported
+ * @param timeVotes how many rows suggest each column as the time column; see {@link TypeInference#addTimeVotes}
  */
 record ImportedSegment(
         Segment segment,
@@ -25,7 +25,7 @@ record ImportedSegment(
         @Nullable String timeColumn,
         Map<String, Long> timeVotes,
         List<Column> columns) {
-    /** {@code type} is what it was read as, given the rest of the dataset. */
+    /** One column of the segment. {@code type} is the type that it was parsed as, inferred from the whole dataset. */
     record Column(ColumnStatistics statistics, DeclaredType declared, ImportedType type, ColumnProfile profile) {
         String name() {
             return statistics.name();
@@ -40,7 +40,7 @@ record ImportedSegment(
         return segment.rows();
     }
 
-    /** Nothing if no row has a value there. */
+    /** Returns the field's statistics, or empty if no row of this segment has a value in the field. */
     Optional<ColumnStatistics> statisticsOf(Field field) {
         return columns.stream()
                 .map(Column::statistics)

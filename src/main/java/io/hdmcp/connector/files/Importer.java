@@ -13,7 +13,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
-/** Turns one dataset's chunks into segments, several at once. One thread uses it. */
+/** Turns one dataset's chunks into segments, several at a time. Not thread-safe. */
 final class Importer implements AutoCloseable {
     final ImportContext context;
     final ReadOptions options;
@@ -36,7 +36,10 @@ final class Importer implements AutoCloseable {
         this.owner = owner;
     }
 
-    /** Takes the chunk over, and closes it. It waits for room, and throws what an earlier chunk has. */
+    /**
+     * Queues the chunk for import, and closes it afterwards. Blocks while the queue is full, and rethrows the failure
+     * of an earlier chunk.
+     */
     ImportedChunk submit(Chunk chunk) throws IOException, InterruptedException {
         ImportedChunk result = ImportedChunk.pending();
         ChunkTyper typer = new ChunkTyper(dataset, options, inference);
@@ -51,7 +54,7 @@ final class Importer implements AutoCloseable {
                     }
                 },
                 context.threads));
-        // One more than the threads, so that the next chunk is being cut while they work.
+        // Allow one more chunk than there are threads, so that the next chunk is prepared while the threads work.
         awaitPendingAtMost(context.threadCount + 1);
         return result;
     }

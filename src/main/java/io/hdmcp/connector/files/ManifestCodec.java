@@ -23,11 +23,15 @@ import java.nio.file.Path;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
-/** An {@link ImportedFile} as the import cache stores it. Only the build that wrote a manifest will read it. */
+/**
+ * Converts an {@link ImportedFile} to and from its manifest in the import cache. Only the build that wrote a manifest
+ * accepts it.
+ */
 final class ManifestCodec {
     /**
-     * The version and build time, which pom.xml writes into the jar, so nobody has to number changes to the readers. It
-     * describes the code that is running even after an upgrade has replaced the jar on disk.
+     * The version and build time, which pom.xml writes into the jar. Every new build invalidates the cache, so changes
+     * to the file readers need no version number of their own. The value describes the running code even after an
+     * upgrade has replaced the jar on disk.
      */
     private static final String BUILD =
             requireNonNullElse(ManifestCodec.class.getPackage().getImplementationVersion(), "development");

@@ -44,7 +44,7 @@ final class ParquetChunk implements Chunk {
     private final ParquetFile.Range range;
     private final KnownFormat known;
 
-    /** What {@link #open} has opened, last first. */
+    /** The resources that {@link #open} has opened, most recent first. */
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
 
     private @Nullable ArrowReader batches;
@@ -118,7 +118,7 @@ final class ParquetChunk implements Chunk {
 
     private ArrowReader open() throws SQLException {
         DuckDBConnection duckdb = opened(context.connect());
-        // A whole range with many columns would not fit in memory.
+        // Stream the result, because a whole range with many columns would not fit in memory.
         Jdbc.execute(duckdb, "SET jdbc_stream_results = true");
         BufferAllocator memory = opened(new RootAllocator());
         return opened((ArrowReader) opened(duckdb.createStatement())
@@ -140,7 +140,7 @@ final class ParquetChunk implements Chunk {
         } catch (SQLException unreadable) {
             cause = unreadable;
         }
-        return new SetupException(locationOf(range.first() + 1) + " or below: "
+        return new SetupException(locationOf(range.first() + 1) + " or a later row: "
                 + Failure.quote(context.folder.withoutPaths(String.valueOf(cause.getMessage()))) + ".");
     }
 

@@ -18,16 +18,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one file's records are read: their syntax, and what is known about the product that wrote them.
  *
- * @param timeColumn as {@link KnownFormat#timeColumn} gives it
- * @param columnCount how many columns its first records have
- * @param isWide whether its first record has so many keys that they must be normal in this file
+ * @param timeColumn the result of {@link KnownFormat#timeColumn}
+ * @param columnCount how many columns the file's first records have
+ * @param isWide whether the first record alone exceeds {@link #MAX_NEW_COLUMNS}, in which case such wide records are
+ *     assumed to be normal in this file
  */
 record RecordFormat(
         RecordSyntax syntax, KnownFormat known, @Nullable String timeColumn, int columnCount, boolean isWide) {
-    /** One line must not use up the columns that the others need. Suricata's statistics have about a thousand keys. */
+    /**
+     * The most columns that one line may add, so that an abnormal line cannot use up the dataset's column limit.
+     * Suricata's statistics have about a thousand keys.
+     */
     private static final int MAX_NEW_COLUMNS = 1500;
 
-    /** The first records of a file, by whose columns its product is recognised. */
+    /** The first records of a file. Their columns identify the product that wrote the file. */
     static final class Sample {
         private static final int MAX_RECORDS = 100;
         private static final int MAX_BYTES = 1 << 20;
@@ -43,7 +47,7 @@ record RecordFormat(
             this.records = new RecordBuffer(syntax, true, Dataset.MAX_FIELDS, record -> {});
         }
 
-        /** Returns whether it wants more. */
+        /** Adds the record and returns true, or returns false if the sample is already full. */
         boolean add(RecordBytes record) {
             if (count >= MAX_RECORDS || bytes >= MAX_BYTES) {
                 return false;
@@ -54,7 +58,7 @@ record RecordFormat(
                 records.add(record);
                 isWide |= count == 1 && records.columnCount() > MAX_NEW_COLUMNS;
             } catch (BadRecord unreadable) {
-                // The import sets it aside.
+                // The import itself will reject this record.
             }
             return true;
         }

@@ -17,9 +17,12 @@ import java.util.function.DoubleConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a dataset's files, which reads what has changed since the last. It leaves that one's results as they are. */
+/**
+ * One pass over a dataset's files, which reads what has changed since the previous pass. The previous pass's results
+ * are not modified.
+ */
 final class RefreshPass {
-    /** After so many rounds with files or types that keep changing, the rest is left to the next pass. */
+    /** If the files or their types are still changing after this many rounds, the next pass tries again. */
     private static final int MAX_ATTEMPTS = 8;
 
     private final Lister lister;
@@ -29,11 +32,14 @@ final class RefreshPass {
     private boolean changedDuringRead;
 
     interface Lister {
-        /** Without {@code mustBeFresh}, it may give a listing that was made a moment ago for another dataset of the same path. */
+        /**
+         * Lists the dataset's files. Unless {@code mustBeFresh} is set, the result may be a recent listing that was
+         * made for another dataset of the same path.
+         */
         List<DataPath.ListedFile> list(boolean mustBeFresh) throws IOException;
     }
 
-    /** {@code inference} is of exactly these files. */
+    /** The result of a pass. {@code inference} is computed from exactly these files. */
     record Outcome(List<ImportedFile> files, DuplicateFiles duplicates, TypeInference inference) {}
 
     RefreshPass(Lister lister, Importer importer, Duration settleTime, DoubleConsumer progress) {
@@ -44,8 +50,9 @@ final class RefreshPass {
     }
 
     /**
-     * A folder cannot be read at one instant. Rows that leave one file may have gone to another since it was listed, so
-     * the pass ends only with a round in which no file lost any. Nothing if there is no such round.
+     * Reads the files until they are consistent, or returns empty if they keep changing. A folder cannot be read
+     * atomically, and rows that left one file may have moved to another since the listing. The pass therefore ends only
+     * after a round in which no file lost rows.
      */
     Optional<Outcome> run(List<DataPath.ListedFile> firstListing, List<ImportedFile> before)
             throws IOException, InterruptedException {
@@ -83,7 +90,10 @@ final class RefreshPass {
         return inference;
     }
 
-    /** Keeps what the files still hold of an earlier process's import, so that the next pass gives what a first import would. */
+    /**
+     * Returns the parts of an earlier process's import that still match the files, so that the next pass produces the
+     * same result as a fresh import.
+     */
     static List<ImportedFile> restore(List<DataPath.ListedFile> listing, List<ImportedFile> cached) {
         Map<Object, ImportedFile> known = index(listing, cached);
         List<ImportedFile> files = new ArrayList<>();
@@ -96,7 +106,10 @@ final class RefreshPass {
         return files;
     }
 
-    /** By key. A file that is saved under another name and then renamed takes over from the one that it replaces, by path. */
+    /**
+     * Indexes the imports by file key, or by path if the key is not in the listing. A file that is saved under a
+     * temporary name and then renamed has a new key, so it is matched by path to the file that it replaced.
+     */
     private static Map<Object, ImportedFile> index(List<DataPath.ListedFile> listing, List<ImportedFile> files) {
         Set<String> keys = listing.stream().map(DataPath.ListedFile::key).collect(Collectors.toSet());
         Map<Object, ImportedFile> known = new HashMap<>();

@@ -24,14 +24,17 @@ import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** Collects what could not be read of one chunk, and writes it as a segment of the dataset's table of rejects. One thread uses it. */
+/**
+ * Collects the unreadable lines and values of one chunk, and writes them as a segment of the dataset's table of
+ * rejects. Not thread-safe.
+ */
 final class RejectLog implements ColumnBatches {
     static final String TABLE_SUFFIX = "_rejects";
     static final int MAX_TEXT_CHARACTERS = 1000;
 
-    /** This is 1% of a chunk of very short lines. More are counted, but not listed. */
+    /** The most rejects listed per chunk, which is 1% of a chunk of very short lines. Any more are only counted. */
     private static final int MAX_LISTED = 20_000;
-    /** The counts are kept in memory, so they are merged into ever longer spans of time. */
+    /** Rejected values are counted in memory per span of time. Beyond this many spans, the spans double in length. */
     private static final int MAX_SPANS = 256;
 
     private final Chunk chunk;
@@ -68,7 +71,7 @@ final class RejectLog implements ColumnBatches {
                 dataset + TABLE_SUFFIX, "The lines and values of " + dataset + " that could not be read.", null, 0);
     }
 
-    /** The values of one line must come together. */
+    /** Adds a reject. The rejected values of one line must be added consecutively. */
     void add(Reject reject) {
         if (listed.size() < MAX_LISTED) {
             String text = reject.text().substring(0, Math.min(reject.text().length(), MAX_TEXT_CHARACTERS));
@@ -93,7 +96,7 @@ final class RejectLog implements ColumnBatches {
         }
     }
 
-    /** Nothing if everything was read. */
+    /** Writes the rejects as a segment, or returns empty if there are none. */
     Optional<ImportedRejects> write(SegmentWriter writer) throws IOException, SQLException {
         if (listed.isEmpty()) {
             return Optional.empty();

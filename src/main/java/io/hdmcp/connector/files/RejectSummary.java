@@ -11,14 +11,21 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** Adds up what could not be read of a dataset's files, and refuses a file of which that is too much. */
+/** Totals the rejects of a dataset's files, and refuses a file that has too many. */
 final class RejectSummary {
-    /** A log that has just been rotated is too short to be judged by itself. */
+    /**
+     * Up to this many bad lines in a file are judged against the whole dataset, because a log that has just been
+     * rotated is too short to judge by itself.
+     */
     private static final int FEW_LINES = 10;
 
     private RejectSummary() {}
 
-    /** One bad line is always tolerated, unless the dataset has no more good lines than bad. So are a few, if they are within 1% of the dataset. */
+    /**
+     * Throws if a file has too many bad lines. A file may have one bad line plus 1% of its lines, or {@link #FEW_LINES}
+     * if the dataset as a whole is within that limit. None is tolerated if at least half of the dataset's lines are
+     * bad.
+     */
     static void check(List<ImportedFile> files) {
         long allBad = files.stream().mapToLong(RejectSummary::badLines).sum();
         long all = files.stream().mapToLong(RejectSummary::allLines).sum();
@@ -57,8 +64,9 @@ final class RejectSummary {
     }
 
     /**
-     * A line that gave no row has no time, and logs are not always in order, so it may belong anywhere in its file's times.
-     * If it lies above the first row it may be earlier, and if it lies below the last it may be as late as the last write.
+     * Counts the lines that were rejected whole, with the time range to which they may belong. Such a line has no time,
+     * and logs are not always in order, so the range covers the whole file. A line before the first row may be from any
+     * earlier time, and a line after the last row may be as late as the file's last write.
      */
     private static Optional<UnreadCount> wholeLines(ImportedFile file) {
         List<ImportedRejects> rejects =

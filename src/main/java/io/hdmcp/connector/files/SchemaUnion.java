@@ -27,7 +27,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one dataset of its imported files, whose columns are united by name. */
+/** Combines imported files into one dataset, matching their columns by name. */
 final class SchemaUnion {
     private static final int MAX_NOTES = 5;
     /** describe_hd lists values without being asked for them, so it leaves out columns that may hold credentials. */
@@ -61,7 +61,10 @@ final class SchemaUnion {
         this.time = imported.inference().timeColumn().orElse(null);
     }
 
-    /** Nothing if no file has a header or a record. Throws what the files, taken together, show to be wrong. */
+    /**
+     * Builds the snapshot, or returns empty if no file has a header or a record. Throws a {@link SetupException} for
+     * problems that show only when the files are checked together.
+     */
     Optional<FileSnapshot> snapshot() {
         List<ImportedSegment> segments =
                 files.stream().flatMap(ImportedFile::segments).toList();
@@ -69,7 +72,7 @@ final class SchemaUnion {
         segments.forEach(segment -> segment.columns()
                 .forEach(column ->
                         byName.merge(SqlNames.foldCase(column.name()), column.statistics(), ColumnStatistics::merge)));
-        // A separator at the end of each line makes no column.
+        // Drop the empty, unnamed column that a trailing separator on each line produces.
         List<ColumnStatistics> columns = byName.values().stream()
                 .filter(column ->
                         column.nonNullCount() > 0 || !column.name().matches(ColumnNames.UNNAMED_PREFIX + "\\d+"))
@@ -94,7 +97,7 @@ final class SchemaUnion {
         }
         if (columns.size() > Dataset.MAX_FIELDS) {
             throw new SetupException(data.path() + ": its " + columns.size()
-                    + " columns are too many for one dataset. Serve each kind of file as its own.");
+                    + " columns are too many for one dataset. Serve each kind of file as a separate dataset.");
         }
         notes.addAll(fileNotes());
         KnownFormat known = Formats.recognize(byName.keySet());
@@ -128,7 +131,10 @@ final class SchemaUnion {
                 known.flows(new FlowColumns(dataset)).orElse(null)));
     }
 
-    /** Values that do not repeat are only the records of a small file. */
+    /**
+     * Returns the distinct values of the text columns that have only a few. A column whose values rarely repeat is
+     * skipped, because it has few values only because the file is small.
+     */
     private static Map<String, List<String>> fewValues(List<ColumnStatistics> columns) {
         Map<String, List<String>> values = new HashMap<>();
         for (ColumnStatistics column : columns) {
@@ -155,10 +161,10 @@ final class SchemaUnion {
                                 : files.size() + " files of " + data.path().getFileName())
                         + ", read as " + formats + ". "
                         + (timeName == null
-                                ? "It has no time column, so it is whole in every window."
-                                : "The time is in " + timeName + ", and in "
+                                ? "It has no time column, so every window includes all its rows."
+                                : "The time is in " + timeName + ", read as "
                                         + (options.zone().equals(ZoneOffset.UTC) ? "UTC" : options.zone())
-                                        + " where no zone is written.")
+                                        + " unless a value has its own time zone.")
                         + " " + known.summary)
                 .strip();
     }

@@ -12,14 +12,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** For each segment of a dataset whose records have an end, a span outside which none of its records was active. */
+/**
+ * For each segment, a time span that covers the lifetimes of all its records. Used for datasets whose records have a
+ * start and an end.
+ */
 public record SegmentLifetimes(Map<Segment, TimeWindow> spans) {
     static final SegmentLifetimes NONE = new SegmentLifetimes(Map.of());
 
-    /** Later than any window, and small enough to add to. */
+    /** A number of seconds that reaches past any window, but is small enough that adding to it cannot overflow. */
     private static final long NEVER = 1L << 40;
 
-    /** To count the records that are still open at a window's start, at most so many earlier segments and rows are read. */
+    /** Limits on the earlier segments and rows that are read to count the records still open at a window's start. */
     private static final int MAX_EARLIER_SEGMENTS = 32;
 
     private static final long MAX_EARLIER_ROWS = 1_000_000;
@@ -54,7 +57,7 @@ public record SegmentLifetimes(Map<Segment, TimeWindow> spans) {
         return span != null && window.overlapSeconds(requireNonNull(span.start()), span.end()) > 0;
     }
 
-    /** Of the segments before the window, those that most probably have records that were still open in it. */
+    /** Returns the segments before the window that most likely hold records that were still open during the window. */
     List<Segment> likeliestStillOpen(TimeWindow window) {
         List<Segment> chosen = new ArrayList<>();
         List<Segment> likeliestFirst = spans.entrySet().stream()

@@ -13,13 +13,19 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses to make one dataset of files whose columns have little in common, because its counts and sums would mean nothing. */
+/**
+ * Refuses to make one dataset of files whose columns have little in common, because its counts and sums would mean
+ * nothing.
+ */
 final class ShapeCheck {
     private ShapeCheck() {}
 
     private record Shape(Path path, Set<String> columns, KnownFormat known) {}
 
-    /** Each file is compared with the widest. Returns a note if one is related to it but clearly differs. */
+    /**
+     * Compares each file with the one that has the most columns. Throws if they are different kinds of file, and
+     * returns a note if they are related but clearly differ.
+     */
     static Optional<String> check(List<ImportedFile> files, @Nullable String timeColumn) {
         List<Shape> shapes = files.stream()
                 .filter(ImportedFile::hasRows)
@@ -39,7 +45,7 @@ final class ShapeCheck {
                     .filter(requireNonNull(widest).columns::contains)
                     .count();
             boolean areBothKnown = shape.known.isOneKindOfLog() && widest.known.isOneKindOfLog();
-            // The keys of a JSON log come and go with its events.
+            // Tolerate some difference, because the keys in a JSON log depend on which events it holds.
             if (5 * shared >= 4L * shape.columns.size()
                     || (areBothKnown && shape.known == widest.known)
                     || isRotated(shape.path, widest.path)) {
@@ -57,7 +63,10 @@ final class ShapeCheck {
         return Optional.ofNullable(note);
     }
 
-    /** A spreadsheet's numbered exports may be of anything, and so may files whose names are only dates. */
+    /**
+     * Whether the names suggest rotations of one log. CSV files and names that do not start with a letter are excluded,
+     * because numbered spreadsheet exports and files named only by date may be unrelated.
+     */
     private static boolean isRotated(Path one, Path other) {
         String name = String.valueOf(one.getFileName());
         return Character.isLetter(name.charAt(0)) && !name.contains(".csv") && DuplicateFiles.isSameLog(one, other);

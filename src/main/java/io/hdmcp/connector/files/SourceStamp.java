@@ -5,7 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 
-/** A file's identity, size and date when it was imported. They show, without reading the file, that the import is obsolete. */
+/**
+ * A file's identity, size and modification time when it was imported. They reveal an obsolete import without reading
+ * the file.
+ */
 record SourceStamp(int keyHash, long size, long modifiedNanos, Path path) {
     static SourceStamp of(DataPath.ListedFile file) {
         return new SourceStamp(
@@ -22,12 +25,15 @@ record SourceStamp(int keyHash, long size, long modifiedNanos, Path path) {
                 Integer.parseInt(lines[0]), Long.parseLong(lines[1]), Long.parseLong(lines[2]), Path.of(lines[3]));
     }
 
-    /** The format is plain lines, so that any build can read it. The path comes last, as it may hold a line break. */
+    /**
+     * The format is plain lines, so that any build can read it. The path comes last, because it may contain a line
+     * break.
+     */
     String toText() {
         return keyHash + "\n" + size + "\n" + modifiedNanos + "\n" + path;
     }
 
-    /** Whether the file has been deleted, replaced or made unreadable. One that has only grown still has its rows. */
+    /** Whether the file has been deleted, replaced or made unreadable. A file that has only grown is not lost. */
     boolean isLost() {
         try {
             DataPath.ListedFile listed =

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Records that the follower's thread has cut from a file, and that wait on disk for an import thread to parse them. */
 final class SpooledChunk implements Chunk {
-    /** A chunk becomes a segment, and a query pays for each segment that it opens. */
+    /** Chunks are large because each becomes a segment, and every segment that a query opens adds overhead. */
     static final long TARGET_BYTES = 32 << 20;
 
     private final Path file;
@@ -36,7 +36,7 @@ final class SpooledChunk implements Chunk {
     private @Nullable RecordBuffer buffer;
     private boolean hasAllColumns;
 
-    /** Each record is stored after its length and its line's number. */
+    /** Each record is preceded by its length and its line number. */
     private static final int HEADER_BYTES = Integer.BYTES + Long.BYTES;
 
     private static final int BLOCK_BYTES = 256 << 10;
@@ -80,7 +80,10 @@ final class SpooledChunk implements Chunk {
             return bytes >= TARGET_BYTES;
         }
 
-        /** {@code unit} is what the numbers count, such as "line". Messages about a chunk with no records name {@code lastLine}. */
+        /**
+         * Completes the chunk. {@code unit} is the word for a record's position in messages, such as "line". Messages
+         * about a chunk with no records cite {@code lastLine}.
+         */
         SpooledChunk finish(Path file, String unit, RecordFormat format, long lastLine) throws IOException {
             flush();
             out.close();
@@ -106,7 +109,7 @@ final class SpooledChunk implements Chunk {
 
         Reader() throws IOException {}
 
-        /** Returns null after the last. */
+        /** Returns null after the last record. */
         @Nullable
         RecordBytes next() throws IOException {
             if (remaining == 0) {
@@ -187,7 +190,7 @@ final class SpooledChunk implements Chunk {
                 format.timeColumn());
     }
 
-    /** Returns the line of each row. */
+    /** Fills {@code rows} from {@code records}, and returns the line number of each row. */
     private static long[] fill(Reader records, RecordBuffer rows, Consumer<Reject> rejects) throws IOException {
         LongStream.Builder lines = LongStream.builder();
         for (RecordBytes record; !rows.isFull() && (record = records.next()) != null; ) {
@@ -206,7 +209,10 @@ final class SpooledChunk implements Chunk {
         return lines.build().toArray();
     }
 
-    /** Each new column begins a new segment. So where keys keep appearing, the rest of the chunk is searched for them once. */
+    /**
+     * Scans the rest of the chunk once to find all its columns. Each new column starts a new segment, so a log in which
+     * new keys keep appearing would otherwise produce many small segments.
+     */
     private void findAllColumns(RecordBuffer rows, long unread) throws IOException {
         hasAllColumns = true;
         try (Reader ahead = new Reader()) {

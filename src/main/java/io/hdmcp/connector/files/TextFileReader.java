@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what is new in a text file, cut into chunks at its line breaks. */
 final class TextFileReader {
-    /** A block list may begin with many comments. */
+    /** How many lines are read to detect the format. A blocklist may begin with many comment lines. */
     private static final int HEAD_LINES = 200;
 
     private static final int MAX_HEAD_BYTES = 4 * LineReader.MAX_BYTES;
@@ -30,7 +30,7 @@ final class TextFileReader {
     private @Nullable String note;
     private int firstRecordHash;
 
-    /** {@code settleTime} is how long a file must stay as it is before a last line with no line break is imported. */
+    /** {@code settleTime} is how long a file must be unchanged before a last line with no line break is imported. */
     TextFileReader(
             InputFile content,
             DataPath.ListedFile listed,
@@ -46,7 +46,9 @@ final class TextFileReader {
         this.settleTime = settleTime;
     }
 
-    /** {@code kept} are the parts of {@code before}, from its first on, that the file still has. */
+    /**
+     * Imports the rest of the file. {@code kept} holds the leading parts of {@code before} that still match the file.
+     */
     ImportedFile read(ImportedFile before, List<ImportedFile.Part> kept, Map<Long, Long> checksums)
             throws IOException, InterruptedException {
         TextFormat syntax = Formats.textFormatFor(content.path(), firstLines(), importer.options)
@@ -142,7 +144,7 @@ final class TextFileReader {
         return sample.format();
     }
 
-    /** Whether to take a last line that has no line break. If not, it is noted as left for later. */
+    /** Whether to import a last line that has no line break. A line that is not imported is recorded as deferred. */
     private boolean acceptsUnterminatedLine(LineReader line, boolean looksComplete) {
         if (content.isCompressed() || (looksComplete && !isAppendedTo && !listed.changedWithin(settleTime))) {
             return true;
@@ -154,7 +156,7 @@ final class TextFileReader {
         return false;
     }
 
-    /** Nothing at the end of the file. */
+    /** Submits the lines up to the offset {@code until} as one chunk. Returns empty at the end of the file. */
     private Optional<ImportedFile.Part> readChunk(TextFormat syntax, RecordFormat format, LineReader lines, long until)
             throws IOException, InterruptedException {
         LineReader.Position from = lines.position();
@@ -186,7 +188,7 @@ final class TextFileReader {
         }
     }
 
-    /** The record has no line break. */
+    /** Whether to import the file's last record, which has no line break. */
     private boolean acceptsLastRecord(RecordFormat format, LineReader line) {
 
         boolean looksComplete = format.newBuffer().tryRecord(line.bytes());
@@ -196,7 +198,7 @@ final class TextFileReader {
         boolean isAccepted = acceptsUnterminatedLine(line, looksComplete);
         if (isAccepted && looksComplete) {
             note = "The last line of " + listed.path().getFileName()
-                    + " has no line break. It is counted, but if it is still being written, its last value may be cut.";
+                    + " has no line break. It is counted, but if it is still being written, its last value may be incomplete.";
         }
         return isAccepted;
     }

@@ -18,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Some rows of a chunk as typed values, ready to be written. */
 final class TypedBatch {
-    /** Parquet needs one column. No column of a file has a space in its name. */
+    /**
+     * Parquet needs at least one column. The name cannot clash, because imported column names never contain a space.
+     */
     private static final Field PLACEHOLDER = field("no values", FieldType.BOOLEAN);
 
     final int rows;
@@ -26,9 +28,9 @@ final class TypedBatch {
     final @Nullable String timeColumn;
     final Map<String, Long> timeVotes;
 
-    /** In Unix seconds. It is empty without a time column. */
+    /** The range of the rows' times in Unix seconds. Empty if there is no time column. */
     final LongSummaryStatistics times = new LongSummaryStatistics();
-    /** Of its first and last row. */
+    /** The line numbers of the first and last rows. */
     final LongSummaryStatistics lines = new LongSummaryStatistics();
 
     private final List<TypedColumn> values;
@@ -53,7 +55,7 @@ final class TypedBatch {
         }
     }
 
-    /** Whether it can be written to the segment that {@code first} has begun. */
+    /** Whether this batch can be written to the segment that began with {@code first}. */
     boolean fitsAfter(TypedBatch first) {
         return columns.size() == first.columns.size()
                 && Objects.equals(timeColumn, first.timeColumn)
@@ -67,7 +69,7 @@ final class TypedBatch {
                 && (isNarrow(column) || !isNarrow(first));
     }
 
-    /** Most counters fit in 32 bits, which are read faster. */
+    /** Whether the column can be stored as unsigned 32-bit integers, which are faster to read. Most counters can. */
     private static boolean isNarrow(ImportedSegment.Column column) {
         ColumnStatistics range = column.statistics();
         return range.type() == FieldType.INT64
@@ -76,7 +78,10 @@ final class TypedBatch {
                 && range.max() >> Integer.SIZE == 0;
     }
 
-    /** A column that has had no value yet has no type, and is left out. It reads as NULL of whatever type it gets. */
+    /**
+     * Returns the fields to write. A column with no values so far has no type and is left out. Queries read it as NULL,
+     * whatever type it later gets.
+     */
     List<Field> fields() {
         List<Field> fields = new ArrayList<>();
         for (ImportedSegment.Column column : columns) {

@@ -44,7 +44,7 @@ final class WholeFileReader {
         this.progress = progress;
     }
 
-    /** Nothing if it is not such a file. */
+    /** Imports the file, or returns empty if it is not Parquet and no {@link Converter} reads it. */
     Optional<ImportedFile> read() throws IOException, InterruptedException {
         Converter converter =
                 content.isParquet() ? null : Formats.converterFor(content).orElse(null);
