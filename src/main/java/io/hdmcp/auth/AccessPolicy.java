@@ -6,9 +6,9 @@ import java.util.Collections;
 import java.util.Optional;
 import java.util.Set;
 
-/** What an identified caller may use, at every endpoint. */
+/** Decides what an authenticated caller may use. The same rules apply at every endpoint. */
 public record AccessPolicy(AccessSettings settings) {
-    /** Why the caller may not bring SQL of their own, if that is so. */
+    /** Returns the reason why the caller may not send their own SQL, or empty if they may. */
     public Optional<String> sqlRefusalReason(Caller caller) {
         return settings.mode() == AccessSettings.Mode.INLINE
                 ? roleRefusalReason(caller)
@@ -21,7 +21,7 @@ public record AccessPolicy(AccessSettings settings) {
                 && roleRefusalReason(caller).isEmpty();
     }
 
-    /** For anyone at all. */
+    /** Returns whether the settings allow any caller to define queries. */
     public boolean allowsDefiningQueries() {
         return settings.allowsWrites() && settings.mode() != AccessSettings.Mode.SEALED;
     }
@@ -30,10 +30,10 @@ public record AccessPolicy(AccessSettings settings) {
         Set<String> roles = settings.role() == null ? caller.groups() : Set.of(settings.role());
         return settings.sqlRoles().contains("*") || !Collections.disjoint(settings.sqlRoles(), roles)
                 ? Optional.empty()
-                : Optional.of("SQL needs a role in HD_MCP_SQL_ROLES, and you have none of those. Use a named query.");
+                : Optional.of("SQL needs a role in HD_MCP_SQL_ROLES, and you have none of those roles. Use a named query.");
     }
 
-    /** Whether the connector so much as exists for the caller. */
+    /** Returns whether the caller can see the connector. An endpoint pinned to one connector hides all the others. */
     public static boolean isVisible(Caller caller, String connectorName) {
         return caller.pinnedConnector() == null || caller.pinnedConnector().equals(connectorName);
     }

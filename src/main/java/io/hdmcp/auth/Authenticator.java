@@ -15,22 +15,25 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells who made a request, in the way of one HD_MCP_AUTH. One listener's event loop owns it. */
+/**
+ * Identifies the caller of an HTTP request. Each value of HD_MCP_AUTH has its own implementation. An instance is used
+ * only on the event loop of one listener.
+ */
 public interface Authenticator {
-    /** A {@link RequestRejectedException}, thrown or returned, rejects the request. */
+    /** Identifies the caller. To reject the request, throws or fails with a {@link RequestRejectedException}. */
     Future<Identity> identify(HttpServerRequest request);
 
-    /** The WWW-Authenticate of a 401. */
+    /** Returns the WWW-Authenticate header to send with a 401 response, if this scheme has one. */
     default Optional<String> challenge(HttpServerRequest request) {
         return Optional.empty();
     }
 
-    /** What this request may be told without an identity, if it asks for that. */
+    /** Returns the document that the request asks for, if that document is served without authentication. */
     default Optional<ObjectNode> publicDocument(HttpServerRequest request) {
         return Optional.empty();
     }
 
-    /** With no {@code expires}, it lasts as long as the request. */
+    /** An authenticated caller. If {@code expires} is null, the identity is valid for as long as the request lasts. */
     record Identity(Caller caller, @Nullable Instant expires) {}
 
     static Authenticator of(Vertx vertx, AccessSettings settings) {
@@ -46,13 +49,16 @@ public interface Authenticator {
                 : Authenticator::identifyAnonymous;
     }
 
-    /** An identity is refused, so that it is neither dropped nor forged unnoticed. */
+    /**
+     * Accepts an anonymous request. A request with identity headers is rejected, so that an identity is never silently
+     * dropped or forged.
+     */
     private static Future<Identity> identifyAnonymous(HttpServerRequest request) {
         if (request.headers().contains(AccessSettings.USER_HEADER)
                 || request.headers().contains(AccessSettings.GROUPS_HEADER)) {
             throw new RequestRejectedException(
                     403,
-                    "The request brings identity headers, which HD_MCP_AUTH=none would ignore. Set HD_MCP_AUTH=front-door to believe them, or send the request without them.");
+                    "The request has identity headers, which HD_MCP_AUTH=none would ignore. Set HD_MCP_AUTH=front-door to trust them, or send the request without them.");
         }
         return Future.succeededFuture(new Identity(Caller.ANONYMOUS, null));
     }
@@ -65,12 +71,15 @@ public interface Authenticator {
         }
         if (headers.size() > 1 || !headers.get(0).matches("(?i)bearer +[!-~]+")) {
             throw new RequestRejectedException(
-                    401, "The credential is not one bearer token. No other scheme, such as Basic, is accepted.");
+                    401, "The Authorization header must hold exactly one bearer token. No other scheme, such as Basic, is accepted.");
         }
         return headers.get(0).substring("bearer".length()).strip();
     }
 
-    /** Refuses names that a header could not carry unchanged, as two callers might then be one to the connector. */
+    /**
+     * Returns the named caller, and rejects any name that an HTTP header cannot carry unchanged. Otherwise two
+     * different callers could look like the same caller to the connector.
+     */
     static Caller validatedCaller(String user, Set<String> groups) {
         boolean isValid = Stream.concat(Stream.of(user), groups.stream())
                 .allMatch(name -> !name.isEmpty()
@@ -79,7 +88,7 @@ public interface Authenticator {
                         && UTF_8.newEncoder().canEncode(name));
         if (!isValid) {
             throw new RequestRejectedException(
-                    401, "The user or a group is empty, is not UTF-8, or has control characters or blanks around it.");
+                    401, "The user name or a group name is empty, is not UTF-8, has control characters, or has leading or trailing spaces.");
         }
         return Caller.named(user, groups);
     }

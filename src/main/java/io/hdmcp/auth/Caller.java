@@ -10,13 +10,13 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The identity behind a request, and how the request arrived. The connector is told the user and groups.
+ * The identity behind a request, and how the request arrived. The user and groups are passed on to the connector.
  *
- * @param key what the connector is shown in place of our credential, if the caller brought one
- * @param pinnedConnector the only connector that the caller's endpoint serves, if it is pinned
- * @param session the MCP session that the request came in, if any
- * @param endpointUrl the MCP URL as the caller knows it, for links. Null without HTTP
- * @param trace what the request is part of, if it says
+ * @param key the caller's own key, if any, which is sent to the connector in place of the service's credential
+ * @param pinnedConnector the only connector that the caller's endpoint serves, if the endpoint is pinned to one
+ * @param session the MCP session that the request belongs to, if any
+ * @param endpointUrl the MCP URL as the caller knows it, for building links; null if the request is not over HTTP
+ * @param trace the distributed trace that the request belongs to, if the request names one
  */
 public record Caller(
         @Nullable String user,
@@ -32,7 +32,7 @@ public record Caller(
         return new Caller(user, groups, null, null, null, null, null);
     }
 
-    /** Whoever started the process, which is the caller where there is no HTTP request. */
+    /** Returns the user who started the process, who is the caller when there is no HTTP request. */
     public static Caller local(AccessSettings settings) {
         return named(settings.user(), settings.role() == null ? Set.of() : Set.of(settings.role()))
                 .withPinnedConnector(settings.pinnedConnector());
@@ -46,7 +46,7 @@ public record Caller(
         return new Caller(user, groups, key, pinnedConnector, session, url, trace);
     }
 
-    /** Outside any one request. */
+    /** Returns this caller as the owner of a session. The trace is dropped, because it belongs to a single request. */
     public Caller withSession(@Nullable String id) {
         return new Caller(user, groups, key, pinnedConnector, id, endpointUrl, null);
     }
@@ -61,37 +61,43 @@ public record Caller(
         return trace == null ? Map.of() : trace.headers();
     }
 
-    /** Without how the request arrived. */
+    /** Returns this caller without the session, endpoint URL and trace, which only say how the request arrived. */
     public Caller identity() {
         return new Caller(user, groups, key, pinnedConnector, null, null, null);
     }
 
-    /** What one made, the other may use. */
+    /** Returns whether the two callers have the same identity, so that each may use what the other created. */
     public boolean hasSameIdentityAs(Caller other) {
         return identity().equals(other.identity());
     }
 
-    /** An id is a handle, so those who share an identity that has no name are shown only their own session's. */
+    /**
+     * Returns whether this caller may be shown the ids that {@code other} created. Knowing an id is enough to use it
+     * within one identity, so callers without a user name are shown only the ids from their own session.
+     */
     public boolean maySeeIdsOf(Caller other) {
         return hasSameIdentityAs(other) && (user != null || (session != null && session.equals(other.session)));
     }
 
-    /** Equal for callers who have one share of the service between them. Anonymous ones are told apart by session. */
+    /** Returns the unit of fair sharing that this caller belongs to: a user, a key or an anonymous session. */
     public String tenant() {
         return user != null ? "user " + user : key != null ? key.toString() : "session " + session;
     }
 
-    /** The tenant for the limits on sessions and open streams. Anonymous callers count as one, because anyone can open more sessions. */
+    /**
+     * Returns the tenant for the limits on sessions and open streams. All anonymous callers count as one tenant,
+     * because anyone can open more sessions.
+     */
     public String sessionOwner() {
         return withSession(null).tenant();
     }
 
-    /** Whether nothing tells this caller from others, so that they are all one {@link #tenant}. */
+    /** Returns whether this caller has no user, key or session. All such callers have the same {@link #tenant}. */
     public boolean isIndistinct() {
         return user == null && key == null && session == null;
     }
 
-    /** Equal for those who have one identity, in any process. It holds no secret. */
+    /** Returns the identity as JSON, which is equal for equal identities in any process and contains no secret. */
     public ObjectNode identityJson() {
         return Json.object()
                 .put("user", user)

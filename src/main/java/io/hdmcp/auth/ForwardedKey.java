@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** A bearer key that only the connector can judge. It prints as a fingerprint. */
+/** A bearer key that only the connector can validate. {@link #toString} returns a fingerprint, never the key. */
 public final class ForwardedKey {
     private final String secret;
     private final byte[] digest;

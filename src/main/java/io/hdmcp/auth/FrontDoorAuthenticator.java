@@ -17,17 +17,17 @@ import java.util.stream.Collectors;
 record FrontDoorAuthenticator(AccessSettings.FrontDoor settings) implements Authenticator {
     @Override
     public Future<Identity> identify(HttpServerRequest request) {
-        // The socket's own peer, as any header could be made up. A link-local one has its zone after a '%'.
+        // The address comes from the socket, because a caller can forge any header. A link-local address ends in %zone.
         Optional<Address> peer =
                 Address.parse(request.connection().remoteAddress().hostAddress().replaceFirst("%.*", ""));
         if (peer.isEmpty() || settings.trustedProxies().stream().noneMatch(prefix -> prefix.contains(peer.get()))) {
             throw new RequestRejectedException(
-                    401, "The request did not come through the front door (HD_MCP_TRUSTED_PROXIES). Use that URL.");
+                    401, "The request did not come through the front door, the reverse proxy in HD_MCP_TRUSTED_PROXIES. Use the reverse proxy's URL.");
         }
         List<String> users = request.headers().getAll(settings.userHeader());
         if (users.size() != 1 || users.get(0).isBlank()) {
             throw new RequestRejectedException(
-                    401, "The front door must name one user in " + settings.userHeader() + ". Sign in there.");
+                    401, "The reverse proxy must name exactly one user in the header " + settings.userHeader() + ". Sign in at the reverse proxy.");
         }
         Set<String> groups = request.headers().getAll(settings.groupsHeader()).stream()
                 .flatMap(list -> Arrays.stream(text(list).split(",")))
@@ -37,7 +37,7 @@ record FrontDoorAuthenticator(AccessSettings.FrontDoor settings) implements Auth
         return Future.succeededFuture(new Identity(Authenticator.validatedCaller(text(users.get(0)), groups), null));
     }
 
-    /** A header comes as one character for each byte. */
+    /** Decodes a header value as UTF-8. Vert.x delivers the value with one character for each byte. */
     private static String text(String header) {
         return new String(header.getBytes(ISO_8859_1), UTF_8);
     }

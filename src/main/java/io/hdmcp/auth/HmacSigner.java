@@ -27,10 +27,10 @@ public final class HmacSigner {
         this.key = key.getBytes(UTF_8);
     }
 
-    /** With the replicas' key, or else one that only this process knows. Blocks. */
+    /** Returns a signer that uses the replicas' shared key, or a random key if there is no cluster. Blocks. */
     public static HmacSigner of(Settings.@Nullable Cluster cluster) {
         try {
-            // Any bytes will do, and an editor's line break is none of them.
+            // The key may be any bytes. Surrounding whitespace is stripped, because editors add a final line break.
             String key = cluster == null
                     ? Crypto.randomHex()
                     : Files.readString(cluster.keyFile(), ISO_8859_1).strip();

@@ -17,15 +17,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An issuer's public keys, fetched again as they age or when a token needs one that we lack. One event loop owns it. */
+/**
+ * Caches a token issuer's public keys. The keys are fetched again when they are old, or when none of them verifies a
+ * token. An instance is used only on one event loop.
+ */
 public final class JwksCache {
     private static final Logger LOG = LoggerFactory.getLogger(JwksCache.class);
     private static final int MAX_BYTES = 1 << 20;
     private static final int TIMEOUT_MILLIS = 5000;
     private static final long REFRESH_NANOS = Duration.ofMinutes(5).toNanos();
-    /** How long the last keys serve while the issuer cannot be reached. */
+    /** How long the cached keys remain valid while the issuer cannot be reached. */
     private static final long MAX_STALE_NANOS = Duration.ofHours(1).toNanos();
-    /** Anyone can send a token with an unknown key, so fetches are rationed. */
+    /** Fetches are rate-limited, because anyone can trigger one by sending a token with an unknown key. */
     private static final long NANOS_PER_FETCH = Duration.ofSeconds(10).toNanos();
 
     private static final int FETCHES_IN_A_BURST = 3;
@@ -45,7 +48,7 @@ public final class JwksCache {
         this.rateLimitedUntil = nanoTime.getAsLong();
     }
 
-    /** Succeeds if one of the keys signed it. */
+    /** Succeeds if one of the issuer's keys signed the token. */
     Future<?> verify(String token, String algorithm) {
         boolean fresh = verifier != null && nanoTime.getAsLong() - fetchedAt < REFRESH_NANOS;
         Supplier<Future<Void>> withNewKeys =
@@ -61,13 +64,13 @@ public final class JwksCache {
                             503,
                             "The issuer's keys cannot be fetched (HD_MCP_JWKS_URL), so no token can be checked. Try again later."));
         }
-        // An elliptic-curve signature takes a millisecond or more.
+        // This runs off the event loop, because verifying an elliptic-curve signature takes a millisecond or more.
         return vertx.executeBlocking(() -> keys.haveSigned(token, algorithm), false)
                 .otherwise(false)
                 .compose(signed -> signed
                         ? Future.succeededFuture()
                         : Future.failedFuture(new RequestRejectedException(
-                                401, "The token's signature is not that of any key of the issuer's.")));
+                                401, "The token's signature does not match any of the issuer's keys.")));
     }
 
     private Future<?> refetch() {
@@ -87,7 +90,7 @@ public final class JwksCache {
         return fetch;
     }
 
-    /** The public keys for signatures. Blocks. */
+    /** Downloads the key set and returns its public signing keys. Blocks. */
     public static List<JsonNode> download(URI url) throws IOException {
         URLConnection connection = url.toURL().openConnection();
         connection.setConnectTimeout(TIMEOUT_MILLIS);

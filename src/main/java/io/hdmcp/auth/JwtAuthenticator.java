@@ -29,7 +29,7 @@ final class JwtAuthenticator implements Authenticator {
     private static final Pattern PUBLIC_KEY_ALGORITHM = Pattern.compile("[RPE]S(256|384|512)|EdDSA|Ed25519|Ed448");
     private static final Pattern ACCESS_TOKEN_TYPE =
             Pattern.compile("(?i)|(application/)?(jwt|at\\+jwt)|bearer|access");
-    /** For an issuer whose clock is ahead. Expiry has none. */
+    /** The leeway on a token's "nbf" claim, in case the issuer's clock is ahead. The expiry has no leeway. */
     private static final long LEEWAY_SECONDS = 60;
 
     private final AccessSettings.Jwt settings;
@@ -42,7 +42,7 @@ final class JwtAuthenticator implements Authenticator {
         this.keys = new JwksCache(vertx, settings.keysUrl(), System::nanoTime);
     }
 
-    /** The claims are checked here, since the library passes a token that has no audience or no expiry. */
+    /** Checks the claims itself, because the JWT library accepts a token that has no audience or no expiry. */
     @Override
     public Future<Identity> identify(HttpServerRequest request) {
         String token = Authenticator.bearerToken(request);
@@ -52,8 +52,8 @@ final class JwtAuthenticator implements Authenticator {
         JsonNode claims = decode(parts.group(2));
         require(
                 PUBLIC_KEY_ALGORITHM.matcher(header.path("alg").asText()).matches() && !header.has("crit"),
-                "has an algorithm that is not accepted, such as none or HS256. It must be signed with a public key's");
-        // With no usable key, the library takes unsigned tokens.
+                "has an algorithm that is not accepted, such as none or HS256. It must be signed with a public-key algorithm, such as RS256");
+        // The library would accept an unsigned token if it had no usable key.
         require(!token.endsWith("."), "has no signature");
         return keys.verify(token, header.path("alg").asText()).map(signed -> {
             require(
@@ -63,10 +63,10 @@ final class JwtAuthenticator implements Authenticator {
                     "is an ID, refresh or other token, and not a user's or service account's access token");
             require(
                     settings.issuer().equals(claims.path("iss").textValue()),
-                    "is from another issuer than HD_MCP_JWT_ISSUER");
+                    "is from an issuer other than HD_MCP_JWT_ISSUER");
             require(
                     stringsOf(claims.path("aud")).contains(settings.audience()),
-                    "is for another audience than HD_MCP_JWT_AUDIENCE");
+                    "is for an audience other than HD_MCP_JWT_AUDIENCE");
             require(claims.path("sub").isTextual(), "has no subject, so it names neither a user nor a service account");
             return new Identity(
                     Authenticator.validatedCaller(claims.path("sub").asText(), roles(claims)), expiry(claims));
@@ -82,7 +82,7 @@ final class JwtAuthenticator implements Authenticator {
         return Instant.ofEpochSecond(expiry);
     }
 
-    /** The claim may be nested, as in realm_access.roles. */
+    /** Returns the roles in the configured claim, which may be nested, as in realm_access.roles. */
     private Set<String> roles(JsonNode claims) {
         String name = settings.rolesClaim();
         return Set.copyOf(stringsOf(claims.has(name) ? claims.get(name) : claims.at("/" + name.replace('.', '/'))));
@@ -120,7 +120,7 @@ final class JwtAuthenticator implements Authenticator {
         return Optional.of("Bearer resource_metadata=\"" + metadata + "\"" + scope + error);
     }
 
-    /** RFC 9728, by which an OAuth client finds the issuer. */
+    /** Returns the protected resource metadata (RFC 9728), from which an OAuth client learns the issuer. */
     @Override
     public Optional<ObjectNode> publicDocument(HttpServerRequest request) {
         if (!request.method().equals(HttpMethod.GET)
@@ -134,7 +134,7 @@ final class JwtAuthenticator implements Authenticator {
                                 .toString());
         metadata.putArray("authorization_servers").add(settings.issuer());
         metadata.putArray("bearer_methods_supported").add("header");
-        // MCP keeps offline_access out of the metadata, as a refresh token is no requirement of this resource.
+        // MCP says to leave offline_access out of the metadata, because this resource does not require a refresh token.
         settings.scopes().stream()
                 .filter(scope -> !scope.equals("offline_access"))
                 .forEach(scope -> metadata.withArrayProperty("scopes_supported").add(scope));

@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The header in which one replica passes a caller's identity to another. It is signed for one request to one process,
- * and is accepted once. Any thread may use it.
+ * The header in which one replica passes a caller's identity to another. Each header is signed for one request to one
+ * process, and is accepted only once. This class is thread-safe.
  */
 public final class ReplicaAuthHeader {
     public static final String HEADER = "Hd-Mcp-Hop";
@@ -35,7 +35,9 @@ public final class ReplicaAuthHeader {
     private final HmacSigner signer;
     private final Clock clock;
     private final String instanceId = Crypto.randomHex().substring(0, 12);
-    /** Until when each nonce would still be fresh, in the order that they came. */
+    /**
+     * The nonces already seen, in order of arrival, each with the time at which its header becomes too old to accept.
+     */
     private final Map<Long, Long> nonceExpiries = new LinkedHashMap<>();
 
     /** The request that a header is signed for. {@code session} is its Mcp-Session-Id. */
@@ -47,12 +49,18 @@ public final class ReplicaAuthHeader {
         this.clock = clock;
     }
 
-    /** Names this process, in hex. Another at the same address has another name, so it needs no memory of our nonces. */
+    /**
+     * Returns this process's random id, in hex. A later process at the same address has a different id, so a header
+     * cannot be replayed to it even though it does not know the nonces seen here.
+     */
     public String instanceId() {
         return instanceId;
     }
 
-    /** A forwarded key has to go along as the Authorization. */
+    /**
+     * Returns the header's value. The value holds only a fingerprint of a forwarded key, so the key itself must be sent
+     * in the Authorization header.
+     */
     public String sign(String targetInstanceId, Caller caller, @Nullable Instant expires, Request request) {
         ObjectNode claims = caller.identityJson()
                 .put("session", caller.session())
@@ -95,7 +103,7 @@ public final class ReplicaAuthHeader {
         recordNonce(claims.path("nonce").asLong(), claims.path("at").asLong());
         ForwardedKey key = claims.hasNonNull("key") ? new ForwardedKey(Authenticator.bearerToken(request)) : null;
         if (key != null && !key.toString().equals(claims.path("key").asText())) {
-            throw rejection("is for another key");
+            throw rejection("was signed for a different key");
         }
         Caller caller = new Caller(
                 claims.path("user").textValue(),
@@ -132,7 +140,7 @@ public final class ReplicaAuthHeader {
     /** Rejects a forwarded request whose body is not the signed one. The header must already have been verified. */
     public static void checkBody(HttpServerRequest request, Buffer body) {
         if (isPresent(request) && !claims(request).path("body").asText().equals(digest(body))) {
-            throw rejection("is for another body");
+            throw rejection("was signed for a different request body");
         }
     }
 
@@ -154,6 +162,6 @@ public final class ReplicaAuthHeader {
     }
 
     public static RequestRejectedException rejection(String reason) {
-        return new RequestRejectedException(403, "The " + HEADER + " header " + reason + ". Only replicas send it.");
+        return new RequestRejectedException(403, "The " + HEADER + " header " + reason + ". Only replicas may send this header.");
     }
 }

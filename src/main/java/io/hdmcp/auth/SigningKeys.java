@@ -27,7 +27,10 @@ final class SigningKeys {
 
     private final JWTAuth library;
 
-    /** The JDK verifies these, because the library knows the name EdDSA, and not Ed25519 or Ed448 from RFC 9864. */
+    /**
+     * The JDK verifies signatures by these keys, because the library knows the algorithm name EdDSA but not the names
+     * Ed25519 and Ed448 from RFC 9864.
+     */
     private final List<JsonNode> edwardsKeys;
 
     SigningKeys(Vertx vertx, List<JsonNode> keys) {
@@ -43,7 +46,10 @@ final class SigningKeys {
                         .setJWTOptions(new JWTOptions().setIgnoreExpiration(true)));
     }
 
-    /** The algorithms that a key may be used with. If it names none, the library would allow only the commonest. */
+    /**
+     * Returns the algorithms that a key may be used with. For a key that names no algorithm, the library would allow
+     * only the most common one.
+     */
     private static Stream<String> algorithmsOf(JsonNode key) {
         Stream<String> possible = switch (key.path("kty").asText()) {
             case "RSA" -> Stream.of("RS256", "RS384", "RS512", "PS256", "PS384", "PS512");
@@ -53,7 +59,10 @@ final class SigningKeys {
         return possible.filter(algorithm -> key.path("alg").asText(algorithm).equals(algorithm));
     }
 
-    /** A key is trusted because the issuer publishes it. The library would refuse it once its certificate has expired. */
+    /**
+     * Converts a key for the library, and drops an RSA key's certificate. A key is trusted because the issuer publishes
+     * it, but the library would refuse the key once its certificate has expired.
+     */
     private static JsonObject forLibrary(JsonNode key, String algorithm) {
         JsonObject prepared = new JsonObject(key.toString()).put("alg", algorithm);
         if (key.has("n")) {

@@ -5,7 +5,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A caller's W3C trace headers. We start no span of our own, so they go on as they came. */
+/** A caller's W3C trace headers. The service starts no span of its own, so it passes the headers on unchanged. */
 public record TraceContext(String parent, @Nullable String state) {
     private static final String PARENT = "traceparent";
     private static final String STATE = "tracestate";
@@ -13,7 +13,10 @@ public record TraceContext(String parent, @Nullable String state) {
             Pattern.compile("(?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}");
     private static final Pattern VALID_STATE = Pattern.compile("[ -~]{1,512}");
 
-    /** {@code values} gives a header, or null. What is malformed is ignored, as the standard asks. */
+    /**
+     * Reads the trace headers from {@code values}, which returns a header's value or null. A malformed header is
+     * ignored, as the standard requires.
+     */
     public static @Nullable TraceContext in(Function<String, @Nullable String> values) {
         String parent = values.apply(PARENT);
         if (parent == null || !VALID_PARENT.matcher(parent).matches()) {
