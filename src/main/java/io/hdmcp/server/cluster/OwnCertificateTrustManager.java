@@ -16,21 +16,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Trusts a peer that has one of our own certificates. None names a pod's address, and its issuer's would admit every other
- * customer of that issuer.
+ * Trusts a replica only if it presents this service's own certificate, or a recent one. The usual checks do not work:
+ * the certificate does not name a pod's address, and trusting its issuer would admit every other customer of that
+ * issuer.
  */
 final class OwnCertificateTrustManager implements X509TrustManager {
     private static final Logger LOG = LoggerFactory.getLogger(OwnCertificateTrustManager.class);
-    /** Well before a server takes a renewed one into use. */
+    /** Much shorter than the servers' reload interval, so that a renewed certificate is trusted before it is used. */
     private static final long RELOAD_MILLIS = 1000;
 
-    /** Replicas are not all renewed at once. */
+    /** Earlier certificates remain trusted, because the replicas do not all get a renewed certificate at once. */
     private static final int MAX_CERTIFICATES = 3;
 
     private final Path file;
     private final Deque<Certificate> newestFirst = new ConcurrentLinkedDeque<>();
 
-    /** Blocks. */
+    /** Blocks while it reads the certificate. */
     OwnCertificateTrustManager(Vertx vertx, Path file) {
         this.file = file;
         reload();
@@ -45,7 +46,7 @@ final class OwnCertificateTrustManager implements X509TrustManager {
             }
             return newestFirst.size() > MAX_CERTIFICATES && newestFirst.removeLast() != null;
         } catch (IOException | CertificateException unusable) {
-            LOG.debug("The listener will report this", unusable);
+            LOG.debug("Cannot read the TLS certificate. The HTTP listener logs the warning for this.", unusable);
             return false;
         }
     }
@@ -53,7 +54,7 @@ final class OwnCertificateTrustManager implements X509TrustManager {
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
         if (!newestFirst.contains(chain[0])) {
-            throw new CertificateException("Its certificate is not ours");
+            throw new CertificateException("The replica's certificate is not this service's own certificate");
         }
     }
 

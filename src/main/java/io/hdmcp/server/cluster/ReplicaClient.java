@@ -44,17 +44,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The way from one event loop to the other replicas. A request that cannot reach its owner fails with {@link UnreachableException}. */
+/**
+ * Sends requests from one event loop to the other replicas. The owner of an id is the replica that created it. A
+ * request that cannot reach the owner fails with {@link UnreachableException}.
+ */
 public final class ReplicaClient {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaClient.class);
 
-    /** A node that has died refuses nothing, so the kernel is told to give up on it this soon. */
+    /** A dead node does not reject or reset connections, so the TCP timeouts are set from this short interval. */
     private static final int DEAD_PEER_SECONDS = 2;
 
     private static final int MAX_CONNECTIONS = 4096;
     private static final long WARNING_INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
 
-    /** The rest, such as a token or a cookie, stays here. */
+    /** The request headers that are forwarded. Other headers, such as a token or a cookie, are dropped. */
     private static final Pattern FORWARDED_HEADERS = Pattern.compile("(?i)accept|content-type|mcp-.*");
 
     public final RoutableIds ids;
@@ -65,7 +68,7 @@ public final class ReplicaClient {
     private final Counter unreachableCounter;
     private long lastWarningNanos = System.nanoTime() - WARNING_INTERVAL_NANOS;
 
-    /** The owner has stopped, or is not the process that made the id. */
+    /** The owning replica has stopped, or the process at its address is not the one that created the id. */
     public static final class UnreachableException extends RuntimeException {
         UnreachableException() {
             super(null, null, false, false);
@@ -74,11 +77,11 @@ public final class ReplicaClient {
         public static Failure asFailure() {
             return new Failure(
                     NO_FETCH,
-                    "The replica that held it has stopped or cannot be reached. Fetch again with execute_hd_query.");
+                    "The replica that held this fetch or query has stopped or cannot be reached. Fetch again with execute_hd_query.");
         }
     }
 
-    /** Blocks. */
+    /** Blocks while it reads the TLS certificate, if there is one. */
     public ReplicaClient(
             Vertx vertx, Settings settings, RoutableIds ids, ReplicaAuthHeader replicaAuth, Metrics metrics) {
         this.ids = ids;
@@ -100,12 +103,14 @@ public final class ReplicaClient {
         this.livenessProbe = new ReplicaLivenessProbe(vertx, http);
     }
 
-    /** Where to forward a request that names this id. One that was forwarded goes no further. */
+    /** Returns the replica to forward to, if another replica owns the id. A request is never forwarded twice. */
     public Optional<RoutableIds.Owner> ownerFor(RoutingContext context, @Nullable String id) {
         return ReplicaAuthHeader.isPresent(context.request()) ? Optional.empty() : ids.remoteOwnerOf(id);
     }
 
-    /** Has the owner's MCP port answer a request whose {@code body} has been read. */
+    /**
+     * Forwards a request, whose {@code body} has already been read, to the owner's MCP port and relays the response.
+     */
     public Future<Void> forwardToMcp(RoutingContext context, RoutableIds.Owner owner, Buffer body) {
         return forward(context, owner, requestTo(owner), body);
     }
@@ -144,7 +149,7 @@ public final class ReplicaClient {
                 }));
     }
 
-    /** Gives the JSON-RPC response of the owner's MCP port, outside any session. */
+    /** Sends a JSON-RPC message to the owner's MCP port, outside any session, and returns the response. */
     public Future<JsonNode> call(RoutableIds.Owner owner, Caller caller, JsonNode message, Cancellation cancellation) {
         ReplicaAuthHeader.Request request =
                 new ReplicaAuthHeader.Request(HttpMethod.POST, "/mcp", null, Buffer.buffer(Json.bytes(message)));
@@ -221,7 +226,7 @@ public final class ReplicaClient {
         if (System.nanoTime() - lastWarningNanos > WARNING_INTERVAL_NANOS) {
             lastWarningNanos = System.nanoTime();
             LOG.warn(
-                    "The replica at {} has gone, or cannot be reached: {}",
+                    "The replica at {} has stopped or cannot be reached: {}",
                     owner.url(),
                     Failure.quote(String.valueOf(cause.getMessage())));
         }

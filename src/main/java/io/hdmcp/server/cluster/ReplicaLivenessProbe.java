@@ -11,14 +11,17 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Tells an owner that is slow to answer from one that has hung, whose kernel still keeps its connections up. One event loop owns it. */
+/**
+ * Distinguishes a slow replica from a hung one by probing its health endpoint. TCP cannot tell them apart, because the
+ * kernel keeps a hung process's connections open. An instance is used only on one event loop.
+ */
 final class ReplicaLivenessProbe {
     private static final long INTERVAL_MILLIS = 2000;
     private static final long TIMEOUT_MILLIS = 4000;
 
     private final Vertx vertx;
     private final HttpClientAgent http;
-    /** One at a time for each owner, however many requests wait for it. */
+    /** The latest probe of each replica, which all the requests that are waiting for that replica share. */
     private final Map<URI, Future<Boolean>> probes = new HashMap<>();
 
     ReplicaLivenessProbe(Vertx vertx, HttpClientAgent http) {
@@ -26,7 +29,7 @@ final class ReplicaLivenessProbe {
         this.http = http;
     }
 
-    /** Runs {@code onUnresponsive} if the owner falls silent before {@code answer} is complete. */
+    /** Runs {@code onUnresponsive} if the replica stops answering probes before {@code answer} completes. */
     void watch(URI owner, Future<?> answer, Runnable onUnresponsive) {
         long timer = vertx.setPeriodic(
                 INTERVAL_MILLIS,
@@ -38,13 +41,16 @@ final class ReplicaLivenessProbe {
         answer.onComplete(ended -> vertx.cancelTimer(timer));
     }
 
-    /** One that refuses the connection is stopping, and will still finish what it has. */
+    /**
+     * Probes a replica. Only a timeout counts as unresponsive, because a replica that refuses the connection is
+     * shutting down and will still finish its running requests.
+     */
     private Future<Boolean> isUnresponsive(URI owner) {
         return http.request(
                         new RequestOptions().setAbsoluteURI(owner + "/healthz").setIdleTimeout(TIMEOUT_MILLIS))
                 .compose(request -> request.exceptionHandler(reset -> {}).send())
                 .map(false)
-                // A TLS handshake hangs too, before the request has begun.
+                // The idle timeout does not cover a TLS handshake, which can hang before the request begins.
                 .timeout(TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
                 .otherwise(cause -> cause instanceof TimeoutException || cause instanceof ConnectTimeoutException)
                 .andThen(ended -> vertx.setTimer(INTERVAL_MILLIS, stale -> probes.remove(owner)));

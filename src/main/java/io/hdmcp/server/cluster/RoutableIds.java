@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the ids of sessions, fetches and queries. Among replicas, each names its owner under their key. Any thread may use it. */
+/**
+ * Creates the ids of sessions, fetches and queries. When there are replicas, each id names the replica that owns it,
+ * and is signed with the replicas' shared key. This class is thread-safe.
+ */
 public final class RoutableIds {
     private static final int RANDOM_BYTES = 10;
     private static final int INSTANCE_BYTES = 6;
@@ -26,14 +29,14 @@ public final class RoutableIds {
     private final HmacSigner signer;
     private volatile @Nullable Owner self;
 
-    /** One process. Its MCP port is at {@code url}, and its stream port on the same host. */
+    /** One replica process. Its MCP port is at {@code url}, and its stream port is on the same host. */
     public record Owner(URI url, int streamPort, String instanceId) {}
 
     public RoutableIds(HmacSigner signer) {
         this.signer = signer;
     }
 
-    /** From now on, ids lead here. */
+    /** Sets this process's address, which is encoded in every id created afterwards. */
     public void setOwner(Owner owner) {
         self = owner;
     }
@@ -43,7 +46,7 @@ public final class RoutableIds {
         if (owner == null) {
             return Crypto.randomHex();
         }
-        // Short, as a model has to copy it.
+        // The id is kept short, because a model has to copy it.
         byte[] url = owner.url().toString().replaceFirst("^http://", "").getBytes(UTF_8);
         ByteBuffer id = ByteBuffer.allocate(MIN_BYTES + url.length)
                 .put(HEX.parseHex(Crypto.randomHex()), 0, RANDOM_BYTES)
@@ -55,7 +58,7 @@ public final class RoutableIds {
                 .encodeToString(id.put(signature(id.array())).array());
     }
 
-    /** Of all but the place for it. */
+    /** Returns the signature of an id's bytes, excluding the final bytes that hold the signature itself. */
     private byte[] signature(byte[] id) {
         return HEX.parseHex(
                 signer.sign(("id " + HEX.formatHex(id, 0, id.length - SIGNATURE_BYTES)).getBytes(UTF_8)),
@@ -63,7 +66,7 @@ public final class RoutableIds {
                 2 * SIGNATURE_BYTES);
     }
 
-    /** The other replica that made it. Nothing for an id of ours, or one that fails its signature. */
+    /** Returns the other replica that created the id, or empty if the id is local or its signature is invalid. */
     public Optional<Owner> remoteOwnerOf(@Nullable String text) {
         Owner here = self;
         if (here == null

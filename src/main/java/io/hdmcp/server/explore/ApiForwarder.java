@@ -27,9 +27,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Passes the page's requests to the service, with the caller's identity and nothing else of theirs. */
+/**
+ * Forwards the requests of Data Explore's page to the service. Of the caller's headers, only the identity, content
+ * negotiation and trace headers are passed on.
+ */
 public final class ApiForwarder {
-    /** As many as the stream endpoint takes. */
+    /** Equal to the stream endpoint's limit on open streams. */
     private static final int MAX_CONNECTIONS = 2000;
 
     private static final int CONNECT_TIMEOUT_MILLIS = 5000;
@@ -39,7 +42,11 @@ public final class ApiForwarder {
     private final List<String> forwardedHeaders = new ArrayList<>(List.of("Content-Type", "Accept"));
     private final boolean isInServiceProcess;
 
-    /** In {@code isInServiceProcess} the endpoints are our own ports, which our certificate and allowed hosts need not name. */
+    /**
+     * If {@code isInServiceProcess} is true, the endpoints are this process's own ports. The forwarder then skips
+     * certificate checks and sends localhost as the Host, so that neither the certificate nor the allowed hosts need to
+     * name the ports' address.
+     */
     public ApiForwarder(Vertx vertx, Settings.Explore endpoints, AccessSettings.Auth auth, boolean isInServiceProcess) {
         this.endpoints = endpoints;
         this.isInServiceProcess = isInServiceProcess;
@@ -105,7 +112,7 @@ public final class ApiForwarder {
         AccessHandler.callerOf(context).traceHeaders().forEach(options::putHeader);
         return http.request(options)
                 .compose(request -> {
-                    // Closing is how a query is cancelled.
+                    // The page cancels a query by closing its connection, so the close is passed on to the service.
                     request.exceptionHandler(reset -> {});
                     outgoing.closeHandler(gone -> request.reset());
                     if (outgoing.closed()) {
@@ -120,7 +127,7 @@ public final class ApiForwarder {
                         outgoing.setStatusCode(502)
                                 .putHeader(HttpHeaders.CONTENT_TYPE, "text/plain; charset=utf-8")
                                 .end(
-                                        "UPSTREAM: Data Explore cannot reach the service. Have the operator check that it runs, and "
+                                        "UPSTREAM: Data Explore cannot reach the service. Have the operator check that the service is running, and check "
                                                 + setting + ".\n");
                     }
                 });

@@ -9,8 +9,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The MCP App that draws charts in the chat, as one HTML file. A host lets an App load nothing, so the modules that it
- * shares with Data Explore are joined into one script. They may use only named imports and exports.
+ * The MCP App that draws charts in the chat, as one HTML file. An MCP host does not let an App load other files, so the
+ * modules that the App shares with Data Explore are joined into one script. These modules may use only named imports
+ * and exports.
  */
 public final class ChartAppPage {
     private static final Pattern IMPORT = Pattern.compile("(?m)^import \\{([^}]*)} from \"([^\"]+)\";");
@@ -27,12 +28,12 @@ public final class ChartAppPage {
 
     private ChartAppPage() {}
 
-    /** Blocks the first time. */
+    /** Returns the page. The first call blocks while it builds the page. */
     public static synchronized String html() {
         if (html == null) {
             ChartAppPage page = new ChartAppPage();
             page.include("/chat/main.js");
-            // Either of these would change how the browser looks for the end of the script.
+            // Both sequences are escaped, because they would change where the browser finds the end of the script.
             String script =
                     page.script.toString().replace("</script", "<\\/script").replace("<!--", "\\x3C!--");
             html = """
@@ -46,7 +47,7 @@ public final class ChartAppPage {
         return html;
     }
 
-    /** Appends the module after those that it imports, as a function that returns its exports. */
+    /** Appends the module to the script, after the modules that it imports, as a function that returns its exports. */
     private void include(String path) {
         if (!included.add(path)) {
             return;

@@ -12,7 +12,7 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import org.jspecify.annotations.Nullable;
 
-/** The verticle behind Data Explore's port: its page, and a way for that page to the service. */
+/** The verticle for Data Explore's port. It serves the page, and forwards the page's API requests to the service. */
 public final class ExploreServer extends VerticleBase {
     private static final String CONTENT_POLICY =
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -68,7 +68,7 @@ public final class ExploreServer extends VerticleBase {
         return HttpEndpoint.shutDown(server);
     }
 
-    /** Known once started. */
+    /** Returns the listening port, once the verticle has started. */
     public int port() {
         return port;
     }

@@ -16,11 +16,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The page's files and its libraries, from the jar. */
+/** Serves Data Explore's files and JavaScript libraries from the jar. */
 final class StaticAssets {
     private static final String LIT = "/META-INF/resources/_static/lit-html/3.3.3/";
     private static final String ACE = "/META-INF/resources/webjars/ace/1.23.4/";
-    /** The pom keeps just these of each library. */
+    /** The resource for each library path. The pom keeps only these files of each library in the jar. */
     private static final Map<String, String> LIBRARIES = Map.of(
             "/lib/lit-html.js", LIT + "lit-html.js",
             "/lib/directive.js", LIT + "directive.js",
@@ -36,7 +36,7 @@ final class StaticAssets {
             Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
     private static final Pattern PAGE_FILE = Pattern.compile("(/views)?/[a-z-]+\\.(html|js|css|svg)");
 
-    /** Only files that exist, so it is bounded. */
+    /** The cache holds only files that exist, so requests for other paths cannot make it grow. */
     private final Map<String, Asset> loaded = new ConcurrentHashMap<>();
 
     private record Asset(Buffer content, String etag) {}
@@ -54,7 +54,7 @@ final class StaticAssets {
                 .onSuccess(found -> found.ifPresentOrElse(asset -> send(context, path, asset), context::next));
     }
 
-    /** The text of any of the page's files or libraries, by its path from the page's folder. Blocks. */
+    /** Returns the text of one of the page's files or libraries, given its path from the page's folder. Blocks. */
     static String text(String path) {
         return requireNonNull(read(LIBRARIES.getOrDefault(path, "page" + path)), path)
                 .content()

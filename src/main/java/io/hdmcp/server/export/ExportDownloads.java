@@ -24,9 +24,9 @@ import java.io.IOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Serves the links to exports, on the MCP port and the stream port alike. It passes any other request on. */
+/** Serves export downloads on both the MCP port and the stream port. Other requests go on to the next handler. */
 public final class ExportDownloads implements Handler<RoutingContext> {
-    /** What comes before {@code /exports} is the endpoint's own path. */
+    /** Matches a download's path. The part before {@code /exports} is the endpoint's own path. */
     private static final Pattern PATH = Pattern.compile("(?:/v1|/mcp(?:/[^/]+)?)?/exports/(([\\w-]+)\\.[a-z]+)");
 
     private static final long DELETION_CHECK_MILLIS = 5000;
@@ -68,7 +68,7 @@ public final class ExportDownloads implements Handler<RoutingContext> {
     }
 
     private static Future<Void> send(RoutingContext context, String queryId, Export export) {
-        // An open file keeps its disk space, so a stalled download must not outlast the export.
+        // A deleted file uses disk space while it is open, so a stalled download is aborted once its export is deleted.
         long timer = context.vertx().setPeriodic(DELETION_CHECK_MILLIS, due -> {
             if (export.isDeleted()) {
                 HttpEndpoint.abortConnection(context.request());

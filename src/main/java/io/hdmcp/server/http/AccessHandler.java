@@ -28,7 +28,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the origin and the identity of every HTTP request before any route sees it. Each endpoint needs its own. */
+/**
+ * Checks the origin and the identity of every HTTP request before any route sees it. Each endpoint needs its own
+ * instance.
+ */
 public final class AccessHandler implements Handler<RoutingContext> {
     /** Marks the rejection of a forwarded request, so that the sending replica does not pass it on as the answer. */
     public static final String REPLICA_REFUSAL_HEADER = "Hd-Mcp-Hop-Refused";
@@ -47,8 +50,11 @@ public final class AccessHandler implements Handler<RoutingContext> {
     private final @Nullable ReplicaAuthHeader replicaAuth;
 
     /**
-     * {@code checkConnectorAccess} fails unless a pinned caller's connector exists and admits them, with their key if
-     * they have one. With no {@code replicaAuth}, every request from a replica is rejected.
+     * Creates the handler for one endpoint.
+     *
+     * @param checkConnectorAccess fails unless the connector that a caller is pinned to exists and admits the caller,
+     *     using the caller's key if there is one
+     * @param replicaAuth verifies requests from other replicas; if null, all such requests are rejected
      */
     public AccessHandler(
             Vertx vertx,
@@ -76,7 +82,10 @@ public final class AccessHandler implements Handler<RoutingContext> {
         return context.<Authenticator.Identity>get(IDENTITY_KEY).expires();
     }
 
-    /** For a port that needs no identity, and off loopback is asked for by any name. */
+    /**
+     * Returns a handler for a port that needs no authentication. The handler always checks the Origin header, but
+     * checks the Host header only if the port is bound to loopback.
+     */
     public static Handler<RoutingContext> withoutAuthentication(Settings.Http http) {
         OriginCheck originCheck = new OriginCheck(http);
         return context -> {
@@ -90,7 +99,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
         };
     }
 
-    /** The name in a path that serves one connector alone. */
+    /** Returns the connector name in a path such as {@code /mcp/NAME}, which serves only that connector. */
     public static Optional<String> connectorNameIn(String path) {
         if (!path.startsWith("/mcp/")) {
             return Optional.empty();
@@ -142,10 +151,10 @@ public final class AccessHandler implements Handler<RoutingContext> {
         });
     }
 
-    /** The replica that sent it has made every check. */
+    /** Returns the identity in a forwarded request. The sending replica has already made all the access checks. */
     private Authenticator.Identity identityFromReplica(HttpServerRequest request) {
         if (replicaAuth == null) {
-            throw ReplicaAuthHeader.rejection("means nothing here, with no HD_MCP_CLUSTER_KEY_FILE");
+            throw ReplicaAuthHeader.rejection("is not accepted here, because HD_MCP_CLUSTER_KEY_FILE is not set");
         }
         return replicaAuth.verify(request);
     }
@@ -159,7 +168,7 @@ public final class AccessHandler implements Handler<RoutingContext> {
         if (caller.key() != null && caller.pinnedConnector() == null) {
             throw new RequestRejectedException(
                     403,
-                    "Under HD_MCP_AUTH=forward a key goes to one Proxy only. Use /mcp/<proxy_name>, or have the operator set HD_MCP_PROXY.");
+                    "With HD_MCP_AUTH=forward, the endpoint must name the one Proxy that receives your key. Use /mcp/<proxy_name>, or have the operator set HD_MCP_PROXY.");
         }
         if (caller.key() == null && (caller.pinnedConnector() == null || pinnedConnector != null)) {
             return Future.succeededFuture(pinned);
@@ -170,12 +179,15 @@ public final class AccessHandler implements Handler<RoutingContext> {
                 .recover(cause -> Future.failedFuture(rejectionFor(caller, Failure.from(cause))));
     }
 
-    /** To someone with a bad key, a connector that exists looks like one that does not. */
+    /**
+     * Maps a failed connector check to a rejection. A caller with a bad key gets the same reply whether or not the
+     * connector exists, so that the reply does not reveal connector names.
+     */
     private static RequestRejectedException rejectionFor(Caller caller, Failure failure) {
         if (failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED) {
             return new RequestRejectedException(
                     503,
-                    "The Proxy cannot be asked about the key just now (" + failure.code() + "). Try again shortly.");
+                    "The key cannot be checked with the Proxy at the moment (" + failure.code() + "). Try again shortly.");
         }
         return caller.key() != null
                 ? new RequestRejectedException(
@@ -184,7 +196,10 @@ public final class AccessHandler implements Handler<RoutingContext> {
                 : new RequestRejectedException(failure.code() == REFUSED ? 403 : 404, failure.getMessage());
     }
 
-    /** A stream does not outlive its token. A plain answer that is under way may still arrive. */
+    /**
+     * Closes a streaming response when the caller's token expires. A request that is still waiting for a non-streaming
+     * response may finish.
+     */
     private void closeAtExpiry(Instant expiry, RoutingContext context) {
         long delayMillis = Math.max(1, Duration.between(Instant.now(), expiry).toMillis());
         long timer = timers.setPeriodic(delayMillis, RECHECK_MILLIS, expired -> {

@@ -6,15 +6,18 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 
 /**
- * Lets a web page read our responses, once {@link OriginCheck} has accepted its origin. Cookies and saved passwords are
- * never allowed, so the page has to bring a token of its own.
+ * Lets a web page read the service's responses, once {@link OriginCheck} has accepted the page's origin. Cookies and
+ * saved passwords are never allowed, so the page has to send its own token.
  */
 final class Cors {
     private static final String PREFLIGHT_CACHE_SECONDS = "600";
 
     private Cors() {}
 
-    /** Adds the headers for the request's origin, if it has one. Returns true if it was a preflight, which is then answered. */
+    /**
+     * Adds the CORS headers if the request has an origin. Returns true if the request was a preflight, which this
+     * method answers.
+     */
     static boolean handle(HttpServerRequest request) {
         String origin = request.getHeader(HttpHeaders.ORIGIN);
         if (origin == null) {
@@ -30,7 +33,8 @@ final class Cors {
                 || !request.headers().contains(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD)) {
             return false;
         }
-        // The identity headers are left out, or a page on a trusted address could claim to be anyone.
+        // The identity headers are not allowed, because a page on a trusted address could use them to claim to be
+        // anyone.
         response.putHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, DELETE")
                 .putHeader(
                         HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS,

@@ -6,7 +6,7 @@ import io.vertx.core.http.HttpServerRequest;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
 
-/** Works out the MCP URL as a caller knows it, which the links in their results begin with. */
+/** Works out the MCP URL as a caller knows it. The links in that caller's results start with this URL. */
 final class EndpointUrls {
     private final @Nullable String publicUrl;
 
@@ -14,7 +14,10 @@ final class EndpointUrls {
         this.publicUrl = publicUrl == null ? null : publicUrl.toString().replaceFirst("(/sse)?/*(\\?.*)?$", "");
     }
 
-    /** A connector's name in the request's path is part of the caller's identity, so it has to be in their links too. */
+    /**
+     * Returns the URL for a request. A connector name in the request's path is part of the caller's identity, so the
+     * URL includes that name.
+     */
     String of(HttpServerRequest request, @Nullable String connectorName) {
         String url = publicUrl != null
                 ? publicUrl

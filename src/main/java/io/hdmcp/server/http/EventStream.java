@@ -8,11 +8,11 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 
-/** A response that becomes Server-Sent Events when the first is written. */
+/** An HTTP response that becomes a stream of Server-Sent Events when the first event is written. */
 public final class EventStream {
     public static final String CONTENT_TYPE = "text/event-stream";
 
-    /** A client that leaves this much unread is not reading, and is cut off. */
+    /** A client that leaves this many bytes unread is considered stalled, and is disconnected. */
     private static final int MAX_UNSENT_BYTES = 4 << 20;
 
     private final HttpServerRequest request;
@@ -33,7 +33,7 @@ public final class EventStream {
         write("event: " + event + "\ndata: " + data + "\n\n");
     }
 
-    /** Keeps reverse proxies from closing a quiet stream, and finds a client that has vanished. */
+    /** Writes an SSE comment, which stops reverse proxies from closing an idle stream and detects a lost client. */
     public void keepAlive() {
         write(":\n\n");
     }

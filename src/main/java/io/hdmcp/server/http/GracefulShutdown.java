@@ -10,9 +10,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 
-/** Brings a process's ports to rest without losing a call that they have taken. Any thread may use it. */
+/** Shuts down a process's ports without losing any call that they have accepted. This class is thread-safe. */
 public final class GracefulShutdown {
-    /** For a request that is on its way to a port that has just closed. */
+    /** How long to wait after closing the ports, for requests that are already on their way. */
     private static final Duration LAST_REQUEST_GRACE = Duration.ofMillis(300);
 
     private static final long CHECK_MILLIS = 20;
@@ -40,7 +40,7 @@ public final class GracefulShutdown {
         return isDraining;
     }
 
-    /** The stop will wait for it. */
+    /** Registers a call that the shutdown must wait for, and returns that call. */
     public <T> Future<T> track(Future<T> call) {
         if (!call.isComplete()) {
             runningCalls.add(call);
@@ -49,15 +49,19 @@ public final class GracefulShutdown {
         return call;
     }
 
-    /** Vert.x cannot stop listening without also closing connections whose request it has yet to read. */
+    /**
+     * Remembers the listening socket of a connection, so that the shutdown can close that socket alone. Vert.x cannot
+     * stop listening without also closing the connections whose request it has not read yet.
+     */
     void registerServerChannel(HttpConnection connection) {
         serverChannels.add(
                 ((ConnectionBase) connection).channelHandlerContext().channel().parent());
     }
 
     /**
-     * Blocks, and tells whether every call ended in time. Readiness drops first. The ports stay open for the calls that
-     * were running and for {@code background}, as those may need an answer, a cancel or a request for their status.
+     * Runs the shutdown, blocking, and returns whether every call ended in time. The readiness probe starts to fail
+     * first. The ports stay open until {@code background} and the calls already running have ended, because a client
+     * may still need to answer a question, cancel a call or ask for a query's status.
      */
     public boolean run(Future<?> background, Duration timeout) throws InterruptedException {
         long deadlineNanos = System.nanoTime() + timeout.toNanos();
@@ -70,7 +74,7 @@ public final class GracefulShutdown {
         return await(runningCalls::isEmpty, deadlineNanos) && inTime;
     }
 
-    /** Blocks, for calls that have been cancelled to say so. */
+    /** Blocks until the running calls end or the timeout passes, so that cancelled calls can send their errors. */
     public void awaitCalls(Duration timeout) throws InterruptedException {
         await(runningCalls::isEmpty, System.nanoTime() + timeout.toNanos());
     }

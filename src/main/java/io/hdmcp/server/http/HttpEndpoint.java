@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Where an HTTP port listens, and whom it lets in. */
+/** The address, TLS settings and access checks of one HTTP port. */
 public record HttpEndpoint(
         Settings.Http settings,
         int port,
@@ -31,17 +31,17 @@ public record HttpEndpoint(
         Handler<RoutingContext> accessHandler,
         GracefulShutdown shutdown) {
     private static final Logger LOG = LoggerFactory.getLogger(HttpEndpoint.class);
-    /** So that a renewed certificate needs no restart. */
+    /** The certificate is reloaded this often, so that renewing it needs no restart. */
     private static final long CERTIFICATE_RELOAD_MILLIS = 60_000;
 
     private static final int IDLE_SECONDS = 3600;
     private static final long FLUSH_MILLIS = 1000;
-    /** Room for a token with a few hundred groups. */
+    /** Large enough for a token that lists a few hundred groups. */
     private static final int MAX_HEADER_BYTES = 32 << 10;
 
     private static final Set<String> HEALTH_PATHS = Set.of("/healthz", "/readyz", "/mcp/health");
 
-    /** A router on which the health probes are open and every later route is behind the {@link AccessHandler}. */
+    /** Returns a router that answers health probes for anyone, and puts every other route behind the access handler. */
     public Router router(Vertx vertx) {
         Router router = Router.router(vertx);
         router.route().handler(context -> {
@@ -63,13 +63,16 @@ public record HttpEndpoint(
                 && HEALTH_PATHS.contains(request.path());
     }
 
-    /** For a client that has stopped reading. Vert.x's own close would wait for what is queued to be read. */
+    /**
+     * Closes the connection at once, for a client that has stopped reading. Vert.x's own close would wait until the
+     * client had read the queued data.
+     */
     public static void abortConnection(HttpServerRequest request) {
         var unused =
                 ((ConnectionBase) request.connection()).channelHandlerContext().close();
     }
 
-    /** Lets what has been written reach its reader. */
+    /** Shuts the server down, allowing a short time for data already written to reach the clients. */
     public static Future<Void> shutDown(@Nullable HttpServer server) {
         return server == null ? Future.succeededFuture() : server.shutdown(FLUSH_MILLIS, TimeUnit.MILLISECONDS);
     }

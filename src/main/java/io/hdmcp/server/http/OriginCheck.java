@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Origin and Host checks. They keep out a web page that the user happens to have open, which could otherwise reach a
- * loopback port directly or by rebinding its own name. Loopback names are always allowed.
+ * Checks the Origin and Host headers. Without these checks, any web page that the user has open could reach a loopback
+ * port, either directly or by DNS rebinding. Loopback names are always allowed.
  */
 record OriginCheck(Settings.Http settings) {
     private static final Pattern LOOPBACK_HOST = Pattern.compile("localhost|127(\\.\\d{1,3}){3}|\\[::1]");
@@ -27,13 +27,13 @@ record OriginCheck(Settings.Http settings) {
         for (String origin : request.headers().getAll(HttpHeaders.ORIGIN)) {
             if (!allowsOrigin(origin.toLowerCase(Locale.ROOT))) {
                 throw new RequestRejectedException(
-                        403, "This Origin is not allowed. HD_MCP_ALLOWED_ORIGINS lists those that are.");
+                        403, "This Origin is not allowed. HD_MCP_ALLOWED_ORIGINS lists the allowed origins.");
             }
         }
 
         if (checksHost && !allowsHost(request.authority())) {
             throw new RequestRejectedException(
-                    403, "This Host is not allowed. HD_MCP_ALLOWED_HOSTS lists those that are.");
+                    403, "This Host is not allowed. HD_MCP_ALLOWED_HOSTS lists the allowed hosts.");
         }
     }
 

@@ -7,7 +7,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs the HTTP requests that are refused. Anyone can send one, so only a few lines a second are written, and the rest are counted. */
+/**
+ * Logs refused HTTP requests. Anyone can send such a request, so only a few lines a second are written, and the other
+ * refusals are only counted.
+ */
 public final class RefusalLog {
     private static final Logger LOG = LoggerFactory.getLogger(RefusalLog.class);
     private static final RefusalLog SHARED = new RefusalLog();
@@ -18,7 +21,7 @@ public final class RefusalLog {
     private long refusalsInPeriod;
 
     public static void record(HttpServerRequest request, int status, String reason) {
-        // The query string is left out, as it can hold a session's id.
+        // The query string is left out, because it can contain a session id.
         SHARED.record(
                 System.nanoTime(),
                 () -> "Refused %s from %s with %d: %s"

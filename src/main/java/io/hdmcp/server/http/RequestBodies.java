@@ -18,14 +18,18 @@ public final class RequestBodies {
 
     private RequestBodies() {}
 
-    /** Fails the request with a {@link RequestRejectedException}, or with what {@code handler} throws. The type is what stops a web page from posting here unasked. */
+    /**
+     * Reads the body and passes it to {@code handler}. The request fails with a {@link RequestRejectedException}, or
+     * with whatever {@code handler} throws. The JSON content type is required because a web page cannot post that type
+     * to another origin without a CORS preflight.
+     */
     public static void read(RoutingContext context, Consumer<Buffer> handler) {
         HttpServerRequest request = context.request();
         if (!JSON_TYPE
                 .matcher(requireNonNullElse(request.getHeader(HttpHeaders.CONTENT_TYPE), ""))
                 .matches()) {
             throw new RequestRejectedException(
-                    415, "The body's type is not JSON. Send the header Content-Type: application/json.");
+                    415, "The request's content type is not JSON. Send the header Content-Type: application/json.");
         }
         if (Long.parseLong(requireNonNullElse(request.getHeader(HttpHeaders.CONTENT_LENGTH), "0")) > MAX_BYTES) {
             throw tooLarge();

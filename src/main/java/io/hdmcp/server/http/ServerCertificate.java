@@ -11,11 +11,14 @@ import java.security.PrivateKey;
 import java.security.Signature;
 import javax.net.ssl.X509KeyManager;
 
-/** Reads our own certificate and key. */
+/** Reads the server's TLS certificate and private key. */
 final class ServerCertificate {
     private ServerCertificate() {}
 
-    /** Blocks. A key that is not the certificate's would load, and then fail every handshake without a word. */
+    /**
+     * Reads the files and checks that the key matches the certificate. A mismatched key would load, and then every
+     * handshake would fail with nothing logged. Blocks.
+     */
     static PemKeyCertOptions read(Vertx vertx, Settings.Tls files) {
         try {
             PemKeyCertOptions pem = new PemKeyCertOptions()
@@ -31,7 +34,7 @@ final class ServerCertificate {
             byte[] signed = signature.sign();
             signature.initVerify(keys.getCertificateChain(alias)[0].getPublicKey());
             if (!signature.verify(signed)) {
-                throw new GeneralSecurityException("the key is not the certificate's");
+                throw new GeneralSecurityException("the key does not match the certificate");
             }
             return pem;
         } catch (Exception unusable) {

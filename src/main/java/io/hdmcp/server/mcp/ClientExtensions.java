@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Json;
 
-/** Which of the extensions that we serve a client has offered. */
+/** Records which of the MCP extensions that this server supports a client has offered. */
 public record ClientExtensions(boolean hasTasks, boolean hasApps) {
     public static final String APP_MIME_TYPE = "text/html;profile=mcp-app";
 
@@ -12,12 +12,15 @@ public record ClientExtensions(boolean hasTasks, boolean hasApps) {
     static final ClientExtensions NONE = new ClientExtensions(false, false);
     private static final String APPS = "io.modelcontextprotocol/ui";
 
-    /** Tasks are offered only in a request's own {@code _meta}, as no revision with a handshake has that extension. */
+    /**
+     * Returns the extensions offered in {@code initialize}. Tasks are never among them, because no revision with a
+     * handshake has that extension. A client offers tasks in each request's {@code _meta}.
+     */
     static ClientExtensions ofHandshake(JsonNode capabilities) {
         return new ClientExtensions(false, in(capabilities).hasApps);
     }
 
-    /** Those that the request offers, or else those of its session. */
+    /** Returns the extensions that the request offers, or the session's if the request lists no capabilities. */
     static ClientExtensions ofRequest(JsonNode params, McpSession session) {
         JsonNode capabilities = params.path("_meta").path(StatelessRequests.CAPABILITIES);
         return capabilities.isObject() ? in(capabilities) : session.extensions;
@@ -41,7 +44,7 @@ public record ClientExtensions(boolean hasTasks, boolean hasApps) {
         return extensions;
     }
 
-    /** The {@code _meta} with which a request offers them to another replica. */
+    /** Returns the {@code _meta} that offers these extensions in a request forwarded to another replica. */
     ObjectNode toMeta() {
         ObjectNode meta = Json.object();
         meta.putObject(StatelessRequests.CAPABILITIES).set("extensions", toJson());

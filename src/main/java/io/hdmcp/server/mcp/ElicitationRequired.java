@@ -7,7 +7,10 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A form for the person behind the assistant. A tool fails with one to have it shown, if its call {@code canElicit}. */
+/**
+ * Asks the MCP client to show a form to the person who is using the assistant. A tool may fail with this exception if
+ * {@link Tool.Call#canElicit} is true.
+ */
 public final class ElicitationRequired extends RuntimeException {
     final String key;
     final ObjectNode params;
@@ -30,7 +33,7 @@ public final class ElicitationRequired extends RuntimeException {
         CANCEL
     }
 
-    /** The {@code schema} is that of an object with flat properties. */
+    /** {@code schema} is the form's JSON Schema, which must describe an object with no nested properties. */
     public ElicitationRequired(String key, String message, ObjectNode schema) {
         super(message, null, false, false);
         this.key = key;

@@ -8,9 +8,9 @@ import io.hdmcp.model.error.Failure;
 import io.hdmcp.server.http.RequestBodies;
 import java.io.IOException;
 
-/** The shapes of JSON-RPC messages. */
+/** Parses, validates and builds JSON-RPC messages. */
 public final class JsonRpc {
-    /** Of one HTTP body or stdio line. */
+    /** The maximum size of one HTTP body or one stdio line. */
     public static final int MAX_BYTES = RequestBodies.MAX_BYTES;
 
     private JsonRpc() {}
@@ -72,7 +72,7 @@ public final class JsonRpc {
         return Json.object().put("jsonrpc", "2.0");
     }
 
-    /** With an id, it is a request. */
+    /** Builds a notification. Adding an id to the result turns it into a request. */
     static ObjectNode notification(String method, ObjectNode params) {
         return message().put("method", method).set("params", params);
     }

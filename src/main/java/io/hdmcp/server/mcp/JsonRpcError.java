@@ -6,7 +6,7 @@ import io.hdmcp.model.Json;
 import io.hdmcp.model.error.Failure;
 import java.util.List;
 
-/** A JSON-RPC error: a fault in the protocol, as against a tool's own failure. */
+/** A JSON-RPC error, which reports a protocol fault rather than a tool's own failure. */
 public final class JsonRpcError extends RuntimeException {
     static final int PARSE_ERROR = -32700;
     public static final int INVALID_REQUEST = -32600;
@@ -25,7 +25,7 @@ public final class JsonRpcError extends RuntimeException {
         this(400, code, message);
     }
 
-    /** @param httpStatus for an error that turns a whole HTTP request away */
+    /** {@code httpStatus} is the status to send if this error rejects a whole HTTP request. */
     public JsonRpcError(int httpStatus, int code, String message) {
         super(message, null, false, false);
         this.httpStatus = httpStatus;
@@ -56,7 +56,7 @@ public final class JsonRpcError extends RuntimeException {
         return error;
     }
 
-    /** An id that is not a string or an integer is left out. */
+    /** Returns the error response. The id is left out unless it is a string or an integer. */
     public ObjectNode response(JsonNode id) {
         ObjectNode response = JsonRpc.message();
         if (JsonRpc.isId(id)) {

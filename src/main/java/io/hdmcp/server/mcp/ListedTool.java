@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.model.Json;
 import java.util.Optional;
 
-/** A tool, with its entry in {@code tools/list} written once. */
+/** A tool and its entry in {@code tools/list}, which is serialized only once. */
 public record ListedTool(String name, Tool tool, JsonNode listEntry) {
     public static ListedTool of(Tool tool) {
         Tool.Definition definition = tool.definition();

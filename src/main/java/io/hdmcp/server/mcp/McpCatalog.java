@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** What the server has for each caller. What a caller is not offered does not exist for them. */
+/** The tools, prompts and resources offered to each caller. Anything not offered to a caller appears not to exist. */
 public interface McpCatalog {
     String instructions(Caller caller);
 
@@ -17,9 +17,12 @@ public interface McpCatalog {
 
     ResourceProvider resources();
 
-    /** Gives the caller's task of that id, if there is one. With {@code cancel}, it is stopped first. */
+    /** Returns the caller's task with that id, if any. If {@code cancel} is true, the task is cancelled first. */
     Future<Optional<Task>> task(String id, Caller caller, boolean cancel);
 
-    /** Has {@code listener} told, from any thread, whose tools have changed. Returns whether they ever can. */
+    /**
+     * Registers a listener that is called, on any thread, with a predicate that matches the callers whose tools have
+     * changed. Returns whether any caller's tools can ever change.
+     */
     boolean addToolListListener(Consumer<Predicate<Caller>> listener);
 }

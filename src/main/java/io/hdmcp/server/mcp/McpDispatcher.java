@@ -16,7 +16,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Answers JSON-RPC messages, in every revision and whichever transport brought them. */
+/** Answers JSON-RPC messages for every MCP revision and every transport. */
 public final class McpDispatcher {
     private static final int MAX_BATCH = 100;
 
@@ -38,9 +38,10 @@ public final class McpDispatcher {
     }
 
     /**
-     * Gives nothing for a notification, a response, or a request that the client has cancelled.
+     * Handles a message or a batch, and returns the response. The result is empty for a notification, a response, or a
+     * request that the client has cancelled.
      *
-     * @throws JsonRpcError if the body as a whole is not JSON-RPC
+     * @throws JsonRpcError if the body as a whole is not valid JSON-RPC
      */
     public Future<Optional<JsonNode>> dispatch(JsonNode body, TransportContext transport) {
         if (!body.isArray()) {
@@ -53,12 +54,12 @@ public final class McpDispatcher {
         if (!revision.allowsBatches()) {
             throw new JsonRpcError(
                     JsonRpcError.INVALID_REQUEST,
-                    "MCP " + revision.date + " has no batches. Send one message at a time.");
+                    "MCP " + revision.date + " does not allow JSON-RPC batches. Send one message at a time.");
         }
         if (body.isEmpty() || body.size() > MAX_BATCH || body.valueStream().anyMatch(JsonRpc::isInitialize)) {
             throw new JsonRpcError(
                     JsonRpcError.INVALID_REQUEST,
-                    "A batch holds 1 to " + MAX_BATCH + " messages, and never initialize.");
+                    "A batch must hold 1 to " + MAX_BATCH + " messages, and must not include initialize.");
         }
         body.forEach(JsonRpc::checkEnvelope);
         List<Future<Optional<JsonNode>>> answers = body.valueStream()
@@ -97,7 +98,7 @@ public final class McpDispatcher {
         }
         if (method.endsWith("/list") && !params.path("cursor").asText("").isEmpty()) {
             throw new JsonRpcError(
-                    JsonRpcError.INVALID_PARAMS, "Every list comes in one page, so there is no such cursor.");
+                    JsonRpcError.INVALID_PARAMS, "Lists are not paginated, so there is no such cursor. Leave the cursor out.");
         }
         boolean stateless = StatelessRequests.isStateless(request);
         McpSession client =

@@ -24,7 +24,7 @@ public enum McpRevision {
                 .findFirst();
     }
 
-    /** Newest first. */
+    /** Returns the dates of all the revisions, newest first. */
     public static List<String> dates() {
         return Arrays.stream(values())
                 .sorted(Comparator.reverseOrder())

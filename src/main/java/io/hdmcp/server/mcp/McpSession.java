@@ -21,21 +21,27 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** What one client's requests share. A request that names no session gets one of its own. One event loop owns it. */
+/**
+ * The state that one client's requests share. A request that names no session gets a temporary session of its own. An
+ * instance is used only on one event loop.
+ */
 public final class McpSession {
     private static final int MAX_RUNNING = 4096;
 
     public final Caller owner;
-    /** Until a handshake says otherwise, the one that the specification says to assume. */
+    /**
+     * The negotiated revision. The initial value is the one that the specification says to assume without a handshake.
+     */
     public McpRevision revision = McpRevision.V2025_03_26;
 
     /** Cancelled when the client ends the session, which stops its requests. */
     public final Cancellation lifetime = new Cancellation();
     /** Cancelled when the client can send nothing more. That stops only the requests that wait for the client. */
     final Cancellation clientInput = new Cancellation();
-    /** The client's requests that are running, and ours that it has not answered, by id. */
+    /** The cancellation of each of the client's running requests, by request id. */
     private final Map<JsonNode, Cancellation> runningRequests = new HashMap<>();
 
+    /** The server's requests that the client has not answered yet, by request id. */
     private final Map<JsonNode, Promise<JsonNode>> pendingServerRequests = new HashMap<>();
     private final Map<Class<?>, Object> attributes = new HashMap<>();
     ClientExtensions extensions = ClientExtensions.NONE;
@@ -48,9 +54,9 @@ public final class McpSession {
         this.owner = owner;
     }
 
-    /** What tools keep from one call to the next. */
-    public <T> T attribute(Class<T> kind, Supplier<T> first) {
-        return kind.cast(attributes.computeIfAbsent(kind, absent -> first.get()));
+    /** Returns state that tools keep between calls in this session. {@code initialValue} creates it on first use. */
+    public <T> T attribute(Class<T> kind, Supplier<T> initialValue) {
+        return kind.cast(attributes.computeIfAbsent(kind, absent -> initialValue.get()));
     }
 
     void initialize(McpRevision negotiated, JsonNode capabilities) {
@@ -71,11 +77,14 @@ public final class McpSession {
         return supportsElicitation;
     }
 
-    /** Runs one of the client's requests. It gives nothing if the client has cancelled it, as no response may follow. */
+    /**
+     * Runs one of the client's requests and returns the response. The result is empty if the client cancelled the
+     * request, because a cancelled request must get no response.
+     */
     Future<Optional<JsonNode>> run(
             JsonNode id, Cancellation disconnection, Function<Cancellation, Future<ObjectNode>> work) {
         if (runningCount == MAX_RUNNING) {
-            throw new Failure(BUSY, "This session has " + MAX_RUNNING + " requests running. Wait for some of them.");
+            throw new Failure(BUSY, "This session has " + MAX_RUNNING + " requests running. Wait for some of them to finish.");
         }
         Cancellation byClient = new Cancellation();
         runningRequests.put(id, byClient);
@@ -99,7 +108,10 @@ public final class McpSession {
                 .ifPresent(request -> request.cancel(new Failure(CANCELLED, "The client cancelled the call.")));
     }
 
-    /** Sends a request of ours, and gives the client's whole response. If we stop waiting, the client is told. */
+    /**
+     * Sends a request to the client and returns the client's whole response. If the wait is cancelled, the client is
+     * sent a cancellation notice.
+     */
     Future<JsonNode> sendRequest(
             String method, ObjectNode params, Consumer<JsonNode> sender, Cancellation cancellation) {
         JsonNode id = TextNode.valueOf(Crypto.randomHex());

@@ -12,14 +12,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task that a person can pick in their host.
+ * An MCP prompt: a prepared request that a person can pick in their MCP host.
  *
- * @param template in which each {@code {name}} is replaced by that argument
+ * @param template the prompt's text, in which each {@code {name}} is replaced by the argument of that name
  */
 public record Prompt(String name, String title, String description, List<Argument> arguments, String template) {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{(\\w+)}");
 
-    /** One with no {@code defaultValue} is required. */
+    /** An argument of a prompt. The argument is required if {@code defaultValue} is null. */
     public record Argument(
             String name, String description, @Nullable String defaultValue) {}
 

@@ -10,8 +10,9 @@ import java.time.Duration;
 import java.util.Base64;
 
 /**
- * What a 2026-07-28 client carries between a question and its reply. The signature ties it to the caller, the tool and
- * the arguments, so a yes to one call is no yes to another.
+ * Issues and verifies the {@code requestState} that an MCP 2026-07-28 client sends back with its reply to an
+ * elicitation. The signature covers the caller, the tool and the arguments, so consent to one call cannot be reused for
+ * another.
  */
 record RequestStateCodec(HmacSigner signer, Clock clock) {
     private static final Duration LIFETIME = Duration.ofMinutes(10);
@@ -25,7 +26,9 @@ record RequestStateCodec(HmacSigner signer, Clock clock) {
         return payload + "." + signer.sign(signedContent(payload, params, caller));
     }
 
-    /** By key. A reply counts only beside the state that asked for it. */
+    /**
+     * Returns the replies so far, by question key. A new reply is accepted only if the request's state asked for it.
+     */
     ObjectNode repliesIn(JsonNode params, Caller caller) {
         JsonNode responses = params.path("inputResponses");
         if (!responses.isObject() && !Json.isAbsent(responses)) {

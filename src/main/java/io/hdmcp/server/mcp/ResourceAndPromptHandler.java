@@ -10,7 +10,7 @@ import io.hdmcp.runtime.Cancellation;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** Lists and gives out the resources and prompts of the {@link McpCatalog}. */
+/** Answers the requests that list and read the resources and prompts of the {@link McpCatalog}. */
 record ResourceAndPromptHandler(McpCatalog catalog) {
     Future<ObjectNode> listResources(McpSession client, Cancellation cancellation) {
         return catalog.resources()

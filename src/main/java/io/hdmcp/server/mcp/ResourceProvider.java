@@ -6,14 +6,17 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
 
-/** Texts that a host can put in front of a model. They are asked for on the transport's event loop. */
+/**
+ * Provides MCP resources, which are texts that a host can add to a model's context. The methods are called on the
+ * transport's event loop.
+ */
 public interface ResourceProvider {
     Future<List<Entry>> list(Caller caller, Cancellation cancellation);
 
-    /** In these, the URI is a template. */
+    /** Returns the resource templates, which are entries whose URI is a URI template. */
     List<Entry> templates();
 
-    /** Nothing if there is no such resource. */
+    /** Returns the resource's content, or empty if there is no such resource. */
     Future<Optional<Content>> read(String uri, Caller caller, Cancellation cancellation);
 
     record Entry(String uri, String name, String description, String mimeType) {}

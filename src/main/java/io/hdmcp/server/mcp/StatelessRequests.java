@@ -6,7 +6,7 @@ import io.hdmcp.auth.Caller;
 import io.hdmcp.model.error.Failure;
 import java.util.List;
 
-/** The rules of 2026-07-28, in which each request says all that a handshake would. */
+/** The rules of MCP 2026-07-28, which has no handshake: each request carries the version and the capabilities. */
 public final class StatelessRequests {
     private static final String VERSION = "io.modelcontextprotocol/protocolVersion";
     static final String CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
@@ -15,12 +15,15 @@ public final class StatelessRequests {
 
     private StatelessRequests() {}
 
-    /** A bare {@code _meta} proves nothing, as older revisions put a progress token there. */
+    /**
+     * Returns whether the message's {@code _meta} names a protocol version. The presence of {@code _meta} is not
+     * enough, because older revisions put a progress token there.
+     */
     public static boolean isStateless(JsonNode message) {
         return meta(message).has(VERSION);
     }
 
-    /** The version that it names, once it has all that is required. */
+    /** Returns the request's protocol version, after checking that its {@code _meta} has all the required entries. */
     public static String versionOf(JsonNode request) {
         JsonNode meta = meta(request);
         if (!meta.path(VERSION).isTextual() || !meta.path(CAPABILITIES).isObject()) {
@@ -34,14 +37,17 @@ public final class StatelessRequests {
     public static void requireSupported(String version) {
         if (!version.equals(McpRevision.STATELESS.date)) {
             throw JsonRpcError.unsupportedVersion(
-                    "MCP " + Failure.quote(version) + " is not served without a handshake. Use "
-                            + McpRevision.STATELESS.date + ", or initialize.",
+                    "MCP " + Failure.quote(version) + " is not supported without a handshake. Use "
+                            + McpRevision.STATELESS.date + ", or send initialize first.",
                     version,
                     List.of(McpRevision.STATELESS.date));
         }
     }
 
-    /** One of its own, since nothing may be inferred from earlier requests, even on one connection. */
+    /**
+     * Returns a new session for one request. The revision forbids inferring anything from earlier requests, even on the
+     * same connection.
+     */
     static McpSession sessionFor(JsonNode request, Caller caller) {
         requireSupported(versionOf(request));
         McpSession session = new McpSession(caller);
@@ -49,7 +55,7 @@ public final class StatelessRequests {
         return session;
     }
 
-    /** Adds what every result has, and cache hints where the method needs them. */
+    /** Adds the fields that every result must have, and cache hints for the methods that need them. */
     static ObjectNode decorateResult(String method, ObjectNode result, ObjectNode serverInfo) {
         if (!result.has("resultType")) {
             result.put("resultType", "complete");

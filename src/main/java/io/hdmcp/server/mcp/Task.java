@@ -11,10 +11,10 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A tool call that goes on after its request has been answered. It is working if it has neither a {@code result} nor a
- * {@code failure}.
+ * A tool call that continues after its request has been answered. The task is still working while both {@code result}
+ * and {@code failure} are null.
  *
- * @param result as {@link Tool#call} gives it
+ * @param result the tool's output, as {@link Tool#call} returns it
  */
 public record Task(
         String id,
@@ -26,7 +26,10 @@ public record Task(
     private static final Duration LIFETIME = Duration.ofHours(1);
     private static final int POLL_INTERVAL_MILLIS = 1000;
 
-    /** A tool fails with this when its call has become a task. It may do so only if the client has offered the extension. */
+    /**
+     * A tool fails with this exception when its call has become a task. That is allowed only if the client has offered
+     * the tasks extension.
+     */
     public static final class Started extends RuntimeException {
         final transient Task task;
 

@@ -13,7 +13,7 @@ import io.vertx.core.Future;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the requests of the tasks extension, on the replica that has the task. */
+/** Answers the requests of the MCP tasks extension, forwarding each to the replica that owns the task. */
 record TaskHandler(McpCatalog catalog, @Nullable ReplicaClient replicaClient) {
     Future<ObjectNode> answer(String method, JsonNode params, McpSession client, Cancellation cancellation) {
         ClientExtensions extensions = ClientExtensions.ofRequest(params, client);
@@ -32,7 +32,7 @@ record TaskHandler(McpCatalog catalog, @Nullable ReplicaClient replicaClient) {
             ObjectNode forwarded = Json.object().put("taskId", id).set("_meta", extensions.toMeta());
             return forwardTo(owner.get(), client.owner, JsonRpc.notification(method, forwarded), cancellation);
         }
-        // A task never waits for input, as questions are asked before it starts. So an update changes nothing.
+        // tasks/update changes nothing. A task never waits for input, because questions are asked before it starts.
         return catalog.task(id, client.owner, method.equals("tasks/cancel"))
                 .map(found -> found.orElseThrow(TaskHandler::unknownTask))
                 .map(task -> method.equals("tasks/get") ? task.toJson() : Json.object());

@@ -10,36 +10,37 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Something that an assistant can call. It runs on the transport's event loop. */
+/** An MCP tool, which an assistant can call. Its methods run on the transport's event loop. */
 public interface Tool {
     Definition definition();
 
     /**
-     * The result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes a tool error. After a
-     * {@link ElicitationRequired}, the tool is called again with the reply. An entry {@code _meta} is moved to the
-     * result's {@code _meta}, which a host gives to the tool's view and not to the model.
+     * Runs the tool and returns the result's {@code structuredContent}. A {@link Failure}, thrown or returned, becomes
+     * a tool error. After an {@link ElicitationRequired}, the tool is called again with the reply. An entry named
+     * {@code _meta} is moved to the result's {@code _meta}, which a host passes to the tool's view and not to the
+     * model.
      */
     Future<ObjectNode> call(Call call);
 
-    /** The id, among its arguments, of what it works on. The call is made on the replica that has that. */
+    /** Returns the fetch id or query id in the arguments, if any. The call runs on the replica that owns that id. */
     default Optional<String> routingIdIn(JsonNode arguments) {
         return Optional.empty();
     }
 
-    /** The resource that draws its results, as an MCP App. */
+    /** Returns the URI of the MCP App that draws this tool's results, if there is one. */
     default Optional<String> viewUri() {
         return Optional.empty();
     }
 
-    /** Whether it changes anything that lasts. */
+    /** Returns whether the tool changes any lasting state. */
     default boolean changesState() {
         return false;
     }
 
-    /** With no {@code title}, a host shows the name. */
+    /** The tool's entry in {@code tools/list}. If {@code title} is null, a host shows the name instead. */
     record Definition(String name, @Nullable String title, String description, ObjectNode inputSchema) {}
 
-    /** The {@code replies} are to the questions asked so far, by key. */
+    /** One call of a tool. {@code replies} holds the replies to the elicitations so far, by question key. */
     record Call(
             JsonNode arguments,
             Caller caller,
@@ -51,7 +52,9 @@ public interface Tool {
             Map<String, ElicitationRequired.Reply> replies) {}
 
     interface ProgressReporter {
-        /** It reaches a client that asked for it, if {@code done} has risen. {@code total} is 0 if it is not known. */
+        /**
+         * Reports progress, if the client asked for it and {@code done} has increased. {@code total} is 0 if unknown.
+         */
         void report(long done, long total, String message);
     }
 }

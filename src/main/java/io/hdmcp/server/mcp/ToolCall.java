@@ -21,7 +21,10 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One {@code tools/call}: its progress, its questions in the way of the client's revision, and its result. */
+/**
+ * Runs one {@code tools/call}. It reports progress, asks the tool's questions in the way that the client's MCP revision
+ * requires, and builds the result.
+ */
 final class ToolCall {
     private static final String ELICITATION_METHOD = "elicitation/create";
     private static final Duration ELICITATION_TIMEOUT = Duration.ofMinutes(2);
@@ -34,7 +37,7 @@ final class ToolCall {
     private final Cancellation cancellation;
     private final RequestStateCodec requestStates;
     private final boolean stateless;
-    /** The client's results, by the key of their question. */
+    /** The client's replies to elicitations, by question key. */
     private final ObjectNode replies;
 
     private long lastProgress = -1;
@@ -139,7 +142,10 @@ final class ToolCall {
                 "notifications/progress", total == 0 ? progress : progress.put("total", Math.max(done, total))));
     }
 
-    /** Wraps a tool's output as a result. It does not change {@code output}, which a task returns again for each request. */
+    /**
+     * Wraps a tool's output as a result. {@code output} is not modified, because a task returns the same output for
+     * every request.
+     */
     static ObjectNode result(ObjectNode output) {
         ObjectNode structured = Json.object().setAll(output);
         JsonNode viewData = structured.remove("_meta");
@@ -148,7 +154,10 @@ final class ToolCall {
         return viewData == null ? result : result.set("_meta", viewData.deepCopy());
     }
 
-    /** No {@code structuredContent}: some clients validate it even on an error. */
+    /**
+     * Builds an error result. It has no {@code structuredContent}, because some clients validate that field even on an
+     * error.
+     */
     static ObjectNode error(Throwable cause) {
         return withText(Failure.from(cause).text()).put("isError", true);
     }

@@ -57,7 +57,10 @@ record ToolHandler(
                 JsonRpcError.INVALID_PARAMS, "There is no tool " + Failure.quote(name) + ". tools/list names them.");
     }
 
-    /** Only the call goes there. Its session stays here, with its stream and its cancels. */
+    /**
+     * Forwards the call to the replica that owns its id. The session stays on this replica, which still handles the
+     * session's stream and cancellations.
+     */
     private Future<ObjectNode> forwardTo(
             RoutableIds.Owner owner,
             Caller caller,
@@ -75,7 +78,7 @@ record ToolHandler(
                     }
                     throw new Failure(
                             REFUSED,
-                            "The replica that holds it said: "
+                            "The replica that holds this fetch or query refused the call: "
                                     + response.at("/error/message").asText());
                 })
                 .otherwise(cause -> ToolCall.error(

@@ -26,7 +26,7 @@ public final class ToolListSubscribers {
 
     public final boolean toolsCanChange;
 
-    /** It counts each {@code subscriptions/listen}. The limits on sessions bound the other subscribers. */
+    /** Limits the {@code subscriptions/listen} requests. The limits on sessions bound the other subscribers. */
     private final FairLimit listeners = new FairLimit(MAX_LISTENERS);
 
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
@@ -41,7 +41,7 @@ public final class ToolListSubscribers {
                         .runOnContext(now -> subscriber.sendNotification().run())));
     }
 
-    /** For a revision with a handshake, whose client hears of changes once it has made that. */
+    /** Subscribes a session of a revision with a handshake. The client is notified only after it has initialized. */
     public void add(McpSession session, Consumer<JsonNode> sender, Cancellation cancellation) {
         add(session.owner, cancellation, () -> {
             if (session.isInitialized()) {
@@ -50,18 +50,18 @@ public final class ToolListSubscribers {
         });
     }
 
-    /** A {@code subscriptions/listen}, which lasts until it is cancelled. */
+    /** Handles a {@code subscriptions/listen} request, which lasts until it is cancelled. */
     Future<ObjectNode> subscribe(
             JsonNode request, Caller caller, @Nullable Consumer<JsonNode> sender, Cancellation cancellation) {
         if (sender == null) {
             throw new JsonRpcError(
                     JsonRpcError.INVALID_REQUEST,
-                    "subscriptions/listen is answered with a stream. Accept text/event-stream.");
+                    "subscriptions/listen is answered with a stream. Include text/event-stream in the Accept header.");
         }
         Failure busy = new Failure(
                 BUSY,
                 MAX_LISTENERS
-                        + " clients are listening, which is the limit, and you have your share of them. Try again later.");
+                        + " clients are listening, which is the limit, and you already have your share of them. Try again later.");
         Context context = Vertx.currentContext();
         FairLimit.Lease lease =
                 listeners.newLease(caller.sessionOwner(), () -> context.runOnContext(now -> cancellation.cancel(busy)));

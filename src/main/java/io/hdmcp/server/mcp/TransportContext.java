@@ -7,12 +7,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a transport knows about a message that it brings.
+ * What a transport knows about a message that it has received.
  *
- * @param sender sends the client a message ahead of the response; null if nothing can go ahead
- * @param disconnection cancelled when a response could no longer reach the client
- * @param trace from its HTTP headers
- *
+ * @param sender sends the client a message before the response; null if the transport can send only the response
+ * @param disconnection cancelled when a response can no longer reach the client
+ * @param trace the trace context from the request's HTTP headers, if any
  */
 public record TransportContext(
         McpSession session,

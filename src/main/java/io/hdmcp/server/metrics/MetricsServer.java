@@ -15,7 +15,10 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.ext.web.Router;
 import java.util.List;
 
-/** The verticle behind the metrics port. Prometheus brings no identity, and asks for a pod by its address. */
+/**
+ * The verticle that serves the metrics port. The port has no authentication and accepts a pod's address as the Host,
+ * because that is how Prometheus scrapes it.
+ */
 public final class MetricsServer extends VerticleBase {
     private final HttpEndpoint endpoint;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -51,7 +54,7 @@ public final class MetricsServer extends VerticleBase {
         return metrics;
     }
 
-    /** Known once started. */
+    /** Returns the listening port, once the verticle has started. */
     public int port() {
         return port;
     }

@@ -39,7 +39,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One {@code POST /v1/query}, from {@code accepted} to {@code done} or {@code error}. One event loop owns it. */
+/**
+ * The event stream that answers one {@code POST /v1/query}, from the {@code accepted} event to {@code done} or
+ * {@code error}. An instance is used only on one event loop.
+ */
 final class QueryStream {
     private static final List<String> FETCH_ARGUMENTS = List.of(
             "proxy_name",
@@ -57,7 +60,7 @@ final class QueryStream {
     private static final Duration CONSENT_TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_ROW_BYTES = 1 << 20;
 
-    /** For a reader to take one batch of the rows. */
+    /** How long the client may take to read one batch of rows. */
     private static final Duration READER_TIMEOUT = Duration.ofMinutes(5);
 
     final String id;
@@ -72,7 +75,10 @@ final class QueryStream {
     private final EventStream events;
     private final Cancellation cancellation = new Cancellation();
     private @Nullable Promise<Void> consent;
-    /** The socket's queue may be full of rows, and {@link EventStream} would take that for a client that has stalled. */
+    /**
+     * While this is true, nothing is sent through {@link EventStream}. The socket's write queue may be full of rows,
+     * and {@link EventStream} would treat the full queue as a stalled client and disconnect it.
+     */
     private boolean sendingRows;
 
     QueryStream(
@@ -143,13 +149,13 @@ final class QueryStream {
                 BUSY,
                 "This result held more than your share of the disk space (HD_MCP_SPILL), which other callers now need. Select less, or try again later.");
         Context owner = vertx.getOrCreateContext();
-        // Anonymous streams compete one by one, or else an unread one would shut out all the others.
+        // Each anonymous stream is its own tenant. Otherwise one unread stream could hold the disk space of them all.
         FairLimit.Lease disk = spoolBytes.newLease(
                 caller.isIndistinct() ? id : caller.tenant(), () -> owner.runOnContext(now -> cancel(displaced)));
         return new RowSpool(spoolFolder, disk, new RowLimits(maxRows, RowLimits.NONE, MAX_ROW_BYTES));
     }
 
-    /** The whole stream of a query that cannot begin. */
+    /** Sends the complete event stream for a query that cannot start: {@code accepted}, then {@code error}. */
     static void sendFailedStream(RoutingContext context, String id, Throwable cause) {
         EventStream events = new EventStream(context.request());
         events.send("accepted", Json.object().put("query_id", id).toString());
@@ -232,7 +238,9 @@ final class QueryStream {
         return cancellation.race(asked.future()).andThen(ended -> vertx.cancelTimer(timer));
     }
 
-    /** Whether this query was waiting for that caller's answer. */
+    /**
+     * Delivers the answer to the full scan question. Returns whether this query was waiting for that caller's answer.
+     */
     boolean submitConsent(Caller from, boolean proceed) {
         return consent != null
                 && from.hasSameIdentityAs(caller)
@@ -262,7 +270,10 @@ final class QueryStream {
         });
     }
 
-    /** Each waits until the socket has taken the last, so memory stays flat at any reader's pace. */
+    /**
+     * Sends the batches from {@code index} onwards. Each batch is read only after the previous one has been written to
+     * the socket, so memory use stays constant however slowly the client reads.
+     */
     private void sendBatch(RowSpool spool, int index, Promise<Void> sent) {
         vertx.executeBlocking(() -> spool.batch(index), false)
                 .onFailure(sent::fail)

@@ -39,7 +39,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The verticle behind the stream port, which is for people's tools and programs, and not for assistants. */
+/** The verticle for the stream port, which serves Data Explore and other programs rather than assistants. */
 public final class StreamRouter extends VerticleBase {
     private static final int MAX_OPEN_STREAMS = 2000;
     private static final long KEEP_ALIVE_MILLIS = 5000;
@@ -95,7 +95,7 @@ public final class StreamRouter extends VerticleBase {
         return HttpEndpoint.shutDown(server);
     }
 
-    /** Here, unless another replica has the query or the fetch that it names. */
+    /** Handles the request locally, or forwards it if another replica owns the query or fetch that it names. */
     private void route(RoutingContext context, Buffer bytes, BiConsumer<RoutingContext, JsonNode> localHandler) {
         JsonNode body = parse(bytes);
         String pathId = context.pathParam("id");
@@ -139,7 +139,7 @@ public final class StreamRouter extends VerticleBase {
         Failure busy = new Failure(
                 BUSY,
                 MAX_OPEN_STREAMS
-                        + " streams are open, which is the limit, and you have your share of them. Try again shortly.");
+                        + " streams are open, which is the limit, and you already have your share of them. Try again shortly.");
         FairLimit.Lease lease =
                 streamLimit.newLease(AccessHandler.callerOf(context).sessionOwner(), () -> stream.cancel(busy));
         if (!lease.tryGrow(1)) {
@@ -206,7 +206,7 @@ public final class StreamRouter extends VerticleBase {
                 .end(Buffer.buffer(Json.bytes(body)));
     }
 
-    /** Known once started. */
+    /** Returns the listening port, once the verticle has started. */
     public int port() {
         return port;
     }

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Stops a query. */
+/** The {@code cancel_hd_query} tool, which stops a running query. */
 final class CancelHdQuery implements Tool {
     private static final String DESCRIPTION =
             "Stop a running query, and return its status. One that has already ended stays as it is.";

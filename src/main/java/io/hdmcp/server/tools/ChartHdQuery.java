@@ -10,15 +10,15 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Answers as the other tools do, and has the host draw the result in the chat. */
+/** The {@code chart_hd_query} tool, which runs a query and has the MCP host draw the result in the chat. */
 record ChartHdQuery(QueryCalls queries) implements Tool {
     static final String VIEW_URI = "ui://hd-mcp/chart.html";
 
     private static final String DESCRIPTION = """
             Draw a query's result for the person, from a window or a fetch_id. Select an optional time, the columns that name a \
-            series, and last the number. The chart takes up to 20,000 rows, and you get the usual few.""";
+            series, and last the number. The chart takes up to 20,000 rows, and you get max_rows rows.""";
 
-    /** The App reads the chosen chart from the call's arguments. */
+    /** The kinds of chart. The MCP App reads the chosen kind directly from the call's arguments. */
     private enum Chart {
         LINES,
         AREA,
@@ -62,7 +62,7 @@ record ChartHdQuery(QueryCalls queries) implements Tool {
         Arguments arguments = ToolParameter.read(PARAMETERS, call);
         String view =
                 arguments.choice("chart", Chart.class).map(Chart::exploreView).orElse(null);
-        // Only the App reads the title, but one that is not a string is refused here.
+        // Only the MCP App uses the title. Reading it here rejects a title that is not a string.
         var unusedTitle = arguments.text("title");
         RowBudget budget = new RowBudget(arguments);
         if (call.extensions().hasApps()) {

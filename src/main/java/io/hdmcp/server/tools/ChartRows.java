@@ -18,7 +18,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Keeps up to 20,000 of a result's rows for the chart, and passes the first of them to the model's {@link RowBudget}. */
+/** Keeps up to 20,000 rows of a result for the chart, and passes the first rows to the model's {@link RowBudget}. */
 final class ChartRows implements RowSink {
     private static final int MAX_ROWS = 20_000;
     private static final int MAX_BYTES = 1_000_000;

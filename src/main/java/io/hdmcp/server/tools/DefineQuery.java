@@ -20,13 +20,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Makes a named query of the caller's own. It is the only tool that changes anything. */
+/**
+ * The {@code define_query} tool, which creates a named query that only the caller can use. No other tool changes
+ * lasting state.
+ */
 final class DefineQuery implements Tool {
     private static final String DESCRIPTION = """
             Save SQL as a tool of its own, for you alone and for 8 hours. Write $name in the SQL for each parameter, outside \
             quotes. The reply has the YAML with which an operator can make it permanent. It runs nothing.""";
     private static final List<ToolParameter> PARAMETER_FIELDS = List.of(
-            ToolParameter.text("name", "Small letters, digits and _.").asRequired(),
+            ToolParameter.text("name", "Lower case, digits and _.").asRequired(),
             ToolParameter.text("type", "number, integer, text, address, prefix or time.")
                     .asRequired(),
             ToolParameter.text("description", "What it means."),
@@ -35,7 +38,7 @@ final class DefineQuery implements Tool {
     private static final List<ToolParameter> PARAMETERS = List.of(
             ToolParameter.text(
                             "name",
-                            "The new tool's name: small letters, digits and _. One of yours with that name is replaced.")
+                            "The new tool's name: lower case, digits and _. One of yours with that name is replaced.")
                     .asRequired(),
             ToolParameter.text("description", "What it answers, for whoever picks a tool.")
                     .asRequired(),
@@ -116,7 +119,7 @@ final class DefineQuery implements Tool {
                             .put("yaml", query.toYaml())
                             .put(
                                     "note",
-                                    "It is now a tool, yours alone, for 8 hours or until a restart. Its columns are checked when it runs. To keep it, have the operator add this to the file at HD_MCP_QUERIES_PATH.");
+                                    "The query is now a tool that only you can call, for 8 hours or until the service restarts. Its columns are checked when it runs. To keep it, have the operator add this YAML to the file at HD_MCP_QUERIES_PATH.");
                 });
     }
 }

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** The queries that callers have defined for themselves. Any thread may read it. */
+/** The queries that callers have defined for themselves. Any thread may read them. */
 final class DefinedQueries {
     static final Duration LIFETIME = Duration.ofHours(8);
     static final int MAX_PER_CALLER = 50;
@@ -36,7 +36,7 @@ final class DefinedQueries {
                 .toList();
     }
 
-    /** It replaces one of the same name. */
+    /** Adds a query, replacing any query of the same name that the caller has. */
     synchronized void define(Caller caller, ListedTool tool, Duration lifetime) {
         Caller owner = caller.identity();
         Vertx vertx = Vertx.currentContext().owner();
@@ -47,8 +47,8 @@ final class DefinedQueries {
         } else if (own.size() == MAX_PER_CALLER || count == MAX_TOTAL) {
             throw new Failure(
                     BUSY,
-                    "There is room for " + MAX_PER_CALLER + " defined queries a caller, and " + MAX_TOTAL
-                            + " in all. Define it under a name that you no longer need.");
+                    "The limit on defined queries has been reached: " + MAX_PER_CALLER + " for each caller, and " + MAX_TOTAL
+                            + " in total. Reuse the name of a query that you no longer need, which replaces that query.");
         } else {
             count++;
         }

@@ -7,7 +7,7 @@ import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** Says what there is to query. */
+/** The {@code describe_hd} tool, which lists the connectors, their datasets and the datasets' columns. */
 final class DescribeHd implements Tool {
     private static final String DESCRIPTION = """
             List the Proxies (record stores) and their state, their datasets, each column's name, type and meaning, the \

@@ -7,7 +7,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Fetches a window and answers from it. */
+/** The {@code execute_hd_query} tool, which fetches a time window and runs SQL over it. */
 record ExecuteHdQuery(QueryCalls queries) implements Tool {
     private static final String DESCRIPTION = """
             Fetch one time window of live records and answer SQL over it. Always give last_seconds or start_time, or \
@@ -16,7 +16,7 @@ record ExecuteHdQuery(QueryCalls queries) implements Tool {
             addresses as quoted text: src = '10.0.0.1', src <<= '10.0.0.0/8'. Example: {"last_seconds": 300, "sql_query": \
             "SELECT src, sum(bytes) AS total FROM flows GROUP BY src ORDER BY total DESC LIMIT 10"}""";
 
-    // The times are typed as strings so that no host makes a model work out Unix seconds, which it gets wrong.
+    // The times are declared as strings. A numeric type would make the model compute Unix seconds, which it gets wrong.
     static final List<ToolParameter> PARAMETERS = List.of(
             ToolParameter.PROXY_NAME,
             ToolParameter.SQL_QUERY,
@@ -24,7 +24,7 @@ record ExecuteHdQuery(QueryCalls queries) implements Tool {
                     "last_seconds",
                     1,
                     null,
-                    "The window as so many seconds up to now. Not with start_time or end_time."),
+                    "Window length in seconds, ending now. Not with start_time or end_time."),
             ToolParameter.text(
                     "start_time",
                     "The window's start, included: Unix seconds, or ISO 8601 such as 2026-01-01T00:00:00Z (UTC unless it has an offset)."),

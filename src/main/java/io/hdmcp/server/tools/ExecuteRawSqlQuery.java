@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Answers from a held fetch. */
+/** The {@code execute_raw_sql_query} tool, which runs SQL over the records of an earlier fetch. */
 record ExecuteRawSqlQuery(QueryCalls queries, Duration fetchTtl) implements Tool {
     private static final String DESCRIPTION = """
             Answer more SQL from an earlier fetch, with no new transfer. It holds only the window, datasets, filter, columns \

@@ -7,7 +7,7 @@ import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** Says what a fetch would move, and why. */
+/** The {@code explain_hd_query} tool, which shows what a query would fetch, and why. */
 record ExplainHdQuery(QueryCalls queries) implements Tool {
     private static final String DESCRIPTION = """
             Show what execute_hd_query would do, without fetching: estimated records, what is pushed to the store and what \

@@ -18,11 +18,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the {@code explore_url} of a result. The link holds the whole question and no id, so it never expires, works
- * for any process, and grants no access. A model has to copy it, so it is short and readable. Any thread may use it.
+ * Builds the {@code explore_url} of a result. The link holds the whole query and no id, so it never expires, works with
+ * any process, and grants no access. Links are short and readable because a model has to copy them. This class is
+ * thread-safe.
  */
 public final class ExploreLinks {
-    /** A longer link would cost a model more than it is worth, and is left out. */
+    /** A longer link is omitted, because it would use too much of a model's context. */
     private static final int MAX_CHARACTERS = 4000;
 
     private static final Pattern HOST = Pattern.compile("(?<=://)(\\[[^]]*]|[^:/]+)");
@@ -31,12 +32,15 @@ public final class ExploreLinks {
     private volatile @Nullable URI servedUrl;
     private volatile boolean listensEverywhere;
 
-    /** With no {@code configuredUrl}, results have no link until {@link #setServedUrl} is called. */
+    /** If {@code configuredUrl} is null, results have no link until {@link #setServedUrl} is called. */
     public ExploreLinks(@Nullable URI configuredUrl) {
         this.configuredUrl = configuredUrl;
     }
 
-    /** Says where this process serves Data Explore. If it {@code listensEverywhere}, a link has the host that the caller used. */
+    /**
+     * Sets the URL at which this process serves Data Explore. If {@code listensEverywhere} is true, each link uses the
+     * host name by which the caller reached the MCP endpoint.
+     */
     public void setServedUrl(URI url, boolean listensEverywhere) {
         this.listensEverywhere = listensEverywhere;
         this.servedUrl = url;
@@ -54,7 +58,7 @@ public final class ExploreLinks {
                 : served.toString();
     }
 
-    /** {@code view} is one of Data Explore's, or null for its default. */
+    /** Adds the link for a SQL query. {@code view} names a Data Explore view, or is null for the default view. */
     ObjectNode addForSql(ObjectNode rendered, Requests.Query query, @Nullable String view, QueryResult result) {
         return add(
                 rendered,
@@ -64,7 +68,7 @@ public final class ExploreLinks {
                 "");
     }
 
-    /** Data Explore runs a named query only with a start, so a full scan starts at 0. */
+    /** Adds the link for a named query. Data Explore requires a start time for one, so a full scan starts at 0. */
     ObjectNode addForNamedQuery(
             ObjectNode rendered, Caller caller, String name, ObjectNode values, QueryResult result) {
         return add(
@@ -79,12 +83,15 @@ public final class ExploreLinks {
                 "0");
     }
 
-    /** Commas stay as they are, to keep the link short. Asterisks are encoded, or Markdown would read them as emphasis. */
+    /**
+     * URL-encodes text. Commas are kept, to shorten the link. Asterisks are encoded, because Markdown would read them
+     * as emphasis.
+     */
     private static String encode(String text) {
         return URLEncoder.encode(text, UTF_8).replace("%2C", ",").replace("*", "%2A");
     }
 
-    /** The window comes last and ends in a word, so a link that was cut short is seen to be damaged. */
+    /** Adds the link. The window comes last and ends in a keyword, so that Data Explore can detect a truncated link. */
     private ObjectNode add(
             ObjectNode rendered, Caller caller, QueryResult result, Supplier<String> question, String fullScanStart) {
         String page = pageUrlFor(caller);

@@ -10,7 +10,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
 
-/** Writes a whole result to a file. */
+/** The {@code export_hd_query} tool, which writes a whole result to a file. */
 record ExportHdQuery(QueryCalls queries) implements Tool {
     private static final String DESCRIPTION = """
             Write every row of a query's result to a file, from a window or a fetch_id. Give the person its url or path. \
@@ -20,7 +20,10 @@ record ExportHdQuery(QueryCalls queries) implements Tool {
             ToolParameter.FETCH_ID_FOR_WINDOW,
             ToolParameter.choice("format", ExportFile.Format.class, "csv by default."));
 
-    /** max_rows is accepted, as a call may repeat the arguments of an earlier one, but it limits nothing. */
+    /**
+     * Leaves max_rows out of the schema. The argument is still accepted, because a call may repeat the arguments of an
+     * earlier call, but it has no effect.
+     */
     @Override
     public Definition definition() {
         return new Definition(

@@ -27,7 +27,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The resources: the SQL guide, each dataset's schema as its connector gives it now, and the chart's page, which is not listed. */
+/**
+ * The MCP resources: the SQL guide, the current schema of each dataset, and the chart's HTML page. The chart's page can
+ * be read but is not listed.
+ */
 final class GuideAndSchemaResources implements ResourceProvider {
     private static final Entry SQL_GUIDE = new Entry(
             "hd://guide/sql",
@@ -44,7 +47,7 @@ final class GuideAndSchemaResources implements ResourceProvider {
     private final CoordinatorClient coordinator;
     private final String sqlGuide;
 
-    /** Blocks. */
+    /** Blocks while it reads the SQL guide from the jar. */
     GuideAndSchemaResources(CoordinatorClient coordinator) {
         this.coordinator = coordinator;
         try (InputStream guide = requireNonNull(GuideAndSchemaResources.class.getResourceAsStream("sql.md"))) {

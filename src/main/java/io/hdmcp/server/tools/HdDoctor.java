@@ -8,7 +8,7 @@ import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 import java.util.List;
 
-/** Runs the doctor's checks inside the service. */
+/** The {@code hd_doctor} tool, which runs the doctor's checks inside the service. */
 final class HdDoctor implements Tool {
     private static final String DESCRIPTION = """
             Find out why queries fail with UPSTREAM or INCOMPLETE. Checks the settings and each Proxy, and fetches one batch \

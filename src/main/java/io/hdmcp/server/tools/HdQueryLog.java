@@ -9,7 +9,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
 
-/** Says what became of earlier queries, and where their time went. */
+/** The {@code hd_query_log} tool, which shows how earlier queries ended and where they spent their time. */
 final class HdQueryLog implements Tool {
     private static final String DESCRIPTION = """
             List your recent queries, newest first. With query_id, show why one was slow: its phases, its streams, and its \

@@ -11,9 +11,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Gives a background query's state, and in the end its result. */
+/** The {@code hd_query_status} tool, which returns a background query's state, and its result once it is done. */
 final class HdQueryStatus implements Tool {
-    /** Clients give up on a call at 60 s. */
+    /** Shorter than the 60 s after which clients give up on a call. */
     private static final int MAX_WAIT_SECONDS = 45;
 
     private static final String DESCRIPTION = """

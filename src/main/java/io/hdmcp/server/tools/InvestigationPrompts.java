@@ -3,12 +3,12 @@ package io.hdmcp.server.tools;
 import io.hdmcp.server.mcp.Prompt;
 import java.util.List;
 
-/** The prompts. They name no dataset, since every connector has its own. */
+/** The MCP prompts for common investigations. They name no dataset, because every connector has its own datasets. */
 final class InvestigationPrompts {
     private static final String COMMON_INSTRUCTIONS = """
 
             Call describe_hd first, and use its names, with a flow view in place of its dataset where there is one; if the records \
-            end before now, take the window from the end of their time range. Say whose each address is, with ip_label, is_private and ip_org. Fetch once with execute_hd_query, and ask the rest with execute_raw_sql_query and the \
+            end before now, take the window from the end of their time range. Say who owns each address, using ip_label, is_private and ip_org. Fetch once with execute_hd_query, and ask the rest with execute_raw_sql_query and the \
             fetch_id. Report only figures that a query returned, with their window, and say what the records cannot show.""";
 
     static final List<Prompt> ALL = List.of(

@@ -10,15 +10,15 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session's latest fetch on each connector, whatever came of it. A follow-up must never fall back
- * on an older window than the one that the assistant believes it has.
+ * Tracks one session's latest fetch on each connector, even if that fetch failed or is still running. A follow-up
+ * without a fetch_id must never be answered from an older window than the one that the assistant last asked for.
  */
 final class LatestFetches {
     private static final int MAX_REMEMBERED = 64;
 
     private final Deque<Attempt> newestFirst = new ArrayDeque<>();
 
-    /** A null {@code connectorName} is the only connector, so it could be any. */
+    /** One attempt to fetch. A null {@code connectorName} means that the call named no connector, so it matches any. */
     static final class Attempt {
         private final @Nullable String connectorName;
         private String state = "is still running";
@@ -46,7 +46,7 @@ final class LatestFetches {
     }
 
     Attempt begin(@Nullable String connectorName) {
-        // Longer than any connector's name can be, and so not worth keeping.
+        // No connector has a name this long, so the name is not stored.
         Attempt attempt = new Attempt(connectorName != null && connectorName.length() > 64 ? "" : connectorName);
         newestFirst.removeIf(older -> Objects.equals(older.connectorName, attempt.connectorName));
         newestFirst.addFirst(attempt);
@@ -62,7 +62,7 @@ final class LatestFetches {
                         || attempt.connectorName == null
                         || connectorName.equals(attempt.connectorName))
                 .findFirst()
-                .orElseThrow(() -> noFetch("This session has made no execute_hd_query on that Proxy."));
+                .orElseThrow(() -> noFetch("This session has not called execute_hd_query on that Proxy."));
         if (latest.fetchId == null) {
             throw noFetch("This session's latest fetch " + latest.state + ".");
         }

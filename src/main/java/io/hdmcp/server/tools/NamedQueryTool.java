@@ -23,13 +23,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A named query, called with its parameters and the window arguments. */
+/** The tool for one named query. It takes the query's own parameters and the window arguments. */
 final class NamedQueryTool implements Tool {
     private final QueryCalls queries;
     private final NamedQuery query;
     private final List<ToolParameter> parameters = new ArrayList<>();
 
-    /** With a {@code connectorName}, it is that connector's alone. */
+    /** A named query's tool. If {@code connectorName} is not null, the query runs only on that connector. */
     record Listed(@Nullable String connectorName, ListedTool tool) {}
 
     NamedQueryTool(QueryCalls queries, NamedQuery query) {
@@ -76,7 +76,7 @@ final class NamedQueryTool implements Tool {
                 query.name(),
                 null,
                 query.description() + " Give last_seconds or start_time.",
-                // query_qos is accepted but not listed, as few calls need it.
+                // query_qos is accepted but not listed, because few calls need it.
                 ToolParameter.inputSchema(ToolParameter.except(parameters, "query_qos")));
     }
 
@@ -108,7 +108,7 @@ final class NamedQueryTool implements Tool {
                 rows);
     }
 
-    /** The arguments that were given, apart from those that a link has in another form. */
+    /** Returns the arguments to put in the Data Explore link, which carries the connector and the window separately. */
     private ObjectNode ownValues(Arguments arguments) {
         ObjectNode values = Json.object();
         Stream.concat(query.parameters().stream().map(NamedQuery.Parameter::name), Stream.of("dataset", "window_by"))
@@ -127,7 +127,10 @@ final class NamedQueryTool implements Tool {
                 query.readsFlows() ? requireNonNullElse(arguments.text("dataset"), "") : null);
     }
 
-    /** A parameter of the query's own may be named window_by. */
+    /**
+     * Returns the arguments with window_by filled in. If the query declares its own parameter named window_by, that
+     * parameter's value does not affect the window.
+     */
     private Arguments window(Arguments arguments) {
         String given = hasOwn("window_by") ? null : arguments.text("window_by");
         return arguments.with("window_by", requireNonNullElse(given, query.includesActive() ? "active" : "start"));

@@ -29,17 +29,20 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the tools that run SQL do alike: they report progress, ask about a full scan, become tasks and link to Data Explore. */
+/**
+ * The code shared by the tools that run SQL. It reports progress, asks for consent to a full scan, turns a slow call
+ * into a task, and adds the link to Data Explore.
+ */
 record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
-    private static final String TIMEOUT_ADVICE = " submit_hd_query gives the same SQL and window 15 minutes.";
+    private static final String TIMEOUT_ADVICE = " Call submit_hd_query with the same SQL and window, which allows 15 minutes.";
     private static final String EXPORT_TIMEOUT_ADVICE =
-            " If fetching is slow, fetch with submit_hd_query and export from its fetch_id. If evaluating is, export the window in parts, or from Data Explore, which has 15 minutes.";
+            " If fetching is slow, fetch with submit_hd_query and export from its fetch_id. If evaluating is slow, export the window in parts, or export from Data Explore, which allows 15 minutes.";
 
     static Optional<String> fetchIdIn(JsonNode arguments) {
         return Optional.ofNullable(arguments.path("fetch_id").textValue());
     }
 
-    /** A new fetch, for the caller's own SQL. */
+    /** Returns a request that makes a new fetch and runs the caller's own SQL over it. */
     static Requests.Execute fetch(Tool.Call call, Arguments arguments, RowSink rows) {
         return Requests.Execute.from(
                 call.caller(),
@@ -50,7 +53,7 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
                 rows);
     }
 
-    /** The fetch that the arguments name, or else a new one. */
+    /** Returns a follow-up request if the arguments have a fetch_id, and otherwise a request for a new fetch. */
     static Requests.Query fetchOrFollowUp(Tool.Call call, Arguments arguments, RowSink rows) {
         String fetchId = arguments.text("fetch_id");
         if (fetchId == null) {
@@ -59,25 +62,25 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
         if (Stream.of("last_seconds", "start_time", "end_time", "window_by")
                 .anyMatch(name -> arguments.scalar(name) != null)) {
             throw new Failure(
-                    INVALID_ARGUMENT, "A fetch has a window of its own. Pass either fetch_id or a window, not both.");
+                    INVALID_ARGUMENT, "A fetch_id already determines the window. Pass either fetch_id or a window, not both.");
         }
         return new Requests.FollowUp(
                 call.caller(), arguments.text("proxy_name"), fetchId, false, CallerSql.from(arguments), rows);
     }
 
-    /** A request whose rendered result gets the explore_url of the caller's SQL. */
+    /** Returns a request whose rendered result includes the explore_url for the caller's SQL. */
     Requests.Render withLink(Requests.Query query, Function<QueryResult, ObjectNode> render) {
         return new Requests.Render(query, result -> links.addForSql(render.apply(result), query, null, result));
     }
 
-    /** For a tool that takes either a window or a fetch_id. */
+    /** Runs the request of a tool that takes either a window or a fetch_id. */
     Future<ObjectNode> runFetchOrFollowUp(Tool.Call call, Supplier<Requests.Render> request) {
         return fetchIdIn(call.arguments()).isPresent()
                 ? run(call, request.get())
                 : runAsLatestFetch(call, null, request);
     }
 
-    /** The call becomes the session's latest fetch, even if its arguments are wrong. */
+    /** Runs the request and records it as the session's latest fetch, even if its arguments are invalid. */
     Future<ObjectNode> runAsLatestFetch(
             Tool.Call call, @Nullable String fixedConnector, Supplier<Requests.Render> request) {
         LatestFetches.Attempt attempt = LatestFetches.of(call.session())

@@ -14,7 +14,7 @@ import io.hdmcp.query.request.QueryResult;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Keeps as many of a result's first rows as a model's context can spare, and says what it left out. */
+/** Keeps the first rows of a result, within limits that suit a model's context, and notes what was left out. */
 final class RowBudget implements RowSink {
     static final int DEFAULT_ROWS = 50;
     static final int MAX_ROWS = 500;
@@ -48,7 +48,6 @@ final class RowBudget implements RowSink {
         rowCount = 0;
     }
 
-    /** The result object. */
     ObjectNode render(QueryResult answer) {
         return render(answer, answer.summary().hasCutCells());
     }
@@ -59,7 +58,7 @@ final class RowBudget implements RowSink {
         if (rowCount < total) {
             String limit = rowCount < maxRows
                     ? "rows are limited to 32 KB"
-                    : "max_rows is " + maxRows + ", and " + MAX_ROWS + " at most";
+                    : "max_rows is " + maxRows + ", and can be " + MAX_ROWS + " at most";
             notes.add(
                     "Only the first " + rowCount + " of " + total + " rows are shown (" + limit
                             + "). Aggregate, filter, select fewer columns, or page with ORDER BY, LIMIT and OFFSET, using execute_raw_sql_query on this fetch_id. export_hd_query writes every row to a file.");

@@ -5,7 +5,7 @@ import io.hdmcp.query.request.Arguments;
 import io.hdmcp.server.mcp.Tool;
 import io.vertx.core.Future;
 
-/** Starts a query that may outlast the call. */
+/** The {@code submit_hd_query} tool, which starts a background query that may outlast the call. */
 record SubmitHdQuery(QueryCalls queries) implements Tool {
     private static final String DESCRIPTION = """
             Start execute_hd_query in the background, for a query that timed out or may take up to 15 minutes. It returns a \
@@ -22,7 +22,7 @@ record SubmitHdQuery(QueryCalls queries) implements Tool {
 
     @Override
     public Future<ObjectNode> call(Call call) {
-        // Or a follow-up meant for this query would be answered from the fetch before it.
+        // Without this entry, a follow-up meant for this query would be answered from the session's previous fetch.
         LatestFetches.of(call.session())
                 .begin(call.arguments().path("proxy_name").textValue())
                 .submitted();

@@ -8,7 +8,10 @@ import io.hdmcp.server.mcp.Tool;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One argument of a tool. Its schema has one type and inclusive bounds only, as the strictest hosts demand. */
+/**
+ * One parameter of a tool. Its schema has a single type and only inclusive bounds, which the strictest MCP hosts
+ * require.
+ */
 record ToolParameter(String name, ObjectNode schema, boolean required) {
     static final ToolParameter PROXY_NAME =
             text("proxy_name", "The Proxy, as describe_hd names it. Needed if there are several.");
@@ -54,12 +57,15 @@ record ToolParameter(String name, ObjectNode schema, boolean required) {
                 .toList();
     }
 
-    /** For a tool that shares it with execute_hd_query, so that tools/list describes it only once. */
+    /**
+     * Returns a copy whose description only refers to execute_hd_query, so that tools/list describes a shared parameter
+     * once.
+     */
     ToolParameter brief() {
         return new ToolParameter(name, bare().schema.put("description", "See execute_hd_query."), required);
     }
 
-    /** With its type, and no description or bounds. */
+    /** Returns a copy whose schema has only the type, with no description or bounds. */
     ToolParameter bare() {
         return new ToolParameter(name, schema.deepCopy().retain("type"), required);
     }

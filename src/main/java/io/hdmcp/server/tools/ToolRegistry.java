@@ -30,7 +30,10 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** What each caller is offered: the built-in tools that the policy allows them, the named queries, and their own. */
+/**
+ * Decides which tools each caller is offered: the built-in tools that the access policy allows, the operator's named
+ * queries, and the queries that the caller has defined.
+ */
 public final class ToolRegistry implements McpCatalog {
     private final QueryCalls queries;
     private final AccessPolicy policy;
@@ -44,7 +47,7 @@ public final class ToolRegistry implements McpCatalog {
     private volatile List<NamedQueryTool.Listed> namedQueryTools;
     private volatile List<ConnectorConfig> groupRestricted = List.of();
 
-    /** Blocks. */
+    /** Blocks while it reads the SQL guide from the jar. */
     public ToolRegistry(
             CoordinatorClient coordinator, Settings settings, NamedQueryFile namedQueries, ExploreLinks links) {
         this.queries = new QueryCalls(coordinator, links);
@@ -81,7 +84,7 @@ public final class ToolRegistry implements McpCatalog {
         listeners.forEach(listener -> listener.accept(affected));
     }
 
-    /** Takes each new connector list, on any thread. */
+    /** Applies a new connector list. Any thread may call this method. */
     public void apply(ConnectorList list) {
         List<ConnectorConfig> before = groupRestricted;
         groupRestricted = list.connectors().stream()
@@ -119,7 +122,7 @@ public final class ToolRegistry implements McpCatalog {
         }
         if (policy.mayDefineQueries(caller)) {
             tools.add(defineQuery);
-            // One that the operator has since made permanent gives way.
+            // If the operator has since added a named query with the same name, it hides the caller's own query.
             Set<String> taken = tools.stream().map(ListedTool::name).collect(Collectors.toSet());
             defined.of(caller).stream()
                     .filter(own -> !taken.contains(own.name()))
@@ -128,7 +131,9 @@ public final class ToolRegistry implements McpCatalog {
         return tools;
     }
 
-    /** The request that calling a named query's tool with these arguments would make. Any thread may call it. */
+    /**
+     * Returns the request that a named query's tool would make for these arguments. Any thread may call this method.
+     */
     public Requests.Execute namedQueryRequest(
             Caller caller, String name, JsonNode arguments, Requests.FullScanConsent consent, RowSink rows) {
         for (ListedTool listed : tools(caller)) {

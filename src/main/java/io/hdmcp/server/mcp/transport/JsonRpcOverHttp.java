@@ -14,7 +14,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 
-/** What the two HTTP transports do alike. */
+/** Code shared by the two HTTP transports, Streamable HTTP and HTTP+SSE. */
 final class JsonRpcOverHttp {
     static final String VERSION_HEADER = "MCP-Protocol-Version";
 

@@ -25,7 +25,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The verticle behind the MCP port. One URL suits every client: the method and the session tell the transports apart. */
+/**
+ * The verticle for the MCP port. One URL serves both HTTP transports, which are told apart by the request's method and
+ * session id.
+ */
 public final class McpRouter extends VerticleBase {
     private static final long KEEP_ALIVE_MILLIS = 2500;
     private static final Set<String> PATHS = Set.of("/", "/mcp", "/mcp/", "/sse", "/sse/");
@@ -36,7 +39,7 @@ public final class McpRouter extends VerticleBase {
     private final ReplicaClient replicaClient;
     private final Handler<RoutingContext> downloads;
     private final Timers timers;
-    /** Sessions' own streams that are being passed on from their owners. */
+    /** The GET requests whose notification streams this replica is relaying from the replicas that own the sessions. */
     private final Set<HttpServerRequest> forwardedStreams = new HashSet<>();
 
     private @Nullable HttpServer server;
@@ -139,7 +142,7 @@ public final class McpRouter extends VerticleBase {
         }
     }
 
-    /** Known once started. */
+    /** Returns the listening port, once the verticle has started. */
     public int port() {
         return port;
     }

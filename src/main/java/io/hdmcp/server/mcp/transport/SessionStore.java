@@ -12,8 +12,9 @@ import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Streamable HTTP's sessions. Clients seldom end theirs, so an idle one expires, and the least recently used
- * one of the caller with most makes room for a new one. Its client is told 404 and starts another.
+ * The sessions of the Streamable HTTP transport. Clients seldom end their sessions, so an idle session expires. When
+ * the store is full, it evicts the least recently used session of the caller who has the most. The client of an expired
+ * or evicted session gets a 404 and starts a new session.
  */
 final class SessionStore {
     private final FairLimit limit;

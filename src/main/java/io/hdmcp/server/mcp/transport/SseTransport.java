@@ -18,7 +18,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** HTTP+SSE: a GET opens a session's stream, the client posts its messages, and every answer goes down the stream. */
+/**
+ * The HTTP+SSE transport. A GET opens a session's stream, the client posts its messages, and every response is sent on
+ * the stream.
+ */
 final class SseTransport {
     static final String SESSION_PARAMETER = "sessionId";
 
@@ -47,7 +50,7 @@ final class SseTransport {
                     503,
                     JsonRpcError.INTERNAL_ERROR,
                     "There are " + MAX_STREAMS
-                            + " open streams, which is the limit, and you have your share of them. Close some, or try again later.");
+                            + " open streams, which is the limit, and you already have your share of them. Close some, or try again later.");
         }
         String id = ids.next();
         Client client = new Client(new McpSession(caller.withSession(id)), new EventStream(context.request()));
@@ -58,7 +61,8 @@ final class SseTransport {
             clients.remove(id);
             client.session().end();
         });
-        // With no path, it resolves to the URL that the client opened, whatever a reverse proxy has made of that.
+        // The URL has no path, so it resolves against the URL that the client opened, even behind a reverse proxy that
+        // rewrites paths.
         client.stream().send("endpoint", "?" + SESSION_PARAMETER + "=" + id);
     }
 

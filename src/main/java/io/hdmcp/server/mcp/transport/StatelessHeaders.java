@@ -14,19 +14,22 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** In 2026-07-28 the headers repeat the body for gateways to act on, so the two must agree. */
+/**
+ * Checks that a request's headers agree with its body. In MCP 2026-07-28, the headers repeat parts of the body so that
+ * gateways can act on them.
+ */
 final class StatelessHeaders {
     private static final Pattern ENCODED = Pattern.compile("=\\?base64\\?(.*)\\?=");
 
     private StatelessHeaders() {}
 
-    /** In the order that the specification gives. */
+    /** Makes the checks in the order that the specification prescribes. */
     static void check(MultiMap headers, JsonNode request) {
         String method = request.path("method").asText();
         if (method.equals("initialize") && !StatelessRequests.isStateless(request)) {
             throw new JsonRpcError(
                     JsonRpcError.HEADER_MISMATCH,
-                    "MCP " + McpRevision.STATELESS.date + " has no initialize. Leave out "
+                    "MCP " + McpRevision.STATELESS.date + " has no initialize method. Leave out the header "
                             + JsonRpcOverHttp.VERSION_HEADER + ".");
         }
         String version = StatelessRequests.versionOf(request);

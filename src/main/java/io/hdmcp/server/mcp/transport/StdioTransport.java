@@ -29,9 +29,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One session over a pair of pipes, with a message on each line. */
+/** The stdio transport: one session over a pair of pipes, with one message on each line. */
 public final class StdioTransport {
-    /** While the client leaves this much unread, we read no more of its requests. */
+    /** Reading of requests pauses while the client has more than this many bytes of output left to read. */
     private static final long MAX_UNSENT_BYTES = 4 << 20;
 
     private final Context context;
@@ -40,7 +40,7 @@ public final class StdioTransport {
     private final OutputStream out;
     private final ExecutorService writer = Executors.newSingleThreadExecutor(new DefaultThreadFactory("stdout", true));
     private final AtomicLong unsentBytes = new AtomicLong();
-    /** The phaser has a party for each message that is not yet dealt with, and one for the input. */
+    /** The phaser has one party for each message that is still being handled, and one for the input until it ends. */
     private final Phaser unfinished = new Phaser(1);
 
     public StdioTransport(Context context, McpDispatcher dispatcher, Caller caller, OutputStream out) {
@@ -50,7 +50,10 @@ public final class StdioTransport {
         this.out = out;
     }
 
-    /** Blocks until the input ends. Reading goes on during calls, or their cancels and replies could not arrive. */
+    /**
+     * Blocks until the input ends. Reading continues while calls run, so that cancellations and replies to elicitations
+     * can arrive.
+     */
     public void serve(InputStream input, Runnable afterEachMessage) throws IOException {
         context.runOnContext(now -> dispatcher.subscribers.add(session, this::send, session.lifetime));
         InputStream in = new BufferedInputStream(input);
@@ -73,7 +76,7 @@ public final class StdioTransport {
         unfinished.arriveAndDeregister();
     }
 
-    /** Once the input has ended: whether every answer was written in time. Blocks. */
+    /** Blocks until every response is written, and returns false on timeout. Call this after the input has ended. */
     public boolean awaitResponses(Duration timeout) throws InterruptedException {
         try {
             unfinished.awaitAdvanceInterruptibly(0, timeout.toMillis(), TimeUnit.MILLISECONDS);

@@ -33,7 +33,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Streamable HTTP, with a session or without: each POST is answered on its own response. */
+/** The Streamable HTTP transport, with or without a session. Each POST is answered in its own HTTP response. */
 final class StreamableHttpTransport {
     static final String SESSION_HEADER = "Mcp-Session-Id";
 
@@ -43,13 +43,16 @@ final class StreamableHttpTransport {
     private final RoutableIds ids;
     private final GracefulShutdown shutdown;
     private final SessionStore sessions = new SessionStore(MAX_SESSIONS, Duration.ofHours(4), System::nanoTime);
-    /** The open responses that take a stream, and whether each has waited through a round of keep-alives. */
+    /**
+     * The open responses whose clients accept an event stream. The value is true once the response is due for
+     * keep-alives, which for a POST is after it has waited through one keep-alive round.
+     */
     private final Map<EventStream, Boolean> keepAliveStreams = new HashMap<>();
 
-    /** What ends each session's own stream. */
+    /** The cancellation that ends each session's notification stream. */
     private final Map<McpSession, Cancellation> notificationStreams = new HashMap<>();
 
-    /** What ends each {@code subscriptions/listen}. */
+    /** The cancellation that ends each {@code subscriptions/listen} request. */
     private final Set<Cancellation> subscriptions = new HashSet<>();
 
     StreamableHttpTransport(McpDispatcher dispatcher, RoutableIds ids, GracefulShutdown shutdown) {
@@ -81,7 +84,7 @@ final class StreamableHttpTransport {
                         disconnection,
                         AccessHandler.callerOf(context).trace()));
         if (!answered.isComplete()) {
-            // Nothing can be resumed, so work whose connection has gone is wasted.
+            // Streams cannot be resumed, so the work is cancelled when its connection closes.
             response.closeHandler(closed -> disconnection.cancel(new Failure(CANCELLED, "The client disconnected.")));
             if (body.path("method").asText().equals(ToolListSubscribers.LISTEN_METHOD)) {
                 subscriptions.add(disconnection);
@@ -112,7 +115,7 @@ final class StreamableHttpTransport {
                 }
                 JsonRpcOverHttp.sendJson(response, answer.get());
             } else if (JsonRpc.expectsResponse(body)) {
-                // A cancelled call gets no response, which only a stream can leave out.
+                // A cancelled call must get no JSON-RPC response, and only an event stream can end without one.
                 response.putHeader(HttpHeaders.CONTENT_TYPE, EventStream.CONTENT_TYPE)
                         .end();
             } else {
@@ -125,7 +128,7 @@ final class StreamableHttpTransport {
         return sessions.size();
     }
 
-    /** The streams that would never end by themselves. */
+    /** Ends the subscriptions and notification streams, which would never end by themselves. */
     void endAll() {
         Failure stopping = new Failure(CANCELLED, "The service is stopping. Connect again.");
         Stream.concat(subscriptions.stream(), notificationStreams.values().stream())
@@ -133,7 +136,10 @@ final class StreamableHttpTransport {
                 .forEach(stream -> stream.cancel(stopping));
     }
 
-    /** A quick answer stays plain JSON, and a slow one becomes a stream. */
+    /**
+     * Sends keep-alives. A new response is skipped for one round, so that a quick answer stays plain JSON and only a
+     * slow answer becomes an event stream.
+     */
     void keepAlive() {
         for (EventStream stream : List.copyOf(keepAliveStreams.keySet())) {
             if (Boolean.TRUE.equals(keepAliveStreams.replace(stream, true))) {
@@ -142,7 +148,7 @@ final class StreamableHttpTransport {
         }
     }
 
-    /** Opens the session's stream for changes to its tools, in place of any that it had. */
+    /** Opens the stream that notifies the session of changes to its tools, replacing any earlier such stream. */
     void get(RoutingContext context) {
         McpSession session = sessionFor(context);
         if (!dispatcher.subscribers.toolsCanChange) {
@@ -210,7 +216,7 @@ final class StreamableHttpTransport {
         return McpRevision.withHandshake(date)
                 .orElseThrow(() -> JsonRpcError.unsupportedVersion(
                         JsonRpcOverHttp.VERSION_HEADER + " " + Failure.quote(date)
-                                + " is not served for this request. The revisions are "
+                                + " is not supported for this request. The supported revisions are "
                                 + String.join(", ", McpRevision.dates()) + ".",
                         date,
                         McpRevision.dates()));
