@@ -10,9 +10,12 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Finds the address functions that have a database. It runs in the engine, which alone reads the files of HD_MCP_MMDB. */
+/**
+ * Finds the address lookup functions for which a database is available. This runs in the engine process, because only
+ * that process reads the files of HD_MCP_MMDB.
+ */
 record AvailableLookups() implements EngineTask<List<String>> {
-    /** A busy engine must not cost the caller the rest of {@code describe_hd}. */
+    /** After this timeout {@code describe_hd} answers without the lookups, so that a busy engine cannot block it. */
     private static final long TIMEOUT_SECONDS = 5;
 
     static Future<List<String>> find(RunningQuery running, Engine engine) {

@@ -22,12 +22,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 
-/** Runs the queries that outlast their call: those that are submitted, and those that become tasks. One event loop owns it. */
+/**
+ * Runs the queries that continue after their call has returned: submitted queries, and slow calls that become MCP
+ * tasks. Only the coordinator's event loop may use this class.
+ */
 final class BackgroundQueries {
     /** How long a call waits for its result before it becomes a task, unless HD_MCP_QUERY_TIMEOUT is shorter. */
     private static final Duration TASK_DELAY = Duration.ofSeconds(10);
 
-    /** How long a stop waits for a background result to be asked for. */
+    /** How long a graceful shutdown waits for a caller to collect a background result. */
     private static final Duration RESULT_COLLECTION_TIMEOUT = Duration.ofSeconds(10);
 
     private static final long DRAIN_CHECK_MILLIS = 100;
@@ -37,7 +40,10 @@ final class BackgroundQueries {
     private final QueryRunner runner;
     private final BiFunction<RunningQuery, Requests.ToolQuery, Future<ObjectNode>> work;
 
-    /** For each tenant, its background queries that run in its background share, less those that run in its foreground share. */
+    /**
+     * For each tenant, the number of its background queries that run in its background share of the queues, minus the
+     * number that run in its foreground share.
+     */
     private final Map<String, Integer> backgroundShareExcess = new HashMap<>();
 
     BackgroundQueries(
@@ -51,22 +57,28 @@ final class BackgroundQueries {
         this.work = work;
     }
 
-    /** Gives a receipt once the query is under way, or has ended in a way that its status will tell. */
+    /**
+     * Starts a background query, and returns its id once the query has been accepted (see {@link Run}). Any later error
+     * is reported by the query's status.
+     */
     Future<ObjectNode> submit(CoordinatorClient.Call<Requests.ToolQuery> call) {
         if (runner.isDraining) {
             throw new Failure(
                     BUSY,
-                    "This replica is stopping, and could not keep the result. Use execute_hd_query, or submit it again after connecting anew.");
+                    "This replica is stopping, and could not keep the result. Use execute_hd_query, or reconnect and submit the query again.");
         }
         Run run = new Run(call, QueryRunner.BACKGROUND_DEADLINE, Kind.BACKGROUND);
         run.countAsDetached();
         return run.accepted.future().map(known -> run.entry().submissionJson());
     }
 
-    /** Gives the result if it comes soon. Otherwise the query goes on in the background, and this fails with {@link MovedToBackground}. */
+    /**
+     * Returns the result if it is ready within {@link #TASK_DELAY}. Otherwise the query continues in the background,
+     * and the future fails with {@link MovedToBackground}.
+     */
     Future<ObjectNode> runOrMove(CoordinatorClient.Call<Requests.ToolQuery> call) {
-        // A running job cannot change its share, so a call takes the one that fewer of the caller's tasks use.
-        // Otherwise a few long tasks would block that caller's quick calls.
+        // A running query cannot move between the tenant's foreground and background shares, so it starts in the share
+        // that fewer of the tenant's tasks use. Otherwise a few long tasks would block the tenant's quick calls.
         Deadline limit = QueryRunner.BACKGROUND_DEADLINE;
         Deadline deadline = new Deadline(
                 limit.timeout(),
@@ -90,7 +102,10 @@ final class BackgroundQueries {
         return reply.future();
     }
 
-    /** One query. It is accepted once it can no longer end in a question for a person, which only its call could ask. */
+    /**
+     * One query that may run in the background. The query is "accepted" once it cannot need a person's consent to a
+     * full scan any more. Until then the call must stay open, because only the call can ask for that consent.
+     */
     private final class Run {
         final Promise<Void> accepted = Promise.promise();
         final RunningQuery query;
@@ -134,7 +149,7 @@ final class BackgroundQueries {
                             .cancel(
                                     new Failure(
                                             BUSY,
-                                            "The size of the full scan could not be found in time to ask the person. Try again.")));
+                                            "Estimating the size of the full scan took too long, so the person could not be asked to agree to it. Try again.")));
             accepted.future().onComplete(known -> vertx.cancelTimer(timer));
         }
 
@@ -163,7 +178,7 @@ final class BackgroundQueries {
         return entry.awaitEnd(request.timeout()).map(over -> entry.statusJson());
     }
 
-    /** Empty unless the caller has such a query in the background. */
+    /** Returns the state of one of the caller's background queries, or empty if the caller has none with that id. */
     Optional<QueryState> state(Requests.Status request) {
         Optional<LoggedQuery> entry = runner.history.findInBackground(request.queryId(), request.caller());
         if (request.cancel()) {
@@ -172,7 +187,10 @@ final class BackgroundQueries {
         return entry.map(LoggedQuery::backgroundState);
     }
 
-    /** Takes no more queries, and succeeds when the results of those there are have been collected, or left. */
+    /**
+     * Stops accepting background queries. The future succeeds when every background query has ended, and its result has
+     * been collected or has waited for {@link #RESULT_COLLECTION_TIMEOUT}.
+     */
     Future<Void> drain() {
         runner.isDraining = true;
         Promise<Void> collected = Promise.promise();

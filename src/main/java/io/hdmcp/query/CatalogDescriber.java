@@ -35,13 +35,13 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the answer of {@code describe_hd} from what each connector says now. */
+/** Builds the answer of {@code describe_hd} from each connector's current catalog. */
 final class CatalogDescriber {
-    /** A connector that hangs must not cost the caller the others' descriptions. */
+    /** Limits the wait for each connector, so that the others are still described if one hangs. */
     private static final Duration CONNECTOR_TIMEOUT = Duration.ofSeconds(5);
-    /** Long enough for a small import. The answer says how far a longer one has come. */
+    /** Long enough for a small import to finish. For a longer import, the answer reports the progress. */
     private static final Duration IMPORT_TIMEOUT = Duration.ofSeconds(3);
-    /** Past this many, a listing would crowd the rest out of a model's context. */
+    /** Above this many columns the answer omits them, because they would fill too much of a model's context. */
     private static final int MAX_COLUMNS = 400;
 
     private static final int MAX_NETWORK_NAMES = 100;
@@ -53,7 +53,10 @@ final class CatalogDescriber {
     private final boolean showsValues;
     private final Set<String> datasetNames = new LinkedHashSet<>();
 
-    /** {@code requestedDataset} narrows the answer to one dataset. A column's values are records, so they are shown only to those who may run SQL. */
+    /**
+     * {@code requestedDataset} limits the answer to one dataset. {@code showsValues} must be true only for callers who
+     * may run SQL, because the listed values of a column reveal the content of records.
+     */
     CatalogDescriber(
             RunningQuery running,
             ViewDescriber views,
@@ -90,7 +93,7 @@ final class CatalogDescriber {
                             .sum()
                     > MAX_COLUMNS) {
                 catalog.findParents("columns").forEach(dataset -> ((ObjectNode) dataset).remove("columns"));
-                notes.add("There are too many columns to list. Pass dataset to see those of one.");
+                notes.add("There are too many columns to list. Pass dataset to see the columns of one dataset.");
             }
             return catalog;
         });

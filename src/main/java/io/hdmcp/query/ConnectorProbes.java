@@ -14,7 +14,10 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks connectors for their schema on nobody's query: to judge a forwarded key, and for the operator's log. */
+/**
+ * Requests a connector's catalog outside any SQL query, either to check a forwarded key or to log the connector's
+ * datasets for the operator.
+ */
 final class ConnectorProbes {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectorProbes.class);
     private static final long KEY_WARNING_INTERVAL_SECONDS = 10;
@@ -32,7 +35,7 @@ final class ConnectorProbes {
         if (caller.key() == null) {
             return Future.succeededFuture();
         }
-        // With no time left to retry in, or a bad key could multiply the load on a connector that is shedding it.
+        // The zero timeout disables retries, so that a bad key cannot multiply the load on an overloaded connector.
         return query.callWithTimeout(
                         connector,
                         KEY_CHECK_TIMEOUT,
@@ -48,12 +51,14 @@ final class ConnectorProbes {
                 .mapEmpty();
     }
 
-    /** Nothing waits for it, and every later call asks the connector afresh. */
+    /**
+     * Logs the connector's datasets, or why it is unusable. Nothing waits for this probe, and its result is not cached.
+     */
     void logCatalog(RunningQuery probe, ConnectorRegistry.Registration connector) {
         probe.enterPhase(QueryPhase.PLANNING, "waiting for the schema");
         probe.run(started -> connector.instance().catalog(probe.context))
                 .onFailure(cause -> {
-                    // Under forward we need no credential of our own.
+                    // With HD_MCP_AUTH=forward the service needs no credential of its own, so a refusal is expected.
                     if (!(forwardsKeys && Failure.from(cause).code() == REFUSED)) {
                         LOG.warn("Proxy '{}' is not usable yet: {}", connector.name(), cause.getMessage());
                     }

@@ -41,7 +41,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The verticle that every query passes through, whatever its endpoint. It gives each request to the class that answers it. */
+/**
+ * The verticle that every query passes through, whatever its endpoint. It dispatches each request to the class that
+ * answers it.
+ */
 public final class Coordinator extends VerticleBase {
     private static final long EXPIRY_CHECK_MILLIS = 1000;
     private static final int MAX_ACCESS_CHECKS = 2000;
@@ -56,14 +59,14 @@ public final class Coordinator extends VerticleBase {
     private final QueryRunner runner;
     private final BackgroundQueries background;
     private final ExportStore exports;
-    /** Access checks are admitted separately, because anyone can cause one and it must not take a query's slot. */
+    /** Access checks have their own limit, because anyone can trigger one and it must not take a query's slot. */
     private final AdmissionControl accessChecks;
 
     private final AccessPolicy policy;
     private final ConnectorProbes probes;
     private final Metrics metrics;
 
-    /** {@code resultBytes} is the disk space for exports, which they share with results that wait for a reader. */
+    /** {@code resultBytes} is the disk budget that exports share with results that are waiting to be read. */
     public Coordinator(
             Vertx vertx,
             TypedEventBus bus,
@@ -220,7 +223,7 @@ public final class Coordinator extends VerticleBase {
                 : runner.history.find(id, request.caller()).logJson();
     }
 
-    /** For the audit line, also of a refusal. */
+    /** Records the connector's name before it is resolved, so that the audit line of a refused query has it too. */
     private static void recordRequestedConnector(RunningQuery query, @Nullable String name) {
         query.timeline.setTarget(name != null && name.matches(ConnectorConfig.NAME_PATTERN) ? name : null, null);
     }
@@ -245,7 +248,7 @@ public final class Coordinator extends VerticleBase {
     }
 
     private Future<QueryResult> followUp(RunningQuery query, Requests.FollowUp request) {
-        // A fetch_id names its own connector.
+        // A fetch_id identifies its connector, so a request with an explicit fetch_id needs no proxy_name.
         ConnectorRegistry.Registration named = request.connectorName() != null || request.usesLatestFetch()
                 ? connectors.resolve(request.caller(), request.connectorName())
                 : null;

@@ -26,7 +26,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator as the endpoints see it. Use it from any event loop; answers and progress come back on the same one.
+ * The interface through which the endpoints call the coordinator. It may be used from any event loop, and delivers
+ * answers and progress on the calling event loop.
  */
 public final class CoordinatorClient {
     static final Topic<Call<Requests.Query>, QueryResult> ANSWER = new Topic<>("query.answer");
@@ -49,7 +50,12 @@ public final class CoordinatorClient {
 
     private static final long START_TIMEOUT_SECONDS = 30;
 
-    /** The number ties a cancel to its request. One with a {@code streamId} takes that as its id, and has longer. */
+    /**
+     * A request on its way to the coordinator.
+     *
+     * @param number identifies the call, so that a later cancellation can find its query
+     * @param streamId if not null, becomes the query's id, and the query gets the longer background deadline
+     */
     record Call<T>(
             long number,
             T body,
@@ -65,7 +71,9 @@ public final class CoordinatorClient {
     private final CompletableFuture<?> started;
     private final AtomicLong callCounter = new AtomicLong();
 
-    /** Requests wait a while for the coordinator to have {@code started}, and fail as that does. */
+    /**
+     * Each request waits a limited time for {@code started} to complete, and fails if the coordinator's start fails.
+     */
     public CoordinatorClient(Vertx vertx, TypedEventBus bus, CompletableFuture<?> started) {
         this.vertx = vertx;
         this.bus = bus;
@@ -77,7 +85,10 @@ public final class CoordinatorClient {
         return send(ANSWER, request, cancellation, onCallersContext(progressListener));
     }
 
-    /** With {@code mayMoveToBackground}, a query that takes long goes on there, and this fails with {@link MovedToBackground}. */
+    /**
+     * Runs a query and returns its tool result. If {@code mayMoveToBackground} is set, a slow query continues in the
+     * background, and the future fails with {@link MovedToBackground}.
+     */
     public Future<ObjectNode> render(
             Requests.ToolQuery request,
             boolean mayMoveToBackground,
@@ -102,7 +113,7 @@ public final class CoordinatorClient {
         return send(DOWNLOAD, request, new Cancellation(), NO_PROGRESS_LISTENER);
     }
 
-    /** Empty for a query that is not in the background. */
+    /** Returns the state of a background query, or empty if the query is not a background query. */
     public Future<Optional<QueryState>> state(Requests.Status request) {
         return send(STATE, request, new Cancellation(), NO_PROGRESS_LISTENER);
     }
@@ -111,7 +122,7 @@ public final class CoordinatorClient {
         return send(DESCRIBE, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
-    /** Once it has answered, {@code cancellation} no longer reaches the query. */
+    /** Starts a background query. After the future has completed, {@code cancellation} has no effect on the query. */
     public Future<ObjectNode> submit(Requests.ToolQuery request, Cancellation cancellation) {
         return send(SUBMIT, request, cancellation, NO_PROGRESS_LISTENER);
     }
@@ -120,7 +131,7 @@ public final class CoordinatorClient {
         return send(DIAGNOSE, request, cancellation, NO_PROGRESS_LISTENER);
     }
 
-    /** {@code cancellation} ends the wait, and not the query. */
+    /** Returns a query's status. {@code cancellation} ends only the wait for the status, and not the query. */
     public Future<ObjectNode> status(Requests.Status request, Cancellation cancellation) {
         return cancellation.race(send(STATUS, request, cancellation, NO_PROGRESS_LISTENER));
     }
@@ -137,7 +148,10 @@ public final class CoordinatorClient {
         return send(CHECK_ACCESS, new Requests.CheckAccess(caller), new Cancellation(), NO_PROGRESS_LISTENER);
     }
 
-    /** Takes no more background queries, and succeeds when the results of those there are have been collected, or left. */
+    /**
+     * Stops accepting background queries. The future succeeds when every background query has ended, and its result has
+     * been collected or the wait for that has timed out.
+     */
     public Future<Void> drain() {
         return bus.request(DRAIN, true);
     }

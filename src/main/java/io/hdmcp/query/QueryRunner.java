@@ -29,7 +29,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** What every statement goes through: the policy, admission, a deadline, the history and the audit line. One event loop owns it. */
+/**
+ * Applies the steps that all SQL requests share: the access policy, admission, a deadline, the history and the audit
+ * line. Only the coordinator's event loop may use this class.
+ */
 final class QueryRunner {
     static final Deadline BACKGROUND_DEADLINE =
             new Deadline(Duration.ofMinutes(15), "the limit for background and stream queries", true);
@@ -66,12 +69,12 @@ final class QueryRunner {
                 call.progressListener());
     }
 
-    /** For a call that waits for its answer. */
+    /** Creates the query of a call that waits for its answer. A stream gets the longer background deadline. */
     RunningQuery newQuery(CoordinatorClient.Call<? extends Requests.AdmissionRequest> call) {
         return newQuery(call, call.streamId() == null ? foregroundDeadline : BACKGROUND_DEADLINE);
     }
 
-    /** For what the service asks of a connector by itself. */
+    /** Creates a query for a request that the service itself makes to a connector, with no caller. */
     RunningQuery newOwnQuery() {
         return new RunningQuery(
                 timers,
@@ -102,7 +105,7 @@ final class QueryRunner {
         Future<R> outcome = refusal.isPresent()
                 ? Future.failedFuture(new Failure(REFUSED, refusal.get()))
                 : admission.run(number, query, work);
-        // Its ports may have closed before the answer comes.
+        // A replica that is stopping does not ask for consent, because its ports may close before the reply arrives.
         boolean mayAsk = !isDraining;
         return outcome.recover(
                         cause -> Future.failedFuture(
@@ -110,7 +113,7 @@ final class QueryRunner {
                                         ? cause
                                         : new Failure(
                                                 BUSY,
-                                                "This replica is stopping, and cannot wait for a person to agree to a full scan. Give a window, or connect anew.")))
+                                                "This replica is stopping, and cannot wait for a person to agree to a full scan. Give a window, or reconnect.")))
                 .andThen(ended -> {
                     Failure failure = ended.failed() ? Failure.from(ended.cause()) : null;
                     history.end(entry, failure, ended.result());

@@ -20,9 +20,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Builds the entries of {@code describe_hd} for views. Only the engine can tell the columns of the operator's. */
+/**
+ * Builds the entries of {@code describe_hd} for views. A flow view declares its columns, but the columns of a view that
+ * the operator defined are found by binding its SQL in the engine.
+ */
 record ViewDescriber(RunningQuery running, Engine engine) {
-    /** Adds an entry for each of the {@code wanted} views. {@code definitions} have the catalog's views too. */
+    /**
+     * Adds an entry for each of the {@code wanted} views. {@code definitions} must include the catalog's flow views.
+     */
     Future<?> describe(
             List<View> wanted, ArrayNode entries, Definitions definitions, Catalog catalog, String connectorName) {
         List<Dataset> tables = Stream.concat(catalog.datasets().stream(), catalog.unlisted().stream())

@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 /** The doctor's checks of a connector's datasets, and of the path on which their records return. */
 public final class DatasetChecks {
     private static final String ROUND_TRIP = "round trip";
-    /** The newest batch may be empty still. */
+    /** The round trip looks at several recent batches, because the newest may still be empty. */
     private static final int RECENT_BATCHES = 3;
 
     private final Connector connector;
@@ -34,7 +34,7 @@ public final class DatasetChecks {
         this.context = context;
     }
 
-    /** Never fails. */
+    /** Runs the checks. The future never fails, because each problem is reported as a failed check. */
     public static Future<List<DoctorCheck>> run(Connector connector, FetchContext context) {
         DatasetChecks checks = new DatasetChecks(connector, context);
         return connector
@@ -53,9 +53,9 @@ public final class DatasetChecks {
         List<String> problems = new ArrayList<>(catalog.warnings());
         catalog.unusable()
                 .forEach((name, reason) -> problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + reason
-                        + ". Mend it in the store, or in proxies.yaml."));
+                        + ". Fix it in the store, or in proxies.yaml."));
         if (catalog.datasets().isEmpty()) {
-            problems.add("It has no dataset that can be queried. Add one, or check that our credential may see it.");
+            problems.add("The Proxy has no dataset that can be queried. Add one, or check that hd-mcp's credential may see it.");
             return DoctorCheck.fail("schema", String.join(" ", problems));
         }
         String detail = "Datasets: " + Failure.quote(String.join(", ", catalog.names())) + ".";
@@ -64,11 +64,11 @@ public final class DatasetChecks {
                 : DoctorCheck.warn("schema", detail + " " + String.join(" ", problems));
     }
 
-    /** With the first of the datasets that has records. */
+    /** Fetches one batch from the first dataset that has records. */
     private Future<DoctorCheck> roundTrip(Iterator<Dataset> datasets) {
         if (!datasets.hasNext()) {
             return Future.succeededFuture(DoctorCheck.warn(
-                    ROUND_TRIP, "No dataset has records, so their way back is untested. Run this again when one has."));
+                    ROUND_TRIP, "No dataset has records, so the return path is untested. Run this again when a dataset has records."));
         }
         Dataset dataset = datasets.next();
         return connector

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The doctor's findings: those about the service, and each connector's by its name. */
+/** The doctor's findings: the checks of the service, and the checks of each connector by the connector's name. */
 public record DoctorReport(List<DoctorCheck> serviceChecks, Map<String, List<DoctorCheck>> connectorChecks) {
     public boolean allPass() {
         return DoctorCheck.allPass(serviceChecks)

@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Runs the doctor's checks, those of each connector beside the others'. */
+/** Runs the doctor's checks. The connectors are checked concurrently. */
 public final class DoctorRun {
     /** Exceeds the connection timeout plus the round-trip timeout, so that a run always ends in a report. */
     public static final RunningQuery.Deadline DEADLINE =
@@ -40,7 +40,7 @@ public final class DoctorRun {
             List<ConnectorRegistry.Registration> requested,
             Optional<String> listError) {
         running.enterPhase(QueryPhase.FETCHING, "checking the Proxies");
-        // Past the stall timeout, whose message is the more telling.
+        // The round trip waits longer than the stall timeout, because a stall has the more informative message.
         Duration roundTripTimeout = Collections.min(
                 List.of(settings.dataReturn().stallTimeout().plus(CONNECTION_TIMEOUT), MAX_ROUND_TRIP_TIMEOUT));
         Map<String, Future<List<DoctorCheck>>> checksByConnector = new LinkedHashMap<>();
@@ -76,7 +76,7 @@ public final class DoctorRun {
                                         queued -> List.of(
                                                 DoctorCheck.fail(
                                                         "round trip",
-                                                        "Other fetches kept it from starting. See what they wait for with hd_query_log.")))
+                                                        "Other fetches kept this check from starting. Use hd_query_log to see what they are waiting for.")))
                                 .map(datasetChecks -> concat(connectivity, datasetChecks))
                         : Future.succeededFuture(connectivity));
     }
@@ -99,17 +99,17 @@ public final class DoctorRun {
     }
 
     private static DoctorCheck checkConnectorList(
-            List<ConnectorRegistry.Registration> checksByConnector, Optional<String> problem) {
-        if (problem.isPresent() || checksByConnector.isEmpty()) {
+            List<ConnectorRegistry.Registration> connectors, Optional<String> problem) {
+        if (problem.isPresent() || connectors.isEmpty()) {
             return DoctorCheck.fail(
                     "proxy list",
                     problem.orElse(
-                            "It has no Proxy for you. Add one to the file at PROXY_CONFIG_PATH, or check allow_groups."));
+                            "The list has no Proxy that you may use. Add one to the file at PROXY_CONFIG_PATH, or check allow_groups."));
         }
         return DoctorCheck.ok(
                 "proxy list",
-                "It is valid, with "
-                        + checksByConnector.stream()
+                "The list is valid, with "
+                        + connectors.stream()
                                 .map(ConnectorRegistry.Registration::name)
                                 .collect(joining(", ")) + ".");
     }

@@ -16,9 +16,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The checks of the settings against this machine. */
+/** The doctor's checks of whether the settings suit this machine. */
 public final class MachineChecks {
-    /** What the service and its engine processes take beyond HD_MCP_MEMORY, as docs/performance.md measures it. */
+    /** The memory that the service and its engine processes use beyond HD_MCP_MEMORY. See docs/performance.md. */
     private static final long OVERHEAD_BYTES = 900_000_000;
 
     private MachineChecks() {}
@@ -41,11 +41,11 @@ public final class MachineChecks {
         return checks;
     }
 
-    /** Only for a process that is not itself serving on them. Blocks. */
+    /** Checks that the HTTP ports are free. Call this only from a process that is not serving on them. It blocks. */
     public static DoctorCheck ports(Settings.Http http) {
         for (int port : List.of(http.mcpPort(), http.streamPort())) {
             try (ServerSocket probe = new ServerSocket(port, 1, http.bind())) {
-                // It could listen.
+                // Binding the port is the whole check.
             } catch (IOException taken) {
                 return DoctorCheck.warn(
                         "ports",
@@ -69,26 +69,26 @@ public final class MachineChecks {
     private static DoctorCheck signingKeys(URI url) {
         try {
             return !JwksCache.download(url).isEmpty()
-                    ? DoctorCheck.ok("signing keys", "HD_MCP_JWKS_URL gives them.")
+                    ? DoctorCheck.ok("signing keys", "HD_MCP_JWKS_URL returns signing keys.")
                     : DoctorCheck.fail(
                             "signing keys",
                             "HD_MCP_JWKS_URL gives no public key for signatures. Set it to the issuer's jwks_uri.");
         } catch (IOException unreachable) {
             return DoctorCheck.fail(
                     "signing keys",
-                    "They cannot be fetched (" + unreachable.getClass().getSimpleName()
+                    "The signing keys cannot be fetched (" + unreachable.getClass().getSimpleName()
                             + "). Set HD_MCP_JWKS_URL to the issuer's jwks_uri, and check that the JDK trusts its certificate.");
         }
     }
 
-    /** The problem itself may name another project's query, so it is left to the log. */
+    /** Checks the file of named queries. The report omits the error itself, which may name another project's query. */
     private static Future<DoctorCheck> namedQueries(Vertx vertx, Path file) {
         return NamedQueryFile.read(vertx, file)
                 .map(DoctorCheck.ok("named queries", "The file is valid."))
                 .otherwise(
                         DoctorCheck.fail(
                                 "named queries",
-                                "The file at HD_MCP_QUERIES_PATH cannot be used. Mend the line that the log or the start names."));
+                                "The file at HD_MCP_QUERIES_PATH cannot be used. Fix the line that is named in the log or in the startup error."));
     }
 
     private static DoctorCheck epoll(Vertx vertx) {
@@ -100,7 +100,7 @@ public final class MachineChecks {
                         "epoll",
                         "Sockets use the slower NIO: " + vertx.unavailableNativeTransportCause()
                                 + ". Point java.io.tmpdir at a folder from which libraries can load (not noexec).")
-                : DoctorCheck.skip("epoll", "Only Linux has it, so sockets use NIO.");
+                : DoctorCheck.skip("epoll", "Only Linux has epoll, so sockets use NIO.");
     }
 
     private static DoctorCheck memory(long engineBytes) {
@@ -117,7 +117,7 @@ public final class MachineChecks {
 
     private static DoctorCheck spill(Settings.Memory memory) {
         Path folder = memory.spillParent().toAbsolutePath();
-        // The engine makes the folders that are missing.
+        // The engine creates missing folders, so the nearest existing ancestor is checked.
         while (!Files.exists(folder) && folder.getParent() != null) {
             folder = folder.getParent();
         }
@@ -129,7 +129,7 @@ public final class MachineChecks {
                 + megabytes(memory.spillBytes()) + ".";
         return free >= memory.spillBytes()
                 ? DoctorCheck.ok("spill", detail)
-                : DoctorCheck.warn("spill", detail + " Lower it, or set HD_MCP_SPILL_DIR to a larger volume.");
+                : DoctorCheck.warn("spill", detail + " Lower HD_MCP_SPILL, or set HD_MCP_SPILL_DIR to a larger volume.");
     }
 
     private static String megabytes(long bytes) {

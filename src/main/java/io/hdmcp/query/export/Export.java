@@ -12,11 +12,14 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One result as a file. Given to a query in place of a sink for its rows, it has {@link ExportStore} write and keep the file. */
+/**
+ * A result that is written to a file. If a query has an export as its row sink, {@link ExportStore} has the engine
+ * write the file, and keeps it.
+ */
 public final class Export implements RowSink {
     public final ExportFile.Format format;
 
-    // The store sets these on the coordinator's event loop, and the endpoints read them.
+    // ExportStore sets these fields, and the endpoints read them from other threads.
     volatile @Nullable Path path;
     volatile long bytes;
     volatile long expiresAt;
@@ -49,7 +52,7 @@ public final class Export implements RowSink {
         return isDeleted;
     }
 
-    /** Describes the finished file, with its link below {@code endpointUrl}, or with its path if that is null. */
+    /** Describes the finished file, with a link under {@code endpointUrl}, or with its path if that URL is null. */
     public ObjectNode toJson(QueryResult result, @Nullable String endpointUrl) {
         ObjectNode json = endpointUrl == null
                 ? Json.object().put("path", path().toString())

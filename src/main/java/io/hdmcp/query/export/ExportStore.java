@@ -27,14 +27,17 @@ import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 
-/** Keeps exports' files, within their share of the disk and until they expire. The coordinator's event loop owns it. */
+/**
+ * Keeps exported files until they expire, within their share of the disk budget. Only the coordinator's event loop may
+ * use this class.
+ */
 public final class ExportStore {
     private static final Duration LINK_LIFETIME = Duration.ofHours(1);
 
     /** DuckDB cannot be told a size at which to stop, so the file is measured while it is written. */
     private static final long SIZE_CHECK_MILLIS = 50;
 
-    /** A smaller file counts as this part of the disk budget, which bounds the number of files. */
+    /** Every file counts as at least the disk budget divided by this number, which bounds the number of files. */
     private static final int MAX_FILES = 4000;
 
     private final Vertx vertx;
@@ -54,7 +57,10 @@ public final class ExportStore {
         long expiresNanos;
         boolean wasDownloaded;
 
-        /** For an export over stdio, what the earlier ones take. They are the person's files, so none is deleted early. */
+        /**
+         * For an export over stdio, the disk space that earlier exports take. Those files belong to the user, so they
+         * are never deleted to make room.
+         */
         long earlierLocalBytes;
 
         Entry(Export export, RunningQuery query) {
@@ -63,7 +69,8 @@ public final class ExportStore {
             this.owner = query.context.caller();
             Context loop = vertx.getOrCreateContext();
             Cancellation cancellation = query.cancellation();
-            // A tenant of its own, so that a caller's old exports give way to that caller's streams too.
+            // Exports count as a separate tenant, so that a caller's own streams can also displace that caller's old
+            // exports.
             this.lease = disk.newLease(
                     "exports of " + owner.tenant(),
                     () -> loop.runOnContext(now -> {
@@ -114,7 +121,7 @@ public final class ExportStore {
                 .recover(cause -> delete(entry).transform(deleted -> Future.failedFuture(translate(cause))));
     }
 
-    /** Gives the path to write to. Blocks. */
+    /** Returns the path to write to. This method blocks. */
     private Path prepare(Entry entry) throws IOException {
         Path path = engine.newExportPath();
         if (entry.isLocal()) {
@@ -143,7 +150,10 @@ public final class ExportStore {
                 });
     }
 
-    /** The owner's oldest exports that have been downloaded make room if need be. Gives the failure if there is none even then. */
+    /**
+     * Reserves disk space for the export. If necessary, the owner's downloaded exports are deleted to make room, oldest
+     * first. Returns the failure if there is still not enough space.
+     */
     private Optional<Failure> reserve(Entry entry, long bytes) {
         if (bytes > entry.lease.capacity()) {
             return Optional.of(
@@ -175,7 +185,7 @@ public final class ExportStore {
     private static Failure noRoom() {
         return new Failure(
                 BUSY,
-                "Other exports and results hold the disk space that this export needs (HD_MCP_SPILL). Select less, download your earlier exports so that they can go, or try again later.");
+                "Other exports and results hold the disk space that this export needs (HD_MCP_SPILL). Select less, download your earlier exports so that they can be deleted, or try again later.");
     }
 
     private Future<?> keep(Entry entry, long bytes, RunningQuery query) {
@@ -199,7 +209,10 @@ public final class ExportStore {
         return Future.succeededFuture();
     }
 
-    /** Anyone else's does not exist. Each call is audited as a download. */
+    /**
+     * Returns the caller's export, and audits the call as a download. Another caller's export gets the same error as
+     * one that does not exist.
+     */
     public Export open(String fileName, Caller caller) {
         Entry entry = finished.get(fileName);
         if (entry == null || !entry.owner.hasSameIdentityAs(caller)) {
@@ -222,7 +235,7 @@ public final class ExportStore {
                 });
     }
 
-    /** Deletes the expired exports over stdio, whichever process made them. */
+    /** Deletes the expired exports that were made over stdio, by this process or any other. */
     public Future<?> deleteExpiredLocalFiles() {
         return vertx.executeBlocking(
                 () -> {

@@ -10,8 +10,11 @@ import java.time.Duration;
 import java.util.stream.Stream;
 
 /**
- * The private folders that hold exports over stdio, beside the spill folders of processes. They outlast their process, which a
- * host may end as soon as it has the answer. Its methods block, and take any path in this process's spill folder.
+ * The private folders that hold exports made over stdio. They are siblings of the processes' spill folders, and outlive
+ * their process, because an MCP host may end the process as soon as it has the answer.
+ *
+ * <p>The methods block. Each takes the path of any file in this process's spill folder, and locates the folders from
+ * it.
  */
 final class LocalExportFolders {
     static final Duration LIFETIME = Duration.ofHours(24);
@@ -19,13 +22,13 @@ final class LocalExportFolders {
 
     private LocalExportFolders() {}
 
-    /** Moves the file to a new folder, and gives its new path. */
+    /** Moves the file to a new export folder, and returns its new path. */
     static Path moveOut(Path spillFile, String name) throws IOException {
         Path folder = PrivateFiles.restrict(Files.createTempDirectory(spillParentOf(spillFile), NAME_PREFIX));
         return PrivateFiles.restrict(Files.move(spillFile, folder.resolve(name)));
     }
 
-    /** The size of the exports that any process of this user has made. Each counts as {@code minBytes} at least. */
+    /** Returns the total size of this OS user's exports, from any process. Each counts as at least {@code minBytes}. */
     static long totalBytes(Path spillFile, long minBytes) {
         return folders(spillFile)
                 .flatMap(folder -> PrivateFiles.list(folder, "*").stream())

@@ -13,11 +13,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Says where a fetch covers other times than its result would suggest. Each of these looks like the whole truth. */
+/**
+ * Writes the notes that warn when a fetch covers other times than its result suggests. Without a note, such a result
+ * would look complete.
+ */
 final class CoverageNotes {
-    /** The dataset's range only adds to a note, so it is not worth a longer wait. */
+    /** The dataset's time range only adds detail to a note, so it is not worth a longer wait. */
     private static final Duration EXTENT_TIMEOUT = Duration.ofSeconds(2);
-    /** Records this little ahead are only the time that the fetch took, or a clock that is slightly off. */
+    /**
+     * Records up to this far in the future get no note, because the duration of the fetch or clock skew explains them.
+     */
     private static final long NEAR_FUTURE_SECONDS = 900;
 
     private static final long FRESH_SECONDS = 5;
@@ -61,12 +66,15 @@ final class CoverageNotes {
         return Future.all(ranges).map(notes);
     }
 
-    /** "The last five minutes" in SQL are less than that in a window that has ended. */
+    /**
+     * Returns a note if the SQL uses the current time but the window ended earlier. A condition such as "the last five
+     * minutes" would then silently cover less than five minutes of records.
+     */
     static Optional<String> forCurrentTimeUse(ExecutableStatement statement, TimeWindow window, long now) {
         boolean applies =
                 statement.usesCurrentTime() && statement.mayHaveTimeCondition() && now - window.end() > FRESH_SECONDS;
         return applies
-                ? Optional.of("The SQL reads the clock, but the window ended " + (now - window.end())
+                ? Optional.of("The SQL uses the current time, but the window ended " + (now - window.end())
                         + " seconds ago and has nothing newer. Fetch again for current records.")
                 : Optional.empty();
     }

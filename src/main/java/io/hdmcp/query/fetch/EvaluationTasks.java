@@ -24,7 +24,7 @@ final class EvaluationTasks {
         }
     }
 
-    /** With {@code analyze} it runs the statement, and keeps only the measurements. */
+    /** Returns the engine's plan. With {@code analyze}, runs the statement and keeps only the measurements. */
     record Explain(ExecutableStatement statement, List<Dataset> datasets, boolean analyze)
             implements EngineTask<ExplainPlan> {
         @Override

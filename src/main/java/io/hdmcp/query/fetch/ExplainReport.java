@@ -89,7 +89,7 @@ final class ExplainReport {
 
     private String whyNotFiltered(DatasetRead read) {
         return read.isPushed()
-                ? "The store takes only a wider filter: this one has too many alternatives, or tests a compressed time or a long text."
+                ? "The store accepts only a wider filter, because this filter has too many alternatives, or tests a compressed time or a long text."
                 : whyWhole(read);
     }
 
@@ -114,11 +114,12 @@ final class ExplainReport {
         if (read.selection().isReadInPlace()) {
             return "Files are read in place, so the whole window is fetched at no cost, and any follow-up can be answered.";
         }
-        // After analyze the plan is no longer provisional, but nothing else leaves a large window whole.
+        // After analyze the plan is not marked provisional, but only a PIVOT with no IN list causes a large window to
+        // be fetched whole.
         if (plan.isProvisional() || read.whole().estimate().records() > wholeWindowRecords) {
             return "A PIVOT with no IN list needs the whole window.";
         }
-        return "It would be pushed in a larger window. One of up to " + wholeWindowRecords
+        return "It would be pushed in a larger window. A window of up to " + wholeWindowRecords
                 + " records (HD_MCP_WHOLE_WINDOW_RECORDS) is fetched whole, so that any follow-up can be answered.";
     }
 

@@ -13,10 +13,11 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A window, and the segments that hold its records. The workspace keeps those, so the rows never change.
+ * A fetched window, and the workspace with the segments that hold its records. The workspace keeps those segments, so
+ * the rows never change.
  *
- * @param definitions as they were then, with the flow views of its tables
- * @param fetchedAt in Unix seconds
+ * @param fetchedAt the time of the fetch, in Unix seconds
+ * @param definitions the views and networks at the time of the fetch, including the flow views of its tables
  */
 public record Fetch(
         String id,

@@ -26,8 +26,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Owns every workspace, from a fetch's first step until it is dropped, and keeps them within a count, a disk budget
- * and an age. Room is made at the cost of the tenant that holds most. One event loop owns it.
+ * Owns every fetch's workspace, from the fetch's first step until it is dropped, and enforces limits on their number,
+ * disk space and age. Eviction starts with the tenant that holds the most. Only the coordinator's event loop may use
+ * this class.
  */
 public final class FetchCache {
     static final int MAX_IDLE = 2048;
@@ -51,7 +52,10 @@ public final class FetchCache {
         private long releasedAt;
         private long bytes;
 
-        /** Set when every record has arrived and been answered from. Until then nobody else can find the entry. */
+        /**
+         * Set once all records have arrived and the first query has succeeded. Until then no follow-up can use the
+         * entry.
+         */
         private @Nullable Fetch fetch;
 
         private Entry(String id, FetchWorkspace workspace, String tenant, long openedAt) {
@@ -88,7 +92,10 @@ public final class FetchCache {
         return entry;
     }
 
-    /** Sets the disk reserved for an entry in use to {@code bytes}, which the caller has checked against the whole budget. */
+    /**
+     * Sets the disk space reserved for an entry in use to {@code bytes}, and evicts other entries if necessary. The
+     * caller must have checked that {@code bytes} is within the total budget.
+     */
     void reserve(Entry entry, long bytes) {
         long extraBytes = bytes - entry.bytes;
         if (reservedBytes + extraBytes > budgetBytes) {
@@ -99,8 +106,9 @@ public final class FetchCache {
     }
 
     /**
-     * Idle fetches go first. Then, for a tenant within its equal share, the fetches in use of those beyond theirs.
-     * Nothing goes if that would still not be enough.
+     * Chooses the entries to evict. Idle fetches are chosen first. Then, if the requester's tenant is within its equal
+     * share, fetches in use are chosen from tenants that exceed their share. If that would still not free enough, this
+     * method throws and nothing is evicted.
      */
     private List<Entry> chooseEvictions(Entry requester, long extraBytes) {
         Map<String, Long> bytesByTenant = entries.values().stream()
@@ -150,21 +158,23 @@ public final class FetchCache {
         entry.fetch = fetch;
     }
 
-    /** Runs {@code work} on the caller's fetch. Anyone else's does not exist. */
+    /**
+     * Runs {@code work} on the caller's fetch. Another caller's fetch gets the same error as one that does not exist.
+     */
     public <T> Future<T> use(String id, Caller caller, Cancellation user, Function<Fetch, Future<T>> work) {
         Entry entry = entries.get(id);
         Fetch fetch = entry == null || hasExpired(entry) ? null : entry.fetch;
         if (entry == null || fetch == null || !fetch.owner().hasSameIdentityAs(caller)) {
             throw new Failure(
                     NO_FETCH,
-                    "There is no such fetch: it expired, was evicted to make room, or never was. Fetch again with execute_hd_query.");
+                    "There is no such fetch: it expired, was evicted to make room, or never existed. Fetch again with execute_hd_query.");
         }
         idleOldestFirst.remove(entry);
         entry.users.add(user);
         return Future.succeededFuture(fetch).compose(work).andThen(ended -> release(entry, user));
     }
 
-    /** An entry whose fetch was never kept is dropped. */
+    /** Ends one use of an entry. After the last use, the entry is dropped if its fetch was never published. */
     void release(Entry entry, Cancellation user) {
         entry.users.remove(user);
         if (!entry.users.isEmpty()) {

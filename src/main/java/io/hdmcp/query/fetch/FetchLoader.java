@@ -28,7 +28,7 @@ final class FetchLoader {
     private final RunningQuery running;
     private final TimeWindow window;
     private final List<TableSink> tables;
-    /** The disk that the fetch's earlier tables take. */
+    /** The disk space taken by the tables that this fetch has already loaded. */
     private final long earlierBytes;
 
     private boolean hasFailed;
@@ -49,7 +49,10 @@ final class FetchLoader {
         this.tables = reads.stream().map(TableSink::new).toList();
     }
 
-    /** What will not fit is refused before a record moves; the estimate is only that, so each chunk is checked too. */
+    /**
+     * Loads the tables. A fetch whose estimate exceeds the disk budget is refused before any transfer. The budget is
+     * checked again after each chunk, because the estimate may be too low.
+     */
     Future<List<QueryResult.FetchedTable>> load(List<String> notes) {
         Future<?> loaded = Future.succeededFuture().andThen(begun -> reserve(TableSink::expectedBytes));
         List<String> transferNotes = new ArrayList<>();
@@ -60,7 +63,7 @@ final class FetchLoader {
                 .compose(all -> {
                     running.cancellation().throwIfCancelled();
                     reserve(table -> table.bytes);
-                    // The catalog has already given most of a file's notes, but the file may have changed since.
+                    // Most of a file's notes are already known from the catalog, but the file may have changed since.
                     transferNotes.stream().filter(note -> !notes.contains(note)).forEach(notes::add);
                     List<SegmentTable> loadedTables = tables.stream()
                             .map(table -> new SegmentTable(table.dataset, List.of(), window, table.read.grouping()))
@@ -100,12 +103,12 @@ final class FetchLoader {
         });
     }
 
-    /** Whether the load has failed and left nothing in the workspace. Otherwise another load would add its rows to these. */
+    /** Whether the load failed and left the workspace empty. Otherwise a retry would duplicate the remaining rows. */
     boolean mayBeRepeated() {
         return isEmptied;
     }
 
-    /** The disk that the fetch takes once the load has succeeded. */
+    /** Returns the disk space that the whole fetch takes once this load has succeeded. */
     long totalBytes() {
         return earlierBytes + tables.stream().mapToLong(table -> table.bytes).sum();
     }
@@ -139,12 +142,13 @@ final class FetchLoader {
                         + (seconds == 0
                                 ? "Use a shorter window"
                                 : "Use a window of " + seconds + " seconds or less with the same end")
-                        + ", or a WHERE that can be pushed to the store; explain_hd_query shows what is.");
+                        + ", or a WHERE that can be pushed to the store; explain_hd_query shows what is pushed.");
     }
 
     /**
-     * By the connector's counts, as records are seldom spread evenly. It leaves room for batches that are still
-     * growing.
+     * Returns the length in seconds of the longest window with the same end that fits the disk budget. The search uses
+     * the connector's record counts, because records are seldom spread evenly over time. It leaves a 10% margin for
+     * batches that are still growing.
      */
     private long longestWindowThatFits() {
         long fits = 0;
@@ -194,7 +198,7 @@ final class FetchLoader {
             long rows = columns.maxRows();
             return running.submit(requester -> cacheEntry.workspace.append(requester, dataset, columns, window))
                     .map(segmentBytes -> {
-                        // A chunk that ends after its fetch has must not reserve for an entry that is gone.
+                        // A chunk that finishes after its fetch has ended must not reserve space for a dropped entry.
                         running.cancellation().throwIfCancelled();
                         received += rows;
                         bytes += segmentBytes;

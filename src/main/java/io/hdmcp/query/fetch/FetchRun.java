@@ -28,7 +28,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One query that starts at a connector: it is planned, and then fetched and evaluated, or explained. */
+/** Runs one query that needs a new fetch: plans it, and then either fetches and evaluates it or explains it. */
 public final class FetchRun {
     private final RunningQuery running;
     private final Requests.Execute request;
@@ -76,7 +76,7 @@ public final class FetchRun {
                         .toResult(running, result, loaded.plan().statement().usesCurrentTime(), notes))));
     }
 
-    /** Selects nothing. */
+    /** Explains the query without fetching any records. */
     public Future<ObjectNode> explain() {
         return withCacheEntry(() -> planner()
                 .planAndRun(() -> {}, Future::succeededFuture)
@@ -114,7 +114,7 @@ public final class FetchRun {
     private <T> Future<T> withCacheEntry(Supplier<Future<T>> work) {
         return Future.succeededFuture()
                 .compose(begun -> work.get())
-                // Stops the chunks that are still queued behind the one that failed.
+                // Cancelling the query stops the chunks that are still queued behind the one that failed.
                 .recover(cause -> {
                     Failure failure = Failure.from(cause, running.id);
                     running.cancellation().cancel(failure);
@@ -177,7 +177,10 @@ public final class FetchRun {
                                 used.datasets().stream().map(loadedTables::get).toList())));
     }
 
-    /** Loads some of the plan's datasets. If that fails, another plan may work, so it gives the plan that did. */
+    /**
+     * Loads some of the plan's datasets. A failed load may be retried with another plan, so this returns the plan that
+     * succeeded.
+     */
     private Future<FetchPlan> load(FetchPlan plan, Predicate<Dataset> which) {
         running.timeline.setEstimatedRecords(plan.estimatedRecords());
         List<DatasetRead> reads =
@@ -204,8 +207,8 @@ public final class FetchRun {
             String rule = mustAsk ? "allows only if a person agrees, and nobody can be asked here" : "refuses";
             throw new Failure(
                     REFUSED,
-                    "With no start this is a full scan, which Proxy '" + connector.name() + "' " + rule
-                            + " (full_scan in proxies.yaml; acknowledge would allow it). Pass last_seconds or start_time.");
+                    "With no start time this query is a full scan, which Proxy '" + connector.name() + "' " + rule
+                            + " (full_scan in proxies.yaml; the value acknowledge would allow it). Pass last_seconds or start_time.");
         }
         awaitsConsent = consent == Requests.FullScanConsent.ALWAYS_ASK
                 || (mustAsk && consent == Requests.FullScanConsent.CAN_ASK);

@@ -13,11 +13,14 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Optional;
 
-/** Answers from a held fetch, if it holds what the SQL needs. */
+/** Answers a follow-up query from a cached fetch, if the fetch holds what the SQL needs. */
 public final class FollowUpRun {
     private FollowUpRun() {}
 
-    /** Only the connector knows what a forwarded key may still see. */
+    /**
+     * Evaluates the follow-up. For a caller with a forwarded key, the catalog is read again first, because only the
+     * connector knows which datasets the key may still see.
+     */
     public static Future<QueryResult> answer(RunningQuery running, Requests.FollowUp request, Fetch fetch) {
         running.timeline.setTarget(fetch.connector().name(), fetch.window());
         if (request.caller().key() == null) {
@@ -30,7 +33,7 @@ public final class FollowUpRun {
                     .allMatch(dataset -> catalog.find(dataset.name()).equals(Optional.of(dataset)))) {
                 throw new Failure(
                         NO_FETCH,
-                        "The Proxy no longer shows this key that fetch's datasets as they were. Fetch again with execute_hd_query.");
+                        "The datasets of that fetch have changed, or the Proxy no longer shows them to this key. Fetch again with execute_hd_query.");
             }
             return evaluate(running, request, fetch);
         });

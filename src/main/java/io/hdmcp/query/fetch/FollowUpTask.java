@@ -35,11 +35,11 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * Checks a follow-up against its fetch and evaluates it, in a single trip to the engine process.
+ * Checks a follow-up against its fetch and evaluates it, in a single round trip to the engine process.
  *
- * @param narrowed those of the fetch's tables that lack some records or columns, or hold groups
- * @param flowViews the names of those of the fetch's tables
+ * @param narrowed the fetch's tables that lack some records or columns, or that hold groups
  * @param lists the fetch's tables that are short enough to narrow a join
+ * @param flowViews the names of the flow views over the fetch's tables
  */
 record FollowUpTask(
         CallerSql request,
@@ -86,7 +86,7 @@ record FollowUpTask(
         try {
             return new Answer(session.evaluate(statement, output, out), statement.usesCurrentTime(), notes);
         } catch (SQLException failed) {
-            // If it was never bound, that gives the better message.
+            // The statement may have skipped binding. If binding it fails, that error has the better message.
             var unused = bound.get();
             throw failed;
         }
@@ -98,7 +98,10 @@ record FollowUpTask(
                 .findFirst();
     }
 
-    /** Gives the statement as it must run on this fetch, or refuses it if it needs what the fetch left behind. */
+    /**
+     * Returns the statement to evaluate on a narrowed fetch, rewritten for groups if necessary. Throws if the statement
+     * needs records or columns that were not fetched, because its answer would be silently incomplete.
+     */
     private ExecutableStatement covered(ExecutableStatement statement, List<Dataset> datasets, DuckDbSession session) {
         CoverageCheck coverage = new CoverageCheck(context.window());
         ExecutableStatement toRun = statement;
@@ -113,7 +116,7 @@ record FollowUpTask(
                 throw notFetched(
                         table,
                         "the records where " + table.filter(),
-                        "the SQL needs others, unless you put that condition on every reference to the table");
+                        "the SQL needs other records too, unless you put that condition on every reference to the table");
             }
             if (table.grouping() != null) {
                 toRun = statement.withSql(overGroups(

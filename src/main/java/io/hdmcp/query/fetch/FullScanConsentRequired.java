@@ -8,9 +8,9 @@ import io.hdmcp.query.plan.FetchPlan;
 import io.hdmcp.query.plan.TableResolver;
 import java.util.Locale;
 
-/** Ends a full scan that a person has yet to agree to, before anything is selected. */
+/** Ends a full scan that needs a person's consent, before any record is fetched. */
 public final class FullScanConsentRequired extends Failure {
-    /** What the person needs to know. */
+    /** The question to ask the person, which includes the size of the scan. */
     public final String question;
 
     public final long batches;

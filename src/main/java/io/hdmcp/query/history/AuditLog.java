@@ -18,16 +18,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Accounts for each query, in the metrics and in one line of the log: who asked what of which connector, and what came
- * of it.
- */
+/** Records each query in the metrics and in one log line: who ran what on which connector, and with what outcome. */
 public final class AuditLog {
     private static final Logger LOG = LoggerFactory.getLogger("io.hdmcp.audit");
 
     private AuditLog() {}
 
-    /** A rate needs its counter to exist before the first event. */
+    /**
+     * Registers every counter at zero, because a rate misses the first event of a counter that did not exist before.
+     */
     public static void registerCounters(Metrics metrics) {
         for (LoggedQuery.Kind kind : LoggedQuery.Kind.values()) {
             Stream.concat(Stream.of("OK"), Arrays.stream(ErrorCode.values()).map(ErrorCode::name))
@@ -35,7 +34,10 @@ public final class AuditLog {
         }
     }
 
-    /** As JSON in ASCII, so that nothing of a caller's can end the line or steer a terminal. */
+    /**
+     * Counts the query and logs its audit line. The line is ASCII-only JSON, so that a caller's text cannot inject a
+     * line break or a terminal escape sequence.
+     */
     public static void record(
             RunningQuery query,
             LoggedQuery.Kind kind,
@@ -79,7 +81,7 @@ public final class AuditLog {
         LOG.info("{}", Json.toAsciiString(line.setAll(query.auditDetails)));
     }
 
-    /** {@code queryId} is that of the export, or null if the caller has none of the name that they asked for. */
+    /** Logs a download. {@code queryId} identifies the export, and is null if the caller has no export of that name. */
     public static void recordDownload(Caller caller, @Nullable String queryId) {
         ObjectNode line = Json.object().put("audit", "download").put("query_id", queryId);
         line.setAll(caller.identityJson());

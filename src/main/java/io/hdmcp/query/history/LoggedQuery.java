@@ -24,7 +24,10 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A query as its owner can look it up, while it runs and afterwards. One event loop owns it. */
+/**
+ * A query's entry in the history, which its owner can look up while the query runs and afterwards. Only the
+ * coordinator's event loop may use this class.
+ */
 public final class LoggedQuery {
     private static final int SQL_CHARACTERS_KEPT = 4000;
     private static final int SQL_CHARACTERS_LISTED = 200;
@@ -34,10 +37,10 @@ public final class LoggedQuery {
     final Caller owner;
     long endedNanos;
 
-    /** Whether its result is kept, because no call waits for it. */
+    /** Whether the query runs in the background. No call waits for such a query, so its result is kept here. */
     boolean isInBackground;
 
-    /** The size of its result if that has a chart's rows, and otherwise 0. */
+    /** The size of the kept result if it includes a chart's rows, and otherwise 0. */
     int largeResultBytes;
 
     private final Kind kind;
@@ -61,7 +64,7 @@ public final class LoggedQuery {
         EXPORT,
         BACKGROUND,
         DEFINE,
-        /** It has an audit line, but no SQL and no entry in the history. */
+        /** A doctor run has an audit line, but no SQL and no entry in the history. */
         DOCTOR;
 
         String label() {
@@ -117,7 +120,7 @@ public final class LoggedQuery {
         }
     }
 
-    /** Succeeds when the query has ended, or {@code timeout} has. */
+    /** Returns a future that succeeds when the query has ended or {@code timeout} has passed. */
     public Future<Void> awaitEnd(Duration timeout) {
         if (ended || timeout.isZero()) {
             return Future.succeededFuture();
@@ -145,7 +148,7 @@ public final class LoggedQuery {
         };
     }
 
-    /** Its line in a list. */
+    /** Returns this query's entry in the list of a caller's queries. */
     ObjectNode summaryJson() {
         ObjectNode summary = Json.object()
                 .put("query_id", id)
@@ -167,7 +170,9 @@ public final class LoggedQuery {
         return failure == null ? details : details.put("error", failure.text());
     }
 
-    /** For the call that submitted it, which gets no result even if there is one already. */
+    /**
+     * Returns the reply to the call that submitted the query. It has no result, even if the query has already ended.
+     */
     public ObjectNode submissionJson() {
         return Json.object()
                 .put("query_id", id)
@@ -177,7 +182,10 @@ public final class LoggedQuery {
                         "This is not the answer. Get it from hd_query_status, with this query_id and wait_seconds.");
     }
 
-    /** With its own SQL beside its result, so that it cannot pass for another query's. */
+    /**
+     * Returns the status, and the result if there is one. The SQL is included, so that the result cannot be mistaken
+     * for another query's.
+     */
     public ObjectNode statusJson() {
         isCollected = ended;
         ObjectNode status = details();
@@ -188,7 +196,7 @@ public final class LoggedQuery {
                             "note",
                             "This is not the answer: the query is still running. Call hd_query_status with this query_id and wait_seconds.");
         } else if (failure == null && result == null) {
-            status.put("note", "It did not run in the background, so its result went to the call that made it.");
+            status.put("note", "The query did not run in the background, so its result went to the call that started it.");
         }
         if (result != null) {
             status.putObject("result").<ObjectNode>setAll(result).remove(QueryResult.VIEW_DATA_KEY);

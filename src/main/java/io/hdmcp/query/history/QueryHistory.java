@@ -22,7 +22,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The queries that are running, and the latest that have ended. One event loop owns it. */
+/**
+ * The running queries, and the most recent ones that have ended. Only the coordinator's event loop may use this class.
+ */
 public final class QueryHistory {
     static final int MAX_ENDED = 2000;
     static final int MAX_RESULTS = 1000;
@@ -34,10 +36,13 @@ public final class QueryHistory {
 
     private final Map<String, LoggedQuery> byId = new LinkedHashMap<>();
     private final EndedQueries endedQueries = new EndedQueries(MAX_ENDED);
-    /** Apart, so that a crowd of quick calls cannot push out a result that has yet to be collected. */
+    /** Kept separately, so that many quick calls cannot evict a background result that has not been collected yet. */
     private final EndedQueries backgroundResults = new EndedQueries(MAX_RESULTS);
 
-    /** Ended queries. When it is full, a tenant that has its share makes room itself, and otherwise the oldest goes. */
+    /**
+     * A bounded set of ended queries. When the set is full, a tenant that exceeds its equal share loses its own oldest
+     * query. Otherwise the oldest query of any tenant is dropped.
+     */
     private final class EndedQueries {
         private final int capacity;
         private final Map<String, Integer> usedByTenant = new HashMap<>();
@@ -62,7 +67,7 @@ public final class QueryHistory {
             }
         }
 
-        /** It must be its tenant's oldest. */
+        /** Removes a query, which must be the oldest of its tenant. */
         void drop(LoggedQuery query) {
             all.remove(query);
             used -= weightOf(query);
@@ -80,7 +85,7 @@ public final class QueryHistory {
         return 1 + query.largeResultBytes / BYTES_PER_RESULT;
     }
 
-    /** They hold rows, which the caller may since have lost the right to. */
+    /** Drops old background results, because their owner may since have lost access to the rows that they contain. */
     public void dropResultsEndedBefore(long nanos) {
         backgroundResults.all.stream()
                 .takeWhile(query -> query.endedNanos - nanos < 0)
@@ -88,7 +93,10 @@ public final class QueryHistory {
                 .forEach(backgroundResults::drop);
     }
 
-    /** Each is given {@code timeout}, from {@code sinceNanos} or from its end if that is later. */
+    /**
+     * Whether any background query is still running, or has an uncollected result that has waited for less than
+     * {@code timeout}. The wait counts from {@code sinceNanos}, or from the query's end if that is later.
+     */
     public boolean hasUncollectedResult(long sinceNanos, Duration timeout) {
         return byId.values().stream().anyMatch(query -> query.awaitsCollection(sinceNanos, timeout));
     }
@@ -102,20 +110,20 @@ public final class QueryHistory {
     public void end(LoggedQuery query, @Nullable Failure failure, @Nullable Object answer) {
         query.end(failure, answer);
         if (failure instanceof FullScanConsentRequired) {
-            // Not an outcome: with a yes, it is made again.
+            // A request for consent is not kept in the history, because the query is run again if the person agrees.
             byId.remove(query.id);
             return;
         }
         (query.isInBackground ? backgroundResults : endedQueries).add(query);
     }
 
-    /** Anyone else's does not exist. */
+    /** Returns the caller's query. Another caller's query gets the same error as one that does not exist. */
     public LoggedQuery find(String id, Caller caller) {
         LoggedQuery query = byId.get(id);
         if (query == null || !query.owner.hasSameIdentityAs(caller)) {
             throw new Failure(
                     NO_FETCH,
-                    "There is no such query: it is no longer kept, or never was. Check that this is a query_id and not a fetch_id, or run the query again.");
+                    "There is no such query: it is no longer kept, or never existed. Check that this is a query_id and not a fetch_id, or run the query again.");
         }
         return query;
     }
@@ -140,7 +148,7 @@ public final class QueryHistory {
         }
         if (!caller.maySeeIdsOf(caller)) {
             notes.add(
-                    "With neither a name nor a session, your queries cannot be told from others'. Pass the query_id of a result.");
+                    "You have neither a user name nor a session, so your queries cannot be told from other callers' and are not listed. Pass the query_id of a result.");
         }
         return log;
     }

@@ -6,9 +6,9 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A background query at one moment. It is running if it has neither a {@code result} nor a {@code failure}.
+ * A snapshot of a background query. The query is still running if {@code result} and {@code failure} are both null.
  *
- * @param progress a sentence that says what it is doing
+ * @param progress a sentence that says what the query is doing
  */
 public record QueryState(
         String queryId,

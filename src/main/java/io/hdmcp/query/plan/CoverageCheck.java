@@ -7,9 +7,9 @@ import io.hdmcp.model.filter.Filter;
 import io.hdmcp.model.filter.ValueSet;
 import io.hdmcp.sql.pushdown.ScanRequirement;
 
-/** Holds what a statement needs against what a filtered fetch of a window has. */
+/** Compares the records that a statement needs with those that a filtered fetch of a window contains. */
 public record CoverageCheck(TimeWindow window) {
-    /** The need's filter, without the time conditions that the whole window meets. */
+    /** Returns the requirement's filter without the time conditions that are true throughout the window. */
     public Filter filterWithin(ScanRequirement requirement) {
         Field time = requirement.dataset().timeField();
         if (time == null) {

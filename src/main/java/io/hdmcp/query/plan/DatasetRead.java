@@ -12,12 +12,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is fetched of one dataset.
+ * The plan for fetching one dataset.
  *
- * @param whole every record and column of the window
- * @param isPushed whether the connector has been offered what the statement needs
- * @param columns those that {@code selection} brings
- * @param aggregation the grouping, or why there is none; null if the window is small, or the connector cannot aggregate
+ * @param whole the selection of every record and column in the window
+ * @param selection what is actually fetched, after any pushdown
+ * @param isPushed whether pushdown has been attempted, even if the connector accepted none of it
+ * @param columns the columns that {@code selection} returns
+ * @param aggregation the grouping, or the reason why there is none; null if the window is small, or the connector
+ *     cannot aggregate
  */
 public record DatasetRead(
         Dataset dataset,
@@ -26,16 +28,21 @@ public record DatasetRead(
         boolean isPushed,
         List<Field> columns,
         @Nullable AggregatePushdown aggregation) {
-    /** No value but a text is wider than this in a segment, and a text's padding is not stored. */
+    /**
+     * The widest non-text value in a segment. Text columns are capped at this width too, because their declared width
+     * includes padding, which is not stored.
+     */
     private static final int MAX_VALUE_BYTES = 16;
 
     static DatasetRead of(Dataset dataset, Connector.Selection whole) {
         return new DatasetRead(dataset, whole, whole, false, dataset.fields(), null);
     }
 
-    /** Unchanged if the connector always sends whole records. */
+    /**
+     * Returns this read limited to the {@code wanted} columns, or unchanged if the connector only sends whole records.
+     */
     DatasetRead withColumns(List<Field> wanted) {
-        // Without a column there would be no rows to count.
+        // At least one column is fetched, because otherwise there would be no rows to count.
         List<Field> some = wanted.isEmpty()
                 ? List.of(
                         requireNonNullElse(dataset.timeField(), dataset.fields().get(0)))
@@ -46,7 +53,10 @@ public record DatasetRead(
                 .orElse(this);
     }
 
-    /** The same ungrouped read, with better estimates. It applies the filter again, so call it on a worker. */
+    /**
+     * Returns this ungrouped read with the better estimates of {@code measured}. Call this on a worker thread, because
+     * it applies the filter again.
+     */
     DatasetRead withWhole(Connector.Selection measured) {
         return new DatasetRead(
                         dataset,
@@ -62,21 +72,24 @@ public record DatasetRead(
         return aggregation instanceof AggregatePushdown.Possible possible ? possible.grouping() : null;
     }
 
-    /** Whether it is expected to be a list whose rows can narrow the fetch of another dataset. */
+    /** Whether the dataset is expected to be a short list, whose rows can narrow the fetch of another dataset. */
     boolean isShortList() {
         return selection.filter().passesAll()
                 && grouping() == null
                 && whole.estimate().records() <= ShortLists.MAX_ROWS;
     }
 
-    /** The size of a record, or of its fetched columns, as the store sends it. It leaves out the length of texts. */
+    /**
+     * Returns the size of a record, or of its fetched columns, as the store sends it. The content of variable-length
+     * text is not counted.
+     */
     public long sentRecordBytes() {
         return columns.equals(dataset.fields())
                 ? dataset.recordBytes()
                 : columns.stream().mapToLong(Field::bytes).sum();
     }
 
-    /** The disk that a record is expected to take, before compression. */
+    /** Returns the disk space that one record is expected to take, before compression. */
     public long estimatedRecordBytes() {
         return selection.isReadInPlace()
                 ? 0
@@ -85,7 +98,9 @@ public record DatasetRead(
                         .sum();
     }
 
-    /** The disk that its segments are expected to take, or 0 if a filter or grouping makes that unknown. */
+    /**
+     * Returns the disk space that the segments are expected to take, or 0 if a filter or grouping makes that unknown.
+     */
     public double estimatedBytes() {
         return selection.estimate().filtered()
                 ? 0

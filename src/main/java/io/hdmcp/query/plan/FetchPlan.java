@@ -9,9 +9,10 @@ import io.hdmcp.sql.pushdown.AggregatePushdown;
 import java.util.List;
 
 /**
- * A statement that is ready to run, and the records to bring for it.
+ * A statement that is ready to run, and the records to fetch for it.
  *
- * @param isProvisional whether the statement is a placeholder until the records have come. Nothing is pushed for such a plan
+ * @param isProvisional whether the statement is a placeholder until the records have been loaded; nothing is pushed
+ *     down for such a plan
  * @param notes remarks that go into the caller's result
  */
 public record FetchPlan(
@@ -24,7 +25,7 @@ public record FetchPlan(
         return new FetchPlan(statement, isProvisional, window, others, notes);
     }
 
-    /** The statement as it must run on what is fetched. */
+    /** Returns the statement to evaluate, which is rewritten to read weighted groups if the store groups a dataset. */
     public ExecutableStatement statementToRun() {
         return reads.stream()
                 .map(DatasetRead::aggregation)
@@ -41,7 +42,7 @@ public record FetchPlan(
                 .toList();
     }
 
-    /** The reads to fetch before the others, because their rows may narrow those. */
+    /** Returns the short lists to fetch first, because their rows may narrow the filters of the other reads. */
     public List<DatasetRead> shortLists() {
         return reads.stream().anyMatch(read -> read.isPushed() && !read.isShortList())
                 ? reads.stream().filter(DatasetRead::isShortList).toList()

@@ -26,7 +26,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** The steps of a query before any record moves. Whatever can be refused is refused here. */
+/**
+ * Runs the steps of a query that come before any record is transferred. Every check that does not need the records
+ * happens here, so that a refused query costs no transfer.
+ */
 public final class FetchPlanner {
     private final RunningQuery running;
     private final Requests.Execute request;
@@ -36,7 +39,7 @@ public final class FetchPlanner {
     private final List<String> notes = new ArrayList<>();
     private TimeWindow window;
 
-    /** Those of proxies.yaml, and once the catalog has been read, its flow views too. */
+    /** The views and networks of proxies.yaml, plus the catalog's flow views once the catalog has been read. */
     private Definitions definitions;
     /** Empty unless the statement reads information_schema or the like. */
     private List<Dataset> catalogDatasets = List.of();
@@ -62,9 +65,9 @@ public final class FetchPlanner {
 
     /**
      * Plans the fetch and passes the plan to {@code use}. Both happen under one permit from the connector's queue, so
-     * that the listing is still fresh when it is used.
+     * that the list of batches is still current when it is used.
      *
-     * @param onFullScan may refuse a full scan, before the connector is asked anything
+     * @param onFullScan runs for a full scan before any request is sent to the connector, and may throw to refuse it
      */
     public <T> Future<T> planAndRun(Runnable onFullScan, Function<FetchPlan, Future<T>> use) {
         if (request.window().endsAfter(running.now)) {
@@ -101,7 +104,7 @@ public final class FetchPlanner {
                         definitions.usedBy(request.statement().sql())));
     }
 
-    /** Adds the catalog's views to the definitions, and gives the datasets that the statement then reads. */
+    /** Adds the catalog's flow views to the definitions, and returns the datasets that the statement then reads. */
     private Future<List<Dataset>> resolve(SqlGuard.References references, Catalog catalog) {
         definitions = definitions.withViews(catalog.flowViews());
         String flowSource = request.statement().flowSource();
@@ -182,7 +185,10 @@ public final class FetchPlanner {
                         new StatementContext(running.now, window, visible.usedBy(statement.sql()))));
     }
 
-    /** Stands in for a statement whose columns are not known before the records are. */
+    /**
+     * Returns a placeholder that references every dataset. It replaces a statement whose columns are unknown until the
+     * records have been loaded.
+     */
     private static CallerSql readingAllOf(List<Dataset> datasets) {
         return new CallerSql(
                 datasets.stream()
@@ -192,7 +198,7 @@ public final class FetchPlanner {
                 Map.of());
     }
 
-    /** Gives the plan with its final statement, and adds that statement's notes to {@code resultNotes}. */
+    /** Returns the plan with its final statement, and adds that statement's notes to {@code resultNotes}. */
     public Future<FetchPlan> afterLoading(FetchPlan plan, List<String> resultNotes) {
         if (!plan.isProvisional()) {
             return Future.succeededFuture(plan);
@@ -203,14 +209,17 @@ public final class FetchPlanner {
         });
     }
 
-    /** One window for all the datasets, so that a join compares like with like. */
+    /**
+     * Widens the window to batch boundaries if a dataset can only be selected in whole batches. All datasets get the
+     * same widened window, so that a join compares the same period on both sides.
+     */
     private void widenToWholeBatches(List<Dataset> datasets) {
         BigInteger common = datasets.stream()
                 .filter(Dataset::needsWholeBatches)
                 .map(dataset -> BigInteger.valueOf(dataset.batchSeconds()))
                 .reduce(BigInteger.ONE, (a, b) -> a.multiply(b).divide(a.gcd(b)));
         if (common.bitLength() > Integer.SIZE) {
-            throw new Failure(INVALID_SQL, "These datasets' batches share no window. Query them one at a time.");
+            throw new Failure(INVALID_SQL, "These datasets are read in whole batches, and their batch lengths have no usable common window. Query them one at a time.");
         }
         TimeWindow widened = window.widenedTo(common.longValue());
         if (!widened.equals(window)) {

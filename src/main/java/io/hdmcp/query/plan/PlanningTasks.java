@@ -25,11 +25,13 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The steps of planning that run in the engine process, because even parsing SQL can take any amount of time or memory. */
+/**
+ * The steps of planning that run in the engine process, because even parsing SQL can take any amount of time or memory.
+ */
 public final class PlanningTasks {
     private PlanningTasks() {}
 
-    /** Parses and guards a statement, and gives what it reads. */
+    /** Parses a statement, checks it with the guard, and returns what it references. */
     public record Guard(CallerSql statement, Definitions definitions) implements EngineTask<SqlGuard.References> {
         @Override
         public SqlGuard.References run(DuckDbSession session, Consumer<RowBatch> out) {
@@ -37,7 +39,10 @@ public final class PlanningTasks {
         }
     }
 
-    /** Replaces references to the catalog, and lists the values of each PIVOT. For a PIVOT, the fetch must have been loaded. */
+    /**
+     * Replaces references to catalog tables such as information_schema, and fills in the IN list of each PIVOT that has
+     * none. If there is such a PIVOT, the fetch must already be loaded.
+     */
     public static GuardedQuery complete(
             GuardedQuery query,
             List<Dataset> datasets,
@@ -49,7 +54,7 @@ public final class PlanningTasks {
                 .withPivotValues(parser, values -> session.readColumn(values.toExecutable(parser, datasets, context)));
     }
 
-    /** The last checks before a statement runs, which give its notes. */
+    /** Runs the last checks before a statement is evaluated, and returns the notes for its result. */
     public static List<String> check(
             GuardedQuery query,
             ExecutableStatement statement,
@@ -64,7 +69,10 @@ public final class PlanningTasks {
                 .toList();
     }
 
-    /** Gives the columns of a view of the operator's, or the reason why it cannot be used. A PIVOT may have none until it is run. */
+    /**
+     * Returns the columns of a view that the operator defined, or fails with the reason why the view cannot be used. A
+     * view that has a PIVOT with no IN list returns no columns, because they depend on the records.
+     */
     public record DescribeView(String view, String connectorName, List<Dataset> catalog, StatementContext context)
             implements EngineTask<List<ResultSummary.Column>> {
         @Override
@@ -83,7 +91,7 @@ public final class PlanningTasks {
         }
     }
 
-    /** Binds a statement against empty tables, so that a wrong column or time costs no transfer. */
+    /** Binds a statement against empty tables, so that a wrong column or time is reported before any transfer. */
     record Prepare(CallerSql statement, List<Dataset> datasets, List<Dataset> catalog, StatementContext context)
             implements EngineTask<Prepared> {
         @Override
@@ -98,7 +106,10 @@ public final class PlanningTasks {
 
     record Prepared(ExecutableStatement statement, List<String> notes) implements Serializable {}
 
-    /** Works out what a statement needs of each dataset, in their order. {@code lists} are short tables that have been loaded. */
+    /**
+     * Determines what a statement needs from each dataset, in the order of {@code datasets}. {@code lists} are the
+     * short tables that have already been loaded.
+     */
     record FindRequirements(ExecutableStatement statement, List<Dataset> datasets, List<Dataset> lists)
             implements EngineTask<List<ScanRequirement>> {
         @Override

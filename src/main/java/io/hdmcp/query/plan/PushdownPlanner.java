@@ -26,12 +26,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides how much of one query's work the connector does. A small window is fetched whole, so that any follow-up can be
- * answered. A large one is filtered in the store, and then grouped there or else cut down to the columns that are used.
+ * Decides how much of one query's work is pushed down to the connector. A small window is fetched whole, so that any
+ * follow-up can be answered. A large window is filtered in the store, and then either grouped there or reduced to the
+ * columns that the query uses.
  */
 public final class PushdownPlanner {
     private static final AggregatePushdown ANOTHER_IS_GROUPED = new AggregatePushdown.Declined(
-            "Only one dataset of a statement is grouped, and another one here already is.");
+            "Only one dataset of a statement can be grouped, and another dataset of this statement already is.");
 
     private final RunningQuery running;
     private final FetchWorkspace workspace;
@@ -75,7 +76,10 @@ public final class PushdownPlanner {
                 (read, needs) -> pushed(read, needs, plan, read.aggregation()));
     }
 
-    /** Gives a plan that avoids what may have failed in the {@code failed} reads, or fails with the cause if there is none. */
+    /**
+     * Returns another plan that avoids the likely cause of the failure in the {@code failed} reads. Fails with
+     * {@code cause} if there is no such plan.
+     */
     public Future<FetchPlan> afterFailure(FetchPlan plan, List<DatasetRead> failed, Throwable cause) {
         Future<FetchPlan> other = Future.succeededFuture(plan);
         if (cause instanceof AggregationFailure failure) {
@@ -94,7 +98,7 @@ public final class PushdownPlanner {
                     .compose(narrower ->
                             fetchesTheSame(narrower, plan) ? push(plan, isSuspect) : Future.succeededFuture(narrower));
         } else if (cause instanceof Failure failure && failure.code() == TOO_LARGE) {
-            // A window can turn out larger than its estimate, as when its texts are long.
+            // A window can be larger than its estimate, for example when it has long text values.
             other = push(
                     plan,
                     read -> failed.stream().anyMatch(each -> each.dataset().equals(read.dataset())));
@@ -165,7 +169,10 @@ public final class PushdownPlanner {
                         .withColumns(needs.columns());
     }
 
-    /** A grouped read needs no estimate of its size, and finding one would take about as long as the answer. */
+    /**
+     * Refines the estimates of the ungrouped reads. A grouped read needs no size estimate, and computing one would take
+     * about as long as the query itself.
+     */
     private Future<FetchPlan> withTimeHistograms(FetchPlan plan) {
         List<Future<DatasetRead>> reads = plan.reads().stream()
                 .map(read -> read.grouping() == null ? withTimeHistogram(read) : Future.succeededFuture(read))
@@ -196,7 +203,10 @@ public final class PushdownPlanner {
                         .toList()));
     }
 
-    /** Passes {@code use} what the plan's statement needs of each dataset. It runs on a worker, because large filters are slow to compare. */
+    /**
+     * Calls {@code use} with what the plan's statement needs from each dataset. {@code use} runs on a worker thread,
+     * because large filters are slow to compare.
+     */
     public <T> Future<T> withRequirements(FetchPlan plan, Function<List<ScanRequirement>, T> use) {
         return requirementsOf(plan)
                 .compose(

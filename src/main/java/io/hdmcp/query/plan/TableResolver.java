@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Matches the tables that SQL names to datasets. This is what keeps a file's name from reaching the engine. */
+/**
+ * Resolves the table names in SQL to datasets. Any other name is rejected, which keeps a file path that is written as a
+ * table name from reaching the engine.
+ */
 public final class TableResolver {
     private TableResolver() {}
 

@@ -19,7 +19,7 @@ import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A call's arguments, read as leniently as is safe: null is absent, and a number may come as a string. */
+/** A call's arguments, read as leniently as is safe: null counts as absent, and a number may be passed as a string. */
 public final class Arguments {
     private static final Pattern NUMBER = Pattern.compile("[+-]?\\d{1,30}(\\.\\d{1,30})?([eE][+-]?\\d{1,2})?");
 
@@ -27,7 +27,7 @@ public final class Arguments {
 
     private final JsonNode values;
 
-    /** An unknown name is an error: a mistyped {@code start_time} would otherwise start a full scan. */
+    /** Rejects unknown argument names, because a mistyped {@code start_time} would otherwise start a full scan. */
     public Arguments(JsonNode values, List<String> known) {
         this.values = values;
         if (!values.isObject() && !Json.isAbsent(values)) {
@@ -72,7 +72,7 @@ public final class Arguments {
         return text;
     }
 
-    /** One of the constants, by its name in any case. */
+    /** Returns the enum constant that the argument names, ignoring case, or empty if the argument is absent. */
     public <E extends Enum<E>> Optional<E> choice(String name, Class<E> type) {
         List<E> choices = List.of(type.getEnumConstants());
         return Optional.ofNullable(text(name))
@@ -88,7 +88,7 @@ public final class Arguments {
                 .toList();
     }
 
-    /** A string, number or boolean, as text. */
+    /** Returns a string, number or boolean argument as text, or null if the argument is absent. */
     public @Nullable String scalar(String name) {
         JsonNode value = values.path(name);
         if (value.isContainerNode()) {
@@ -112,12 +112,12 @@ public final class Arguments {
                 : declared.type().parse(text).orElseThrow(() -> invalid(declared.name(), declared.type().expected));
     }
 
-    /** The value as it was given, for the caller to check. */
+    /** Returns the argument's JSON value without validating it. */
     public JsonNode json(String name) {
         return values.path(name);
     }
 
-    /** Empty if absent. */
+    /** Returns the objects of a list argument, or an empty list if the argument is absent. */
     public List<Arguments> objects(String name, List<String> known) {
         JsonNode list = values.path(name);
         if (!list.isArray() && !Json.isAbsent(list)) {
@@ -126,7 +126,7 @@ public final class Arguments {
         return list.valueStream().map(item -> new Arguments(item, known)).toList();
     }
 
-    /** False if absent. */
+    /** Returns a boolean argument, or false if the argument is absent. */
     public boolean flag(String name) {
         JsonNode value = values.path(name);
         if (!Json.isAbsent(value) && !value.asText().matches("(?i)true|false")) {
@@ -142,7 +142,7 @@ public final class Arguments {
         return OptionalLong.of(Json.wholeNumber(number(name), min, max).orElseThrow(() -> invalid(name, expected)));
     }
 
-    /** The value, with a numeric string read as its number. */
+    /** Returns the argument's value, with a numeric string converted to a number. */
     JsonNode number(String name) {
         JsonNode value = values.path(name);
         return value.isTextual() && NUMBER.matcher(value.textValue().strip()).matches()

@@ -11,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The SQL of a request.
  *
- * @param name of the named query that it comes from; null for the caller's own SQL, which the policy must allow
- * @param flowSource for a named query that reads any flows, the dataset or view that was asked for, or empty for none. Null for other SQL
- * @param values of a named query's parameters
+ * @param name the named query that the SQL comes from, or null for the caller's own SQL, which the access policy must
+ *     allow
+ * @param values the values of a named query's parameters
+ * @param flowSource for a named query with {@code reads_flows}, the dataset or view that the caller chose, or an empty
+ *     string if the caller chose none; null for all other SQL
  */
 public record CallerSql(
         String sql,
@@ -28,7 +30,7 @@ public record CallerSql(
         return new CallerSql(arguments.requiredText("sql_query"), null, Map.of());
     }
 
-    /** Blocks. */
+    /** Parses the SQL and checks it with the guard. This method blocks. */
     public GuardedQuery parseAndGuard(Definitions definitions, SqlParser parser) {
         return GuardedQuery.parse(sql, name == null ? null : values, definitions, parser);
     }

@@ -10,7 +10,7 @@ public enum QueryPhase {
     FETCHING("fetching"),
     EVALUATING("evaluating");
 
-    /** What a status calls it. */
+    /** The {@code state} that a query's status reports during this phase. */
     public final String state;
 
     QueryPhase(String state) {

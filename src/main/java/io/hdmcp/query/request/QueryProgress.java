@@ -1,8 +1,9 @@
 package io.hdmcp.query.request;
 
 /**
- * How far a query has come.
+ * The progress of a running query.
  *
- * @param estimatedRecords 0 if there is no telling, as when the connector filters them
+ * @param estimatedRecords the number of records expected, or 0 if it is unknown, for example when the connector filters
+ *     them
  */
 public record QueryProgress(QueryPhase phase, long records, long estimatedRecords) {}

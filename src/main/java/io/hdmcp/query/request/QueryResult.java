@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A query's result, apart from the rows that its sink took. Times are Unix seconds. */
+/** A query's result without its rows, which go to the request's row sink. Times are Unix seconds. */
 public record QueryResult(
         ResultSummary summary,
         String queryId,
@@ -33,11 +33,13 @@ public record QueryResult(
     /**
      * One table of a fetch.
      *
-     * @param records those that it holds, as themselves or in groups
-     * @param received the groups that came, or else the records, with those of the first and last batch that lay outside the window
-     * @param grouping null if it holds records
-     * @param stillOpen how many records are known to have begun before the window and to have been open in it, and are left out
-     * @param unread the lines or values that could not be read, and may belong to the window
+     * @param records the number of records that the table holds, individually or aggregated into groups
+     * @param received the number of groups received or, without a grouping, of records received, including the records
+     *     of the first and last batch that lay outside the window
+     * @param grouping how the store grouped the records, or null if the table holds individual records
+     * @param unread the number of lines or values that could not be read and may belong to the window
+     * @param stillOpen the number of records that are left out because they began before the window, although they are
+     *     known to have been open during it
      */
     public record FetchedTable(
             Dataset dataset,
@@ -50,8 +52,9 @@ public record QueryResult(
             long stillOpen)
             implements Serializable {
         /**
-         * Only a table that has all its rows counts as a list. If two filtered tables narrowed each other, a join could pass the
-         * coverage check although both lacked a matching pair of rows.
+         * Returns the tables whose rows may narrow the filter of a table that they are joined with. Only a short table
+         * with all its rows qualifies. If two filtered tables narrowed each other, a join could pass the coverage check
+         * although both lacked a matching pair of rows.
          */
         public static List<Dataset> shortListsAmong(List<FetchedTable> tables) {
             return tables.stream()
@@ -65,7 +68,7 @@ public record QueryResult(
             return grouping == null && columns.size() == dataset.fields().size();
         }
 
-        /** Every answer from the table has these notes. */
+        /** Returns the notes to include in every result that is computed from this table. */
         public Stream<String> notes() {
             return Stream.concat(unreadNote().stream(), stillOpenNote().stream());
         }

@@ -10,11 +10,14 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What the endpoints ask of the coordinator. A null {@code connectorName} means the only connector there is. */
+/**
+ * The requests that the endpoints send to the coordinator. A null {@code connectorName} selects the caller's only
+ * connector.
+ */
 public final class Requests {
     private Requests() {}
 
-    /** One that is admitted, and so takes a slot and a deadline. */
+    /** A request that goes through admission control, and therefore takes a slot and has a deadline. */
     public interface AdmissionRequest {
         Caller caller();
 
@@ -23,24 +26,29 @@ public final class Requests {
         }
     }
 
-    /** A person's agreement to a full scan, for a connector that wants it. */
+    /** Whether a person has agreed to a full scan or can be asked to, for connectors that require consent. */
     public enum FullScanConsent {
         CANNOT_ASK,
-        /** The query fails with a {@link FullScanConsentRequired}, and may be made again once that has a yes. */
+        /**
+         * If the connector requires consent, the query fails with {@link FullScanConsentRequired}. It may be repeated
+         * with {@link #GIVEN} once the person has agreed.
+         */
         CAN_ASK,
-        /** The same, for any connector that allows a full scan at all, as the caller is a person. */
+        /**
+         * Like {@link #CAN_ASK}, but asks for every connector that allows full scans, because the caller is a person.
+         */
         ALWAYS_ASK,
         GIVEN
     }
 
-    /** SQL to be answered, from a new fetch or a held one. */
+    /** A request to evaluate SQL, on either a new fetch or a cached one. */
     public sealed interface Query extends AdmissionRequest {
         CallerSql statement();
 
         RowSink rows();
     }
 
-    /** Fetch a window and answer from it. */
+    /** Fetches a window and evaluates the SQL on it. */
     public record Execute(
             Caller caller,
             @Nullable String connectorName,
@@ -50,7 +58,7 @@ public final class Requests {
             FullScanConsent consent,
             RowSink rows)
             implements Query {
-        /** The same rules from every endpoint. */
+        /** Reads the window and the QoS from the arguments, so that every endpoint validates them the same way. */
         public static Execute from(
                 Caller caller,
                 @Nullable String connectorName,
@@ -86,14 +94,14 @@ public final class Requests {
         }
     }
 
-    /** Say what {@code query} would do, or with {@code analyze}, what it did. */
+    /** Explains how {@code query} would run. With {@code analyze}, runs it and reports what it did. */
     public record Explain(Execute query, boolean analyze) implements ToolQuery {}
 
-    /** Answer {@code query} with what {@code render} makes of its result. That runs on the coordinator's event loop. */
+    /** Runs {@code query} and converts its result with {@code render}, which runs on the coordinator's event loop. */
     public record Render(Query query, Function<QueryResult, ObjectNode> render) implements ToolQuery {}
 
     /**
-     * Answer from a held fetch.
+     * Evaluates SQL on a cached fetch.
      *
      * @param usesLatestFetch whether the fetch is the session's latest and not one that the caller named
      */
@@ -106,7 +114,7 @@ public final class Requests {
             RowSink rows)
             implements Query {}
 
-    /** Say what there is to query. Here a null {@code connectorName} means every connector. */
+    /** Describes the datasets that can be queried. A null {@code connectorName} selects every connector. */
     public record Describe(
             Caller caller,
             @Nullable String connectorName,
@@ -118,21 +126,27 @@ public final class Requests {
         }
     }
 
-    /** Parse and guard a statement, and no more. */
+    /** Parses a statement and checks it with the guard, without running it. */
     public record Validate(Caller caller, CallerSql statement) implements AdmissionRequest {}
 
-    /** Fail unless the caller's pinned connector exists and admits them. If they have a key, the connector is asked. */
+    /**
+     * Fails unless the caller's pinned connector exists and the caller may use it. If the caller has a forwarded key,
+     * the connector is asked to verify the key.
+     */
     public record CheckAccess(Caller caller) implements AdmissionRequest {}
 
-    /** Run the doctor's checks. Here too a null {@code connectorName} means every connector. */
+    /** Runs the doctor's checks. A null {@code connectorName} selects every connector. */
     public record Diagnose(Caller caller, @Nullable String connectorName) implements AdmissionRequest {}
 
-    /** Give a query's status once it has ended or {@code timeout} has; with {@code cancel}, stop it first. */
+    /**
+     * Returns a query's status once the query has ended or {@code timeout} has passed. With {@code cancel}, cancels the
+     * query first.
+     */
     public record Status(Caller caller, String queryId, Duration timeout, boolean cancel) {}
 
-    /** Give the caller's export of that name. */
+    /** Returns the caller's export that has this file name. */
     public record Download(Caller caller, String fileName) {}
 
-    /** Give one query's whole record, or with no id, a list of the caller's. */
+    /** Returns one query's full log entry, or a list of the caller's queries if {@code queryId} is null. */
     public record Log(Caller caller, @Nullable String queryId) {}
 }

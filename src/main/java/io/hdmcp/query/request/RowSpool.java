@@ -22,14 +22,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a result's rows until its query has succeeded, so that a failure shows none of them and a slow reader holds no
- * worker. The latest batch stays in memory, and the others go to an unlinked temporary file. Its methods block.
+ * Holds a result's rows until its query has succeeded, so that a failed query shows no partial result and a slow reader
+ * does not occupy a worker. The latest batch stays in memory, and earlier batches go to an unlinked temporary file. The
+ * methods of this class block.
  */
 public final class RowSpool implements RowSink, Closeable {
     private final Path folder;
     private final FairLimit.Lease disk;
     private final RowLimits limits;
-    /** Where each batch in the file ends. */
+    /** The file offset at which each batch ends. */
     private final List<Long> batchEnds = new ArrayList<>();
 
     private byte[] lastBatch = new byte[0];
@@ -45,7 +46,7 @@ public final class RowSpool implements RowSink, Closeable {
         this.limits = limits;
     }
 
-    /** For a process that runs a single query. */
+    /** Returns a spool with no limits, for a process that runs a single query. */
     public static RowSpool unlimited(Path folder) {
         return new RowSpool(
                 folder,
@@ -61,7 +62,7 @@ public final class RowSpool implements RowSink, Closeable {
     @Override
     public synchronized void accept(RowBatch batch) {
         if (closed) {
-            // The query has been cancelled, and is about to find out.
+            // The query has been cancelled but has not stopped yet, so its rows are dropped.
             return;
         }
         if (lastBatch.length > 0) {
@@ -78,10 +79,10 @@ public final class RowSpool implements RowSink, Closeable {
             throw fileBytes > disk.capacity()
                     ? new Failure(
                             TOO_LARGE,
-                            "The result is too large to hold for its reader (HD_MCP_SPILL). Pass max_rows, or select less.")
+                            "The result is too large to buffer on disk until it is read (HD_MCP_SPILL). Pass max_rows, or select less.")
                     : new Failure(
                             BUSY,
-                            "Other results that are being read take the room that this one needs (HD_MCP_SPILL). Try again shortly, or select less.");
+                            "Other results that are being read hold the disk space that this result needs (HD_MCP_SPILL). Try again shortly, or select less.");
         }
         try {
             if (file == null) {
@@ -104,7 +105,7 @@ public final class RowSpool implements RowSink, Closeable {
         return rowCount;
     }
 
-    /** Returns one batch, counted from 0, as JSON rows with commas between them. Past the last batch it is empty. */
+    /** Returns the batch at a zero-based index as comma-separated JSON rows, or an empty array after the last batch. */
     public synchronized byte[] batch(int index) throws IOException {
         if (closed) {
             throw new Failure(CANCELLED, "The result has been dropped.");

@@ -13,7 +13,7 @@ import java.time.Instant;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The window that a caller asked for, in Unix seconds, before the clock is applied to it. */
+/** The window that a caller asked for, in Unix seconds, before it is resolved against the current time. */
 public record WindowRequest(
         @Nullable Long start, @Nullable Long end, @Nullable Long lastSeconds, boolean includesActive) {
 
@@ -24,7 +24,7 @@ public record WindowRequest(
         if (last.isPresent() && (start != null || end != null)) {
             throw new Failure(
                     INVALID_ARGUMENT,
-                    "last_seconds stands for both start_time and end_time. Pass it alone, or pass those.");
+                    "last_seconds cannot be combined with start_time or end_time. Pass last_seconds alone, or leave it out.");
         }
         String by = requireNonNullElse(arguments.text("window_by"), "start");
         if (!by.matches("start|active")) {
@@ -47,7 +47,7 @@ public record WindowRequest(
                 name, "a whole second since 1970, in Unix seconds or in ISO 8601 such as 2026-01-01T00:00:00Z"));
     }
 
-    /** The end is clamped to now. */
+    /** Returns the absolute window, whose end is clamped to {@code now}. */
     public TimeWindow resolve(long now) {
         if (lastSeconds != null) {
             if (lastSeconds > now) {

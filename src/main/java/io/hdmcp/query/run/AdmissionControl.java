@@ -14,19 +14,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The queries that are running or queued, within a limit. One event loop owns it. */
+/** Limits the number of queries that are running or queued. Only the coordinator's event loop may use this class. */
 public final class AdmissionControl {
     private final int limit;
     private final Map<Long, RunningQuery> byNumber = new HashMap<>();
 
-    /** Oldest first, and without those that have been turned out. */
+    /** Each tenant's queries, oldest first, excluding those that were cancelled to make room for another tenant. */
     private final Map<String, Deque<RunningQuery>> byTenant = new HashMap<>();
 
     public AdmissionControl(int limit) {
         this.limit = limit;
     }
 
-    /** The caller is answered as soon as the query is cancelled, but it keeps its slot until its work has stopped. */
+    /**
+     * Admits the query and runs {@code work}. If the query is cancelled, the future fails at once, but the query keeps
+     * its slot until its work has stopped.
+     */
     public <R> Future<R> run(long number, RunningQuery query, Function<RunningQuery, Future<R>> work) {
         try {
             admit(number, query);
@@ -39,7 +42,10 @@ public final class AdmissionControl {
                         .andThen(ended -> release(number)));
     }
 
-    /** When there is no room, a tenant with more than its share loses its newest query to one with less. */
+    /**
+     * Takes a slot for the query. At the limit, the newest query of the tenant with the most queries is cancelled to
+     * make room, provided that tenant has at least two more than this query's tenant. Otherwise this query is refused.
+     */
     private void admit(long number, RunningQuery query) {
         String tenant = query.share().tenant();
         if (byNumber.size() >= limit) {

@@ -23,16 +23,20 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The connectors in force, each with its instance. One event loop owns it. */
+/**
+ * The currently configured connectors, each with its instance. Only the coordinator's event loop may use this class.
+ */
 public final class ConnectorRegistry {
     private static final int MAX_CONCURRENT_FETCHES = 16;
 
     private final Vertx vertx;
     private final Function<ConnectorConfig, Connector> connectorFactory;
     private final Duration maxQueryTime;
-    /** Bounds the records in transit. It is for each connector, so that one that hangs holds up no other. */
+    /**
+     * Bounds the records in transit. The limit is per connector, so that a hung connector does not block the others.
+     */
     private final int concurrentFetches;
-    /** Replaced whole, as the metrics read it too. */
+    /** The map is replaced and never modified, because the metrics read it from another thread. */
     private volatile Map<String, Registration> byName = Map.of();
 
     private Map<String, Registration> lists = Map.of();
@@ -56,7 +60,10 @@ public final class ConnectorRegistry {
         this.connectorFactory = connectorFactory;
     }
 
-    /** Returns the entries that are new or changed. The others keep their connections and fetches. */
+    /**
+     * Applies a new list, and returns the connectors that are new or changed. Unchanged connectors keep their
+     * connections and fetches.
+     */
     public List<Registration> apply(ConnectorList list) {
         Map<String, Registration> before = byName;
         applied = list;
@@ -87,7 +94,7 @@ public final class ConnectorRegistry {
                                     factory.apply(config),
                                     new FairQueue(Timers.of(vertx), concurrentFetches, MAX_CONCURRENT_FETCHES)));
         }
-        // A connector that has been replaced or removed stays open until its running queries must have ended.
+        // A replaced or removed connector stays open until the deadlines of its running queries have passed.
         before.values().stream()
                 .filter(connector -> !connector.equals(after.get(connector.name())))
                 .forEach(connector -> vertx.setTimer(
@@ -111,7 +118,7 @@ public final class ConnectorRegistry {
         return new Definitions(null, connector.config().views(), applied.networksOf(connector.config()));
     }
 
-    /** With no name, the only one that the caller has. */
+    /** Returns the named connector if the caller may use it. A null name selects the caller's only connector. */
     public Registration resolve(Caller caller, @Nullable String name) {
         List<Registration> visible = visibleTo(caller);
         List<Registration> allowed = allowedFor(caller);
@@ -136,7 +143,7 @@ public final class ConnectorRegistry {
                 INVALID_ARGUMENT,
                 what
                         + (allowed.isEmpty()
-                                ? "None is listed for you; have the operator add one to proxies.yaml."
+                                ? "No Proxy is available to you. Ask the operator to add one to proxies.yaml."
                                 : "Pass one of: "
                                         + allowed.stream()
                                                 .map(Registration::name)
@@ -173,7 +180,10 @@ public final class ConnectorRegistry {
         return connector.equals(byName.get(connector.name()));
     }
 
-    /** Why the file on disk is not the list in force. It may quote any entry, so it is only for those who may see all. */
+    /**
+     * Returns why the latest edit of the connector list was rejected, if it was. The reason may quote any entry of the
+     * file, so a caller who may not use every connector and list gets a generic message.
+     */
     public Optional<String> loadError(Caller caller) {
         boolean seesAll = caller.pinnedConnector() == null
                 && allowedFor(caller).size() == byName.size()

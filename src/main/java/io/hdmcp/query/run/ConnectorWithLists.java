@@ -20,13 +20,16 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** A connector whose catalog also has the lists that the caller may use. A dataset of its own hides a list of the same name. */
+/**
+ * Wraps a connector, and adds the lists that the caller may use to its catalog. If one of the connector's own datasets
+ * has the name of a list, the dataset hides the list.
+ */
 record ConnectorWithLists(Connector own, Function<Caller, List<ConnectorRegistry.Registration>> listsFor)
         implements Connector {
-    /** It begins the id of a list's tables. No store's id begins with it. */
+    /** The prefix of the ids of a list's tables. No dataset id from a store begins with it. */
     private static final String LIST_MARK = "\t";
 
-    /** The list that a table belongs to, among those that the caller may use now. */
+    /** Returns the list that a table belongs to, or empty if the table is not from a list that the caller may use. */
     private Optional<Connector> listOf(Dataset dataset, Caller caller) {
         return listsFor.apply(caller).stream()
                 .filter(list -> dataset.id().equals(LIST_MARK + list.name()))
@@ -59,8 +62,8 @@ record ConnectorWithLists(Connector own, Function<Caller, List<ConnectorRegistry
     public Future<Catalog> catalog(FetchContext context) {
         Future<Catalog> all = own.catalog(context);
         for (ConnectorRegistry.Registration list : listsFor.apply(context.caller())) {
-            // Files refuse a forwarded key, which only a store can check. By now this connector's store has accepted
-            // it.
+            // The list is read anonymously, because the files connector cannot verify a forwarded key and refuses it.
+            // At this point the wrapped connector's store has already accepted the key.
             all = all.compose(known -> list.instance()
                     .catalog(context.withCaller(Caller.ANONYMOUS))
                     .map(more -> merge(known, more, list.name())));
@@ -73,7 +76,7 @@ record ConnectorWithLists(Connector own, Function<Caller, List<ConnectorRegistry
                 || known.unusableReason(name).isPresent()
                 || known.flowViews().stream().anyMatch(view -> view.isNamed(name))) {
             List<String> warning = List.of(
-                    "The list " + Failure.quote(name) + " cannot be used here, because a dataset has its name.");
+                    "The list " + Failure.quote(name) + " cannot be used here, because a dataset has the same name.");
             return known.plus(new Catalog(List.of(), Map.of(), warning, Map.of()));
         }
         UnaryOperator<List<Dataset>> marked = tables ->

@@ -20,7 +20,10 @@ import java.util.function.LongSupplier;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One query's phases, streams and stalls, which outlast it in the history. One event loop owns it. */
+/**
+ * Records one query's phases, streams and stalls. The history keeps the timeline after the query has ended. Only the
+ * coordinator's event loop may use this class.
+ */
 public final class QueryTimeline implements FetchObserver {
     private static final int MAX_STREAMS = 64;
 
@@ -59,7 +62,7 @@ public final class QueryTimeline implements FetchObserver {
         window = span;
     }
 
-    /** Null until it is known. */
+    /** Returns the name of the query's connector, or null if it is not known yet. */
     @Nullable
     public String connectorName() {
         return connectorName;

@@ -30,18 +30,18 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** An admitted query: its clock, its cancellation, and what it is doing. */
+/** The state of an admitted query: its deadline, its cancellation and its current activity. */
 public final class RunningQuery {
     public final String id;
     public final FetchContext context;
     public final QueryTimeline timeline;
-    /** Unix seconds at admission: the one "now" that its window and its answer go by. */
+    /** The time of admission in Unix seconds. The window, the SQL and the result all use this value as "now". */
     public final long now;
 
-    /** Further fields for its audit line, such as an export's format. */
+    /** Extra fields for the query's audit line, such as an export's format. */
     public final ObjectNode auditDetails = Json.object();
 
-    /** Whether it may stop to ask a person about a full scan. That happens only before it fetches. */
+    /** Whether the query may stop to ask a person to agree to a full scan. This can only happen before it fetches. */
     public boolean mayNeedConsent;
 
     private final Timers timers;
@@ -63,7 +63,8 @@ public final class RunningQuery {
             Consumer<QueryProgress> progressListener) {
         this.timers = timers;
         this.id = id;
-        // Or a caller's background queries could shut out its own calls for a quarter of an hour.
+        // Background queries count as a separate tenant. Otherwise they could block the same caller's foreground calls
+        // for their whole 15-minute deadline.
         this.share = new TenantShare(
                 deadline.usesBackgroundShare() ? "background of " + caller.tenant() : caller.tenant(), qos);
         this.deadline = deadline;
@@ -107,7 +108,7 @@ public final class RunningQuery {
                 StallTracker.Cause.QUEUE, "waiting for a worker, or for an earlier query on the same fetch");
         List<Runnable> waits = new ArrayList<>(List.of(queued));
         Runnable onStart = () -> {
-            // A job that runs again has started before.
+            // If the engine retries the job, this runs again and ends the previous attempt's wait too.
             waits.forEach(Runnable::run);
             waits.add(
                     switch (phase) {
@@ -129,13 +130,16 @@ public final class RunningQuery {
         timeline.enterPhase(phase);
     }
 
-    /** Runs {@code work} until this query's deadline. */
+    /** Runs {@code work}, and cancels this query if the work is still running at the deadline. */
     public <T> Future<T> run(Function<RunningQuery, Future<T>> work) {
         long timer = timers.setTimer(deadline.timeout().toMillis(), late -> timeOut());
         return Future.succeededFuture(this).compose(work).andThen(ended -> timers.cancelTimer(timer));
     }
 
-    /** Asks a connector something that the query can do without, so that a slow one does not use up the deadline. */
+    /**
+     * Calls a connector with a separate timeout, so that a slow connector does not use up the query's deadline. Use
+     * this for calls whose failure the query can tolerate.
+     */
     public <T> Future<T> callWithTimeout(
             ConnectorRegistry.Registration connector, Duration timeout, Function<FetchContext, Future<T>> call) {
         Cancellation callCancellation = new Cancellation();

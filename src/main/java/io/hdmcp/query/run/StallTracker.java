@@ -12,9 +12,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 
-/** What one query has waited for, and how long in all for each thing. One event loop owns it. */
+/**
+ * Records what one query has waited for, and the total time for each reason. Only the coordinator's event loop may use
+ * this class.
+ */
 public final class StallTracker {
-    /** Less is not worth a reader's attention. */
+    /** Shorter stalls are left out of the report. */
     private static final long MIN_REPORTED_MILLIS = 10;
 
     private static final int MAX_SHOWN = 20;
@@ -53,14 +56,14 @@ public final class StallTracker {
         this.nanoTime = nanoTime;
     }
 
-    /** Run the result to end the wait. */
+    /** Starts timing a wait, and returns the action that ends it. */
     public Runnable begin(Cause cause, String detail) {
         Wait wait = new Wait(new Reason(cause, detail));
         ongoing.add(wait);
         return wait;
     }
 
-    /** What it is queued for, if that is all that it is doing. */
+    /** Returns what the query is queued for, or empty unless all its current waits are in queues. */
     Optional<String> queueReason() {
         return ongoing.stream().allMatch(wait -> wait.reason.cause() == Cause.QUEUE)
                 ? ongoing.stream().map(wait -> wait.reason.detail()).findFirst()
@@ -71,7 +74,7 @@ public final class StallTracker {
         List.copyOf(ongoing).forEach(Wait::run);
     }
 
-    /** Longest first, with the silences of {@code streams} and the waits that are going on. */
+    /** Returns the stalls, longest first, including ongoing waits and the time that each stream was silent. */
     ArrayNode json(Collection<FetchObserver.StreamStatus> streams) {
         Map<Reason, Long> nanos = new HashMap<>(endedNanos);
         ongoing.forEach(wait -> nanos.merge(wait.reason, nanoTime.getAsLong() - wait.since, Long::sum));
