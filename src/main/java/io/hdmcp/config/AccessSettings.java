@@ -13,12 +13,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The variables that decide who a caller is and what they may use. docs/security.md describes each.
+ * The environment variables that decide who a caller is and what the caller may use. docs/security.md describes each.
  *
- * @param publicUrl the MCP URL that clients use. With none, the service goes by the name that it was asked under
- * @param pinnedConnector the one connector that the whole process serves, if it is pinned
- * @param role every caller's, if it is pinned
- * @param user the caller where there is no HTTP request to say
+ * @param publicUrl the MCP URL that clients use; if null, the URL is derived from the host name in each request
+ * @param pinnedConnector the only connector that the process serves, or null if it is not pinned to one
+ * @param role the role of every caller, or null if the role is not pinned
+ * @param user the caller's name when there is no HTTP request to identify the caller, such as over stdio
  */
 public record AccessSettings(
         Auth auth,
@@ -44,7 +44,7 @@ public record AccessSettings(
                             "HD_MCP_JWT_SCOPES"));
     private static final String NAME = "[^\\p{Cc},]+";
 
-    /** How an HTTP request shows who made it. */
+    /** How the caller of an HTTP request is authenticated. */
     public sealed interface Auth {}
 
     public record NoAuth() implements Auth {}
@@ -56,7 +56,7 @@ public record AccessSettings(
 
     public record ForwardKey() implements Auth {}
 
-    /** Each allows what those before it do. */
+    /** Each mode allows everything that the modes before it allow. */
     public enum Mode {
         SEALED,
         AUTHORING,
@@ -98,11 +98,12 @@ public record AccessSettings(
         String mode = environment
                 .matching("HD_MCP_AUTH", "none, front-door, jwt or forward", "none|front-door|jwt|forward")
                 .orElse("none");
-        // Whoever set one believes that the service is guarded by it.
+        // A variable of another mode is an error, because the operator would wrongly believe that it protects the
+        // service.
         VARIABLES_OF_MODE.forEach((owner, variables) -> variables.forEach(name -> {
             if (!owner.equals(mode) && environment.text(name).isPresent()) {
                 throw new SetupException(
-                        name + " has no effect unless HD_MCP_AUTH is " + owner + ". Set that, or unset this.");
+                        name + " has no effect unless HD_MCP_AUTH is " + owner + ". Change HD_MCP_AUTH, or unset " + name + ".");
             }
         }));
         return switch (mode) {
@@ -151,6 +152,6 @@ public record AccessSettings(
 
     private static <T> T required(String name, Function<String, Optional<T>> reader) {
         return reader.apply(name)
-                .orElseThrow(() -> new SetupException(name + " is not set, and this HD_MCP_AUTH needs it."));
+                .orElseThrow(() -> new SetupException(name + " is not set, and the chosen HD_MCP_AUTH mode needs it."));
     }
 }

@@ -16,7 +16,8 @@ import java.nio.file.Path;
  * The vertx-config store of our YAML files. Vert.x's own file store has no size limit, reads a pipe as empty, and does
  * not tell a retriever's listeners why a read failed.
  *
- * <p>A read yields a JSON object with either {@link #CONTENT} or {@link #ERROR}, or an empty one if the file does not exist.
+ * <p>A read yields a JSON object with either {@link #CONTENT} or {@link #ERROR}, or an empty object if the file does
+ * not exist.
  */
 public final class BoundedFileStore implements ConfigStore {
     static final String TYPE = "bounded-file";
@@ -46,7 +47,7 @@ public final class BoundedFileStore implements ConfigStore {
         this.file = file;
     }
 
-    /** Scans share a read that is still running, so that a file system that hangs takes only one worker. */
+    /** Reads the file. Scans share a read that is still running, so that a hung file system blocks only one worker. */
     @Override
     public Future<Buffer> get() {
         if (latestRead.isComplete()) {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the connector list and the named queries equal to their last good files. */
+/** Watches the files of the connector list and the named queries, and applies each valid version. */
 public final class ConfigWatcher extends VerticleBase {
     private final TypedEventBus bus;
     private final Consumer<ConnectorList> listener;
@@ -20,7 +20,10 @@ public final class ConfigWatcher extends VerticleBase {
     private final NamedQueryFile namedQueries;
     private final List<ConfigRetriever> retrievers = new ArrayList<>();
 
-    /** With an embedded instance the file is optional. Each list goes to the bus, and to {@code listener}. */
+    /**
+     * {@code embedded} holds the connectors and lists from the command line. If it has a connector, the file is
+     * optional. Each new connector list is sent to {@code listener} and to the event bus.
+     */
     public ConfigWatcher(
             TypedEventBus bus,
             Path file,

@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of {@code proxies.yaml}.
  *
- * @param secretFile has the token, or ClickHouse's password
- * @param clickHouse null for any other type of entry
- * @param fileDatasets those of an entry of type files
- * @param views the operator's
- * @param allowGroups a caller needs one of these; null where everyone is let through to the connector
- * @param udpFrameBytes the largest datagram to ask for; null where records return over TCP
- * @param embeddedToken set only for an instance inside this process, which has no token file
+ * @param secretFile the file that holds the token, or ClickHouse's password
+ * @param allowGroups the groups of which a caller needs at least one, or null if every caller may use the connector
+ * @param udpFrameBytes the largest datagram to ask for, or null if records return over TCP
+ * @param embeddedToken the token of an instance inside this process, which has no token file; otherwise null
+ * @param clickHouse the ClickHouse settings, or null for any other type of entry
+ * @param fileDatasets the datasets of an entry of type files
+ * @param views the views that the operator defined for this entry
  */
 public record ConnectorConfig(
         String name,
@@ -43,13 +43,19 @@ public record ConnectorConfig(
         REFUSE
     }
 
-    /** With no {@code database}, the user's own. */
+    /** The settings of a ClickHouse entry. A null {@code database} selects the user's default database. */
     public record ClickHouse(@Nullable String database, String user, List<Table> tables) {}
 
-    /** With no {@code columns}, all of them. With no {@code timeColumn}, it is whole in every window. */
+    /**
+     * A ClickHouse table. An empty {@code columns} selects all columns. If {@code timeColumn} is null, every window
+     * includes the whole table.
+     */
     public record Table(String name, @Nullable String timeColumn, List<String> columns) {}
 
-    /** {@code columns} has descriptions, by each column's {@link io.hdmcp.model.SqlNames#foldCase}. */
+    /**
+     * A dataset of files. {@code columns} maps each column's name, folded with
+     * {@link io.hdmcp.model.SqlNames#foldCase}, to its description.
+     */
     public record FileDataset(
             String name,
             Path path,
@@ -76,12 +82,12 @@ public record ConnectorConfig(
                 List.of());
     }
 
-    /** The connector of {@code --data}. */
+    /** Returns the connector for the files of {@code --data}. */
     public static ConnectorConfig files(String name) {
         return files(name, FullScanPolicy.ACKNOWLEDGE, null, List.of(), List.of());
     }
 
-    /** A list is kept as a connector of one dataset, which has no time column. */
+    /** Returns the configuration of a list, which is a files connector with one dataset that has no time column. */
     public static ConnectorConfig list(
             String name,
             Path path,

@@ -7,11 +7,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What proxies.yaml and the command line put in force.
+ * The connectors, lists and networks that proxies.yaml and the command line configure.
  *
- * @param lists the tables that SQL on any connector can join, each as {@link ConnectorConfig#list} gives it
- * @param demoNetworks those of the demo, which apply to it unless the operator names {@code networks}
- * @param loadError why the file on disk is not the list in force, if it is not
+ * @param lists the tables that SQL on any connector can join, each created by {@link ConnectorConfig#list}
+ * @param demoNetworks the demo's networks, which apply to the demo unless the operator defines {@code networks}
+ * @param loadError why the latest edit of the file was rejected, or null if the file on disk is the one in use
  */
 public record ConnectorList(
         List<ConnectorConfig> connectors,
@@ -26,7 +26,7 @@ public record ConnectorList(
         return new ConnectorList(connectors, List.of(), NamedNetworks.NONE, NamedNetworks.NONE, null);
     }
 
-    /** These entries of the command line, followed by those of the file. */
+    /** Returns this list, which comes from the command line, followed by the entries of the file. */
     ConnectorList followedBy(ConnectorList file, @Nullable String problem) {
         return new ConnectorList(
                 Stream.concat(connectors.stream(), file.connectors.stream()).toList(),

@@ -24,7 +24,10 @@ final class ConnectorListParser {
 
     private ConnectorListParser() {}
 
-    /** {@code embedded} is what the command line gives, whose names are taken. With a connector there, the file needs no proxies. */
+    /**
+     * Parses the file. {@code embedded} holds the entries from the command line, whose names the file may not reuse. If
+     * it has a connector, the file may omit {@code proxies}.
+     */
     static ConnectorList parse(YamlMapping root, ConnectorList embedded) {
         root.allowOnly(List.of("proxies", "lists", "networks"));
         Set<String> takenNames =
@@ -123,14 +126,14 @@ final class ConnectorListParser {
                     table.list("columns", ".+", "columns such as [ts, src, bytes]")));
             if (table.keys().contains("columns")
                     && listed.get(listed.size() - 1).columns().isEmpty()) {
-                throw table.errorAt("columns", "columns is empty. Leave it out to have them all");
+                throw table.errorAt("columns", "columns is empty. Leave it out to include every column");
             }
         }
         return new ConnectorConfig.ClickHouse(
                 entry.text("database").orElse(null), entry.text("user").orElse("default"), List.copyOf(listed));
     }
 
-    /** The default fits an Ethernet frame. */
+    /** Returns the largest UDP datagram to ask for, or null for TCP. The default fits in one Ethernet frame. */
     private static @Nullable Integer udpFrameBytes(YamlMapping entry) {
         if (entry.choice("return_transport", "tcp", "udp").equals("udp")) {
             return entry.integer("max_frame_bytes", 256, 65_507, 1472);

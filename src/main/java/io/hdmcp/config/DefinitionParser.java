@@ -19,7 +19,7 @@ final class DefinitionParser {
 
     private DefinitionParser() {}
 
-    /** The mapping under {@code key}, whose own keys become the names of tables. */
+    /** Returns the mapping under {@code key}, after checking that its keys are valid and distinct table names. */
     static YamlMapping tablesUnder(YamlMapping parent, String key, int max) {
         YamlMapping tables = parent.mapping(key);
         if (tables.keys().size() > max) {
@@ -63,7 +63,8 @@ final class DefinitionParser {
         Map<Prefix, String> names = new HashMap<>();
         for (String name : networks.keys()) {
             for (String text : networks.texts(name)) {
-                // 10.0.1.0/16 is more often a slip of the length than a way to write 10.0.0.0/16.
+                // Host bits are rejected, because 10.0.1.0/16 is more often a mistyped length than a way to write
+                // 10.0.0.0/16.
                 Prefix prefix = Prefix.parse(text)
                         .filter(parsed -> !parsed.holdsBothFamilies()
                                 && Address.parse(text.split("/", -1)[0]).equals(Optional.of(parsed.first())))

@@ -11,7 +11,7 @@ public final class Durations {
 
     private Durations() {}
 
-    /** Nothing for zero, or for any other spelling. */
+    /** Parses a duration. Returns empty if it is zero or is not in this notation. */
     public static Optional<Duration> parse(String text) {
         Matcher parts = NOTATION.matcher(text);
         if (!parts.matches()) {

@@ -16,7 +16,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Typed reads of environment variables. An empty variable counts as unset, and a bad one is named. */
+/** Typed reads of environment variables. An empty variable counts as unset, and every error names its variable. */
 final class Environment {
     private static final Pattern AMOUNT = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,6})?) ?([A-Za-z]*)");
     private static final Map<String, Long> BYTE_UNITS = Map.of(
@@ -47,7 +47,9 @@ final class Environment {
         return Optional.ofNullable(variables.get(name)).map(String::strip).filter(value -> !value.isEmpty());
     }
 
-    /** {@code parser} gives nothing for a value that is not {@code expected}. */
+    /**
+     * Reads a variable. {@code parser} returns empty for an invalid value, and {@code expected} describes valid values.
+     */
     <T> Optional<T> read(String name, String expected, Function<String, Optional<T>> parser) {
         return text(name)
                 .map(value -> parser.apply(value)
@@ -59,7 +61,7 @@ final class Environment {
         return read(name, expected, value -> Optional.of(value).filter(text -> text.matches(pattern)));
     }
 
-    /** The message does not repeat the value, which may hold a password. */
+    /** Reads an http or https URL. The error does not repeat the value, which may contain a password. */
     Optional<URI> url(String name) {
         return text(name)
                 .map(value -> webUrl(value)

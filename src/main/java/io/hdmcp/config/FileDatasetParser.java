@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Reads the files that proxies.yaml names: the datasets of an entry of type files, and the lists. */
 final class FileDatasetParser {
-    /** Each dataset and list is followed by a thread. */
+    /** The number is limited because each dataset and each list has a thread that watches its files. */
     private static final int MAX_DATASETS = 200;
 
     private FileDatasetParser() {}
@@ -27,7 +27,7 @@ final class FileDatasetParser {
                 .toList();
     }
 
-    /** {@code taken} are the lists of the command line. */
+    /** Parses the lists. {@code taken} holds the lists from the command line, whose names the file may not reuse. */
     static List<ConnectorConfig> lists(YamlMapping root, List<ConnectorConfig> taken) {
         if (!root.keys().contains("lists")) {
             return List.of();
@@ -41,7 +41,7 @@ final class FileDatasetParser {
                     ConnectorConfig.FileDataset list = dataset(lists, name, "allow_groups");
                     if (list.options().timeColumn() != null) {
                         throw lists.mapping(name)
-                                .errorAt("time_column", "a list is whole in every window, so it has no time_column");
+                                .errorAt("time_column", "every window includes all rows of a list, so it has no time_column");
                     }
                     return ConnectorConfig.list(
                             name,

@@ -18,12 +18,12 @@ import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
 
 /**
- * SQL that is offered as a tool of its own. One that is not valid cannot be made.
+ * SQL that is offered as a tool of its own. The constructor rejects an invalid definition.
  *
- * @param connectorName the only connector that it runs on; null for any
- * @param readsFlows whether its table {@code flows} stands for any dataset of flows, which the caller may choose
- * @param includesActive whether window_by is active unless the caller says otherwise
- * @param sql with {@code $name} for each parameter
+ * @param connectorName the only connector that the query runs on, or null for any connector
+ * @param sql the statement, with {@code $name} for each parameter
+ * @param readsFlows whether the table {@code flows} in the SQL stands for a dataset of flows that the caller may choose
+ * @param includesActive whether window_by defaults to active
  */
 public record NamedQuery(
         String name,
@@ -43,7 +43,10 @@ public record NamedQuery(
     private static final Set<String> WINDOW_ARGUMENTS =
             Set.of("proxy_name", "sql_query", "last_seconds", "start_time", "end_time", "query_qos", "max_rows");
 
-    /** With neither a {@code defaultValue} nor {@code optional}, it is required. An optional one that is left out is NULL. */
+    /**
+     * A parameter of a named query. It is required unless it has a {@code defaultValue} or is {@code optional}. An
+     * omitted parameter with no default is NULL.
+     */
     public record Parameter(
             String name,
             ParameterType type,
@@ -54,8 +57,8 @@ public record NamedQuery(
                 String name, String typeName, String description, @Nullable String defaultValue, boolean optional) {
             require(
                     name.matches(NAME_PATTERN) && !WINDOW_ARGUMENTS.contains(name),
-                    "A parameter's name is up to 64 small letters, digits and '_', and not a window argument's, and "
-                            + Failure.quote(name) + " is not.");
+                    "A parameter's name is up to 64 lowercase letters, digits and '_', and must differ from the built-in arguments such as start_time. "
+                            + Failure.quote(name) + " is not valid.");
             ParameterType type = Arrays.stream(ParameterType.values())
                     .filter(each -> each.label().equals(typeName))
                     .findFirst()
@@ -85,7 +88,7 @@ public record NamedQuery(
     public NamedQuery {
         require(
                 name.matches(NAME_PATTERN),
-                "A query's name is up to 64 small letters, digits and '_', and " + Failure.quote(name) + " is not.");
+                "A query's name is up to 64 lowercase letters, digits and '_'. " + Failure.quote(name) + " is not valid.");
         require(
                 !RESERVED_NAME.matcher(name).matches(),
                 "'" + name + "' is like a built-in tool's name. Pick another, without 'hd' in it.");
@@ -101,13 +104,13 @@ public record NamedQuery(
         require(
                 parameters.size() <= MAX_PARAMETERS
                         && parameters.stream().map(Parameter::name).distinct().count() == parameters.size(),
-                "'" + name + "' may have up to " + MAX_PARAMETERS + " parameters, each of its own name.");
+                "'" + name + "' may have up to " + MAX_PARAMETERS + " parameters, each with a different name.");
         require(
                 !readsFlows
                         || parameters.stream()
                                 .noneMatch(parameter -> parameter.name().equals("dataset")),
                 "'" + name + "' has reads_flows, which gives it the parameter dataset already.");
-        // An early word on the usual slip. The parser has the last, when the values are bound.
+        // This text search catches the common mistake early. The parser does the exact check when the values are bound.
         for (Parameter parameter : parameters) {
             require(
                     sql.toLowerCase(Locale.ROOT).contains("$" + parameter.name()),
@@ -121,7 +124,7 @@ public record NamedQuery(
         }
     }
 
-    /** As a whole file of named queries. */
+    /** Returns this query as the YAML of a complete named-queries file. */
     public String toYaml() {
         Map<String, Object> declared = new LinkedHashMap<>();
         for (Parameter parameter : parameters) {

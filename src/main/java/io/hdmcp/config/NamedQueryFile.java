@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The named queries of HD_MCP_QUERIES_PATH, as its last good content has them. */
+/** The named queries from the last valid version of the file at HD_MCP_QUERIES_PATH. */
 public final class NamedQueryFile {
     private static final int MAX_QUERIES = 200;
 
@@ -27,7 +27,7 @@ public final class NamedQueryFile {
         this.current = file == null ? List.of() : file.value();
     }
 
-    /** With no {@code path} there are no named queries. */
+    /** Reads the file. If {@code path} is null, there are no named queries. */
     public static Future<NamedQueryFile> read(Vertx vertx, @Nullable Path path) {
         if (path == null) {
             return Future.succeededFuture(new NamedQueryFile(null));

@@ -18,11 +18,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user says about one dataset's files, where the files cannot say it.
+ * The user's options for reading one dataset's files, for things that cannot be inferred from the files.
  *
  * @param timeColumn a column's name, or {@link #NO_TIME_COLUMN}
- * @param zone for times written without one
- * @param textColumns those to keep as text, each as its {@link io.hdmcp.model.SqlNames#foldCase}
+ * @param zone the time zone of times that are written without one
+ * @param textColumns the columns to keep as text, with names folded by {@link io.hdmcp.model.SqlNames#foldCase}
  * @param pmBefore on a 12-hour clock without AM or PM, the hours below this one are in the afternoon
  */
 public record ReadOptions(
@@ -48,27 +48,30 @@ public record ReadOptions(
             "header_line",
             "pm_before");
 
-    /** For a list whose dates, such as when an indicator was first seen, are no reason to leave a row out. */
+    /**
+     * The value of time_column that turns off filtering by time. It suits a list whose dates, such as when an indicator
+     * was first seen, must not exclude rows from a window.
+     */
     public static final String NO_TIME_COLUMN = "none";
 
-    /** Of a date such as 01/02/2026. */
+    /** The order of day and month in an ambiguous date such as 01/02/2026. */
     public enum DateOrder {
         DMY,
         MDY
     }
 
-    /** Which is meant of the two times that clocks show an hour, when they are put back. */
+    /** Which occurrence a local time means in the hour that repeats when daylight saving time ends. */
     public enum RepeatedHour {
         FIRST,
         SECOND
     }
 
-    /** The command line, or a dataset in proxies.yaml. */
+    /** Where the options come from: the command line, or a dataset in proxies.yaml. */
     public interface Source {
-        /** The first value counts, unless the option can be repeated. */
+        /** Returns the option's values. Only the first is used, unless the option can be repeated. */
         List<String> valuesOf(String key);
 
-        /** {@code expected} says what the value must be. */
+        /** Returns the exception for an invalid value. {@code expected} says what the value must be. */
         RuntimeException invalid(String key, String value, String expected);
 
         /** Returns null if the option is absent. {@code parse} returns null for a value that it does not accept. */
@@ -128,7 +131,10 @@ public record ReadOptions(
         return "--" + key.replace('_', '-');
     }
 
-    /** Differs whenever the same file would be read differently. The zone's rules come with the JDK, and may be corrected. */
+    /**
+     * Returns a string that changes whenever the same file would be read differently. It covers the time zone's rules,
+     * because a JDK update may change them.
+     */
     public String fingerprint() {
         return Arrays.asList(
                         timeColumn,

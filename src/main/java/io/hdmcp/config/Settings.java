@@ -18,9 +18,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The environment variables, checked. docs/settings.md describes each.
+ * The validated environment variables. docs/settings.md describes each.
  *
- * @param cacheParents where the import cache may go, in order of preference
+ * @param cacheParents the folders in which the import cache may be created, in order of preference
  */
 public record Settings(
         Path connectorListFile,
@@ -41,7 +41,7 @@ public record Settings(
             Set<String> allowedOrigins,
             Set<String> allowedHosts,
             @Nullable Tls tls) {
-        /** Where a client on this machine finds one of our ports. */
+        /** Returns the URL at which a client on this machine reaches the given port of the service. */
         public URI url(int port) {
             Address host = Address.of(bind.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bind);
             return URI.create(
@@ -50,9 +50,11 @@ public record Settings(
     }
 
     /**
-     * Data Explore's port, and where it finds the service. Unless {@code hasExplicitEndpoints}, that is this machine's two ports.
+     * Data Explore's port, and the URLs at which it reaches the service.
      *
-     * @param publicUrl where people reach Data Explore, if the operator has said so
+     * @param hasExplicitEndpoints whether the operator set either URL; by default they are this machine's MCP and
+     *     stream ports
+     * @param publicUrl the URL at which people reach Data Explore, or null if the operator has not set it
      */
     public record Explore(
             int port,
@@ -61,23 +63,30 @@ public record Settings(
             boolean hasExplicitEndpoints,
             @Nullable URI publicUrl) {}
 
-    /** The key that the replicas share, and where the others reach this one's MCP port. */
+    /** The file of the key that the replicas share, and the URL at which other replicas reach this one's MCP port. */
     public record Cluster(Path keyFile, URI replicaUrl) {}
 
     public record Operation(@Nullable Integer metricsPort, boolean logsJson, Duration drainTimeout) {}
 
-    /** PEM files. */
+    /** The PEM files of the server's certificate and private key. */
     public record Tls(Path certificate, Path key) {}
 
-    /** A null {@code host} is discovered for each HD Proxy. */
+    /**
+     * How HD's Storage Nodes send records back. If {@code host} is null, the address is discovered for each HD Proxy.
+     */
     public record DataReturn(@Nullable InetAddress host, int port, Prefix subnet, Duration stallTimeout) {}
 
-    /** The engine keeps fetched segments, and spills, in a private folder inside {@code spillParent}. */
+    /**
+     * The memory and disk budgets. Fetched segments and the engine's spill files go in a private folder inside
+     * {@code spillParent}.
+     */
     public record Memory(long bytes, Path spillParent, long spillBytes) {}
 
     public record Limits(int maxQueries, Duration queryTimeout, Duration fetchTtl, int wholeWindowRecords) {}
 
-    /** For a command that must be able to run beside a server, or beside itself. */
+    /**
+     * Selects any free data-return port, for a command that must be able to run beside a server or a copy of itself.
+     */
     public static final Map<String, String> FREE_RETURN_PORT = Map.of("FERMIHDI_DATA_RETURN_PORT", "0");
 
     private static final long MIN_MEMORY_BYTES = 64_000_000;
@@ -118,7 +127,7 @@ public record Settings(
                 .or(() -> environment.text("LOCALAPPDATA"))
                 .map(Path::of)
                 .orElse(home.resolve(System.getProperty("os.name").startsWith("Mac") ? "Library/Caches" : ".cache"));
-        // A container's user may have no home, which Java then gives as "?".
+        // A container's user may have no home folder, in which case Java reports it as "?".
         return userCache.isAbsolute() ? List.of(userCache.resolve("hd-mcp"), spillParent) : List.of(spillParent);
     }
 
@@ -130,7 +139,7 @@ public record Settings(
         for (Path file : files) {
             if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
                 throw new SetupException("HD_MCP_MMDB names " + file
-                        + ", which is no file that can be read. List .mmdb files, separated by commas.");
+                        + ", which is not a readable file. List .mmdb files, separated by commas.");
             }
         }
         return files;
@@ -138,7 +147,8 @@ public record Settings(
 
     private static @Nullable Cluster cluster(Environment environment) {
         Optional<Path> keyFile = environment.text("HD_MCP_CLUSTER_KEY_FILE").map(Path::of);
-        // Kubernetes cannot put brackets around an IPv6 pod's address and not an IPv4 one's.
+        // An IPv6 address without brackets is accepted, because a Kubernetes manifest cannot add brackets for IPv6 pods
+        // only.
         Optional<URI> url = environment.read(
                 "HD_MCP_REPLICA_URL",
                 "this replica's own address and MCP port, such as http://10.244.1.7:8082",
@@ -160,7 +170,7 @@ public record Settings(
         if (metricsPort != null
                 && metricsPort != 0
                 && (metricsPort == http.mcpPort() || metricsPort == http.streamPort())) {
-            throw new SetupException("HD_MCP_METRICS_PORT is " + metricsPort + ", which the service has. Set another.");
+            throw new SetupException("HD_MCP_METRICS_PORT is " + metricsPort + ", which is already the MCP or stream port. Set another.");
         }
         return new Operation(
                 metricsPort,
@@ -185,7 +195,7 @@ public record Settings(
         return Path.of(new Environment(variables).text("PROXY_CONFIG_PATH").orElse("proxies.yaml"));
     }
 
-    /** The variables, with one command's own defaults for those that are unset. */
+    /** Returns the variables, with a command's own defaults filled in for those that are unset. */
     public static Map<String, String> withDefaults(Map<String, String> variables, Map<String, String> defaults) {
         Map<String, String> all = new HashMap<>(variables);
         defaults.forEach(
@@ -202,7 +212,7 @@ public record Settings(
         int mcpPort = environment.port("MCP_LISTEN_PORT", 8082);
         int streamPort = environment.port("MCP_STREAM_PORT", 8083);
         if (mcpPort != 0 && mcpPort == streamPort) {
-            // Vert.x would share the port between the two, and hand each every other connection.
+            // Vert.x would share the port between the two servers, and alternate connections between them.
             throw new SetupException("MCP_LISTEN_PORT and MCP_STREAM_PORT are both " + mcpPort + ", but must differ.");
         }
         return new Http(

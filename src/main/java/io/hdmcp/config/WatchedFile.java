@@ -13,8 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The last valid content of a YAML file. vertx-config compares content and not dates, so it also follows a ConfigMap's
- * symlink swap and an editor's rename. The event loop that watches the file owns this object.
+ * The last valid content of a YAML file. vertx-config compares content and not modification times, so it also detects a
+ * ConfigMap's symlink swap and an editor's rename. Only the event loop that watches the file may use this object.
  */
 final class WatchedFile<T> {
     private static final Logger LOG = LoggerFactory.getLogger(WatchedFile.class);
@@ -61,7 +61,9 @@ final class WatchedFile<T> {
         return retriever;
     }
 
-    /** Two reads must agree, because a half-written file can be a valid list that lacks an access rule. */
+    /**
+     * Applies a change only after two reads agree, because a half-written file can be valid but lack an access rule.
+     */
     private void applyWhenStable(JsonObject seen, ConfigRetriever retriever, BiConsumer<T, @Nullable String> listener) {
         file.vertx()
                 .timer(SCAN_INTERVAL.toMillis())

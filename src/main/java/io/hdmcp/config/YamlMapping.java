@@ -86,7 +86,7 @@ public final class YamlMapping {
         return verbatim(key).map(String::strip);
     }
 
-    /** The text keeps its blanks, and may be empty. */
+    /** Like {@link #text}, but keeps surrounding whitespace and allows an empty value. */
     Optional<String> verbatim(String key) {
         return node(key).map(node -> node.text().orElseThrow(() -> errorAt(key, key + " needs one value")));
     }
@@ -104,7 +104,10 @@ public final class YamlMapping {
                 .orElse(defaultValue);
     }
 
-    /** Empty if absent. Each item must match {@code pattern}, which {@code expected} puts in words. */
+    /**
+     * Returns a list of strings, which is empty if the key is absent. Each item must match {@code pattern}, which
+     * {@code expected} describes for the error message.
+     */
     List<String> list(String key, String pattern, String expected) {
         String rule = key + " must be a list of " + expected;
         return items(key, rule).stream()
@@ -117,14 +120,14 @@ public final class YamlMapping {
                 .toList();
     }
 
-    /** One value, or a list of them. Empty if absent. */
+    /** Reads either a single value or a list of values. Returns an empty list if the key is absent. */
     List<String> texts(String key) {
         return values.getValue(key) instanceof JsonArray
                 ? list(key, ".+", "names")
                 : text(key).stream().toList();
     }
 
-    /** Empty if absent. */
+    /** Returns a list of mappings, which is empty if the key is absent. */
     public List<YamlMapping> mappings(String key) {
         return items(key, key + " must be a list, with a '-' before each item").stream()
                 .map(item -> asMapping(item, "each item of " + key))
@@ -142,7 +145,10 @@ public final class YamlMapping {
                 .orElse(List.of());
     }
 
-    /** A mapping of anything, with its numbers, booleans and nulls as such. Empty if absent. */
+    /**
+     * Returns a free-form mapping as JSON, in which unquoted numbers, booleans and nulls keep their types. Returns an
+     * empty object if the key is absent.
+     */
     public ObjectNode json(String key) {
         return keys().contains(key) ? mapping(key).json() : Json.object();
     }
@@ -176,7 +182,7 @@ public final class YamlMapping {
                         .orElseThrow(() -> errorAt(key, key + " must be a duration such as 500ms, 30s or 5m")));
     }
 
-    /** One of {@code choices}; the first is the default. */
+    /** Returns the key's value, which must be one of {@code choices}. The first choice is the default. */
     public String choice(String key, String... choices) {
         String value = text(key).orElse(choices[0]);
         if (!List.of(choices).contains(value)) {
@@ -185,7 +191,7 @@ public final class YamlMapping {
         return value;
     }
 
-    /** A relative path starts at this file's folder. */
+    /** Returns a path, or null if the key is absent. A relative path is resolved against the YAML file's folder. */
     @Nullable
     Path path(String key) {
         try {
@@ -195,7 +201,7 @@ public final class YamlMapping {
         }
     }
 
-    /** A problem with the mapping as a whole. */
+    /** Returns an error about the mapping as a whole, located at its first line. */
     public SetupException error(String message) {
         return ValidatedYaml.error(file, position.getInteger(ValidatedYaml.LINE), message);
     }
