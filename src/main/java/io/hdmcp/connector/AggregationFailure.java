@@ -3,9 +3,9 @@ package io.hdmcp.connector;
 import io.hdmcp.model.error.ErrorCode;
 import io.hdmcp.model.error.Failure;
 
-/** A store met one of its limits while it grouped a window. It may still be able to send the records. */
+/** The store exceeded one of its limits while aggregating a window. Fetching the raw records may still work. */
 public final class AggregationFailure extends Failure {
-    /** A sentence that says what happened. */
+    /** The sentence that says what happened, without the advice. */
     public final String description;
 
     public AggregationFailure(ErrorCode code, String description) {

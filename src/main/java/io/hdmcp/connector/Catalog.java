@@ -14,11 +14,11 @@ import java.util.stream.Stream;
 /**
  * The datasets of one connector.
  *
- * @param unusable for each dataset that could not be understood, its name and the cause
- * @param warnings what the operator should mend, though everything works
- * @param notes by dataset, what anyone who gets an answer from it should know
- * @param unlisted tables that SQL may name, but that are not worth a place in a listing
- * @param flowViews one for each dataset of a known flow format
+ * @param unusable the reason why each unusable dataset could not be read, by dataset name
+ * @param warnings problems that the operator should fix, but that do not stop queries
+ * @param notes caveats to add to every answer from a dataset, by dataset name
+ * @param unlisted tables that SQL may name but that listings omit, such as an empty table of rejected lines
+ * @param flowViews one view for each dataset that has a known flow format
  */
 public record Catalog(
         List<Dataset> datasets,
@@ -39,7 +39,7 @@ public record Catalog(
         this(datasets, unusable, List.of(), Map.of());
     }
 
-    /** This catalog, followed by the other. */
+    /** Returns this catalog's entries followed by those of {@code other}. */
     public Catalog plus(Catalog other) {
         return new Catalog(
                 both(datasets, other.datasets),
@@ -60,7 +60,7 @@ public record Catalog(
         return all;
     }
 
-    /** Makes a note or a reason fit inside one of our sentences: on one line, bounded, and without its full stop. */
+    /** Formats text for use inside a sentence: on one line, at most 1,000 characters, and with no full stop. */
     public static String asClause(String text) {
         return text.replaceFirst("(?s)^(.{1000}).+", "$1")
                 .replaceFirst("\\.$", "")

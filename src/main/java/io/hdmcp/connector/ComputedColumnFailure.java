@@ -8,7 +8,10 @@ import io.hdmcp.model.error.ErrorCode;
 import io.hdmcp.model.error.Failure;
 import java.util.List;
 
-/** A store failed on a fetch with columns that it computes as it reads them, any of which may be the cause. */
+/**
+ * The store failed on a fetch that includes computed columns, such as ClickHouse's ALIAS columns. Any of those columns
+ * may be the cause.
+ */
 public final class ComputedColumnFailure extends Failure {
     public final Dataset dataset;
     public final List<Field> columns;

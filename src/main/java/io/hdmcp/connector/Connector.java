@@ -11,50 +11,53 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * The client of one database or cluster, from which windows of records are fetched. It is used on one event loop, and
- * fails with a {@link Failure}.
+ * The client of one database or cluster, from which windows of records are fetched. A connector is used on one event
+ * loop, and its futures fail with a {@code Failure}.
  */
 public interface Connector {
-    /** Succeeds when the {@link #catalog} has the wanted datasets up to date. Only files, which are imported first, can be behind. */
+    /**
+     * Succeeds when the wanted datasets are up to date in the {@link #catalog}. Only datasets of files can be out of
+     * date, because files must be imported first.
+     */
     default Future<Void> awaitDatasets(FetchContext context, Predicate<String> isWanted) {
         return Future.succeededFuture();
     }
 
-    /** The datasets as they are now. */
+    /** Reads the current list of datasets. */
     Future<Catalog> catalog(FetchContext context);
 
-    /** How much a dataset holds. Moves no records. */
+    /** Returns a dataset's record count and time span, without transferring any records. */
     Future<DatasetExtent> extent(FetchContext context, Dataset dataset);
 
-    /** Finds what a fetch of the whole window would move, without moving it. */
+    /** Selects all the records of a window and estimates their number, without transferring them. */
     Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window);
 
     /** Runs the doctor's connectivity checks. The future never fails. */
     Future<List<DoctorCheck>> diagnose(FetchContext context);
 
-    /** Lets go of connections. No query is using it any more. */
+    /** Closes the connections. The caller must ensure that no query is still using the connector. */
     void close();
 
-    /** Records of one dataset in one window. */
+    /** The records of one dataset in one window, selected but not yet transferred. */
     interface Selection {
-        /** What the connector reads for it. */
+        /** Returns an estimate of how much the connector must read for this selection. */
         Estimate estimate();
 
-        /** Whether its records are segments already, so that a fetch copies nothing and needs no filter. */
+        /** Whether the records are already stored as segments, so that a fetch copies nothing and needs no filter. */
         default boolean isReadInPlace() {
             return false;
         }
 
-        /** Every record of the window that passes this is brought, and maybe others. */
+        /** Returns the applied filter. A transfer includes every record that passes it, and may include others. */
         Filter filter();
 
         /**
-         * The same, with as much of {@code wanted} as the connector can apply. It may take a while, so call it on a
-         * worker.
+         * Returns a copy that applies as much of {@code wanted} as the connector can. This method can be slow, so call
+         * it on a worker thread.
          */
         Selection applyFilter(Filter wanted);
 
-        /** The same with only these columns, or nothing if the connector always sends whole records. */
+        /** Returns a copy with only these columns, or empty if the connector always sends whole records. */
         default Optional<Selection> applyProjection(List<Field> columns) {
             return Optional.empty();
         }
@@ -63,35 +66,38 @@ public interface Connector {
             return false;
         }
 
-        /** The groups of its records. It is called only if the connector {@link #canAggregate}. */
+        /** Returns a copy that transfers groups instead of records. Requires {@link #canAggregate}. */
         default Selection applyAggregation(Grouping grouping) {
             throw new UnsupportedOperationException();
         }
 
-        /** The same, with estimates that know how its records are spread over time. Finding that out can be slow. */
+        /** Returns a copy whose estimates use a histogram of the records' times. Reading the histogram can be slow. */
         default Future<Selection> withTimeHistogram() {
             return Future.succeededFuture(this);
         }
 
-        /** How many of the estimated records are from {@code start}, in Unix seconds, or later. */
+        /** Returns the estimated number of records at or after {@code start}, which is in Unix seconds. */
         long estimatedRecordsSince(long start);
 
-        /** The smallest part of it that has records and that the connector will send. */
+        /** Returns the smallest non-empty part of this selection that the connector can transfer. */
         Selection sample();
 
-        /** Where and how the records come to us, for an operator. */
+        /** Describes, for an operator, where the records are sent and over which transport. */
         String describeRoute();
 
-        /** Succeeds only when {@code sink} has taken every record. Gives notes for the caller. */
+        /**
+         * Transfers the records, and succeeds only when {@code sink} has accepted them all. The result is a list of
+         * notes for the caller.
+         */
         Future<List<String>> transfer(RecordSink sink);
     }
 
     /**
-     * What a connector would read.
+     * An estimate of how much a connector would read.
      *
-     * @param records those in the window
-     * @param batchRecords those in the batches, which may reach beyond it
-     * @param filtered whether the connector filters or groups them, so that there is no telling how few will come
+     * @param records the number of records in the window
+     * @param batchRecords the number of records in the batches, which may extend beyond the window
+     * @param filtered whether the connector filters or groups the records, so that far fewer rows may arrive
      */
     record Estimate(long batches, long records, long batchRecords, boolean filtered) {}
 }

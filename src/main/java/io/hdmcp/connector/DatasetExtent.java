@@ -6,10 +6,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How much a dataset holds.
+ * The record count and time span of a dataset.
  *
- * @param span from the start of its first batch to the end of its last; null if it is empty or has no times
- * @param fewValues by name, the values of those columns that are known to have only a few
+ * @param span from the start of the first batch to the end of the last; null if the dataset is empty or has no times
+ * @param fewValues the distinct values of each column that is known to have only a few, by column name
  */
 public record DatasetExtent(long records, @Nullable TimeWindow span, Map<String, List<String>> fewValues) {
     public DatasetExtent(long records, @Nullable TimeWindow span) {

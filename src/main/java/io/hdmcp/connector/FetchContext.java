@@ -6,10 +6,10 @@ import io.hdmcp.runtime.Timers;
 import java.time.Duration;
 
 /**
- * For whom a source works, how urgently, and until when.
+ * The query that a connector is working for, with its caller, priority and deadline.
  *
  * @param qos the priority weight, 1 to 255
- * @param deadlineNanos on the clock of {@code timers}; {@code cancellation} fires when it passes
+ * @param deadlineNanos the deadline on the clock of {@code timers}; {@code cancellation} fires when it passes
  */
 public record FetchContext(
         String queryId,

@@ -4,25 +4,26 @@ import io.hdmcp.model.Dataset;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where a source says what it is waiting for and what has come, so that a slow query can be explained. */
+/** Receives a connector's reports of its waits and its progress, so that a slow query can be explained. */
 public interface FetchObserver {
-    /** Begins a wait for the connector. Run the result to end it; further runs do nothing. */
+    /** Starts timing a wait. Run the returned action to end the wait; running it again does nothing. */
     default Runnable beginWait(String what) {
         return () -> {};
     }
 
-    /** The dataset's records so far, and the present state of the streams that bring them. */
+    /** Reports how many of the dataset's records have arrived so far, and the current state of their streams. */
     default void onRecords(Dataset dataset, long records, List<StreamStatus> streams) {}
 
-    /** What to tell the caller if the deadline passes now; empty for nothing. */
+    /** Sets the advice that the caller gets if the query times out. An empty string clears the advice. */
     default void setTimeoutAdvice(String advice) {}
 
     /**
-     * One of the parallel parts of a transfer.
+     * The state of one of the parallel streams of a transfer.
      *
-     * @param name the same in each report of it
-     * @param peer who sends it; null until it starts
-     * @param silentNanos the sum of its notable pauses, apart from when we held it back
+     * @param name identifies the stream across reports
+     * @param peer the sender's address; null until the stream starts
+     * @param silentNanos the total length of the stream's pauses, except very short pauses and those due to
+     *     backpressure
      */
     record StreamStatus(String name, @Nullable String peer, long records, boolean complete, long silentNanos) {}
 }

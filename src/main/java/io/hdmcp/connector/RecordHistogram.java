@@ -10,15 +10,15 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How many records a connector has in each span of time.
+ * The number of records that a connector has in each time bucket.
  *
- * @param bucketSeconds the length of a span, or 0 where that is unknown or does not apply
+ * @param bucketSeconds the length of a bucket, or 0 if the length is unknown or does not apply
  */
 public record RecordHistogram(long bucketSeconds, List<Bucket> buckets) {
-    /** Its start is in Unix seconds. */
+    /** One time bucket. {@code start} is in Unix seconds. */
     public record Bucket(long start, long records) {}
 
-    /** For records whose times have not been counted. */
+    /** Returns a histogram that has only a total, for records that have not been counted by time. */
     public static RecordHistogram ofTotal(long records) {
         return new RecordHistogram(0, records == 0 ? List.of() : List.of(new Bucket(0, records)));
     }
@@ -27,7 +27,7 @@ public record RecordHistogram(long bucketSeconds, List<Bucket> buckets) {
         return (long) buckets.stream().mapToDouble(Bucket::records).sum();
     }
 
-    /** A span that the window cuts counts in proportion. */
+    /** Estimates the records in the window. A bucket that is only partly inside the window counts in proportion. */
     public long recordsIn(TimeWindow window) {
         return bucketSeconds == 0
                 ? total()
@@ -38,7 +38,7 @@ public record RecordHistogram(long bucketSeconds, List<Bucket> buckets) {
                         .sum();
     }
 
-    /** Those in which a record could pass. */
+    /** Returns a histogram of only the buckets in which a record could pass the filter. */
     public RecordHistogram restrictedTo(Filter filter, @Nullable Field time) {
         LongPredicate mayPass = mayPass(filter, time, bucketSeconds);
         return new RecordHistogram(
@@ -46,7 +46,7 @@ public record RecordHistogram(long bucketSeconds, List<Bucket> buckets) {
                 buckets.stream().filter(bucket -> mayPass.test(bucket.start)).toList());
     }
 
-    /** Of the start of a span that is so many {@code bucketSeconds} long. */
+    /** Returns a test of whether the bucket with a given start time could hold a record that passes the filter. */
     public static LongPredicate mayPass(Filter filter, @Nullable Field time, long bucketSeconds) {
         if (time == null || bucketSeconds == 0) {
             return start -> !filter.clauses().isEmpty();

@@ -6,27 +6,30 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Where fetched records go: as columns, or as segments that exist. Calls take effect in the order that they are made. */
+/**
+ * The destination of fetched records, which arrive as columns or as existing segments. Calls take effect in the order
+ * in which they are made.
+ */
 public interface RecordSink {
     /**
-     * Takes {@link ColumnBatches#maxRows} records, which must be their exact number. The connector holds further
-     * records back while too many of these futures are pending.
+     * Accepts records as columns. {@link ColumnBatches#maxRows} must be the exact number of records. For backpressure,
+     * the connector pauses while too many of the returned futures are pending.
      */
     Future<Void> accept(ColumnBatches columns);
 
     /**
-     * Keeps existing segments for as long as the fetch lasts. The result is false, and none is kept, if one is gone or
-     * damaged. The supplier is called just before they are pinned, on any thread, because a live dataset often replaces
-     * its newest segments.
+     * Pins existing segments for as long as the fetch lasts. If any segment is missing or damaged, none is pinned and
+     * the result is false. The supplier is called just before pinning, on any thread, because a live dataset often
+     * replaces its newest segments.
      */
     Future<Boolean> pin(Supplier<List<Segment>> segments);
 
-    /** After a transfer of groups, says how many records they stand for. */
+    /** Reports, after a transfer of groups, how many records the groups summarise. */
     default void setGroupedRecords(long records) {}
 
-    /** Says how many lines or values the connector could not read that may belong to the window. */
+    /** Reports how many lines or values that may belong to the window could not be read. */
     default void setUnread(long count) {}
 
-    /** Forgets everything accepted so far, because the connector is starting again. */
+    /** Discards everything accepted so far, because the connector is restarting the transfer. */
     Future<Void> discard();
 }

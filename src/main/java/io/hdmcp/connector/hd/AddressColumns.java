@@ -12,11 +12,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Makes addresses of the integer columns that a Proxy's {@code address_columns} lists. */
+/** Gives an address type to the integer columns that a Proxy's {@code address_columns} setting lists. */
 final class AddressColumns {
     private AddressColumns() {}
 
-    /** Each of {@code listed} is {@code dataset.column}. One that cannot be followed is reported, and changes nothing. */
+    /**
+     * Converts the {@code listed} columns, each written as {@code dataset.column}. An entry that names no suitable
+     * column is ignored with a warning.
+     */
     static Catalog apply(Catalog catalog, List<String> listed) {
         Set<String> wanted = listed.stream().map(SqlNames::foldCase).collect(Collectors.toSet());
         Set<String> found = new HashSet<>();
@@ -48,7 +51,7 @@ final class AddressColumns {
                         && Set.of(4, 8, 16).contains(field.bytes()));
     }
 
-    /** Signed or not, the bits are the same. */
+    /** Reinterprets an integer field as an address. Signedness does not matter, because only the bits are used. */
     private static Field asAddress(Field field) {
         return new Field(
                 field.name(),

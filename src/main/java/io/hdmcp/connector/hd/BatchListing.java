@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Reads which batches of a dataset hold a window, page by page. */
+/** Asks the Proxy, page by page, which batches of a dataset overlap a window. */
 final class BatchListing {
     /** Two years of one-minute batches. */
     private static final int MAX_BATCHES = 1_100_000;
@@ -57,7 +57,7 @@ final class BatchListing {
         return all.future();
     }
 
-    /** One promise for all pages: a chain of futures, one a page, would overflow the stack as it unwinds. */
+    /** Reads the remaining pages into one promise. A chain of one future per page would overflow the stack. */
     private void readPages(String request, String cursor, TimeWindow window, Promise<List<Batch>> all) {
         proxy.get(context, cursor.isEmpty() ? request : request + "&cursor=" + ConnectorHttpClient.encode(cursor))
                 .map(page -> add(page, window))
@@ -71,7 +71,7 @@ final class BatchListing {
                 });
     }
 
-    /** Returns the next page's cursor, which is empty after the last. */
+    /** Adds a page's batches, and returns the cursor of the next page, or an empty string after the last page. */
     private String add(JsonNode page, TimeWindow window) {
         JsonNode next = page.path("next");
         if (!page.path("batches").isArray() || next.isContainerNode()) {
@@ -80,7 +80,7 @@ final class BatchListing {
         }
         for (JsonNode entry : page.path("batches")) {
             Batch batch = batch(entry);
-            // By id, since a batch that two pages both list would be fetched twice.
+            // Batches are keyed by id, so that a batch that appears on two pages is not fetched twice.
             if (dataset.batchSeconds() == 0
                     || window.overlapSeconds(batch.start(), batch.start() + dataset.batchSeconds()) > 0) {
                 batches.put(batch.id(), batch);
@@ -103,12 +103,12 @@ final class BatchListing {
         long start = time(entry.path("start_time"));
         if (dataset.batchSeconds() > 0 && start % dataset.batchSeconds() != 0) {
             throw proxy.protocolViolation(
-                    "a batch that starts at " + start + ", which is no multiple of its time_index_interval");
+                    "a batch that starts at " + start + ", which is not a multiple of the dataset's time_index_interval");
         }
         return new Batch(id, start, count(entry.path("records")));
     }
 
-    /** Years 1 to 9999, which also catches milliseconds. */
+    /** Reads Unix seconds in the years 1 to 9999. That range also rejects a time that was sent in milliseconds. */
     private long time(JsonNode seconds) {
         return Json.wholeNumber(seconds, -62_135_596_800L, 253_402_300_800L)
                 .orElseThrow(() -> proxy.protocolViolation("a batch time that is not in Unix seconds"));

@@ -25,7 +25,10 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.util.List;
 
-/** An HD cluster as a source: its Proxy says what there is, and its Storage Nodes send it to the {@link DataReturnReceiver}. */
+/**
+ * The connector for an HD cluster. The cluster's Proxy lists datasets and batches, and its Storage Nodes send the
+ * records to the {@link DataReturnReceiver}.
+ */
 public final class HdConnector implements Connector {
     private final Vertx vertx;
     private final TypedEventBus bus;
@@ -68,7 +71,7 @@ public final class HdConnector implements Connector {
                             REFUSED,
                             "HD finds records only by their start, so it cannot answer window_by: active. Pass window_by: start, with an earlier start_time."));
         }
-        // The address is found for each fetch, as routes and interfaces change under a running service.
+        // The return address is looked up for each fetch, because routes and interfaces can change at any time.
         return new BatchListing(proxy, context, dataset)
                 .list(window)
                 .compose(batches -> vertx.executeBlocking(() -> ReturnAddress.discover(config, dataReturn), false)
@@ -81,7 +84,7 @@ public final class HdConnector implements Connector {
                                 Filter.ALL)));
     }
 
-    /** At least one record must fit. */
+    /** Returns the frame size to request, which must be large enough for the dataset's largest record. */
     private int frameBytes(Dataset dataset) {
         int bytes = Math.max(
                 FrameHeader.BYTES + WireLimits.largestRecordOf(dataset),

@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** JSON over HTTP(S) to one Proxy, with its failures turned into ours. */
+/** Exchanges JSON with one Proxy over HTTP(S), and converts the Proxy's errors into {@link Failure}s. */
 final class ProxyClient {
     static final String SCHEMA_PATH = "/v1/hd/schema";
 
@@ -57,7 +57,7 @@ final class ProxyClient {
         this.client = client;
     }
 
-    /** Tried again while the Proxy is overloaded. */
+    /** Sends a GET, and retries it while the Proxy is overloaded. */
     Future<JsonNode> get(FetchContext context, String pathAndQuery) {
         return withRetries(context, () -> {
                     Runnable endWait = context.observer()
@@ -69,7 +69,7 @@ final class ProxyClient {
                 .map(Reply::body);
     }
 
-    /** One attempt, to be made inside {@link #withRetries}. */
+    /** Sends a POST once. Call this method inside {@link #withRetries}, which handles an overloaded Proxy. */
     Future<Reply> post(FetchContext context, String path, JsonNode body) {
         return send(context, HttpMethod.POST, path, Buffer.buffer(Json.bytes(body)));
     }
@@ -92,7 +92,7 @@ final class ProxyClient {
             if (wait.compareTo(context.remaining()) >= 0) {
                 return Future.failedFuture(overloaded.failure);
             }
-            Runnable endBackOff = context.observer().beginWait(name() + " being overloaded, until the next try");
+            Runnable endBackOff = context.observer().beginWait(name() + " being overloaded (waiting to retry)");
             return context.cancellation()
                     .race(context.timers().timer(wait.toMillis()))
                     .andThen(ended -> endBackOff.run())
@@ -146,7 +146,7 @@ final class ProxyClient {
                                         ? "Check your key."
                                         : "Have the operator check its token_file or cert_file."));
             case 403 ->
-                new Failure(REFUSED, proxyMessage + "Its own policy decides this; ask its operator for access.");
+                new Failure(REFUSED, proxyMessage + "The Proxy's own access policy refused the request. Ask its operator for access.");
             case 429, 503 ->
                 new ProxyOverloadedException(
                         new Failure(status == 429 ? BUSY : UPSTREAM, proxyMessage + "Try again later."),
@@ -163,7 +163,7 @@ final class ProxyClient {
         };
     }
 
-    /** Seconds or a date. */
+    /** Parses a Retry-After header, which holds either a number of seconds or a date. */
     private static Duration retryAfter(@Nullable String header) {
         if (header != null && header.matches("\\d{1,18}")) {
             return Duration.ofSeconds(Long.parseLong(header));

@@ -14,14 +14,14 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.util.Optional;
 
-/** Finds the address of ours that a Proxy's Storage Nodes should send to. */
+/** Finds the local address to which a Proxy's Storage Nodes should send records. */
 final class ReturnAddress {
-    /** Any will do: connecting a datagram socket only asks the routing table, and sends nothing. */
+    /** The port does not matter: connecting a datagram socket only consults the routing table, and sends nothing. */
     private static final int ANY_PORT = 9;
 
     private ReturnAddress() {}
 
-    /** Blocks. */
+    /** Returns the address to use. This method blocks, because it may resolve a host name. */
     static InetAddress discover(ConnectorConfig proxy, Settings.DataReturn settings) {
         if (proxy.isEmbedded()) {
             return InetAddress.getLoopbackAddress();
@@ -41,7 +41,7 @@ final class ReturnAddress {
         } catch (IOException | UncheckedIOException unroutable) {
             throw new Failure(
                     UPSTREAM,
-                    "Cannot tell which address of ours reaches Proxy '" + proxy.name() + "' (" + unroutable.getMessage()
+                    "Cannot determine which local address has a route to Proxy '" + proxy.name() + "' (" + unroutable.getMessage()
                             + "). Have the operator set FERMIHDI_DATA_RETURN_HOST.");
         }
     }

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a Proxy's schema. A dataset that cannot be understood is set aside with the cause, and the rest stand. */
+/** Reads a Proxy's schema. An invalid dataset is listed as unusable with the reason, and does not affect the others. */
 final class SchemaReader {
     private static final int MAX_NOTES = 10;
     private static final long MAX_BATCH_SECONDS = Duration.ofDays(3660).toSeconds();
@@ -96,7 +96,7 @@ final class SchemaReader {
             return new Dataset(id, name, description, recordBytes, List.copyOf(fields), false, null, 0);
         }
         int timeIndex = timeIndex(entry, fields);
-        // With a time in each record, the batches' length is a help and not a need.
+        // The batch length is optional if each record has its own time.
         long batchSeconds = timeIndex >= 0 && Json.isAbsent(entry.path("time_index_interval"))
                 ? 0
                 : number(entry, "time_index_interval", 1, MAX_BATCH_SECONDS, "its");
@@ -118,7 +118,7 @@ final class SchemaReader {
         return type.equals("time_series");
     }
 
-    /** -1 where the record holds no time. */
+    /** Returns the index of the time field, or -1 if the records hold no time. */
     private static int timeIndex(JsonNode entry, List<Field> fields) {
         JsonNode reference = entry.path("time_index_field");
         if (Json.isAbsent(reference)) {
@@ -128,7 +128,7 @@ final class SchemaReader {
             return (int) number(entry, "time_index_field", 0, fields.size() - 1L, "its");
         }
         int index = fields.stream().map(Field::name).toList().indexOf(reference.asText());
-        // The published schema lets the field that makes the batch id be left out of the record.
+        // HD's published JSON Schema allows the field that determines the batch id to be omitted from the record.
         require(
                 index >= 0 || reference.equals(entry.path("batch_id_field").path("name")),
                 "its time_index_field " + Failure.quote(reference.asText()) + " is not one of its fields");
@@ -164,7 +164,8 @@ final class SchemaReader {
             require(names.add(SqlNames.foldCase(name)), "two fields are named " + Failure.quote(name));
             fields.add(field(name, field, recordBytes, offsetUnits.remove(name)));
         }
-        // Otherwise one length could stand for many, and a place in the record for two things.
+        // A text field's slot must not overlap any other field. Otherwise several texts could share one length, or the
+        // same bytes could be read both as a slot and as a value.
         List<Integer> slots = fields.stream()
                 .filter(field -> field.type() == FieldType.TEXT)
                 .map(Field::position)
@@ -195,7 +196,7 @@ final class SchemaReader {
                 require(OFFSET_UNITS.containsKey(unit), "its time_compression " + Failure.quote(unit) + " is unknown");
                 require(
                         units.put(entry.path("name").asText(), OFFSET_UNITS.get(unit)) == null,
-                        "a field is twice in its compressed_time_fields");
+                        "a field is listed twice in its compressed_time_fields");
             }
         }
         return units;

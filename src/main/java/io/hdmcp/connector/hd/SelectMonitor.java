@@ -10,7 +10,7 @@ import io.hdmcp.model.error.Failure;
 import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
 
-/** Tells a query's trace how one select is going, and has the receiver forget it at the end. */
+/** Reports one select's progress to the query's observer, and unregisters the select from the receiver at the end. */
 final class SelectMonitor {
     private static final long REPORT_INTERVAL_MILLIS = 200;
 
@@ -27,7 +27,7 @@ final class SelectMonitor {
     private Future<Void> replied = Future.succeededFuture();
     private Runnable endWait = () -> {};
 
-    /** @param number of this select among the dataset's, from 1 */
+    /** @param number the position of this select among the dataset's selects, starting at 1 */
     SelectMonitor(
             SelectRunner.SelectRoute route,
             Dataset dataset,
@@ -52,7 +52,7 @@ final class SelectMonitor {
                                 .onSuccess(this::report));
     }
 
-    /** While frames are coming, a reply that has not is no stall. */
+    /** Starts timing the wait for the Proxy's reply. Time during which frames are arriving does not count. */
     void begin(Future<Void> reply) {
         replied = reply;
         observer.setTimeoutAdvice(timeoutAdvice);
@@ -86,7 +86,10 @@ final class SelectMonitor {
         }
     }
 
-    /** Gives the select's outcome, with the return address named if a failure may be down to that. */
+    /**
+     * Unregisters the select and returns its outcome. If the Proxy failed before any stream started, the error also
+     * names the return address, because the Storage Nodes may be unable to reach it.
+     */
     Future<Void> finish(AsyncResult<Void> outcome) {
         route.vertx().cancelTimer(reportTimer);
         return route.bus()

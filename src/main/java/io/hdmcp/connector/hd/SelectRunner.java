@@ -31,14 +31,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** The selects that bring the records of some batches, one after another. */
+/** Fetches the records of a list of batches, with as many consecutive selects as the list needs. */
 final class SelectRunner {
     private static final int MAX_STREAMS = 1 << 16;
 
-    /** How long a select whose streams broke waits for its reply, which may say to try again. */
+    /** How long to wait for the Proxy's reply after a stream fails, because the reply may ask for a retry. */
     private static final long REPLY_GRACE_MILLIS = 1000;
 
-    /** Who asks whom, and where the records return. */
+    /** What the selects of one fetch share: the Proxy, the query, and how the records are sent back. */
     record SelectRoute(
             Vertx vertx,
             TypedEventBus bus,
@@ -61,7 +61,7 @@ final class SelectRunner {
 
     private final ArrayNode subQueries;
 
-    /** How many batches, from the first, are loaded. */
+    /** The number of batches at the start of the list that are completely loaded. */
     private int loadedBatches;
     /** Whether the sink holds records of a select that has not succeeded. */
     private boolean sinkHasPartialSelect;
@@ -83,22 +83,28 @@ final class SelectRunner {
         this.frameBytes = route.frameBytes();
     }
 
-    /** Gives notes for the caller. */
+    /** Transfers all the batches to the sink, and returns notes for the caller. */
     Future<List<String>> transfer(RecordSink sink) {
         return proxy.withRetries(context, () -> runRemaining(sink)).map(complete -> shortfallNotes());
     }
 
-    /** Complete by the protocol, in which a listing is an estimate. But batches are only meant to grow. */
+    /**
+     * Returns a note if an unfiltered transfer had fewer records than were listed. A shortfall is not an error, because
+     * the protocol makes the listed counts estimates. It is still suspicious, because batches should only grow.
+     */
     private List<String> shortfallNotes() {
         long listed = batches.stream().mapToLong(Batch::records).sum();
         return receivedRecords >= listed || !subQueries.isEmpty()
                 ? List.of()
                 : List.of("The Proxy estimated " + listed + " records in these batches of '" + dataset.name()
-                        + "', and its Storage Nodes reported " + receivedRecords
-                        + " as all there are. If the estimate was right, records are missing.");
+                        + "', but its Storage Nodes reported " + receivedRecords
+                        + " in total. If the estimate was right, records are missing.");
     }
 
-    /** A sink cannot take back one select's records, so when an overloaded Proxy had sent some, all start again. */
+    /**
+     * Selects the batches that are not yet loaded. A sink cannot discard the records of just one select, so if a select
+     * is retried after it delivered some records, the whole transfer restarts.
+     */
     private Future<Void> runRemaining(RecordSink sink) {
         if (sinkHasPartialSelect) {
             sinkHasPartialSelect = false;
@@ -139,7 +145,7 @@ final class SelectRunner {
                 .eventually(consumer::unregister);
     }
 
-    /** The reply and the frames come in any order, and either may bring the fault. */
+    /** Sends one select, and waits for its reply and its frames. They arrive in any order, and either can fail. */
     private Future<Void> sendAndReceive(
             List<Batch> part, DataReturnReceiver.SelectHandle handle, SelectMonitor monitor) {
         Future<Void> received = bus.request(DataReturnReceiver.AWAIT_COMPLETION, handle);
@@ -150,7 +156,7 @@ final class SelectRunner {
         monitor.begin(replied);
         Promise<Void> outcome = Promise.promise();
         replied.compose(announced -> received).onSuccess(outcome::tryComplete).onFailure(cause -> {
-            // Our hanging up on a broken stream can make the Proxy fail, and that would hide the cause.
+            // Closing a failed stream can make the Proxy fail too, and the Proxy's error would hide the real cause.
             boolean streamBrokeFirst = received.failed() && !ProxyClient.isRetryable(cause);
             outcome.tryFail(streamBrokeFirst ? received.cause() : cause);
         });
@@ -194,10 +200,10 @@ final class SelectRunner {
                     INCOMPLETE,
                     (reply.status() == 204 ? "All" : missing.size()) + " of the batches selected from "
                             + Failure.quote(dataset.name())
-                            + " have gone since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
+                            + " have disappeared since they were listed, so the fetch was dropped. Try again, with a later start if the oldest records are expiring.");
         }
         // Records were listed, but with zero streams announced none of them can arrive.
         return (int) Json.wholeNumber(reply.body().path("streams"), 1, MAX_STREAMS)
-                .orElseThrow(() -> proxy.protocolViolation("a select reply whose streams is not 1 to " + MAX_STREAMS));
+                .orElseThrow(() -> proxy.protocolViolation("a select reply whose stream count is not 1 to " + MAX_STREAMS));
     }
 }

@@ -18,7 +18,10 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One sub-query: for each kind of comparison, a mask and a match as long as a record, and the byte ranges to compare. */
+/**
+ * One sub-query of a select. For each kind of comparison, a sub-query has a mask and a match value that are as long as
+ * a record, and the byte ranges (groups) to compare.
+ */
 final class SubQuery {
     private final Comparison equality;
     private final Comparison greater;
@@ -31,7 +34,7 @@ final class SubQuery {
         less = new Comparison("less", recordBytes);
     }
 
-    /** {@code values} is one range, or NULL. */
+    /** Adds the condition that the field is in {@code values}, which must be either a single range or NULL. */
     void require(Field field, ValueSet values) {
         if (field.isNullable()) {
             equality.addBit(field.nullBit(), values.hasNull());
@@ -50,7 +53,8 @@ final class SubQuery {
         } else if (values.first().equals(values.last())) {
             equality.add(field, values.first());
         } else {
-            // The comparisons are strict, so a bound at the end of the type's range could not be written.
+            // HD has only > and <, so each bound moves out by one. A bound at the type's limit would overflow, and is
+            // left out.
             ValueSet all = FieldDomain.notNull(field);
             if (!values.first().equals(all.first())) {
                 greater.add(field, values.first().subtract(BigInteger.ONE));
@@ -70,7 +74,10 @@ final class SubQuery {
         return json.set("groups", groups);
     }
 
-    /** Fields may overlap, and then only the first is tested: the second would change its match. */
+    /**
+     * The mask and match value of one kind of comparison. If two fields overlap, only the first is tested, because the
+     * second would overwrite the first's match value.
+     */
     private final class Comparison {
         final String type;
         final byte[] mask;
@@ -83,7 +90,7 @@ final class SubQuery {
         }
 
         void add(Field field, BigInteger value) {
-            // The low four bytes of an IPv4 address's mapped form are what is stored.
+            // An IPv4 field stores only the low four bytes of the IPv4-mapped address.
             int bytes = field.type() == FieldType.IPV4 ? Integer.BYTES : field.bytes();
             int from = field.position();
             if (IntStream.range(from, from + bytes).allMatch(i -> mask[i] == 0)) {
@@ -93,7 +100,7 @@ final class SubQuery {
             }
         }
 
-        /** Bits of one byte share a group. */
+        /** Adds a test of one bit. All the tested bits of one byte share a group. */
         void addBit(int position, boolean set) {
             int index = position / Byte.SIZE;
             int bit = 1 << (position % Byte.SIZE);

@@ -16,9 +16,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Puts a filter into the sub-queries of a select. Each takes one range of each field, so a list of values needs one for each. */
+/**
+ * Encodes a filter as the sub-queries of a select. A sub-query tests only one range of each field, so a list of values
+ * needs one sub-query per value.
+ */
 final class SubQueryEncoder {
-    /** Each sub-query spells out six whole records in hex, and a Proxy reads requests of only so many bytes. */
+    /** Keeps a request within a Proxy's size limit. Each sub-query holds six record-sized values in hex. */
     private static final int MAX_HEX_CHARACTERS = 4 << 20;
 
     private final Dataset dataset;
@@ -27,7 +30,9 @@ final class SubQueryEncoder {
         this.dataset = dataset;
     }
 
-    /** The narrowest filter around {@code wanted} that this can find and that fits one select. */
+    /**
+     * Returns a filter that fits in one select, and passes everything in {@code wanted} and as little else as it can.
+     */
     Filter widenToFit(Filter wanted) {
         long limit =
                 Math.max(1, Math.min(WireLimits.MAX_SUB_QUERIES, MAX_HEX_CHARACTERS / (12L * dataset.recordBytes())));
@@ -45,8 +50,9 @@ final class SubQueryEncoder {
     }
 
     /**
-     * A node sees only the offset of a compressed time, though the dataset's own time still chooses the batches. Of a long
-     * text it sees a checksum, which can find a value but not rule one out.
+     * Drops the conditions that a Storage Node cannot test. A node sees only the offset of a compressed time, but a
+     * condition on the dataset's time field is kept because it chooses the batches. A node sees only the length and
+     * checksum of a long text, so a test for inequality could wrongly drop a text whose checksum collides.
      */
     private Clause withoutUnsupportedConditions(Clause clause) {
         return clause.values().keySet().stream()
@@ -67,7 +73,7 @@ final class SubQueryEncoder {
                 testedFields(clause),
                 Comparator.comparingInt(each -> singleRanges(each, clause).size()));
         ValueSet values = clause.valuesOf(field);
-        // What lies between two strings could not be shown as SQL.
+        // A condition on text is dropped instead of widened, because a range of strings could not be shown as SQL.
         return field.sqlType() == SqlType.VARCHAR || values.ranges().size() == 1
                 ? clause.without(field)
                 : clause.with(field, values.widenedToRangeCount(values.ranges().size() * 7 / 8));
@@ -90,7 +96,10 @@ final class SubQueryEncoder {
                 .toList();
     }
 
-    /** Empty if every record of the chosen batches passes. The filter must {@link #widenToFit}. */
+    /**
+     * Returns the sub-queries, or an empty array if every record of the chosen batches passes. The filter must be a
+     * result of {@link #widenToFit}.
+     */
     ArrayNode encode(Filter filter) {
         ArrayNode subQueries = Json.array();
         for (Clause clause : filter.clauses()) {

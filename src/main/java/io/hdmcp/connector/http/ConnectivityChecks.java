@@ -14,9 +14,12 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The doctor's connectivity checks for a connector, derived from one request. They stop at the first that fails. */
+/**
+ * The doctor's connectivity checks for a connector, all derived from one request. If the request gets no response, the
+ * checks after the failed one are omitted.
+ */
 final class ConnectivityChecks {
-    /** A Date header has whole seconds, and was a moment on its way. */
+    /** Allows for the Date header's resolution of one second, and for its time in transit. */
     private static final Duration MAX_SKEW_WITHOUT_WARNING = Duration.ofSeconds(5);
 
     private static final Duration MAX_SKEW_WITHOUT_FAILURE = Duration.ofSeconds(60);
@@ -48,17 +51,17 @@ final class ConnectivityChecks {
 
     private List<DoctorCheck> checksForFailure(Throwable cause) {
         String reason = Failure.quote(ConnectorHttpClient.rootMessage(cause));
-        if (cause instanceof Failure late) {
+        if (cause instanceof Failure timeout) {
             return List.of(DoctorCheck.fail(
                     "reachability",
-                    late.getMessage() + " Check its url, " + config.url() + ", and any firewall on the way."));
+                    timeout.getMessage() + " Check its url, " + config.url() + ", and any firewall in between."));
         }
         if (reason.contains("not an SSL/TLS record")) {
             return List.of(
                     reachable(),
                     DoctorCheck.fail(
                             "tls",
-                            "It does not speak TLS on that port. Start its url with http://, or correct the port."));
+                            "The server does not use TLS on that port. Start its url with http://, or correct the port."));
         }
         if (ConnectorHttpClient.isTls(cause)) {
             return List.of(
@@ -68,7 +71,7 @@ final class ConnectivityChecks {
         return List.of(DoctorCheck.fail(
                 "reachability",
                 config.url() + " cannot be reached: " + reason
-                        + ". Check that the Proxy runs, its url (http or https too), and any firewall on the way."));
+                        + ". Check that the server is running, that its url is right (including http or https), and that no firewall blocks it."));
     }
 
     private List<DoctorCheck> checksForResponse(HttpClientResponse reply) {
@@ -85,10 +88,10 @@ final class ConnectivityChecks {
 
     private DoctorCheck tls() {
         if (config.url().getScheme().equals("https")) {
-            return DoctorCheck.ok("tls", "Its certificate is trusted and names this host.");
+            return DoctorCheck.ok("tls", "The server's certificate is trusted and matches the host in the url.");
         }
         return config.secretFile() != null && !config.url().getHost().matches("localhost|127(\\.\\d+){3}|\\[::1]")
-                ? DoctorCheck.warn("tls", "Our credential travels unencrypted. Use an https url.")
+                ? DoctorCheck.warn("tls", "hd-mcp's credential is sent unencrypted. Use an https url.")
                 : DoctorCheck.skip("tls", "The url is http.");
     }
 
@@ -97,29 +100,29 @@ final class ConnectivityChecks {
         if (status == 401 || status == 403) {
             return DoctorCheck.fail(
                     "credential",
-                    "It answered " + status + ". "
+                    "The server answered " + status + ". "
                             + (config.clickHouse() != null
                                     ? "Check user and password_file."
                                     : hasCredential
-                                            ? "Check token_file or cert_file, and that the Proxy's policy admits them."
+                                            ? "Check token_file or cert_file, and that the Proxy's policy allows that credential."
                                             : "Set token_file, or cert_file and key_file."));
         }
         return status / 100 == 2
-                ? DoctorCheck.ok("credential", hasCredential ? "Ours is accepted." : "It asks for none.")
-                : DoctorCheck.skip("credential", "It answered " + status + ".");
+                ? DoctorCheck.ok("credential", hasCredential ? "The server accepts hd-mcp's credential." : "The server requires no credential.")
+                : DoctorCheck.skip("credential", "The server answered " + status + ".");
     }
 
-    private static DoctorCheck clock(@Nullable Instant theirs) {
-        if (theirs == null) {
-            return DoctorCheck.skip("clock", "It sends no Date header.");
+    private static DoctorCheck clock(@Nullable Instant serverTime) {
+        if (serverTime == null) {
+            return DoctorCheck.skip("clock", "The server sends no Date header.");
         }
-        Duration ahead = Duration.between(Instant.now(), theirs);
+        Duration ahead = Duration.between(Instant.now(), serverTime);
         if (ahead.abs().compareTo(MAX_SKEW_WITHOUT_WARNING) <= 0) {
             return DoctorCheck.ok(
-                    "clock", "Its clock is within " + MAX_SKEW_WITHOUT_WARNING.toSeconds() + " s of ours.");
+                    "clock", "The server's clock is within " + MAX_SKEW_WITHOUT_WARNING.toSeconds() + " s of the local clock.");
         }
-        String detail = "Its clock is " + ahead.abs().toSeconds() + " s " + (ahead.isNegative() ? "behind" : "ahead of")
-                + " ours, so a window such as last_seconds covers other records than meant. Synchronise both machines with NTP.";
+        String detail = "The server's clock is " + ahead.abs().toSeconds() + " s " + (ahead.isNegative() ? "behind" : "ahead of")
+                + " the local clock, so a window such as last_seconds covers the wrong records. Synchronise both machines with NTP.";
         return ahead.abs().compareTo(MAX_SKEW_WITHOUT_FAILURE) <= 0
                 ? DoctorCheck.warn("clock", detail)
                 : DoctorCheck.fail("clock", detail);

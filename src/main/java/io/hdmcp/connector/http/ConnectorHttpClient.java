@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** Sends a connector's HTTP(S) requests, with the service's credential and the caller's identity. */
 public final class ConnectorHttpClient {
     static final String TLS_ADVICE =
-            "ca_file must hold the issuer of the Proxy's certificate, the url must use a name in it, and cert_file must be one that the Proxy accepts.";
+            "ca_file must hold the issuer of the Proxy's certificate, the url must use a host name in that certificate, and cert_file must hold a certificate that the Proxy accepts.";
 
     private static final int MAX_REPLY_BYTES = 64 << 20;
     private static final int MAX_CONNECTIONS = 32;
@@ -58,7 +58,10 @@ public final class ConnectorHttpClient {
                 new PoolOptions().setHttp1MaxSize(MAX_CONNECTIONS));
     }
 
-    /** {@code exchange} sends it and reads the reply. A cancel resets it. A failure of the connection is left as it came. */
+    /**
+     * Opens a request and passes it to {@code exchange}, which sends it and reads the reply. Cancelling the query
+     * resets the request. A connection error is returned unchanged; {@link #unreachable} converts it.
+     */
     public <T> Future<T> request(
             FetchContext context,
             HttpMethod method,
@@ -67,8 +70,8 @@ public final class ConnectorHttpClient {
         Cancellation cancellation = context.cancellation();
         return cancellation.race(vertx.executeBlocking(() -> Credentials.read(config, context.caller()), false)
                 .compose(credentials -> http.request(options(context.caller(), credentials, method, pathAndQuery))
-                        // With no handler, Vert.x logs our own reset as an error. It takes none once the request is
-                        // sent.
+                        // Without a handler, Vert.x logs a deliberate reset as an error. The handler must be set before
+                        // the request is sent.
                         .map(request -> request.exceptionHandler(reset -> {}))
                         .compose(request -> cancellation.onCancelDuring(
                                 cancellation.isCancelled()
@@ -89,7 +92,7 @@ public final class ConnectorHttpClient {
         }
         if (caller.user() != null) {
             options.putHeader(AccessSettings.USER_HEADER, headerValue(caller.user()));
-            // A comma inside a name would make two groups of it.
+            // Commas are escaped, because a comma would split one group's name into two.
             options.putHeader(
                     AccessSettings.GROUPS_HEADER,
                     headerValue(caller.groups().stream()
@@ -100,12 +103,12 @@ public final class ConnectorHttpClient {
         return options;
     }
 
-    /** A header goes as one byte for each character. */
+    /** Encodes text as UTF-8 for a header, whose value is sent as one byte per character. */
     private static String headerValue(String text) {
         return new String(text.getBytes(UTF_8), ISO_8859_1);
     }
 
-    /** Not every server reads '+' as a space. */
+    /** URL-encodes a parameter. A space becomes %20, because not every server reads '+' as a space. */
     public static String encode(String parameter) {
         return URLEncoder.encode(parameter, UTF_8).replace("+", "%20");
     }
@@ -124,7 +127,7 @@ public final class ConnectorHttpClient {
         return whole.future();
     }
 
-    /** Null if the header is no date. */
+    /** Parses an HTTP date, or returns null if the header is missing or is not a date. */
     public static @Nullable Instant parseDate(@Nullable String header) {
         try {
             return header == null ? null : DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from);
@@ -154,7 +157,7 @@ public final class ConnectorHttpClient {
         return cause != null && (cause instanceof SSLException || isTls(cause.getCause()));
     }
 
-    /** For a reply that breaks the protocol. */
+    /** Returns the error for a reply that violates the protocol. {@code what} describes what the server sent. */
     public Failure protocolViolation(String what) {
         return new Failure(UPSTREAM, name() + " sent " + what + ". Tell its operator.");
     }
@@ -163,7 +166,7 @@ public final class ConnectorHttpClient {
         return "Proxy '" + config.name() + "'";
     }
 
-    /** The doctor's checks of the way there, from one GET that needs our credential. */
+    /** Runs the doctor's connectivity checks with one GET of a path that requires the service's credential. */
     public Future<List<DoctorCheck>> diagnose(FetchContext context, String pathAndQuery) {
         return ConnectivityChecks.run(vertx, this, context, pathAndQuery);
     }

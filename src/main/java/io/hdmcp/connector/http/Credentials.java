@@ -18,14 +18,17 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What we show a connector, and what we trust it by. The files are read for each request, so that a rotated secret
- * applies at once and a missing one mends itself.
+ * The credential that hd-mcp presents to a connector's server, and the TLS options that verify the server. The files
+ * are read for each request, so that a rotated secret or a restored file takes effect at once.
  */
 public record Credentials(
         @Nullable String authorization, @Nullable String secret, ClientSSLOptions tls) {
     private static final int MAX_FILE_BYTES = 1 << 20;
 
-    /** Blocks. A caller's key stands alone: beside our certificate, a bad one might pass. */
+    /**
+     * Reads the credential files, and therefore blocks. A caller's key is sent without the service's client
+     * certificate, because the server might accept the certificate and let an invalid key through.
+     */
     static Credentials read(ConnectorConfig connector, Caller caller) {
         ClientSSLOptions tls = new ClientSSLOptions().setHostnameVerificationAlgorithm("HTTPS");
         if (connector.caFile() != null) {
@@ -44,7 +47,7 @@ public record Credentials(
         if (login == null) {
             return bearer(file == null ? connector.embeddedToken() : token(connector, file), tls);
         }
-        // Blanks may be part of a password, and a last line break is the editor's.
+        // Spaces may be part of a password, so only a byte order mark and trailing line breaks are removed.
         String password = file == null
                 ? ""
                 : content(connector, "password_file", file)
@@ -80,10 +83,10 @@ public record Credentials(
     private static Failure unusable(ConnectorConfig connector, String key, String reason) {
         return new Failure(
                 UPSTREAM,
-                "The " + key + " of Proxy '" + connector.name() + "' " + reason + ". Have the operator mend it.");
+                "The " + key + " of Proxy '" + connector.name() + "' " + reason + ". Have the operator fix the file.");
     }
 
-    /** A connector may repeat the token in what it says. */
+    /** Removes the secret from a server's message, which may echo it. */
     public String redact(String text) {
         return secret == null ? text : text.replace(secret, "[token]");
     }

@@ -81,7 +81,7 @@ final class ArrowColumnWriter {
         };
     }
 
-    /** A loop for each width, as a test inside one would cost as much as the copy. */
+    /** Copies fixed-width values. Each width has its own loop, because a branch per row costs as much as the copy. */
     private void copy(int from, int to) {
         int at = offsetOf(from);
         switch (field.bytes()) {
@@ -129,14 +129,14 @@ final class ArrowColumnWriter {
         }
     }
 
-    /** A 64-bit column that address_columns lists. */
+    /** Checks that each value of a 64-bit column in address_columns fits in the 32 bits of an IPv4 address. */
     private void requireIpv4(int from, int to) {
         for (int row = from; row < to; row++) {
             if (records.getInt(offsetOf(row) + Integer.BYTES) != 0 && !isNull(row)) {
                 throw new Failure(
                         UPSTREAM,
                         "Column " + Failure.quote(field.name()) + " holds " + records.getLong(offsetOf(row))
-                                + ", which is no IPv4 address. Have the operator take it out of address_columns.");
+                                + ", which is not an IPv4 address. Have the operator remove the column from address_columns.");
             }
         }
     }
@@ -161,7 +161,7 @@ final class ArrowColumnWriter {
         }
     }
 
-    /** Decoding turns bad bytes into U+FFFD; DuckDB trusts Arrow text to be valid. */
+    /** Writes a text with invalid UTF-8 replaced by U+FFFD, because DuckDB assumes that Arrow text is valid. */
     private void writeText(int row, ByteBuffer source, int at, int length) {
         int from = source.arrayOffset() + at;
         if (Utf8.isAscii(source.array(), from, length)) {

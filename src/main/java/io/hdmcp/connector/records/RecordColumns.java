@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** Turns a chunk of records, which lie end to end, into one batch of columns. */
+/** Converts a chunk of consecutive records into one batch of Arrow columns. */
 public final class RecordColumns implements ColumnBatches {
-    /** Few enough that the records stay in the CPU's cache while each column is taken from them. */
+    /** Small enough that a block of records stays in the CPU cache while each column is copied out of it. */
     private static final int BLOCK_RECORDS = 1024;
 
     private final Dataset dataset;

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
-/** Gathers frames into chunks, as a few large segments are written and read far faster than many small ones. */
+/** Collects frames into chunks, because a few large segments are much faster to write and read than many small ones. */
 final class ChunkBuilder {
     private static final int MAX_BYTES = 8 << 20;
     private static final int MAX_RECORDS = 256 * 1024;
@@ -15,9 +15,11 @@ final class ChunkBuilder {
     private final int maxChunkBytes;
     private final List<RecordChunk.Run> runs = new ArrayList<>();
     private ByteBuffer records = ByteBuffer.allocate(0);
-    /** Buffers this large are costly to make, and each few set off a collection of the whole heap. */
+    /**
+     * Buffers are reused, because allocating just a few of this size triggers a garbage collection of the whole heap.
+     */
     private final Deque<ByteBuffer> spareBuffers = new ArrayDeque<>();
-    /** Small at first, as most fetches are; once a chunk has filled, the next is likely to. */
+    /** The first buffer starts small, because most fetches are small. Later buffers start at the full chunk size. */
     private int initialCapacity = 64 << 10;
 
     ChunkBuilder(int recordBytes) {
@@ -55,7 +57,7 @@ final class ChunkBuilder {
         return chunk;
     }
 
-    /** Once the sink has finished with it. */
+    /** Keeps the chunk's buffer for reuse. Call this method only after the sink has finished with the chunk. */
     void recycle(RecordChunk chunk) {
         spareBuffers.push(chunk.records());
     }

@@ -30,22 +30,22 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The data-return verticle: takes the Storage Nodes' frames and hands each select its records, in chunks. */
+/** The verticle that receives the Storage Nodes' frames, and delivers each select's records in chunks. */
 public final class DataReturnReceiver extends VerticleBase {
-    /** Opens the port on an address, if it is not open yet, and answers with its number. */
+    /** Opens the TCP port on an address, if it is not open yet, and replies with the port number. */
     public static final Topic<InetAddress, Integer> LISTEN = new Topic<>("receiver.listen");
 
-    /** Before a select is sent, since its frames may outrun its reply. */
+    /** Registers a select. Do this before sending the select, because its frames can arrive before its reply. */
     public static final Topic<ExpectedSelect, SelectHandle> REGISTER = new Topic<>("receiver.expect");
-    /** Answered when all the records are loaded, or at the first fault. */
+    /** Replies when all of a select's records are loaded, or fails at the first error. */
     public static final Topic<SelectHandle, Void> AWAIT_COMPLETION = new Topic<>("receiver.outcome");
-    /** When the select's reply has said how many streams there are. */
+    /** Sets the number of streams to expect, as announced in the Proxy's reply to the select. */
     public static final Topic<StreamCount, Void> SET_STREAM_COUNT = new Topic<>("receiver.announce");
-    /** Answered when the first stream opens. */
+    /** Replies when a select's first stream opens. */
     public static final Topic<SelectHandle, Void> AWAIT_FIRST_STREAM = new Topic<>("receiver.started");
-    /** At any time. */
+    /** Replies with a select's current stream statistics. */
     public static final Topic<SelectHandle, StreamStatistics.Report> REPORT = new Topic<>("receiver.report");
-    /** Last, whatever happened. A transfer that is still running is cancelled. */
+    /** Unregisters a select, and cancels its transfer if that is still running. Always send this last. */
     public static final Topic<SelectHandle, StreamStatistics.Report> UNREGISTER = new Topic<>("receiver.forget");
 
     private static final Logger LOG = LoggerFactory.getLogger(DataReturnReceiver.class);
@@ -56,7 +56,7 @@ public final class DataReturnReceiver extends VerticleBase {
     /**
      * A select whose frames the receiver should accept.
      *
-     * @param chunks where the records go; the answer to each says that it is loaded
+     * @param chunks the topic to which chunks of records are sent; each reply confirms that a chunk is loaded
      */
     public record ExpectedSelect(
             InetAddress host,
@@ -81,7 +81,7 @@ public final class DataReturnReceiver extends VerticleBase {
     private final Map<InetAddress, Future<UdpReceiver>> udpReceivers = new HashMap<>();
     private final Map<Integer, SelectTransfer> transfers = new HashMap<>();
 
-    /** Starts anywhere, so that a restart does not reuse the ids that a Proxy has just seen. */
+    /** Ids start at a random value, so that a restart does not reuse ids that a Proxy has recently seen. */
     private int nextQueryId = new SecureRandom().nextInt();
 
     private final Counter lostFrames;
@@ -116,7 +116,7 @@ public final class DataReturnReceiver extends VerticleBase {
     }
 
     private Future<Integer> listen(InetAddress host) {
-        // A port that was busy may be free by now.
+        // Failed attempts are retried, because a port that was in use may have become free.
         servers.values().removeIf(Future::failed);
         return servers.computeIfAbsent(
                         host,
@@ -196,7 +196,8 @@ public final class DataReturnReceiver extends VerticleBase {
         }
         connections++;
         NodeConnection connection = new NodeConnection(socket, this::findTransfer, this::countDropped);
-        // A second past the stall timeout, so that a fetch that waits for this connection fails with its own message.
+        // The timer fires a second after the stall timeout, so that a fetch that is waiting for this connection first
+        // fails with its own error.
         long identifyTimer =
                 timers.setTimer(settings.stallTimeout().toMillis() + 1000, timer -> connection.closeIfUnidentified());
         socket.closeHandler(closed -> {

@@ -7,7 +7,7 @@ import io.hdmcp.connector.hd.wire.WireLimits;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts a TCP byte stream into checked frames, however it was split on the way. */
+/** Reassembles frames from a TCP byte stream, wherever the reads split them, and verifies their CRCs. */
 final class FrameReader {
     private final Listener listener;
     private final byte[] headerBytes = new byte[FrameHeader.BYTES];
@@ -18,7 +18,7 @@ final class FrameReader {
 
     /** Either method may throw, after which the reader must not be used. */
     interface Listener {
-        /** Comes before the payload is read, so that an unknown peer cannot make us buffer one. */
+        /** Called before the payload is read, so that an unknown peer can be rejected before a payload is buffered. */
         void onHeader(FrameHeader header);
 
         /** The payload is valid only during the call. */
@@ -41,7 +41,7 @@ final class FrameReader {
         }
     }
 
-    /** Whether {@code target} now has what is wanted. */
+    /** Copies bytes from {@code source}, and returns whether {@code target} has reached {@code wanted} bytes. */
     private boolean fill(byte[] target, int wanted, ByteBuffer source) {
         int count = Math.min(wanted - filled, source.remaining());
         source.get(target, filled, count);
@@ -69,7 +69,7 @@ final class FrameReader {
             throw FrameSequenceTracker.streamFailure(ended.stream(), "sent a frame with a bad CRC");
         }
         if (ended.kind() == FrameHeader.Kind.END) {
-            // The connection lives until its whole select has ended.
+            // Free the buffer, because the connection stays open until the whole select has ended.
             payloadBytes = new byte[0];
         }
         listener.onFrame(ended, payload);

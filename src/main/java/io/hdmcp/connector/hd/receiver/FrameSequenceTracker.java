@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Accounts for every frame of one select, and throws on the first sign that a record is missing or extra. Times are
- * arguments, in nanoseconds.
+ * Checks every frame of one select, and throws at the first sign of a missing or extra record. The current time is
+ * passed in as an argument, in nanoseconds.
  */
 final class FrameSequenceTracker {
     private static final int UNKNOWN_STREAM_COUNT = -1;
@@ -47,7 +47,7 @@ final class FrameSequenceTracker {
                 "Stream " + stream + " from the Storage Nodes " + what + ", so the fetch was dropped. Try again.");
     }
 
-    /** The select's reply may come before, among or after its frames. */
+    /** Sets the stream count from the select's reply, which may arrive before, between or after the frames. */
     void setStreamCount(int streamCount, long now) {
         announcedStreams = streamCount;
         restartStallTimeout(now);
@@ -71,7 +71,7 @@ final class FrameSequenceTracker {
         }
     }
 
-    /** Any bytes count, so that a large frame on a slow link is no stall. */
+    /** Resets a stream's stall timer. Part of a frame counts too, so a large frame on a slow link is not a stall. */
     void recordActivity(int stream, long now) {
         stateOf(stream).lastActivityNanos = now;
     }
@@ -100,7 +100,7 @@ final class FrameSequenceTracker {
         }
         if (frame.sequence() != state.nextSequence) {
             throw streamFailure(
-                    frame.stream(), "sent frame " + frame.sequence() + " where " + state.nextSequence + " was due");
+                    frame.stream(), "sent frame " + frame.sequence() + " where " + state.nextSequence + " was expected");
         }
         state.nextSequence++;
         return state;
@@ -111,7 +111,7 @@ final class FrameSequenceTracker {
                 || sizes.wholeRecordBytes(payload, payload.position(), payload.remaining()) != frame.payloadBytes()) {
             throw streamFailure(
                     frame.stream(),
-                    "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + sizes.fixedBytes);
+                    "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + sizes.fixedBytes + " bytes");
         }
         if (!batchStarts.contains(frame.batchStart())) {
             throw streamFailure(
@@ -140,12 +140,17 @@ final class FrameSequenceTracker {
         }
     }
 
-    /** Silence before {@code now} does not count, as after we have held the streams back. */
+    /** Restarts the stall timeout of all streams, for example after they were paused for backpressure. */
     void restartStallTimeout(long now) {
         timeoutStartNanos = now;
     }
 
-    /** @param returnAddress named when a stream never starts, as an unreachable one is the usual cause */
+    /**
+     * Throws if a stream has not started, or has been silent, for longer than the timeout.
+     *
+     * @param returnAddress named in the error if a stream never starts, because an unreachable address is the usual
+     *     cause
+     */
     void checkStalls(long now, Duration timeout, String returnAddress) {
         if (now - timeoutStartNanos <= timeout.toNanos()) {
             return;

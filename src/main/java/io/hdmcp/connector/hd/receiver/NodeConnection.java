@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One TCP connection to the data-return port. It belongs to the stream of its first frame. */
+/** One TCP connection to the data-return port. The first frame determines which select and stream it carries. */
 final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
     private final NetSocket socket;
     private final Function<FrameHeader, Optional<SelectTransfer>> findTransfer;
@@ -20,7 +20,10 @@ final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
     private int stream;
     private boolean dropped;
 
-    /** A frame of no running select. It costs its connection, which matters only to a stream that has not ended. */
+    /**
+     * Signals a frame that belongs to no running select. The connection is then closed, which fails a fetch only if the
+     * connection's stream has not ended.
+     */
     private static final class UnknownFrameException extends RuntimeException {
         UnknownFrameException() {
             super(null, null, false, false);
@@ -36,12 +39,12 @@ final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
 
     void start() {
         socket.handler(bytes -> read(ByteBuffer.wrap(bytes.getBytes())));
-        // The end handler, unlike the close handler, waits for the bytes that a pause has held back.
+        // The end handler, unlike the close handler, runs only after the bytes buffered during a pause are delivered.
         socket.endHandler(ended -> reportClosed());
         socket.exceptionHandler(reset -> socket.close());
     }
 
-    /** A connection that has not said whose it is would otherwise be kept for ever. */
+    /** Closes the connection if it has sent no valid frame header. Otherwise it could stay open forever. */
     void closeIfUnidentified() {
         if (transfer == null) {
             socket.close();
@@ -99,7 +102,7 @@ final class NodeConnection implements FrameReader.Listener, StreamFlowControl {
         } else if (!transfer.acceptsTcpFrame(header)) {
             throw new UnknownFrameException();
         } else if (header.stream() != stream) {
-            throw FrameSequenceTracker.streamFailure(stream, "sent a frame that is not its own");
+            throw FrameSequenceTracker.streamFailure(stream, "sent a frame with another stream's number");
         }
     }
 

@@ -17,9 +17,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongSupplier;
 
-/** The receiving end of one select: its connections, its frame sequence, and the chunks on their way to the engine. */
+/** The receiving end of one select: its connections, its frame sequence, and the chunks that are being loaded. */
 final class SelectTransfer {
-    /** Chunks sent and not yet loaded. Each is being written as a segment, on a worker of its own. */
+    /**
+     * The streams pause when this many chunks are being loaded. Each chunk is written as a segment by its own worker.
+     */
     private static final int MAX_UNACKNOWLEDGED_CHUNKS = 2;
 
     private static final int MAX_OUT_OF_ORDER_BYTES = 16 << 20;
@@ -57,7 +59,7 @@ final class SelectTransfer {
         this.chunkBuilder = new ChunkBuilder(expected.sizes().fixedBytes);
         outcome.future().onComplete(ended -> {
             statistics.pause(nanoTime.getAsLong());
-            started.tryFail("It has ended");
+            started.tryFail("The transfer ended before any stream started");
             List.copyOf(flowControls).forEach(StreamFlowControl::close);
             chunkBuilder.release();
         });
@@ -77,14 +79,14 @@ final class SelectTransfer {
                         frame.token().getBytes(UTF_8), handle.token().getBytes(UTF_8));
     }
 
-    /** Whether a frame that came over TCP is one of this select's, and still wanted. */
+    /** Whether a frame that arrived over TCP belongs to this select, and the select is still running. */
     boolean acceptsTcpFrame(FrameHeader frame) {
         return !hasEnded() && expected.transport() == Transport.TCP && matchesIdAndToken(frame);
     }
 
     /**
-     * Whether there is room for so many more bytes of frames that arrived out of order. A negative count gives room
-     * back.
+     * Reserves buffer space for frames that arrived out of order, and returns false if there is not enough. A negative
+     * count releases space.
      */
     boolean reserveOutOfOrderBytes(int bytes) {
         if (outOfOrderBytes + bytes > MAX_OUT_OF_ORDER_BYTES) {
@@ -137,7 +139,10 @@ final class SelectTransfer {
         }
     }
 
-    /** Comes after all the frames of one read, so that data right behind an END is seen first. */
+    /**
+     * Records activity, and completes the transfer if every stream has ended. Call this method after all the frames of
+     * one read, so that data right after an END fails the transfer before it can succeed.
+     */
     void recordActivity(int stream) {
         runStep(() -> sequenceTracker.recordActivity(stream, nanoTime.getAsLong()));
     }
@@ -156,7 +161,7 @@ final class SelectTransfer {
         outcome.tryFail(cause);
     }
 
-    /** Runs one step of the sequence tracker, and ends the transfer if that settles it. */
+    /** Runs one step of the sequence tracker, and ends the transfer if the step fails or the transfer is complete. */
     private void runStep(Runnable step) {
         if (hasEnded()) {
             return;

@@ -1,12 +1,12 @@
 package io.hdmcp.connector.hd.receiver;
 
-/** One stream's way in, over either transport. */
+/** Pauses, resumes and closes one incoming stream, over either transport. */
 interface StreamFlowControl {
-    /** What is already on its way may still come. */
+    /** Pauses the stream. Frames that are already in flight may still arrive. */
     void pause();
 
     void resume();
 
-    /** Tells a node that has not finished to stop. */
+    /** Closes the stream, which tells the node to stop if it has not finished. */
     void close();
 }

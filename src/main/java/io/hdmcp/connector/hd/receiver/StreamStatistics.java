@@ -11,9 +11,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Measures how long each stream of one select keeps us waiting. Times are arguments, in nanoseconds. */
+/** Measures how long each stream of one select is silent. The current time is passed in, in nanoseconds. */
 public final class StreamStatistics {
-    /** A shorter pause is only the rhythm of a busy stream. */
+    /** Shorter gaps between frames are normal for a busy stream, and are not counted as silence. */
     private static final long MIN_PAUSE_NANOS = 20_000_000;
 
     private static final int MAX_REPORTED = 64;
@@ -24,7 +24,7 @@ public final class StreamStatistics {
     private long pausedNanos;
     private @Nullable Long pausedSince;
 
-    /** The slowest streams, and the records of all. */
+    /** The total records of all streams, and the status of the streams that were silent for longest. */
     public record Report(long records, List<FetchObserver.StreamStatus> streams) {}
 
     private static final class StreamCounters {
@@ -44,7 +44,7 @@ public final class StreamStatistics {
         }
     }
 
-    /** A clock that stops while we hold the streams back. */
+    /** Returns the time on a clock that stops while the streams are paused for backpressure. */
     private long unpausedTime(long now) {
         return (pausedSince == null ? now : pausedSince) - pausedNanos;
     }
@@ -67,7 +67,7 @@ public final class StreamStatistics {
         openStreams.put(stream, new StreamCounters(peer, streamCount == 0 ? unpausedTime(now) : streamCountKnownAt));
     }
 
-    /** Not for heartbeats: a node that sends only those is what keeps us waiting. */
+    /** Records a DATA or END frame. Heartbeats are excluded, because a node that sends only those delays the fetch. */
     void recordFrame(int stream, long records, boolean isLast, long now) {
         StreamCounters counters = requireNonNull(openStreams.get(stream));
         counters.silentNanos = counters.silentNanosAt(unpausedTime(now));
@@ -76,7 +76,6 @@ public final class StreamStatistics {
         counters.complete = isLast;
     }
 
-    /** Each stream is named by its number. */
     Report report(long now) {
         StreamCounters absent = new StreamCounters(null, streamCountKnownAt);
         return new Report(

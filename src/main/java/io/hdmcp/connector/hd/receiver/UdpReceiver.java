@@ -31,16 +31,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The data-return port over UDP, on the receiver's event loop. It is a Netty channel because Vert.x's socket cuts a
- * datagram to its read buffer, ties that buffer's size to the kernel's, and reads one datagram for each wake-up.
+ * The UDP data-return port, which runs on the receiver's event loop. This class uses a Netty channel, because Vert.x's
+ * socket truncates a datagram to its read buffer, ties that buffer's size to the kernel's, and reads only one datagram
+ * per wake-up.
  */
 final class UdpReceiver extends SimpleChannelInboundHandler<DatagramPacket> {
     private static final Logger LOG = LoggerFactory.getLogger(UdpReceiver.class);
 
-    /** The kernel gives at most {@code net.core.rmem_max}. */
+    /** The receive buffer size to request. The kernel caps it at {@code net.core.rmem_max}. */
     private static final int SOCKET_BUFFER_BYTES = 8 << 20;
 
-    /** About what the kernel charges for a datagram, beyond its bytes. */
+    /** The approximate buffer space that the kernel uses for each datagram, in addition to the datagram's bytes. */
     private static final int DATAGRAM_OVERHEAD_BYTES = 1024;
 
     private static final int MAX_WINDOW_FRAMES = 1024;
@@ -61,7 +62,7 @@ final class UdpReceiver extends SimpleChannelInboundHandler<DatagramPacket> {
 
     private record Node(InetSocketAddress address, UdpStream stream) {}
 
-    @SuppressWarnings("deprecation") // Vert.x still takes this name for the family.
+    @SuppressWarnings("deprecation") // Vert.x still takes InternetProtocolFamily.
     UdpReceiver(Context context, InetAddress host, Runnable countDropped) {
         this.context = (ContextInternal) context;
         this.countDropped = countDropped;
@@ -98,7 +99,10 @@ final class UdpReceiver extends SimpleChannelInboundHandler<DatagramPacket> {
         return channel.localAddress().getPort();
     }
 
-    /** A select that has ended is answered for a while longer, in case its last ACK or its cancel was lost. */
+    /**
+     * Starts accepting a select's frames. After the select ends, its frames are still answered for a short time, in
+     * case the last ACK or the cancel frame was lost.
+     */
     void register(SelectTransfer transfer) {
         Select select = new Select(transfer, new HashMap<>());
         if (selects.isEmpty()) {
@@ -127,7 +131,7 @@ final class UdpReceiver extends SimpleChannelInboundHandler<DatagramPacket> {
         ByteBuffer payload = datagram.get(header).slice().order(LITTLE_ENDIAN);
         FrameHeader frame = FrameHeader.decode(header);
         Select select = selects.get(frame.queryId());
-        // A bad CRC counts as a loss.
+        // A frame with a bad CRC is treated as lost, so the node will resend it.
         if (select == null
                 || !select.transfer().matchesIdAndToken(frame)
                 || frame.payloadBytes() != payload.remaining()
@@ -182,7 +186,7 @@ final class UdpReceiver extends SimpleChannelInboundHandler<DatagramPacket> {
         return frame.reply(FrameHeader.Kind.ERROR, 0, UTF_8.encode("cancelled"));
     }
 
-    /** An answer that finds no room is lost like any other. */
+    /** Sends a frame, or drops it if the channel is full. The protocol recovers from that as from any lost datagram. */
     private void send(byte[] frame, InetSocketAddress to) {
         if (channel.isWritable()) {
             var unused = channel.writeAndFlush(new DatagramPacket(Unpooled.wrappedBuffer(frame), to));

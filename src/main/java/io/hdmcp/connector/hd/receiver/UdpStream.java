@@ -11,15 +11,16 @@ import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 
 /**
- * One stream over UDP. It puts the frames back in order for its transfer, and tells the node what is missing and how
- * far it may go. Times are arguments, in nanoseconds.
+ * The receiving end of one UDP stream. This class puts frames back in order, and sends ACKs that tell the node which
+ * frames are missing and set its limit: the node may send only sequence numbers below the limit. The current time is
+ * passed in as an argument, in nanoseconds.
  */
 final class UdpStream implements StreamFlowControl {
     private static final int INITIAL_LIMIT = 32;
     private static final int FRAMES_PER_ACK = 16;
     private static final int MAX_MISSING = 256;
 
-    /** With a tick of 10 ms, this keeps within the 50 ms that the protocol allows. */
+    /** With a tick every 10 ms, this interval meets the protocol's rule of an ACK at least every 50 ms. */
     private static final long ACK_INTERVAL_NANOS = Duration.ofMillis(40).toNanos();
 
     private final FrameHeader firstFrame;
@@ -31,10 +32,10 @@ final class UdpStream implements StreamFlowControl {
     /** The lowest sequence number not yet received. */
     private long nextSequence;
 
-    /** One past the highest received. */
+    /** The highest sequence number received, plus one. */
     private long sequenceAfterHighest;
 
-    /** The highest limit given. Nothing at or past it is kept, which bounds {@link #outOfOrder}. */
+    /** The highest limit sent to the node. No frame at or past it is buffered, which bounds {@link #outOfOrder}. */
     private long highestGrantedLimit = INITIAL_LIMIT;
 
     private long limit;
@@ -47,7 +48,7 @@ final class UdpStream implements StreamFlowControl {
 
     private record OutOfOrderFrame(FrameHeader header, ByteBuffer payload) {}
 
-    /** @param windowFrames how many frames may be on their way without overflowing the socket */
+    /** @param windowFrames how many frames may be in flight without overflowing the socket's receive buffer */
     UdpStream(FrameHeader firstFrame, SelectTransfer transfer, Consumer<byte[]> reply, IntSupplier windowFrames) {
         this.firstFrame = firstFrame;
         this.transfer = transfer;
@@ -55,7 +56,7 @@ final class UdpStream implements StreamFlowControl {
         this.windowFrames = windowFrames;
     }
 
-    /** The payload is valid only during the call. */
+    /** Handles a received frame. The payload is valid only during the call. */
     void accept(FrameHeader frame, ByteBuffer payload, long now) {
         if (frame.kind() != FrameHeader.Kind.DATA && frame.kind() != FrameHeader.Kind.END) {
             transfer.accept(frame, payload);
@@ -99,7 +100,8 @@ final class UdpStream implements StreamFlowControl {
     }
 
     private void deliver(FrameHeader frame, ByteBuffer payload) {
-        // A node that ignored the limit could otherwise fill our memory while the engine is behind.
+        // While the stream is paused, frames past the limit are dropped. Otherwise a node that ignores the limit could
+        // exhaust the heap.
         if (paused && frame.sequence() >= highestGrantedLimit && !ended) {
             return;
         }
@@ -108,7 +110,7 @@ final class UdpStream implements StreamFlowControl {
         nextSequence++;
     }
 
-    /** For a frame that comes after its transfer has ended well. */
+    /** Repeats the last ACK, in reply to a frame that arrives after the transfer has succeeded. */
     void repeatAck(long now) {
         acknowledge(now);
     }
@@ -117,7 +119,7 @@ final class UdpStream implements StreamFlowControl {
         if (ended || now - lastAckAt < ACK_INTERVAL_NANOS) {
             return;
         }
-        // If the last frames that the limit allowed were lost, only one more can show the gap.
+        // If the last frames below the limit were lost, only a later frame can reveal the gap, so allow one more.
         if (!paused
                 && nextSequence == nextAtLastAck
                 && highestGrantedLimit - nextSequence < 2L * Math.max(INITIAL_LIMIT, windowFrames.getAsInt())) {
@@ -155,7 +157,7 @@ final class UdpStream implements StreamFlowControl {
         acknowledge(System.nanoTime());
     }
 
-    /** The port answers whatever still comes. */
+    /** Cancels the stream unless it has ended. {@link UdpReceiver} answers any frames that arrive later. */
     @Override
     public void close() {
         outOfOrder.clear();

@@ -8,14 +8,14 @@ import java.util.HexFormat;
 import java.util.zip.CRC32;
 
 /**
- * The head of a data-plane frame, little-endian:
+ * The header of a data-plane frame, little-endian:
  *
  * <pre>
  *  0      4     5     6       8         12        16      32           40       44     48
  *  | HDR1 | kind | 0  | stream | query id | sequence | token | batch start | length | CRC-32 | payload...
  * </pre>
  *
- * @param token the 16 bytes in lower-case hex
+ * @param token the select's 16-byte return token, in lower-case hex
  */
 public record FrameHeader(
         Kind kind, int stream, int queryId, long sequence, String token, long batchStart, long payloadBytes) {
@@ -38,7 +38,7 @@ public record FrameHeader(
         ERROR(3),
         ACK(4),
         HEARTBEAT(5),
-        /** What a header with any other kind, or the wrong leading bytes, is read as. */
+        /** The kind of a decoded header that has an unknown kind code, a wrong magic number or a non-zero byte 5. */
         MALFORMED(0);
 
         private final int code;
@@ -64,7 +64,7 @@ public record FrameHeader(
                 Integer.toUnsignedLong(in.getInt(LENGTH_AT)));
     }
 
-    /** The bytes that go before {@code payload}, whose length must be this header's. */
+    /** Returns the encoded header for {@code payload}, whose length must equal {@code payloadBytes}. */
     public byte[] encode(ByteBuffer payload) {
         ByteBuffer out = ByteBuffer.allocate(BYTES)
                 .order(LITTLE_ENDIAN)
@@ -79,7 +79,7 @@ public record FrameHeader(
         return out.putInt(CRC_AT, crc(out.array(), payload)).array();
     }
 
-    /** The header and the payload together. */
+    /** Returns a whole frame: the encoded header followed by the payload. */
     public byte[] frame(ByteBuffer payload) {
         return ByteBuffer.allocate(BYTES + payload.remaining())
                 .put(encode(payload))
@@ -87,7 +87,7 @@ public record FrameHeader(
                 .array();
     }
 
-    /** A whole frame that answers this one. */
+    /** Returns a whole frame that replies to this frame, with the same stream, query id and token. */
     public byte[] reply(Kind answer, long answerSequence, ByteBuffer payload) {
         return new FrameHeader(answer, stream, queryId, answerSequence, token, 0, payload.remaining()).frame(payload);
     }

@@ -4,12 +4,12 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 
-/** How frames travel. */
+/** The transport protocol that carries frames from the Storage Nodes. */
 public enum Transport {
     TCP(WireLimits.MAX_TCP_FRAME_BYTES),
     UDP(65_507);
 
-    /** The header included. */
+    /** The size of the largest frame, including its header. */
     public final int maxFrameBytes;
 
     Transport(int maxFrameBytes) {

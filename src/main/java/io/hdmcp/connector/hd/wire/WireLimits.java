@@ -4,10 +4,10 @@ import io.hdmcp.model.Dataset;
 import io.hdmcp.model.RecordSizes;
 import java.time.Duration;
 
-/** Sizes that both ends of the protocol keep to. */
+/** The limits that both ends of the HD protocol observe. */
 public final class WireLimits {
     public static final int MAX_TCP_FRAME_BYTES = 1 << 20;
-    /** A frame holds at least one record. */
+    /** The size of the largest record. A record must fit in one frame. */
     public static final int MAX_RECORD_BYTES = MAX_TCP_FRAME_BYTES - FrameHeader.BYTES;
 
     public static final int MAX_BATCHES_PER_SELECT = 10_000;
