@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Reads the listed tables' columns from the server. */
+/** The tables that proxies.yaml lists, with their columns and the settings profile as read from the server. */
 record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables, SettingsProfile profile) {
     private static final int FIRST_VERSION_WITH_TABLE_COMMENTS = 22;
 
@@ -61,7 +61,7 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables, Settings
                 profile.setsPriority()
                         ? List.of()
                         : List.of(
-                                "Our user has readonly=1, or a constraint on priority, so query_qos sets no priority in ClickHouse. Give it readonly=2, and lift any such constraint."));
+                                "hd-mcp's ClickHouse user has readonly=1, or a constraint on priority, so query_qos sets no priority in ClickHouse. Give the user readonly=2, and remove any such constraint."));
         for (ConnectorConfig.Table table : listed) {
             try {
                 tables.add(ClickHouseTable.of(
@@ -94,7 +94,7 @@ record ClickHouseCatalog(Catalog catalog, List<ClickHouseTable> tables, Settings
                 .filter(name -> !addresses.contains(name)
                         && unusable.keySet().stream().noneMatch(table -> name.startsWith(table + ".")))
                 .forEach(name -> warnings.add("address_columns lists " + Failure.quote(name)
-                        + ", which is no UInt32, Int32, UInt128 or FixedString(16) column, so it is ignored."));
+                        + ", which is not a UInt32, Int32, UInt128 or FixedString(16) column, so it is ignored."));
         return new ClickHouseCatalog(
                 new Catalog(
                         tables.stream().map(ClickHouseTable::dataset).toList(),

@@ -35,8 +35,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * ClickHouse's HTTP interface, for one {@code FetchContext}. Each statement names its query and caller, and is killed
- * if it is abandoned.
+ * A client of ClickHouse's HTTP interface, for one {@code FetchContext}. Each statement is tagged with its query id and
+ * caller, and is killed on the server if hd-mcp abandons it.
  */
 final class ClickHouseClient {
 
@@ -69,7 +69,10 @@ final class ClickHouseClient {
         return new ClickHouseClient(vertx, http, context, parameters, all);
     }
 
-    /** Each setting is sent twice. Only a URL parameter applies to the result's format, and only this clause overrides a shard's profile. */
+    /**
+     * Returns the SETTINGS clause. Each setting is sent both here and in the URL, because only a URL parameter affects
+     * the result's format, and only this clause overrides a shard's profile.
+     */
     private String settingsClause() {
         String assignments = settings.entrySet().stream()
                 .filter(setting -> !setting.getKey().equals("readonly"))
@@ -85,7 +88,7 @@ final class ClickHouseClient {
         return http.name();
     }
 
-    /** Each row as a list. {@code what} completes "answering for". */
+    /** Runs a query, and returns each row as a JSON array. {@code what} names the result in reports of waits. */
     Future<JsonNode> queryRows(String sql, String what) {
         Runnable endWait = context.observer().beginWait(name() + " answering for " + what);
         return run(
@@ -102,14 +105,14 @@ final class ClickHouseClient {
                 return reply.get("data");
             }
         } catch (IOException cutShort) {
-            // Its error says why, if there is one.
+            // The reply is incomplete. The code below reports the server's error, if the reply contains one.
         }
         throw ServerError.Report.lastIn(body.toString(UTF_8), credentials)
                 .<Failure>map(report -> ServerError.of(name() + " failed: ", report))
-                .orElseGet(() -> http.protocolViolation("a reply that is not ClickHouse's"));
+                .orElseGet(() -> http.protocolViolation("a reply that is not in ClickHouse's format"));
     }
 
-    /** Gives the number of the table's rows that came, as themselves or in groups. */
+    /** Streams a query's rows to the sink, and returns the number of table rows received, directly or in groups. */
     Future<Long> download(String sql, ResultLayout layout, RecordSink sink, LongConsumer progress) {
         Runnable endWait = context.observer().beginWait(name() + " finding the first rows");
         return run(sql + settingsClause() + " FORMAT Native", (response, credentials) -> {
@@ -117,7 +120,7 @@ final class ClickHouseClient {
                     if (!response.headers().contains(HttpHeaders.TRANSFER_ENCODING)
                             && !response.headers().contains(HttpHeaders.CONTENT_LENGTH)) {
                         throw http.protocolViolation(
-                                "a reply whose end could not be told from a cut. Any proxy on the way must use HTTP/1.1");
+                                "a reply with neither Content-Length nor Transfer-Encoding, so truncation could not be detected. Any HTTP proxy in between must use HTTP/1.1");
                     }
                     RowDownload download = new RowDownload(vertx, response, layout, sink, progress);
                     return download.run()
@@ -137,13 +140,13 @@ final class ClickHouseClient {
                         INCOMPLETE, opening + Failure.quote(String.valueOf(cause.getMessage())) + ". Try again."));
     }
 
-    /** Whether our user may kill its own statements. */
+    /** Checks, for the doctor, that hd-mcp's ClickHouse user may kill its own statements. */
     Future<DoctorCheck> checkKill() {
         return run(killSql(context.queryId()) + " TEST", (response, credentials) -> http.readBoundedBody(response))
-                .map(DoctorCheck.ok("cancel", "Our user may kill its own statements."))
+                .map(DoctorCheck.ok("cancel", "hd-mcp's ClickHouse user may kill its own statements."))
                 .otherwise(cause -> DoctorCheck.warn(
                         "cancel",
-                        "Our user cannot kill a statement, so a cancelled query may run on in ClickHouse. Grant it SELECT on system.processes. "
+                        "hd-mcp's ClickHouse user cannot kill a statement, so a cancelled query may keep running in ClickHouse. Grant the user SELECT on system.processes. "
                                 + (cause instanceof ServerError error
                                         ? error.description
                                         : Failure.from(cause).getMessage())));
@@ -183,11 +186,11 @@ final class ClickHouseClient {
                 .collect(joining("&", "/?", ""));
     }
 
-    /** A statement that is not writing rows does not notice that its connection has closed. */
+    /** Sends KILL QUERY, because ClickHouse notices a closed connection only while a statement is writing rows. */
     private void kill(String id) {
         Cancellation killCancellation = new Cancellation();
         long timer = vertx.setTimer(
-                KILL_TIMEOUT.toMillis(), over -> killCancellation.cancel(new Failure(TIMEOUT, "It did not answer.")));
+                KILL_TIMEOUT.toMillis(), over -> killCancellation.cancel(new Failure(TIMEOUT, "ClickHouse did not answer KILL QUERY.")));
         http.request(
                         context.withTimeout(Duration.ZERO, killCancellation),
                         HttpMethod.POST,
@@ -214,7 +217,7 @@ final class ClickHouseClient {
         if (report.isPresent()) {
             return ServerError.of(opening, report.get());
         }
-        // The reply may be a gateway's, so the statement may still be running.
+        // The reply may come from a gateway, and the statement may still be running, so this is not a ServerError.
         String description = opening + Failure.quote(response.statusMessage()) + ". ";
         return response.statusCode() == 401 || response.statusCode() == 403
                 ? new Failure(REFUSED, description + ServerError.ACCESS_ADVICE)

@@ -22,7 +22,10 @@ import java.util.WeakHashMap;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-/** A ClickHouse server as a source. The caller's SQL never goes there: only its window, filter, columns and grouping do. */
+/**
+ * The connector for a ClickHouse server. The caller's SQL is never sent to the server. Only the query's window, filter,
+ * columns and grouping are.
+ */
 public final class ClickHouseConnector implements Connector {
     private static final long MAX_UNIX_SECONDS = 253_402_300_799L;
 
@@ -31,7 +34,7 @@ public final class ClickHouseConnector implements Connector {
     private final ConnectorConfig.ClickHouse settings;
     private final ConnectorHttpClient http;
 
-    /** Each query reads the settings and columns once. An entry goes when its query does. */
+    /** Lets each query read the settings and columns only once. An entry is garbage-collected with its query. */
     private final Map<FetchContext, ClickHouseCatalog> catalogs = new WeakHashMap<>();
 
     public ClickHouseConnector(Vertx vertx, ConnectorConfig config, ConnectorConfig.ClickHouse settings) {
@@ -90,7 +93,7 @@ public final class ClickHouseConnector implements Connector {
                             throw new Failure(
                                     UPSTREAM,
                                     "The time_column of " + Failure.quote(dataset.name())
-                                            + " is not in Unix seconds. Have the operator name another.");
+                                            + " is not in Unix seconds. Have the operator set time_column to another column.");
                         }
                         return new DatasetExtent(
                                 records,
@@ -109,15 +112,16 @@ public final class ClickHouseConnector implements Connector {
             return Future.failedFuture(
                     new Failure(
                             REFUSED,
-                            "window_by: active reads the end of every earlier row, which is a full scan, and Proxy '"
+                            "window_by: active reads the end time of every earlier row, which is a full scan, and Proxy '"
                                     + config.name()
-                                    + "' does not allow those (full_scan in proxies.yaml). Pass window_by: start, with an earlier start_time."));
+                                    + "' does not allow full scans (full_scan in proxies.yaml). Pass window_by: start, with an earlier start_time."));
         }
         return withCatalog(
                         context,
                         (clickHouse, tables) -> RowSelection.of(
                                 new TableWindow(clickHouse, tables.profile(), tables.of(dataset), window)))
-                // Milliseconds would lie in no window, which must not pass for there being no rows.
+                // A time column in milliseconds would match no window, and the table would wrongly look empty. So an
+                // empty result is checked with extent(), which fails for such a column.
                 .compose(selection -> selection.estimate().records() == 0
                                 && dataset.timeField() != null
                                 && !dataset.timeField().isTimestamp()

@@ -22,16 +22,18 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A listed table as a dataset, and how each of its fields is fetched. */
+/** A table that proxies.yaml lists, as a dataset, with the way to fetch each of its fields. */
 record ClickHouseTable(Dataset dataset, List<Column> columns) {
-    /** Not one that is in finer units, which would lie in no window. */
+    /**
+     * Matches names that suggest a unit finer than seconds. As a time column, such an integer would match no window.
+     */
     private static final Pattern SUBSECOND_NAME =
             Pattern.compile("(?i).*(_[mun]s|millis|micros|nanos|(milli|micro|nano)seconds)");
 
-    /** As the server lists it. */
+    /** A column as system.columns lists it. */
     record DeclaredColumn(String name, String type, String comment, boolean isAlias) {}
 
-    /** An ALIAS column is computed each time that it is read, which can fail. */
+    /** A column that can be fetched. ClickHouse computes an ALIAS column on every read, and that can fail. */
     record Column(Field field, ColumnType type, boolean isAlias) {
         String nameSql() {
             return SqlQuoting.identifier(field.name());
@@ -41,7 +43,7 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
             return type.comparisonSql().replace("%s", nameSql());
         }
 
-        /** SQL for the value that is sent, before its cast. */
+        /** Returns SQL for the value to fetch, before the cast to its wire type. */
         String valueSql() {
             return type.fieldType() == FieldType.TEXT || type.fieldType() == FieldType.IPV6
                     ? comparisonSql()
@@ -59,7 +61,10 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
         }
     }
 
-    /** {@code warn} is told of each column that is left out, and {@code note} of what bears on every answer. */
+    /**
+     * Maps a table to a dataset. {@code warn} receives a message for each column that is left out, and {@code note}
+     * receives any caveat that applies to every answer from the table.
+     */
     static ClickHouseTable of(
             ConnectorConfig.Table listed,
             String comment,
@@ -83,14 +88,14 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
                         .or(() -> ColumnType.of(column.type()));
                 if (!addressColumns.contains(full) && PackedAddresses.mayBeIn(column)) {
                     warn.accept("Column " + Failure.quote(full)
-                            + " is left out, as its bytes would match no address. List it in address_columns.");
+                            + " is left out, because it seems to hold binary addresses, which would match no address if read as text. List it in address_columns.");
                 } else if (type.isPresent() && taken.add(SqlNames.foldCase(column.name()))) {
                     types.put(column, type.get());
                 } else {
                     warn.accept("Column " + Failure.quote(full) + " is left out: "
                             + (type.isEmpty()
                                     ? "its type is " + Failure.quote(column.type())
-                                    : "another's name differs only in case")
+                                    : "another column's name differs only in case")
                             + ".");
                 }
             }
@@ -125,14 +130,14 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
 
     private static void checkNames(ConnectorConfig.Table listed, List<DeclaredColumn> declared) {
         if (declared.isEmpty()) {
-            throw new UnusableTableException("there is no such table in the database, or our user may not see it");
+            throw new UnusableTableException("there is no such table in the database, or hd-mcp's ClickHouse user may not see it");
         }
         List<String> names = declared.stream().map(DeclaredColumn::name).toList();
         for (String name : Stream.concat(Stream.ofNullable(listed.timeColumn()), listed.columns().stream())
                 .toList()) {
             if (!names.contains(name)) {
-                throw new UnusableTableException("proxies.yaml names its column " + Failure.quote(name)
-                        + ", but it has " + Failure.quote(String.join(", ", names)));
+                throw new UnusableTableException("proxies.yaml names the column " + Failure.quote(name)
+                        + ", but the table has only " + Failure.quote(String.join(", ", names)));
             }
         }
     }

@@ -11,13 +11,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one of ClickHouse's types is fetched. The server casts each to a plain one, so few have to be read.
+ * Describes how a ClickHouse type is fetched. The server casts each column to a simple type, so that the decoder needs
+ * to support only a few.
  *
- * @param wireType the type that it is cast to, which a record holds as {@code fieldType}
- * @param unit of a time
- * @param scale of a decimal
- * @param comparisonSql SQL for what a filter compares of the column {@code %s}
- * @param literalSyntax how that is told a value
+ * @param wireType the ClickHouse type that the column is cast to, which a record stores as {@code fieldType}
+ * @param unit the unit of a date or time, and otherwise null
+ * @param scale the scale of a decimal
+ * @param comparisonSql the SQL expression that a filter compares, with {@code %s} in place of the column
+ * @param literalSyntax how to write a literal that is compared with that expression
  */
 record ColumnType(
         String wireType,
@@ -26,7 +27,7 @@ record ColumnType(
         int scale,
         String comparisonSql,
         LiteralSyntax literalSyntax) {
-    /** Wrappers that change how values are kept, and not what they are. */
+    /** Matches the wrapper types, which change how values are stored but not the type of the values. */
     private static final Pattern WRAPPER_TYPE = Pattern.compile(
             "(?s)(?:Nullable\\(|LowCardinality\\(|SimpleAggregateFunction\\(\\w+(?:\\([^)]*\\))?, )(.*)\\)");
 
@@ -56,7 +57,7 @@ record ColumnType(
         return type.matches("(?s)(Nullable|Variant|Dynamic).*") || (wrapped.matches() && isNullable(wrapped.group(1)));
     }
 
-    /** Nothing for the state of an aggregate, which has no text. */
+    /** Returns how to fetch a type, or empty for a type that has no text form, such as an aggregate's state. */
     static Optional<ColumnType> of(String declared) {
         String type = unwrapped(declared);
         Matcher integer = INTEGER.matcher(type);
@@ -108,12 +109,15 @@ record ColumnType(
                     case "Variant", "Dynamic" ->
                         simple("String", FieldType.TEXT, "if(isNull(%s), NULL, toString(%s))", LiteralSyntax.TEXT);
                     case "AggregateFunction", "Nothing" -> null;
-                    // An enum as itself would refuse a name that it lacks.
+                    // Enums are compared as text too, because comparing an enum with a name that it lacks is an error.
                     default -> simple("String", FieldType.TEXT, "toString(%s)", LiteralSyntax.TEXT);
                 });
     }
 
-    /** For address_columns. Nothing for a type that holds no address. {@code bytesSql} turns 16 stored bytes into IPv6's. */
+    /**
+     * Returns how to fetch a column that address_columns lists, or empty if its type cannot hold an address.
+     * {@code bytesSql} converts a FixedString(16) value into the bytes of an IPv6 address.
+     */
     static Optional<ColumnType> asAddress(String declared, String bytesSql) {
         return Optional.ofNullable(
                 switch (unwrapped(declared)) {

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** Writes a {@link Grouping} as ClickHouse's SQL. The groups may be smaller than it asks for, and are never larger. */
+/** Writes a {@link Grouping} as ClickHouse SQL. The SQL may split the requested groups, but never merges them. */
 final class GroupByWriter {
     private static final ColumnType INT64 = ColumnType.of("Int64").orElseThrow();
     private static final ColumnType INT128 = ColumnType.of("Int128").orElseThrow();
@@ -57,7 +57,10 @@ final class GroupByWriter {
                 kept.field().isNullable());
     }
 
-    /** Where only a time's bucket matters, the bucket's start will do, and saves the store an aggregate. */
+    /**
+     * Returns SQL for any one value of a group. If only a time's bucket matters, the start of the bucket is used, which
+     * saves ClickHouse an aggregate.
+     */
     private String anyValueSql(Grouping.Column kept, ClickHouseTable.Column column) {
         boolean isOnlyBucketed = kept.bucketSeconds() != 0
                 && kept.boundaries().isEmpty()
@@ -67,7 +70,7 @@ final class GroupByWriter {
                 : "any(" + column.valueSql() + ")";
     }
 
-    /** Without keys, ClickHouse gives one row of zeros for no records, which HAVING removes. */
+    /** Returns the GROUP BY clause. With no keys, HAVING removes the row of zeros that an empty input produces. */
     String groupByClause() {
         List<String> keys = grouping.columns().stream()
                 .flatMap(kept -> keysOf(kept).stream())
@@ -93,7 +96,10 @@ final class GroupByWriter {
         return keys;
     }
 
-    /** Buckets are counted from 1970 in Unix time, so neither the server's time zone nor the column's has any effect. */
+    /**
+     * Returns the keys that group a time into buckets. Buckets are counted in Unix time, so neither the server's time
+     * zone nor the column's has any effect.
+     */
     private List<String> bucketKeys(ClickHouseTable.Column column, long seconds) {
         Field field = column.field();
         String name = column.nameSql();

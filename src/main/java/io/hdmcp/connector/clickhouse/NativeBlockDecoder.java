@@ -20,8 +20,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Turns ClickHouse's Native format into records. A block is its numbers of columns and rows, and then for each column its
- * name, its type, a byte for each row if it is Nullable, and its values. Lengths are LEB128. One thread uses it at a time.
+ * Decodes ClickHouse's Native format into records. A block starts with its column count and row count. Each column then
+ * has its name, its type, a NULL flag byte per row if it is Nullable, and its values. Lengths are LEB128. This class is
+ * not thread-safe.
  */
 final class NativeBlockDecoder {
     private static final int MAX_BLOCK_BYTES = 128 << 20;
@@ -33,14 +34,14 @@ final class NativeBlockDecoder {
     private ByteBuffer input = ByteBuffer.allocate(0);
     private long tableRows;
 
-    /** What came is not a block of these columns, as when the server has written an error in its place. */
+    /** The input is not a block of the expected columns, for example because the server wrote an error instead. */
     static final class MalformedBlockException extends RuntimeException {
         MalformedBlockException() {
-            super("it sent something other than the rows asked for", null, false, false);
+            super("the reply contains something other than the requested rows", null, false, false);
         }
     }
 
-    /** Where each column's NULL flags and values begin, and the bytes of all its texts. */
+    /** The input offsets of each column's NULL flags and values in one block, and the total size of its texts. */
     private static final class Block {
         final int rows;
         final int[] nullFlagOffsets;
@@ -60,17 +61,17 @@ final class NativeBlockDecoder {
         this.recordBytes = layout.record().recordBytes();
     }
 
-    /** How many of the table's rows have been decoded, as themselves or in groups. */
+    /** Returns the number of table rows decoded so far. A group counts as the number of rows in it. */
     long tableRows() {
         return tableRows;
     }
 
-    /** Whether everything so far was whole blocks. */
+    /** Whether the input so far ends exactly at the end of a block. */
     boolean isAtBlockBoundary() {
         return !input.hasRemaining();
     }
 
-    /** The records of the blocks that these bytes complete. */
+    /** Appends input, and returns the records of all the blocks that it completes. */
     RecordChunk read(List<Buffer> more) {
         append(more);
         List<Block> blocks = new ArrayList<>();
@@ -130,7 +131,7 @@ final class NativeBlockDecoder {
             skip(readLength());
             int typeBytes = readLength();
             String type = new String(input.array(), skip(typeBytes), typeBytes, UTF_8);
-            // A time keeps its zone through a cast, which changes nothing of its ticks.
+            // A cast keeps a DateTime64's time zone in the type name. The zone does not affect the stored value.
             if (!type.replaceFirst(", '.*'", "").equals(column.wireType())) {
                 throw new MalformedBlockException();
             }
@@ -165,7 +166,7 @@ final class NativeBlockDecoder {
         }
     }
 
-    /** Gives where they began. */
+    /** Skips bytes of the input, and returns the offset of the first. */
     private int skip(long bytes) {
         if (bytes > input.remaining()) {
             throw new BufferUnderflowException();
@@ -204,7 +205,7 @@ final class NativeBlockDecoder {
         }
     }
 
-    /** The slot's checksum is only for Storage Nodes. */
+    /** Appends a text and writes its length to its slot. The slot's checksum stays 0: only Storage Nodes use it. */
     private void writeText(Block block, int column, ByteBuffer records, int record) {
         input.position(block.valueOffsets[column]);
         int bytes = readLength();
@@ -219,7 +220,10 @@ final class NativeBlockDecoder {
         records.putInt(record + columns.get(column).field().position(), records.position() - before);
     }
 
-    /** A String may hold any bytes. As U+FFFD, different ones would be counted as one, so they become \xff and the like. */
+    /**
+     * Escapes invalid UTF-8 in the form \xff, because a String may hold any bytes. Replacing the bytes with U+FFFD
+     * would make different values count as equal.
+     */
     private ByteBuffer escapeInvalidUtf8(int at, int bytes) {
         ByteBuffer raw = input.slice(at, bytes);
         CharBuffer text = CharBuffer.allocate(4 * bytes);

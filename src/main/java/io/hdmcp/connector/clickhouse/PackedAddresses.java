@@ -36,13 +36,16 @@ final class PackedAddresses {
                 .findFirst();
     }
 
-    /** Such a column is read as addresses only if address_columns lists it, because its name alone is no proof. */
+    /**
+     * Whether a column's type and name suggest that it holds addresses. A name is not proof, so the column is read as
+     * addresses only if address_columns lists it.
+     */
     static boolean mayBeIn(ClickHouseTable.DeclaredColumn column) {
         return ColumnType.unwrapped(column.type()).equals("FixedString(16)")
                 && column.name().matches("(?i).*(addr|address|ip|ipv?6|hop|src|dst)");
     }
 
-    /** SQL for the IPv6 bytes of the column {@code %s}, which has this name. */
+    /** Returns SQL that converts the named column to the bytes of an IPv6 address, with {@code %s} for the column. */
     String bytesSql(String name) {
         if (etherTypeColumn.isEmpty()) {
             String message = majorVersion < FIRST_VERSION_WITH_THROW_MESSAGE
@@ -50,7 +53,8 @@ final class PackedAddresses {
                     : ", " + SqlQuoting.literal(AMBIGUOUS + name.replace("%", "") + ";");
             return ipv4Where("throwIf(ifNull(" + ENDS_IN_ZEROS + " AND " + IS_NOT_ZERO + ", 0)" + message + ")");
         }
-        // The EtherType describes the flow's two ends. A router may report an IPv6 flow from an IPv4 address.
+        // The EtherType applies only to the source and destination. A router may report an IPv6 flow from an IPv4
+        // address.
         return ipv4Where(ENDS_IN_ZEROS + " AND "
                 + (name.matches("(?i).*(src|dst|source|dest).*")
                         ? "ifNull(" + etherTypeColumn.get() + ", 0) != " + ETHER_TYPE_IPV6
@@ -69,7 +73,7 @@ final class PackedAddresses {
                                 REFUSED,
                                 "Column " + Failure.quote(found.group(1))
                                         + " has a value that is either IPv4 in its first four bytes, as goflow2 stores it, or an IPv6 address such as 2001:db8::."
-                                        + " Have the operator let our user see the table's etype column, or list a view that gives the column the type IPv6."));
+                                        + " Have the operator let hd-mcp's ClickHouse user see the table's etype column, or list a view that gives the column the type IPv6."));
     }
 
     private static String ipv4Where(String condition) {

@@ -20,7 +20,7 @@ record ResultLayout(String selectList, Dataset record, List<Column> columns, boo
             return isNullable ? "Nullable(" + type.wireType() + ")" : type.wireType();
         }
 
-        /** It has no alias, because that would hide a column of the same name from the WHERE clause. */
+        /** Returns the select item. It has no alias, because an alias would shadow a column in the WHERE clause. */
         String castSql() {
             return "CAST(" + (isNullable ? sql : "assumeNotNull(" + sql + ")") + " AS " + wireType() + ")";
         }

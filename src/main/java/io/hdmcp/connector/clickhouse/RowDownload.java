@@ -19,9 +19,9 @@ import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one reply's rows to a sink, no faster than that takes them. One event loop owns it. */
+/** Streams the rows of one reply to a sink, with backpressure. An instance is used on one event loop only. */
 final class RowDownload {
-    /** Enough for a segment to be worth its cost. */
+    /** Each chunk becomes a segment, so a chunk must be large enough to justify a segment's overhead. */
     private static final int CHUNK_BYTES = 4 << 20;
 
     private static final int RECENT_BYTES = 16 << 10;
@@ -59,7 +59,7 @@ final class RowDownload {
         this.progress = progress;
     }
 
-    /** Gives the number of the table's rows that came, as themselves or in groups. */
+    /** Reads the whole reply, and returns the number of table rows received, directly or in groups. */
     Future<Long> run() {
         response.handler(this::onData);
         response.end()
@@ -81,7 +81,7 @@ final class RowDownload {
         return outcome.future();
     }
 
-    /** The last that came, which has the server's error if it failed after it had answered 200. */
+    /** Returns the last bytes received, which hold the server's error if it failed after sending status 200. */
     String recentText() {
         return recentData.stream().reduce(Buffer.buffer(), Buffer::appendBuffer).toString(UTF_8);
     }
@@ -123,7 +123,10 @@ final class RowDownload {
                 .onSuccess(chunk -> load(chunk, isLast));
     }
 
-    /** Bytes that are not a block are usually the start of the server's error, whose end may still be on its way. */
+    /**
+     * Handles a chunk that failed. A malformed block is usually the start of the server's error message, so reading
+     * continues in order to get the rest of that message.
+     */
     private void onChunkFailed(Throwable cause) {
         if (hasEnded || !(cause instanceof NativeBlockDecoder.MalformedBlockException)) {
             outcome.tryFail(cause);

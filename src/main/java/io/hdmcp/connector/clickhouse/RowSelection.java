@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The rows of one table in one window that pass a filter: some or all of their columns, or their groups.
  *
- * @param fromAndWhere is kept because a long filter is too slow to write on the event loop
+ * @param fromAndWhere the SQL for the filter, cached because a long filter is too slow to write on the event loop
  * @param limitClause empty, except in a sample
  */
 record RowSelection(
@@ -126,7 +126,7 @@ record RowSelection(
 
     @Override
     public String describeRoute() {
-        return "us over HTTP";
+        return "hd-mcp over HTTP";
     }
 
     @Override
@@ -161,8 +161,8 @@ record RowSelection(
     }
 
     /**
-     * A statement that is killed can end as if it had finished. Only rows that have gone since they were counted, by a merge or
-     * a TTL, can explain a shortfall.
+     * Counts the rows again after fewer arrived than expected, because a killed statement can look as if it finished.
+     * The shortfall is accepted only if the new count explains it, as when a merge or a TTL has removed rows.
      */
     private Future<Void> checkShortfall(long received) {
         return source.count(fromAndWhere).map(counted -> {

@@ -42,7 +42,7 @@ final class ServerError extends Failure {
     /** The sentence that says what happened, without the advice. */
     final String description;
 
-    /** An error as it stands in a reply. Its text is quoted, and holds no credential. */
+    /** An error parsed from a reply. The text is already quoted, and any credential in it is redacted. */
     record Report(int number, String text) {
         static Optional<Report> lastIn(String reply, Credentials credentials) {
             return MESSAGE.matcher(reply)
@@ -83,7 +83,10 @@ final class ServerError extends Failure {
         return LIMIT_EXCEEDED.contains(number);
     }
 
-    /** Whether an expression in the statement could be the cause. Expressions have hundreds of error codes, so the other causes are listed instead. */
+    /**
+     * Whether an expression in the statement could be the cause. Expressions have hundreds of error codes, so the other
+     * causes are listed instead.
+     */
     boolean mayComeFromExpression() {
         return !isLimitExceeded() && !INTERRUPTED.contains(number);
     }

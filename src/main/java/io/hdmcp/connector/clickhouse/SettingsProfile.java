@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  * The settings that hd-mcp sends with each statement. Some ClickHouse settings return a partial or stale result with no
  * error, so hd-mcp turns them off. The user's profile may forbid a change, or limit it to a range.
  *
- * @param settings includes those that already have the right value here, because each shard has a profile of its own
- * @param smallBlocks is added for a download of records. It would slow an aggregation by a quarter
+ * @param settings includes settings that already have the right value on this server, because each shard has its own
+ *     profile
+ * @param smallBlocks extra settings for downloads of raw records only, because they slow an aggregation by a quarter
  */
 record SettingsProfile(int majorVersion, Map<String, String> settings, Map<String, String> smallBlocks) {
     private static final Map<String, String> REQUIRED = Stream.concat(
@@ -37,7 +38,7 @@ record SettingsProfile(int majorVersion, Map<String, String> settings, Map<Strin
                             .map(name -> Map.entry(name, "0")))
             .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
 
-    /** A block is held whole while it is read. */
+    /** Limits memory use, because the decoder buffers each block whole. */
     private static final long BLOCK_ROWS = 16_384;
 
     /** A row of system.settings. The bounds are null where the profile sets none. */
@@ -68,7 +69,7 @@ record SettingsProfile(int majorVersion, Map<String, String> settings, Map<Strin
                 .map(rows -> of(clickHouse, rows.path(0)));
     }
 
-    /** The answer is a single row, which no limit in the profile can cut. */
+    /** Reads the settings as a single row, so that a row limit in the profile cannot truncate them. */
     private static Future<JsonNode> query(ClickHouseClient clickHouse, String columns) {
         String names = Stream.concat(Stream.of("readonly", "max_block_size", "priority"), REQUIRED.keySet().stream())
                 .map(SqlQuoting::literal)
@@ -93,7 +94,7 @@ record SettingsProfile(int majorVersion, Map<String, String> settings, Map<Strin
             throw new Failure(
                     UPSTREAM,
                     clickHouse.name()
-                            + " did not show its settings. Have the operator check that it is ClickHouse, and that our user's offset is 0.");
+                            + " did not show its settings. Have the operator check that the server is ClickHouse, and that the offset setting of hd-mcp's user is 0.");
         }
         // In ClickHouse, 1 is the highest priority.
         Map<String, Long> preferred = Map.of("max_block_size", BLOCK_ROWS, "priority", 256L - clickHouse.context.qos());
@@ -126,7 +127,7 @@ record SettingsProfile(int majorVersion, Map<String, String> settings, Map<Strin
     private static Failure cannotSet(ClickHouseClient clickHouse, Map<String, String> settings) {
         return new Failure(
                 REFUSED,
-                "Our user on " + clickHouse.name()
+                "hd-mcp's user on " + clickHouse.name()
                         + " may not change settings that a complete and current answer depends on. Have the operator set "
                         + settings + " in its profile, or allow the change with readonly=2 and no constraint.");
     }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Json;
 import java.util.HexFormat;
 
-/** Writes values and names into ClickHouse's SQL, in which they stay what they are. */
+/** Quotes literals, identifiers and comments for ClickHouse SQL, so that their content cannot inject SQL. */
 final class SqlQuoting {
     private SqlQuoting() {}
 
@@ -18,7 +18,7 @@ final class SqlQuoting {
         return quoted(text, '`');
     }
 
-    /** Every byte but a plain character goes in hex, which leaves no rule of escaping to get wrong. */
+    /** Writes quotes, backslashes and all bytes outside printable ASCII in hex, so no other escaping rule is needed. */
     private static String quoted(String text, char quote) {
         StringBuilder quoted = new StringBuilder().append(quote);
         for (byte each : text.getBytes(UTF_8)) {
@@ -31,7 +31,7 @@ final class SqlQuoting {
         return quoted.append(quote).toString();
     }
 
-    /** With JSON in it, in which nothing can end it. */
+    /** Returns a comment that holds JSON. Asterisks are escaped, so that the content cannot close the comment. */
     static String comment(JsonNode content) {
         return "/* " + Json.toAsciiString(content).replace("*", "\\u002a") + " */";
     }

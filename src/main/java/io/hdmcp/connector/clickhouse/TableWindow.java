@@ -43,7 +43,10 @@ record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHo
                 .orElse(begun);
     }
 
-    /** With no filter, ClickHouse can usually answer from its index. A profile can make each shard send its own row. */
+    /**
+     * Counts rows. With no filter, ClickHouse can usually answer from its index. The result rows are added up, because
+     * a profile can make each shard send its own count.
+     */
     Future<Long> count(String fromAndWhere) {
         return clickHouse
                 .queryRows("SELECT count()" + fromAndWhere, "the number of rows")
@@ -52,7 +55,7 @@ record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHo
                         .sum());
     }
 
-    /** Reads the whole time column, which takes about as long as a simple aggregation. */
+    /** Counts the rows by time. This reads the whole time column, which takes about as long as a simple aggregation. */
     Future<RecordHistogram> histogram() {
         Long start = window.start();
         long seconds =

@@ -19,12 +19,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
-/** Writes a filter as ClickHouse's SQL. It may pass too much, never too little. */
+/** Writes a filter as ClickHouse SQL. The SQL may pass extra rows, but never rejects a row that the filter passes. */
 final class WhereClauseWriter {
-    /** By default the server takes 256 KiB and 50,000 parts. */
+    /** Stays within the server's default limits of 256 KiB of SQL and 50,000 syntax tree elements. */
     private static final int MAX_CHARACTERS = 100_000;
 
-    /** What every DateTime64 can be compared with: 1900 to 2262. */
+    /** The start of the range, 1900 to 2262, with which a DateTime64 of any precision can be compared. */
     private static final long MIN_DATETIME64_SECOND = -2_208_988_800L;
 
     private static final long MAX_DATETIME64_SECOND = 9_214_646_400L;
@@ -35,7 +35,7 @@ final class WhereClauseWriter {
         this.table = table;
     }
 
-    /** The narrowest filter around {@code wanted} that this can find and that the server takes. */
+    /** Returns a filter that the server accepts, and that passes all of {@code wanted} and as little else as it can. */
     Filter widenToFit(Filter wanted) {
         Filter filter = wanted.map(clause -> clause.values().keySet().stream()
                 .filter(field -> !canPushDown(field, clause.valuesOf(field)))
@@ -66,7 +66,10 @@ final class WhereClauseWriter {
         return wider;
     }
 
-    /** A text with \x in it may stand for bytes that are not UTF-8. */
+    /**
+     * Whether ClickHouse can test the condition. A text that contains \x may be the decoder's escape for invalid UTF-8,
+     * which would not match the stored bytes.
+     */
     private static boolean canPushDown(Field field, ValueSet values) {
         return field.type() != FieldType.TEXT
                 || FieldDomain.listedTexts(values)
@@ -127,7 +130,7 @@ final class WhereClauseWriter {
         for (ValueSet.Range range : values.ranges()) {
             BigInteger first = inStoredUnit(column, range.first(), RoundingMode.CEILING);
             BigInteger last = inStoredUnit(column, range.last(), RoundingMode.FLOOR);
-            // A bound that the column cannot be compared with moves outwards, or goes.
+            // A bound outside the column's comparable range is loosened or omitted, so that no row is lost.
             List<String> bounds = new ArrayList<>();
             if (first.compareTo(comparable.first()) > 0) {
                 bounds.add(column.comparisonSql() + " >= " + literal(column, first.min(comparable.last())));
@@ -147,7 +150,10 @@ final class WhereClauseWriter {
         return predicates;
     }
 
-    /** The exact test that a value is {@code boundary} or more. Nothing if the column cannot be compared with that value. */
+    /**
+     * Returns an exact SQL test for {@code column >= boundary}, or empty if the column cannot be compared with that
+     * value.
+     */
     static Optional<String> isAtLeast(ClickHouseTable.Column column, BigInteger boundary) {
         BigInteger stored = inStoredUnit(column, boundary, RoundingMode.CEILING);
         return comparableRange(column).containsAll(ValueSet.between(stored, stored))
@@ -155,7 +161,7 @@ final class WhereClauseWriter {
                 : Optional.empty();
     }
 
-    /** A time in the column's own unit. */
+    /** Converts a time to the column's own unit. Any other value is returned unchanged. */
     private static BigInteger inStoredUnit(ClickHouseTable.Column column, BigInteger value, RoundingMode direction) {
         TimeUnit unit = column.type().unit();
         long ticks = unit == null || unit == TimeUnit.NANOSECONDS ? 1 : unit.toMicros(1);
