@@ -10,7 +10,10 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Optional;
 
-/** A batch's id: its start in 8 bytes, its version's number in 8, and then 48 that stand for its dataset and layout. */
+/**
+ * Encodes and decodes the batch ids of one dataset version. An id has 8 bytes for the batch's start, 8 for the version
+ * number, and 48 for a hash of the dataset's id and fields.
+ */
 final class BatchIds {
     static final int BYTES = 64;
     private static final int DIGITS = 16;
@@ -37,7 +40,7 @@ final class BatchIds {
         return HexFormat.of().toHexDigits(batch.start()) + suffix;
     }
 
-    /** Nothing for another version's id. */
+    /** Returns the start of the batch with this id, or empty if the id belongs to another version. */
     Optional<Long> startOf(String id) {
         return id.substring(DIGITS).equalsIgnoreCase(suffix)
                 ? Optional.of(HexFormat.fromHexDigitsToLong(id, 0, DIGITS))

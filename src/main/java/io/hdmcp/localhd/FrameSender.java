@@ -5,15 +5,15 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** How one stream's frames reach the client. Every method blocks, and throws once the client has cancelled. */
+/** Sends one stream's frames to the client. The methods may block, and throw once the client has cancelled. */
 interface FrameSender extends Closeable {
-    /** Waits while the client holds the stream back. */
+    /** Sends a frame, and blocks while the client applies backpressure. */
     void send(FrameHeader header, ByteBuffer payload) throws IOException;
 
-    /** Does what is due although there is nothing to send. */
+    /** Notices a cancellation and resends lost frames. Call this method when there is nothing to send. */
     void poll() throws IOException;
 
-    /** Returns when the client has everything that was sent. */
+    /** Blocks until the sender can be closed without losing any frame that was sent. */
     void finish() throws IOException;
 
     long lastSentNanos();

@@ -39,19 +39,19 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** An HD cluster for one machine: a Proxy on a loopback port, and Storage Nodes that each connect back on their own. */
+/** A single-machine HD cluster: a Proxy on a loopback port, and Storage Nodes that each connect to the client. */
 public final class LocalHdInstance extends VerticleBase {
     private static final String LOOPBACK = InetAddress.getLoopbackAddress().getHostAddress();
     private static final int NODES = 3;
     private static final int MAX_SELECTS = 64;
     private static final int MAX_BODY_BYTES = 16 << 20;
-    /** Beyond any batch, and far enough from a long's limits to add a batch's length to. */
+    /** The default for a missing time bound: beyond any batch, but small enough that adding a batch cannot overflow. */
     private static final long UNBOUNDED_SECONDS = 1_000_000_000_000_000L;
 
     private final List<VersionedDataset> datasets;
     private final int requestedPort;
 
-    /** A thread for each running stream, which MAX_SELECTS bounds. */
+    /** Has one thread for each running stream. MAX_SELECTS limits their number. */
     private final ExecutorService nodeThreads =
             Executors.newCachedThreadPool(new DefaultThreadFactory("storage-node", true));
 
@@ -60,7 +60,7 @@ public final class LocalHdInstance extends VerticleBase {
     private int runningSelects;
     private volatile int port;
 
-    /** With a {@code token}, every request must bear it.  */
+    /** If {@code token} is not null, every request must send it as a bearer token. */
     public LocalHdInstance(List<VersionedDataset> datasets, int port, @Nullable String token) {
         this.datasets = datasets;
         this.requestedPort = port;
@@ -91,14 +91,14 @@ public final class LocalHdInstance extends VerticleBase {
         return Future.succeededFuture();
     }
 
-    /** Known once started. */
+    /** Returns the Proxy's URL, which is valid only after the verticle has started. */
     public URI url() {
         return URI.create("http://" + LOOPBACK + ":" + port);
     }
 
     private void checkAccess(RoutingContext context) {
         HttpServerRequest request = context.request();
-        // A web page can reach a loopback port too, but not without one of these giving it away.
+        // A web page can also reach a loopback port, but its request then has an Origin header or a foreign Host.
         if (request.headers().contains(HttpHeaders.ORIGIN)
                 || request.authority() == null
                 || !Set.of(LOOPBACK, "localhost").contains(request.authority().host())) {
@@ -107,7 +107,7 @@ public final class LocalHdInstance extends VerticleBase {
         String authorization = requireNonNullElse(request.getHeader(HttpHeaders.AUTHORIZATION), "");
         if (token != null
                 && !MessageDigest.isEqual(authorization.getBytes(UTF_8), ("Bearer " + token).getBytes(UTF_8))) {
-            throw new ProxyErrorException(401, "This instance belongs to the process that started it");
+            throw new ProxyErrorException(401, "This instance requires the token of the process that started it");
         }
         context.next();
     }
@@ -156,13 +156,14 @@ public final class LocalHdInstance extends VerticleBase {
         vertx.executeBlocking(() -> parseSelect(body), false)
                 .onFailure(context::fail)
                 .onSuccess(select -> {
-                    // Otherwise anyone who can ask could aim the nodes at another host.
+                    // Records go only to the requester's address. Otherwise a client could make the nodes flood another
+                    // host.
                     if (!Address.parse(context.request().remoteAddress().hostAddress())
                             .equals(Optional.of(select.returnAddress()))) {
                         context.fail(new ProxyErrorException(
                                 400,
-                                "Records go only to the address that asked, and " + select.returnAddress()
-                                        + " is another"));
+                                "Records are sent only to the requester's address, and " + select.returnAddress()
+                                        + " is a different address"));
                     } else if (runningSelects >= MAX_SELECTS) {
                         context.fail(new ProxyErrorException(429, MAX_SELECTS + " selects are running"));
                     } else if (select.batches().isEmpty()) {
@@ -189,7 +190,7 @@ public final class LocalHdInstance extends VerticleBase {
         }
     }
 
-    /** Batches are dealt to the nodes in turn, by their place in time. */
+    /** Starts a stream for each node. Consecutive time intervals are assigned to the nodes round-robin. */
     private void startNodes(SelectRequest select) {
         long batchSeconds = Math.max(1, select.version().dataset().batchSeconds());
         Map<Integer, List<DatasetSnapshot.Batch>> byNode = select.batches().stream()

@@ -17,7 +17,7 @@ import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One Storage Node's part of a select: its batches, read, filtered and sent. It runs on a thread of its own. */
+/** Reads, filters and sends one Storage Node's batches of a select. Each stream runs on its own thread. */
 final class NodeStream implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(NodeStream.class);
 
@@ -37,13 +37,13 @@ final class NodeStream implements Runnable {
         this.sizes = RecordSizes.of(select.version().dataset());
     }
 
-    /** Ends when everything is sent or the client has cancelled. */
+    /** Returns when everything is sent or the client has cancelled. */
     @Override
     public void run() {
         try (FrameSender sender = connect()) {
             try {
                 for (DatasetSnapshot.Batch batch : batches) {
-                    // Tells the dataset that the version is still in use.
+                    // Renews the lease, so that the version stays readable.
                     select.versionedDataset().reopen(select.version().number());
                     select.version().snapshot().read(batch, records -> send(batch, records, sender));
                 }

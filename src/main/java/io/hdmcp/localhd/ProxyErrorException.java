@@ -7,7 +7,7 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import java.util.HexFormat;
 
-/** A request that the local Proxy turns down, in the protocol's error form. */
+/** An error with which the local Proxy rejects a request. It is sent in the protocol's JSON error format. */
 final class ProxyErrorException extends RuntimeException {
     private final int status;
 

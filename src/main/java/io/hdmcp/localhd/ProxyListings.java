@@ -10,7 +10,7 @@ import io.hdmcp.model.Json;
 import java.util.List;
 import java.util.Locale;
 
-/** The local Proxy's replies that move no records. */
+/** Builds the local Proxy's metadata replies: the schema, the batch listings and their summaries. */
 final class ProxyListings {
     private static final int PAGE_BATCHES = 1000;
 
@@ -70,7 +70,10 @@ final class ProxyListings {
         return entry;
     }
 
-    /** The cursor is the id of the first batch not yet listed, so that every page is of one version. */
+    /**
+     * Returns one page of a batch listing. The cursor is the id of the next batch, which includes the version number,
+     * so that all pages come from the same version.
+     */
     static ObjectNode page(VersionedDataset.Version version, long from, long to) {
         List<DatasetSnapshot.Batch> batches =
                 version.snapshot().batches(from, to).limit(PAGE_BATCHES + 1).toList();

@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A select's sub-queries. A record passes when all the groups of any one hold, or when there are none. */
+/**
+ * A select's sub-queries. A record passes if it matches every group of at least one sub-query, or if there are no
+ * sub-queries.
+ */
 record RecordFilter(List<List<Group>> subQueries) {
     private static final Map<String, Integer> EXPECTED_SIGNS = Map.of("equality", 0, "greater", 1, "less", -1);
 
@@ -37,11 +40,11 @@ record RecordFilter(List<List<Group>> subQueries) {
 
         private boolean matches(ByteBuffer records, int record) {
             for (int i = to - 1; i >= from; i--) {
-                byte ours = (byte) (records.get(record + i) & mask[i]);
-                byte theirs = (byte) (match[i] & mask[i]);
-                if (ours != theirs) {
+                byte actual = (byte) (records.get(record + i) & mask[i]);
+                byte expected = (byte) (match[i] & mask[i]);
+                if (actual != expected) {
                     // Only the most significant byte carries the sign.
-                    int order = signed && i == to - 1 ? Byte.compare(ours, theirs) : Byte.compareUnsigned(ours, theirs);
+                    int order = signed && i == to - 1 ? Byte.compare(actual, expected) : Byte.compareUnsigned(actual, expected);
                     return Integer.signum(order) == expectedSign;
                 }
             }
@@ -73,7 +76,7 @@ record RecordFilter(List<List<Group>> subQueries) {
                 .toList();
     }
 
-    /** The records that pass. {@code records} starts at position 0, and is overwritten. */
+    /** Returns the records that pass, compacted in place. {@code records} must start at position 0. */
     ByteBuffer apply(ByteBuffer records, RecordSizes sizes) {
         if (subQueries.isEmpty()) {
             return records;

@@ -14,7 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A checked select: what to send, and where. */
+/** A validated select request: which records to send, and where to send them. */
 record SelectRequest(
         VersionedDataset versionedDataset,
         VersionedDataset.Version version,
@@ -33,7 +33,7 @@ record SelectRequest(
                 ids.isArray() && !ids.isEmpty() && ids.size() <= WireLimits.MAX_BATCHES_PER_SELECT,
                 "batch_ids must be a list of 1 to " + WireLimits.MAX_BATCHES_PER_SELECT);
         ids.forEach(id -> ProxyErrorException.requireHex(id, "a batch id", BatchIds.BYTES));
-        // In any other version, the ids are those of missing batches.
+        // If the ids' version has expired, the latest version is used, and the batches are reported as missing.
         VersionedDataset.Version version =
                 versionedDataset.reopen(BatchIds.versionOf(ids.get(0).asText())).orElseGet(versionedDataset::latest);
         ProxyErrorException.require(

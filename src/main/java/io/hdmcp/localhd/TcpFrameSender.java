@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.function.LongSupplier;
 
-/** A stream's own connection. The client slows it by not reading, and cancels by closing. */
+/** Sends one stream over its own TCP connection. The client slows it by not reading, and cancels it by closing. */
 final class TcpFrameSender implements FrameSender {
     private final SocketChannel socket;
     private final LongSupplier nanoTime;
@@ -30,7 +30,9 @@ final class TcpFrameSender implements FrameSender {
         lastSentNanos = nanoTime.getAsLong();
     }
 
-    /** A search that finds nothing writes nothing, and would not notice the close. */
+    /**
+     * Checks whether the client has closed the connection. A scan that matches nothing has no write that would fail.
+     */
     @Override
     public void poll() throws IOException {
         socket.configureBlocking(false);
@@ -42,7 +44,7 @@ final class TcpFrameSender implements FrameSender {
 
     @Override
     public void finish() {
-        // The kernel delivers what is left after the close.
+        // There is nothing to wait for, because the kernel delivers buffered data after the socket is closed.
     }
 
     @Override

@@ -16,7 +16,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
 
-/** A stream's own UDP socket. Each frame is kept until it is acknowledged, and sent again if it is lost. */
+/** Sends one stream over its own UDP socket. Each frame is kept until it is acknowledged, and is resent if lost. */
 final class UdpFrameSender implements FrameSender {
     private static final long MIN_RESEND_INTERVAL_NANOS = Duration.ofMillis(50).toNanos();
     private static final long RETRANSMIT_TIMEOUT_NANOS = Duration.ofMillis(200).toNanos();
@@ -24,7 +24,9 @@ final class UdpFrameSender implements FrameSender {
     private static final long WAIT_MILLIS = 10;
     private static final int ERROR_COPIES = 3;
 
-    /** The protocol allows 32 frames before the first ACK, but that many large ones overflow a default socket buffer. */
+    /**
+     * The protocol allows 32 frames before the first ACK, but 32 large frames would overflow a default socket buffer.
+     */
     private static final int INITIAL_WINDOW_BYTES = 48 << 10;
 
     private static final int MAX_UNACKNOWLEDGED_BYTES = 4 << 20;
@@ -158,7 +160,7 @@ final class UdpFrameSender implements FrameSender {
         }
     }
 
-    /** A frame that finds the socket's buffer full is lost like any other. */
+    /** Sends a frame. If the socket's buffer is full, the frame is dropped, and is treated like any lost datagram. */
     private void write(byte[] frame) throws IOException {
         socket.write(ByteBuffer.wrap(frame));
         lastSentNanos = nanoTime.getAsLong();

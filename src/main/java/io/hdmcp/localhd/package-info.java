@@ -1,9 +1,9 @@
 /**
- * An HD cluster inside one process, which serves the demo, and under the {@code local} command users' files, over the real protocol.
- * {@link io.hdmcp.localhd.LocalHdInstance} is the entry point. It is a verticle that answers as the Proxy on its event
- * loop, and sends each stream of records from a thread of its own.
+ * An in-process HD cluster that uses the real protocol. It serves the demo and, under the {@code local} command, users'
+ * files. {@link io.hdmcp.localhd.LocalHdInstance} is the entry point: a verticle that answers as the Proxy on its event
+ * loop, and sends each stream of records from a separate thread.
  *
- * <p>{@code store} defines the datasets that it serves. {@code demo} generates one, and {@code files} converts the
- * others from the segments of imported files.
+ * <p>{@code store} defines the datasets that the cluster serves. {@code demo} generates the demo dataset, and
+ * {@code files} builds datasets from the segments of imported files.
  */
 package io.hdmcp.localhd;

@@ -22,11 +22,11 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** The last day of {@link TrafficGenerator}, up to the present second. */
+/** The demo dataset: the last 24 hours of {@link TrafficGenerator}'s flows, up to the current second. */
 public final class DemoFlows implements DatasetSnapshot {
     private static final int BATCH_SECONDS = 60;
     private static final long LISTED_SECONDS = Duration.ofDays(1).toSeconds();
-    /** Longer, so that the oldest batch of a listing is still there for its select. */
+    /** Batches are kept for longer than they are listed, so that the oldest listed batch can still be selected. */
     private static final long RETAINED_SECONDS =
             LISTED_SECONDS + Duration.ofHours(1).toSeconds();
 
@@ -39,7 +39,7 @@ public final class DemoFlows implements DatasetSnapshot {
         this.clock = clock;
     }
 
-    /** The subnets of {@link TrafficGenerator}, each of which has both families. */
+    /** Names the subnets of {@link TrafficGenerator}, each of which has an IPv4 and an IPv6 prefix. */
     private static NamedNetworks networks() {
         Map<String, String> names = new HashMap<>(Map.of("10.0.0.0/16", "office", "2001:db8:10::/48", "office"));
         List<String> subnets = List.of("servers", "engineering", "finance", "sales");
@@ -66,7 +66,7 @@ public final class DemoFlows implements DatasetSnapshot {
                 "flows", "Generated flows of a small office, one record for each direction", time, BATCH_SECONDS);
     }
 
-    /** In the order of {@link #schema}. */
+    /** Writes one record. The fields must be in the same order as in {@link #schema}. */
     private static void writeRecord(ByteBuffer records, int secondInBatch, Flow flow) {
         records.putShort((short) (secondInBatch * 1000 + flow.millis()))
                 .putLong(flow.src().low())

@@ -2,7 +2,7 @@ package io.hdmcp.localhd.demo;
 
 import io.hdmcp.model.address.Address;
 
-/** One generated flow. {@code millis} is its place within its second. */
+/** One generated flow. {@code millis} is the offset of its start within the second. */
 record Flow(
         int millis,
         Address src,

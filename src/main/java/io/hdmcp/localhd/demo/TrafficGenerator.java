@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 
 /**
- * A small office's network, second by second. A second's flows depend on nothing but the seed and that second, so any
- * window can be served, and served again the same, without storing it. Outside hosts are in the documentation ranges.
+ * Generates the traffic of a small office, second by second. A second's flows depend only on the seed and that second,
+ * so any window can be reproduced without being stored. External hosts are in the documentation ranges.
  */
 final class TrafficGenerator {
     private static final long SEED = 0x68642d6d6370L;
@@ -30,7 +30,7 @@ final class TrafficGenerator {
 
     private TrafficGenerator() {}
 
-    /** The size of {@link #flows}, without making them. */
+    /** Returns the number of {@link #flows} in a second, without generating them. */
     static int count(long second) {
         return 2 * conversationCount(second)
                 + scanProbeCount(second)
@@ -69,34 +69,34 @@ final class TrafficGenerator {
         return flows;
     }
 
-    /** Quietest at 02:00 UTC and busiest at 14:00. */
+    /** Follows a daily cycle that is quietest at 02:00 UTC and busiest at 14:00. */
     private static int conversationCount(long second) {
         double daylight = -StrictMath.cos(2 * Math.PI * Math.floorMod(second - 2L * HOUR, DAY) / DAY);
         return (int) (7 + 4 * daylight) + new SplittableRandom(SEED + second).nextInt(4);
     }
 
-    /** An SSH sweep of four subnets, from ten past each hour for two minutes. */
+    /** Simulates an SSH scan of four subnets, which starts at ten past each hour and lasts two minutes. */
     private static int scanProbeCount(long second) {
         return Math.floorMod(second - 600, HOUR) < 120 ? PROBES_PER_SECOND : 0;
     }
 
-    /** Once a minute. */
+    /** Simulates a host that contacts a command server once a minute. */
     private static boolean hasBeacon(long second) {
         return Math.floorMod(second, 60) == 17;
     }
 
-    /** Some 6 GB, from 02:00 UTC each day for twenty minutes. */
+    /** Simulates an upload of about 6 GB, which starts at 02:00 UTC each day and lasts twenty minutes. */
     private static boolean hasExfiltration(long second) {
         return Math.floorMod(second - 2L * HOUR, DAY) < 1200 && second % 10 == 0;
     }
 
-    /** A request and its reply. */
+    /** Adds two flows: a request and its reply. */
     private static void addConversation(List<Flow> flows, SplittableRandom random) {
         boolean overIpv6 = random.nextInt(5) == 0;
         Address client = internalHost(overIpv6, 1 + random.nextInt(3), 10 + skewedIndex(random, 70));
         Service service = Service.pick(random);
         Address server = service.server(overIpv6, random);
-        // ICMP is another protocol over IPv6.
+        // ICMPv6 has its own protocol number, 58.
         int protocol = service.protocol == ICMP && overIpv6 ? 58 : service.protocol;
         int port = service.protocol == ICMP ? 0 : clientPort(random);
         int flags = protocol == TCP ? WHOLE_CONNECTION : 0;
@@ -180,7 +180,7 @@ final class TrafficGenerator {
         return Address.ofIpv4(a << 24 | b << 16 | c << 8 | d);
     }
 
-    /** Below {@code count}, and far more often low than high. */
+    /** Returns a random index below {@code count}, strongly biased towards low values. */
     private static int skewedIndex(SplittableRandom random, int count) {
         double draw = random.nextDouble();
         return (int) (draw * draw * draw * count);
@@ -190,7 +190,7 @@ final class TrafficGenerator {
         return random.nextInt(49_152, 65_536);
     }
 
-    /** Single datagrams vary little; transfers have a long tail. */
+    /** Returns a random size in bytes. Single datagrams vary little, and larger transfers have a long tail. */
     private static long size(SplittableRandom random, int typical) {
         return typical < 200
                 ? typical + random.nextInt(24)

@@ -71,7 +71,7 @@ public final class FilesAdapter implements AutoCloseable {
             return;
         }
         if (files.dataset().recordBytes() > WireLimits.MAX_RECORD_BYTES - FileSnapshot.MAX_ROW_TEXT_BYTES) {
-            dataset.markUnavailable("its columns are too many for an HD record. Serve each kind of file as its own");
+            dataset.markUnavailable("it has too many columns for an HD record. Serve each kind of file as a separate dataset");
             return;
         }
         List<Segment> segments =

@@ -40,7 +40,7 @@ final class RecordEncoder {
                 .order(LITTLE_ENDIAN);
     }
 
-    /** The columns in the form that {@link #encode} reads. */
+    /** Returns a SQL select list that produces the columns in the form that {@link #encode} expects. */
     String selectList() {
         return dataset.fields().stream()
                 .map(field -> switch (field.type()) {
@@ -73,7 +73,7 @@ final class RecordEncoder {
         flush();
     }
 
-    /** An HD record has no lists, so one is sent as JSON text. */
+    /** Converts a list to JSON text, because HD records have no list type. */
     private static String toJson(Array list) throws SQLException {
         ArrayNode json = Json.array();
         for (Object element : (Object[]) list.getArray()) {

@@ -25,11 +25,11 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.duckdb.DuckDBConnection;
 
-/** Serves imported segments as HD batches of records. Any thread may use it. */
+/** Serves imported segments as HD batches of records. This class is thread-safe. */
 final class SegmentSnapshot implements DatasetSnapshot {
-    /** In seconds, from a minute to ten years. */
+    /** The possible batch lengths in seconds, from a minute to ten years. */
     private static final List<Long> BATCH_LENGTHS = List.of(60L, 3600L, 86_400L, 30 * 86_400L, 3660 * 86_400L);
-    /** A segment is read once for each batch that it overlaps, so the batches must not be much shorter than the segments. */
+    /** A segment is read once for each batch that it overlaps, so batches must not be much shorter than segments. */
     private static final int MAX_BATCHES_PER_SEGMENT = 8;
 
     private static final int ALWAYS_ALLOWED_BATCHES = 64;
@@ -37,10 +37,10 @@ final class SegmentSnapshot implements DatasetSnapshot {
     final FileSnapshot files;
     private final DuckDBConnection duckdb;
     private final Dataset dataset;
-    /** By the start of each batch that has any. */
+    /** The record count of each non-empty batch, by the batch's start. */
     private final NavigableMap<Long, Long> recordCounts = new TreeMap<>();
 
-    /** {@code knownCounts} spares reading a segment that an earlier snapshot had. */
+    /** {@code knownCounts} caches each segment's counts between snapshots, so that a segment is counted only once. */
     SegmentSnapshot(FileSnapshot files, DuckDBConnection duckdb, Map<List<Object>, Map<Long, Long>> knownCounts)
             throws SQLException {
         this.files = files;
@@ -128,7 +128,7 @@ final class SegmentSnapshot implements DatasetSnapshot {
     public void read(Batch batch, Sink sink) throws IOException {
         TimeWindow window = new TimeWindow(batch.start(), batch.start() + dataset.batchSeconds());
         RecordEncoder encoder = new RecordEncoder(dataset, sink);
-        // One at a time, as the driver holds a whole result in memory.
+        // Segments are read one at a time, because the JDBC driver holds a whole result in memory.
         for (Segment segment : files.segmentsIn(window)) {
             if (!segment.verify()) {
                 throw new IllegalStateException("A segment is damaged, and is being imported again");

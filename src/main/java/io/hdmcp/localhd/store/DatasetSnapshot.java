@@ -7,19 +7,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The records of one dataset of the local instance, in batches.  What a batch held when it was listed, it keeps. Any thread may use it. */
+/**
+ * The records of one dataset of the local instance, in batches. A batch never loses records that it held when it was
+ * listed. Implementations are thread-safe.
+ */
 public interface DatasetSnapshot {
-    /** Its start is in Unix seconds, and 0 in a dataset without times. */
+    /** One batch. {@code start} is in Unix seconds, and is 0 in a dataset without times. */
     record Batch(long start, long records) {}
 
-    /** Takes whole records, from position 0. It may overwrite them, and must not keep them. */
+    /** Receives whole records, starting at position 0. A sink may overwrite the buffer, but must not keep it. */
     interface Sink {
         void accept(ByteBuffer records) throws IOException;
     }
 
     Dataset dataset();
 
-    /** What anyone who gets an answer from it should know. */
+    /** Returns caveats to add to every answer from this dataset. */
     default List<String> notes() {
         return List.of();
     }
@@ -29,6 +32,8 @@ public interface DatasetSnapshot {
 
     Optional<Batch> batchAt(long start);
 
-    /** Blocks. An IOException is the sink's; a fault of its own is unchecked. */
+    /**
+     * Passes a batch's records to the sink, and blocks. Only the sink throws IOException; read errors are unchecked.
+     */
     void read(Batch batch, Sink sink) throws IOException;
 }

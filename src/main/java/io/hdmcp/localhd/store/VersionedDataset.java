@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One dataset of the local instance, as a series of snapshots. Whoever has listed one can go on reading it while newer
- * ones are published, which is what keeps a fetch consistent. Any thread may use it.
+ * One dataset of the local instance, as a series of snapshots. A client that has listed a snapshot can keep reading it
+ * while newer snapshots are published, which keeps a fetch consistent. This class is thread-safe.
  */
 public final class VersionedDataset {
-    /** How long a client may go on listing the layout before the latest. */
+    /** How long a client can still list the previous record layout after the layout changes. */
     private static final Duration PREVIOUS_LAYOUT_TIME = Duration.ofSeconds(5);
-    /** As long as the longest query. */
+    /** How long a version stays readable after its last use. This is as long as the longest query. */
     private static final Duration LEASE_DURATION = Duration.ofMinutes(15);
 
     private static final int MAX_LEASES = 64;
@@ -27,7 +27,7 @@ public final class VersionedDataset {
     private final String name;
     private final Map<Long, Lease> leases = new LinkedHashMap<>(16, 0.75f, true);
     private @Nullable Version latest;
-    /** The last one of the layout before, for whoever read the schema just before it changed. */
+    /** The last version with the previous layout, for clients that read the schema just before it changed. */
     private @Nullable Version previousLayout;
 
     private long previousLayoutStaleSince;
@@ -37,13 +37,14 @@ public final class VersionedDataset {
     /**
      * A published snapshot.
      *
-     * @param dataset the snapshot's, under an id that changes with its layout, so that no record is read by another
+     * @param dataset the snapshot's dataset, with an id that changes whenever the layout does, so that a client never
+     *     decodes records with the wrong layout
      */
     public record Version(long number, Dataset dataset, DatasetSnapshot snapshot) {}
 
     private record Lease(Version version, long nanos) {}
 
-    /** Says why there is nothing to list. */
+    /** Thrown when the dataset cannot be listed, with the reason. */
     public static final class UnavailableException extends RuntimeException {
         public final String reason;
         public final boolean isTemporary;
@@ -73,7 +74,7 @@ public final class VersionedDataset {
         return datasetId.equals(name) || datasetId.startsWith(name + "~");
     }
 
-    /** While the next snapshot is overdue, a listing is told to wait for it. */
+    /** Sets whether the next snapshot is overdue. While it is, a listing fails with an error that asks for a retry. */
     public synchronized void setLagging(boolean lagging) {
         isLagging = lagging;
     }
@@ -92,12 +93,12 @@ public final class VersionedDataset {
         unavailableReason = null;
     }
 
-    /** Nothing is listed until the next snapshot, as the last would be taken for the whole data. */
+    /** Refuses listings until the next snapshot, because the stale snapshot would be mistaken for the complete data. */
     public synchronized void markUnavailable(String reason) {
         unavailableReason = reason;
     }
 
-    /** For its schema. */
+    /** Returns the latest version without leasing it. Use {@link #open} to list batches. */
     public synchronized Version latest() {
         if (latest == null || unavailableReason != null) {
             throw new UnavailableException(requireNonNullElse(unavailableReason, "it has not been read yet"), false);
@@ -105,7 +106,7 @@ public final class VersionedDataset {
         return latest;
     }
 
-    /** The version to list for whoever knows the dataset by this id. */
+    /** Leases and returns the version to list for a client that uses this dataset id. */
     public synchronized Version open(String datasetId) {
         Version version = latest();
         if (version.dataset().id().equals(datasetId)) {
@@ -123,7 +124,7 @@ public final class VersionedDataset {
         return lease(previousLayout);
     }
 
-    /** A version that was opened, unless it has been left alone for too long since. */
+    /** Renews the lease on a version and returns it, or returns empty if the version has expired. */
     public synchronized Optional<Version> reopen(long number) {
         return Optional.ofNullable(leases.get(number))
                 .map(Lease::version)
