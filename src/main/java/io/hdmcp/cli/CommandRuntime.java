@@ -17,11 +17,14 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The Vert.x instance of one command, and whatever has been started on it. Its methods block. */
+/** Owns one command's Vert.x instance and resources, and closes them in reverse order. Its methods block. */
 final class CommandRuntime implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CommandRuntime.class);
     private static final long STOP_SECONDS = 5;
-    /** One for each verticle, so that a fetch's frames delay no call. A thread starts only when it is used. */
+    /**
+     * Enough event loops for each verticle to have its own, so that receiving a fetch's frames does not delay calls. A
+     * loop's thread starts only when the loop is used.
+     */
     private static final int EVENT_LOOPS = 16;
 
     final Vertx vertx = Vertx.vertx(new VertxOptions()
@@ -39,7 +42,7 @@ final class CommandRuntime implements AutoCloseable {
     }
 
     CommandRuntime() {
-        // Vert.x falls back to NIO without a word.
+        // Vert.x falls back to NIO silently, so the log names the transport in use.
         LOG.info("Network transport: {}", vertx.isNativeTransportEnabled() ? "native epoll" : "NIO");
         onClose(() -> vertx.close().await(STOP_SECONDS, TimeUnit.SECONDS));
         Runtime.getRuntime().addShutdownHook(shutdownHook);
@@ -51,7 +54,7 @@ final class CommandRuntime implements AutoCloseable {
         return verticle;
     }
 
-    /** A stop waits for {@code step}, which would leave files behind if it were cut short. */
+    /** Runs {@code step}, and makes a shutdown wait for it, because an interrupted step would leave files behind. */
     synchronized void runWithShutdownDeferred(StartupStep step) throws SQLException {
         if (closed.getCount() == 0) {
             throw new Failure(CANCELLED, "The service is stopping.");
@@ -63,7 +66,10 @@ final class CommandRuntime implements AutoCloseable {
         resources.push(resource);
     }
 
-    /** Logs that it is ready once the files are {@code imported}, and returns when a signal asks for a stop. Throws if the import fails. */
+    /**
+     * Logs "Ready" once {@code imported} completes, and blocks until SIGTERM or SIGINT arrives. Throws if the import
+     * fails.
+     */
     void awaitStopSignal(String where, CompletableFuture<?> imported) {
         CompletableFuture<Void> stopRequested = new CompletableFuture<>();
         StopSignals.onStop(() -> stopRequested.complete(null));

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that give this process records of its own to serve. */
+/** The command-line options for data that this process serves itself: the demo flows, files and lists. */
 final class DataOptions {
 
     @Option(
@@ -47,13 +47,13 @@ final class DataOptions {
             names = "--list",
             paramLabel = "[NAME=]PATH",
             description =
-                    "A table, such as a block list, that SQL on any Proxy can join. No window cuts it. Repeatable.")
+                    "A table, such as a block list, that SQL on any Proxy can join. Time windows do not apply to it. Repeatable.")
     private List<String> lists = new ArrayList<>();
 
     @Option(
             names = "--time-column",
             paramLabel = "[NAME=]COLUMN",
-            description = "The time column, DATE+CLOCK for two, or 'none', of dataset NAME or of all.")
+            description = "The time column of dataset NAME, or of every dataset. Write DATE+CLOCK for separate date and time columns, or 'none'.")
     private List<String> timeColumns = new ArrayList<>();
 
     @Option(
@@ -65,7 +65,7 @@ final class DataOptions {
     @Option(
             names = "--repeated-hour",
             paramLabel = "[NAME=]first|second",
-            description = "How to read a time in the hour that the zone's clocks go through twice.")
+            description = "How to read a time in the hour that repeats when the clocks go back.")
     private List<String> repeatedHours = new ArrayList<>();
 
     @Option(
@@ -86,7 +86,7 @@ final class DataOptions {
     @Option(
             names = "--header-line",
             paramLabel = "[NAME=]NUMBER",
-            description = "The line that names the columns, where that is in doubt.")
+            description = "The number of the line that names the columns, if it cannot be detected.")
     private List<String> headerLines = new ArrayList<>();
 
     @Option(
@@ -97,7 +97,7 @@ final class DataOptions {
 
     private @Nullable ProgressBar progress;
 
-    /** By {@link ReadOptions#KEYS}. */
+    /** Returns the values of each option for reading files, keyed by its name in {@link ReadOptions#KEYS}. */
     private Map<String, List<String>> perDatasetOptions() {
         return new TreeMap<>(Map.of(
                 "time_column",
@@ -118,13 +118,13 @@ final class DataOptions {
                 pmBefore));
     }
 
-    /** Null if they make none, or two. */
+    /** Returns the name of the connector that --demo or --data creates, or null if neither or both were given. */
     @Nullable
     String onlyConnectorName() {
         return demo != paths.isEmpty() ? null : demo ? LocalData.HD_CONNECTOR : LocalData.FILES_CONNECTOR;
     }
 
-    /** The same options, for a command that runs in any folder. */
+    /** Returns these options as command-line arguments, with absolute paths so that they work from any folder. */
     List<String> asArguments() {
         List<String> arguments = new ArrayList<>(demo ? List.of("--demo") : List.of());
         paths.forEach(path -> arguments.addAll(List.of("--data", absolute(path))));
@@ -146,7 +146,7 @@ final class DataOptions {
         return load(runtime, settings, clock, null);
     }
 
-    /** With {@code standardInput}, the path - stands for it. */
+    /** Begins to import the files. The path "-" reads {@code standardInput}, and is an error if that is null. */
     LocalData load(CommandRuntime runtime, Settings settings, Clock clock, @Nullable InputStream standardInput) {
         List<DataPath> data = paths.stream()
                 .map(path -> DataPath.parse(path.equals("-") ? "stdin=-" : path))
@@ -185,7 +185,8 @@ final class DataOptions {
             throw new SetupException(
                     "Standard input could not be copied to the import cache: " + PrivateFiles.reasonOf(failed) + ".");
         } finally {
-            // Also without --data, or when its file has gone: that file's import is among what has to be deleted.
+            // The cache is swept even if there is no --data or its file is missing, because the cached import of a
+            // deleted file must be deleted too.
             files.startSweeping();
         }
         progress = new ProgressBar(runtime.vertx, files);
@@ -214,7 +215,7 @@ final class DataOptions {
     private ReadOptions optionsOf(String dataset) {
         String own = SqlNames.foldCase(dataset) + "=";
         return ReadOptions.from(new ReadOptions.Source() {
-            /** The dataset's own come before those for all. */
+            /** Returns the values given for this dataset, followed by the values given for all datasets. */
             @Override
             public List<String> valuesOf(String key) {
                 List<String> values = requireNonNull(perDatasetOptions().get(key));
@@ -237,14 +238,14 @@ final class DataOptions {
         });
     }
 
-    /** Gives their keys. */
+    /** Returns the case-folded names, and throws if two of them are equal. */
     static Set<String> requireDistinct(List<String> names) {
         Set<String> keys = new HashSet<>();
         for (String name : names) {
             if (!keys.add(SqlNames.foldCase(name))) {
                 throw new SetupException(
                         "Two datasets are named '" + name
-                                + "'. Give one another name with --data NAME=PATH, or name their folder or a glob to make them one.");
+                                + "'. Rename one with --data NAME=PATH, or pass their folder or a glob to serve them as one dataset.");
             }
         }
         return keys;

@@ -27,7 +27,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "doctor",
-        description = "Check that it will work from here, and print a client configuration. It changes nothing.")
+        description = "Check that hd-mcp works on this machine, and print an MCP client configuration. Changes nothing.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DoctorCommand implements Callable<Integer> {
     private final Map<String, String> environment;
@@ -60,8 +60,8 @@ final class DoctorCommand implements Callable<Integer> {
             out.println(report.text());
             out.println(
                     report.allPass()
-                            ? "It works from here. To have a host launch it, give the host this:"
-                            : "Mend what failed. Then, to have a host launch it, give the host this:");
+                            ? "All checks passed. To have an MCP client launch hd-mcp, add this to its configuration:"
+                            : "Fix the failed checks. Then, to have an MCP client launch hd-mcp, add this to its configuration:");
             out.println(configuration.toPrettyString());
         }
         return report.allPass() ? 0 : 1;

@@ -37,7 +37,7 @@ final class ExploreCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** Gives its port. */
+    /** Starts the Data Explore server, and returns the port that it listens on. */
     static int start(
             CommandRuntime runtime,
             Settings settings,

@@ -27,7 +27,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "load",
         description =
-                "Run scripted clients against an MCP URL, check their answers, and report. It fails if any call does.")
+                "Run scripted clients against an MCP URL, check their answers, and print a report. Exits with 1 if any call fails.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadCommand implements Callable<Integer> {
     @Spec
@@ -42,19 +42,19 @@ final class LoadCommand implements Callable<Integer> {
     @Option(
             names = "--transport",
             paramLabel = "NAME",
-            description = "session, sessionless, stateless or sse, in place of the scenario's.")
+            description = "session, sessionless, stateless or sse. Overrides the scenario.")
     private Scenario.@Nullable Transport transport;
 
-    @Option(names = "--clients", paramLabel = "N", description = "The number of clients, in place of the scenario's.")
+    @Option(names = "--clients", paramLabel = "N", description = "The number of clients. Overrides the scenario.")
     private @Nullable Integer clients;
 
     @Option(
             names = "--rate",
             paramLabel = "N",
-            description = "Calls a second, in place of the scenario's; 0 for as fast as answers come.")
+            description = "Calls per second, or 0 to call as fast as answers arrive. Overrides the scenario.")
     private @Nullable Integer rate;
 
-    @Option(names = "--duration", paramLabel = "SPAN", description = "Such as 30s, in place of the scenario's.")
+    @Option(names = "--duration", paramLabel = "SPAN", description = "How long to measure, such as 30s. Overrides the scenario.")
     private @Nullable String duration;
 
     @Option(names = "--header", paramLabel = "NAME=VALUE", description = "A header for every request. Repeatable.")
@@ -108,7 +108,7 @@ final class LoadCommand implements Callable<Integer> {
                             + Scenario.MAX_RATE + ".");
         }
         if (scenario.warmup().plus(scenario.duration()).toDays() >= 7) {
-            throw new Failure(INVALID_ARGUMENT, "The warm-up and the duration must come to less than 7 days.");
+            throw new Failure(INVALID_ARGUMENT, "The warm-up and the duration must add up to less than 7 days.");
         }
         return scenario;
     }

@@ -15,15 +15,18 @@ import java.util.stream.Stream;
 /**
  * The records that this process serves itself: datasets for an embedded HD instance, and the user's files.
  *
- * @param lists those of --list
- * @param paths those of --data. {@code files} also follows those of proxies.yaml
+ * @param lists the tables named by --list
+ * @param paths the paths named by --data. {@code files} follows these, and also the paths in proxies.yaml
  */
 record LocalData(
         List<VersionedDataset> hdDatasets, FileDatasets files, List<FollowedPath> paths, List<ConnectorConfig> lists) {
     static final String HD_CONNECTOR = "demo";
     static final String FILES_CONNECTOR = "local";
 
-    /** Completes when every first import has ended. It fails with a {@link SetupException} if none of --data could be read. */
+    /**
+     * Returns a future that completes when every first import has ended. The future fails with a {@link SetupException}
+     * if none of the datasets of --data could be read.
+     */
     CompletableFuture<Void> imported() {
         return CompletableFuture.allOf(
                         allPaths().map(FollowedPath::firstImports).toArray(CompletableFuture<?>[]::new))
@@ -43,7 +46,7 @@ record LocalData(
         return Stream.concat(paths.stream(), files.paths().stream()).distinct();
     }
 
-    /** Why each dataset that cannot be used could not be imported at the start. */
+    /** Returns the error of each dataset whose first import failed. */
     List<SetupException> importFailures() {
         List<SetupException> failures = new ArrayList<>();
         allPaths()
@@ -67,7 +70,7 @@ record LocalData(
                 .toArray(CompletableFuture<?>[]::new);
     }
 
-    /** Blocks, and throws what {@code step} failed with. */
+    /** Waits for {@code step}. If it failed with an unchecked exception, throws that exception unwrapped. */
     static void await(CompletableFuture<?> step) {
         try {
             step.join();

@@ -23,22 +23,22 @@ import picocli.CommandLine.ScopeType;
 /** The {@code hd-mcp} command. It exits with 0, with 1 on a failure, and with 2 on wrong usage. */
 @Command(
         name = "hd-mcp",
-        description = "Puts a time window of live records in front of AI assistants, as SQL over MCP.",
+        description = "Lets AI assistants query a time window of live records with SQL, over MCP.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT)
 public final class Main {
-    /** From the jar's manifest. */
+    /** The version in the jar's manifest, or "development" outside a jar. */
     static final String VERSION = requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "development");
 
     private Main() {}
 
     public static void main(String[] arguments) {
-        // Jackson loads on another core meanwhile, as a stdio host is waiting for its handshake.
+        // Jackson's classes are loaded on another thread, because a stdio client is waiting for its handshake.
         new Thread(() -> Json.bytes(Json.object()), "preload").start();
-        // Not System.out, which hides a closed pipe and encodes by the locale.
+        // System.out is avoided because it hides a closed pipe and uses the locale's encoding.
         Writer out = new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8);
         Writer err = new OutputStreamWriter(System.err, UTF_8);
-        // Numbers in SQL and messages must not take on the digits of the user's locale.
+        // Numbers in SQL and messages must use ASCII digits, whatever the user's locale is.
         Locale.setDefault(Locale.ROOT);
         System.exit(
                 run(System.getenv(), new PrintWriter(new BufferedWriter(out)), new PrintWriter(err, true), arguments));

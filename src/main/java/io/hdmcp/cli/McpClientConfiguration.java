@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** The entry that makes a host launch this very jar as it is set up now. Hosts start in any folder, with a bare environment. */
+/**
+ * Builds the {@code mcpServers} entry with which an MCP client launches this jar with the current settings. A client
+ * may start it in any folder and with an empty environment, so paths are absolute and the settings are included.
+ */
 final class McpClientConfiguration {
     private static final Pattern SETTING = Pattern.compile("HD_MCP_.*|FERMIHDI_DATA_.*");
     private static final Pattern PATH_SETTING = Pattern.compile(".*_(PATH|DIR|FILE)");

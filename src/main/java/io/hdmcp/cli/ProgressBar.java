@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Shows how far the first imports have come: as bars on a terminal, and otherwise in the log. */
+/** Shows the progress of the first imports: as a bar on a terminal, and otherwise in the log. */
 final class ProgressBar implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ProgressBar.class);
     private static final int WIDTH = 20;
@@ -31,7 +31,10 @@ final class ProgressBar implements AutoCloseable {
         this.cancelTimer = () -> vertx.cancelTimer(timer);
     }
 
-    /** Whether standard error is a terminal. {@code System.console()} describes only standard input and output, which are often redirected. */
+    /**
+     * Whether standard error is a terminal. {@code System.console()} describes only standard input and output, which
+     * are often redirected.
+     */
     @SuppressWarnings("SystemConsoleNull") // Only JDK 22 to 24 have a console without a terminal.
     private static boolean isOnTerminal() {
         try {
@@ -41,7 +44,7 @@ final class ProgressBar implements AutoCloseable {
         }
     }
 
-    /** Shows only the first unfinished import, so that one line is enough.  */
+    /** Shows only the first unfinished import, so that one line is enough. */
     private synchronized @Nullable Void show() {
         Optional<FileFollower> importing = files.paths().stream()
                 .flatMap(path -> path.followers().stream())

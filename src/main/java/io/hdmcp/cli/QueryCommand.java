@@ -39,7 +39,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "query",
-        description = "Ask one question, and print every row of the answer. With no start, it is a full scan.")
+        description = "Run one SQL query, and print every row of the result. Without --start or --last, it scans all records.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class QueryCommand implements Callable<Integer> {
     private final Map<String, String> environment;
@@ -53,7 +53,7 @@ final class QueryCommand implements Callable<Integer> {
     @Option(
             names = "--proxy",
             paramLabel = "NAME",
-            description = "The Proxy to ask, if there are several. Default: that of --data or --demo.")
+            description = "The Proxy to ask, if there are several. Default: the Proxy that --data or --demo creates.")
     private @Nullable String connectorName;
 
     @Option(names = "--start", paramLabel = "TIME", description = "The window's start, in Unix seconds or ISO 8601.")
@@ -68,7 +68,7 @@ final class QueryCommand implements Callable<Integer> {
     @Option(
             names = "--window-by",
             paramLabel = "start|active",
-            description = "With active, flows that began before the window and were still open count too.")
+            description = "'active' also includes flows that began before the window and were still open at its start.")
     private @Nullable String windowBy;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = "table (default), csv or json.")
@@ -78,7 +78,7 @@ final class QueryCommand implements Callable<Integer> {
     private DataOptions data = new DataOptions();
 
     QueryCommand(Map<String, String> environment) {
-        // For as long as a person would wait.
+        // The default timeout is raised to about as long as a person at a terminal would wait.
         this.environment = Settings.withDefaults(
                 Settings.withDefaults(environment, Settings.FREE_RETURN_PORT), Map.of("HD_MCP_QUERY_TIMEOUT", "15m"));
     }
@@ -119,7 +119,10 @@ final class QueryCommand implements Callable<Integer> {
         }
     }
 
-    /** The query waits only for its own datasets, and their import does not count against its deadline. */
+    /**
+     * Runs the query, which waits only for the imports of the datasets that it reads. If it times out while waiting, it
+     * is run again after the next import ends, so that import time does not count against its deadline.
+     */
     private static QueryResult ask(Service service, Requests.Execute request) {
         AtomicReference<QueryPhase> phase = new AtomicReference<>();
         CompletableFuture<?>[] importing = service.localData().unfinishedImports();
@@ -132,7 +135,8 @@ final class QueryCommand implements Callable<Integer> {
                 CompletableFuture.anyOf(importing).join();
                 return ask(service, request);
             }
-            // A fault in a file is reported as the other commands report it, if the query failed for it.
+            // If the query failed because a file could not be imported, the import's own error is reported, as in the
+            // other commands.
             Optional<SetupException> cause = service.localData().importFailures().stream()
                     .filter(unreadable -> failure.getMessage().contains(Catalog.asClause(unreadable.getMessage())))
                     .findFirst();
@@ -140,7 +144,10 @@ final class QueryCommand implements Callable<Integer> {
         }
     }
 
-    /** The service names a tool's arguments. An error in the SQL may quote it, and is left alone. */
+    /**
+     * Replaces the names of tool arguments in an error with the names of this command's options. Other kinds of error
+     * are left alone, because they may quote the user's SQL.
+     */
     private static Failure withOptionNames(Failure failure) {
         return failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED
                 ? failure
@@ -157,7 +164,7 @@ final class QueryCommand implements Callable<Integer> {
     private Arguments arguments() {
         if (last != null && (start != null || end != null)) {
             throw new Failure(
-                    INVALID_ARGUMENT, "--last stands for both --start and --end. Pass it alone, or pass those.");
+                    INVALID_ARGUMENT, "--last stands for both --start and --end, so it cannot be combined with either.");
         }
         ObjectNode values = Json.object()
                 .put("sql_query", sql)

@@ -1,6 +1,6 @@
 package io.hdmcp.cli;
 
-/** For people, or for programs. */
+/** The output format of the {@code doctor} and {@code load} commands. */
 enum ReportFormat {
     TEXT,
     JSON

@@ -21,13 +21,16 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Prints every row of an answer. Records' text stays text: no escape reaches a terminal, and no formula a spreadsheet. */
+/**
+ * Prints every row of a result. Text from records is untrusted, so a table escapes control characters, which a terminal
+ * would interpret, and CSV escapes text that a spreadsheet would run as a formula.
+ */
 final class ResultPrinter {
     private static final int LINES_PER_OUTPUT_CHECK = 1024;
 
     /** Longer cells are printed whole, but do not widen their column. */
     private static final int MAX_COLUMN_WIDTH = 60;
-    /** Beyond so many zeros, a number keeps its exponent. */
+    /** A number whose decimal scale is beyond this, in either direction, is printed with an exponent. */
     private static final int MAX_PLAIN_SCALE = 24;
 
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
@@ -116,7 +119,8 @@ final class ResultPrinter {
 
     private void printAll(Stream<String> pieces, String separator, int piecesPerCheck) {
         Iterator<String> remaining = pieces.iterator();
-        // Stops once the reader, such as head, has gone. The check flushes, so it is made only now and then.
+        // Printing stops when the reader, such as head, closes the pipe. checkError flushes, so it is not called for
+        // every piece.
         for (long printed = 0; remaining.hasNext() && (printed % piecesPerCheck != 0 || !out.checkError()); printed++) {
             out.print((printed == 0 ? "" : separator) + remaining.next());
         }
@@ -144,7 +148,7 @@ final class ResultPrinter {
         return row.valueStream().map(ResultPrinter::csvCell).collect(joining(",", "", "\n"));
     }
 
-    /** NULL is an empty cell, and the empty string a quoted one. */
+    /** Formats a CSV cell. NULL becomes an empty cell, and the empty string becomes a pair of quotes. */
     private static String csvCell(JsonNode cell) {
         if (cell.isNull()) {
             return "";

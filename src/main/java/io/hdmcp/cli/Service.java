@@ -94,7 +94,7 @@ final class Service {
     /** The ports that the endpoints listen on. */
     record Ports(int mcp, int stream, @Nullable Integer metrics) {}
 
-    /** Starts nothing. Its dispatcher can already answer, and queries wait for {@link #start}. */
+    /** Starts nothing. {@link #dispatcher} can answer requests at once, but queries wait for {@link #start}. */
     Service(CommandRuntime runtime, Settings settings, Clock clock) {
         this(runtime, settings, clock, Timers.of(runtime.vertx), new EngineCommand());
     }
@@ -142,14 +142,17 @@ final class Service {
         localData = data;
         shutdown.setStarting(true);
         runtime.runWithShutdownDeferred(() -> deployVerticles(data));
-        // By now the files of proxies.yaml are being followed too.
+        // Deploying the verticles has read proxies.yaml, so this also waits for the files that are named there.
         imported = data.imported().thenRun(() -> shutdown.setStarting(false));
         LocalData.await(requireNonNull(engine).ready());
         started.complete(null);
         return this;
     }
 
-    /** Completes when every first import has finished, or fails if --data gives no usable dataset. Call it after {@link #start}. */
+    /**
+     * Returns a future that completes when every first import has finished, or fails if no dataset of --data is usable.
+     * Call it after {@link #start}.
+     */
     CompletableFuture<Void> imported() {
         return requireNonNull(imported);
     }
@@ -161,7 +164,8 @@ final class Service {
 
     private void deployVerticles(LocalData data) throws SQLException {
         Integer metricsPort = settings.operation().metricsPort();
-        // With a drain of its own, so that it can be scraped to the last.
+        // The metrics endpoint has its own GracefulShutdown, so that it can still be scraped while the other endpoints
+        // drain.
         metricsServer = metricsPort == null
                 ? null
                 : new MetricsServer(new HttpEndpoint(
@@ -216,7 +220,7 @@ final class Service {
                 : new HdConnector(runtime.vertx, bus, config, settings.dataReturn());
     }
 
-    /** Every query, waiting or to come, fails with {@code reason}. */
+    /** Makes every waiting and future query fail with {@code reason}. */
     void failStart(Failure reason) {
         started.completeExceptionally(reason);
     }
@@ -225,7 +229,10 @@ final class Service {
         return started.isCompletedExceptionally();
     }
 
-    /** A port that is taken should stop the start, not the first query. Discovered addresses open when found. */
+    /**
+     * Opens the data-return ports whose addresses are known, so that a port in use fails the start and not the first
+     * query. An address that has to be discovered is opened when it is found.
+     */
     private void openKnownReturnAddresses(boolean hasEmbedded) {
         try {
             if (hasEmbedded) {
@@ -245,12 +252,12 @@ final class Service {
         return coordinator;
     }
 
-    /** For a process that is no replica. */
+    /** Returns a dispatcher that never forwards calls to other replicas. */
     McpDispatcher dispatcher() {
         return new McpDispatcher(Main.VERSION, toolRegistry, signer, null);
     }
 
-    /** Once started. */
+    /** Opens the MCP, stream and metrics endpoints. Call it after {@link #start}. */
     Ports openEndpoints() {
         Settings.Http http = settings.http();
         Settings.Cluster cluster = settings.cluster();
@@ -292,23 +299,23 @@ final class Service {
         return new Ports(mcp.port(), stream.port(), metricsPort);
     }
 
-    /** Returns when every query that was taken has been answered, if only with an error. */
+    /** Blocks until every accepted query has been answered. Queries that exceed the drain timeout are cancelled. */
     void drain() throws InterruptedException {
         if (!shutdown.run(coordinator.drain(), settings.operation().drainTimeout())) {
-            LOG.warn("Cancelling the queries that have outlasted HD_MCP_DRAIN_TIMEOUT");
+            LOG.warn("Cancelling the queries that are still running after HD_MCP_DRAIN_TIMEOUT");
             coordinator.cancelAll().await();
             shutdown.awaitCalls(CANCEL_TIMEOUT);
         }
     }
 
-    /** Data Explore goes through the endpoints like any client. Gives its port. */
+    /** Starts Data Explore, which calls the service's endpoints like any other client, and returns its port. */
     int openExplore(Ports ports) {
         Settings.Explore explore = settings.explore();
         if (explore.port() == ports.mcp()
                 || explore.port() == ports.stream()
                 || Objects.equals(explore.port(), ports.metrics())) {
-            // Vert.x would share the port between the two.
-            throw new SetupException("HD_EXPLORE_PORT is " + explore.port() + ", which the service has. Set another.");
+            // Vert.x would report no error, and would share the port's connections between the two servers.
+            throw new SetupException("HD_EXPLORE_PORT is " + explore.port() + ", which the service already uses. Set another port.");
         }
         if (explore.hasExplicitEndpoints()) {
             return ExploreCommand.start(runtime, settings, explore, false, shutdown);
@@ -317,8 +324,8 @@ final class Service {
         Address own = Address.parse(mcp.getHost().replaceAll("[\\[\\]]", "")).orElseThrow();
         if (settings.access().auth() instanceof AccessSettings.FrontDoor frontDoor
                 && frontDoor.trustedProxies().stream().noneMatch(prefix -> prefix.contains(own))) {
-            throw new SetupException("Data Explore passes each identity on from " + own
-                    + ". Add that to HD_MCP_TRUSTED_PROXIES, or run hd-mcp explore elsewhere.");
+            throw new SetupException("Data Explore forwards each user's identity from the address " + own
+                    + ". Add that address to HD_MCP_TRUSTED_PROXIES, or run hd-mcp explore elsewhere.");
         }
         int port = ExploreCommand.start(
                 runtime,

@@ -28,7 +28,7 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "stdio",
         description =
-                "Serve MCP on standard input and output, for a host that launches it. It ends when its input does.")
+                "Serve MCP on standard input and output, for an MCP client that launches hd-mcp. Exits when standard input closes.")
 final class StdioCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(StdioCommand.class);
 
@@ -63,16 +63,19 @@ final class StdioCommand implements Callable<Integer> {
             transport.serve(System.in, firstMessage::countDown);
             // A script that pipes calls in closes the input at once, and still expects the answers.
             if (!transport.awaitResponses(settings.operation().drainTimeout())) {
-                LOG.warn("Cancelling the calls that have outlasted HD_MCP_DRAIN_TIMEOUT");
+                LOG.warn("Cancelling the calls that are still running after HD_MCP_DRAIN_TIMEOUT");
             }
             return service.hasFailedToStart() ? 1 : 0;
         }
     }
 
-    /** Hosts hide what a server that exits has said, so a failed start is also the answer to every call. */
+    /**
+     * Starts the service. If that fails, the process keeps running and answers every query with the error, because MCP
+     * clients hide the output of a server that exits.
+     */
     private static void start(Service service, CountDownLatch firstMessage, Supplier<LocalData> datasets) {
         try {
-            // Loading would take the cores from the handshake.
+            // Starting waits briefly for the first message, so that it does not compete with the handshake for CPU.
             var unused = firstMessage.await(1, TimeUnit.SECONDS);
             service.start(datasets);
             LocalData.await(service.imported());
@@ -81,7 +84,7 @@ final class StdioCommand implements Callable<Integer> {
             LOG.error("{}", unusable.getMessage());
             service.failStart(new Failure(
                     REFUSED,
-                    "hd-mcp could not start: " + unusable.getMessage() + " Have the person mend that and restart it."));
+                    "hd-mcp could not start: " + unusable.getMessage() + " Ask the user to fix that and restart hd-mcp."));
         } catch (SQLException | InterruptedException | RuntimeException | LinkageError failed) {
             service.failStart(Failure.from(failed));
         }

@@ -4,11 +4,17 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Takes SIGTERM and SIGINT for a request to stop. Left to the JVM, they make even a clean stop exit with 143 or 130. */
+/**
+ * Handles SIGTERM and SIGINT as a request to stop. With the JVM's own handlers, even a clean stop would exit with 143
+ * or 130.
+ */
 final class StopSignals {
     private StopSignals() {}
 
-    /** A second signal stops at once. By reflection, as javac warns of sun.misc and cannot be told not to. */
+    /**
+     * Runs {@code stop} on the first signal, and exits at once on the second. It uses reflection because javac's
+     * warning about sun.misc cannot be suppressed.
+     */
     static void onStop(Runnable stop) {
         AtomicBoolean isStopping = new AtomicBoolean();
         Runnable handle = () -> {

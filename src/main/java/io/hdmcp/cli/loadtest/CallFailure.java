@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.concurrent.TimeoutException;
 
-/** A call that did not get the answer that it should. The report counts these by {@code code}. */
+/** A call that failed or got a wrong answer. The report counts these failures by {@code code}. */
 final class CallFailure extends RuntimeException {
     static final String WRONG_ANSWER = "WRONG_ANSWER";
 

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.HdrHistogram.Histogram;
 
-/** What a run measured. Latencies are those of the calls that got the right answer. */
+/** The measurements of a load test. Latencies cover only the calls that got the right answer. */
 public final class LoadReport {
     private static final Map<String, Double> PERCENTILES =
             new TreeMap<>(Map.of("p50", 50.0, "p90", 90.0, "p99", 99.0, "p99.9", 99.9));

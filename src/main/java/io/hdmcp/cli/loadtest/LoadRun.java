@@ -20,10 +20,10 @@ import java.util.stream.IntStream;
 
 /** One run of a scenario against an MCP URL. */
 public final class LoadRun extends VerticleBase {
-    /** Setups overlap only this much, so that they are not the test. */
+    /** The most clients that run their setup at once, so that the setup itself does not overload the server. */
     private static final int CONCURRENT_SETUPS = 16;
 
-    /** At a fixed rate, a call that finds this many unanswered is not sent, and counts as an error. */
+    /** At a fixed rate, a call is not sent while this many calls are unanswered, and counts as an error. */
     private static final int MAX_UNANSWERED = 10_000;
 
     private final Scenario scenario;
@@ -48,7 +48,10 @@ public final class LoadRun extends VerticleBase {
         int nextStep;
         private Future<?> saving = Future.succeededFuture();
 
-        /** At a fixed rate its calls may overlap, but none overtakes a step that saves variables. */
+        /**
+         * Sends a step. At a fixed rate a client's calls may overlap, but each waits for any earlier step that saves
+         * variables.
+         */
         Future<?> perform(ScenarioStep step) {
             Future<?> performed = saving.transform(saved -> send(step));
             if (!step.saved().isEmpty()) {
@@ -68,7 +71,7 @@ public final class LoadRun extends VerticleBase {
         }
     }
 
-    /** {@code progress} gets a line each second. */
+    /** {@code progress} receives a status line every second. */
     public LoadRun(Scenario scenario, URI url, Map<String, String> headers, Consumer<String> progress) {
         this.scenario = scenario;
         this.url = url.getPath().isEmpty() ? url.resolve("/") : url;
@@ -77,7 +80,7 @@ public final class LoadRun extends VerticleBase {
         this.report = new LoadReport(scenario);
     }
 
-    /** Never fails: what went wrong is in the report. */
+    /** Returns the report once the run has ended. The future never fails, because errors are part of the report. */
     public Future<LoadReport> outcome() {
         return outcome.future();
     }

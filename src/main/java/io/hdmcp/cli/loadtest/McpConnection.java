@@ -33,7 +33,7 @@ final class McpConnection {
     private static final String SESSION_HEADER = "Mcp-Session-Id";
     private static final int MAX_EVENT_BYTES = 64 << 20;
 
-    /** As long as the official clients wait. */
+    /** The same request timeout as in the official MCP clients. */
     private static final long TIMEOUT_SECONDS = 60;
 
     private final HttpClientAgent http;
@@ -87,7 +87,7 @@ final class McpConnection {
         });
     }
 
-    /** The whole JSON-RPC response. */
+    /** Sends a request, and returns the whole JSON-RPC response, which may hold an error. */
     Future<JsonNode> call(String method, JsonNode params) {
         long id = ++lastId;
         Promise<JsonNode> answer = Promise.promise();
@@ -154,7 +154,7 @@ final class McpConnection {
         return response.end();
     }
 
-    /** Whatever answers no call, such as progress or the text of a 202, is passed over. */
+    /** Completes the call that the message answers. Other messages, such as progress or a 202's body, are ignored. */
     private void receive(byte[] message) {
         try {
             JsonNode response = Json.parse(message);
@@ -165,7 +165,7 @@ final class McpConnection {
                 call.tryComplete(response);
             }
         } catch (IOException notJson) {
-            // Its call, if it has one, goes unanswered.
+            // The message is ignored. If it was meant to answer a call, that call fails as unanswered.
         }
     }
 
@@ -191,7 +191,7 @@ final class McpConnection {
             if (!isEndpoint) {
                 receive(event.getBytes(UTF_8));
             } else if (url.resolve(event).getAuthority().equals(url.getAuthority())) {
-                // Java would drop the last segment before a bare query, against RFC 3986.
+                // URI.resolve drops the last path segment if the reference is only a query, contrary to RFC 3986.
                 url = url.resolve(event.startsWith("?") ? url.getRawPath() + event : event);
                 endpointKnown.tryComplete();
             } else {

@@ -11,8 +11,8 @@ import java.util.Set;
 /**
  * What each scripted client does: its {@code setup} once, then its {@code steps} over and over.
  *
- * @param rate calls a second over all clients, or 0 for each to call again as soon as it is answered
- * @param warmup run first, and checked, but not timed
+ * @param rate calls per second across all clients, or 0 for each client to call again as soon as it is answered
+ * @param warmup the initial period, in which answers are checked but not timed
  */
 public record Scenario(
         Transport transport,
@@ -30,7 +30,7 @@ public record Scenario(
         SESSION,
         /** Streamable HTTP with no handshake. */
         SESSIONLESS,
-        /** The same in 2026-07-28. */
+        /** Streamable HTTP in protocol revision 2026-07-28, which has no handshake. */
         STATELESS,
         /** HTTP+SSE. */
         SSE

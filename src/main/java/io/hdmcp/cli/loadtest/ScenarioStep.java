@@ -16,19 +16,19 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * One request, and what its answer must be. {@code ${name}} in a text stands for a variable, and a text that is nothing
- * else takes the variable's type.
+ * One request and its expected answer. In a string, {@code ${name}} is replaced by that variable's value. A string that
+ * consists only of the placeholder takes the variable's JSON type.
  *
- * @param expected values by JSON pointer into the answer
- * @param saved JSON pointers by the variable that takes their value
+ * @param expected maps a JSON pointer into the answer to the value that must be there
+ * @param saved maps a variable's name to the JSON pointer of the value to save in it
  */
 public record ScenarioStep(String method, ObjectNode params, ObjectNode expected, ObjectNode saved) {
-    /** The number of the call among all, and of the client. */
+    /** {@code n} is the call's number across all clients, and {@code client} is the client's number. */
     static final Set<String> BUILT_IN_VARIABLES = Set.of("n", "client");
 
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^}]*)}");
 
-    /** {@code variables} gains those that this step saves. */
+    /** Parses a step, and adds the names of the variables that it saves to {@code variables}. */
     static ScenarioStep read(YamlMapping yaml, Set<String> variables) {
         Optional<String> tool = yaml.text("tool");
         yaml.allowOnly(
@@ -65,7 +65,9 @@ public record ScenarioStep(String method, ObjectNode params, ObjectNode expected
         return substitute(params, variables);
     }
 
-    /** Saves what it should of a good answer, and throws for any other. */
+    /**
+     * Throws {@link CallFailure} unless the response is as expected, and stores the saved values in {@code variables}.
+     */
     void check(JsonNode response, Map<String, JsonNode> variables) {
         if (response.has("error")) {
             throw new CallFailure(
@@ -101,7 +103,7 @@ public record ScenarioStep(String method, ObjectNode params, ObjectNode expected
         });
     }
 
-    /** 1 and 1.0 are alike, and 1 and "1" are not. */
+    /** Returns 0 for equal values. 1 equals 1.0, but does not equal "1". */
     private static int compare(JsonNode one, JsonNode other) {
         if (one.isNumber() && other.isNumber()) {
             return one.decimalValue().compareTo(other.decimalValue());

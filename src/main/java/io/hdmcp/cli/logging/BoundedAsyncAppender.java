@@ -42,7 +42,7 @@ final class BoundedAsyncAppender extends AsyncAppender {
             return;
         }
         if (droppedLines > 0) {
-            String loss = droppedLines + " log lines were lost, as standard error was not being read";
+            String loss = droppedLines + " log lines were lost, because standard error was not being read";
             super.append(new LoggingEvent("", loggers.getLogger(getClass()), Level.ERROR, loss, null, null));
             droppedLines = 0;
         }

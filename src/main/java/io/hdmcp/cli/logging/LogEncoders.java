@@ -41,12 +41,15 @@ final class LogEncoders {
         return encoder;
     }
 
-    /** Logback cannot rename its fields, so those whose names differ from docs/operating.md are replaced. */
+    /**
+     * Returns the JSON encoder. Logback cannot rename its fields, so those whose names differ from docs/operating.md
+     * are turned off and written here instead.
+     */
     static Encoder<ILoggingEvent> json() {
         JsonEncoder encoder = new JsonEncoder() {
             @Override
             protected void appendCustomFields(StringBuilder line, ILoggingEvent event) {
-                // An audit message is a JSON object already, and its members go beside the others.
+                // An audit message is already a JSON object, so its members are merged into the log line.
                 boolean isAudit = event.getLoggerName().equals(AUDIT_LOGGER);
                 ObjectNode fields = Json.object()
                         .put("time", TIME.format(event.getInstant()))

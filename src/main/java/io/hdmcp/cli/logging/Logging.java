@@ -11,7 +11,7 @@ import ch.qos.logback.core.spi.ContextAwareBase;
 import io.hdmcp.config.Settings;
 import org.slf4j.LoggerFactory;
 
-/** Configures Logback in code, because its XML and patterns would delay a stdio handshake. */
+/** Configures Logback in code, because parsing its XML and layout patterns would delay a stdio handshake. */
 public final class Logging extends ContextAwareBase implements Configurator {
     private static final String OUR_LOGGER = "io.hdmcp";
     private static final String APPENDER = "stderr";
@@ -44,7 +44,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
         flush();
     }
 
-    /** For a command that prints whatever goes wrong as its result. */
+    /** Turns off warnings and information, for commands that report problems in their own output. */
     public static void logOnlyErrors() {
         ((Logger) LoggerFactory.getLogger(OUR_LOGGER)).setLevel(Level.ERROR);
     }
