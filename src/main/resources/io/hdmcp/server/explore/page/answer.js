@@ -1,4 +1,4 @@
-// Runs the state's question, and lays out its result for a chart.
+// Runs the query that the page's state describes, and prepares its result for a chart.
 import { Failure } from "./api.js";
 import { measuresOf } from "./column-roles.js";
 import { runQuery } from "./fetches.js";
@@ -11,17 +11,17 @@ import { plotOf } from "./series.js";
 
 /**
  * @typedef {object} Answer
- * @property {State} state The question that it answers.
+ * @property {State} state The state that the query was built from.
  * @property {Span} span
  * @property {Result} result
- * @property {string} sql As it ran.
- * @property {boolean} reused Whether it came from the held fetch.
- * @property {Buckets} [buckets] Only the builder has them.
- * @property {string[]} [measureNames] Of own SQL or a named query.
- * @property {Plot | string} [plot] Or why there is none.
+ * @property {string} sql The SQL that ran.
+ * @property {boolean} reused Whether the result came from the previous fetch, without fetching again.
+ * @property {Buckets} [buckets] Present only if the query builder wrote the SQL.
+ * @property {string[]} [measureNames] The measure columns in the result of custom SQL or a named query.
+ * @property {Plot | string} [plot] The chart's data, or the reason why no chart can be drawn.
  */
 
-/** A Sankey diagram merges its series into a few nodes. */
+/** The limit is high because a Sankey diagram merges its series into a few nodes. */
 const MAX_SANKEY_SERIES = 5000;
 
 /** @param {State} state @param {Result} result @param {Buckets} buckets */
@@ -51,7 +51,11 @@ function ownPlot(state, result, catalog) {
 }
 
 /**
- * @param {State} state @param {Catalog} catalog @param {Span} span @param {QueryRequest} request @param {QueryListener} listener
+ * @param {State} state
+ * @param {Catalog} catalog
+ * @param {Span} span
+ * @param {QueryRequest} request
+ * @param {QueryListener} listener
  * @returns {Promise<Answer>}
  */
 export async function answerTo(state, catalog, span, request, listener) {

@@ -1,4 +1,4 @@
-// The service, through Data Explore's own port. URLs are relative, so that any path prefix works.
+// Calls the service through Data Explore's own port. URLs are relative, so that any path prefix works.
 import { forPerson } from "./wording.js";
 /** @import {Result, Tool, QueryListener} from "./types.js" */
 
@@ -10,7 +10,10 @@ export class Failure extends Error {
   }
 }
 
-/** Anything else is what the browser throws when a request fails or breaks off. @param {unknown} error */
+/**
+ * Converts an error to a Failure. Any other kind of error is assumed to come from a failed or interrupted request.
+ * @param {unknown} error
+ */
 export function failureOf(error) {
   if (error instanceof Failure) return error;
   console.warn(error);
@@ -23,7 +26,10 @@ function failureIn(text, otherwise = text) {
   return code ? new Failure(code, message) : new Failure("UPSTREAM", otherwise);
 }
 
-/** A reverse proxy answers with a page of its own. @param {Response} response */
+/**
+ * Returns the Failure for an HTTP error response, which may be a reverse proxy's own error page.
+ * @param {Response} response
+ */
 async function refusalIn(response) {
   const type = response.headers.get("Content-Type") ?? "";
   const advice = [401, 403].includes(response.status)
@@ -77,7 +83,11 @@ async function* eventsOf(response) {
   }
 }
 
-/** Only a stream that ends in `done` gives a result. @param {object} args @param {QueryListener} listener @returns {Promise<Result>} */
+/**
+ * Runs a query and collects its event stream. Throws unless the stream ends with `done`, so that a partial result is
+ * never shown as complete.
+ * @param {object} args @param {QueryListener} listener @returns {Promise<Result>}
+ */
 export async function stream(args, { onProgress, onFullScan, signal }) {
   let columns = [];
   const batches = [];
@@ -88,7 +98,7 @@ export async function stream(args, { onProgress, onFullScan, signal }) {
     else if (name === "done") return { ...data, columns, rows: batches.flat() };
     else if (name === "error") throw new Failure(data.code, data.message);
     else if (name === "full_scan") {
-      // If the answer is lost, the stream itself says so in the end.
+      // A failure to send the reply is ignored, because the stream then ends with an error of its own.
       onFullScan(data).then((proceed) => post(`v1/query/${data.query_id}/answer`, { proceed }, signal).catch(() => {}));
     }
   }

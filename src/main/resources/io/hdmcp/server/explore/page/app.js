@@ -1,4 +1,4 @@
-// The page's model: the state, and what has come of running it.
+// The page's model: its state, and the progress, result or failure of the current query.
 import { answerTo } from "./answer.js";
 import { Failure, failureOf } from "./api.js";
 import { columnOf, kindOf } from "./columns.js";
@@ -19,18 +19,18 @@ const STARTING = { phase: "starting", records: 0, estimated_records: null };
 export class App {
   /** @type {Answer | undefined} */ answer;
   /** @type {Failure | undefined} */ failure;
-  /** @type {Progress | undefined} While a query runs. */ progress;
+  /** @type {Progress | undefined} Set while a query runs. */ progress;
   /** @type {{scan: Scan, reply(proceed: boolean): void} | undefined} */ scanPrompt;
   /** @type {string[]} */ suggestions = [];
-  /** What is running, or last ran. */ sql = "";
-  /** @type {string | undefined} Own SQL that has been typed, and not yet run. */ draft;
+  /** The SQL that is running, or that ran last. */ sql = "";
+  /** @type {string | undefined} Custom SQL that has been typed but not yet run. */ draft;
   #running = new AbortController();
 
   /** @param {Catalog} catalog @param {() => void} render */
   constructor(catalog, render) {
     this.catalog = catalog;
     this.render = render;
-    /** The latest time that a range reaches. It stands still between runs, so that changes can reuse the fetch. */
+    /** The time that ranges treat as now. It stays fixed between refreshes, so that queries can reuse the fetch. */
     this.anchor = catalog.now();
     this.state = completeState({}, catalog);
   }
@@ -49,9 +49,10 @@ export class App {
   }
 
   /**
-   * Starts afresh from a link or another dataset. With no range, it looks for the newest records.
+   * Replaces the whole state, for a link or another dataset. If `parts` has no range, the range is chosen to show the
+   * newest records.
    * @param {Partial<State>} parts
-   * @param {{replacesEntry?: boolean, keepsFetch?: boolean}} [options] `replacesEntry` is about the browser's history
+   * @param {{replacesEntry?: boolean, keepsFetch?: boolean}} [options] `replacesEntry` adds no entry to the history
    */
   async open(parts, { replacesEntry = false, keepsFetch = false } = {}) {
     const { catalog } = this;
@@ -68,7 +69,10 @@ export class App {
     await this.#run();
   }
 
-  /** Own SQL and a named query stay, and the builder starts afresh. @param {string} proxy @param {string} [dataset] */
+  /**
+   * Switches to another Proxy or dataset. Custom SQL or a named query is kept, but the query builder is reset.
+   * @param {string} proxy @param {string} [dataset]
+   */
   openSource(proxy, dataset = this.catalog.initialSource(proxy).dataset?.name) {
     const { sql, windowBy, named, view, refresh, zone, theme } = this.typedState;
     const question = { sql, windowBy, view, named: named && this.catalog.appliedTo(named, dataset ?? "") };
@@ -79,17 +83,20 @@ export class App {
     this.open({ ...this.typedState, range: undefined });
   }
 
-  /** For what changes no query. @param {Partial<State>} changes */
+  /** Changes the state without running a query. @param {Partial<State>} changes */
   adjust(changes) {
     this.state = { ...this.state, ...changes };
     writeUrl(this.state, false);
     this.render();
   }
 
-  /** Whatever runs a query runs the SQL that is in view. @param {Partial<State>} changes */
+  /**
+   * Changes the state and runs the query. Any SQL typed in the editor is applied first, so the SQL shown is what runs.
+   * @param {Partial<State>} changes
+   */
   update(changes) {
     this.state = this.typedState;
-    // A draft that is not run stays saved, for the browser's Back button.
+    // If `changes` replaces the SQL, the draft stays saved, so that the browser's Back button can restore it.
     if (!("sql" in changes)) saveDraft(null, undefined);
     this.draft = undefined;
     this.adjust(changes);
@@ -117,7 +124,7 @@ export class App {
     forgetFetch();
   }
 
-  /** Stops what was running. @returns {QueryListener} */
+  /** Aborts the running query, and returns the listener for the next one. @returns {QueryListener} */
   #begin() {
     this.#running.abort();
     this.#running = new AbortController();
@@ -160,7 +167,10 @@ export class App {
     }
   }
 
-  /** Has the service write every row as CSV. Gives the file's URL, or nothing if it was cancelled. @param {Answer} answer */
+  /**
+   * Asks the service to export every row as CSV. Returns the file's URL, or undefined if the export was cancelled.
+   * @param {Answer} answer
+   */
   async exportRows(answer) {
     const listener = this.#begin();
     try {
@@ -185,7 +195,10 @@ export class App {
     return proceed;
   }
 
-  /** Narrows the builder's question to one of its series. @param {Series} series @param {number} [only] the one dimension to filter by */
+  /**
+   * Narrows the query builder's query to one of its series.
+   * @param {Series} series @param {number} [only] the one dimension to filter by
+   */
   drillInto(series, only) {
     const { dataset, state, answer } = this;
     if (!dataset || !answer?.buckets || typeof answer.plot !== "object" || series.keys.length === 0 || this.progress)
@@ -193,7 +206,7 @@ export class App {
     this.update(narrowedTo(state, dataset, answer.plot, series, only));
   }
 
-  /** Values for one filter row. A suggestion is not worth a transfer of records. @param {number} row */
+  /** Loads suggested values for one filter row, but only if that needs no transfer of records. @param {number} row */
   async suggest(row) {
     const column = this.dataset && columnOf(this.dataset, this.state.filters[row].column);
     const suggestions = (this.suggestions = /** @type {string[]} */ ([]));
@@ -209,7 +222,7 @@ export class App {
         suggestions.push(...(found?.rows ?? []).flatMap(([value]) => (value === null ? [] : [String(value)])));
       }
     } catch {
-      // The row works without them.
+      // Suggestions are optional, so a failure is ignored.
     }
     this.render();
   }

@@ -1,4 +1,4 @@
-// What there is to query, and the service's clock.
+// The Proxies, datasets and named queries that can be queried, and the service's clock.
 import { callTool, listTools } from "./api.js";
 import { lookupsOf } from "./lookups.js";
 import { MINUTE } from "./time.js";
@@ -6,10 +6,13 @@ import { MINUTE } from "./time.js";
 
 const BUILT_IN = /^(hd_.*|.*_hd(_.*)?|execute_raw_sql_query|define_query)$/;
 
-/** Records this little ahead come from a clock that is slightly off, and not from a wrong time zone. */
+/** Records up to this far in the future are attributed to clock skew, and not to a wrong time zone. */
 const NEAR_FUTURE = 15 * MINUTE;
 
-/** Puts each flow view among the datasets, after its own, and adds the lookups. @param {Proxy} proxy @param {string[]} [lookups] @returns {Proxy} */
+/**
+ * Returns the Proxy with each flow view listed after the dataset that it reads, and with lookup columns added.
+ * @param {Proxy} proxy @param {string[]} [lookups] @returns {Proxy}
+ */
 function withViews({ datasets = [], views = [], ...proxy }, lookups = []) {
   const functions = [...lookups, ...(proxy.networks ? ["ip_label"] : [])];
   const tables = datasets.flatMap((dataset) => {
@@ -46,7 +49,10 @@ export class Catalog {
     this.proxies = proxies.map((proxy) => this.proxy(proxy.name) ?? proxy);
   }
 
-  /** One Proxy as it is now, and the columns of one dataset, which a large catalogue comes without. @param {string} name @param {string} datasetName */
+  /**
+   * Reloads one Proxy. Also loads the columns of one dataset, because describe_hd omits columns from a large catalogue.
+   * @param {string} name @param {string} datasetName
+   */
   async reload(name, datasetName) {
     try {
       const [fresh] = await this.#describe({ proxy_name: name });
@@ -61,11 +67,11 @@ export class Catalog {
       const at = this.proxies.findIndex((proxy) => proxy.name === name);
       this.proxies[at < 0 ? this.proxies.length : at] = fresh;
     } catch {
-      // The query that follows meets the same trouble, and reports it.
+      // The query that follows fails for the same reason, and reports the error.
     }
   }
 
-  /** By the service's clock, which the browser's may be far from. */
+  /** Returns the current time by the service's clock, because the browser's clock may be far off. */
   now() {
     return Math.floor(Date.now() / 1000 + this.#clockAhead);
   }
@@ -85,12 +91,20 @@ export class Catalog {
     return this.proxy(proxy)?.datasets?.find(({ dataset }) => dataset === name);
   }
 
-  /** Whether it has records in the future. HD's end_time does not show that, because it is the end of a whole batch. @param {string} proxy @param {Dataset} dataset */
+  /**
+   * Whether the dataset has records dated in the future. For HD, end_time is ignored, because it is the end of a whole
+   * batch and not the time of a record.
+   * @param {string} proxy @param {Dataset} dataset
+   */
   isAheadOfClock(proxy, { start_time: start = 0, end_time: end = 0 }) {
     return start > this.now() || (this.proxy(proxy)?.type !== "hd" && end > this.now() + NEAR_FUTURE);
   }
 
-  /** The best one to open on: with records and a time, and a flow view if that Proxy has one. @param {string} [only] a Proxy's name */
+  /**
+   * Returns the Proxy and dataset to show first. It prefers a dataset that has records and a time column, and among
+   * those a flow view.
+   * @param {string} [only] the name of the only Proxy to consider
+   */
   initialSource(only) {
     const candidates = this.proxies.filter(({ name }) => (only ?? name) === name);
     const timed = (/** @type {Proxy} */ { datasets = [] }) =>
@@ -108,7 +122,11 @@ export class Catalog {
     return this.namedQueries.find((tool) => tool.name === name);
   }
 
-  /** Whether it takes the flows to read as its argument `dataset`, which could also be a parameter of its own. @param {string} name */
+  /**
+   * Whether the named query's `dataset` argument selects the flows to read. The description is compared, because a
+   * query may also declare an unrelated parameter of that name.
+   * @param {string} name
+   */
   readsFlows(name) {
     return this.namedQuery(name)?.inputSchema.properties.dataset?.description === "A dataset of flows.";
   }

@@ -1,8 +1,8 @@
-// Which columns of a result are its measures, its time and its keys. A result does not say, so names and types have to.
+// Infers from their names and types which columns of a result are its measures, its time and its series keys.
 import { kindOf } from "./columns.js";
 /** @import {Column, Result} from "./types.js" */
 
-/** @typedef {(column: Column) => boolean} IsComputed Whether the SQL made this column, and did not take it from the records. */
+/** @typedef {(column: Column) => boolean} IsComputed Whether the SQL computed the column, instead of copying it. */
 
 /** Sums and averages have these types. */
 const AMOUNT_TYPE = /^(HUGEINT|FLOAT|DOUBLE|DECIMAL)/;
@@ -19,7 +19,7 @@ const wordsOf = ({ name }) =>
     .replace(/[\W_]+/g, " ")
     .trim();
 
-/** Whether its name is that of an identifier, such as a port, and not of an amount. @param {Column} column */
+/** Whether the column's name suggests an identifier, such as a port, and not an amount. @param {Column} column */
 export const isIdentifier = (column) => IDENTIFIER_WORD.test(wordsOf(column)) && !AMOUNT_WORD.test(wordsOf(column));
 
 /** @param {Column} column @param {IsComputed} [isComputed] */
@@ -31,16 +31,22 @@ export function isAmount(column, isComputed) {
   );
 }
 
-/** In the builder's SQL, a rank stands before the keys that it ranks. @param {Column[]} columns */
+/**
+ * Returns the positions of the rank columns. In the query builder's SQL, each comes just before the keys that it ranks.
+ * @param {Column[]} columns
+ */
 export const rankColumnsOf = (columns) =>
   [...columns.keys()].filter((at) => /^rank(_\d)?$/.test(columns[at].name) && columns[at + 1]?.name.startsWith("by_"));
 
-/** Whether the other columns tell the rows apart. @param {Result} result @param {number[]} positions */
+/**
+ * Whether the rows are still distinct without the columns at `positions`.
+ * @param {Result} result @param {number[]} positions
+ */
 const areUniqueWithout = ({ rows }, positions) =>
   new Set(rows.map((row) => JSON.stringify(row.filter((_, at) => !positions.includes(at))))).size === rows.length;
 
 /**
- * The positions of the amounts that are not needed to tell the rows apart, and of the last column.
+ * Returns the positions of the measures: the last column, and each amount that is not needed to keep the rows distinct.
  * @param {Result} result @param {IsComputed} [isComputed]
  */
 export function measuresOf(result, isComputed) {
@@ -59,7 +65,11 @@ export function measuresOf(result, isComputed) {
   );
 }
 
-/** The first time column, unless every series would be one point at a time of its own, as with min(ts). @param {Result} result @param {number[]} measures */
+/**
+ * Returns the position of the first time column, or -1 if there is no time axis. A column such as min(ts) is not an
+ * axis, because each series would be a single point at a different time.
+ * @param {Result} result @param {number[]} measures
+ */
 export function timeColumnOf(result, measures) {
   const { columns, rows } = result;
   const at = columns.findIndex((column) => kindOf(column) === "time");

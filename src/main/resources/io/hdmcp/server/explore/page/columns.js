@@ -1,4 +1,4 @@
-// What a column's type allows, and how names and values are written in SQL.
+// Classifies columns by type, and writes names and values as SQL.
 /** @import {Column, Dataset} from "./types.js" */
 
 /** @param {Column} column @returns {"address" | "number" | "time" | "boolean" | "text"} */
@@ -9,13 +9,13 @@ export function kindOf({ type }) {
   return /^(\w*INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(.*\))$/.test(type) ? "number" : "text";
 }
 
-/** Its columns, and then its lookups. @param {Dataset | undefined} dataset */
+/** Returns the dataset's columns, followed by its lookup columns. @param {Dataset | undefined} dataset */
 export const columnsOf = (dataset) => [...(dataset?.columns ?? []), ...(dataset?.lookups ?? [])];
 
 /** @param {Dataset} dataset @param {string | null | undefined} name */
 export const columnOf = (dataset, name) => columnsOf(dataset).find((column) => column.name === name);
 
-/** Always quoted, as any name may be a keyword. @param {string} name */
+/** Quotes an identifier. Every name is quoted, because any name may be a keyword. @param {string} name */
 export const quoted = (name) => `"${name.replaceAll('"', '""')}"`;
 
 /** The SQL that reads a column or a lookup. @param {Dataset} dataset @param {string} name */

@@ -15,7 +15,7 @@ function field(cell) {
 
 /** @param {string} name @param {unknown[][]} rows with the header first */
 export function downloadCsv(name, rows) {
-  // The mark is how Excel knows that it is UTF-8.
+  // Excel needs the byte order mark to read the file as UTF-8.
   const file = new Blob(["\uFEFF", ...rows.map((row) => `${row.map(field).join(",")}\r\n`)], { type: "text/csv" });
   const url = URL.createObjectURL(file);
   download(name, url);

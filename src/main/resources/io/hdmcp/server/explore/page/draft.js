@@ -1,6 +1,9 @@
 // Keeps SQL that has been typed and not yet run, so that it outlasts a reload of this tab.
 
-/** A browser that blocks storage throws, and the page works without it. @template T @param {(storage: Storage) => T} use */
+/**
+ * Returns the result of `use`, or undefined if the browser blocks storage. The page works without storage.
+ * @template T @param {(storage: Storage) => T} use
+ */
 function withStorage(use) {
   try {
     return use(sessionStorage);

@@ -1,4 +1,4 @@
-// What a click on a series adds to the builder's question.
+// Works out the filters that a click on a series adds to the query builder.
 import { columnOf } from "./columns.js";
 import { filterFor, filterValueOf } from "./filters.js";
 import { OTHER } from "./series.js";
@@ -10,7 +10,8 @@ import { rankingsOf } from "./series-sql.js";
 const distinct = (items) => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 
 /**
- * A key becomes a filter. Other leaves out the top series, and shows its records.
+ * Returns the state changes for a click on a series. Each of its keys becomes a filter. A click on Other excludes the
+ * top series, and switches to the records view.
  * @param {State} state that gave the plot @param {Dataset} dataset @param {Plot} plot @param {Series} series
  * @param {number} [only] the one dimension of a Sankey node @returns {Partial<State>}
  */

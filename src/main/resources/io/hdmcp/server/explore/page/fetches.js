@@ -1,4 +1,4 @@
-// Answers from the held fetch where that can be done, and fetches again where it cannot.
+// Runs a query on the previous fetch, which the service still holds, if possible. Otherwise it fetches again.
 import { Failure, stream } from "./api.js";
 /** @import {Result, Span, QueryListener} from "./types.js" */
 
@@ -8,10 +8,10 @@ const MAX_ROWS = 100_000;
  * @typedef {object} QueryRequest
  * @property {string} proxy
  * @property {Span} span
- * @property {string} [windowBy] As the argument window_by, if it is not the default.
- * @property {string} [format] To export the rows in that format, in place of reading them.
- * @property {string} sql For a fetch of just that span.
- * @property {string} [sqlWithin] For a fetch of more.
+ * @property {string} [windowBy] The window_by argument, if it is not the default.
+ * @property {string} [format] If set, the rows are exported in this format instead of being returned.
+ * @property {string} sql The SQL for a fetch of exactly `span`.
+ * @property {string} [sqlWithin] The SQL for a fetch of a longer span. It has conditions that select `span`.
  * @property {{name: string, arguments: object}} [named] A named query to run in place of SQL.
  */
 
@@ -22,7 +22,10 @@ let held;
 const hasSameWindow = ({ span, windowBy }, fetched) =>
   windowBy === fetched.windowBy && span.start === fetched.span.start && span.end === fetched.span.end;
 
-/** The SQL that answers the request from a fetch, if there is any. @param {QueryRequest} request @param {QueryRequest} fetched */
+/**
+ * Returns the SQL that answers `request` from an earlier fetch, or undefined if that fetch cannot answer it.
+ * @param {QueryRequest} request @param {QueryRequest} fetched
+ */
 function followUpOf(request, fetched) {
   const { proxy, span, named, sql, sqlWithin } = request;
   if (named || proxy !== fetched.proxy) return undefined;
@@ -48,14 +51,18 @@ export const argumentsOf = ({ proxy, span, windowBy, sql }) => ({
 /** @param {QueryRequest} request */
 const outputOf = ({ format }) => (format ? { format } : { max_rows: MAX_ROWS });
 
-/** Nothing if the held fetch cannot answer. @param {QueryRequest} request @param {QueryListener} listener */
+/**
+ * Runs the request on the previous fetch. Returns undefined if that fetch cannot answer it.
+ * @param {QueryRequest} request @param {QueryListener} listener
+ */
 async function runOnHeldFetch(request, listener) {
   const fetched = held;
   const sql = fetched && followUpOf(request, fetched.request);
   if (!fetched || sql === undefined) return undefined;
   try {
     const result = await stream({ fetch_id: fetched.id, sql_query: sql, ...outputOf(request) }, listener);
-    // A follow-up lacks the first answer's notes on its datasets. Its count of open flows holds only for the whole window.
+    // A follow-up does not repeat the first result's notes about its datasets, so they are added for the same window.
+    // For a shorter window the count of open flows is dropped, because it is true only of the whole window.
     const notes = hasSameWindow(request, fetched.request)
       ? [...new Set([...fetched.notes, ...result.notes])]
       : result.notes.filter((note) => !note.includes(" began before this window "));
@@ -66,7 +73,11 @@ async function runOnHeldFetch(request, listener) {
   }
 }
 
-/** @param {QueryRequest} request @param {QueryListener} listener @returns {Promise<{result: Result, sql: string, reused: boolean}>} */
+/**
+ * @param {QueryRequest} request
+ * @param {QueryListener} listener
+ * @returns {Promise<{result: Result, sql: string, reused: boolean}>}
+ */
 export async function runQuery(request, listener) {
   const reused = await runOnHeldFetch(request, listener);
   if (reused) return reused;
@@ -82,7 +93,8 @@ export async function runQuery(request, listener) {
 }
 
 /**
- * Answers an aggregation only if that moves no records: from the held fetch, or from a store that groups them.
+ * Runs an aggregation only if no records need to be transferred: on the previous fetch, or in a store that groups the
+ * records itself. Otherwise returns undefined.
  * @param {QueryRequest} request @param {QueryListener} listener @returns {Promise<Result | undefined>}
  */
 export async function runWithoutTransfer(request, listener) {

@@ -1,4 +1,4 @@
-// A filter row as a SQL condition.
+// Validates the query builder's filter rows, and turns them into SQL conditions.
 import { kindOf, literal, quoted } from "./columns.js";
 /** @import {Column, Filter} from "./types.js" */
 
@@ -13,7 +13,7 @@ const OPERATORS = {
 /** @type {Record<string, string>} */
 const COMPARISONS = { "<": "<", "≤": "<=", ">": ">", "≥": ">=" };
 
-/** What each kind's values look like. */
+/** The pattern of a valid value, and an example, for each kind of column. */
 export const VALUES = {
   address: {
     pattern: /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]*:[\da-f:.]*)(\/\d{1,3})?$/i,
@@ -45,7 +45,10 @@ function valuesOf({ op, value }, column) {
   return (op in COMPARISONS ? [value] : value.split(",")).map((each) => each.trim());
 }
 
-/** Why the row cannot be applied, if it cannot. @param {Filter} filter @param {Column | undefined} column */
+/**
+ * Returns the reason why the filter cannot be applied, or undefined if it is valid.
+ * @param {Filter} filter @param {Column | undefined} column
+ */
 export function problemWith(filter, column) {
   if (!column) return `There is no column ${filter.column}.`;
   if (!takesValue(filter)) return undefined;
@@ -57,7 +60,11 @@ export function problemWith(filter, column) {
   return bad === undefined ? undefined : `“${bad}” is not like ${example.replace(",", " or")}.`;
 }
 
-/** Nothing for a row that has no value yet. It must have no problem. @param {Filter} filter @param {Column} column */
+/**
+ * Returns the filter's SQL condition, or undefined if it has no value yet. The filter must have passed `problemWith`,
+ * because numbers and booleans go into the SQL unquoted.
+ * @param {Filter} filter @param {Column} column
+ */
 export function conditionOf(filter, column) {
   const { op } = filter;
   const name = column.sql ?? quoted(column.name);
@@ -69,13 +76,14 @@ export function conditionOf(filter, column) {
   if (op in COMPARISONS) return `${name} ${COMPARISONS[op]} ${values[0]}`;
   if (op === "contains" || op === "starts with") return `${op.replace(" ", "_")}(${name}, ${values[0]})`;
   if (!["is not in", "is not", "≠"].includes(op)) return `${name} IN (${values.join(", ")})`;
-  // To a person, an empty cell is not that value either.
+  // A user expects "is not" to keep empty cells, but NOT IN alone would drop NULLs.
   const differs = `${name} NOT IN (${values.join(", ")})`;
   return column.nullable ? `(${differs} OR ${name} IS NULL)` : differs;
 }
 
 /**
- * A list matches if one of its elements does. It also "is" all its elements joined by commas, and "is exactly" only that.
+ * Returns the condition for a list column, which matches if any element does. "is" also matches the elements joined by
+ * commas, and "is exactly" matches only that joined text.
  * @param {Filter} filter @param {string} name
  */
 function listConditionOf({ op, value }, name) {
@@ -94,7 +102,10 @@ function listConditionOf({ op, value }, name) {
 export const filterValueOf = (cell) =>
   cell === null || (Array.isArray(cell) && cell.length === 0) ? null : String(cell);
 
-/** The row that keeps one value of a column. @param {Column} column @param {string | null} value @returns {Filter} */
+/**
+ * Returns the filter that keeps only one value of a column.
+ * @param {Column} column @param {string | null} value @returns {Filter}
+ */
 export function filterFor(column, value) {
   if (value === null) return { column: column.name, op: "is empty", value };
   const op = isList(column) ? "is exactly" : kindOf(column) === "time" ? "=" : operatorsOf(column)[0];

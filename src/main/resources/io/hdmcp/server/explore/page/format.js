@@ -1,6 +1,9 @@
 const MULTIPLES = ["", "k", "M", "G", "T", "P", "E"];
 
-/** Three digits, in powers of a thousand. @param {unknown} value @param {string} [unit] */
+/**
+ * Formats a number to three significant digits with an SI prefix, such as "1.23 MB".
+ * @param {unknown} value @param {string} [unit]
+ */
 export function human(value, unit = "") {
   if (value === null || value === undefined) return "–";
   const number = Number(Number(value).toPrecision(3));
@@ -12,8 +15,8 @@ export function human(value, unit = "") {
 /** @param {number} count */
 export const grouped = (count) => count.toLocaleString("en-US");
 
-/** Such as "a, b and c". @param {string[]} names */
+/** Joins names as in "a, b and c". @param {string[]} names */
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
-/** Big integers come as strings, and so stay exact. @param {unknown} cell */
+/** Returns a cell's text. Big integers arrive as strings, so they stay exact. @param {unknown} cell */
 export const cellText = (cell) => (typeof cell === "object" ? JSON.stringify(cell) : String(cell));

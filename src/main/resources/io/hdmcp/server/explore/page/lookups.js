@@ -13,7 +13,11 @@ const DESTINATION_PORT = /^(l4_)?(d|dst|dest|destination)_?port$|^(id_resp_p|por
 const SOURCE_PORT = /^(l4_)?(s|src|source)_?port$|^(id_orig_p|port_src|sp|spt)$/i;
 const PROTOCOL = /^(ip_)?proto(col)?$|^pr$/i;
 
-/** A reply has the service's port as its source. @param {Column[]} columns @returns {Column[]} */
+/**
+ * Returns the "service by port" lookup column, if there are protocol and port columns. The lookup falls back to the
+ * source port, because that is the service's port in a reply.
+ * @param {Column[]} columns @returns {Column[]}
+ */
 function serviceOf(columns) {
   const protocol = columns.find(({ name }) => PROTOCOL.test(name));
   const ports = [DESTINATION_PORT, SOURCE_PORT].flatMap(
@@ -26,7 +30,11 @@ function serviceOf(columns) {
   return [{ name: "service by port", type: "VARCHAR", nullable: true, sql: `coalesce(${names.join(", ")})` }];
 }
 
-/** @param {Column[]} columns @param {string[]} functions those that have data on this service @returns {Column[]} */
+/**
+ * @param {Column[]} columns
+ * @param {string[]} functions the lookup functions that the service has data for
+ * @returns {Column[]}
+ */
 export function lookupsOf(columns, functions) {
   const usable = OF_AN_ADDRESS.filter(({ sqlFunction }) => functions.includes(sqlFunction));
   const ofAddresses = columns

@@ -25,7 +25,10 @@ function draw(app) {
   showScanPrompt(app.scanPrompt);
 }
 
-/** Text that is left in a box belongs to the old question, and the browser would submit it once the box is removed. */
+/**
+ * Discards text that is being typed in an input. The text belongs to the previous state, and the browser would submit
+ * it with a change event when the input is removed.
+ */
 function discardTyping() {
   if (!(document.activeElement instanceof HTMLInputElement)) return;
   const removal = new AbortController();
@@ -41,7 +44,7 @@ function openUrl(app) {
   const parts = readUrl();
   if (!parts)
     inform("This link is damaged", html`<p>Part of it cannot be read, so this is not the view that was shared.</p>`);
-  // Back and Forward return to what was shown, and a pasted link is about the present.
+  // Back and Forward keep the fetch, to show the same data as before. A pasted link fetches current data.
   return app.open(parts ?? {}, { replacesEntry: true, keepsFetch: isOwnEntry() });
 }
 
@@ -52,7 +55,7 @@ function refreshIfDue(app) {
   if (refresh > 0 && !("all" in range) && !isBusy && app.catalog.now() - app.anchor >= refresh) app.refresh();
 }
 
-/** Keeps the time bar's signs of newer records up to date. @param {App} app */
+/** Keeps the time bar's "Newer records" and "As of" badges up to date. @param {App} app */
 async function lookForNewerRecords(app) {
   if (document.hidden) return;
   const { range, proxy, dataset } = app.state;

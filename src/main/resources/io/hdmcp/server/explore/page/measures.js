@@ -5,11 +5,11 @@ import { columnsOf, kindOf } from "./columns.js";
 /**
  * @typedef {object} Kind
  * @property {string} label
- * @property {string} aggregate With $ for the column.
- * @property {"none" | "number" | "any"} takes
- * @property {boolean} adds Whether parts add up to the whole, so that they may be stacked and an empty bucket is 0.
- * @property {boolean} [isZeroIfEmpty] Whether an empty bucket is 0. By default it is if the parts add up.
- * @property {number} [perSecond] For a rate, what the sum is multiplied by before it is divided by the time.
+ * @property {string} aggregate The SQL aggregate, in which $ stands for the column.
+ * @property {"none" | "number" | "any"} takes The kind of column that the measure needs.
+ * @property {boolean} adds Whether the measure is additive, so that its series may be stacked.
+ * @property {boolean} [isZeroIfEmpty] Whether an empty bucket counts as 0. Defaults to `adds`.
+ * @property {number} [perSecond] For a rate, the factor applied to the sum before it is divided by the seconds.
  */
 
 /** @type {Record<string, Kind>} */
@@ -45,8 +45,10 @@ export function measurable(kind, dataset) {
 }
 
 /**
- * The measure of that kind that a person would expect. Its column is empty if they have to choose one.
- * @param {string} kind @param {Dataset | undefined} dataset @param {Measure} [previous] whose column is kept if it suits
+ * Returns a measure of that kind on the most likely column. The column is empty if the user has to choose one.
+ * @param {string} kind
+ * @param {Dataset | undefined} dataset
+ * @param {Measure} [previous] whose column is kept if it suits
  * @returns {Measure}
  */
 export function measureOf(kind, dataset, previous) {
@@ -60,7 +62,10 @@ export function measureOf(kind, dataset, previous) {
   return { kind, column: isKept ? previous.column : (suitable[0] ?? "") };
 }
 
-/** Whether its rate could spread each record over its duration. @param {Measure} measure @param {Dataset | undefined} dataset */
+/**
+ * Whether the measure is a rate that can spread each record over its duration in this dataset.
+ * @param {Measure} measure @param {Dataset | undefined} dataset
+ */
 export const canSpread = ({ kind }, dataset) =>
   Boolean(
     MEASURES[kind].perSecond && MEASURES[kind].takes === "number" && dataset?.time_column && dataset.end_expression,

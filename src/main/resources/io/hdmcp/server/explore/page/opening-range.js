@@ -1,4 +1,4 @@
-// The time range on which a dataset opens.
+// Chooses the time range that is shown when a dataset is opened.
 import { stream } from "./api.js";
 import { quoted } from "./columns.js";
 import { lifetimeOf } from "./records-sql.js";
@@ -8,15 +8,16 @@ import { DAY, HOUR, MINUTE, stepOf } from "./time.js";
 
 export const RECENT = { last: 15 * MINUTE };
 
-/** About as many as the service fetches whole by default. */
+/** About the largest number of records that the service, by default, fetches as a whole window. */
 const OPENING_RECORDS = 1_000_000;
 
 /** @param {number} newest @param {number} now */
 export const isLive = (newest, now) => newest > now - 5 * MINUTE;
 
 /**
- * The span of the records without their outliers, the latest end among them, and their number. Outliers are among the oldest or
- * newest 1%, and are cut off from the rest by a gap of over an hour that is also longer than the rest's span.
+ * Returns SQL for the time span of the records without outliers, the latest end time in that span, and the number of
+ * records in it. Outliers are among the oldest or newest 1% of the records, and are separated from the rest by a gap
+ * that is longer than both an hour and the span of the rest.
  * @param {Dataset} dataset
  */
 function usualSpanSql(dataset) {
@@ -39,21 +40,29 @@ SELECT oldest, newest + ${MINUTE}, max(ended), sum(n) FROM minutes, usual WHERE 
 }
 
 /**
- * Nothing if the query fails or finds no record before now.
- * @param {string} proxy @param {Dataset} dataset @param {QueryListener} listener @returns {Promise<Extent & {records: number} | undefined>}
+ * Returns the span of the records without outliers, or undefined if the query fails or finds no record before now.
+ * @param {string} proxy
+ * @param {Dataset} dataset
+ * @param {QueryListener} listener
+ * @returns {Promise<Extent & {records: number} | undefined>}
  */
 async function findUsualSpan(proxy, dataset, listener) {
   const query = { proxy_name: proxy, start_time: 0, sql_query: usualSpanSql(dataset) };
   const row = (await stream(query, listener).catch(() => undefined))?.rows[0];
   if (!row) return undefined;
   const [start, end, lastEnded, records] = row.map(Number);
-  // A log that is shown whole must have its totals, and a flow that outlasts the range counts only in part.
+  // The range is extended to where the last flow ends. A flow that outlasts the range counts only in part, so the
+  // totals of a log that is shown whole would otherwise be too low.
   const laterEnds = [dataset.end_time ?? 0, records <= OPENING_RECORDS ? Math.ceil(lastEnded / MINUTE) * MINUTE : 0];
   const reach = end + Math.max(HOUR, end - start);
   return { start, end: Math.max(end, ...laterEnds.filter((time) => time <= reach)), records };
 }
 
-/** A log that has been quiet for a short while will probably go on, so its range follows the clock. @param {Extent} extent @param {number} now @returns {Range} */
+/**
+ * Returns a range that covers the extent. If the extent ended recently, more records will probably follow, so the range
+ * is relative to now.
+ * @param {Extent} extent @param {number} now @returns {Range}
+ */
 function rangeAround({ start, end }, now) {
   if (now - end > Math.min(DAY, Math.max(HOUR, end - start))) return { start, end };
   const step = stepOf({ start, end: now }, 30);
@@ -61,8 +70,12 @@ function rangeAround({ start, end }, now) {
 }
 
 /**
- * The newest records, however old those are.
- * @param {Catalog} catalog @param {string} proxy @param {Dataset | undefined} dataset @param {QueryListener} listener @returns {Promise<Range>}
+ * Returns a range that shows the dataset's newest records, however old they are.
+ * @param {Catalog} catalog
+ * @param {string} proxy
+ * @param {Dataset | undefined} dataset
+ * @param {QueryListener} listener
+ * @returns {Promise<Range>}
  */
 export async function openingRange(catalog, proxy, dataset, listener) {
   if (dataset?.start_time === undefined || dataset.end_time === undefined) return RECENT;
@@ -70,10 +83,10 @@ export async function openingRange(catalog, proxy, dataset, listener) {
   const whole = { start: Math.max(0, dataset.start_time), end: dataset.end_time, records: dataset.records ?? 0 };
   const isSmall = whole.records <= OPENING_RECORDS;
   const isInDoubt = !isLive(whole.end, now) || catalog.isAheadOfClock(proxy, dataset);
-  // Files are read in place, while a store would have to send or scan every record.
+  // Looking for outliers is cheap for files, which are read in place. A store would send or scan every record.
   const isWorthALook = catalog.proxy(proxy)?.type === "files" ? isSmall || isInDoubt : isSmall && isInDoubt;
   const looks = isWorthALook && catalog.takesSql && dataset.time_column;
-  // A flow view may have to sort its records, which its dataset need not.
+  // For a large flow view, the underlying dataset is queried instead, because the view may have to sort its records.
   const table = isSmall ? dataset : (catalog.dataset(proxy, dataset.dataset ?? "") ?? dataset);
   const { start, end, records } = (looks && (await findUsualSpan(proxy, table, listener))) || whole;
   if (isLive(end, now) || end <= start) return RECENT;

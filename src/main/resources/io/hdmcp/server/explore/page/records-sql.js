@@ -1,22 +1,25 @@
-// The SQL that picks the records of the builder's question.
+// Writes the SQL that selects the records for the query builder.
 import { columnOf, expressionOf, kindOf, literal, quoted } from "./columns.js";
 import { conditionOf, filterFor } from "./filters.js";
 import { iso } from "./zones.js";
 /** @import {Column, Dataset, Dimension, Exclusion, Filter, Span, State} from "./types.js" */
 
 /**
- * @typedef {object} Cut How a time range is cut from a longer fetch.
+ * @typedef {object} Cut The condition that selects a time range from a longer fetch.
  * @property {Span} [within] Keeps the records that begin in this span.
  * @property {number} [openSince] Keeps the records that had not ended before this time.
  */
 
-/** The IPv6 length that goes with each IPv4 one. @type {Record<number, number>} */
+/** Maps each IPv4 prefix length to the IPv6 prefix length that is used with it. @type {Record<number, number>} */
 export const PREFIXES = { 8: 32, 16: 48, 24: 64 };
 
 /** @param {number} seconds */
 export const timestamp = (seconds) => `TIMESTAMP ${literal(iso(seconds))}`;
 
-/** SQL for the timestamps at which a record began and ended. The dataset must have a time column. @param {Dataset} dataset */
+/**
+ * SQL for the timestamps at which a record began and ended. The dataset must have a time column.
+ * @param {Dataset} dataset
+ */
 export function lifetimeOf(dataset) {
   const time = /** @type {Column} */ (columnOf(dataset, dataset.time_column));
   const instant = (/** @type {string} */ sql) => (kindOf(time) === "time" ? sql : `epoch_ms(${sql}::BIGINT * 1000)`);
@@ -64,7 +67,10 @@ export function fromWhere({ filters, exclusions }, dataset, cut) {
   return `FROM ${quoted(dataset.name)}${conditions.length > 0 ? `\n  WHERE ${conditions.join(" AND ")}` : ""}`;
 }
 
-/** The newest come first, unless a column is chosen. @param {State} state @param {Dataset} dataset @param {Cut} cut */
+/**
+ * Returns the SQL that lists the records, newest first unless the user has sorted by a column.
+ * @param {State} state @param {Dataset} dataset @param {Cut} cut
+ */
 export function recordsSql(state, dataset, cut) {
   const chosen = state.order && dataset.columns?.[state.order.at];
   const order = [
@@ -74,7 +80,10 @@ export function recordsSql(state, dataset, cut) {
   return `SELECT *\n${fromWhere(state, dataset, cut)}${order.length > 0 ? `\nORDER BY ${order.join(", ")}` : ""}`;
 }
 
-/** The commonest values. @param {Dimension} dimension @param {State} state @param {Dataset} dataset @param {Cut} cut */
+/**
+ * Returns the SQL for a dimension's most frequent values.
+ * @param {Dimension} dimension @param {State} state @param {Dataset} dataset @param {Cut} cut
+ */
 export function topValuesSql(dimension, state, dataset, cut) {
   return `SELECT ${keyOf(dataset, dimension)} ${fromWhere(state, dataset, cut)} GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 25`;
 }

@@ -14,16 +14,16 @@ import { bucketStartOf, extentOf, MINUTE, stepOf } from "./time.js";
 /** @import {Buckets} from "./series.js" */
 /** @import {Dataset, Dimension, Exclusion, NamedQuery, Span, State} from "./types.js" */
 
-/** The code of a question that the person has yet to finish, which is no error. */
+/** The failure code for a query that the user has not finished filling in. The page shows a prompt, not an error. */
 export const UNFINISHED = "UNFINISHED";
 
-/** Exporters cut a flow into records that are at most this long, unless they are set otherwise. */
+/** How far before the range to look for open flows. By default, exporters cut flows into records at most this long. */
 export const LOOK_BACK = 30 * MINUTE;
 
-/** A month of five-minute buckets fits. */
+/** Enough for a month of five-minute buckets. */
 const MAX_BUCKETS = 10_000;
 
-/** Whether the question is the builder's, and not own SQL or a named query. @param {State} state */
+/** Whether the query comes from the query builder, and not from custom SQL or a named query. @param {State} state */
 export const isBuilt = ({ sql, named }) => sql === null && !named;
 
 /** @param {Exclusion} exclusion @param {Dataset} dataset */
@@ -49,7 +49,15 @@ function usableDataset(state, catalog) {
   return dataset;
 }
 
-/** Only records that have a time can be cut from a longer fetch. @param {State} state @param {Dataset} dataset @param {Span} span @param {(cut: Cut) => string} write @returns {QueryRequest} */
+/**
+ * Returns a request for the records that begin in `span`. It can be answered from a longer fetch only if the dataset
+ * has a time column.
+ * @param {State} state
+ * @param {Dataset} dataset
+ * @param {Span} span
+ * @param {(cut: Cut) => string} write
+ * @returns {QueryRequest}
+ */
 const recordsThatBeginIn = ({ proxy }, dataset, span, write) => ({
   proxy,
   span,
@@ -57,13 +65,23 @@ const recordsThatBeginIn = ({ proxy }, dataset, span, write) => ({
   sqlWithin: dataset.time_column ? write({ within: span }) : undefined,
 });
 
-/** Whether the fetch starts LOOK_BACK early. Only files can find all the flows that were still open without a full scan. @param {State} state @param {Catalog} catalog @param {Span} span */
+/**
+ * Whether the fetch starts LOOK_BACK early to find flows that were still open. Only a Proxy of files can find all such
+ * flows without a full scan.
+ * @param {State} state @param {Catalog} catalog @param {Span} span
+ */
 export const looksBack = (state, catalog, { start }) =>
   start !== null &&
   catalog.proxy(state.proxy)?.type !== "files" &&
   spreads(state, catalog.dataset(state.proxy, state.dataset));
 
-/** @param {State} state @param {Catalog} catalog @param {Span} span @param {(cut: Cut) => string} write @returns {QueryRequest} */
+/**
+ * @param {State} state
+ * @param {Catalog} catalog
+ * @param {Span} span
+ * @param {(cut: Cut) => string} write
+ * @returns {QueryRequest}
+ */
 function recordsOpenIn(state, catalog, span, write) {
   const { proxy } = state;
   if (span.start === null) return { proxy, span, sql: write({}) };
@@ -75,13 +93,16 @@ function recordsOpenIn(state, catalog, span, write) {
   };
 }
 
-/** How the builder's result is laid over time. @param {State} state @param {Catalog} catalog @param {Span} span @returns {Buckets} */
+/**
+ * Returns the time buckets of the query builder's chart.
+ * @param {State} state @param {Catalog} catalog @param {Span} span @returns {Buckets}
+ */
 export function bucketsOf(state, catalog, span) {
   const dataset = catalog.dataset(state.proxy, state.dataset);
   const { start, end } = extentOf(span, dataset);
   const step = state.step || stepOf({ start, end });
   const { adds, isZeroIfEmpty = adds, perSecond } = MEASURES[state.measure.kind];
-  // Flows reach beyond the dataset's own range, and a full scan cuts none of them short.
+  // In a full scan, flows can last beyond the dataset's own range and are not clipped, so whole buckets are covered.
   const covered =
     span.start === null && dataset?.end_expression
       ? { start: bucketStartOf(start, step), end: Math.min(span.end, bucketStartOf(end - 1, step) + step) }
@@ -115,7 +136,9 @@ function builderRequest(state, catalog, span) {
     : recordsThatBeginIn(state, dataset, span, write);
 }
 
-/** @param {State} state @param {NamedQuery} query @param {Catalog} catalog @param {Span} span @returns {QueryRequest} */
+/**
+ * @param {State} state @param {NamedQuery} query @param {Catalog} catalog @param {Span} span @returns {QueryRequest}
+ */
 function namedRequest({ proxy }, { name, values }, catalog, span) {
   const schema = catalog.namedQuery(name)?.inputSchema;
   const missing = schema?.required?.filter((parameter) => values[parameter] === undefined) ?? [];
@@ -124,7 +147,10 @@ function namedRequest({ proxy }, { name, values }, catalog, span) {
   return { proxy, span, sql: "", named: { name, arguments: given } };
 }
 
-/** Wraps own SQL in an ORDER BY. The line break keeps a final comment from hiding the parenthesis. @param {string} sql @param {State["order"]} order */
+/**
+ * Wraps custom SQL in an ORDER BY. The line break keeps a trailing comment from hiding the closing parenthesis.
+ * @param {string} sql @param {State["order"]} order
+ */
 const sorted = (sql, order) =>
   order
     ? `FROM (${sql.replace(/;(\s|;|--.*(?!.))*$/, "")}\n) ORDER BY ${order.at + 1}${order.descending ? " DESC" : ""}`

@@ -19,8 +19,8 @@ function valueNameOf({ kind, column }) {
 const isOverTime = ({ view }, dataset) => view !== "sankey" && Boolean(dataset.time_column);
 
 /**
- * The positions of the dimensions that are ranked together. A Sankey diagram ranks each by itself, so that a node has all its
- * traffic. Other charts rank their combinations.
+ * Returns the groups of dimensions that are ranked together, as lists of positions. A Sankey diagram ranks each
+ * dimension separately, so that a node includes all of its traffic. Other charts rank combinations of all dimensions.
  * @param {State} state
  */
 export function rankingsOf({ view, dimensions }) {
@@ -43,7 +43,10 @@ function namedRankingsOf(state) {
   });
 }
 
-/** The columns `bucket` and `amount`, as far as they are needed. @param {State} state @param {Dataset} dataset @param {number} step @param {Cut} cut */
+/**
+ * Returns the SELECT items for the columns `bucket` and `amount`, omitting any that the query does not need.
+ * @param {State} state @param {Dataset} dataset @param {number} step @param {Cut} cut
+ */
 function bucketAndAmountOf(state, dataset, step, { openSince }) {
   const amount = MEASURES[state.measure.kind].takes !== "none" && expressionOf(dataset, state.measure.column);
   const width = `INTERVAL ${step} SECOND`;
@@ -59,12 +62,13 @@ function bucketAndAmountOf(state, dataset, step, { openSince }) {
 }
 
 /**
- * One row for each bucket and series, and one with no bucket for each series' total. Keys with no rank are Other.
+ * Returns the chart's SQL. Its result has a row for each bucket and series, and a row with a NULL bucket for each
+ * series' total. A NULL rank marks the series Other.
  * @param {State} state @param {Dataset} dataset @param {number} step @param {Cut} cut
  */
 export function seriesSql(state, dataset, step, cut) {
   const aggregate = MEASURES[state.measure.kind].aggregate.replace("$", "amount");
-  // The parts of a spread integer are doubles, whose sum is a little off.
+  // Spreading an integer yields doubles, so their sum is rounded to remove floating-point error.
   const isRounded = spreads(state, dataset) && columnOf(dataset, state.measure.column)?.type.includes("INT");
   const value = isRounded ? `round(${aggregate}, 3)` : aggregate;
   const rankings = namedRankingsOf(state);
@@ -89,10 +93,17 @@ SELECT ${[...bucket, ...series, `${value} AS ${quoted(valueNameOf(state.measure)
 FROM matching${joins.join("\n ")}${groups && `\nGROUP BY ${groups} ORDER BY ${order}`}`;
 }
 
-/** Only the builder knows the rows with no bucket for totals, so SQL that is edited has none. @param {string} sql of seriesSql */
+/**
+ * Removes the total rows from SQL that the user is about to edit. Only the query builder's chart interprets a row with
+ * a NULL bucket as a total.
+ * @param {string} sql of seriesSql
+ */
 export const withoutTotals = (sql) => sql.replace(/ROLLUP \(bucket\)(?= ORDER BY [\w, ]+$)/, "bucket");
 
-/** A series' total, and when it peaked. @param {Measure} measure @param {Buckets} buckets */
+/**
+ * Returns the SELECT items for a series' total, its average if it is a rate, its peak, and the time of the peak.
+ * @param {Measure} measure @param {Buckets} buckets
+ */
 function summaryOverTime(measure, { start, end, step, perSecond }) {
   const name = valueNameOf(measure);
   const value = `points.${quoted(name)}`;
@@ -109,7 +120,8 @@ function summaryOverTime(measure, { start, end, step, perSecond }) {
 }
 
 /**
- * The table under the chart, with one labelled row for each series, for a reader who does not know the builder.
+ * Returns SQL for a summary like the table under the chart, with one labelled row for each series. A reader can
+ * understand it without knowing the query builder's ranks and total rows.
  * @param {string} sql of seriesSql @param {State} state @param {Dataset} dataset @param {Buckets} buckets
  */
 export function summarySql(sql, state, dataset, buckets) {

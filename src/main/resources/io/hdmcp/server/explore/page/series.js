@@ -1,4 +1,4 @@
-// A result as series over time.
+// Converts a query result into the series of a chart.
 import { isAmount, isIdentifier, measuresOf, rankColumnsOf, timeColumnOf } from "./column-roles.js";
 import { kindOf } from "./columns.js";
 import { cellText } from "./format.js";
@@ -8,7 +8,7 @@ import { bucketStartOf } from "./time.js";
 
 const MAX_SERIES = 60;
 
-/** Stands in a series' keys for all the values beyond the top ones. */
+/** The key that represents all the values outside the top N. */
 export const OTHER = { isOther: true };
 
 /**
@@ -16,7 +16,7 @@ export const OTHER = { isOther: true };
  * @property {unknown[]} keys
  * @property {string} label
  * @property {(number | null)[]} points One for each time.
- * @property {unknown} total Exact, as the service gave it.
+ * @property {unknown} total The exact value that the service returned.
  */
 
 /**
@@ -34,22 +34,23 @@ export const OTHER = { isOther: true };
 
 /**
  * @typedef {object} PlotOptions
- * @property {Buckets} [buckets] Those of the builder. The empty ones are then filled, and sums become rates.
- * @property {number[]} [plotted] The positions of the measures to plot. By default that is the last, or all of them if only a time stands beside them.
+ * @property {Buckets} [buckets] The query builder's buckets. If set, empty buckets are filled and sums become rates.
+ * @property {number[]} [plotted] The positions of the measures to plot. The default is the last measure, or all of
+ *   them if the only other column is a time.
  * @property {number[]} [measures] The positions of all the measures, if the caller has found them already.
  * @property {IsComputed} [isComputed]
  * @property {number} [maxSeries]
  */
 
-/** The end of a time that has no Z. */
+/** Matches the end of a timestamp that has no Z, and so is a local time. */
 const LOCAL_TIME = /T[\d:.]+$/;
 
 /** A local time is read as UTC, so that the axis shows it unchanged. @param {unknown} cell */
 const secondsOf = (cell) => (typeof cell === "string" ? Date.parse(cell.replace(LOCAL_TIME, "$&Z")) / 1000 : null);
 
 /**
- * The first time column is the time, the measures are the values, and the other columns name a series. Gives the reason
- * if the result has no such shape.
+ * Builds a plot in which the first time column is the axis, the measures are the values, and the other columns identify
+ * the series. If the result does not have that shape, returns the reason as a string.
  * @param {Result} result @param {PlotOptions} [options] @returns {Plot | string}
  */
 export function plotOf(result, options = {}) {
@@ -80,11 +81,11 @@ export function plotOf(result, options = {}) {
   const seen = [...new Set([...groups.values()].flatMap(({ rowsByTime }) => [...rowsByTime.keys()]))]
     .filter((time) => time !== null)
     .sort((a, b) => a - b);
-  // With no dimension, even no records have a total.
+  // A query with no dimension returns a total row even if no records match. That row is not a series.
   if (timeAt >= 0 && seen.length === 0 && buckets) groups.clear();
   const times = buckets && timeAt >= 0 ? startsOf(buckets, seen) : withGaps(seen);
   const isLocal = rows.some((row) => LOCAL_TIME.test(String(row[timeAt])));
-  // Readings that were taken at even intervals are no buckets.
+  // Times count as buckets only if the SQL computed the time or a measure. Evenly spaced raw readings are not buckets.
   const isGrouped = timeAt >= 0 && !isLocal && [timeAt, ...measures].some((at) => isComputed?.(columns[at]));
   const window = buckets ?? {
     start: result.start_time ?? 0,
@@ -110,7 +111,10 @@ export function plotOf(result, options = {}) {
 /** Whether these are the keys of the one series that is Other in every dimension. @param {unknown[]} keys */
 export const isOther = (keys) => keys.length > 0 && keys.every((key) => key === OTHER);
 
-/** A value that could be taken for one of the page's own labels is quoted. @param {unknown} key */
+/**
+ * Returns a key's label. A value that could be mistaken for one of the page's own labels is quoted.
+ * @param {unknown} key
+ */
 export function keyText(key) {
   if (key === OTHER) return "Other";
   return key === null ? "(empty)" : ["", "Other", "(empty)"].includes(cellText(key)) ? `"${key}"` : cellText(key);
@@ -122,7 +126,10 @@ export const labelOf = (keys) => (isOther(keys) ? "Other" : keys.map(keyText).jo
 /** Whether only a part of that bucket lies in the time range. @param {Plot} plot @param {number} at */
 export const isPartial = ({ seconds, step }, at) => seconds[at] < step;
 
-/** Why it cannot be drawn as a Sankey diagram, if that is so. @param {Plot} plot @param {Buckets} [buckets] */
+/**
+ * Returns the reason why the plot cannot be drawn as a Sankey diagram, or undefined if it can.
+ * @param {Plot} plot @param {Buckets} [buckets]
+ */
 export function sankeyProblemOf({ keyNames, times, series }, buckets) {
   if (keyNames.length < 2)
     return `A Sankey diagram needs two dimensions or more.${buckets ? " Add one under Group by." : ""}`;
@@ -135,16 +142,22 @@ export function sankeyProblemOf({ keyNames, times, series }, buckets) {
 /** @param {number} a @param {number} b @returns {number} */
 const greatestCommonDivisor = (a, b) => (b === 0 ? a : greatestCommonDivisor(b, a % b));
 
-/** In milliseconds. @param {number[]} times */
+/** Returns the gaps between consecutive times, in milliseconds. @param {number[]} times */
 const distancesBetween = (times) => times.slice(1).map((time, i) => Math.round((time - times[i]) * 1000));
 
-/** The width of the buckets that these times begin, or 0 if they do not look like those of time_bucket. @param {number[]} times */
+/**
+ * Returns the width of the buckets that start at these times, or 0 if the times do not look like time_bucket's output.
+ * @param {number[]} times
+ */
 function stepBetween(times) {
   const step = distancesBetween(times).reduce(greatestCommonDivisor, 0) / 1000;
   return step >= 1 && bucketStartOf(times[0], step) === times[0] ? step : 0;
 }
 
-/** Adds the first and last time of each run of buckets with no row, so that no line is drawn across the gap. @param {number[]} times */
+/**
+ * Adds the first and last time of each run of buckets with no row, so that no line is drawn across the gap.
+ * @param {number[]} times
+ */
 function withGaps(times) {
   const distances = distancesBetween(times);
   // Months, and days in a time zone, differ a little in length.
@@ -156,7 +169,11 @@ function withGaps(times) {
   });
 }
 
-/** A full scan may bring records from beyond the range that the dataset had. @param {Buckets} buckets @param {number[]} seen */
+/**
+ * Returns the start of every bucket. The buckets extend to every time in `seen`, because a full scan may return records
+ * outside the range that the catalog reported.
+ * @param {Buckets} buckets @param {number[]} seen
+ */
 function startsOf({ start, end, step }, seen) {
   const first = Math.min(seen[0] ?? Infinity, bucketStartOf(start, step));
   return Array.from(
@@ -165,7 +182,10 @@ function startsOf({ start, end, step }, seen) {
   );
 }
 
-/** The first and last bucket may lie partly outside the window. @param {number} time @param {{start: number, end: number, step: number}} window */
+/**
+ * Returns the seconds that a bucket covers. The first and last bucket may lie partly outside the window.
+ * @param {number} time @param {{start: number, end: number, step: number}} window
+ */
 const secondsIn = (time, { start, end, step }) =>
   time + step <= start || time >= end ? step : Math.min(end, time + step) - Math.max(start, time);
 

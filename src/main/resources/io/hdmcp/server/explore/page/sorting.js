@@ -3,7 +3,10 @@ import { kindOf } from "./columns.js";
 import { cellText } from "./format.js";
 /** @import {Column} from "./types.js" */
 
-/** An IPv4 address has its place in ::ffff:0:0/96. @param {string} address */
+/**
+ * Returns an address as a number. An IPv4 address sorts as its IPv4-mapped form in ::ffff:0:0/96.
+ * @param {string} address
+ */
 function addressKey(address) {
   if (!address.includes(":")) return address.split(".").reduce((number, byte) => number * 256n + BigInt(byte), 0xffffn);
   const [head, tail = []] = address.split("::").map((part) => part.split(":").filter(Boolean));
@@ -11,10 +14,16 @@ function addressKey(address) {
   return BigInt(`0x${groups.map((group) => group.padStart(4, "0")).join("")}`);
 }
 
-/** Integers beyond 2^53 come as strings. NaN is the largest number. @param {string} text */
+/**
+ * Returns a number's sort key. Integers use BigInt to stay exact beyond 2^53, and NaN sorts as the largest number.
+ * @param {string} text
+ */
 const numberKey = (text) => (/^-?\d+$/.test(text) ? BigInt(text) : Number(text.replace("NaN", "Infinity")));
 
-/** As DuckDB compares them, a month has 30 days. @param {string} text such as "1 month 2 days -03:00:00" */
+/**
+ * Returns an interval in seconds. A month counts as 30 days, as it does when DuckDB compares intervals.
+ * @param {string} text such as "1 month 2 days -03:00:00"
+ */
 function intervalKey(text) {
   const count = (/** @type {string} */ unit) => Number(new RegExp(`(-?\\d+) ${unit}`).exec(text)?.[1] ?? 0);
   const [, minus, hours = 0, minutes = 0, seconds = 0] = /(-?)(\d+):(\d+):([\d.]+)/.exec(text) ?? [];

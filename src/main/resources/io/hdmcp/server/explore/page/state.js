@@ -1,4 +1,4 @@
-// The state, to and from the URL. A link may come from anyone, so each part is checked before it reaches SQL.
+// Reads and writes the state in the URL. A link may come from anyone, so each part is checked before it reaches SQL.
 import { kindOf } from "./columns.js";
 import { MEASURES, measureOf } from "./measures.js";
 import { RECENT } from "./opening-range.js";
@@ -66,7 +66,10 @@ const VALID = {
 
 const SOURCE_ADDRESS = /^(src|source|sa|id_orig_h|ip_src)$|(src|source)_?(ip|addr|address)$/i;
 
-/** Fills in what the parts leave out, so as to give a chart that works. @param {Partial<State>} parts @param {Catalog} catalog @returns {State} */
+/**
+ * Fills in the missing parts of the state with defaults that produce a working chart.
+ * @param {Partial<State>} parts @param {Catalog} catalog @returns {State}
+ */
 export function completeState(parts, catalog) {
   const source = catalog.initialSource(parts.proxy);
   const { proxy } = source;
@@ -78,7 +81,7 @@ export function completeState(parts, catalog) {
     columns.find((column) => kindOf(column) === "address") ??
     columns.find((column) => kindOf(column) === "text");
   const bits = measureOf("bits", dataset);
-  // Where there is a flow view, the dataset's own bytes are not the traffic.
+  // If the dataset has a flow view, its raw byte column is not the real traffic, so records are counted instead.
   const showsTraffic = bits.column && dataset?.time_column && !catalog.flowViewOf(proxy, name);
   const [named] = catalog.takesSql ? [] : catalog.namedQueries;
   return {
@@ -112,13 +115,17 @@ function partsOfShortLink(link) {
     proxy,
     range: start === "" ? { all: true, end: Number(end) } : { start: Number(start), end: Number(end) },
     windowBy,
-    // Nothing says that the values add up, so by default they are not stacked.
+    // The values may not be additive, so by default they are not stacked.
     view: link.get("view") ?? "lines",
     ...(link.has("q") ? { sql: link.get("q"), named: null } : { named: JSON.parse(link.get("named") ?? "") }),
   });
 }
 
-/** Nothing if any part is damaged, as the rest alone would be another question. @returns {Partial<State> | undefined} */
+/**
+ * Returns the state in the URL, or undefined if any part is invalid, because the remaining parts would describe a
+ * different query.
+ * @returns {Partial<State> | undefined}
+ */
 export function readUrl() {
   try {
     const link = new URLSearchParams(location.hash.slice(1));

@@ -11,8 +11,8 @@ const ascending = (points) => points.filter((point) => point !== null).sort((a, 
 const sumOf = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 
 /**
- * A partial bucket counts only in the maximum, and in the average of a rate, which is over the whole range. The 95th
- * percentile is by nearest rank.
+ * Returns the statistics in the order of STATISTIC_NAMES. A partial bucket counts only in the maximum, and in the
+ * average of a rate, which is taken over the whole range. The 95th percentile uses the nearest-rank method.
  * @param {Series} series @param {Plot} plot @param {Buckets} [buckets]
  */
 export function statisticsOf({ points, total }, plot, buckets) {

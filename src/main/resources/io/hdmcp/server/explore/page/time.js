@@ -14,7 +14,7 @@ const BUCKET_ORIGIN = 946_857_600;
 /** @param {number} time @param {number} step */
 export const bucketStartOf = (time, step) => Math.floor((time - BUCKET_ORIGIN) / step) * step + BUCKET_ORIGIN;
 
-/** Such as "1 hour" or "5 minutes". @param {number} seconds */
+/** Formats a length of time, such as "1 hour" or "5 minutes". @param {number} seconds */
 export function lengthText(seconds) {
   const [size, unit] = /** @type {const} */ ([
     [DAY, "day"],
@@ -24,7 +24,7 @@ export function lengthText(seconds) {
   return `${seconds / size} ${unit}${seconds === size ? "" : "s"}`;
 }
 
-/** The same as it reads after "last" or "every". @param {number} seconds */
+/** Formats a length of time to follow "last" or "every", such as "hour" or "5 minutes". @param {number} seconds */
 export const duration = (seconds) => lengthText(seconds).replace(/^1 /, "");
 
 /** @param {Range} range @param {number} anchor the latest time @returns {Span} */
@@ -33,20 +33,29 @@ export function spanOf(range, anchor) {
   return { start: "all" in range ? null : range.start, end: Math.min(range.end ?? anchor, anchor) };
 }
 
-/** What a chart covers: a full scan has only the dataset's own range. @param {Span} span @param {Dataset} [dataset] @returns {Extent} */
+/**
+ * Returns the time range that a chart covers. For a full scan, that is the dataset's own range.
+ * @param {Span} span @param {Dataset} [dataset] @returns {Extent}
+ */
 export function extentOf({ start, end }, dataset) {
   if (start !== null) return { start, end };
   const last = Math.min(end, dataset?.end_time ?? end);
   return { start: Math.min(dataset?.start_time ?? last - HOUR, last - 1), end: last };
 }
 
-/** The shortest usual step that cuts it into so many `parts` at most. @param {Extent} extent @param {number} [parts] */
+/**
+ * Returns the shortest standard step that divides the extent into at most `parts` buckets.
+ * @param {Extent} extent @param {number} [parts]
+ */
 export function stepOf({ start, end }, parts = AUTOMATIC_BUCKETS) {
   return STEPS.find((step) => (end - start) / step <= parts) ?? Math.ceil((end - start) / parts / DAY) * DAY;
 }
 
-/** The range `before` and `after` times its length away from each end, kept between 1970 and now.
- * @param {Extent} extent @param {number} before @param {number} after @param {number} now @returns {Range} */
+/**
+ * Shifts the start by `before` times the range's length, and the end by `after` times that length. The result stays
+ * between 1970 and now.
+ * @param {Extent} extent @param {number} before @param {number} after @param {number} now @returns {Range}
+ */
 export function moved({ start, end }, before, after, now) {
   const length = end - start;
   const newEnd = Math.min(now, Math.max(length, Math.round(end + after * length)));

@@ -1,4 +1,4 @@
-// The page's question as a call that an assistant can make as it is.
+// Turns the page's query into a tool call that an assistant can make unchanged.
 import { argumentsOf } from "./fetches.js";
 import { grouped } from "./format.js";
 import { bucketsOf, isBuilt, requestOf } from "./requests.js";
@@ -15,8 +15,11 @@ const fitsInToolResult = ({ rows, total_rows }) =>
   total_rows <= MAX_ROWS && new Blob([JSON.stringify(rows)]).size <= MAX_BYTES;
 
 /**
- * The call, and a sentence on what it gives.
- * @param {State} state @param {Catalog} catalog @param {Span} span @param {Result} [result] of that state, if it has run
+ * Returns the tool call, and a remark on what the call returns.
+ * @param {State} state
+ * @param {Catalog} catalog
+ * @param {Span} span
+ * @param {Result} [result] of that state, if it has run
  */
 export function toolCallOf(state, catalog, span, result) {
   const request = requestOf(state, catalog, span);

@@ -1,4 +1,5 @@
-// The service words its errors and notes for an assistant. This puts the page's controls in place of the tools and arguments.
+// The service writes its errors and notes for an assistant. This module rewrites them for a user of the page, by naming
+// the page's controls instead of tools and arguments.
 
 /** @type {[RegExp, string][]} */
 export const REPLACEMENTS = [
@@ -27,7 +28,7 @@ export const REPLACEMENTS = [
 export const forPerson = (text) =>
   REPLACEMENTS.reduce((worded, [pattern, replacement]) => worded.replace(pattern, replacement), text);
 
-/** The place in the SQL that an error names, counted from 0. @param {string} message */
+/** Returns the zero-based row and column in the SQL that an error message points to, if any. @param {string} message */
 export function placeIn(message) {
   const [, line, column] = / See line (\d+), column (\d+), at /.exec(message) ?? [];
   return line ? { row: Number(line) - 1, column: Number(column) - 1 } : undefined;

@@ -5,7 +5,10 @@ const DAY = 86_400;
 /** @type {Map<string, Intl.DateTimeFormat>} */
 const formats = new Map();
 
-/** Such as "+01:00". It throws if the browser does not know the zone. @param {number} seconds @param {string} timeZone */
+/**
+ * Returns the zone's offset at that time, such as "+01:00". Throws if the browser does not know the zone.
+ * @param {number} seconds @param {string} timeZone
+ */
 export function offsetTextOf(seconds, timeZone) {
   const format = formats.get(timeZone) ?? new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
   formats.set(timeZone, format);
@@ -21,7 +24,10 @@ export const iso = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 
 /** @param {number} seconds @param {string} [zone] */
 export const formatTime = (seconds, zone = "UTC") => iso(seconds + offsetOf(seconds, zone)).replace("T", " ");
 
-/** The same instant with the zone's offset. Text that is not a time in UTC stays as it is. @param {string} text @param {string} zone */
+/**
+ * Rewrites a UTC timestamp with the zone's offset. Any other text is returned unchanged.
+ * @param {string} text @param {string} zone
+ */
 export function inZone(text, zone) {
   const [, whole, fraction = ""] = /^(\d{4}-[-\d]+T[\d:]+)(\.\d+)?Z$/.exec(text) ?? [];
   if (!whole || zone === "UTC") return text;
@@ -29,19 +35,26 @@ export function inZone(text, zone) {
   return iso(seconds + offsetOf(seconds, zone)) + fraction + offsetTextOf(seconds, zone);
 }
 
-/** The times at which the zone's clocks show that time: none if they skip it, and two if they repeat it. @param {number} clock @param {string} zone */
+/**
+ * Returns the instants at which the zone's clocks show `clock`: none if they skip it, and two if they repeat it.
+ * @param {number} clock @param {string} zone
+ */
 const instantsOf = (clock, zone) =>
   [...new Set([clock - DAY, clock + DAY].map((near) => clock - offsetOf(near, zone)))].filter(
     (seconds) => seconds + offsetOf(seconds, zone) === clock,
   );
 
-/** With its offset if the clocks show that time twice. @param {number} seconds @param {string} zone */
+/**
+ * Formats a time, and adds the offset if the zone's clocks show that time twice.
+ * @param {number} seconds @param {string} zone
+ */
 export const unambiguousTime = (seconds, zone) =>
   formatTime(seconds, zone) +
   (instantsOf(seconds + offsetOf(seconds, zone), zone).length > 1 ? offsetTextOf(seconds, zone) : "");
 
 /**
- * NaN unless it is a date, with or without a time, that exists. Of an hour that the clocks repeat, it gives the first.
+ * Parses a date with an optional time into Unix seconds, or returns NaN if it is malformed or does not exist. A time in
+ * an hour that the clocks repeat is read as the first occurrence.
  * @param {string} text @param {string} zone for text that has no offset
  */
 export function parseTime(text, zone) {

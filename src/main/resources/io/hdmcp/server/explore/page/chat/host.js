@@ -21,7 +21,7 @@ export function request(method, params) {
 }
 
 /**
- * Makes the handshake, and gives the host's capabilities.
+ * Performs the handshake, and returns the host's capabilities.
  * @param {Record<string, (params: any) => void>} handlers of the host's notifications, by method
  */
 export async function connect(handlers) {

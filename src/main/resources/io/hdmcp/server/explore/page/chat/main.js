@@ -22,7 +22,10 @@ function draw() {
   );
 }
 
-/** A host may decline either request, and the chart still works. @param {string} method @param {object} params */
+/**
+ * Sends a request and ignores a refusal, because the chart works even if the host declines.
+ * @param {string} method @param {object} params
+ */
 const ask = (method, params) => void request(method, params).catch(() => {});
 
 /** @param {() => void} action */
@@ -39,12 +42,15 @@ function showResult(result) {
   model = isAnswer ? new ChartModel(result, view) : undefined;
   message = result.isError ? result.content?.[0]?.text : "The host did not pass the result on.";
   draw();
-  // Otherwise the assistant would describe a chart that is not there.
+  // The assistant is told if the requested chart was not drawn, so that it does not describe a chart that is not there.
   if (model && (model.problem || model.view !== (view ?? model.view)))
     ask("ui/update-model-context", model.toModelContext());
 }
 
-/** Only what has changed is given. @param {{theme?: string, styles?: {variables?: Record<string, string>}}} context */
+/**
+ * Applies the host's theme and styles. The host sends only the fields that have changed.
+ * @param {{theme?: string, styles?: {variables?: Record<string, string>}}} context
+ */
 function applyHostContext({ theme, styles }) {
   if (theme) dark = theme === "dark";
   for (const [name, value] of Object.entries(styles?.variables ?? {}))

@@ -1,4 +1,4 @@
-// One result of chart_hd_query, and what the person has chosen in it.
+// One result of chart_hd_query, and the user's choices of view, measure, zoom and series.
 import { measuresOf } from "../column-roles.js";
 import { plotOf, sankeyProblemOf } from "../series.js";
 /** @import {Plot, Series} from "../series.js" */
@@ -6,7 +6,9 @@ import { plotOf, sankeyProblemOf } from "../series.js";
 
 const ROWS_KEY = "io.hdmcp/rows";
 
-/** Without a time, each row is a labelled bar or band, so many more of them stay readable than lines would. */
+/**
+ * The series limit for a chart with no time axis. Labelled bars and bands stay readable in larger numbers than lines.
+ */
 const MAX_ROWS_WITHOUT_TIME = 500;
 
 /** @typedef {{label: string, columns: Record<string, unknown>}} Selection */
@@ -14,8 +16,8 @@ const MAX_ROWS_WITHOUT_TIME = 500;
 export class ChartModel {
   /** @type {{first: number, last: number} | undefined} The first and last time in view. */ zoom;
   /** @type {Selection | undefined} */ selection;
-  /** @type {number | undefined} The column that the person has chosen to draw. */ measure;
-  /** @type {Plot | undefined} What is drawn. With none, the rows are shown as a table. */ plot;
+  /** @type {number | undefined} The position of the column that the user chose to draw. */ measure;
+  /** @type {Plot | undefined} The data to draw, or undefined if a table is shown. */ plot;
   /** @type {string | undefined} Why the chosen view cannot be drawn. */ problem;
   /** @type {Plot | string} */ #whole;
 
@@ -34,7 +36,7 @@ export class ChartModel {
     return typeof this.#whole === "object" && this.#whole.times.length > 0;
   }
 
-  /** Different measures do not add up. */
+  /** Only series of a single measure can be stacked, because different measures do not add up. */
   get #canStack() {
     return this.hasTime && (this.measure !== undefined || /** @type {Plot} */ (this.#whole).valueNames.length === 1);
   }
@@ -61,7 +63,11 @@ export class ChartModel {
     this.plot = typeof plot === "string" || problem || this.view === "table" ? undefined : this.#inView(plot);
   }
 
-  /** Stacked areas count a missing row as 0, or a lone large value would be a mere dot. @param {Plot} plot @returns {Plot} */
+  /**
+   * Returns the part of the plot within the zoom. In a stacked area chart a missing row counts as 0, because an
+   * isolated large value would otherwise be drawn as only a dot.
+   * @param {Plot} plot @returns {Plot}
+   */
   #inView(plot) {
     const from = this.zoom ? plot.times.indexOf(this.zoom.first) : 0;
     const to = this.zoom ? plot.times.indexOf(this.zoom.last) + 1 : undefined;
@@ -77,7 +83,10 @@ export class ChartModel {
     };
   }
 
-  /** Choosing the same again undoes it. @param {Series} series @param {number} [only] the one dimension of a Sankey node */
+  /**
+   * Selects a series, or clears the selection if that series is already selected.
+   * @param {Series} series @param {number} [only] the one dimension of a Sankey node
+   */
   select({ keys, label }, only) {
     const entries = (this.plot?.keyNames ?? []).map((name, i) => [name, keys[i]]).filter((_, i) => (only ?? i) === i);
     const chosen = {
@@ -87,7 +96,10 @@ export class ChartModel {
     this.selection = JSON.stringify(chosen) === JSON.stringify(this.selection) ? undefined : chosen;
   }
 
-  /** What the assistant should know of the picture. Values from records appear only inside its JSON. */
+  /**
+   * Describes the chart's current state for the assistant. Values from records are untrusted, so they appear only
+   * inside the JSON.
+   */
   toModelContext() {
     const iso = (/** @type {number} */ seconds) =>
       new Date(Math.round(seconds * 1000)).toISOString().replace("Z", this.#isLocal ? "" : "Z");

@@ -12,7 +12,7 @@ import { formatTime } from "../zones.js";
  * @typedef {object} Frame
  * @property {string} title
  * @property {boolean} dark
- * @property {(action: () => void) => void} change Runs an action of the person's on the model.
+ * @property {(action: () => void) => void} change Applies a user's action to the model, and redraws.
  * @property {(() => void) | undefined} openExplore
  */
 
@@ -22,7 +22,7 @@ const CHART_PIXELS = 300;
 const MAX_PIXELS = 560;
 const ROW_PIXELS = 26;
 
-/** These notes speak to the assistant, and the caption stands for them. */
+/** Matches the notes that are addressed to the assistant. The chart hides them, and shows its caption instead. */
 const ASSISTANT_NOTE =
   /^(Only the first|Cells that end|The chart has all|No chart was drawn|This host did not|No start was given)/;
 
@@ -77,7 +77,10 @@ function legend(model, plot, { change }) {
   </div>`;
 }
 
-/** It says what is drawn, whatever the title claims. @param {ChartModel} model */
+/**
+ * Returns a caption that describes the data actually drawn, because the assistant's title may be wrong.
+ * @param {ChartModel} model
+ */
 function caption({ plot, view, result, problem, selection }) {
   const { rows, total_rows: total, start_time: start, end_time: end } = result;
   const count = result.truncated

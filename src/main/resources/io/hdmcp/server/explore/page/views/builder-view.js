@@ -15,7 +15,10 @@ import { byName, iconButton, select, spliced, valueOf } from "./fields.js";
 /** @param {Column} column @returns {Filter} */
 const blankFilter = (column) => ({ column: column.name, op: operatorsOf(column)[0], value: null });
 
-/** A time gets the offset of the zone in which it was typed. @param {string} text @param {Column | undefined} column @param {string} zone */
+/**
+ * Returns the filter value for typed text. A time gets the offset of the zone in which it was typed.
+ * @param {string} text @param {Column | undefined} column @param {string} zone
+ */
 function filterValueIn(text, column, zone) {
   if (!column || kindOf(column) !== "time" || zone === "UTC") return text || null;
   const [fraction = ""] = /\.\d+/.exec(text) ?? [];
@@ -68,7 +71,9 @@ function exclusionRow(app, { dimensions, keys }, i) {
   </div>`;
 }
 
-/** @param {App} app @param {Column[]} columns @param {Column[]} unused @param {Dimension} dimension @param {number} i */
+/**
+ * @param {App} app @param {Column[]} columns @param {Column[]} unused @param {Dimension} dimension @param {number} i
+ */
 function dimensionRow(app, columns, unused, dimension, i) {
   const own = columns.filter(({ name }) => name === dimension.column);
   const change = (/** @type {Dimension[]} */ ...rows) =>
@@ -111,7 +116,10 @@ function measureFields(app) {
     ${dataset?.time_column ? html`<label class="row">Bucket ${select("Bucket", steps, state.step, (step) => app.update({ step }))}</label>` : ""}`;
 }
 
-/** The box shows the nearest value that is allowed, so that it always says what the chart has. @param {App} app @param {Event} event */
+/**
+ * Clamps the typed Top to the allowed range and writes it back, so that the input always matches the chart.
+ * @param {App} app @param {Event} event
+ */
 function setTop(app, { target }) {
   const input = /** @type {HTMLInputElement} */ (target);
   const top = Math.min(MAX_TOP, Math.max(1, Math.round(input.valueAsNumber))) || app.state.top;

@@ -1,4 +1,4 @@
-// The one ECharts instance. Values reach the page only as canvas text or text nodes.
+// The page's ECharts instance. Values from records are drawn only as canvas text or text nodes, never as HTML.
 import { init } from "../lib/echarts.js";
 import { colorsOf } from "./colors.js";
 import { ranking } from "./ranking-chart.js";
@@ -15,14 +15,14 @@ import { axisValuesOf, overTime } from "./time-chart.js";
  * @property {string} zone
  * @property {{point: string, total: string}} units
  * @property {(series: Series, dimension?: number) => void} onPick
- * @property {(first: number, last: number) => void} onZoom Gets the positions of the first and last time that a drag touched.
+ * @property {(first: number, last: number) => void} onZoom Receives the indexes of the first and last time selected.
  */
 
 /**
- * @typedef {object} Look
+ * @typedef {object} Look The size and theme with which a chart is drawn.
  * @property {number} width
  * @property {number} height
- * @property {string[]} colors Of the series.
+ * @property {string[]} colors The colour of each series.
  * @property {string} text
  * @property {string} veil A translucent colour that fades what lies under it.
  * @property {(label: object) => object} axis The style of an axis, with these settings for its labels.
@@ -54,7 +54,7 @@ export class Chart {
       if (!this.element.isConnected) return;
       this.#size = { width: this.element.clientWidth, height: this.element.clientHeight };
       this.#chart.resize({ ...this.#size });
-      // The other layouts depend on the size.
+      // Charts with no time axis are repainted, because their layout is computed from the size.
       if (this.#drawing?.plot.times.length === 0) this.#paint(this.#drawing);
     }).observe(this.element);
     this.#chart.on("click", (/** @type {any} */ { data, seriesIndex, dataType }) => {

@@ -8,13 +8,16 @@ export const OTHER_COLOR = "#a9b1bd";
 /** Steps of this many degrees never return to a hue, and keep neighbours far apart. */
 const GOLDEN_ANGLE = 137.508;
 
-/** The later ones are darker or lighter than any of the first. @param {number} i */
+/**
+ * Returns the colour of series `i`. Colours beyond FIRST_COLORS are darker or lighter than any colour in that list.
+ * @param {number} i
+ */
 const colorAt = (i) =>
   FIRST_COLORS[i] ?? `hsl(${Math.round(i * GOLDEN_ANGLE) % 360}, 65%, ${[32, 76, 38, 68][i % 4]}%)`;
 
 /**
- * One for each series. In a Sankey diagram, a series has the colour of the node at which it starts. Without a time, all the
- * measures of one row have one colour.
+ * Returns a colour for each series. In a Sankey diagram, a series has the colour of the node at which it starts. In a
+ * chart with no time axis, all the measures of one row share a colour.
  * @param {Plot} plot @param {string} view
  */
 export function colorsOf({ series, times, valueNames }, view) {

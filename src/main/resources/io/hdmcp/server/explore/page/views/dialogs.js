@@ -41,7 +41,10 @@ export const reporting = (action) => async () => {
   }
 };
 
-/** Open for as long as there is a prompt. Escape is a no. @param {App["scanPrompt"]} prompt */
+/**
+ * Keeps the full-scan dialog open while there is a prompt. Pressing Escape declines the scan.
+ * @param {App["scanPrompt"]} prompt
+ */
 export function showScanPrompt(prompt) {
   if (!prompt) return scanDialog.close();
   const { records, bytes, batches } = prompt.scan;

@@ -1,8 +1,8 @@
-// The SQL, highlighted. It can be typed in once it is taken over.
+// The SQL editor, with syntax highlighting. It is read-only until the user chooses Edit SQL.
 import { quoted } from "../columns.js";
 /** @import {Dataset} from "../types.js" */
 
-// Its style is in our sheets, as the Content-Security-Policy allows none that a script adds.
+// Ace's styles are loaded from style sheets, because the Content-Security-Policy blocks styles that a script adds.
 ace.config.set("useStrictCSP", true);
 
 export class Editor {
@@ -31,7 +31,7 @@ export class Editor {
     });
     editor.commands.addCommand({ name: "run", bindKey: { win: "Ctrl-Enter", mac: "Command-Enter" }, exec: onRun });
     editor.on("change", () => this.#isShowing || queueMicrotask(() => onType(editor.getValue())));
-    // Tab must lead on to the next control.
+    // Tab must move the focus to the next control, and not indent.
     editor.commands.removeCommand("indent");
     editor.commands.removeCommand("outdent");
     this.element.querySelector("textarea")?.setAttribute("aria-label", "SQL");
@@ -62,7 +62,10 @@ export class Editor {
     this.#isShowing = false;
   }
 
-  /** Marks the word at which an error lies, in place of any earlier one. @param {{row: number, column: number} | undefined} place */
+  /**
+   * Marks the word at the position of an error, and removes any earlier mark.
+   * @param {{row: number, column: number} | undefined} place
+   */
   markError(place) {
     const { session } = this.#ace;
     if (JSON.stringify(place) === this.#marker?.place) return;

@@ -1,4 +1,4 @@
-// Form fields that follow the state, whatever was typed into them.
+// Form controls that always show the current state, whatever the user last entered in them.
 import { live } from "../lib/directives/live.js";
 import { html } from "../lib/lit-html.js";
 
@@ -7,10 +7,14 @@ export const valueOf = (event) => /** @type {HTMLInputElement} */ (event.target)
 
 /**
  * @template T
- * @param {string} label @param {(readonly [T, string])[]} options @param {T} chosen @param {(value: T) => void} onChange
+ * @param {string} label
+ * @param {(readonly [T, string])[]} options
+ * @param {T} chosen
+ * @param {(value: T) => void} onChange
  */
 export function select(label, options, chosen, onChange) {
-  // A link may name what no longer exists, and the first option must not pass for it.
+  // A link may name a value that has since been removed. That value is added as an option, because the browser would
+  // otherwise show the first option as selected.
   const all = options.some(([value]) => value === chosen)
     ? options
     : [...options, /** @type {const} */ ([chosen, String(chosen)])];

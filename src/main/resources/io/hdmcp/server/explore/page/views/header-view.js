@@ -1,4 +1,4 @@
-// The source, the time range, and running.
+// The page header: the choice of Proxy and dataset, the time range, and the refresh controls.
 import { html } from "../lib/lit-html.js";
 import { REFRESHES } from "../state.js";
 import { duration } from "../time.js";
@@ -19,7 +19,10 @@ function datasetChoice(app) {
   );
 }
 
-/** A Proxy that is slow to answer must not hold up the query on another, so the two run side by side. @param {App} app */
+/**
+ * Reloads the catalog and reruns the query concurrently, so that a slow Proxy does not delay a query on another Proxy.
+ * @param {App} app
+ */
 function refreshAll(app) {
   app.catalog.loadNames().then(app.render, () => {});
   app.refresh();

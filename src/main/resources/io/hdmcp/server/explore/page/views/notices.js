@@ -1,4 +1,4 @@
-// What stands above a result, or in place of one.
+// The notes shown above a result, and the notices shown in place of one.
 import { html } from "../lib/lit-html.js";
 import { MEASURES, spreads } from "../measures.js";
 import { isBuilt, LOOK_BACK, looksBack, UNFINISHED } from "../requests.js";
@@ -9,9 +9,12 @@ import { formatTime } from "../zones.js";
 /** @import {App} from "../app.js" */
 /** @import {Dataset} from "../types.js" */
 
-/** The page has words of its own for these notes of the service's. */
+/** Matches the service's notes that are hidden because the page shows the same facts in its own words. */
 const SAID_BY_PAGE = /^(Only the first|No start was given|end_time was in the future)/;
-/** The same where the builder wrote the SQL, and so knows the dataset and how the range is cut from it. */
+/**
+ * Matches further notes that are hidden if the query builder wrote the SQL, because the page then knows the dataset and
+ * how the time range is selected from it.
+ */
 const SAID_BY_BUILDER =
   /^(A condition on|'.*' (has no records|also has records dated|includes the records that began))/;
 
@@ -37,7 +40,7 @@ function aheadOfClock({ catalog, state: { proxy, zone } }, dataset) {
     catalog.proxy(proxy)?.type === "files"
       ? "If the log has local times with no zone, name their zone with --time-zone, or time_zone in proxies.yaml."
       : "Check the clock and the time zone of whatever writes them.";
-  // A time zone cannot put some of the records more than a day ahead.
+  // The advice is omitted if only some records are ahead, and by over a day, which a wrong time zone cannot cause.
   const cause = start > catalog.now() || end < catalog.now() + DAY ? advice : "";
   return `${dataset.name} has times up to ${formatTime(end, zone)}, but it is only ${formatTime(catalog.now(), zone)} ${zone}, and no range reaches into the future. ${cause}`;
 }
@@ -73,7 +76,7 @@ export function notesOn(app, answer) {
 /** @param {App} app @param {Answer} answer */
 export function emptyNotice(app, { result, buckets, state }) {
   const { dataset } = app;
-  // Only the service knows which datasets other SQL reads, and its notes say if those are empty.
+  // For custom SQL or a named query, only the service knows which datasets are read. Its notes say if they are empty.
   if (!buckets || !dataset) return notice("The result has no rows");
   if (result.fetched.some(({ records, filter }) => records > 0 || filter)) {
     const isFiltered = state.filters.length + state.exclusions.length > 0;

@@ -38,7 +38,7 @@ export function ranking({ plot, units }, look) {
       ...(panels.length > 1 && { name, nameLocation: "middle", nameGap: 26, splitNumber: 2 }),
       gridIndex,
       type: "value",
-      // In the chat, the end of a long ranking is scrolled out of view.
+      // The axis is at the top, because in the chat the bottom of a long ranking is scrolled out of view.
       position: "top",
     })),
     yAxis: panels.map(({ bars }, gridIndex) => ({

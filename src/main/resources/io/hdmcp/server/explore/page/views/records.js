@@ -10,15 +10,15 @@ import { inZone } from "../zones.js";
  * @typedef {object} TableOptions
  * @property {Order | null} [order] The order in which a new result is first shown.
  * @property {string} [zone]
- * @property {(order: Order) => void} [onSort] Is called after a click on a header has sorted the rows.
- * @property {(fields: {name: string, text: string}[]) => void} [onOpen] Gets the row that was clicked.
+ * @property {(order: Order) => void} [onSort] Called after a click on a header has sorted the rows.
+ * @property {(fields: {name: string, text: string}[]) => void} [onOpen] Receives the row that was clicked.
  */
 
-/** As in the style sheet. */
+/** Must match the row height in shared.css. */
 const ROW_PIXELS = 26;
 const SPARE_ROWS = 10;
 const MAX_COLUMN_CHARACTERS = 400;
-/** Where a click shows the whole row, its cells can be narrower. */
+/** The narrower column limit that applies if a click on a row shows its full values. */
 const MAX_PREVIEW_CHARACTERS = 80;
 const OFFSET_CHARACTERS = "+00:00".length - "Z".length;
 
@@ -35,7 +35,7 @@ export class RecordsTable {
   });
   /** @type {Result | undefined} */ #result;
   /** @type {TableOptions} */ #options = {};
-  /** @type {number[]} In characters. */ #widths = [];
+  /** @type {number[]} Column widths in characters. */ #widths = [];
   /** @type {unknown[][]} */ #rows = [];
   /** @type {Order | null} */ #order = null;
   /** The row that the arrow keys have reached. */ #active = 0;
@@ -53,7 +53,7 @@ export class RecordsTable {
     this.#result = result;
     this.#widths = result.columns.map((column, i) => {
       const widest = result.rows.reduce((most, row) => Math.max(most, cellText(row[i]).length), column.name.length + 2);
-      // A number that is cut short would be another number.
+      // Numbers are never truncated, because a truncated number would read as a different number.
       return kindOf(column) === "number"
         ? widest
         : Math.min(widest, options.onOpen ? MAX_PREVIEW_CHARACTERS : MAX_COLUMN_CHARACTERS);
@@ -115,7 +115,10 @@ export class RecordsTable {
     return html`<div role="columnheader" class=${kindOf(column)} title=${column.type} aria-sort=${direction}><button @click=${sort} .textContent=${column.name + arrow}></button></div>`;
   }
 
-  /** A row has one line, so a mark stands for each line break. @param {unknown} value @param {Column} column */
+  /**
+   * Renders a cell. A row is one line high, so each line break is shown as a symbol.
+   * @param {unknown} value @param {Column} column
+   */
   #cell(value, column) {
     const text = this.#textOf(value, column);
     return html`<div

@@ -1,4 +1,4 @@
-// The answer: how it came, and its chart and statistics or its rows.
+// The results panel: the query's status, and either its chart and statistics or its rows.
 import { download, downloadCsv } from "../csv.js";
 import { grouped, human, listed } from "../format.js";
 import { html } from "../lib/lit-html.js";
@@ -50,7 +50,11 @@ function status(app) {
   >`;
 }
 
-/** The service exports rows, however many there are. Only the page has the points of the builder's chart. @param {App} app @param {Answer} answer */
+/**
+ * Downloads the result as CSV. The page itself writes the points of the query builder's time chart, because only the
+ * page has them. For anything else, the service exports every row.
+ * @param {App} app @param {Answer} answer
+ */
 async function exportCsv(app, answer) {
   const { plot, buckets } = answer;
   const name = answer.state.named?.name ?? answer.state.dataset;
@@ -79,7 +83,10 @@ function sankeyCaption(answer, plot) {
   return `Of ${human(all, unit)}, the diagram leaves out the ${human(rest, unit)} whose ${listed(keyNames)} ${keyNames.length > 1 ? "are" : "is"} Other.`;
 }
 
-/** What a chart over time could be mistaken for. @param {Answer} answer @param {Plot} plot */
+/**
+ * Returns a caption with the caveats that keep a time chart from being misread.
+ * @param {Answer} answer @param {Plot} plot
+ */
 function caption(answer, plot) {
   const isOwn = !answer.buckets && plot.times.length > 0;
   return [
@@ -93,7 +100,10 @@ function caption(answer, plot) {
     .join(" ");
 }
 
-/** The range then has every bucket that the drag touched. @param {App} app @param {Answer} answer @param {Plot} plot @param {number} first @param {number} last */
+/**
+ * Sets the time range to cover every bucket that the drag touched.
+ * @param {App} app @param {Answer} answer @param {Plot} plot @param {number} first @param {number} last
+ */
 function zoom(app, { span }, { times, step, isLocal }, first, last) {
   const after = step > 0 ? times[last] + step : (times[last + 1] ?? span.end);
   const range = {
@@ -105,7 +115,7 @@ function zoom(app, { span }, { times, step, isLocal }, first, last) {
 
 /** @param {App} app @param {Answer} answer */
 function table(app, { result, plot, state }) {
-  // The rows beyond those on screen need the service to sort them.
+  // A truncated result is sorted by running the query again, because the page does not have all of its rows.
   const onSort = (/** @type {Order} */ order) => app[result.truncated && !state.named ? "update" : "adjust"]({ order });
   records.show(result, { order: app.state.order, zone: app.state.zone, onSort, onOpen: showRecord });
   const why = app.state.view !== "records" && typeof plot === "string" ? `${plot} ` : "";
@@ -117,7 +127,7 @@ function table(app, { result, plot, state }) {
 /** @param {App} app @param {Answer} answer */
 function content(app, answer) {
   const { plot, result, buckets } = answer;
-  // The last answer stays on show, as it was, while the next one runs.
+  // The previous answer stays visible, in its previous view, while the next query runs.
   const view = needsAnotherAnswer(answer, app.state.view) ? answer.state.view : app.state.view;
   if (result.rows.length === 0 || (typeof plot === "object" && plot.series.length === 0))
     return emptyNotice(app, answer);
@@ -140,7 +150,11 @@ function content(app, answer) {
   return html`${note((view === "sankey" ? sankeyCaption : caption)(answer, plot))}${chart.element}${seriesTable(app, answer, plot, units)}`;
 }
 
-/** One answer serves all the charts over time, and the rows of any SQL but the builder's. @param {Answer} answer @param {string} view */
+/**
+ * Whether switching to `view` needs a new query. All the time charts share one result. The Sankey view needs its own,
+ * and so does the records view of the query builder.
+ * @param {Answer} answer @param {string} view
+ */
 function needsAnotherAnswer({ state }, view) {
   const ownAnswers = isBuilt(state) ? ["sankey", "records"] : ["sankey"];
   return view !== state.view && [view, state.view].some((each) => ownAnswers.includes(each));

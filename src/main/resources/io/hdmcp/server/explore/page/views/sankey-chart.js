@@ -12,8 +12,8 @@ const LABEL_HEIGHT = 12;
 /** @typedef {{name: string, text: string, dimension: number, seriesAt: number, total: number, drawn: number, key: unknown}} Node */
 
 /**
- * The dimensions that have an Other, and the series that are Other in all of those. Such series show no relation and would
- * crowd out the rest, so they are not drawn.
+ * Returns the dimensions that have an Other, and the series that are Other in all of those dimensions. Such series show
+ * no relation and would crowd out the rest, so they are not drawn.
  * @param {Plot} plot
  */
 export function undrawnOf({ keyNames, series }) {
@@ -23,8 +23,8 @@ export function undrawnOf({ keyNames, series }) {
 }
 
 /**
- * A node is a dimension and a value, so one host can be both a source and a destination. A band keeps the colour of its first
- * node all the way.
+ * Builds the nodes and links. A node is identified by its dimension and value, so one host can be both a source and a
+ * destination. A band keeps the colour of its first node along its whole path.
  * @param {Plot} plot @param {string[]} colors
  */
 function graphOf(plot, colors) {
@@ -90,7 +90,7 @@ export function sankey({ plot, units }, { colors, text, width, height }) {
         layoutIterations: 0,
         draggable: false,
         data: nodes.map(styled),
-        // ECharts draws any band a pixel wide, so a thinner one is faded to match.
+        // ECharts draws every band at least a pixel wide, so a thinner band is faded in proportion.
         links: links.map((link) => ({
           ...link,
           lineStyle: { color: link.color, opacity: 0.5 * Math.min(1, link.value * pixelsPerUnit) },

@@ -12,10 +12,13 @@ import { sortMarkOf } from "./records.js";
 
 /** @typedef {{series: Series, label: string, color: string, cells: {value: unknown, unit: string}[]}} Row */
 
-/** @type {{name: string, descending: boolean} | undefined} By the name of a column. Without one, the rows keep their ranks. */
+/** @type {{name: string, descending: boolean} | undefined} The column to sort by. If unset, rows are in rank order. */
 let order;
 
-/** Without a time, the measures of one set of keys share a row. @param {Answer} answer @param {Plot} plot @param {{point: string, total: string}} units @param {string} view */
+/**
+ * Returns the table's column names and rows. With no time axis, the measures of one set of keys share a row.
+ * @param {Answer} answer @param {Plot} plot @param {{point: string, total: string}} units @param {string} view
+ */
 function contentOf({ buckets }, plot, units, view) {
   const colors = colorsOf(plot, view);
   const totalName = buckets && (buckets.adds ? "Total" : "Whole range");
@@ -32,7 +35,7 @@ function contentOf({ buckets }, plot, units, view) {
   }
   const rows = plot.series.map((series, i) => {
     const cells = statisticsOf(series, plot, buckets).map((value) => ({ value, unit: units.point }));
-    // Nothing says that the values of own SQL add up, so they have no total.
+    // The values of custom SQL may not be additive, so no total is shown for them.
     return { series, label: series.label, color: colors[i], cells: totalName ? [...cells, total(series)] : cells };
   });
   return { names: totalName ? [...STATISTIC_NAMES, totalName] : STATISTIC_NAMES, rows };
@@ -40,7 +43,10 @@ function contentOf({ buckets }, plot, units, view) {
 
 const collator = new Intl.Collator("en", { numeric: true });
 
-/** Empty values and Other come last. @param {Row[]} rows @param {number} at 0 for the labels @param {boolean} descending */
+/**
+ * Empty values and Other come last.
+ * @param {Row[]} rows @param {number} at 0 for the labels @param {boolean} descending
+ */
 function sorted(rows, at, descending) {
   const valueOf = (/** @type {Row} */ { cells }) => Number(cells[at - 1].value ?? NaN);
   const isLast = (/** @type {Row} */ row) => Number(isOther(row.series.keys) || (at > 0 && Number.isNaN(valueOf(row))));

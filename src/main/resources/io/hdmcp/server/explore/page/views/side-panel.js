@@ -1,4 +1,4 @@
-// The side panel: the builder, a named query's parameters, or help for own SQL.
+// The side panel: the query builder, a named query's parameters, or help for custom SQL.
 import { html } from "../lib/lit-html.js";
 import { builderView } from "./builder-view.js";
 import { byName, select, valueOf } from "./fields.js";
@@ -13,7 +13,10 @@ const OPEN_FLOWS = [
   ["active", "include"],
 ];
 
-/** The argument window_by. @param {[string, string][]} options @param {string} chosen @param {(value: string) => void} onChange */
+/**
+ * The control for the window_by argument.
+ * @param {[string, string][]} options @param {string} chosen @param {(value: string) => void} onChange
+ */
 const openFlowsChoice = (options, chosen, onChange) =>
   html`<label class="row" title="Flows that began before the time range, and had not ended by its start"
     >Open flows ${select("Open flows", options, chosen, onChange)}</label

@@ -1,4 +1,4 @@
-// The SQL panel, with explaining and copying.
+// The SQL panel: the editor, and the Explain and "Copy as tool call" buttons.
 import { callTool } from "../api.js";
 import { inform, reporting } from "./dialogs.js";
 import { Editor } from "./editor.js";

@@ -11,9 +11,9 @@ import { iconButton, select, valueOf } from "./fields.js";
 const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const ZONES = [...new Set(["UTC", OWN_ZONE, ...Intl.supportedValuesOf("timeZone")])];
 
-/** @type {{start?: string, end?: string}} What is in the two boxes and is not yet the range. */
+/** @type {{start?: string, end?: string}} Text typed in the Start and End inputs that has not been applied yet. */
 let typed = {};
-/** @type {{text: string, range: Range} | undefined} Why typed times did not replace that range. */
+/** @type {{text: string, range: Range} | undefined} Why the typed times were rejected, and the range that was kept. */
 let refusal;
 
 export function forgetTypedTimes() {
@@ -22,13 +22,16 @@ export function forgetTypedTimes() {
 
 export const isEditingTime = () => Boolean(document.activeElement?.matches("input.time"));
 
-/** Whether the dataset goes on after a fixed range. @param {App} app */
+/** Whether the range is fixed and the dataset has records after its end. @param {App} app */
 export function hasNewerRecords({ catalog, dataset, state: { range, proxy } }) {
   const newest = Math.min(dataset?.end_time ?? 0, catalog.now());
   return "start" in range && newest > range.end && dataset && !catalog.isAheadOfClock(proxy, dataset);
 }
 
-/** The range that the boxes give, or why they give none. A time of day alone keeps its box's date. @param {App} app @param {Extent} shown */
+/**
+ * Returns the typed range, or an error message. A time of day without a date keeps the date that its input showed.
+ * @param {App} app @param {Extent} shown
+ */
 function typedRange({ state: { zone }, catalog }, shown) {
   const [start, end] = /** @type {const} */ (["start", "end"]).map((key) => {
     const text = typed[key]?.replace(/^\s*(?=\d\d?:)/, formatTime(shown[key], zone).slice(0, 11));
@@ -40,8 +43,9 @@ function typedRange({ state: { zone }, catalog }, shown) {
 }
 
 /**
- * Both boxes apply together. A refused time stays while the other box may still make it right, and then gives way to the range in use.
- * @param {App} app @param {Extent} shown @param {boolean} isLeaving whether the focus is leaving both boxes
+ * Applies the Start and End inputs together. A rejected time stays while the focus is in either input, because editing
+ * the other may make it valid. When the focus leaves, the inputs revert to the current range.
+ * @param {App} app @param {Extent} shown @param {boolean} isLeaving whether the focus is leaving both inputs
  */
 function applyTyped(app, shown, isLeaving) {
   if (Object.keys(typed).length === 0) return;
@@ -57,7 +61,7 @@ function applyTyped(app, shown, isLeaving) {
 function timeBox(app, shown, name, key) {
   const label = `${name}, in ${app.state.zone}`;
   const onFocusOut = (/** @type {FocusEvent} */ { target, relatedTarget }) => {
-    // A box stays the active element while another window has the focus.
+    // Switching to another window must not apply the text. In that case the input is still the active element.
     if (document.activeElement !== target)
       applyTyped(app, shown, !(relatedTarget instanceof Element && relatedTarget.matches("input.time")));
   };

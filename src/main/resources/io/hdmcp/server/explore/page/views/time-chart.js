@@ -11,7 +11,10 @@ const TOOLTIP_LINES = 12;
 /** @param {Drawing} drawing */
 const zoneOf = ({ plot, zone }) => (plot.isLocal ? "UTC" : zone);
 
-/** A time's place on the axis. ECharts puts ticks at round times of UTC, so the zone's offset is added. @param {Drawing} drawing */
+/**
+ * Returns each time's value on the axis. ECharts puts ticks at round UTC times, so the zone's offset is added.
+ * @param {Drawing} drawing
+ */
 export function axisValuesOf(drawing) {
   const { times } = drawing.plot;
   const shift = offsetOf(times[times.length - 1], zoneOf(drawing));
@@ -45,7 +48,11 @@ function pointsTooltip(drawing, colors, at) {
   );
 }
 
-/** A line slopes all the way from the next point, while a bar has only its own width. @param {Drawing} drawing @param {number[]} values @param {Look} look */
+/**
+ * Returns the dashed frames that mark partial buckets. For lines, a frame reaches the neighbouring points, because a
+ * partial value affects the whole slope. For bars, it covers only the bar.
+ * @param {Drawing} drawing @param {number[]} values @param {Look} look
+ */
 function partialBands({ plot, view }, values, look) {
   const reach = plot.step * (view === "bars" ? 500 : 1000);
   return {

@@ -1,6 +1,9 @@
 import { html, render } from "../lib/lit-html.js";
 
-/** An element, because ECharts would take a string for HTML. @param {string} title @param {{color?: string, label: string, value: string}[]} lines */
+/**
+ * Builds a tooltip as an element, because ECharts would interpret a string as HTML.
+ * @param {string} title @param {{color?: string, label: string, value: string}[]} lines
+ */
 export function tooltip(title, lines) {
   const element = Object.assign(document.createElement("div"), { className: "tooltip" });
   render(
