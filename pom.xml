@@ -16,7 +16,7 @@
 
   <dependencyManagement>
     <dependencies>
-      <!-- First, so that it wins over the JUnit that Vert.x names: jqwik needs the 1.x platform. -->
+      <!-- This BOM comes first to override Vert.x's JUnit version, because jqwik needs JUnit Platform 1.x. -->
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
@@ -159,7 +159,7 @@
       <version>1.0.0</version>
     </dependency>
 
-    <!-- Data Explore's libraries. StaticAssets names their versions too. -->
+    <!-- Data Explore's libraries. Keep their versions in step with those in StaticAssets. -->
     <dependency>
       <groupId>org.mvnpm</groupId>
       <artifactId>lit-html</artifactId>
@@ -243,7 +243,7 @@
       <resource>
         <directory>src/main/resources</directory>
       </resource>
-      <!-- The manual's page is also the guide that assistants read. -->
+      <!-- docs/sql.md goes into the jar, because the service offers it to assistants as the SQL guide. -->
       <resource>
         <directory>docs</directory>
         <includes>
@@ -269,9 +269,10 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <!-- A zone far from UTC shows up any use of the JVM's zone. Tests are too short to repay the second compiler. -->
+          <!-- A time zone far from UTC exposes any use of the JVM's default zone.
+               The C2 JIT compiler is off, because the tests are too short to gain from it. -->
           <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -Duser.timezone=America/Los_Angeles -Duser.home=${project.build.directory}/test-home -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-          <!-- Many tests mostly wait, for a timeout or a socket. -->
+          <!-- Two forks save time, because many tests mostly wait for a timeout or a socket. -->
           <forkCount>2</forkCount>
         </configuration>
       </plugin>
@@ -413,7 +414,7 @@
   </build>
 
   <profiles>
-    <!-- The launcher's build skips it, as it takes most of the time and reaches into the compiler. -->
+    <!-- scripts/hd-mcp skips this profile, because linting takes most of the build time and uses javac's internals. -->
     <profile>
       <id>lint</id>
       <activation>

@@ -1,7 +1,7 @@
 # The Proxies that hd-mcp may query. Point PROXY_CONFIG_PATH here; changes apply while it runs.
 # docs/settings.md describes each key.
 proxies:
-  # What `hd-mcp local --demo` serves.
+  # The Proxy that `hd-mcp local --demo` serves.
   lab:
     url: http://127.0.0.1:6986
 

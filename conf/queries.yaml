@@ -1,6 +1,6 @@
 # Named queries for flows of any known format. Point HD_MCP_QUERIES_PATH here; changes apply while it runs.
-# docs/named-queries.md describes each key, and how the hunts decide.
-# An address is inside if it is private, or in one of the networks of proxies.yaml.
+# docs/named-queries.md describes each key, and how the find_* queries choose their results.
+# An address counts as "inside" if it is private, or belongs to one of the networks in proxies.yaml.
 queries:
   top_talkers:
     description: The sources that sent the most bytes, with their share.
@@ -134,12 +134,12 @@ queries:
     reads_flows: true
     window_by: active
     sql: |
-      -- The side with the lower port is taken for the server.
+      -- The side with the lower port is assumed to be the server.
       WITH oriented AS (
         SELECT (src_port, src) < (dst_port, dst) AS is_reply, if(is_reply, dst, src) AS client, if(is_reply, src, dst) AS server,
                least(src_port, dst_port) AS port, greatest(src_port, dst_port) AS client_port, protocol, ts, coalesce(end_ts, ts) AS ended, bytes
         FROM flows WHERE src IS NOT NULL),
-      -- A pause ends a connection. For UDP it is short, so that polls such as NTP's are not joined up.
+      -- A long pause ends a connection. The limit is shorter for UDP, so that polls such as NTP's are not merged.
       paused AS (
         SELECT *, epoch(ts - max(ended) OVER (PARTITION BY client, server, port, client_port, protocol ORDER BY ts, is_reply
                    ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) > if(protocol = 6, 330, 45) AS is_new

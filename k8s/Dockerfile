@@ -1,6 +1,6 @@
-# Packs what `mvn package` has built. From the project's root:
+# Packages the jar that `mvn package` has built. Run this from the project's root:
 #   docker build -f k8s/Dockerfile -t hd-mcp:0.1.0 target
-# In an unpacked tarball, the last argument is . instead.
+# In an unpacked tarball, pass . in place of target.
 FROM eclipse-temurin:17-jre
 COPY --chmod=644 hd-mcp.jar /opt/hd-mcp.jar
 USER 10001:10001

@@ -1,4 +1,4 @@
-# For serve --demo. Fresh fetches at a fixed rate, so that a stall shows in the percentiles.
+# Run against serve --demo. Every call fetches again. The rate is fixed, so that a stall shows in the percentiles.
 clients: 16
 rate: 20
 warmup: 5s

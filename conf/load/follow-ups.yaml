@@ -1,4 +1,5 @@
-# For serve --demo. Each assistant fetches five minutes once, and then asks about them in SQL that never repeats.
+# Run against serve --demo. Each client fetches five minutes of flows once, and then sends follow-up queries whose SQL
+# never repeats.
 clients: 64
 warmup: 5s
 duration: 20s

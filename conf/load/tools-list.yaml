@@ -1,4 +1,4 @@
-# For any MCP server: the cost of the transport alone.
+# Run against any MCP server. Measures the cost of the transport alone.
 clients: 64
 warmup: 2s
 duration: 10s

@@ -11,7 +11,7 @@ spec:
     spec:
       terminationGracePeriodSeconds: 80
       automountServiceAccountToken: false
-      # Or a Service named hd-explore would overwrite HD_EXPLORE_PORT.
+      # Service links are off, because the Service named hd-explore would overwrite HD_EXPLORE_PORT.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -45,7 +45,7 @@ spec:
             httpGet: {path: /healthz, port: explore}
             timeoutSeconds: 5
           lifecycle:
-            # New connections come until every node has heard that the pod is going.
+            # New connections keep arriving until every node has learned that the pod is terminating.
             preStop:
               sleep: {seconds: 5}
           securityContext:

@@ -1,4 +1,4 @@
-# Not for use alone: with no HD_MCP_AUTH, the service refuses to listen beyond its pod.
+# Use this base through an overlay. Without HD_MCP_AUTH, the service refuses to listen outside its pod.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -9,11 +9,11 @@ images:
   - name: hd-mcp
     newTag: 0.1.0
 configMapGenerator:
-  # Its name is fixed, so that an edit reaches the running pods and restarts none.
+  # This ConfigMap has a fixed name, so that an edit reaches the running pods without restarting them.
   - name: hd-mcp-files
     files: [proxies.yaml]
     options: {disableNameSuffixHash: true}
-  # For the service and Data Explore alike.
+  # The service and Data Explore share these variables.
   - name: hd-mcp-environment
     literals:
       - HD_MCP_BIND=0.0.0.0

@@ -1,4 +1,4 @@
-# Only these pods reach each other. Overlays let clients in.
+# The hd-mcp and hd-explore pods accept connections only from each other. Overlays add rules for clients.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

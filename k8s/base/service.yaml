@@ -12,10 +12,10 @@ spec:
       labels: {app.kubernetes.io/name: hd-mcp}
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
     spec:
-      # The preStop sleep, HD_MCP_DRAIN_TIMEOUT, and time to exit.
+      # The grace period covers the preStop sleep, HD_MCP_DRAIN_TIMEOUT, and time to exit.
       terminationGracePeriodSeconds: 80
       automountServiceAccountToken: false
-      # Or a Service named hd-explore would overwrite HD_EXPLORE_PORT.
+      # Service links are off, because the Service named hd-explore would overwrite HD_EXPLORE_PORT.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -49,7 +49,7 @@ spec:
             - {name: return-udp, containerPort: 6987, protocol: UDP}
             - {name: metrics, containerPort: 9090}
           resources:
-            # HD_MCP_MEMORY, the heap, and 900 MB for the rest of the service and its engine processes.
+            # Memory covers HD_MCP_MEMORY, the heap, and 900 MB for the rest of the service and its engine processes.
             requests: {cpu: "1", memory: 3584Mi, ephemeral-storage: 17Gi}
             limits: {cpu: "2", memory: 3584Mi}
           startupProbe:
@@ -65,7 +65,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           lifecycle:
-            # New connections come until every node has heard that the pod is going.
+            # New connections keep arriving until every node has learned that the pod is terminating.
             preStop:
               sleep: {seconds: 5}
           securityContext:
@@ -73,7 +73,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            # As a folder: a file mounted with subPath never sees an edit.
+            # The ConfigMap is mounted as a folder, because a file mounted with subPath is never updated.
             - {name: files, mountPath: /etc/hd-mcp, readOnly: true}
             - {name: spill, mountPath: /var/spill}
             - {name: cache, mountPath: /var/cache/hd-mcp}
@@ -81,10 +81,11 @@ spec:
       volumes:
         - name: files
           configMap: {name: hd-mcp-files}
-        # Four times HD_MCP_SPILL: for the fetches, for each engine process's sorts and joins, and for exports and slow readers.
+        # The size is four times HD_MCP_SPILL: one share for fetches, one for each of the two engine processes' sorts
+        # and joins, and one for exports and results that wait for slow readers.
         - name: spill
           emptyDir: {sizeLimit: 16Gi}
-        # Used only with --data. A persistent volume here spares each new pod the import.
+        # The import cache is used only when files are served. With a persistent volume, a new pod need not import again.
         - name: cache
           emptyDir: {sizeLimit: 4Gi}
         # Native libraries are unpacked here and loaded, so it must not be noexec.
@@ -97,7 +98,7 @@ metadata:
   name: hd-mcp
 spec:
   selector: {app.kubernetes.io/name: hd-mcp}
-  # Records return to the pod that asked, so their port is not here.
+  # The data-return port is not listed, because records go directly to the pod that requested them.
   ports:
     - {name: mcp, port: 8082, targetPort: mcp}
     - {name: stream, port: 8083, targetPort: stream}

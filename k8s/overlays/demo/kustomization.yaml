@@ -10,9 +10,9 @@ configMapGenerator:
     behavior: merge
     literals:
       - HD_MCP_AUTH=none
-      # Or a web page could reach a forwarded port by rebinding its own name.
+      # Checking the Host header keeps a web page from reaching a forwarded port through DNS rebinding.
       - HD_MCP_ALLOWED_HOSTS=hd-mcp
-      # Where kubectl port-forward puts Data Explore.
+      # The address of Data Explore under kubectl port-forward.
       - HD_EXPLORE_URL=http://127.0.0.1:4321
 patches:
   - patch: |
@@ -20,7 +20,7 @@ patches:
       kind: Deployment
       metadata: {name: hd-mcp}
       spec:
-        # With no cluster key, two pods must never serve at once.
+        # Without a cluster key, pods cannot forward calls to each other, so two must never serve at once.
         strategy: {type: Recreate, rollingUpdate: null}
         template:
           spec:

@@ -31,7 +31,7 @@ spec:
           readinessProbe:
             tcpSocket: {port: https}
           lifecycle:
-            # New connections come until every node has heard that the pod is going.
+            # New connections keep arriving until every node has learned that the pod is terminating.
             preStop:
               sleep: {seconds: 5}
           securityContext:

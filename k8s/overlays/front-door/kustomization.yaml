@@ -1,5 +1,5 @@
-# Production, with an nginx that signs callers in and names them in headers.
-# Any pod that can reach the service could name anyone, so use it only where NetworkPolicy is enforced.
+# The production overlay, plus an nginx that signs callers in and passes their identity in headers.
+# Any pod that can reach the service could claim any identity, so use this only where NetworkPolicy is enforced.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: hd-mcp
@@ -15,7 +15,7 @@ configMapGenerator:
       - HD_MCP_BIND=0.0.0.0
       - HD_MCP_LOG_FORMAT=json
       - HD_MCP_AUTH=front-door
-      # The pods' network, and the door's own URL.
+      # Set these to the cluster's pod network, and to the URL at which clients reach nginx.
       - HD_MCP_TRUSTED_PROXIES=10.244.0.0/16
       - HD_MCP_ALLOWED_ORIGINS=https://hd-front-door.hd-mcp.svc:8443
       - HD_MCP_PUBLIC_URL=https://hd-front-door.hd-mcp.svc:8443/mcp

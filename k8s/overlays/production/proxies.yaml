@@ -1,4 +1,4 @@
-# An edit applies with no restart, once the kubelet has brought it. docs/settings.md describes each key.
+# An edit applies without a restart, once the kubelet has updated the file. docs/settings.md describes each key.
 proxies:
   prod:
     url: https://proxy.hd.svc:6986

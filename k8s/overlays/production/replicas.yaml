@@ -5,7 +5,7 @@ metadata:
 spec:
   template:
     spec:
-      # Long enough for a background query.
+      # The grace period is long enough for a background query to finish.
       terminationGracePeriodSeconds: 980
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -16,7 +16,8 @@ spec:
       containers:
         - name: hd-mcp
           env:
-            # Repeated, as a variable must come before its use and a patch's come first.
+            # POD_IP is repeated from the base, because a variable must be defined before it is used, and Kustomize puts
+            # a patch's variables first.
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}
@@ -40,7 +41,7 @@ spec:
   replicas: 2
   template:
     spec:
-      # As long as the streams that it passes on.
+      # The grace period matches the service's, so that the streams that Data Explore forwards can finish.
       terminationGracePeriodSeconds: 980
       containers:
         - name: hd-explore

@@ -12,7 +12,7 @@ spec:
         name: cpu
         target: {type: Utilization, averageUtilization: 100}
   behavior:
-    # A pod takes its sessions and fetches with it, so they go slowly.
+    # Scaling down is slow, because the sessions and fetches of a removed pod are lost.
     scaleDown:
       stabilizationWindowSeconds: 900
       policies: [{type: Pods, value: 1, periodSeconds: 300}]
