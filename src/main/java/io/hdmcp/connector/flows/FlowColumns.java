@@ -15,13 +15,17 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Gives SQL for a dataset's columns in the types of a flow view. Each method takes the names that a column may have, in lower case
- * and separated by spaces. It gives the first value that a row has among them, or {@link #ABSENT} if the dataset has none of them.
+ * Builds the SQL expressions that convert a dataset's columns to the types of a flow view.
+ *
+ * <p>A {@code names} argument lists the names that a column may have, in lower case and separated by spaces. The
+ * expression evaluates to the first of those columns that is not NULL in the row. If the dataset has none of them, the
+ * method returns {@link #ABSENT}. List columns are ignored.
  */
 public record FlowColumns(Dataset dataset) {
+    /** The expression for a value that the dataset has no column for. */
     public static final String ABSENT = "NULL";
 
-    /** The name by which a view's SQL knows the dataset. */
+    /** The dataset's table alias in a view's SQL. */
     static final String ROW = "r";
 
     private List<Field> fields(String names) {
@@ -44,7 +48,7 @@ public record FlowColumns(Dataset dataset) {
         return ROW + "." + SqlNames.quoted(field.name());
     }
 
-    /** {@code templateFor} gives SQL with %1$s for the column. */
+    /** {@code templateFor} returns the conversion for a column of a given type, with %1$s in place of the column. */
     private String firstOf(String names, Function<SqlType, String> templateFor) {
         List<String> values = fields(names).stream()
                 .map(field -> templateFor.apply(field.sqlType()).formatted(reference(field)))
@@ -58,17 +62,19 @@ public record FlowColumns(Dataset dataset) {
         return firstOf(names, type -> type == SqlType.VARCHAR ? "%1$s" : "%1$s::VARCHAR");
     }
 
-    /** Text that is no address is an error. */
+    /** Returns an IP address expression. Text that is not an address fails the query. */
     public String address(String names) {
         return firstOf(names, type -> type == SqlType.ADDRESS ? "%1$s" : "nullif(%1$s::VARCHAR, '')::INET");
     }
 
-    /** For a column that also holds MAC addresses, which give NULL. */
+    /**
+     * Like {@link #address}, for a column that also holds MAC addresses. Text that is not an IP address becomes NULL.
+     */
     public String addressIfIp(String names) {
         return firstOf(names, type -> type == SqlType.ADDRESS ? "%1$s" : "try_address(%1$s::VARCHAR)");
     }
 
-    /** A count of packets or bytes keeps its own width. */
+    /** Returns an expression for a packet or byte count. Unlike {@link #number}, it leaves a HUGEINT column uncast. */
     public String count(String names) {
         return firstOf(names, type -> type == SqlType.BIGINT || type == SqlType.HUGEINT ? "%1$s" : "%1$s::BIGINT");
     }
@@ -77,22 +83,28 @@ public record FlowColumns(Dataset dataset) {
         return firstOf(names, type -> type == SqlType.BIGINT ? "%1$s" : "%1$s::BIGINT");
     }
 
-    /** A number, or the name of a service. An unknown name is an error, because a NULL would leave the flow out of a search for its port. */
+    /**
+     * Returns a port number expression, for a column of numbers or service names. An unknown name fails the query,
+     * because a NULL would silently leave the flow out of a search for its port.
+     */
     public String port(String names) {
         return firstOf(
                 names,
                 type -> type != SqlType.VARCHAR
                         ? "%1$s::BIGINT"
                         : "coalesce(try_cast(%1$s AS BIGINT), service_port(%1$s), CASE WHEN %1$s <> '*'"
-                                + " THEN error('INVALID_SQL: The port ' || %1$s || ' has no known number. Have the flows exported with numeric ports.') END)");
+                                + " THEN error('INVALID_SQL: The port ' || %1$s || ' has no known number. Export the flows with numeric ports.') END)");
     }
 
-    /** A number, or a name. */
+    /** Returns an IP protocol number expression, for a column of numbers or protocol names. */
     public String protocol(String names) {
         return firstOf(names, type -> type == SqlType.VARCHAR ? "protocol_number(%1$s)" : "%1$s::BIGINT");
     }
 
-    /** The TCP flags for a column of letters. Each entry of {@code bits} has a pattern, and the flags that a match stands for. */
+    /**
+     * Returns a TCP flags expression, for a column that spells the flags as letters. {@code bits} maps a regular
+     * expression to the flag bits that are set if the column matches it.
+     */
     public String flagsOfLetters(String names, Map<String, Integer> bits) {
         return firstOf(
                 names,
@@ -103,16 +115,20 @@ public record FlowColumns(Dataset dataset) {
                                 .collect(joining(" | ", "(", ")")));
     }
 
-    /** Fills in {@code template}, unless one of the values is absent. */
+    /** Formats {@code template} with the expressions, or returns {@link #ABSENT} if any of them is absent. */
     public static String combine(String template, String... values) {
         return List.of(values).contains(ABSENT) ? ABSENT : template.formatted((Object[]) values);
     }
 
+    /** Returns the expression {@code one}, or {@code other} if {@code one} is {@link #ABSENT}. */
     public static String firstPresent(String one, String other) {
         return one.equals(ABSENT) ? other : one;
     }
 
-    /** Nothing unless the dataset has the start, and an end or a duration in seconds. */
+    /**
+     * Returns the columns that say when a record was active, or empty unless the dataset has a start time and either an
+     * end time or a duration in seconds. Pass "" for a column that the format never has.
+     */
     public Optional<Lifetime> lifetime(String startNames, String endNames, String durationNames) {
         return field(startNames)
                 .filter(Field::isTimestamp)

@@ -13,16 +13,39 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** How one format's columns make a flow view. The values are SQL, as {@link FlowColumns} gives it. */
+/**
+ * Maps one format's columns to a flow view. The view is named DATASET_flows, and has the same columns for every format:
+ * ts, end_ts, src, dst, src_port, dst_port, protocol, tcp_flags, packets and bytes. Each row is one direction of a
+ * flow.
+ *
+ * <p>Addresses, ports, flags, counts and conditions are passed as SQL expressions over one record. Build them with
+ * {@link FlowColumns}, which converts the types and returns {@link FlowColumns#ABSENT} for a column that the dataset
+ * lacks. A view column that is absent or never set is NULL, and describe_hd says so. A typical mapping is:
+ *
+ * <pre>{@code
+ * new FlowMapping(columns.protocol("proto"))
+ *         .from(columns.address("src_ip"), columns.number("src_port"))
+ *         .to(columns.address("dst_ip"), columns.number("dst_port"))
+ *         .sent(FlowColumns.ABSENT, columns.count("packets"), columns.count("bytes"));
+ * }</pre>
+ *
+ * <p>The times are not mapped here. If the dataset has a lifetime ({@code KnownFormat.lifetime}), ts and end_ts are its
+ * start and end. Otherwise ts is the time column, and end_ts is NULL.
+ *
+ * <p>A mapping must count each packet once. Check whether the format needs {@link #returned} (both directions in one
+ * record), {@link #sampledAt} (unscaled counts), {@link #where} (records that are not flows), or {@link #observedBy} or
+ * {@link #fromExporters} (a flow that is logged more than once).
+ */
 public final class FlowMapping {
     private static final String DESCRIPTION =
             "The flows of %s in the standard columns: a row for each direction that had packets,"
                     + " with sampling applied. Use it for questions about traffic.";
 
     /**
-     * Where two observers logged a flow, it keeps the rows of the one that saw more bytes of it. They cut the flow into rows at
-     * different times, so rows cannot be paired. Ten minutes is the longest interval that a cloud's row covers, so after a
-     * longer pause the same addresses and ports are another flow.
+     * Deduplicates a flow that two observers logged, by keeping the rows of the observer that saw more of its bytes.
+     * Rows cannot be paired one to one, because each observer splits the flow into rows at different times. A row of a
+     * cloud flow log covers at most ten minutes, so after a longer pause the same addresses and ports count as a new
+     * flow.
      */
     private static final String ONE_OBSERVER = """
             SELECT * EXCLUDE (observer, is_new, flow_number, observed) FROM (
@@ -48,67 +71,91 @@ public final class FlowMapping {
     private String remark = "";
     private final List<String> notes = new ArrayList<>();
 
+    /** Starts a mapping. {@code protocol} is an expression for the IP protocol number. */
     public FlowMapping(String protocol) {
         this.protocol = protocol;
     }
 
+    /** Sets the source of a record. */
     public FlowMapping from(String address, String port) {
         source = new Endpoint(address, port);
         return this;
     }
 
+    /** Sets the destination of a record. */
     public FlowMapping to(String address, String port) {
         destination = new Endpoint(address, port);
         return this;
     }
 
-    /** What the source sent. */
+    /**
+     * Sets what the source sent. {@code flags} is the TCP flags as a bit mask. A record whose counts are both 0 yields
+     * no row, but a record whose counts are both NULL, such as a denied flow, yields one.
+     */
     public FlowMapping sent(String flags, String packets, String bytes) {
         sent = new Traffic(flags, packets, bytes);
         return this;
     }
 
-    /** What the destination sent, in a format that has both directions in one record. */
+    /**
+     * Sets what the destination sent, for a format that has both directions in one record. If either count is above 0,
+     * the record yields a second row with the source and destination swapped.
+     */
     public FlowMapping returned(String flags, String packets, String bytes) {
         returned = new Traffic(flags, packets, bytes);
         return this;
     }
 
+    /**
+     * Multiplies packets and bytes by the sampling rate, which is N if one packet in N was sampled. A rate of 0 or NULL
+     * counts as 1. Do not call this if the log's counts are already scaled.
+     */
     public FlowMapping sampledAt(String rate) {
         samplingRate = rate;
         return this;
     }
 
-    /** Which records are flows. */
+    /** Limits the view to the records for which the SQL condition is true. An absent condition keeps every record. */
     public FlowMapping where(String isFlow) {
         condition = isFlow;
         return this;
     }
 
-    /** For a format that logs a flow at both its ends. {@code text} tells the two apart. */
+    /**
+     * Deduplicates a format that logs a flow at both of its ends. {@code text} is a text expression that identifies the
+     * observer, such as an interface id. The view keeps the rows of the observer that saw more of the flow's bytes.
+     */
     public FlowMapping observedBy(String text) {
         observer = text;
         return this;
     }
 
-    /** A sentence for the view's description. */
+    /** Sets the text that ends the view's description in describe_hd, replacing any earlier remark. */
     public FlowMapping remark(String sentence) {
         remark = " " + sentence;
         return this;
     }
 
-    /** For routers' exports, whose samples of one flow cannot be matched with each other. */
+    /**
+     * Sets a {@link #remark} that warns of duplicates in routers' exports. The view cannot remove them, because
+     * different routers' samples of one flow cannot be matched with each other.
+     */
     public FlowMapping fromExporters() {
-        return remark("A flow that passed several exporters is there once for each.");
+        return remark("A flow that passed through several exporters appears once for each of them.");
     }
 
-    /** A sentence for every answer. */
+    /**
+     * Adds a note to every query result that reads the view. Use it for a caveat that could make an answer misleading.
+     */
     public FlowMapping note(String sentence) {
         notes.add(sentence);
         return this;
     }
 
-    /** The view of the dataset {@code name}. It reads {@code table}, whose time column becomes ts, so that a window applies to ts. */
+    /**
+     * Returns the flow view of the dataset {@code name}. The view reads {@code table}, whose time column becomes ts, so
+     * that a query's window applies to ts.
+     */
     public View toView(String name, Dataset table) {
         Map<String, String> forward = columns(table, source, destination, sent);
         String sql = select(table, forward, sent, true);
@@ -130,7 +177,7 @@ public final class FlowMapping {
         String start = time == null ? ABSENT : asTimestamp(time, FlowColumns.reference(time));
         String end = table.lifetimeFromTime()
                 .map(lifetime -> asTimestamp(lifetime.start(), lifetime.endSql(FlowColumns.ROW + ".")))
-                // Exporters write 0 where they have no end.
+                // Exporters write 0 for an unknown end time, so an end before the start becomes NULL.
                 .map(sql -> "CASE WHEN %1$s >= %2$s THEN %1$s END".formatted(sql, start))
                 .orElse(ABSENT);
         List<String> values = List.of(
@@ -158,7 +205,9 @@ public final class FlowMapping {
         return FlowColumns.firstPresent(FlowColumns.combine("%s * greatest(%s, 1)", count, samplingRate), count);
     }
 
-    /** A record with no counts at all, such as a denied flow, stands for its forward direction. */
+    /**
+     * Returns the SELECT for one direction. A record with no counts, such as a denied flow, yields only a forward row.
+     */
     private String select(Dataset table, Map<String, String> columns, Traffic traffic, boolean isForward) {
         String values = StandardFlows.COLUMNS.stream()
                 .map(field -> (ABSENT.equals(columns.get(field.name()))

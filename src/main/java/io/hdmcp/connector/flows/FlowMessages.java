@@ -5,13 +5,19 @@ import io.hdmcp.model.View;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The flow message of goflow2, from which Akvorado's table derives. Its columns are named as in src_addr, or as in SrcAddr. */
+/**
+ * The flow mapping for goflow2's flow message, from which Akvorado's table also derives. Column names may be in either
+ * style: src_addr or SrcAddr.
+ */
 public final class FlowMessages {
     private static final String SAMPLING_RATE = "sampling_rate samplingrate";
 
     private FlowMessages() {}
 
-    /** For a table. Without the sampling rate its totals could be far too low, so it then has no view. */
+    /**
+     * Returns the flow view of a ClickHouse table, or empty unless it has goflow2's bytes, time and sampling rate
+     * columns. The rate is required because totals without it could be far too low.
+     */
     public static Optional<View> viewOf(Dataset table) {
         FlowColumns columns = new FlowColumns(table);
         return Stream.of(

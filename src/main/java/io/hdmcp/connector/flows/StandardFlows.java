@@ -27,7 +27,7 @@ public final class StandardFlows {
         layout.add(
                 "ts",
                 FieldType.TIMESTAMP,
-                "When the flow began, or else when it was logged. The window applies to it.");
+                "When the flow began, or when it was logged if its start is unknown. The window applies to it.");
         layout.add("end_ts", FieldType.TIMESTAMP, "When it ended.");
         layout.add("src", FieldType.IPV6, "The sender of this direction.");
         layout.add("dst", FieldType.IPV6, "");
@@ -41,8 +41,11 @@ public final class StandardFlows {
     }
 
     /**
-     * The view that stands for {@link #TABLE}. With no {@code name}, it is of the table of that name, or else of the only flows
-     * that there are. {@code views} are the operator's, and then the catalog's.
+     * Returns the view that a named query reads as {@link #TABLE}.
+     *
+     * @param name the dataset or view to read. If it is empty, the one named "flows" is read or, failing that, the only
+     *     source of flows in the catalog
+     * @param views the operator's views, followed by the catalog's
      */
     public static View choose(String name, Catalog catalog, List<View> views) {
         List<String> choices = Stream.concat(
@@ -62,7 +65,7 @@ public final class StandardFlows {
                 .orElseThrow(() -> new Failure(
                         INVALID_ARGUMENT,
                         choices.isEmpty()
-                                ? "This query needs flows, and no dataset here that can be used has a flow view or the columns ts, src, dst and bytes. Call describe_hd."
+                                ? "This query needs flows, but no usable dataset has a flow view or the columns ts, src, dst and bytes. Call describe_hd."
                                 : (name.isEmpty()
                                                 ? "This query needs to know which flows to read."
                                                 : Failure.quote(name) + " has no flows.")
@@ -78,7 +81,10 @@ public final class StandardFlows {
                         .map(dataset -> reading("*" + nullsForLacking(dataset), dataset.name())));
     }
 
-    /** The shipped queries give a true answer without these columns. */
+    /**
+     * Returns a NULL select item for each optional column that the dataset lacks. The built-in named queries answer
+     * correctly without these columns.
+     */
     private static String nullsForLacking(Dataset dataset) {
         return COLUMNS.stream()
                 .filter(column -> column.name().matches("end_ts|tcp_flags|packets")

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What Argus's ra prints. */
+/** The output of Argus's ra client. */
 final class Argus extends KnownFormat {
 
     Argus() {

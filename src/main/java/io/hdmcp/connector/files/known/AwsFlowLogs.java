@@ -15,12 +15,12 @@ final class AwsFlowLogs extends KnownFormat {
     AwsFlowLogs() {
         super(
                 "AWS VPC flow logs",
-                "Each row is one direction of a flow at one network interface, so traffic between two logged interfaces is there twice.",
+                "Each row is one direction of a flow at one network interface, so traffic between two logged interfaces appears twice.",
                 """
                 start | TIME | The first packet in this aggregation interval.
-                end | TIME | The last packet in it. Write this name in double quotes.
+                end | TIME | The last packet in this aggregation interval. Write this name in double quotes.
                 account_id | MIXED |
-                srcaddr dstaddr | ADDRESS | On the interface's own side, its private address. See pkt_srcaddr and pkt_dstaddr if they are there.
+                srcaddr dstaddr | ADDRESS | On the interface's own side, its private address. See pkt_srcaddr and pkt_dstaddr if the log has them.
                 pkt_srcaddr pkt_dstaddr | ADDRESS | The address in the packets, also behind a NAT gateway.
                 protocol | | The IP protocol: 6 is TCP, 17 UDP and 1 ICMP.
                 action | | ACCEPT or REJECT, by a security group or network ACL.

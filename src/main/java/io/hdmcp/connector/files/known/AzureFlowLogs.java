@@ -49,7 +49,7 @@ final class AzureFlowLogs extends KnownFormat {
                 packets_received bytes_received | INTEGER | From the destination. Bytes include headers.
                 rule | TEXT | The rule that allowed or denied it.
                 acl_id | TEXT | The security group or other resource that has the rule.
-                mac | TEXT | The network interface that logged it. A flow between two logged interfaces is there twice.
+                mac | TEXT | The network interface that logged it. A flow between two logged interfaces appears twice.
                 resource_id | TEXT | The resource that is logged.
                 """);
     }
@@ -66,7 +66,7 @@ final class AzureFlowLogs extends KnownFormat {
                 .to(columns.address("dst_ip"), columns.number("dst_port"))
                 .sent(FlowColumns.ABSENT, columns.count("packets_sent"), columns.count("bytes_sent"))
                 .returned(FlowColumns.ABSENT, columns.count("packets_received"), columns.count("bytes_received"))
-                // A denied flow has only the row with which it begins.
+                // A 'B' (begin) row has no counts and is dropped, unless the flow was denied and so has no other row.
                 .where("%s IS DISTINCT FROM 'B' OR %s = 'D'"
                         .formatted(columns.text("flow_state"), columns.text("decision")))
                 .observedBy("concat(%s, %s)".formatted(columns.text("mac"), columns.text("resource_id")))
@@ -79,7 +79,7 @@ final class AzureFlowLogs extends KnownFormat {
                 && head.contains("\"flows\"");
     }
 
-    /** Gives each tuple as a JSON array: the tuple's text, and then the values of the objects around it. */
+    /** Emits each flow tuple as a JSON array of the tuple's text, followed by the values of its enclosing objects. */
     static final class Tuples implements Converter {
         /** One record holds a minute of an interface's flows, and is read into memory as a tree. */
         private static final int MAX_RECORD_BYTES = 32_000_000;
@@ -103,7 +103,7 @@ final class AzureFlowLogs extends KnownFormat {
         private static final int STATE = TUPLE_COLUMNS.indexOf("flow_state");
 
         private static final List<String> CONTEXT_COLUMNS = List.of("rule", "acl_id", "mac", "resource_id");
-        /** For each of those columns, the keys that hold it in either kind of log. */
+        /** For each of {@link #CONTEXT_COLUMNS}, the JSON keys that hold it in the two kinds of log. */
         private static final List<List<String>> CONTEXT_KEYS = List.of(
                 List.of("rule"),
                 List.of("aclID"),
@@ -173,20 +173,20 @@ final class AzureFlowLogs extends KnownFormat {
             };
         }
 
-        /** The values of {@link #TUPLE_COLUMNS}, and the encryption. */
+        /** Returns the values of {@link #TUPLE_COLUMNS}, followed by the encryption value. */
         private static List<String> valuesOf(String tuple) {
             List<String> values = new ArrayList<>(List.of(tuple.split(",", -1)));
             // Version 1 of a security group's log ends at the decision.
             if (values.size() != TUPLE_COLUMNS.size() && values.size() != DECISION + 1) {
-                throw new BadRecord("the flow tuple has " + values.size() + " values, and not 8 or 13");
+                throw new BadRecord("the flow tuple has " + values.size() + " values instead of 8 or 13");
             }
             values.addAll(Collections.nCopies(TUPLE_COLUMNS.size() + 1 - values.size(), ""));
             String protocol = values.get(PROTOCOL);
             if (protocol.equals("T") || protocol.equals("U")) {
                 values.set(PROTOCOL, protocol.equals("T") ? "6" : "17");
             } else {
-                // A virtual network's log has the state and the encryption where the other has the decision and the
-                // state.
+                // A virtual network's log has the state and the encryption in the positions where a security group's
+                // log has the decision and the state.
                 values.set(TUPLE_COLUMNS.size(), values.get(STATE));
                 values.set(STATE, values.get(DECISION));
                 values.set(DECISION, values.get(STATE).equals("D") ? "D" : "A");

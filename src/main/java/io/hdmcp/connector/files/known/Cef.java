@@ -56,7 +56,10 @@ final class Cef extends KnownFormat {
                 firstPresent(sample, "rt", "start", "end", "time_received"), ReadOptions.NO_TIME_COLUMN);
     }
 
-    /** A header of seven values that end in bars, and then key=value pairs, whose values have escapes and no quotes. */
+    /**
+     * Parses CEF lines: seven header values, each ended by '|', and then key=value pairs whose values are escaped
+     * rather than quoted.
+     */
     static final class Lines implements TextFormat {
         private static final Pattern START = Pattern.compile("(?<![\\w\"])CEF: ?(?=\\d+\\|)");
         private static final Pattern KEY = Pattern.compile("(?<![^ ])([\\w.-]{1,100}+)=");

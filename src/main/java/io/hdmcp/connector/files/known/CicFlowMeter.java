@@ -16,7 +16,7 @@ final class CicFlowMeter extends KnownFormat {
                 protocol | | The IP protocol: 6 is TCP and 17 UDP.
                 total_length_of_fwd_packets total_length_of_fwd_packet totlen_fwd_pkts | | Payload bytes in the forward direction.
                 total_length_of_bwd_packets total_length_of_bwd_packet totlen_bwd_pkts | | Payload bytes in the backward direction.
-                flow_bytes_s flow_byts_s flow_packets_s flow_pkts_s | DECIMAL | For each second. It is Infinity or NULL where the duration is 0, so filter with isfinite().
+                flow_bytes_s flow_byts_s flow_packets_s flow_pkts_s | DECIMAL | Per second. It is Infinity or NULL where the duration is 0, so filter with isfinite().
                 label | TEXT | The class that the dataset's authors gave the flow.
                 """);
     }

@@ -19,8 +19,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Chooses how a file is read. A new format is one class, and one entry here. */
+/**
+ * Detects a file's syntax from its content, and its {@link KnownFormat} from its column names. For a file that is not
+ * Parquet, {@link #converterFor} is tried first, and then {@link #textFormatFor}. The package documentation lists the
+ * steps for adding a format.
+ */
 public final class Formats {
+    /**
+     * Every known format. The first match wins, so a format must precede any broader one that also matches its columns.
+     * {@link KnownFormat#NONE} matches everything, and must be last.
+     */
     private static final List<KnownFormat> KNOWN = Stream.concat(
                     Zeek.LOGS.stream(),
                     Stream.of(
@@ -43,7 +51,7 @@ public final class Formats {
 
     private Formats() {}
 
-    /** {@code columns} are in lower case. */
+    /** Returns the first format that matches these lower-case column names, or {@link KnownFormat#NONE}. */
     public static KnownFormat recognize(Set<String> columns) {
         return KNOWN.stream()
                 .filter(format -> format.matches(columns))
@@ -51,12 +59,18 @@ public final class Formats {
                 .orElseThrow();
     }
 
-    /** A note for every answer, if the file's name says that a collector is still writing it. It cannot be read until it is renamed. */
+    /**
+     * Returns a note for every query result if the file's name shows that a collector is still writing it. Such a file
+     * is not read until the collector renames it.
+     */
     public static Optional<String> unfinishedNote(Path file) {
         return NfdumpPrograms.unfinishedNote(file);
     }
 
-    /** Nothing for a file whose records are lines. */
+    /**
+     * Returns the converter for a file that must be read whole, or empty if the file's records are lines. Products'
+     * JSON documents are tested before the generic {@link JsonDocument}, which would also match them.
+     */
     public static Optional<Converter> converterFor(InputFile file) throws IOException {
         if (NfdumpPrograms.canRead(file)) {
             return Optional.of(new NfdumpPrograms());
@@ -71,7 +85,12 @@ public final class Formats {
         return JsonDocument.matches(file) ? Optional.of(new JsonDocument()) : Optional.empty();
     }
 
-    /** Nothing if the file does not yet say. */
+    /**
+     * Returns the syntax of a text file, or empty if too little of the file has been written to tell. The first match
+     * wins. Delimited text is the fallback, and throws if the file has no clear header.
+     *
+     * @param head the file's first lines that are not blank
+     */
     public static Optional<TextFormat> textFormatFor(Path path, List<TextFormat.Line> head, ReadOptions options) {
         if (head.isEmpty()) {
             return Optional.empty();
@@ -83,7 +102,7 @@ public final class Formats {
         if (first.contains("\0") || first.contains("\uFFFD")) {
             throw new SetupException(
                     LineReader.location(path, head.get(0).number())
-                            + ": it is not UTF-8 text, Parquet, a pcap or a file of nfcapd's. If it is text, save it as UTF-8.");
+                            + ": it is not UTF-8 text, Parquet, a pcap or an nfcapd file. If it is text, save it as UTF-8.");
         }
         if (ZeekTsv.isHeader(first)) {
             return ZeekTsv.of(path, head);

@@ -15,10 +15,10 @@ final class GcpFlowLogs extends KnownFormat {
     GcpFlowLogs() {
         super(
                 "Google Cloud VPC flow logs",
-                "Each row is one direction of a sampled flow. Traffic between two logged VMs is there twice, once for each jsonPayload_reporter.",
+                "Each row is one direction of a sampled flow. Traffic between two logged VMs appears twice, once for each jsonPayload_reporter.",
                 """
                 jsonpayload_start_time | TIME | The first packet in this aggregation interval.
-                jsonpayload_end_time | TIME | The last packet in it.
+                jsonpayload_end_time | TIME | The last packet in this aggregation interval.
                 timestamp | TIME | When the entry was logged.
                 jsonpayload_bytes_sent | INTEGER | Payload bytes from the source, without headers, estimated from samples.
                 jsonpayload_packets_sent | INTEGER | Packets from the source, estimated from samples.

@@ -14,9 +14,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One product's log, recognised by the names of its columns, whichever syntax the file has. Names here are in lower case. */
+/**
+ * One product's log, recognised by its column names in whichever syntax the file has. The package documentation lists
+ * the steps for adding one.
+ *
+ * <p>Every column name in this class and its subclasses is the SQL name in lower case. Each character other than a
+ * letter or a digit becomes an underscore, and nested JSON keys are joined with one. For example, "Flow Duration" is
+ * flow_duration, and "id.orig_h" is id_orig_h.
+ *
+ * <p>One instance serves all files and threads, so a subclass must have no mutable state.
+ */
 public abstract class KnownFormat {
-    /** For the files that no other format recognises. */
+    /** The fallback format, which matches any file and adds nothing to it. */
     public static final KnownFormat NONE = new KnownFormat("", "", "") {
         @Override
         boolean matches(Set<String> columns) {
@@ -29,19 +38,29 @@ public abstract class KnownFormat {
         }
     };
 
-    /** The Unix time 0 as it is printed in any time zone, or a date of zeros. */
+    /** Matches Unix time 0 as printed in a local time zone, or a date of all zeros. */
     private static final Pattern ZERO_TIME =
             Pattern.compile("(1970-01-01|1969-12-31|0000-00-00).\\d\\d:[03]0:00(\\.0+)?(\\+00)?");
 
-    /** In words that can follow "read as". */
+    /** The format's name in a dataset's description, worded to follow "read as", such as "AWS VPC flow logs". */
     public final String name;
-    /** What someone who writes SQL for it must know, as sentences. It may be empty. */
+    /**
+     * Sentences for the dataset's description that tell the author of a query what a row is and how to avoid counting
+     * traffic twice. May be empty.
+     */
     public final String summary;
 
     private final Map<String, DeclaredType> types = new HashMap<>();
     private final Map<String, String> descriptions = new HashMap<>();
 
-    /** Each line of {@code columnTable} is "names | type | description". The type is a {@link DeclaredType}, or blank to infer it. */
+    /**
+     * Creates a format with the given {@link #name} and {@link #summary}.
+     *
+     * @param columnTable lines of the form "names | type | description", such as "srcip dstip | ADDRESS |". Both bars
+     *     are required. The names are separated by spaces, and share the type and the description. The type is the name
+     *     of a {@link DeclaredType}, or blank to infer it. The description is shown by describe_hd, and may be blank. A
+     *     column that is not listed is still imported, and a listed column need not be in the file.
+     */
     KnownFormat(String name, String summary, String columnTable) {
         this.name = name;
         this.summary = summary;
@@ -55,61 +74,94 @@ public abstract class KnownFormat {
         });
     }
 
+    /**
+     * Returns whether these columns identify the format. It is called with the columns of a file's first records (at
+     * most 100), and again with all the columns of a file and of a dataset. Test for a few distinctive columns that are
+     * always present, and allow any others.
+     */
     abstract boolean matches(Set<String> columns);
 
     /**
-     * The column that windows apply to, "none", or null to choose it as for any other file.
+     * Returns the time column, which a query's window applies to. The user's --time-column overrides it.
      *
-     * @param sample the first value of each column, which may be empty
+     * @param sample maps each column to its first value in the file. The value is empty if the first records have none,
+     *     and for Parquet
+     * @return a column's name, "DATE+CLOCK" to join a date column and a time-of-day column, "none" if the log has no
+     *     time column, or null to detect the column as for a file of no known format
      */
     public @Nullable String timeColumn(Map<String, String> sample) {
         return null;
     }
 
-    /** {@code fromFile} is what the file's syntax says. A type that the file itself declares is never overruled. */
+    /**
+     * Returns the type to read a column as. The column table's type applies, unless the file itself declares a definite
+     * type, as Parquet and Zeek's TSV can. Override this for columns that the table cannot list by name.
+     *
+     * @param fromFile the type according to the file's syntax
+     */
     public DeclaredType typeOf(String column, DeclaredType fromFile) {
         DeclaredType own = types.getOrDefault(column, fromFile);
         return fromFile.isTrusted() || (own == DeclaredType.MIXED && fromFile.isString()) ? fromFile : own;
     }
 
-    /** Whether any two files that it recognises belong in one dataset, however their columns differ. */
+    /**
+     * Returns whether any two files of this format belong in one dataset, however much their columns differ. A format
+     * that matches several unrelated kinds of log must return false.
+     */
     public boolean isOneKindOfLog() {
         return true;
     }
 
-    /** Empty if there is none. */
+    /** Returns the column's description, or an empty string if it has none. */
     public String descriptionOf(String column) {
         return descriptions.getOrDefault(column, "");
     }
 
-    /** Nothing to look for an end by its name, as for any other dataset. */
+    /**
+     * Returns the columns that say when a record began and ended, usually from {@link FlowColumns#lifetime}. They let a
+     * query find the records that were active in its window, and supply a flow view's ts and end_ts. If this returns
+     * empty, an end column is looked for by its name, as in any other dataset.
+     */
     public Optional<Lifetime> lifetime(FlowColumns columns) {
         return Optional.empty();
     }
 
-    /** Nothing if its records are not flows. */
+    /** Returns the mapping for the dataset's flow view, or empty if the dataset is to have no flow view. */
     public Optional<FlowMapping> flows(FlowColumns columns) {
         return Optional.empty();
     }
 
-    /** Whether the line is a summary or the like, and no record. */
+    /**
+     * Returns whether a line of a text file is not a record, such as a closing summary. Such a line is skipped, and is
+     * not reported as unreadable.
+     */
     public boolean isTrailer(LineReader line) {
         return false;
     }
 
-    /** Rewrites the values of a record that would be misread as they are. */
+    /**
+     * Rewrites values that would otherwise be misread, such as a 0 that means "no time". It is called for each record
+     * after parsing and before type inference, except in Parquet files. Use {@link RecordBuffer#find} to get a column
+     * of the current record.
+     */
     public void correct(RecordBuffer record) {}
 
-    /** Whether the value "-" means NULL, as it does in most logs. */
+    /** Returns whether the value "-" means NULL, as it does in most logs. Parquet files ignore this method. */
     public boolean isDashNull() {
         return true;
     }
 
+    /**
+     * Returns the first of {@code columns} that the file has, or null if it has none. A helper for {@link #timeColumn}.
+     */
     static @Nullable String firstPresent(Map<String, String> sample, String... columns) {
         return Stream.of(columns).filter(sample::containsKey).findFirst().orElse(null);
     }
 
-    /** For exporters that write the time 0 where they have none. */
+    /**
+     * Sets the column to NULL if it holds time 0, which exporters write for an unknown time. A helper for
+     * {@link #correct}.
+     */
     static void clearIfZeroTime(RecordBuffer record, String column) {
         record.find(column).filter(KnownFormat::isZeroTime).ifPresent(time -> time.put(""));
     }
@@ -122,7 +174,10 @@ public abstract class KnownFormat {
                         && ZERO_TIME.matcher(text).matches());
     }
 
-    /** For exporters that write 0 where a flow has no start. The collector's arrival time is then the only time that it has. */
+    /**
+     * Replaces a start time of 0, which exporters write for an unknown start, with the time at which the collector
+     * received the flow. Otherwise the flow would be dated 1970. A helper for {@link #correct}.
+     */
     static void useArrivalIfStartIsZero(RecordBuffer record, String start, String arrival) {
         record.find(start)
                 .filter(KnownFormat::isZeroTime)

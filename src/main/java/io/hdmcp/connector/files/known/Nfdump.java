@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What nfdump prints as CSV or JSON, and what {@link NfdumpPrograms} gets from it. */
+/** nfdump's CSV and JSON output, and the records that {@link NfdumpPrograms} produces. */
 final class Nfdump extends KnownFormat {
     private static final Pattern SUMMARY = Pattern.compile(
             "Summary|No match(ing|ed) flows|flows,bytes,packets,avg_bps,avg_pps,avg_bpp|\\d+(,\\d+){5}");
@@ -35,11 +35,11 @@ final class Nfdump extends KnownFormat {
                 sp srcport src_port | INTEGER | The source port.
                 dp dstport dst_port | INTEGER | The destination port. For ICMP it is 256 times the type, plus the code.
                 pr proto | MIXED | The IP protocol. As a number, 6 is TCP, 17 UDP and 1 ICMP.
-                flg tcp_flags | TEXT | The TCP flags of all its packets, at their places in CEUAPRSF.
+                flg tcp_flags | TEXT | The TCP flags of all its packets, as letters in the order CEUAPRSF.
                 ipkt packets in_packets | INTEGER | Packets from the source to the destination.
                 ibyt bytes in_bytes | INTEGER | IP bytes from the source to the destination.
                 opkt out_packets | INTEGER | Packets in the reverse direction. It is 0 unless the exporter sends both directions in one record.
-                obyt out_bytes | INTEGER | IP bytes in the reverse direction, likewise.
+                obyt out_bytes | INTEGER | IP bytes in the reverse direction. It is 0 unless the exporter sends both directions in one record.
                 in input_snmp | | The SNMP index of the input interface.
                 out output_snmp | | The SNMP index of the output interface.
                 sas das | | The AS number of the source and of the destination, or 0 if unknown.
@@ -72,7 +72,7 @@ final class Nfdump extends KnownFormat {
         return Optional.of(new FlowMapping(columns.protocol("pr proto"))
                 .from(columns.address("sa srcaddr src4_addr src6_addr"), columns.number("sp srcport src_port"))
                 .to(columns.address("da dstaddr dst4_addr dst6_addr"), columns.number("dp dstport dst_port"))
-                // Older versions print the flags in hex if one of the two highest is set.
+                // Older versions of nfdump print the flags in hex if either of the two highest bits is set.
                 .sent(
                         FlowColumns.combine("coalesce(try_cast(%s AS BIGINT), %s)", columns.text(FLAGS), letters),
                         columns.count("ipkt packets in_packets"),
@@ -91,7 +91,10 @@ final class Nfdump extends KnownFormat {
         return line.length() < MAX_SUMMARY_BYTES && SUMMARY.matcher(line.text()).matches();
     }
 
-    /** As a decimal, ICMP's 3.1 and 3.10 would be the same port. */
+    /**
+     * Replaces unset times, and converts an ICMP port written as type.code to 256 * type + code. Read as decimal
+     * numbers, 3.1 and 3.10 would be the same port.
+     */
     @Override
     public void correct(RecordBuffer record) {
         useArrivalIfStartIsZero(record, "ts", "tr");

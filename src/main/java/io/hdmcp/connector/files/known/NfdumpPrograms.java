@@ -26,17 +26,23 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Reads the files of nfcapd and sfcapd with the nfdump program, and a packet capture by first making flows of it with nfpcapd. */
+/** Reads nfcapd and sfcapd files by running nfdump. A packet capture is first converted to flows by running nfpcapd. */
 final class NfdumpPrograms implements Converter {
-    /** Tags of nfdump's own output format. Its CSV has the same names, but differs between versions and drops milliseconds. */
+    /**
+     * The tags of the custom output format that nfdump is run with. Its built-in CSV has the same column names, but
+     * differs between versions and drops milliseconds.
+     */
     private static final List<String> TAGS = List.of(
             "ts", "te", "td", "sa", "da", "sp", "dp", "pr", "flg", "stos", "ipkt", "ibyt", "opkt", "obyt", "in", "out",
             "sas", "das", "smk", "dmk", "dir", "nh", "svln", "dvln", "ra", "tr");
-    /** These are printed in UTC. The tags for Unix times are not used, as nfdump 1.7.1 gets the milliseconds of %ter wrong. */
+    /**
+     * The tags that hold times, which are printed in UTC. The Unix time tags are not used, because nfdump 1.7.1 gets
+     * the milliseconds of %ter wrong.
+     */
     private static final Set<String> TIME_TAGS = Set.of("ts", "te", "tr");
 
     private static final String[] NFCAPD = {"0ca50100", "0ca50200"};
-    /** pcap in either byte order, with microseconds or nanoseconds, and pcapng. */
+    /** The magic numbers of pcap (either byte order, in microseconds or nanoseconds) and of pcapng. */
     private static final String[] CAPTURE = {"d4c3b2a1", "a1b2c3d4", "4d3cb2a1", "a1b23c4d", "0a0d0d0a"};
 
     private static final Pattern CAPTURE_TOTALS =
@@ -51,7 +57,7 @@ final class NfdumpPrograms implements Converter {
     static Optional<String> unfinishedNote(Path file) {
         return String.valueOf(file.getFileName()).matches("nfcapd\\.current(\\.\\d+)?")
                 ? Optional.of(
-                        "The flows that have arrived since the collector last finished a file are left out. It finishes one every five minutes, unless its -t says otherwise.")
+                        "The flows that have arrived since the collector last finished a file are left out. nfcapd finishes a file every five minutes, unless its -t option sets another interval.")
                 : Optional.empty();
     }
 
@@ -108,14 +114,20 @@ final class NfdumpPrograms implements Converter {
                         : "")
                 + (skipped > 0
                         ? "nfpcapd could not decode " + skipped + " of the packets in " + capture.getFileName()
-                                + ", so no flow counts them."
+                                + ", so they are not counted in any flow."
                         : "");
         return Optional.of(note.strip()).filter(text -> !text.isEmpty());
     }
 
-    /** Runs the programs for one of the user's files. Their output goes to files, so that the wait for them can be interrupted. */
+    /**
+     * Runs the programs for one of the user's files. Their output is redirected to files, so that waiting for them can
+     * be interrupted.
+     */
     private record Run(Path source, Path scratch, long timeoutSeconds) {
-        /** The flows of a capture have no arrival time, for which nfpcapd would give the time of the import. */
+        /**
+         * {@code haveArrival} is false for a capture, because nfpcapd would report the time of the import as its flows'
+         * arrival time.
+         */
         void printFlows(List<Path> files, boolean haveArrival, Output out) throws IOException, InterruptedException {
             String format = TAGS.stream()
                     .map(tag ->
@@ -144,7 +156,7 @@ final class NfdumpPrograms implements Converter {
             ProcessBuilder builder = new ProcessBuilder(command)
                     .redirectOutput(scratch.resolve("out").toFile())
                     .redirectError(scratch.resolve("err").toFile());
-            // The program decodes packets that anyone may have sent, so it gets none of our secrets.
+            // The program decodes untrusted packets, so it must not inherit secrets from the environment.
             builder.environment().keySet().retainAll(Set.of("PATH", "LD_LIBRARY_PATH"));
             builder.environment().put("TZ", "UTC");
             Process process;
@@ -153,7 +165,7 @@ final class NfdumpPrograms implements Converter {
             } catch (IOException missing) {
                 throw new SetupException(
                         source + ": reading it needs the program " + command[0]
-                                + ", which could not be started. Install the package nfdump, as with apt install nfdump or brew install nfdump, and start hd-mcp again.");
+                                + ", which could not be started. Install the package nfdump (apt install nfdump, or brew install nfdump) and restart hd-mcp.");
             }
             try {
                 if (!process.waitFor(timeoutSeconds, TimeUnit.SECONDS)) {

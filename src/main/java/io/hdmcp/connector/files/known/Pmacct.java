@@ -36,7 +36,10 @@ final class Pmacct extends KnownFormat {
         return columns.lifetime("timestamp_start", "timestamp_end", "");
     }
 
-    /** Once pmacct has applied the sampling rate itself, it prints the rate as 1 or 0. */
+    /**
+     * The counts are never scaled twice, because pmacct prints the sampling rate as 1 or 0 if it has applied the rate
+     * itself.
+     */
     @Override
     public Optional<FlowMapping> flows(FlowColumns columns) {
         return Optional.of(new FlowMapping(columns.protocol("ip_proto"))

@@ -17,7 +17,7 @@ final class Suricata extends KnownFormat {
                 "It mixes kinds of event, so filter by event_type. For traffic, count only event_type = 'flow', because each alert repeats its flow's running totals.",
                 """
                 timestamp | TIME | When the event was logged. For a flow, that is after it ended.
-                event_type | | The kind of event. Its own columns begin with this name.
+                event_type | | The kind of event. The columns specific to a kind begin with its name.
                 flow_id | | The same in every event of one flow.
                 src_ip | ADDRESS | The source. In a flow event it is the client, and in an alert the sender of the packet.
                 dest_ip | ADDRESS | The destination.
@@ -52,7 +52,9 @@ final class Suricata extends KnownFormat {
         return columns.lifetime(columns.has("flow_end") ? "flow_start" : "netflow_start", "flow_end netflow_end", "");
     }
 
-    /** A log that has both flow and netflow events has each flow in both. */
+    /**
+     * Uses netflow events only if the log has no flow events, because a log with both kinds records each flow in both.
+     */
     @Override
     public Optional<FlowMapping> flows(FlowColumns columns) {
         FlowMapping mapping = new FlowMapping(columns.protocol("proto"))

@@ -23,9 +23,12 @@ import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What tshark prints with -T fields -E header=y, or with -T json. Its columns are Wireshark's field names. */
+/** The output of tshark with -T fields -E header=y, or with -T json. Its columns are Wireshark's field names. */
 final class Tshark extends KnownFormat {
-    /** The fields of the headers that tunnels and ICMP errors repeat. tshark joins their values with commas. */
+    /**
+     * The fields of headers that occur more than once in tunnelled packets and ICMP errors. tshark joins their values
+     * with commas.
+     */
     private static final List<String> LAYERED = List.of(
             "eth_src",
             "eth_dst",
@@ -87,7 +90,9 @@ final class Tshark extends KnownFormat {
         return firstPresent(sample, "frame_time_epoch", "frame_time_utc", "frame_time");
     }
 
-    /** tshark's JSON has every value as a string. */
+    /**
+     * Infers unlisted columns from their values, even from JSON strings, because tshark's JSON quotes its numbers too.
+     */
     @Override
     public DeclaredType typeOf(String column, DeclaredType fromFile) {
         DeclaredType listed = super.typeOf(column, fromFile);
@@ -117,10 +122,14 @@ final class Tshark extends KnownFormat {
         return head.stripLeading().startsWith("[") && head.contains("\"_source\"") && head.contains("\"layers\"");
     }
 
-    /** Gives each packet as one flat object, with the values of a repeated field joined as -T fields joins them. */
+    /**
+     * Emits each packet as one flat object. The values of a repeated field are joined with commas, as -T fields does.
+     */
     static final class JsonPackets implements Converter {
         private static final JsonFactory JSON = new JsonFactory();
-        /** The other keys are headings, such as "Timestamps", or are made of the packet's own data. */
+        /**
+         * Matches a field name. The other keys are headings, such as "Timestamps", or are built from the packet's data.
+         */
         private static final Pattern FIELD_NAME = Pattern.compile("[\\w-]+\\.[\\w.-]+");
 
         private final JsonDocument document = new JsonDocument();

@@ -24,7 +24,10 @@ final class Wireshark extends KnownFormat {
         return columns.containsAll(List.of("no_", "time", "source", "destination"));
     }
 
-    /** By default the time counts from the start of the capture, and may also be a time of day. Neither has a date. */
+    /**
+     * Returns "none" if the time has no date: it is the seconds since the capture began (the default), or a time of
+     * day.
+     */
     @Override
     public String timeColumn(Map<String, String> sample) {
         return sample.getOrDefault("time", "").matches("-?\\d{1,8}([.,]\\d+)?|\\d\\d?:\\d\\d.*")

@@ -25,18 +25,20 @@ final class Zeek extends KnownFormat {
             duration | DECIMAL | In seconds.
             """;
 
-    /** Each is known by columns that no other has. The last stands for all other kinds. */
+    /**
+     * The kinds of Zeek log, each recognised by columns that no other kind has. The last entry matches all other kinds.
+     */
     static final List<Zeek> LOGS = List.of(
             new Zeek("conn", "conn_state", "Each row is one connection, with both its directions.", """
                     proto | | tcp, udp or icmp.
                     service | | The application protocols that Zeek recognised, separated by commas.
                     orig_bytes | INTEGER | Payload bytes from the originator. For TCP they come from sequence numbers, and can be far too high.
-                    resp_bytes | INTEGER | Payload bytes from the responder, likewise.
+                    resp_bytes | INTEGER | Payload bytes from the responder. For TCP they can be far too high, like orig_bytes.
                     orig_ip_bytes | INTEGER | IP bytes from the originator, with headers. Use these for traffic volume.
                     resp_ip_bytes | INTEGER | IP bytes from the responder, with headers.
                     orig_pkts | INTEGER | Packets from the originator.
                     resp_pkts | INTEGER | Packets from the responder.
-                    conn_state | | SF opened and closed normally. S0 no reply. REJ rejected. S1 open. S2, S3 closed by only the originator, responder. RSTO, RSTR reset by the originator, responder. RSTOS0, SH the originator reset, closed with no reply. RSTRH, SHR the responder did so with no SYN seen. OTH no SYN seen.
+                    conn_state | | SF opened and closed normally. S0 no reply. REJ rejected. S1 open. S2 closed by the originator only, S3 by the responder only. RSTO reset by the originator, RSTR by the responder. RSTOS0 reset, SH closed, by the originator with no reply. RSTRH reset, SHR closed, by the responder with no SYN seen. OTH no SYN seen.
                     history | | Events in order, in capitals from the originator: s SYN, h SYN-ACK, a ACK, d data, f FIN, r RST, t retransmission, g gap, w zero window, c bad checksum. ^ means that Zeek swapped the sides.
                     missed_bytes | INTEGER | Payload bytes that the sensor did not capture.
                     local_orig local_resp | | Whether that side is in Zeek's local networks.
@@ -72,7 +74,7 @@ final class Zeek extends KnownFormat {
                     """),
             new Zeek("", "", "", ""));
 
-    /** Any one of these, beside ts, shows a Zeek log. */
+    /** A file with ts and any one of these columns is a Zeek log. */
     private static final Set<String> TYPICAL = Set.of(
             "id_orig_h",
             "_path",
@@ -87,7 +89,7 @@ final class Zeek extends KnownFormat {
     /** All the columns of reporter.log, whose first lines have the time 0. */
     private static final Set<String> REPORTER = Set.of("ts", "level", "message", "location");
 
-    /** The times of Zeek's other standard logs: SMB, Kerberos, NTP, OCSP, PE, SNMP and OpenFlow. */
+    /** Matches the time columns of Zeek's other standard logs: SMB, Kerberos, NTP, OCSP, PE, SNMP and OpenFlow. */
     private static final Pattern TIME_NAME =
             Pattern.compile("times_.*|from|till|(ref|org|rec|xmt|revoke)_?time|(this|next)update|compile_ts|up_since");
 
@@ -96,7 +98,7 @@ final class Zeek extends KnownFormat {
     private static final Pattern ADDRESS_NAME =
             Pattern.compile(".*_h|[tr]x_hosts|.*_ip|.*_addr|src|dst|bound_host|request_host");
 
-    /** The value of #path, or empty for any other kind. */
+    /** The log's #path, such as "conn", or empty for the entry that matches all other kinds. */
     final String kind;
 
     private final List<String> signature;
@@ -140,7 +142,10 @@ final class Zeek extends KnownFormat {
                 .filter(mapping -> kind.equals("conn"));
     }
 
-    /** UDP has a history too, in which data does not mean ACK. */
+    /**
+     * Derives TCP flags from history. Other protocols get 0, because UDP has a history too, and its data implies no
+     * ACK.
+     */
     private static String tcpFlags(FlowColumns columns, Map<String, Integer> flagByLetters) {
         String flags = columns.flagsOfLetters("history", flagByLetters);
         return FlowColumns.firstPresent(
@@ -152,7 +157,10 @@ final class Zeek extends KnownFormat {
         return "ts";
     }
 
-    /** A host name or an answer that happens to be an address stays text, as it is in TSV. */
+    /**
+     * Types unlisted columns by name, so that JSON gets the types that TSV declares. For example, a host name or a DNS
+     * answer that happens to be an address stays text.
+     */
     @Override
     public DeclaredType typeOf(String column, DeclaredType fromFile) {
         DeclaredType listed = super.typeOf(column, fromFile);

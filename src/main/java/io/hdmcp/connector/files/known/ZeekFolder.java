@@ -15,12 +15,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts the files of a folder by the kind of Zeek log that they are, as zeekctl leaves them. One thread uses it at a time. */
+/** Classifies the files in a folder of Zeek logs, as zeekctl writes it, by kind of log. Not thread-safe. */
 public final class ZeekFolder {
     /** The kind given to the files in a Zeek folder that are not logs. */
     public static final String OTHER = "other";
 
-    /** What zeekctl keeps among the logs. None of them is a table. */
+    /** Matches the reports and diagnostic output that zeekctl keeps among the logs. None of them is tabular. */
     private static final Pattern REPORT = Pattern.compile("(conn-summary|stderr|stdout|prof|debug)\\..*");
 
     private static final Pattern LOG_NAME = Pattern.compile(
@@ -29,10 +29,16 @@ public final class ZeekFolder {
     private static final Pattern JSON_PATH = Pattern.compile("\"_path\"\\s*:\\s*\"([^\"]+)\"");
     private static final Pattern JSON_KEY = Pattern.compile("\"([\\w.]+)\"\\s*:");
 
-    /** By paths without their dates. Opening every one of many thousands of files would slow each start. */
+    /**
+     * Caches kinds by path, with dates and ids masked, because opening each of many thousands of files would slow
+     * startup.
+     */
     private Map<String, Optional<String>> kindByPattern = new HashMap<>();
 
-    /** The kind of each file, without zeekctl's reports and the files that are still empty. It is empty if none is a Zeek log. */
+    /**
+     * Returns the kind of each file, omitting zeekctl's reports and files that have no complete line yet. The map is
+     * empty if no file is a Zeek log.
+     */
     public Map<Path, String> kindsOf(List<Path> files) {
         Map<String, Optional<String>> known = kindByPattern;
         kindByPattern = new HashMap<>();
@@ -48,8 +54,8 @@ public final class ZeekFolder {
                     continue;
                 }
                 kind = head == null ? Optional.empty() : kindByContent(file, head);
-                // A file that cannot be read says nothing about the others of its name, and nor does a header that is
-                // half written.
+                // An unreadable file or a half-written header says nothing about other files with the same path
+                // pattern, so its result is not cached.
                 if (head != null && (kind.isPresent() || !head.startsWith("#sep"))) {
                     known.put(pattern, kind);
                 }
@@ -67,7 +73,7 @@ public final class ZeekFolder {
         try (InputFile content = new InputFile(file)) {
             return content.head();
         } catch (IOException unreadable) {
-            // The import of its dataset meets the same fault, and reports it.
+            // Importing the file hits the same error, and reports it.
             return null;
         }
     }
@@ -95,7 +101,8 @@ public final class ZeekFolder {
                 .results()
                 .findFirst()
                 .map(path -> SqlNames.identifier(path.group(1)))
-                // Packages add logs with a standard log's columns, such as conn_long.
+                // The file's name wins here, because Zeek packages add logs with a standard log's columns, such as
+                // conn_long.
                 .or(() -> kindByName(file)
                         .filter(kind -> List.of(kind.split("_", -1)).contains(zeek.kind)))
                 .or(() -> Optional.of(zeek.kind).filter(kind -> !kind.isEmpty()))
@@ -104,7 +111,7 @@ public final class ZeekFolder {
     }
 
     private static Optional<String> kindByName(Path file) {
-        // A file whose name is only a date has its kind in its folder's.
+        // If the file's name is only a date, the kind comes from its folder's name.
         String own = String.valueOf(file.getFileName());
         Path folder = file.getParent();
         Matcher name = LOG_NAME.matcher(

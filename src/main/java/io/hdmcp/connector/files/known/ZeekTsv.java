@@ -24,7 +24,10 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Zeek's tab-separated logs, whose '#' lines give the columns, their types and the markers for no value. */
+/**
+ * Zeek's tab-separated logs, whose '#' lines declare the columns, their types, and the markers for unset and empty
+ * values.
+ */
 public final class ZeekTsv implements TextFormat {
     private static final String SEPARATOR = "#separator ";
     private static final Pattern LIST_TYPE = Pattern.compile("(?:set|vector|table)\\[(.*)]");
@@ -49,7 +52,7 @@ public final class ZeekTsv implements TextFormat {
         return firstLine.startsWith(SEPARATOR) || firstLine.startsWith("#fields\t");
     }
 
-    /** Nothing while its header is being written. */
+    /** Returns the syntax that the file's header declares, or empty if the header is still being written. */
     static Optional<TextFormat> of(Path path, List<Line> head) {
         String first = head.get(0).text();
         String separator = first.startsWith(SEPARATOR) ? unescape(first.substring(SEPARATOR.length())) : "\t";
@@ -70,7 +73,9 @@ public final class ZeekTsv implements TextFormat {
         return Optional.of(format);
     }
 
-    /** The values of the first such line, or none. */
+    /**
+     * Returns the values of the first header line with this name, such as "#fields", or an empty list if there is none.
+     */
     List<String> directive(String name) {
         return header.stream()
                 .map(line -> split(line.text()))
@@ -105,13 +110,15 @@ public final class ZeekTsv implements TextFormat {
         return "Zeek's TSV";
     }
 
-    /** The header names the marker, and a value that is "-" itself is escaped. */
+    /**
+     * Returns false, because the header declares the marker for NULL, and Zeek escapes a value that is literally "-".
+     */
     @Override
     public boolean isDashNull() {
         return false;
     }
 
-    /** Logs joined end to end repeat their header, which is fine while it stays the same. */
+    /** Concatenated logs repeat their header. That is accepted unless the #fields line changes. */
     @Override
     public boolean isRecord(LineReader line) {
         if (!line.startsWith('#')) {
@@ -187,7 +194,7 @@ public final class ZeekTsv implements TextFormat {
             column = out.newColumn(name.isBlank() ? "_" : SqlNames.identifier(name), declared, isList);
         }
 
-        /** Most values need no decoding, and stay where they are in the line. */
+        /** Stores a value. Most values need no decoding, and are stored as a range of the line without being copied. */
         void put(byte[] bytes, int from, int to) {
             boolean mayBeMarker = to - from == unset.length() || to - from == empty.length();
             if (isList
@@ -216,12 +223,12 @@ public final class ZeekTsv implements TextFormat {
         }
     }
 
-    /** Bytes that are not UTF-8 text stay as escapes, which is how Zeek's JSON has them. */
+    /** Decodes Zeek's escapes. Bytes that are not UTF-8 text stay escaped, as they do in Zeek's JSON. */
     private static String unescape(String written) {
         if (written.indexOf('\\') < 0) {
             return written;
         }
-        // Here each character stands for one byte.
+        // In this ISO 8859-1 string, each character stands for one byte.
         String bytes = ESCAPE.matcher(new String(written.getBytes(UTF_8), StandardCharsets.ISO_8859_1))
                 .replaceAll(escape -> Matcher.quoteReplacement(
                         escape.group(1).length() == 1
