@@ -6,7 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the addresses in a log, which has too many for {@link Address#parse}. */
+/** Parses the IP addresses in logs, for whose volume {@link Address#parse} is too slow. */
 public final class AddressParser {
     private static final Pattern PREFIX = Pattern.compile("([\\p{XDigit}.:]+)/\\d{1,3}");
     private static final Pattern HOST_NAME_OR_MAC =
@@ -14,9 +14,12 @@ public final class AddressParser {
 
     private AddressParser() {}
 
-    /** Zeros that pad an IPv4 address do not make it octal. A zone, as in fe80::1%eth0, would be lost, so that is none. */
+    /**
+     * Returns the address, or null if the text is not one. Leading zeros in an IPv4 address do not mean octal. An
+     * address with a zone, such as fe80::1%eth0, returns null, because the zone would be lost.
+     */
     public static @Nullable Address parse(String text) {
-        // Netty takes ::192.0.2.9 for the IPv4 address 192.0.2.9.
+        // Netty would misread ::192.0.2.9 as the IPv4 address 192.0.2.9.
         if (text.indexOf(':') >= 0 && text.indexOf('.') >= 0) {
             return NetUtil.isValidIpV6Address(text) ? Address.parse(text).orElse(null) : null;
         }

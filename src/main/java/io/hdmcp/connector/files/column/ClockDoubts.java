@@ -4,11 +4,11 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The times in a column whose hour is in doubt.
+ * Evidence that the hour of some times in a column is ambiguous.
  *
- * @param repeatedHour the first time that clocks showed twice
+ * @param repeatedHour the first local time in the hour that repeats when daylight saving time ends
  * @param twelveHour the first time that seems to be on a 12-hour clock with no AM or PM
- * @param has24Hours whether an hour is 0 or above 12, which rules such a clock out
+ * @param has24Hours whether any hour is 0 or above 12, which rules out a 12-hour clock
  */
 public record ClockDoubts(
         @Nullable Evidence repeatedHour, @Nullable Evidence twelveHour, boolean has24Hours) {
@@ -19,10 +19,13 @@ public record ClockDoubts(
                 has24Hours || other.has24Hours);
     }
 
-    /** Watches a column's times as they are parsed. */
+    /** Collects the evidence while a column's times are parsed. */
     public static final class Finder {
         private static final long HALF_DAY_MICROS = 12 * 3_600_000_000L;
-        /** A step back from 12:30 to a later hour than this is more likely a log that has its newest line first. */
+        /**
+         * A step back from 12:30 to 1:00 suggests a 12-hour clock. A step back to an hour later than this one more
+         * likely means that the log is sorted newest first.
+         */
         private static final int LAST_AFTERNOON_HOUR = 6;
 
         private int repeatedHourRow = -1;
@@ -31,7 +34,7 @@ public record ClockDoubts(
         private int previousHour;
         private long previousMicros;
 
-        /** {@code times} has just parsed the row's value. */
+        /** Records one row's time, which must be the last value that {@code times} parsed. */
         void add(int row, long micros, TimeParser times) {
             if (times.wasRepeated && repeatedHourRow < 0) {
                 repeatedHourRow = row;

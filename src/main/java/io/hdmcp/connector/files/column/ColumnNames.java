@@ -4,7 +4,7 @@ import java.util.regex.Pattern;
 
 /** What a column's name suggests about its values. */
 public final class ColumnNames {
-    /** With its position, the name of a column that has none. */
+    /** An unnamed column is named with this prefix and its position, such as column3. */
     public static final String UNNAMED_PREFIX = "column";
 
     private static final Pattern QUANTITY = Pattern.compile(
@@ -18,7 +18,7 @@ public final class ColumnNames {
     private static final Pattern ENDPOINT = Pattern.compile("(?i).*(src|dst|dest|source|client|server|remote).*|[sd]a");
     private static final Pattern ADDRESS = Pattern.compile(
             "(?i)(.*_)?(ip|ipv[46]|src|dst|[sd]a)|.*(addr|address|(src|dst|dest|source|client|server|remote)ip)|ip_.*");
-    /** Not every name that ends in "time": a response time in nanoseconds looks like a Unix time. */
+    /** Does not match every name that ends in "time", because a response time in nanoseconds looks like a Unix time. */
     private static final Pattern INSTANT = Pattern.compile(
             "(?i)(((.*_)?(flow|time|timestamp|session|conn|event|interval|period)_?)?(start|end|stop|first|last)"
                     + "|(.*_)?(start|end|stop|first|last)_?(time|ts|at|date)|.*(seen|received|arrival|created|updated)_?(time|ts|at|date)?"
@@ -30,7 +30,10 @@ public final class ColumnNames {
         return QUANTITY.matcher(name).matches();
     }
 
-    /** Whether the values may be names or numbers, whose order means nothing. */
+    /**
+     * Whether the column holds identifiers, such as ports or user names, which may be words or numbers and are not
+     * quantities.
+     */
     public static boolean isLabel(String name) {
         return LABEL.matcher(name).matches();
     }
@@ -49,7 +52,7 @@ public final class ColumnNames {
         return (isLabel(name) && !isPort(name)) || CODE.matcher(name).matches();
     }
 
-    /** Whether it is one end of a packet or a flow, and so never a prefix. */
+    /** Whether the column is the source or destination address of a packet or flow, and so never holds a prefix. */
     static boolean isEndpoint(String name) {
         return isAddress(name) && ENDPOINT.matcher(name).matches();
     }

@@ -13,7 +13,10 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Parses one column of one batch: first by itself, which gives its profile, and then as the dataset's type. */
+/**
+ * Parses one column of one batch in two steps: {@link #profile} finds which types its values fit, and {@link #parseAs}
+ * converts them to the type chosen for the whole dataset.
+ */
 public final class ColumnParser {
     private static final int SAMPLE_SIZE = 15;
 
@@ -24,7 +27,9 @@ public final class ColumnParser {
     private final TimeParser times;
     private final List<InferredType> candidates;
     private final @Nullable ListElements list;
-    /** The last result, which is usually the one that the dataset needs too. */
+    /**
+     * The values as {@link #profile} parsed them. They are reused if the dataset has the same type, as it usually does.
+     */
     private @Nullable TypedColumn parsed;
 
     public ColumnParser(RawColumn column, RawBatch batch, ReadOptions options) {
@@ -99,7 +104,10 @@ public final class ColumnParser {
         return text.matches("0\\d+|\\d{39,}");
     }
 
-    /** Whether most of its values are written as times. Unix times do not count, as they may be other numbers. */
+    /**
+     * Whether most values are formatted dates or times. Unix times do not count, because they could be any other
+     * number.
+     */
     boolean holdsWrittenTimes() {
         if (!(column.values() instanceof TextColumn texts) || column.declared().isTrusted()) {
             return column.declared().isTime() && !column.isList();
@@ -111,7 +119,10 @@ public final class ColumnParser {
         return 2 * Collections.frequency(found, InferredType.Family.TIME) > found.size();
     }
 
-    /** A sample chooses the family to count, because trying every type on every value of a text column would be slow. */
+    /**
+     * Chooses the column's family from a sample, because trying every type on every value of a text column would be
+     * slow.
+     */
     private InferredType.Family familyOf(TextColumn texts, int[] rows) {
         if (column.declared().isTrusted()) {
             return candidates.isEmpty() ? InferredType.Family.TEXT : candidates.get(0).family;
@@ -141,7 +152,9 @@ public final class ColumnParser {
         return IntStream.range(0, size).map(i -> rows[(int) ((long) i * rows.length / size)]);
     }
 
-    /** Counts the values that fit the family, and the strays. Returns whether one of those needs the column to be text. */
+    /**
+     * Counts the values that fit the family, and the strays. Returns whether any stray requires the column to be text.
+     */
     private boolean parseInFamily(
             InferredType.Family family, TextColumn texts, Map<InferredType.Family, ColumnProfile.Count> counts) {
         List<InferredType> types =
@@ -161,7 +174,7 @@ public final class ColumnParser {
             }
         }
         parsed = values;
-        // An end time of 0 is one that is not set, so zeros must not outvote the times in other rows.
+        // In a time column, 0 means "not set". Zeros are not counted as numbers, or they could outvote the real times.
         long count = family == InferredType.Family.NUMBER && times.takesNumbers
                 ? LongStream.of(values.low).filter(value -> value != 0).count()
                 : values.presentCount();
@@ -195,14 +208,20 @@ public final class ColumnParser {
                 .orElse(InferredType.TEXT);
     }
 
-    /** {@code row} is an index of {@code texts}, which for a list are its elements. It is negative for none. */
+    /**
+     * {@code row} indexes {@code texts}, which for a list column are its elements. A negative row means no example
+     * value.
+     */
     private Evidence evidence(InferredType type, TextColumn texts, int row) {
         return row < 0
                 ? new Evidence(type, "", "")
                 : new Evidence(type, batch.locationOf(list == null ? row : list.rowOf(row)), texts.text(row));
     }
 
-    /** Comes after {@link #profile}. What does not fit is NULL, and is marked in {@link TypedColumn#strays}. */
+    /**
+     * Parses the column as {@code type}, and must be called after {@link #profile}. A value that does not fit becomes
+     * NULL, and is marked in {@link TypedColumn#strays}.
+     */
     public TypedColumn parseAs(ImportedType type) {
         TypedColumn values = parsed != null && parsed.type().equals(type) ? parsed : parseWhatFits(type);
         refuseRivalSpellings(values);
@@ -219,7 +238,10 @@ public final class ColumnParser {
         return values;
     }
 
-    /** A column with both 13/01/2026 and 01/13/2026 has no stray that can be named: either could be the wrong one. */
+    /**
+     * Throws if the column mixes conflicting notations, such as 13/01/2026 and 01/13/2026. Neither value can be dropped
+     * as a stray, because either could be the wrong one.
+     */
     private void refuseRivalSpellings(TypedColumn values) {
         InferredType type = values.inferredType;
         List<InferredType> narrower = candidates.stream()
@@ -240,7 +262,7 @@ public final class ColumnParser {
                                     column.name(),
                                     type.family == InferredType.Family.TIME
                                             ? "whose day and month are not in the order of the others. Pass --date-order dmy or --date-order mdy."
-                                            : "which cannot be the same kind of number as the others. Pass "
+                                            : "which cannot be read as the same type of number as the column's other values. Pass "
                                                     + (type == InferredType.COMMA_DECIMAL
                                                             ? "--decimal-mark . or --decimal-mark , or "
                                                             : "")

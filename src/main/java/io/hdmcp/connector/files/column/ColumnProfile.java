@@ -6,17 +6,18 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What some values of a column are by themselves, whatever the rest of the dataset holds. Profiles add up, so the
- * dataset's types do not depend on the order in which its files are read.
+ * Counts of the types that some values of a column fit, independent of the rest of the dataset. Profiles can be merged,
+ * so the dataset's types do not depend on the order in which its files are read.
  *
  * @param families how many values fit each family. Strays count as text
  * @param lists how many rows hold a list
- * @param doubtful how many numbers have a leading zero, or how many dates could be either of two days
- * @param needsText whether a value is no mistake and yet fits no other type, as a prefix is among addresses
+ * @param scalars how many rows hold a single value
+ * @param doubtful how many numbers look like codes, such as 007, or how many dates have an ambiguous day and month
+ * @param needsText whether some value is legitimate but fits only text, such as a prefix among addresses
  */
 public record ColumnProfile(
         Map<InferredType.Family, Count> families, long lists, long scalars, long doubtful, boolean needsText) {
-    /** {@code widest} has the first type of the family that fits all these values. */
+    /** The number of values in a family. {@code widest} holds the first type of the family that fits all of them. */
     public record Count(long values, Evidence widest) {}
 
     public ColumnProfile merge(ColumnProfile other) {

@@ -18,28 +18,34 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Some logs write the date and the clock in two columns. By the date alone, every row would be at midnight. */
+/**
+ * Joins a date column and a time-of-day column into one time column. If the date alone were used, every row would be at
+ * midnight.
+ */
 public final class DateTimeColumnPair {
     private static final Pattern TIME_OF_DAY = Pattern.compile("\\d\\d?:\\d\\d(\\D.*)?");
 
-    /** Unix times, and 20260131T120000, have no colon. */
+    /** Matches a value that includes a time of day. Unix times and forms such as 20260131T120000 have no colon. */
     private static final Pattern HAS_TIME_OF_DAY = Pattern.compile("(?s).*:.*|\\d{8}[\\dT].*");
 
     private static final Pattern DATE_COLUMN_NAME = Pattern.compile("(?i).*(date|day|datum)");
 
-    /** As a spreadsheet writes it after a date. */
+    /** Matches the midnight that a spreadsheet appends to a plain date. */
     private static final Pattern MIDNIGHT = Pattern.compile("[ T](0?0:00(:00(\\.0+)?)?|12:00(:00)? AM)$");
 
     private static final long DAY_MICROS = 86_400_000_000L;
 
     private DateTimeColumnPair() {}
 
-    /** The name of the column that {@code wanted} means. For DATE+CLOCK, it is the one that joins them. */
+    /** Returns the column name for a --time-column value. For DATE+CLOCK, that is the name of the joined column. */
     public static String nameOf(String wanted) {
         return Stream.of(wanted.split("\\+", 2)).map(SqlNames::identifier).collect(joining("_"));
     }
 
-    /** Adds the column that DATE+CLOCK asks for, or that columns named date and time make. The two stay as they are. */
+    /**
+     * Adds the joined column if the time column is DATE+CLOCK, or defaults to columns named date and time. The two
+     * source columns are kept.
+     */
     public static RawBatch addJoined(RawBatch batch, ReadOptions options) {
         String wanted = requireNonNullElse(TimeColumn.wantedBy(batch, options), "");
         List<RawColumn> pair = Stream.of(wanted.split("\\+", 2))
@@ -66,7 +72,10 @@ public final class DateTimeColumnPair {
                 .toList());
     }
 
-    /** Refuses a {@code time} column that we chose, if it has dates alone and another column may have their clocks. */
+    /**
+     * Throws if the automatically chosen column at index {@code time} holds only dates, and another column may hold
+     * their times of day.
+     */
     public static void check(
             List<RawColumn> sources, List<TypedColumn> values, int time, ZoneId zone, String location) {
         String date = sources.get(time).name();
@@ -91,12 +100,15 @@ public final class DateTimeColumnPair {
                 throw new SetupException(location + ": column " + Failure.quote(date) + " has dates alone, and "
                         + Failure.quote(sources.get(i).name()) + " may have their time of day. Pass --time-column "
                         + (isTimeOfDay ? date + "+" : "") + sources.get(i).name() + "; or " + date
-                        + ", to put every row at midnight; or none, for a list that is whole in every window.");
+                        + ", to put every row at midnight; or none, to return all rows for every window.");
             }
         }
     }
 
-    /** A few rows at midnight say nothing, unless they are written or named as dates. */
+    /**
+     * Returns whether the column holds plain dates. A few rows could all be at midnight by chance, so the column must
+     * also be named or formatted as a date.
+     */
     private static boolean hasOnlyDates(String name, TypedColumn column, ZoneId zone) {
         return column.isPresent.length > 0
                 && nonNullRows(column).allMatch(row -> isMidnight(column.low[row], zone))

@@ -5,18 +5,22 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a file, its format or the user says about a column's type. */
+/**
+ * What a file, its format or the user declares about a column's type. The constants before {@link #TEXT} only guide
+ * type inference. The others fix the type, and a value that does not fit it is a stray.
+ */
 public enum DeclaredType {
+    /** Nothing is declared, so the type is inferred from the values. */
     UNKNOWN,
-    /** Whoever separates with semicolons often writes decimal commas. */
+    /** Like {@link #UNKNOWN}, in a semicolon-separated file. Such files often use decimal commas. */
     UNKNOWN_WITH_SEMICOLONS,
-    /** JSON's numbers and booleans, and any strings among them. The user's decimal mark does not apply. */
+    /** JSON numbers and booleans, and any strings in the same column. The user's decimal mark does not apply. */
     JSON_VALUE,
-    /** A string may be a time or an address. It is no number, because "1.10" is not "1.1". */
+    /** A string that may be inferred as a time or an address, but never as a number, because "1.10" is not "1.1". */
     STRING,
-    /** A string in a format that is known to keep its times and addresses in other columns. */
+    /** A string that is never inferred as a time or an address, because its format keeps those in other columns. */
     PLAIN_STRING,
-    /** Values of several kinds are normal here, so a single one that does not fit makes the column text. */
+    /** A column that normally mixes kinds of value, so a single value that does not fit makes the whole column text. */
     MIXED,
 
     TEXT,
@@ -24,13 +28,14 @@ public enum DeclaredType {
     INTEGER,
     DECIMAL,
     ADDRESS,
-    /** Any usual spelling of a time, or Unix time in any unit. */
+    /** A time in any common notation, or a Unix time in any unit. */
     TIME,
+    /** A Unix time in seconds, however small the number is. */
     UNIX_SECONDS,
-    /** The day comes before the month, and the clock may have 12 hours with no AM or PM. */
+    /** A time whose day comes before its month, and which may use a 12-hour clock with no AM or PM. */
     DAY_FIRST_12_HOUR_TIME;
 
-    /** Whether the column has this type however many of its values do not fit. */
+    /** Whether the column keeps this type regardless of how many of its values do not fit. */
     public boolean isTrusted() {
         return compareTo(TEXT) >= 0;
     }
@@ -39,12 +44,12 @@ public enum DeclaredType {
         return compareTo(TIME) >= 0;
     }
 
-    /** Whether the file itself says that the values are text, so that numbers among them are no surprise. */
+    /** Whether the column is declared to hold text, so that numbers mixed with other values are expected. */
     public boolean isString() {
         return this == STRING || this == PLAIN_STRING || this == MIXED || this == TEXT;
     }
 
-    /** The types to try, in order. Text is what remains if none fits. */
+    /** Returns the types to try, in order. A column that fits none of them is text. */
     List<InferredType> candidates(ReadOptions options) {
         Character mark = options.decimalMark();
         return switch (this) {

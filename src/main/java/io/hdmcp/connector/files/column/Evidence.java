@@ -5,7 +5,7 @@ import io.hdmcp.model.error.SetupException;
 
 /** A value that shows why a column has a type, with the file and line that hold it. */
 public record Evidence(InferredType inferredType, String location, String value) {
-    /** More than a message quotes. */
+    /** Longer than any message quotes, so truncating a value does not change a message. */
     private static final int MAX_VALUE_CHARACTERS = 256;
 
     public Evidence {

@@ -11,15 +11,17 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the forms that nearly all values of a log have, straight from their bytes, about ten times as fast as {@link
- * NumberParser}, {@link TimeParser} and {@link AddressParser}. Those define the meaning, and get what is {@link #NOT_PARSED} here.
+ * Parses the most common notations directly from bytes, about ten times as fast as {@link NumberParser},
+ * {@link TimeParser} and {@link AddressParser}. Those classes define the correct result, and handle every value for
+ * which this class returns {@link #NOT_PARSED}.
  */
 final class FastValueParser {
     static final long NOT_PARSED = Long.MIN_VALUE;
 
-    /** So many always fit in a long, and so many in a double. */
+    /** The number of digits that always fit in a long. */
     private static final int LONG_DIGITS = 18;
 
+    /** The number of digits that a double always holds exactly. */
     private static final int DOUBLE_DIGITS = 15;
     private static final long[] POWERS_OF_TEN =
             LongStream.iterate(1, ten -> ten * 10).limit(LONG_DIGITS + 1).toArray();
@@ -32,13 +34,13 @@ final class FastValueParser {
 
     private FastValueParser() {}
 
-    /** Negative unless it is 1 to 18 digits. */
+    /** Returns the number, or a negative value unless the text is 1 to 18 digits. */
     private static long digits(byte[] text, int from, int to) {
         long value = 0;
         int fault = to - from < 1 || to - from > LONG_DIGITS ? -1 : 0;
         for (int at = from; at < to; at++) {
             int digit = text[at] - '0';
-            // A branch here would cost more than the rest.
+            // Sets the sign bit for a non-digit. A branch here would cost more than the rest of the loop.
             fault |= digit | (9 - digit);
             value = value * 10 + digit;
         }
@@ -58,7 +60,7 @@ final class FastValueParser {
         return value < 0 ? NOT_PARSED : value;
     }
 
-    /** Gives the double's bits. Both sides of the division are exact, so it is rounded as the text would be. */
+    /** Returns the double's bits. Both operands of the division are exact, so the result is correctly rounded. */
     static long decimal(byte[] text, int from, int to) {
         int point = endOfDigits(text, from, to);
         long whole = to - from > DOUBLE_DIGITS ? NOT_PARSED : integer(text, from, point);
@@ -70,13 +72,16 @@ final class FastValueParser {
         return Double.doubleToRawLongBits((double) (whole * scale + fraction) / scale);
     }
 
-    /** Gives its {@link Address#low}. */
+    /** Returns the address's {@link Address#low} bits. */
     static long ipv4(byte[] text, int from, int to) {
         long number = Address.parseIpv4(text, from, to);
         return number < 0 ? NOT_PARSED : Address.IPV4_MAPPED | number;
     }
 
-    /** From 2001 to 2033: seconds with or without a fraction, milliseconds, microseconds or nanoseconds. */
+    /**
+     * Parses a Unix time from 2001 to 2033, in seconds (with or without a fraction), milliseconds, microseconds or
+     * nanoseconds.
+     */
     static long unixMicros(byte[] text, int from, int to) {
         int end = endOfDigits(text, from, to);
         long seconds = end - from < 10 || text[from] != '1' ? -1 : digits(text, from, from + 10);
@@ -91,7 +96,10 @@ final class FastValueParser {
                 : seconds * 1_000_000 + micros(text, isWhole ? from + 10 : end + 1, to);
     }
 
-    /** 2026-01-31T12:00:00, perhaps with a fraction, and with Z, +01, +01:00, +0100 or no zone. Or the date alone. */
+    /**
+     * Parses a date alone, or a time such as 2026-01-31T12:00:00 with an optional fraction and an optional zone (Z,
+     * +01, +01:00 or +0100).
+     */
     static long isoMicros(byte[] text, int from, int to, TimeParser times) {
         if (to - from == 10 && text[from + 4] == '-' && text[from + 7] == '-') {
             byte[] midnight = MIDNIGHT.clone();
@@ -145,7 +153,7 @@ final class FastValueParser {
         return (tens | (9 - tens) | ones | (9 - ones)) < 0 ? -1 : tens * 10 + ones;
     }
 
-    /** Of a second's fraction, which is digits or empty. */
+    /** Converts the digits of a fraction of a second, of which there may be none, to microseconds. */
     private static long micros(byte[] text, int from, int to) {
         int count = Math.min(6, to - from);
         return count == 0 ? 0 : digits(text, from, from + count) * POWERS_OF_TEN[6 - count];

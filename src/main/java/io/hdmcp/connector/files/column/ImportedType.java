@@ -1,8 +1,8 @@
 package io.hdmcp.connector.files.column;
 
-/** How a column is read. For a list, {@code inferredType} is that of its elements. */
+/** The type that a column is imported as. For a list, {@code inferredType} is the type of its elements. */
 public record ImportedType(InferredType inferredType, boolean isList) {
-    /** Whether rows that were imported as this type are what {@code other} would have made of them. */
+    /** Whether rows imported as this type need no new import when the column's type becomes {@code other}. */
     public boolean servesAs(ImportedType other) {
         return equals(other)
                 || inferredType == InferredType.EMPTY

@@ -4,38 +4,47 @@ import io.hdmcp.model.FieldType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a column's values are parsed. Within a {@link Family}, it is the first of these that fits them. DuckDB's casts cannot
- * tell, as they round 1.5 to an integer, read 007 as 7, and drop a time's offset.
+ * The ways to parse a column's values. Within a {@link Family}, a column gets the first type that fits its values, so
+ * the order matters. DuckDB's casts cannot test the fit, because they round 1.5 to an integer, read 007 as 7, and drop
+ * a time's offset.
  */
 public enum InferredType {
     EMPTY(Family.NONE, null),
-    /** Nothing but markers for NULL so far. */
+    /** The column has held only NULL markers, such as "n/a", so far. */
     NULL_MARKERS(Family.NONE, null),
     BOOLEAN(Family.BOOLEAN, FieldType.BOOLEAN),
-    /** Also T and F, where the file says that they are booleans. */
+    /** Also accepts T and F. Used only if the column is declared as boolean. */
     LETTER_BOOLEAN(Family.BOOLEAN, FieldType.BOOLEAN),
     INTEGER(Family.NUMBER, FieldType.INT64),
-    /** The POINT and COMMA types have that decimal mark, and may have thousands separators. */
+    /** The POINT and COMMA types use the decimal mark in their name, and allow thousands separators. */
     POINT_INTEGER(Family.NUMBER, FieldType.INT64),
     COMMA_INTEGER(Family.NUMBER, FieldType.INT64),
     WIDE_INTEGER(Family.NUMBER, FieldType.INT128),
-    /** Never served: where semicolons separate, 1.234 and 1,234 are each two different numbers. */
+    /**
+     * Numbers such as 1.234 or 1,234 in a semicolon-separated file, where the mark could be a decimal mark or a
+     * thousands separator. A column that ends up with this type is refused.
+     */
     AMBIGUOUS_NUMBER(Family.NUMBER, FieldType.DOUBLE),
     DECIMAL(Family.NUMBER, FieldType.DOUBLE),
     POINT_DECIMAL(Family.NUMBER, FieldType.DOUBLE),
     COMMA_DECIMAL(Family.NUMBER, FieldType.DOUBLE),
-    /** Since 1970, however few. */
+    /** Seconds since 1970, however small the number is. */
     UNIX_SECONDS(Family.TIME, FieldType.TIMESTAMP),
-    /** Where day and month cannot be mistaken. */
+    /** Times whose day and month cannot be confused. */
     TIME(Family.TIME, FieldType.TIMESTAMP),
-    /** Never served: 01/02/2026 is either of two days. */
+    /**
+     * Dates such as 01/02/2026, whose day and month could be swapped. A column that ends up with this type is refused.
+     */
     AMBIGUOUS_DATE(Family.TIME, FieldType.TIMESTAMP),
     DAY_FIRST(Family.TIME, FieldType.TIMESTAMP),
     MONTH_FIRST(Family.TIME, FieldType.TIMESTAMP),
     ADDRESS(Family.ADDRESS, FieldType.IPV6),
     TEXT(Family.TEXT, FieldType.STRING);
 
-    /** A single value can widen a type within its family, as 0.5 does among integers. Only a count of values changes the family. */
+    /**
+     * A group of related types. One value can widen a column's type within its family, as 0.5 does among integers, but
+     * the family is decided by counting values.
+     */
     public enum Family {
         NONE,
         BOOLEAN,
@@ -46,7 +55,7 @@ public enum InferredType {
     }
 
     public final Family family;
-    /** The widest type of its values, or null if it has none. */
+    /** The widest field type that the values may need, or null if the column has no values. */
     public final @Nullable FieldType fieldType;
 
     InferredType(Family family, @Nullable FieldType fieldType) {

@@ -11,7 +11,9 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The elements of a column of lists, end to end. A value that is no list counts as a list of one. */
+/**
+ * The elements of a list column, flattened into one column. A value that is not a list counts as a list of one element.
+ */
 public final class ListElements {
     private static final JsonFactory JSON = JsonFactory.builder()
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
@@ -21,7 +23,7 @@ public final class ListElements {
     public final TextColumn lists;
 
     final TextColumn elements;
-    /** Where each row's elements begin, and then their total. */
+    /** The index of each row's first element, followed by the total number of elements. */
     final int[] offsets;
 
     private ListElements(TextColumn lists, TextColumn elements, int[] offsets) {

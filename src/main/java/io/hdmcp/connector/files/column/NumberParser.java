@@ -8,9 +8,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads numbers as people and programs write them. What is not such a number gives null. */
+/** Parses numbers in the notations that people and programs use. The parsing methods return null for any other text. */
 final class NumberParser {
-    /** Not with a leading zero: 007 is a code. Argus writes ICMP's ports in hex, and pandas an integer as 443.0. */
+    /**
+     * Excludes leading zeros, because 007 is a code. Accepts hex, which Argus writes for ICMP ports, and a trailing .0,
+     * which pandas writes for integers.
+     */
     private static final Pattern INTEGER = Pattern.compile("([-+]?(?:0|[1-9]\\d{0,38}))(?:\\.0)?|0x(\\p{XDigit}{1,8})");
 
     private static final Pattern DECIMAL =
@@ -29,7 +32,7 @@ final class NumberParser {
                 .formatted(thousands, mark));
     }
 
-    /** If it fits in so many {@code bits}, with its sign. */
+    /** Returns the integer, or null if the text is not one or does not fit in a signed integer of {@code bits} bits. */
     static @Nullable BigInteger integer(String text, int bits) {
         Matcher integer = INTEGER.matcher(text);
         if (!integer.matches()) {
@@ -40,7 +43,7 @@ final class NumberParser {
         return value.bitLength() < bits ? value : null;
     }
 
-    /** Not an integer that a double would round. */
+    /** Returns the number, or null if the text is not one or is an integer that a double would round. */
     static @Nullable Double decimal(String text) {
         Matcher decimal = DECIMAL.matcher(text);
         if (!decimal.matches()) {
@@ -62,7 +65,10 @@ final class NumberParser {
         return AMBIGUOUS.matcher(text).matches();
     }
 
-    /** Without its thousands separators, and with a decimal point; or empty. */
+    /**
+     * Returns the number without thousands separators and with a decimal point, or an empty string if the text is not a
+     * number with the decimal mark {@code mark}.
+     */
     static String withoutSeparators(String text, char mark) {
         Matcher number = (mark == '.' ? WITH_POINT : WITH_COMMA).matcher(text);
         return !number.matches()

@@ -11,12 +11,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some rows of one file, before their values are parsed.
+ * A batch of rows from one file, before their values are parsed.
  *
- * @param lineOfRow the number of each row's line in the file
- * @param textOfRow each row's line as it is written
- * @param locationOfLine the file and line, to begin a message with
- * @param timeColumn what the file's format says that it is: a name, "none", or null if it does not say
+ * @param lineOfRow returns a row's line number in the file
+ * @param textOfRow returns a row's original text
+ * @param locationOfLine returns the file and line number, as the start of a message
+ * @param timeColumn the time column according to the file's format: a name, "none", or null if the format does not say
  */
 public record RawBatch(
         List<RawColumn> columns,
@@ -53,7 +53,7 @@ public record RawBatch(
                 timeColumn);
     }
 
-    /** {@code written} is a name as the user or the file writes it. */
+    /** Finds a column by its name as the user or the file writes it, ignoring case. */
     public Optional<RawColumn> column(String written) {
         String name = SqlNames.foldCase(SqlNames.identifier(written));
         return columns.stream()

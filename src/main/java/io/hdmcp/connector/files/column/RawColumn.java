@@ -3,10 +3,10 @@ package io.hdmcp.connector.files.column;
 import java.util.BitSet;
 
 /**
- * One column of a batch of rows, as its file has it.
+ * One column of a batch of rows, before its type is decided.
  *
- * @param isList whether the file declares it as a list, even where no row has one
- * @param values texts, or else what a binary file has as numbers
+ * @param isList whether the file declares the column as a list, even if no row holds one
+ * @param values the values as text, or as 64-bit numbers if a binary file stores them that way
  */
 public record RawColumn(String name, DeclaredType declared, boolean isList, Values values) {
     public sealed interface Values permits TextColumn, TypedColumn {}
@@ -19,14 +19,14 @@ public record RawColumn(String name, DeclaredType declared, boolean isList, Valu
         return new RawColumn(name, other, isList, values);
     }
 
-    /** It must hold times, however they are written. */
+    /** Returns this column declared as a time, so that any value that is not a time is a stray. */
     public RawColumn asTime() {
         return declared.isTime() && !isList && !(values instanceof TextColumn texts && !texts.lists.isEmpty())
                 ? this
                 : asText().declaredAs(DeclaredType.TIME);
     }
 
-    /** A list stays as its JSON. */
+    /** Returns this column declared as text. A list becomes its JSON text. */
     public RawColumn asText() {
         TextColumn texts = texts();
         return new RawColumn(

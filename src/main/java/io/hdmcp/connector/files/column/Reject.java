@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
  * A line or a value that could not be read.
  *
  * @param reason a clause with no full stop
- * @param advice what the user can do if the file is refused for it; a sentence, or empty
- * @param isWholeLine false if the rest of its row was kept
- * @param second the time of its row, in Unix seconds, if that is known
+ * @param advice a sentence that tells the user what to do if the file is refused because of this reject, or empty
+ * @param isWholeLine false if the rest of the row was kept
+ * @param second the row's time in Unix seconds, or null if it is unknown
  */
 public record Reject(
         long line,
@@ -21,7 +21,10 @@ public record Reject(
         return new Reject(line, reason, advice, text, true, null);
     }
 
-    /** How many of a file's lines, or of a column's values, may be unreadable before the whole is taken to be something else. */
+    /**
+     * Returns how many of a file's lines, or of a column's values, may be unreadable. Any more suggest that the
+     * detected format or type is wrong.
+     */
     public static long maxTolerated(long total) {
         return 1 + total / 100;
     }

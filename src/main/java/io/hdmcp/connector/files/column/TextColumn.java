@@ -11,9 +11,11 @@ import java.util.List;
 import java.util.Set;
 import org.apache.arrow.vector.VarCharVector;
 
-/** One column of some rows, as UTF-8 text. A value that starts at its end is NULL, and a list is a JSON array. */
+/** One column of a batch of rows, as UTF-8 text. An empty value is NULL, and a list is stored as a JSON array. */
 public final class TextColumn implements RawColumn.Values {
-    /** How exports write "no value". They count as that only among values that are not text: NA is also Namibia. */
+    /**
+     * Common spellings of "no value". They count as NULL only in columns that are not text, because NA is also Namibia.
+     */
     private static final Set<String> NULL_MARKERS =
             Set.of("-", "null", "n/a", "#n/a", "na", "nan", "-nan", "none", "\\n");
 
@@ -69,7 +71,7 @@ public final class TextColumn implements RawColumn.Values {
                 new BitSet());
     }
 
-    /** A column of only these rows. */
+    /** Returns a column of only these rows. */
     TextColumn select(int... rows) {
         TextColumn some = new TextColumn(bytes, new int[rows.length], new int[rows.length], new BitSet());
         for (int i = 0; i < rows.length; i++) {
@@ -99,7 +101,7 @@ public final class TextColumn implements RawColumn.Values {
                 && NULL_MARKERS.contains(SqlNames.foldCase(text(row)));
     }
 
-    /** The rows that are neither NULL nor a marker for it. */
+    /** Returns the rows that are neither NULL nor a NULL marker. */
     int[] rowsWithValues() {
         int[] rows = new int[rows()];
         int count = 0;

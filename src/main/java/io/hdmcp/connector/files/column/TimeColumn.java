@@ -15,9 +15,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells which column a window applies to. */
+/** Chooses a file's time column, which a query's window applies to. */
 public final class TimeColumn {
-    /** In lower case, without underscores or a unit. When a flow began comes before when it was collected. */
+    /**
+     * The usual names of a time column, in lower case and without underscores, with an optional unit. The first pattern
+     * takes priority, so a flow's start is preferred to the time at which it was collected.
+     */
     private static final List<Pattern> COMMON_NAMES = Stream.of(
                     "ts|time|timestamp|datetime|date|start|starttime|stime|eventtime|firstseen|timeflowstart|timestampstart|flowstart(?=.)",
                     "timereceived|timestamparrival|stampinserted|epoch")
@@ -27,9 +30,9 @@ public final class TimeColumn {
     private TimeColumn() {}
 
     /**
-     * The folded name of the column that these rows would have by themselves.
+     * Returns the folded name of the time column, judging by this batch alone, or empty if it has none.
      *
-     * @param ofDataset the column that the dataset has so far, which settles a tie
+     * @param ofDataset the dataset's time column so far, which breaks a tie
      */
     public static Optional<String> choose(RawBatch batch, ReadOptions options, Optional<String> ofDataset) {
         String wanted = wantedBy(batch, options);
@@ -57,7 +60,7 @@ public final class TimeColumn {
         return names.size() > 1 ? ofDataset : names.stream().findFirst();
     }
 
-    /** The column that the user or the format names, or that columns named date and time make. */
+    /** Returns the time column that the user or the format names, "date+time" if the batch has that pair, or null. */
     static @Nullable String wantedBy(RawBatch batch, ReadOptions options) {
         String named = options.timeColumn() != null ? options.timeColumn() : batch.timeColumn();
         List<String> common = withoutStrays(
@@ -73,7 +76,7 @@ public final class TimeColumn {
         return named == null && common.equals(List.of("date", "time")) ? "date+time" : named;
     }
 
-    /** A key that only an odd line has is no rival to one that most lines have. */
+    /** Drops the candidates that only a few lines have, so that they do not tie with one that most lines have. */
     private static List<RawColumn> withoutStrays(List<RawColumn> columns, int rows) {
         List<RawColumn> usual = columns.size() < 2
                 ? columns
@@ -84,9 +87,12 @@ public final class TimeColumn {
         return usual.isEmpty() ? columns.subList(0, Math.min(1, columns.size())) : usual;
     }
 
-    /** For {@link TypeInference#addTimeVotes}: each row votes for the chosen column if it has a value there. */
+    /**
+     * Returns the votes for {@link TypeInference#addTimeVotes}. Each row votes for the chosen column if it has a value
+     * there, and otherwise for having no time column.
+     */
     public static Map<String, Long> votes(RawBatch batch, Optional<String> chosen) {
-        // A column that is there but empty still shows that the rows were meant to have times.
+        // A time column that is present but empty still shows that the rows were meant to have times.
         long rows = chosen.flatMap(batch::column)
                 .map(column -> column.valueCount() == 0 ? batch.rows() : column.valueCount())
                 .orElse(0);
@@ -101,20 +107,20 @@ public final class TimeColumn {
                         .matches();
     }
 
-    /** Sets aside a row whose time is {@code value}, which is empty if it has none. */
+    /** Returns the reject for a row whose time cannot be read. {@code value} is empty if the row has no time. */
     public static Reject reject(RawBatch batch, int row, String column, String value, String dataset) {
         String reason = value.isEmpty()
-                ? "the line has no " + Failure.quote(column) + ", so no window would hold it"
+                ? "the line has no " + Failure.quote(column) + ", so it falls in no time window"
                 : "column " + Failure.quote(column) + " holds " + Failure.quote(value)
                         + ", which is not a whole date and time";
         String advice;
         if (value.matches("\\d\\d?:\\d\\d(\\D.*)?")) {
             advice = "If another column has the date, pass --time-column DATE+CLOCK.";
         } else if (value.matches(".*\\d:\\d\\d.* ([A-Z]{2,3}[TK]|.* Time)")) {
-            advice = "Pass the --time-zone that the name at its end stands for.";
+            advice = "The zone name at the end of the value is ambiguous or unknown. Pass --time-zone with the zone that it means.";
         } else {
             advice = "Name another column with --time-column, or pass --time-column " + dataset
-                    + "=none for a list that is whole in every window.";
+                    + "=none to return all rows for every window.";
         }
         return Reject.ofLine(
                 batch.lineOfRow().applyAsLong(row),

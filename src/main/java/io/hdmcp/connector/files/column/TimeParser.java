@@ -22,7 +22,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads times as people and programs write them, to microseconds since 1970. What is not a time gives null. */
+/**
+ * Parses times in the notations that people and programs use, to microseconds since 1970. The parsing methods return
+ * null for any other text. Not thread-safe.
+ */
 final class TimeParser {
     private static final String TIME_OF_DAY =
             "(?:(?:T|[_+:-]|,? +(?:@ |at )?)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?"
@@ -31,7 +34,8 @@ final class TimeParser {
     private static final Pattern YEAR_LAST =
             pattern("(?<day>\\d\\d?)(?<mark>[-/.])(?<month>\\d\\d?)\\k<mark>(?<year>\\d{4}|\\d\\d)" + TIME_OF_DAY);
     private static final List<Pattern> UNAMBIGUOUS = List.of(
-            // Argus puts + between date and time. With no seconds, that could be a date and its offset.
+            // Argus puts + between the date and the time. Without seconds that form is refused, because it could be a
+            // date and its UTC offset.
             pattern("(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)(?![-+]\\d\\d:\\d\\d$)" + TIME_OF_DAY),
             pattern(WEEKDAY + "(?<day>\\d\\d?)\\.?[-/ ](?<month>[a-z]{3,9})\\.?[-/ ](?<year>\\d{4}|\\d\\d)"
                     + TIME_OF_DAY),
@@ -45,14 +49,20 @@ final class TimeParser {
     private static final Pattern SECONDS =
             Pattern.compile("-?\\d{1,12}(\\.\\d{1,20})?|-?\\d(\\.\\d{1,20})?[eE][-+]?(0?\\d|1[01])");
 
-    /** Zone names that mean one offset in practice, in hours. Others, such as CST and IST, must be names of the user's zone. */
+    /**
+     * The offsets, in hours, of the zone abbreviations that are unambiguous in practice. Others, such as CST and IST,
+     * are accepted only if they name the user's zone.
+     */
     private static final Map<String, Integer> OFFSET_BY_NAME = Stream.of(
                     "WET 0", "WEST 1", "CET 1", "CEST 2", "EET 2", "EEST 3", "MSK 3", "HKT 8", "SGT 8", "JST 9",
                     "KST 9", "AEST 10", "AEDT 11", "NZST 12", "NZDT 13", "EDT -4", "EST -5", "MDT -6", "PDT -7")
             .map(entry -> entry.split(" ", 2))
             .collect(Collectors.toMap(entry -> entry[0], entry -> Integer.valueOf(entry[1])));
 
-    /** March 1973 to 2100. A number can be in that span in one unit only. */
+    /**
+     * The range of accepted Unix times is March 1973 to 2100. A number falls in that range in only one unit, which
+     * identifies the unit.
+     */
     private static final long FIRST_UNIX_SECOND = 100_000_000;
 
     private static final long LAST_UNIX_SECOND = 4_102_444_800L;
@@ -64,15 +74,15 @@ final class TimeParser {
 
     private final @Nullable Integer pmBefore;
 
-    /** Whether a number is a time too. */
+    /** Whether a plain number, such as a Unix time, is accepted as a time. */
     final boolean takesNumbers;
 
     final boolean expects12Hours;
 
-    /** Whether the last time that was read is one that clocks showed twice. One thread uses this object at a time. */
+    /** Whether the last parsed time is in the hour that repeats when daylight saving time ends. */
     boolean wasRepeated;
 
-    /** The hour of the last time, if it is in a local spelling such as 25/3/2026 1:00 and has no AM or PM. Otherwise -1. */
+    /** The hour of the last parsed time, if it is written like 25/3/2026 1:00 with no AM or PM, and otherwise -1. */
     int unmarkedHour = -1;
 
     TimeParser(ReadOptions options, boolean takesNumbers, boolean expects12Hours) {
@@ -89,12 +99,14 @@ final class TimeParser {
         unmarkedHour = -1;
     }
 
-    /** Exporters write 0 for a time that they do not have. */
+    /** Returns whether the text is 0, which exporters write for an unknown time. */
     boolean isUnset(String text) {
         return takesNumbers && text.matches("0(\\.0+)?");
     }
 
-    /** Whether these numbers can only be Unix times: each is one since 2001 or is unset, and not all are unset. */
+    /**
+     * Whether these numbers can only be Unix times: each is 0 or a time from 2001 to 2033, and at least one is not 0.
+     */
     boolean areUnixTimes(List<String> numbers) {
         List<String> set = numbers.stream().filter(number -> !isUnset(number)).toList();
         return takesNumbers
@@ -112,7 +124,9 @@ final class TimeParser {
         return formatted == null && takesNumbers ? parseNumeric(text) : formatted;
     }
 
-    /** A number of up to 12 digits is in seconds, however small it is. */
+    /**
+     * Parses a number of up to 12 digits as Unix seconds, however small it is, and any other text as an ordinary time.
+     */
     @Nullable
     Long unixSeconds(String text) {
         return SECONDS.matcher(text).matches()
@@ -130,7 +144,9 @@ final class TimeParser {
         return (repeatedHour == ReadOptions.RepeatedHour.FIRST ? first : second).toEpochSecond();
     }
 
-    /** Seconds, milliseconds, microseconds or nanoseconds, or a date without separators, such as 20260131120000. */
+    /**
+     * Parses a Unix time in any unit from seconds to nanoseconds, or a date without separators, such as 20260131120000.
+     */
     private @Nullable Long parseNumeric(String text) {
         Matcher compact = COMPACT_DATE.matcher(text);
         if (compact.matches()) {
@@ -176,12 +192,13 @@ final class TimeParser {
         int first = number(time, "day");
         int second = number(time, "month");
         boolean hasDots = time.group("mark").equals(".");
-        // With two digits, the year might be first too, and with no clock it may be a version or a switch's port.
+        // A date with a two-digit year is ambiguous, because the year might come first. Without a time of day it may
+        // not be a date at all, but a version or a switch port.
         if (time.group("year").length() == 2 && !hasExplicitDateOrder) {
             return order == InferredType.AMBIGUOUS_DATE && time.group("hour") != null ? 0L : null;
         }
         return switch (order) {
-            // Dots say that the day is first.
+            // A date written with dots has the day first.
             case TIME -> first == second || hasDots ? micros(time, second, first) : null;
             case AMBIGUOUS_DATE -> first <= 12 && second <= 12 ? micros(time, second, first) : null;
             case DAY_FIRST -> micros(time, second, first);
@@ -232,7 +249,7 @@ final class TimeParser {
         TimeZone own = TimeZone.getTimeZone(zone);
         for (ZoneOffset offset : zone.getRules().getValidOffsets(local)) {
             boolean isSummer = zone.getRules().isDaylightSavings(local.toInstant(offset));
-            // Windows writes long names of its own, which only the user's zone can stand for.
+            // Windows writes its own long zone names, which are assumed to mean the user's zone.
             if (name.equals(own.getDisplayName(isSummer, TimeZone.SHORT, Locale.US))
                     || (name.endsWith(" Time")
                             && !zone.equals(ZoneOffset.UTC)

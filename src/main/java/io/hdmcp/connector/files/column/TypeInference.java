@@ -11,9 +11,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides the types of a dataset's columns, and its time column, from the profiles of all its rows. While an import
- * runs, it decides from those that it has seen. Rows that were read under a decision that has since changed are imported again.
- * Any thread may use it.
+ * Decides a dataset's column types and time column from the profiles of all its rows. During an import, decisions are
+ * based on the profiles added so far, and rows that were read under a decision that later changes are imported again.
+ * Thread-safe.
  */
 public final class TypeInference {
     /** The key under which rows vote for having no time column. */
@@ -43,14 +43,17 @@ public final class TypeInference {
         }
     }
 
-    /** {@code votes} has the number of rows that would by themselves have each time column, by its folded name. */
+    /** Adds a batch's votes, which map the folded name of a time column to the number of rows that would choose it. */
     public synchronized void addTimeVotes(Map<String, Long> votes) {
         if (!isFinal) {
             votes.forEach((column, rows) -> timeVotes.merge(column, rows, Long::sum));
         }
     }
 
-    /** Its folded name. A stray line with a time does not give a list a time column, which would make windows cut it. */
+    /**
+     * Returns the folded name of the time column, or empty if there is none. A few stray lines with a time are not
+     * enough, because a list that gained a time column would wrongly be filtered by each query's window.
+     */
     public synchronized Optional<String> timeColumn() {
         long total = timeVotes.values().stream().mapToLong(rows -> rows).sum();
         return timeVotes.entrySet().stream()
@@ -76,7 +79,8 @@ public final class TypeInference {
                     commonest.widest().inferredType(),
                     declared,
                     profilesOf(column).get(declared));
-            // One date such as 01/02/2026 among many clear ones is set aside, and does not put them all in doubt.
+            // A rare date such as 01/02/2026 among many unambiguous ones is rejected, rather than making the whole
+            // column ambiguous.
             type = type == InferredType.AMBIGUOUS_DATE && 100 * all.doubtful() <= all.total()
                     ? InferredType.TIME
                     : type;
@@ -98,7 +102,7 @@ public final class TypeInference {
         boolean isTrusted = profilesOf(column).keySet().stream()
                 .allMatch(declared ->
                         declared.isTrusted() && declared.candidates(options).get(0).family == family);
-        // In a few rows, only the name can say that the one odd value is a mistake.
+        // With few rows, only the column's name can show that a single odd value is a mistake.
         boolean isExpected = family == InferredType.Family.ADDRESS
                 ? ColumnNames.isAddress(column)
                 : ColumnNames.isPort(column)
@@ -109,7 +113,10 @@ public final class TypeInference {
                 || (isExpected && strays < commonest.values() && strays <= Reject.maxTolerated(total));
     }
 
-    /** Files of different formats come to one SQL type, but each parses its values in its own way. */
+    /**
+     * Returns the type to parse with under one declared type. All files must produce the same SQL type as
+     * {@code widest}, but each format parses its values in its own way.
+     */
     private InferredType narrowed(InferredType widest, DeclaredType declared, @Nullable ColumnProfile own) {
         return Stream.of(
                         Stream.ofNullable(own)
@@ -123,7 +130,7 @@ public final class TypeInference {
                 .orElseThrow();
     }
 
-    /** A value that could be read in two ways, if the column has one. */
+    /** Returns a value that could be read in two ways, if the column's type is ambiguous. */
     public synchronized Optional<Evidence> ambiguity(String column) {
         return profilesOf(column).entrySet().stream()
                 .flatMap(own -> Stream.of(typeOf(column, own.getKey()).inferredType())
@@ -132,7 +139,7 @@ public final class TypeInference {
                 .findFirst();
     }
 
-    /** For a column that has become text, a value that fitted no other type. */
+    /** Returns a value that fitted no type but text, if there is one. It shows why a column became text. */
     public synchronized Optional<Evidence> firstStray(String column) {
         return profileOf(column)
                 .evidenceOf(InferredType.Family.TEXT)
@@ -143,7 +150,7 @@ public final class TypeInference {
         return !profilesOf(column).containsKey(DeclaredType.JSON_VALUE);
     }
 
-    /** Whether its name and most of its values say that it holds addresses, and nothing says that it is text. */
+    /** Whether the column's name and most of its values indicate addresses, and no value requires it to be text. */
     public synchronized boolean isMeantForAddresses(String column) {
         ColumnProfile all = profileOf(column);
         ColumnProfile.Count addresses = all.families().get(InferredType.Family.ADDRESS);

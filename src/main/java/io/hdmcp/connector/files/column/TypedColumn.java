@@ -20,11 +20,11 @@ import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.complex.ListVector;
 import org.jspecify.annotations.Nullable;
 
-/** One column of some rows, as values of one type. For a list, the arrays here are of its elements. */
+/** One column of a batch of rows, parsed as one type. For a list column, the arrays hold the lists' elements. */
 public final class TypedColumn implements RawColumn.Values {
     public final InferredType inferredType;
     public final boolean[] isPresent;
-    /** An integer, a double's bits, microseconds since 1970, or the low half of 128 bits. */
+    /** Each value, as an integer, a double's bits, microseconds since 1970, or the low half of a 128-bit value. */
     public final long[] low;
 
     public final long[] high;
@@ -34,7 +34,7 @@ public final class TypedColumn implements RawColumn.Values {
     public final @Nullable ListElements list;
     public final ClockDoubts.Finder clock = new ClockDoubts.Finder();
 
-    /** Null for what the file has as numbers. */
+    /** The source text, or null if a binary file stores the values as numbers. */
     private final @Nullable TextColumn texts;
 
     private TypedColumn(InferredType inferredType, int rows, @Nullable TextColumn texts, @Nullable ListElements list) {
@@ -47,12 +47,12 @@ public final class TypedColumn implements RawColumn.Values {
                 new long[inferredType == InferredType.ADDRESS || inferredType == InferredType.WIDE_INTEGER ? rows : 0];
     }
 
-    /** They have yet to be {@link #parse}. */
+    /** Creates a column with no values, which {@link #parse} then fills. */
     TypedColumn(InferredType inferredType, TextColumn texts, @Nullable ListElements list) {
         this(inferredType, texts.rows(), texts, list);
     }
 
-    /** {@code column} has 64 bits for each value. */
+    /** Copies an Arrow vector of 64-bit values. */
     public static TypedColumn of(InferredType inferredType, FieldVector column) {
         TypedColumn values = new TypedColumn(inferredType, column.getValueCount(), null, null);
         column.getDataBuffer()
@@ -67,7 +67,10 @@ public final class TypedColumn implements RawColumn.Values {
         return values;
     }
 
-    /** {@code column} has the Arrow type of {@link InferredType#fieldType}, or 32 bits for integers that fit in them. */
+    /**
+     * Copies the values to an Arrow vector. The vector must have the type of {@link InferredType#fieldType}, or be an
+     * unsigned 32-bit vector if every integer fits in one.
+     */
     public void copyTo(FieldVector column) {
         if (list == null) {
             copyValuesTo(column);
@@ -150,7 +153,10 @@ public final class TypedColumn implements RawColumn.Values {
         return count;
     }
 
-    /** A binary file's numbers or times as text, for when the dataset needs them as another type. */
+    /**
+     * Formats a binary file's numbers or times as text, so that they can be parsed as another type that the dataset
+     * needs.
+     */
     TextColumn format() {
         return TextColumn.of(IntStream.range(0, low.length)
                 .mapToObj(row -> !isPresent[row]
@@ -172,7 +178,9 @@ public final class TypedColumn implements RawColumn.Values {
         return requireNonNull(texts);
     }
 
-    /** Gives the first row from {@code first} on that does not fit, or the number of rows. */
+    /**
+     * Parses the rows from {@code first} on. Returns the first row that does not fit, or the number of rows if all fit.
+     */
     int parse(int first, TimeParser times) {
         TextColumn texts = texts();
         FastValueParser.ValueReader fast = fastParser(times);

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A block list as it is downloaded: comments, and then one address or prefix a line, with no header. */
+/** A downloaded block list: comments, and then one address or prefix per line, with no header. */
 public final class AddressListFormat implements TextFormat {
     private static final Pattern ENTRY =
             Pattern.compile("(?s)\\s*+([\\p{XDigit}.:]++(?:/\\d++)?+)((?:[\\s,;#|]++|$)(.*))");
@@ -33,15 +33,18 @@ public final class AddressListFormat implements TextFormat {
     }
 
     /**
-     * Whether this is a block list with no entries today. If the last comment has a delimiter, it is a table's header instead.
-     * A comma before a space, as in a date, does not count as a delimiter.
+     * Returns whether the file looks like a block list with no entries. If the last comment contains a delimiter, it is
+     * a table's header instead. A comma before a space, as in a date, does not count as a delimiter.
      */
     public static boolean hasOnlyComments(List<Line> head) {
         return head.stream().allMatch(line -> COMMENT.matcher(line.text()).lookingAt())
                 && !head.get(head.size() - 1).text().matches("#.*([\t|]|,\\S).*");
     }
 
-    /** A line with a time or a second address, outside a comment, is a range, or is from a log that lacks its header. */
+    /**
+     * Returns whether the line is one address or prefix, with an optional note. A time or a second address outside a
+     * comment disqualifies it, because the line is then a range, or part of a log that lacks its header.
+     */
     private static boolean isEntry(String line) {
         Matcher entry = ENTRY.matcher(line);
         return entry.matches()

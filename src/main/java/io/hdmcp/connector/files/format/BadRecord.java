@@ -2,7 +2,10 @@ package io.hdmcp.connector.files.format;
 
 import static java.util.Objects.requireNonNull;
 
-/** A record cannot be read, and is set aside. The message is a clause with no full stop. */
+/**
+ * Thrown for a record that cannot be parsed, which the import then sets aside as a reject. The message is a clause with
+ * no full stop.
+ */
 public final class BadRecord extends RuntimeException {
     public BadRecord(String reason) {
         super(reason, null, false, false);

@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 
-/** Finds the cells of a record whose values are separated by one character, and may be quoted as in RFC 4180. One thread uses it. */
+/**
+ * Finds the cells of a record whose values are separated by one character, and may be quoted as in RFC 4180. Not
+ * thread-safe.
+ */
 public final class CellSplitter {
-    /** In place of a number of cells: a quote is still open at the end. */
+    /** Returned instead of a cell count if a quote is still open at the end of the record. */
     static final int OPEN = -1;
-    /** Likewise: text follows a closing quote. */
+    /** Returned instead of a cell count if text follows a closing quote. */
     static final int MALFORMED = -2;
 
     private static final int MAX_PROSE_LINES = 3;
@@ -16,11 +19,11 @@ public final class CellSplitter {
     final int width;
     private final byte delimiter;
 
-    /** Of each cell, without its quotes. */
+    /** The offset at which each cell starts, after any opening quote. */
     final int[] starts;
 
     final int[] ends;
-    /** Whether a cell has a quote inside its quotes, which is written twice. */
+    /** Whether each cell contains an escaped (doubled) quote. */
     final boolean[] hasEscapes;
 
     CellSplitter(char delimiter, int width) {
@@ -31,7 +34,10 @@ public final class CellSplitter {
         this.hasEscapes = new boolean[width];
     }
 
-    /** Returns the number of cells, without empty ones past the header's. Programs that separate with tabs or spaces seldom quote, so there a stray quote is text. */
+    /**
+     * Splits a record and returns its number of cells, not counting trailing empty cells beyond the header's width.
+     * Programs that separate with tabs or spaces seldom quote, so with those delimiters a stray quote is read as text.
+     */
     int split(byte[] bytes, int from, int to) {
         int count = split(bytes, from, to, true);
         return count != width && isSeldomQuoted() && split(bytes, from, to, false) == width ? width : count;
@@ -82,7 +88,7 @@ public final class CellSplitter {
         return at;
     }
 
-    /** Returns {@code to} if there is none. */
+    /** Returns the index of the first {@code character} in the range, or {@code to} if there is none. */
     public static int indexOf(char character, byte[] bytes, int from, int to) {
         int at = from;
         while (at < to && bytes[at] != character) {
@@ -96,8 +102,8 @@ public final class CellSplitter {
     }
 
     /**
-     * Whether lines that a quote joins are one record. Otherwise the first of them was cut short, or has a stray quote,
-     * and must not take the good lines below it along.
+     * Returns whether several lines that an open quote spans are really one record. If they are not, the first line is
+     * truncated or has a stray quote, and the valid lines below it must not be lost with it.
      */
     boolean isOneRecord(byte[] bytes, int from, int to) {
         int count = split(bytes, from, to, true);
@@ -117,7 +123,8 @@ public final class CellSplitter {
         if (width == 1 || 2 * records.size() <= below.size()) {
             return true;
         }
-        // A line or two of prose may have as many commas as a record has, but does not begin with a time or a number.
+        // A few lines of quoted prose may have as many commas as a record, but do not all begin with a time or a
+        // number.
         return count != OPEN
                 && !isSeldomQuoted()
                 && records.size() <= MAX_PROSE_LINES

@@ -4,21 +4,24 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** A kind of file whose records are not lines. Such a file is read whole, and again whenever it changes. */
+/**
+ * The syntax of a file whose records are not lines. Such a file is read whole, and is read again whenever it changes.
+ */
 public interface Converter extends RecordSyntax {
     interface Output {
-        /** {@code number} is the line in which the record begins, or its position in a binary file. */
+        /** Accepts one record. {@code number} is the line on which it begins, or its ordinal in a binary file. */
         void add(long number, byte[] record) throws IOException, InterruptedException;
     }
 
     /**
-     * Gives each record in this {@link RecordSyntax}. It may keep working files in {@code scratch}, which does not exist yet.
+     * Passes each of the file's records to {@code out}, in the form that {@link #newParser} parses.
      *
-     * @return a note for every answer from the file, if there is one
+     * @param scratch a folder for temporary files, which the converter must create if it needs it
+     * @return a note to add to every query result that reads the file, or empty
      */
     Optional<String> convert(InputFile file, Path scratch, Output out) throws IOException, InterruptedException;
 
-    /** The word for what the numbers of its records count. */
+    /** Returns what messages call a record's number, such as "line" or "flow". */
     default String unit() {
         return "line";
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** CSV and its kin, under a header. */
+/** CSV and other delimited text with a header line. */
 public final class DelimitedFormat implements TextFormat {
     private final HeaderLine header;
     private final byte[] headerBytes;
@@ -25,7 +25,7 @@ public final class DelimitedFormat implements TextFormat {
         this.quoting = new CellSplitter(header.delimiter(), header.cells().size());
     }
 
-    /** {@code headerLine} is the user's choice, if they made one. Throws if there is no clear header. */
+    /** Finds the header, or throws if there is no clear one. {@code headerLine} is the user's --header-line, if any. */
     public static TextFormat of(Path path, List<Line> head, @Nullable Long headerLine) {
         HeaderLine header = headerLine != null
                 ? HeaderLine.atLine(path, head, headerLine)
@@ -62,7 +62,9 @@ public final class DelimitedFormat implements TextFormat {
                 && !(line.startsWith('#') && isComment(line));
     }
 
-    /** A value may start with # too. */
+    /**
+     * Returns whether a line that starts with '#' is a comment, rather than a record whose first value starts with '#'.
+     */
     private boolean isComment(LineReader line) {
         String text = line.text();
         if (HeaderLine.isFieldsDirective(header.line().text())) {
@@ -96,7 +98,7 @@ public final class DelimitedFormat implements TextFormat {
                         .toList());
     }
 
-    /** Puts each cell, without the spaces around it, in its column. */
+    /** Returns a parser that puts each cell in its column, with surrounding spaces trimmed. */
     public static Parser parser(char delimiter, List<RecordBuffer.Column> columns) {
         CellSplitter cells = new CellSplitter(delimiter, columns.size());
         return (bytes, from, to) -> {

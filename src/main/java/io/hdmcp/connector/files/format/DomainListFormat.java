@@ -7,11 +7,13 @@ import io.hdmcp.connector.files.column.DeclaredType;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** A block list as it is downloaded: comments, and then one domain or URL a line, with no header. */
+/** A downloaded block list: comments, and then one domain or URL per line, with no header. */
 public final class DomainListFormat implements TextFormat {
     private static final Pattern URL = Pattern.compile("[a-z]{2,10}://\\S+");
 
-    /** Without a comment above it, a first line such as dns.qry.name could be a header. */
+    /**
+     * Requires the file to start with a comment or a URL, because a first line such as dns.qry.name could be a header.
+     */
     public static boolean matches(List<Line> head) {
         List<String> entries = head.stream()
                 .map(line -> line.text().strip())

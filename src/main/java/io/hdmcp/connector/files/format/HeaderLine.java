@@ -15,18 +15,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The line that names a delimited file's columns. DuckDB's sniffer is not asked for it, as that takes a malformed row
- * for the header, and silently drops the rows above.
+ * The line that names a delimited file's columns. DuckDB's CSV sniffer is not used to find it, because the sniffer can
+ * mistake a malformed row for the header and silently drop the rows above it.
  */
 record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
     private static final String FIELDS_DIRECTIVE = "#Fields:";
     private static final String DELIMITERS = ",\t;|";
-    /** Fewer would be more likely a title's words. */
+    /** A line with fewer words than this is more likely a title than a space-separated header. */
     private static final int MIN_SPACE_SEPARATED_COLUMNS = 4;
 
     private static final Pattern NUMBER_OR_TIME = Pattern.compile("[-+]?\\d[\\d.,:/TZ +-]*");
 
-    /** The one that the user names. */
+    /** Returns the header at the line number that the user passed as --header-line. */
     static HeaderLine atLine(Path path, List<TextFormat.Line> head, long number) {
         for (int i = 0; i < head.size(); i++) {
             if (head.get(i).number() == number) {
@@ -34,10 +34,13 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
             }
         }
         throw new SetupException(LineReader.location(path, number)
-                + ": --header-line names it, but it is blank, or not among the first lines.");
+                + ": --header-line points to this line, but it is blank or is not among the file's first lines.");
     }
 
-    /** The W3C extended log format, of IIS, Windows Firewall and CloudFront, names its columns in a comment. */
+    /**
+     * Returns the header in a #Fields: comment, if there is one. The W3C extended log format (IIS, Windows Firewall,
+     * CloudFront) names its columns that way.
+     */
     static Optional<HeaderLine> ofFieldsDirective(List<TextFormat.Line> head) {
         Optional<String> firstRow = head.stream()
                 .map(TextFormat.Line::text)
@@ -64,7 +67,10 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
         return line.startsWith(FIELDS_DIRECTIVE);
     }
 
-    /** A title, a comment or a key and its value has fewer cells than the header below it. */
+    /**
+     * Finds the header among a file's first lines, or throws if it is unclear. The widest line of names is preferred,
+     * because a title, a comment or a key-value line has fewer cells than the header below it.
+     */
     static HeaderLine detect(Path path, List<TextFormat.Line> head) {
         List<HeaderLine> rows = new ArrayList<>();
         List<HeaderLine> likely = new ArrayList<>();
@@ -117,7 +123,10 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
                 + " could be a header or " + otherwise + ".");
     }
 
-    /** The first that is so wide, unless that would take the rows of a table above it for a title. */
+    /**
+     * Returns the first row with at least {@code widest} named cells. Returns the very first row instead if the rows
+     * above that one do not look like a title, because skipping them would drop data.
+     */
     private static Optional<HeaderLine> firstOfWidth(Path path, List<HeaderLine> rows, long widest) {
         int at = IntStream.range(0, rows.size())
                 .filter(i -> rows.get(i).namedCellCount() >= widest)
@@ -126,7 +135,7 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
         if (at < 0) {
             return Optional.empty();
         }
-        // A title may have commas of its own.
+        // A title that contains commas can be as wide as the header below it.
         if (at + 2 < rows.size()
                 && rows.get(at).hasCellWithSpace()
                 && rows.get(at).namedCellCount() > 1
@@ -197,7 +206,10 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
         return cells;
     }
 
-    /** The first counts even if it is blank, as a table's index often has no name. */
+    /**
+     * Counts the cells that are not blank. The first cell always counts, because a table's index column often has no
+     * name.
+     */
     private long namedCellCount() {
         return 1 + cells.stream().skip(1).filter(cell -> !cell.isEmpty()).count();
     }
@@ -210,7 +222,7 @@ record HeaderLine(TextFormat.Line line, char delimiter, List<String> cells) {
         return NUMBER_OR_TIME.matcher(cell).matches() || AddressParser.parse(cell) != null;
     }
 
-    /** As in SQL, or blank. */
+    /** Returns the column names as SQL identifiers. An unnamed column has an empty name. */
     List<String> names() {
         return cells.stream()
                 .map(cell -> SqlNames.identifier(cell.replaceFirst("^#[# ]*\"?(?=\\w)(.*?)\"?$", "$1")))

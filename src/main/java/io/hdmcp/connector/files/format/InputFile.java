@@ -15,13 +15,16 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import java.util.zip.GZIPInputStream;
 
-/** One of the user's files, open for reading. It stays the same file if it is renamed, and ends where it did when opened. */
+/**
+ * One of the user's files, open for reading. Reads are unaffected if the file is renamed, and stop at the size that it
+ * had when it was opened.
+ */
 public final class InputFile implements Closeable {
     private static final int BUFFER_BYTES = 64 << 10;
     private static final int HEAD_BYTES = 8 << 10;
     private static final int GZIP = 0x1f8b;
     private static final int ZSTD = 0x28b52ffd;
-    /** What pzstd puts first. */
+    /** The magic number of the skippable frame that pzstd writes first. */
     private static final int ZSTD_SKIPPED_FRAME = 0x502a4d18;
 
     private static final int PARQUET = 0x50415231;
@@ -29,7 +32,10 @@ public final class InputFile implements Closeable {
     private final Path path;
     private final FileChannel channel;
     private final long size;
-    /** Names say less: a rotated log may be conn.log.gz.1. */
+    /**
+     * The first four bytes. They identify the file's type better than its extension: a rotated log may be
+     * conn.log.gz.1.
+     */
     private final int magicNumber;
 
     private long position;
@@ -59,7 +65,7 @@ public final class InputFile implements Closeable {
         return magicNumber >>> 16 == GZIP || magicNumber == ZSTD || magicNumber == ZSTD_SKIPPED_FRAME;
     }
 
-    /** Whether a format that marks its end has it. */
+    /** Returns false if a compressed or Parquet file is truncated. Any other file counts as complete. */
     public boolean isComplete() throws IOException {
         if (!isCompressed()) {
             return !isParquet() || intAt(size - Integer.BYTES) == PARQUET;
@@ -72,7 +78,7 @@ public final class InputFile implements Closeable {
         }
     }
 
-    /** How far into the file on disk the last read came. */
+    /** Returns the offset that the last read reached in the file on disk, before any decompression. */
     public long position() {
         return position;
     }
@@ -88,12 +94,12 @@ public final class InputFile implements Closeable {
         return content;
     }
 
-    /** The content without a byte order mark. */
+    /** Opens the content, skipping any byte order mark. */
     InputStream openText() throws IOException {
         return openAt(startsWith("efbbbf") ? 3 : 0);
     }
 
-    /** The start of the content as text, by which its format is known. */
+    /** Returns the first 8 KB of the content as text, for detecting its syntax. */
     public String head() throws IOException {
         try (InputStream content = openText()) {
             return new String(content.readNBytes(HEAD_BYTES), UTF_8);
@@ -108,7 +114,7 @@ public final class InputFile implements Closeable {
         }
     }
 
-    /** Adds the next so many bytes, or as many as there are. */
+    /** Adds the next {@code bytes} bytes, or as many as remain, to {@code checksum}, and returns its value. */
     public static long checksum(InputStream content, long bytes, CRC32C checksum) throws IOException {
         byte[] buffer = new byte[BUFFER_BYTES];
         for (int read = 1; bytes > 0 && read > 0; bytes -= read) {
@@ -130,7 +136,9 @@ public final class InputFile implements Closeable {
             this.offset = offset;
         }
 
-        /** Without it, Java takes the end of one gzip member for the end of the file. */
+        /**
+         * GZIPInputStream relies on this method. Without it, reading could stop after the first member of a gzip file.
+         */
         @Override
         public int available() {
             return (int) Math.max(0, Math.min(size - offset, Integer.MAX_VALUE));

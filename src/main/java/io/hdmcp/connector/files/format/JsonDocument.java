@@ -12,14 +12,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** JSON that is not one object a line: an array of objects, objects that span lines, or an array under the only key "records". */
+/**
+ * JSON that is not one object per line: an array of objects, objects that span lines, or an array in an object whose
+ * only key is "records".
+ */
 public final class JsonDocument implements Converter {
     private static final Pattern WRAPPER = Pattern.compile("\\s*\\{\\s*\"[rR]ecords\"\\s*:\\s*\\[\\s*[{\\]]");
-    /** An array of objects or strings, or an object that goes on in the next line. */
+    /** Matches the start of an array of objects or strings, or of an object that continues on the next line. */
     private static final Pattern START = Pattern.compile(
             "\\s*+(\\[\\s*[{\"\\]]|\\{([^\\r\\n]*[,{\\[])?[ \\t]*+[\\r\\n]\\s*+[\"}]|\\{[^\\r\\n]*[,\\[][\\r\\n]+[ \\t])");
 
-    /** A log of JSON lines may begin with a torn line that looks like the start of a document. */
+    /**
+     * Returns whether the file is a JSON document. The lines after the first are checked too, because a JSON lines log
+     * may begin with a partial line that looks like the start of a document.
+     */
     public static boolean matches(InputFile file) throws IOException {
         String head = file.head();
         List<String> below =
@@ -33,7 +39,10 @@ public final class JsonDocument implements Converter {
         return (START.matcher(head).lookingAt() && !areLines) || isWrapped(file);
     }
 
-    /** An object that has other keys beside "records" is a record itself. */
+    /**
+     * Returns whether the file is an object whose only key is "records". An object with other keys too is itself a
+     * record.
+     */
     private static boolean isWrapped(InputFile file) throws IOException {
         if (!WRAPPER.matcher(file.head()).lookingAt()) {
             return false;
@@ -43,7 +52,7 @@ public final class JsonDocument implements Converter {
             json.nextValue();
             return json.skipChildren().nextToken() == JsonToken.END_OBJECT;
         } catch (JsonProcessingException cutShort) {
-            // Reading its records meets the same fault, and reports it.
+            // Reading the file's records hits the same error, and reports it.
             return true;
         }
     }
@@ -64,7 +73,10 @@ public final class JsonDocument implements Converter {
         return Optional.empty();
     }
 
-    /** Gives each record as compact JSON. One that is longer than {@code maxBytes} is cut soon after that. */
+    /**
+     * Passes each record to {@code out} as compact JSON. A record longer than {@code maxBytes} is truncated soon after
+     * that length, so the caller must check for it.
+     */
     public static void forEachRecord(InputFile file, int maxBytes, Output out)
             throws IOException, InterruptedException {
         boolean isWrapped = isWrapped(file);

@@ -2,9 +2,9 @@ package io.hdmcp.connector.files.format;
 
 import java.util.List;
 
-/** One JSON object a line. */
+/** One JSON object per line. */
 public final class JsonLinesFormat implements TextFormat {
-    /** The first line may be the end of one that was cut when the log was rotated. */
+    /** Tolerates a first line that is not JSON, because log rotation may have cut off its start. */
     public static boolean matches(List<Line> head) {
         List<String> lines = head.stream()
                 .map(line -> line.text().strip())

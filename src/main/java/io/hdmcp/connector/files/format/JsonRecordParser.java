@@ -33,13 +33,13 @@ final class JsonRecordParser implements RecordSyntax.Parser {
 
     private final RecordBuffer out;
 
-    /** The keys that have been seen. They are only a cache, which spares working out each one's column again. */
+    /** The tree of keys seen so far. It is only a cache, which saves looking up each key's column for every record. */
     private Key root = new Key("", "");
 
     private int keyCount;
     private long record;
 
-    /** A key, at its place in the nesting. */
+    /** A JSON key at one position in the nesting. */
     private static final class Key {
         final SerializedString written;
         final String name;
@@ -49,7 +49,10 @@ final class JsonRecordParser implements RecordSyntax.Parser {
         boolean hadValue;
         long lastRecord = -1;
 
-        /** What came first in its object, and what followed it, last time. Lines mostly repeat their keys' order. */
+        /**
+         * The first key of this key's object when it was last seen. Lines mostly repeat their key order, so this and
+         * {@link #next} predict the next key.
+         */
         @Nullable
         Key firstChild;
 
@@ -111,7 +114,10 @@ final class JsonRecordParser implements RecordSyntax.Parser {
         }
     }
 
-    /** Returns null at the end of the object. Comparing with the {@code expected} key is quicker than looking a name up. */
+    /**
+     * Returns the object's next key, or null at its end. Comparing with the {@code expected} key is faster than a
+     * lookup.
+     */
     private @Nullable Key nextKey(JsonParser json, Key object, @Nullable Key expected) throws IOException {
         if (expected == null) {
             json.nextToken();
@@ -138,7 +144,7 @@ final class JsonRecordParser implements RecordSyntax.Parser {
         }
         RecordBuffer.Column column = key.column;
         if (column == null || column.isDropped()) {
-            // Exporters do quote their counters and their Unix times.
+            // Some exporters quote their counters and Unix times, so strings in such columns may be read as numbers.
             column = out.column(
                     key.name,
                     ColumnNames.isQuantity(key.name) || ColumnNames.isInstant(key.name)
@@ -178,7 +184,10 @@ final class JsonRecordParser implements RecordSyntax.Parser {
         column.putList(list.toString(UTF_8));
     }
 
-    /** Copies the current value without its spaces, and with its numbers as they are written. Past {@code maxBytes}, the rest is skipped. */
+    /**
+     * Copies the current value without whitespace, keeping its numbers exactly as written. Once {@code copied} exceeds
+     * {@code maxBytes}, the rest of the value is skipped.
+     */
     static void copyValue(JsonParser json, JsonGenerator copy, int maxBytes, ByteArrayOutputStream copied)
             throws IOException {
         int depth = 0;

@@ -19,18 +19,21 @@ import java.util.regex.Pattern;
 /** Lines of key=value pairs, as firewalls write them, perhaps after a syslog header. */
 public final class KeyValueFormat implements TextFormat {
     private static final int MIN_PAIRS = 3;
-    /** Holds what comes before the first key. */
+    /** The column for the text before the first key. */
     private static final String PREFIX_COLUMN = "line_prefix";
 
     /** The first key follows the start of the line, a space, or the end of a syslog header. */
     private static final Pattern FIRST_KEY = Pattern.compile("(?<![^\\s>|\\]:])[A-Za-z_][\\w.-]{0,99}+=");
 
     private static final Pattern KEY = Pattern.compile("\\[?([A-Za-z_][\\w.-]{0,99}+)=");
-    /** The older syslog header has no year, so it cannot be a time. */
+    /** Matches an ISO time in a syslog header. The older BSD timestamp is not used, because it has no year. */
     private static final Pattern SYSLOG_TIME =
             Pattern.compile("(?:<\\d+>(?:1 )?)?(\\d{4}-\\d\\d-\\d\\d[T ]\\d\\d:\\S+)");
 
-    /** A CSV file can have such pairs in a column, but not in its header. */
+    /**
+     * Returns whether most lines are key=value pairs. A CSV file with such pairs in a column is ruled out by its
+     * header, which has none.
+     */
     public static boolean matches(List<Line> head) {
         List<String> lines = head.stream()
                 .map(Line::text)
@@ -76,7 +79,7 @@ public final class KeyValueFormat implements TextFormat {
         };
     }
 
-    /** The columns for what comes before a line's own values, which is usually a syslog header. */
+    /** Returns the column values for the text before a line's own values, which is usually a syslog header. */
     public static Map<String, String> prefixValues(String prefix) {
         Map<String, String> values = new LinkedHashMap<>();
         Matcher time = SYSLOG_TIME.matcher(prefix);
@@ -91,7 +94,7 @@ public final class KeyValueFormat implements TextFormat {
 
     private static final class LineParser {
         private final String line;
-        /** Each value is a text or a JSON array. */
+        /** Each value is a String or an ArrayNode. */
         private final Map<String, Object> values = new LinkedHashMap<>();
 
         private final ArrayNode flags = Json.array();
@@ -122,7 +125,10 @@ public final class KeyValueFormat implements TextFormat {
             return values;
         }
 
-        /** Two lines that have run together repeat their keys, and must not pass for one. */
+        /**
+         * Rejects a repeated key unless {@code mayRepeat}, so that two lines that have run together are not read as one
+         * record.
+         */
         private void put(String name, Object value, boolean mayRepeat) {
             String free = name;
             for (int number = 2; values.containsKey(free); number++) {
@@ -151,7 +157,10 @@ public final class KeyValueFormat implements TextFormat {
             return value.toString();
         }
 
-        /** It runs up to the next key, because some programs do not quote a value that has spaces. */
+        /**
+         * Reads an unquoted value. It extends to the next key, because some programs do not quote values that have
+         * spaces.
+         */
         private String bareValue(Matcher key, boolean hasFlags) {
             int start = at;
             int end = skipWord();

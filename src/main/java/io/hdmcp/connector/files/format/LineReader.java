@@ -10,9 +10,12 @@ import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Steps through a file's lines, as bytes. Offsets are in its content, after any decompression. */
+/** Reads a file line by line, as bytes. Offsets refer to the content after any decompression. */
 public final class LineReader implements Closeable {
-    /** Of a longer line, only one byte more than this is kept. */
+    /**
+     * The maximum length of a line. A longer line is truncated to one byte more than this, so that callers can detect
+     * it.
+     */
     public static final int MAX_BYTES = 2_000_000;
 
     private static final byte[] BYTE_ORDER_MARK = "\uFEFF".getBytes(UTF_8);
@@ -21,7 +24,7 @@ public final class LineReader implements Closeable {
     private final InputStream content;
     private final CRC32C checksum = new CRC32C();
 
-    /** What has been read and not yet consumed lies from {@code start} to {@code filled}. */
+    /** The bytes from {@code start} to {@code filled} have been read but not yet consumed. */
     private byte[] buffer = new byte[64 << 10];
 
     private int start;
@@ -39,7 +42,7 @@ public final class LineReader implements Closeable {
     private long number;
     private boolean hasLineBreak;
 
-    /** A place between two lines, and how many lie before it. */
+    /** A position between two lines: its byte offset, and the number of lines before it. */
     public record Position(long offset, long lines) {
         public static final Position START = new Position(0, 0);
     }
@@ -51,7 +54,10 @@ public final class LineReader implements Closeable {
         this.linesRead = position.lines();
     }
 
-    /** Returns false at the end of the file. With {@code quoting}, a line break inside quotes does not end the line. */
+    /**
+     * Advances to the next line, or returns false at the end of the file. If {@code quoting} is not null, a line break
+     * inside quotes does not end the line.
+     */
     public boolean next(@Nullable CellSplitter quoting) throws IOException {
         long before = offset;
         skipPadding();
@@ -74,7 +80,10 @@ public final class LineReader implements Closeable {
         return offset > before;
     }
 
-    /** When logrotate truncates a log whose writer keeps its position, the file begins with as many NUL bytes as it had. */
+    /**
+     * Skips NUL bytes and a byte order mark. When logrotate truncates a log whose writer keeps its offset, the old
+     * content is replaced by NUL bytes.
+     */
     private void skipPadding() throws IOException {
         while (has(1) && buffer[start] == 0) {
             int count = 0;
@@ -91,7 +100,10 @@ public final class LineReader implements Closeable {
         }
     }
 
-    /** Lengths are counted from {@link #start}. It stops at the end of the file, and soon after {@link #MAX_BYTES}. */
+    /**
+     * Returns the distance from {@link #start} to the next line break, skipping the first {@code searched} bytes. The
+     * search also stops at the end of the file, and soon after {@link #MAX_BYTES}.
+     */
     private int findLineBreak(int searched) throws IOException {
         return search(searched, '\r');
     }
@@ -100,7 +112,9 @@ public final class LineReader implements Closeable {
         return search(searched, '"');
     }
 
-    /** Bytes above {@code highest} are passed over without a second look. */
+    /**
+     * {@code highest} is the highest byte value of interest, so that the inner loop needs only one comparison per byte.
+     */
     private int search(int searched, char highest) throws IOException {
         hasOddQuotes = false;
         int length = searched;
@@ -148,7 +162,7 @@ public final class LineReader implements Closeable {
         return buffer[start + length] == '\r' && has(length + 2) && buffer[start + length + 1] == '\n' ? 2 : 1;
     }
 
-    /** Whether so many bytes that have not been consumed are in the buffer, after reading more if need be. */
+    /** Returns whether the buffer holds {@code count} unconsumed bytes, after reading more if necessary. */
     private boolean has(int count) throws IOException {
         while (filled - start < count) {
             int kept = filled - start;
@@ -184,7 +198,7 @@ public final class LineReader implements Closeable {
         offset += count;
     }
 
-    /** From 1. */
+    /** Returns the current line's number, counting from 1. */
     public long number() {
         return number;
     }
@@ -201,7 +215,7 @@ public final class LineReader implements Closeable {
         return new Position(offset, linesRead);
     }
 
-    /** Of every byte of the lines since it was last reset. */
+    /** Returns the running checksum of all bytes consumed since the caller last reset it. */
     public CRC32C checksum() {
         return checksum;
     }
@@ -234,7 +248,7 @@ public final class LineReader implements Closeable {
         return new String(line, from, length(), UTF_8);
     }
 
-    /** The line, valid until the next is read. */
+    /** Returns the current line's bytes, which are valid only until the next line is read. */
     public RecordBytes bytes() {
         return new RecordBytes(line, from, to);
     }

@@ -33,8 +33,8 @@ public record ParquetFile(Path path, List<Column> columns, List<Range> ranges) {
     /**
      * One column, or one field of a struct.
      *
-     * @param sql gives the value as text, unless there is a {@code binaryType}
-     * @param binaryType the type of a value that {@code sql} gives as 64 bits
+     * @param sql the expression that reads the value: as text, unless {@code binaryType} is set
+     * @param binaryType the value's type if {@code sql} returns it as a 64-bit number, or null
      */
     public record Column(
             String name,
@@ -91,12 +91,15 @@ public record ParquetFile(Path path, List<Column> columns, List<Range> ranges) {
         return "read_parquet(" + literal(path) + ", hive_partitioning = false)";
     }
 
-    /** DuckDB would take some names for patterns. */
+    /** Returns the path as a SQL literal, escaping the characters that DuckDB would treat as a glob. */
     private static String literal(Path path) {
         return SqlNames.literal(path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
     }
 
-    /** {@code struct} and {@code prefix} are empty, or end in their separators. */
+    /**
+     * Lists the columns of a struct, or of the file. {@code struct} is the struct's SQL followed by a dot, and
+     * {@code prefix} is its name followed by an underscore. Both are empty for the file.
+     */
     private static List<Column> columns(Connection duckdb, Path path, String struct, String prefix, ReadOptions options)
             throws SQLException {
         List<Column> columns = new ArrayList<>();
@@ -152,7 +155,7 @@ public record ParquetFile(Path path, List<Column> columns, List<Range> ranges) {
         };
     }
 
-    /** Each row has two texts. */
+    /** Runs a query of two columns, and returns its rows as text. */
     private static List<List<String>> rows(Connection duckdb, String sql) throws SQLException {
         try (Statement statement = duckdb.createStatement();
                 ResultSet result = statement.executeQuery(sql)) {

@@ -21,11 +21,13 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Collects the values of some records as columns of text. Each record's line is copied into one array, and its values
- * point into that. Columns last from one batch of records to the next. One thread uses it.
+ * Collects a batch of records as columns of text. Each record's line is copied into one shared array, and its values
+ * are ranges of that array. The set of columns carries over from one batch to the next. Not thread-safe.
  */
 public final class RecordBuffer {
-    /** Larger batches leave the processor's cache, and their arrays make the heap grow. */
+    /**
+     * The target number of values in a batch. Larger batches overflow the CPU cache, and their arrays grow the heap.
+     */
     private static final int BATCH_VALUES = 100_000;
     /** Each column of a batch has a fixed cost, which a file with hundreds of columns would otherwise pay too often. */
     private static final int MIN_BATCH_ROWS = 1024;
@@ -49,11 +51,17 @@ public final class RecordBuffer {
         final String name;
         DeclaredType declared;
         boolean isList;
-        /** A JSON key that is null in one line and an object in another is no column of its own. */
+        /**
+         * Whether to omit the column, because its JSON key has only ever held null or an object, whose keys have their
+         * own columns.
+         */
         boolean isHidden;
 
         private boolean isDropped;
-        /** One more than a batch holds, for a record that is only tried. */
+        /**
+         * Each row's start offset. The extra slot lets {@link RecordBuffer#tryRecord} parse a record when the batch is
+         * full.
+         */
         private int[] starts = new int[capacity + 1];
 
         private int[] ends = new int[capacity + 1];
@@ -64,34 +72,38 @@ public final class RecordBuffer {
             this.declared = declared;
         }
 
-        /** Whether the record that added it was set aside, so that it has to be looked up again. */
+        /**
+         * Returns whether the column was removed because the record that added it was rejected. A parser that cached
+         * the column must then look it up again.
+         */
         boolean isDropped() {
             return isDropped;
         }
 
-        /** In the current record. */
+        /** Returns whether the column has a value in the current record. */
         public boolean hasValue() {
             return ends[rows] > starts[rows];
         }
 
-        /** Empty for NULL. */
+        /** Returns the current record's value, or an empty string for NULL. */
         public String text() {
             return new String(bytes, starts[rows], ends[rows] - starts[rows], UTF_8);
         }
 
-        /** The value is a part of the record's line. */
+        /** Sets the current record's value to a range of the array that the parser was given. */
         public void put(int from, int to) {
             starts[rows] = from;
             ends[rows] = isDashNull && to - from == 1 && bytes[from] == '-' ? from : to;
         }
 
+        /** Sets the current record's value. An empty string means NULL. */
         public void put(String text) {
             byte[] encoded = text.getBytes(UTF_8);
             int from = append(encoded, 0, encoded.length);
             put(from, size);
         }
 
-        /** Most text is ASCII, and is copied without making a string of it. */
+        /** Sets the current record's value. ASCII text, the common case, is copied without creating a String. */
         void put(char[] characters, int offset, int length) {
             reserve(length);
             int all = 0;
@@ -105,11 +117,11 @@ public final class RecordBuffer {
             } else if (UTF_8.newEncoder().canEncode(CharBuffer.wrap(characters, offset, length))) {
                 put(new String(characters, offset, length));
             } else {
-                throw new BadRecord("the line has an escape that is half of a character");
+                throw new BadRecord("the line has a Unicode escape that is only half of a character (an unpaired surrogate)");
             }
         }
 
-        /** {@code json} is an array. */
+        /** Sets the current record's value to a list, given as a JSON array. */
         public void putList(String json) {
             put(json);
             lists.set(rows);
@@ -133,10 +145,13 @@ public final class RecordBuffer {
         }
     }
 
-    /** The texts of a batch. They are valid until the next record is added. */
+    /** The text values of a batch. They are valid only until the next record is added to the buffer. */
     public record Batch(List<RawColumn> columns, TextColumn lines) {}
 
-    /** {@code correction} may change the values of each record once it has been parsed. A record that adds more than {@code maxNewColumns} is set aside. */
+    /**
+     * {@code correction} may change each record's values after it is parsed. A record that adds more than
+     * {@code maxNewColumns} columns is rejected.
+     */
     public RecordBuffer(RecordSyntax syntax, boolean isDashNull, int maxNewColumns, Consumer<RecordBuffer> correction) {
         this.isDashNull = isDashNull;
         this.maxNewColumns = maxNewColumns;
@@ -150,7 +165,7 @@ public final class RecordBuffer {
         return Math.max(MIN_BATCH_ROWS, BATCH_VALUES / Math.max(1, columnCount));
     }
 
-    /** Adds the column if it is new. Names that differ only in case are one column. */
+    /** Returns the column with this name, adding it if it is new. Names that differ only in case are one column. */
     public Column column(String name, DeclaredType declared) {
         return byName.computeIfAbsent(SqlNames.foldCase(name), absent -> {
             if (columns.size() == Dataset.MAX_FIELDS) {
@@ -161,7 +176,7 @@ public final class RecordBuffer {
         });
     }
 
-    /** For a header. A name that is taken gets a number, so the second "bytes" is bytes_2. */
+    /** Adds a column of a header. A duplicate name gets a numeric suffix, so the second "bytes" becomes bytes_2. */
     public Column newColumn(String name, DeclaredType declared, boolean isList) {
         String free = name;
         for (int number = 2; byName.containsKey(SqlNames.foldCase(free)); number++) {
@@ -172,7 +187,7 @@ public final class RecordBuffer {
         return column;
     }
 
-    /** {@code name} is in lower case. */
+    /** Returns the column with this lower-case name, if there is one. */
     public Optional<Column> find(String name) {
         return Optional.ofNullable(byName.get(name));
     }
@@ -185,13 +200,13 @@ public final class RecordBuffer {
         return rows == capacity || size > MAX_BATCH_BYTES;
     }
 
-    /** Throws {@link BadRecord}, and then keeps none of the record's values or new columns. */
+    /** Adds a record. If it cannot be parsed, throws {@link BadRecord} and keeps none of its values or new columns. */
     public void add(RecordBytes record) {
         parse(record.array, record.from, record.to);
         rows++;
     }
 
-    /** Keeps the record's columns but not its values. Returns false if it cannot be read. */
+    /** Returns whether the record can be parsed. Any columns that it adds are kept, but its values are not. */
     public boolean tryRecord(RecordBytes record) {
         int sizeBefore = size;
         try {
@@ -237,7 +252,7 @@ public final class RecordBuffer {
         columns.forEach(Column::clear);
     }
 
-    /** Returns where the bytes begin. */
+    /** Appends the bytes to the shared array, and returns their offset in it. */
     private int append(byte[] source, int from, int to) {
         reserve(to - from);
         System.arraycopy(source, from, bytes, size, to - from);
@@ -251,7 +266,7 @@ public final class RecordBuffer {
         }
     }
 
-    /** Gives the records that have been added, and begins another batch. */
+    /** Returns the records added so far, and starts a new batch. */
     public Batch take() {
         int nextCapacity = batchRows(columns.size());
         List<RawColumn> taken = new ArrayList<>();

@@ -2,7 +2,7 @@ package io.hdmcp.connector.files.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** The bytes of one record, within an array that belongs to whoever read them. */
+/** The bytes of one record, as a range of an array that the reader owns and may reuse. */
 public final class RecordBytes {
     public final byte[] array;
     public final int from;

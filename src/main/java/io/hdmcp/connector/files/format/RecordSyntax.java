@@ -1,16 +1,19 @@
 package io.hdmcp.connector.files.format;
 
-/** How the values of one record are written. */
+/** The syntax of one record, such as a CSV row or a JSON object. */
 public interface RecordSyntax {
-    /** Puts the values of the record in {@code bytes}, from {@code from} to {@code to}. It throws {@link BadRecord} if it cannot. */
+    /** Parses the record in a range of {@code bytes} into the buffer's columns, or throws {@link BadRecord}. */
     interface Parser {
         void parse(byte[] bytes, int from, int to);
     }
 
-    /** In words that can follow "read as". */
+    /** Returns the syntax's name in a dataset's description, worded to follow "read as", such as "JSON lines". */
     String name();
 
-    /** The parser fills {@code out}, whose own bytes it is given. One thread uses it. */
+    /**
+     * Returns a parser that fills {@code out}, and is used by one thread. The parser is passed the buffer's own array,
+     * so it can store a value as a range of that array.
+     */
     Parser newParser(RecordBuffer out);
 
     /** Whether the value "-" means NULL, as it does in most logs. */
@@ -18,7 +21,10 @@ public interface RecordSyntax {
         return true;
     }
 
-    /** Whether a record's syntax shows where it ends, so that one that parses cannot be the start of a longer one. */
+    /**
+     * Returns whether the syntax marks the end of a record, so that a record that parses cannot be a partly written
+     * one.
+     */
     default boolean marksItsEnd() {
         return false;
     }

@@ -2,14 +2,18 @@ package io.hdmcp.connector.files.format;
 
 import org.jspecify.annotations.Nullable;
 
-/** A kind of text file whose records are lines. Such a file is read as it grows. */
+/** The syntax of a text file whose records are lines. Such a file is read incrementally as it grows. */
 public interface TextFormat extends RecordSyntax {
-    /** One of a file's first lines that are not blank. */
+    /** One of a file's first non-blank lines, from which its syntax is detected. */
     record Line(long number, String text) {}
 
+    /** Returns whether the current line is a record, rather than a header, a comment or a blank line. */
     boolean isRecord(LineReader line);
 
-    /** Null unless a line break inside quotes continues the record that begins in this line. */
+    /**
+     * Returns the splitter that tracks quotes if the record on this line may contain quoted line breaks, and otherwise
+     * null.
+     */
     default @Nullable CellSplitter quotingAt(long line) {
         return null;
     }
