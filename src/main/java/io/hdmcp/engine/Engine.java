@@ -18,16 +18,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives fetches their workspaces, and owns what those share: the engine processes, the spill folder and the segment writer. */
+/**
+ * Creates a workspace for each fetch, and owns what the workspaces share: the engine processes, the spill folder and
+ * the segment writer.
+ */
 public final class Engine {
-    /** More than the cores, so that none is idle while a result travels to the event loop and the next job back. */
+    /**
+     * Exceeds the number of cores, so that no core idles while the event loop takes a result and sends the next job.
+     */
     private static final int SLOTS = 2 * Runtime.getRuntime().availableProcessors();
 
     private static final int MAX_SLOTS = Math.max(32, 2 * SLOTS);
 
     private final Vertx vertx;
     private final ProcessFolder spillFolder;
-    /** Statements and the service's own jobs, such as writing segments, compete for the same cores and so for these slots. */
+    /**
+     * Shared by SQL statements and the service's own jobs, such as writing segments, because both use the same cores.
+     */
     private final FairQueue slots;
 
     private final WorkerPool workers;
@@ -48,7 +55,10 @@ public final class Engine {
         this.ready = supervisor.start();
     }
 
-    /** Returns while the engine process is starting. The engine is not {@link #ready} until {@link #allowReading} has been called. */
+    /**
+     * Launches the engine process without waiting for it. The engine is not {@link #ready} until {@link #allowReading}
+     * has been called.
+     */
     public static Engine launch(Vertx vertx, Settings settings, EngineLauncher launcher) {
         return new Engine(vertx, settings, launcher);
     }
@@ -62,13 +72,15 @@ public final class Engine {
         }
     }
 
-    /** The engine can read segments in its own spill folder and in {@code segmentFolders}, and no other file. */
+    /** Lets the engine read segments in its own spill folder and in {@code segmentFolders}, and no other file. */
     public void allowReading(Collection<Path> segmentFolders) {
         supervisor.setReadableFolders(Stream.concat(Stream.of(spillFolder.path()), segmentFolders.stream())
                 .toList());
     }
 
-    /** Fails with a {@link SetupException} if the engine cannot work here. */
+    /**
+     * Completes when the engine has started, or fails with a {@link SetupException} if it cannot run on this system.
+     */
     public CompletableFuture<Void> ready() {
         return ready;
     }
@@ -77,12 +89,12 @@ public final class Engine {
         return hasAddressDatabases;
     }
 
-    /** Jobs that are waiting for their turn. */
+    /** Returns the number of jobs that are waiting to run. */
     public int queued() {
         return slots.queued() + supervisor.queued();
     }
 
-    /** As {@link EngineSupervisor#restarts} describes. */
+    /** See {@link EngineSupervisor#restarts}. */
     public Map<String, Number> restarts() {
         return supervisor.restarts();
     }
@@ -91,12 +103,15 @@ public final class Engine {
         return new FetchWorkspace(vertx, workers, supervisor, new FetchSegments(this::writer));
     }
 
-    /** An unused path that the engine can write to. Its file is deleted when the engine closes, at the latest. Blocks. */
+    /**
+     * Returns an unused path that the engine can write to. The file is deleted when the engine closes, at the latest.
+     * Blocks.
+     */
     public Path newExportPath() throws IOException {
         return spillFolder.newPath(".export");
     }
 
-    /** Blocks. A service that only reads imported files never needs it. */
+    /** Creates the writer on first use, because a service that only reads imported files never needs one. Blocks. */
     private synchronized SegmentWriter writer() throws SQLException {
         if (writer == null) {
             writer = new SegmentWriter(spillFolder, SegmentWriter.Effort.LOW);
@@ -104,7 +119,7 @@ public final class Engine {
         return writer;
     }
 
-    /** Blocks. Every workspace must have been closed. */
+    /** Stops the engine and blocks until it has stopped. Every workspace must be closed first. */
     public void close() throws SQLException, InterruptedException, IOException {
         try (spillFolder) {
             supervisor.close();

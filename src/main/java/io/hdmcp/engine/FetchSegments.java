@@ -18,12 +18,15 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The segments of one fetch, and the pins on them. They stay in the service, so no fetch is lost with an engine process. */
+/**
+ * The segments of one fetch, which are pinned so that they are not deleted. The service holds the pins, so a fetch
+ * survives the loss of an engine process.
+ */
 final class FetchSegments {
     private static final Logger LOG = LoggerFactory.getLogger(FetchSegments.class);
 
     private final WriterSource writers;
-    /** By dataset name. The workspace runs one job at a time on it. */
+    /** Keyed by dataset name. The map needs no lock, because the workspace runs one job at a time. */
     private final Map<String, List<Segment>> pinned = new HashMap<>();
 
     interface WriterSource {
@@ -38,7 +41,10 @@ final class FetchSegments {
         return pinned.computeIfAbsent(dataset.name(), first -> new ArrayList<>());
     }
 
-    /** Blocks, and may run beside other jobs. The caller adds the segment to its dataset, or releases it. */
+    /**
+     * Writes a segment, which the caller must add to its dataset or release. Blocks, and may run concurrently with
+     * other jobs.
+     */
     Segment write(ColumnBatches columns, String condition) throws SQLException {
         try {
             return writers.get().write(columns, condition);
@@ -49,15 +55,18 @@ final class FetchSegments {
                     TOO_LARGE,
                     "The fetch could not be written to HD_MCP_SPILL_DIR ("
                             + PrivateFiles.reasonOf(unwritable)
-                            + "). Use a shorter window, or have the operator make room there.");
+                            + "). Use a shorter window, or ask the operator to free space in that folder.");
         }
     }
 
-    /** Gives the dataset, which has none yet, existing segments. Returns false, and keeps none, if one is gone or damaged. Blocks. */
+    /**
+     * Pins existing segments for a dataset that has none yet. If any segment is deleted or damaged, pins none and
+     * returns false. Blocks.
+     */
     boolean pin(Dataset dataset, List<Segment> segments, Cancellation cancellation) {
         segments.stream().filter(Segment::tryPin).forEach(of(dataset)::add);
         boolean areUsable = of(dataset).size() == segments.size();
-        // Goes on after a damaged one, so that one new import can replace them all.
+        // Verification continues past a damaged segment, so that a single new import can replace all damaged segments.
         for (Segment segment : of(dataset)) {
             cancellation.throwIfCancelled();
             areUsable &= segment.verify();

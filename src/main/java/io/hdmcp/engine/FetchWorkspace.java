@@ -37,8 +37,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One fetch's private part of the engine. Its jobs queue here and run one at a time, which is all that a connection can
- * take, and those of one share run in order. Cancelling skips a job that is waiting. One event loop owns it.
+ * The segments, tables and DuckDB session of one fetch. Jobs queue here and run one at a time, because a connection
+ * runs only one statement at a time. Jobs with the same {@link TenantShare} run in order, and a job that is cancelled
+ * while it waits is skipped. One event loop owns each workspace.
  */
 public final class FetchWorkspace {
     private static final AtomicLong SESSIONS = new AtomicLong();
@@ -71,17 +72,17 @@ public final class FetchWorkspace {
         this.queue = new FairQueue(Timers.of(vertx), 1, 1);
     }
 
-    /** Runs the task in an engine process. {@code rows} is for a task that evaluates SQL. */
+    /** Runs the task in an engine process. If the task evaluates SQL, {@code rows} receives the result's rows. */
     public <R> Future<R> run(Requester requester, EngineTask<R> task, @Nullable RowSink rows) {
-        return inTurn(requester, () -> supervisor.run(new EngineCall<>(requester, session, tables, task, rows)));
+        return enqueue(requester, () -> supervisor.run(new EngineCall<>(requester, session, tables, task, rows)));
     }
 
-    /** Runs blocking work of the service's own. */
+    /** Runs a blocking job on one of the service's worker threads. */
     public <R> Future<R> runOnWorker(Requester requester, Callable<R> job) {
-        return inTurn(requester, () -> workers.run(requester, job));
+        return enqueue(requester, () -> workers.run(requester, job));
     }
 
-    private <R> Future<R> inTurn(Requester requester, Supplier<Future<R>> job) {
+    private <R> Future<R> enqueue(Requester requester, Supplier<Future<R>> job) {
         return queue.run(requester.share(), requester.cancellation(), () -> {
             if (closing != null) {
                 throw new Failure(NO_FETCH, "The fetch has been dropped. Fetch again with execute_hd_query.");
@@ -91,12 +92,13 @@ public final class FetchWorkspace {
     }
 
     /**
-     * Writes the rows that lie in the window as a segment of the dataset, and gives its size on disk. Segments are written
-     * side by side, and join the table in the order of these calls.
+     * Writes the rows in the window as a segment of the dataset, and returns the segment's size on disk. Segments are
+     * written concurrently, but are added to the table in the order of these calls.
      */
     public Future<Long> append(Requester requester, Dataset dataset, ColumnBatches columns, TimeWindow window) {
         Field time = dataset.timeField();
-        // A store that chooses the columns, as ClickHouse does, has applied the window exactly. HD sends whole batches.
+        // A store that returns only some columns, such as ClickHouse, has already applied the window exactly. HD sends
+        // whole batches, so its rows must be filtered here.
         String inWindow = time != null && columns.fields().contains(time) && !window.looksBackIn(dataset)
                 ? SegmentTable.conditionSql(dataset, window)
                 : "true";
@@ -117,7 +119,7 @@ public final class FetchWorkspace {
                 }));
     }
 
-    /** As {@link FetchSegments#pin} describes. */
+    /** See {@link FetchSegments#pin}. */
     public Future<Boolean> pin(Requester requester, Dataset dataset, Supplier<List<Segment>> existing) {
         return runOnWorker(requester, () -> segments.pin(dataset, existing.get(), requester.cancellation()));
     }
@@ -126,9 +128,12 @@ public final class FetchWorkspace {
         return runOnWorker(requester, Executors.callable(() -> segments.discard(dataset)));
     }
 
-    /** Gives each table its dataset's segments, so that later tasks can read it, and gives their numbers of stored rows. */
+    /**
+     * Attaches each dataset's segments to its table, so that later tasks can read it, and returns each table's count of
+     * stored rows.
+     */
     public Future<List<RowCounts>> createTables(Requester requester, List<SegmentTable> empty) {
-        return inTurn(requester, () -> {
+        return enqueue(requester, () -> {
             List<SegmentTable> sources = empty.stream()
                     .map(table -> table.withSegments(List.copyOf(segments.of(table.dataset()))))
                     .toList();
@@ -150,7 +155,7 @@ public final class FetchWorkspace {
         });
     }
 
-    /** Releases the segments once the running job has ended. Those that wait fail. */
+    /** Releases the segments once the running job has ended. Jobs that are still queued fail. */
     public Future<?> close() {
         if (closing == null) {
             Requester housekeeping = new Requester(new TenantShare("", 255), null, 0, new Cancellation(), () -> {});

@@ -12,11 +12,11 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
-/** The threads of the service's own blocking work on fetches, such as writing segments. One event loop uses it. */
+/** Runs the service's own blocking work on fetches, such as writing segments. Only one event loop may call it. */
 final class WorkerPool {
     private final Vertx vertx;
     private final FairQueue queue;
-    /** The queue bounds it. */
+    /** The pool has no limit of its own, because {@link #queue} limits how many jobs run at once. */
     private final ExecutorService threads =
             Executors.newCachedThreadPool(new DefaultThreadFactory("fetch-worker", true));
 
@@ -25,7 +25,7 @@ final class WorkerPool {
         this.queue = queue;
     }
 
-    /** The outcome arrives on the caller's event loop. */
+    /** Runs the job on a worker thread. The future completes on the caller's event loop. */
     <T> Future<T> run(Requester requester, Callable<T> job) {
         return queue.run(requester.share(), requester.cancellation(), () -> {
             requester.onStart().run();
@@ -43,7 +43,7 @@ final class WorkerPool {
         });
     }
 
-    /** Whether every job ended in time. Blocks. */
+    /** Shuts the pool down, and returns whether every job ended within the timeout. Blocks. */
     boolean stop() throws InterruptedException {
         threads.shutdown();
         return threads.awaitTermination(2, TimeUnit.SECONDS);

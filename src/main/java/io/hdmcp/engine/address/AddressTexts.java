@@ -6,13 +6,13 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The texts of addresses and networks. Real columns repeat their values, so each is formatted once and then looked up.
- * Any thread may use it: an entry is immutable, and a lost write only costs formatting it again.
+ * Formats addresses and networks as text, with a cache because real columns repeat their values. Thread-safe without
+ * locks: entries are immutable, and a lost write only means that a value is formatted again.
  */
 final class AddressTexts {
     private static final int MAX_IPV4_CHARACTERS = 15;
     private static final int INDEX_BITS = 16;
-    /** In place of a prefix length, for an address. */
+    /** The prefix length that marks an entry as an address rather than a network. */
     private static final int NO_LENGTH = -1;
 
     private static final @Nullable Entry[] ENTRIES = new Entry[1 << INDEX_BITS];
@@ -25,7 +25,10 @@ final class AddressTexts {
         return address.isIpv4() ? ofIpv4((int) address.low()) : lookUp(address.high(), address.low(), NO_LENGTH);
     }
 
-    /** Writing these few digits is quicker than a lookup, which mostly misses the processor's cache. */
+    /**
+     * Formats without the cache, because writing a few digits is faster than a lookup that usually misses the CPU
+     * cache.
+     */
     private static NativeText ofIpv4(int number) {
         byte[] text = new byte[MAX_IPV4_CHARACTERS + 1];
         int length = 0;
@@ -43,13 +46,16 @@ final class AddressTexts {
         return new NativeText(Arrays.copyOf(text, length - 1));
     }
 
-    /** The address's network, with the length that belongs to its family. It makes no {@link Prefix}, as it runs for every row. */
+    /**
+     * Returns the address's network, using the prefix length for its family. This runs for every row, so a cache hit
+     * allocates no {@link Prefix}.
+     */
     static NativeText ofNetwork(Address address, int ipv4Length, int ipv6Length) {
         int bits = Prefix.bitsFor(address, ipv4Length, ipv6Length);
         return lookUp(address.high() & Prefix.mask(bits), address.low() & Prefix.mask(bits - Long.SIZE), bits);
     }
 
-    /** A place in a table of 2 to the power of {@code indexBits} entries. */
+    /** Returns an index into a table of {@code 1 << indexBits} entries. */
     static int hash(long high, long low, int bits, int indexBits) {
         return (int) (((high * 31 + low + bits) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - indexBits));
     }

@@ -16,16 +16,16 @@ import java.util.function.Function;
 import java.util.function.LongBinaryOperator;
 
 /**
- * Turns DuckDB's UUID into an address type, by replacing its casts and giving it operators. The engine then follows
- * addresses through any query by itself.
+ * Turns DuckDB's UUID into an IP address type, by replacing its casts and adding operators. DuckDB's own type system
+ * then tracks addresses through any query.
  */
 public final class AddressType {
-    // Dearer than any cast of DuckDB's own, so SQL without addresses binds as ever. Text that meets an address becomes
-    // one, and not the other way round, because two spellings can be one address.
+    // These costs exceed those of DuckDB's own casts, so SQL without addresses binds as usual. Where text and an
+    // address are combined, the text is cast to an address, because two different texts can be the same address.
     public static final long TO_ADDRESS_COST = 1000;
     private static final long TO_TEXT_COST = 3000;
 
-    /** {@code hd_like} gives only a type: an integer column is compared with a prefix's ends as numbers. */
+    /** {@code hd_like} only selects a type, so that an integer column is compared with a prefix's bounds as numbers. */
     public static final String MACROS = """
             CREATE MACRO "<<="(addr, net) AS addr
                 BETWEEN cast_to_type(hd_first(net), hd_like(addr)) AND cast_to_type(hd_last(net), hd_like(addr));
@@ -60,7 +60,10 @@ public final class AddressType {
         registry.registerCast(ADDRESS, UHUGEINT, FunctionRegistry.EXPLICIT_CAST_COST, AddressOperations::number);
     }
 
-    /** They take HUGEINT so that DuckDB's own, for BIGINT, is the better match for {@code bytes + '5'}. */
+    /**
+     * Integer operands are declared as HUGEINT, so that DuckDB's own BIGINT operator remains the best match for
+     * {@code bytes + '5'}.
+     */
     private static void addOperators(FunctionRegistry registry) {
         Map<String, LongBinaryOperator> masks =
                 Map.of("&", (a, b) -> a & b, "|", (a, b) -> a | b, "xor", (a, b) -> a ^ b);
@@ -122,13 +125,13 @@ public final class AddressType {
                 VARCHAR,
                 ADDRESS,
                 net -> AddressOperations.prefix(net).last());
-        // The lengths are checked by a separate function, so that the function of the address cannot fail.
+        // hd_length checks the prefix lengths separately, so that hd_network can be declared infallible.
         registry.registerFunction("hd_length", BIGINT, BIGINT, BIGINT, AddressOperations::prefixLength);
         registry.registerInfallible(
                 "hd_network",
                 new InfallibleFunction(List.of("UUID", "BIGINT", "BIGINT"), VARCHAR, AddressType::writeNetworks));
         registry.registerFunction("ip_number", ADDRESS, UHUGEINT, AddressOperations::number);
-        // Without these, the digits would be those of the address's text.
+        // Without these overloads, hex() and bin() would encode the characters of the address's text, not its number.
         Map.of("hex", 16, "to_hex", 16, "bin", 2, "to_binary", 2)
                 .forEach((name, radix) -> registry.registerFunction(
                         name,

@@ -10,15 +10,16 @@ import java.sql.SQLException;
 import java.sql.Statement;
 
 /**
- * The address type relies on private parts of the JDBC driver: the field {@code connRef}, the memory that it points to,
- * the name of the library's temporary copy, and the layout of DuckDB's vectors and functions. With another driver, those
- * could crash the process or give wrong addresses. These checks stop the engine with a message instead.
+ * Stops the engine with a clear error if the DuckDB driver is not the verified one. The address type relies on private
+ * parts of the JDBC driver: the field {@code connRef}, the memory that it points to, the name of the library's
+ * temporary copy, and the layout of DuckDB's vectors and functions. With another driver, that code could crash the
+ * process or return wrong addresses.
  */
 public final class DriverCheck {
-    /** Change it only after checking this package, NativeConnection and FunctionDenyList against the new driver. */
+    /** Change this only after checking this package, NativeConnection and FunctionDenyList against the new driver. */
     private static final String VERIFIED_VERSION = "v2.0.0";
 
-    /** It goes through a cast in each direction, an operator, a NULL, and a function that is declared infallible. */
+    /** Exercises a cast in each direction, an operator, a NULL, and a function that is declared infallible. */
     private static final String SELF_TEST = """
             SELECT concat_ws(' ', (a + 1)::VARCHAR, ip_prefix(a, 25), coalesce(family(b), 0))
             FROM (VALUES (3405803976::UUID, NULL::UUID)) t(a, b)""";
@@ -27,7 +28,7 @@ public final class DriverCheck {
 
     private DriverCheck() {}
 
-    /** Comes before any pointer of the driver's is followed. */
+    /** Must be called before any of the driver's native pointers is dereferenced. */
     public static void requireVerified(String duckDbVersion) {
         if (!duckDbVersion.equals(VERIFIED_VERSION)) {
             throw unsupported("it is DuckDB " + duckDbVersion + " and not " + VERIFIED_VERSION);
@@ -41,7 +42,7 @@ public final class DriverCheck {
         try (ResultSet row = statement.executeQuery(SELF_TEST)) {
             row.next();
             if (!SELF_TEST_RESULT.equals(row.getString(1))) {
-                throw unsupported("a test of addresses gave " + row.getString(1));
+                throw unsupported("the address self-test returned the wrong result " + row.getString(1));
             }
         }
     }

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The part of DuckDB's C interface that the JDBC driver has loaded but does not offer: casts, and functions of a UUID. */
+/** JNA bindings for the parts of DuckDB's C API that the JDBC driver does not expose: casts, and functions on UUIDs. */
 final class DuckDbCApi {
     static final NativeLibrary LIBRARY = openDriversCopy();
 
@@ -21,8 +21,8 @@ final class DuckDbCApi {
     private DuckDbCApi() {}
 
     /**
-     * The driver has unpacked its library into the temp folder, which is this process's own. Another copy would share
-     * nothing with it. Except on Windows, a loaded library no longer needs its file.
+     * Opens the library that the driver unpacked into this process's private temp folder. A second copy would share no
+     * state with the driver. The file is then deleted, because a loaded library does not need it, except on Windows.
      */
     private static NativeLibrary openDriversCopy() {
         List<Path> copies = PrivateFiles.list(Path.of(System.getProperty("java.io.tmpdir")), "libduckdb_java*");
@@ -97,7 +97,7 @@ final class DuckDbCApi {
 
     static native Pointer duckdb_vector_get_data(Pointer vector);
 
-    /** Null if no row is NULL. */
+    /** Returns the validity bitmap, or null if no row is NULL. */
     static native @Nullable Pointer duckdb_vector_get_validity(Pointer vector);
 
     static native void duckdb_vector_ensure_validity_writable(Pointer vector);

@@ -18,16 +18,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds casts and functions, written in Java, to one database. They give NULL for NULL, and fail a row by throwing a
- * {@link Failure}. It must stay reachable while the database is open, or its callbacks would be freed.
+ * Registers casts and functions written in Java with one database. Each returns NULL for a NULL argument, and reports
+ * an error by throwing a {@link Failure}. The registry must stay reachable while the database is open, or its callbacks
+ * would be freed.
  */
 public final class FunctionRegistry {
-    /** The cost of a cast that is made only where it is written, or where two types must be compared. */
+    /** The cost of a cast that DuckDB applies only where the SQL asks for it, or where two types must be compared. */
     public static final long EXPLICIT_CAST_COST = -1;
 
     private static final int TRY_CAST = 1;
 
-    /** DuckDB's threads stay attached to the JVM, as attaching costs more than a call. */
+    /** Keeps DuckDB's threads attached to the JVM, because attaching a thread costs more than the callback itself. */
     private static final CallbackThreadInitializer STAY_ATTACHED =
             new CallbackThreadInitializer(true, false, "duckdb-task");
 
@@ -35,12 +36,15 @@ public final class FunctionRegistry {
     private final Pointer connection;
     private final List<Callback> callbacks = new ArrayList<>();
 
-    /** Writes one row's result. None of its arguments is NULL. */
+    /** Writes one row's result. Is never called for a row that has a NULL argument. */
     private interface RowBody {
         void write(NativeVector[] in, NativeVector out, int row);
     }
 
-    /** {@code handleBuffer} is the driver's {@code ConnectionHolder}: a shared pointer to the database, then the connection. */
+    /**
+     * {@code handleBuffer} is the driver's {@code ConnectionHolder}: a shared pointer to the database, then the
+     * connection.
+     */
     public FunctionRegistry(ByteBuffer handleBuffer) {
         Pointer holder = Native.getDirectBufferPointer(handleBuffer);
         // The driver's database is a DuckDB object, which begins with a shared pointer to the instance.
@@ -48,7 +52,10 @@ public final class FunctionRegistry {
         this.connection = holder.getPointer(2L * Native.POINTER_SIZE);
     }
 
-    /** Takes the place of DuckDB's own cast between the two. Of the casts that would make a call fit, the cheapest wins. */
+    /**
+     * Replaces DuckDB's own cast between the two types. When several implicit casts could make a call's arguments fit,
+     * DuckDB picks the lowest {@code cost}.
+     */
     public <A, R> void registerCast(NativeType<A> from, NativeType<R> to, long cost, Function<A, R> body) {
         DuckDbCApi.CastCallback callback = (info, rows, input, output) -> {
             boolean succeeded = true;
@@ -82,7 +89,9 @@ public final class FunctionRegistry {
         DuckDbCApi.duckdb_destroy_cast_function(new PointerByReference(cast));
     }
 
-    /** A name that DuckDB has, such as {@code &}, gains an overload. */
+    /**
+     * Registers a function. If DuckDB already has the name, such as {@code &}, the function is added as an overload.
+     */
     public <A, R> void registerFunction(
             String name, NativeType<A> a, NativeType<R> result, Function<A, @Nullable R> body) {
         register(
@@ -108,7 +117,8 @@ public final class FunctionRegistry {
 
     private void register(String name, List<NativeType<?>> parameters, NativeType<?> result, RowBody body) {
         DuckDbCApi.FunctionCallback callback = (info, arguments, output) -> {
-            // JNA would only log what escapes, and the engine would go on with unwritten rows.
+            // JNA only logs an exception that escapes a callback, and DuckDB would then use rows that were never
+            // written.
             try {
                 int rows = (int) DuckDbCApi.duckdb_data_chunk_get_size(arguments);
                 NativeVector[] in = new NativeVector[parameters.size()];
@@ -165,7 +175,7 @@ public final class FunctionRegistry {
 
     static void check(int state) {
         if (state != 0) {
-            throw new IllegalStateException("DuckDB's C interface gave the error " + state);
+            throw new IllegalStateException("DuckDB's C interface returned error code " + state);
         }
     }
 }

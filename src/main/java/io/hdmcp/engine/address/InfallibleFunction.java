@@ -14,10 +14,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A function that never fails. Where a segment stores a column as a dictionary, DuckDB evaluates such a function once
- * for each entry, and then groups by the entries. Only version 2 of its C interface can declare one, and the
- * JDBC driver has no handles of that version. So this class relies on how the pinned DuckDB is laid out: connections and
- * vectors are the same objects in both versions, and a function begins with a pointer to the database that it is for.
+ * A scalar function that is declared to DuckDB as unable to fail. Where a segment stores a column as a dictionary,
+ * DuckDB evaluates such a function once for each dictionary entry, and then groups by the entries.
+ *
+ * <p>Only version 2 of the C API can make that declaration, and the JDBC driver has no version 2 handles. This class
+ * therefore relies on the memory layout of the pinned DuckDB release: connections and vectors are the same objects in
+ * both API versions, and a function begins with a pointer to its database.
  */
 final class InfallibleFunction implements Callback {
     private static final int FALLIBILITY_PROPERTY = 0x10200;
@@ -43,13 +45,13 @@ final class InfallibleFunction implements Callback {
         this.body = body;
     }
 
-    /** Gives one row's result. None of its arguments is NULL. */
+    /** Returns one row's result. Is never called for a row that has a NULL argument. */
     interface RowBody<R> {
         @Nullable
         R resultOf(VectorView[] in, int row);
     }
 
-    /** For a function that gives NULL for NULL. */
+    /** Creates a function that returns NULL if any argument is NULL. */
     static <R> InfallibleFunction of(List<String> parameterTypes, NativeType<R> result, RowBody<R> body) {
         return new InfallibleFunction(parameterTypes, result, (in, out, rows) -> {
             for (int row = 0; row < rows; row++) {
@@ -70,7 +72,7 @@ final class InfallibleFunction implements Callback {
     /** This object must stay reachable for as long as the database is open. */
     void register(Pointer database, Pointer connection, String name) {
         Pointer function = create("scalar_function_create", FACTORY);
-        // It has built-in types only, which mean the same in every database.
+        // The function can be moved to another database, because it uses only built-in types.
         function.setPointer(0, database);
         Pointer signature = create("scalar_function_get_signature", function);
         call("scalar_function_set_name", function, text(name));
@@ -88,9 +90,9 @@ final class InfallibleFunction implements Callback {
         call("scalar_function_destroy", new PointerByReference(function));
     }
 
-    /** DuckDB calls it for each vector. */
+    /** Called by DuckDB for each vector of rows. */
     public void callback(Pointer info, Pointer context, Pointer error) {
-        // JNA would only log what escapes, and the engine would go on with unwritten rows.
+        // JNA only logs an exception that escapes a callback, and DuckDB would then use rows that were never written.
         try {
             long[] value = new long[1];
             FunctionRegistry.check(DuckDbCApi.duckdb_v2_scalar_function_exec_get_row_count(info, value, null));
@@ -119,7 +121,7 @@ final class InfallibleFunction implements Callback {
         call("logical_type_destroy", new PointerByReference(logical));
     }
 
-    /** A {@code duckdb_v2_str}, which is a pointer and a length, followed by the bytes that it points to. */
+    /** Allocates a {@code duckdb_v2_str}, which is a pointer and a length, followed by the bytes that it points to. */
     private static Memory text(String text) {
         byte[] bytes = text.getBytes(UTF_8);
         Memory memory = new Memory(16L + bytes.length);
@@ -129,7 +131,9 @@ final class InfallibleFunction implements Callback {
         return memory;
     }
 
-    /** Calls a function whose next argument receives a handle. */
+    /**
+     * Calls a C function that returns a handle through the parameter after {@code arguments}, and returns that handle.
+     */
     private static Pointer create(String name, @Nullable Object... arguments) {
         PointerByReference handle = new PointerByReference();
         @Nullable Object[] all = Arrays.copyOf(arguments, arguments.length + 1);
@@ -138,7 +142,9 @@ final class InfallibleFunction implements Callback {
         return handle.getValue();
     }
 
-    /** Adds a last argument of NULL, which declines the details of an error. */
+    /**
+     * Calls a version 2 C function, passing NULL for its last parameter, which would receive the details of an error.
+     */
     private static void call(String name, @Nullable Object... arguments) {
         Function function = DuckDbCApi.LIBRARY.getFunction("duckdb_v2_" + name);
         FunctionRegistry.check(function.invokeInt(Arrays.copyOf(arguments, arguments.length + 1)));

@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** What SQL can ask of a MaxMind-format database, and where each maker's layout keeps it. */
+/** A value that SQL can look up in a MaxMind-format database, and the keys under which each vendor stores it. */
 enum MmdbField {
     ASN("ip_asn", "AS numbers"),
     ORGANIZATION("ip_org", "AS names"),
@@ -22,10 +22,13 @@ enum MmdbField {
         this.inWords = inWords;
     }
 
-    /** A Long for the AS number, and otherwise a String. GeoLite2's key comes first, then those of DB-IP and IPinfo. */
+    /**
+     * Returns this field of a database entry: a Long for the AS number, and otherwise a String. GeoLite2's key is tried
+     * first, then the keys of DB-IP and IPinfo.
+     */
     Optional<?> in(Map<?, ?> entry) {
-        // IPinfo's database of autonomous systems has their names under "name", and where they are registered under
-        // "country".
+        // In IPinfo's AS database, "name" is the AS name, and "country" is where the AS is registered rather than where
+        // the address is.
         boolean describesAs = entry.containsKey("asn") && entry.containsKey("name");
         return switch (this) {
             case ASN ->

@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One file of HD_MCP_MMDB, as it was when it could last be read. */
+/** One of the files in HD_MCP_MMDB. Holds the content from the last successful read. */
 final class MmdbFile {
     private static final Logger LOG = LoggerFactory.getLogger(MmdbFile.class);
 
-    /** A database has a field if one of its first entries does. */
+    /** A database is assumed to have a field if any of this many leading entries has it. */
     private static final int SAMPLED_ENTRIES = 2000;
 
     private final Path path;
@@ -41,7 +41,10 @@ final class MmdbFile {
         this.path = path;
     }
 
-    /** Reads the file again if it has changed, and tells whether it did. One that is missing or half written leaves the old content in use. */
+    /**
+     * Reloads the file if it has changed, and returns whether it was reloaded. If the file is missing or half written,
+     * the old content stays in use.
+     */
     boolean refresh() {
         try {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
@@ -50,7 +53,7 @@ final class MmdbFile {
                 return false;
             }
             version = current;
-            // A mapped file would give garbage while it is overwritten in place.
+            // The file is copied to memory, because a memory-mapped file would return garbage while it is overwritten.
             Reader opened = new Reader(path.toFile(), Reader.FileMode.MEMORY, new CHMCache());
             fields = fieldsOf(opened);
             reader = opened;
@@ -58,7 +61,7 @@ final class MmdbFile {
         } catch (IOException | InvalidNetworkException | RuntimeException unreadable) {
             String cause = unreadable instanceof FileSystemException failed
                     ? PrivateFiles.reasonOf(failed)
-                    : "it is not a whole MaxMind-format database";
+                    : "it is not a complete MaxMind-format database";
             if (!cause.equals(problem)) {
                 LOG.warn("{} of HD_MCP_MMDB cannot be read: {}", path, cause);
             }
@@ -79,7 +82,10 @@ final class MmdbFile {
         return found;
     }
 
-    /** Nothing if it lacks the field. Throws if it has never been read, because its entries would be missed. */
+    /**
+     * Returns the reader, or empty if the database lacks the field. Throws if the file has never been read
+     * successfully, because lookups would silently miss its entries.
+     */
     Optional<Reader> readerFor(MmdbField field) {
         if (reader == null) {
             throw new Failure(

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** ip_asn, ip_org and ip_country, which answer from the files of HD_MCP_MMDB and never from the network. Any thread may use it. */
+/**
+ * The SQL functions ip_asn, ip_org and ip_country. They read the files in HD_MCP_MMDB, and never use the network.
+ * Thread-safe.
+ */
 public final class MmdbFunctions {
     private final List<MmdbFile> files;
     private volatile Map<MmdbField, MmdbLookup> lookups = Map.of();
@@ -45,7 +48,10 @@ public final class MmdbFunctions {
         return lookup;
     }
 
-    /** Brings the databases up to date for a statement that calls {@code functions}, and refuses it if one of those has no database. Blocks. */
+    /**
+     * Reloads changed databases if {@code functions} includes a lookup function, and throws if such a function has no
+     * database. Blocks.
+     */
     public void prepareFor(Set<String> functions) {
         List<MmdbField> used = Stream.of(MmdbField.values())
                 .filter(field -> functions.contains(field.function))
@@ -56,7 +62,7 @@ public final class MmdbFunctions {
         }
     }
 
-    /** The names of the functions that have a database. Blocks. */
+    /** Returns the names of the functions that have a database. Blocks. */
     public List<String> available() {
         refresh();
         return lookups.keySet().stream().map(field -> field.function).toList();

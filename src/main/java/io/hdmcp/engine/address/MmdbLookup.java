@@ -17,13 +17,17 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds one field of an address in the first database that has it. A database takes microseconds to answer, so each answer
- * is cached for the addresses around it that share it. Any thread may use it: a lost write only costs another search.
+ * Looks up one field of an address in the first database that has a value for it. A database search takes microseconds,
+ * so each answer is cached for the surrounding network. Thread-safe without locks: a lost cache write only costs
+ * another search.
  */
 final class MmdbLookup {
     private static final int INDEX_BITS = 18;
 
-    /** In the hash table, an answer is cached under the first of these lengths that lies within the database's network. */
+    /**
+     * The prefix lengths of the hash table's keys. An answer is cached under the shortest prefix that fits inside the
+     * network that the database returned.
+     */
     private static final int[] IPV4_LENGTHS = {128};
 
     private static final int[] IPV6_LENGTHS = {32, 48, 64, 128};
@@ -35,10 +39,13 @@ final class MmdbLookup {
     private final List<Reader> databases;
     private final @Nullable Entry[] entries = new Entry[1 << INDEX_BITS];
 
-    /** For each IPv4 /16, its answer, or an array of the answers for its /24s. Smaller networks go in the hash table. It takes up to 64 MB. */
+    /**
+     * For each IPv4 /16, either its answer or an array of the answers for its /24s. Smaller networks go in the hash
+     * table. This cache can grow to 64 MB.
+     */
     private final @Nullable Object[] ipv4Blocks = new Object[1 << 16];
 
-    /** One object for each different answer, as a Long or a {@link NativeText}. */
+    /** Interns the answers, each of which is a Long or a {@link NativeText}. */
     private final Map<Object, Object> answers = new ConcurrentHashMap<>();
 
     private record Entry(long high, long low, int bits, Object answer) {}
@@ -103,7 +110,9 @@ final class MmdbLookup {
         return answer;
     }
 
-    /** For a network of {@code count} /24s, one of which has the number {@code block}. */
+    /**
+     * Caches the answer for a network that consists of {@code count} /24s and includes the /24 numbered {@code block}.
+     */
     private void cacheBlocks(int block, int count, Object answer) {
         int first = block & -count;
         if (count >= 256) {

@@ -2,17 +2,23 @@ package io.hdmcp.engine.address;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** A text, prepared so that writing it to a {@link NativeVector} costs little more than writing a number. */
+/**
+ * A string that is already encoded for DuckDB, so that writing it to a {@link NativeVector} costs little more than
+ * writing a number.
+ */
 final class NativeText {
-    /** A text's slot is its length, then the text if it is this short, or else 4 bytes of it and a pointer. */
+    /**
+     * DuckDB stores a string in a 16-byte slot. After the 4-byte length comes the string itself, if it has at most this
+     * many bytes, or otherwise its first 4 bytes and a pointer.
+     */
     static final int MAX_INLINE_BYTES = 12;
 
     final byte[] bytes;
-    /** The two halves of its slot. The second is of use only for an inline text. */
+    /** The first 8 bytes of the slot. {@link #tail} holds the other 8, and is used only for an inline string. */
     final long head;
 
     final long tail;
-    /** 0 for an inline text. */
+    /** The number of bytes stored outside the slot, which is 0 for an inline string. */
     final int outOfLineBytes;
 
     NativeText(String text) {

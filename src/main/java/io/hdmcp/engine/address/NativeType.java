@@ -18,7 +18,7 @@ public final class NativeType<T> {
             16,
             (in, row) -> NativeVector.text(in.values, row),
             (out, row, text) -> out.setText(row, new NativeText(text)));
-    /** VARCHAR, as a result that is written from a cache. */
+    /** VARCHAR, for results that are already encoded, such as those from a cache. */
     static final NativeType<NativeText> PREPARED_TEXT = new NativeType<>(
             17, 16, (in, row) -> new NativeText(NativeVector.text(in.values, row)), NativeVector::setText);
 
@@ -58,7 +58,7 @@ public final class NativeType<T> {
         void write(NativeVector out, int row, T value);
     }
 
-    /** As {@code duckdb_type} numbers it. */
+    /** The type's number in the C enum {@code duckdb_type}. */
     final int id;
 
     final Reader<T> reader;
@@ -72,7 +72,7 @@ public final class NativeType<T> {
         this.writer = writer;
     }
 
-    /** Only for the types that an {@link InfallibleFunction} can give. */
+    /** Returns the SQL name. Valid only for the types that an {@link InfallibleFunction} can return. */
     String name() {
         return id == VARCHAR.id ? "VARCHAR" : id == ADDRESS.id ? SqlType.ADDRESS_STORAGE_TYPE : "BIGINT";
     }
@@ -104,7 +104,7 @@ public final class NativeType<T> {
                         throw new Failure(
                                 INVALID_SQL,
                                 "The number " + value
-                                        + " does not fit that type. IPv4 needs BIGINT, and IPv6 UHUGEINT.");
+                                        + " does not fit that type. Use BIGINT for IPv4, or UHUGEINT for IPv6.");
                     }
                     out.values.put(row * bytes, LittleEndian.bytes(value, bytes));
                 });

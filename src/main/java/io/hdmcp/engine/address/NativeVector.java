@@ -16,7 +16,7 @@ final class NativeVector {
     private final Pointer handle;
     private final int rows;
     private @Nullable ByteBuffer validity;
-    /** What {@link #setText} has been given, by row. */
+    /** The strings passed to {@link #setText}, indexed by row. */
     private @Nullable NativeText @Nullable [] texts;
 
     NativeVector(Pointer handle, int rows, int valueBytes) {
@@ -59,7 +59,7 @@ final class NativeVector {
         return new String(text, UTF_8);
     }
 
-    /** A UUID is kept as a signed integer with its top bit flipped, so that it sorts as an unsigned one. */
+    /** DuckDB stores a UUID as a signed 128-bit integer with the top bit flipped, so that it sorts as unsigned. */
     static Address address(ByteBuffer values, int row) {
         return new Address(values.getLong(row * 16 + 8) ^ Long.MIN_VALUE, values.getLong(row * 16));
     }
@@ -68,7 +68,7 @@ final class NativeVector {
         values.putLong(row * 16, address.low()).putLong(row * 16 + 8, address.high() ^ Long.MIN_VALUE);
     }
 
-    /** {@link #finish} must follow. */
+    /** Buffers a string, which does not reach the vector until {@link #finish} is called. */
     void setText(int row, NativeText text) {
         if (texts == null) {
             texts = new NativeText[rows];
@@ -76,7 +76,10 @@ final class NativeVector {
         texts[row] = text;
     }
 
-    /** Writes the slots of the texts. Those too long for a slot go to DuckDB as one, as a native call for each would cost ten times as much. */
+    /**
+     * Writes the buffered strings to the vector. Strings that are too long to inline are passed to DuckDB in a single
+     * call, because a native call for each would cost ten times as much.
+     */
     void finish() {
         if (texts == null) {
             return;
@@ -94,7 +97,10 @@ final class NativeVector {
         values.asLongBuffer().put(slots);
     }
 
-    /** Returns the address at which they lie end to end, in memory that the vector owns. */
+    /**
+     * Concatenates the strings that are too long to inline into memory that the vector owns, and returns a pointer to
+     * it.
+     */
     private long copyLongTexts(@Nullable NativeText[] all) {
         int length = 0;
         for (NativeText text : all) {

@@ -20,14 +20,18 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The functions that search a {@link PrefixIndex}: ip_label, and the key of a join with a list of prefixes. A function cannot
- * tell which statement has called it, so each index has a number, which the statement passes. Any thread may use it.
+ * The SQL functions that search a {@link PrefixIndex}: ip_label, and those that compute the key for a join with a list
+ * of prefixes. A function cannot tell which statement called it, so each index has a number that the statement passes
+ * as an argument. Thread-safe.
  */
 public final class PrefixFunctions {
-    /** The connection's variable that has the number of the named networks. */
+    /** The name of the connection variable that holds the number of the named networks' index. */
     public static final String NETWORKS_VARIABLE = "hd_networks";
 
-    /** Planning has no such variable. hd_index then fails, which keeps the optimiser from folding a call on a constant. */
+    /**
+     * The variable is not set during planning. hd_index then fails, which stops the optimiser from constant-folding a
+     * call to ip_label.
+     */
     public static final String MACROS = "CREATE MACRO ip_label(addr) AS hd_label(addr, hd_index(coalesce(getvariable('"
             + NETWORKS_VARIABLE + "'), 0)));";
 
@@ -105,7 +109,7 @@ public final class PrefixFunctions {
         if (!index.isCutAtEndsOf(prefix)) {
             throw new Failure(
                     INVALID_SQL,
-                    "A joined list of prefixes is read twice, and gave other rows the second time. Leave random() out of it, and give any LIMIT an ORDER BY.");
+                    "A joined list of prefixes is read twice, and returned different rows the second time. Remove random() from its query, and add an ORDER BY to any LIMIT.");
         }
         return index.pieceOf(end.apply(prefix));
     }

@@ -7,9 +7,12 @@ import io.hdmcp.model.address.Address;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** An argument of an {@link InfallibleFunction}, read where it lies: a constant or a dictionary is not expanded first. */
+/** Reads an argument of an {@link InfallibleFunction} in place, without flattening a constant or dictionary vector. */
 final class VectorView {
-    /** DuckDB does not say how long a dictionary is. Its selection stays within it. */
+    /**
+     * DuckDB does not report a dictionary's length. An unbounded buffer is safe, because the selection vector indexes
+     * only entries that exist.
+     */
     private static final int UNKNOWN_BYTES = Integer.MAX_VALUE;
 
     private final ByteBuffer values;

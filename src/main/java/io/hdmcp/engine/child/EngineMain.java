@@ -13,7 +13,10 @@ import java.util.Locale;
 import java.util.TimeZone;
 import java.util.concurrent.CompletableFuture;
 
-/** The engine process. It serves the service on its standard input and output, and ends when that input does. */
+/**
+ * The entry point of an engine process. The process talks to the service over standard input and output, and exits when
+ * its input closes.
+ */
 public final class EngineMain {
     private EngineMain() {}
 
@@ -21,7 +24,8 @@ public final class EngineMain {
         MessagePipe pipe =
                 new MessagePipe(new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out));
         System.setOut(System.err);
-        // Ctrl-C and systemd signal this process too, but the service needs it until its queries have drained.
+        // Ctrl-C and systemd also signal this process. This hook never returns, which keeps the process alive while the
+        // service drains its queries.
         Runtime.getRuntime().addShutdownHook(new Thread(new CompletableFuture<>()::join));
         new Thread(() -> Json.bytes(Json.object()), "preload").start();
         int exitCode = 1;
@@ -37,14 +41,17 @@ public final class EngineMain {
         }
     }
 
-    /** Returns if the engine cannot start, and throws once the service has gone. */
+    /**
+     * Handles the service's messages. Returns only if the engine cannot start, and throws when the service has gone.
+     */
     public static void serve(MessagePipe pipe) throws IOException {
         Locale.setDefault(Locale.ROOT);
-        // The driver passes timestamps in lists and structs through the JVM's zone, where an hour may not exist.
+        // The driver converts timestamps inside lists and structs through the JVM's time zone. In a zone with daylight
+        // saving, a time in the skipped hour would be altered.
         TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
         TaskRunner runner;
         try {
-            // The service sends its settings when it knows them, and the slowest step needs none.
+            // Loading DuckDB is the slowest step and needs no settings, so it runs before waiting for them.
             NativeLibraries.loadDuckDb();
             runner = new TaskRunner((Message.Configure) pipe.receive(), pipe);
         } catch (SQLException | RuntimeException | LinkageError failed) {

@@ -7,7 +7,9 @@ import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.function.Consumer;
 
-/** One blocking step of a query. The service sends it to the engine process, which runs it and sends back its result. */
+/**
+ * One blocking step of a query. The service sends it to the engine process, which runs it and sends back its result.
+ */
 public interface EngineTask<R> extends Serializable {
     /** The result must be serializable. A task that evaluates SQL passes its rows to {@code out}. */
     R run(DuckDbSession session, Consumer<RowBatch> out) throws SQLException, IOException;

@@ -6,7 +6,7 @@ import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the service and the engine process say to each other. An {@code id} ties the replies to their {@link Run}. */
+/** A message between the service and an engine process. An {@code id} links replies to their {@link Run}. */
 public sealed interface Message extends Serializable {
     /** The service's first message. The engine can read files in {@code readableFolders}, and no others. */
     record Configure(
@@ -19,9 +19,9 @@ public sealed interface Message extends Serializable {
             implements Message {}
 
     /**
-     * Runs a task in a session, which is opened on first use. The service sends one task of a session at a time.
+     * Runs a task in a session, which is opened on first use. The service sends only one task at a time for a session.
      *
-     * @param newTables the tables of the fetch, unless this process has been sent them already
+     * @param newTables the fetch's tables that have not yet been sent to this process
      */
     record Run(long id, long session, List<FetchTable> newTables, EngineTask<?> task) implements Message {}
 
@@ -32,7 +32,7 @@ public sealed interface Message extends Serializable {
     /** The engine's first message. */
     record Ready() implements Message {}
 
-    /** Takes the place of {@link Ready}, and the process then ends. */
+    /** Sent instead of {@link Ready} if the engine cannot start. The process then exits. */
     record StartFailed(String reason) implements Message {}
 
     record Rows(long id, RowBatch batch) implements Message {}

@@ -20,12 +20,15 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Sends and receives {@link Message}s over a process's standard streams. Each is a length and a serialized object. Both
- * ends run the same build, so a class is described by its name alone, which is far quicker to read than its fields.
+ * Sends and receives {@link Message}s over a process's standard streams. Each message is a length followed by a
+ * serialized object. Both ends run the same build, so a class descriptor is just the class name, which is much faster
+ * to read than the usual list of fields.
  */
 public final class MessagePipe {
     private static final int BUFFER_BYTES = 64 << 10;
-    /** A task's result, such as a rewritten statement, stays in the service's heap while its query runs. */
+    /**
+     * Limits a task's result, such as a rewritten statement, because it stays in the service's heap during the query.
+     */
     private static final int MAX_RESULT_BYTES = 8 << 20;
 
     private static final ObjectInputFilter KNOWN_CLASSES = ObjectInputFilter.Config.createFilter(
@@ -39,7 +42,7 @@ public final class MessagePipe {
         this.out = new DataOutputStream(new BufferedOutputStream(out, BUFFER_BYTES));
     }
 
-    /** Any thread may call it, and it blocks. A message that cannot be serialized leaves the pipe as it was. */
+    /** Sends the messages, or none of them if one cannot be serialized. Blocks, and is thread-safe. */
     public void send(Message... messages) throws IOException {
         List<byte[]> frames = new ArrayList<>();
         for (Message message : messages) {
@@ -66,12 +69,14 @@ public final class MessagePipe {
         }
         if (message instanceof Message.Done && bytes.size() > MAX_RESULT_BYTES) {
             throw new Failure(
-                    TOO_LARGE, "The SQL is too large once it has been written out for the engine. Simplify it.");
+                    TOO_LARGE, "The SQL is too large after it has been expanded for the engine. Simplify it.");
         }
         return bytes.toByteArray();
     }
 
-    /** One thread calls it. It throws once the other process has ended. */
+    /**
+     * Blocks until the next message arrives, and throws once the other process has ended. Only one thread may call it.
+     */
     public Message receive() throws IOException {
         int length = in.readInt();
         if (length < 0) {

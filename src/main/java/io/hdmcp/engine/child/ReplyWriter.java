@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.io.ObjectStreamException;
 import org.jspecify.annotations.Nullable;
 
-/** Sends the replies to one task. The latest batch of rows is held back, so that a small result takes a single write. */
+/**
+ * Sends the replies to one task. The latest batch of rows is held back, so that a small result takes a single write.
+ */
 final class ReplyWriter {
     private final MessagePipe pipe;
     private final long id;
@@ -34,7 +36,10 @@ final class ReplyWriter {
         }
     }
 
-    /** Keeps only the text and the stack trace, because the service refuses to deserialize the exception classes of libraries. */
+    /**
+     * Keeps only the text and the stack trace, because the service refuses to deserialize the exception classes of
+     * libraries.
+     */
     private static Throwable withoutCauses(Throwable unexpected) {
         Throwable plain = new IllegalStateException(unexpected.toString());
         plain.setStackTrace(unexpected.getStackTrace());
@@ -47,11 +52,12 @@ final class ReplyWriter {
         } catch (Failure tooLarge) {
             finish(null, tooLarge);
         } catch (ObjectStreamException | RuntimeException | StackOverflowError failed) {
-            // The service would wait for this reply for ever, whereas it notices the end of the process.
+            // Exiting is safer than skipping the reply: the service notices an exit, but would wait for a reply
+            // forever.
             System.err.println("The engine could not send a reply: " + failed);
             Runtime.getRuntime().halt(1);
         } catch (IOException closed) {
-            // The service has gone, and the end of the input is about to end this process.
+            // The service has gone. This process exits as soon as its main thread reads the end of the input.
         }
     }
 }

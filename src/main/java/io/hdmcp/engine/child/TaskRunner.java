@@ -28,15 +28,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the service's tasks on the worker pool of the engine process. One thread passes it the messages. */
+/** Runs the service's tasks on the engine process's worker pool. Only one thread may call {@link #handle}. */
 final class TaskRunner {
     private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
     /**
-     * DuckDB recurses on the calling thread, and an overflow there kills the process. The deepest SQL of the allowed
-     * length needs more than the default of 1 MB, and less than 8. Untouched stack costs no memory.
+     * DuckDB recurses on the calling thread, and a native stack overflow kills the process. The most deeply nested SQL
+     * within the length limit needs between 1 MB (the default) and 8 MB. Unused stack costs no memory.
      */
     private static final long STACK_BYTES = 64L << 20;
-    /** An interrupt that comes before a statement has begun is forgotten, so it is repeated. */
+    /** Interrupts are repeated, because DuckDB discards an interrupt that arrives before the statement has started. */
     private static final long INTERRUPT_INTERVAL_MILLIS = 25;
 
     private final MessagePipe pipe;
@@ -46,7 +46,10 @@ final class TaskRunner {
     private final Map<Long, Session> sessions = new HashMap<>();
     private final Map<Long, Session> sessionsByRunningTask = new ConcurrentHashMap<>();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-    /** The service bounds the tasks that it sends. The thread that was last used is used next, while its caches are warm. */
+    /**
+     * The pool is unbounded, because the service limits the tasks that it sends. A cached pool reuses the most recently
+     * used thread, whose caches are still warm.
+     */
     private final ExecutorService workers =
             Executors.newCachedThreadPool(work -> new Thread(null, work, "duckdb-worker", STACK_BYTES));
 
@@ -68,10 +71,10 @@ final class TaskRunner {
                         // the store had grouped the records.
                         "disabled_optimizers",
                         "aggregate_function_rewriter",
-                        // This cache would keep an entry for every segment that was ever read.
+                        // DuckDB's file cache would keep an entry for every segment that was ever read.
                         "enable_external_file_cache",
                         "false",
-                        // Segments are local files, for which threads that read ahead cost more than they save.
+                        // Segments are local files, for which read-ahead threads cost more than they save.
                         "async_threads",
                         "0"),
                 settings.readableFolders(),
@@ -108,20 +111,21 @@ final class TaskRunner {
     }
 
     private void interruptUntilDone(long id) {
-        // The map's lock keeps the task from ending meanwhile, so the session's next task cannot be hit.
+        // The map's lock stops the task from finishing during this call, so the session's next task is never
+        // interrupted by mistake.
         if (sessionsByRunningTask.computeIfPresent(id, (task, session) -> session.interrupt()) != null) {
             var unused = timer.schedule(() -> interruptUntilDone(id), INTERRUPT_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
-    /** A fetch's connections. The lock keeps the table cache's evictions apart from its tasks. */
+    /** A fetch's connections. The lock stops a table cache eviction from running during one of the fetch's tasks. */
     private final class Session {
         private final List<FetchTable> newTables = new ArrayList<>();
-        /** Null before the first task, and once it is closed. */
+        /** Null before the first task, and after the session is closed. */
         private volatile @Nullable DuckDbSession connected;
 
         synchronized Object run(Message.Run run, Consumer<RowBatch> out) throws SQLException, IOException {
-            // The service sends them only once, so they are kept even if the connections cannot be opened.
+            // The service sends each table only once, so the tables are saved even if the connections fail to open.
             newTables.addAll(run.newTables());
             DuckDbSession session = connected;
             if (session == null) {

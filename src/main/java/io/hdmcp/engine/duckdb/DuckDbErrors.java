@@ -20,7 +20,7 @@ import org.duckdb.DuckDBPreparedStatement;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Recovers DuckDB's errors, and sorts them by whose problem they are. */
+/** Translates DuckDB's errors into {@link Failure}s, and recovers error messages that the driver loses. */
 public final class DuckDbErrors {
     private static final Logger LOG = LoggerFactory.getLogger(DuckDbErrors.class);
     private static final Pattern SEGMENT_PATH =
@@ -37,7 +37,7 @@ public final class DuckDbErrors {
         if (message.startsWith("Out of Memory Error")) {
             return new OutOfResources(
                     TOO_LARGE,
-                    "The query needs more memory than HD_MCP_MEMORY and HD_MCP_SPILL leave for it."
+                    "The query needs more memory than HD_MCP_MEMORY and HD_MCP_SPILL allow."
                             + " Use a shorter window, filter earlier, or group by fewer columns.");
         }
         if (SEGMENT_PATH.matcher(message).find()) {
@@ -60,8 +60,9 @@ public final class DuckDbErrors {
     }
 
     /**
-     * When a streamed statement fails before its first rows, the driver loses the message. Its chunk interface keeps
-     * it, but cannot read lists or structs, so the statement runs there a second time only to fail.
+     * Runs a query. When a streamed statement fails before its first row, the driver loses the error message. The
+     * driver's chunk API keeps the message but cannot read lists or structs, so the statement is run again through that
+     * API only to obtain the error.
      */
     static ResultSet executeQuery(Connection connection, Statement statement, String sql) throws SQLException {
         try {
@@ -80,7 +81,7 @@ public final class DuckDbErrors {
         }
         throw new OutOfResources(
                 BUSY,
-                "The engine failed on this query once but not twice, as when memory is briefly short. Try again.");
+                "The query failed with an error that did not recur, which can happen when memory is briefly short. Try again.");
     }
 
     /** Throws if the error is that the export's file could not be written. */
@@ -91,7 +92,7 @@ public final class DuckDbErrors {
             throw new Failure(
                     TOO_LARGE,
                     "The export could not be written to HD_MCP_SPILL_DIR (" + SegmentWriter.systemReason(message)
-                            + "). Select less, use the format parquet, or have the operator make room there.");
+                            + "). Select less, use the format parquet, or ask the operator to free space in that folder.");
         }
     }
 

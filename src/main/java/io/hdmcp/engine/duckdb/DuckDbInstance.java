@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.Properties;
 import org.duckdb.DuckDBConnection;
 
-/** A DuckDB instance that knows addresses, runs in UTC, and is locked against other files, extensions and changes of setting. */
+/**
+ * A DuckDB instance that has the address type and runs in UTC. SQL cannot load extensions, change settings, or access
+ * files outside the allowed folders.
+ */
 public final class DuckDbInstance {
     final AddressLookups lookups;
     private final DuckDBConnection root;
@@ -27,14 +30,18 @@ public final class DuckDbInstance {
     @SuppressWarnings({"unused", "FieldCanBeLocal"}) // Keeps the callbacks from being freed.
     private final FunctionRegistry registry;
 
-    /** Blocks. {@code settings} are applied by SET, as some have no effect as options. */
+    /**
+     * Opens the instance, and blocks. {@code settings} are applied with SET, because some have no effect as connection
+     * options.
+     */
     public DuckDbInstance(Map<String, String> settings, List<String> readableFolders, AddressLookups lookups)
             throws SQLException {
         this.lookups = lookups;
         Properties options = new Properties();
         options.setProperty("autoinstall_known_extensions", "false");
         options.setProperty("autoload_known_extensions", "false");
-        // Otherwise one statement that meets a bug in DuckDB would end every caller's fetches until a restart.
+        // By default, an internal error in one statement invalidates the database, which would break every caller's
+        // fetches until a restart.
         options.setProperty("disable_database_invalidation", "true");
         root = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", options);
         DriverCheck.requireVerified(root.getMetaData().getDatabaseProductVersion());
@@ -42,7 +49,7 @@ public final class DuckDbInstance {
         AddressType.register(registry);
         lookups.register(registry);
 
-        // Without it, a nanosecond time cannot be compared with now().
+        // Without this cast, a TIMESTAMP_NS cannot be compared with now().
         registry.registerCast(
                 NativeType.TIMESTAMPTZ, NativeType.TIMESTAMP_NS, AddressType.TO_ADDRESS_COST, DuckDbInstance::nanos);
         try (Statement setup = root.createStatement()) {

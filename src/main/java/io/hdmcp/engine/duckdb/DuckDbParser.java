@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** DuckDB's parser and binder, reached through its JSON functions. The SQL goes in as a value. It binds against empty tables, so no plan or error of its making can name a segment. */
+/**
+ * Calls DuckDB's parser and binder through its JSON functions, passing the caller's SQL as a parameter. Statements are
+ * bound against empty tables, so no plan or error can reveal a segment's path.
+ */
 final class DuckDbParser implements SqlParser {
     private final Connection connection;
     private final Map<String, Dataset> declaredByName = new HashMap<>();
@@ -18,7 +21,7 @@ final class DuckDbParser implements SqlParser {
     /** Closed with the connection. */
     private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
-    /** {@code connection} is one of the {@link SchemaOnlyPlanner}. */
+    /** {@code connection} must come from the {@link SchemaOnlyPlanner}. */
     DuckDbParser(Connection connection) {
         this.connection = connection;
     }
@@ -65,7 +68,7 @@ final class DuckDbParser implements SqlParser {
                 statement = connection.prepareStatement(function);
             }
             String result = call(statement, argument);
-            // The driver closes one that fails.
+            // The statement returns to the cache only on success, because the driver closes a statement that fails.
             prepared.put(function, statement);
             return result;
         } catch (SQLException failed) {

@@ -25,7 +25,10 @@ import java.util.function.Consumer;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
-/** One fetch's two connections: one that plans statements without the records, and one that runs them. Every public method blocks. */
+/**
+ * One fetch's two connections: one that plans statements without the records, and one that runs them. Every public
+ * method blocks.
+ */
 public final class DuckDbSession {
     static final String STREAM_RESULTS_SETTING = "jdbc_stream_results";
 
@@ -57,17 +60,18 @@ public final class DuckDbSession {
         return tables;
     }
 
-    /** {@code out} gets the rows, unless the {@code output} is a file. */
+    /** Runs the query. The rows go to {@code out}, unless {@code output} is a file. */
     public ResultSummary evaluate(ExecutableStatement query, ResultOutput output, Consumer<RowBatch> out)
             throws SQLException {
         tables.prepareToRead();
         return output instanceof RowLimits limits ? read(query, limits, out) : export(query, (ExportFile) output);
     }
 
-    /** Gives {@code out} the rows that are within {@code limits}, and counts the rest. */
+    /** Passes the rows within {@code limits} to {@code out}, and counts the rest. */
     private ResultSummary read(ExecutableStatement query, RowLimits limits, Consumer<RowBatch> out)
             throws SQLException {
-        // A whole result may not fit in memory, but streaming adds a third to the cost of a small query.
+        // Results are streamed because they may not fit in memory. A query with a small LIMIT is the exception, because
+        // streaming would make it a third slower.
         setStreaming(!query.hasSmallLimit());
         // A prepared statement would be planned twice.
         try (IndexedStatement indexed = newIndexedStatement();
@@ -108,12 +112,15 @@ public final class DuckDbSession {
         return lookups.databases().available();
     }
 
-    /** Refuses a statement whose lookups have no database, and brings those up to date for the optimiser, which folds calls on constants. */
+    /**
+     * Reloads the address databases that the statement needs, and throws if one is missing. The optimiser needs them,
+     * because it evaluates lookups whose argument is a constant.
+     */
     public void prepareLookups(ExecutableStatement query) {
         lookups.databases().prepareFor(query.functions());
     }
 
-    /** Runs a caller's query that gives a few texts, none of which is NULL. */
+    /** Runs a caller's query and returns its first column, which must hold only a few strings and no NULL. */
     public List<String> readColumn(ExecutableStatement query) {
         try (IndexedStatement indexed = newIndexedStatement()) {
             tables.prepareToRead();
@@ -125,7 +132,7 @@ public final class DuckDbSession {
         }
     }
 
-    /** Runs a query of text columns and few rows. A NULL is null. */
+    /** Runs a query that has few rows, and returns every value as a string, or null for SQL NULL. */
     public List<List<@Nullable String>> readTexts(String sql) {
         List<List<@Nullable String>> texts = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
@@ -145,7 +152,7 @@ public final class DuckDbSession {
         }
     }
 
-    /** The plan for any records, without running it. */
+    /** Returns the statement's plan without running it. The plan does not depend on the fetched records. */
     public ExplainPlan explain(String sql, List<Dataset> datasets) throws SQLException, IOException {
         try (Connection empty = planner.connectWithEmptyTables(datasets);
                 PreparedStatement statement = empty.prepareStatement("EXPLAIN (FORMAT JSON) " + sql);
@@ -154,7 +161,7 @@ public final class DuckDbSession {
         }
     }
 
-    /** The columns of the statement's result, without running it. */
+    /** Returns the columns of the statement's result, without running it. */
     public List<ResultSummary.Column> describe(String sql, List<Dataset> datasets) throws SQLException {
         try (Connection empty = planner.connectWithEmptyTables(datasets)) {
             return columnsOf(empty, sql);
@@ -167,7 +174,7 @@ public final class DuckDbSession {
         }
     }
 
-    /** Runs the statement, and keeps only the measurements. */
+    /** Runs the statement, discards its rows, and returns its plan with row counts and timings. */
     public ExplainPlan analyze(ExecutableStatement query) throws SQLException, IOException {
         tables.prepareToRead();
         try (IndexedStatement indexed = newIndexedStatement();

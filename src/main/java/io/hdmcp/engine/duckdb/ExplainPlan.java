@@ -21,7 +21,10 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The engine's operators, one a line and indented under the one that reads them. Of a real run, with rows and times. */
+/**
+ * A query plan as text: one operator per line, indented under the operator that consumes its rows. The plan of an
+ * actual run also has row counts and timings.
+ */
 public record ExplainPlan(List<String> lines) implements Serializable {
     private static final int MAX_LINES = 100;
     private static final int MAX_LINE_CHARACTERS = 240;
@@ -39,7 +42,10 @@ public record ExplainPlan(List<String> lines) implements Serializable {
             "Top");
     private static final Pattern UUID_LITERAL = Pattern.compile("'([0-9a-f-]{36})'::UUID");
 
-    /** {@code datasetOfFiles} names the table of a scan, whose files must not be shown. */
+    /**
+     * Reads DuckDB's JSON plan. {@code datasetOfFiles} maps a scan's files to a table name, because segment paths must
+     * not be shown.
+     */
     static ExplainPlan read(ResultSet explained, Function<String, Optional<String>> datasetOfFiles)
             throws SQLException, IOException {
         explained.next();

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The COPY statement that writes a result to a file, with each column in a form that other tools read. */
+/** Builds the COPY statement that writes a result to a file, with each column in a form that other tools can read. */
 final class ExportStatement {
     private static final String TIMESTAMPTZ = "TIMESTAMP WITH TIME ZONE";
     private static final Pattern NESTED_TYPE = Pattern.compile("(?s)(STRUCT|MAP|UNION|TUPLE)\\(.*|.*]|VARIANT|JSON");
@@ -26,11 +26,13 @@ final class ExportStatement {
             "TIMESTAMP_MS", "TIMESTAMPTZ",
             "TIMESTAMP_NS", "TIMESTAMPTZ_NS");
 
-    /** DuckDB would write the integers as doubles, and cut an interval to milliseconds. */
+    /** Without these casts, DuckDB would write 128-bit integers as doubles, and truncate intervals to milliseconds. */
     private static final Map<String, String> EXACT_PARQUET_TYPES =
             Map.of("HUGEINT", "DECIMAL(38, 0)", "UHUGEINT", "VARCHAR", "INTERVAL", "VARCHAR");
 
-    /** Matches NaN and Infinity in JSON text. It also matches whole strings, so that those words inside one are skipped. */
+    /**
+     * Matches NaN and Infinity in JSON text. It also matches whole strings, so that those words inside one are skipped.
+     */
     private static final String STRING_OR_NON_FINITE = "\"((?:[^\"\\\\]|\\\\.)*)\"|(NaN|-?Infinity)";
 
     /** To keep the order of more rows than this, DuckDB would either hold many of them in memory or use one core. */
@@ -41,7 +43,7 @@ final class ExportStatement {
     private ExportStatement() {}
 
     /**
-     * @param localTimeColumns the positions of the times that are written with no zone
+     * @param localTimeColumns the positions of the time columns that are written without a time zone
      * @param tableRows how many rows the tables of the fetch have
      */
     static String of(
@@ -117,7 +119,7 @@ final class ExportStatement {
         return converted;
     }
 
-    /** A plain cast uses ICU's calendar, which would nearly double the time of an export. */
+    /** Avoids a plain cast to TIMESTAMPTZ, which uses ICU's calendar and would nearly double the time of an export. */
     private static String utcTime(String value, String type) {
         return type.equals("TIMESTAMP_NS")
                 ? value + "::TIMESTAMPTZ_NS"
@@ -139,7 +141,10 @@ final class ExportStatement {
         return Stream.of("DOUBLE", "FLOAT", "VARIANT", "JSON").anyMatch(type::contains);
     }
 
-    /** DuckDB writes NaN and Infinity bare, which JSON parsers refuse. They become strings, as in a result object. */
+    /**
+     * DuckDB writes NaN and Infinity unquoted, which JSON parsers reject. This quotes them, as in ordinary query
+     * results.
+     */
     private static String strictJson(String value, String type) {
         return mayHoldFloats(type)
                 ? "regexp_replace(to_json(%s)::VARCHAR, '%s', '\"\\1\\2\"', 'g')::JSON"

@@ -18,7 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The tables of one fetch. Each is a TEMP view of its segments or a TEMP copy of them, which no other connection can see. Its methods block.
+ * The tables of one fetch. Each is a TEMP view of its segments or a TEMP copy of them, so no other connection can see
+ * it. The methods block.
  */
 public final class FetchTables {
     private static final Logger LOG = LoggerFactory.getLogger(FetchTables.class);
@@ -38,12 +39,15 @@ public final class FetchTables {
     private static final class Table {
         final SegmentTable source;
         final long rows;
-        /** Null if it has to be created before the next read. It is new, its copy was dropped, or a change was interrupted. */
+        /**
+         * Null if the table must be created before the next read, because it is new, its copy was dropped, or a change
+         * of form was interrupted.
+         */
         @Nullable
         Form form;
-        /** False until the first attempt to create it, so that a new table is not dropped first. */
+        /** False until the first attempt to create the table, which spares a new table the DROP statements. */
         boolean mayExist;
-        /** The statements that have read it as a view. */
+        /** The number of statements that have read the table as a view. */
         int reads;
 
         Table(SegmentTable source, long rows) {
@@ -71,7 +75,7 @@ public final class FetchTables {
         return tables.stream().map(table -> table.source.dataset()).toList();
     }
 
-    /** The same as a statement reads them, which for groups is with their weight. */
+    /** Returns the datasets as statements see them: a grouped dataset has an extra weight column. */
     List<Dataset> asRead() {
         return tables.stream()
                 .map(table -> table.source.grouping() == null
@@ -80,7 +84,7 @@ public final class FetchTables {
                 .toList();
     }
 
-    /** Counts the rows that lie in the window. Only the segments that the window cuts are read. */
+    /** Counts the rows in the window. Reads only the segments that are not wholly inside the window. */
     public RowCounts countRows(SegmentTable table) throws SQLException {
         SegmentTable cut = table.cutSegments();
         if (cut.segments().isEmpty()) {
@@ -93,14 +97,18 @@ public final class FetchTables {
         }
     }
 
-    /** Comes before each of a caller's statements. A small table that is asked a second question is copied to memory. */
+    /**
+     * Must be called before each of a caller's statements. Creates missing views, and copies a small table to memory
+     * when it is queried a second time.
+     */
     void prepareToRead() throws SQLException {
         cache.markUsed();
         for (Table table : tables) {
             if (table.form != Form.TABLE && !table.source.segments().stream().allMatch(Segment::verify)) {
                 throw DuckDbErrors.unreadableSegment();
             }
-            // A group is read as several rows, so the size of a copy of groups would be underestimated.
+            // Grouped tables are never copied. Each group expands to several rows, so the size estimate would be too
+            // low.
             if (table.form == Form.VIEW
                     && table.source.grouping() == null
                     && table.reads++ > 0
@@ -118,13 +126,15 @@ public final class FetchTables {
         try {
             replace(table, Form.TABLE);
         } catch (SQLException failed) {
-            LOG.debug("A table stays on disk, as it could not be copied to memory", failed);
+            LOG.debug("A table stays on disk, because it could not be copied to memory", failed);
             // This prevents another attempt. The reserved memory is released with the fetch's other copies.
             table.reads = Integer.MIN_VALUE;
         }
     }
 
-    /** Makes room for other fetches. The tables are then read from their segments again. */
+    /**
+     * Drops the in-memory copies to make room for other fetches. The tables are then read from their segments again.
+     */
     public void dropCopies() {
         for (Table table : tables) {
             if (table.form != Form.VIEW) {
@@ -135,7 +145,10 @@ public final class FetchTables {
         cache.release();
     }
 
-    /** Drops and creates, because keeping a view in front of the copy would make every query expand that view. */
+    /**
+     * Drops the table and recreates it in the given form. Keeping a view over the copy would make every query expand
+     * that view.
+     */
     private void replace(Table table, Form form) throws SQLException {
         drop(table);
         create(table, form);
@@ -154,7 +167,7 @@ public final class FetchTables {
                         "DROP " + old + " IF EXISTS "
                                 + SqlNames.quoted(table.source.dataset().name()));
             } catch (SQLException otherForm) {
-                LOG.trace("It is not a {}", old, otherForm);
+                LOG.trace("Could not drop the table as a {}", old, otherForm);
             }
         }
     }

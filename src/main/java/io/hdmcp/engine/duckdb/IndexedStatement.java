@@ -15,12 +15,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** A statement's final SQL, with the indexes of prefixes that it searches. Those last until it is closed. Its methods block. */
+/**
+ * Produces a statement's final SQL, and builds the prefix indexes that the SQL searches. The indexes are released by
+ * {@link #close}. The methods block.
+ */
 final class IndexedStatement implements AutoCloseable {
-    /** DuckDB compares each address with so few prefixes as quickly. */
+    /** With fewer prefixes than this, comparing each address with every prefix is as fast as an index. */
     private static final int MIN_PREFIXES = 16;
 
-    /** A longer column is no list, and is joined as it is written. */
+    /** A list with this many rows or more is not indexed, and the join runs as written. */
     private static final int MAX_PREFIXES = 2_000_000;
 
     private final Connection connection;
@@ -34,7 +37,7 @@ final class IndexedStatement implements AutoCloseable {
         this.tables = tables;
     }
 
-    /** Gives the SQL to run. */
+    /** Builds the indexes, and returns the SQL to run. */
     String prepare(ExecutableStatement statement, SqlParser parser) throws SQLException {
         lookups.databases().prepareFor(statement.functions());
         if (statement.usesNetworks()) {

@@ -6,7 +6,7 @@ import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import org.duckdb.DuckDBConnection;
 
-/** What the driver keeps to itself about a connection, which must be open. */
+/** Uses reflection to reach the driver's private handle of a connection. The connection must be open. */
 final class NativeConnection {
     final ByteBuffer handleBuffer;
     private final Method interrupt;
@@ -25,8 +25,8 @@ final class NativeConnection {
     }
 
     /**
-     * Stops whatever is running, without blocking. {@link Statement#cancel} will not do: the driver ignores it while a
-     * streamed result is being read, and otherwise waits for a lock that the statement may hold.
+     * Interrupts the running statement, without blocking. {@link java.sql.Statement#cancel} is unsuitable: the driver
+     * ignores it while a streamed result is being read, and otherwise waits for a lock that the statement may hold.
      */
     void interrupt() {
         try {

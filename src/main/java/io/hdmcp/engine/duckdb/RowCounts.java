@@ -2,5 +2,10 @@ package io.hdmcp.engine.duckdb;
 
 import java.io.Serializable;
 
-/** The rows of a table's segments that lie in the window, and those that began before it and were still open in it. */
+/**
+ * Counts of the rows in a table's segments.
+ *
+ * @param inWindow the rows in the window
+ * @param stillOpen the rows that began before the window and were still open during it
+ */
 public record RowCounts(long inWindow, long stillOpen) implements Serializable {}

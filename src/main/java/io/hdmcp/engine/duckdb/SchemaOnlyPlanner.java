@@ -16,11 +16,15 @@ import java.util.Set;
 import org.duckdb.DuckDBConnection;
 
 /**
- * Plans statements without looking at records. The engine proper would not do: from the records that it holds, or from
- * there being none yet, it would drop conditions and whole scans. Any thread may use it, and every method blocks.
+ * Plans statements in a separate DuckDB instance that has only empty tables. The main instance would remove conditions
+ * and whole scans from a plan, based on the records that it holds or on a table being empty. Thread-safe, and every
+ * method blocks.
  */
 public final class SchemaOnlyPlanner {
-    /** Those that fold constants and move conditions towards the tables. With unused_columns, the plan cannot be serialised. */
+    /**
+     * The optimisers that fold constants and push conditions down to the tables. unused_columns is left out, because
+     * its plans cannot be serialised.
+     */
     private static final Set<String> OPTIMIZERS = Set.of(
             "expression_rewriter",
             "filter_pullup",
@@ -53,7 +57,7 @@ public final class SchemaOnlyPlanner {
         return database.connect();
     }
 
-    /** Gives the connection an empty table for the dataset, as {@link SqlParser#optimize} describes. */
+    /** Creates an empty table and a view for the dataset, as {@link SqlParser#optimize} describes. */
     static void declare(Connection connection, Dataset dataset) throws SQLException {
         String table = SqlNames.quoted(SqlParser.plannedTable(dataset));
         try (Statement setup = connection.createStatement()) {
@@ -69,7 +73,7 @@ public final class SchemaOnlyPlanner {
                 .collect(joining(", ", "CREATE OR REPLACE TEMP TABLE " + table + " (", ")"));
     }
 
-    /** A connection with an empty table for each dataset. */
+    /** Opens a connection that has an empty table for each dataset. */
     Connection connectWithEmptyTables(List<Dataset> datasets) throws SQLException {
         Connection connection = database.connect();
         try (Statement setup = connection.createStatement()) {

@@ -9,15 +9,16 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 
 /**
- * The part of the engine's memory that holds copies of small tables, which saves a third of a small query. When it is
- * full, the copies that have lain idle longest make room. If none is idle, a table is read from its segments. Any thread may use it.
+ * Budgets the engine memory that holds copies of small tables. A copy cuts the time of a small query by a third. When
+ * the cache is full, the copies that have been idle longest are evicted. If no copy is idle, the new table is read from
+ * its segments. Thread-safe.
  */
 public final class TableCache {
-    /** A larger table is read as quickly from its segments. */
+    /** A larger table is not copied, because reading its segments is just as fast. */
     private static final long MAX_TABLE_BYTES = 32_000_000;
     /** An engine with less memory than this needs all of it for queries. */
     private static final long UNCACHED_MEMORY_BYTES = 128_000_000;
-    /** A column's first blocks, which even a few records take. */
+    /** The size of a column's initial blocks, which DuckDB allocates even for a few records. */
     private static final long COLUMN_BYTES = 32 * 1024;
 
     /**
@@ -27,11 +28,11 @@ public final class TableCache {
     private static final Duration MIN_IDLE_TIME = Duration.ofSeconds(5);
 
     private final LongSupplier nanoTime;
-    /** The shares that hold memory and have not been asked for it back. */
+    /** The shares that hold memory and have not been evicted. */
     private final Set<Share> leastRecentlyUsedFirst = new LinkedHashSet<>();
 
     private final long capacityBytes;
-    /** Negative while copies that have been evicted are waiting to be dropped. */
+    /** Can be negative while evicted copies are waiting to be dropped. */
     private long freeBytes;
 
     private long evictedBytes;
@@ -42,7 +43,10 @@ public final class TableCache {
         this.freeBytes = capacityBytes;
     }
 
-    /** {@code evict} must not block. It arranges for the fetch to drop its copies, and then {@link Share#release} them. */
+    /**
+     * Creates a fetch's share. {@code evict} must not block. It must arrange for the fetch to drop its copies and then
+     * call {@link Share#release}.
+     */
     public Share newShare(Runnable evict) {
         return new Share(evict);
     }
@@ -66,7 +70,10 @@ public final class TableCache {
         };
     }
 
-    /** An evicted copy counts as gone at once, because its drop may queue for seconds behind the queries that need the room. */
+    /**
+     * Evicts idle copies, and returns whether there is room. An evicted copy's memory counts as free immediately,
+     * because its drop may be queued for seconds behind the queries that need the memory.
+     */
     private boolean makeRoom(long neededBytes) {
         for (Iterator<Share> shares = leastRecentlyUsedFirst.iterator(); freeBytes + evictedBytes < neededBytes; ) {
             Share share = shares.hasNext() ? shares.next() : null;
@@ -83,7 +90,7 @@ public final class TableCache {
         return true;
     }
 
-    /** What one fetch holds. */
+    /** The part of the cache that one fetch holds. */
     public final class Share {
         private final Runnable evict;
         private long bytes;

@@ -12,13 +12,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a call in one engine process. The process's threads complete it. */
+/** One run of a call in one engine process. The I/O threads of the {@link EngineProcess} complete it. */
 final class Attempt {
     private static final AtomicLong IDS = new AtomicLong();
 
     final long id = IDS.incrementAndGet();
     final EngineCall<?> call;
-    /** Whether the process had its memory free at the start, and has run no other task since. */
+    /** Whether the process held little memory when this attempt started, and has run no other task at the same time. */
     volatile boolean isAlone;
 
     volatile boolean hasIgnoredCancel;
@@ -28,7 +28,10 @@ final class Attempt {
     private final AtomicBoolean isCancelled = new AtomicBoolean();
     private volatile @Nullable Throwable sinkFailure;
 
-    /** What the task returned or threw, or why its process ended first. A process that could not start also gives a failure. */
+    /**
+     * What the task returned or threw, or why its process ended first. If the process could not start, both {@code end}
+     * and {@code failure} are set.
+     */
     record Outcome(
             @Nullable Object result,
             @Nullable Throwable failure,
@@ -47,7 +50,10 @@ final class Attempt {
         this.process = process;
     }
 
-    /** Succeeds on the caller's event loop once there is an {@link #outcome}, and passes the query's cancel on until then. */
+    /**
+     * Returns a future that succeeds on the caller's event loop once there is an {@link #outcome()}. Until then,
+     * cancelling the query also cancels this attempt.
+     */
     Future<Attempt> await() {
         call.requester().onStart().run();
         Future<Attempt> ended =
@@ -65,7 +71,10 @@ final class Attempt {
         }
     }
 
-    /** Whether its outcome comes from a {@link #cancel} from outside, and so says nothing about the call. */
+    /**
+     * Returns whether the attempt was stopped by an external {@link #cancel}, in which case its outcome does not show
+     * whether the call would succeed.
+     */
     boolean wasCutShort() {
         return isCancelled.get()
                 && sinkFailure == null

@@ -7,11 +7,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One task on its way to an engine process, with what is needed to send it again.
+ * A task for an engine process, with everything that is needed to retry it in another process.
  *
- * @param session identifies the fetch. Its tasks run one at a time.
- * @param tables the fetch's tables that have been loaded, in that order
- * @param preemptions how often it has had to give up the solo process to another call
+ * @param session identifies the fetch, whose tasks run one at a time
+ * @param tables the fetch's loaded tables, in the order of loading
+ * @param preemptions how many times the call has been interrupted so that another call could use the solo process
  */
 public record EngineCall<R>(
         Requester requester,

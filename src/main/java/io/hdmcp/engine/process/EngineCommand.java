@@ -11,7 +11,10 @@ public final class EngineCommand implements EngineLauncher {
     /** The JVM's exit code after an OutOfMemoryError. */
     static final int OUT_OF_HEAP_EXIT_CODE = 3;
 
-    /** Every other variable is withheld, as it may hold a credential or make the JVM listen on a port. */
+    /**
+     * The environment variables that the engine inherits. Any other might hold a credential, or make the JVM listen on
+     * a port.
+     */
     private static final Pattern PASSED_VARIABLES =
             Pattern.compile("(?i)LANG|LC_ALL|LC_CTYPE|LD_LIBRARY_PATH|PATH|SystemRoot");
 
@@ -20,7 +23,7 @@ public final class EngineCommand implements EngineLauncher {
 
     @Override
     public Process start(boolean isShared, long maxHeapBytes, Path temp) throws IOException {
-        // Another build would misread our messages.
+        // An engine from a different build would misread the service's messages.
         if (jarModified() != JAR_MODIFIED) {
             throw new IOException("the jar has been replaced since the service started, so restart the service");
         }
@@ -36,7 +39,7 @@ public final class EngineCommand implements EngineLauncher {
                 "-Xmn16m",
                 "-Xmx" + maxHeapBytes / 1024 + "k",
                 "-XX:+ExitOnOutOfMemoryError",
-                // Verifying our own classes and compiling code that runs only once would add a third to the start.
+                // Bytecode verification, and compiling code that runs only once, would make startup a third slower.
                 "-XX:+UnlockDiagnosticVMOptions",
                 "-XX:-BytecodeVerificationRemote",
                 "-XX:Tier3InvocationThreshold=1000",
@@ -46,7 +49,8 @@ public final class EngineCommand implements EngineLauncher {
                 "-XX:Tier4MinInvocationThreshold=2000",
                 "-XX:Tier4CompileThreshold=40000",
                 "-XX:TieredStopAtLevel=" + (isShared ? 4 : 1),
-                // No socket for tools, no files after a crash, and no text among the messages on standard output.
+                // These disable the attach socket and crash files, and keep JVM output off standard output, which
+                // carries the messages.
                 "-XX:+DisableAttachMechanism",
                 "-XX:-UsePerfData",
                 "-XX:-CreateCoredumpOnCrash",
@@ -66,7 +70,7 @@ public final class EngineCommand implements EngineLauncher {
         return builder.start();
     }
 
-    /** It is always 0 when the classes do not come from a single jar, as in tests. */
+    /** Returns the jar's modification time, or 0 when the classes do not come from a single jar, as in tests. */
     private static long jarModified() {
         return new File(CLASS_PATH).lastModified();
     }

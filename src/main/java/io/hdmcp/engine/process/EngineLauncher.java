@@ -3,8 +3,8 @@ package io.hdmcp.engine.process;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Starts an engine process. The product uses {@link EngineCommand}, and most tests a cheaper one. */
+/** Starts an engine process. The product uses {@link EngineCommand}, and most tests use a faster substitute. */
 public interface EngineLauncher {
-    /** {@code temp} is a folder of the process's own, from which native libraries can be loaded. */
+    /** {@code temp} is the process's private temp folder, which must allow native libraries to be loaded. */
     Process start(boolean isShared, long maxHeapBytes, Path temp) throws IOException;
 }

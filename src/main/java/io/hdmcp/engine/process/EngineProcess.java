@@ -36,8 +36,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One engine process, from its launch to its end. Only {@link #stop} blocks, and any thread may call it. It has a thread that
- * writes the process's input, one that reads its replies, and one that logs its standard error.
+ * The service's handle on one engine process, from launch to exit. Thread-safe, and only {@link #stop} blocks. One
+ * thread writes the process's input, one reads its replies, and one logs its standard error.
  */
 final class EngineProcess {
     private static final Duration CANCEL_GRACE = Duration.ofSeconds(2);
@@ -56,7 +56,7 @@ final class EngineProcess {
     private final CompletableFuture<Process> process = new CompletableFuture<>();
     private final CompletableFuture<MessagePipe> pipe = new CompletableFuture<>();
     private final Map<Long, Attempt> attempts = new ConcurrentHashMap<>();
-    /** The open sessions, and how many of its tables each has been sent. */
+    /** For each open session, the number of tables that have been sent to the process. */
     private final Map<Long, Integer> sessions = new HashMap<>();
 
     private volatile @Nullable ProcessEnd killedFor;
@@ -67,7 +67,10 @@ final class EngineProcess {
         Process start(Path temp) throws IOException;
     }
 
-    /** Launches it at once. It waits for {@code settings} once it has loaded DuckDB. {@code onEnd} may block, and runs before its attempts are completed. */
+    /**
+     * Launches the process immediately. The process loads DuckDB and then waits for {@code settings}. When it exits,
+     * {@code onEnd} runs before the pending attempts are completed, and may block.
+     */
     EngineProcess(Launch launch, CompletableFuture<Message.Configure> settings, Consumer<ProcessEnd> onEnd) {
 
         this.onEnd = onEnd;
@@ -75,7 +78,7 @@ final class EngineProcess {
         THREADS.newThread(() -> run(launch)).start();
     }
 
-    /** The whole life of the process, on the thread that reads its replies. */
+    /** Starts the process and reads its replies until it exits. */
     private void run(Launch launch) {
         ProcessEnd reason = ProcessEnd.CRASH;
         try (ProcessFolder temp = new ProcessFolder(Path.of(System.getProperty("java.io.tmpdir")))) {
@@ -171,7 +174,7 @@ final class EngineProcess {
     synchronized Attempt submit(EngineCall<?> call) {
         Attempt attempt = new Attempt(call, this);
         if (hasEnded) {
-            // The call had no part in that, so it simply goes to the next process.
+            // The call did not cause the exit. RETIRED makes the supervisor retry it in the next process without blame.
             runLater(Duration.ZERO, () -> attempt.complete(lost(ProcessEnd.RETIRED)));
             return attempt;
         }
@@ -221,29 +224,32 @@ final class EngineProcess {
         }
     }
 
-    /** The first reason stands. */
+    /** Kills the process. Only the first call's reason is recorded. */
     synchronized void kill(ProcessEnd reason) {
         killedFor = requireNonNullElse(killedFor, reason);
         var unused = process.thenAccept(EngineProcess::destroy);
     }
 
-    /** Process.destroyForcibly would also close the streams, which loses the last output and waits for a write that is under way. */
+    /**
+     * Kills through the process handle. {@link Process#destroyForcibly} would also close the streams, which loses the
+     * last output and waits for any write in progress.
+     */
     private static void destroy(Process running) {
         running.toHandle().destroyForcibly();
     }
 
-    /** Blocks until it has gone. */
+    /** Kills the process, and blocks until it has exited. */
     void stop() {
         kill(ProcessEnd.RETIRED);
         ended.join();
     }
 
-    /** Whether it is running or starting, and has not been told to end. */
+    /** Returns whether the process is running or starting, and has not been killed. */
     synchronized boolean isUsable() {
         return killedFor == null && !hasEnded;
     }
 
-    /** Empty before the launch, and once it has been told to end. */
+    /** Returns the process id, or empty if the process is not yet launched, has been killed or has exited. */
     OptionalLong pid() {
         return process.isDone() && isUsable() ? OptionalLong.of(process.join().pid()) : OptionalLong.empty();
     }
@@ -256,7 +262,7 @@ final class EngineProcess {
         residentBytes = bytes;
     }
 
-    /** Whether it holds little more than a new process does. */
+    /** Returns whether the process uses little more memory than a newly started one. */
     boolean isLean() {
         return residentBytes < MemoryBudget.PROCESS_OVERHEAD_BYTES;
     }

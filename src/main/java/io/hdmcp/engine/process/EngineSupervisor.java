@@ -27,11 +27,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /**
- * Runs calls in engine processes, and decides what becomes of a call whose process runs out of memory or ends.
+ * Runs calls in engine processes, and decides whether to retry or fail a call whose process runs out of memory or
+ * exits. Only one event loop may submit calls.
  *
- * <p>Calls normally run side by side in the shared process. Nothing tells which of them took the memory or caused a
- * crash, so each of them then runs again by itself in the solo process. Only a call that fails alone is blamed, and it
- * joins the {@link Offenders}, whose calls go straight to the solo process. One event loop submits the calls.
+ * <p>Calls normally run concurrently in the shared process. If that process runs out of memory or crashes, there is no
+ * way to tell which call was the cause. Each call is then a suspect, and runs again alone in the solo process. Only a
+ * call that fails alone is blamed. It is recorded in {@link Offenders}, and later calls that match go straight to the
+ * solo process.
  */
 public final class EngineSupervisor {
     private static final Duration MAX_HOLD = Duration.ofSeconds(8);
@@ -47,7 +49,7 @@ public final class EngineSupervisor {
     private final ProcessSlot shared = new ProcessSlot(() -> launch(true));
     private final ProcessSlot solo = new ProcessSlot(() -> launch(false));
     private final Offenders offenders;
-    /** For each tenant that has a suspect waiting to run alone, what its other calls wait for. */
+    /** For each tenant that has a suspect waiting to run alone, the future that the tenant's other calls wait for. */
     private final Map<String, Future<?>> holds = new HashMap<>();
 
     private final SoloQueue soloQueue;
@@ -119,7 +121,10 @@ public final class EngineSupervisor {
                 .compose(attempt -> attempt == null ? run(call) : afterShared(call, attempt));
     }
 
-    /** Gives null if the call has become an offender, or its tenant has been held, while it waited for its slot. */
+    /**
+     * Returns a future of null if, while the call waited for a slot, it became an offender or its tenant was put on
+     * hold.
+     */
     private Future<Attempt> attemptShared(EngineCall<?> call) {
         return offenders.contains(call)
                         || holds.containsKey(call.requester().share().tenant())
@@ -135,17 +140,20 @@ public final class EngineSupervisor {
         if (outcome.end() == null) {
             return outcome.ranOutOfResources() ? runSolo(call) : deliver(outcome);
         }
-        // In these two cases the call did not end the process, so it needs no run of its own.
+        // In these two cases the call did not end the process, so it is retried normally instead of running alone.
         return outcome.end() == ProcessEnd.IGNORED_CANCEL || outcome.end() == ProcessEnd.RETIRED
                 ? run(call)
                 : runSuspect(call);
     }
 
-    /** Its tenant's other calls are held back for a while, or more of the same could end the next shared process too. */
+    /**
+     * Runs a suspect alone. The tenant's other calls are held back for a while, because similar calls could bring down
+     * the next shared process too.
+     */
     private <R> Future<R> runSuspect(EngineCall<R> call) {
         String tenant = call.requester().share().tenant();
         Future<R> verdict = runSolo(call);
-        // This replaces any earlier hold, because the tenant's newest suspect is the last of them to run.
+        // This replaces any earlier hold, because the tenant's newest suspect runs after its earlier suspects.
         Promise<Void> hold = Promise.promise();
         holds.put(tenant, hold.future());
         long timer = timers.setTimer(MAX_HOLD.toMillis(), late -> release(tenant, hold));
@@ -168,7 +176,7 @@ public final class EngineSupervisor {
                 return deliver(outcome);
             }
             if (attempt.wasCutShort()) {
-                // A suspect that has lasted this long is probably harmless, and so goes back to the shared process.
+                // A suspect that ran until it was preempted is probably harmless, so it returns to the shared process.
                 return run(call.afterPreemption());
             }
             if (outcome.ranOutOfResources()
@@ -179,8 +187,8 @@ public final class EngineSupervisor {
             if (outcome.end() == ProcessEnd.DISPLACED) {
                 throw new Failure(
                         BUSY,
-                        "Other queries hold the memory that this one needs (HD_MCP_MEMORY), and they go first because"
-                                + " this SQL or this caller has overloaded the engine lately. Try again later, or ask for less.");
+                        "Other queries hold the memory that this one needs (HD_MCP_MEMORY), and have priority because"
+                                + " this SQL or this caller has overloaded the engine recently. Try again later, or query less data.");
             }
             return outcome.end() == null ? deliver(outcome) : runSolo(call);
         });
@@ -190,7 +198,8 @@ public final class EngineSupervisor {
         if (attempt.hasIgnoredCancel) {
             offenders.record(attempt.call, true);
         }
-        // An interrupted statement fails in many ways, and none of them says why it was stopped.
+        // The cancellation's reason takes precedence, because DuckDB's errors do not say why a statement was
+        // interrupted.
         attempt.call.requester().cancellation().throwIfCancelled();
         return attempt.outcome();
     }
@@ -207,7 +216,7 @@ public final class EngineSupervisor {
             throw new Failure(
                     TOO_LARGE,
                     "The query took more memory than HD_MCP_MEMORY while it ran alone, and was stopped. Use a shorter"
-                            + " window, or avoid building very long lists or texts, above all one for each row.");
+                            + " window, or avoid building very long lists or texts, especially one for each row.");
         }
         return deliver(outcome);
     }
@@ -223,17 +232,20 @@ public final class EngineSupervisor {
         Stream.of(shared, solo).forEach(slot -> slot.latest().ifPresent(process -> process.closeSession(session)));
     }
 
-    /** Calls that are waiting for the solo process. */
+    /** Returns the number of calls that are waiting for the solo process. */
     public int queued() {
         return soloQueue.queued();
     }
 
-    /** How many processes have been killed or have crashed, by the label of the reason. The counts are live, and any thread may read them. */
+    /**
+     * Returns how many processes have been killed or have crashed, keyed by {@link ProcessEnd#label}. The counts are
+     * live, and any thread may read them.
+     */
     public Map<String, Number> restarts() {
         return Collections.unmodifiableMap(restarts);
     }
 
-    /** Blocks until the processes have gone. */
+    /** Kills the processes, and blocks until they have exited. */
     public void close() {
         readableFolders.cancel(false);
         shared.close();

@@ -14,19 +14,21 @@ import oshi.software.os.OSProcess;
 import oshi.software.os.OperatingSystem;
 
 /**
- * Reads the resident memory of the engine processes, and kills one that is over the budget. DuckDB's own limit is not
- * enough, because it does not count the memory of values such as long lists and texts. It has a thread of its own.
+ * Polls the resident memory of the engine processes on its own thread, and kills a process that exceeds the budget.
+ * DuckDB's own limit is not enough, because it does not count values such as long lists and strings.
  */
 final class MemoryWatchdog {
     private static final Logger LOG = LoggerFactory.getLogger(MemoryWatchdog.class);
-    /** No statement is assumed to grow faster than this, so the next reading can wait while there is room to spare. */
+    /**
+     * The fastest that a statement's memory is assumed to grow. The watchdog polls less often when a limit is far away.
+     */
     private static final long MAX_BYTES_PER_MILLISECOND =
             2_000_000L * Runtime.getRuntime().availableProcessors();
 
     private static final long MIN_INTERVAL_MILLIS = 5;
     private static final long MAX_INTERVAL_MILLIS = 250;
 
-    /** Fails if memory cannot be read on this system. */
+    /** Fails if the memory use of a process cannot be read on this system. */
     final CompletableFuture<Void> ready = new CompletableFuture<>();
 
     private final MemoryBudget budget;
@@ -52,7 +54,7 @@ final class MemoryWatchdog {
         try {
             system = new SystemInfo().getOperatingSystem();
             if (ownResidentBytes(system) == 0) {
-                throw new IllegalStateException("the system reports none for this process");
+                throw new IllegalStateException("the system reports no resident memory for this process");
             }
         } catch (RuntimeException | LinkageError unreadable) {
             ready.completeExceptionally(
@@ -72,7 +74,7 @@ final class MemoryWatchdog {
                 }
                 millis = Math.max(millis, spareBytes / MAX_BYTES_PER_MILLISECOND);
             } catch (RuntimeException | OutOfMemoryError failed) {
-                // A process can end halfway through a reading. Nothing may end the watch.
+                // A process can exit in the middle of a reading. No error may stop the watchdog.
                 LOG.debug("Could not read the engine's memory", failed);
             }
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.min(millis, MAX_INTERVAL_MILLIS)));
@@ -110,7 +112,7 @@ final class MemoryWatchdog {
         return residentBytes(system, ProcessHandle.current().pid());
     }
 
-    /** It is 0 for a process that has just ended. */
+    /** Returns 0 for a process that has just exited. */
     private static long residentBytes(OperatingSystem system, long pid) {
         OSProcess process = system.getProcess((int) pid);
         return process == null ? 0 : process.getResidentMemory();

@@ -7,8 +7,9 @@ import java.util.Map;
 import java.util.function.LongSupplier;
 
 /**
- * Remembers what has overloaded the engine lately, so that it is kept out of the shared process. A statement is listed
- * the first time, and a caller the second time that a new statement of theirs ends a process. One event loop owns it.
+ * Remembers the statements and callers that recently overloaded the engine, to keep them out of the shared process. A
+ * statement is listed on its first offence. A caller is listed once two different statements of theirs have each ended
+ * a process. One event loop owns this object.
  */
 final class Offenders {
     private static final Duration RETENTION = Duration.ofMinutes(10);
@@ -18,7 +19,10 @@ final class Offenders {
     /** When each entry was last recorded, oldest first. */
     private final Map<Object, Long> recordedAt = new LinkedHashMap<>();
 
-    /** The same SQL over far fewer records counts as another statement. The sender is ignored, because anyone can open a new session. */
+    /**
+     * Identifies a statement by its SQL and the order of magnitude of its input, so the same SQL over far fewer records
+     * is a different statement. The caller is ignored, because anyone can open a new session.
+     */
     private record Statement(int sqlHash, int rowMagnitude) {
         static Statement of(EngineCall<?> call) {
             long rows = call.tables().stream().mapToLong(FetchTable::rows).sum();
@@ -56,7 +60,7 @@ final class Offenders {
         put(new TooLarge(Statement.of(call)));
     }
 
-    /** Whether this statement has lately run out of memory when it was alone. */
+    /** Returns whether this statement recently ran out of memory while it ran alone. */
     boolean wasTooLarge(EngineCall<?> call) {
         return has(new TooLarge(Statement.of(call)));
     }

@@ -4,15 +4,15 @@ import java.util.Locale;
 
 /** Why an engine process ended. */
 public enum ProcessEnd {
-    /** It passed its memory limit. */
+    /** The process exceeded its memory limit. */
     MEMORY,
-    /** It was within its own limit, but the other engine process needed the memory. */
+    /** The process was within its own limit, but the other engine process needed the memory. */
     DISPLACED,
-    /** One of its statements ignored a cancel or a deadline. */
+    /** A statement did not stop when it was cancelled or its deadline passed. */
     IGNORED_CANCEL,
-    /** It ended by itself, or someone else killed it. */
+    /** The process exited unexpectedly, or something other than the service killed it. */
     CRASH,
-    /** The service had no more use for it. This is not counted as a restart. */
+    /** The service stopped a process that it did not need any more. This is not counted as a restart. */
     RETIRED;
 
     public String label() {

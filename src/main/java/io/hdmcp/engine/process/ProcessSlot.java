@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Holds the current engine process of one role, and launches the next when that has ended. Any thread may use it. */
+/** Holds the current shared or solo engine process, and launches a replacement when it has ended. Thread-safe. */
 final class ProcessSlot {
     private final Supplier<EngineProcess> launcher;
     private @Nullable EngineProcess process;
@@ -27,19 +27,22 @@ final class ProcessSlot {
         return process;
     }
 
-    /** Spares the next call the wait for a launch. A process that could not start is left, or it would be launched without end. */
+    /**
+     * Replaces a process that has ended, so that the next call need not wait for a launch. A process that failed to
+     * start is not replaced here, because that would loop forever.
+     */
     synchronized void replaceIfLost() {
         if (!isClosed && process != null && !process.isUsable() && !process.ready.isCompletedExceptionally()) {
             process = launcher.get();
         }
     }
 
-    /** The latest process, which may have ended. */
+    /** Returns the most recently launched process, which may have ended. */
     synchronized Optional<EngineProcess> latest() {
         return Optional.ofNullable(process);
     }
 
-    /** Blocks until the process has gone. */
+    /** Kills the process, and blocks until it has exited. */
     void close() {
         synchronized (this) {
             isClosed = true;

@@ -14,13 +14,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs calls one at a time in the solo process, which is launched on demand. Suspects, which were in the shared process
- * when it ran out of memory or crashed, go before offenders, and tenants take turns. So that nobody waits long behind
- * an endless statement, a call that has had its time slice is interrupted when another is waiting. One event loop owns it.
+ * Runs calls one at a time in the solo process, which is launched on demand. One event loop owns the queue.
+ *
+ * <p>Suspects, which were in the shared process when it ran out of memory or crashed, run before known
+ * {@link Offenders}, and tenants take turns. A call that has used up its time slice is interrupted if another call is
+ * waiting, so that nobody waits long behind an endless statement.
  */
 final class SoloQueue {
 
-    /** An interrupted call starts from the beginning, so each slice is much longer than the one before. */
+    /**
+     * An interrupted call restarts from the beginning, so each of its time slices is this many times the previous one.
+     */
     private static final int SLICE_GROWTH = 15;
 
     private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
@@ -29,14 +33,14 @@ final class SoloQueue {
     private final Timers timers;
     private final ProcessSlot slot;
     private final Offenders offenders;
-    /** In the order of arrival. Admission bounds it. */
+    /** The waiting calls, in order of arrival. Admission control limits how many there can be. */
     private final Set<Turn> waiting = new LinkedHashSet<>();
-    /** When each tenant's latest turn began. It is cleared whenever nothing is left to run. */
+    /** When each tenant's latest call started. The map is cleared whenever nothing is left to run. */
     private final Map<String, Long> lastTurnNanos = new HashMap<>();
 
     private @Nullable Turn running;
     private volatile boolean isRunningSuspect;
-    /** Checks for a preemption while a call is running, and otherwise ends the idle process. */
+    /** The id of the timer that checks for preemption while a call is running, and otherwise stops the idle process. */
     private long timer = -1;
 
     private record Turn(EngineCall<?> call, Promise<Attempt> done) {
@@ -53,7 +57,10 @@ final class SoloQueue {
         this.offenders = offenders;
     }
 
-    /** Gives the attempt once it has an outcome. If it was interrupted, it {@link Attempt#wasCutShort}. */
+    /**
+     * Queues the call, and returns its attempt once that has an outcome. {@link Attempt#wasCutShort} tells whether the
+     * call was preempted.
+     */
     Future<Attempt> run(EngineCall<?> call) {
         Turn turn = new Turn(call, Promise.promise());
         waiting.add(turn);
@@ -94,14 +101,14 @@ final class SoloQueue {
             // The time that the process takes to start does not count.
             if (process.ready.isDone()
                     && secondsRun.incrementAndGet() >= firstSliceSeconds
-                    && mustGiveWay(turn, secondsRun.get() >= sliceSeconds)) {
+                    && shouldPreempt(turn, secondsRun.get() >= sliceSeconds)) {
                 attempt.cancel();
             }
         });
         attempt.await().onSuccess(ended -> finish(turn, attempt, process));
     }
 
-    private boolean mustGiveWay(Turn current, boolean isSliceOver) {
+    private boolean shouldPreempt(Turn current, boolean isSliceOver) {
         boolean isOffender = offenders.contains(current.call);
         return waiting.stream()
                 .anyMatch(other -> offenders.contains(other.call)
@@ -117,13 +124,13 @@ final class SoloQueue {
         }
         timers.cancelTimer(timer);
         timer = timers.setTimer(IDLE_TIMEOUT.toMillis(), idle -> process.kill(ProcessEnd.RETIRED));
-        // This comes first, so that an offence is known when the next call is chosen.
+        // The call is completed first, so that any offence is recorded before the next call is chosen.
         turn.done.complete(attempt);
         running = null;
         startNext();
     }
 
-    /** Any thread may ask. */
+    /** Thread-safe, unlike the rest of this class. */
     boolean isRunningSuspect() {
         return isRunningSuspect;
     }

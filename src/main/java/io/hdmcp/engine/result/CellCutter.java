@@ -14,12 +14,12 @@ import java.util.stream.IntStream;
 /** Shortens the cells of a row that is too large to show whole. */
 public final class CellCutter {
     public static final String MARK = "...[cut]";
-    /** Less than this leaves no room for the mark on a cut cell. */
+    /** A smaller cell has no room for {@link #MARK}. */
     private static final int MIN_CELL_BYTES = 16;
 
     private CellCutter() {}
 
-    /** Small cells stay whole, and the large ones share what is left. */
+    /** Keeps small cells whole, and divides the remaining bytes equally among the large cells. */
     static ArrayNode cutToFit(ArrayNode row, int maxBytes) {
         int[] sizes = row.valueStream().mapToInt(CellCutter::size).toArray();
         List<Integer> smallestFirst = IntStream.range(0, sizes.length)

@@ -15,7 +15,7 @@ public record ExportFile(String path, Format format) implements ResultOutput {
             this.mediaType = mediaType;
         }
 
-        /** Its name in arguments, and the extension of its files. */
+        /** Returns the format's name in tool arguments, which is also its file extension. */
         public String label() {
             return name().toLowerCase(Locale.ROOT);
         }

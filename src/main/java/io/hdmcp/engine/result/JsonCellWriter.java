@@ -27,11 +27,17 @@ import java.util.UUID;
 import org.duckdb.DuckDBStruct;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one cell into JSON that loses nothing in a reader that has only doubles. */
+/**
+ * Converts one cell to JSON. A number that a double cannot hold exactly becomes a string, so that a client that parses
+ * numbers as doubles loses no precision.
+ */
 final class JsonCellWriter {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
     private static final BigInteger MAX_EXACT_IN_DOUBLE = BigInteger.ONE.shiftLeft(53);
-    /** DuckDB keeps 'infinity' as the highest value of each time type, and the driver passes it on as a date. */
+    /**
+     * DuckDB stores 'infinity' and '-infinity' as the extreme values of each time type, and the driver returns them as
+     * ordinary dates.
+     */
     private static final Set<Object> INFINITE = Set.of(
             LocalDate.ofEpochDay(Integer.MAX_VALUE),
             LocalDate.ofEpochDay(-Integer.MAX_VALUE),
@@ -40,7 +46,10 @@ final class JsonCellWriter {
             Instant.EPOCH.plus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)),
             Instant.EPOCH.minus(Duration.ofNanos(Long.MAX_VALUE).multipliedBy(1000)));
 
-    /** What is left for the cell. Each value takes one, and text its length too: less than their JSON. */
+    /**
+     * The cell's remaining size budget. Each value costs 1, plus its length if it is a string, so the count never
+     * exceeds the size of the JSON.
+     */
     private long remainingCharacters;
 
     private final boolean hasLocalTimes;

@@ -2,5 +2,8 @@ package io.hdmcp.engine.result;
 
 import java.io.Serializable;
 
-/** What the engine does with a result's rows: it sends those within {@link RowLimits}, or writes all to an {@link ExportFile}. */
+/**
+ * Where a result's rows go: the engine either sends the rows within {@link RowLimits}, or writes every row to an
+ * {@link ExportFile}.
+ */
 public sealed interface ResultOutput extends Serializable permits RowLimits, ExportFile {}

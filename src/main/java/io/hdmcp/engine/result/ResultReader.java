@@ -23,22 +23,30 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a result's columns and rows from the driver. */
 public final class ResultReader {
-    /** The carrier where it is a type, and not the name of a struct's field, which a type follows. */
+    /**
+     * Matches UUID, the storage type of addresses, in a type name. A struct field that is named UUID does not match,
+     * because its own type follows it.
+     */
     private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "(?=$|[,)\\[])");
 
-    /** The limit on column names and types. No row limit covers them, and the service keeps them with each background result. */
+    /**
+     * The limit on the total length of column names and types. The row limits do not cover these, and the service keeps
+     * them with each background result.
+     */
     private static final int MAX_HEADER_CHARACTERS = 200_000;
 
     private ResultReader() {}
 
-    /** The times in {@code localTimeColumns}, which count from 0, are written with no zone. */
+    /**
+     * Reads a result. The columns in {@code localTimeColumns}, which are numbered from 0, are written without a time
+     * zone.
+     */
     public static ResultSummary read(
             ResultSet rows, Set<Integer> localTimeColumns, RowLimits limits, Consumer<RowBatch> out)
             throws SQLException {
         List<ResultSummary.Column> columns = columnsOf(rows.getMetaData());
         RowBatcher batcher = new RowBatcher(limits, out);
-        // A cell past either limit is not read to its end, so one huge list cannot fill the heap on its way to being
-        // cut.
+        // Reading a cell stops at the smaller limit, so that one huge list cannot fill the heap before it is truncated.
         long maxCellCharacters = Math.min(limits.maxBytes(), limits.maxRowBytes());
         long total = 0;
         boolean wanted = true;

@@ -4,9 +4,9 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * What an evaluation gave, apart from the rows that its {@link RowSink} took.
+ * Describes a query's result. The rows themselves go to a {@link RowSink}.
  *
- * @param hasCutCells whether cells of the first row were cut to fit {@link RowLimits#maxBytes}
+ * @param hasCutCells whether cells of the first row were truncated to fit {@link RowLimits#maxBytes}
  */
 public record ResultSummary(List<Column> columns, long totalRows, boolean hasCutCells) implements Serializable {
     public record Column(String name, String type) implements Serializable {}

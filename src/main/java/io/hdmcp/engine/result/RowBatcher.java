@@ -17,7 +17,7 @@ public final class RowBatcher {
     private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
     private int batchRows;
     private long rows;
-    /** The opening bracket, and each row with the comma or bracket after it. */
+    /** The size of the rows as one JSON array: the opening bracket, plus each row and the comma or bracket after it. */
     private long bytes = 1;
 
     private boolean hasCutCells;
@@ -27,7 +27,7 @@ public final class RowBatcher {
         this.out = out;
     }
 
-    /** Returns whether there is room for another row. */
+    /** Adds the row if it fits, and returns whether there is room for another. */
     public boolean add(ArrayNode row) {
         byte[] json = Json.bytes(row);
         if (json.length > limits.maxRowBytes()) {
@@ -41,7 +41,7 @@ public final class RowBatcher {
             append(json);
             return rows < limits.maxRows();
         }
-        // Cells are cut only to show something at all.
+        // Cells are truncated only when the first row alone exceeds the limit, so that the result has at least one row.
         if (rows == 0) {
             append(Json.bytes(CellCutter.cutToFit(row, Math.toIntExact(limits.maxBytes()))));
             hasCutCells = true;
