@@ -9,11 +9,11 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table of records, which are of one width but for their {@link FieldType#TEXT} fields.
+ * The schema of a table of records. Records have a fixed width, apart from their {@link FieldType#TEXT} fields.
  *
- * @param id what the connector calls it
+ * @param id the connector's own identifier for the dataset
  * @param timeField the field that a window applies to: a timestamp, or an integer of Unix seconds
- * @param knownLifetime what the dataset's format says of {@link #lifetime}
+ * @param knownLifetime the {@link #lifetime} columns that the dataset's format defines, if any
  * @param batchSeconds the time that one batch spans, or 0 if that is unknown or does not apply
  */
 public record Dataset(
@@ -45,22 +45,25 @@ public record Dataset(
         return new Dataset(id, name, description, recordBytes, fields, timeSeries, timeField, batchSeconds, known);
     }
 
-    /** Nothing if its records have no end, or no window applies to them. */
+    /** Returns the columns that hold a record's start and end, or empty if there is no end column or no time field. */
     public Optional<Lifetime> lifetime() {
         return knownLifetime != null && timeField != null ? Optional.of(knownLifetime) : Lifetime.byName(this);
     }
 
-    /** The same, if the time column is the start. */
+    /** Returns the {@link #lifetime}, but only if its start column is the time field. */
     public Optional<Lifetime> lifetimeFromTime() {
         return lifetime().filter(known -> known.start().equals(timeField));
     }
 
-    /** Whether the span of an imported segment is that of the time column. An import leaves no row without a value in the column of its spans. */
+    /**
+     * Returns whether the time ranges of imported segments refer to the time field. An import keeps no row with a NULL
+     * in the column that the ranges refer to, so a nullable time field cannot be that column.
+     */
     public boolean areSegmentsCutByTime() {
         return timeField == null || !timeField.isNullable();
     }
 
-    /** The advice for SQL that reads the dataset itself, if it has a sampling rate. */
+    /** Returns a warning for queries that read this dataset directly, or empty if it has no sampling rate column. */
     public Optional<String> samplingNote() {
         return fields.stream()
                 .filter(Field::isSamplingRate)
@@ -75,7 +78,7 @@ public record Dataset(
                 id, name, description, recordBytes, others, timeSeries, timeField, batchSeconds, knownLifetime);
     }
 
-    /** The same dataset with another description, and with each field replaced by what {@code change} makes of it. */
+    /** Returns a copy with another description, and with {@code change} applied to every field. */
     public Dataset with(String otherDescription, UnaryOperator<Field> change) {
         return new Dataset(
                 id,
@@ -94,7 +97,10 @@ public record Dataset(
                                 knownLifetime.isDuration()));
     }
 
-    /** Whether a condition on this field could ask for more time than a window holds. */
+    /**
+     * Returns whether the field holds times, so that a condition on it could ask for records outside the fetched
+     * window.
+     */
     public boolean holdsTimesIn(Field field) {
         return timeSeries
                 && (field.isTimestamp()
@@ -104,7 +110,7 @@ public record Dataset(
                                 && lifetime().map(Lifetime::end).equals(Optional.of(field))));
     }
 
-    /** Without a time in the record, a window can only be cut between batches. */
+    /** Returns whether a window must cover whole batches, because the records have no time field to filter on. */
     public boolean needsWholeBatches() {
         return timeSeries && timeField == null;
     }
@@ -118,7 +124,7 @@ public record Dataset(
                 other, name, description, recordBytes, fields, timeSeries, timeField, batchSeconds, knownLifetime);
     }
 
-    /** Whether records and batches of the one can be read as the other's. */
+    /** Returns whether both datasets have the same record layout, time field and batch length. */
     public boolean isLaidOutAs(Dataset other) {
         return recordBytes == other.recordBytes
                 && fields.equals(other.fields)

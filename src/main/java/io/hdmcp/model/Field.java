@@ -8,12 +8,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column of a dataset, and where it lies in a record.
+ * One column of a dataset, and its position in a record.
  *
  * @param nullBit the bit of the record that marks this field NULL, or {@link #NEVER_NULL}
- * @param offsetUnit for a compressed time, the unit of its offset from the batch's start
- * @param scale for a decimal, its digits after the point
- * @param elementType for a list, the type of its elements. An HD record has no lists, so it carries one as JSON text
+ * @param offsetUnit for a time that is stored as an offset from the start of its batch, the unit of that offset
+ * @param scale for a decimal, the number of digits after the point
+ * @param elementType for a list, the type of its elements. HD records have no list type, so a list is stored as JSON
+ *     text.
  */
 public record Field(
         String name,
@@ -50,19 +51,22 @@ public record Field(
         return new Field(name, type, position, bytes, nullBit, offsetUnit, scale, elementType, other);
     }
 
-    /** For a dataset that is never laid out as records, where it does not matter which bit marks a NULL. */
+    /**
+     * Returns a nullable copy. The copy's null bit may be arbitrary, so use it only for a dataset that is never laid
+     * out as records.
+     */
     public Field asNullable() {
         return new Field(
                 name, type, position, bytes, Math.max(0, nullBit), offsetUnit, scale, elementType, description);
     }
 
-    /** One element of a list, as a field of its own. */
+    /** Returns a field that describes one element of this list. */
     public Field element() {
         FieldType elements = requireNonNull(elementType);
         return new Field(name, elements, 0, elements.bytes(), 0, null, "");
     }
 
-    /** As a result shows it. */
+    /** Returns the type's name as it appears in a query result. */
     public String typeName() {
         if (elementType != null) {
             return element().typeName() + "[]";
@@ -93,7 +97,10 @@ public record Field(
         return offsetUnit == TimeUnit.NANOSECONDS ? SqlType.TIMESTAMP_NS : SqlType.TIMESTAMP;
     }
 
-    /** One for anything but a timestamp, since an integer time is in seconds. */
+    /**
+     * Returns the number of units in a second. This is 1 for anything but a timestamp, because integer times are
+     * seconds.
+     */
     public long ticksPerSecond() {
         return switch (sqlType()) {
             case TIMESTAMP -> 1_000_000;
@@ -102,7 +109,7 @@ public record Field(
         };
     }
 
-    /** Whether its name says that each record stands for so many others. */
+    /** Returns whether the field's name marks it as a sampling rate. */
     public boolean isSamplingRate() {
         return SAMPLING_RATE.matcher(name).matches();
     }

@@ -23,7 +23,7 @@ public enum FieldType {
     /** An int128 with its field's scale. HD has no such type. */
     DECIMAL(16, SqlType.DECIMAL),
     BOOLEAN(1, SqlType.BOOLEAN),
-    /** UTF-8 of the field's own width, padded with zero bytes. */
+    /** UTF-8 text, padded with zero bytes to the field's fixed width. */
     STRING(0, SqlType.VARCHAR),
     /** UTF-8 of any length, which follows the record; see {@link RecordSizes}. */
     TEXT(8, SqlType.VARCHAR),
@@ -50,7 +50,7 @@ public enum FieldType {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** The width, or 0 where each field has its own. */
+    /** Returns the width in bytes, or 0 if each field of this type sets its own width. */
     public int bytes() {
         return bytes;
     }
@@ -67,7 +67,7 @@ public enum FieldType {
         return name().startsWith("INT") || this == TIMESTAMP;
     }
 
-    /** Whether this is an integer type in which every unsigned number of so many bits fits. */
+    /** Returns whether this is an integer type that can hold every unsigned number of {@code bits} bits. */
     public boolean holdsUnsigned(int bits) {
         return isInteger() && bytes * 8 - (isSigned() ? 1 : 0) >= bits;
     }

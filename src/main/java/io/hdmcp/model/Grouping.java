@@ -16,13 +16,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * How a store sums up a dataset's records. Two records are in one group if none of the columns tells them apart. The
- * store sends the size of each group, and the {@link Part}s of each column.
+ * Describes how a store aggregates a dataset's records before sending them. Two records are in the same group if no
+ * {@link Column} distinguishes them. For each group, the store sends the number of records and the {@link Part}s of
+ * each column.
  *
- * @param columns in the dataset's order
+ * @param columns the columns, in the dataset's order
  */
 public record Grouping(List<Column> columns) implements Serializable {
-    /** The name of a group's number of records, in a segment. */
+    /** The name of the segment column that holds the number of records in each group. */
     public static final String COUNT = "count";
 
     /** The extra column of a grouped table, which says how many records each row stands for. */
@@ -30,7 +31,9 @@ public record Grouping(List<Column> columns) implements Serializable {
 
     /** A value that is sent for each group. */
     public enum Part {
-        /** The key, or else any value that the grouping does not tell apart from those of the group's records. */
+        /**
+         * The value of a key column. For any other column, a representative value that would fall in the same group.
+         */
         VALUE,
         MIN,
         MAX,
@@ -38,11 +41,13 @@ public record Grouping(List<Column> columns) implements Serializable {
     }
 
     /**
-     * What is kept of one column. A NULL is always told apart from any other value.
+     * The information that grouping preserves about one column. NULL is never grouped with another value.
      *
-     * @param isKey whether every value is told apart, in which case the other components are empty
-     * @param bucketSeconds if not 0, times are told apart by their bucket of this length. Those before 1970 are all told apart
-     * @param boundaries the values below each of these are told apart from the rest; each is a number as in a filter's ValueSet
+     * @param isKey whether each distinct value gets its own group, in which case the other components are empty
+     * @param bucketSeconds if not 0, times are grouped into buckets of this length. Times before 1970 are not bucketed:
+     *     each distinct time gets its own group.
+     * @param boundaries values at which groups are split: values below a boundary are never grouped with values at or
+     *     above it. Each boundary is encoded as a number, as in a filter's {@code ValueSet}.
      */
     public record Column(
             Field field,
@@ -85,7 +90,10 @@ public record Grouping(List<Column> columns) implements Serializable {
             return isNumber(field) ? new Column(field, false, 0, Set.of(), false, true) : key(field);
         }
 
-        /** Stores agree with DuckDB on the order of times and integers, and 128 bits hold any sum of those of 64 bits. */
+        /**
+         * Returns whether a store can aggregate the field exactly. Stores order times and integers as DuckDB does, and
+         * any sum of 64-bit integers fits in 128 bits.
+         */
         private static boolean isNumber(Field field) {
             return field.isTimestamp() || (field.type().isInteger() && field.bytes() <= Long.BYTES);
         }
@@ -107,7 +115,7 @@ public record Grouping(List<Column> columns) implements Serializable {
                             hasExtremes || other.hasExtremes);
         }
 
-        /** Whether this keeps at least as much of the column as {@code needed} does. */
+        /** Returns whether this preserves at least as much information about the column as {@code needed} does. */
         boolean serves(Column needed) {
             return isKey
                     || (!needed.isKey
@@ -172,7 +180,7 @@ public record Grouping(List<Column> columns) implements Serializable {
         }
     }
 
-    /** The table that SQL reads in place of a grouped dataset. */
+    /** Returns the table that SQL reads in place of a grouped dataset, which has the extra column {@link #WEIGHT}. */
     public static Dataset weighted(Dataset dataset) {
         return dataset.withFields(
                 Stream.concat(dataset.fields().stream(), Stream.of(WEIGHT)).toList());
@@ -186,7 +194,7 @@ public record Grouping(List<Column> columns) implements Serializable {
         return columns.stream().map(Column::field).toList();
     }
 
-    /** Whether these groups can answer every question that {@code needed} can. */
+    /** Returns whether these groups can answer every query that the groups of {@code needed} can. */
     public boolean serves(Grouping needed) {
         return needed.columns.stream()
                 .allMatch(column -> columnOf(column.field())
@@ -194,7 +202,7 @@ public record Grouping(List<Column> columns) implements Serializable {
                         .isPresent());
     }
 
-    /** Reads like "count(*), sum(bytes) by src, ts in buckets of 300 s". */
+    /** Returns a description such as "count(*), sum(bytes) by src, ts in buckets of 300 s". */
     @Override
     public String toString() {
         String aggregates = columns.stream()

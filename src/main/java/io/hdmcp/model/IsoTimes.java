@@ -9,9 +9,11 @@ import java.time.temporal.ChronoField;
 import java.util.Locale;
 import java.util.OptionalLong;
 
-/** Times as callers write them. */
+/** Parses the ISO 8601 times that callers supply. */
 public final class IsoTimes {
-    /** The year 5138. Any time since 1973 is larger than this in milliseconds. */
+    /**
+     * The year 5138 in Unix seconds. Any time since 1973 that is given in milliseconds by mistake exceeds this limit.
+     */
     public static final long MAX_SECONDS = 100_000_000_000L;
 
     private static final DateTimeFormatter ISO_8601 = new DateTimeFormatterBuilder()
@@ -29,7 +31,10 @@ public final class IsoTimes {
 
     private IsoTimes() {}
 
-    /** Nothing unless it is a whole second since 1970. */
+    /**
+     * Returns the time in Unix seconds, or empty unless the text is a whole second from 1970 up to
+     * {@link #MAX_SECONDS}.
+     */
     public static OptionalLong isoSeconds(String text) {
         try {
             Instant time = ISO_8601.parse(text.strip().replaceFirst(" ", "T"), Instant::from);

@@ -22,7 +22,7 @@ import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.OptionalLong;
 
-/** The one JSON configuration: strict, and exact about numbers. */
+/** The JSON configuration that the whole service shares. Parsing is strict, and keeps numbers exact. */
 public final class Json {
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -61,7 +61,7 @@ public final class Json {
         }
     }
 
-    /** As DuckDB writes it, with NaN and Infinity, and no key twice. */
+    /** Parses JSON that may contain NaN and Infinity, as DuckDB's does. Duplicate keys are not detected. */
     public static JsonNode parseLenient(String text) throws IOException {
         return LENIENT_MAPPER.readTree(text);
     }
@@ -83,7 +83,7 @@ public final class Json {
                 UTF_8);
     }
 
-    /** The same for objects that differ only in the order of their keys. */
+    /** Serializes with sorted keys, so that objects that differ only in key order produce the same bytes. */
     public static byte[] sortedBytes(JsonNode node) {
         return write(MAPPER.writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED), node);
     }
@@ -96,18 +96,20 @@ public final class Json {
         }
     }
 
-    /** Stands for {@code node} in a document, and is written out only this once. */
+    /** Serializes {@code node} once, and returns a node that reuses that text in every document that includes it. */
     public static JsonNode preSerialized(JsonNode node) {
         return JsonNodeFactory.instance.rawValueNode(
                 new RawValue(new SerializedString(new String(bytes(node), UTF_8))));
     }
 
-    /** Null counts as absent throughout the protocols that we speak. */
+    /** Returns whether the node is missing or null. Every protocol that the service uses treats the two alike. */
     public static boolean isAbsent(JsonNode node) {
         return node.isMissingNode() || node.isNull();
     }
 
-    /** The node's value if it is a whole number from {@code min} to {@code max}; 5.0 is one. */
+    /**
+     * Returns the node's value if it is a whole number from {@code min} to {@code max}. 5.0 counts as a whole number.
+     */
     public static OptionalLong wholeNumber(JsonNode node, long min, long max) {
         boolean fits = node.isNumber()
                 && node.canConvertToLong()

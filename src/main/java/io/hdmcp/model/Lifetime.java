@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * The columns that say from when until when a record was active.
+ * The columns that hold the start and the end of the period in which a record was active.
  *
  * @param isDuration whether {@code end} is a number of seconds from {@code start}, and not a time
  */
@@ -14,7 +14,10 @@ public record Lifetime(Field start, Field end, boolean isDuration) implements Se
             Pattern.compile("(te|end|end(ts|time)|(ts|time|timestamp|flow|timeflow)end|lastseen)([mun]s)?");
     private static final Pattern ARRIVAL_NAME = Pattern.compile(".*(received|arrival|inserted).*");
 
-    /** For a dataset of no known format, whose end has a usual name and the type of its time column. */
+    /**
+     * Guesses the lifetime for a dataset of unknown format. The start is the time field, unless that is an arrival
+     * time. The end is a column of the same type with a conventional name, such as end_time.
+     */
     static Optional<Lifetime> byName(Dataset dataset) {
         Field time = dataset.timeField();
         if (time == null || ARRIVAL_NAME.matcher(SqlNames.foldCase(time.name())).matches()) {
@@ -30,7 +33,7 @@ public record Lifetime(Field start, Field end, boolean isDuration) implements Se
                 .map(end -> new Lifetime(time, end, false));
     }
 
-    /** SQL for the time at which a record ended. {@code qualifier} goes before each column's name. */
+    /** Returns SQL for the time at which a record ended. {@code qualifier} is prefixed to each column name. */
     public String endSql(String qualifier) {
         String column = qualifier + SqlNames.quoted(end.name());
         return isDuration

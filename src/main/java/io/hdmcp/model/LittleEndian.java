@@ -3,7 +3,7 @@ package io.hdmcp.model;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 
-/** Integers of any width, as records and the engine store them. */
+/** Reads and writes little-endian integers of any width, which is how records and DuckDB store them. */
 public final class LittleEndian {
     private LittleEndian() {}
 

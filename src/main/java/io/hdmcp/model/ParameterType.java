@@ -36,7 +36,7 @@ public enum ParameterType {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** Nothing for text that is no such value. */
+    /** Parses a parameter's value, or returns empty if the text is not a valid value of this type. */
     public Optional<SqlConstant> parse(String written) {
         String text = written.strip();
         return switch (this) {
@@ -52,7 +52,8 @@ public enum ParameterType {
                                 written.indexOf('\0') < 0 && UTF_8.newEncoder().canEncode(written));
             case ADDRESS -> Address.parse(text).map(address -> new SqlConstant(address.toString(), "INET"));
             case PREFIX -> Prefix.parse(text).map(prefix -> new SqlConstant(prefix.toString(), null));
-            // Fewer digits would be a year or a date, such as 20270101.
+            // Unix seconds need at least 9 digits, because a shorter number is probably a year or a date such as
+            // 20270101.
             case TIME ->
                 (text.matches("\\d{9,11}") ? OptionalLong.of(Long.parseLong(text)) : IsoTimes.isoSeconds(text))
                         .stream()
@@ -72,7 +73,9 @@ public enum ParameterType {
         return number.stripTrailingZeros().scale() <= 0;
     }
 
-    /** With a cast, since a bare number in ORDER BY or GROUP BY would name a column. */
+    /**
+     * Returns an integer constant with a cast, because a bare number in ORDER BY or GROUP BY would refer to a column.
+     */
     private static Optional<SqlConstant> integerConstant(BigDecimal number) {
         BigInteger value = number.toBigIntegerExact();
         return Optional.of(new SqlConstant(

@@ -12,7 +12,7 @@ public final class ProtocolNames {
     private static final int TCP = 6;
     private static final int UDP = 17;
 
-    /** By number, from 0. A dash stands for a number with no name. */
+    /** Protocol names, indexed by protocol number. A dash marks a number that has no name. */
     private static final List<String> PROTOCOLS = words("""
             hopopt icmp igmp ggp ipv4 st tcp cbt egp igp bbn-rcc-mon nvp-ii pup argus emcon xnet chaos udp mux dcn-meas
             hmp prm xns-idp trunk-1 trunk-2 leaf-1 leaf-2 rdp irtp iso-tp4 netblt mfe-nsp merit-inp dccp 3pc idpr xtp ddp idpr-cmtp tp++
@@ -27,7 +27,9 @@ public final class ProtocolNames {
     private static final Map<String, Integer> PROTOCOL_ALIASES =
             Map.of("icmp6", 58, "icmpv6", 58, "ospfigp", 89, "ip-in-ip", 4, "ipencap", 4, "carp", 112);
 
-    /** Each line has a protocol's number, and then ports with their names. The protocol 0 stands for both TCP and UDP. */
+    /**
+     * Each line has a protocol's number, and then ports with their names. The protocol 0 stands for both TCP and UDP.
+     */
     private static final String SERVICE_TABLE = """
             0 7 echo 9 discard 13 daytime 19 chargen 37 time 49 tacacs 53 domain 88 kerberos 111 sunrpc 135 epmap 389 ldap 427 svrloc
             0 443 https 464 kpasswd 554 rtsp 631 ipp 646 ldp 853 domain-s 1194 openvpn 1812 radius 1813 radius-acct 2049 nfs
@@ -82,7 +84,9 @@ public final class ProtocolNames {
                 : PROTOCOLS.get((int) number);
     }
 
-    /** Of a name in any case, or of digits. */
+    /**
+     * Returns the number for a protocol name in any letter case or for a string of digits, or null if it is unknown.
+     */
     public static @Nullable Integer protocolNumber(String name) {
         Integer known = PROTOCOL_NUMBERS.get(name.toLowerCase(Locale.ROOT));
         return known == null && name.matches("\\d{1,3}") ? Integer.valueOf(name) : known;

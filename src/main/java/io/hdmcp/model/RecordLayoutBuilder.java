@@ -52,7 +52,7 @@ public final class RecordLayoutBuilder {
         return field;
     }
 
-    /** Without a {@code time} it is no time series. */
+    /** Builds the dataset, which is a time series only if {@code time} is not null. */
     public Dataset dataset(String name, String description, @Nullable Field time, long batchSeconds) {
         return new Dataset(name, name, description, bytes, List.copyOf(fields), time != null, time, batchSeconds);
     }

@@ -6,8 +6,9 @@ import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
 
 /**
- * Tells records apart where they lie end to end. A {@link FieldType#TEXT} field's bytes follow its record, in the order
- * of the fields, so records that have one differ in size. Buffers are little-endian, whatever their order says.
+ * Finds the boundaries of consecutive records in a buffer. The bytes of {@link FieldType#TEXT} fields follow their
+ * record in field order, so records with such fields vary in size. Buffers are always read as little-endian, whatever
+ * their {@link ByteBuffer#order()}.
  */
 public final class RecordSizes {
     public final int fixedBytes;
@@ -31,7 +32,7 @@ public final class RecordSizes {
         return textSlots.length > 0;
     }
 
-    /** The size of the record that starts at {@code sizeAt}, with its texts. */
+    /** Returns the size of the record that starts at {@code at}, including its TEXT values. */
     public long sizeAt(ByteBuffer records, int at) {
         long bytes = fixedBytes;
         for (int slot : textSlots) {
@@ -44,7 +45,10 @@ public final class RecordSizes {
         return records.order() == LITTLE_ENDIAN ? records.getInt(slot) : Integer.reverseBytes(records.getInt(slot));
     }
 
-    /** The bytes of as many whole records, from {@code from} on, as fit in {@code maxBytes} and lie before the limit. */
+    /**
+     * Returns the total size of the whole records, starting at {@code from}, that fit within both {@code maxBytes} and
+     * the buffer's limit.
+     */
     public int wholeRecordBytes(ByteBuffer records, int from, int maxBytes) {
         int available = Math.min(maxBytes, records.limit() - from);
         if (!isVariable()) {
@@ -57,7 +61,7 @@ public final class RecordSizes {
         return bytes;
     }
 
-    /** What remains in the buffer must be whole records. */
+    /** Counts the remaining records in the buffer, which must all be whole. */
     public int count(ByteBuffer records) {
         if (!isVariable()) {
             return records.remaining() / fixedBytes;
@@ -69,7 +73,10 @@ public final class RecordSizes {
         return count;
     }
 
-    /** The records without their texts. In each text's slot, its place in {@code records} replaces its checksum. */
+    /**
+     * Returns the fixed-width part of each record. In each TEXT field, the checksum is replaced by the offset of the
+     * text in {@code records}.
+     */
     public ByteBuffer withoutTexts(ByteBuffer records) {
         if (!isVariable()) {
             return records;
@@ -86,7 +93,10 @@ public final class RecordSizes {
         return fixed;
     }
 
-    /** What a text's slot holds: its length, and then its CRC-32, by which a Storage Node can search for it. */
+    /**
+     * Returns the 8 bytes that a record stores for a TEXT field: the text's length, then its CRC-32, which lets a
+     * Storage Node search for the text.
+     */
     public static long textSlotOf(ByteBuffer text) {
         int length = text.remaining();
         CRC32 checksum = new CRC32();

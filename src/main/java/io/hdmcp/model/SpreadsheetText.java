@@ -9,8 +9,9 @@ public final class SpreadsheetText {
     private static final String NEGATIVE_NUMBER = "-(\\d+(\\.\\d+)?([eE][-+]?\\d+)?|Infinity)";
 
     /**
-     * A spreadsheet that splits at semicolons or tabs starts a cell after one, whatever the quotes. Only what could
-     * call a function or a program counts there, so that a command line such as {@code a; -b} stays as it is.
+     * Matches a formula after a semicolon, tab or line break, because a spreadsheet that splits at those characters
+     * starts a new cell there even inside quotes. Only text that could call a function or a program matches, so that a
+     * command line such as {@code a; -b} is unchanged.
      */
     private static final String INNER_FORMULA = "([;\\t\\r\\n])([ \"]*(?:=|[-+@][^;\\t\\r\\n]*[(|]))";
 
@@ -26,7 +27,10 @@ public final class SpreadsheetText {
         return (isFormula ? "'" : "") + INNER_FORMULA_PATTERN.matcher(text).replaceAll("$1'$2");
     }
 
-    /** SQL that does the same to {@code column}. Its first condition is cheap, and lets most texts skip the regular expressions. */
+    /**
+     * Returns SQL that applies {@link #escape} to {@code column}. A cheap first condition lets most values skip the
+     * regular expressions.
+     */
     public static String escapeSql(String column) {
         return """
                 CASE WHEN %1$s < '0' OR (%1$s >= '=' AND %1$s < 'A') OR contains(%1$s, ';')

@@ -2,11 +2,13 @@ package io.hdmcp.model;
 
 import java.text.Normalizer;
 
-/** Names and texts as SQL treats them. */
+/** Quotes and normalises SQL identifiers and string literals. */
 public final class SqlNames {
     private SqlNames() {}
 
-    /** Equal for two names that SQL takes for the same: it ignores the case of ASCII letters, and of no others. */
+    /**
+     * Returns the form in which DuckDB compares identifiers: ASCII letters are lower-cased, and others are unchanged.
+     */
     public static String foldCase(String name) {
         char[] letters = name.toCharArray();
         for (int i = 0; i < letters.length; i++) {
@@ -17,7 +19,7 @@ public final class SqlNames {
         return new String(letters);
     }
 
-    /** Quoted only if it has to be, short of knowing every keyword. */
+    /** Quotes the name unless it is a plain identifier. Only the most common keywords are recognised and quoted. */
     public static String quotedIfNeeded(String name) {
         return name.matches(
                         "(?i)(?!(all|default|desc|end|from|group|in|limit|offset|order|table|to|when|window)$)[a-z_][a-z0-9_]*")
@@ -25,7 +27,7 @@ public final class SqlNames {
                 : quoted(name);
     }
 
-    /** A string constant with exactly this value. */
+    /** Returns a SQL string constant with exactly this value. */
     public static String literal(String text) {
         String quoted = "'" + text.replace("'", "''") + "'";
         return text.contains("\0") ? "(" + quoted.replace("\0", "' || chr(0) || '") + ")" : quoted;
@@ -35,7 +37,10 @@ public final class SqlNames {
         return '"' + name.replace("\"", "\"\"") + '"';
     }
 
-    /** A dataset's or column's name in SQL. Accents that a Mac saves apart from their letters are put back first. */
+    /**
+     * Converts text to a dataset or column name, replacing everything but letters and digits with underscores. The text
+     * is first normalised to NFC, because macOS stores accents as separate characters.
+     */
     public static String identifier(String text) {
         return Normalizer.normalize(text, Normalizer.Form.NFC)
                 .replaceAll("^[\\s\\pZ]+|[\\s\\pZ]+$", "")

@@ -1,6 +1,6 @@
 package io.hdmcp.model;
 
-/** What a field becomes in SQL. Integers are widened, so that {@code bytes * 8} and {@code a - b} do not overflow. */
+/** The SQL type of a field. Integers are widened, so that {@code bytes * 8} and {@code a - b} do not overflow. */
 public enum SqlType {
     BIGINT,
     HUGEINT,
@@ -15,8 +15,8 @@ public enum SqlType {
     TIMESTAMP_NS,
     LIST,
     /**
-     * The engine carries an address as a UUID, whose casts are replaced: 128 bits that sort as a number and keep their
-     * type through any query. Nothing else here is a UUID, so every UUID in a result is an address.
+     * An IP address. The engine stores it as a UUID with replaced casts, because a UUID has 128 bits, sorts as a
+     * number, and keeps its type through any query. Nothing else uses UUID, so every UUID in a result is an address.
      */
     ADDRESS;
 

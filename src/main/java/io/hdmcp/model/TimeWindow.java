@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * The span {@code [start, end)} in Unix seconds.
  *
  * @param start null in a full scan
- * @param includesActive whether a record that began earlier belongs to it too, if it had not ended by the start
+ * @param includesActive whether the window also includes records that began before it and were still active at its
+ *     start
  */
 public record TimeWindow(@Nullable Long start, long end, boolean includesActive) implements Serializable {
     public TimeWindow(@Nullable Long start, long end) {
@@ -19,7 +20,7 @@ public record TimeWindow(@Nullable Long start, long end, boolean includesActive)
         return start == null;
     }
 
-    /** Whether it holds records of the dataset that began before it. */
+    /** Returns whether, for this dataset, the window includes records that began before its start. */
     public boolean looksBackIn(Dataset dataset) {
         return includesActive && start != null && dataset.lifetime().isPresent();
     }
@@ -30,7 +31,7 @@ public record TimeWindow(@Nullable Long start, long end, boolean includesActive)
         return new TimeWindow(widenedStart, end + Math.floorMod(-end, seconds), includesActive);
     }
 
-    /** How many seconds of {@code [from, to)} lie inside. */
+    /** Returns how many seconds of {@code [from, to)} lie inside this window. */
     public long overlapSeconds(long from, long to) {
         return Math.max(0, Math.min(to, end) - (start == null ? from : Math.max(from, start)));
     }

@@ -1,6 +1,6 @@
 package io.hdmcp.model;
 
-/** Most text is ASCII, which needs no decoding to be known as valid. */
+/** A fast path for UTF-8 validation: most text is ASCII, which is known to be valid without decoding. */
 public final class Utf8 {
     private Utf8() {}
 

@@ -5,23 +5,24 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * SQL that takes the place of a table's name. A view is no access rule: what it reads is fetched and checked as if the caller had named it.
+ * A named query that is substituted wherever its name is used as a table. A view grants no access: the datasets that it
+ * reads are fetched and checked as if the caller had named them.
  *
- * @param flows null for a view of the operator's
+ * @param flows the details of a flow view, or null for a view that the operator defined
  */
 public record View(
         String name,
         String description,
         String sql,
         @Nullable Flows flows) implements Serializable {
-    /** A dataset's flow view has its name, and this after it. */
+    /** The suffix that is appended to a dataset's name to form the name of its flow view. */
     public static final String FLOWS_SUFFIX = "_flows";
 
     /**
-     * What is known of a flow view.
+     * The details of a flow view, which presents a dataset's records with the standard flow columns.
      *
-     * @param lackingColumns those that are always NULL, because the dataset has nothing for them
-     * @param notes what anyone who gets an answer from it should know
+     * @param lackingColumns the columns that are always NULL, because the dataset has no data for them
+     * @param notes caveats for anyone who reads a result from the view
      */
     public record Flows(String dataset, List<Field> columns, List<String> lackingColumns, List<String> notes)
             implements Serializable {}

@@ -11,14 +11,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the steps of one piece of work to stop, and why. One event loop owns it; any thread may {@link #throwIfCancelled}. */
+/**
+ * Tells the steps of one piece of work to stop, and why. One event loop owns the object, but any thread may call
+ * {@link #throwIfCancelled}.
+ */
 public final class Cancellation {
     private static final Logger LOG = LoggerFactory.getLogger(Cancellation.class);
 
     private final Set<Consumer<Failure>> listeners = new LinkedHashSet<>();
     private volatile @Nullable Failure reason;
 
-    /** The first reason stands. */
+    /** Cancels the work. Calls after the first have no effect. */
     public void cancel(Failure cause) {
         if (reason == null) {
             reason = cause;
@@ -32,7 +35,7 @@ public final class Cancellation {
         try {
             listener.accept(cause);
         } catch (RuntimeException bug) {
-            LOG.error("Could not stop a step", bug);
+            LOG.error("A cancellation listener failed", bug);
         }
     }
 
@@ -63,7 +66,7 @@ public final class Cancellation {
         return step.andThen(outcome -> listeners.remove(stop));
     }
 
-    /** The outcome of {@code step}, or the reason for cancelling if that comes first. */
+    /** Returns the outcome of {@code step}, or fails with the cancellation's reason if the work is cancelled first. */
     public <T> Future<T> race(Future<T> step) {
         Promise<T> first = Promise.promise();
         onCancelDuring(step, first::tryFail).onComplete(first::tryComplete, first::tryFail);

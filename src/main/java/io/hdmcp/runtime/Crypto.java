@@ -5,7 +5,7 @@ import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** Unguessable values: ids that work as handles, and tokens. */
+/** Generates unguessable ids and tokens, and computes SHA-256 hashes. */
 public final class Crypto {
     private static final SecureRandom RANDOM = new SecureRandom();
 

@@ -10,8 +10,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A limit that tenants share. A tenant alone may take all of it. When it is used up, a tenant with less displaces the
- * leases of the tenant with most, least recently used first, as long as that one holds more. Any thread may use it.
+ * A capacity that tenants share fairly. A lone tenant may use all of it. When the capacity is used up, a smaller tenant
+ * evicts the leases of the largest tenant, least recently used first, as long as that tenant holds more than the
+ * smaller one would. Thread-safe.
  */
 public final class FairLimit {
     private final long capacity;
@@ -27,7 +28,7 @@ public final class FairLimit {
         this.capacity = capacity;
     }
 
-    /** It holds nothing yet. {@code onDisplaced} runs on the thread of whoever displaces it, and must not block. */
+    /** Creates an empty lease. {@code onDisplaced} runs on the thread that evicts the lease, and must not block. */
     public Lease newLease(String tenant, Runnable onDisplaced) {
         return new Lease(tenant, onDisplaced);
     }
@@ -41,7 +42,7 @@ public final class FairLimit {
         return tenants.containsKey(tenant) ? tenants.get(tenant).used : 0;
     }
 
-    /** The least recently used lease of the tenant that holds most, if that is more than {@code amount}. */
+    /** Returns the least recently used lease of the largest tenant, if that tenant holds more than {@code amount}. */
     private Optional<Lease> victimAbove(long amount) {
         return tenants.values().stream()
                 .max(Comparator.comparingLong(tenant -> tenant.used))
@@ -60,12 +61,18 @@ public final class FairLimit {
             this.onDisplaced = onDisplaced;
         }
 
-        /** Returns false if there is no room, and no other tenant holds more than this one would. */
+        /**
+         * Grows the lease, evicting others if necessary. Returns false if there is no room and no other tenant holds
+         * more than this lease's tenant would.
+         */
         public boolean tryGrow(long amount) {
             return grow(amount, false);
         }
 
-        /** Takes one unit, and never fails. If no other tenant holds more, this tenant's own least recently used lease makes room. */
+        /**
+         * Takes one unit, and never fails. If there is no room and no other tenant holds more, this tenant's own least
+         * recently used lease is evicted.
+         */
         public void takeOne() {
             grow(1, true);
         }

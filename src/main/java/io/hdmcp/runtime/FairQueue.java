@@ -17,25 +17,29 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 
 /**
- * Runs a few jobs at once, and shares the time among the tenants that wait, by weight. Each job is charged the time
- * that it took, and whoever has been charged least goes next. So that nobody starves, one permit in every few goes to
- * whoever has waited longest. Admission bounds the queue. One event loop owns it.
+ * A weighted fair queue that runs a limited number of jobs at once. Each job's running time is charged to its tenant,
+ * divided by its weight, and the tenant with the lowest charge goes next. To prevent starvation, one permit in every
+ * few goes to the tenant that has waited longest. Admission control limits the queue's length. One event loop owns the
+ * queue.
  *
- * <p>A tenant alone may take every slot. As a running job cannot be preempted, others then get extra slots.
+ * <p>A lone tenant may take every slot. Other tenants then get extra slots, because a running job cannot be preempted.
  */
 public final class FairQueue {
-    /** A tenant below its share gets an extra slot after this long, if another has more than its own. */
+    /**
+     * A tenant below its share of the slots gets an extra slot after this long, if another tenant exceeds its share.
+     */
     private static final long TICK_MILLIS = 20;
 
-    /** And in any case once no job has started for this long. */
+    /** A tenant below its share also gets an extra slot when no job has started for this long. */
     private static final long NO_PROGRESS_NANOS = Duration.ofMillis(500).toNanos();
 
     /**
-     * Charged for a job in advance, so that weight counts for a tenant's first, and running jobs count before they end.
+     * Charged when a job starts, so that weight affects a tenant's first job, and running jobs count before they
+     * finish.
      */
     private static final long ADVANCE_CHARGE_NANOS = 1_000_000;
 
-    /** A flow that has waited this long is overdue, whatever its weight and charge. */
+    /** A tenant queue that has waited this long is overdue, whatever its weight and charge. */
     private static final long OVERDUE_NANOS = Duration.ofMillis(250).toNanos();
 
     private static final int OVERDUE_GRANT_INTERVAL = 4;
@@ -48,12 +52,18 @@ public final class FairQueue {
     private final NavigableSet<TenantQueue> waiting = new TreeSet<>(
             Comparator.comparingDouble((TenantQueue queue) -> queue.charged).thenComparingLong(queue -> queue.number));
 
-    /** Since when each waiting queue has had no permit, oldest first. */
+    /** When each tenant queue began waiting for its next permit, oldest first. */
     private final Map<TenantQueue, Long> waitingSince = new LinkedHashMap<>();
-    /** The charges of flows that have gone idle, oldest first, or a caller who makes one call at a time would never pay. */
+    /**
+     * The charges of tenant queues that have gone idle, oldest first. Without these, a caller who makes one call at a
+     * time would lose its charge after every call.
+     */
     private final Map<TenantShare, Double> idleCharges = new LinkedHashMap<>();
 
-    /** What each flow would have been charged, had all been served at once by weight. A newcomer starts here. */
+    /**
+     * The charge that every tenant queue would have if all were served simultaneously by weight. A new queue starts
+     * from this value.
+     */
     private double virtualTime;
 
     private long activeWeight;
@@ -87,7 +97,10 @@ public final class FairQueue {
             activeWeight += share.weight();
         }
 
-        /** A tenant gains nothing by using many weights at once. */
+        /**
+         * Adds to the charge, multiplied by the tenant's number of queues so that using several weights gains it
+         * nothing.
+         */
         void charge(long nanos) {
             waiting.remove(this);
             charged += (double) nanos * tenant.byWeight.size() / share.weight();
@@ -128,7 +141,7 @@ public final class FairQueue {
         this.maxSlots = maxSlots;
     }
 
-    /** Cancelling takes a job that has not started out of the queue. */
+    /** Queues the job. Cancellation removes it from the queue if it has not started. */
     public <T> Future<T> run(TenantShare share, Cancellation cancellation, Supplier<Future<T>> job) {
         Tenant tenant = tenants.computeIfAbsent(share.tenant(), name -> new Tenant());
         TenantQueue queue = tenant.byWeight.computeIfAbsent(share.weight(), weight -> new TenantQueue(share, tenant));

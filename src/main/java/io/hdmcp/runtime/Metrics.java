@@ -12,7 +12,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
-/** Every metric of ours. A label comes from a short, fixed list, and never from a caller. Any thread may use it. */
+/**
+ * Defines all of the service's own metrics. Label values come from short, fixed lists, and never from a caller.
+ * Thread-safe.
+ */
 public final class Metrics {
     private static final Duration[] BUCKETS = LongStream.of(
                     2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 300_000)
@@ -54,13 +57,13 @@ public final class Metrics {
 
     public Counter framesResent() {
         return Counter.builder("hdmcp.frames.resent")
-                .description("UDP frames that came late or again")
+                .description("UDP frames that arrived late or more than once")
                 .register(registry);
     }
 
     public Counter framesDropped() {
         return Counter.builder("hdmcp.frames.dropped")
-                .description("Datagrams and connections that were damaged or of no running fetch")
+                .description("Datagrams and connections that were damaged or belonged to no running fetch")
                 .register(registry);
     }
 
@@ -78,7 +81,8 @@ public final class Metrics {
                 .register(registry);
     }
 
-    // A gauge is read on another thread than its value's, so that must be a plain field, and may be slightly stale.
+    // A gauge is read outside the thread that owns its value, so each supplier must read only a plain field. The value
+    // may be slightly stale.
 
     public void gaugeQueries(Supplier<Number> count) {
         Gauge.builder("hdmcp.queries.active", count)
@@ -98,7 +102,7 @@ public final class Metrics {
                 .description("Fetches that are held or loading")
                 .register(registry);
         Gauge.builder("hdmcp.held.bytes", bytes)
-                .description("The size of their segments in the spill folder")
+                .description("The size of held fetches' segments in the spill folder")
                 .register(registry);
     }
 

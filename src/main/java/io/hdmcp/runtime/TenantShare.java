@@ -1,9 +1,9 @@
 package io.hdmcp.runtime;
 
 /**
- * Whose work a job is, and how much it counts.
+ * The tenant that a job belongs to, and the job's weight in fair scheduling.
  *
- * @param tenant equal for the jobs of one competitor
- * @param weight 1 or more
+ * @param tenant identifies the user, key or anonymous session that competes with others for resources
+ * @param weight the relative share of running time, 1 or more
  */
 public record TenantShare(String tenant, int weight) {}

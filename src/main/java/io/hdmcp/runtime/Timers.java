@@ -10,7 +10,7 @@ import io.vertx.core.Vertx;
  * of nanoseconds.
  */
 public interface Timers {
-    /** Like {@link System#nanoTime}, it is meaningful only as a difference from another reading. */
+    /** Like {@link System#nanoTime}, the value is meaningful only as a difference from another reading. */
     long nanoTime();
 
     long setTimer(long delayMillis, Handler<Long> handler);
@@ -25,7 +25,7 @@ public interface Timers {
 
     void cancelTimer(long id);
 
-    /** Follows real time. */
+    /** Returns timers that follow real time. */
     static Timers of(Vertx vertx) {
         return new Timers() {
             @Override

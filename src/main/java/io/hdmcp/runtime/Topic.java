@@ -1,5 +1,5 @@
 package io.hdmcp.runtime;
 
-/** An event-bus address that takes a {@code Q} and answers with an {@code R}. */
-@SuppressWarnings("UnusedTypeParameter") // They tie each sender to the handler in TypedEventBus.
+/** An event-bus address whose requests have type {@code Q} and whose replies have type {@code R}. */
+@SuppressWarnings("UnusedTypeParameter") // TypedEventBus uses the type parameters to match senders with handlers.
 public record Topic<Q, R>(String address) {}

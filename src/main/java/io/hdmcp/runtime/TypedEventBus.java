@@ -12,20 +12,21 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Typed requests between verticles. Values and failures travel by reference, where Vert.x would copy the former and
- * flatten the latter to text. There is no flow control here: a sender bounds what it has unanswered.
+ * Typed requests between verticles. Values and failures are passed by reference, whereas Vert.x would copy values and
+ * reduce failures to text. There is no flow control, so each sender must limit its unanswered requests.
  */
 public final class TypedEventBus {
     private static final String CODEC = "by-reference";
 
-    // Deadlines belong to the work, which is told when one passes. The bus would time out without telling it.
+    // The bus timeout is effectively disabled, because it would fail a request without stopping the work. Each piece of
+    // work has its own deadline, which does stop it.
     private final DeliveryOptions delivery = new DeliveryOptions()
             .setCodecName(CODEC)
             .setLocalOnly(true)
             .setSendTimeout(Duration.ofDays(30).toMillis());
     private final Vertx vertx;
 
-    /** Make one for each Vert.x instance. */
+    /** Create exactly one for each Vert.x instance, because the constructor registers a codec. */
     public TypedEventBus(Vertx vertx) {
         this.vertx = vertx;
         vertx.eventBus().registerCodec(new ByReferenceCodec());

@@ -16,12 +16,12 @@ import java.util.UUID;
 
 /** An IP address as 128 bits. IPv4 is held in its mapped form, {@code ::ffff:a.b.c.d}, and printed as IPv4. */
 public record Address(long high, long low) implements Comparable<Address>, Serializable {
-    /** The low half of a mapped IPv4 address, without the address. */
+    /** The low 64 bits of {@code ::ffff:0.0.0.0}, to which an IPv4 address is added to map it. */
     public static final long IPV4_MAPPED = 0xffff_0000_0000L;
 
-    /** Only the plain notations: '10.1', '010.0.0.1' and '10.*' each mean different things to different tools. */
+    /** Accepts only standard notation, because tools disagree on what '10.1', '010.0.0.1' and '10.*' mean. */
     private static final class StrictNotation {
-        // In a class of its own, so that a process that parses no address does not load the library.
+        // The nested class is loaded lazily, so a process that parses no address does not load the library.
         static final IPAddressStringParameters RULES = strictNotation();
     }
 
@@ -44,7 +44,10 @@ public record Address(long high, long low) implements Comparable<Address>, Seria
         return rules.toParams();
     }
 
-    /** The 32 bits of an address in dotted decimal, or -1 for any other text. It is ten times as fast as the library. */
+    /**
+     * Returns the 32 bits of a dotted-decimal address, or -1 for any other text. This is ten times as fast as the
+     * IPAddress library.
+     */
     public static long parseIpv4(byte[] text, int from, int to) {
         long address = 0;
         int dots = 0;
@@ -113,12 +116,12 @@ public record Address(long high, long low) implements Comparable<Address>, Seria
         return high == other.high ? Long.compareUnsigned(low, other.low) : Long.compareUnsigned(high, other.high);
     }
 
-    /** All 16 of them, in network order. */
+    /** Returns all 16 bytes, in network order. */
     public byte[] bytes() {
         return ByteBuffer.allocate(16).putLong(high).putLong(low).array();
     }
 
-    /** Dotted decimal, or RFC 5952. */
+    /** Formats IPv4 in dotted decimal, and IPv6 in the canonical form of RFC 5952. */
     @Override
     public String toString() {
         return isIpv4()

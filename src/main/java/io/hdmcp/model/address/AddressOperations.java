@@ -6,7 +6,10 @@ import io.hdmcp.model.error.Failure;
 import java.math.BigInteger;
 import java.util.function.LongBinaryOperator;
 
-/** What SQL's casts and operators do to an address. Where no answer would be right, each fails and names a form that works. */
+/**
+ * Implements SQL's casts and operators for addresses. An operation that has no correct result throws an error that
+ * suggests SQL that works.
+ */
 public final class AddressOperations {
     private static final int IPV4_BITS = 32;
 
@@ -34,8 +37,8 @@ public final class AddressOperations {
         Prefix prefix = prefixOfAnyFamily(text);
         if (prefix.holdsBothFamilies()) {
             throw invalid(Failure.quote(text)
-                    + " also holds every IPv4 address, in its mapped form. For IPv6 alone, write family(addr) = 6."
-                    + " If it is a row of a list, join to (FROM list WHERE net <> " + Failure.quote(text) + ").");
+                    + " also contains every IPv4 address, in its IPv4-mapped form. For IPv6 alone, write family(addr) = 6."
+                    + " If the prefix comes from a list, exclude it by joining to (FROM list WHERE net <> " + Failure.quote(text) + ").");
         }
         return prefix;
     }
@@ -48,17 +51,19 @@ public final class AddressOperations {
         return length;
     }
 
-    /** A number that fits 32 bits is IPv4. */
+    /** Converts a number to an address: IPv4 if the number fits in 32 bits, and otherwise IPv6. */
     public static Address ofNumber(BigInteger number) {
         if (number.signum() < 0) {
             throw invalid(
                     number
-                            + " is negative, so it is no address. Filter such rows out, or have the operator list the column in address_columns.");
+                            + " is negative, so it is not an address. Filter such rows out, or have the operator list the column in address_columns.");
         }
         return number.bitLength() <= IPV4_BITS ? Address.ofIpv4(number.intValue()) : Address.of(number);
     }
 
-    /** In 128 bits, 1 could be ::1 as well as 0.0.0.1. */
+    /**
+     * Converts a UHUGEINT to an address. A value that fits in 32 bits is rejected, because 1 could be ::1 or 0.0.0.1.
+     */
     public static Address ofWideNumber(BigInteger number) {
         if (number.bitLength() <= IPV4_BITS) {
             throw invalid(
@@ -68,7 +73,7 @@ public final class AddressOperations {
         return Address.of(number);
     }
 
-    /** 32 bits for IPv4, and 128 for IPv6. */
+    /** Returns the address as a number of 32 bits for IPv4, or 128 bits for IPv6. */
     public static BigInteger number(Address address) {
         return address.isIpv4() ? BigInteger.valueOf(address.ipv4Number()) : address.number();
     }
@@ -76,14 +81,17 @@ public final class AddressOperations {
     public static long ipv4Number(Address address) {
         if (!address.isIpv4()) {
             throw invalid(
-                    "32-bit arithmetic met the IPv6 address " + address
+                    "32-bit arithmetic cannot be applied to the IPv6 address " + address
                             + ". Use addr <<= '10.0.0.0/8' or ip_prefix(addr, 24),"
-                            + " which take both families, or CASE WHEN family(addr) = 4 THEN ... END, or ip_number(addr) for IPv6 as a number.");
+                            + " which work for IPv4 and IPv6, or CASE WHEN family(addr) = 4 THEN ... END, or ip_number(addr) for IPv6 as a number.");
         }
         return address.ipv4Number();
     }
 
-    /** A mask of up to 64 bits is for IPv4: {@code 0xFFFFFFFF << 8} and {@code ~255} both are. */
+    /**
+     * Applies a numeric mask. A mask of up to 64 bits is treated as IPv4, so that {@code 0xFFFFFFFF << 8} and
+     * {@code ~255} both work.
+     */
     public static Address mask(Address address, BigInteger mask, LongBinaryOperator bits) {
         return mask.bitLength() > Long.SIZE
                 ? mask(address, Address.of(mask), bits)
@@ -113,7 +121,7 @@ public final class AddressOperations {
     public static Address plus(Address address, BigInteger step) {
         BigInteger sum = number(address).add(step);
         if (sum.signum() < 0 || sum.bitLength() > (address.isIpv4() ? IPV4_BITS : 128)) {
-            throw invalid(address + " plus " + step + " is no address. Use ip_number(addr) for a number.");
+            throw invalid(address + " plus " + step + " is outside the address range. Use ip_number(addr) for a number.");
         }
         return address.isIpv4() ? Address.ofIpv4(sum.intValue()) : Address.of(sum);
     }
@@ -125,9 +133,9 @@ public final class AddressOperations {
 
     private static void requireOneFamily(Address one, Address other) {
         if (one.isIpv4() != other.isIpv4()) {
-            throw invalid("Arithmetic met both " + one + " and " + other
-                    + ", of different families. Use ip_prefix(addr, 24, 64),"
-                    + " which takes both, or CASE WHEN family(addr) = 4 THEN ... END.");
+            throw invalid("Arithmetic cannot combine " + one + " and " + other
+                    + ", which are of different families. Use ip_prefix(addr, 24, 64),"
+                    + " which works for IPv4 and IPv6, or CASE WHEN family(addr) = 4 THEN ... END.");
         }
     }
 

@@ -3,11 +3,14 @@ package io.hdmcp.model.address;
 import java.io.Serializable;
 import java.util.Optional;
 
-/** A network: the addresses that share their leading {@code bits}, counted over all 128, with {@code first}. */
+/**
+ * A network: the addresses whose leading {@code bits} bits equal those of {@code first}. {@code bits} counts over all
+ * 128 bits, so an IPv4 /8 has 104.
+ */
 public record Prefix(Address first, int bits) implements Serializable {
     private static final int IPV4_START = 96;
 
-    /** Reads '10.0.0.0/8' or '2001:db8::/32'. A bare address is a network of one. */
+    /** Parses a prefix such as '10.0.0.0/8' or '2001:db8::/32'. A bare address is a network of that single address. */
     public static Optional<Prefix> parse(String text) {
         String notation = text.strip();
         int slash = notation.indexOf('/');
@@ -24,7 +27,7 @@ public record Prefix(Address first, int bits) implements Serializable {
                 .map(address -> containing(address, bits));
     }
 
-    /** The length that belongs to the family of {@code address}, counted over all 128 bits. */
+    /** Picks the prefix length for the family of {@code address}, and returns it counted over all 128 bits. */
     public static int bitsFor(Address address, int ipv4Length, int ipv6Length) {
         return address.isIpv4() ? IPV4_START + ipv4Length : ipv6Length;
     }
@@ -33,7 +36,7 @@ public record Prefix(Address first, int bits) implements Serializable {
         return new Prefix(new Address(address.high() & mask(bits), address.low() & mask(bits - 64)), bits);
     }
 
-    /** For one half of an address. */
+    /** Returns the mask for one 64-bit half of an address. {@code leadingOnes} is clamped to the range 0 to 64. */
     public static long mask(int leadingOnes) {
         return leadingOnes <= 0 ? 0 : -1L << Math.max(0, 64 - leadingOnes);
     }
@@ -50,7 +53,7 @@ public record Prefix(Address first, int bits) implements Serializable {
         return bits < IPV4_START && contains(Address.ofIpv4(0));
     }
 
-    /** As it is written after the slash. */
+    /** Returns the prefix length as it is written after the slash. */
     public int length() {
         return first.isIpv4() ? bits - IPV4_START : bits;
     }

@@ -6,14 +6,18 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Cuts the address space at both ends of each of some prefixes, and numbers the pieces in order. Each of those prefixes is then a
- * run of whole pieces, however they overlap, so an address's piece tells which of them hold it.
+ * Finds which prefixes of a set contain an address. The index cuts the address space at both ends of every prefix, and
+ * numbers the resulting ranges, called pieces, in order. However the prefixes overlap, each is a run of whole pieces,
+ * so an address's piece number determines which prefixes contain it.
  */
 public final class PrefixIndex {
-    /** The high and the low half of each cut, in order. A cut is the first address of a piece. */
+    /** The high and low 64 bits of each cut, in address order. A cut is the first address of a piece. */
     private final long[] cuts;
 
-    /** The piece at the start of each IPv4 /16, which leaves a search only a few steps. The last is the number of cuts. */
+    /**
+     * The piece at the start of each IPv4 /16, which narrows a binary search to a few steps. The final entry is the
+     * number of cuts.
+     */
     private final int[] ipv4Pieces = new int[(1 << 16) + 1];
 
     public PrefixIndex(Collection<Prefix> prefixes) {
@@ -33,12 +37,14 @@ public final class PrefixIndex {
                 block -> block == 1 << 16 ? cuts.length / 2 : search(Address.ofIpv4(block << 16), 0, cuts.length / 2));
     }
 
-    /** After the last address of all it gives the first, where a cut does no harm. */
+    /** Returns the next address. The highest address wraps around to the lowest, where an extra cut is harmless. */
     private static Address after(Address address) {
         return new Address(address.high() + (address.low() == -1 ? 1 : 0), address.low() + 1);
     }
 
-    /** Whether the prefix is a run of whole pieces, as each that the index was made from is. */
+    /**
+     * Returns whether the prefix is a run of whole pieces, which is true of every prefix that the index was built from.
+     */
     public boolean isCutAtEndsOf(Prefix prefix) {
         return isCut(prefix.first()) && isCut(after(prefix.last()));
     }

@@ -2,28 +2,28 @@ package io.hdmcp.model.error;
 
 /** Why a call failed. Each code says whose problem it is, and so what the caller should do next. */
 public enum ErrorCode {
-    /** The caller's: an argument is wrong. */
+    /** The caller passed an invalid argument. */
     INVALID_ARGUMENT,
-    /** The caller's: the SQL is wrong, or cannot be given the right answer as written. */
+    /** The caller's SQL is invalid, or cannot be answered correctly as written. */
     INVALID_SQL,
-    /** A rule's: retrying cannot help. */
+    /** A rule forbids the request, so retrying cannot help. */
     REFUSED,
-    /** The caller's: there is no such fetch, so fetch again. */
+    /** The fetch does not exist, so the caller should fetch again. */
     NO_FETCH,
-    /** The caller's: the fetch lacks records that the SQL needs. */
+    /** The caller's SQL needs records that the fetch does not hold. */
     NOT_FETCHED,
-    /** The caller's: ask for less. */
+    /** The request exceeds a limit, so the caller should ask for less data. */
     TOO_LARGE,
-    /** The service's, for now: try again shortly. */
+    /** The service is temporarily out of capacity, so the caller should try again shortly. */
     BUSY,
-    /** The caller's or the connector's: the deadline passed. */
+    /** The deadline passed, because the query or the connector was too slow. */
     TIMEOUT,
-    /** Nobody's: the caller gave up. */
+    /** The call was cancelled, so nobody is at fault. */
     CANCELLED,
-    /** The connector's: it is unreachable, or its reply made no sense. */
+    /** The connector is unreachable, or its reply was invalid. */
     UPSTREAM,
-    /** The connector's or the network's: some records did not arrive. */
+    /** Some records did not arrive, because of a fault in the connector or the network. */
     INCOMPLETE,
-    /** Ours: a bug. */
+    /** The service has a bug. */
     INTERNAL
 }

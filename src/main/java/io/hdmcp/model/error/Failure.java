@@ -19,7 +19,10 @@ public class Failure extends RuntimeException {
         this.code = code;
     }
 
-    /** Anything unexpected is logged here, and reaches the caller without its details. */
+    /**
+     * Returns {@code thrown} if it is a Failure. Any other error is logged, and becomes an INTERNAL failure that hides
+     * the details from the caller.
+     */
     public static Failure from(Throwable thrown) {
         return from(thrown, null);
     }
@@ -34,7 +37,9 @@ public class Failure extends RuntimeException {
         return new Failure(INTERNAL, "The service met an unexpected error. Its log has the details; report it.");
     }
 
-    /** Someone else's text, made short enough and flat enough to stand in a message or a log line. */
+    /**
+     * Quotes untrusted text for a message or a log line, truncating it and replacing control characters with spaces.
+     */
     public static String quote(String text) {
         String start = text.codePoints()
                 .limit(MAX_QUOTED_CHARACTERS)

@@ -9,7 +9,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Holds for a record when each of these fields has one of its values. A field that may have any is left out. */
+/**
+ * A conjunction: a record matches when each listed field has a value in that field's set. Unrestricted fields are
+ * omitted.
+ */
 public record Clause(Map<Field, ValueSet> values) implements Serializable {
     static final Clause ALWAYS = new Clause(Map.of());
 
@@ -46,7 +49,7 @@ public record Clause(Map<Field, ValueSet> values) implements Serializable {
                 .allMatch(entry -> entry.getValue().containsAll(valuesOf(entry.getKey())));
     }
 
-    /** Clauses that between them hold where this one does and {@code other} does not. */
+    /** Returns clauses whose union matches the records that this clause matches and {@code other} does not. */
     List<Clause> minus(Clause other) {
         if (!and(other).isSatisfiable()) {
             return List.of(this);

@@ -16,16 +16,20 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The values of a field as whole numbers: an integer itself, an address's 128 bits, 0 or 1 for a boolean, a timestamp's
- * ticks since 1970, and a string's bytes read little-endian. Only for strings is that not SQL's order.
+ * Encodes a field's values as integers, so that a filter can treat every type as ranges. An integer is itself, an
+ * address is its 128 bits, a boolean is 0 or 1, a timestamp is its ticks since 1970, and a string is its bytes read
+ * little-endian. The encoding preserves SQL's order for every type except strings.
  */
 public final class FieldDomain {
-    /** Texts of any length have no last one, so all that are longer than this count as one value. */
+    /** TEXT values have no maximum, so all values that are longer than this are treated as a single value. */
     public static final int MAX_TEXT_BYTES = 512;
 
     private FieldDomain() {}
 
-    /** Decimals and lists are not whole numbers. Nor are floats: their bytes have no usable order, and 0.0 equals -0.0. */
+    /**
+     * Returns whether the field's values can be encoded as integers. Decimals and lists cannot. Nor can floats, because
+     * their bytes have no usable order, and 0.0 equals -0.0.
+     */
     public static boolean isFilterable(Field field) {
         return field.sqlType() != SqlType.FLOAT
                 && field.sqlType() != SqlType.DOUBLE
@@ -33,7 +37,7 @@ public final class FieldDomain {
                 && field.sqlType() != SqlType.LIST;
     }
 
-    /** Every value, and NULL if the field can be. */
+    /** Returns every possible value of the field, including NULL if the field is nullable. */
     public static ValueSet of(Field field) {
         return new ValueSet(notNull(field).ranges(), field.isNullable());
     }
@@ -73,7 +77,7 @@ public final class FieldDomain {
 
     public static Instant toInstant(Field time, BigInteger ticks) {
         BigDecimal seconds = new BigDecimal(ticks).divide(BigDecimal.valueOf(time.ticksPerSecond()));
-        // An integer field can be compared with any number.
+        // SQL can compare an integer field with any number, so the value is clamped to the range of Instant.
         BigDecimal shown = seconds.min(BigDecimal.valueOf(Instant.MAX.getEpochSecond()))
                 .max(BigDecimal.valueOf(Instant.MIN.getEpochSecond()));
         return Instant.ofEpochSecond(
@@ -81,7 +85,10 @@ public final class FieldDomain {
                 shown.remainder(BigDecimal.ONE).movePointRight(9).longValue());
     }
 
-    /** Nothing for a text that ends in NUL, as that is padding and no stored string does. */
+    /**
+     * Returns the set of just this string. The set is empty if the string ends in NUL, because trailing NULs are
+     * padding and no stored string ends in one.
+     */
     public static ValueSet equalTo(String text) {
         byte[] bytes = text.getBytes(UTF_8);
         BigInteger number = LittleEndian.read(ByteBuffer.wrap(bytes), 0, bytes.length, false);
@@ -92,7 +99,10 @@ public final class FieldDomain {
         return new String(LittleEndian.bytes(number, (number.bitLength() + 7) / 8), UTF_8);
     }
 
-    /** The strings in {@code values}, or nothing if it is all but some. Though 'a' and 'b' make a range, it is a short one. */
+    /**
+     * Returns the strings in {@code values}, or empty if the set means "all strings except some". The width of the
+     * ranges tells the two apart: listed strings such as 'a' and 'b' can merge into a range, but only a short one.
+     */
     public static Optional<List<String>> listedTexts(ValueSet values) {
         return values.ranges().stream()
                         .anyMatch(range -> range.last().subtract(range.first()).bitLength() > Byte.SIZE)

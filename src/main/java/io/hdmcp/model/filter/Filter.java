@@ -10,8 +10,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A condition on a dataset's records, which holds when any of its clauses does. Where it would have too many clauses,
- * it is widened: it may pass too much, never too little.
+ * A condition on a dataset's records, which a record passes when it matches any of the clauses. A filter that would
+ * have too many clauses is widened, so it may pass extra records but never drops a matching one.
  */
 public record Filter(List<Clause> clauses) implements Serializable {
     public static final Filter ALL = new Filter(List.of(Clause.ALWAYS));
@@ -19,14 +19,14 @@ public record Filter(List<Clause> clauses) implements Serializable {
 
     private static final int MAX_CLAUSES = 256;
 
-    /** Telling whether one filter implies another can take exponential time. */
+    /** Limits the work of {@link #implies}, which can otherwise take exponential time. */
     private static final int MAX_IMPLICATION_STEPS = 100_000;
 
     public static Filter where(Field field, ValueSet values) {
         return of(List.of(Clause.ALWAYS.with(field, values.intersect(FieldDomain.of(field)))));
     }
 
-    /** Clauses that differ in one field become one. */
+    /** Returns the union of the clauses, merging those that differ in only one field. */
     public static Filter of(List<Clause> clauses) {
         List<Clause> merged =
                 clauses.stream().filter(Clause::isSatisfiable).distinct().toList();
@@ -67,7 +67,7 @@ public record Filter(List<Clause> clauses) implements Serializable {
         return of(clauses.stream().map(change).toList());
     }
 
-    /** The narrowest single clause around this filter. */
+    /** Returns the narrowest single-clause filter that passes every record that this filter passes. */
     public Filter boundingClause() {
         Clause bounding = Clause.ALWAYS;
         for (Field field : fieldsOf(clauses)) {
@@ -76,13 +76,16 @@ public record Filter(List<Clause> clauses) implements Serializable {
         return clauses.isEmpty() ? NONE : new Filter(List.of(bounding));
     }
 
-    /** What the field can be in a record that passes. */
+    /** Returns the values that the field can have in a record that passes. */
     public ValueSet valuesOf(Field field) {
         return ValueSet.union(
                 clauses.stream().map(clause -> clause.valuesOf(field)).toList());
     }
 
-    /** Whether every record that passes this passes {@code other}. False also where that would take too long to tell. */
+    /**
+     * Returns whether every record that passes this filter also passes {@code other}. Returns false if deciding would
+     * take too long.
+     */
     public boolean implies(Filter other) {
         List<Clause> uncovered = clauses.stream()
                 .filter(clause -> other.clauses.stream().noneMatch(clause::implies))
@@ -115,7 +118,7 @@ public record Filter(List<Clause> clauses) implements Serializable {
                 .toList();
     }
 
-    /** As SQL, which a follow-up can use as its WHERE. */
+    /** Returns the filter as SQL, which a follow-up query can use as its WHERE clause. */
     @Override
     public String toString() {
         return FilterSqlWriter.of(this);

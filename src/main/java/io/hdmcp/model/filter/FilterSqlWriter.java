@@ -77,7 +77,10 @@ final class FilterSqlWriter {
         return values.ranges().stream().allMatch(this::isListable);
     }
 
-    /** Strings are only ever listed or excluded one by one, though 'a' and 'b' make a range. */
+    /**
+     * Returns whether to write the range as a list of values. Filters only include or exclude individual strings, but
+     * adjacent strings such as 'a' and 'b' merge into a short range, which must be listed again.
+     */
     private boolean isListable(ValueSet.Range range) {
         return range.isSingle()
                 || (field.sqlType() == SqlType.VARCHAR

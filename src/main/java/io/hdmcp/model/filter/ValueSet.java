@@ -10,9 +10,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A set of the values of one field, each as the number that {@link FieldDomain} gives it.
+ * A set of values of one field, encoded as integers by {@link FieldDomain}.
  *
- * @param ranges in order, and with a gap between any two
+ * @param ranges sorted ranges that neither overlap nor touch
  */
 public record ValueSet(List<Range> ranges, boolean hasNull) implements Serializable {
     public static final ValueSet NONE = new ValueSet(List.of(), false);
@@ -93,7 +93,7 @@ public record ValueSet(List<Range> ranges, boolean hasNull) implements Serializa
         return other.minus(this).isEmpty();
     }
 
-    /** There must be a range. */
+    /** Returns the lowest value. The set must have at least one range. */
     public BigInteger first() {
         return ranges.get(0).first();
     }
@@ -102,7 +102,7 @@ public record ValueSet(List<Range> ranges, boolean hasNull) implements Serializa
         return ranges.get(ranges.size() - 1).last();
     }
 
-    /** The smallest set around this one that has at most {@code count} ranges: all but the widest gaps are filled. */
+    /** Returns the smallest superset that has at most {@code count} ranges, by filling all but the widest gaps. */
     public ValueSet widenedToRangeCount(int count) {
         Stream<ValueSet> filled = IntStream.range(1, ranges.size())
                 .mapToObj(i -> between(
