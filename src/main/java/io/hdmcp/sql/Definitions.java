@@ -13,13 +13,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * The names that SQL on one connector can use besides its datasets.
  *
- * @param flows what a named query reads as its table of flows; null for other SQL
- * @param views of two with one name, the first counts
+ * @param flows the view that a named query reads as its table of flows; null for other SQL
+ * @param views the other views; if two have the same name, the first is used
  */
 public record Definitions(@Nullable View flows, List<View> views, NamedNetworks networks) implements Serializable {
     public static final Definitions NONE = new Definitions(null, List.of(), NamedNetworks.NONE);
 
-    /** Without what {@code sql} cannot be using, because definitions travel to the engine with every step of a query. */
+    /**
+     * Returns a copy without the views and networks that {@code sql} cannot be using. Definitions are sent to the
+     * engine with every step of a query, so they should be small.
+     */
     public Definitions usedBy(String sql) {
         StringBuilder text = new StringBuilder(SqlNames.foldCase(sql + (flows == null ? "" : flows.sql())));
         Set<View> used = new HashSet<>();

@@ -24,14 +24,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * A statement as the engine runs it, with what the service and the engine need to know of it.
+ * A statement in the form that the engine runs, with the facts about it that the service and the engine need.
  *
- * @param hasSmallLimit whether it ends in a LIMIT of under a thousand
- * @param usesCurrentTime whether it has now() or the like
- * @param mayHaveTimeCondition false if it cannot have one, which spares the work of {@link #checkAgainst}
- * @param hasPrefixColumn whether it matches addresses against prefixes that come from a column
- * @param functions the names of those that it calls
- * @param networks for ip_label
+ * @param hasSmallLimit whether the statement ends in a LIMIT of under a thousand
+ * @param usesCurrentTime whether the statement reads the current time, as now() does
+ * @param mayHaveTimeCondition false if the statement cannot have a condition on time, so that {@link #checkAgainst}
+ *     need not plan it
+ * @param hasPrefixColumn whether the statement matches addresses against prefixes that come from a column
+ * @param functions the names of the functions that the statement calls
+ * @param networks the named networks that ip_label looks addresses up in
  * @param localTimeColumns the positions of the result's columns whose times are not in UTC
  */
 public record ExecutableStatement(
@@ -46,7 +47,7 @@ public record ExecutableStatement(
         implements Serializable {
     private static final List<String> CONDITION_KEYS =
             List.of("where_clause", "having", "qualify", "filter", "case_checks", "join_type", "pivots");
-    private static final Pattern TEST_FUNCTION =
+    private static final Pattern PREDICATE_FUNCTION =
             Pattern.compile(".*(~|@|like|_with|contains|regexp_|(?<!ip_)prefix|suffix|if$).*");
 
     static ExecutableStatement of(
@@ -59,7 +60,7 @@ public record ExecutableStatement(
         Set<String> functions = original.matching(node -> node.has("function_name")).stream()
                 .map(SyntaxTree::functionName)
                 .collect(Collectors.toSet());
-        boolean hasCondition = hasCondition(original) || functions.stream().anyMatch(TEST_FUNCTION.asMatchPredicate());
+        boolean hasCondition = hasCondition(original) || functions.stream().anyMatch(PREDICATE_FUNCTION.asMatchPredicate());
         return new ExecutableStatement(
                 sql,
                 endsInSmallLimit(original),
@@ -87,7 +88,7 @@ public record ExecutableStatement(
                 .isEmpty();
     }
 
-    /** Whether it names a time column, or could reach one by another name. */
+    /** Whether the statement names a time column, or could read one through a star, a position, USING or an alias. */
     private static boolean mayReadTime(SyntaxTree tree, List<Dataset> datasets) {
         Set<String> times = datasets.stream()
                 .flatMap(dataset -> dataset.fields().stream().filter(dataset::holdsTimesIn))
@@ -102,7 +103,10 @@ public record ExecutableStatement(
                                 .isEmpty());
     }
 
-    /** Refuses a condition on time as {@link TimeConditions#check} describes, and gives the notes for the caller. */
+    /**
+     * Checks the statement's conditions on time against the window (see {@link TimeConditions#check}), and returns the
+     * notes for the caller.
+     */
     public List<String> checkAgainst(TimeWindow window, long fetchedAt, SqlParser parser, List<Dataset> datasets) {
         List<String> notes = new ArrayList<>();
         if (mayHaveTimeCondition) {
@@ -120,13 +124,16 @@ public record ExecutableStatement(
         return functions.contains("ip_label");
     }
 
-    /** What it needs of each dataset, in their order. */
+    /** Returns the filter and columns that the statement needs from each dataset, in the order of {@code datasets}. */
     public List<ScanRequirement> scanRequirements(
             SqlParser parser, List<Dataset> datasets, ShortLists.Tables shortTables) {
         return PushdownExtractor.extract(parser.optimize(sql, datasets), datasets, shortTables);
     }
 
-    /** Its SQL after {@link PrefixJoinRewrite#apply}. {@code tables} are all those of the fetch. */
+    /**
+     * Returns the statement's SQL after {@link PrefixJoinRewrite#apply}. {@code tables} must include every table of the
+     * fetch.
+     */
     public String withHashJoins(SqlParser parser, List<Dataset> tables, Function<String, OptionalLong> indexOf) {
         if (!hasPrefixColumn) {
             return sql;
@@ -141,7 +148,7 @@ public record ExecutableStatement(
         return guarded.apply(new PrefixJoinRewrite(parser, tables).apply(original, guarded.andThen(indexOf)));
     }
 
-    /** For SQL that gives the same result. */
+    /** Returns a copy that runs {@code equivalent}, which must produce the same result as this statement's SQL. */
     public ExecutableStatement withSql(String equivalent) {
         return new ExecutableStatement(
                 equivalent,

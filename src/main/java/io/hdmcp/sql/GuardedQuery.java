@@ -50,7 +50,10 @@ public final class GuardedQuery {
         this.references = SqlGuard.forCallerSql().check(original.tree);
     }
 
-    /** {@code values} has one for each {@code $name}, and is null for SQL that may have none. */
+    /**
+     * Parses the SQL, expands its views and checks it with the guard. {@code values} has a value for each {@code $name}
+     * parameter, and is null for SQL that may not have parameters.
+     */
     public static GuardedQuery parse(
             String sql, @Nullable Map<String, SqlConstant> values, Definitions definitions, SqlParser parser) {
         ParsedStatement statement = parseStatement(sql, parser);
@@ -76,19 +79,22 @@ public final class GuardedQuery {
         return references;
     }
 
-    /** As {@link ViewExpansion#notes} describes. */
+    /** Returns the notes for the caller about the views and datasets that the statement reads. */
     public List<String> notes(List<Dataset> datasets) {
         return views.notes(datasets);
     }
 
-    /** Answers its references to information_schema and the like from {@code catalog}. */
+    /** Replaces references to information_schema and similar views with rows that describe {@code catalog}. */
     public GuardedQuery withCatalog(List<Dataset> catalog, SqlParser parser) {
         return references.readsCatalog()
                 ? new GuardedQuery(original.rewrite(new CatalogRewrite(catalog, parser), parser), views)
                 : this;
     }
 
-    /** Lists the values of each PIVOT that has none. {@code readTexts} runs a query on the records, and gives its one column. */
+    /**
+     * Adds a list of values to each PIVOT that has none. {@code readTexts} runs a query on the fetched records, and
+     * returns the values of its only column.
+     */
     public GuardedQuery withPivotValues(SqlParser parser, Function<GuardedQuery, List<String>> readTexts) {
         if (!references.hasUnlistedPivot()) {
             return this;
@@ -106,7 +112,7 @@ public final class GuardedQuery {
                 views);
     }
 
-    /** Puts the statement into the engine's terms, and refuses what would get a wrong answer. */
+    /** Rewrites the statement into SQL that DuckDB can run, and refuses SQL that would get a wrong answer. */
     public ExecutableStatement toExecutable(SqlParser parser, List<Dataset> datasets, StatementContext context) {
         CurrentTimeRewrite clock = new CurrentTimeRewrite(context.now(), original.tree, datasets, parser);
         ParsedStatement rewritten = original.rewrite(
@@ -140,7 +146,10 @@ public final class GuardedQuery {
                 LocalTimes.find(typed, parser, datasets));
     }
 
-    /** The same as {@link #toExecutable} for a statement that needs none of its work, but not bound: it may not be valid. */
+    /**
+     * A shortcut for {@link #toExecutable} that returns empty unless the statement needs no rewrite and no check of its
+     * casts. The statement is not bound, so it may still be invalid.
+     */
     public Optional<ExecutableStatement> executableIfRewriteFree(List<Dataset> datasets) {
         return !references.readsCatalog() && RewriteFreeCheck.passes(original.tree, datasets)
                 ? Optional.of(ExecutableStatement.of(
@@ -148,7 +157,10 @@ public final class GuardedQuery {
                 : Optional.empty();
     }
 
-    /** The engine only ever gets text that the guard has seen, whatever the printer does with odd names. */
+    /**
+     * Checks the rewritten SQL too, so that the engine never runs unchecked text, even if DuckDB's SQL printer
+     * mishandles an unusual name.
+     */
     private ParsedStatement guardAgain(ParsedStatement statement) {
         SqlGuard.forRewrittenSql().checkRewrite(statement.tree, references.tables());
         return statement;

@@ -4,8 +4,8 @@ import io.hdmcp.model.TimeWindow;
 import java.io.Serializable;
 
 /**
- * What a statement's functions read besides the records.
+ * The inputs of a statement's functions other than the records.
  *
- * @param now in Unix seconds
+ * @param now the current time, in Unix seconds
  */
 public record StatementContext(long now, TimeWindow window, Definitions definitions) implements Serializable {}

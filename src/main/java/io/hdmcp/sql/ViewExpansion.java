@@ -27,12 +27,15 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts each view's SQL in place of its name. All later steps see only datasets, so pushdown and the access rules apply as ever. */
+/**
+ * Replaces each reference to a view with the view's SQL. All later steps see only datasets, so pushdown and the access
+ * rules need no special handling of views.
+ */
 final class ViewExpansion {
     private final SqlParser parser;
     private final Set<View> usedFlowViews = new LinkedHashSet<>();
 
-    /** The tables that are read other than through a flow view, with their names folded. */
+    /** The case-folded names of the tables that are read other than through a flow view. */
     private final Set<String> directTables = new HashSet<>();
 
     /** The columns that are named outside the flow views. */
@@ -76,7 +79,10 @@ final class ViewExpansion {
                 });
     }
 
-    /** Inside a view, its own name means the dataset or the view that it hides, so views cannot form a cycle. */
+    /**
+     * Returns the view's query, with the views that it reads expanded. Inside a view, its own name refers to the
+     * dataset or view that it shadows, so views cannot form a cycle.
+     */
     private ObjectNode queryOf(View view, List<View> views, Predicate<String> isCte) {
         SyntaxTree tree;
         try {
@@ -102,15 +108,18 @@ final class ViewExpansion {
                 throw new Failure(
                         INVALID_SQL,
                         "The view " + Failure.quote(view.name()) + " reads the dataset " + Failure.quote(table)
-                                + ", which a CTE of that name hides here. Rename the CTE.");
+                                + ", but a CTE of the same name hides that dataset. Rename the CTE.");
             }
         }
-        // An error inside the view then points at its name in the caller's SQL.
+        // Without locations of its own, an error inside the view points at the view's name in the caller's SQL.
         SyntaxTree.forEachObject(tree.root(), node -> ((ObjectNode) node).remove("query_location"));
         return tree.root();
     }
 
-    /** Planning sees only the datasets, so its list of columns would mislead a caller who named a flow view. */
+    /**
+     * Adds a flow view's columns to an error that lists columns. The binder sees only datasets, so its list alone would
+     * mislead a caller who queried the view.
+     */
     Failure withViewColumns(Failure failure) {
         return usedFlowViews.stream()
                 .findFirst()
@@ -119,7 +128,7 @@ final class ViewExpansion {
                 .orElse(failure);
     }
 
-    /** What the caller should know about the views and the {@code datasets} that the statement reads. */
+    /** Returns the notes for the caller about the views and the {@code datasets} that the statement reads. */
     List<String> notes(List<Dataset> datasets) {
         List<String> notes = new ArrayList<>();
         datasets.stream()

@@ -4,7 +4,8 @@
  * through {@link io.hdmcp.sql.parse.SqlParser}, which blocks, so it runs on the engine's workers.
  *
  * <p>{@code parse} wraps DuckDB's syntax tree, and {@code guard} refuses what is not allowed. {@code rewrite}
- * translates addresses, parameters and the current time, and {@code pushdown} derives the filter, columns and grouping that a store can apply to each dataset.
- * {@code time} holds conditions on time against the window, and tells local times from UTC.
+ * translates addresses, parameters and the current time. {@code pushdown} derives the filter, columns and grouping that
+ * a store can apply to each dataset. {@code time} checks conditions on time against the window, and distinguishes local
+ * times from UTC.
  */
 package io.hdmcp.sql;

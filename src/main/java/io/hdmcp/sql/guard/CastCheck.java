@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** The last word before a statement runs: refuses each conversion that the engine would get wrong without an error. */
+/** Refuses each type conversion that DuckDB would get wrong without an error. The check runs on the rewritten SQL. */
 public final class CastCheck {
     private static final Set<String> WIDER_THAN_DOUBLE = Set.of("UHUGEINT", "BIGNUM");
     private static final Set<String> FLOATING = Set.of("DOUBLE", "FLOAT");
@@ -60,26 +60,30 @@ public final class CastCheck {
         if (cast.isBuiltInAddressCast()) {
             throw new Failure(
                     INVALID_SQL,
-                    "An address meets a subquery's column of another type. Cast that column, as in addr IN (SELECT ip::INET FROM list).");
+                    "An address is compared with a subquery's column of another type. Cast that column, as in addr IN (SELECT ip::INET FROM list).");
         }
         if ((operand.containsAddress() && (cast.containsType("JSON") || cast.containsType("VARIANT")))
                 || (cast.containsAddress() && operand.containsType("VARIANT"))) {
             throw addressAsJson();
         }
-        // The optimiser undoes this cast with the built-in one, to which IPv4 is another number.
+        // The optimiser inverts this cast with DuckDB's built-in cast, which maps an IPv4 address to a different
+        // number.
         if (operand.containsAddress()
                 && cast.containsType("UHUGEINT")
                 && !operand.containsType("UHUGEINT")
                 && !PREFIX_BOUND_FUNCTIONS.contains(operand.function())) {
             throw new Failure(INVALID_SQL, "An address cannot be cast to UHUGEINT. Write ip_number(addr).");
         }
-        // Read now, so that a mistyped address is refused before the fetch.
+        // Parse the literal now, so that a mistyped address is refused before the fetch.
         if (cast.type().equals(SqlType.ADDRESS_STORAGE_TYPE) && !cast.isTryCast()) {
             operand.stringConstant().ifPresent(AddressOperations::parse);
         }
     }
 
-    /** A number may be compared with an address. In one column with addresses, port 22 would be shown as 0.0.0.22. */
+    /**
+     * Allows a number to be compared with an address, but refuses to mix numbers and addresses in one column, where
+     * port 22 would be shown as 0.0.0.22.
+     */
     private void checkNumberAsAddress(Expression cast, Expression operand) {
         Expression use = cast.parent();
         boolean isCompared = use == null
@@ -139,7 +143,7 @@ public final class CastCheck {
                 throw new Failure(INVALID_SQL, "A time in this JSON would lose its zone. Ask for it as TIMESTAMPTZ.");
             }
         }
-        // How the parser gives addr IN 'text', which would look for a substring.
+        // The parser turns addr IN 'text' into a call of contains, which would search for a substring.
         List<Expression> arguments = call.arguments();
         if (call.function().equals("contains")
                 && arguments.get(0).stringConstant().isPresent()
@@ -147,7 +151,7 @@ public final class CastCheck {
                 && arguments.get(1).operand().containsAddress()) {
             throw new Failure(
                     INVALID_SQL,
-                    "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with brackets.");
+                    "This would search the text for the address's characters. Write addr IN ('10.0.0.0/8', '192.0.2.1'), with parentheses.");
         }
         if (LIST_SEARCHES.contains(call.function())
                 && arguments
@@ -159,7 +163,7 @@ public final class CastCheck {
                 && arguments.get(0).type().equals("LIST")) {
             throw new Failure(
                     INVALID_SQL,
-                    "This would search a list of texts for the prefix's own text. Unnest the list, and write element = '10.0.0.0/8'.");
+                    "This would search a list of strings for the prefix as literal text, not for addresses within it. Unnest the list, and write element = '10.0.0.0/8'.");
         }
         if (PREFIX_BOUND_FUNCTIONS.contains(call.function())) {
             call.operand().stringConstant().ifPresent(AddressOperations::prefix);

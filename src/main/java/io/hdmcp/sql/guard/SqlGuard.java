@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Checks every node of a statement against allow-lists, at every depth: a SELECT can hide a DELETE in a CTE, and a
- * table name can be a file. The engine's own lock is not enough, as it leaves the spill folder open.
+ * table name can refer to a file. DuckDB's own restriction of file access is not enough, because it must leave the
+ * spill folder readable.
  */
 public final class SqlGuard {
     private static final Set<String> ALLOWED_NODES = setOfWords("""
@@ -50,9 +51,9 @@ public final class SqlGuard {
     /**
      * What a statement reads.
      *
-     * @param tables the names that are not CTEs, each once. The caller must see to it that each is a dataset.
-     * @param readsCatalog whether it has a reference for {@link CatalogRewrite} to replace
-     * @param hasUnlistedPivot whether it has a PIVOT whose values depend on the records
+     * @param tables the distinct table names that are not CTEs. The caller must verify that each is a dataset.
+     * @param readsCatalog whether the statement has a reference for {@link CatalogRewrite} to replace
+     * @param hasUnlistedPivot whether the statement has a PIVOT whose values depend on the records
      */
     public record References(List<String> tables, boolean readsCatalog, boolean hasUnlistedPivot)
             implements Serializable {
@@ -71,18 +72,27 @@ public final class SqlGuard {
         return new SqlGuard(false, Set.of());
     }
 
-    /** Also allows what a rewrite puts in. */
+    /**
+     * Returns a guard that also allows the UUID type, which the rewrites insert, and refuses any remaining reference to
+     * the catalog.
+     */
     public static SqlGuard forRewrittenSql() {
         return new SqlGuard(true, Set.of());
     }
 
-    /** Also allows the functions with which the last rewrites compute an average from groups, and the key of a join with prefixes. */
+    /**
+     * Like {@link #forRewrittenSql}, but also allows the internal functions that compute an average from groups and the
+     * key of a join with prefixes.
+     */
     public static SqlGuard forOptimizedSql() {
         return new SqlGuard(
                 true, Set.of("finalize", "to_aggregate_state", "hd_piece", "hd_first_piece", "hd_last_piece"));
     }
 
-    /** Checks a caller's statement, and gives {@code visitor} each reference to a table, with a test for the folded names of the CTEs in sight of it. */
+    /**
+     * Checks a caller's statement, and calls {@code visitor} for each reference to a table. The visitor's second
+     * argument tests whether a case-folded name is a CTE in scope at that reference.
+     */
     public static void forEachTable(SyntaxTree tree, BiConsumer<JsonNode, Predicate<String>> visitor) {
         SqlGuard guard = forCallerSql();
         guard.tableVisitor = visitor;
@@ -101,7 +111,10 @@ public final class SqlGuard {
         return new References(List.copyOf(tables.values()), readsCatalog, hasUnlistedPivot);
     }
 
-    /** The CTEs in sight. One taken for visible when it is not would let its name through as a file. */
+    /**
+     * The CTEs in scope. If a CTE were wrongly treated as in scope, its name would pass the guard unchecked, and DuckDB
+     * could read it as a file name.
+     */
     private record Scope(String name, @Nullable Scope outer) {
         static final Scope EMPTY = new Scope("", null);
 
@@ -217,7 +230,8 @@ public final class SqlGuard {
                     INVALID_SQL,
                     "There is no UUID type here. Compare UUIDs as text, and cast text to an address with ::INET.");
         }
-        // DuckDB writes what follows %n over the last three digits, and ends the text with stray bytes.
+        // DuckDB overwrites the last three digits of %n with the rest of the format, and ends the text with stray
+        // bytes.
         if (functionName(expression).equals("strftime")
                 && SyntaxTree.arguments(expression).stream()
                         .flatMap(argument -> SyntaxTree.stringConstant(argument).stream())

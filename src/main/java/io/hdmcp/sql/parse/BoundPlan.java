@@ -14,22 +14,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement after DuckDB has worked out every type. Each conversion, written or implied, is a cast in it, so it
- * tells where a literal meets an address without our following columns through the query.
+ * A statement's plan after DuckDB has resolved every type. Each conversion, explicit or implicit, appears in the plan
+ * as a cast. The plan therefore shows where a literal is used as an address, and hd-mcp need not follow columns through
+ * the query itself.
  */
 public final class BoundPlan {
     private final JsonNode root;
     private final List<Expression> expressions = new ArrayList<>();
-    /** By text, then by location. */
+    /** The types that each string literal is used as, keyed by the literal's text and then by its location. */
     private final Map<String, Map<Integer, Set<String>>> literalTypes = new HashMap<>();
 
-    /** One bound expression, and the one that it is an argument of. */
+    /** A bound expression. {@code parent} is the expression that it is an argument of, if any. */
     public record Expression(JsonNode node, @Nullable Expression parent, boolean inJoinCondition) {
         public boolean isCast() {
             return node.path("type").asText().equals("OPERATOR_CAST");
         }
 
-        /** The function's name; empty for anything else. */
+        /** Returns the name of the called function, or an empty string if this expression is not a call. */
         public String function() {
             return functionName(node);
         }
@@ -41,17 +42,17 @@ public final class BoundPlan {
                     .toList();
         }
 
-        /** What a cast converts. */
+        /** Returns the first argument, which for a cast is the value being converted. */
         public Expression operand() {
             return new Expression(node.path("children").path(0), this, inJoinCondition);
         }
 
-        /** Without its parts: LIST, for a list of anything. */
+        /** Returns the name of the type without its parameters, such as LIST for any list. */
         public String type() {
             return fullType().path("id").asText();
         }
 
-        /** Whether this type, or the one that it is an alias of, is anywhere in the value's. */
+        /** Whether {@code type} occurs at any depth of this expression's type, as a type id or as an alias. */
         public boolean containsType(String type) {
             return fullType().findValuesAsText("id").contains(type)
                     || fullType().findValuesAsText("alias").contains(type);
@@ -65,7 +66,10 @@ public final class BoundPlan {
             return containsType(SqlType.ADDRESS_STORAGE_TYPE);
         }
 
-        /** One for an address or a list of them, and one for each in a struct. */
+        /**
+         * Counts the address types within this type: one for an address or a list of addresses, and one for each
+         * address field of a struct.
+         */
         public long addressTypeCount() {
             return typeIds().filter(SqlType.ADDRESS_STORAGE_TYPE::equals).count();
         }
@@ -78,7 +82,10 @@ public final class BoundPlan {
             return node.at("/function_data/try_cast").asBoolean();
         }
 
-        /** In a few places the binder takes DuckDB's own cast, which knows UUIDs and not addresses. */
+        /**
+         * Whether this is DuckDB's built-in cast to or from an address. The binder uses that cast instead of hd-mcp's
+         * in a few places, and it treats the address as a UUID.
+         */
         public boolean isBuiltInAddressCast() {
             return node.at("/function_data/is_default_cast").asBoolean()
                     && containsAddress() != operand().containsAddress()
@@ -134,7 +141,7 @@ public final class BoundPlan {
                         .add(parent != null && parent.isCast() ? parent.type() : "VARCHAR"));
     }
 
-    /** The operator that gives the result. */
+    /** Returns the operator that produces the result. */
     public JsonNode root() {
         return root;
     }
@@ -148,7 +155,10 @@ public final class BoundPlan {
         return literalTypes.getOrDefault(text, Map.of()).getOrDefault(location, Set.of());
     }
 
-    /** The same, or for a literal that the plan lacks, the types that its text is used as wherever it stands. */
+    /**
+     * Like {@link #typesOfLiteral}, but if the plan lacks the literal, returns the types of all literals with the same
+     * text. DuckDB binds a repeated expression only once, so the plan lacks the other copies.
+     */
     public Set<String> typesOfLiteralOrTwin(int location, String text) {
         Set<String> own = typesOfLiteral(location, text);
         return !own.isEmpty()
@@ -174,7 +184,10 @@ public final class BoundPlan {
                 .count();
     }
 
-    /** The name of the function or operator that an expression of a plan calls; empty for anything else. */
+    /**
+     * Returns the name of the function or operator that a plan expression calls, or an empty string if it is not a
+     * call.
+     */
     public static String functionName(JsonNode expression) {
         JsonNode path = expression.path("qname").path("path");
         return path.path(path.size() - 1).asText();

@@ -12,7 +12,10 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
-/** A statement on its way from the caller's SQL to what the engine runs. It knows where each of its parts was written. */
+/**
+ * A statement's SQL and syntax tree, before or after rewrites. Each node can be traced to its position in the caller's
+ * original SQL, so that errors point at what the caller wrote.
+ */
 public final class ParsedStatement {
     public final String sql;
     public final SyntaxTree tree;
@@ -24,7 +27,7 @@ public final class ParsedStatement {
         this.describeLocation = describeLocation;
     }
 
-    /** Returns this very statement if the rule changes nothing. */
+    /** Applies the rule to every node. Returns this same instance if the rule changes nothing. */
     public ParsedStatement rewrite(Rewriter.Rule rule, SqlParser parser) {
         return new Rewriter(rule, parser)
                 .rewrite(tree)
@@ -32,7 +35,7 @@ public final class ParsedStatement {
                 .orElse(this);
     }
 
-    /** The nodes that pass {@code test}, innermost first, as a rule meets them. */
+    /** Returns the nodes that pass {@code test}, in the order in which a rule visits them: innermost first. */
     public List<JsonNode> nodesInRewriteOrder(Predicate<JsonNode> test, SqlParser parser) {
         List<JsonNode> found = new ArrayList<>();
         rewrite(
@@ -46,7 +49,10 @@ public final class ParsedStatement {
         return found;
     }
 
-    /** The statement that {@code changed}, which was derived from this one's tree, stands for. */
+    /**
+     * Prints and parses {@code changed}, a tree derived from this statement's tree, and keeps the mapping to positions
+     * in the caller's SQL.
+     */
     public ParsedStatement reparse(SyntaxTree changed, SqlParser parser) {
         String printed = changed.print(parser);
         SyntaxTree reparsed = SyntaxTree.parse(printed, parser, offset -> "");
@@ -58,7 +64,10 @@ public final class ParsedStatement {
                 offset -> describeLocation.apply(origins.getOrDefault(offset, SyntaxTree.NO_LOCATION)));
     }
 
-    /** A node that a rule put in has no location, and takes that of the one around it. */
+    /**
+     * Maps each location in {@code reparsed} to the location of the same node in {@code changed}. A node that a rule
+     * inserted has no location, so it inherits that of the enclosing node.
+     */
     private static void mapLocations(
             JsonNode reparsed, JsonNode changed, int enclosing, Map<Integer, Integer> origins) {
         int origin = location(changed) == SyntaxTree.NO_LOCATION ? enclosing : location(changed);

@@ -10,11 +10,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * DuckDB gives no syntax tree for a PIVOT that does not list its values. This class gives each such column of the ON
- * clause a placeholder for a list. It only has to be right for valid SQL, as its output is parsed and guarded like any other.
+ * Adds a placeholder list of values to each column of a PIVOT's ON clause that has no list, because DuckDB returns no
+ * syntax tree for such a PIVOT. This class only has to be right for valid SQL, because its output is parsed and guarded
+ * like any other SQL.
  */
 public final class PivotPlaceholders {
-    /** To the parser, it is the name of an enum type. */
+    /** DuckDB's parser reads this placeholder as the name of an enum type. */
     private static final String PLACEHOLDER = "hd_pivot_values";
 
     private static final Pattern TOKEN = Pattern.compile(SqlPreprocessor.TOKEN + "|\\S");
@@ -26,10 +27,10 @@ public final class PivotPlaceholders {
     private final StringBuilder out = new StringBuilder();
     private final Deque<Level> levels = new ArrayDeque<>(List.of(new Level()));
 
-    /** The position within one pair of brackets. */
+    /** The scanner's state within one pair of brackets. */
     private static final class Level {
         boolean isInSource;
-        /** The joins of the source that have yet to meet their own ON or USING. */
+        /** The number of joins in the PIVOT's source whose own ON or USING has not been reached yet. */
         int openJoins;
         /** Where the current column of the ON clause begins in the output, or -1 outside that clause. */
         int columnStart = -1;
@@ -84,7 +85,7 @@ public final class PivotPlaceholders {
 
     private void endColumn(Level level) {
         if (level.columnStart >= 0 && !level.columnHasList) {
-            // The line break ends a comment.
+            // The line break ends any trailing SQL comment, which would otherwise swallow the placeholder.
             out.insert(level.columnStart, " (").append("\n) IN " + PLACEHOLDER + " ");
         }
         level.columnStart = -1;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Applies one rule to every node of a statement, innermost first. Result columns keep the names that they had. */
+/** Applies one rule to every node of a statement, innermost first. Result columns keep their original names. */
 public final class Rewriter {
     private static final String SELECT = "SELECT ";
 
@@ -18,9 +18,9 @@ public final class Rewriter {
 
     public interface Rule {
         /**
-         * What takes the node's place, or nothing to leave it.
+         * Returns the node's replacement, or empty to keep the node.
          *
-         * @param enclosing the expression that it stands in, not yet rewritten; missing if there is none
+         * @param enclosing the expression that contains the node, before any rewrite; a missing node if there is none
          */
         Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing);
 
@@ -34,13 +34,13 @@ public final class Rewriter {
         this.parser = parser;
     }
 
-    /** Nothing if no node changes. */
+    /** Returns a rewritten copy of the tree, or empty if no node changes. */
     Optional<SyntaxTree> rewrite(SyntaxTree original) {
         SyntaxTree copy = original.copy();
         return rewrite(copy.root(), original.root(), MissingNode.getInstance()) ? Optional.of(copy) : Optional.empty();
     }
 
-    /** Changes {@code node}, which is a copy of {@code original}, and tells whether anything in it changed. */
+    /** Rewrites {@code node}, a copy of {@code original}, in place. Returns whether anything in it changed. */
     private boolean rewrite(JsonNode node, JsonNode original, JsonNode enclosingExpression) {
         JsonNode enclosing = original.has("class") ? original : enclosingExpression;
         boolean changed = false;
@@ -48,7 +48,8 @@ public final class Rewriter {
             changed |= rewrite(node.get(i), original.get(i), enclosing);
         }
         for (Map.Entry<String, JsonNode> part : node.properties()) {
-            // A table function is not the scalar function of the same name, so no rule sees it.
+            // Rules see only a table function's arguments, so that they cannot mistake the call for a scalar function
+            // of the same name.
             boolean isTableFunction = part.getKey().equals("function");
             JsonNode before = original.get(part.getKey());
             changed |= isTableFunction
@@ -68,7 +69,9 @@ public final class Rewriter {
         return changed || replacement.isPresent();
     }
 
-    /** A column with no alias is named after its text, so a changed one takes the old text as its alias. */
+    /**
+     * DuckDB names an unaliased column after its SQL text, so a rewritten column gets its original text as an alias.
+     */
     private void keepColumnNames(JsonNode columns, JsonNode originals) {
         for (int i = 0; i < columns.size(); i++) {
             JsonNode original = originals.get(i);
@@ -82,7 +85,7 @@ public final class Rewriter {
         }
     }
 
-    /** Whether this stands for several columns, which are named after their sources. */
+    /** Whether the expression contains * or COLUMNS, and so expands to columns that are named after their sources. */
     public static boolean expandsToColumns(JsonNode node) {
         return isClass(node, "STAR")
                 || (!isClass(node, "SUBQUERY") && node.valueStream().anyMatch(Rewriter::expandsToColumns));

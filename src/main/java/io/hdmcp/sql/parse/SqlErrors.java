@@ -14,7 +14,10 @@ import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Words the engine's errors for the caller, who wrote neither the rewrite nor the addresses' carrier type. */
+/**
+ * Translates DuckDB's errors for the caller, who knows neither the rewritten SQL nor that addresses are stored as
+ * UUIDs.
+ */
 public final class SqlErrors {
     static final String ADDRESS_ADVICE =
             "Addresses work as in addr = '10.0.0.1', addr <<= '10.0.0.0/8' and ip_prefix(addr, 24);"
@@ -25,11 +28,14 @@ public final class SqlErrors {
     private static final int MAX_LISTED_COLUMNS = 200;
     private static final Pattern UUID_TYPE = Pattern.compile("\\b" + SqlType.ADDRESS_STORAGE_TYPE + "\\b");
 
-    /** The echo of the SQL that ran, overload listings, and advice to change settings that are locked. */
+    /**
+     * The parts of an error to remove: the echo of the SQL that ran, lists of overloads, and advice to change settings
+     * that are locked.
+     */
     private static final Pattern NOISE = Pattern.compile(
             "(?s)\\s*(\nLINE \\d+:|Candidate (functions|macros):|,? or SET |Use \"SET |Please try installing|Stack Trace:).*");
 
-    /** How the engine reports a failure in one of our casts or functions. */
+    /** Matches DuckDB's report of a failure in one of hd-mcp's own casts or functions. */
     private static final Pattern OUR_ERROR =
             Pattern.compile("[\\w ]+ Error: (INVALID_SQL|TOO_LARGE|INTERNAL): (.*?\\.)( when casting.*)?(?m:$)");
 
@@ -38,7 +44,7 @@ public final class SqlErrors {
 
     private SqlErrors() {}
 
-    /** For an error met while running. */
+    /** Translates an error that occurred while the statement was running. */
     public static Failure of(String engineMessage) {
         Matcher ours = OUR_ERROR.matcher(engineMessage);
         return ours.lookingAt()
@@ -46,7 +52,9 @@ public final class SqlErrors {
                 : failure(engineMessage, "", List.of());
     }
 
-    /** For an error document from the parser or the binder. {@code location} words a position. */
+    /**
+     * Translates an error document from the parser or the binder. {@code location} turns a byte offset into a sentence.
+     */
     static Failure of(JsonNode error, IntFunction<String> location, List<Dataset> datasets) {
         return failure(
                 error.path("error_message").asText(),
@@ -54,7 +62,7 @@ public final class SqlErrors {
                 datasets);
     }
 
-    /** Shows addresses where the engine's text has their carrier. */
+    /** Replaces the type name UUID, which is how addresses are stored, with ADDRESS in a text from DuckDB. */
     public static String withAddressTypeName(String engineText) {
         return UUID_TYPE.matcher(engineText).replaceAll(SqlType.ADDRESS.name());
     }
@@ -83,7 +91,7 @@ public final class SqlErrors {
         return UUID_TYPE.matcher(message).find() ? ADDRESS_ADVICE : "Correct the SQL; describe_hd lists the columns.";
     }
 
-    /** Puts the columns of a view first, if the failure lists columns. */
+    /** If the failure's message lists the columns of datasets, inserts the view's columns before that list. */
     public static Failure withColumnsOf(String view, List<Field> fields, Failure failure) {
         int list = failure.getMessage().indexOf(COLUMNS_OF);
         return list < 0

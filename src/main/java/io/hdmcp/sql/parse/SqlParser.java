@@ -3,24 +3,31 @@ package io.hdmcp.sql.parse;
 import io.hdmcp.model.Dataset;
 import java.util.List;
 
-/** DuckDB's own view of a statement. Each call blocks, and none runs the statement. */
+/** Access to DuckDB's parser and planner. Each call blocks, and none runs the statement. */
 public interface SqlParser {
-    /** The syntax tree, as {@code json_serialize_sql} gives it. */
+    /** Returns the syntax tree, in the format of {@code json_serialize_sql}. */
     String parse(String sql);
 
-    /** The SQL of a syntax tree. */
+    /** Converts a syntax tree back to SQL. */
     String print(String tree);
 
-    /** The statement bound to the columns of {@code datasets} and not optimised, as {@code json_serialize_plan} gives it. */
+    /**
+     * Returns the unoptimised plan, bound to the columns of {@code datasets}, in the format of
+     * {@code json_serialize_plan}.
+     */
     String bind(String sql, List<Dataset> datasets);
 
     /**
-     * The plan with its constants folded and its conditions moved down to the tables, as {@code json_serialize_plan} gives
-     * it. It holds for any records. Each dataset is read through a LIMIT, which no condition can pass, from its {@link #plannedTable}.
+     * Returns the optimised plan in the format of {@code json_serialize_plan}, with constants folded and conditions
+     * pushed down to the tables. The plan is valid whatever records the datasets contain. Each dataset is read from its
+     * {@link #plannedTable} through a LIMIT, which keeps DuckDB from pushing conditions into the scan itself.
      */
     String optimize(String sql, List<Dataset> datasets);
 
-    /** No dataset's name has a tab. */
+    /**
+     * Returns the name of the empty table that represents the dataset in plans. The name contains a tab, so it cannot
+     * collide with a dataset's name.
+     */
     static String plannedTable(Dataset dataset) {
         return "dataset\t" + dataset.name();
     }

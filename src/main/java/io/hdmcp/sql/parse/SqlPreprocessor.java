@@ -15,19 +15,21 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The caller's SQL, with the little that has to be done before DuckDB's parser sees it: what would stall the parser is
- * refused, and numbers such as 0x1F, which it reads as 0 with the alias x1F, are put in decimal.
+ * Prepares the caller's SQL for DuckDB's parser. SQL that would stall the parser is refused. Numbers such as 0x1F are
+ * converted to decimal, because the parser would read 0 with the alias x1F.
  */
 public final class SqlPreprocessor {
-    /** Room for a list of several thousand addresses. */
+    /** Large enough for a list of several thousand addresses. */
     public static final int MAX_SQL_CHARACTERS = 128 * 1024;
 
-    /** The parser takes time as the square of a run of opening brackets, and cannot be stopped. */
+    /**
+     * Parsing time is quadratic in the length of a run of opening parentheses, and the parser cannot be interrupted.
+     */
     private static final int MAX_NESTED_PARENTHESES = 500;
 
     private static final int CONTEXT_BYTES = 40;
 
-    /** An opening bracket that another could follow, be it after a comment. */
+    /** Matches an opening parenthesis that could be followed by another, possibly after a comment. */
     private static final Pattern NESTED_PARENTHESIS = Pattern.compile("\\((?!\\s*(?:[\\w'\")*]|-\\d))");
 
     /** Quoted text, a comment or a word. */
@@ -40,16 +42,16 @@ public final class SqlPreprocessor {
     private final String normalized;
     private final byte[] original;
 
-    /** For each number that was changed, by its byte offset in {@link #normalized}, how far the text after it has moved. */
+    /** Maps the byte offset in {@link #normalized} of each converted number to how far the text after it has moved. */
     private final NavigableMap<Integer, Integer> shifts = new TreeMap<>();
 
     public SqlPreprocessor(String sql) {
         if (sql.length() > MAX_SQL_CHARACTERS) {
             throw new Failure(TOO_LARGE, "The SQL is longer than " + MAX_SQL_CHARACTERS + " characters. Shorten it.");
         }
-        // The parser would stop at a NUL and answer for the part before it.
+        // The parser would stop at a NUL, and the query would return the result of only the SQL before it.
         if (sql.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(sql)) {
-            throw new Failure(INVALID_SQL, "The SQL holds a NUL or half of a surrogate pair. Remove it.");
+            throw new Failure(INVALID_SQL, "The SQL contains a NUL character or half of a surrogate pair. Remove it.");
         }
         if (NESTED_PARENTHESIS.matcher(sql).results().count() > MAX_NESTED_PARENTHESES) {
             throw SyntaxTree.nestedTooDeeply();
@@ -82,7 +84,10 @@ public final class SqlPreprocessor {
         return result.append(sql, copiedTo, sql.length()).toString();
     }
 
-    /** Errors give a position only if this text {@code isAsWritten} by the caller. */
+    /**
+     * Parses the SQL. Errors include a position only if {@code isAsWritten}, which means that the text is exactly what
+     * the caller wrote.
+     */
     public ParsedStatement parse(SqlParser parser, boolean isAsWritten) {
         IntFunction<String> describe = isAsWritten ? this::describeLocation : offset -> "";
         SyntaxTree tree = SyntaxTree.parse(normalized, parser, describe);
@@ -90,7 +95,10 @@ public final class SqlPreprocessor {
         return new ParsedStatement(normalized, tree, describe);
     }
 
-    /** The parser has the last word on what is a number: each that was changed must be one, and none may be left. */
+    /**
+     * Verifies the conversion of numbers against the syntax tree. Each converted number must have been parsed as a
+     * number, and no number like 0x1F may remain.
+     */
     private void checkNumbers(SyntaxTree tree) {
         byte[] parsed = normalized.getBytes(UTF_8);
         NavigableMap<Integer, Integer> unconfirmed = new TreeMap<>(shifts);
@@ -114,7 +122,10 @@ public final class SqlPreprocessor {
         }
     }
 
-    /** A sentence that points at a byte offset of {@link #normalized}, in the SQL as it was written; empty for no offset. */
+    /**
+     * Returns a sentence that locates a byte offset of {@link #normalized} in the caller's original SQL, or an empty
+     * string if the offset is unknown.
+     */
     private String describeLocation(int offset) {
         Map.Entry<Integer, Integer> moved = shifts.lowerEntry(offset);
         int position = offset - (moved == null ? 0 : moved.getValue());

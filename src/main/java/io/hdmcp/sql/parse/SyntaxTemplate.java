@@ -5,7 +5,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Builds syntax from SQL of ours, which is parsed once. Nothing of a caller's may be in that SQL, as it is kept for good. */
+/**
+ * Builds syntax trees from hd-mcp's own SQL templates. Each template is parsed once and cached forever, so a template
+ * must never contain text from a caller.
+ */
 public final class SyntaxTemplate {
     private static final Map<String, SyntaxTree> PARSED = new ConcurrentHashMap<>();
 
@@ -21,13 +24,13 @@ public final class SyntaxTemplate {
         return known.copy();
     }
 
-    /** {@code sql} has the columns _0, _1 and so on where the operands go. */
+    /** Builds the expression {@code sql}, with the operands in place of its columns _0, _1 and so on. */
     public static ObjectNode expression(String sql, SqlParser parser, JsonNode... operands) {
         return withOperands(
                 (ObjectNode) statement("SELECT " + sql, parser).root().at("/select_list/0"), operands);
     }
 
-    /** The query {@code sql} as a subquery that can take the place of {@code reference} in a FROM clause. */
+    /** Builds the query {@code sql} as a subquery that can replace {@code reference} in a FROM clause. */
     public static ObjectNode subquery(String sql, ObjectNode reference, SqlParser parser, JsonNode... operands) {
         ObjectNode subquery =
                 (ObjectNode) statement("FROM (" + sql + ")", parser).root().get("from_table");
@@ -45,7 +48,7 @@ public final class SyntaxTemplate {
         return template;
     }
 
-    /** {@code sql} reads from {@code (FROM t)}, where {@code source} goes. */
+    /** Builds the query {@code sql}, with the query {@code source} in place of its subquery {@code (FROM t)}. */
     public static ObjectNode query(String sql, SqlParser parser, JsonNode source) {
         ObjectNode query = statement(sql, parser).root();
         query.withObject("/from_table/subquery").set("node", source.deepCopy());

@@ -20,11 +20,14 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** One statement as DuckDB's parser sees it. The JSON is DuckDB 2.0's, and no other package reads it. */
+/**
+ * The syntax tree of one statement, in DuckDB 2.0's JSON format. No code outside {@code io.hdmcp.sql} and its
+ * subpackages reads that format.
+ */
 public record SyntaxTree(ObjectNode document) {
     static final int NO_LOCATION = -1;
 
-    /** {@code describeLocation} words the position of an error. */
+    /** Parses exactly one SELECT. {@code describeLocation} turns the byte offset of an error into a sentence. */
     public static SyntaxTree parse(String sql, SqlParser parser, IntFunction<String> describeLocation) {
         ObjectNode document = read(parser.parse(sql));
         if (document.path("error").asBoolean()) {
@@ -43,7 +46,10 @@ public record SyntaxTree(ObjectNode document) {
         return new SyntaxTree(document);
     }
 
-    /** The parser does not say what it met instead. A PIVOT without its values counts as several statements. */
+    /**
+     * The SQL is not a SELECT. The parser does not report which kind of statement it found. A PIVOT without a list of
+     * values also fails this way, because DuckDB expands it into several statements.
+     */
     public static final class NotSelect extends Failure {
         NotSelect() {
             super(
@@ -52,7 +58,7 @@ public record SyntaxTree(ObjectNode document) {
         }
     }
 
-    /** Jackson stops at 1,000 levels, which also bounds our own recursion. */
+    /** Parses a JSON document from DuckDB. Jackson's limit of 1,000 levels also bounds the recursion over the tree. */
     public static ObjectNode read(String json) {
         try {
             if (Json.parseLenient(json) instanceof ObjectNode document) {
@@ -61,9 +67,9 @@ public record SyntaxTree(ObjectNode document) {
         } catch (StreamConstraintsException tooDeep) {
             throw nestedTooDeeply();
         } catch (IOException notJson) {
-            // As below.
+            // Reported below, like any other output that is not a JSON object.
         }
-        // DuckDB writes no JSON for a BIGNUM constant.
+        // DuckDB does not write valid JSON for a BIGNUM constant.
         throw new Failure(
                 INVALID_SQL,
                 "The SQL has a constant beyond 128 bits, or arithmetic on a BIGNUM constant. Compare with quoted digits, as in n > '12345', or cast to HUGEINT or DOUBLE.");
@@ -127,7 +133,10 @@ public record SyntaxTree(ObjectNode document) {
                 .toList();
     }
 
-    /** The last part of a column reference, as {@link SqlNames#foldCase} gives it; empty for anything else. */
+    /**
+     * Returns the last part of a column reference, folded by {@link SqlNames#foldCase}, or an empty string for any
+     * other node.
+     */
     public static String columnName(JsonNode node) {
         JsonNode parts = node.path("column_names");
         return SqlNames.foldCase(parts.path(parts.size() - 1).asText());
@@ -143,7 +152,9 @@ public record SyntaxTree(ObjectNode document) {
         return SqlNames.foldCase(type.path("type_name").asText());
     }
 
-    /** Also within a list or struct type. Tells whether there was any to rename. */
+    /**
+     * Renames the types in {@code names}, including those inside a list or struct type. Returns whether any matched.
+     */
     public static boolean renameTypes(JsonNode type, Set<String> names, String newName) {
         List<JsonNode> found = new ArrayList<>();
         forEachObject(type, part -> {
@@ -159,7 +170,7 @@ public record SyntaxTree(ObjectNode document) {
         return !found.isEmpty();
     }
 
-    /** The byte offset in the SQL. A bound expression keeps that of the node that it came from. */
+    /** Returns the node's byte offset in the SQL. A bound expression has the offset of the node that it came from. */
     public static int location(JsonNode node) {
         JsonNode location = node.path("query_location");
         return location.canConvertToInt() ? location.intValue() : NO_LOCATION;

@@ -9,12 +9,17 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Knows which aggregate functions can be computed exactly from a store's groups, and what each needs of them. */
+/**
+ * Decides which aggregate calls can be computed exactly from a store's groups, and what each needs the store to keep.
+ */
 final class AggregateCalls {
-    /** These count each record, so {@link WeightingRewrite} changes them. */
+    /** The aggregates whose result depends on how often a row occurs. {@link WeightingRewrite} rewrites them. */
     static final Set<String> WEIGHTED = Set.of("count_star", "count", "count_if", "countif", "sum", "avg", "mean");
 
-    /** These give the same result however often a row is repeated, when they have this many arguments. */
+    /**
+     * The aggregates whose result does not change when a row is repeated, each with the number of arguments for which
+     * that is true.
+     */
     static final Map<String, Integer> IGNORING_REPEATS = Map.ofEntries(
             Map.entry("min", 1),
             Map.entry("max", 1),
@@ -29,19 +34,21 @@ final class AggregateCalls {
             Map.entry("min_by", 2),
             Map.entry("max_by", 2));
 
-    /** DuckDB averages these types in the way that the rewrite does. */
+    /** The types for which the rewritten average is computed exactly as DuckDB's own avg is. */
     private static final Set<String> AVERAGED_TYPES = Set.of("INTEGER", "BIGINT", "HUGEINT");
 
     private final GroupingBuilder grouping;
     private final boolean isWeighted;
 
-    /** {@code isWeighted} says that the statement has been rewritten, so that every count and sum must use the weight. */
+    /**
+     * {@code isWeighted} says that the statement has been rewritten, so that every count and sum must use the weight.
+     */
     AggregateCalls(GroupingBuilder grouping, boolean isWeighted) {
         this.grouping = grouping;
         this.isWeighted = isWeighted;
     }
 
-    /** Records what the call needs of each column. Gives the reason if no grouping can make it exact. */
+    /** Records what the call needs of each column. Returns the reason if no grouping can make the call exact. */
     Optional<String> trace(PlanValue.Expression call) {
         ObjectNode filterAndOrder = ((ObjectNode) call.node()).deepCopy().without("children");
         PlanValue.within(filterAndOrder, call.inputs()).forEach(grouping::requireConstant);
@@ -79,7 +86,10 @@ final class AggregateCalls {
                         + " values cannot be computed exactly from groups. Aggregate integers, and divide afterwards.");
     }
 
-    /** The rewrite works on the syntax, and can miss a call, such as one inside a macro. A missed call would count groups as records. */
+    /**
+     * Verifies that the call is a sum with exactly one weight factor. The rewrite works on the syntax and can miss a
+     * call, such as one inside a macro. A missed call would count groups as records.
+     */
     private Optional<String> traceWeighted(PlanValue.Expression call) {
         Map<Boolean, List<PlanValue>> factors = (call.name().equals("sum")
                         ? factorsOf(call.argument(0))
@@ -98,7 +108,10 @@ final class AggregateCalls {
                 : Stream.of(value);
     }
 
-    /** The weight stands in a coalesce, because an outer join can make it NULL. */
+    /**
+     * Whether the value is the weight column inside a coalesce. The rewrite adds the coalesce because an outer join can
+     * make the weight NULL.
+     */
     private static boolean isWeight(PlanValue value) {
         return value instanceof PlanValue.Expression call
                 && call.kind().equals("OPERATOR_COALESCE")

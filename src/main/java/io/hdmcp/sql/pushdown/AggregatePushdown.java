@@ -9,18 +9,29 @@ import io.hdmcp.sql.parse.SqlParser;
 import java.io.Serializable;
 import java.util.List;
 
-/** Whether a statement can be answered from a store's groups of one dataset, with exactly the result that its records give. */
+/**
+ * Whether a store can group one dataset for a statement, with exactly the same result as from the individual records.
+ */
 public sealed interface AggregatePushdown extends Serializable {
     String NOT_REWRITABLE =
             "It aggregates in a form that cannot be rewritten to read groups, such as a macro or a UNION with other rows.";
 
-    /** {@code sql} reads the dataset as {@link Grouping#weighted}, and needs groups that serve {@code grouping}. */
+    /**
+     * The store can group the records by {@code grouping}. {@code sql} is the statement rewritten to read those groups,
+     * with the schema of {@link Grouping#weighted}.
+     */
     record Possible(Grouping grouping, String sql) implements AggregatePushdown {}
 
-    /** {@code reason} is for the caller, and "it" there is the statement. */
+    /**
+     * The statement needs individual records. {@code reason} is shown to the caller after a sentence about the query,
+     * so it may refer to the query as "it".
+     */
     record Declined(String reason) implements AggregatePushdown {}
 
-    /** {@code datasets} are all that the statement reads. Blocks. */
+    /**
+     * Tries to rewrite the statement to read groups. {@code datasets} must include every dataset that the statement
+     * reads. This method blocks.
+     */
     static AggregatePushdown plan(String sql, ScanRequirement requirement, List<Dataset> datasets, SqlParser parser) {
         if (requirement.groupingObstacle() != null) {
             return new Declined(requirement.groupingObstacle());

@@ -15,10 +15,11 @@ import java.math.RoundingMode;
 import java.util.Set;
 
 /**
- * A field as a condition sees it: through casts that keep its order.
+ * A field as the operand of a condition, possibly inside casts that preserve the order of its values.
  *
- * @param stepTicks how many of the field's values look alike, as a day's timestamps do as a DATE
- * @param exactBits the size up to which numbers are told apart, which a DOUBLE limits
+ * @param stepTicks how many consecutive values of the field the casts map to one value, as a cast to DATE does with a
+ *     day's timestamps
+ * @param exactBits the size in bits up to which numbers stay exact, which a cast to DOUBLE or FLOAT limits
  */
 record ColumnOperand(Field field, long stepTicks, int exactBits) {
 
@@ -33,7 +34,7 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
 
     ColumnOperand castTo(String type) {
         if (field.isTimestamp()) {
-            // Nanoseconds are rounded on the way to a coarser timestamp.
+            // A cast from nanoseconds to a coarser timestamp type rounds the value, so it is not pushed.
             boolean keepsTicks = type.equals("TIMESTAMP_NS")
                     || (field.sqlType() == SqlType.TIMESTAMP
                             && Set.of("TIMESTAMP", "TIMESTAMP WITH TIME ZONE").contains(type));
@@ -44,7 +45,7 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
                 return new ColumnOperand(field, DAY_SECONDS * field.ticksPerSecond(), exactBits);
             }
         } else if (field.type().isInteger() || field.type() == FieldType.BOOLEAN) {
-            // A value that does not fit is an error, and never another value.
+            // A value that does not fit the target type raises an error, and never becomes a different value.
             if (PlanConstant.isExactNumber(type) && exactBits == Integer.MAX_VALUE) {
                 return this;
             }
@@ -53,10 +54,13 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
             }
         }
         throw new NotPushableException("The column is compared as " + SqlErrors.withAddressTypeName(type)
-                + ", not as what is stored. Leave out the cast; for a network, write addr <<= '10.0.0.0/8'.");
+                + ", not as its stored type. Leave out the cast; for a network, write addr <<= '10.0.0.0/8'.");
     }
 
-    /** Seconds of up to 33 bits are exact as the microseconds that a double holds. */
+    /**
+     * Returns this operand inside to_timestamp(), which converts through a double. Seconds of up to 33 bits stay exact
+     * as microseconds in a double.
+     */
     ColumnOperand asUnixSeconds() {
         return new ColumnOperand(field, stepTicks, Math.min(exactBits, 33));
     }
@@ -69,7 +73,7 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
         return Filter.where(field, FieldDomain.notNull(field).minus(matches.valuesOf(field)));
     }
 
-    /** The records for which {@code field operator constant} has this truth value. */
+    /** Returns a filter for the records for which {@code field operator constant} evaluates to {@code truth}. */
     Filter compare(String operator, PlanConstant constant, boolean truth) {
         if (operator.endsWith("DISTINCT FROM")) {
             ValueSet same = constant.isNull() ? ValueSet.NULL : valuesSatisfying("=", constant);
@@ -125,9 +129,9 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
         if (!operator.equals("=")) {
             throw new NotPushableException("Text is pushed only with =, <> and IN.");
         }
-        // Any bad bytes are read as this character.
+        // Invalid UTF-8 is read as U+FFFD, so a store that compares bytes would miss records that match.
         if (text.indexOf('\uFFFD') >= 0) {
-            throw new NotPushableException("U+FFFD stands for many stored bytes.");
+            throw new NotPushableException("Text that contains U+FFFD is not pushed, because that character can stand for any invalid stored bytes.");
         }
         if (field.type() == FieldType.TEXT
                 && (text.endsWith("\0") || text.getBytes(UTF_8).length > FieldDomain.MAX_TEXT_BYTES)) {

@@ -20,14 +20,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Works out what a store must keep of each column, for the values that a statement computes to be exact. Making a column
- * a key is always enough, so whatever is not understood here becomes one.
+ * Works out what a store must keep of each column when it groups records, so that the statement's result is exact.
+ * Making a column a grouping key is always safe, so any column that is used in an unrecognised way becomes a key.
  */
 final class GroupingBuilder {
     /** Nested projections can repeat an expression exponentially often. */
     private static final int MAX_STEPS = 1_000_000;
 
-    /** What is asked of an expression that need not be the same throughout a group. */
+    /** What the statement needs from an expression whose value may vary within a group. */
     enum Use {
         SUM,
         EXTREMES,
@@ -55,11 +55,11 @@ final class GroupingBuilder {
 
     private void countStep() {
         if (++steps > MAX_STEPS) {
-            throw new NotPushableException("Its expressions are too large to trace.");
+            throw new NotPushableException("The query's expressions are too large to trace.");
         }
     }
 
-    /** Makes the value the same for every record of a group. */
+    /** Adds to the grouping whatever makes the value the same for every record of a group. */
     void requireConstant(PlanValue value) {
         countStep();
         if (value instanceof PlanValue.Column column) {
@@ -77,7 +77,10 @@ final class GroupingBuilder {
         }
     }
 
-    /** A comparison of a column with constants has the same result for all the values between two of them. */
+    /**
+     * Tries to group a column by the ranges between the constants that it is compared with, because the comparison has
+     * the same result throughout each range. Returns false if the comparison cannot be expressed as a filter.
+     */
     private boolean trySplitAtConstants(PlanValue.Expression comparison) {
         PredicateTranslator translator = new PredicateTranslator(
                 comparison.inputs().stream().map(PlanValue::asField).toList());
@@ -122,8 +125,9 @@ final class GroupingBuilder {
     }
 
     /**
-     * Makes the value a linear function of the columns that vary within a group. Its sum then follows from their sums. For
-     * its extremes to follow from theirs, it may depend on only one of them.
+     * Adds to the grouping whatever makes the value a linear function of the columns that vary within a group. The
+     * value's sum then follows from the sums of those columns. Its minimum and maximum follow only if a single column
+     * varies.
      */
     void require(Use use, PlanValue value) {
         countStep();
@@ -165,7 +169,9 @@ final class GroupingBuilder {
         }
     }
 
-    /** The operands in each of which the call is linear, while the others and any conditions are held constant. */
+    /**
+     * Returns the operands in which the call is linear, when the other operands and any conditions are held constant.
+     */
     private static List<PlanValue> linearOperands(PlanValue.Expression call) {
         boolean isExact = PlanConstant.isExactNumber(call.resultType());
         return switch (call.name()) {
@@ -193,7 +199,10 @@ final class GroupingBuilder {
                                         .asInt());
     }
 
-    /** A guess at which factor of a product has more distinct values. A wrong guess only makes more groups. */
+    /**
+     * Estimates how costly the value is as a grouping key, to guess which operand has more distinct values. A wrong
+     * guess only produces more groups.
+     */
     private int costAsKey(PlanValue value) {
         countStep();
         if (value instanceof PlanValue.Column column) {

@@ -19,7 +19,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Derives a filter for one scan from the {@link ShortLists} that it is joined with: a record that matches no row of the list is not needed. */
+/**
+ * Derives a filter for one scan from the {@link ShortLists} that it is joined with. A record that matches no row of the
+ * list need not be fetched.
+ */
 final class JoinedListFilter {
     private static final Map<String, String> OPERATORS = Map.of(
             "COMPARE_EQUAL", "=",
@@ -32,24 +35,27 @@ final class JoinedListFilter {
     /** The kinds of join whose result does not depend on left rows that have no match. */
     private static final Set<String> DROP_LEFT = Set.of("INNER", "SEMI", "RIGHT_SEMI", "RIGHT", "RIGHT_ANTI");
 
-    /** The same for right rows. */
+    /** The kinds of join whose result does not depend on right rows that have no match. */
     private static final Set<String> DROP_RIGHT = Set.of("INNER", "SEMI", "RIGHT_SEMI", "LEFT", "ANTI");
 
     private final ShortLists lists;
     private final List<Filter> filters = new ArrayList<>();
     private final Set<JsonNode> usedJoins = Collections.newSetFromMap(new IdentityHashMap<>());
 
-    /** For each column that holds the result of {@code x IN (list)}, by index, the records for which it can be true. */
+    /**
+     * Maps the index of each column that holds the result of {@code x IN (list)} to the records for which that result
+     * can be true.
+     */
     private final Map<Integer, Filter> marks = new HashMap<>();
 
     private List<Optional<Field>> columns;
 
-    /** {@code above} starts with the scan's parent. */
+    /** {@code above} lists the scan's ancestors in the plan, starting with its parent. */
     JoinedListFilter(ShortLists lists, JsonNode scan, Dataset dataset, List<JsonNode> above) {
         this.lists = lists;
         this.columns = PlanOperators.fieldsOf(scan, dataset);
         for (int i = 0; i < above.size(); i++) {
-            // The second operator is the planner's own LIMIT.
+            // Skip the second ancestor, which is the LIMIT that SqlParser.optimize puts above every scan.
             if (i != 1 && !passThrough(above.get(i), i == 0 ? scan : above.get(i - 1))) {
                 break;
             }
@@ -64,7 +70,9 @@ final class JoinedListFilter {
         return usedJoins.contains(join);
     }
 
-    /** Tells whether the operators above this one can narrow the scan too. */
+    /**
+     * Collects the filters that this operator implies. Returns whether the operators above it can narrow the scan too.
+     */
     private boolean passThrough(JsonNode operator, JsonNode from) {
         PredicateTranslator translator = new PredicateTranslator(columns, marks);
         switch (typeOf(operator)) {
@@ -114,7 +122,7 @@ final class JoinedListFilter {
         return isLeft && (kind.equals("SEMI") || kind.equals("ANTI"));
     }
 
-    /** The records that can match one row of the list. */
+    /** Returns a filter for the records that can match one row of the list. */
     private Filter matching(JsonNode join, boolean isLeft, List<JsonNode> row) {
         List<JsonNode> references = IntStream.range(0, columns.size())
                 .<JsonNode>mapToObj(i -> Json.object().put("type", "BOUND_REF").put("index", i))

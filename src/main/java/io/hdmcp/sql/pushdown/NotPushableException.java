@@ -1,6 +1,6 @@
 package io.hdmcp.sql.pushdown;
 
-/** A condition cannot be pushed down to the connector. {@code reason} is for the caller. */
+/** A condition or an aggregation cannot be pushed down to the connector. {@code reason} is shown to the caller. */
 final class NotPushableException extends RuntimeException {
     final String reason;
 

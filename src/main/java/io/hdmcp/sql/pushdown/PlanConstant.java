@@ -51,7 +51,10 @@ public record PlanConstant(JsonNode type, JsonNode valueNode) {
                 .toList();
     }
 
-    /** A time in seconds, an address as its 128 bits, and a boolean as 0 or 1. Nothing for an infinite time. */
+    /**
+     * Returns the constant as a number: a time in seconds, an address as its 128 bits, and a boolean as 0 or 1. Returns
+     * empty for an infinite time or number, for NaN, and for other types.
+     */
     public Optional<BigDecimal> number() {
         String id = type.path("id").asText();
         return switch (id) {
@@ -76,7 +79,10 @@ public record PlanConstant(JsonNode type, JsonNode valueNode) {
         };
     }
 
-    /** An interval in microseconds, as comparing counts them. Nothing for any other type. */
+    /**
+     * Returns an interval in microseconds, with a month counted as 30 days as in DuckDB's comparisons. Returns empty
+     * for NULL and for other types.
+     */
     public Optional<BigInteger> intervalMicros() {
         long days = value().path("months").asLong() * 30 + value().path("days").asLong();
         return type.path("id").asText().equals("INTERVAL") && !isNull()
@@ -90,7 +96,7 @@ public record PlanConstant(JsonNode type, JsonNode valueNode) {
         return value().path("months").asLong() != 0;
     }
 
-    /** This timestamp, so many microseconds earlier. */
+    /** Returns this timestamp minus the given number of microseconds. */
     PlanConstant minusMicros(BigInteger micros) {
         return new PlanConstant(type, Json.object().put("value", integer().subtract(micros)));
     }
@@ -115,7 +121,7 @@ public record PlanConstant(JsonNode type, JsonNode valueNode) {
         return valueNode.path("value");
     }
 
-    /** Much as SQL would have it. */
+    /** Formats the constant roughly as an SQL literal. */
     @Override
     public String toString() {
         String id = type.path("id").asText();

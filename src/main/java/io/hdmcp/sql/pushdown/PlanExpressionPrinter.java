@@ -6,7 +6,7 @@ import io.hdmcp.sql.parse.SqlErrors;
 import java.util.List;
 import java.util.Map;
 
-/** Writes a plan's expression so that its author can recognise it. */
+/** Prints a plan expression in a form close to SQL, so that the author of the query can recognise it. */
 final class PlanExpressionPrinter {
     private static final int MAX_CHARACTERS = 300;
     private static final Map<String, String> OPERATORS =

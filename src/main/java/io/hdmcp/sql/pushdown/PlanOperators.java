@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 public final class PlanOperators {
     private PlanOperators() {}
 
-    /** Such as FILTER or COMPARISON_JOIN. */
+    /** Returns the operator's type, such as FILTER or COMPARISON_JOIN. */
     public static String typeOf(JsonNode operator) {
         return operator.path("type").asText().replace("LOGICAL_", "");
     }
@@ -38,7 +38,7 @@ public final class PlanOperators {
                 .toList();
     }
 
-    /** The type of an expression, without its parts. It is empty for AND and OR. */
+    /** Returns the name of an expression's type without its parameters, or an empty string for AND and OR. */
     public static String resultTypeOf(JsonNode expression) {
         return expression
                 .at(expression.has("value") ? "/value/type/id" : "/return_type/id")
@@ -52,7 +52,7 @@ public final class PlanOperators {
                 : indexes.valueStream().map(index -> columns.get(index.asInt())).toList();
     }
 
-    /** Whether it passes on only some of the columns that it would otherwise. */
+    /** Whether the operator has a projection list, and so may output only some of its usual columns. */
     static boolean dropsColumns(JsonNode operator) {
         return Stream.of(
                         "projection_map",
@@ -63,7 +63,7 @@ public final class PlanOperators {
                 .anyMatch(map -> !operator.path(map).isEmpty());
     }
 
-    /** The plans of a statement. Nothing if DuckDB could not write them. */
+    /** Parses the plans of a statement. Returns empty if DuckDB could not serialize them. */
     public static Optional<JsonNode> read(String serialized) {
         try {
             return Optional.ofNullable(SyntaxTree.read(serialized).get("plans"));

@@ -16,7 +16,10 @@ sealed interface PlanValue {
     /** A column of a UNION ALL. Each row has the value of one branch. */
     record Union(List<PlanValue> branches) implements PlanValue {}
 
-    /** {@code inputs} are what the references in {@code node} stand for. */
+    /**
+     * Any other expression. {@code inputs} are the values that the column references in {@code node} refer to, by
+     * index.
+     */
     record Expression(JsonNode node, List<PlanValue> inputs) implements PlanValue {
         /** The name of the function or operator, or else DuckDB's name for the kind of expression. */
         String name() {
@@ -58,16 +61,16 @@ sealed interface PlanValue {
             return PlanConstant.of(node.path("children").path(index)).filter(constant -> !constant.isNull());
         }
 
-        /** Every expression directly inside it, which for a CASE or an aggregate is more than its arguments. */
+        /** Returns all direct subexpressions. For a CASE or an aggregate, these include more than the arguments. */
         List<PlanValue> parts() {
-            // A lambda's body, which function_data repeats, refers to its own parameters. The columns that it uses are
-            // arguments of the call.
-            JsonNode holder = switch (kind()) {
+            // Skip a lambda's body, which function_data repeats, because its references are to the lambda's own
+            // parameters. The columns that the body uses appear as arguments of the call.
+            JsonNode container = switch (kind()) {
                 case "BOUND_FUNCTION" -> node.path("children");
                 case "LAMBDA" -> node.path("captures");
                 default -> node;
             };
-            return within(holder, inputs);
+            return within(container, inputs);
         }
     }
 
@@ -79,7 +82,7 @@ sealed interface PlanValue {
 
     static PlanValue at(int index, List<PlanValue> inputs) {
         if (index >= inputs.size()) {
-            throw new NotPushableException("Its columns cannot be traced through the plan.");
+            throw new NotPushableException("The query's columns cannot be traced through the plan.");
         }
         return inputs.get(index);
     }
@@ -92,7 +95,10 @@ sealed interface PlanValue {
                 .toList();
     }
 
-    /** A value that does not come straight from the dataset's records: one from another table, or from an aggregate. */
+    /**
+     * Returns a value that does not come directly from the dataset's records, such as another table's column or the
+     * result of an aggregate.
+     */
     static PlanValue unrelated() {
         return new Union(List.of());
     }

@@ -16,8 +16,9 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * Turns the conditions of a plan into filters. SQL has three truth values, so NOT is not a complement: each method
- * gives the records for which an expression is true, or those for which it is false. What it cannot express passes all.
+ * Translates the conditions of a plan into filters. SQL has three truth values, so NOT is not a set complement: each
+ * method returns either the records for which an expression is true or those for which it is false. A condition that
+ * cannot be translated becomes a filter that passes every record.
  */
 final class PredicateTranslator {
     private static final String NOT_A_COMPARISON =
@@ -33,20 +34,26 @@ final class PredicateTranslator {
         this(columns, Map.of());
     }
 
-    /** {@code marks} has, for the index of a boolean column that is no field, the records for which it can be true. */
+    /**
+     * {@code marks} maps the index of each computed boolean column, such as the result of {@code x IN (list)}, to the
+     * records for which it can be true.
+     */
     PredicateTranslator(List<Optional<Field>> columns, Map<Integer, Filter> marks) {
         this.columns = columns;
         this.marks = marks;
     }
 
-    /** The field that this is a bare reference to. */
+    /** Returns the field if the expression is a bare reference to it. */
     Optional<Field> column(JsonNode expression) {
         return expression.path("type").asText().equals("BOUND_REF")
                 ? columns.get(expression.path("index").asInt())
                 : Optional.empty();
     }
 
-    /** {@code onNotPushable} is told why, for each part that is not expressed. */
+    /**
+     * Returns a filter that passes every record for which the condition is true. {@code onNotPushable} receives the
+     * reason for each part that cannot be translated.
+     */
     Filter whereTrue(JsonNode condition, Consumer<String> onNotPushable) {
         return where(condition, true, onNotPushable);
     }
@@ -114,7 +121,7 @@ final class PredicateTranslator {
         if (BoundPlan.functionName(left).equals("normalized_interval")) {
             return comparison(operator, left.at("/children/0"), right, truth);
         }
-        // As in now() - ts < INTERVAL 1 HOUR.
+        // Turn a comparison of an age, such as now() - ts < INTERVAL 1 HOUR, into a comparison of the column.
         JsonNode origin = left.at("/children/0");
         if (BoundPlan.functionName(left).equals("-")
                 && origin.at("/value/type/id").asText().matches("TIMESTAMP( WITH.*)?")
@@ -133,7 +140,7 @@ final class PredicateTranslator {
                 : operand(left).compare(operator, constant(right), truth);
     }
 
-    /** {@code x IN [1, 2]} is a call. */
+    /** Translates {@code x IN [1, 2]}, which appears in the plan as a function call. */
     private Filter call(JsonNode call, List<JsonNode> operands, boolean truth) {
         boolean searchesList = Set.of("contains", "list_contains").contains(BoundPlan.functionName(call))
                 && operands.get(0).at("/value/type/id").asText().equals("LIST");
@@ -143,7 +150,7 @@ final class PredicateTranslator {
         return in(operands.get(1), constant(operands.get(0)).elements(), true);
     }
 
-    /** Also {@code '10.0.0.1' IN (src, dst)}. */
+    /** Translates IN, including the form with the constant on the left: {@code '10.0.0.1' IN (src, dst)}. */
     private Filter inList(JsonNode needle, List<JsonNode> items, boolean found) {
         return needle.has("value")
                 ? combine(
@@ -166,7 +173,7 @@ final class PredicateTranslator {
                 : operand(needle).whereNotIn(matches);
     }
 
-    /** Also {@code (a, b) = (1, 2)}, where NULLs may be equal. */
+    /** Translates an equality, including the row form {@code (a, b) = (1, 2)}, in which NULLs may compare equal. */
     private Filter equalTo(JsonNode expression, PlanConstant constant) {
         if (!BoundPlan.functionName(expression).equals("row")) {
             return operand(expression).compare("=", constant, true);
@@ -187,7 +194,7 @@ final class PredicateTranslator {
         if (BoundPlan.functionName(expression).equals("to_timestamp")) {
             return operand(inner).asUnixSeconds();
         }
-        // TRY_CAST makes NULLs of values that are not.
+        // TRY_CAST is not pushed, because it can turn a stored value into NULL.
         if (expression.path("type").asText().equals("OPERATOR_CAST")
                 && !expression.at("/function_data/try_cast").asBoolean()) {
             return operand(inner).castTo(expression.at("/return_type/id").asText());

@@ -13,9 +13,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Reads off an optimised plan what a statement needs of each dataset. DuckDB has moved each condition as far down as
- * outer joins, aggregates, windows and LIMIT allow, so what stands right above a scan holds for every record that
- * matters to it.
+ * Extracts from an optimised plan the filter and columns that a statement needs from each dataset. DuckDB has pushed
+ * each condition as far down as outer joins, aggregates, windows and LIMIT allow. A record that fails the conditions
+ * directly above a scan therefore cannot affect the result through that scan.
  */
 public final class PushdownExtractor {
     private static final String NO_CONDITION =
@@ -46,7 +46,7 @@ public final class PushdownExtractor {
 
     private static ScanRequirement everythingOf(Dataset dataset) {
         String reason =
-                "Its needs cannot be worked out when it has a constant that is NaN, infinite, or of more than 128 bits.";
+                "Nothing can be pushed down, because the query has a constant that is NaN, infinite, or of more than 128 bits.";
         return new ScanRequirement(
                 dataset,
                 Filter.ALL,
@@ -75,7 +75,9 @@ public final class PushdownExtractor {
         above.pop();
     }
 
-    /** {@code above} starts with the scan's parent. */
+    /**
+     * Returns the filter for one scan. {@code above} lists the scan's ancestors in the plan, starting with its parent.
+     */
     private Filter scan(JsonNode get, List<JsonNode> above) {
         List<Optional<Field>> columns = PlanOperators.fieldsOf(get, dataset);
         JoinedListFilter joined = new JoinedListFilter(lists, get, dataset, above);
@@ -88,7 +90,7 @@ public final class PushdownExtractor {
             if (is(operator, "FILTER")) {
                 expressions.forEach(condition -> all.add(translate(condition, translator)));
             } else if (is(operator, "LIMIT") && !passedPlannerLimit) {
-                // The first LIMIT is the planner's own, which keeps conditions out of the scan. Any other ends the
+                // SqlParser.optimize adds the first LIMIT to keep conditions out of the scan. Any later LIMIT ends the
                 // search.
                 passedPlannerLimit = true;
             } else {

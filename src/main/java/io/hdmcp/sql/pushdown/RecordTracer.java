@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows a dataset's records up through an optimised plan. It finds the columns that can affect the answer, and whether
- * every record ends in an aggregate that could be computed from groups.
+ * Follows a dataset's records up through an optimised plan. The trace finds the columns that can affect the answer, and
+ * whether every record ends in an aggregate that could be computed from groups.
  */
 final class RecordTracer {
     private static final Set<String> VOLATILE_FUNCTIONS =
@@ -99,7 +99,7 @@ final class RecordTracer {
         String type = typeOf(operator);
         JsonNode scan = child(child(operator, 0), 0);
         if (type.equals("LIMIT") && PlanOperators.isScanOf(scan, dataset)) {
-            // This LIMIT is the planner's own, which keeps conditions out of the scan.
+            // SqlParser.optimize adds this LIMIT to keep conditions out of the scan. The LIMIT drops no records.
             return visit(child(operator, 0));
         }
         if (type.equals("MATERIALIZED_CTE")) {
@@ -115,7 +115,7 @@ final class RecordTracer {
                         && own.findParents("qname").stream()
                                 .map(BoundPlan::functionName)
                                 .anyMatch(VOLATILE_FUNCTIONS::contains),
-                "It calls a function such as random(), which has another value for each record.");
+                "It calls a function such as random(), which has a different value for each record.");
         return switch (type) {
             case "PROJECTION" ->
                 new Relation(PlanValue.within(own.path("expressions"), input.columns()), input.hasRecords());
@@ -144,7 +144,7 @@ final class RecordTracer {
         };
     }
 
-    /** For an operator that uses only the expressions that it lists. */
+    /** Returns the output of an operator that reads its input only through the expressions that it lists. */
     private Relation outputOf(ObjectNode operator, Relation input) {
         String type = typeOf(operator);
         blockIf(
@@ -173,7 +173,7 @@ final class RecordTracer {
     }
 
     private static NotPushableException unknown(String operator) {
-        return new NotPushableException("Its columns cannot be traced through the operator " + operator + ".");
+        return new NotPushableException("The query's columns cannot be traced through the operator " + operator + ".");
     }
 
     private Relation scan(ObjectNode operator, Relation input) {
@@ -186,7 +186,7 @@ final class RecordTracer {
                             .toList(),
                     true);
         }
-        // A table function with an input takes its arguments from there, and may pass some columns on.
+        // A table function takes its arguments from its input, if it has one, and may pass some input columns through.
         input.columns().forEach(grouping::requireConstant);
         int width = operator.path("column_indexes").size()
                 + operator.path("projected_input").size();
@@ -238,7 +238,7 @@ final class RecordTracer {
         };
     }
 
-    private void requireConstant(JsonNode holderOfExpressions, Relation input) {
-        PlanValue.within(holderOfExpressions, input.columns()).forEach(grouping::requireConstant);
+    private void requireConstant(JsonNode container, Relation input) {
+        PlanValue.within(container, input.columns()).forEach(grouping::requireConstant);
     }
 }

@@ -8,13 +8,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a statement needs of one dataset.
+ * What a statement needs from one dataset.
  *
  * @param filter passes every record that could change the answer, whichever reference to the table reads it
- *
- * @param unpushed the conditions that {@code filter} does not wholly express
- * @param columns those that can affect the answer, in the dataset's order
- * @param groupingObstacle why it cannot be answered from groups, or null if {@link AggregatePushdown} is worth trying
+ * @param unpushed the conditions that {@code filter} does not fully express
+ * @param columns the columns that can affect the answer, in the dataset's order
+ * @param groupingObstacle why the statement cannot be answered from groups, or null if {@link AggregatePushdown} is
+ *     worth trying
  */
 public record ScanRequirement(
         Dataset dataset,

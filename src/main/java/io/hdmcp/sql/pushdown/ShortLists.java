@@ -21,8 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Evaluates the parts of a plan that are short lists: VALUES, unnest of a constant, and small tables. It gives each row as
- * constant expressions. It ignores a list's own conditions, so it may give more rows than the list has, and never fewer.
+ * Evaluates the parts of a plan that are short lists: VALUES, unnest of a constant, and small tables. Each row is
+ * returned as constant expressions. A list's own conditions are ignored, so the result may have more rows than the
+ * list, but never fewer.
  */
 public final class ShortLists {
     public static final int MAX_ROWS = 1000;
@@ -43,7 +44,7 @@ public final class ShortLists {
         this.tables = tables;
     }
 
-    /** Nothing if the operator is not a short list. */
+    /** Returns the operator's rows, or empty if the operator is not a short list. */
     Optional<List<List<JsonNode>>> rowsOf(JsonNode operator) {
         JsonNode expressions = operator.path("expressions");
         Optional<List<List<JsonNode>>> rows = switch (PlanOperators.dropsColumns(operator) ? "" : typeOf(operator)) {
@@ -125,7 +126,7 @@ public final class ShortLists {
         };
     }
 
-    /** DuckDB keeps a UUID as a signed number. */
+    /** DuckDB stores a UUID as a signed 128-bit number, offset by 2^127. */
     private static JsonNode constantOf(Address address) {
         return constant(
                 SqlType.ADDRESS_STORAGE_TYPE,
@@ -154,7 +155,10 @@ public final class ShortLists {
                 .toList();
     }
 
-    /** Puts the row's values in place of the references, and folds the casts and prefix functions that joins on addresses have. */
+    /**
+     * Replaces the expression's column references with the row's values, and constant-folds the casts and prefix
+     * functions that occur in joins on addresses.
+     */
     static JsonNode substitute(JsonNode expression, List<JsonNode> row) {
         if (expression.path("type").asText().equals("BOUND_REF")) {
             int index = expression.path("index").asInt();

@@ -16,15 +16,18 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Knows which functions of a time give the same result throughout a bucket. Buckets are counted from 1970, and are as
- * long as the greatest common divisor of every width, origin and offset on the way from the column.
+ * Recognises the functions of a time that have the same result throughout a bucket, so that a store can group by that
+ * bucket. Buckets start at the Unix epoch. Their length is the greatest common divisor of every width, origin and
+ * offset that the expression applies to the column.
  */
 final class TimeBuckets {
     private static final long MINUTE = 60;
     private static final long HOUR = 3600;
     private static final long DAY = 86_400;
 
-    /** Nearly every zone's offset is a multiple of this, so a difference between Java's and DuckDB's rules is harmless. */
+    /**
+     * Nearly every zone's offset is a multiple of this, so a difference between Java's and DuckDB's rules is harmless.
+     */
     private static final long QUARTER_HOUR = 900;
 
     private static final Pattern DAY_OR_LONGER = Pattern.compile(
@@ -32,12 +35,12 @@ final class TimeBuckets {
     private static final Pattern FORMAT_SPECIFIER = Pattern.compile("(?s)%-?(.)");
     private static final Set<String> EXACT_TIMESTAMPS = Set.of("TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "TIMESTAMP_NS");
 
-    /** A statement tells {@code time}'s values apart only by their bucket of this many seconds. */
+    /** Says that the statement depends on {@code time} only through its bucket of this many seconds. */
     record Bucketed(PlanValue time, long seconds) {}
 
     private TimeBuckets() {}
 
-    /** Nothing unless the call cuts a time, or a number of seconds, down to a bucket. */
+    /** Returns the bucket to which the call truncates a time or a number of seconds, or empty for any other call. */
     static Optional<Bucketed> ofCall(PlanValue.Expression call) {
         return switch (call.name()) {
             case "time_bucket" -> {
@@ -66,7 +69,10 @@ final class TimeBuckets {
         };
     }
 
-    /** The same need, stated of the call's operand. Nothing unless the call only converts or shifts a time. */
+    /**
+     * Given that the call's result is needed in buckets of {@code seconds}, returns the buckets needed of its operand.
+     * Returns empty unless the call only converts or shifts a time.
+     */
     static Optional<Bucketed> throughCall(PlanValue.Expression call, long seconds) {
         Optional<Long> same = Optional.of(seconds);
         return switch (call.name()) {
@@ -120,7 +126,10 @@ final class TimeBuckets {
         return wholeConstant(division, 1).map(seconds -> new Bucketed(division.argument(0), seconds));
     }
 
-    /** A DOUBLE holds Unix seconds precisely enough that dividing them cannot round a millisecond into the next bucket. */
+    /**
+     * Removes an epoch() around a millisecond column. A DOUBLE holds Unix seconds precisely enough that dividing them
+     * cannot round a millisecond into the next bucket.
+     */
     private static Bucketed throughEpochOfMillis(Bucketed need) {
         return need.time() instanceof PlanValue.Expression call
                         && call.name().equals("epoch")
@@ -161,7 +170,10 @@ final class TimeBuckets {
         return specifiers.stream().allMatch("HIpM"::contains) ? Optional.of(MINUTE) : Optional.empty();
     }
 
-    /** The seconds of an interval or an origin, within a day, or a zone's alignment. Nothing for a fraction of a second. */
+    /**
+     * Returns the seconds of an interval or an origin modulo one day, or the alignment of a named zone. Returns empty
+     * if the constant has a fraction of a second.
+     */
     private static Optional<Long> alignmentOf(PlanConstant constant) {
         if (constant.type().path("id").asText().equals("VARCHAR")) {
             return alignmentOfZone(constant.text());
@@ -173,7 +185,10 @@ final class TimeBuckets {
                 .map(seconds -> seconds.remainder(BigDecimal.valueOf(DAY)).longValue());
     }
 
-    /** Divides each of the zone's offsets since 1970, and each time at which its clocks changed. */
+    /**
+     * Returns a number of seconds that divides each of the zone's offsets since 1970, and each time at which its clocks
+     * changed. Returns empty for an unknown zone.
+     */
     private static Optional<Long> alignmentOfZone(String name) {
         if (!ZoneId.getAvailableZoneIds().contains(name)) {
             return Optional.empty();

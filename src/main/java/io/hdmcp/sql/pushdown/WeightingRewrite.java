@@ -22,14 +22,17 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Rewrites a statement to read a dataset whose rows each stand for several records. The weight column is passed up through
- * subqueries and CTEs to the first aggregates, where {@code sum(x)} becomes {@code sum(x * weight)}, and so on. The result
- * must be checked on its plan, because the syntax alone does not show every aggregate.
+ * Rewrites a statement to read a dataset whose rows each represent several records. The weight column is passed up
+ * through subqueries and CTEs to the first aggregates, where {@code sum(x)} becomes {@code sum(x * weight)}, and so on.
+ * The plan of the rewritten statement must be verified, because the syntax alone does not show every aggregate.
  */
 final class WeightingRewrite {
     private static final String WEIGHT = Grouping.WEIGHT.name();
 
-    /** In these templates, _0 is the call's FILTER and _1 its argument. A row that an outer join adds has no weight, and counts once. */
+    /**
+     * In these templates, _0 is the call's FILTER and _1 its argument. A row that an outer join adds has no weight, and
+     * counts once.
+     */
     private static final String WEIGHTED_SUM = "sum(%scoalesce(" + WEIGHT + ", 1)) FILTER (_0)";
 
     private static final String SUM = WEIGHTED_SUM.formatted("_1 * ");
@@ -66,7 +69,7 @@ final class WeightingRewrite {
     }
 
     /**
-     * Tells whether the query now ends in the weight column.
+     * Passes the weight column up through the query. Returns whether it became the query's last column.
      *
      * @param outerTables for each table name in scope, whether that table has the weight column
      * @param mayAddColumn false where the number of columns matters, as in the statement's result or after IN
@@ -125,7 +128,7 @@ final class WeightingRewrite {
         return false;
     }
 
-    /** Gives the names by which the FROM clause knows those of its tables that have the weight column. */
+    /** Returns the names or aliases of the tables in the FROM clause that have the weight column. */
     private Set<String> visitSource(JsonNode source, Map<String, Boolean> tables) {
         String name = SqlNames.foldCase(source.path("table_name").asText());
         String alias = SqlNames.foldCase(source.path("alias").asText());
@@ -153,7 +156,7 @@ final class WeightingRewrite {
         };
     }
 
-    /** Gives {@code visitor} each node that belongs to the enclosing SELECT, and visits subqueries by themselves. */
+    /** Calls {@code visitor} with each node that belongs to the enclosing SELECT. Subqueries are visited separately. */
     private void visitExpressions(JsonNode node, Map<String, Boolean> tables, Consumer<JsonNode> visitor) {
         if (isClass(node, "SUBQUERY")) {
             visitQuery(node.at("/subquery/node"), tables, false);
@@ -164,7 +167,10 @@ final class WeightingRewrite {
         }
     }
 
-    /** In {@code x.count()}, the argument is parsed as a part of the name. Such a call is left as it is, and fails the check. */
+    /**
+     * Whether the call must be weighted. In {@code x.count()}, the argument is parsed as part of the function's name.
+     * Such a call is left unchanged, and the verification of the plan then declines the pushdown.
+     */
     private static boolean needsWeight(JsonNode node) {
         return isClass(node, "FUNCTION")
                 && AggregateCalls.WEIGHTED.contains(SyntaxTree.functionName(node))

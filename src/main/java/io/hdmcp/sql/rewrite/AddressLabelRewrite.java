@@ -22,9 +22,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Where a value can be an address or a text, as in {@code coalesce(dst, 'unknown')}, DuckDB would read the text as an
- * address. This rule makes the address text instead. The syntax does not tell which expressions are addresses, so each
- * place is tried in turn, and a change is kept only if the plan shows that a text is no longer read as an address.
+ * Converts addresses to text where they are mixed with labels, as in {@code coalesce(dst, 'unknown')}. DuckDB would
+ * otherwise try to parse the label as an address. The syntax does not show which expressions are addresses, so each
+ * candidate expression is tried in turn, and a change is kept only if the plan shows that it removed a cast from text
+ * to an address.
  */
 public final class AddressLabelRewrite {
     /** Each trial binds the whole statement. */
@@ -49,22 +50,22 @@ public final class AddressLabelRewrite {
     public BoundStatement apply(BoundStatement start) {
         BoundStatement best = start;
         for (int i = 0; i < MAX_TRIALS && !labels(best.plan()).isEmpty(); i++) {
-            List<JsonNode> places = best.statement().nodesInRewriteOrder(AddressLabelRewrite::mayMix, parser);
-            if (i >= places.size()) {
+            List<JsonNode> candidates = best.statement().nodesInRewriteOrder(AddressLabelRewrite::mayMix, parser);
+            if (i >= candidates.size()) {
                 break;
             }
-            JsonNode place = withoutPositions(places.get(i));
+            JsonNode candidate = withoutPositions(candidates.get(i));
             BoundPlan before = best.plan();
-            // An expression that is written twice, as in SELECT and GROUP BY, must change in both places.
+            // An expression that is written twice, as in SELECT and GROUP BY, must change in both candidates.
             best = BoundStatement.tryRule(
                             best.statement(),
                             (node, enclosing) ->
-                                    mayMix(node) && withoutPositions(node).equals(place)
+                                    mayMix(node) && withoutPositions(node).equals(candidate)
                                             ? Optional.of(asText(node))
                                             : Optional.empty(),
                             parser,
                             datasets)
-                    .filter(trial -> hasHelped(before, trial.plan(), isUnion(place)))
+                    .filter(trial -> hasHelped(before, trial.plan(), isUnion(candidate)))
                     .orElse(best);
         }
         return best;
@@ -74,14 +75,18 @@ public final class AddressLabelRewrite {
         Map<String, Long> left = labels(after);
         return comparisonsThatNeedAddresses(after) >= comparisonsThatNeedAddresses(before)
                 && labels(before).entrySet().stream()
-                        // Other text in a UNION with addresses is most often a list of addresses, in any spelling.
+                        // In a UNION with addresses, text that is neither a literal nor a cast is usually a list of
+                        // addresses, in any notation, and should still be read as addresses.
                         .filter(label -> !isUnion
                                 || label.getKey().startsWith("'")
                                 || label.getKey().equals("OPERATOR_CAST"))
                         .anyMatch(label -> left.getOrDefault(label.getKey(), 0L) < label.getValue());
     }
 
-    /** Counts the texts that are read as addresses outside a comparison, by their value or else their kind of expression. */
+    /**
+     * Counts the labels: texts that are cast to addresses outside a comparison, except for valid address literals. The
+     * key is a literal's value, or the kind of any other expression.
+     */
     private static Map<String, Long> labels(BoundPlan plan) {
         return textsReadAsAddresses(plan)
                 .filter(cast -> !isCompared(cast)
@@ -97,7 +102,10 @@ public final class AddressLabelRewrite {
                         Collectors.counting()));
     }
 
-    /** Counts the comparisons between addresses. As text, a prefix, a range or another spelling would match the wrong rows. */
+    /**
+     * Counts the comparisons that would match the wrong rows if their addresses became text, such as those with a
+     * prefix, a range or an address in another notation.
+     */
     private static long comparisonsThatNeedAddresses(BoundPlan plan) {
         return plan.expressions().stream()
                 .filter(expression ->
@@ -107,7 +115,7 @@ public final class AddressLabelRewrite {
                                                         .filter(BoundPlan.Expression::containsAddress)
                                                         .count()
                                                 > 1
-                                        && !isTheSameForText(expression)))
+                                        && !hasSameResultOnText(expression)))
                 .count();
     }
 
@@ -116,8 +124,11 @@ public final class AddressLabelRewrite {
                 || CHOOSING_FUNCTIONS.contains(expression.function());
     }
 
-    /** Whether it is an equality with literals that are each a label, or an address spelled as we print it. */
-    private static boolean isTheSameForText(BoundPlan.Expression comparison) {
+    /**
+     * Whether the comparison has the same result on text. That is true of an equality whose literals are all labels, or
+     * addresses in the notation that hd-mcp prints.
+     */
+    private static boolean hasSameResultOnText(BoundPlan.Expression comparison) {
         return EQUALITIES.contains(comparison.node().path("type").asText())
                 && comparison.arguments().stream()
                                 .filter(argument -> argument.operand()
@@ -165,7 +176,7 @@ public final class AddressLabelRewrite {
         return !node.at("/pivots/0/unpivot_names").isEmpty();
     }
 
-    /** The expressions of which the node's own value is made. */
+    /** Returns the subexpressions that supply the node's value, such as the branches of a CASE. */
     private static List<JsonNode> valuesOf(JsonNode node) {
         if (SyntaxTree.isClass(node, "CASE")) {
             return Stream.concat(
@@ -180,7 +191,7 @@ public final class AddressLabelRewrite {
         List<JsonNode> values =
                 new ArrayList<>(CHOOSING_FUNCTIONS.contains(function) ? SyntaxTree.arguments(node) : List.of());
         if (values.size() > 1 && !function.startsWith("list")) {
-            // The condition or the offset.
+            // Skip the condition of if(), or the offset of lag() and lead().
             values.remove(function.equals("if") ? 0 : 1);
         }
         return values;

@@ -19,7 +19,10 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
-/** Mends two ways of matching a list of addresses that the engine would fail on. Each change is kept only if the plan shows that it helped. */
+/**
+ * Adds the casts that DuckDB needs to match a list of addresses written as text, in two cases: against an integer
+ * column, and through {@code IN (SELECT ...)}. Each change is kept only if the plan shows that it helped.
+ */
 public final class AddressListRewrite {
     /** Each trial binds the whole statement. */
     private static final int MAX_TRIALS = 32;
@@ -38,7 +41,10 @@ public final class AddressListRewrite {
         return castSubqueries(bindWithTypedLists(statement));
     }
 
-    /** Text cannot meet an integer column, but addresses can. So where it does, lists of addresses are given that type. */
+    /**
+     * An integer column can be compared with addresses, but not with their text. If the statement does not bind, or
+     * casts text to integers, this method tries casting the address literals in its lists to the address type.
+     */
     private BoundStatement bindWithTypedLists(ParsedStatement statement) {
         try {
             BoundStatement bound = BoundStatement.of(statement, parser, datasets);
@@ -53,7 +59,9 @@ public final class AddressListRewrite {
         }
     }
 
-    /** The items of VALUES, of a SELECT and of a list literal. */
+    /**
+     * Casts an address literal to the address type if it is an item of VALUES, of a SELECT list or of a list literal.
+     */
     private Optional<ObjectNode> castListItem(ObjectNode node, JsonNode enclosing) {
         boolean isItem = !enclosing.has("class")
                 || isClass(enclosing, "SUBQUERY")
@@ -64,7 +72,10 @@ public final class AddressListRewrite {
                 .map(address -> SyntaxTemplate.expression("_0::UUID", parser, node));
     }
 
-    /** {@code addr IN (SELECT text ...)} gets DuckDB's built-in cast in place of ours, unless the cast is written. */
+    /**
+     * Adds an explicit cast inside {@code addr IN (SELECT text ...)}, where DuckDB would otherwise use its built-in
+     * UUID cast instead of hd-mcp's address cast.
+     */
     private BoundStatement castSubqueries(BoundStatement start) {
         BoundStatement best = start;
         int trials = 0;

@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Rewrites what can be told from the syntax alone. */
+/**
+ * Applies the rewrites that need only the syntax, and no types: address casts and operators, the name of the address
+ * type, UUID functions, and casts to TIMESTAMP.
+ */
 public final class AddressSyntaxRewrite implements Rewriter.Rule {
     private static final Set<String> ADDRESS_TYPES = Set.of("inet", "address");
     private static final Set<String> PREFIX_OPERATORS = Set.of("<<", ">>", "<<=", ">>=");
@@ -55,7 +58,7 @@ public final class AddressSyntaxRewrite implements Rewriter.Rule {
     private Optional<ObjectNode> cast(ObjectNode cast, JsonNode enclosing) {
         JsonNode operand = cast.get("child");
         String target = SyntaxTree.typeName(cast.get("type_expr"));
-        // A prefix is text here.
+        // hd-mcp represents a prefix as text, so the cast is dropped.
         if (target.equals("cidr") || (target.equals("inet") && (isPrefix(operand) || isNetworkSide(cast, enclosing)))) {
             return Optional.of((ObjectNode) operand);
         }
@@ -94,7 +97,7 @@ public final class AddressSyntaxRewrite implements Rewriter.Rule {
             call.withObject("/arguments/0").set("expression", SyntaxTemplate.expression("_0::UUID", parser, arguments));
             return Optional.of(call);
         }
-        // As the parser gives addr IN ['10.0.0.0/8', ...].
+        // The parser turns addr IN ['10.0.0.0/8', ...] into a call of contains.
         if (arguments.length == 2
                 && function.equals("contains")
                 && functionName(arguments[0]).equals("list_value")
@@ -111,7 +114,7 @@ public final class AddressSyntaxRewrite implements Rewriter.Rule {
         if (function.equals("get_type")) {
             return Optional.of(SyntaxTemplate.expression("replace(_0::VARCHAR, 'UUID', 'ADDRESS')", parser, call));
         }
-        // As a value of its own type, a random UUID would be shown as an address.
+        // Addresses are stored as UUIDs, so a random UUID must become text or it would be shown as an address.
         if (UUID_FUNCTIONS.contains(function)) {
             return Optional.of(SyntaxTemplate.expression(UUID_AS_TEXT, parser, call));
         }
@@ -126,7 +129,7 @@ public final class AddressSyntaxRewrite implements Rewriter.Rule {
         return SyntaxTree.stringConstant(node).flatMap(Prefix::parse).isPresent();
     }
 
-    /** A literal with a length after it. */
+    /** Whether the node is a prefix literal with an explicit length, such as '10.0.0.0/8'. */
     static boolean isPrefix(JsonNode node) {
         return SyntaxTree.stringConstant(node)
                 .filter(text -> text.contains("/"))

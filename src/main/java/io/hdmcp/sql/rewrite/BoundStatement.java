@@ -15,7 +15,9 @@ public record BoundStatement(ParsedStatement statement, BoundPlan plan) {
         return new BoundStatement(statement, statement.bind(parser, datasets));
     }
 
-    /** Gives nothing if the rule changes nothing, or makes the statement invalid. */
+    /**
+     * Applies the rule and binds the result. Returns empty if the rule changes nothing or makes the statement invalid.
+     */
     static Optional<BoundStatement> tryRule(
             ParsedStatement statement, Rewriter.Rule rule, SqlParser parser, List<Dataset> datasets) {
         try {

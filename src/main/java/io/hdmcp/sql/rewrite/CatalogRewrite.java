@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Answers information_schema and its like from the caller's own datasets. DuckDB's catalogue is never read: it would show
- * the paths of segments, and none of the datasets that have not been fetched.
+ * Replaces information_schema and similar views with rows that describe the caller's own datasets. DuckDB's catalog is
+ * never read, because it would expose the paths of segments and omit the datasets that have not been fetched.
  */
 public final class CatalogRewrite implements Rewriter.Rule {
     private static final String STRUCTURE = """
@@ -30,7 +30,10 @@ public final class CatalogRewrite implements Rewriter.Rule {
     private static final String DUCKDB_NAME =
             "SELECT 'memory' AS database_name, 'main' AS schema_name, table_name, false AS internal, ";
 
-    /** By {@link #nameOf}. Each has the columns of DuckDB's own that mean something for a dataset. */
+    /**
+     * The SQL of each view, keyed by {@link #nameOf}. Each has only those columns of DuckDB's view that apply to a
+     * dataset.
+     */
     private static final Map<String, String> VIEWS = Map.of(
             "information_schema.schemata",
             "SELECT 'memory' AS catalog_name, 'main' AS schema_name",

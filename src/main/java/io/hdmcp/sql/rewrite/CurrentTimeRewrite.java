@@ -20,12 +20,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Puts the query's own time in place of the engine's. Were the clock to run on between choosing the batches and
- * evaluating, {@code ts < now() - INTERVAL 5 MINUTE} would ask for records that were left behind.
+ * Replaces now() and similar functions with the query's fixed current time. If the clock advanced between choosing the
+ * batches and evaluating the SQL, {@code ts < now() - INTERVAL 5 MINUTE} would ask for records that were not fetched.
  */
 public final class CurrentTimeRewrite implements Rewriter.Rule {
     private static final String INSTANT = "_0::TIMESTAMPTZ";
-    /** The cast through an instant lets the check of local times see that this time is in UTC. */
+    /** The cast through TIMESTAMPTZ shows {@code LocalTimes} that this time is in UTC. */
     private static final String ZONELESS = INSTANT + "::TIMESTAMP";
 
     private static final String DATE = ZONELESS + "::DATE";
@@ -43,7 +43,7 @@ public final class CurrentTimeRewrite implements Rewriter.Rule {
             "localtime",
             TIME);
 
-    /** By name and number of arguments. */
+    /** The replacement of each function, keyed by its name and number of arguments. */
     private static final Map<String, String> FUNCTIONS = Map.of(
             "now/0", INSTANT,
             "get_current_timestamp/0", INSTANT,
@@ -59,7 +59,7 @@ public final class CurrentTimeRewrite implements Rewriter.Rule {
     private final String now;
     private final SqlParser parser;
 
-    /** A column of one of these names hides the keyword. */
+    /** The names of columns and aliases. A column shadows a keyword of the same name, such as current_date. */
     private final Set<String> columnNames = new HashSet<>();
 
     private boolean wasUsed;

@@ -16,13 +16,13 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Decides whether an address may meet the integers of an expression. A narrow or signed column could hold the address
- * only in some other form, and would silently not match.
+ * Decides whether an address may be compared with the integer columns of an expression. A narrow or signed column
+ * cannot store the address as its plain number, so the comparison would silently fail to match.
  */
 final class IntegerColumnCheck {
     private final List<Field> fields;
 
-    /** A long IN list asks about one expression thousands of times. */
+    /** Cached because a long IN list looks up the same expression thousands of times. */
     private final IdentityHashMap<JsonNode, List<Field>> fieldsByExpression = new IdentityHashMap<>();
 
     IntegerColumnCheck(List<Dataset> datasets) {
@@ -30,11 +30,14 @@ final class IntegerColumnCheck {
                 datasets.stream().flatMap(dataset -> dataset.fields().stream()).toList();
     }
 
-    /** The decimal digits of an address that meets an integer in {@code expression}. */
+    /**
+     * Returns the address as a decimal number, for comparison with an integer in {@code expression}. Throws if the
+     * expression's columns cannot hold an address.
+     */
     String numberOf(Address address, String text, JsonNode expression) {
         boolean ipv6 = text.contains(":");
         String number = ipv6 ? address.number().toString() : Long.toString(address.ipv4Number());
-        // An alias could stand for any column.
+        // An expression that names no field may use an alias, which could refer to any column.
         List<Field> candidates = fieldsNamedIn(expression).isEmpty() ? fields : fieldsNamedIn(expression);
         if (!canHoldAddresses(candidates, ipv6)) {
             throw tooNarrow(text, ", or write it as the number " + number);
@@ -71,7 +74,7 @@ final class IntegerColumnCheck {
     private static Failure tooNarrow(String text, String alternative) {
         return new Failure(
                 INVALID_SQL,
-                Failure.quote(text) + " meets a number that is not a column wide enough to hold an address."
+                Failure.quote(text) + " is compared with a number, but not with an integer column that is wide enough to hold an address."
                         + " Compare it with an address column" + alternative
                         + ". The operator can list a column in address_columns.");
     }

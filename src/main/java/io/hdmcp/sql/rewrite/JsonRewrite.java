@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** DuckDB's JSON functions convert values without our casts, so they would show an address as a UUID and drop a time's zone. */
+/**
+ * Converts addresses to text before they are written as JSON, and reads times from JSON as TIMESTAMPTZ. DuckDB's JSON
+ * functions bypass hd-mcp's casts, so they would show an address as a UUID and drop a time's zone.
+ */
 public final class JsonRewrite implements Rewriter.Rule {
     public static final Set<String> WRITERS = Set.of(
             "to_json",
@@ -26,9 +29,9 @@ public final class JsonRewrite implements Rewriter.Rule {
     public static final Set<String> READERS =
             Set.of("from_json", "from_json_strict", "json_transform", "json_transform_strict");
 
-    /** It reaches the addresses at any depth of a list, struct or map. */
+    /** Converts the addresses in a value to text, at any depth of a list, struct or map. */
     static final String ADDRESSES_AS_TEXT = "replace_type(_0, NULL::UUID, NULL::VARCHAR)";
-    /** A type in a reader's structure, and not a key. */
+    /** Matches a timestamp type in the structure argument of from_json and the like, but not a key of the same name. */
     private static final Pattern ZONELESS_TYPE = Pattern.compile("(?i)\"(timestamp|datetime)\"(?!\\s*:)");
 
     private final SqlParser parser;

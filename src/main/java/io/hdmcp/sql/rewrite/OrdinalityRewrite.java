@@ -9,8 +9,8 @@ import io.hdmcp.sql.parse.SyntaxTree;
 import java.util.Optional;
 
 /**
- * DuckDB numbers the rows of a table function with constant arguments by a window, and then fails to serialize that plan,
- * which we need. Written out, the same window works.
+ * Replaces WITH ORDINALITY with an explicit row_number() on a table function with constant arguments. DuckDB implements
+ * the clause with the same window function, but then fails to serialize the plan, which hd-mcp needs.
  */
 public final class OrdinalityRewrite implements Rewriter.Rule {
     private final SqlParser parser;

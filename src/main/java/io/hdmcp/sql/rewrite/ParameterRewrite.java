@@ -18,8 +18,8 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Puts a constant node in place of each {@code $name}. A value is never SQL text, so it cannot change the statement, and
- * as a constant it is pushed down like any other.
+ * Replaces each {@code $name} with a constant node. A value is never spliced into SQL text, so it cannot change the
+ * statement, and it is pushed down like any other constant.
  */
 public final class ParameterRewrite implements Rewriter.Rule {
     private final Map<String, SqlConstant> values;
@@ -36,11 +36,11 @@ public final class ParameterRewrite implements Rewriter.Rule {
         ParameterRewrite rule = new ParameterRewrite(values, parser);
         ParsedStatement bound = statement.rewrite(rule, parser);
         if (!rule.unused.isEmpty()) {
-            // The caller would take the answer for one that the value had narrowed.
+            // Otherwise the caller would assume that the answer had been filtered by the unused value.
             throw new Failure(
                     INVALID_SQL,
                     "The SQL does not use $" + String.join(" or $", rule.unused)
-                            + " as a value. Have its author write that outside quotes and comments.");
+                            + " as a value. Have the query's author write each parameter outside quotes and comments.");
         }
         return bound;
     }
@@ -56,7 +56,7 @@ public final class ParameterRewrite implements Rewriter.Rule {
             throw new Failure(
                     INVALID_SQL,
                     "The SQL uses " + Failure.quote("$" + name)
-                            + ", which is not one of its parameters. Have its author declare it.");
+                            + ", which is not one of its parameters. Have the query's author declare it.");
         }
         unused.remove(name);
         if (value.text() == null) {

@@ -14,8 +14,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * DuckDB matches a PIVOT's values as text, so an address or time in any other spelling gets an empty column. Such values
- * are matched here with {@code =} instead, unless the column is cast to text. */
+ * Matches a PIVOT's address and time values with {@code =}, unless the column is cast to text. DuckDB matches the
+ * values as text, so an address or time in another notation would get an empty column.
+ */
 public final class PivotRewrite implements Rewriter.Rule {
     private static final String OVERLAP_CHECK = "CASE WHEN list_sum(_0::INTEGER[]) > 1"
             + " THEN error('A row matches two of the PIVOT''s values. List each value once, or use count(*) FILTER (...)') ELSE _1 END";

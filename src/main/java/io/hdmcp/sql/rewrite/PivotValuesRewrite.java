@@ -19,20 +19,26 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** Replaces each of the {@link PivotPlaceholders} with the values that its column has, in the order that DuckDB would give them. */
+/**
+ * Replaces each of the {@link PivotPlaceholders} with the distinct values of its column, in the order that DuckDB would
+ * use.
+ */
 public final class PivotValuesRewrite {
     private static final int MAX_VALUES = Dataset.MAX_FIELDS;
 
-    /** The source is read twice. If it gives other rows the second time, they must not be dropped for lack of a column. */
+    /**
+     * The source is read twice: to list the values, and to pivot. A value that appears only the second time raises an
+     * error, because its rows would otherwise be dropped silently.
+     */
     private static final String CHECKED_TEXT =
-            "(CASE WHEN _0 IS NULL OR _1 THEN _0 ELSE error('The PIVOT''s source gives other rows"
+            "(CASE WHEN _0 IS NULL OR _1 THEN _0 ELSE error('The PIVOT''s source returns different rows"
                     + " each time, as a sample does. List the values with IN') END)::VARCHAR";
 
     private final ParsedStatement statement;
     private final SqlParser parser;
     private final Function<ParsedStatement, List<String>> readTexts;
 
-    /** {@code readTexts} runs a query, and gives its one column. */
+    /** {@code readTexts} runs a query, and returns the values of its only column. */
     public PivotValuesRewrite(
             ParsedStatement statement, SqlParser parser, Function<ParsedStatement, List<String>> readTexts) {
         this.statement = statement;
@@ -46,7 +52,10 @@ public final class PivotValuesRewrite {
         return statement.reparse(tree, parser);
     }
 
-    /** Goes innermost first, and CTEs before their users. {@code withCtes} wraps a query in the CTEs that the node can see. */
+    /**
+     * Visits the innermost nodes first, and CTEs before the queries that use them. {@code withCtes} wraps a query in
+     * the CTEs that are in scope at the node.
+     */
     private void visit(JsonNode node, UnaryOperator<ObjectNode> withCtes) {
         UnaryOperator<ObjectNode> scope = withCtes;
         for (JsonNode cte : node.path("cte_map").path("map")) {
@@ -72,7 +81,7 @@ public final class PivotValuesRewrite {
 
     private void listValues(ObjectNode column, JsonNode source, UnaryOperator<ObjectNode> withCtes) {
         if (column.path("pivot_expressions").size() != 1) {
-            throw new Failure(INVALID_SQL, "A PIVOT on a row needs its values listed. Write ON a, b without brackets.");
+            throw new Failure(INVALID_SQL, "A PIVOT on a row needs its values listed. Write ON a, b without parentheses.");
         }
         ObjectNode text = SyntaxTemplate.expression("_0::VARCHAR", parser, column.at("/pivot_expressions/0"));
         ObjectNode texts = SyntaxTemplate.query("FROM (FROM t)", parser, source).set("from_table", source.deepCopy());
@@ -94,7 +103,7 @@ public final class PivotValuesRewrite {
                             + " columns, or names that are too long. List the values that matter with IN, or use GROUP BY.");
         }
 
-        // A list cannot be empty.
+        // SQL does not allow an empty IN list.
         List<ObjectNode> literals = values.isEmpty()
                 ? List.of(SyntaxTemplate.expression("NULL", parser))
                 : values.stream()

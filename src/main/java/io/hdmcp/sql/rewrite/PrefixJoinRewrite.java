@@ -20,9 +20,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Makes a hash join of {@code addr <<= list.net}, for which DuckDB would sort all the records or try every pair. Each row of the list is
- * repeated for each piece of a {@link PrefixIndex} that its prefix covers, and the join asks that the address be in that
- * piece. Exactly one copy of a row then matches each address that its prefix holds.
+ * Turns a join on {@code addr <<= list.net} into a hash join. DuckDB would otherwise sort all the records or try every
+ * pair. A {@code PrefixIndex} divides the address space into numbered ranges, called pieces. Each row of the list is
+ * repeated for each piece that its prefix covers, and the join compares that piece with the address's piece. Each
+ * address within a prefix then matches exactly one copy of the prefix's row.
  */
 public final class PrefixJoinRewrite {
     private static final String KEY = "hd_prefix_piece";
@@ -36,7 +37,10 @@ public final class PrefixJoinRewrite {
     private final SqlParser parser;
     private final List<Dataset> datasets;
 
-    /** A condition {@code address <<= prefix}, and a table of {@code select} that may have the prefix, all of whose rows the condition tests. */
+    /**
+     * A condition {@code address <<= prefix}, and a table of {@code select} that may supply the prefix column. The
+     * condition applies to every row of that table.
+     */
     private record Candidate(
             ObjectNode select, ObjectNode condition, JsonNode address, JsonNode prefix, ObjectNode table) {}
 
@@ -51,15 +55,18 @@ public final class PrefixJoinRewrite {
                 .isEmpty();
     }
 
-    /** Negative for anything but a test of an address against a prefix. */
+    /** Returns the index of the prefix argument of {@code <<=} or {@code >>=}, or -1 for any other node. */
     private static int prefixSideOf(JsonNode node) {
         return node.path("arguments").size() == 2 ? List.of(">>=", "<<=").indexOf(SyntaxTree.functionName(node)) : -1;
     }
 
-    /** {@code indexOf} runs a query of one column, and gives the number of an index of the prefixes in it, or nothing to leave the join as it is. */
+    /**
+     * Rewrites the joins that qualify. {@code indexOf} runs a query that returns one column of prefixes, and returns
+     * the id of a {@code PrefixIndex} built from them, or empty to leave the join unchanged.
+     */
     public ParsedStatement apply(ParsedStatement original, Function<ParsedStatement, OptionalLong> indexOf) {
         ParsedStatement best = original;
-        // A condition that has been rewritten is no longer a candidate, so only those that failed need be skipped.
+        // A rewritten condition drops out of the candidates, so only the failed candidates have to be skipped.
         for (int trial = 0, skipped = 0; trial < MAX_TRIALS; trial++) {
             SyntaxTree tree = best.tree.copy();
             List<Candidate> candidates = candidatesIn(tree);
@@ -79,7 +86,10 @@ public final class PrefixJoinRewrite {
         return best;
     }
 
-    /** Nothing if the table lacks the column, or cannot be read by itself, as when it refers to another. */
+    /**
+     * Returns the query that lists the table's prefixes. Returns empty if the table lacks the column or cannot be read
+     * by itself, as when it refers to another table.
+     */
     private Optional<ParsedStatement> prefixQuery(ParsedStatement statement, Candidate join) {
         SyntaxTree query = SyntaxTemplate.statement("SELECT x FROM t", parser);
         query.root().set("from_table", join.table.deepCopy().put("alias", KEY));
@@ -98,7 +108,10 @@ public final class PrefixJoinRewrite {
         }
     }
 
-    /** Gives nothing if the statement does not bind, or if the address is a number, which {@code <<=} compares in another way. */
+    /**
+     * Returns empty if the statement does not bind, or if the address operand is an integer, which {@code <<=} compares
+     * differently.
+     */
     private Optional<ParsedStatement> ifValid(ParsedStatement changed) {
         try {
             boolean takesAddresses = changed.bind(parser, datasets).expressions().stream()
@@ -122,7 +135,7 @@ public final class PrefixJoinRewrite {
                             join.path("condition"),
                             isInner(join)
                                     ? innerTables(join)
-                                    : join.path("join_type").asText().matches("LEFT|SEMI|ANTI") && !isAsOf(join)
+                                    : join.path("join_type").asText().matches("LEFT|SEMI|ANTI") && isRegular(join)
                                             ? innerTables(join.path("right"))
                                             : List.of(),
                             found));
@@ -158,7 +171,7 @@ public final class PrefixJoinRewrite {
                 : Stream.empty();
     }
 
-    /** The tables whose rows can be repeated with no other effect than that the rows of {@code source} are. */
+    /** Returns the tables in which repeating a row only repeats the corresponding rows of {@code source}. */
     private static List<ObjectNode> innerTables(JsonNode source) {
         if (!source.has("join_type")) {
             return source.path("type").asText().matches("BASE_TABLE|SUBQUERY") && !source.hasNonNull("sample")
@@ -177,8 +190,8 @@ public final class PrefixJoinRewrite {
                 && join.path("alias").asText().isEmpty();
     }
 
-    private static boolean isAsOf(JsonNode join) {
-        return !join.path("ref_type").asText().equals("REGULAR");
+    private static boolean isRegular(JsonNode join) {
+        return join.path("ref_type").asText().equals("REGULAR");
     }
 
     private static String nameOf(JsonNode table) {
@@ -186,7 +199,10 @@ public final class PrefixJoinRewrite {
         return alias.isEmpty() ? table.path("table_name").asText() : alias;
     }
 
-    /** Whether an added column of the table can be kept out of the result, and out of a sample. */
+    /**
+     * Whether the table can gain the key column and its repeated rows without affecting the result's columns or a
+     * sample.
+     */
     private static boolean canHideColumn(ObjectNode select, ObjectNode table) {
         String name = SqlNames.foldCase(nameOf(table));
         List<JsonNode> obstacles = new ArrayList<>();
@@ -230,7 +246,7 @@ public final class PrefixJoinRewrite {
         }
     }
 
-    /** The right side of a semi or anti join gives no columns. */
+    /** Whether * includes the table's columns. The right side of a semi or anti join contributes no columns. */
     private static boolean isVisible(Candidate candidate) {
         return joinsIn(candidate.select.path("from_table"))
                 .noneMatch(join -> join.path("join_type").asText().matches("SEMI|ANTI")

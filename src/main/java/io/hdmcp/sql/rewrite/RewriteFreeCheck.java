@@ -15,8 +15,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Tells the statements, such as most regroupings, that no rule would change and no check of casts could refuse. Binding
- * one to find that out would cost as much as running it over a small fetch.
+ * Recognises, from the syntax and the schema, statements that no rewrite would change and no check of casts could
+ * refuse, such as most follow-ups that only regroup. Binding a statement to find that out would cost as much as running
+ * it over a small fetch.
  */
 public final class RewriteFreeCheck {
     private static final Set<String> ALLOWED_NODES = Set.of(
@@ -73,7 +74,7 @@ public final class RewriteFreeCheck {
 
     private static final Set<String> ALLOWED_TYPES = Set.of("interval", "double", "bigint", "integer");
 
-    /** Neither an address nor a time of day, nor a number beyond 64 bits. */
+    /** Matches literals that cannot be an address, a time of day or a number beyond 64 bits. */
     private static final Pattern HARMLESS_LITERAL = Pattern.compile("[\\w -]{0,18}|\\d{1,9}\\.\\d{1,9}");
 
     private RewriteFreeCheck() {}
@@ -93,7 +94,8 @@ public final class RewriteFreeCheck {
         return !mayCompareTextWithTime
                 && !types.contains(SqlType.UHUGEINT)
                 && !types.contains(SqlType.BIGNUM)
-                // Only a table that is cached in memory has it, and binding refuses it for all.
+                // Only a table that is cached in memory has rowid. Binding refuses it for every table, so that the
+                // answer does not depend on the cache.
                 && !names.contains("rowid")
                 && names.stream().noneMatch(CurrentTimeRewrite::isKeyword);
     }

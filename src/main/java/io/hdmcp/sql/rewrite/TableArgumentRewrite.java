@@ -11,8 +11,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Some table functions take the name of a table as an argument, and would take a file's name as well. This rule comes
- * before the guard, and turns that argument into an ordinary reference to a table, which the guard then checks.
+ * Some table functions take the name of a table as an argument, and would also accept the name of a file. This rule
+ * runs before the guard, and turns that argument into an ordinary table reference, which the guard then checks.
  */
 public final class TableArgumentRewrite implements Rewriter.Rule {
     private static final String CTE = "hd_source";
@@ -30,7 +30,7 @@ public final class TableArgumentRewrite implements Rewriter.Rule {
         return (HISTOGRAMS.contains(function) || function.equals(TABLE_INFO)) && !OrdinalityRewrite.isNumbered(node);
     }
 
-    /** Whether this call is as the rule leaves it, and so reads only a CTE. */
+    /** Whether the call has the form that this rule produces, and so reads only a CTE. */
     public static boolean readsOwnCte(JsonNode call, Predicate<String> isVisibleCte) {
         return HISTOGRAMS.contains(SyntaxTree.functionName(call))
                 && isVisibleCte.test(CTE)

@@ -19,9 +19,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Refuses to compare a text column with a prefix or a range of addresses where the answer would mislead. As text, no address
- * equals its prefix, and 10.0.0.9 comes after 10.0.0.10. The column may just as well hold prefixes or version numbers, so the
- * caller has to say which comparison is meant.
+ * Refuses to compare a text column with a prefix or a range of addresses where the answer would mislead. As text, no
+ * address equals its prefix, and 10.0.0.9 sorts after 10.0.0.10. The column could also contain prefixes or version
+ * numbers, so the caller has to say which comparison is meant.
  */
 public final class TextAsAddressCheck implements Rewriter.Rule {
     private static final String ADDRESS_INSIDE_PREFIX =
@@ -66,7 +66,7 @@ public final class TextAsAddressCheck implements Rewriter.Rule {
         }
         List<JsonNode> prefixes =
                 literals.stream().filter(AddressSyntaxRewrite::isPrefix).toList();
-        return prefixes.isEmpty() ? Optional.empty() : Optional.of(failingOnAddressInside(node, values, prefixes));
+        return prefixes.isEmpty() ? Optional.empty() : Optional.of(withErrorIfAddressInPrefix(node, values, prefixes));
     }
 
     private boolean isAddressOrPrefixUsedAsText(JsonNode operand) {
@@ -79,7 +79,7 @@ public final class TextAsAddressCheck implements Rewriter.Rule {
                 .isPresent();
     }
 
-    private ObjectNode failingOnAddressInside(ObjectNode comparison, List<JsonNode> values, List<JsonNode> prefixes) {
+    private ObjectNode withErrorIfAddressInPrefix(ObjectNode comparison, List<JsonNode> values, List<JsonNode> prefixes) {
         ArrayNode tests = Json.array().add(SyntaxTemplate.expression("false", parser));
         values.forEach(value -> prefixes.forEach(
                 prefix -> tests.add(SyntaxTemplate.expression("try_address(_0) <<= _1", parser, value, prefix))));

@@ -8,16 +8,16 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * DuckDB drops whatever follows the time of day when it reads text as a TIMESTAMP: an offset, a zone's name, even PM.
- * Read as a TIMESTAMPTZ, the same text is honoured or is an error, and with the engine in UTC nothing else differs. So
- * text that may have a zone is taken through TIMESTAMPTZ.
+ * Casts text that may have a time zone through TIMESTAMPTZ. When DuckDB reads text as a TIMESTAMP, it drops whatever
+ * follows the time of day: an offset, a zone's name, even PM. A cast to TIMESTAMPTZ either honours that suffix or
+ * fails, and is otherwise the same because the engine runs in UTC.
  */
 public final class TimeZoneCasts {
     public static final String ADVICE =
             "Write a time in UTC or as TIMESTAMPTZ '2026-01-01T02:00:00+02:00', and cast a text column with ::TIMESTAMP.";
 
     private static final String WITH_ZONE = "TIMESTAMPTZ";
-    /** Not TIMESTAMP_NS, whose last three digits would be lost on the way. */
+    /** TIMESTAMP_NS is left out, because a cast through TIMESTAMPTZ would lose its last three digits. */
     private static final Set<String> ZONELESS_NAMES =
             Set.of("timestamp", "datetime", "timestamp_s", "timestamp_ms", "timestamp_us");
 
@@ -31,17 +31,17 @@ public final class TimeZoneCasts {
 
     private TimeZoneCasts() {}
 
-    /** Whether this is a time with more after it than a way of saying UTC. */
+    /** Whether the text is a timestamp with a suffix, such as an offset or a zone, that does not mean UTC. */
     public static boolean isZoned(String text) {
         return ZONED.matcher(text).matches();
     }
 
-    /** Whether this is a time that says that it is in UTC. */
+    /** Whether the text is a timestamp with an explicit UTC suffix, such as Z or +00:00. */
     public static boolean isInUtc(String text) {
         return IN_UTC.matcher(text).matches();
     }
 
-    /** Whether it is zoned, or it is the text of a list or a struct, any of whose times may have a zone. */
+    /** Whether the text is a zoned timestamp, or looks like a list or struct that could contain one. */
     public static boolean mayHoldZonedTime(String text) {
         return isZoned(text) || NESTED.matcher(text).matches();
     }
@@ -54,14 +54,18 @@ public final class TimeZoneCasts {
         return !NANOSECONDS.matcher(text).find();
     }
 
-    /** {@code type} is as a bound plan names it. */
+    /** Whether {@code type}, a type name from a bound plan, is a timestamp type without a time zone. */
     public static boolean isZoneless(String type) {
         return type.startsWith("TIMESTAMP") && !type.contains("ZONE") && !type.contains("TZ");
     }
 
-    /** Makes {@code x::TIMESTAMP} into {@code x::TIMESTAMPTZ::TIMESTAMP}, also within a list or struct type. */
+    /**
+     * Rewrites {@code x::TIMESTAMP} to {@code x::TIMESTAMPTZ::TIMESTAMP}, also within a list or struct type. Returns
+     * whether the cast changed.
+     */
     static boolean castThroughTimestamptz(ObjectNode cast) {
-        // Through TIMESTAMPTZ, the plan shows that a time in UTC is no local time.
+        // A literal with no zone is left alone. A literal in UTC is cast through TIMESTAMPTZ too, so that the plan
+        // shows that it is not a local time.
         if (SyntaxTree.stringConstant(cast.get("child"))
                 .filter(text -> !mayHoldZonedTime(text) && !isInUtc(text))
                 .isPresent()) {

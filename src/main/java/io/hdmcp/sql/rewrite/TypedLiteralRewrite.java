@@ -23,11 +23,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Rewrites the string literals whose meaning depends on what they meet, which the bound plan tells: a prefix that is
- * compared like an address, an address that meets an integer, and a time with a zone.
+ * Rewrites the string literals whose meaning depends on the type that the bound plan gives them: a prefix that is
+ * compared like an address, an address that is compared with an integer, and a time with a zone.
  *
- * <p>An expression that is written twice, as in SELECT and GROUP BY, is bound once, so the plan lacks the other copy.
- * That twin must be changed alike, or the two would no longer match.
+ * <p>DuckDB binds a repeated expression, as in SELECT and GROUP BY, only once, so the plan lacks the other copy (its
+ * "twin"). The twin must be rewritten in the same way, or the two would not match.
  */
 public final class TypedLiteralRewrite implements Rewriter.Rule {
     private static final Set<String> NUMBERS = Set.of("BIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "DECIMAL", "DOUBLE");
@@ -97,7 +97,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
         return Optional.of(SyntaxTemplate.expression("0 OR 0", parser).set("children", alternatives));
     }
 
-    /** Whether this is a prefix that is used as an address or a number.  */
+    /** Whether the operand is a prefix literal that the plan uses as an address or a number. */
     private boolean isPrefixUsedAsAddress(JsonNode operand, JsonNode enclosing) {
         if (!AddressSyntaxRewrite.isPrefix(operand)) {
             return false;
@@ -127,7 +127,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
     }
 
     private Optional<ObjectNode> zonedTime(ObjectNode literal, String text, JsonNode enclosing) {
-        // A written cast is routed by itself.
+        // TimeZoneCasts already handles explicit casts.
         if (isClass(enclosing, "CAST")) {
             return Optional.empty();
         }
@@ -136,7 +136,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
             return Optional.empty();
         }
         if (types.isEmpty()) {
-            // Used up in binding, so there is no telling how it was read.
+            // The binder consumed the literal, so the plan does not show which type it was read as.
             throw new Failure(
                     INVALID_SQL,
                     "The zone in " + Failure.quote(text) + " could be dropped here. " + TimeZoneCasts.ADVICE);
@@ -148,7 +148,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
     }
 
     private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosing) {
-        // A function may use a literal up as it binds, so there an absent one need not be a twin.
+        // The binder may consume a function's literal argument, so an argument that the plan lacks need not be a twin.
         return VALUE_EXPRESSIONS.contains(enclosing.path("class").asText())
                 ? plan.typesOfLiteralOrTwin(location(literal), text)
                 : plan.typesOfLiteral(location(literal), text);

@@ -16,11 +16,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes out the functions that depend on the query's window: window_start(), window_end() and spread(). */
+/** Expands the functions that depend on the query's time window: window_start(), window_end() and spread(). */
 public final class WindowFunctionRewrite implements Rewriter.Rule {
     /**
-     * The operands are the window's start and end, then the flow's start and end, its amount and the width of a bucket. A flow
-     * with no duration lies wholly in one bucket. A lateral join would be easier to read, but takes thirty times as long.
+     * The operands are the window's start and end, then the flow's start and end, its amount and the width of a bucket.
+     * A flow with no duration lies wholly in one bucket. A lateral join would be easier to read, but takes thirty times
+     * as long.
      */
     private static final String SPREAD =
             """

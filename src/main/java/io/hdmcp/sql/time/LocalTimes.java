@@ -22,8 +22,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Finds the result columns that hold local times, which must not be printed with Z. DuckDB gives a local time the same type
- * as a time in UTC, so this class also refuses SQL that would take the one for the other.
+ * Finds the result columns that hold local times, which must not be printed with Z. DuckDB gives a local time the same
+ * type as a time in UTC, so this class also refuses SQL that would confuse the two.
  */
 public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
     private static final Pattern UTC_NAME =
@@ -36,11 +36,14 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
             Pattern.compile("strftime|date_?(part|trunc)|time_bucket|(iso)?(year|dow)|quarter|(month|week|day).*|hour");
     private static final String FORM = "ts::TIMESTAMPTZ AT TIME ZONE 'Europe/Berlin'";
 
-    /** What a value has been computed from. A time that is written with no zone has neither. */
+    /** The kind of time that a value was computed from. A time literal with no zone is neither UTC nor local. */
     enum Clock {
         UTC,
         LOCAL,
-        /** The time in UTC at which a bucket of a zone begins. Its date in UTC is not the bucket's. */
+        /**
+         * The start, in UTC, of a bucket that is aligned to a zone. Its UTC date can differ from the bucket's local
+         * date.
+         */
         ZONE_BUCKET
     }
 
@@ -48,7 +51,7 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
         super(datasets);
     }
 
-    /** Gives the positions of those columns, from 0. */
+    /** Returns the zero-based positions of the result columns that hold local times. */
     public static Set<Integer> find(ParsedStatement statement, SqlParser parser, List<Dataset> datasets) {
         if (statement
                 .tree
@@ -68,7 +71,7 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
         } catch (UntraceableException unknown) {
             throw new Failure(
                     INVALID_SQL,
-                    "Local times cannot be told from UTC in this query. Use AT TIME ZONE in a simpler one.");
+                    "Local times cannot be distinguished from UTC in this query. Use AT TIME ZONE in a simpler query.");
         }
         return IntStream.range(0, columns.size())
                 .filter(i -> columns.get(i).contains(Clock.LOCAL))
@@ -87,9 +90,10 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
     }
 
     /**
-     * DuckDB's binder folds a call whose arguments are all constant, which would leave no trace of the zone in
-     * date_trunc('day', now() AT TIME ZONE 'Europe/Berlin'). So zones and instants become parameters in a copy that is never run.
-     * Table functions and JSON functions take no parameter, and get a subquery.
+     * Replaces constant zones and instants with parameters, in a copy of the statement that is never run. DuckDB's
+     * binder folds a call whose arguments are all constant, which would leave no trace of the zone in
+     * {@code date_trunc('day', now() AT TIME ZONE 'Europe/Berlin')}. Table functions and JSON functions do not accept
+     * parameters, so a zone inside them becomes a subquery.
      */
     private static void hideConstants(JsonNode node, boolean takesNoParameter, SqlParser parser) {
         // The values of a PIVOT must stay constants.
@@ -135,7 +139,7 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
         }
         throw new Failure(
                 INVALID_SQL,
-                "A local time meets a time in UTC here, so the answer would be off by the zone's offset. Use the original column,"
+                "A local time is mixed with a time in UTC here, so the answer would be off by the zone's offset. Use the original column,"
                         + " or convert both, as in " + FORM + " and now() AT TIME ZONE 'Europe/Berlin'.");
     }
 
@@ -189,14 +193,15 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
                                 .matches())) {
             throw new Failure(
                     INVALID_SQL,
-                    "time_bucket gives a time in UTC even with a zone, so its date and hour are not the local ones. Write time_bucket(INTERVAL 1 DAY, "
+                    "time_bucket returns a time in UTC even with a zone, so its date and hour are not the local ones. Write time_bucket(INTERVAL 1 DAY, "
                             + FORM + ").");
         }
     }
 
     /**
-     * Times must agree, and so must the sides of a subtraction. Other numbers and texts need not, as when the hours of both
-     * clocks are shown in one text. Such a text takes the clock of its last part, because an appended Z labels that part.
+     * Returns the clock of a call's result. Arguments that are times must share a clock, and so must both sides of a
+     * subtraction. Other numbers and texts may mix clocks, as when one text shows both the local and the UTC hour. Such
+     * a text gets the clock of its last part, because an appended Z would label that part.
      */
     private Set<Clock> combine(JsonNode call, List<Set<Clock>> arguments) {
         Set<Clock> ofTimes = anyOf(IntStream.range(0, arguments.size())
@@ -213,7 +218,10 @@ public final class LocalTimes extends PlanInterpreter<Set<LocalTimes.Clock>> {
                 : ofTimes;
     }
 
-    /** Whether it makes a point in time, as now() does. A cast of computed text is not one, because {@code TimeZoneCasts} adds such casts. */
+    /**
+     * Whether the call produces an absolute point in time, as now() does. A cast of computed text does not count,
+     * because {@code TimeZoneCasts} adds such casts.
+     */
     private static boolean isInstant(JsonNode call) {
         return PlanOperators.resultTypeOf(call).equals("TIMESTAMP WITH TIME ZONE")
                 && !(PlanOperators.resultTypeOf(call.at("/children/0")).equals("VARCHAR")

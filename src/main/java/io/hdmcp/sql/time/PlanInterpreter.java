@@ -21,16 +21,17 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Computes one fact about every value in a plan, from the scans up to the result. This is how a column is followed through
- * aliases, aggregates, joins and CTEs without repeating SQL's name resolution.
+ * An abstract interpreter that computes one fact about every value in a plan, from the scans up to the result.
+ * Subclasses use it to follow a column through aliases, aggregates, joins and CTEs without reimplementing SQL's name
+ * resolution.
  *
- * @param <V> the fact
+ * @param <V> the type of the fact
  */
 abstract class PlanInterpreter<V> {
     private final List<Dataset> datasets;
     private final Map<Long, List<V>> ctes = new HashMap<>();
 
-    /** The plan has an operator whose columns are not known here. */
+    /** Thrown when the interpreter cannot follow the columns through an operator of the plan. */
     static final class UntraceableException extends RuntimeException {
         UntraceableException() {
             super(null, null, false, false);
@@ -41,23 +42,23 @@ abstract class PlanInterpreter<V> {
         this.datasets = datasets;
     }
 
-    /** For a value that does not come from a dataset. */
+    /** Returns the fact for a value that does not come from a dataset. */
     abstract V unrelated();
 
     abstract V ofColumn(Dataset dataset, Field field);
 
-    /** For a constant, or for a function, operator or aggregate with these arguments. */
+    /** Returns the fact for a constant, or for a function, operator or aggregate with these arguments. */
     abstract V ofCall(JsonNode call, List<V> arguments);
 
-    /** For a value that is either of two, as in a UNION or a CASE. */
+    /** Returns the fact for a value that can be either of two values, as in a UNION or a CASE. */
     abstract V ofEither(V one, V other);
 
-    /** Is told of each value that becomes a column or decides which rows count, and gives the fact to pass on. */
+    /** Called for each value that becomes a column or filters rows. Returns the fact to pass on. */
     V onUse(V value) {
         return value;
     }
 
-    /** Gives the fact for each column of the operator's output. */
+    /** Returns the fact for each column of the operator's output. */
     final List<V> interpret(JsonNode operator) {
         String type = typeOf(operator);
         if (type.endsWith("_CTE")) {
@@ -117,7 +118,7 @@ abstract class PlanInterpreter<V> {
                         .toList();
             }
         }
-        // A table function takes its arguments from its input, and may pass some more columns on.
+        // A table function takes its arguments from its input, and may pass some input columns through.
         List<V> arguments = input.subList(
                 0, Math.min(input.size(), scan.path("input_table_types").size()));
         return concat(
@@ -193,7 +194,10 @@ abstract class PlanInterpreter<V> {
         };
     }
 
-    /** A lambda's parameters stand for the call's other arguments, which are its list and the columns that it uses. */
+    /**
+     * Returns the facts for a call's arguments. A lambda's parameters get the combined fact of the call's other
+     * arguments, which are its list and the columns that it captures.
+     */
     private List<V> arguments(JsonNode call, IntFunction<V> input) {
         List<V> values = new ArrayList<>();
         call.path("children")

@@ -8,15 +8,18 @@ import io.hdmcp.model.filter.ValueSet;
 import java.math.BigInteger;
 import java.time.Instant;
 
-/** Holds the times that one condition selects, in microseconds, against the window. */
+/** Checks the times that one condition selects, in microseconds, against the query's window. */
 record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
     private static final long SECOND = 1_000_000;
 
-    /** Refuses times outside the window. Returns false for those of which the window may hold some, but not all. */
+    /**
+     * Throws if the condition asks for times outside the window. Returns false if a requested range ends before the
+     * start of a window that includes active flows, because that window may have some of those records but not all.
+     */
     boolean isCovered(String column, ValueSet requested) {
         long start = window.start() == null ? Long.MIN_VALUE : window.start() * SECOND;
         long end = window.end() * SECOND;
-        // Open at both ends, it only leaves some time out.
+        // A condition that is unbounded on both sides, such as ts <> x, only excludes some times.
         if (requested.isEmpty()
                 || (isOpen(requested.first()) && isOpen(requested.last()) && overlaps(requested, start, end - 1))) {
             return true;
@@ -26,7 +29,7 @@ record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
             long first = range.first().longValue();
             long last = range.last().longValue();
             boolean startsEarlier = !isOpen(range.first()) && first < start;
-            // BETWEEN with the window's own end is let pass.
+            // The extra second allows BETWEEN to name the window's own end, although that end is exclusive.
             boolean endsLater = !isOpen(range.last()) && last >= end + SECOND && window.end() < fetchedAt;
             if (startsEarlier || endsLater || first >= end || (last < start && !window.includesActive())) {
                 throw new Failure(
@@ -41,8 +44,11 @@ record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
         return isCovered;
     }
 
-    /** Whether the window is long enough for a comparison of the time between two records to come out either way. */
-    boolean holdsGapsOnBothSidesOf(TimeFunction.Split split) {
+    /**
+     * Whether the window is long enough that the time between two of its records can be both less and greater than the
+     * constant that it is compared with.
+     */
+    boolean allowsGapsOnBothSidesOf(TimeFunction.Split split) {
         long longest = window.start() == null ? Long.MAX_VALUE : (window.end() - window.start()) * SECOND;
         return overlaps(split.less(), -longest, longest) && overlaps(split.greater(), -longest, longest);
     }
@@ -55,7 +61,7 @@ record RequestedTimeCheck(TimeWindow window, long fetchedAt) {
         return bound.equals(TimeFunction.ALL_TIMES.first()) || bound.equals(TimeFunction.ALL_TIMES.last());
     }
 
-    /** To the second, as the window is. */
+    /** Formats a time to the second, which is the window's precision. */
     private static String format(long micros) {
         return Instant.ofEpochSecond(Math.floorDiv(micros, SECOND)).toString();
     }

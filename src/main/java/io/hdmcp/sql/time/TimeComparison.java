@@ -14,7 +14,10 @@ import java.util.Optional;
 final class TimeComparison {
     private TimeComparison() {}
 
-    /** The function is the argument of {@code test} at {@code index}, and {@code constants} are the others. Nothing if it is unknown. */
+    /**
+     * Returns the times that pass {@code test}, or empty if they cannot be determined. {@code function} is the test's
+     * argument at {@code index}, and {@code constants} are its other arguments.
+     */
     static Optional<ValueSet> timesThatPass(
             JsonNode test, TimeFunction function, int index, List<PlanConstant> constants) {
         String kind = test.path("type").asText();
@@ -59,7 +62,10 @@ final class TimeComparison {
         return between.at("/function_data/" + end + "_inclusive").asBoolean();
     }
 
-    /** A pattern is taken to ask for every time that begins with its fixed start. */
+    /**
+     * Treats a LIKE pattern or a prefix test as selecting every time whose text begins with the pattern's literal
+     * prefix.
+     */
     private static Optional<ValueSet> matchingText(String test, TimeFunction function, String pattern) {
         String start = test.matches("prefix|starts_with|\\^@")
                 ? pattern

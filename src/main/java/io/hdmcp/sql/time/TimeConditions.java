@@ -19,12 +19,15 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /**
- * Holds every condition on time in a statement against the window, through whatever alias, bucket, aggregate or text it
- * goes. A condition that reaches outside the window is refused, because its answer would look like that of the longer span.
- * One whose span cannot be worked out gets a note.
+ * Checks every condition on time in a statement against the window, following time columns through aliases, buckets,
+ * aggregates and conversions to text. A condition that asks for times outside the window is refused, because the answer
+ * would appear to cover the longer span. A condition whose span cannot be determined produces a note.
  */
 public final class TimeConditions extends PlanInterpreter<TimeFact> {
-    /** Each gives one of the values of its first argument, or a value between them. */
+    /**
+     * The aggregate and window functions that return one of their first argument's values, or a value between two of
+     * them.
+     */
     private static final Pattern PICKING_AGGREGATE = Pattern.compile(
             "min|max|first|last|any_value|arbitrary|median|avg|arg_?(min|max).*|(min|max)_by|WINDOW_(LAG|LEAD|.*_VALUE)");
 
@@ -39,7 +42,10 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
         this.check = check;
     }
 
-    /** Gives the note, if one is needed. Nothing after {@code fetchedAt} could have been fetched, so asking for it is no fault. */
+    /**
+     * Runs the check, and returns a note if some condition could not be checked. A condition may extend past a window
+     * that ends at or after {@code fetchedAt}, because no later records could have been fetched.
+     */
     public static Optional<String> check(
             String optimizedPlan, List<Dataset> datasets, TimeWindow window, long fetchedAt) {
         TimeConditions conditions = new TimeConditions(datasets, new RequestedTimeCheck(window, fetchedAt));
@@ -109,7 +115,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
     @Override
     TimeFact ofCall(JsonNode call, List<TimeFact> arguments) {
         String kind = call.path("type").asText();
-        // A flow view has this in place of a time that its dataset lacks.
+        // A flow view uses a NULL timestamp in place of a time column that its dataset lacks.
         if (call.at("/value/is_null").asBoolean()
                 && PlanOperators.resultTypeOf(call).equals("TIMESTAMP")) {
             return new Time(newSource("a time"), TimeFunction.TIMESTAMP);
@@ -173,7 +179,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
                 time.source(), function, time.isAggregate(), time.isShifted() || shifts, time.isRounded() || rounds);
     }
 
-    /** Combined with another column, as in a rate, a gap no longer stands for a length of time. */
+    /** Applies a call to a gap. A gap that is combined with another column, as in a rate, stops being a duration. */
     private static TimeFact ofGap(JsonNode call, Gap gap, int index) {
         if (TimeFunction.constantsOf(call).size() < call.path("children").size() - 1) {
             return TimeFact.NONE;
@@ -189,7 +195,7 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
         return gap.function() != null
                 && gap.function()
                         .splitAt(constant)
-                        .map(check::holdsGapsOnBothSidesOf)
+                        .map(check::allowsGapsOnBothSidesOf)
                         .orElse(true);
     }
 
@@ -216,7 +222,10 @@ public final class TimeConditions extends PlanInterpreter<TimeFact> {
                 .orElse(TimeFact.NONE);
     }
 
-    /** A record's own time lies in the window. One such as max(ts) - INTERVAL 1 HOUR or max(ts)::DATE may lie outside it. */
+    /**
+     * Whether all of the times are sure to lie in the window, as a record's own time does. A value such as max(ts) -
+     * INTERVAL 1 HOUR or max(ts)::DATE may lie outside it.
+     */
     private static boolean stayInWindow(List<Time> times) {
         return times.stream().noneMatch(time -> time.isShifted() || (time.isAggregate() && time.isRounded()));
     }

@@ -14,16 +14,16 @@ sealed interface TimeFact {
     /** The value does not depend on when a record happened. */
     record Unrelated() implements TimeFact {}
 
-    /** One reading of a column, or one aggregate of it. Only conditions on the same source narrow each other. */
+    /** One scan of a column, or one aggregate of it. Only conditions on the same source are intersected. */
     record Source(String column, int number) {}
 
     /**
      * The value depends on a time column.
      *
-     * @param function how it does, or null if that is unknown
-     * @param isAggregate whether it is of other records too, as max(ts) and lag(ts) are
-     * @param isShifted whether a constant has been added to it or taken from it
-     * @param isRounded whether it stands for a span of time, as a date or a bucket does
+     * @param function how the value is computed from the time, or null if that is unknown
+     * @param isAggregate whether the value depends on other records, as max(ts) and lag(ts) do
+     * @param isShifted whether a constant has been added to the time or subtracted from it
+     * @param isRounded whether the value represents a span of time, as a date or a bucket does
      */
     record Time(
             Source source, @Nullable TimeFunction function, boolean isAggregate, boolean isShifted, boolean isRounded)
@@ -38,14 +38,19 @@ sealed interface TimeFact {
     }
 
     /**
-     * The value is a {@code function} of the time from one record to another, which cannot be longer than the window. The
-     * function is null if it is not known.
+     * The value is a {@code function} of the time from one record to another, which cannot be longer than the window.
+     * The function is null if it is not known.
      */
     record Gap(Source source, @Nullable TimeFunction function) implements TimeFact {}
 
-    /** A condition, as the alternatives that make it true and those that make it false. Each limits the times of some sources. */
+    /**
+     * A condition, as the alternatives that make it true and those that make it false. Each alternative maps sources to
+     * the times that it allows for them.
+     */
     record Condition(Set<Map<Source, ValueSet>> whenTrue, Set<Map<Source, ValueSet>> whenFalse) implements TimeFact {
-        /** Past this many, the alternatives of two conditions are no longer combined, and each is checked by itself. */
+        /**
+         * Above this many combinations, the alternatives of two conditions are checked separately instead of in pairs.
+         */
         private static final int MAX_ALTERNATIVES = 256;
 
         static final Condition AT_ANY_TIME = new Condition(Set.of(Map.of()), Set.of(Map.of()));

@@ -29,11 +29,11 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An expression that only rises, or only falls, as a record's time goes on, such as a bucket or a formatted date. A
- * comparison with it therefore selects one span of time, which bisection finds.
+ * A monotonic function of a record's time, such as a bucket or a formatted date. Comparing it with a constant therefore
+ * selects one span of time, which a binary search finds.
  */
 final class TimeFunction {
-    /** The microseconds since 1970 that have a year of four digits. */
+    /** All times with a four-digit year, in microseconds since 1970. */
     static final ValueSet ALL_TIMES = between(-30_610_224_000_000_000L, 253_402_214_400_000_000L);
 
     static final TimeFunction TIMESTAMP = new TimeFunction(micros -> BigDecimal.valueOf(micros, 6));
@@ -54,7 +54,7 @@ final class TimeFunction {
     private static final Pattern SORTABLE_FORMAT =
             Pattern.compile("%Y([^%]*%m([^%]*%d([^%]*%H([^%]*%M([^%]*%S)?)?)?)?)?[^%]*");
 
-    /** From microseconds to a String, or to a BigDecimal. A time or an interval is in seconds. */
+    /** Maps microseconds since 1970 to a String or a BigDecimal. A time or an interval is represented in seconds. */
     private final LongFunction<Object> valueAt;
 
     private TimeFunction(LongFunction<Object> valueAt) {
@@ -62,8 +62,9 @@ final class TimeFunction {
     }
 
     /**
-     * Gives the value of a difference of two times, as a function of the microseconds between them, or null if that is not
-     * known. {@code operand} is what was applied to both times before the subtraction, such as epoch_ms.
+     * Returns the value of a difference of two times as a function of the microseconds between them, or null if that
+     * function is unknown. {@code operand} is the function that was applied to both times before the subtraction, such
+     * as epoch_ms.
      */
     static @Nullable TimeFunction ofDifference(JsonNode call, @Nullable TimeFunction operand) {
         if (BoundPlan.functionName(call).equals("-")
@@ -79,7 +80,9 @@ final class TimeFunction {
         return TIMESTAMP.mapNumber(gap -> gap.divide(BigDecimal.valueOf(seconds), MathContext.DECIMAL128));
     }
 
-    /** Gives how much this function changes in a number of microseconds, measured in {@code unit}. */
+    /**
+     * Returns a function from elapsed microseconds to the change in this function's value, measured in {@code unit}.
+     */
     private TimeFunction changeOverTime(BigDecimal unit) {
         long origin = BUCKET_ORIGIN.movePointRight(6).longValue();
         BigDecimal atOrigin = (BigDecimal) valueAt.apply(origin);
@@ -87,7 +90,10 @@ final class TimeFunction {
                 .mapNumber(value -> value.subtract(atOrigin).divide(unit, MathContext.DECIMAL128));
     }
 
-    /** The function after {@code call}, whose argument at {@code index} it is. Nothing unless the call keeps the order of times. */
+    /**
+     * Returns the composition of {@code call} with this function, which is the call's argument at {@code index}.
+     * Returns empty unless the call is known to be monotonic.
+     */
     Optional<TimeFunction> through(JsonNode call, int index) {
         List<PlanConstant> constants = constantsOf(call);
         if (constants.size() != call.path("children").size() - 1
@@ -209,7 +215,10 @@ final class TimeFunction {
                         floor(time, width).subtract(floor(other, width)).divide(index == 2 ? width : width.negate()));
     }
 
-    /** A local time steps back once a year. Bisection may then be an hour off, within the repeated hour. */
+    /**
+     * Local time is not monotonic when daylight saving ends, so the binary search may be off by up to the repeated
+     * hour.
+     */
     private TimeFunction inZone(ZoneId zone, boolean givesLocalTime) {
         return mapTime(time -> secondsOf(
                 givesLocalTime
@@ -253,7 +262,7 @@ final class TimeFunction {
         return constant.intervalMicros().isPresent() ? BUCKET_ORIGIN.add(numberOf(constant)) : numberOf(constant);
     }
 
-    /** Throws for an interval of months, which have no fixed length. */
+    /** Returns the constant as a number. Throws for an interval with months, because months have no fixed length. */
     private static BigDecimal numberOf(PlanConstant constant) {
         return constant.intervalMicros()
                 .filter(micros -> !constant.hasMonths())
@@ -266,20 +275,26 @@ final class TimeFunction {
         return valueAt.apply(0) instanceof String;
     }
 
-    /** Judged by two times that lie on no bucket's edge. */
+    /**
+     * Whether the two functions are the same, judged by their values at two sample times that lie on no bucket
+     * boundary.
+     */
     boolean isSameAs(TimeFunction other) {
         return LongStream.of(1_234_567_891_234_567L, 1_789_123_456_789_123L)
                 .allMatch(micros -> valueAt.apply(micros).equals(other.valueAt.apply(micros)));
     }
 
-    /** The times at which its value is less than a constant, equal to it, and greater. */
+    /** The times at which the function's value is less than, equal to and greater than a constant. */
     record Split(ValueSet less, ValueSet equal, ValueSet greater) {}
 
     Split splitAt(String text) {
         return split(micros -> ((String) valueAt.apply(micros)).compareTo(text));
     }
 
-    /** Nothing for a constant that is NULL, or is neither a number nor a time. */
+    /**
+     * Splits all times at the constant. Returns empty for a NULL, and for a constant that cannot be compared with the
+     * function's value.
+     */
     Optional<Split> splitAt(PlanConstant constant) {
         if (constant.isNull()) {
             return Optional.empty();
