@@ -88,12 +88,12 @@ public record Caller(
      * Returns the tenant for the limits on sessions and open streams. All anonymous callers count as one tenant,
      * because anyone can open more sessions.
      */
-    public String sessionOwner() {
+    public String sessionLimitTenant() {
         return withSession(null).tenant();
     }
 
     /** Returns whether this caller has no user, key or session. All such callers have the same {@link #tenant}. */
-    public boolean isIndistinct() {
+    public boolean isAnonymousWithoutSession() {
         return user == null && key == null && session == null;
     }
 

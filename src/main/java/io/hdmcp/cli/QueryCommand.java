@@ -138,7 +138,7 @@ final class QueryCommand implements Callable<Integer> {
             // If the query failed because a file could not be imported, the import's own error is reported, as in the
             // other commands.
             Optional<SetupException> cause = service.localData().importFailures().stream()
-                    .filter(unreadable -> failure.getMessage().contains(Catalog.asClause(unreadable.getMessage())))
+                    .filter(unreadable -> failure.getMessage().contains(Catalog.asSentenceFragment(unreadable.getMessage())))
                     .findFirst();
             throw cause.isPresent() ? cause.get() : failure;
         }

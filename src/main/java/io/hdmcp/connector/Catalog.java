@@ -61,7 +61,7 @@ public record Catalog(
     }
 
     /** Formats text for use inside a sentence: on one line, at most 1,000 characters, and with no full stop. */
-    public static String asClause(String text) {
+    public static String asSentenceFragment(String text) {
         return text.replaceFirst("(?s)^(.{1000}).+", "$1")
                 .replaceFirst("\\.$", "")
                 .replaceAll("\\p{Cntrl}", " ");

@@ -99,7 +99,7 @@ public final class FetchWorkspace {
         Field time = dataset.timeField();
         // A store that returns only some columns, such as ClickHouse, has already applied the window exactly. HD sends
         // whole batches, so its rows must be filtered here.
-        String inWindow = time != null && columns.fields().contains(time) && !window.looksBackIn(dataset)
+        String inWindow = time != null && columns.fields().contains(time) && !window.includesEarlierRecordsOf(dataset)
                 ? SegmentTable.conditionSql(dataset, window)
                 : "true";
         Future<Segment> written = workers.run(requester, () -> segments.write(columns, inWindow));
@@ -138,7 +138,7 @@ public final class FetchWorkspace {
                     .map(table -> table.withSegments(List.copyOf(segments.of(table.dataset()))))
                     .toList();
             Future<List<RowCounts>> counted = sources.stream()
-                            .allMatch(table -> table.cutSegments().segments().isEmpty())
+                            .allMatch(table -> table.boundarySegments().segments().isEmpty())
                     ? Future.succeededFuture(sources.stream()
                             .map(table -> new RowCounts(table.segmentRows(), 0))
                             .toList())

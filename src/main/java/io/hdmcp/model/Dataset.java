@@ -51,7 +51,7 @@ public record Dataset(
     }
 
     /** Returns the {@link #lifetime}, but only if its start column is the time field. */
-    public Optional<Lifetime> lifetimeFromTime() {
+    public Optional<Lifetime> lifetimeStartingAtTimeField() {
         return lifetime().filter(known -> known.start().equals(timeField));
     }
 
@@ -59,7 +59,7 @@ public record Dataset(
      * Returns whether the time ranges of imported segments refer to the time field. An import keeps no row with a NULL
      * in the column that the ranges refer to, so a nullable time field cannot be that column.
      */
-    public boolean areSegmentsCutByTime() {
+    public boolean segmentSpansMatchTimeField() {
         return timeField == null || !timeField.isNullable();
     }
 
@@ -125,7 +125,7 @@ public record Dataset(
     }
 
     /** Returns whether both datasets have the same record layout, time field and batch length. */
-    public boolean isLaidOutAs(Dataset other) {
+    public boolean hasSameLayoutAs(Dataset other) {
         return recordBytes == other.recordBytes
                 && fields.equals(other.fields)
                 && Objects.equals(timeField, other.timeField)

@@ -116,7 +116,7 @@ public record Grouping(List<Column> columns) implements Serializable {
         }
 
         /** Returns whether this preserves at least as much information about the column as {@code needed} does. */
-        boolean serves(Column needed) {
+        boolean canAnswer(Column needed) {
             return isKey
                     || (!needed.isKey
                             && (hasSum || !needed.hasSum)
@@ -195,10 +195,10 @@ public record Grouping(List<Column> columns) implements Serializable {
     }
 
     /** Returns whether these groups can answer every query that the groups of {@code needed} can. */
-    public boolean serves(Grouping needed) {
+    public boolean canAnswer(Grouping needed) {
         return needed.columns.stream()
                 .allMatch(column -> columnOf(column.field())
-                        .filter(held -> held.serves(column))
+                        .filter(held -> held.canAnswer(column))
                         .isPresent());
     }
 

@@ -21,7 +21,7 @@ public record TimeWindow(@Nullable Long start, long end, boolean includesActive)
     }
 
     /** Returns whether, for this dataset, the window includes records that began before its start. */
-    public boolean looksBackIn(Dataset dataset) {
+    public boolean includesEarlierRecordsOf(Dataset dataset) {
         return includesActive && start != null && dataset.lifetime().isPresent();
     }
 

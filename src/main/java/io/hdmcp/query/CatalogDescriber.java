@@ -202,7 +202,7 @@ final class CatalogDescriber {
                 .put("description", dataset.description())
                 .put("type", dataset.timeSeries() ? "time_series" : "other")
                 .put("time_column", time == null ? null : time.name());
-        dataset.lifetimeFromTime().ifPresent(lifetime -> entry.put("end_expression", lifetime.endSql("")));
+        dataset.lifetimeStartingAtTimeField().ifPresent(lifetime -> entry.put("end_expression", lifetime.endSql("")));
         ArrayNode columns = entry.putArray("columns");
         for (Field field : dataset.fields()) {
             ObjectNode column = addColumn(columns, field);
@@ -223,7 +223,7 @@ final class CatalogDescriber {
 
     private ObjectNode addExtent(ObjectNode entry, DatasetExtent extent) {
         for (JsonNode column : entry.path("columns")) {
-            List<String> values = extent.fewValues().get(column.path("name").asText());
+            List<String> values = extent.distinctValues().get(column.path("name").asText());
             if (values != null && showsValues) {
                 ((ObjectNode) column).set("values", Json.array(values));
             }

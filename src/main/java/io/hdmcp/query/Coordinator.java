@@ -166,7 +166,7 @@ public final class Coordinator extends VerticleBase {
                         QueryRunner.kindOf(call.body()),
                         call.body().query().statement(),
                         query -> render(query, call.body())));
-        bus.serve(CoordinatorClient.RENDER_OR_MOVE, background::runOrMove);
+        bus.serve(CoordinatorClient.RENDER_OR_BACKGROUND, background::runOrMove);
         bus.serve(CoordinatorClient.SUBMIT, background::submit);
         bus.serve(
                 CoordinatorClient.VALIDATE,

@@ -87,7 +87,7 @@ public record SegmentTable(
     }
 
     private boolean spanApplies(Segment segment) {
-        return segment.summary().span() == null || dataset.areSegmentsCutByTime();
+        return segment.summary().span() == null || dataset.segmentSpansMatchTimeField();
     }
 
     /**
@@ -96,7 +96,7 @@ public record SegmentTable(
      */
     public String countSql() {
         String inWindow = conditionSql(dataset, window);
-        String ever = dataset.lifetimeFromTime().isPresent()
+        String ever = dataset.lifetimeStartingAtTimeField().isPresent()
                 ? conditionSql(dataset, new TimeWindow(window.start(), window.end(), true))
                 : inWindow;
         return "SELECT count(*) FILTER (%1$s), count(*) FILTER (NOT (%1$s)) %2$s WHERE %3$s"
@@ -106,7 +106,7 @@ public record SegmentTable(
     /**
      * Returns a table of the segments that may lie partly outside the window, whose rows must be read to be counted.
      */
-    public SegmentTable cutSegments() {
+    public SegmentTable boundarySegments() {
         return withSegments(segments.stream().filter(this::isCut).toList());
     }
 
@@ -142,7 +142,7 @@ public record SegmentTable(
         String inWindow =
                 compared(time, "<", window.end()) + (start == null ? "" : " AND " + compared(time, ">=", start));
         return dataset.lifetime()
-                .filter(any -> window.looksBackIn(dataset))
+                .filter(any -> window.includesEarlierRecordsOf(dataset))
                 .map(lifetime -> "(%s) OR (%s AND %s >= %s)"
                         .formatted(
                                 inWindow,

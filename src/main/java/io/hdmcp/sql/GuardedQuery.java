@@ -28,7 +28,7 @@ import io.hdmcp.sql.rewrite.RewriteFreeCheck;
 import io.hdmcp.sql.rewrite.TableArgumentRewrite;
 import io.hdmcp.sql.rewrite.TextAsAddressCheck;
 import io.hdmcp.sql.rewrite.TypedLiteralRewrite;
-import io.hdmcp.sql.rewrite.WindowFunctionRewrite;
+import io.hdmcp.sql.rewrite.TimeWindowRewrite;
 import io.hdmcp.sql.time.LocalTimes;
 import java.util.List;
 import java.util.Map;
@@ -119,7 +119,7 @@ public final class GuardedQuery {
                 new JsonRewrite(parser)
                         .or(new AddressSyntaxRewrite(parser))
                         .or(clock)
-                        .or(new WindowFunctionRewrite(context.window(), parser))
+                        .or(new TimeWindowRewrite(context.window(), parser))
                         .or(new PivotRewrite(parser))
                         .or(new OrdinalityRewrite(parser)),
                 parser);

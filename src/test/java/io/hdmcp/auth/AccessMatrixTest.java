@@ -133,7 +133,7 @@ class AccessMatrixTest {
                 Map.of(
                         "one user",
                         nobody,
-                        "name one",
+                        "name exactly one",
                         nobody.with("X-Forwarded-User", "alice", "X-Forwarded-User", "bob"),
                         "Sign in",
                         bearer("secret-alice"));
@@ -161,9 +161,9 @@ class AccessMatrixTest {
                                 bearer(issuer.token("exp: " + (Instant.now().getEpochSecond() - 1)))),
                         Map.entry("no expiry", bearer(issuer.token("exp: null"))),
                         Map.entry("not valid yet", bearer(issuer.token("nbf: 99999999999"))),
-                        Map.entry("another audience", bearer(issuer.token("aud: ['other']"))),
+                        Map.entry("an audience other than", bearer(issuer.token("aud: ['other']"))),
                         Map.entry("HD_MCP_JWT_AUDIENCE", bearer(issuer.token("aud: null"))),
-                        Map.entry("another issuer", bearer(issuer.token("iss: 'https://other.test'"))),
+                        Map.entry("an issuer other than", bearer(issuer.token("iss: 'https://other.test'"))),
                         Map.entry("no subject", bearer(issuer.token("sub: null"))),
                         Map.entry("refresh", bearer(issuer.token("typ: 'Refresh'"))),
                         Map.entry(

@@ -135,7 +135,7 @@ class DoctorTest {
     /** The JDK's server would put in a Date of its own. */
     @ExtendWith(VertxExtension.class)
     @ParameterizedTest
-    @CsvSource({"http, clock, 's behind ours'", "https, tls, http://"})
+    @CsvSource({"http, clock, 's behind the local clock'", "https, tls, http://"})
     void aPlainServerWithASlowClock(String scheme, String check, String detail, Vertx vertx) throws Exception {
         int port = vertx.createNetServer()
                 .connectHandler(

@@ -92,7 +92,7 @@ class ConnectorListParserTest {
             proxies:~ a:~  url: http://p~  views: {v: {}}         | line 4: 'v' needs sql
             proxies:~ a:~  url: http://p~  views: {a-b: {sql: x}} | line 4: a name under views is made of
             lists:~ bad: {path: x}~ BAD: {path: y}                | line 3: two names under lists differ only in case
-            lists:~ bad: {path: x, time_column: ts}               | line 2: a list is whole in every window
+            lists:~ bad: {path: x, time_column: ts}               | line 2: every window includes all rows of a list
             networks:~ lab: [10.0.1.0/16]                         | line 2: '10.0.1.0/16' is not a network's first address
             networks:~ a: [10.0.0.0/8]~ b: [10.0.0.0/8]           | line 3: 10.0.0.0/8 is under both 'a' and 'b'
             """)

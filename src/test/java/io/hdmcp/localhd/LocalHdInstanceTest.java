@@ -142,7 +142,7 @@ class LocalHdInstanceTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            target_dps: [2130706434]      | only to the address that asked
+            target_dps: [2130706434]      | only to the requester's address
             target_dps: []                | return_host
             dataset_id: 'nope'            | no dataset
             batch_ids: []                 | batch_ids

@@ -298,7 +298,7 @@ class PushdownTest {
                     .doesNotContain("Events.N");
             proxy.datasets =
                     "{name: 'events', record_len: 8, dataset_type: 'time_series', time_index_interval: 60, fields: [{name: 'n', type: 'int64', first_byte_position: 0, last_byte_position: 8}]}";
-            remote.client().execute("SELECT max(n) FROM events").failsWith("UPSTREAM", "no IPv4 address");
+            remote.client().execute("SELECT max(n) FROM events").failsWith("UPSTREAM", "not an IPv4 address");
         }
     }
 

@@ -30,7 +30,7 @@ record TableWindow(ClickHouseClient clickHouse, SettingsProfile profile, ClickHo
         Filter begun = Filter.where(time, FieldDomain.timesBetween(time, window.start(), window.end()));
         return table.dataset()
                 .lifetime()
-                .filter(any -> window.looksBackIn(table.dataset()))
+                .filter(any -> window.includesEarlierRecordsOf(table.dataset()))
                 .map(Lifetime::end)
                 .map(end -> Filter.anyOf(List.of(
                         begun,

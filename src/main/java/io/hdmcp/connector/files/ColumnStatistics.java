@@ -3,7 +3,7 @@ package io.hdmcp.connector.files;
 import static io.hdmcp.engine.address.NativeType.ADDRESS;
 import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.connector.files.column.ClockDoubts;
+import io.hdmcp.connector.files.column.TimeAmbiguities;
 import io.hdmcp.connector.files.column.ColumnNames;
 import io.hdmcp.connector.files.column.Evidence;
 import io.hdmcp.connector.files.column.InferredType;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * @param numericLookingCount how many text values look like a number or a date
  * @param hasNonNumericText whether any text value is neither plain digits, which may be an identifier, nor a marker for
  *     NULL
- * @param fewValues the distinct text values, or null if there are too many or they are too long
+ * @param distinctValues the distinct text values, or null if there are too many or they are too long
  */
 record ColumnStatistics(
         String name,
@@ -52,8 +52,8 @@ record ColumnStatistics(
         long textBytes,
         long numericLookingCount,
         boolean hasNonNumericText,
-        @Nullable Set<String> fewValues,
-        ClockDoubts clock) {
+        @Nullable Set<String> distinctValues,
+        TimeAmbiguities clock) {
     private static final int SHORT_TEXT_BYTES = 32;
     private static final int LONGEST_FIXED_BYTES = 256;
 
@@ -106,7 +106,7 @@ record ColumnStatistics(
                 couldMislead
                         && IntStream.range(0, column.isPresent.length)
                                 .anyMatch(row -> isQuantity || isNonNumericText(column.texts(), row)),
-                isText ? FewValues.of(column.texts()) : Set.of(),
+                isText ? DistinctValues.of(column.texts()) : Set.of(),
                 column.clock.found(index -> new Evidence(
                         column.inferredType,
                         batch.locationOf(column.rowOf(index)),
@@ -138,7 +138,7 @@ record ColumnStatistics(
                 textBytes + other.textBytes,
                 numericLookingCount + other.numericLookingCount,
                 hasNonNumericText || other.hasNonNumericText,
-                FewValues.union(fewValues, other.fewValues),
+                DistinctValues.union(distinctValues, other.distinctValues),
                 clock.merge(other.clock));
     }
 

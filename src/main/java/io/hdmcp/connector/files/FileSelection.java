@@ -54,7 +54,7 @@ final class FileSelection implements Connector.Selection {
             throw new Failure(
                     UPSTREAM,
                     "Dataset " + Failure.quote(planned.name()) + " cannot be used: "
-                            + Catalog.asClause(status.problem()) + ". Tell the operator.");
+                            + Catalog.asSentenceFragment(status.problem()) + ". Tell the operator.");
         }
         if (planned.name().equals(snapshot.dataset().name() + RejectLog.TABLE_SUFFIX)) {
             return snapshot.rejects();
@@ -118,7 +118,7 @@ final class FileSelection implements Connector.Selection {
 
     @Override
     public String describeRoute() {
-        return "us from the import cache";
+        return "hd-mcp from the import cache";
     }
 
     @Override
@@ -135,7 +135,7 @@ final class FileSelection implements Connector.Selection {
                     if (isPinned) {
                         sink.setUnread(snapshotOf(dataset, status).unreadIn(window));
                         return Future.succeededFuture(snapshotOf(dataset, status).notes().stream()
-                                .map(note -> Catalog.asClause(note) + ".")
+                                .map(note -> Catalog.asSentenceFragment(note) + ".")
                                 .toList());
                     }
                     if (attempt == MAX_PIN_ATTEMPTS) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The content of a dataset's files at one moment. The segments can be pinned until the next snapshot replaces this one.
  *
  * @param notes caveats to attach to every answer from this snapshot
- * @param fewValues the distinct values of each text column that has only a few, by column name
+ * @param distinctValues the distinct values of each text column that has only a few, by column name
  * @param flows null unless the files are in a known flow format
  * @param rejectSegments the segments of the dataset's table of rejects
  */
@@ -28,7 +28,7 @@ public record FileSnapshot(
         Dataset dataset,
         List<Segment> segments,
         List<String> notes,
-        Map<String, List<String>> fewValues,
+        Map<String, List<String>> distinctValues,
         List<Segment> rejectSegments,
         List<UnreadCount> unread,
         SegmentLifetimes lifetimes,
@@ -54,7 +54,7 @@ public record FileSnapshot(
      * is the default, some earlier segments are added so that the records still open at its start can be counted.
      */
     List<Segment> segmentsFor(TimeWindow window) {
-        if (!dataset.areSegmentsCutByTime()) {
+        if (!dataset.segmentSpansMatchTimeField()) {
             return segments.stream()
                     .filter(segment -> lifetimes.mayBeActiveIn(segment, window))
                     .toList();
@@ -65,7 +65,7 @@ public record FileSnapshot(
                         .toList()
                 : Stream.concat(
                                 segmentsIn(window).stream(),
-                                dataset.lifetimeFromTime().isPresent()
+                                dataset.lifetimeStartingAtTimeField().isPresent()
                                         ? lifetimes.likeliestStillOpen(window).stream()
                                         : Stream.empty())
                         .toList();
@@ -94,15 +94,15 @@ public record FileSnapshot(
                             lifetime.start().asNullable(),
                             dataset.batchSeconds(),
                             nullable.knownLifetime());
-                    return new FileSnapshot(table, segments, notes, fewValues, List.of(), unread, lifetimes, null);
+                    return new FileSnapshot(table, segments, notes, distinctValues, List.of(), unread, lifetimes, null);
                 });
     }
 
     /** Returns how many rejected lines and values may belong to the window. */
     public long unreadIn(TimeWindow window) {
         TimeWindow logged = new TimeWindow(
-                window.looksBackIn(dataset) ? null : window.start(),
-                dataset.areSegmentsCutByTime() ? window.end() : Long.MAX_VALUE);
+                window.includesEarlierRecordsOf(dataset) ? null : window.start(),
+                dataset.segmentSpansMatchTimeField() ? window.end() : Long.MAX_VALUE);
         return unread.stream()
                 .filter(some -> some.mayBelongTo(logged))
                 .mapToLong(UnreadCount::count)

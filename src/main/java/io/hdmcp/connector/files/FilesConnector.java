@@ -138,12 +138,12 @@ public final class FilesConnector implements Connector {
                             status.isImporting()
                                     ? "it is still being imported (%.0f%%). A query on it waits for the import to finish"
                                             .formatted(100 * follower.progress())
-                                    : Catalog.asClause(status.problem()));
+                                    : Catalog.asSentenceFragment(status.problem()));
                 } else {
                     datasets.add(source.describe(snapshot.dataset()));
                     notes.put(
                             follower.name(),
-                            snapshot.notes().stream().map(Catalog::asClause).toList());
+                            snapshot.notes().stream().map(Catalog::asSentenceFragment).toList());
                     if (!uses.containsKey(SqlNames.foldCase(follower.name() + RejectLog.TABLE_SUFFIX))) {
                         (snapshot.rejectSegments().isEmpty() ? unlisted : datasets)
                                 .add(snapshot.rejects().dataset());
@@ -167,7 +167,7 @@ public final class FilesConnector implements Connector {
         return followerOf(dataset)
                 .map(follower -> FileSelection.snapshotOf(dataset, follower.status()))
                 .map(snapshot -> new DatasetExtent(
-                        snapshot.rows(), FileSnapshot.spanOf(snapshot.segments()), snapshot.fewValues()));
+                        snapshot.rows(), FileSnapshot.spanOf(snapshot.segments()), snapshot.distinctValues()));
     }
 
     @Override

@@ -119,7 +119,7 @@ final class SchemaUnion {
                 dataset,
                 rows,
                 notes.stream().map(shownToUser).toList(),
-                fewValues(columns),
+                distinctValues(columns),
                 files.stream()
                         .flatMap(ImportedFile::rejects)
                         .map(ImportedRejects::segment)
@@ -135,10 +135,10 @@ final class SchemaUnion {
      * Returns the distinct values of the text columns that have only a few. A column whose values rarely repeat is
      * skipped, because it has few values only because the file is small.
      */
-    private static Map<String, List<String>> fewValues(List<ColumnStatistics> columns) {
+    private static Map<String, List<String>> distinctValues(List<ColumnStatistics> columns) {
         Map<String, List<String>> values = new HashMap<>();
         for (ColumnStatistics column : columns) {
-            Set<String> few = column.fewValues();
+            Set<String> few = column.distinctValues();
             if (few != null
                     && !few.isEmpty()
                     && 2L * few.size() <= column.nonNullCount()

@@ -192,7 +192,7 @@ final class TextFileReader {
     private boolean acceptsLastRecord(RecordFormat format, LineReader line) {
 
         boolean looksComplete = format.newBuffer().tryRecord(line.bytes());
-        if (looksComplete && format.syntax().marksItsEnd()) {
+        if (looksComplete && format.syntax().isSelfDelimiting()) {
             return true;
         }
         boolean isAccepted = acceptsUnterminatedLine(line, looksComplete);

@@ -34,7 +34,7 @@ import java.util.stream.IntStream;
  *
  * <p>A mapping must count each packet once. Check whether the format needs {@link #returned} (both directions in one
  * record), {@link #sampledAt} (unscaled counts), {@link #where} (records that are not flows), or {@link #observedBy} or
- * {@link #fromExporters} (a flow that is logged more than once).
+ * {@link #warnOfDuplicateExporters} (a flow that is logged more than once).
  */
 public final class FlowMapping {
     private static final String DESCRIPTION =
@@ -140,7 +140,7 @@ public final class FlowMapping {
      * Sets a {@link #remark} that warns of duplicates in routers' exports. The view cannot remove them, because
      * different routers' samples of one flow cannot be matched with each other.
      */
-    public FlowMapping fromExporters() {
+    public FlowMapping warnOfDuplicateExporters() {
         return remark("A flow that passed through several exporters appears once for each of them.");
     }
 
@@ -175,7 +175,7 @@ public final class FlowMapping {
     private Map<String, String> columns(Dataset table, Endpoint from, Endpoint to, Traffic traffic) {
         Field time = table.timeField();
         String start = time == null ? ABSENT : asTimestamp(time, FlowColumns.reference(time));
-        String end = table.lifetimeFromTime()
+        String end = table.lifetimeStartingAtTimeField()
                 .map(lifetime -> asTimestamp(lifetime.start(), lifetime.endSql(FlowColumns.ROW + ".")))
                 // Exporters write 0 for an unknown end time, so an end before the start becomes NULL.
                 .map(sql -> "CASE WHEN %1$s >= %2$s THEN %1$s END".formatted(sql, start))

@@ -35,6 +35,6 @@ public final class FlowMessages {
                 .to(columns.address("dst_addr dstaddr"), columns.number("dst_port dstport"))
                 .sent(columns.number("tcp_flags tcpflags"), columns.count("packets"), columns.count("bytes"))
                 .sampledAt(columns.count(SAMPLING_RATE))
-                .fromExporters();
+                .warnOfDuplicateExporters();
     }
 }

@@ -65,7 +65,7 @@ public final class HdConnector implements Connector {
 
     @Override
     public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
-        if (window.looksBackIn(dataset)) {
+        if (window.includesEarlierRecordsOf(dataset)) {
             return Future.failedFuture(
                     new Failure(
                             REFUSED,

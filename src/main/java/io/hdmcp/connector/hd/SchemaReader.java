@@ -58,14 +58,14 @@ final class SchemaReader {
                 JsonNode entry = entries.get(i);
                 require(
                         !entry.path("error").isTextual(),
-                        Catalog.asClause(entry.path("error").asText()));
+                        Catalog.asSentenceFragment(entry.path("error").asText()));
                 datasets.add(dataset(name, entry));
                 notes.put(
                         name,
                         entry.path("notes")
                                 .valueStream()
                                 .limit(MAX_NOTES)
-                                .map(note -> Catalog.asClause(note.asText()))
+                                .map(note -> Catalog.asSentenceFragment(note.asText()))
                                 .toList());
             } catch (UnusableDatasetException cause) {
                 unusable.put(isValidName(name) ? name : "#" + i, cause.reason);

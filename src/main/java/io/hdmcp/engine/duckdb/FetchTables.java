@@ -86,7 +86,7 @@ public final class FetchTables {
 
     /** Counts the rows in the window. Reads only the segments that are not wholly inside the window. */
     public RowCounts countRows(SegmentTable table) throws SQLException {
-        SegmentTable cut = table.cutSegments();
+        SegmentTable cut = table.boundarySegments();
         if (cut.segments().isEmpty()) {
             return new RowCounts(table.segmentRows(), 0);
         }

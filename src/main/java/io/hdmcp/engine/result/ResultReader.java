@@ -55,7 +55,7 @@ public final class ResultReader {
             wanted = wanted && batcher.add(row(rows, columns, localTimeColumns, maxCellCharacters));
         }
         batcher.flush();
-        return new ResultSummary(columns, total, batcher.hasCutCells());
+        return new ResultSummary(columns, total, batcher.hasTruncatedCells());
     }
 
     public static List<ResultSummary.Column> columnsOf(ResultSetMetaData described) throws SQLException {

@@ -6,8 +6,8 @@ import java.util.List;
 /**
  * Describes a query's result. The rows themselves go to a {@link RowSink}.
  *
- * @param hasCutCells whether cells of the first row were truncated to fit {@link RowLimits#maxBytes}
+ * @param hasTruncatedCells whether cells of the first row were truncated to fit {@link RowLimits#maxBytes}
  */
-public record ResultSummary(List<Column> columns, long totalRows, boolean hasCutCells) implements Serializable {
+public record ResultSummary(List<Column> columns, long totalRows, boolean hasTruncatedCells) implements Serializable {
     public record Column(String name, String type) implements Serializable {}
 }

@@ -20,7 +20,7 @@ public final class RowBatcher {
     /** The size of the rows as one JSON array: the opening bracket, plus each row and the comma or bracket after it. */
     private long bytes = 1;
 
-    private boolean hasCutCells;
+    private boolean hasTruncatedCells;
 
     public RowBatcher(RowLimits limits, Consumer<RowBatch> out) {
         this.limits = limits;
@@ -43,8 +43,8 @@ public final class RowBatcher {
         }
         // Cells are truncated only when the first row alone exceeds the limit, so that the result has at least one row.
         if (rows == 0) {
-            append(Json.bytes(CellCutter.cutToFit(row, Math.toIntExact(limits.maxBytes()))));
-            hasCutCells = true;
+            append(Json.bytes(CellTruncator.cutToFit(row, Math.toIntExact(limits.maxBytes()))));
+            hasTruncatedCells = true;
         }
         return false;
     }
@@ -68,7 +68,7 @@ public final class RowBatcher {
         }
     }
 
-    public boolean hasCutCells() {
-        return hasCutCells;
+    public boolean hasTruncatedCells() {
+        return hasTruncatedCells;
     }
 }

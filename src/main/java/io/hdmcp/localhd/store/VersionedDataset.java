@@ -83,7 +83,7 @@ public final class VersionedDataset {
         long number = latest == null ? 0 : latest.number() + 1;
         Dataset dataset = snapshot.dataset();
         String id = latest == null ? name : latest.dataset().id();
-        if (latest != null && !dataset.isLaidOutAs(latest.dataset())) {
+        if (latest != null && !dataset.hasSameLayoutAs(latest.dataset())) {
             id = name + "~" + number;
             previousLayout = latest;
             previousLayoutStaleSince = System.nanoTime();

@@ -49,7 +49,7 @@ final class CoverageNotes {
             }
             if (window.includesActive() && !window.isFullScan() && dataset.timeSeries()) {
                 notes.add("'" + dataset.name()
-                        + (window.looksBackIn(dataset)
+                        + (window.includesEarlierRecordsOf(dataset)
                                 ? "' includes the records that began earlier, each with all its bytes. spread() gives the part that lies in the window."
                                 : "' has no end time, so it holds only the records that begin in the window."));
             }

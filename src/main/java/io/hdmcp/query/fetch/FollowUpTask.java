@@ -112,7 +112,7 @@ record FollowUpTask(
             if (table == null) {
                 continue;
             }
-            if (!coverage.holdsRecords(needs, table.filter())) {
+            if (!coverage.isCoveredBy(needs, table.filter())) {
                 throw notFetched(
                         table,
                         "the records where " + table.filter(),
@@ -138,7 +138,7 @@ record FollowUpTask(
     }
 
     private String overGroups(QueryResult.FetchedTable table, Grouping held, AggregatePushdown aggregation) {
-        if (aggregation instanceof AggregatePushdown.Possible possible && held.serves(possible.grouping())) {
+        if (aggregation instanceof AggregatePushdown.Possible possible && held.canAnswer(possible.grouping())) {
             return possible.sql();
         }
         throw notFetched(

@@ -22,7 +22,7 @@ public record CoverageCheck(TimeWindow window) {
     }
 
     /** Whether a fetch with this filter has every record of the window that the statement needs. */
-    public boolean holdsRecords(ScanRequirement requirement, Filter fetched) {
+    public boolean isCoveredBy(ScanRequirement requirement, Filter fetched) {
         Field time = requirement.dataset().timeField();
         Filter needed =
                 time == null ? requirement.filter() : requirement.filter().and(Filter.where(time, timesInWindow(time)));

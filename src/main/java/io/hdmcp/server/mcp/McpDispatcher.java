@@ -158,7 +158,7 @@ public final class McpDispatcher {
                     JsonRpcError.INVALID_PARAMS, "initialize needs params.protocolVersion, as a string.");
         }
         session.initialize(
-                McpRevision.withHandshake(params.path("protocolVersion").asText())
+                McpRevision.findHandshakeRevision(params.path("protocolVersion").asText())
                         .orElse(McpRevision.LATEST_WITH_HANDSHAKE),
                 params.path("capabilities"));
         return capabilitiesAndInstructions(session)

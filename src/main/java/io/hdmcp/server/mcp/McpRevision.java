@@ -18,7 +18,7 @@ public enum McpRevision {
 
     public final String date = name().substring(1).replace('_', '-');
 
-    public static Optional<McpRevision> withHandshake(String date) {
+    public static Optional<McpRevision> findHandshakeRevision(String date) {
         return Arrays.stream(values())
                 .filter(revision -> revision != STATELESS && revision.date.equals(date))
                 .findFirst();

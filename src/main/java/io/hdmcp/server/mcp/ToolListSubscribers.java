@@ -64,7 +64,7 @@ public final class ToolListSubscribers {
                         + " clients are listening, which is the limit, and you already have your share of them. Try again later.");
         Context context = Vertx.currentContext();
         FairLimit.Lease lease =
-                listeners.newLease(caller.sessionOwner(), () -> context.runOnContext(now -> cancellation.cancel(busy)));
+                listeners.newLease(caller.sessionLimitTenant(), () -> context.runOnContext(now -> cancellation.cancel(busy)));
         if (!lease.tryGrow(1)) {
             throw busy;
         }

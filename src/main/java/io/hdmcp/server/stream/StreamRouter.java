@@ -141,7 +141,7 @@ public final class StreamRouter extends VerticleBase {
                 MAX_OPEN_STREAMS
                         + " streams are open, which is the limit, and you already have your share of them. Try again shortly.");
         FairLimit.Lease lease =
-                streamLimit.newLease(AccessHandler.callerOf(context).sessionOwner(), () -> stream.cancel(busy));
+                streamLimit.newLease(AccessHandler.callerOf(context).sessionLimitTenant(), () -> stream.cancel(busy));
         if (!lease.tryGrow(1)) {
             throw busy;
         }

@@ -63,7 +63,7 @@ final class ChartRows implements RowSink {
     }
 
     ObjectNode render(QueryResult answer) {
-        ObjectNode result = forModel.render(answer, modelRows.hasCutCells());
+        ObjectNode result = forModel.render(answer, modelRows.hasTruncatedCells());
         long total = answer.summary().totalRows();
         if (rowCount < total) {
             result.withArrayProperty("notes")

@@ -30,7 +30,7 @@ public final class ExploreLinks {
 
     private final @Nullable URI configuredUrl;
     private volatile @Nullable URI servedUrl;
-    private volatile boolean listensEverywhere;
+    private volatile boolean isWildcardBind;
 
     /** If {@code configuredUrl} is null, results have no link until {@link #setServedUrl} is called. */
     public ExploreLinks(@Nullable URI configuredUrl) {
@@ -38,11 +38,11 @@ public final class ExploreLinks {
     }
 
     /**
-     * Sets the URL at which this process serves Data Explore. If {@code listensEverywhere} is true, each link uses the
+     * Sets the URL at which this process serves Data Explore. If {@code isWildcardBind} is true, each link uses the
      * host name by which the caller reached the MCP endpoint.
      */
-    public void setServedUrl(URI url, boolean listensEverywhere) {
-        this.listensEverywhere = listensEverywhere;
+    public void setServedUrl(URI url, boolean isWildcardBind) {
+        this.isWildcardBind = isWildcardBind;
         this.servedUrl = url;
     }
 
@@ -53,7 +53,7 @@ public final class ExploreLinks {
             return Objects.toString(configuredUrl, null);
         }
         Matcher host = HOST.matcher(requireNonNullElse(caller.endpointUrl(), ""));
-        return listensEverywhere && host.find()
+        return isWildcardBind && host.find()
                 ? served.getScheme() + "://" + host.group() + ":" + served.getPort()
                 : served.toString();
     }

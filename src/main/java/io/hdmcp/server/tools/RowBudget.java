@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
-import io.hdmcp.engine.result.CellCutter;
+import io.hdmcp.engine.result.CellTruncator;
 import io.hdmcp.engine.result.RowBatch;
 import io.hdmcp.engine.result.RowLimits;
 import io.hdmcp.engine.result.RowSink;
@@ -49,10 +49,10 @@ final class RowBudget implements RowSink {
     }
 
     ObjectNode render(QueryResult answer) {
-        return render(answer, answer.summary().hasCutCells());
+        return render(answer, answer.summary().hasTruncatedCells());
     }
 
-    ObjectNode render(QueryResult answer, boolean hasCutCells) {
+    ObjectNode render(QueryResult answer, boolean hasTruncatedCells) {
         List<String> notes = new ArrayList<>();
         long total = answer.summary().totalRows();
         if (rowCount < total) {
@@ -63,8 +63,8 @@ final class RowBudget implements RowSink {
                     "Only the first " + rowCount + " of " + total + " rows are shown (" + limit
                             + "). Aggregate, filter, select fewer columns, or page with ORDER BY, LIMIT and OFFSET, using execute_raw_sql_query on this fetch_id. export_hd_query writes every row to a file.");
         }
-        if (hasCutCells) {
-            notes.add("Cells that end in " + CellCutter.MARK
+        if (hasTruncatedCells) {
+            notes.add("Cells that end in " + CellTruncator.MARK
                     + " were cut to fit 32 KB. Select part of one with substr or a list slice.");
         }
         ObjectNode result = Json.object();

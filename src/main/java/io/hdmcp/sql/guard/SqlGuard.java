@@ -11,7 +11,7 @@ import io.hdmcp.sql.parse.PivotPlaceholders;
 import io.hdmcp.sql.parse.SyntaxTree;
 import io.hdmcp.sql.rewrite.CatalogRewrite;
 import io.hdmcp.sql.rewrite.TableArgumentRewrite;
-import io.hdmcp.sql.rewrite.WindowFunctionRewrite;
+import io.hdmcp.sql.rewrite.TimeWindowRewrite;
 import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -204,7 +204,7 @@ public final class SqlGuard {
 
     private void visitTableFunction(JsonNode function, Scope scope) {
         if (functionName(function).equals("spread")) {
-            throw WindowFunctionRewrite.misusedSpread();
+            throw TimeWindowRewrite.misusedSpread();
         }
         if (!ALLOWED_TABLE_FUNCTIONS.contains(functionName(function))
                 && !TableArgumentRewrite.readsOwnCte(function, scope::has)) {

@@ -159,7 +159,7 @@ public final class BoundPlan {
      * Like {@link #typesOfLiteral}, but if the plan lacks the literal, returns the types of all literals with the same
      * text. DuckDB binds a repeated expression only once, so the plan lacks the other copies.
      */
-    public Set<String> typesOfLiteralOrTwin(int location, String text) {
+    public Set<String> typesOfLiteralOrDuplicate(int location, String text) {
         Set<String> own = typesOfLiteral(location, text);
         return !own.isEmpty()
                 ? own

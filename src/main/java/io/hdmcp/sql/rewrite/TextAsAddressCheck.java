@@ -74,7 +74,7 @@ public final class TextAsAddressCheck implements Rewriter.Rule {
                 .filter(text -> Prefix.parse(text)
                         .filter(prefix -> !prefix.holdsBothFamilies())
                         .isPresent())
-                .filter(text -> plan.typesOfLiteralOrTwin(SyntaxTree.location(operand), text)
+                .filter(text -> plan.typesOfLiteralOrDuplicate(SyntaxTree.location(operand), text)
                         .equals(Set.of("VARCHAR")))
                 .isPresent();
     }

@@ -32,7 +32,7 @@ public final class TimeZoneCasts {
     private TimeZoneCasts() {}
 
     /** Whether the text is a timestamp with a suffix, such as an offset or a zone, that does not mean UTC. */
-    public static boolean isZoned(String text) {
+    public static boolean hasNonUtcSuffix(String text) {
         return ZONED.matcher(text).matches();
     }
 
@@ -43,11 +43,11 @@ public final class TimeZoneCasts {
 
     /** Whether the text is a zoned timestamp, or looks like a list or struct that could contain one. */
     public static boolean mayHoldZonedTime(String text) {
-        return isZoned(text) || NESTED.matcher(text).matches();
+        return hasNonUtcSuffix(text) || NESTED.matcher(text).matches();
     }
 
     public static boolean isZonedTimeOfDay(String text) {
-        return isZoned(text) || isZoned("2000-01-01 " + text);
+        return hasNonUtcSuffix(text) || hasNonUtcSuffix("2000-01-01 " + text);
     }
 
     static boolean fitsTimestamptz(String text) {

@@ -47,7 +47,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
     public Optional<ObjectNode> replace(ObjectNode node, JsonNode enclosing) {
         Optional<String> literal = SyntaxTree.stringConstant(node);
         if (literal.isPresent()) {
-            return TimeZoneCasts.isZoned(literal.get())
+            return TimeZoneCasts.hasNonUtcSuffix(literal.get())
                     ? zonedTime(node, literal.get(), enclosing)
                     : addressAsNumber(node, literal.get(), enclosing);
         }
@@ -150,7 +150,7 @@ public final class TypedLiteralRewrite implements Rewriter.Rule {
     private Set<String> typesOf(JsonNode literal, String text, JsonNode enclosing) {
         // The binder may consume a function's literal argument, so an argument that the plan lacks need not be a twin.
         return VALUE_EXPRESSIONS.contains(enclosing.path("class").asText())
-                ? plan.typesOfLiteralOrTwin(location(literal), text)
+                ? plan.typesOfLiteralOrDuplicate(location(literal), text)
                 : plan.typesOfLiteral(location(literal), text);
     }
 }

@@ -91,7 +91,7 @@ class LoggingTest {
         appender.doAppend(event("x", "next", null));
 
         await().untilAsserted(() -> assertThat(written)
-                .containsExactly(dropped + " log lines were lost, as standard error was not being read", "next"));
+                .containsExactly(dropped + " log lines were lost, because standard error was not being read", "next"));
         appender.stop();
     }
 }

@@ -174,7 +174,7 @@ class ClickHouseTest {
                             .map(key -> explained.get(key).asText()))
                     .containsExactly("108", "src = '10.0.1.77'", "16");
             assertThat(service.client().call("hd_doctor", "").text())
-                    .contains("came back to us over HTTP")
+                    .contains("came back to hd-mcp over HTTP")
                     .doesNotContain("\"fail\"");
             assertThat(service.client()
                             .execute(COUNT, "last_seconds: 5")

@@ -147,7 +147,7 @@ class TypeAndHeaderInferenceTest {
             assertThat(files.query("FROM d ORDER BY ALL")
                             .hasRows(rows.formatted("01"))
                             .notes())
-                    .contains("taken for the second time");
+                    .contains("read as the second occurrence");
         }
     }
 
@@ -423,7 +423,7 @@ class TypeAndHeaderInferenceTest {
         assertThatThrownBy(() -> serve(ZEEK_HEADER + ZEEK_HEADER.replace("\tn", "\tm")))
                 .hasMessageContaining("line 5: the #fields change");
         assertThatThrownBy(() -> serve("a,b~1,x~2," + "x".repeat(1_000_001) + "~"))
-                .hasMessageContaining("line 3: the line's texts add up to more than 1 MB");
+                .hasMessageContaining("line 3: the line's text values add up to more than 1 MB");
         assertThatThrownBy(() -> serve("a,b~1,x~2," + "x".repeat(5_000_000) + "~"))
                 .hasMessageContaining("line 3: the line is longer than 2 MB");
     }

@@ -116,9 +116,9 @@ class ProtocolFaultsTest {
     Stream<DynamicTest> badFrames() {
         return Stream.of(
                 streamFault("bad CRC", node -> List.of(changed(node.data(0, START, RECORD), 50, 1))),
-                streamFault("frame 2 where 1 was due", node -> List.of(node.data(0, START, RECORD), node.end(2, 1))),
+                streamFault("frame 2 where 1 was expected", node -> List.of(node.data(0, START, RECORD), node.end(2, 1))),
                 streamFault(
-                        "frame 0 where 1 was due",
+                        "frame 0 where 1 was expected",
                         node -> List.of(node.data(0, START, RECORD), node.data(0, START, RECORD))),
                 streamFault("not whole records", node -> List.of(node.data(0, START, new byte[12]))),
                 streamFault("sent 0 bytes", node -> List.of(node.data(0, START, new byte[0]))),
@@ -137,7 +137,7 @@ class ProtocolFaultsTest {
                 streamFault("malformed frame", node -> List.of(node.frame(FrameEncoder.ACK, 0, 0, new byte[4]))),
                 streamFault("batch that was not selected", node -> List.of(node.data(0, START - 60, RECORD))),
                 streamFault(
-                        "not its own",
+                        "with another stream's number",
                         node -> List.of(node.heartbeat(), new FrameEncoder(node.queryId(), node.token(), 0).end(0, 0))),
                 DynamicTest.dynamicTest(
                         "was silent for 1s",
@@ -186,8 +186,8 @@ class ProtocolFaultsTest {
                     return new CompletableFuture<Reply>().get();
                 }),
                 selectFault("INCOMPLETE", "All of the batches", select -> new Reply(204, "")),
-                selectFault("UPSTREAM", "streams is not 1 to", select -> select.streams(0)),
-                selectFault("UPSTREAM", "streams is not 1 to", select -> Reply.ok("{}")),
+                selectFault("UPSTREAM", "stream count is not 1 to", select -> select.streams(0)),
+                selectFault("UPSTREAM", "stream count is not 1 to", select -> Reply.ok("{}")),
                 selectFault("UPSTREAM", "400 'no such key'", select -> Reply.error(400, "no such key")));
     }
 

@@ -341,7 +341,7 @@ class ReplicasTest {
                                     ReplicaAuthHeader.HEADER,
                                     listener.requests.get(1).header().apply(ReplicaAuthHeader.HEADER))
                             .body())
-                    .contains("another body");
+                    .contains("a different request body");
             assertThat(proxy.selects()).isEmpty();
 
             ToolResult.of(thief.post(forwarded.body(), ReplicaAuthHeader.HEADER, header)

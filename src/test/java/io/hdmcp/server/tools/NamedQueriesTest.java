@@ -216,22 +216,22 @@ class NamedQueriesTest {
             HD_MCP_WRITES=1 HD_MCP_ROLE=viewer                               | owner     | false | false
             HD_MCP_WRITES=1 HD_MCP_ROLE=developer                            | viewer    | true  | true
             """)
-    void modeAndRoleDecideWhoMaySendSqlAndDefineQueries(String settings, String role, boolean takesSql, boolean defines)
+    void modeAndRoleDecideWhoMaySendSqlAndDefineQueries(String settings, String role, boolean allowsCustomSql, boolean defines)
             throws Exception {
         try (RunningService service = startBehindFrontDoor(settings.split(" "))) {
             McpClient client = as(service, "alice", role);
             assertThat(client.toolNames()).contains("typed", "describe_hd");
-            assertThat(client.toolNames().contains("submit_hd_query")).isEqualTo(takesSql);
+            assertThat(client.toolNames().contains("submit_hd_query")).isEqualTo(allowsCustomSql);
             assertThat(client.post(McpClient.toolCall(1, "execute_hd_query", "SELECT 1", ""))
                             .body()
                             .contains("-32602"))
-                    .isEqualTo(!takesSql);
+                    .isEqualTo(!allowsCustomSql);
             assertThat(client.post(McpClient.toolCall(1, "define_query", BY_PORT, DEFINITION))
                             .body()
                             .contains("-32602"))
                     .isEqualTo(!defines);
             assertThat(client.ask("prompts/list", "").at("/result/prompts").isEmpty())
-                    .isEqualTo(!takesSql);
+                    .isEqualTo(!allowsCustomSql);
             client.call("typed", WINDOW + ", host: '10.0.1.77'").has("total_rows: 1");
         }
     }
@@ -342,7 +342,7 @@ class NamedQueriesTest {
             {description: d, sql: SELECT 1, parameters: {a: {type: text}}}                       | never uses $a
             {description: d, sql: SELECT $a, parameters: {a: {type: ip}}}                        | one of number, integer
             {description: d, sql: SELECT $a, parameters: {a: {type: address, default: 10.0.0}}}  | default of 'a'
-            {description: d, sql: SELECT $max_rows, parameters: {max_rows: {type: integer}}}     | window argument
+            {description: d, sql: SELECT $max_rows, parameters: {max_rows: {type: integer}}}     | must differ from the built-in arguments
             """)
     void aBadFileStopsTheStartWithItsLine(String query, String message) {
         assertThatThrownBy(() -> start("queries:\n  q: " + query))

@@ -84,7 +84,7 @@ class ToolsTest {
             start_time: 1767225600, end_time: 1767225600   | empty or reversed
             start_time: 1767226200, end_time: 1767225600   | empty or reversed
             start_time: 1767230000                         | in the future
-            last_seconds: 60, end_time: 1767226200         | last_seconds stands for both
+            last_seconds: 60, end_time: 1767226200         | last_seconds cannot be combined with start_time or end_time
             last_seconds: 0                                | 1 or more
             last_seconds: 86400000000                      | beyond 1970
             max_rows: 0                                    | from 1 to 500

@@ -185,7 +185,7 @@ class ThreeWayTest {
         if (result.isError()) {
             if (!result.text()
                     .matches(
-                            "INVALID_SQL: .*(would be rounded|out of range|not a column wide enough|Cannot (mix|compare) values|Could not cast value).*")) {
+                            "INVALID_SQL: .*(would be rounded|out of range|not with an integer column that is wide enough|Cannot (mix|compare) values|Could not cast value).*")) {
                 fault(table, way, query, result.text());
             }
             return false;

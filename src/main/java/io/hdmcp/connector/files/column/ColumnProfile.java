@@ -12,11 +12,11 @@ import java.util.Optional;
  * @param families how many values fit each family. Strays count as text
  * @param lists how many rows hold a list
  * @param scalars how many rows hold a single value
- * @param doubtful how many numbers look like codes, such as 007, or how many dates have an ambiguous day and month
+ * @param ambiguousCount how many numbers look like codes, such as 007, or how many dates have an ambiguous day and month
  * @param needsText whether some value is legitimate but fits only text, such as a prefix among addresses
  */
 public record ColumnProfile(
-        Map<InferredType.Family, Count> families, long lists, long scalars, long doubtful, boolean needsText) {
+        Map<InferredType.Family, Count> families, long lists, long scalars, long ambiguousCount, boolean needsText) {
     /** The number of values in a family. {@code widest} holds the first type of the family that fits all of them. */
     public record Count(long values, Evidence widest) {}
 
@@ -29,7 +29,7 @@ public record ColumnProfile(
                 both,
                 lists + other.lists,
                 scalars + other.scalars,
-                doubtful + other.doubtful,
+                ambiguousCount + other.ambiguousCount,
                 needsText || other.needsText);
     }
 

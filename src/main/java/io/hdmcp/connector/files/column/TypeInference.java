@@ -81,7 +81,7 @@ public final class TypeInference {
                     profilesOf(column).get(declared));
             // A rare date such as 01/02/2026 among many unambiguous ones is rejected, rather than making the whole
             // column ambiguous.
-            type = type == InferredType.AMBIGUOUS_DATE && 100 * all.doubtful() <= all.total()
+            type = type == InferredType.AMBIGUOUS_DATE && 100 * all.ambiguousCount() <= all.total()
                     ? InferredType.TIME
                     : type;
         } else if (all.total() > 0
@@ -107,7 +107,7 @@ public final class TypeInference {
                 ? ColumnNames.isAddress(column)
                 : ColumnNames.isPort(column)
                         || ColumnNames.isQuantity(column)
-                        || (!ColumnNames.isLabel(column) && all.doubtful() == 0);
+                        || (!ColumnNames.isLabel(column) && all.ambiguousCount() == 0);
         return isTrusted
                 || 100 * strays <= total
                 || (isExpected && strays < commonest.values() && strays <= Reject.maxTolerated(total));

@@ -32,7 +32,7 @@ public final class TypedColumn implements RawColumn.Values {
     public final BitSet strays = new BitSet();
 
     public final @Nullable ListElements list;
-    public final ClockDoubts.Finder clock = new ClockDoubts.Finder();
+    public final TimeAmbiguities.Finder clock = new TimeAmbiguities.Finder();
 
     /** The source text, or null if a binary file stores the values as numbers. */
     private final @Nullable TextColumn texts;

@@ -37,7 +37,7 @@ public final class JsonLinesFormat implements TextFormat {
     }
 
     @Override
-    public boolean marksItsEnd() {
+    public boolean isSelfDelimiting() {
         return true;
     }
 }

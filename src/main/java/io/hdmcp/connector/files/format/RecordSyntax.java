@@ -25,7 +25,7 @@ public interface RecordSyntax {
      * Returns whether the syntax marks the end of a record, so that a record that parses cannot be a partly written
      * one.
      */
-    default boolean marksItsEnd() {
+    default boolean isSelfDelimiting() {
         return false;
     }
 }

@@ -78,7 +78,7 @@ final class Nfdump extends KnownFormat {
                         columns.count("ipkt packets in_packets"),
                         columns.count("ibyt bytes in_bytes"))
                 .returned(FlowColumns.ABSENT, columns.count("opkt out_packets"), columns.count("obyt out_bytes"))
-                .fromExporters());
+                .warnOfDuplicateExporters());
     }
 
     @Override

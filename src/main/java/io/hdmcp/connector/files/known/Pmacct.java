@@ -47,7 +47,7 @@ final class Pmacct extends KnownFormat {
                 .to(columns.address("ip_dst"), columns.number("port_dst"))
                 .sent(columns.number("tcp_flags"), columns.count("packets"), columns.count("bytes"))
                 .sampledAt(columns.count("sampling_rate"))
-                .fromExporters());
+                .warnOfDuplicateExporters());
     }
 
     @Override

@@ -36,17 +36,17 @@ public final class DataReturnReceiver extends VerticleBase {
     public static final Topic<InetAddress, Integer> LISTEN = new Topic<>("receiver.listen");
 
     /** Registers a select. Do this before sending the select, because its frames can arrive before its reply. */
-    public static final Topic<ExpectedSelect, SelectHandle> REGISTER = new Topic<>("receiver.expect");
+    public static final Topic<ExpectedSelect, SelectHandle> REGISTER = new Topic<>("receiver.register");
     /** Replies when all of a select's records are loaded, or fails at the first error. */
-    public static final Topic<SelectHandle, Void> AWAIT_COMPLETION = new Topic<>("receiver.outcome");
+    public static final Topic<SelectHandle, Void> AWAIT_COMPLETION = new Topic<>("receiver.await-completion");
     /** Sets the number of streams to expect, as announced in the Proxy's reply to the select. */
-    public static final Topic<StreamCount, Void> SET_STREAM_COUNT = new Topic<>("receiver.announce");
+    public static final Topic<StreamCount, Void> SET_STREAM_COUNT = new Topic<>("receiver.set-stream-count");
     /** Replies when a select's first stream opens. */
-    public static final Topic<SelectHandle, Void> AWAIT_FIRST_STREAM = new Topic<>("receiver.started");
+    public static final Topic<SelectHandle, Void> AWAIT_FIRST_STREAM = new Topic<>("receiver.await-first-stream");
     /** Replies with a select's current stream statistics. */
     public static final Topic<SelectHandle, StreamStatistics.Report> REPORT = new Topic<>("receiver.report");
     /** Unregisters a select, and cancels its transfer if that is still running. Always send this last. */
-    public static final Topic<SelectHandle, StreamStatistics.Report> UNREGISTER = new Topic<>("receiver.forget");
+    public static final Topic<SelectHandle, StreamStatistics.Report> UNREGISTER = new Topic<>("receiver.unregister");
 
     private static final Logger LOG = LoggerFactory.getLogger(DataReturnReceiver.class);
     private static final int MAX_CONNECTIONS = 8192;

@@ -33,7 +33,7 @@ final class SessionStore {
     String add(McpSession session) {
         String id = requireNonNull(session.owner.session());
         endExpired();
-        FairLimit.Lease lease = limit.newLease(session.owner.sessionOwner(), () -> end(id));
+        FairLimit.Lease lease = limit.newLease(session.owner.sessionLimitTenant(), () -> end(id));
         lease.takeOne();
         leastRecentlyUsedFirst.put(id, new Entry(session, lease, nanoTime.getAsLong()));
         return id;

@@ -44,7 +44,7 @@ final class SseTransport {
     void open(RoutingContext context) {
         Caller caller = AccessHandler.callerOf(context);
         FairLimit.Lease lease =
-                limit.newLease(caller.sessionOwner(), () -> HttpEndpoint.abortConnection(context.request()));
+                limit.newLease(caller.sessionLimitTenant(), () -> HttpEndpoint.abortConnection(context.request()));
         if (!lease.tryGrow(1)) {
             throw new JsonRpcError(
                     503,

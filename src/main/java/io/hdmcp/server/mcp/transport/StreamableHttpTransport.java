@@ -213,7 +213,7 @@ final class StreamableHttpTransport {
     }
 
     private static McpRevision revision(String date) {
-        return McpRevision.withHandshake(date)
+        return McpRevision.findHandshakeRevision(date)
                 .orElseThrow(() -> JsonRpcError.unsupportedVersion(
                         JsonRpcOverHttp.VERSION_HEADER + " " + Failure.quote(date)
                                 + " is not supported for this request. The supported revisions are "

@@ -2,7 +2,7 @@
 import { Failure } from "./api.js";
 import { measuresOf } from "./column-roles.js";
 import { runQuery } from "./fetches.js";
-import { bucketsOf, isBuilt } from "./requests.js";
+import { bucketsOf, usesQueryBuilder } from "./requests.js";
 import { plotOf } from "./series.js";
 /** @import {Catalog} from "./catalog.js" */
 /** @import {QueryRequest} from "./fetches.js" */
@@ -59,7 +59,7 @@ function ownPlot(state, result, catalog) {
  * @returns {Promise<Answer>}
  */
 export async function answerTo(state, catalog, span, request, listener) {
-  const buckets = isBuilt(state) ? bucketsOf(state, catalog, span) : undefined;
+  const buckets = usesQueryBuilder(state) ? bucketsOf(state, catalog, span) : undefined;
   const ran = await runQuery(request, listener);
   const layout = buckets
     ? { buckets, plot: builtPlot(state, ran.result, buckets) }

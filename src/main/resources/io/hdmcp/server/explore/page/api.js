@@ -1,11 +1,11 @@
 // Calls the service through Data Explore's own port. URLs are relative, so that any path prefix works.
-import { forPerson } from "./wording.js";
+import { rewordForPage } from "./wording.js";
 /** @import {Result, Tool, QueryListener} from "./types.js" */
 
 export class Failure extends Error {
   /** @param {string} code @param {string} message */
   constructor(code, message) {
-    super(forPerson(message));
+    super(rewordForPage(message));
     this.code = code;
   }
 }

@@ -6,7 +6,7 @@ import { draftOf, saveDraft } from "./draft.js";
 import { narrowedTo } from "./drill-down.js";
 import { runQuery, runWithoutTransfer, forgetFetch } from "./fetches.js";
 import { openingRange } from "./opening-range.js";
-import { isBuilt, requestOf, topValuesRequest } from "./requests.js";
+import { usesQueryBuilder, requestOf, topValuesRequest } from "./requests.js";
 import { completeState, writeUrl } from "./state.js";
 import { spanOf } from "./time.js";
 /** @import {Answer} from "./answer.js" */
@@ -76,7 +76,7 @@ export class App {
   openSource(proxy, dataset = this.catalog.initialSource(proxy).dataset?.name) {
     const { sql, windowBy, named, view, refresh, zone, theme } = this.typedState;
     const question = { sql, windowBy, view, named: named && this.catalog.appliedTo(named, dataset ?? "") };
-    this.open({ proxy, ...(dataset && { dataset }), refresh, zone, theme, ...(!isBuilt(this.state) && question) });
+    this.open({ proxy, ...(dataset && { dataset }), refresh, zone, theme, ...(!usesQueryBuilder(this.state) && question) });
   }
 
   showNewest() {

@@ -29,7 +29,7 @@ function withViews({ datasets = [], views = [], ...proxy }, lookups = []) {
 export class Catalog {
   /** @type {Proxy[]} */ proxies = [];
   /** @type {Tool[]} */ namedQueries = [];
-  takesSql = false;
+  allowsCustomSql = false;
   #clockAhead = 0;
 
   /** @param {{proxy_name?: string, dataset?: string}} only @returns {Promise<Proxy[]>} */
@@ -43,7 +43,7 @@ export class Catalog {
   /** Loads the lists of Proxies and named queries. A Proxy that is known already keeps its datasets until `reload`. */
   async loadNames() {
     const tools = await listTools();
-    this.takesSql = tools.some(({ name }) => name === "execute_hd_query");
+    this.allowsCustomSql = tools.some(({ name }) => name === "execute_hd_query");
     this.namedQueries = tools.filter(({ name }) => !BUILT_IN.test(name));
     const proxies = await this.#describe({});
     this.proxies = proxies.map((proxy) => this.proxy(proxy.name) ?? proxy);

@@ -4,7 +4,7 @@ const MULTIPLES = ["", "k", "M", "G", "T", "P", "E"];
  * Formats a number to three significant digits with an SI prefix, such as "1.23 MB".
  * @param {unknown} value @param {string} [unit]
  */
-export function human(value, unit = "") {
+export function withSiPrefix(value, unit = "") {
   if (value === null || value === undefined) return "–";
   const number = Number(Number(value).toPrecision(3));
   if (!Number.isFinite(number)) return String(value);

@@ -85,7 +85,7 @@ export async function openingRange(catalog, proxy, dataset, listener) {
   const isInDoubt = !isLive(whole.end, now) || catalog.isAheadOfClock(proxy, dataset);
   // Looking for outliers is cheap for files, which are read in place. A store would send or scan every record.
   const isWorthALook = catalog.proxy(proxy)?.type === "files" ? isSmall || isInDoubt : isSmall && isInDoubt;
-  const looks = isWorthALook && catalog.takesSql && dataset.time_column;
+  const looks = isWorthALook && catalog.allowsCustomSql && dataset.time_column;
   // For a large flow view, the underlying dataset is queried instead, because the view may have to sort its records.
   const table = isSmall ? dataset : (catalog.dataset(proxy, dataset.dataset ?? "") ?? dataset);
   const { start, end, records } = (looks && (await findUsualSpan(proxy, table, listener))) || whole;

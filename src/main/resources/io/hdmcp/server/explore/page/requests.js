@@ -24,7 +24,7 @@ export const LOOK_BACK = 30 * MINUTE;
 const MAX_BUCKETS = 10_000;
 
 /** Whether the query comes from the query builder, and not from custom SQL or a named query. @param {State} state */
-export const isBuilt = ({ sql, named }) => sql === null && !named;
+export const usesQueryBuilder = ({ sql, named }) => sql === null && !named;
 
 /** @param {Exclusion} exclusion @param {Dataset} dataset */
 const isApplicable = ({ dimensions, keys }, dataset) =>

@@ -83,7 +83,7 @@ export function completeState(parts, catalog) {
   const bits = measureOf("bits", dataset);
   // If the dataset has a flow view, its raw byte column is not the real traffic, so records are counted instead.
   const showsTraffic = bits.column && dataset?.time_column && !catalog.flowViewOf(proxy, name);
-  const [named] = catalog.takesSql ? [] : catalog.namedQueries;
+  const [named] = catalog.allowsCustomSql ? [] : catalog.namedQueries;
   return {
     proxy,
     dataset: name,

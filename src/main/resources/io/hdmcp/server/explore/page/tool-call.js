@@ -1,7 +1,7 @@
 // Turns the page's query into a tool call that an assistant can make unchanged.
 import { argumentsOf } from "./fetches.js";
 import { grouped } from "./format.js";
-import { bucketsOf, isBuilt, requestOf } from "./requests.js";
+import { bucketsOf, usesQueryBuilder, requestOf } from "./requests.js";
 import { summarySql } from "./series-sql.js";
 /** @import {Catalog} from "./catalog.js" */
 /** @import {Result, Span, State} from "./types.js" */
@@ -24,7 +24,7 @@ const fitsInToolResult = ({ rows, total_rows }) =>
 export function toolCallOf(state, catalog, span, result) {
   const request = requestOf(state, catalog, span);
   const dataset = catalog.dataset(state.proxy, state.dataset);
-  const isChart = dataset && isBuilt(state) && state.view !== "records";
+  const isChart = dataset && usesQueryBuilder(state) && state.view !== "records";
   const sql = isChart ? summarySql(request.sql, state, dataset, bucketsOf(state, catalog, span)) : request.sql;
   const { name, arguments: given } = request.named ?? {
     name: "execute_hd_query",

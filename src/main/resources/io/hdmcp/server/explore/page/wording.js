@@ -25,7 +25,7 @@ export const REPLACEMENTS = [
 ];
 
 /** @param {string} text */
-export const forPerson = (text) =>
+export const rewordForPage = (text) =>
   REPLACEMENTS.reduce((worded, [pattern, replacement]) => worded.replace(pattern, replacement), text);
 
 /** Returns the zero-based row and column in the SQL that an error message points to, if any. @param {string} message */

@@ -341,7 +341,7 @@ class FormatsTest {
                             "3 files",
                             "a Zeek log (Zeek's TSV), and a Zeek log (JSON lines), and CSV",
                             "partly different columns",
-                            "The time is in ts, and in UTC");
+                            "The time is in ts, read as UTC");
         }
         try (ServedFiles files = serve(folder.resolve("**/c*.{csv,json}"))) {
             files.query("SELECT count(*) FROM d").hasRows("[[3]]");

@@ -1,5 +1,5 @@
 import { failureOf } from "../api.js";
-import { grouped, human } from "../format.js";
+import { grouped, withSiPrefix } from "../format.js";
 import { html, render } from "../lib/lit-html.js";
 /** @import {App} from "../app.js" */
 
@@ -53,7 +53,7 @@ export function showScanPrompt(prompt) {
   render(
     html`<h2>Scan everything?</h2>
       <p>
-        With no start time, this reads about <b>${grouped(records)} records</b> (${human(bytes, "B")}) in
+        With no start time, this reads about <b>${grouped(records)} records</b> (${withSiPrefix(bytes, "B")}) in
         ${grouped(batches)} batches. Nothing has been fetched yet.
       </p>
       <div class="buttons">

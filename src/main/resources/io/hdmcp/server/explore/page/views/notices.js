@@ -1,9 +1,9 @@
 // The notes shown above a result, and the notices shown in place of one.
 import { html } from "../lib/lit-html.js";
 import { MEASURES, spreads } from "../measures.js";
-import { isBuilt, LOOK_BACK, looksBack, UNFINISHED } from "../requests.js";
+import { usesQueryBuilder, LOOK_BACK, looksBack, UNFINISHED } from "../requests.js";
 import { DAY, duration } from "../time.js";
-import { forPerson } from "../wording.js";
+import { rewordForPage } from "../wording.js";
 import { formatTime } from "../zones.js";
 /** @import {Answer} from "../answer.js" */
 /** @import {App} from "../app.js" */
@@ -70,7 +70,7 @@ export function notesOn(app, answer) {
     (text) => !SAID_BY_PAGE.test(text) && !(dataset && SAID_BY_BUILDER.test(text)),
   );
   const own = dataset ? [aheadOfClock(app, dataset), flowViewAdvice(app, answer, dataset), openFlows(app, answer)] : [];
-  return [...given.map(forPerson), ...own].map(note);
+  return [...given.map(rewordForPage), ...own].map(note);
 }
 
 /** @param {App} app @param {Answer} answer */
@@ -109,7 +109,7 @@ export function failureNotice({ failure, state, dataset }) {
   if (failure.code === "CANCELLED") return notice("Cancelled", html`<p>${failure.message}</p>`);
   if (failure.code === "INVALID_SQL" && !state.named)
     return notice("The SQL did not run", html`<p>The reason is above the SQL.</p>`);
-  const isTooMuch = ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && isBuilt(state) && spreads(state, dataset);
+  const isTooMuch = ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && usesQueryBuilder(state) && spreads(state, dataset);
   return html`<div class="notice" role="alert">
     <h2>No answer</h2>
     <p class="problem">${failure.message}</p>

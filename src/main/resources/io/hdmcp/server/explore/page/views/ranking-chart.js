@@ -1,5 +1,5 @@
 // The ECharts option for totals as horizontal bars. Measures have different units, so each has a panel of its own.
-import { human } from "../format.js";
+import { withSiPrefix } from "../format.js";
 import { labelOf } from "../series.js";
 import { tooltip } from "./tooltip.js";
 /** @import {Drawing, Look} from "./chart.js" */
@@ -27,12 +27,12 @@ export function ranking({ plot, units }, look) {
     tooltip: {
       formatter: (/** @type {{data: {seriesAt: number}}} */ { data: { seriesAt } }) =>
         tooltip(labelOf(series[seriesAt].keys), [
-          { label: valueNames[seriesAt % panels.length], value: human(series[seriesAt].total, units.total) },
+          { label: valueNames[seriesAt % panels.length], value: withSiPrefix(series[seriesAt].total, units.total) },
         ]),
     },
     xAxis: panels.map(({ name }, gridIndex) => ({
       ...look.axis({
-        formatter: (/** @type {number} */ value) => human(value, units.total),
+        formatter: (/** @type {number} */ value) => withSiPrefix(value, units.total),
         showMaxLabel: panels.length === 1,
       }),
       ...(panels.length > 1 && { name, nameLocation: "middle", nameGap: 26, splitNumber: 2 }),

@@ -1,9 +1,9 @@
 // The results panel: the query's status, and either its chart and statistics or its rows.
 import { download, downloadCsv } from "../csv.js";
-import { grouped, human, listed } from "../format.js";
+import { grouped, withSiPrefix, listed } from "../format.js";
 import { html } from "../lib/lit-html.js";
 import { unitsOf } from "../measures.js";
-import { isBuilt } from "../requests.js";
+import { usesQueryBuilder } from "../requests.js";
 import { isPartial, sankeyProblemOf } from "../series.js";
 import { VIEWS } from "../state.js";
 import { iso } from "../zones.js";
@@ -80,7 +80,7 @@ function sankeyCaption(answer, plot) {
   if (series.size === 0) return "";
   const [rest, all] = [[...series], plot.series].map((some) => some.reduce((sum, { total }) => sum + Number(total), 0));
   const unit = unitsIn(answer).total;
-  return `Of ${human(all, unit)}, the diagram leaves out the ${human(rest, unit)} whose ${listed(keyNames)} ${keyNames.length > 1 ? "are" : "is"} Other.`;
+  return `Of ${withSiPrefix(all, unit)}, the diagram leaves out the ${withSiPrefix(rest, unit)} whose ${listed(keyNames)} ${keyNames.length > 1 ? "are" : "is"} Other.`;
 }
 
 /**
@@ -156,7 +156,7 @@ function content(app, answer) {
  * @param {Answer} answer @param {string} view
  */
 function needsAnotherAnswer({ state }, view) {
-  const ownAnswers = isBuilt(state) ? ["sankey", "records"] : ["sankey"];
+  const ownAnswers = usesQueryBuilder(state) ? ["sankey", "records"] : ["sankey"];
   return view !== state.view && [view, state.view].some((each) => ownAnswers.includes(each));
 }
 

@@ -1,5 +1,5 @@
 // The ECharts option for a Sankey diagram.
-import { human } from "../format.js";
+import { withSiPrefix } from "../format.js";
 import { keyText, OTHER } from "../series.js";
 import { OTHER_COLOR } from "./colors.js";
 import { tooltip } from "./tooltip.js";
@@ -76,7 +76,7 @@ export function sankey({ plot, units }, { colors, text, width, height }) {
   return {
     tooltip: {
       formatter: (/** @type {Part} */ { data }) =>
-        tooltip(data.text, [{ label: plot.valueNames[0], value: human(data.total, units.total) }]),
+        tooltip(data.text, [{ label: plot.valueNames[0], value: withSiPrefix(data.total, units.total) }]),
     },
     series: [
       {

@@ -1,5 +1,5 @@
 // The table under a chart.
-import { cellText, human } from "../format.js";
+import { cellText, withSiPrefix } from "../format.js";
 import { html } from "../lib/lit-html.js";
 import { isOther, labelOf, OTHER } from "../series.js";
 import { STATISTIC_NAMES, statisticsOf } from "../statistics.js";
@@ -74,7 +74,7 @@ function rowView(app, answer, { series, label, color, cells }) {
       <i class="swatch" .style=${`background: ${color}`}></i
       >${answer.buckets && series.keys.length > 0 ? html`<button class="link" title=${title} @click=${() => app.drillInto(series)}>${label}</button>` : label}
     </th>
-    ${cells.map(({ value, unit }) => html`<td title=${cellText(value ?? "")}>${human(value, unit)}</td>`)}
+    ${cells.map(({ value, unit }) => html`<td title=${cellText(value ?? "")}>${withSiPrefix(value, unit)}</td>`)}
   </tr>`;
 }
 

@@ -69,10 +69,10 @@ function ownSqlHelp(app) {
 /** @param {App} app */
 export function sidePanel(app) {
   const { named, sql, dataset } = app.state;
-  const { takesSql, namedQueries } = app.catalog;
+  const { allowsCustomSql, namedQueries } = app.catalog;
   /** @type {[string, string][]} */
   const options = [
-    ...(takesSql ? [/** @type {[string, string]} */ (["", "Your own question"])] : []),
+    ...(allowsCustomSql ? [/** @type {[string, string]} */ (["", "Your own question"])] : []),
     ...byName(namedQueries),
   ];
   const choose = (/** @type {string} */ name) =>

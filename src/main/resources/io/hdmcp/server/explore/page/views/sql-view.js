@@ -3,7 +3,7 @@ import { callTool } from "../api.js";
 import { inform, reporting } from "./dialogs.js";
 import { Editor } from "./editor.js";
 import { argumentsOf } from "../fetches.js";
-import { grouped, human } from "../format.js";
+import { grouped, withSiPrefix } from "../format.js";
 import { html } from "../lib/lit-html.js";
 import { MEASURES } from "../measures.js";
 import { requestOf } from "../requests.js";
@@ -27,7 +27,7 @@ async function explain(app) {
         (/** @type {any} */ read) =>
           html`<p>
               <b>${read.dataset}</b>: about ${grouped(read.estimated_records)} records
-              (${human(read.estimated_bytes, "B")}) in ${grouped(read.batches)} batches.
+              (${withSiPrefix(read.estimated_bytes, "B")}) in ${grouped(read.batches)} batches.
             </p>
             <ul>
               <li>The store applies: <code>${read.pushed_filter ?? "no filter"}</code></li>
@@ -60,7 +60,7 @@ async function copyToolCall(app) {
 }
 
 /** @param {App} app */
-function takeOver(app) {
+function editAsCustomSql(app) {
   const { measure, view } = app.state;
   const stacksWrongly = !MEASURES[measure.kind].adds && view !== "records";
   const { sql, span, windowBy = "start" } = requestOf(app.state, app.catalog, app.span);
@@ -90,7 +90,7 @@ export function sqlView(app) {
       <h2>SQL</h2>
       ${
         sql === null
-          ? html`<button @click=${reporting(() => takeOver(app))}>Edit SQL</button>`
+          ? html`<button @click=${reporting(() => editAsCustomSql(app))}>Edit SQL</button>`
           : html`<button class="primary" @click=${run}>Run</button
               ><button @click=${() => app.update({ sql: null, order: null })}>Back to the builder</button
               ><span class="quiet hint">Ctrl+Enter runs, Ctrl+Space completes</span>`

@@ -1,5 +1,5 @@
 // The ECharts option for series over time.
-import { human } from "../format.js";
+import { withSiPrefix } from "../format.js";
 import { isPartial } from "../series.js";
 import { DAY, lengthText } from "../time.js";
 import { formatTime, offsetOf } from "../zones.js";
@@ -44,7 +44,7 @@ function pointsTooltip(drawing, colors, at) {
   const part = isPartial(plot, at) ? `, partial: ${lengthText(plot.seconds[at])} only` : "";
   return tooltip(
     `${formatTime(plot.times[at], zoneOf(drawing))} ${plot.isLocal ? "local time" : drawing.zone}${part}`,
-    largest.map((line) => ({ ...line, value: human(line.point, units.point) })),
+    largest.map((line) => ({ ...line, value: withSiPrefix(line.point, units.point) })),
   );
 }
 
@@ -84,7 +84,7 @@ export function overTime(drawing, look) {
       type: "time",
       splitLine: { show: false },
     },
-    yAxis: { ...look.axis({ formatter: (/** @type {number} */ value) => human(value, units.point) }), type: "value" },
+    yAxis: { ...look.axis({ formatter: (/** @type {number} */ value) => withSiPrefix(value, units.point) }), type: "value" },
     series: plot.series.map(({ points }, i) => ({
       type: view === "bars" ? "bar" : "line",
       color: look.colors[i],

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Expands the functions that depend on the query's time window: window_start(), window_end() and spread(). */
-public final class WindowFunctionRewrite implements Rewriter.Rule {
+public final class TimeWindowRewrite implements Rewriter.Rule {
     /**
      * The operands are the window's start and end, then the flow's start and end, its amount and the width of a bucket.
      * A flow with no duration lies wholly in one bucket. A lateral join would be easier to read, but takes thirty times
@@ -35,7 +35,7 @@ public final class WindowFunctionRewrite implements Rewriter.Rule {
     private final TimeWindow window;
     private final SqlParser parser;
 
-    public WindowFunctionRewrite(TimeWindow window, SqlParser parser) {
+    public TimeWindowRewrite(TimeWindow window, SqlParser parser) {
         this.window = window;
         this.parser = parser;
     }

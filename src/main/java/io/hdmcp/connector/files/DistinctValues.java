@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * Finds the distinct values of a text column that has only a few, such as an event type. Null means that the values are
  * too many or too long.
  */
-final class FewValues {
+final class DistinctValues {
     private static final int MAX_VALUES = 32;
     private static final int MAX_VALUE_BYTES = 40;
 
-    private FewValues() {}
+    private DistinctValues() {}
 
     static @Nullable Set<String> of(TextColumn texts) {
         int[] examples = new int[MAX_VALUES];

@@ -12,16 +12,16 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Shortens the cells of a row that is too large to show whole. */
-public final class CellCutter {
+public final class CellTruncator {
     public static final String MARK = "...[cut]";
     /** A smaller cell has no room for {@link #MARK}. */
     private static final int MIN_CELL_BYTES = 16;
 
-    private CellCutter() {}
+    private CellTruncator() {}
 
     /** Keeps small cells whole, and divides the remaining bytes equally among the large cells. */
     static ArrayNode cutToFit(ArrayNode row, int maxBytes) {
-        int[] sizes = row.valueStream().mapToInt(CellCutter::size).toArray();
+        int[] sizes = row.valueStream().mapToInt(CellTruncator::size).toArray();
         List<Integer> smallestFirst = IntStream.range(0, sizes.length)
                 .boxed()
                 .sorted(Comparator.comparingInt(cell -> sizes[cell]))

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param twelveHour the first time that seems to be on a 12-hour clock with no AM or PM
  * @param has24Hours whether any hour is 0 or above 12, which rules out a 12-hour clock
  */
-public record ClockDoubts(
+public record TimeAmbiguities(
         @Nullable Evidence repeatedHour, @Nullable Evidence twelveHour, boolean has24Hours) {
-    public ClockDoubts merge(ClockDoubts other) {
-        return new ClockDoubts(
+    public TimeAmbiguities merge(TimeAmbiguities other) {
+        return new TimeAmbiguities(
                 repeatedHour != null ? repeatedHour : other.repeatedHour,
                 twelveHour != null ? twelveHour : other.twelveHour,
                 has24Hours || other.has24Hours);
@@ -54,8 +54,8 @@ public record ClockDoubts(
             }
         }
 
-        public ClockDoubts found(IntFunction<Evidence> evidenceAt) {
-            return new ClockDoubts(
+        public TimeAmbiguities found(IntFunction<Evidence> evidenceAt) {
+            return new TimeAmbiguities(
                     repeatedHourRow < 0 ? null : evidenceAt.apply(repeatedHourRow),
                     twelveHourRow < 0 ? null : evidenceAt.apply(twelveHourRow),
                     has24Hours);
