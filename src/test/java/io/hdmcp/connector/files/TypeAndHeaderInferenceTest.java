@@ -132,6 +132,14 @@ class TypeAndHeaderInferenceTest {
                 "[['2026-01-01T00:00:00Z', '2026-01-01T01:00:00Z', '2026-01-01T00:00:00Z']]");
     }
 
+    @Test
+    void aWindowsZoneNameMeansTheUsersZoneUnlessItIsUtc() throws Exception {
+        assertRows(
+                "ts,n~1 Jan 2026 01:00 W. Europe Standard Time,1~1 Jan 2026 01:00 Coordinated Universal Time,2~",
+                new ReadOptions(null, ZoneId.of("Europe/Berlin"), null, null, null, Set.of(), null, null),
+                "[['2026-01-01T00:00:00Z', 1], ['2026-01-01T01:00:00Z', 2]]");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"2025-10-26 02:30:00", "26.10.2025 02:30"})
     void anHourThatClocksRepeatIsRefusedUntilTheUserSaysWhich(String time) throws Exception {

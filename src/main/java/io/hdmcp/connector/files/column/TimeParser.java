@@ -246,6 +246,9 @@ final class TimeParser {
         if (name.matches("(?i)Z|(UTC|GMT)?([-+].*)?")) {
             return ZoneId.of(name.toUpperCase(Locale.ROOT));
         }
+        if (name.equals("Coordinated Universal Time")) {
+            return ZoneOffset.UTC;
+        }
         TimeZone own = TimeZone.getTimeZone(zone);
         for (ZoneOffset offset : zone.getRules().getValidOffsets(local)) {
             boolean isSummer = zone.getRules().isDaylightSavings(local.toInstant(offset));
@@ -257,7 +260,7 @@ final class TimeParser {
                 return offset;
             }
         }
-        Integer hours = name.equals("Coordinated Universal Time") ? Integer.valueOf(0) : OFFSET_BY_NAME.get(name);
+        Integer hours = OFFSET_BY_NAME.get(name);
         if (hours == null) {
             throw new DateTimeException("The zone is not known");
         }
