@@ -93,7 +93,9 @@ public final class ProtocolNames {
     }
 
     public static @Nullable String serviceName(long port, long protocol) {
-        return SERVICES.getOrDefault((int) protocol, Map.of()).get(port);
+        return protocol == (int) protocol
+                ? SERVICES.getOrDefault((int) protocol, Map.of()).get(port)
+                : null;
     }
 
     public static @Nullable Long servicePort(String name) {
