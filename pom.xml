@@ -243,9 +243,9 @@
       <resource>
         <directory>src/main/resources</directory>
       </resource>
-      <!-- docs/sql.md goes into the jar, because the service offers it to assistants as the SQL guide. -->
+      <!-- docs/reference/sql.md goes into the jar, because the service offers it to assistants as the SQL guide. -->
       <resource>
-        <directory>docs</directory>
+        <directory>docs/reference</directory>
         <includes>
           <include>sql.md</include>
         </includes>

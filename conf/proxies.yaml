@@ -1,5 +1,5 @@
 # The Proxies that hd-mcp may query. Point PROXY_CONFIG_PATH here; changes apply while it runs.
-# docs/settings.md describes each key.
+# docs/reference/settings.md describes each key.
 proxies:
   # The Proxy that `hd-mcp local --demo` serves.
   lab:

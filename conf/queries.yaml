@@ -1,5 +1,5 @@
 # Named queries for flows of any known format. Point HD_MCP_QUERIES_PATH here; changes apply while it runs.
-# docs/named-queries.md describes each key, and how the find_* queries choose their results.
+# docs/named-queries.md says how the find_* queries choose their results, and how to write your own.
 # An address counts as "inside" if it is private, or belongs to one of the networks in proxies.yaml.
 queries:
   top_talkers:

@@ -1,4 +1,4 @@
-# Replicas that check bearer tokens. docs/operating.md lists what to change and which Secrets to make.
+# Replicas that check bearer tokens. docs/deploying.md lists what to change and which Secrets to make.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: hd-mcp

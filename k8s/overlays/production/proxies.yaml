@@ -1,4 +1,4 @@
-# An edit applies without a restart, once the kubelet has updated the file. docs/settings.md describes each key.
+# An edit applies without a restart, once the kubelet has updated the file. docs/reference/settings.md describes each key.
 proxies:
   prod:
     url: https://proxy.hd.svc:6986

@@ -30,7 +30,8 @@ public record AccessPolicy(AccessSettings settings) {
         Set<String> roles = settings.role() == null ? caller.groups() : Set.of(settings.role());
         return settings.sqlRoles().contains("*") || !Collections.disjoint(settings.sqlRoles(), roles)
                 ? Optional.empty()
-                : Optional.of("SQL needs a role in HD_MCP_SQL_ROLES, and you have none of those roles. Use a named query.");
+                : Optional.of(
+                        "SQL needs a role in HD_MCP_SQL_ROLES, and you have none of those roles. Use a named query.");
     }
 
     /** Returns whether the caller can see the connector. An endpoint pinned to one connector hides all the others. */

@@ -71,7 +71,8 @@ public interface Authenticator {
         }
         if (headers.size() > 1 || !headers.get(0).matches("(?i)bearer +[!-~]+")) {
             throw new RequestRejectedException(
-                    401, "The Authorization header must hold exactly one bearer token. No other scheme, such as Basic, is accepted.");
+                    401,
+                    "The Authorization header must hold exactly one bearer token. No other scheme, such as Basic, is accepted.");
         }
         return headers.get(0).substring("bearer".length()).strip();
     }
@@ -88,7 +89,8 @@ public interface Authenticator {
                         && UTF_8.newEncoder().canEncode(name));
         if (!isValid) {
             throw new RequestRejectedException(
-                    401, "The user name or a group name is empty, is not UTF-8, has control characters, or has leading or trailing spaces.");
+                    401,
+                    "The user name or a group name is empty, is not UTF-8, has control characters, or has leading or trailing spaces.");
         }
         return Caller.named(user, groups);
     }

@@ -22,12 +22,15 @@ record FrontDoorAuthenticator(AccessSettings.FrontDoor settings) implements Auth
                 Address.parse(request.connection().remoteAddress().hostAddress().replaceFirst("%.*", ""));
         if (peer.isEmpty() || settings.trustedProxies().stream().noneMatch(prefix -> prefix.contains(peer.get()))) {
             throw new RequestRejectedException(
-                    401, "The request did not come through the front door, the reverse proxy in HD_MCP_TRUSTED_PROXIES. Use the reverse proxy's URL.");
+                    401,
+                    "The request did not come through the front door, the reverse proxy in HD_MCP_TRUSTED_PROXIES. Use the reverse proxy's URL.");
         }
         List<String> users = request.headers().getAll(settings.userHeader());
         if (users.size() != 1 || users.get(0).isBlank()) {
             throw new RequestRejectedException(
-                    401, "The reverse proxy must name exactly one user in the header " + settings.userHeader() + ". Sign in at the reverse proxy.");
+                    401,
+                    "The reverse proxy must name exactly one user in the header " + settings.userHeader()
+                            + ". Sign in at the reverse proxy.");
         }
         Set<String> groups = request.headers().getAll(settings.groupsHeader()).stream()
                 .flatMap(list -> Arrays.stream(text(list).split(",")))

@@ -162,6 +162,7 @@ public final class ReplicaAuthHeader {
     }
 
     public static RequestRejectedException rejection(String reason) {
-        return new RequestRejectedException(403, "The " + HEADER + " header " + reason + ". Only replicas may send this header.");
+        return new RequestRejectedException(
+                403, "The " + HEADER + " header " + reason + ". Only replicas may send this header.");
     }
 }

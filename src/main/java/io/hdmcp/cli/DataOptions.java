@@ -53,7 +53,8 @@ final class DataOptions {
     @Option(
             names = "--time-column",
             paramLabel = "[NAME=]COLUMN",
-            description = "The time column of dataset NAME, or of every dataset. Write DATE+CLOCK for separate date and time columns, or 'none'.")
+            description =
+                    "The time column of dataset NAME, or of every dataset. Write DATE+CLOCK for separate date and time columns, or 'none'.")
     private List<String> timeColumns = new ArrayList<>();
 
     @Option(

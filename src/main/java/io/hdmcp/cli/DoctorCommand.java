@@ -27,7 +27,8 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "doctor",
-        description = "Check that hd-mcp works on this machine, and print an MCP client configuration. Changes nothing.")
+        description =
+                "Check that hd-mcp works on this machine, and print an MCP client configuration. Changes nothing.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DoctorCommand implements Callable<Integer> {
     private final Map<String, String> environment;

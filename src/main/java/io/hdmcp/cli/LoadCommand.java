@@ -54,7 +54,10 @@ final class LoadCommand implements Callable<Integer> {
             description = "Calls per second, or 0 to call as fast as answers arrive. Overrides the scenario.")
     private @Nullable Integer rate;
 
-    @Option(names = "--duration", paramLabel = "SPAN", description = "How long to measure, such as 30s. Overrides the scenario.")
+    @Option(
+            names = "--duration",
+            paramLabel = "SPAN",
+            description = "How long to measure, such as 30s. Overrides the scenario.")
     private @Nullable String duration;
 
     @Option(names = "--header", paramLabel = "NAME=VALUE", description = "A header for every request. Repeatable.")

@@ -39,7 +39,8 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "query",
-        description = "Run one SQL query, and print every row of the result. Without --start or --last, it scans all records.")
+        description =
+                "Run one SQL query, and print every row of the result. Without --start or --last, it scans all records.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class QueryCommand implements Callable<Integer> {
     private final Map<String, String> environment;
@@ -138,7 +139,8 @@ final class QueryCommand implements Callable<Integer> {
             // If the query failed because a file could not be imported, the import's own error is reported, as in the
             // other commands.
             Optional<SetupException> cause = service.localData().importFailures().stream()
-                    .filter(unreadable -> failure.getMessage().contains(Catalog.asSentenceFragment(unreadable.getMessage())))
+                    .filter(unreadable ->
+                            failure.getMessage().contains(Catalog.asSentenceFragment(unreadable.getMessage())))
                     .findFirst();
             throw cause.isPresent() ? cause.get() : failure;
         }
@@ -164,7 +166,8 @@ final class QueryCommand implements Callable<Integer> {
     private Arguments arguments() {
         if (last != null && (start != null || end != null)) {
             throw new Failure(
-                    INVALID_ARGUMENT, "--last stands for both --start and --end, so it cannot be combined with either.");
+                    INVALID_ARGUMENT,
+                    "--last stands for both --start and --end, so it cannot be combined with either.");
         }
         ObjectNode values = Json.object()
                 .put("sql_query", sql)

@@ -10,7 +10,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "serve", description = "Serve MCP over HTTP. Settings are environment variables; see docs/settings.md.")
+@Command(
+        name = "serve",
+        description = "Serve MCP over HTTP. Settings are environment variables; see docs/reference/settings.md.")
 final class ServeCommand implements Callable<Integer> {
     private final Map<String, String> environment;
 

@@ -315,7 +315,8 @@ final class Service {
                 || explore.port() == ports.stream()
                 || Objects.equals(explore.port(), ports.metrics())) {
             // Vert.x would report no error, and would share the port's connections between the two servers.
-            throw new SetupException("HD_EXPLORE_PORT is " + explore.port() + ", which the service already uses. Set another port.");
+            throw new SetupException(
+                    "HD_EXPLORE_PORT is " + explore.port() + ", which the service already uses. Set another port.");
         }
         if (explore.hasExplicitEndpoints()) {
             return ExploreCommand.start(runtime, settings, explore, false, shutdown);

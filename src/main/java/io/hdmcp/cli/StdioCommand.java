@@ -84,7 +84,8 @@ final class StdioCommand implements Callable<Integer> {
             LOG.error("{}", unusable.getMessage());
             service.failStart(new Failure(
                     REFUSED,
-                    "hd-mcp could not start: " + unusable.getMessage() + " Ask the user to fix that and restart hd-mcp."));
+                    "hd-mcp could not start: " + unusable.getMessage()
+                            + " Ask the user to fix that and restart hd-mcp."));
         } catch (SQLException | InterruptedException | RuntimeException | LinkageError failed) {
             service.failStart(Failure.from(failed));
         }

@@ -13,7 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The environment variables that decide who a caller is and what the caller may use. docs/security.md describes each.
+ * The environment variables that decide who a caller is and what the caller may use. docs/security.md explains them.
  *
  * @param publicUrl the MCP URL that clients use; if null, the URL is derived from the host name in each request
  * @param pinnedConnector the only connector that the process serves, or null if it is not pinned to one
@@ -102,8 +102,8 @@ public record AccessSettings(
         // service.
         VARIABLES_OF_MODE.forEach((owner, variables) -> variables.forEach(name -> {
             if (!owner.equals(mode) && environment.text(name).isPresent()) {
-                throw new SetupException(
-                        name + " has no effect unless HD_MCP_AUTH is " + owner + ". Change HD_MCP_AUTH, or unset " + name + ".");
+                throw new SetupException(name + " has no effect unless HD_MCP_AUTH is " + owner
+                        + ". Change HD_MCP_AUTH, or unset " + name + ".");
             }
         }));
         return switch (mode) {

@@ -41,7 +41,9 @@ final class FileDatasetParser {
                     ConnectorConfig.FileDataset list = dataset(lists, name, "allow_groups");
                     if (list.options().timeColumn() != null) {
                         throw lists.mapping(name)
-                                .errorAt("time_column", "every window includes all rows of a list, so it has no time_column");
+                                .errorAt(
+                                        "time_column",
+                                        "every window includes all rows of a list, so it has no time_column");
                     }
                     return ConnectorConfig.list(
                             name,

@@ -88,7 +88,8 @@ public record NamedQuery(
     public NamedQuery {
         require(
                 name.matches(NAME_PATTERN),
-                "A query's name is up to 64 lowercase letters, digits and '_'. " + Failure.quote(name) + " is not valid.");
+                "A query's name is up to 64 lowercase letters, digits and '_'. " + Failure.quote(name)
+                        + " is not valid.");
         require(
                 !RESERVED_NAME.matcher(name).matches(),
                 "'" + name + "' is like a built-in tool's name. Pick another, without 'hd' in it.");

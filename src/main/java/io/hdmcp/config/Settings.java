@@ -18,7 +18,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The validated environment variables. docs/settings.md describes each.
+ * The validated environment variables. docs/reference/settings.md describes each.
  *
  * @param cacheParents the folders in which the import cache may be created, in order of preference
  */
@@ -170,7 +170,8 @@ public record Settings(
         if (metricsPort != null
                 && metricsPort != 0
                 && (metricsPort == http.mcpPort() || metricsPort == http.streamPort())) {
-            throw new SetupException("HD_MCP_METRICS_PORT is " + metricsPort + ", which is already the MCP or stream port. Set another.");
+            throw new SetupException("HD_MCP_METRICS_PORT is " + metricsPort
+                    + ", which is already the MCP or stream port. Set another.");
         }
         return new Operation(
                 metricsPort,

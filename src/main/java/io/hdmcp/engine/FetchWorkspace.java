@@ -138,7 +138,8 @@ public final class FetchWorkspace {
                     .map(table -> table.withSegments(List.copyOf(segments.of(table.dataset()))))
                     .toList();
             Future<List<RowCounts>> counted = sources.stream()
-                            .allMatch(table -> table.boundarySegments().segments().isEmpty())
+                            .allMatch(
+                                    table -> table.boundarySegments().segments().isEmpty())
                     ? Future.succeededFuture(sources.stream()
                             .map(table -> new RowCounts(table.segmentRows(), 0))
                             .toList())

@@ -44,7 +44,9 @@ record RecordFilter(List<List<Group>> subQueries) {
                 byte expected = (byte) (match[i] & mask[i]);
                 if (actual != expected) {
                     // Only the most significant byte carries the sign.
-                    int order = signed && i == to - 1 ? Byte.compare(actual, expected) : Byte.compareUnsigned(actual, expected);
+                    int order = signed && i == to - 1
+                            ? Byte.compare(actual, expected)
+                            : Byte.compareUnsigned(actual, expected);
                     return Integer.signum(order) == expectedSign;
                 }
             }

@@ -223,7 +223,8 @@ final class CatalogDescriber {
 
     private ObjectNode addExtent(ObjectNode entry, DatasetExtent extent) {
         for (JsonNode column : entry.path("columns")) {
-            List<String> values = extent.distinctValues().get(column.path("name").asText());
+            List<String> values =
+                    extent.distinctValues().get(column.path("name").asText());
             if (values != null && showsValues) {
                 ((ObjectNode) column).set("values", Json.array(values));
             }

@@ -32,7 +32,8 @@ import org.jspecify.annotations.Nullable;
 public final class CoordinatorClient {
     static final Topic<Call<Requests.Query>, QueryResult> ANSWER = new Topic<>("query.answer");
     static final Topic<Call<Requests.ToolQuery>, ObjectNode> RENDER = new Topic<>("query.render");
-    static final Topic<Call<Requests.ToolQuery>, ObjectNode> RENDER_OR_BACKGROUND = new Topic<>("query.render-or-background");
+    static final Topic<Call<Requests.ToolQuery>, ObjectNode> RENDER_OR_BACKGROUND =
+            new Topic<>("query.render-or-background");
     static final Topic<Call<Requests.ToolQuery>, ObjectNode> SUBMIT = new Topic<>("query.submit");
     static final Topic<Call<Requests.Describe>, ObjectNode> DESCRIBE = new Topic<>("query.describe");
     static final Topic<Call<Requests.Download>, Export> DOWNLOAD = new Topic<>("query.download");

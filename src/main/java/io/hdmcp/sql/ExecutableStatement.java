@@ -60,7 +60,8 @@ public record ExecutableStatement(
         Set<String> functions = original.matching(node -> node.has("function_name")).stream()
                 .map(SyntaxTree::functionName)
                 .collect(Collectors.toSet());
-        boolean hasCondition = hasCondition(original) || functions.stream().anyMatch(PREDICATE_FUNCTION.asMatchPredicate());
+        boolean hasCondition =
+                hasCondition(original) || functions.stream().anyMatch(PREDICATE_FUNCTION.asMatchPredicate());
         return new ExecutableStatement(
                 sql,
                 endsInSmallLimit(original),

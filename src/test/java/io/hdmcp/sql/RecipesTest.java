@@ -66,7 +66,7 @@ class RecipesTest {
     }
 
     private static String recipeWith(String text) throws IOException {
-        return blocksOf("sql.md").stream()
+        return blocksOf("reference/sql.md").stream()
                 .filter(sql -> sql.contains(text))
                 .findFirst()
                 .orElseThrow();
@@ -74,8 +74,8 @@ class RecipesTest {
 
     @TestFactory
     Stream<DynamicTest> eachRunsAndFindsSomething() throws Exception {
-        assertThat(blocksOf("sql.md")).hasSizeGreaterThan(8);
-        return Stream.concat(blocksOf("sql.md").stream(), blocksOf("flows.md").stream())
+        assertThat(blocksOf("reference/sql.md")).hasSizeGreaterThan(8);
+        return Stream.concat(blocksOf("reference/sql.md").stream(), blocksOf("flows.md").stream())
                 .map(sql -> DynamicTest.dynamicTest(sql, () -> {
                     JsonNode rows = inPlace.client().execute(sql).value().get("rows");
                     assertThat(rows).isNotEmpty();

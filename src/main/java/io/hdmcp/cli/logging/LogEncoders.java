@@ -42,7 +42,7 @@ final class LogEncoders {
     }
 
     /**
-     * Returns the JSON encoder. Logback cannot rename its fields, so those whose names differ from docs/operating.md
+     * Returns the JSON encoder. Logback cannot rename its fields, so those whose names differ from docs/monitoring.md
      * are turned off and written here instead.
      */
     static Encoder<ILoggingEvent> json() {

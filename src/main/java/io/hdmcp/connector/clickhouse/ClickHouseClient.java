@@ -190,7 +190,8 @@ final class ClickHouseClient {
     private void kill(String id) {
         Cancellation killCancellation = new Cancellation();
         long timer = vertx.setTimer(
-                KILL_TIMEOUT.toMillis(), over -> killCancellation.cancel(new Failure(TIMEOUT, "ClickHouse did not answer KILL QUERY.")));
+                KILL_TIMEOUT.toMillis(),
+                over -> killCancellation.cancel(new Failure(TIMEOUT, "ClickHouse did not answer KILL QUERY.")));
         http.request(
                         context.withTimeout(Duration.ZERO, killCancellation),
                         HttpMethod.POST,

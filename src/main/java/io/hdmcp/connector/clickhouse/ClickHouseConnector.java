@@ -108,7 +108,8 @@ public final class ClickHouseConnector implements Connector {
 
     @Override
     public Future<Selection> select(FetchContext context, Dataset dataset, TimeWindow window) {
-        if (window.includesEarlierRecordsOf(dataset) && config.fullScan() != ConnectorConfig.FullScanPolicy.ACKNOWLEDGE) {
+        if (window.includesEarlierRecordsOf(dataset)
+                && config.fullScan() != ConnectorConfig.FullScanPolicy.ACKNOWLEDGE) {
             return Future.failedFuture(
                     new Failure(
                             REFUSED,

@@ -87,8 +87,9 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
                                 : Optional.<ColumnType>empty())
                         .or(() -> ColumnType.of(column.type()));
                 if (!addressColumns.contains(full) && PackedAddresses.mayBeIn(column)) {
-                    warn.accept("Column " + Failure.quote(full)
-                            + " is left out, because it seems to hold binary addresses, which would match no address if read as text. List it in address_columns.");
+                    warn.accept(
+                            "Column " + Failure.quote(full)
+                                    + " is left out, because it seems to hold binary addresses, which would match no address if read as text. List it in address_columns.");
                 } else if (type.isPresent() && taken.add(SqlNames.foldCase(column.name()))) {
                     types.put(column, type.get());
                 } else {
@@ -130,7 +131,8 @@ record ClickHouseTable(Dataset dataset, List<Column> columns) {
 
     private static void checkNames(ConnectorConfig.Table listed, List<DeclaredColumn> declared) {
         if (declared.isEmpty()) {
-            throw new UnusableTableException("there is no such table in the database, or hd-mcp's ClickHouse user may not see it");
+            throw new UnusableTableException(
+                    "there is no such table in the database, or hd-mcp's ClickHouse user may not see it");
         }
         List<String> names = declared.stream().map(DeclaredColumn::name).toList();
         for (String name : Stream.concat(Stream.ofNullable(listed.timeColumn()), listed.columns().stream())

@@ -83,6 +83,7 @@ final class ColumnCheck {
         }
         return Optional.of("Column " + Failure.quote(column.name()) + " holds times such as "
                 + Failure.quote(repeated.value()) + ", " + twice + "All such times are read as the "
-                + SqlNames.foldCase(options.repeatedHour().name()) + " occurrence, so any from the other occurrence are an hour off.");
+                + SqlNames.foldCase(options.repeatedHour().name())
+                + " occurrence, so any from the other occurrence are an hour off.");
     }
 }

@@ -3,7 +3,6 @@ package io.hdmcp.connector.files;
 import static io.hdmcp.engine.address.NativeType.ADDRESS;
 import static java.util.Objects.requireNonNullElse;
 
-import io.hdmcp.connector.files.column.TimeAmbiguities;
 import io.hdmcp.connector.files.column.ColumnNames;
 import io.hdmcp.connector.files.column.Evidence;
 import io.hdmcp.connector.files.column.InferredType;
@@ -11,6 +10,7 @@ import io.hdmcp.connector.files.column.ListElements;
 import io.hdmcp.connector.files.column.RawBatch;
 import io.hdmcp.connector.files.column.RawColumn;
 import io.hdmcp.connector.files.column.TextColumn;
+import io.hdmcp.connector.files.column.TimeAmbiguities;
 import io.hdmcp.connector.files.column.TypedColumn;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;

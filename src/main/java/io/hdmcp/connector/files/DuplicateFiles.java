@@ -93,7 +93,8 @@ record DuplicateFiles(Map<Path, Path> copies, Map<Path, Path> lookalikes) {
 
     /** Whether the names differ only by what rotation and compression add. */
     static boolean isSameLog(Path one, Path other) {
-        return COPY_SUFFIX.matcher(withoutCompression(one))
+        return COPY_SUFFIX
+                .matcher(withoutCompression(one))
                 .replaceAll("")
                 .equals(COPY_SUFFIX.matcher(withoutCompression(other)).replaceAll(""));
     }

@@ -73,7 +73,8 @@ final class FileSelection implements Connector.Selection {
             Vertx vertx, FetchContext context, FileFollower follower, FileFollower.Status current) {
         FetchObserver observer = context.observer();
         Runnable endWait = observer.beginWait("the import of '" + follower.name() + "'");
-        observer.setTimeoutAdvice("The import is still running, so try again, or use submit_hd_query, which waits longer.");
+        observer.setTimeoutAdvice(
+                "The import is still running, so try again, or use submit_hd_query, which waits longer.");
         return context.cancellation()
                 .race(Future.fromCompletionStage(current.replaced(), vertx.getOrCreateContext()))
                 .andThen(ended -> {

@@ -114,8 +114,10 @@ public final class FilesConnector implements Connector {
     @Override
     public Future<Catalog> catalog(FetchContext context) {
         if (context.caller().key() != null) {
-            return Future.failedFuture(new Failure(
-                    REFUSED, "File datasets cannot be used with a forwarded key, because there is no upstream store to check the key."));
+            return Future.failedFuture(
+                    new Failure(
+                            REFUSED,
+                            "File datasets cannot be used with a forwarded key, because there is no upstream store to check the key."));
         }
         Map<String, Long> uses = followers()
                 .collect(Collectors.groupingBy(follower -> SqlNames.foldCase(follower.name()), Collectors.counting()));
@@ -143,7 +145,9 @@ public final class FilesConnector implements Connector {
                     datasets.add(source.describe(snapshot.dataset()));
                     notes.put(
                             follower.name(),
-                            snapshot.notes().stream().map(Catalog::asSentenceFragment).toList());
+                            snapshot.notes().stream()
+                                    .map(Catalog::asSentenceFragment)
+                                    .toList());
                     if (!uses.containsKey(SqlNames.foldCase(follower.name() + RejectLog.TABLE_SUFFIX))) {
                         (snapshot.rejectSegments().isEmpty() ? unlisted : datasets)
                                 .add(snapshot.rejects().dataset());

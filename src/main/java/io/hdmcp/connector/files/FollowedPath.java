@@ -160,8 +160,8 @@ public final class FollowedPath {
                 .filter(kind -> !kind.equals(ALL_KINDS))
                 .forEach(kind -> groups.putIfAbsent(kind, List.of()));
         if (groups.size() > MAX_KINDS) {
-            throw new SetupException(
-                    data.path() + ": it has more than " + MAX_KINDS + " kinds of log. Use a glob that matches fewer kinds.");
+            throw new SetupException(data.path() + ": it has more than " + MAX_KINDS
+                    + " kinds of log. Use a glob that matches fewer kinds.");
         }
         return groups;
     }

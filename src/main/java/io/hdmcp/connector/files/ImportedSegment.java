@@ -57,6 +57,7 @@ record ImportedSegment(
     boolean isOutdated(TypeInference inference) {
         return !inference.timeColumn().equals(Optional.ofNullable(timeColumn))
                 || columns.stream()
-                        .anyMatch(column -> !column.type.isCompatibleWith(inference.typeOf(column.name(), column.declared)));
+                        .anyMatch(column ->
+                                !column.type.isCompatibleWith(inference.typeOf(column.name(), column.declared)));
     }
 }

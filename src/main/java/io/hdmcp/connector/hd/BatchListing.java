@@ -102,8 +102,8 @@ final class BatchListing {
         }
         long start = time(entry.path("start_time"));
         if (dataset.batchSeconds() > 0 && start % dataset.batchSeconds() != 0) {
-            throw proxy.protocolViolation(
-                    "a batch that starts at " + start + ", which is not a multiple of the dataset's time_index_interval");
+            throw proxy.protocolViolation("a batch that starts at " + start
+                    + ", which is not a multiple of the dataset's time_index_interval");
         }
         return new Batch(id, start, count(entry.path("records")));
     }

@@ -146,7 +146,10 @@ final class ProxyClient {
                                         ? "Check your key."
                                         : "Have the operator check its token_file or cert_file."));
             case 403 ->
-                new Failure(REFUSED, proxyMessage + "The Proxy's own access policy refused the request. Ask its operator for access.");
+                new Failure(
+                        REFUSED,
+                        proxyMessage
+                                + "The Proxy's own access policy refused the request. Ask its operator for access.");
             case 429, 503 ->
                 new ProxyOverloadedException(
                         new Failure(status == 429 ? BUSY : UPSTREAM, proxyMessage + "Try again later."),

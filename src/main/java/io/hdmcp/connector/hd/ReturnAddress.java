@@ -41,8 +41,8 @@ final class ReturnAddress {
         } catch (IOException | UncheckedIOException unroutable) {
             throw new Failure(
                     UPSTREAM,
-                    "Cannot determine which local address has a route to Proxy '" + proxy.name() + "' (" + unroutable.getMessage()
-                            + "). Have the operator set FERMIHDI_DATA_RETURN_HOST.");
+                    "Cannot determine which local address has a route to Proxy '" + proxy.name() + "' ("
+                            + unroutable.getMessage() + "). Have the operator set FERMIHDI_DATA_RETURN_HOST.");
         }
     }
 

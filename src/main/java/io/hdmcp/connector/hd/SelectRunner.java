@@ -204,6 +204,7 @@ final class SelectRunner {
         }
         // Records were listed, but with zero streams announced none of them can arrive.
         return (int) Json.wholeNumber(reply.body().path("streams"), 1, MAX_STREAMS)
-                .orElseThrow(() -> proxy.protocolViolation("a select reply whose stream count is not 1 to " + MAX_STREAMS));
+                .orElseThrow(
+                        () -> proxy.protocolViolation("a select reply whose stream count is not 1 to " + MAX_STREAMS));
     }
 }

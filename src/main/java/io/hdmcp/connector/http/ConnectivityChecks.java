@@ -68,10 +68,11 @@ final class ConnectivityChecks {
                     reachable(),
                     DoctorCheck.fail("tls", "TLS failed: " + reason + ". " + ConnectorHttpClient.TLS_ADVICE));
         }
-        return List.of(DoctorCheck.fail(
-                "reachability",
-                config.url() + " cannot be reached: " + reason
-                        + ". Check that the server is running, that its url is right (including http or https), and that no firewall blocks it."));
+        return List.of(
+                DoctorCheck.fail(
+                        "reachability",
+                        config.url() + " cannot be reached: " + reason
+                                + ". Check that the server is running, that its url is right (including http or https), and that no firewall blocks it."));
     }
 
     private List<DoctorCheck> checksForResponse(HttpClientResponse reply) {
@@ -108,7 +109,11 @@ final class ConnectivityChecks {
                                             : "Set token_file, or cert_file and key_file."));
         }
         return status / 100 == 2
-                ? DoctorCheck.ok("credential", hasCredential ? "The server accepts hd-mcp's credential." : "The server requires no credential.")
+                ? DoctorCheck.ok(
+                        "credential",
+                        hasCredential
+                                ? "The server accepts hd-mcp's credential."
+                                : "The server requires no credential.")
                 : DoctorCheck.skip("credential", "The server answered " + status + ".");
     }
 
@@ -119,9 +124,11 @@ final class ConnectivityChecks {
         Duration ahead = Duration.between(Instant.now(), serverTime);
         if (ahead.abs().compareTo(MAX_SKEW_WITHOUT_WARNING) <= 0) {
             return DoctorCheck.ok(
-                    "clock", "The server's clock is within " + MAX_SKEW_WITHOUT_WARNING.toSeconds() + " s of the local clock.");
+                    "clock",
+                    "The server's clock is within " + MAX_SKEW_WITHOUT_WARNING.toSeconds() + " s of the local clock.");
         }
-        String detail = "The server's clock is " + ahead.abs().toSeconds() + " s " + (ahead.isNegative() ? "behind" : "ahead of")
+        String detail = "The server's clock is " + ahead.abs().toSeconds() + " s "
+                + (ahead.isNegative() ? "behind" : "ahead of")
                 + " the local clock, so a window such as last_seconds covers the wrong records. Synchronise both machines with NTP.";
         return ahead.abs().compareTo(MAX_SKEW_WITHOUT_FAILURE) <= 0
                 ? DoctorCheck.warn("clock", detail)

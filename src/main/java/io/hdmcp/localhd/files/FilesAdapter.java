@@ -71,7 +71,8 @@ public final class FilesAdapter implements AutoCloseable {
             return;
         }
         if (files.dataset().recordBytes() > WireLimits.MAX_RECORD_BYTES - FileSnapshot.MAX_ROW_TEXT_BYTES) {
-            dataset.markUnavailable("it has too many columns for an HD record. Serve each kind of file as a separate dataset");
+            dataset.markUnavailable(
+                    "it has too many columns for an HD record. Serve each kind of file as a separate dataset");
             return;
         }
         List<Segment> segments =

@@ -38,7 +38,8 @@ public final class AddressOperations {
         if (prefix.holdsBothFamilies()) {
             throw invalid(Failure.quote(text)
                     + " also contains every IPv4 address, in its IPv4-mapped form. For IPv6 alone, write family(addr) = 6."
-                    + " If the prefix comes from a list, exclude it by joining to (FROM list WHERE net <> " + Failure.quote(text) + ").");
+                    + " If the prefix comes from a list, exclude it by joining to (FROM list WHERE net <> "
+                    + Failure.quote(text) + ").");
         }
         return prefix;
     }
@@ -121,7 +122,8 @@ public final class AddressOperations {
     public static Address plus(Address address, BigInteger step) {
         BigInteger sum = number(address).add(step);
         if (sum.signum() < 0 || sum.bitLength() > (address.isIpv4() ? IPV4_BITS : 128)) {
-            throw invalid(address + " plus " + step + " is outside the address range. Use ip_number(addr) for a number.");
+            throw invalid(
+                    address + " plus " + step + " is outside the address range. Use ip_number(addr) for a number.");
         }
         return address.isIpv4() ? Address.ofIpv4(sum.intValue()) : Address.of(sum);
     }

@@ -55,7 +55,8 @@ public final class DatasetChecks {
                 .forEach((name, reason) -> problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + reason
                         + ". Fix it in the store, or in proxies.yaml."));
         if (catalog.datasets().isEmpty()) {
-            problems.add("The Proxy has no dataset that can be queried. Add one, or check that hd-mcp's credential may see it.");
+            problems.add(
+                    "The Proxy has no dataset that can be queried. Add one, or check that hd-mcp's credential may see it.");
             return DoctorCheck.fail("schema", String.join(" ", problems));
         }
         String detail = "Datasets: " + Failure.quote(String.join(", ", catalog.names())) + ".";
@@ -67,8 +68,10 @@ public final class DatasetChecks {
     /** Fetches one batch from the first dataset that has records. */
     private Future<DoctorCheck> roundTrip(Iterator<Dataset> datasets) {
         if (!datasets.hasNext()) {
-            return Future.succeededFuture(DoctorCheck.warn(
-                    ROUND_TRIP, "No dataset has records, so the return path is untested. Run this again when a dataset has records."));
+            return Future.succeededFuture(
+                    DoctorCheck.warn(
+                            ROUND_TRIP,
+                            "No dataset has records, so the return path is untested. Run this again when a dataset has records."));
         }
         Dataset dataset = datasets.next();
         return connector

@@ -18,7 +18,7 @@ import java.util.List;
 
 /** The doctor's checks of whether the settings suit this machine. */
 public final class MachineChecks {
-    /** The memory that the service and its engine processes use beyond HD_MCP_MEMORY. See docs/performance.md. */
+    /** The memory that the service and its engine processes use beyond HD_MCP_MEMORY. See docs/capacity.md. */
     private static final long OVERHEAD_BYTES = 900_000_000;
 
     private MachineChecks() {}
@@ -76,7 +76,8 @@ public final class MachineChecks {
         } catch (IOException unreachable) {
             return DoctorCheck.fail(
                     "signing keys",
-                    "The signing keys cannot be fetched (" + unreachable.getClass().getSimpleName()
+                    "The signing keys cannot be fetched ("
+                            + unreachable.getClass().getSimpleName()
                             + "). Set HD_MCP_JWKS_URL to the issuer's jwks_uri, and check that the JDK trusts its certificate.");
         }
     }
@@ -129,7 +130,8 @@ public final class MachineChecks {
                 + megabytes(memory.spillBytes()) + ".";
         return free >= memory.spillBytes()
                 ? DoctorCheck.ok("spill", detail)
-                : DoctorCheck.warn("spill", detail + " Lower HD_MCP_SPILL, or set HD_MCP_SPILL_DIR to a larger volume.");
+                : DoctorCheck.warn(
+                        "spill", detail + " Lower HD_MCP_SPILL, or set HD_MCP_SPILL_DIR to a larger volume.");
     }
 
     private static String megabytes(long bytes) {

@@ -196,7 +196,8 @@ public final class LoggedQuery {
                             "note",
                             "This is not the answer: the query is still running. Call hd_query_status with this query_id and wait_seconds.");
         } else if (failure == null && result == null) {
-            status.put("note", "The query did not run in the background, so its result went to the call that started it.");
+            status.put(
+                    "note", "The query did not run in the background, so its result went to the call that started it.");
         }
         if (result != null) {
             status.putObject("result").<ObjectNode>setAll(result).remove(QueryResult.VIEW_DATA_KEY);

@@ -219,7 +219,9 @@ public final class FetchPlanner {
                 .map(dataset -> BigInteger.valueOf(dataset.batchSeconds()))
                 .reduce(BigInteger.ONE, (a, b) -> a.multiply(b).divide(a.gcd(b)));
         if (common.bitLength() > Integer.SIZE) {
-            throw new Failure(INVALID_SQL, "These datasets are read in whole batches, and their batch lengths have no usable common window. Query them one at a time.");
+            throw new Failure(
+                    INVALID_SQL,
+                    "These datasets are read in whole batches, and their batch lengths have no usable common window. Query them one at a time.");
         }
         TimeWindow widened = window.widenedTo(common.longValue());
         if (!widened.equals(window)) {

@@ -120,7 +120,11 @@ public final class RunningQuery {
         };
         Caller caller = context.caller();
         return job.apply(new Requester(
-                        share, caller.isAnonymousWithoutSession() ? null : caller.tenant(), statementHash, cancellation(), onStart))
+                        share,
+                        caller.isAnonymousWithoutSession() ? null : caller.tenant(),
+                        statementHash,
+                        cancellation(),
+                        onStart))
                 .andThen(ended -> waits.forEach(Runnable::run));
     }
 

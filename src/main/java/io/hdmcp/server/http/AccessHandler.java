@@ -187,7 +187,8 @@ public final class AccessHandler implements Handler<RoutingContext> {
         if (failure.code() != INVALID_ARGUMENT && failure.code() != REFUSED) {
             return new RequestRejectedException(
                     503,
-                    "The key cannot be checked with the Proxy at the moment (" + failure.code() + "). Try again shortly.");
+                    "The key cannot be checked with the Proxy at the moment (" + failure.code()
+                            + "). Try again shortly.");
         }
         return caller.key() != null
                 ? new RequestRejectedException(

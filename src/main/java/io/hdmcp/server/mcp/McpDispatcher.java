@@ -98,7 +98,8 @@ public final class McpDispatcher {
         }
         if (method.endsWith("/list") && !params.path("cursor").asText("").isEmpty()) {
             throw new JsonRpcError(
-                    JsonRpcError.INVALID_PARAMS, "Lists are not paginated, so there is no such cursor. Leave the cursor out.");
+                    JsonRpcError.INVALID_PARAMS,
+                    "Lists are not paginated, so there is no such cursor. Leave the cursor out.");
         }
         boolean stateless = StatelessRequests.isStateless(request);
         McpSession client =

@@ -43,6 +43,7 @@ public final class McpSession {
 
     /** The server's requests that the client has not answered yet, by request id. */
     private final Map<JsonNode, Promise<JsonNode>> pendingServerRequests = new HashMap<>();
+
     private final Map<Class<?>, Object> attributes = new HashMap<>();
     ClientExtensions extensions = ClientExtensions.NONE;
 
@@ -84,7 +85,8 @@ public final class McpSession {
     Future<Optional<JsonNode>> run(
             JsonNode id, Cancellation disconnection, Function<Cancellation, Future<ObjectNode>> work) {
         if (runningCount == MAX_RUNNING) {
-            throw new Failure(BUSY, "This session has " + MAX_RUNNING + " requests running. Wait for some of them to finish.");
+            throw new Failure(
+                    BUSY, "This session has " + MAX_RUNNING + " requests running. Wait for some of them to finish.");
         }
         Cancellation byClient = new Cancellation();
         runningRequests.put(id, byClient);

@@ -63,8 +63,8 @@ public final class ToolListSubscribers {
                 MAX_LISTENERS
                         + " clients are listening, which is the limit, and you already have your share of them. Try again later.");
         Context context = Vertx.currentContext();
-        FairLimit.Lease lease =
-                listeners.newLease(caller.sessionLimitTenant(), () -> context.runOnContext(now -> cancellation.cancel(busy)));
+        FairLimit.Lease lease = listeners.newLease(
+                caller.sessionLimitTenant(), () -> context.runOnContext(now -> cancellation.cancel(busy)));
         if (!lease.tryGrow(1)) {
             throw busy;
         }

@@ -151,7 +151,8 @@ final class QueryStream {
         Context owner = vertx.getOrCreateContext();
         // Each anonymous stream is its own tenant. Otherwise one unread stream could hold the disk space of them all.
         FairLimit.Lease disk = spoolBytes.newLease(
-                caller.isAnonymousWithoutSession() ? id : caller.tenant(), () -> owner.runOnContext(now -> cancel(displaced)));
+                caller.isAnonymousWithoutSession() ? id : caller.tenant(),
+                () -> owner.runOnContext(now -> cancel(displaced)));
         return new RowSpool(spoolFolder, disk, new RowLimits(maxRows, RowLimits.NONE, MAX_ROW_BYTES));
     }
 

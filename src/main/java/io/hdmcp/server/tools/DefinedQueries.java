@@ -47,8 +47,9 @@ final class DefinedQueries {
         } else if (own.size() == MAX_PER_CALLER || count == MAX_TOTAL) {
             throw new Failure(
                     BUSY,
-                    "The limit on defined queries has been reached: " + MAX_PER_CALLER + " for each caller, and " + MAX_TOTAL
-                            + " in total. Reuse the name of a query that you no longer need, which replaces that query.");
+                    "The limit on defined queries has been reached: " + MAX_PER_CALLER + " for each caller, and "
+                            + MAX_TOTAL
+                            + " in total. Replace one of your own queries by reusing its name, or try again later.");
         } else {
             count++;
         }

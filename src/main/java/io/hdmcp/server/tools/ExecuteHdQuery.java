@@ -21,10 +21,7 @@ record ExecuteHdQuery(QueryCalls queries) implements Tool {
             ToolParameter.PROXY_NAME,
             ToolParameter.SQL_QUERY,
             ToolParameter.integer(
-                    "last_seconds",
-                    1,
-                    null,
-                    "Window length in seconds, ending now. Not with start_time or end_time."),
+                    "last_seconds", 1, null, "Window length in seconds, ending now. Not with start_time or end_time."),
             ToolParameter.text(
                     "start_time",
                     "The window's start, included: Unix seconds, or ISO 8601 such as 2026-01-01T00:00:00Z (UTC unless it has an offset)."),

@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * into a task, and adds the link to Data Explore.
  */
 record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
-    private static final String TIMEOUT_ADVICE = " Call submit_hd_query with the same SQL and window, which allows 15 minutes.";
+    private static final String TIMEOUT_ADVICE =
+            " Call submit_hd_query with the same SQL and window, which allows 15 minutes.";
     private static final String EXPORT_TIMEOUT_ADVICE =
             " If fetching is slow, fetch with submit_hd_query and export from its fetch_id. If evaluating is slow, export the window in parts, or export from Data Explore, which allows 15 minutes.";
 
@@ -62,7 +63,8 @@ record QueryCalls(CoordinatorClient coordinator, ExploreLinks links) {
         if (Stream.of("last_seconds", "start_time", "end_time", "window_by")
                 .anyMatch(name -> arguments.scalar(name) != null)) {
             throw new Failure(
-                    INVALID_ARGUMENT, "A fetch_id already determines the window. Pass either fetch_id or a window, not both.");
+                    INVALID_ARGUMENT,
+                    "A fetch_id already determines the window. Pass either fetch_id or a window, not both.");
         }
         return new Requests.FollowUp(
                 call.caller(), arguments.text("proxy_name"), fetchId, false, CallerSql.from(arguments), rows);

@@ -131,7 +131,8 @@ record ColumnOperand(Field field, long stepTicks, int exactBits) {
         }
         // Invalid UTF-8 is read as U+FFFD, so a store that compares bytes would miss records that match.
         if (text.indexOf('\uFFFD') >= 0) {
-            throw new NotPushableException("Text that contains U+FFFD is not pushed, because that character can stand for any invalid stored bytes.");
+            throw new NotPushableException(
+                    "Text that contains U+FFFD is not pushed, because that character can stand for any invalid stored bytes.");
         }
         if (field.type() == FieldType.TEXT
                 && (text.endsWith("\0") || text.getBytes(UTF_8).length > FieldDomain.MAX_TEXT_BYTES)) {

@@ -74,7 +74,8 @@ final class IntegerColumnCheck {
     private static Failure tooNarrow(String text, String alternative) {
         return new Failure(
                 INVALID_SQL,
-                Failure.quote(text) + " is compared with a number, but not with an integer column that is wide enough to hold an address."
+                Failure.quote(text)
+                        + " is compared with a number, but not with an integer column that is wide enough to hold an address."
                         + " Compare it with an address column" + alternative
                         + ". The operator can list a column in address_columns.");
     }

@@ -81,7 +81,8 @@ public final class PivotValuesRewrite {
 
     private void listValues(ObjectNode column, JsonNode source, UnaryOperator<ObjectNode> withCtes) {
         if (column.path("pivot_expressions").size() != 1) {
-            throw new Failure(INVALID_SQL, "A PIVOT on a row needs its values listed. Write ON a, b without parentheses.");
+            throw new Failure(
+                    INVALID_SQL, "A PIVOT on a row needs its values listed. Write ON a, b without parentheses.");
         }
         ObjectNode text = SyntaxTemplate.expression("_0::VARCHAR", parser, column.at("/pivot_expressions/0"));
         ObjectNode texts = SyntaxTemplate.query("FROM (FROM t)", parser, source).set("from_table", source.deepCopy());

@@ -79,7 +79,8 @@ public final class TextAsAddressCheck implements Rewriter.Rule {
                 .isPresent();
     }
 
-    private ObjectNode withErrorIfAddressInPrefix(ObjectNode comparison, List<JsonNode> values, List<JsonNode> prefixes) {
+    private ObjectNode withErrorIfAddressInPrefix(
+            ObjectNode comparison, List<JsonNode> values, List<JsonNode> prefixes) {
         ArrayNode tests = Json.array().add(SyntaxTemplate.expression("false", parser));
         values.forEach(value -> prefixes.forEach(
                 prefix -> tests.add(SyntaxTemplate.expression("try_address(_0) <<= _1", parser, value, prefix))));

@@ -116,7 +116,8 @@ class ProtocolFaultsTest {
     Stream<DynamicTest> badFrames() {
         return Stream.of(
                 streamFault("bad CRC", node -> List.of(changed(node.data(0, START, RECORD), 50, 1))),
-                streamFault("frame 2 where 1 was expected", node -> List.of(node.data(0, START, RECORD), node.end(2, 1))),
+                streamFault(
+                        "frame 2 where 1 was expected", node -> List.of(node.data(0, START, RECORD), node.end(2, 1))),
                 streamFault(
                         "frame 0 where 1 was expected",
                         node -> List.of(node.data(0, START, RECORD), node.data(0, START, RECORD))),

@@ -7,12 +7,21 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.cli.RunningService;
 import io.hdmcp.localhd.store.VersionedDataset;
 import io.hdmcp.testing.McpClient;
+import io.hdmcp.testing.ToolResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 
-/** What the demo promises can be found in it, by SQL that does not know the answer. */
+/** Checks the demo's records, and the answers that the manual shows for them. */
 class DemoTest {
     @AutoClose
     private static RunningService service;
@@ -44,25 +53,36 @@ class DemoTest {
                 .hasRows(fromTheDay.toString());
     }
 
-    @Test
-    void thereIsAScan() throws Exception {
-        day.followUp(
-                        "SELECT src, dst_port, count(DISTINCT dst) AS targets FROM flows WHERE tcp_flags = 2 GROUP BY ALL HAVING targets > 100")
-                .hasRows("[['198.51.100.7', 22, 960]]");
+    @TestFactory
+    Stream<DynamicTest> theWorkedInvestigationGivesTheAnswersThatItShows() throws Exception {
+        String page = Files.readString(Path.of("docs/demo.md"));
+        List<MatchResult> steps = Pattern.compile("```sql\n([^`]+)```\n\n```text\n([^`]+)```")
+                .matcher(page)
+                .results()
+                .toList();
+        assertThat(steps).isNotEmpty().hasSize(page.split("```sql", -1).length - 1);
+        return steps.stream()
+                .map(step -> DynamicTest.dynamicTest(
+                        step.group(1), () -> assertShows(day.followUp(step.group(1)), step.group(2))));
     }
 
     @Test
-    void thereIsABeacon() throws Exception {
-        day.followUp("""
-                        SELECT src, dst, round(avg(gap)) FROM (
-                          SELECT src, dst, epoch(ts - lag(ts) OVER (PARTITION BY src, dst ORDER BY ts)) AS gap FROM flows)
-                        GROUP BY ALL HAVING count(gap) > 200 AND stddev(gap) < 1""").hasRows("[['10.0.1.77', '192.0.2.44', 60.0]]");
+    void theReadmesQuestionGivesTheAnswerThatItShows() throws Exception {
+        Matcher example = Pattern.compile("query --demo --last 1h \"([^\"]+)\"\n([^(]+)")
+                .matcher(Files.readString(Path.of("README.md")));
+        assertThat(example.find()).isTrue();
+        assertShows(service.client().execute(example.group(1), "last_seconds: 3600"), example.group(2));
     }
 
-    @Test
-    void thereIsAnExfiltration() throws Exception {
-        day.followUp(
-                        "SELECT src, dst FROM flows WHERE src <<= '10.0.0.0/8' AND NOT dst <<= '10.0.0.0/8' GROUP BY ALL HAVING sum(bytes) > 1e8")
-                .hasRows("[['10.0.2.15', '203.0.113.9']]");
+    /** {@code table} is in the format of the query command: a header, a line of dashes, and the rows. */
+    private static void assertShows(ToolResult result, String table) {
+        List<List<String>> lines =
+                table.lines().map(line -> List.of(line.strip().split(" {2,}"))).toList();
+        assertThat(result.value().get("columns").findValuesAsText("name")).isEqualTo(lines.get(0));
+        assertThat(result.value()
+                        .get("rows")
+                        .valueStream()
+                        .map(row -> row.valueStream().map(JsonNode::asText).toList()))
+                .containsExactlyElementsOf(lines.subList(2, lines.size()));
     }
 }

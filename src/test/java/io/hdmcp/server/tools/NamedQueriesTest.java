@@ -216,8 +216,8 @@ class NamedQueriesTest {
             HD_MCP_WRITES=1 HD_MCP_ROLE=viewer                               | owner     | false | false
             HD_MCP_WRITES=1 HD_MCP_ROLE=developer                            | viewer    | true  | true
             """)
-    void modeAndRoleDecideWhoMaySendSqlAndDefineQueries(String settings, String role, boolean allowsCustomSql, boolean defines)
-            throws Exception {
+    void modeAndRoleDecideWhoMaySendSqlAndDefineQueries(
+            String settings, String role, boolean allowsCustomSql, boolean defines) throws Exception {
         try (RunningService service = startBehindFrontDoor(settings.split(" "))) {
             McpClient client = as(service, "alice", role);
             assertThat(client.toolNames()).contains("typed", "describe_hd");

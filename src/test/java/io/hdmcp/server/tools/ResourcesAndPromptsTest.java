@@ -43,7 +43,7 @@ class ResourcesAndPromptsTest {
         List<String> uris = client.ask("resources/list", "").findValuesAsText("uri");
         assertThat(uris).hasSize(2);
         assertThat(read(uris.get(0)).at("/result/contents/0/text").asText())
-                .isEqualTo(Files.readString(Path.of("docs/sql.md")));
+                .isEqualTo(Files.readString(Path.of("docs/reference/sql.md")));
         JsonNode schema =
                 strictJson(read(uris.get(1)).at("/result/contents/0/text").asText());
         assertThat(schema.findValuesAsText("name")).containsExactly("é v/e+n%ts", "n", "t");

@@ -23,6 +23,7 @@ final class FastValueParser {
 
     /** The number of digits that a double always holds exactly. */
     private static final int DOUBLE_DIGITS = 15;
+
     private static final long[] POWERS_OF_TEN =
             LongStream.iterate(1, ten -> ten * 10).limit(LONG_DIGITS + 1).toArray();
 

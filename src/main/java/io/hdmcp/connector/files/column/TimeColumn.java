@@ -117,7 +117,8 @@ public final class TimeColumn {
         if (value.matches("\\d\\d?:\\d\\d(\\D.*)?")) {
             advice = "If another column has the date, pass --time-column DATE+CLOCK.";
         } else if (value.matches(".*\\d:\\d\\d.* ([A-Z]{2,3}[TK]|.* Time)")) {
-            advice = "The zone name at the end of the value is ambiguous or unknown. Pass --time-zone with the zone that it means.";
+            advice =
+                    "The zone name at the end of the value is ambiguous or unknown. Pass --time-zone with the zone that it means.";
         } else {
             advice = "Name another column with --time-column, or pass --time-column " + dataset
                     + "=none to return all rows for every window.";

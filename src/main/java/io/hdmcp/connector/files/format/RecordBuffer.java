@@ -117,7 +117,8 @@ public final class RecordBuffer {
             } else if (UTF_8.newEncoder().canEncode(CharBuffer.wrap(characters, offset, length))) {
                 put(new String(characters, offset, length));
             } else {
-                throw new BadRecord("the line has a Unicode escape that is only half of a character (an unpaired surrogate)");
+                throw new BadRecord(
+                        "the line has a Unicode escape that is only half of a character (an unpaired surrogate)");
             }
         }
 

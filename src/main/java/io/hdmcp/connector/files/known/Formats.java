@@ -100,9 +100,8 @@ public final class Formats {
         }
         String first = head.get(0).text().strip();
         if (first.contains("\0") || first.contains("\uFFFD")) {
-            throw new SetupException(
-                    LineReader.location(path, head.get(0).number())
-                            + ": it is not UTF-8 text, Parquet, a pcap or an nfcapd file. If it is text, save it as UTF-8.");
+            throw new SetupException(LineReader.location(path, head.get(0).number())
+                    + ": it is not UTF-8 text, Parquet, a pcap or an nfcapd file. If it is text, save it as UTF-8.");
         }
         if (ZeekTsv.isHeader(first)) {
             return ZeekTsv.of(path, head);

@@ -22,7 +22,7 @@
  *       {@code Cef.Lines}. For any other file, implement {@link io.hdmcp.connector.files.format.Converter} and detect
  *       it in {@code Formats.converterFor}, like {@code AzureFlowLogs.Tuples}.
  *   <li>Test a sample in {@code FormatsTest}, and any flow view in {@code FlowViewsTest}. List the format in
- *       docs/log-formats.md.
+ *       docs/reference/log-formats.md.
  * </ol>
  */
 package io.hdmcp.connector.files.known;

@@ -100,7 +100,8 @@ final class FrameSequenceTracker {
         }
         if (frame.sequence() != state.nextSequence) {
             throw streamFailure(
-                    frame.stream(), "sent frame " + frame.sequence() + " where " + state.nextSequence + " was expected");
+                    frame.stream(),
+                    "sent frame " + frame.sequence() + " where " + state.nextSequence + " was expected");
         }
         state.nextSequence++;
         return state;
@@ -111,7 +112,8 @@ final class FrameSequenceTracker {
                 || sizes.wholeRecordBytes(payload, payload.position(), payload.remaining()) != frame.payloadBytes()) {
             throw streamFailure(
                     frame.stream(),
-                    "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + sizes.fixedBytes + " bytes");
+                    "sent " + frame.payloadBytes() + " bytes, which are not whole records of " + sizes.fixedBytes
+                            + " bytes");
         }
         if (!batchStarts.contains(frame.batchStart())) {
             throw streamFailure(

@@ -76,7 +76,14 @@ export class App {
   openSource(proxy, dataset = this.catalog.initialSource(proxy).dataset?.name) {
     const { sql, windowBy, named, view, refresh, zone, theme } = this.typedState;
     const question = { sql, windowBy, view, named: named && this.catalog.appliedTo(named, dataset ?? "") };
-    this.open({ proxy, ...(dataset && { dataset }), refresh, zone, theme, ...(!usesQueryBuilder(this.state) && question) });
+    this.open({
+      proxy,
+      ...(dataset && { dataset }),
+      refresh,
+      zone,
+      theme,
+      ...(!usesQueryBuilder(this.state) && question),
+    });
   }
 
   showNewest() {

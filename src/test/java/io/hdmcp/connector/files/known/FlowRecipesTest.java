@@ -93,7 +93,7 @@ class FlowRecipesTest {
         start(
                 documented(program)
                         .replaceFirst("-p \\d+ -t 60", "-b 127.0.0.1 -p " + port + " -t 2")
-                        .replace(" &", ""),
+                        .replaceFirst("-w \\w+ &", "-w flows"),
                 "collector.out");
         await().until(() -> !PrivateFiles.list(flows, "nfcapd.current*").isEmpty());
         return port;
@@ -153,7 +153,7 @@ class FlowRecipesTest {
                     .replace("-v 10", version);
             assertThat(start(export, "exporter.out").waitFor()).isZero();
             files.awaitRows(TOTALS, "[[3, 4, 132]]");
-            files.query(documented("SELECT").replace("FROM flows", "FROM d"))
+            files.query(documented("SELECT").replace("FROM netflow", "FROM d"))
                     .hasRows("[['192.0.2.1', 76], ['192.0.2.2', 56]]");
             await().untilAsserted(() -> assertThat(files.query("SELECT dp, pr, ra FROM d ORDER BY dp")
                             .hasRows("[[53, 17, '127.0.0.1'], [769, 1, '127.0.0.1'], [778, 1, '127.0.0.1']]")

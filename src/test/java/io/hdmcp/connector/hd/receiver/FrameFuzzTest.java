@@ -58,7 +58,8 @@ class FrameFuzzTest {
                         @Override
                         public void onHeader(FrameHeader header) {
                             if (header.stream() != 0) {
-                                throw FrameSequenceTracker.streamFailure(0, "sent a frame with another stream's number");
+                                throw FrameSequenceTracker.streamFailure(
+                                        0, "sent a frame with another stream's number");
                             }
                         }
 

@@ -109,7 +109,8 @@ export function failureNotice({ failure, state, dataset }) {
   if (failure.code === "CANCELLED") return notice("Cancelled", html`<p>${failure.message}</p>`);
   if (failure.code === "INVALID_SQL" && !state.named)
     return notice("The SQL did not run", html`<p>The reason is above the SQL.</p>`);
-  const isTooMuch = ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && usesQueryBuilder(state) && spreads(state, dataset);
+  const isTooMuch =
+    ["TOO_LARGE", "TIMEOUT"].includes(failure.code) && usesQueryBuilder(state) && spreads(state, dataset);
   return html`<div class="notice" role="alert">
     <h2>No answer</h2>
     <p class="problem">${failure.message}</p>

@@ -84,7 +84,10 @@ export function overTime(drawing, look) {
       type: "time",
       splitLine: { show: false },
     },
-    yAxis: { ...look.axis({ formatter: (/** @type {number} */ value) => withSiPrefix(value, units.point) }), type: "value" },
+    yAxis: {
+      ...look.axis({ formatter: (/** @type {number} */ value) => withSiPrefix(value, units.point) }),
+      type: "value",
+    },
     series: plot.series.map(({ points }, i) => ({
       type: view === "bars" ? "bar" : "line",
       color: look.colors[i],
