@@ -26,7 +26,7 @@ class ActiveWindowTest {
 
     private record Span(long start, long end) {}
 
-    /** Each is a log's line for a start, an end and a duration. */
+    /** Each parameter is the template of a log line, which takes a start, an end and a duration. */
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Callers who compete, and a world that misbehaves around them. */
+/** Tests that the service keeps answering when callers compete, clients misbehave or resources run out. */
 class CallerIsolationTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String EVENTS = "SELECT count(*), sum(n) FROM events";
@@ -64,7 +64,7 @@ class CallerIsolationTest {
                                     ""))
                     .toList()
                     .forEach(sort -> assertThat(sort.join().text()).startsWith("TOO_LARGE"));
-            // A file whose first block meets the limit stays open and empty until the engine closes.
+            // A spill file whose first block exceeds the limit stays open and empty until the engine closes.
             await().ignoreExceptions().untilAsserted(() -> {
                 try (Stream<Path> files = Files.walk(service.spillFolder())) {
                     assertThat(files)
@@ -90,7 +90,7 @@ class CallerIsolationTest {
         }
     }
 
-    /** Netty does it, at 128 unanswered requests. */
+    /** Netty closes the connection once it has 128 unanswered requests. */
     @Test
     void aClientThatPipelinesAndNeverReadsIsCutOff() throws Exception {
         String body = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}";

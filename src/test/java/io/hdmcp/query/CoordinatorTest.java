@@ -45,13 +45,16 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The coordinator's deadlines and limits, with no router in front: the work really stops, and the next query runs. */
+/**
+ * Tests the coordinator's deadlines and limits, with no router in front. The work must really stop, and the next query
+ * must run.
+ */
 @ExtendWith(VertxExtension.class)
 class CoordinatorTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String ENDLESS =
             "SELECT sum(hash(a.range + b.range)) FROM flows, range(10000000) a, range(10000000) b";
-    /** Its first rows come at once, so it is stopped while its result is being read. */
+    /** A query whose first rows arrive at once, so that it is stopped while its result is being read. */
     private static final String ENDLESS_STREAM =
             "FROM range(1000000000000000) WHERE range < 3000000 OR hash(range) = 1";
 
@@ -63,7 +66,7 @@ class CoordinatorTest {
     private Vertx vertx;
     private URI flows;
     private DeployedCoordinator deployed;
-    /** The latest batch of the latest result. */
+    /** The most recent batch of rows that any query has returned. */
     private volatile String latestRows;
 
     @BeforeEach
@@ -143,7 +146,7 @@ class CoordinatorTest {
         timers.advance(Duration.ofSeconds(3));
 
         assertFails(endless, ErrorCode.TIMEOUT, "3s (HD_MCP_QUERY_TIMEOUT)", "evaluating");
-        // With room for one query, the next is admitted only once the last has stopped.
+        // The coordinator admits one query at a time, so this succeeds only once the endless query has stopped.
         await().ignoreExceptionsInstanceOf(Failure.class)
                 .untilAsserted(() -> execute("SELECT 1").await());
         assertCountsAllFlows(followUp(COUNT, fetchId));

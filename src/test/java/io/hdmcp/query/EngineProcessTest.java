@@ -15,15 +15,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
-/** Statements that overload a real engine process, and what becomes of everyone else's. */
+/** Tests statements that overload a real engine process, and what happens to other callers' statements. */
 @EnabledOnOs(OS.LINUX)
 class EngineProcessTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String RUNAWAY = "SELECT len(range(2000000000 + bytes)), now() FROM flows";
-    /** It takes minutes inside one call of a function, where no interrupt reaches. */
+    /** A query that spends minutes inside one function call, where DuckDB cannot interrupt it. */
     private static final String UNSTOPPABLE =
             "SELECT levenshtein(repeat('a', 500000 + bytes % 2), repeat('b', 500000)) FROM flows";
-    /** It takes seconds, and streams its first rows before that. */
+    /** A query that runs for seconds, and streams its first rows long before it ends. */
     private static final String SLOW =
             "SELECT range FROM range(200000000) WHERE range < 3 OR hash(range) = hash(199999999)";
 
@@ -154,7 +154,8 @@ class EngineProcessTest {
         crash(sharedProcess());
         await().until(EngineProcesses::isEvaluating);
 
-        // The endless one has the solo process in the first round, and a claim to a longer turn there in the second.
+        // In the first round, the endless query occupies the solo process. In the second, it is entitled to run there
+        // for longer. The slow query must finish both times.
         for (int round = 0; round < 2; round++) {
             CompletableFuture<ToolResult> slow = bystander.callAsync("execute_raw_sql_query", SLOW, heldFetch);
             await().until(() -> EngineProcesses.hasBusyWorker(sharedProcess())
@@ -164,7 +165,7 @@ class EngineProcessTest {
         }
     }
 
-    /** The list cannot spill, so while it grows it leaves DuckDB no memory for the grouping. */
+    /** The list cannot spill to disk, so while it grows it leaves DuckDB no memory for the grouping. */
     @Test
     void aGroupingIsNotBlamedForTheMemoryThatAnotherQueryHolds() throws Exception {
         McpClient heavy = service.session();

@@ -23,13 +23,16 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-/** Cancelling and disk space, as an MCP client meets them: the work really stops, and the service carries on. */
+/**
+ * Tests cancellation and disk limits through an MCP client. The work must really stop, and the service must keep
+ * running.
+ */
 class LimitsTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String ENDLESS =
             "SELECT sum(hash(a.range + b.range)) FROM flows, range(10000000) a, range(10000000) b";
 
-    /** With room for one query, the next is admitted only once the last has stopped. */
+    /** With this setting, a query is admitted only once the previous query has stopped. */
     private static final String ONE_AT_A_TIME = "HD_MCP_MAX_QUERIES=1";
 
     private static void awaitIdle(RunningService service) {
@@ -94,7 +97,7 @@ class LimitsTest {
 
     @Test
     void fetchesStayWithinTheirDisk() throws Exception {
-        // A record is expected to take 8 bytes and takes 4, and fetches have 10 MB between them.
+        // The plan estimates 8 bytes a record, a stored record takes 4, and all fetches share 10 MB of disk.
         ByteBuffer million = ByteBuffer.allocate(8_000_000).order(LITTLE_ENDIAN);
         Random random = new Random(1);
         try (ScriptedProxy proxy = new ScriptedProxy();
@@ -119,7 +122,7 @@ class LimitsTest {
             client.followUp(count, first).failsWith("NO_FETCH", "evicted");
             client.followUp(count, second).hasRows("[[1000000]]");
 
-            // The listing is only an estimate.
+            // The listed record counts are only estimates, and here they are far too low.
             proxy.intercept = request -> request.path().endsWith("batches")
                     ? ScriptedProxy.Reply.ok(proxy.batches.keySet().stream()
                             .map(start -> "{id: '%s', start_time: %d, records: 1}"
@@ -131,7 +134,8 @@ class LimitsTest {
                 return select.streams(1);
             };
             client.execute(count).failsWith("TOO_LARGE");
-            // It turns out too large to fetch whole, so it is fetched again with its filter, which this Proxy ignores.
+            // The window turns out too large to fetch whole, so the service fetches it again with the query's filter,
+            // which this Proxy ignores.
             client.execute(count + " WHERE n = 7").failsWith("TOO_LARGE", "records that pass the filter");
             assertThat(proxy.selects().get(proxy.selects().size() - 1).get("sub_queries"))
                     .hasSize(1);

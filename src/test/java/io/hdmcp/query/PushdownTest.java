@@ -24,7 +24,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** What moves in a window too large to fetch whole, and what explain_hd_query says of it. */
+/** Tests which records are fetched from a window too large to fetch whole, and what explain_hd_query reports. */
 class PushdownTest {
     private static final long START = RunningService.START;
     private static final String WINDOW = "start_time: " + START + ", end_time: " + (START + 4000);
@@ -36,7 +36,7 @@ class PushdownTest {
     @AutoClose
     private static RunningService service;
 
-    /** 20 million records in ten-second batches. Each of 1,000 hosts has as many. */
+    /** Serves 20 million records in ten-second batches, divided equally among 1,000 hosts. */
     @BeforeAll
     static void start() throws Exception {
         RecordLayoutBuilder layout = new RecordLayoutBuilder(0);

@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Each kind of stall is caused on purpose, and must be the first that the log names. */
+/** Causes each kind of stall on purpose, and checks that the query log lists that cause first. */
 class QueryLogTest {
     private static final String COUNT = "SELECT count(*) FROM events";
     private static final String ENDLESS =
@@ -41,7 +41,7 @@ class QueryLogTest {
         client.execute(COUNT);
     }
 
-    /** Waits until the newest query's log lists these streams, each by whether it is complete. */
+    /** Waits until the newest query's log lists one stream for each argument, with that value of "complete". */
     private void awaitStreams(String... complete) {
         await().untilAsserted(() -> assertThat(client.queryLog(0).get("streams").findValuesAsText("complete"))
                 .containsExactly(complete));
@@ -150,7 +150,7 @@ class QueryLogTest {
             select.later(() -> select.deliverAll(1));
             return select.streams(1);
         };
-        // Only real time passes while the engine loads records.
+        // Loading records does not advance ManualTimers, so this test needs a service on the real clock.
         try (RunningService realTime = RunningService.withProxy(proxy)) {
             McpClient session = realTime.session();
             String id = session.callAsync("submit_hd_query", COUNT, "start_time: " + RunningService.START)

@@ -36,7 +36,10 @@ class SegmentIsolationTest {
     private static List<Path> segments;
     private static String ownFetch;
 
-    /** Another caller holds a fetch of the dataset secrets, cached in memory too, and one from another Proxy. */
+    /**
+     * Gives another caller two fetches: one of the dataset secrets, which is also cached in memory, and one from an HD
+     * Proxy.
+     */
     @BeforeAll
     static void start() throws Exception {
         FollowedPath secrets = RunningService.follow(

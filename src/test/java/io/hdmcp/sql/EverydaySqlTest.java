@@ -26,7 +26,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Whatever plain DuckDB answers for an analyst, with addresses as text, must get the same rows here. */
+/** Checks that an analyst's everyday queries return the same rows here as in plain DuckDB, where addresses are text. */
 class EverydaySqlTest {
     private static final Path RESOURCES = Path.of("src/test/resources");
 
@@ -75,7 +75,9 @@ class EverydaySqlTest {
         }
     }
 
-    /** Sorted, with fractions rounded, because a sum of doubles depends on its order. */
+    /**
+     * Returns the rows sorted and with fractions rounded, because a sum of doubles depends on the order of addition.
+     */
     private static List<String> comparable(JsonNode rows) {
         return rows.valueStream()
                 .map(row -> Pattern.compile("\\d+\\.\\d{9,}")

@@ -97,7 +97,7 @@ class RecipesTest {
                 .hasRows(expected.toString());
     }
 
-    /** One flow of one byte in each hour, around both of Berlin's changes of 2025. */
+    /** The data has a one-byte flow in each hour, around each of Berlin's two clock changes in 2025. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             2025-03-28T23:00:00Z | 71 | [["2025-03-29", 24], ["2025-03-30", 23], ["2025-03-31", 24]]

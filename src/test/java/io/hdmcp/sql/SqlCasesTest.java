@@ -35,8 +35,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs the cases in {@code sql/*.txt} through the real tools: as a fetch and as a follow-up, with pushdown and without.
- * A case is SQL, then lines that start with {@code columns}, {@code rows}, {@code error}, {@code note} or {@code filter}; a blank line
- * ends it.
+ * A case is SQL, followed by expectations on lines that start with {@code columns}, {@code rows}, {@code error},
+ * {@code note} or {@code filter}. A blank line ends the case, and a line that starts with # is a comment.
  */
 class SqlCasesTest {
     @AutoClose
@@ -86,7 +86,9 @@ class SqlCasesTest {
         return through(ClickHouseCluster.old().withTestData(), sql -> !sql.matches("(?s).*\\bup\\b.*"));
     }
 
-    /** Runs each case that has rows on a whole fetch, and with everything pushed that can be. */
+    /**
+     * Runs each case that expects rows twice: on a fetch of the whole window, and with as much pushdown as possible.
+     */
     private static Stream<DynamicTest> through(ClickHouseCluster cluster, Predicate<String> isAnswerable)
             throws Exception {
         RunningService whole = RunningService.withConnectorList(cluster.connectorList());

@@ -22,7 +22,10 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What two real shards are asked to do for a large window. Each answer is compared with that from the whole window. */
+/**
+ * Tests what is pushed down to two real ClickHouse shards for a large window. Each answer is compared with the answer
+ * from a fetch of the whole window.
+ */
 class ClickHousePushdownTest {
     /** From 2025-10-04 to 2025-10-28, in which Lord Howe Island and Berlin both change their clocks. */
     private static final String WINDOW = "start_time: 1759536000, end_time: 1761609600, max_rows: 500";
@@ -84,7 +87,11 @@ class ClickHousePushdownTest {
                 .at("/datasets/0");
     }
 
-    /** A case is a line of SQL that reads flows first, and then lines that each give a key of {@code fetched}, or why it is not grouped. */
+    /**
+     * Runs the cases in {@code sql/clickhouse-pushdown.txt}. A case is one line of SQL that reads flows, followed by
+     * its expectations. Each expectation is a key of the result's {@code fetched} entry for flows and that key's value,
+     * or {@code declined} and part of the reason why the grouping is not pushed down.
+     */
     @TestFactory
     Stream<DynamicTest> cases() throws Exception {
         String text = Files.readString(

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Against two real shards of a current version. */
+/** Tests the ClickHouse connector against two real shards of a current ClickHouse version. */
 class ClickHouseTest {
     private static final long START = RunningService.START;
     private static final String COUNT = "SELECT count(*) FROM flows";
@@ -67,7 +67,7 @@ class ClickHouseTest {
         return "user: " + user + ", password_file: '" + cluster.folder.resolve("password") + "', ";
     }
 
-    /** A view whose every row takes a while. */
+    /** Creates a view of 3 million rows that evaluates {@code condition} for each row, which can be slow or throw. */
     private static void createSlow(ClickHouseCluster on, int shard, String name, String condition) throws Exception {
         on.run(
                 shard,
@@ -340,7 +340,10 @@ class ClickHouseTest {
         }
     }
 
-    /** Passes each statement on, as {@code rewrite} gives it, and answers 504 if {@code givesUp} on it. */
+    /**
+     * Starts an HTTP gateway that applies {@code rewrite} to each statement and forwards it to ClickHouse. If
+     * {@code givesUp} matches the statement, the gateway answers 504 without waiting for ClickHouse.
+     */
     private static HttpServer gateway(UnaryOperator<String> rewrite, Predicate<String> givesUp) throws IOException {
         HttpServer gateway = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         HttpClient onward = HttpClient.newHttpClient();
@@ -479,7 +482,7 @@ class ClickHouseTest {
             try (RunningService service =
                     RunningService.withConnectorList(own.connectorList("tables: {slow: {time_column: ts}}"), PUSHING)) {
                 McpClient client = service.client();
-                // With a filter, the window's count cannot show that rows are missing.
+                // The query has a filter, so the service cannot detect missing rows from the window's record count.
                 String id = client.callAsync("submit_hd_query", "SELECT work FROM slow WHERE n > 5", "")
                         .get()
                         .queryId();

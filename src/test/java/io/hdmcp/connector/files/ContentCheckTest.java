@@ -15,7 +15,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A log that is too large to check at every append. Here that is one of more than 30 bytes, in parts of 10. */
+/**
+ * Tests edit detection in a log that is too large to check whole at every append. Here a pass checks 30 bytes, and each
+ * part of the log has 10.
+ */
 class ContentCheckTest {
     private static final int PARTS = 12;
     private static final int BYTES_PER_PASS = 30;
@@ -23,7 +26,7 @@ class ContentCheckTest {
     @TempDir
     private Path folder;
 
-    /** Long ago, so that the listing cannot hide an edit. */
+    /** Returns a listing whose timestamps are old, so that it does not count as one that may hide an edit. */
     private static DataPath.ListedFile listing(Path file, long size) {
         return new DataPath.ListedFile(file, "key", size, 1, 1, true);
     }
@@ -50,7 +53,7 @@ class ContentCheckTest {
                 Map.of());
     }
 
-    /** Returns how many parts were found unchanged after the passes that it takes to check them all. */
+    /** Edits one part, runs enough passes to check every part, and returns how many parts were found unchanged. */
     private int unchangedParts(int editedPart, boolean keepsGrowing) throws IOException {
         byte[] bytes = new byte[10 * PARTS + 10];
         bytes[10 * editedPart + 5] = 1;
@@ -72,7 +75,7 @@ class ContentCheckTest {
         return PARTS;
     }
 
-    /** The last edit is in what was appended. */
+    /** The last iteration edits the appended bytes, so every imported part is unchanged. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void anEditInAnyPartIsFoundWithinOneRound(boolean keepsGrowing) throws IOException {

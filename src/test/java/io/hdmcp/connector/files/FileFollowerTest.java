@@ -94,7 +94,7 @@ class FileFollowerTest {
         try (ServedFiles files = serve()) {
             Path half = Files.write(folder.resolve("a.csv.1.gz"), Arrays.copyOf(packed, 20));
             await().untilAsserted(() -> {
-                // A file that stays cut short for five seconds counts as damaged.
+                // A file that stays truncated for five seconds counts as damaged, so the test keeps touching it.
                 Files.setLastModifiedTime(half, FileTime.from(Instant.now()));
                 assertThat(files.query(TOTALS).hasRows("[[2, 21]]").notes())
                         .contains("a.csv.1.gz is still being written");
@@ -106,7 +106,7 @@ class FileFollowerTest {
         }
     }
 
-    /** The rows are 1, 2, 3 and so on, so every answer must be of all of them up to some point. */
+    /** The rows are numbered 1, 2, 3 and so on, so every answer must cover rows 1 to n once each, for some n. */
     @Test
     void noAnswerLosesOrRepeatsARowWhileALogIsRotatedInEveryWay() throws Exception {
         Path log = append("log", HEADER + row(1));
@@ -120,7 +120,7 @@ class FileFollowerTest {
                     LockSupport.parkNanos(100_000);
                     append("log", row(n).substring(12));
                     if (n % 1000 == 0) {
-                        // However slow the reader is, it looks while the log is being written.
+                        // The writer waits, so that even a slow reader sees the log while it is still being written.
                         long written = n;
                         await().until(() -> seen.contains(written));
                     }

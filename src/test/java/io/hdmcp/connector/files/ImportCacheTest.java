@@ -44,7 +44,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What one start leaves in the import cache, and what the next makes of it. */
+/** Tests what one run of the service leaves in the import cache, and how the next run uses it. */
 class ImportCacheTest {
     private static final String TOTALS = "SELECT count(*), sum(n) FROM d";
     private static final String LOG = "ts,n\n1767225600,1\n1767225601,20\n1767225602,300\n";
@@ -63,7 +63,7 @@ class ImportCacheTest {
         return new ServedFiles(folder, ReadOptions.DEFAULTS, cacheFolder);
     }
 
-    /** A segment keeps its name in the cache, and every import makes new names. */
+    /** Returns the segments' file names, which show what was reused: every import creates new names. */
     private static List<String> segmentNames(ServedFiles files) {
         return files.snapshot().segments().stream()
                 .map(segment -> segment.summary().fileName())
@@ -188,7 +188,8 @@ class ImportCacheTest {
         }
 
         Files.delete(wider);
-        // A file that has been seen to grow has such a line left out.
+        // The last line has no line break. The follower leaves such a line out of a file that it has seen grow, but a
+        // first import counts the line, so a start from the cache must count it too.
         write("a.csv", "ts,n,ip\n1767225600,1,10.0.0.1\n1767225602,20,::1");
         try (ServedFiles files = serve()) {
             assertThat(files.columns()).isEqualTo("ts TIMESTAMP, n BIGINT, ip ADDRESS");
@@ -416,20 +417,20 @@ class ImportCacheTest {
         }
     }
 
-    /** The test takes the place of another process that is importing the same files. */
+    /** The test holds the cache entry's lock, as another process would while importing the same files. */
     @Test
     void onlyTheQueriesOfADatasetWaitForItsImport() throws Exception {
         write("a.csv", LOG);
         startAndExpect("[[3, 321]]");
         Path entry = cached("lock").get(0).getParent();
-        // However slow the test is, the import does not look stalled.
+        // The date is in the future, so that the import does not look stalled however slow the test is.
         Files.setLastModifiedTime(entry, FileTime.from(Instant.now().plusSeconds(600)));
         try (FileDatasets datasets = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS);
                 FolderLock importing = FolderLock.tryAcquire(entry.toRealPath());
                 RunningService service = RunningService.withFiles(List.of(
                         datasets.follow(new DataPath("d", folder, DataPath.Origin.OPTION), ReadOptions.DEFAULTS),
                         RunningService.follow("flows", RunningService.flowsFile())))) {
-            // More than the fetches that one connector runs at once.
+            // Twenty queries are more than the number of fetches that one connector runs at once.
             List<CompletableFuture<ToolResult>> waiting = IntStream.range(0, 20)
                     .mapToObj(i -> service.client().callAsync("execute_hd_query", TOTALS, ""))
                     .toList();

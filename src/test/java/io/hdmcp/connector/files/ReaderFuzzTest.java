@@ -21,12 +21,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Damages good files of every text format at random. The seed and the number of files can be set, for a longer run. */
+/**
+ * Damages valid files of every text format at random. For a longer run, set {@code -Dfuzz.files} and
+ * {@code -Dfuzz.seed}.
+ */
 class ReaderFuzzTest {
     private static final long SEED = Long.getLong("fuzz.seed", 18);
     private static final int FILES = Integer.getInteger("fuzz.files", 25);
     private static final int ROWS = 300;
-    private static final byte[] LIKELY = "\"\"\\\t,,:;=#{}[]-. \n\r\0x19e".getBytes(UTF_8);
+    private static final byte[] SYNTAX = "\"\"\\\t,,:;=#{}[]-. \n\r\0x19e".getBytes(UTF_8);
 
     @TempDir
     private Path folder;
@@ -39,14 +42,14 @@ class ReaderFuzzTest {
         int at = random.nextInt(content.length);
         damaged.write(content, 0, at);
         for (int added = random.nextInt(3); added > 0; added--) {
-            damaged.write(random.nextInt(8) == 0 ? random.nextInt(256) : LIKELY[random.nextInt(LIKELY.length)]);
+            damaged.write(random.nextInt(8) == 0 ? random.nextInt(256) : SYNTAX[random.nextInt(SYNTAX.length)]);
         }
         int rest = Math.min(content.length, at + (random.nextBoolean() ? random.nextInt(2) : random.nextInt(12)));
         damaged.write(content, rest, content.length - rest);
         return damaged.toByteArray();
     }
 
-    /** Imports each content, and gives the statuses. */
+    /** Imports each content as a file of its own, and returns the status of each import. */
     private List<FileFollower.Status> importAll(FileDatasets datasets, List<byte[]> contents) throws IOException {
         List<FileFollower.Status> statuses = new ArrayList<>();
         for (byte[] content : contents) {
@@ -59,7 +62,10 @@ class ReaderFuzzTest {
         return statuses;
     }
 
-    /** The damage is to the middle row. It may give that row other values, but the rows around it and the columns' meanings stay. */
+    /**
+     * Only the middle row is damaged. That row's values may change, but the other rows must survive, and the address
+     * and time columns must still be recognised.
+     */
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             `ts,src_ip,note,port~`                            | `1767225600,10.0.0.1,"a, ""b""\",443`

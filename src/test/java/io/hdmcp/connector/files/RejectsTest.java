@@ -21,7 +21,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Lines and values that cannot be read. Each log here has 1,000 good rows, one a second, whose n add up to 1,000. */
+/**
+ * Tests lines and values that cannot be read. The usual log here has 1,000 good rows, one a second, and its column n
+ * adds up to 1,000.
+ */
 class RejectsTest {
     private static final long START = RunningService.START;
     private static final String TOTALS = "SELECT count(*), sum(n), count_if(src_ip <<= '10.0.0.0/8') FROM d";
@@ -57,7 +60,7 @@ class RejectsTest {
                 .collect(joining());
     }
 
-    /** {@code bad} is put after so many good rows. It is Latin-1, so that it can have any byte. */
+    /** Serves a log with {@code bad} after the first {@code after} good rows. Latin-1 lets it hold any byte. */
     private ServedFiles serve(String format, int after, String bad) throws Exception {
         String log = HEADERS.get(format) + rows(format, 0, after) + bad + "\n" + rows(format, after, 1000);
         ServedFiles.writeOldFile(folder.resolve("f.log"), log.getBytes(StandardCharsets.ISO_8859_1));
@@ -231,7 +234,7 @@ class RejectsTest {
         }
     }
 
-    /** Whichever batch is read first, the counts of the whole dataset decide. */
+    /** The counts over the whole dataset decide a column's type, whichever batch is read first. */
     @Test
     void aBurstOfBadValuesIsJudgedAgainstTheWholeDatasetAndValuesThatAreNoMistakeMakeText() throws Exception {
         String burst = "1767225600,unknown,10.0.0.1,10.0.0.1,1\n".repeat(1500);

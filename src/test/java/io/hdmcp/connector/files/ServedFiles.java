@@ -22,17 +22,24 @@ import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.zip.GZIPOutputStream;
 
-/** A path, followed as {@code --data} follows it, as the dataset d. A service starts only when a test queries it. */
+/**
+ * Follows a file or folder as {@code --data} does, under the dataset name {@code d}. The service that answers queries
+ * starts only when a test first needs it.
+ */
 public final class ServedFiles implements AutoCloseable {
     public final FollowedPath path;
-    /** Of the first dataset, which is usually the only one. */
+    /** The follower of the path's first dataset, which is usually the only one. */
     public final FileFollower follower;
 
     private final FileDatasets files;
     private final String[] settings;
     private RunningService service;
 
-    /** Returns when the first import has ended, and throws if that failed. */
+    /**
+     * Waits until the first import has ended. {@code settings} are for the service, each in the form NAME=value.
+     *
+     * @throws SetupException if the first dataset cannot be imported
+     */
     public ServedFiles(Path source, ReadOptions options, Path cacheFolder, String... settings) throws Exception {
         this.files = new FileDatasets(List.of(cacheFolder), RunningService.MEMORY_FOR_IMPORTS, Duration.ofMillis(20));
         this.settings = settings;
@@ -51,7 +58,7 @@ public final class ServedFiles implements AutoCloseable {
         return follower.status().snapshot();
     }
 
-    /** Written a while ago, so that nothing waits for it to be finished. */
+    /** Writes a file and dates it a minute ago, so that the follower does not treat it as still being written. */
     public static Path writeOldFile(Path file, byte[] content) throws IOException {
         Files.createDirectories(file.getParent());
         return Files.setLastModifiedTime(

@@ -31,7 +31,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What columns are taken for, as people really save them, and what is refused. In a table, ~ stands for a line break. */
+/**
+ * Tests which headers and column types are inferred from files as people really save them, and which files are refused.
+ * In the tables of cases, ~ stands for a line break.
+ */
 class TypeAndHeaderInferenceTest {
     private static final String ZEEK_HEADER = "#separator \\x09\n#fields\tts\tn\n#types\ttime\tcount\n";
 
@@ -100,7 +103,7 @@ class TypeAndHeaderInferenceTest {
 
     @Test
     void typesAreInferredFromEveryValueAndNoneIsAltered() throws Exception {
-        // Enough for several batches, so that a segment is written before the types change, and is imported again.
+        // The rows fill several batches, so a segment is written before the types change and must be imported again.
         String common = "2026-01-01,10.0.0.1,10.0.0.1,1,1,1,1,true,,NA,1\n".repeat(240_000);
         try (ServedFiles files = serve(
                 "Time,a,b,c,d,code,f,g,h,i,j\n" + common

@@ -20,13 +20,16 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Random windows over files whose segments overlap and differ in their columns, against plain Java. */
+/**
+ * Queries random windows over files whose segments overlap and differ in their columns, and compares the results with
+ * plain Java.
+ */
 class WindowsOverFilesTest {
     private static final int SECONDS = 4000;
 
     private record Flow(long millis, int host, Long bytes) {}
 
-    /** The cache has room for one copy of this table, and a copy may be evicted after five idle seconds. */
+    /** The table cache has room for one copy of this table, and may evict a copy that is idle for five seconds. */
     @Test
     void aFetchWhoseCopyInMemoryWasEvictedStillAnswers(@TempDir Path folder, @TempDir Path cacheFolder)
             throws Exception {
@@ -40,11 +43,11 @@ class WindowsOverFilesTest {
             await().pollInterval(Duration.ofMillis(200))
                     .during(Duration.ofMillis(5600))
                     .untilAsserted(() -> files.client().followUp(sum, second).hasRows("[[300000]]"));
-            // The last of those may have begun before the five seconds were over.
+            // The last follow-up above may have begun before the five seconds were over, so the test asks again.
             files.client().followUp(sum, second).hasRows("[[300000]]");
             files.client().followUp(sum, first).hasRows("[[300000]]");
 
-            // Only a copy in memory outlasts its segment.
+            // Once the segment is deleted, only the fetch whose table is cached in memory can still answer.
             Files.delete(files.snapshot().segments().get(0).path());
             files.client().followUp(sum, second).hasRows("[[300000]]");
             files.client().followUp(sum, first).failsWith("NO_FETCH");
@@ -57,7 +60,7 @@ class WindowsOverFilesTest {
         Random random = new Random(1);
         List<Flow> flows = new ArrayList<>();
         for (int file = 0; file < 12; file++) {
-            // Some files lack the column, some have it empty, and some need 64 bits for it.
+            // Some files lack the bytes column, some leave it empty, and some need 64 bits for it.
             int kind = file % 4;
             StringBuilder csv = new StringBuilder(kind == 0 ? "ts,src\n" : "TS,src,bytes\n");
             long first = (RunningService.START + random.nextInt(SECONDS / 2)) * 1000;

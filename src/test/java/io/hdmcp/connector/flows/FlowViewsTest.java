@@ -19,7 +19,10 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The flow view of each format of files. In the made-up ones, 10.0.0.1:40000 sends 192.0.2.9:443 3 packets of 300 bytes, and gets 2 of 2,000. */
+/**
+ * Tests the flow view of each file format. In the made-up logs, 10.0.0.1:40000 sends 3 packets (300 bytes) to
+ * 192.0.2.9:443, and receives 2 packets (2,000 bytes).
+ */
 class FlowViewsTest {
     private static final String FORWARD = "'10.0.0.1', '192.0.2.9', 40000, 443, 6, %s, 3, 300";
     private static final String REVERSE = "'192.0.2.9', '10.0.0.1', 443, 40000, 6, %s, 2, 2000";
@@ -161,7 +164,8 @@ class FlowViewsTest {
         for (int minute = 0; minute < 20; minute++) {
             log.append(row.formatted(whole, 1767225600 + 60 * minute));
         }
-        // An hour later, only the second interface logs the same ports. That larger flow must not decide for the first.
+        // An hour later, only the second interface logs a larger flow with the same ports. That flow must not decide
+        // which interface counts for the earlier flow.
         log.append(row.formatted(partial, 1767226203))
                 .append(row.formatted(partial, 1767229800).repeat(30));
         try (ServedFiles served = serve(log.toString())) {

@@ -41,7 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Real TLS, with certificates that the JDK's keytool makes for the run. */
+/** Tests credentials over real TLS, with certificates that the JDK's keytool creates for each run. */
 class CredentialsTest {
     private static final char[] PASSWORD = "changeit".toCharArray();
     private static final String COUNT = "SELECT count(*) FROM events";

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Each type's lowest value, its highest, and NULL, from a foreign Proxy's bytes to the result's JSON. */
+/** Tests each type's lowest value, highest value and NULL, from a scripted Proxy's bytes to the result's JSON. */
 class FieldTypesTest {
     @AutoClose
     private static ScriptedProxy proxy;
@@ -30,7 +30,10 @@ class FieldTypesTest {
         service = RunningService.withProxy(proxy);
     }
 
-    /** A field v with each of the values, and then NULL over bytes that mean nothing. It lies unaligned, after a gap. */
+    /**
+     * Serves a dataset with one field, v, which is unaligned and follows a gap. The dataset has one record for each
+     * value, and then a record in which v is NULL and its bytes are garbage.
+     */
     private static void serve(String type, String datasetKeys, String... littleEndianHex) {
         int width = littleEndianHex[0].length() / 2;
         proxy.datasets =
@@ -143,7 +146,7 @@ class FieldTypesTest {
                 "uint64",
                 "time_index_field: 0, compressed_time_fields: [{name: 'v', time_compression: 'nanoseconds'}],",
                 "00".repeat(8));
-        // One nanosecond before the second, then on it.
+        // The first record is one nanosecond before a whole second, and the next is exactly on that second.
         proxy.batches.put(START, HexFormat.of().parseHex("000000ffc99a3b0000000000" + "00000000ca9a3b0000000000"));
         service.client().execute("FROM d", "start_time: " + (START + 1)).hasRows("[['2026-01-01T00:00:01Z']]");
         service.client().execute("FROM d", "end_time: " + (START + 1)).hasRows("[['2026-01-01T00:00:00.999999999Z']]");

@@ -36,8 +36,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * The real local instance, behind a relay that spoils frame N, for every N. TCP has no repair, so there a fault is an
- * error. UDP must repair all but silence.
+ * Fetches from the real local instance through a relay that applies a fault to frame N, for every N. Over TCP the
+ * protocol has no retransmission, so a fault must end in an error. Over UDP it must recover from every fault except a
+ * node that goes silent.
  */
 @ExtendWith(VertxExtension.class)
 class FrameFaultSweepTest {
@@ -67,7 +68,7 @@ class FrameFaultSweepTest {
                 "HD_MCP_MAX_QUERIES=1");
     }
 
-    /** With room for one query, each call also shows that the one before has gone. */
+    /** Starts a fetch. The service admits one query at a time, so each call also shows that the last has ended. */
     private static CompletableFuture<ToolResult> fetch(String proxy) {
         return service.client()
                 .callAsync("execute_hd_query", SQL, "proxy_name: '" + proxy + "', start_time: " + RunningService.START);
@@ -146,7 +147,10 @@ class FrameFaultSweepTest {
         assertNothingIsLeft();
     }
 
-    /** Some faults show only as silence. While {@code mayStall}, the stall timeout passes whenever the relay is quiet. */
+    /**
+     * Fetches through a relay that applies {@code fault}. Some faults show only as silence, so while {@code mayStall}
+     * is true, the clock is advanced past the stall timeout whenever the relay is quiet.
+     */
     private static ToolResult fetchThrough(FrameRelay.Fault fault, String proxy, BooleanSupplier mayStall)
             throws Exception {
         AtomicBoolean relayed = new AtomicBoolean();
@@ -154,7 +158,8 @@ class FrameFaultSweepTest {
         Set<Byte> heardStreams = new HashSet<>();
         relay.faults = () -> (number, frame) -> {
             relayed.set(true);
-            // The service can cancel only a node that it has heard from, so the others get through in the end.
+            // The service can cancel only a node that it has heard from, so once the call has ended, the relay passes
+            // on the frames of the other nodes.
             if (ended.get() && !heardStreams.contains(frame[6])) {
                 return List.of(frame);
             }
@@ -200,7 +205,7 @@ class FrameFaultSweepTest {
         assertThat(lost).hasPositiveValue();
     }
 
-    /** A node that was not told to stop would go on for ten seconds. */
+    /** Asserts that every node stops within eight seconds. A node that was not cancelled would go on for ten. */
     private static void assertNothingIsLeft() {
         await().atMost(Duration.ofSeconds(8)).until(() -> {
             // The receiver drops a connection that has sent no frame only after a timeout.

@@ -13,7 +13,7 @@ import io.hdmcp.testing.ScriptedProxy;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Whatever the bytes, our parsers give what was meant or a worded refusal. */
+/** Mutates schemas and JSON-RPC requests. The parsers must accept each one or refuse it with a clear error. */
 class FuzzTest {
     private final Random random = new Random(1);
 

@@ -30,7 +30,10 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Whatever a Proxy or a node gets wrong ends in an error that names it. Nothing is kept, and the next call works. */
+/**
+ * Tests that each protocol fault of a Proxy or a node ends in an error that names the fault, that no partial fetch is
+ * kept, and that the next call works.
+ */
 class ProtocolFaultsTest {
     private static final String COUNT = "SELECT count(*) FROM events";
     private static final byte[] RECORD = new byte[8];
@@ -56,7 +59,7 @@ class ProtocolFaultsTest {
     /** {@code meanwhile} runs while the faulty fetch is in progress. */
     private static void assertFails(String code, String cause, Runnable fault, ThrowingConsumer<McpClient> meanwhile)
             throws Exception {
-        // Fires the timers that earlier cases have left, so that this case cannot take them for its own.
+        // Fires the timers that earlier cases have left, so that this case cannot mistake them for its own.
         timers.advance(Duration.ofSeconds(2));
         McpClient client = service.session();
         client.execute(COUNT).hasRows("[[180]]");
@@ -81,7 +84,7 @@ class ProtocolFaultsTest {
         return selectFault("INCOMPLETE", cause, secondStream(frames));
     }
 
-    /** Stream 0 is whole, and stream 1 sends these and stays connected. */
+    /** Returns a script in which stream 0 is complete, and stream 1 sends {@code frames} and stays connected. */
     private static ScriptedProxy.SelectScript secondStream(Function<FrameEncoder, List<byte[]>> frames) {
         return select -> {
             select.send(select.goodFrames(0, 2));
@@ -90,7 +93,7 @@ class ProtocolFaultsTest {
         };
     }
 
-    /** The stall timeout passes once the fetch has received {@code records} and knows of both streams. */
+    /** Waits until the fetch has {@code records} records and knows of both streams, then lets it time out. */
     private static void assertStalls(String cause, int records, ScriptedProxy.SelectScript script) throws Exception {
         assertFails("INCOMPLETE", cause, () -> proxy.onSelect = script, client -> {
             await().until(() -> {

@@ -35,7 +35,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The service against a Proxy that is not ours, and that keeps to the protocol. */
+/** Tests the service against {@link ScriptedProxy}, an independent Proxy that here follows the protocol. */
 class ProtocolTest {
     private static final String TOTALS = "SELECT count(*), min(n), max(n) FROM events";
 
@@ -169,7 +169,7 @@ class ProtocolTest {
 
     @Test
     void aRetriedSelectDropsWhatCameUnderTheOldOne() throws Exception {
-        // Enough that chunks of the first attempt are loaded before its reply.
+        // The batch is large enough that chunks of the first attempt are loaded before the select's reply arrives.
         proxy.batches.put(START, filled(1_000_000));
         proxy.onSelect = select -> {
             Reply delivered = select.deliverAll(1);
@@ -221,14 +221,15 @@ class ProtocolTest {
     void heartbeatsKeepAQuietStreamAlive() throws Exception {
         proxy.onSelect = select -> {
             select.later(() -> {
-                // The log lists the stream once the reply has announced it, which starts the stall timeout.
+                // The query log lists the stream once the select's reply has announced it, which is when the stall
+                // timeout starts.
                 await().until(() -> client.queryLog(0).get("streams").size() == 1);
                 Socket node = select.connect();
                 node.setTcpNoDelay(true);
                 for (int beat = 0; beat < 25; beat++) {
                     node.getOutputStream().write(select.frames(0).heartbeat());
-                    // The receiver has one event loop, so it has read the heartbeat when it drops a later unknown
-                    // connection.
+                    // The receiver has one event loop, so by the time it drops this later, unknown connection, it has
+                    // read the heartbeat.
                     select.send(List.of(new byte[48])).getInputStream().read();
                     timers.advance(Duration.ofMillis(100));
                 }

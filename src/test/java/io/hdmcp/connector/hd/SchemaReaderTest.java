@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SchemaReaderTest {
     private static final String FIELD = "{name: 't', type: 'uint32', first_byte_position: 0, last_byte_position: 4}";
 
-    /** Beside a good dataset, one with these keys changed. */
+    /** Reads a schema of two datasets: one whose keys {@code changes} overrides, and one that is valid. */
     private static Catalog read(String changes) {
         ObjectNode changed = (ObjectNode) json(
                 "{name: 'd', record_len: 8, dataset_type: 'time_series', time_index_field: 't', time_index_interval: 60, fields: ["

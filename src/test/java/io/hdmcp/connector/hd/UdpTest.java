@@ -22,7 +22,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The receiver's side of UDP, against a node that is scripted by hand. */
+/** Tests the receiver's side of the UDP transport. Each test sends a node's frames itself. */
 class UdpTest {
     private static final long START = RunningService.START;
     private static final byte[] RECORD = ByteBuffer.allocate(8)
@@ -67,7 +67,7 @@ class UdpTest {
         node.send(new DatagramPacket(frame, frame.length));
     }
 
-    /** The next answer of this kind and sequence number, as the numbers of its payload. */
+    /** Waits for the receiver's next frame of this kind and sequence number, and returns its payload as ints. */
     private List<Integer> next(int kind, int sequence) throws IOException {
         while (true) {
             DatagramPacket packet = new DatagramPacket(new byte[2048], 2048);

@@ -29,7 +29,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The rules of holding, on a clock that the test moves. The workspaces are real but never connect. */
+/**
+ * Tests when the cache keeps and drops fetches, on a clock that the test advances. The workspaces are real, but never
+ * open a connection.
+ */
 @ExtendWith(VertxExtension.class)
 class FetchCacheTest {
     private static final Caller ALICE = Caller.named("alice", Set.of("netops"));

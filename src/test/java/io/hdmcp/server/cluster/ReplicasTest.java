@@ -27,7 +27,10 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Three replicas of one Proxy. Each request is sent to one that does not have what it names. */
+/**
+ * Tests three replicas in front of one Proxy. Each request goes to a replica that does not hold the fetch or query that
+ * the request names.
+ */
 class ReplicasTest {
     private static final String COUNT = "SELECT count(*) FROM events";
     private static final String ENDLESS = "SELECT sum(hash(range)) FROM range(1000000000000)";
@@ -40,7 +43,7 @@ class ReplicasTest {
     @AutoClose
     private final ScriptedProxy proxy = new ScriptedProxy().withEvents(120);
 
-    /** Stands where a replica is said to be, and notes what it is sent. */
+    /** A server whose address is advertised as a replica's, and which records the requests that it receives. */
     @AutoClose
     private final ScriptedProxy listener = new ScriptedProxy();
 
@@ -282,7 +285,7 @@ class ReplicasTest {
                 .asText();
         McpClient client = start().client();
         List<String> ids = new ArrayList<>(List.of(foreign, genuine.substring(1), genuine + "AAAA"));
-        // Not the last character, which may have bits to spare.
+        // The last character is skipped, because changing its unused bits may leave the decoded id the same.
         for (int at = 0; at < genuine.length() - 1; at++) {
             ids.add(new StringBuilder(genuine)
                     .replace(at, at + 1, genuine.charAt(at) == 'A' ? "B" : "A")

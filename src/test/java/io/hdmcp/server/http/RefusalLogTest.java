@@ -14,7 +14,7 @@ class RefusalLogTest {
     void aRefusalOnEitherPortIsLoggedWithoutItsQueryString() throws Exception {
         try (RunningService service = RunningService.withFlows();
                 LogLines written = new LogLines()) {
-            // Earlier tests may have used up the current period.
+            // Refusals are logged at a limited rate, and earlier tests may have used up the current period's quota.
             await().pollInterval(Duration.ofMillis(500)).untilAsserted(() -> {
                 new McpClient(service.mcpUrl().resolve("/mcp?sessionId=swordfish"), null)
                         .post("{}", "Origin", "https://evil.test");

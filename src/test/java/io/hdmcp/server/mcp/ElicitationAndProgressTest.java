@@ -21,7 +21,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What passes between a call and its answer in the revisions with a handshake: questions, progress and keep-alives. */
+/**
+ * Tests the messages sent between a call and its result, in the MCP revisions that have a handshake: elicitation
+ * requests, progress notifications and keep-alives.
+ */
 class ElicitationAndProgressTest {
     private static final String COUNT = "SELECT count(*) FROM events";
 

@@ -26,7 +26,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Our dispatcher and transports with the conformance suite's fixtures in place of the product's tools. */
+/**
+ * Serves the MCP conformance suite's fixtures, in place of the product's tools, through the real dispatcher and
+ * transports. {@code conformance.test.js} starts this server.
+ */
 public final class FixtureServer implements McpCatalog, ResourceProvider {
     private static final String NAME = "name: {type: 'string'}";
     private static final String OK = "ok: {type: 'boolean'}";
@@ -103,7 +106,10 @@ public final class FixtureServer implements McpCatalog, ResourceProvider {
                 .toList();
     }
 
-    /** The task ends with {@code failure}, or else with the replies that the call had. A second lasts 100 ms. */
+    /**
+     * Turns the call into a task if the client supports tasks. The task fails with {@code failure}, or returns the
+     * call's elicitation replies if {@code failure} is null. Each of its {@code seconds} lasts only 100 ms.
+     */
     private Future<ObjectNode> asTask(Tool.Call call, int seconds, Failure failure) {
         if (!call.extensions().hasTasks()) {
             return done();
@@ -178,7 +184,7 @@ public final class FixtureServer implements McpCatalog, ResourceProvider {
         return Future.succeededFuture(Json.object().put("done", true));
     }
 
-    /** Asks for the same form under each key in turn. */
+    /** Returns a tool that elicits the same form once under each key, in order. */
     private static Tool asking(String name, String properties, String... keys) {
         return new Fixture(name, call -> {
             for (String key : keys) {

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** MCP 2026-07-28 over HTTP. */
+/** Tests the stateless MCP revision, 2026-07-28, over HTTP. */
 class StatelessTest {
     private static final String SCAN =
             "name: 'execute_hd_query', arguments: {sql_query: 'SELECT count(*) FROM events', max_rows: 5}";

@@ -25,7 +25,7 @@ class TasksTest {
 
     private final ManualTimers timers = new ManualTimers();
 
-    /** The Proxy sends no record until this is complete. */
+    /** The Proxy sends no record until the test completes this future. */
     private final CompletableFuture<Void> release = new CompletableFuture<>();
 
     @AutoClose
@@ -44,7 +44,7 @@ class TasksTest {
         };
     }
 
-    /** Gives the id of the task that the call becomes. */
+    /** Calls a tool, advances the clock until the call becomes a task, and returns the task's id. */
     private String startTask(String tool, String arguments) throws Exception {
         int selects = proxy.selects().size();
         CompletableFuture<JsonNode> call =

@@ -22,7 +22,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The shipped hunts and the billing percentile, on seeded traffic that has jitter, pauses and harmless periodic services. */
+/**
+ * Tests the shipped hunts and the billing percentile, on seeded traffic that has jitter, pauses and harmless periodic
+ * services.
+ */
 class HuntsTest {
     private static final int DAY = 86_400;
     private static final long START = RunningService.START - 30L * DAY;
@@ -87,7 +90,7 @@ class HuntsTest {
             return 1 + fraction * (2 * random.nextDouble() - 1);
         }
 
-        /** It misses one call in ten, sleeps for three hours, and now and then sends much more. */
+        /** Adds a beacon that skips one call in ten, sleeps for three hours, and sometimes sends much more. */
         void beacon(String client, String server, double period, double jitter) {
             for (double at = 10; at < DAY; at += period * within(jitter)) {
                 if (random.nextInt(10) > 0 && (at < 30_000 || at > 40_800)) {
@@ -96,7 +99,10 @@ class HuntsTest {
             }
         }
 
-        /** A day of twenty hosts that browse, keep time, check for updates and are polled, and one long download. */
+        /**
+         * Adds a day of harmless traffic: twenty hosts that browse, synchronise their clocks, check for updates and are
+         * polled, and one long download.
+         */
         Traffic office() {
             for (int host = 1; host <= 20; host++) {
                 String client = "10.0.1." + host;
@@ -148,19 +154,19 @@ class HuntsTest {
         traffic.beacon("10.0.1.5", "192.0.2.5", 60, 0.1);
         traffic.beacon("10.0.1.6", "192.0.2.6", 300, 0.5);
         traffic.beacon("10.0.1.7", "192.0.2.7", 1800, 0.25);
-        // This beacon fetches its orders over a second connection.
+        // This beacon fetches its commands over a second connection.
         for (double at = 0; at < DAY; at += 600 * traffic.within(0.05)) {
             traffic.tcp(at, "10.0.1.4", "192.0.2.4", 443, 900, 400);
             traffic.tcp(at + 5 * traffic.within(0.7), "10.0.1.4", "192.0.2.4", 443, 900, 400);
         }
-        // A page polls evenly, but only for a minute.
+        // A web page polls at regular intervals, but only for a minute.
         IntStream.range(0, 30)
                 .forEach(poll -> traffic.tcp(500 + 2.0 * poll, "10.0.1.2", "198.51.100.2", 443, 900, 400));
         // A shell that stays open for five hours, and is silent for up to four minutes at a time.
         for (double at = 20_000; at < 38_000; at += 1 + traffic.random.nextInt(240)) {
             traffic.connection(at, 1, "10.0.1.8", "192.0.2.8", 41_000, 4444, "TCP", 500, 200);
         }
-        // The same port is used again hours later, which is another connection.
+        // The same source port is reused hours later, which must count as a separate connection.
         traffic.connection(70_000, 1, "10.0.1.8", "192.0.2.8", 41_000, 4444, "TCP", 500, 200);
         IntStream.range(0, 40)
                 .forEach(part -> traffic.tcp(

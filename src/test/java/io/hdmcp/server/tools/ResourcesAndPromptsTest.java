@@ -14,7 +14,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Resources and prompts. */
 class ResourcesAndPromptsTest {
     @AutoClose
     private static ScriptedProxy proxy;

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Arguments, the budget and follow-ups, as an assistant meets them. */
+/** Tests the tools' arguments, the limit on a result's size, and follow-ups, as an assistant uses them. */
 class ToolsTest {
     private static final String COUNT = "SELECT count(*) FROM flows";
     private static final String FIRST_MINUTE = "start_time: %d, end_time: %d".formatted(START, START + 60);

@@ -15,7 +15,10 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class FunctionDenyListTest {
-    /** They depend on the time, on chance or on a name that is the same for everyone. */
+    /**
+     * Impure functions that are safe to allow, because they depend only on the time, on randomness or on a name that is
+     * the same for every caller.
+     */
     private static final Set<String> REVIEWED = Set.of(
             "now",
             "today",

@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Builds a random aggregating query, and the rows that plain Java says it has. */
+/** Builds a random aggregating query, and computes its expected rows in plain Java. */
 final class RandomAggregate {
     private record Term(String sql, Function<Map<String, Object>, Object> value) {}
 
@@ -84,7 +84,7 @@ final class RandomAggregate {
                 expected);
     }
 
-    /** Gives what follows FROM, and adds its rows to {@code rows}. */
+    /** Returns the SQL that follows FROM, and adds the rows of that source to {@code rows}. */
     private String source(List<Map<String, Object>> rows) {
         RandomCondition p = condition();
         RandomCondition q = condition();
@@ -153,7 +153,7 @@ final class RandomAggregate {
                 : column(field);
     }
 
-    /** DuckDB rounds a time to microseconds first. */
+    /** Returns a time bucket. The expected value rounds the time to microseconds first, as DuckDB does. */
     private static Term bucket(Field time, long seconds) {
         if (time.offsetUnit() == TimeUnit.MILLISECONDS && seconds != 120) {
             return ofColumn(
@@ -265,7 +265,7 @@ final class RandomAggregate {
         return String.valueOf(value instanceof Double average ? (Object) average.floatValue() : value);
     }
 
-    /** A row of a result, in the form of {@link RandomQuery#rows}. */
+    /** Formats a row of a result in the form that {@link RandomQuery#rows} uses. */
     static String format(JsonNode row) {
         return row.valueStream()
                 .map(value -> cell(value.isFloatingPointNumber() ? (Object) value.doubleValue() : value.asText()))

@@ -26,9 +26,9 @@ import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 
 /**
- * A random condition, as SQL and as a plain test of a row, which gives null for SQL's unknown.
+ * A random condition, both as SQL and as a Java function of a row. The function returns null for SQL's UNKNOWN.
  *
- * @param template has {@code @} before each column, for the table's alias
+ * @param template the SQL, with {@code @} before each column as a placeholder for the table's alias
  */
 record RandomCondition(String template, Function<Map<String, Object>, Boolean> test) {
     private static final Map<String, IntPredicate> OPERATORS = new TreeMap<>(Map.of(
@@ -87,7 +87,7 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
         return new RandomCondition(sql, test);
     }
 
-    /** Conditions on one field. */
+    /** Generates the leaves of a condition tree, which each test a single field. */
     private record Leaves(RandomTable table, Field field, Random random) {
         RandomCondition next() {
             boolean holdsAddresses = isAddress()
@@ -196,7 +196,10 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
             }));
         }
 
-        /** Form -1 is the bare literal. */
+        /**
+         * Returns a test for membership of a random prefix. {@code form} picks the syntax, and -1 makes the SQL only
+         * the prefix's literal.
+         */
         private RandomCondition within(int form) {
             BigInteger any = isAddress() ? (BigInteger) RandomTable.value(field, random) : RandomTable.ipv4(random);
             BigInteger address =
@@ -239,7 +242,10 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
                     value -> value.subtract(RandomTable.MAPPED).longValue() >> shift == top);
         }
 
-        /** An address or a prefix is refused as the end of a range of text. */
+        /**
+         * Returns a literal for the end of a range. The product refuses to compare text with an address or a prefix
+         * there, so those are skipped.
+         */
         private Literal bound() {
             Literal literal = literal();
             return TEXT_ADDRESS.equals(literal.value()) || TEXT_PREFIX.equals(literal.value()) ? bound() : literal;
@@ -261,7 +267,7 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
 
         private Literal number(BigInteger near) {
             BigInteger whole = near.add(BigInteger.valueOf(random.nextInt(-1, 2) * (long) random.nextInt(2)));
-            // DuckDB has no literal for these, or none that it compares exactly with 128 bits.
+            // DuckDB has no literal for these numbers, or none that it compares exactly with a 128-bit column.
             if (whole.bitLength() > (field.type().isSigned() ? 126 : 128)
                     || (whole.signum() < 0 && field.type() == FieldType.UINT128)) {
                 whole = BigInteger.ONE;
@@ -292,7 +298,10 @@ record RandomCondition(String template, Function<Map<String, Object>, Boolean> t
             return new Literal("'" + text + "'" + (random.nextInt(6) == 0 ? "::INET" : ""), new BigDecimal(address));
         }
 
-        /** Strictly inside the window, as one outside it is refused. */
+        /**
+         * Returns a time literal. For ts it lies strictly inside the window, because the product refuses a time outside
+         * it.
+         */
         private Literal time(BigInteger near) {
             long perSecond = field.isTimestamp() ? 1_000_000_000 : 1;
             long ticks = near.longValue();

@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A random query, and the rows that plain Java says it has, in any order. */
+/** A random query and its expected rows, which are computed in plain Java and may be in any order. */
 record RandomQuery(String sql, List<String> rows) {
     static RandomQuery filtered(RandomTable table, RandomCondition condition) {
         return new RandomQuery(

@@ -25,8 +25,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.zip.CRC32;
 
 /**
- * A random schema with random records, most of them at the edges of their types. A value is a BigInteger (for an address
- * its 128 bits, for a time its nanoseconds since 1970), a Boolean, a String or null.
+ * A random schema with random records, whose values are mostly at the edges of their types. A value is a BigInteger
+ * (for an address its 128 bits, for a time its nanoseconds since 1970), a Boolean, a String or null.
  */
 final class RandomTable {
     static final long SECONDS = 300;
@@ -105,7 +105,7 @@ final class RandomTable {
     }
 
     private byte[] newRecord(Dataset dataset, long batchStart) {
-        // What no field claims, and what a NULL leaves behind, is rubbish.
+        // Bytes that belong to no field, or to a field that is NULL, are left as random garbage.
         byte[] record = new byte[dataset.recordBytes()];
         random.nextBytes(record);
         Map<String, Object> row = new HashMap<>();

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.math.BigInteger;
 import java.util.stream.IntStream;
 
-/** Addresses as text, worked out here so that the reference owes nothing to the product. */
+/** Formats addresses and prefixes without the product's code, so that the expected values are independent of it. */
 final class ReferenceAddresses {
     private ReferenceAddresses() {}
 
@@ -13,7 +13,7 @@ final class ReferenceAddresses {
         return address.shiftRight(32).equals(BigInteger.valueOf(0xffff));
     }
 
-    /** RFC 5952. */
+    /** Returns the address in the canonical form of RFC 5952, or in dotted form if it is IPv4. */
     static String print(BigInteger address) {
         if (isIpv4(address)) {
             return IntStream.of(24, 16, 8, 0)
@@ -37,7 +37,7 @@ final class ReferenceAddresses {
                 .collect(joining(":"));
     }
 
-    /** {@code bits} counts over all 128. */
+    /** Keeps the first {@code bits} of the address's 128 bits, so an IPv4 /24 has {@code bits} of 120. */
     static BigInteger network(BigInteger address, int bits) {
         return address.shiftRight(128 - bits).shiftLeft(128 - bits);
     }

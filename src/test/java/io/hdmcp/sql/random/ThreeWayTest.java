@@ -20,8 +20,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Random queries over random tables must give the same rows with pushdown, without it, and in plain Java. Every table is read from its segments. For a longer
- * run, pass {@code -Dqueries=100000 -Dseed=N}.
+ * Checks that random queries over random tables return the same rows with pushdown, without it, and in plain Java.
+ * Every table is read from its segments. For a longer run, pass {@code -Dqueries=100000 -Dseed=N}.
  */
 class ThreeWayTest {
     private static final int QUERIES = Integer.getInteger("queries", 600);
@@ -179,7 +179,10 @@ class ThreeWayTest {
         return check(table, way, query, result, JsonNode::toString);
     }
 
-    /** Whether it was answered. DuckDB cannot compare every pair of number types, and says so. */
+    /**
+     * Compares the result with the expected rows, and returns whether the query was answered. A clear error about
+     * number types is not a fault, because DuckDB cannot compare every pair of them.
+     */
     private boolean check(
             RandomTable table, String way, RandomQuery query, ToolResult result, Function<JsonNode, String> format) {
         if (result.isError()) {

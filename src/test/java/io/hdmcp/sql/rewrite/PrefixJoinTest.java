@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Joins seeded addresses to seeded, overlapping prefixes, and compares each way of writing it with plain Java. */
+/** Joins seeded addresses to seeded, overlapping prefixes, and compares each form of the join with plain Java. */
 class PrefixJoinTest {
     private static final List<Address> HOSTS = new ArrayList<>();
     private static final List<Prefix> PREFIXES = new ArrayList<>();
@@ -61,7 +61,7 @@ class PrefixJoinTest {
                 name, ServedFiles.writeOldFile(folder.resolve(name + ".csv"), rows.getBytes(UTF_8)));
     }
 
-    /** Each table also has a row with a NULL. */
+    /** Computes the expected count in plain Java, allowing for the one row with a NULL that each table also has. */
     private static long expected(String what) {
         long[] matches = HOSTS.stream()
                 .mapToLong(host -> PREFIXES.stream()

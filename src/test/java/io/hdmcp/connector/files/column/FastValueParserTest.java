@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** The quick readers against those that define the meaning, on usual values with a few characters changed. */
+/** Compares the fast parsers with the general ones, on common values with a few characters changed. */
 class FastValueParserTest {
     private static final List<String> USUAL = List.of(
             "0",

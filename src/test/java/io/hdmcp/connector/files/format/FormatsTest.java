@@ -33,7 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Each format, from the bytes on disk to a tool's result. */
+/** Tests each file format, from the bytes on disk to a tool's result. */
 class FormatsTest {
     @TempDir
     private Path folder;
@@ -87,7 +87,7 @@ class FormatsTest {
         }
     }
 
-    /** Each file stands for a kind of file that was once misread or refused. */
+    /** Each file is a small example of a kind of real file that is easy to misread or to refuse by mistake. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             zeek-backslash.log     | count_if(path = '\\\\192.0.2.1\\ADMIN$'), count_if(path = 'café') | 1, 1
@@ -120,7 +120,7 @@ class FormatsTest {
         }
     }
 
-    /** In a content, ~ stands for a line break. */
+    /** In each file's content, ~ stands for a line break. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             firstSeen,duration,proto,srcAddr,srcPort,dstAddr,dstPort,packets,bytes,flows~2025-03-01 10:00:00.250,0.000,1,192.0.2.1,0,192.0.2.2,3.1,1,28,1~2025-03-01 10:00:01.000,0.000,1,192.0.2.1,0,192.0.2.2,3.10,1,28,1~ | dstPort | [769], [778]
@@ -307,7 +307,7 @@ class FormatsTest {
 
     @Test
     void parquetKeepsItsTypesAcrossRowGroupsAndIsFlattened() throws Exception {
-        // A name that DuckDB would take for a pattern and a partition.
+        // DuckDB could mistake this file's name for a glob pattern, and its folder for a Hive partition.
         Path file = Files.createDirectories(folder.resolve("k=v")).resolve("it's [1]*.parquet");
         try (Connection duckdb = DriverManager.getConnection("jdbc:duckdb:")) {
             Jdbc.execute(duckdb, """

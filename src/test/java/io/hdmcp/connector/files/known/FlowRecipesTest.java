@@ -83,7 +83,7 @@ class FlowRecipesTest {
         return processes.get(processes.size() - 1);
     }
 
-    /** Returns its port. It finishes a file every two seconds. */
+    /** Starts a collector that rotates its file every two seconds, and returns the collector's port. */
     private int startCollector(String program) throws IOException {
         int port;
         try (DatagramSocket free = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
@@ -119,7 +119,7 @@ class FlowRecipesTest {
                 .array();
     }
 
-    /** Two DNS queries of 38 bytes in one flow, and ICMP 3.1 and 3.10 of 28 bytes each. */
+    /** Writes a capture of two 38-byte DNS queries in one flow, and two 28-byte ICMP packets (3.1 and 3.10). */
     private byte[] writeCapture() throws IOException {
         byte[] query = frame(1, 17, "1388003500120000" + "00".repeat(10));
         List<byte[]> frames = List.of(query, query, frame(2, 1, "0301000000000000"), frame(2, 1, "030a000000000000"));
@@ -205,7 +205,8 @@ class FlowRecipesTest {
             agent.send(
                     new DatagramPacket(datagram.array(), datagram.position(), InetAddress.getLoopbackAddress(), port));
             await().until(() -> files.snapshot() != null && files.snapshot().rows() == 1);
-            // sfcapd dates a sample by the real clock, which the tests' service does not follow.
+            // sfcapd dates a sample by the real clock, which the test service does not follow, so the test reads the
+            // segments directly.
             String rows = new SegmentTable(
                             files.snapshot().dataset(),
                             files.snapshot().segments(),
@@ -240,7 +241,7 @@ class FlowRecipesTest {
         }
     }
 
-    /** nfdump's exit status is 0 here. */
+    /** nfdump exits with status 0 on a truncated file, so the status alone does not reveal the damage. */
     @Test
     void aFileOfNfcapdsThatIsCutShortIsRefused() throws Exception {
         writeCapture();

@@ -37,7 +37,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** The receiver alone, with a loader that takes its time. */
+/** Tests the receiver on its own, with a loader that acknowledges no chunk until the test lets it. */
 @ExtendWith(VertxExtension.class)
 class BackPressureTest {
     private static final int FRAME_BYTES = 1_000_000;
@@ -96,12 +96,15 @@ class BackPressureTest {
         assertThat(receivedRecords).hasValue(total * 600L);
     }
 
-    /** Sends frame after frame, whatever the limit, until many ACKs have passed one over. Gives that one's number. */
+    /**
+     * Sends frames from {@code first} onwards, ignoring the receiver's limit. Returns the number of the first frame
+     * that ten ACKs in a row do not acknowledge, or {@code total + 1} if every frame was accepted.
+     */
     private static long sendAll(DatagramSocket node, FrameEncoder frames, long first, int total) throws IOException {
         DatagramPacket ack = new DatagramPacket(new byte[2048], 2048);
         for (int next = (int) first; next <= total; next++) {
             byte[] frame = next == total ? frames.end(total, total * 600L) : frames.data(next, 0, new byte[60_000]);
-            // A repeat is acknowledged at once.
+            // Each frame is sent twice, because the receiver acknowledges a duplicate at once.
             node.send(new DatagramPacket(frame, frame.length));
             node.send(new DatagramPacket(frame, frame.length));
             for (int acks = 0;

@@ -40,7 +40,7 @@ class FrameFuzzTest {
         assertThat(completed).isBetween(1, 5000);
     }
 
-    /** A span is cut out or repeated, and sometimes a byte is changed. */
+    /** Cuts out or repeats a random span of the stream, and sometimes changes a byte too. */
     private Buffer damaged(byte[] stream) {
         if (random.nextBoolean()) {
             stream[random.nextInt(stream.length)] = (byte) random.nextInt(256);

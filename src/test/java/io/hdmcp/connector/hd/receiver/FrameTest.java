@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 class FrameTest {
     private static final String TOKEN = "000102030405060708090a0b0c0d0e0f";
 
-    // The protocol's own example.
+    // These frames are the example in the protocol's specification.
     private static final String DATA =
             "48445231010000000700000000000000" + TOKEN + "00b955690000000008000000ec0b8843" + "0100000adc050000";
     private static final String END =

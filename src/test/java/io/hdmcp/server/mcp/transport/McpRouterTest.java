@@ -78,7 +78,7 @@ class McpRouterTest {
     @Test
     void aStreamThatIsNotReadIsCutOff() throws Exception {
         try (SseClient stream = new SseClient(url)) {
-            // The id comes back in the answer.
+            // The response echoes the id, so a long id makes a large response.
             String ping = json("{jsonrpc: '2.0', method: 'ping', id: '" + "x".repeat(500_000) + "'}")
                     .toString();
             int status = 202;
@@ -161,7 +161,7 @@ class McpRouterTest {
                 .toString();
     }
 
-    /** By hand, since the JDK's client will not set Host. */
+    /** Sends a request over a raw socket, because the JDK's client cannot set Host, and returns the status code. */
     static int statusOf(URI server, String requestLine, String headers) throws IOException {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.getPort())) {
             socket.getOutputStream().write((requestLine + " HTTP/1.1\r\n" + headers + "\r\n\r\n").getBytes(UTF_8));
