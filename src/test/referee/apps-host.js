@@ -1,7 +1,7 @@
-// Runs in Chromium: a host made of the official MCP Apps bridge. extensions.test.js bundles it.
+// An MCP Apps host, built on the official bridge, that runs in Chromium. extensions.test.js bundles it.
 import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 
-/** What the specification gives an App that asks for nothing. */
+/** The Content Security Policy that the specification sets for an App that requests no permissions. */
 const POLICY =
   "default-src 'none'; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; connect-src 'none'";
 

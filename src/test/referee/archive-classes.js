@@ -1,4 +1,4 @@
-// Runs the service once before the tests, so that each JVM that they start can map its classes in place of loading them.
+// Runs the service once before the tests to create a class data sharing archive, so that later JVMs start faster.
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import { test } from "node:test";

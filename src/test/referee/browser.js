@@ -1,4 +1,5 @@
-// Debian's Chromium, which ends with the test file. Its headless shell opens a page with half the work of the whole browser.
+// Launches Debian's Chromium, and closes it when the test file ends. The headless shell is used because it opens a page
+// with half the work of the full browser.
 import { execFileSync } from "node:child_process";
 import { after } from "node:test";
 import { chromium } from "playwright-core";

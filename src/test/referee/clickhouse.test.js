@@ -221,7 +221,8 @@ browse(
     // This service has no address databases and no named networks.
     assert.deepEqual(await options("Column"), ["src", "port", "bytes"]);
 
-    // Flows that began before the range count for their part in it, and the range does not begin on a bucket.
+    // A flow that began before the range counts only for its part inside the range. This range does not start on a
+    // bucket boundary.
     await paste({ dataset: "lasting", range: { start: 1767226830, end: 1767227430 }, step: 60 });
     assert.deepEqual(await series(), [["10.0.0.1", 8000, 8000, 8000, 8000, 600_000]]);
     await sees("Flows that began more than 30 minutes before this range are left out.");

@@ -1,4 +1,4 @@
-// The built jar, as a new user runs it, with clients that we did not write.
+// Tests the built jar, run as a new user would run it, with third-party MCP clients.
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 

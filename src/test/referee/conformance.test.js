@@ -20,14 +20,14 @@ const NEED_NO_FIXTURE = {
   both: ["tools-list", "resources-list", "prompts-list", "server-sse-multiple-streams", "dns-rebinding-protection"],
 };
 
-/** Checks of server-stateless that call a fixture. */
+/** The checks of the server-stateless scenario that call a fixture. */
 const FIXTURE_CHECKS = [
   "sep-2575-http-server-no-independent-requests-on-stream",
   "sep-2575-server-no-log-without-loglevel",
   "sep-2575-server-sends-tools-list-changed-on-subscription",
 ];
 
-/** Scenarios, or single checks, by the reason for leaving them out. */
+/** The scenarios and single checks that are left out, keyed by the reason. */
 const LEFT_OUT = {
   "we return only text":
     /^(tools-call-(image|audio|embedded-resource|mixed-content)|resources-read-binary|prompts-get-(embedded-resource|with-image))$/,
@@ -54,8 +54,11 @@ const shipped = await start(launcher, ["serve", "--demo"]);
 const classPath = [inProject("target/test-classes"), inProject("target/hd-mcp.jar")].join(delimiter);
 const withFixtures = await start("java", ["-cp", classPath, "io.hdmcp.server.mcp.FixtureServer"]);
 
-/** Each scenario's checks that did not pass. The suite's exit code counts those left out too, so its files are read. */
-async function shortfalls(url, revision) {
+/**
+ * Runs the suite, and returns each scenario's failed checks. The results come from the suite's output files, because
+ * its exit code also counts the checks that are left out.
+ */
+async function failuresOf(url, revision) {
   const results = mkdtempSync(join(folder, "results-"));
   const options = ["--url", new URL("/mcp", url).href, "--requirements", revision, "--output-dir", results];
   await new Promise((resolve) =>
@@ -72,7 +75,7 @@ async function shortfalls(url, revision) {
 
 for (const revision of ["2025-11-25", "2026-07-28"]) {
   test(`${revision}, the shipped jar`, { timeout: 300_000 }, async () => {
-    const results = await shortfalls(shipped, revision);
+    const results = await failuresOf(shipped, revision);
     for (const scenario of [...NEED_NO_FIXTURE[revision], ...NEED_NO_FIXTURE.both]) {
       assert.deepEqual(
         results.get(scenario)?.filter((check) => !FIXTURE_CHECKS.includes(check.id)),
@@ -83,7 +86,7 @@ for (const revision of ["2025-11-25", "2026-07-28"]) {
   });
 
   test(`${revision}, our dispatcher with fixtures`, { timeout: 300_000 }, async () => {
-    const results = [...(await shortfalls(withFixtures, revision))].filter(([scenario]) => !isLeftOut(scenario));
+    const results = [...(await failuresOf(withFixtures, revision))].filter(([scenario]) => !isLeftOut(scenario));
     assert.ok(results.length >= 19, `only ${results.length} scenarios ran`);
     const taskScenarios = results.filter(([scenario]) => scenario.startsWith("tasks-"));
     assert.equal(taskScenarios.length, revision === "2026-07-28" ? 7 : 0);

@@ -1,4 +1,4 @@
-// The import cache and the spill folder on real file systems: with the permissions of a user other than root, and full.
+// Tests the import cache and the spill folder on real file systems: as a user other than root, and on a full disk.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
@@ -55,7 +55,7 @@ const onSmallDisk = (bytes, command) => [
   ...command,
 ];
 
-// The first is too small for a chunk's text, and the second for the segment beside it.
+// The first disk is too small for a chunk's text. The second holds the text, but not the segment as well.
 for (const bytes of [1_000_000, 5_000_000]) {
   test(`a cache on a full disk of ${bytes} bytes is a clear error`, () => {
     const log = join(folder, "large.csv");

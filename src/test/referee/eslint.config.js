@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-// Run from src, so that it reaches Data Explore's page too.
+// Run ESLint from src, so that this configuration covers Data Explore's page too.
 export default [
   js.configs.recommended,
   { files: ["test/**"], languageOptions: { globals: globals.node } },

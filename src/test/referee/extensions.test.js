@@ -12,7 +12,7 @@ import { eventually, inProject, launcher, start } from "./servers.js";
 const MARKUP = "<img src=x onerror=alert(1)>";
 const WINDOW = { start_time: 1767225600, end_time: 1767226200 };
 
-// With so short a timeout, every call of a client that offers tasks becomes one.
+// The timeout is so short that every call becomes a task, if the client supports tasks.
 const url = await start(launcher, ["serve", "--explore", "--data", inProject("src/test/resources/flows.csv")], {
   HD_MCP_QUERY_TIMEOUT: "1ms",
 });
@@ -33,7 +33,7 @@ await client.connect(new StreamableHTTPClientTransport(url));
 
 const methodsSent = [];
 
-/** The tasks client leaves the transport of 2026-07-28 to its host. */
+/** Sends a request over HTTP. The tasks client does not implement the 2026-07-28 transport itself. */
 async function rawDispatch(request) {
   methodsSent.push(request.method);
   const headers = {
@@ -76,7 +76,7 @@ const [{ text: hostScript }] = buildSync({
   write: false,
 }).outputFiles;
 
-/** Any script error, policy violation, alert or network request fails the test. */
+/** Defines a test of a chart. Any script error, policy violation, alert or network request fails the test. */
 function chart(name, toolArguments, steps) {
   test(name, { timeout: 90_000 }, async (t) => {
     assert.equal(view.mimeType, RESOURCE_MIME_TYPE);
@@ -117,13 +117,13 @@ function chart(name, toolArguments, steps) {
       result,
       setHostContext,
       button: (label) => app.getByRole("button", { name: label, exact: true }),
-      /** Gives the request that the action makes of the host. */
-      async told(action) {
+      /** Runs `action`, and returns the first request that the chart then sends to the host. */
+      async sentBy(action) {
         await page.evaluate(() => globalThis.received.splice(0));
         await action();
         return (await page.waitForFunction(() => globalThis.received[0])).jsonValue();
       },
-      /** A point of the picture, by its fractions of the width and height. */
+      /** Returns the page coordinates of a point in the chart, given as fractions of its width and height. */
       async at(x, y) {
         const box = await app.getByRole("img").boundingBox();
         return [box.x + x * box.width, box.y + y * box.height];
@@ -140,13 +140,13 @@ chart(
     sql_query: `SELECT TIMESTAMP '2026-01-01' + INTERVAL (n) MINUTE AS t, host, (1000 * k + 900 * sin(n / 90 + k))::BIGINT AS bytes
       FROM range(1440) r(n), (VALUES ('10.0.0.1', 1), ('${MARKUP}', 2), ('10.0.0.3', 3)) h(host, k)`,
   },
-  async ({ app, page, result, button, told, at, setHostContext }) => {
+  async ({ app, page, result, button, sentBy, at, setHostContext }) => {
     assert.equal(result.structuredContent.rows.length, 50);
     assert.equal(await app.getByRole("heading").innerText(), `Traffic ${MARKUP}`);
     await page.mouse.move(...(await at(0.5, 0.5)));
     await app.locator(".tooltip").getByText(MARKUP).waitFor();
 
-    const zoomed = await told(async () => {
+    const zoomed = await sentBy(async () => {
       await page.mouse.down();
       await page.mouse.move(...(await at(0.995, 0.5)));
       await page.mouse.up();
@@ -154,12 +154,15 @@ chart(
     assert.match(zoomed.structuredContent.zoom.first_time, /^2026-01-01T1[12]:\d\d:00.000Z$/);
     assert.equal(zoomed.structuredContent.zoom.last_time, "2026-01-01T23:59:00.000Z");
 
-    const { structuredContent, content } = await told(() => button(MARKUP).click());
+    const { structuredContent, content } = await sentBy(() => button(MARKUP).click());
     assert.deepEqual(structuredContent.selected.where, { host: MARKUP });
     assert.equal(structuredContent.fetch_id, result.structuredContent.fetch_id);
     assert.ok(content[0].text.endsWith(JSON.stringify(structuredContent)));
-    assert.equal((await told(() => button("Reset zoom").click())).structuredContent.zoom, undefined);
-    assert.equal((await told(() => button("Open in Data Explore").click())).url, result.structuredContent.explore_url);
+    assert.equal((await sentBy(() => button("Reset zoom").click())).structuredContent.zoom, undefined);
+    assert.equal(
+      (await sentBy(() => button("Open in Data Explore").click())).url,
+      result.structuredContent.explore_url,
+    );
 
     await setHostContext({ theme: "dark", styles: { variables: { "--color-background-primary": "rgb(1, 2, 3)" } } });
     await eventually(async () => {
@@ -198,12 +201,12 @@ chart(
     title: "Ports",
     sql_query: "SELECT dst_port, count(*) AS flows, sum(bytes) AS bytes FROM flows GROUP BY 1 ORDER BY 3 DESC LIMIT 6",
   },
-  async ({ app, page, result, told, at }) => {
+  async ({ app, page, result, sentBy, at }) => {
     assert.match(await app.getByRole("status").innerText(), /^bytes by dst_port\./);
-    const clicked = await told(async () => page.mouse.click(...(await at(0.5, 0.19))));
+    const clicked = await sentBy(async () => page.mouse.click(...(await at(0.5, 0.19))));
     assert.deepEqual(clicked.structuredContent.selected.where, { dst_port: result.structuredContent.rows[0][0] });
     assert.equal(
-      (await told(() => app.getByLabel("Measure").selectOption("flows"))).structuredContent.measure,
+      (await sentBy(() => app.getByLabel("Measure").selectOption("flows"))).structuredContent.measure,
       "flows",
     );
   },
@@ -216,8 +219,8 @@ chart(
     title: "Flows",
     sql_query: "SELECT src, dst_port, count(*) AS flows FROM flows GROUP BY ALL ORDER BY 3 DESC, 1, 2 LIMIT 8",
   },
-  async ({ page, result, told, at }) => {
-    const { structuredContent } = await told(async () => page.mouse.click(...(await at(0.025, 0.07))));
+  async ({ page, result, sentBy, at }) => {
+    const { structuredContent } = await sentBy(async () => page.mouse.click(...(await at(0.025, 0.07))));
     assert.deepEqual(Object.keys(structuredContent.selected.where), ["src"]);
     assert.ok(result.structuredContent.rows.some(([src]) => src === structuredContent.selected.where.src));
   },

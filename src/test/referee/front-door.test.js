@@ -1,4 +1,4 @@
-// conf/nginx.conf as it is shipped, but for its ports, in a real nginx.
+// Tests the shipped conf/nginx.conf in a real nginx, with only its ports changed.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";

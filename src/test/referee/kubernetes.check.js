@@ -1,5 +1,5 @@
-// k8s/ against a real API server, and then each container run as it is described there. It needs root, and a network
-// namespace of its own, from which nothing can leave: see test:kubernetes in package.json.
+// Applies k8s/ to a real API server, and then runs each container as its manifest describes. This check needs root and
+// an isolated network namespace: see test:kubernetes in package.json.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -1,4 +1,4 @@
-// The main job from the tarball and from a fresh clone: on each JDK, not as root, and from a path with a space.
+// Runs the service from the tarball and from a fresh clone: on each JDK, not as root, and from a path with a space.
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import {
@@ -25,7 +25,7 @@ after(() => rmSync(folder, { recursive: true }));
 const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : { uid: process.getuid(), gid: process.getgid() };
 const own = (path) => execFileSync("chown", ["-R", `${user.uid}:${user.gid}`, path]);
 
-// What the build has already downloaded, where that user can read it.
+// A copy of the local Maven repository, which the unprivileged user can read.
 const repository = join(folder, "repository");
 execFileSync("cp", ["-r", join(homedir(), ".m2/repository"), repository]);
 own(repository);
@@ -67,7 +67,7 @@ for (const jdk of [17, 25]) {
         HD_MCP_QUERIES_PATH: "conf/queries.yaml",
       };
       const options = { cwd: home, ...user };
-      // In a clone, both copies find no jar, and one must wait for the other's build.
+      // In a clone, neither launcher finds a jar, so one must wait for the other's build.
       const [url, { stdout: version }] = await Promise.all([
         start("scripts/hd-mcp", ["serve", "--demo", "--explore", "--data", flows], env, options),
         promisify(execFile)("scripts/hd-mcp", ["--version"], { ...options, env: { ...settings, ...env } }),

@@ -1,4 +1,5 @@
-// Stands in for a kubelet: runs a Deployment's container as its manifest says, with this machine's programs for the image.
+// Stands in for a kubelet: runs a Deployment's container as its manifest says, with this machine's programs in place of
+// the image.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
@@ -6,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { inProject } from "./servers.js";
 
-/** The test's own network namespace has this address, and every Service's name leads to it. */
+/** The address of the test's own network namespace. Every Service's name resolves to it. */
 export const podIp = "10.244.0.5";
 
 export function environmentOf(container, find) {
@@ -42,7 +43,7 @@ function mount({ name, mountPath }, pod, find, parent) {
   return ["--dir", join(mountPath, ".."), emptyDir ? "--bind" : "--ro-bind", folder, mountPath];
 }
 
-/** Under a read-only root, as the pod's user. `stop` sends SIGTERM and gives the exit code. */
+/** Runs the container as the pod's user, with a read-only root. `stop` sends SIGTERM and returns the exit code. */
 export function run(deployment, find, folder) {
   const pod = deployment.spec.template.spec;
   const [container] = pod.containers;

@@ -1,4 +1,4 @@
-// Three replicas behind a round-robin nginx that knows nothing of their health, under hd-mcp load.
+// Runs `hd-mcp load` against three replicas behind a round-robin nginx that has no health checks.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -59,7 +59,7 @@ after(async () => {
 });
 await eventually(() => fetch(`${frontDoor}/readyz`));
 
-// The count takes a while, so that some query is always running. Each client has its own window, and so its own total.
+// The count is slow, so that some query is always running. Each client has its own window, and therefore its own total.
 const total = "SELECT sum(bytes), ${n}, (SELECT count(*) FROM range(2000000) WHERE hash(range) = 1) FROM flows";
 const fetchStep = {
   tool: "execute_hd_query",
@@ -115,7 +115,7 @@ const moreAnswers = (from = answered()) => eventually(() => assert.ok(answered()
 
 test("any replica takes any request, in every transport", async () => {
   const transports = ["session", "sse", "stateless"];
-  // A setup runs whole, however slow the machine is.
+  // The setup steps always run to the end, however slow the machine is.
   const setup = [fetchStep, followUp, followUp, followUp];
   const clients = 3;
   const reports = await Promise.all(
@@ -139,7 +139,7 @@ test("a rolling restart loses no query", async () => {
   const reports = [];
   while (isRestarting) {
     const steps = [fetchStep, followUp];
-    // At a fixed rate, as a client whose session has gone would otherwise spin.
+    // The session clients run at a fixed rate, because one that lost its session would retry in a tight loop.
     reports.push(
       ...(await Promise.all([
         load({ transport: "stateless", clients: 4, duration: "15s", steps }),
@@ -149,7 +149,8 @@ test("a rolling restart loses no query", async () => {
   }
   await restarts;
 
-  // What an owner held goes with it. Every query that one took is delivered.
+  // A restarted replica loses its fetches and sessions, so those errors are expected. But every query that a replica
+  // accepted must have its answer delivered.
   assert.deepEqual(
     reports
       .flatMap((report) => Object.entries(report.errors))
@@ -160,7 +161,10 @@ test("a rolling restart loses no query", async () => {
   await eventually(() => assert.equal(answered() - before, delivered));
 });
 
-/** The follow-up before the signal leaves a connection open, which the owner's kernel keeps up. */
+/**
+ * Freezes the replica that owns a fetch, and asserts that a follow-up through `other` fails instead of hanging. The
+ * first follow-up leaves a connection open, which the owner's kernel keeps alive while the process is stopped.
+ */
 async function assertHangIsNoticed(owner, other) {
   const { fetch_id } = (await call(owner, "execute_hd_query")).structuredContent;
   const askOther = () => call(other, "execute_raw_sql_query", { fetch_id });

@@ -14,7 +14,10 @@ const { plotOf } = await import(`data:text/javascript,${encodeURIComponent(text)
 
 const hour = (number) => new Date(number * 3_600_000).toISOString();
 
-/** Each series as its label and its values. A column is its name, with its type unless that is BIGINT. */
+/**
+ * Plots the rows, and returns each series as "label: values". `columns` lists each column's name and, unless it is
+ * BIGINT, its type.
+ */
 function drawn(columns, ...rows) {
   const described = columns.split(", ").map((column) => column.split(" "));
   const plot = plotOf({ columns: described.map(([name, type = "BIGINT"]) => ({ name, type })), rows });

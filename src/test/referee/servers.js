@@ -12,9 +12,12 @@ import { fileURLToPath } from "node:url";
 export const inProject = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 export const launcher = inProject("scripts/hd-mcp");
 
-/** Several JVMs share two cores, and none runs long enough to repay the second compiler. */
+/** JVM options for a quick start. Several JVMs share two cores, and none runs long enough to benefit from C2. */
 export const QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
-/** A JVM ignores it if the jar has been built again since, and the log option keeps it from saying so on stdout. */
+/**
+ * The class data sharing archive that archive-classes.js creates. A JVM ignores the archive if the jar has been rebuilt
+ * since, and -Xlog:cds*=off keeps the JVM from reporting that on stdout.
+ */
 export const CLASS_ARCHIVE = inProject("target/referee-classes.jsa");
 const sharedClasses = existsSync(CLASS_ARCHIVE) ? ` "-XX:SharedArchiveFile=${CLASS_ARCHIVE}" -Xlog:cds*=off` : "";
 
@@ -33,8 +36,9 @@ const running = new Set();
 after(() => Promise.all([...running].map((stop) => stop())));
 
 /**
- * Gives the URL that the process says it is ready at, with all of them as its `all`, its `log`, and a `stop` that gives
- * its exit code. The process ends with the test file at the latest.
+ * Starts a server, and resolves to the first URL in its "Ready." line. That URL also has `all` (every URL in the line),
+ * `log` (the lines of stderr), `signal`, and `stop`, which resolves to the exit code. The process is stopped when the
+ * test file ends, at the latest.
  */
 export function start(command, args, env = {}, options = {}) {
   const server = spawn(command, args, {
@@ -60,7 +64,7 @@ export function start(command, args, env = {}, options = {}) {
   });
 }
 
-/** Gives a tool's structured result, and throws its error. */
+/** Calls a tool and returns its structured result, or throws if the tool returns an error. */
 export async function callTool(url, name, input) {
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } });
   const { result } = await (
@@ -83,7 +87,7 @@ export async function eventually(attempt) {
 
 let lastPort = 20_000 + (process.pid % 100) * 100;
 
-/** Below the ports that the kernel hands out, so that it stays free while its server restarts. */
+/** Returns a free port below the ephemeral range, so that the port stays free while its server restarts. */
 export async function freePort() {
   const probe = createServer().listen(++lastPort, "127.0.0.1");
   if (!(await once(probe, "listening").catch(() => false))) return freePort();
@@ -92,7 +96,7 @@ export async function freePort() {
   return port;
 }
 
-/** As cert.pem and key.pem. */
+/** Writes a self-signed certificate and its key to cert.pem and key.pem in `folder`. */
 export function makeCertificate(folder, names) {
   const request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=referee -addext";
   execFileSync("openssl", [...request.split(" "), `subjectAltName=${names}`], { cwd: folder, stdio: "ignore" });

@@ -1,4 +1,4 @@
-// What a host sees of the process itself.
+// Tests the service's process as an MCP host sees it over stdio.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -28,7 +28,8 @@ const handshake = line(0, "initialize", { protocolVersion: "2025-11-25" });
 const query = (sql_query, proxy_name, id = 1) =>
   line(id, "tools/call", { name: "execute_hd_query", arguments: { sql_query, proxy_name } });
 
-// Every process here is launched as the doctor says to, from another folder and with nothing else in its environment.
+// Every process here is launched with the command and environment that `hd-mcp doctor` prints, from another folder and
+// with nothing inherited in its environment.
 const advice = execFileSync(launcher, ["doctor", "--data", "flows.csv"], { cwd: inProject("src/test/resources") });
 const { command, args, env } = JSON.parse(/^\{.*/ms.exec(advice)[0]).mcpServers.hd;
 
@@ -69,7 +70,7 @@ test("an export is a private file that outlasts the process, for a day", { timeo
   });
   const settings = { HD_MCP_SPILL: "10KB" };
   const { path, url, bytes } = (await pipe(handshake + call, [], settings)).replies[1].result.structuredContent;
-  // The next process counts that file too, and leaves it alone.
+  // The next process counts that export against its disk limit too, and does not delete it.
   const { content } = (await pipe(handshake + call, [], settings)).replies[1].result;
   assert.match(content[0].text, /^TOO_LARGE: Earlier exports/);
   assert.deepEqual([url, statSync(path).size], [undefined, bytes]);

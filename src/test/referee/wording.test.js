@@ -1,4 +1,4 @@
-// Data Explore rewords the service's messages, and must keep up with them.
+// Data Explore rewords the service's messages, so each of its patterns must still match a message in the source.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";

@@ -1,4 +1,4 @@
-// What Data Explore's charts show of logs as they really are.
+// Tests Data Explore's charts on realistic logs.
 import assert from "node:assert/strict";
 import { browse } from "./page.js";
 import { call, linkTo, resultOf, rowsOf, START, withoutExternalFiles } from "./service.js";

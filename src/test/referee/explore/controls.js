@@ -52,7 +52,7 @@ browse(
       "\n  many: {description: Many rows., sql: FROM range(600) ORDER BY 1}\n",
     );
     writeProxies({ added: { edge: { path: join(folder, "steady.csv") } } });
-    // Refresh also brings the new query and the new Proxy.
+    // Refresh also loads the named query and the Proxy that were just added.
     await eventually(async () => {
       await click("Refresh");
       assert.ok((await ui.options("Named query")).includes("many") && (await ui.options("Proxy")).includes("added"));
@@ -97,7 +97,7 @@ browse(
     await click("Remove the filter for Other");
     await sees("108 rows.");
 
-    // Empty values are among the rest, and so is a list that only contains a top one.
+    // Other includes empty values, and also a list that contains a top value but is not equal to one.
     await paste({ ...COUNTED, dataset: "odd", dimensions: [{ column: "label" }] });
     await click("Other");
     assert.deepEqual(

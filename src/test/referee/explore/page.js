@@ -26,7 +26,7 @@ function controlsOf(page) {
   const settled = () => page.waitForSelector('.result[aria-busy="false"]');
   const button = (name) => page.getByRole("button", { name, exact: true });
   const field = (label) => page.getByLabel(label, { exact: true }).last();
-  /** Each series' label and exact numbers. */
+  /** Returns each series' label and exact statistics. */
   const series = () =>
     page.$$eval(".statistics tbody tr", (rows) =>
       rows.map(({ cells }) => [...cells].map((cell, i) => (i === 0 ? cell.textContent.trim() : Number(cell.title)))),
@@ -53,7 +53,7 @@ function controlsOf(page) {
       page.$$eval(".records [role=rowgroup] > *", (rows) =>
         rows.map((row) => [...row.children].map((cell) => cell.textContent)),
       ),
-    /** As if the link were pasted into this tab. */
+    /** Opens the link for `state` as if it were pasted into this tab. */
     paste: (state) => pasteHash(page, hashOf(state)).then(settled),
     async type(label, text) {
       await field(label).fill(text);
@@ -83,14 +83,15 @@ function controlsOf(page) {
 }
 
 /**
- * A test that opens `url`. Any script error, policy violation, alert or request outside the page's folder fails it.
- * `options` may have those of a browser context, `skip`, and `hasFakeClock`.
+ * Defines a test that opens `url` and runs `steps`. The test fails on any script error, Content Security Policy
+ * violation, alert, or request outside the page's folder. `options` holds `skip`, `hasFakeClock` and any options for
+ * Playwright's browser context.
  */
 export function browse(name, url, steps, { skip, hasFakeClock, ...options } = {}) {
   test(name, { timeout: 90_000, skip }, async (t) => {
     const isAlone = hasFakeClock || Object.keys(options).length > 0;
     const page = (!isAlone && sharedPage) || (await (await newContext(options)).newPage());
-    // A test that fails may leave anything behind.
+    // A failed test may leave the tab in any state, so the tab is shared again only once this test has passed.
     if (!isAlone) sharedPage = undefined;
     t.after(() => (page === sharedPage ? page.removeAllListeners() : page.context().close()));
     page.setDefaultTimeout(20_000);
@@ -107,7 +108,7 @@ export function browse(name, url, steps, { skip, hasFakeClock, ...options } = {}
     page.on("request", (request) => {
       if (!request.url().startsWith(home) && !/^(blob|data):/.test(request.url())) faults.push(request.url());
       const query = request.url().endsWith("/query") && request.postDataJSON();
-      // The search for the opening range starts at 0.
+      // A query that starts at 0 is the page's search for its initial time range, and does not count as a fetch.
       if (query && !query.fetch_id && query.start_time !== 0) fetches.push(query);
     });
     const ui = { ...controlsOf(page), fetches, faults };

@@ -1,4 +1,4 @@
-// Building a question in Data Explore, writing one's own, and opening one from a link.
+// Tests building a query in Data Explore, writing one in SQL, and opening one from a link.
 import assert from "node:assert/strict";
 import { browse } from "./page.js";
 import { call, home, linkTo, MARKUP, resultOf, rowsOf, START } from "./service.js";
@@ -119,7 +119,7 @@ browse(
     await click("Cancel");
     await page.getByText("The query was cancelled").waitFor();
 
-    // It would wait behind the last one, had that not stopped.
+    // This query would wait behind the cancelled one, if that were still running.
     await write("SELECT range + 9007199254740000 AS n, 'x' FROM range(100001) ORDER BY 1");
     await page.keyboard.press("Control+Enter");
     await settled();
@@ -251,7 +251,7 @@ browse("own SQL is charted as it is, and an edit is never mistaken for run", hom
   assert.deepEqual(await series(), [[MARKUP, 10, 30, 20, 30]]);
 });
 
-/** The link in a tool's result, on the page under test. */
+/** Calls a tool, and returns its result's Data Explore link, pointed at the page under test. */
 const linkOf = async (name, args) => home + new URL((await resultOf({ name, arguments: args })).explore_url).hash;
 
 const WINDOW = { start_time: START + 60, end_time: START + 300 };

@@ -1,4 +1,5 @@
-// The logs, and the service that serves them. Data Explore runs alone, under a path prefix.
+// Writes the test logs and starts the service that serves them. Data Explore runs as a separate process, behind a
+// reverse proxy that adds a path prefix.
 import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,14 +8,14 @@ import { callTool, inProject, launcher, start, underPrefix } from "../servers.js
 import { hashOf } from "./page.js";
 
 export const START = 1767225600;
-export const NOW = Math.floor(Date.now() / 60_000) * 60;
+const NOW = Math.floor(Date.now() / 60_000) * 60;
 export const MARKUP = "<img src=x onerror=alert(1)>";
 export const COMMAND = "curl http://x; -O a";
 
 export const folder = mkdtempSync(join(tmpdir(), "hd-mcp-referee-"));
 after(() => rmSync(folder, { recursive: true }));
 
-/** Other people's files, which are read in place. */
+/** Returns the path of a third-party sample file. These files are kept outside the repository. */
 const external = (name) => inProject(`../shared/data/${name}`);
 export const withoutExternalFiles = !existsSync(external("")) && `${external("")} is absent`;
 

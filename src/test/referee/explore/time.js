@@ -128,7 +128,7 @@ browse(
   linkTo({ dataset: "ahead" }),
   async ({ choose, chosen, paste, fetches, totals }) => {
     for (const open of [() => paste({ dataset: "ahead", range: { last: 900 } }), () => choose("Dataset", "quiet")]) {
-      // The page may be a second behind the service's clock.
+      // The page's clock may be a second behind the service's.
       const later = fetches.at(-1).end_time + 1;
       await sleep((later + 1) * 1000 - Date.now());
       await open();
