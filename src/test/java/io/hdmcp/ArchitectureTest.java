@@ -125,7 +125,7 @@ class ArchitectureTest {
                 .check(SOURCE);
     }
 
-    /** Vert.x may change its internals in any release. Each of these classes says why no public API will do. */
+    /** Vert.x may change its internals in any release. Each listed class explains why it cannot use a public API. */
     @Test
     void onlyTheListedClassesUseVertxInternals() {
         noClasses()

@@ -123,7 +123,7 @@ class AccessMatrixTest {
         return service.client().with("Authorization", "Bearer " + token);
     }
 
-    /** By what the refusal must say. */
+    /** Returns clients that must be rejected, each keyed by a text that its refusal must contain. */
     private Map<String, McpClient> impostors() throws Exception {
         McpClient nobody = service.client();
         McpClient forger = nobody.with("X-Forwarded-User", "alice", "X-Forwarded-Groups", "developer");
@@ -172,7 +172,7 @@ class AccessMatrixTest {
         };
     }
 
-    /** The first request that a client of that endpoint makes. */
+    /** Sends the first request that a client of the endpoint would make. */
     private HttpResponse<String> firstRequest(Endpoint endpoint, McpClient caller) throws Exception {
         return switch (endpoint) {
             case SESSIONLESS -> caller.post(McpClient.toolCall(1, "execute_hd_query", COUNT, ""));
@@ -212,7 +212,7 @@ class AccessMatrixTest {
                 call.toString(), "MCP-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", tool);
     }
 
-    /** The whole response. */
+    /** Calls a tool through the endpoint, and returns the whole response body. */
     private String call(Endpoint endpoint, McpClient caller, String tool, String sql, String arguments)
             throws Exception {
         String call = McpClient.toolCall(1, tool, sql, arguments);
@@ -309,7 +309,7 @@ class AccessMatrixTest {
     }
 
     @Test
-    void whatOneCallerMadeExistsForNoOther() throws Exception {
+    void aCallerCannotReachAnotherCallersFetchesQueriesOrSessions() throws Exception {
         McpClient alice = as("alice", "developer").initialize("2025-11-25");
         ToolResult fetched = alice.execute(COUNT);
         McpClient bob = as("bob", "developer");
@@ -320,7 +320,7 @@ class AccessMatrixTest {
                     .doesNotContain(fetched.value().get("query_id").asText());
         }
         if (mode == Mode.NONE) {
-            // There, all are one identity.
+            // Without authentication, all callers share one identity.
             return;
         }
         for (Endpoint endpoint : mcpEndpoints()) {

@@ -107,7 +107,7 @@ class JwtTest {
     }
 
     @Test
-    void aServiceAccountsTokenWorksAndNamesStayWhole() throws Exception {
+    void aServiceAccountsTokenWorksAndItsNamesAreForwardedIntact() throws Exception {
         issuer.published = List.of("ec");
         String claims =
                 "sub: 'system:serviceaccount:soc:josé', aud: ['other', 'hd-mcp'], iat: %d, realm: {roles: ['CN=a,admin', 'b']}"

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Many projects from one process: endpoints of one Proxy, forwarded keys, and allow_groups. */
+/** Tests that projects served by one process stay apart: per-Proxy endpoints, forwarded keys and allow_groups. */
 class ProjectIsolationTest {
     private static final String COUNT = "SELECT count(*) FROM events";
 
@@ -112,7 +112,7 @@ class ProjectIsolationTest {
     }
 
     @Test
-    void aPinnedProcessIgnoresThePath() throws Exception {
+    void aProcessPinnedToOneProxyIgnoresTheProxyInTheUrl() throws Exception {
         try (RunningService service = start("", "HD_MCP_PROXY=zephyr")) {
             service.client().at("/mcp/apollo").execute(COUNT).hasRows("[[120]]");
             assertThat(McpClient.get(service.streamUrl().resolve("v1/catalog")).body())

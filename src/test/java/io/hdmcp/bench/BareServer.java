@@ -23,11 +23,11 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.duckdb.DuckDBConnection;
 
-/** The baseline: Vert.x and DuckDB with nothing between them. It answers SQL at /, and with fixed bytes at /fixed. */
+/** The baseline server: Vert.x calling DuckDB directly. It answers SQL at /, and returns fixed bytes at /fixed. */
 public final class BareServer {
     private BareServer() {}
 
-    /** The one argument is the file of fixed bytes. */
+    /** The only argument is the file whose bytes /fixed returns. */
     public static void main(String[] arguments) throws Exception {
         Buffer fixed = Buffer.buffer(Files.readAllBytes(Path.of(arguments[0])));
         DuckDBConnection database = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:");

@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.arrow.memory.RootAllocator;
 
-/** Measures each figure of docs/performance.md beside its baseline. Arguments name the parts to run; none is all. */
+/**
+ * Measures each figure in docs/performance.md against its baseline. The arguments name the parts to run, and with no
+ * arguments every part runs.
+ */
 public final class Bench {
     static final int FIVE_MILLION = 5_000_000;
 

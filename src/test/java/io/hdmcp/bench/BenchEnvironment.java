@@ -35,7 +35,7 @@ import org.duckdb.DuckDBConnection;
 
 /** What every measurement shares: the records, a {@link BenchStore} serving them, and a bare DuckDB. */
 final class BenchEnvironment implements AutoCloseable {
-    /** Name another build here to compare the two. */
+    /** The jar to measure. Set BENCH_JAR to measure another build. */
     static final String JAR = System.getenv().getOrDefault("BENCH_JAR", "target/hd-mcp.jar");
 
     static final int MEMORY_MB = 2000;
@@ -52,14 +52,14 @@ final class BenchEnvironment implements AutoCloseable {
 
     BenchEnvironment() throws Exception {}
 
-    /** A fresh service, whose Proxies are one instance by several routes. */
+    /** Starts a new service whose Proxies all lead to the same {@link BenchStore}, by different transports. */
     ChildJvm serve() throws Exception {
         return serve(MEMORY_MB);
     }
 
     ChildJvm serve(int memoryMegabytes) throws Exception {
         if (local == null) {
-            // It stands in for other machines, so it gives way to what is measured.
+            // The store stands in for other machines, so it runs at the lowest priority (nice 19).
             local = new ChildJvm(
                     folder, 19, Map.of(), "-cp", System.getProperty("java.class.path"), BenchStore.class.getName());
             lossy = new FrameRelay(local.url);
@@ -96,7 +96,7 @@ final class BenchEnvironment implements AutoCloseable {
         });
     }
 
-    /** Fetches the first so many large records, and checks the answer. */
+    /** Fetches the first {@code records} records of the dataset 'large', and checks the answer. */
     ToolResult fetch(ChildJvm service, String proxy, long records) throws Exception {
         String window = "proxy_name: '%s', start_time: %d, end_time: %d"
                 .formatted(proxy, BenchRecords.START, BenchRecords.START + records / BenchRecords.PER_SECOND);
@@ -134,7 +134,7 @@ final class BenchEnvironment implements AutoCloseable {
         return null;
     }
 
-    /** The clients stay connected. */
+    /** Starts a load test. Its clients stay connected until {@link #disconnectClients} is called. */
     Future<LoadReport> startLoad(URI url, String scenario) throws IOException {
         Path file = Files.writeString(Files.createTempFile(folder, "scenario", ".yaml"), scenario);
         LoadRun run =
@@ -150,7 +150,10 @@ final class BenchEnvironment implements AutoCloseable {
         vertx.deploymentIDs().forEach(id -> vertx.undeploy(id).await());
     }
 
-    /** The median of each, in milliseconds. They take turns, so that a slow moment of the machine's falls on all. */
+    /**
+     * Returns each task's median time in milliseconds. The tasks alternate, so that a temporary slowdown of the machine
+     * affects all of them.
+     */
     static double[] medianMillis(int warmups, int rounds, Callable<?>... works) throws Exception {
         double[][] millis = new double[works.length][rounds];
         for (int round = -warmups; round < rounds; round++) {

@@ -22,7 +22,7 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.duckdb.DuckDBConnection;
 
-/** The benchmark's made-up flows: 32 bytes each, a thousand a second, from 4,096 sources. */
+/** The benchmark's synthetic flows: 32 bytes each, a thousand per second, from 4,096 sources. */
 final class BenchRecords {
     static final long START = 1_767_225_600L;
     static final int PER_SECOND = 1000;
@@ -33,13 +33,13 @@ final class BenchRecords {
 
     private BenchRecords() {}
 
-    /** {@code n} makes each statement's text, and its answer, its own. */
+    /** Returns the top-ten query. {@code n} makes each statement's text and result unique. */
     static String topTen(String table, Object n) {
         return "SELECT src, sum(bytes) AS total_%2$s, %2$s FROM %1$s GROUP BY src ORDER BY 2 DESC, src LIMIT 10"
                 .formatted(table, n);
     }
 
-    /** The layout of {@link #pack}. */
+    /** Returns a dataset whose record layout matches {@link #pack}. */
     static Dataset dataset(String name, long batchSeconds) {
         RecordLayoutBuilder layout = new RecordLayoutBuilder(0);
         var time = layout.add("ts", FieldType.TIMESTAMP, "");
@@ -49,7 +49,7 @@ final class BenchRecords {
         return layout.dataset(name, "", time, batchSeconds);
     }
 
-    /** In the narrowest types. */
+    /** Returns SQL that generates {@code count} records, in the narrowest column types. */
     static String select(long count) {
         return """
                 SELECT %d + range * 1000 AS ts, (167772160 + hash(range) %% 4096)::UINTEGER AS src,
@@ -59,7 +59,7 @@ final class BenchRecords {
                   (hash(range, 4) %% 100000)::UINTEGER AS packets, (hash(range, 5) %% 10000000)::UINTEGER AS bytes FROM range(%d)""".formatted(START * 1_000_000, count);
     }
 
-    /** In the types that the service gives them, so that sums cannot overflow and IPv6 fits. */
+    /** Like {@link #select}, but in the service's wider types, in which sums cannot overflow and IPv6 fits. */
     static String selectWidened(long count) {
         return "SELECT make_timestamp(ts) AS ts, (COLUMNS('^(src|dst)$')::UHUGEINT + 281470681743360)::UUID, COLUMNS(* EXCLUDE (ts, src, dst))::BIGINT FROM ("
                 + select(count) + ")";
@@ -72,7 +72,7 @@ final class BenchRecords {
                 + file.toString().replace("'", "''") + "'");
     }
 
-    /** The largest total of the first {@code count} records, which every answer is checked against. */
+    /** Returns the largest per-source total in the first {@code count} records. Every answer is checked against it. */
     static long topTotal(Statement duckdb, long count) throws SQLException {
         try (ResultSet rows = duckdb.executeQuery(topTen("(" + select(count) + ")", 0))) {
             rows.next();
@@ -92,7 +92,10 @@ final class BenchRecords {
         return records;
     }
 
-    /** The least that loading can cost: records in memory become Arrow columns of their own widths, and one statement takes them. */
+    /**
+     * Loads records at the lowest possible cost, as a baseline: the records in memory are transposed into Arrow columns
+     * of the same widths, and one statement copies those into a table.
+     */
     static void insert(DuckDBConnection duckdb, BufferAllocator memory, ByteBuffer records) throws Exception {
         int count = records.capacity() / 32;
         try (ArrowReader columns = new OneBatch(memory);

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Stands in for an HD cluster: the local instance, serving the benchmark's records from memory as small and large. */
+/**
+ * Stands in for an HD cluster: a local HD instance that serves the benchmark's records from memory, as the datasets
+ * 'small' and 'large'.
+ */
 public final class BenchStore {
     private static final int BATCH_SECONDS = 60;
 

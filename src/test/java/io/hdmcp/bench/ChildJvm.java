@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A JVM of the benchmark's, on free loopback ports. */
+/** A server JVM that the benchmark starts on free loopback ports. */
 final class ChildJvm implements AutoCloseable {
     static final Path JDK = Path.of(System.getProperty("java.home"), "bin");
 
@@ -57,7 +57,10 @@ final class ChildJvm implements AutoCloseable {
         return Files.readString(log);
     }
 
-    /** The sum of its own peak and those of its engine processes, which need not have come at the same time. Linux only. */
+    /**
+     * Returns the sum of the peak resident memory of this process and of its engine processes. The peaks may have
+     * occurred at different times. Linux only.
+     */
     long peakMegabytes() throws IOException {
         long kilobytes = 0;
         for (ProcessHandle each :
@@ -68,12 +71,12 @@ final class ChildJvm implements AutoCloseable {
         return kilobytes * 1024 / 1_000_000;
     }
 
-    /** What it and its engine processes hold now. */
+    /** Returns the current resident memory of this process and its engine processes. */
     long treeMegabytes() {
         return EngineProcesses.treeBytes(process.toHandle()) / 1_000_000;
     }
 
-    /** After a full collection. */
+    /** Returns the heap in use after a full garbage collection. */
     long liveHeapBytes() throws Exception {
         return Long.parseLong(output(JDK.resolve("jcmd").toString(), "" + process.pid(), "GC.class_histogram")
                 .replaceFirst("(?s).*Total\\s+\\d+\\s+(\\d+).*", "$1"));
@@ -86,7 +89,7 @@ final class ChildJvm implements AutoCloseable {
         return output;
     }
 
-    /** Where only the start is timed. */
+    /** Kills the process without a graceful shutdown, for measurements that time only its start. */
     void kill() {
         process.destroyForcibly().onExit().join();
     }

@@ -10,7 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Measures questions about 30 million rows in ClickHouse, against asking ClickHouse itself. */
+/** Measures queries over 30 million rows in ClickHouse, against querying ClickHouse directly. */
 final class ClickHouseBench {
     private static final int ROWS = 30_000_000;
     private static final int MEMORY_MB = 256;
@@ -77,7 +77,7 @@ final class ClickHouseBench {
         cluster.run(0, "OPTIMIZE TABLE large FINAL");
     }
 
-    /** Lets both JVMs compile the planning of a query, as those of a service in use have. */
+    /** Warms up query planning in the service's and the engine's JVMs, as it would be in a long-running service. */
     private static void warmUp(McpClient client) throws Exception {
         for (int i = 0; i < 300; i++) {
             client.execute(
@@ -87,7 +87,7 @@ final class ClickHouseBench {
         }
     }
 
-    /** {@code direct} is the same question in ClickHouse's SQL. Each has its totals in the second column. */
+    /** {@code direct} is {@code sql} in ClickHouse's dialect. Both must return their totals in the second column. */
     private static void compare(ClickHouseCluster cluster, McpClient client, String work, String sql, String direct)
             throws Exception {
         List<String> totals = cluster.run(0, direct.formatted(IN_WINDOW))

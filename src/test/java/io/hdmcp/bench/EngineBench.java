@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** What the engine process costs at the start, and how well it contains statements that run away. */
+/** Measures what the engine process adds to start-up time, and how well it contains runaway statements. */
 final class EngineBench {
     private static final int MEMORY_MB = 512;
-    private static final int SIEGE_SECONDS = 30;
+    private static final int RUNAWAY_SECONDS = 30;
     private static final String TOP_TEN = "SELECT src, sum(bytes) FROM flows GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10";
     private static final String HANDSHAKE = """
             {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},\
@@ -53,15 +53,15 @@ final class EngineBench {
             }
             peakRow("peak memory of all processes, over " + RUNAWAYS.size() + " runaway statements", peak);
         }
-        siege(RUNAWAYS.get(0));
-        siege(RUNAWAYS.get(2));
+        runBesideBystander(RUNAWAYS.get(0));
+        runBesideBystander(RUNAWAYS.get(2));
         String other = System.getenv("BENCH_OTHER_JAR");
         if (other != null) {
             starts(other);
         }
     }
 
-    private void siege(Runaway runaway) throws Exception {
+    private void runBesideBystander(Runaway runaway) throws Exception {
         try (ChildJvm service = serveDemo()) {
             McpClient offender = session(service);
             McpClient bystander = session(service);
@@ -69,7 +69,7 @@ final class EngineBench {
             List<Double> millis = new ArrayList<>();
             CompletableFuture<Void> asking = CompletableFuture.runAsync(() -> {
                 long start = System.nanoTime();
-                for (int sent = 0; sent < SIEGE_SECONDS; ) {
+                for (int sent = 0; sent < RUNAWAY_SECONDS; ) {
                     for (; sent <= (System.nanoTime() - start) / 1_000_000_000; sent++) {
                         var unused = runaway.send(offender);
                     }
@@ -147,7 +147,7 @@ final class EngineBench {
         row(work + ", against the other build", "%.0f ms | %.0f ms | %.2f times".formatted(ours, other, ours / other));
     }
 
-    /** Until a query has ended, or stdio has answered the handshake. */
+    /** Returns the time until a query command exits, or until the stdio command answers the handshake. */
     private double millisToRun(String jar, String... command) throws Exception {
         ProcessBuilder builder = new ProcessBuilder(ChildJvm.JDK.resolve("java").toString(), "-jar", jar)
                 .redirectError(ProcessBuilder.Redirect.DISCARD);

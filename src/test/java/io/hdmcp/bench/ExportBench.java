@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 
-/** Exports of ten million imported flows, against a running DuckDB that copies the same Parquet file. */
+/** Measures exports of ten million imported flows, against a running DuckDB that copies the same Parquet file. */
 record ExportBench(BenchEnvironment environment) {
     private static final long ROWS = 10_000_000;
     private static final int MEMORY_MB = 512;
@@ -27,7 +27,7 @@ record ExportBench(BenchEnvironment environment) {
                 environment.folder + "/none.yaml");
         Callable<ChildJvm> serve = () -> new ChildJvm(
                 environment.folder, 0, settings, "-jar", BenchEnvironment.JAR, "serve", "--data", flows.toString());
-        // The import has a peak of its own, so it is left to another process.
+        // A first process does the import, so that the import's peak memory is not counted against the export.
         serve.call().close();
         for (String format : List.of("csv", "jsonl", "parquet")) {
             Path copy = environment.folder.resolve("copy." + format);

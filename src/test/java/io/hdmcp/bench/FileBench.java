@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Imports and queries under {@code --data}, against a running DuckDB on the same files. */
+/** Measures imports and queries under {@code --data}, against a running DuckDB on the same files. */
 final class FileBench {
     private static final long MILLION = 1_000_000;
     private static final int MEMORY_MB = 1000;
@@ -62,12 +62,12 @@ final class FileBench {
             ratio("the same, against CSV", millis[0], millis[1]);
 
             String oneAddress = "SELECT sum(bytes) FROM %s WHERE src = '10.0.0.7'";
-            long total = bare(oneAddress.formatted(literal(parquet)));
+            long total = baselineValue(oneAddress.formatted(literal(parquet)));
             millis = BenchEnvironment.medianMillis(
                     50,
                     31,
                     () -> ask(service, oneAddress.formatted("flows"), "", total),
-                    () -> bare(oneAddress.formatted(literal(parquet))));
+                    () -> baselineValue(oneAddress.formatted(literal(parquet))));
             ratio("one address in those flows", millis[0], millis[1]);
 
             comparePrefixWithAddress(service, parquet, "src", "4,096");
@@ -79,8 +79,8 @@ final class FileBench {
     private void comparePrefixWithAddress(ChildJvm service, Path parquet, String column, String distinct)
             throws Exception {
         String top = "SELECT sum(bytes) FROM %s GROUP BY %s ORDER BY 1 DESC LIMIT 10";
-        long byPrefix = bare(top.formatted(literal(parquet), "rtrim(" + column + ", '0123456789')"));
-        long byAddress = bare(top.formatted(literal(parquet), column));
+        long byPrefix = baselineValue(top.formatted(literal(parquet), "rtrim(" + column + ", '0123456789')"));
+        long byAddress = baselineValue(top.formatted(literal(parquet), column));
         double[] millis = BenchEnvironment.medianMillis(
                 3,
                 9,
@@ -127,8 +127,8 @@ final class FileBench {
             String generated = "(" + BenchRecords.select(100 * MILLION) + ")";
             String percentile =
                     "SELECT quantile_disc(total, 0.95) FROM (SELECT sum(bytes) AS total FROM %s GROUP BY %s)";
-            long expectedPercentile = bare(percentile.formatted(generated, "ts // 300000000"));
-            long expectedMatches = bare("SELECT count(*) FROM " + generated + " WHERE dst - 3221225984 < 50000");
+            long expectedPercentile = baselineValue(percentile.formatted(generated, "ts // 300000000"));
+            long expectedMatches = baselineValue("SELECT count(*) FROM " + generated + " WHERE dst - 3221225984 < 50000");
             millis = BenchEnvironment.medianMillis(
                     0,
                     3,
@@ -145,7 +145,7 @@ final class FileBench {
         delete(large, medium, small, cache);
     }
 
-    /** As a collector would write them, with times as text. The name gives the format. */
+    /** Writes flows as a collector would, with times as text. The extension of {@code name} selects the format. */
     Path write(String name, long rows) throws SQLException {
         Path file = environment.folder.resolve(name);
         BenchRecords.write(
@@ -155,7 +155,7 @@ final class FileBench {
         return file;
     }
 
-    /** The first 50,000 of the destinations. */
+    /** Writes a list of the first 50,000 destination addresses. */
     private Path writeIndicators() throws SQLException {
         Path file = environment.folder.resolve("indicators.csv");
         environment.sql.execute("COPY (SELECT dotted(3221225984 + range) AS ip FROM range(50000)) TO " + literal(file));
@@ -209,14 +209,14 @@ final class FileBench {
                 900L * BenchRecords.PER_SECOND);
     }
 
-    /** Checks the answer's first value. */
+    /** Runs the query, and asserts that the first value of its result is {@code expected}. */
     private static ToolResult ask(ChildJvm service, String sql, String window, long expected) throws Exception {
         ToolResult result = new McpClient(service.url, null).execute(sql, window);
         assertThat(result.value().at("/rows/0/0").asLong()).isEqualTo(expected);
         return result;
     }
 
-    private long bare(String sql) throws SQLException {
+    private long baselineValue(String sql) throws SQLException {
         try (ResultSet rows = environment.sql.executeQuery(sql)) {
             rows.next();
             return rows.getLong(1);

@@ -17,13 +17,19 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 
-/** The measurements that need compiled code, on one service and one {@link BareServer}, both warmed up. */
+/**
+ * Measures follow-ups and tools/list on one service, against one {@link BareServer}. Both servers are warmed up first,
+ * except in {@link #firstTenSeconds}.
+ */
 final class FollowUpBench implements AutoCloseable {
     private static final String TOOLS_LIST = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}";
-    /** The JVM compiles a method fully after about 15,000 calls, and is slow to while the cores are busy. */
+    /** The JIT fully compiles a method after about 15,000 calls, and takes longer while the cores are busy. */
     private static final int WARM_CALLS = 30_000;
 
-    /** Single rounds differ by twenty points on a shared machine, and the median of seven still moved by ten. */
+    /**
+     * On a shared machine, a ratio varies by twenty percentage points between rounds, and a median of seven rounds
+     * varies by ten.
+     */
     private static final int ROUNDS = 21;
 
     private static final int COLD_ROUNDS = 5;
@@ -64,7 +70,10 @@ final class FollowUpBench implements AutoCloseable {
                 () -> queryBaseline(load + "4s", "small", 10_000));
     }
 
-    /** Each round starts both servers anew, so their code has yet to be compiled. The clients are warmed up by the first. */
+    /**
+     * Restarts both servers for each round, so that the JIT has not compiled their code yet. The first round only warms
+     * up the clients, and is not counted.
+     */
     static void firstTenSeconds(BenchEnvironment environment) throws Exception {
         String load = "clients: 64, duration: 10s";
         List<double[]> rounds = new ArrayList<>();
@@ -109,7 +118,7 @@ final class FollowUpBench implements AutoCloseable {
         compare("the same, against 32-bit columns", ours, () -> queryBaseline(alone, "narrow", FIVE_MILLION));
     }
 
-    /** The rate leaves the cores mostly idle, so that what is measured is delay and not overload. */
+    /** The request rate leaves the cores mostly idle, so that the result shows latency and not overload. */
     void besideScans() throws Exception {
         String paced = "clients: 4, rate: 30, warmup: 2s, duration: 30s";
         double alone = small(paced).await().percentileMillis(99);
@@ -145,7 +154,10 @@ final class FollowUpBench implements AutoCloseable {
                         clients, fetchId, BenchRecords.topTen(table, "${n}"), environment.topTotal(records)));
     }
 
-    /** They take turns, and the ratio is the median of the rounds' own, as a shared machine's speed drifts. */
+    /**
+     * Alternates the two measurements and reports the median of the per-round ratios, because a shared machine's speed
+     * drifts.
+     */
     private static void compare(String work, Callable<Double> ours, Callable<Double> baseline) throws Exception {
         double[][] rates = new double[3][ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
@@ -162,7 +174,7 @@ final class FollowUpBench implements AutoCloseable {
                                 BenchEnvironment.median(rates[2])));
     }
 
-    /** A client that parsed each reply would be slower than either server. */
+    /** Returns requests per second as measured by wrk. A client that parsed each reply would be the bottleneck. */
     private double wrk(URI url, int seconds) throws Exception {
         Path script = Files.writeString(
                 environment.folder.resolve("post.lua"),

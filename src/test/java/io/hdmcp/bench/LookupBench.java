@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** Grouping by country, and joining to a list of prefixes, each against a plain grouping of the same flows. */
+/** Measures grouping by country and joining to a prefix list, each against a plain grouping of the same flows. */
 final class LookupBench {
     private final BenchEnvironment environment;
 
@@ -102,7 +102,7 @@ final class LookupBench {
         }
     }
 
-    /** By an equality join for each prefix length. */
+    /** Computes the join's expected total independently, with an equality join for each prefix length. */
     private long matchingBytes(Path flows, Path list, String column) throws SQLException {
         environment.sql.execute(
                 "CREATE OR REPLACE MACRO number_of(a) AS list_reduce(split(a, '.')::BIGINT[], lambda high, low: high * 256 + low)");

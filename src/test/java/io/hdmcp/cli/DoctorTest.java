@@ -132,7 +132,7 @@ class DoctorTest {
         assertFirstFailure("reachability", proxy.url());
     }
 
-    /** The JDK's server would put in a Date of its own. */
+    /** Uses a raw socket server, because the JDK's HTTP server would overwrite the Date header. */
     @ExtendWith(VertxExtension.class)
     @ParameterizedTest
     @CsvSource({"http, clock, 's behind the local clock'", "https, tls, http://"})

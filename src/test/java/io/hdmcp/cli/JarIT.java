@@ -37,7 +37,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The built jar in processes of its own, with no JVM flag but a temp folder to watch. */
+/** Runs the built jar in separate processes. The only JVM flag sets a temp folder that the tests can inspect. */
 class JarIT {
     @TempDir
     private Path folder;
@@ -130,7 +130,7 @@ class JarIT {
                 .value();
         killed.destroyForcibly().waitFor();
         Files.delete(zstd);
-        // As when a process is killed while the driver unpacks its library.
+        // Simulates the file left by a process that is killed while the DuckDB driver unpacks its library.
         Files.setLastModifiedTime(
                 Files.createFile(folder.resolve("tmp/libduckdb_java1.so")), FileTime.fromMillis(1000));
         assertThat(filesLeft()).hasSizeGreaterThan(ofTheLiveProcess.size() + 3);
@@ -274,7 +274,7 @@ class JarIT {
                 "execute_hd_query", "SELECT levenshtein(repeat('a', 500000), repeat('b', 500000))", "");
         await().atMost(Duration.ofMinutes(1)).until(() -> EngineProcesses.hasBusyWorker(engine));
         serve.destroyForcibly();
-        // Nobody may be there to collect an orphan, which then stays as a zombie with no command line.
+        // If no process reaps the orphaned engine, it remains as a zombie, whose command line is empty.
         await().until(() -> EngineProcesses.commandLineOf(engine).isEmpty());
     }
 
@@ -298,10 +298,10 @@ class JarIT {
     }
 
     @Test
-    void anotherDriverStopsTheStartWithAMessage() throws Exception {
+    void anIncompatibleDuckDbDriverStopsTheStartWithAMessage() throws Exception {
         jar = Files.copy(jar, folder.resolve("copy.jar"));
         try (FileSystem content = FileSystems.newFileSystem(jar)) {
-            // As an upgrade might, this renames the private field in every class of the driver.
+            // Simulates a driver upgrade by renaming a private field in every class of the driver.
             for (Path driverClass : PrivateFiles.list(content.getPath("org/duckdb"), "*.class")) {
                 Files.writeString(
                         driverClass,
@@ -316,7 +316,7 @@ class JarIT {
                 .doesNotContain("\tat ");
     }
 
-    /** Waits until the process uses almost no CPU, as it does once it has sent all that an idle reader lets it. */
+    /** Waits until the process uses almost no CPU, which means that the idle reader's backpressure has paused it. */
     private static void awaitIdle(Process process) {
         AtomicReference<Duration> used = new AtomicReference<>(Duration.ZERO);
         await().pollInterval(Duration.ofMillis(300)).until(() -> {

@@ -125,7 +125,7 @@ class QueryCommandTest {
 
     /** The test holds the lock of the import, so that the import outlasts the query's deadline. */
     @Test
-    void aQueryOutwaitsItsImportEvenWhenAnotherDatasetIsMalformed(@TempDir Path folder) throws Exception {
+    void aQueryWaitsForItsImportEvenWhenAnotherDatasetIsMalformed(@TempDir Path folder) throws Exception {
         Path malformed = Files.writeString(folder.resolve("bad.csv"), "a,b\n1,2\n1,2,3\n");
         Path cache = folder.resolve("cache");
         Map<String, String> settings = Map.of(

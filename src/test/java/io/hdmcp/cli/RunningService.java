@@ -40,15 +40,15 @@ import org.slf4j.LoggerFactory;
 public final class RunningService implements AutoCloseable {
     /** 2026-01-01T00:00:00Z, where the test records begin. */
     public static final long START = 1_767_225_600L;
-    /** What the service's clock is stopped at. */
+    /** The time at which the service's clock is fixed. */
     public static final long NOW = START + 4400;
 
-    /** The engine then reads every table from its segments. */
+    /** A memory setting too small for the table cache, so that the engine reads every table from its segments. */
     public static final String NOTHING_CACHED = "HD_MCP_MEMORY=128MB";
 
-    /** Given among the settings, it starts engine processes as the product does, and not in the {@link SharedEngineHost}. */
+    /** Pass this among the settings to start real engine processes instead of using the {@link SharedEngineHost}. */
     public static final String KILLABLE_ENGINE = "KILLABLE_ENGINE=true";
-    /** Enough for an import thread on each core. */
+    /** A memory budget that allows one import thread per core. */
     public static final long MEMORY_FOR_IMPORTS = 8_000_000_000L;
 
     public static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC);
@@ -67,7 +67,7 @@ public final class RunningService implements AutoCloseable {
     private final Service service;
     private final Service.Ports ports;
 
-    /** With null {@code timers}, the service follows real time. */
+    /** If {@code timers} is null, the service's timeouts use real time. */
     private RunningService(
             String connectorList,
             List<VersionedDataset> datasets,
@@ -100,7 +100,7 @@ public final class RunningService implements AutoCloseable {
         }
     }
 
-    /** Free loopback ports, and files in {@code folder}. Each further setting is NAME=value. */
+    /** Returns test settings, with free loopback ports and files in {@code folder}. Each override is NAME=value. */
     public static Settings settings(Path folder, String... settings) {
         Map<String, String> environment = new HashMap<>(Map.of(
                 "MCP_LISTEN_PORT",
@@ -111,7 +111,7 @@ public final class RunningService implements AutoCloseable {
                 "0",
                 "FERMIHDI_DATA_RETURN_PORT",
                 "0",
-                // So that a test never finds, and listens on, an address of a real data plane.
+                // A loopback subnet keeps a test from finding and listening on a real data-plane address.
                 "FERMIHDI_DATA_PLANE_SUBNET",
                 "127.9.9.9/32",
                 "HD_MCP_MEMORY",
@@ -126,18 +126,18 @@ public final class RunningService implements AutoCloseable {
         return Settings.from(environment);
     }
 
-    /** Each setting is NAME=value. */
+    /** Starts a service with {@code yaml} as its proxies.yaml (no file if null). Each setting is NAME=value. */
     public static RunningService withConnectorList(String yaml, String... settings) throws Exception {
         return new RunningService(yaml, List.of(), List.of(), null, settings);
     }
 
-    /** Its timeouts expire only when the test advances {@code timers}. */
+    /** Starts a service whose timeouts expire only when the test advances {@code timers}. */
     public static RunningService withConnectorList(String yaml, ManualTimers timers, String... settings)
             throws Exception {
         return new RunningService(yaml, List.of(), List.of(), timers, settings);
     }
 
-    /** One Proxy, named prod. */
+    /** Starts a service with one Proxy, named prod. */
     public static RunningService withProxy(ScriptedProxy proxy, String... settings) throws Exception {
         return withConnectorList(connectorList(proxy), settings);
     }
@@ -151,12 +151,12 @@ public final class RunningService implements AutoCloseable {
         return "proxies: {prod: {url: '" + proxy.url() + "'}}";
     }
 
-    /** One embedded HD instance, named demo. */
+    /** Starts a service with one embedded HD instance, named demo. */
     public static RunningService withDatasets(List<VersionedDataset> datasets, String... settings) throws Exception {
         return new RunningService(null, datasets, List.of(), null, settings);
     }
 
-    /** The connector of files, named local. */
+    /** Starts a service with the files connector, named local. */
     public static RunningService withFiles(List<FollowedPath> files, String... settings) throws Exception {
         return new RunningService(null, List.of(), files, null, settings);
     }
@@ -165,7 +165,7 @@ public final class RunningService implements AutoCloseable {
         return new RunningService(connectorList(proxy), List.of(), files, null);
     }
 
-    /** The 108 flows in the 600 seconds from {@link #START}. */
+    /** Starts a service over flows.csv, which has 108 flows in the 600 seconds from {@link #START}. */
     public static RunningService withFlows(String... settings) throws Exception {
         return withFiles(List.of(follow("flows", flowsFile())), settings);
     }
@@ -174,7 +174,7 @@ public final class RunningService implements AutoCloseable {
         return Path.of(RunningService.class.getResource("/flows.csv").toURI());
     }
 
-    /** A file that does not change. It is read once for all tests, and followed until they end. */
+    /** Imports a file that never changes. All tests share the import, and the file is followed until they end. */
     public static FollowedPath follow(String name, Path file) {
         FollowedPath path = SHARED_FILES.follow(new DataPath(name, file, DataPath.Origin.OPTION), ReadOptions.DEFAULTS);
         path.firstImports().join();
@@ -182,7 +182,7 @@ public final class RunningService implements AutoCloseable {
         return path;
     }
 
-    /** The same, as {@code hd-mcp local} serves it over the HD protocol. */
+    /** Like {@link #follow}, but returns the dataset as {@code hd-mcp local} serves it over the HD protocol. */
     public static VersionedDataset load(String name, Path file) {
         return ADAPTED.computeIfAbsent(follow(name, file).followers().get(0), follower -> {
             try {
@@ -193,7 +193,7 @@ public final class RunningService implements AutoCloseable {
         });
     }
 
-    /** A client with no session. */
+    /** Returns a client with no session. */
     public McpClient client() {
         return new McpClient(mcpUrl(), null);
     }
@@ -210,13 +210,13 @@ public final class RunningService implements AutoCloseable {
         return URI.create("http://127.0.0.1:" + ports.stream() + "/");
     }
 
-    /** What Prometheus would get. HD_MCP_METRICS_PORT must be set. */
+    /** Returns the Prometheus metrics page. HD_MCP_METRICS_PORT must be set. */
     public String metrics() throws Exception {
         return McpClient.get(URI.create("http://127.0.0.1:" + ports.metrics() + "/metrics"))
                 .body();
     }
 
-    /** What SIGTERM does before the close. */
+    /** Starts the graceful drain that SIGTERM triggers, on another thread. The service is not closed. */
     public FutureTask<Void> drain() {
         FutureTask<Void> drained = new FutureTask<>(() -> {
             service.drain();

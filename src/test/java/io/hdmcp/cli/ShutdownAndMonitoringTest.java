@@ -25,7 +25,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Stopping, and what an operator sees. */
+/** Tests graceful shutdown, metrics and trace propagation. */
 class ShutdownAndMonitoringTest {
     private static final String COUNT = "SELECT count(*) FROM events";
     private static final String TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
@@ -103,7 +103,7 @@ class ShutdownAndMonitoringTest {
     }
 
     @Test
-    void aResultThatHasLongAwaitedCollectionStillHoldsUpAStop() throws Exception {
+    void anOldUncollectedResultStillDelaysShutdown() throws Exception {
         try (RunningService service = RunningService.withProxy(proxy, timers);
                 LogLines log = new LogLines()) {
             String id = service.client()
@@ -111,7 +111,7 @@ class ShutdownAndMonitoringTest {
                     .get()
                     .queryId();
             await().until(() -> !log.audit().isEmpty());
-            // Longer than a stop waits for it.
+            // The result is then older than the 10 s for which a shutdown waits for a result to be collected.
             timers.advance(Duration.ofMillis(10_500));
             FutureTask<Void> drained = service.drain();
             await().during(Duration.ofMillis(600)).until(() -> !drained.isDone());
@@ -127,7 +127,7 @@ class ShutdownAndMonitoringTest {
     }
 
     @Test
-    void aQueryThatOutlastsTheStopIsToldSo() throws Exception {
+    void aQueryThatExceedsTheDrainTimeoutIsCancelled() throws Exception {
         try (RunningService service =
                 RunningService.withProxy(proxy, "HD_MCP_DRAIN_TIMEOUT=100ms", "HD_MCP_METRICS_PORT=0")) {
             CompletableFuture<ToolResult> call = service.client()

@@ -46,7 +46,7 @@ class ConnectorListParserTest {
     }
 
     @Test
-    void aFileAsWindowsSavesItReadsTheSame() throws IOException {
+    void aByteOrderMarkAndWindowsLineEndingsAreAccepted() throws IOException {
         String clean =
                 "proxies:\n  no:\n    url: https://p:1/\n    token_file: t\n    full_scan: refuse\n    address_columns: [flows.next_hop]\n";
         ConnectorConfig expected = new ConnectorConfig(

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The Proxy list of a running service. */
+/** Tests how a running service uses and reloads its Proxy list. */
 class ConnectorListTest {
     private static final String COUNT = "SELECT count(*) FROM events";
 
@@ -56,7 +56,7 @@ class ConnectorListTest {
                 .toList();
     }
 
-    /** As the kubelet updates a mounted ConfigMap. */
+    /** Replaces proxies.yaml by swapping a symbolic link, as the kubelet does for a mounted ConfigMap. */
     private static void swap(Path mount, String content) throws IOException {
         Path version = Files.createTempDirectory(mount, "..");
         Files.writeString(version.resolve("proxies.yaml"), content);

@@ -67,7 +67,7 @@ class SettingsTest {
     }
 
     @Test
-    void leavingLoopbackTakesADecisionAboutIdentity() {
+    void aNonLoopbackBindIsAllowedWithAnExplicitAuthMode() {
         assertThat(Settings.from(Map.of("HD_MCP_BIND", "0.0.0.0", "HD_MCP_AUTH", "none"))
                         .http()
                         .bind()

@@ -38,7 +38,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The local instance as a client that is not ours meets it. */
+/** Tests the local instance over the HD protocol, as a third-party client would use it. */
 @ExtendWith(VertxExtension.class)
 class LocalHdInstanceTest {
     private static final String TOKEN = "0f".repeat(16);
@@ -80,7 +80,7 @@ class LocalHdInstanceTest {
         return McpClient.send(request("select").POST(HttpRequest.BodyPublishers.ofString(select.toString())));
     }
 
-    /** Each frame must be just what an encoder written from the protocol makes. */
+    /** Reads the streams and returns the record count. Each frame must match {@link FrameEncoder}'s byte for byte. */
     private long receive(int streams, int recordBytes) throws IOException {
         long total = 0;
         for (int i = 0; i < streams; i++) {
@@ -161,7 +161,7 @@ class LocalHdInstanceTest {
     }
 
     @Test
-    void onlyTheTokensHolderIsServedAndNoWebPage() throws Exception {
+    void aRequestWithoutTheTokenOrFromAWebPageIsRejected() throws Exception {
         assertThat(McpClient.get(url.resolve("/v1/hd/schema")).statusCode()).isEqualTo(401);
         assertThat(McpClient.send(request("schema").header("Origin", "http://evil.test"))
                         .statusCode())

@@ -64,7 +64,7 @@ class NodeStreamTest {
     }
 
     @Test
-    void aSearchThatFindsNothingSendsAHeartbeatAndAFailedReadAnError() throws Exception {
+    void aSearchWithNoMatchesSendsAHeartbeatAndAFailedReadSendsAnError() throws Exception {
         RecordFilter keepsNone = RecordFilter.parse(json("""
                         [{equality_mask: 'ff', equality_match: '01', greater_mask: '00', greater_match: '00', less_mask: '00',
                           less_match: '00', groups: [{type: 'equality', signed: 0, starting_index: 0, ending_index: 1}]}]"""), 1);

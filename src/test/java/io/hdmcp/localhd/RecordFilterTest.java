@@ -20,7 +20,7 @@ class RecordFilterTest {
     private static final int RECORD_BYTES = 6;
     private static final List<String> TYPES = List.of("equality", "greater", "less");
 
-    /** Few distinct bytes, so that equal ranges and sign boundaries are common. */
+    /** Draws from only a few byte values, so that equal ranges and sign boundaries are common. */
     private static byte[] bytes(Random random) {
         byte[] bytes = new byte[RECORD_BYTES];
         for (int i = 0; i < bytes.length; i++) {

@@ -16,7 +16,7 @@ class FairLimitTest {
     }
 
     @Test
-    void aTenantAloneTakesAllAndNoMore() {
+    void aSingleTenantCanUseTheWholeLimitButNoMore() {
         FairLimit.Lease first = lease("alice", "first");
         assertThat(first.tryGrow(60) && first.tryGrow(40)).isTrue();
         assertThat(lease("alice", "second").tryGrow(1)).isFalse();
@@ -28,7 +28,7 @@ class FairLimitTest {
     }
 
     @Test
-    void theTenantWithMostMakesRoomUntilTheSharesAreEqual() {
+    void theLargestTenantIsDisplacedUntilTheSharesAreEqual() {
         for (int i = 0; i < 9; i++) {
             lease("alice", "alice " + i).tryGrow(10);
         }

@@ -29,7 +29,7 @@ class FairQueueTest {
         });
     }
 
-    private void queueAndOpen(Map<String, Integer> weights, int jobsEach) {
+    private void queueJobsThenUnblock(Map<String, Integer> weights, int jobsEach) {
         FairQueue queue = new FairQueue(timers, 1, 1);
         submit(queue, "gate", 1, new Cancellation());
         new TreeMap<>(weights)
@@ -42,13 +42,13 @@ class FairQueueTest {
 
     @Test
     void aLateTenantDoesNotWaitBehindAnEarlyFlood() {
-        queueAndOpen(Map.of("a", 128, "b", 128), 2000);
+        queueJobsThenUnblock(Map.of("a", 128, "b", 128), 2000);
         assertThat(Collections.frequency(started.subList(0, 2000), "b")).isBetween(800, 1200);
     }
 
     @Test
     void weightsShareTheTimeAndNobodyStarves() {
-        queueAndOpen(Map.of("heavy", 200, "light", 20), 2000);
+        queueJobsThenUnblock(Map.of("heavy", 200, "light", 20), 2000);
         assertThat(Collections.frequency(started.subList(0, 2000), "light")).isBetween(100, 300);
     }
 
@@ -89,7 +89,7 @@ class FairQueueTest {
         });
     }
 
-    /** Each of the crowd is idle between its calls, and so always looks like a newcomer. */
+    /** Each quick caller is idle between its calls. A queue that forgot idle tenants would always run those first. */
     @Test
     void aCrowdOfQuickCallersStarvesNeitherLongJobsNorALowWeight() {
         FairQueue queue = new FairQueue(timers, 2, 2);

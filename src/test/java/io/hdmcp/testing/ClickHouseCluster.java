@@ -25,8 +25,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
 /**
- * Two real ClickHouse servers on loopback, as the shards of the cluster 'both'. The cluster 'lax' is the second alone, as
- * that user. A test that makes one is skipped if the server is not installed.
+ * Two real ClickHouse servers on loopback, which are the shards of the cluster 'both'. The cluster 'lax' contains only
+ * the second server, and connects as the user 'lax', whose profile allows partial results. If the server is not
+ * installed, the test is skipped, or fails when {@code -Dclickhouse.required=true} is set.
  */
 public final class ClickHouseCluster implements AutoCloseable {
     private static final Path CURRENT_SERVER = Path.of(
@@ -36,7 +37,7 @@ public final class ClickHouseCluster implements AutoCloseable {
             .toAbsolutePath();
     private static final Path OLD_SERVER = Path.of("/usr/sbin/clickhouse-server");
 
-    /** It is far from UTC, so that any use of the server's zone shows up. */
+    /** The servers' time zone is far from UTC, so that any dependence on it changes a test's result. */
     private static final String TIME_ZONE = "Asia/Kolkata";
 
     public final Path folder = Files.createTempDirectory("hd-mcp-clickhouse-");
@@ -46,12 +47,12 @@ public final class ClickHouseCluster implements AutoCloseable {
     private final List<Process> servers = new ArrayList<>();
     private final List<Integer> httpPorts = List.of(Ports.unused(), Ports.unused());
 
-    /** A current version, which {@code npm ci} installs in src/test/referee. */
+    /** Starts a current ClickHouse version, which {@code npm ci} installs in src/test/referee. */
     public static ClickHouseCluster current() throws Exception {
         return new ClickHouseCluster(CURRENT_SERVER);
     }
 
-    /** Debian's 18.16. */
+    /** Starts ClickHouse 18.16, from Debian's package. */
     public static ClickHouseCluster old() throws Exception {
         return new ClickHouseCluster(OLD_SERVER);
     }
@@ -77,7 +78,7 @@ public final class ClickHouseCluster implements AutoCloseable {
                       <http_port>%d</http_port><tcp_port>%d</tcp_port><path>%s/</path><users_config>%s</users_config>
                       <mark_cache_size>100000000</mark_cache_size>
                       <remote_servers><both>%s</both><lax><shard><replica><host>127.0.0.1</host><port>%d</port><user>lax</user><password>pass word</password></replica></shard></lax></remote_servers></yandex>""".formatted(
-                    // Given a logger, the current server traces every statement.
+                    // The current server traces every statement if any logger is configured.
                     isOld ? "<logger><level>error</level><console>1</console></logger>" : "",
                     httpPorts.get(shard),
                     nativePorts.get(shard),
@@ -127,7 +128,7 @@ public final class ClickHouseCluster implements AutoCloseable {
         return reply.body().strip();
     }
 
-    /** A Distributed table, over one named NAME_part on each shard. */
+    /** Creates a Distributed table over a table named NAME_part on each shard. */
     public void create(String name, String columns) throws Exception {
         for (int shard = 0; shard < 2; shard++) {
             run(shard, "CREATE TABLE " + name + "_part (" + columns + ") ENGINE = MergeTree ORDER BY ts");
@@ -138,7 +139,7 @@ public final class ClickHouseCluster implements AutoCloseable {
                         + "_part, toUInt32(ts))");
     }
 
-    /** flows.csv and hosts.csv. Version 18.16 has no type for booleans or addresses. */
+    /** Loads flows.csv and hosts.csv. The column types suit version 18.16, which has no boolean or address type. */
     public ClickHouseCluster withTestData() throws Exception {
         create(
                 "flows",
@@ -179,7 +180,7 @@ public final class ClickHouseCluster implements AutoCloseable {
                 "address_columns: [flows.src, flows.dst, hosts.addr], tables: {flows: {time_column: ts}, hosts: {time_column: ts}}");
     }
 
-    /** One Proxy, named ch, with these further keys. */
+    /** Returns the text of a proxies.yaml with one entry, named ch, that also has the given YAML keys. */
     public String connectorList(String keys) {
         return "proxies: {ch: {type: clickhouse, url: '" + url() + "', " + keys + "}}";
     }

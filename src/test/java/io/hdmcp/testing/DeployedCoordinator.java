@@ -23,7 +23,10 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The coordinator and what it needs to fetch from one HD Proxy: an engine and the receiver. It opens no HTTP port. */
+/**
+ * Deploys the coordinator with only the parts that it needs to fetch from one HD Proxy: an engine and the data-return
+ * receiver. No HTTP port is opened.
+ */
 public final class DeployedCoordinator implements AutoCloseable {
     public final CoordinatorClient client;
 

@@ -10,8 +10,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * Passes TCP connections on to a loopback port, and never resets one there. The server in chdb's library aborts when a
- * native connection is reset, which another shard does whenever it abandons a statement.
+ * Relays TCP connections to a loopback port, and always closes the server's side cleanly. The ClickHouse server in
+ * chdb's library aborts when a native connection is reset, and another shard resets its connection whenever it abandons
+ * a statement.
  */
 final class DrainingRelay implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());

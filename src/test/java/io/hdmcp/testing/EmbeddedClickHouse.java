@@ -14,11 +14,11 @@ import java.util.concurrent.CompletableFuture;
  * the data folder and the configuration file.
  */
 public final class EmbeddedClickHouse {
-    /** The library serves for as long as this runs, which is two hours. */
+    /** The library accepts connections only while these statements run, so the last one sleeps for two hours. */
     private static final String SERVE =
             "SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP; SELECT sleep(3) FROM numbers(2400) SETTINGS max_block_size = 1";
 
-    /** Of error_message in chdb's struct local_result_v2, which follows six fields of eight bytes. */
+    /** The offset of error_message in chdb's struct local_result_v2, after six fields of eight bytes. */
     private static final int ERROR_OFFSET = 48;
 
     private EmbeddedClickHouse() {}
@@ -29,7 +29,7 @@ public final class EmbeddedClickHouse {
         String[] command = {"clickhouse", "--path=" + arguments[1], "--config-file=" + arguments[2], "--query=" + SERVE
         };
         NativeLibrary library = NativeLibrary.getInstance(arguments[0]);
-        // The JVM uses SIGSEGV in normal operation, which ClickHouse's handler would take for a crash.
+        // The JVM uses SIGSEGV in normal operation, and ClickHouse's handler would treat that signal as a crash.
         library.getFunction("chdb_set_signal_handlers_enabled").invokeVoid(new Object[] {0});
         Function run = library.getFunction("query_stable_v2");
         Pointer error = run.invokePointer(new Object[] {command.length, new StringArray(command)})

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The engine processes that this JVM has started, as the operating system sees them. */
+/** Inspects engine processes through the operating system. */
 public final class EngineProcesses {
     private EngineProcesses() {}
 
@@ -17,7 +17,7 @@ public final class EngineProcesses {
                 .toList();
     }
 
-    /** The resident memory of a process and its children. Pages that they share count for each. */
+    /** Returns the total resident memory of a process and its children. Shared pages count once per process. */
     public static long treeBytes(ProcessHandle service) {
         return Stream.concat(Stream.of(service), service.children())
                 .mapToLong(process -> {
@@ -36,7 +36,10 @@ public final class EngineProcesses {
         return process.info().commandLine().orElse("");
     }
 
-    /** Whether a worker is running in one of them for longer than planning takes. A query's phase changes when it is queued. */
+    /**
+     * Returns whether a DuckDB worker in this JVM's engine processes stays busy for longer than planning takes. A
+     * query's phase cannot show this, because the phase changes as soon as the statement is queued.
+     */
     public static boolean isEvaluating() throws InterruptedException {
         for (int i = 0; i < 20; i++) {
             if (of(ProcessHandle.current()).stream().noneMatch(EngineProcesses::hasBusyWorker)) {

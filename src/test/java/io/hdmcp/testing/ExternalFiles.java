@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Other people's files, which are read in place and are no part of the project. */
+/** Locates third-party test files, which are kept outside the repository and read in place. */
 public final class ExternalFiles {
     private ExternalFiles() {}
 
-    /** Skips the test where the folder is absent. */
+    /** Returns the path of a file under {@code shared.dir}, or skips the test if that folder is absent. */
     public static Path file(String name) {
         Path folder = Path.of(System.getProperty("shared.dir", "../shared"));
         assumeTrue(Files.isDirectory(folder), folder + " is absent");

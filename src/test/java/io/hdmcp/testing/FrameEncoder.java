@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.zip.CRC32;
 
-/** Frames built from the protocol's table, with none of the product's code. */
+/** Encodes HD data-return frames from the protocol's specification, independently of the product's codec. */
 public record FrameEncoder(long queryId, String token, int stream) {
     public static final int DATA = 1;
     public static final int END = 2;

@@ -34,14 +34,17 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Stands on loopback between the service and a real Proxy, and passes every frame through a fault on its way back. */
+/**
+ * A loopback relay between the service and a real Proxy. The relay redirects each select's frames to itself, and passes
+ * every frame through a {@link Fault}, which can drop, repeat or alter it.
+ */
 public final class FrameRelay implements AutoCloseable {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
-    /** Makes the fault for each select. */
+    /** Creates a new fault for each select. */
     public volatile Supplier<Fault> faults = () -> (number, frame) -> List.of(frame);
 
-    /** For the client's datagrams: whether each gets through. */
+    /** Decides whether each datagram that the service sends back to a node is delivered. */
     public volatile BooleanSupplier passesAnswer = () -> true;
 
     public final AtomicInteger openConnections = new AtomicInteger();
@@ -52,7 +55,10 @@ public final class FrameRelay implements AutoCloseable {
     private final List<Closeable> sockets = new CopyOnWriteArrayList<>();
 
     public interface Fault {
-        /** What goes on in place of a select's frame {@code number}, counted over all its streams. Null cuts a connection. */
+        /**
+         * Returns the frames to send in place of {@code frame}. {@code number} counts a select's frames from 0, across
+         * all its streams. Returning null ends a TCP connection in the middle of the frame, or drops a datagram.
+         */
         List<byte[]> apply(int number, byte[] frame);
     }
 
@@ -168,7 +174,7 @@ public final class FrameRelay implements AutoCloseable {
         return socket;
     }
 
-    /** Each ends when its socket is closed. */
+    /** Runs a relay task in the background. The task ends when its socket is closed. */
     private void run(Callable<?> work) {
         var unused = threads.submit(work);
     }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 
-/** Seeded damage to JSON, for fuzzing. */
+/** Makes random, reproducible changes to JSON, for fuzzing. */
 public final class JsonMutator {
     private static final JsonNode UNUSUAL_VALUES = TestJson.json("""
             [null, true, 0, -1, 1.5, 255, 65536, 2147483648, 9223372036854775808, 1e300, '', ' ', '\\u0000', '\\ud800', 'ts', 'string', 'uint256', 'seconds',
@@ -15,7 +15,7 @@ public final class JsonMutator {
 
     private JsonMutator() {}
 
-    /** A copy in which up to three values are replaced or gone. */
+    /** Returns a copy in which up to three values are replaced or removed. */
     public static JsonNode of(JsonNode good, Random random) {
         JsonNode copy = good.deepCopy();
         for (int i = random.nextInt(1, 4); i > 0; i--) {

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
+/** Validates a document against a JSON Schema file (draft 2020-12). */
 public final class JsonSchemas {
     private JsonSchemas() {}
 

@@ -11,7 +11,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
-/** Everything that is logged while it is open. */
+/** Captures every log line from its construction until it is closed. */
 public final class LogLines extends AppenderBase<ILoggingEvent> implements AutoCloseable {
     public final List<String> lines = new CopyOnWriteArrayList<>();
 
@@ -21,7 +21,7 @@ public final class LogLines extends AppenderBase<ILoggingEvent> implements AutoC
 
     public LogLines() {
         start();
-        // A command that an earlier test ran may have turned it down.
+        // A command that an earlier test ran may have changed the log level.
         ((Logger) LoggerFactory.getLogger("io.hdmcp")).setLevel(Level.INFO);
         loggers.forEach(logger -> logger.addAppender(this));
     }

@@ -15,7 +15,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
-/** A clock that stands still until the test advances it, so no timeout can expire by accident. Any thread may use it. */
+/** Timers whose clock moves only when the test advances it, so no timeout can expire by accident. Thread-safe. */
 public final class ManualTimers implements Timers {
     private final Queue<Timer> pending =
             new PriorityQueue<>(Comparator.comparingLong(Timer::dueNanos).thenComparingLong(Timer::id));

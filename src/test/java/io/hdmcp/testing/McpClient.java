@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A Streamable HTTP client. JSON may be written with single quotes and bare keys. */
+/**
+ * An MCP client for the Streamable HTTP transport. Tool arguments, parameters and capabilities are written as the
+ * members of a JSON object without its braces, and may use single quotes and unquoted keys.
+ */
 public record McpClient(URI url, String sessionId, List<String> headers) {
     public static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -24,7 +27,7 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
         this(url, sessionId, List.of());
     }
 
-    /** Names and values in turn, for every request. */
+    /** Returns a client that sends these headers, in place of the current ones. Names and values alternate. */
     public McpClient with(String... more) {
         return new McpClient(url, sessionId, List.of(more));
     }
@@ -84,7 +87,7 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
         return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
     }
 
-    /** {@code sql} may be null. */
+    /** Returns the text of a tools/call request. {@code sql} becomes the sql_query argument, unless it is null. */
     public static String toolCall(int id, String tool, String sql, String arguments) {
         ObjectNode values = (ObjectNode) json("{" + arguments + "}");
         ObjectNode call = (ObjectNode)
@@ -102,7 +105,7 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
         return callAsync("execute_hd_query", sql, arguments).get();
     }
 
-    /** Over all the test records. */
+    /** Calls execute_hd_query with a window that covers all the test records. */
     public ToolResult execute(String sql) throws Exception {
         return executeAsync(sql).get();
     }
@@ -111,12 +114,13 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
         return callAsync("execute_hd_query", sql, "start_time: " + RunningService.START);
     }
 
-    /** The whole log entry of one of this session's queries. The newest has {@code index} 0. */
+    /** Returns the full log entry of one of this session's queries. The newest query has {@code index} 0. */
     public JsonNode queryLog(int index) throws Exception {
         JsonNode id = call("hd_query_log", "").value().get("queries").get(index).get("query_id");
         return call("hd_query_log", "query_id: " + id).value();
     }
 
+    /** Calls execute_raw_sql_query, which queries the records of an earlier fetch. */
     public ToolResult followUp(String sql, String arguments) throws Exception {
         return callAsync("execute_raw_sql_query", sql, arguments).get();
     }
@@ -129,7 +133,7 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
         return callAsync(tool, null, arguments).get();
     }
 
-    /** The whole response to a request that is not a tool call. */
+    /** Sends a JSON-RPC request and returns the whole response. */
     public JsonNode ask(String method, String params) throws Exception {
         return TestJson.strictJson(
                 post(json("{jsonrpc: '2.0', id: 1, method: '" + method + "', params: {" + params + "}}")
@@ -137,7 +141,10 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
                         .body());
     }
 
-    /** The whole response to a 2026-07-28 request from a client that offers tasks and forms. */
+    /**
+     * Sends a 2026-07-28 request as a client that supports tasks, elicitation and MCP Apps, and returns the whole
+     * response.
+     */
     public CompletableFuture<JsonNode> askWithTasks(String method, String params) {
         JsonNode request = json("""
                 {jsonrpc: '2.0', id: 1, method: '%s', params: {%s, _meta: {
@@ -157,7 +164,7 @@ public record McpClient(URI url, String sessionId, List<String> headers) {
                 .thenApply(response -> TestJson.strictJson(response.body()));
     }
 
-    /** With this client's identity. */
+    /** Downloads the link with this client's headers, which carry its identity. */
     public HttpResponse<String> download(String link) throws Exception {
         return send(new McpClient(URI.create(link), null, headers).request());
     }

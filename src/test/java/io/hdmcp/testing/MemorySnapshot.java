@@ -9,7 +9,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Records that a test made, by the start of their batch. */
+/** A dataset snapshot held in memory. {@code records} maps each batch's start time to its packed records. */
 public record MemorySnapshot(Dataset dataset, NavigableMap<Long, byte[]> records) implements DatasetSnapshot {
     @Override
     public Stream<Batch> batches(long from, long to) {

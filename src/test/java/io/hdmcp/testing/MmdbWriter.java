@@ -18,7 +18,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Writes a MaxMind-format database with 32-bit records, after the format's public specification. Add wider networks first. */
+/**
+ * Writes a MaxMind DB file with 32-bit records, following the format's public specification. Add wider networks before
+ * the networks that they contain.
+ */
 public final class MmdbWriter {
     private static final int EMPTY = Integer.MIN_VALUE;
 

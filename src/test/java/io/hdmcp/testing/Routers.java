@@ -21,7 +21,7 @@ import io.vertx.core.Vertx;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Clock;
 
-/** Makes the HTTP verticles for a test to deploy, each on a free port and with no other replica. */
+/** Creates the HTTP verticles for a test to deploy, each on a free port and with no other replica. */
 public final class Routers {
     private static final HmacSigner SIGNER = HmacSigner.of(null);
 

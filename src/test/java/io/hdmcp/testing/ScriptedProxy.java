@@ -35,12 +35,13 @@ import java.util.concurrent.Executors;
 import java.util.function.Function;
 
 /**
- * A Proxy and Storage Nodes written from the protocol alone, on the JDK's sockets. It behaves well until a test
- * scripts it otherwise, and takes the liberties that the protocol allows: tiny pages, awkward cursors, unknown keys,
- * and frames that come before the select's reply.
+ * A fake HD Proxy and its Storage Nodes, written from the protocol's specification on the JDK's sockets. The fake
+ * answers correctly unless a test sets {@link #intercept} or {@link #onSelect}. It also does the unusual things that
+ * the protocol allows: tiny pages, cursors that need URL encoding, unknown keys, and frames that arrive before the
+ * select's reply.
  */
 public final class ScriptedProxy implements AutoCloseable {
-    /** Dataset events: a Unix time and a number in each record, in one-minute batches. */
+    /** The schema of the dataset 'events': a Unix time and a number in each record, in one-minute batches. */
     public static final String EVENTS = """
             {id: 'ev/1 &', name: 'events', record_len: 8, dataset_type: 'time_series', time_index_field: 1,
              time_index_interval: 60, vendor_extra: {}, fields: [
@@ -48,14 +49,15 @@ public final class ScriptedProxy implements AutoCloseable {
               {name: 't', type: 'uint32', first_byte_position: 0, last_byte_position: 4}]}""";
 
     public final List<Request> requests = new CopyOnWriteArrayList<>();
-    /** Each batch's records, by its start. Every dataset has the same. */
+    /** Each batch's records, keyed by the batch's start time. All datasets share these batches. */
     public final NavigableMap<Long, byte[]> batches = new ConcurrentSkipListMap<>();
 
     public volatile String datasets = EVENTS;
     public volatile int pageSize = 2;
-    /** Comes before everything else. Null lets the request through. */
+    /** Called first for every request. A non-null reply replaces the normal one. */
     public volatile Function<Request, Reply> intercept = request -> null;
 
+    /** Answers each select. By default, all the requested records are delivered on two streams. */
     public volatile SelectScript onSelect = select -> select.deliverAll(2);
 
     private final HttpServer server;
@@ -106,7 +108,7 @@ public final class ScriptedProxy implements AutoCloseable {
         server.start();
     }
 
-    /** One event a second from {@link RunningService#START}, numbered from 1. */
+    /** Adds one event per second, starting at {@link RunningService#START} and numbered from 1. */
     public ScriptedProxy withEvents(int seconds) {
         for (int first = 0; first < seconds; first += 60) {
             ByteBuffer records =
@@ -138,7 +140,7 @@ public final class ScriptedProxy implements AutoCloseable {
         Map<String, String> query = new HashMap<>();
         for (String pair :
                 requireNonNullElse(exchange.getRequestURI().getRawQuery(), "=").split("&", -1)) {
-            // As a server that does not take '+' for a space.
+            // Like some real servers, this one does not decode '+' as a space.
             query.put(pair.split("=", 2)[0], URLDecoder.decode(pair.split("=", 2)[1].replace("+", "%2B"), UTF_8));
         }
         Request request = new Request(
@@ -205,7 +207,7 @@ public final class ScriptedProxy implements AutoCloseable {
                 + (skipped + pageSize < listed.size() ? ", next: 'a+b &=" + (skipped + pageSize) + "'}" : "}"));
     }
 
-    /** One select, and the means to answer it well or badly. */
+    /** A select request, with methods that a script uses to answer it correctly or incorrectly. */
     public final class Select {
         public final JsonNode request;
 
@@ -234,7 +236,7 @@ public final class ScriptedProxy implements AutoCloseable {
             return socket;
         }
 
-        /** In one write, on a connection that is left open. */
+        /** Sends the frames in a single write on a new connection, and leaves the connection open. */
         public Socket send(List<byte[]> frames) throws IOException {
             ByteArrayOutputStream bytes = new ByteArrayOutputStream();
             frames.forEach(bytes::writeBytes);
@@ -243,7 +245,7 @@ public final class ScriptedProxy implements AutoCloseable {
             return socket;
         }
 
-        /** What one of {@code streams} nodes should send. */
+        /** Returns the correct frames for one stream, when the batches are divided among {@code streams} nodes. */
         public List<byte[]> goodFrames(int stream, int streams) {
             int recordBytes = dataset(request.get("dataset_id").asText())
                     .get("record_len")
@@ -268,7 +270,7 @@ public final class ScriptedProxy implements AutoCloseable {
             return frames;
         }
 
-        /** Sends everything, and only then replies. */
+        /** Sends the frames of every stream, and only then returns the reply. */
         public Reply deliverAll(int streams) throws IOException {
             for (int stream = 0; stream < streams; stream++) {
                 send(goodFrames(stream, streams)).close();
@@ -280,7 +282,7 @@ public final class ScriptedProxy implements AutoCloseable {
             return Reply.ok("{streams: " + count + ", vendor_extra: 1}");
         }
 
-        /** Runs beside the reply. */
+        /** Runs {@code work} on another thread, so that the reply does not wait for it. */
         public void later(Callable<?> work) {
             var unused = threads.submit(work);
         }

@@ -26,13 +26,13 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Gives each service its own engine inside a JVM that is already running, because starting one for every test would
- * triple the time of the suite. The engine's code and messages are the product's. It cannot be measured or killed, so a
- * test of that uses {@link io.hdmcp.engine.process.EngineCommand}.
+ * Runs each test service's engine inside a shared host JVM, because starting a JVM for every test would triple the time
+ * of the suite. The engine's code and messages are the product's. A hosted engine cannot be killed and its memory
+ * cannot be measured, so a test that needs either uses {@link io.hdmcp.engine.process.EngineCommand}.
  */
 public final class SharedEngineHost implements EngineLauncher {
     public static final SharedEngineHost INSTANCE = new SharedEngineHost();
-    /** A host frees no engine, so it takes only this many, and ends after the last. */
+    /** A host never frees an engine's memory, so it accepts only this many engines and exits after the last ends. */
     private static final int ENGINES_PER_HOST = 50;
 
     private UnixDomainSocketAddress address;
@@ -40,7 +40,7 @@ public final class SharedEngineHost implements EngineLauncher {
 
     private SharedEngineHost() {}
 
-    /** The host. Its socket is in its temp folder, and it ends with its input. */
+    /** Runs the host JVM, which listens on a socket in its temp folder and exits when its standard input closes. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Path temp = Path.of(System.getProperty("java.io.tmpdir"));
         ExecutorService engines = Executors.newCachedThreadPool();
@@ -94,7 +94,7 @@ public final class SharedEngineHost implements EngineLauncher {
         return new HostedEngine(SocketChannel.open(address));
     }
 
-    /** The streams of Channels share a lock, so that a read would block a write. */
+    /** The streams from {@code Channels} are not used, because they share a lock and a read would block a write. */
     private static InputStream inputOf(SocketChannel socket) {
         return new InputStream() {
             @Override
@@ -123,7 +123,7 @@ public final class SharedEngineHost implements EngineLauncher {
         };
     }
 
-    /** One engine of the host, which looks to the service like a process of its own. */
+    /** Presents one hosted engine to the service as if it were a separate process. */
     private static final class HostedEngine extends Process {
         private final SocketChannel socket;
 
@@ -170,7 +170,7 @@ public final class SharedEngineHost implements EngineLauncher {
             }
         }
 
-        /** The service uses the handle only to kill. */
+        /** The service uses the handle only to kill the process, so every method of the handle closes the socket. */
         @Override
         public ProcessHandle toHandle() {
             return (ProcessHandle) Proxy.newProxyInstance(

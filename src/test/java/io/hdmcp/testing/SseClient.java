@@ -13,7 +13,10 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.Map;
 
-/** An HTTP+SSE client. */
+/**
+ * Reads a stream of server-sent events: an MCP session on the HTTP+SSE transport, a Streamable HTTP stream, or a query
+ * on the stream port.
+ */
 public final class SseClient implements AutoCloseable {
     private final InputStream stream;
     private final BufferedReader lines;
@@ -30,7 +33,7 @@ public final class SseClient implements AutoCloseable {
         }
     }
 
-    /** Where its messages are posted. */
+    /** Returns the client that posts this session's messages. */
     public McpClient endpoint() {
         return endpoint;
     }
@@ -45,7 +48,7 @@ public final class SseClient implements AutoCloseable {
         this.endpoint = endpoint;
     }
 
-    /** The stream that answers one Streamable HTTP request. */
+    /** Posts one request, and returns the event stream that answers it. */
     public static SseClient answering(McpClient client, String request) throws Exception {
         return new SseClient(
                 client.request()
@@ -58,7 +61,7 @@ public final class SseClient implements AutoCloseable {
         return TestJson.strictJson(next("message"));
     }
 
-    /** The next event's name, and then its data. */
+    /** Returns the next event's name and data. */
     public Map.Entry<String, JsonNode> nextEvent() throws IOException {
         String line = lines.readLine();
         while (line.isEmpty() || line.startsWith(":")) {
@@ -69,7 +72,10 @@ public final class SseClient implements AutoCloseable {
                 TestJson.strictJson(lines.readLine().substring("data: ".length())));
     }
 
-    /** The data of the next event that is not progress, which must be this one. */
+    /**
+     * Asserts that the next event has this name, and returns its data. Progress events are skipped, unless
+     * {@code event} is "progress".
+     */
     public JsonNode expect(String event) throws IOException {
         Map.Entry<String, JsonNode> next = nextEvent();
         if (next.getKey().equals("progress") && !event.equals("progress")) {
@@ -87,6 +93,7 @@ public final class SseClient implements AutoCloseable {
         return endpoint.post(message);
     }
 
+    /** Posts a message, and returns the next message on the stream. */
     public String ask(String message) throws Exception {
         assertThat(post(message).statusCode()).isEqualTo(202);
         return next("message");

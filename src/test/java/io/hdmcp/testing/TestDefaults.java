@@ -5,7 +5,10 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Lets a test wait long on a slow machine, and no longer than needed on a fast one. JUnit finds it by its service file. */
+/**
+ * Gives Awaitility a long timeout for slow machines, and a short poll interval for fast ones. JUnit loads this
+ * extension through its service file.
+ */
 public final class TestDefaults implements BeforeAllCallback {
     @Override
     public void beforeAll(ExtensionContext context) {

@@ -15,12 +15,12 @@ public final class TestJson {
 
     private TestJson() {}
 
-    /** For what tests write: single quotes and bare keys will do. */
+    /** Parses JSON that is written in a test, allowing single quotes and unquoted keys. */
     public static JsonNode json(String text) {
         return read(RELAXED, text);
     }
 
-    /** For what the service wrote. */
+    /** Parses the service's output, which must be standard JSON. */
     public static JsonNode strictJson(String text) {
         return read(STRICT, text);
     }

@@ -26,12 +26,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-/** An OAuth issuer's keys on loopback, and tokens signed with the JDK alone. */
+/** A fake OAuth issuer, which serves its key set on loopback and signs tokens using only the JDK. */
 public final class TokenIssuer implements AutoCloseable {
     public static final String NAME = "https://issuer.test";
     public static final String AUDIENCE = "hd-mcp";
 
-    /** It was valid for one day in 2001. */
+    /** A certificate that was valid for one day in 2001. */
     private static final String EXPIRED_CERTIFICATE =
             "MIIBPDCB56ADAgECAggx9dx20OrykTANBgkqhkiG9w0BAQsFADASMRAwDgYDVQQDEwdleHBpcmVkMB4XDTAxMDEwMTEwMDI0NloX"
                     + "DTAxMDEwMjEwMDI0NlowEjEQMA4GA1UEAxMHZXhwaXJlZDBcMA0GCSqGSIb3DQEBAQUAA0sAMEgCQQDFx4tOAbN4zdZh+zBjyYog"
@@ -43,7 +43,10 @@ public final class TokenIssuer implements AutoCloseable {
     private static final Map<String, KeyPair> KEYS = new ConcurrentHashMap<>();
 
     public final AtomicInteger fetches = new AtomicInteger();
-    /** The ids of the keys that it lists. One that starts with ec or ed is on a curve, and one that starts with old has an expired certificate. Null is an outage. */
+    /**
+     * The ids of the keys in the key set, or null to simulate an outage. An id's prefix selects the kind of key: "ec"
+     * is P-256, "ed" is Ed25519, "old" is RSA with an expired certificate, and anything else is RSA.
+     */
     public volatile List<String> published = List.of("one");
 
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -116,7 +119,10 @@ public final class TokenIssuer implements AutoCloseable {
         return token("one", "", claims);
     }
 
-    /** {@code header} and {@code claims} change a good token's; null removes a key. */
+    /**
+     * Returns a signed token. {@code header} and {@code claims} are JSON members that override those of a valid token,
+     * and a null value removes the member.
+     */
     public String token(String keyId, String header, String claims) throws GeneralSecurityException {
         boolean curve = keyId.startsWith("ec");
         String content =

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Arrays;
 
-/** The result of a tool call, checked for the shape that every one must have. */
+/** The result of a tool call, with assertions. The accessors also check the structure that every result must have. */
 public record ToolResult(JsonNode result) {
     public static ToolResult of(String response) {
         assertThat(strictJson(response).has("result")).as(response).isTrue();
@@ -23,6 +23,7 @@ public record ToolResult(JsonNode result) {
         return result.at("/content/0/text").asText();
     }
 
+    /** Asserts that the call succeeded, and returns its structured content. */
     public JsonNode value() {
         assertThat(isError()).as(text()).isFalse();
         assertThat(strictJson(text())).isEqualTo(result.get("structuredContent"));
@@ -34,7 +35,7 @@ public record ToolResult(JsonNode result) {
         return this;
     }
 
-    /** Each key of {@code expected} has that value. */
+    /** Asserts that the result has each of the JSON members in {@code expected}, such as {@code row_count: 1}. */
     public ToolResult has(String expected) {
         json("{" + expected + "}")
                 .properties()
@@ -48,7 +49,7 @@ public record ToolResult(JsonNode result) {
         return value().get("notes").toString();
     }
 
-    /** As an argument for a follow-up. */
+    /** Returns the fetch id as a JSON member, ready to pass in a follow-up's arguments. */
     public String fetchId() {
         return "fetch_id: " + value().get("fetch_id");
     }

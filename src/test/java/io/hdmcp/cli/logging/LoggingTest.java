@@ -48,7 +48,7 @@ class LoggingTest {
     }
 
     @Test
-    void anAuditLinesFieldsStandBesideTheOthersInJson() {
+    void auditFieldsAreTopLevelKeysInJson() {
         assertThat(strictJson(encode(
                         LogEncoders.json(), event("io.hdmcp.audit", "{\"audit\":\"fetch\",\"groups\":[]}", null))))
                 .isEqualTo(

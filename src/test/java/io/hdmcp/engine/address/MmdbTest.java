@@ -43,7 +43,7 @@ class MmdbTest {
     }
 
     @Test
-    void eachMakersLayoutIsRead() throws Exception {
+    void eachVendorsLayoutIsRead() throws Exception {
         Path layouts = new MmdbWriter(6)
                 .add(
                         "192.0.2.0/24",
@@ -72,7 +72,7 @@ class MmdbTest {
             client.execute(whoIs("192.0.2.128")).hasRows("[[64497, 'IPinfo Lite', 'FR']]");
             client.execute(whoIs("198.51.100.6")).hasRows("[[null, null, 'JP']]");
             client.execute(whoIs("198.51.100.7")).hasRows("[[64499, null, 'JP']]");
-            // Its first byte is 32, as is that of the IPv4 network in NZ.
+            // This IPv6 address starts with the byte 32, but must not match 32.0.0.0/8 in the IPv4-only database.
             client.execute(whoIs("2001:db8::1")).hasRows("[[4200000000, 'IPinfo ASN', null]]");
             client.execute(
                             "SELECT count(*) > 0, bool_and(dst <<= '192.0.2.0/25') FROM flows WHERE ip_country(dst) = 'DE'")

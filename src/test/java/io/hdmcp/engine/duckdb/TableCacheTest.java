@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class TableCacheTest {
-    /** The fault sweeps and the three-way test rely on this. */
+    /** FrameFaultSweepTest, ThreeWayTest and others rely on this setting to read every table from its segments. */
     @Test
     void theSettingThatTestsUseCachesNothing(@TempDir Path folder) {
         long memory = RunningService.settings(folder, RunningService.NOTHING_CACHED)
@@ -23,7 +23,7 @@ class TableCacheTest {
     }
 
     @Test
-    void onlySmallTablesAreCachedAndOnlyAnIdleOneMakesRoom() {
+    void onlySmallTablesAreCachedAndOnlyAnIdleTableIsEvicted() {
         AtomicLong nanos = new AtomicLong();
         TableCache cache = new TableCache(328_000_000, nanos::get);
         List<String> evicted = new ArrayList<>();

@@ -60,7 +60,7 @@ class AddressTest {
     }
 
     @Property(seed = "2", tries = 500)
-    void aPrefixSpansWhatArithmeticSays(@ForAll long high, @ForAll long low, @ForAll @IntRange(max = 128) int bits) {
+    void prefixBoundsMatchArithmetic(@ForAll long high, @ForAll long low, @ForAll @IntRange(max = 128) int bits) {
         Address address = new Address(high | 1, low);
         Prefix prefix = Prefix.parse(address + "/" + bits).orElseThrow();
         BigInteger size = BigInteger.ONE.shiftLeft(128 - bits);
