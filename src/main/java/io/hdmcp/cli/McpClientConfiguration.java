@@ -1,11 +1,14 @@
 package io.hdmcp.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.hdmcp.config.Settings;
 import io.hdmcp.model.Json;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -31,7 +34,7 @@ final class McpClientConfiguration {
         ObjectNode variables = server.putObject("env");
         new TreeMap<>(environment).forEach((name, value) -> {
             if (SETTING.matcher(name).matches() && !value.isBlank()) {
-                variables.put(name, PATH_SETTING.matcher(name).matches() ? absolute(value.strip()) : value);
+                variables.put(name, withAbsolutePaths(name, value));
             }
         });
         Path connectorList = Settings.connectorListFile(environment);
@@ -39,6 +42,15 @@ final class McpClientConfiguration {
             variables.put("PROXY_CONFIG_PATH", absolute(connectorList.toString()));
         }
         return configuration;
+    }
+
+    private static String withAbsolutePaths(String name, String value) {
+        if (name.equals("HD_MCP_MMDB")) {
+            return Arrays.stream(value.split(","))
+                    .map(path -> absolute(path.strip()))
+                    .collect(joining(","));
+        }
+        return PATH_SETTING.matcher(name).matches() ? absolute(value.strip()) : value;
     }
 
     private static String jar() {

@@ -16,6 +16,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -107,6 +108,18 @@ class DoctorTest {
                         "--data",
                         Path.of("src/test/resources/flows.csv").toAbsolutePath().toString());
         assertThat(server.get("env").fieldNames()).toIterable().contains("PROXY_CONFIG_PATH", "HD_MCP_MEMORY");
+    }
+
+    @Test
+    void theConfigurationWorksFromAnotherFolder() {
+        JsonNode variables = McpClientConfiguration.of(
+                        Map.of("HD_MCP_MMDB", "a.mmdb, b.mmdb", "HD_MCP_CACHE_DIR", "cache"), List.of("--demo"))
+                .at("/mcpServers/hd/env");
+        Path here = Path.of("").toAbsolutePath();
+        assertThat(variables.get("HD_MCP_MMDB").asText())
+                .isEqualTo(here.resolve("a.mmdb") + "," + here.resolve("b.mmdb"));
+        assertThat(variables.get("HD_MCP_CACHE_DIR").asText())
+                .isEqualTo(here.resolve("cache").toString());
     }
 
     @Test
