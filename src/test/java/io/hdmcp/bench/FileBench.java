@@ -128,7 +128,8 @@ final class FileBench {
             String percentile =
                     "SELECT quantile_disc(total, 0.95) FROM (SELECT sum(bytes) AS total FROM %s GROUP BY %s)";
             long expectedPercentile = baselineValue(percentile.formatted(generated, "ts // 300000000"));
-            long expectedMatches = baselineValue("SELECT count(*) FROM " + generated + " WHERE dst - 3221225984 < 50000");
+            long expectedMatches =
+                    baselineValue("SELECT count(*) FROM " + generated + " WHERE dst - 3221225984 < 50000");
             millis = BenchEnvironment.medianMillis(
                     0,
                     3,

@@ -45,7 +45,7 @@ public final class FrameRelay implements AutoCloseable {
     public volatile Supplier<Fault> faults = () -> (number, frame) -> List.of(frame);
 
     /** Decides whether each datagram that the service sends back to a node is delivered. */
-    public volatile BooleanSupplier passesAnswer = () -> true;
+    public volatile BooleanSupplier deliversClientDatagram = () -> true;
 
     public final AtomicInteger openConnections = new AtomicInteger();
 
@@ -161,7 +161,7 @@ public final class FrameRelay implements AutoCloseable {
                     for (byte[] each : requireNonNullElse(fault.apply(frame), List.<byte[]>of())) {
                         socket.send(new DatagramPacket(each, each.length, client));
                     }
-                } else if (passesAnswer.getAsBoolean()) {
+                } else if (deliversClientDatagram.getAsBoolean()) {
                     socket.send(new DatagramPacket(frame, frame.length, nodes.get(stream)));
                 }
             }

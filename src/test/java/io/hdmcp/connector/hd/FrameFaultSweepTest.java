@@ -194,13 +194,13 @@ class FrameFaultSweepTest {
         AtomicInteger lost = new AtomicInteger();
         relay.faults = () -> (number, frame) ->
                 number > 2 && random.nextInt(5) == 0 && lost.incrementAndGet() % 3 != 0 ? List.of() : List.of(frame);
-        relay.passesAnswer = () -> random.nextInt(4) != 0;
+        relay.deliversClientDatagram = () -> random.nextInt(4) != 0;
         try {
             for (int i = 0; i < 5; i++) {
                 fetch("udp").get().hasRows(RIGHT);
             }
         } finally {
-            relay.passesAnswer = () -> true;
+            relay.deliversClientDatagram = () -> true;
         }
         assertThat(lost).hasPositiveValue();
     }
