@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The rows of some segments that lie in a window, as a table with the columns of {@code dataset}.
  *
- * @param grouping null if the segments hold records. Otherwise they hold groups, which are read as {@link WeightedRows}
+ * @param grouping null if the segments hold records. Otherwise they hold the groups into which the store has
+ *     aggregated the records, and are read as {@link WeightedRows}
  */
 public record SegmentTable(
         Dataset dataset,

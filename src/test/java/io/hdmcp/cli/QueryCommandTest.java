@@ -257,6 +257,8 @@ class QueryCommandTest {
         assertThat(err.toString()).contains("no file is there yet").doesNotContain("bad.csv");
         assertThat(query("--data", bad, "FROM bad")).isEqualTo(1);
         assertThat(err.toString()).contains("hd-mcp: " + bad + ", line 3");
+        assertThat(query("--data", bad, "FROM misspelt")).isEqualTo(1);
+        assertThat(err.toString()).containsPattern("It has: .*bad");
     }
 
     @Test

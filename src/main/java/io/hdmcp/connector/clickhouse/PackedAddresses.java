@@ -45,7 +45,10 @@ final class PackedAddresses {
                 && column.name().matches("(?i).*(addr|address|ip|ipv?6|hop|src|dst)");
     }
 
-    /** Returns SQL that converts the named column to the bytes of an IPv6 address, with {@code %s} for the column. */
+    /**
+     * Returns an SQL template that converts {@code %s} to the bytes of an IPv6 address. The column's {@code name} only
+     * selects the rule and labels the error.
+     */
     String bytesSql(String name) {
         if (etherTypeColumn.isEmpty()) {
             String message = majorVersion < FIRST_VERSION_WITH_THROW_MESSAGE

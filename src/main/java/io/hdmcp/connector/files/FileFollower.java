@@ -198,14 +198,14 @@ public final class FileFollower {
         if (snapshot == null) {
             fail(data.path() + ": "
                     + (imported.hasFiles()
-                            ? "it is empty so far."
+                            ? "it is empty so far, and will be served as soon as it has records."
                             : name().equals(data.name())
                                     ? "no file is there yet."
                                     : "it has no log of this kind now."));
             return;
         }
         if (!status.problem().isEmpty()) {
-            LOG.info("Dataset '{}' is being served again", name());
+            LOG.info("Dataset '{}' can be queried now", name());
         }
         setStatus(snapshot, "");
     }

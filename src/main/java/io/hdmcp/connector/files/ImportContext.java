@@ -21,8 +21,8 @@ final class ImportContext implements AutoCloseable {
     private static final int MEGABYTES_PER_THREAD = 768;
 
     /**
-     * A chunk's memory grows with its columns, so it takes one permit per 500 columns. Fewer wide chunks then run at
-     * once.
+     * Files are imported in chunks, and a semaphore limits how many run at once. A chunk's memory grows with its
+     * columns, so it takes one permit for every 500 columns.
      */
     private static final int COLUMNS_PER_PERMIT = 500;
 

@@ -58,6 +58,7 @@ public record FlowColumns(Dataset dataset) {
                 : values.size() == 1 ? values.get(0) : "coalesce(" + String.join(", ", values) + ")";
     }
 
+    /** Returns the column as text, whatever its type. */
     public String text(String names) {
         return firstOf(names, type -> type == SqlType.VARCHAR ? "%1$s" : "%1$s::VARCHAR");
     }
@@ -79,6 +80,7 @@ public record FlowColumns(Dataset dataset) {
         return firstOf(names, type -> type == SqlType.BIGINT || type == SqlType.HUGEINT ? "%1$s" : "%1$s::BIGINT");
     }
 
+    /** Returns the column as a BIGINT. For a port that the log may write as a service name, use {@link #port}. */
     public String number(String names) {
         return firstOf(names, type -> type == SqlType.BIGINT ? "%1$s" : "%1$s::BIGINT");
     }
@@ -121,13 +123,14 @@ public record FlowColumns(Dataset dataset) {
     }
 
     /** Returns the expression {@code one}, or {@code other} if {@code one} is {@link #ABSENT}. */
-    public static String firstPresent(String one, String other) {
+    public static String orElse(String one, String other) {
         return one.equals(ABSENT) ? other : one;
     }
 
     /**
      * Returns the columns that say when a record was active, or empty unless the dataset has a start time and either an
-     * end time or a duration in seconds. Pass "" for a column that the format never has.
+     * end time or a duration in seconds. Pass "" for a column that the format never has. Never pass an end time as the
+     * start: if a log has only an end and a duration, add a start column in {@code KnownFormat.correct}.
      */
     public Optional<Lifetime> lifetime(String startNames, String endNames, String durationNames) {
         return field(startNames)

@@ -90,7 +90,8 @@ public final class FlowMapping {
 
     /**
      * Sets what the source sent. {@code flags} is the TCP flags as a bit mask. A record whose counts are both 0 yields
-     * no row, but a record whose counts are both NULL, such as a denied flow, yields one.
+     * no row, but a record whose counts are both NULL yields one. To keep the denied flows of a log that gives them
+     * counts of 0, turn those counts into NULL.
      */
     public FlowMapping sent(String flags, String packets, String bytes) {
         sent = new Traffic(flags, packets, bytes);
@@ -202,7 +203,7 @@ public final class FlowMapping {
     }
 
     private String scaled(String count) {
-        return FlowColumns.firstPresent(FlowColumns.combine("%s * greatest(%s, 1)", count, samplingRate), count);
+        return FlowColumns.orElse(FlowColumns.combine("%s * greatest(%s, 1)", count, samplingRate), count);
     }
 
     /**
@@ -223,7 +224,7 @@ public final class FlowMapping {
                         hasObservers ? values + ", coalesce(" + observer + ", '') AS observer" : values,
                         SqlNames.quoted(table.name()),
                         FlowColumns.ROW,
-                        FlowColumns.firstPresent(condition, "true"),
+                        FlowColumns.orElse(condition, "true"),
                         hadPackets);
         return hasObservers ? ONE_OBSERVER.formatted(sql) : sql;
     }

@@ -13,6 +13,7 @@ import io.vertx.core.net.PemTrustOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +76,8 @@ public record Credentials(
     private static Buffer content(ConnectorConfig connector, String key, Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             return Buffer.buffer(in.readNBytes(MAX_FILE_BYTES));
+        } catch (NoSuchFileException missing) {
+            throw unusable(connector, key, "cannot be read, because " + file + " does not exist");
         } catch (IOException unreadable) {
             throw unusable(connector, key, "cannot be read (" + unreadable + ")");
         }

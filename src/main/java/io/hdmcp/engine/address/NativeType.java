@@ -18,7 +18,7 @@ public final class NativeType<T> {
             16,
             (in, row) -> NativeVector.text(in.values, row),
             (out, row, text) -> out.setText(row, new NativeText(text)));
-    /** VARCHAR, for results that are already encoded, such as those from a cache. */
+    /** VARCHAR, for results that are already in DuckDB's string layout, such as those from a cache. */
     static final NativeType<NativeText> PREPARED_TEXT = new NativeType<>(
             17, 16, (in, row) -> new NativeText(NativeVector.text(in.values, row)), NativeVector::setText);
 

@@ -52,11 +52,12 @@ public final class DatasetChecks {
     private static DoctorCheck schema(Catalog catalog) {
         List<String> problems = new ArrayList<>(catalog.warnings());
         catalog.unusable()
-                .forEach((name, reason) -> problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + reason
-                        + ". Fix it in the store, or in proxies.yaml."));
+                .forEach((name, reason) ->
+                        problems.add("Dataset " + Failure.quote(name) + " cannot be used: " + reason + "."));
         if (catalog.datasets().isEmpty()) {
-            problems.add(
-                    "The Proxy has no dataset that can be queried. Add one, or check that hd-mcp's credential may see it.");
+            if (catalog.unusable().isEmpty()) {
+                problems.add("The Proxy has no dataset. Add one, or check that hd-mcp's credential may see it.");
+            }
             return DoctorCheck.fail("schema", String.join(" ", problems));
         }
         String detail = "Datasets: " + Failure.quote(String.join(", ", catalog.names())) + ".";
@@ -71,7 +72,7 @@ public final class DatasetChecks {
             return Future.succeededFuture(
                     DoctorCheck.warn(
                             ROUND_TRIP,
-                            "No dataset has records, so the return path is untested. Run this again when a dataset has records."));
+                            "No dataset has records, so fetching records is untested. Run this again when a dataset has records."));
         }
         Dataset dataset = datasets.next();
         return connector

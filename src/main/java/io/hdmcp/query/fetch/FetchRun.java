@@ -212,10 +212,10 @@ public final class FetchRun {
         }
         awaitsConsent = consent == Requests.FullScanConsent.ALWAYS_ASK
                 || (mustAsk && consent == Requests.FullScanConsent.CAN_ASK);
-        notes.add("No start was given, so this was a full scan, "
+        notes.add("No start was given, so this was a full scan of all records up to the end of the window. "
                 + (consent == Requests.FullScanConsent.GIVEN
-                        ? "which the person agreed to."
-                        : "acknowledged on your behalf. A window costs less."));
+                        ? "The person agreed to it."
+                        : "Give a start time to read fewer."));
     }
 
     private Fetch publish(Fetch fetch) {

@@ -27,8 +27,7 @@ public final class TableResolver {
         return tables.stream()
                 .map(table -> catalog.find(table)
                         .orElseThrow(() -> catalog.unusableReason(table)
-                                .or(() -> catalog.unusableReason(
-                                        table.replaceFirst("(?i)" + View.FLOWS_SUFFIX + "$", "")))
+                                .or(() -> catalog.unusableReason(withoutFlowsSuffix(table)))
                                 .map(reason -> new Failure(
                                         UPSTREAM,
                                         "Dataset " + Failure.quote(table) + " cannot be used: " + reason
@@ -37,8 +36,19 @@ public final class TableResolver {
                                         INVALID_SQL,
                                         table,
                                         "Proxy '" + connectorName + "' has no dataset " + Failure.quote(table)
-                                                + ". It has: " + namesOf(catalog, views) + "."))))
+                                                + ". It has: " + namesOf(catalog, views) + "."
+                                                + flowViewAdvice(table, catalog)))))
                 .toList();
+    }
+
+    private static String withoutFlowsSuffix(String table) {
+        return table.replaceFirst("(?i)" + View.FLOWS_SUFFIX + "$", "");
+    }
+
+    private static String flowViewAdvice(String unknownTable, Catalog catalog) {
+        return catalog.find(withoutFlowsSuffix(unknownTable)).isPresent()
+                ? " Only a dataset in a known flow format has a flow view."
+                : "";
     }
 
     public static List<Dataset> inFetch(GuardedQuery query, List<Dataset> fetched, List<String> views) {
@@ -56,8 +66,10 @@ public final class TableResolver {
                 .toList();
     }
 
+    /** Includes the unusable datasets, because a dataset counts as unusable while it is being imported. */
     private static String namesOf(Catalog catalog, List<String> views) {
-        return commaSeparated(Stream.concat(catalog.names().stream(), views.stream())
+        return commaSeparated(Stream.of(catalog.names(), catalog.unusable().keySet(), views)
+                .flatMap(Collection::stream)
                 .distinct()
                 .toList());
     }

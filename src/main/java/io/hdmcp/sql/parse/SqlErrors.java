@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.hdmcp.model.Dataset;
 import io.hdmcp.model.Field;
+import io.hdmcp.model.SqlNames;
 import io.hdmcp.model.SqlType;
 import io.hdmcp.model.error.ErrorCode;
 import io.hdmcp.model.error.Failure;
@@ -41,6 +42,9 @@ public final class SqlErrors {
 
     private static final Pattern UNKNOWN_COLUMN =
             Pattern.compile("(?i)column.*(not found|does not exist)|does not have a column|No matching columns");
+
+    /** DuckDB reads a log's field such as id.orig_h as a column of the table id. */
+    private static final Pattern UNKNOWN_QUALIFIER = Pattern.compile("Referenced table \"([\\w.]+)\" not found");
 
     private SqlErrors() {}
 
@@ -85,10 +89,20 @@ public final class SqlErrors {
                     .map(dataset -> columns(dataset.name(), dataset.fields()))
                     .collect(joining(" "));
         }
+        Matcher qualifier = UNKNOWN_QUALIFIER.matcher(message);
+        if (qualifier.find() && hasColumnStartingWith(qualifier.group(1).replace('.', '_') + "_", datasets)) {
+            return "A dot in a field's name becomes an underscore in its column's name, as in id_orig_h for id.orig_h.";
+        }
         if (message.contains("Overflow in")) {
             return "Widen an operand, as in 5::BIGINT * 1024 * 1024 * 1024.";
         }
         return UUID_TYPE.matcher(message).find() ? ADDRESS_ADVICE : "Correct the SQL; describe_hd lists the columns.";
+    }
+
+    private static boolean hasColumnStartingWith(String prefix, List<Dataset> datasets) {
+        return datasets.stream()
+                .flatMap(dataset -> dataset.fields().stream())
+                .anyMatch(field -> SqlNames.foldCase(field.name()).startsWith(SqlNames.foldCase(prefix)));
     }
 
     /** If the failure's message lists the columns of datasets, inserts the view's columns before that list. */

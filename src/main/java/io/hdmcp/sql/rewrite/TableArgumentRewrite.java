@@ -12,7 +12,9 @@ import java.util.function.Predicate;
 
 /**
  * Some table functions take the name of a table as an argument, and would also accept the name of a file. This rule
- * runs before the guard, and turns that argument into an ordinary table reference, which the guard then checks.
+ * runs before {@code SqlGuard}, and turns that argument into an ordinary table reference, which the guard then checks.
+ * For example, {@code histogram(flows, bytes)} becomes a subquery that defines the CTE {@code hd_source} as
+ * {@code FROM flows}, and calls {@code histogram} on that CTE.
  */
 public final class TableArgumentRewrite implements Rewriter.Rule {
     private static final String CTE = "hd_source";

@@ -18,7 +18,10 @@ public final class ColumnNames {
     private static final Pattern ENDPOINT = Pattern.compile("(?i).*(src|dst|dest|source|client|server|remote).*|[sd]a");
     private static final Pattern ADDRESS = Pattern.compile(
             "(?i)(.*_)?(ip|ipv[46]|src|dst|[sd]a)|.*(addr|address|(src|dst|dest|source|client|server|remote)ip)|ip_.*");
-    /** Does not match every name that ends in "time", because a response time in nanoseconds looks like a Unix time. */
+    /**
+     * Matches the names of points in time, such as end_time and last_seen. It does not match every name that ends in
+     * "time", because a response time in nanoseconds looks like a Unix time.
+     */
     private static final Pattern INSTANT = Pattern.compile(
             "(?i)(((.*_)?(flow|time|timestamp|session|conn|event|interval|period)_?)?(start|end|stop|first|last)"
                     + "|(.*_)?(start|end|stop|first|last)_?(time|ts|at|date)|.*(seen|received|arrival|created|updated)_?(time|ts|at|date)?"

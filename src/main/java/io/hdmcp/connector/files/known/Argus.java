@@ -60,7 +60,7 @@ final class Argus extends KnownFormat {
     }
 
     private static String fromDestination(FlowColumns columns, String unit) {
-        return FlowColumns.firstPresent(
+        return FlowColumns.orElse(
                 columns.count("dst" + unit),
                 FlowColumns.combine("(%s - %s)", columns.count("tot" + unit), columns.count("src" + unit)));
     }

@@ -82,7 +82,8 @@ public abstract class KnownFormat {
     abstract boolean matches(Set<String> columns);
 
     /**
-     * Returns the time column, which a query's window applies to. The user's --time-column overrides it.
+     * Returns the time column, which a query's window applies to. The user's --time-column overrides it. It may be the
+     * time at which a record was logged, because a flow view is windowed by the start in {@link #lifetime}.
      *
      * @param sample maps each column to its first value in the file. The value is empty if the first records have none,
      *     and for Parquet
@@ -142,7 +143,8 @@ public abstract class KnownFormat {
     /**
      * Rewrites values that would otherwise be misread, such as a 0 that means "no time". It is called for each record
      * after parsing and before type inference, except in Parquet files. Use {@link RecordBuffer#find} to get a column
-     * of the current record.
+     * of the current record, and {@link RecordBuffer#column} to add one. {@link #matches} and {@link #timeColumn} see
+     * the first records before this method has run, so their sample lacks any added column.
      */
     public void correct(RecordBuffer record) {}
 

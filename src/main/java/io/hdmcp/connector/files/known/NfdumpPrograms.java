@@ -57,7 +57,7 @@ final class NfdumpPrograms implements Converter {
     static Optional<String> unfinishedNote(Path file) {
         return String.valueOf(file.getFileName()).matches("nfcapd\\.current(\\.\\d+)?")
                 ? Optional.of(
-                        "The flows that have arrived since the collector last finished a file are left out. nfcapd finishes a file every five minutes, unless its -t option sets another interval.")
+                        "The flows that have arrived since the collector last finished a file are left out. nfcapd's -t option sets how often it finishes one; the default is five minutes.")
                 : Optional.empty();
     }
 

@@ -127,7 +127,7 @@ final class Zeek extends KnownFormat {
         String protocol = FlowColumns.combine(
                 "if(%s = 'icmp' AND family(%s) = 6, 58, %s)",
                 columns.text("proto"), columns.address("id_orig_h"), columns.protocol("proto"));
-        return Optional.of(new FlowMapping(FlowColumns.firstPresent(columns.number("ip_proto"), protocol))
+        return Optional.of(new FlowMapping(FlowColumns.orElse(columns.number("ip_proto"), protocol))
                         .from(columns.address("id_orig_h"), columns.number("id_orig_p"))
                         .to(columns.address("id_resp_h"), columns.number("id_resp_p"))
                         .sent(
@@ -148,8 +148,7 @@ final class Zeek extends KnownFormat {
      */
     private static String tcpFlags(FlowColumns columns, Map<String, Integer> flagByLetters) {
         String flags = columns.flagsOfLetters("history", flagByLetters);
-        return FlowColumns.firstPresent(
-                FlowColumns.combine("if(%s <> 'tcp', 0, %s)", columns.text("proto"), flags), flags);
+        return FlowColumns.orElse(FlowColumns.combine("if(%s <> 'tcp', 0, %s)", columns.text("proto"), flags), flags);
     }
 
     @Override

@@ -11,7 +11,9 @@
  * <p>To add a log format:
  *
  * <ol>
- *   <li>Run describe_hd on a sample file, to see the column names that its syntax produces.
+ *   <li>Run {@code scripts/hd-mcp query --data sample=FILE "DESCRIBE sample"} to see the column names that a sample's
+ *       syntax produces. With {@code serve} in place of {@code query}, the start-up log also names the format and the
+ *       time column.
  *   <li>Write a subclass of {@code KnownFormat} in this package. Only the constructor and {@code matches} are required.
  *       {@code FortiGate} is a small example.
  *   <li>Add an instance to {@code Formats.KNOWN}, before {@code KnownFormat.NONE}.
@@ -21,8 +23,8 @@
  *       {@link io.hdmcp.connector.files.format.TextFormat} and detect it in {@code Formats.textFormatFor}, like
  *       {@code Cef.Lines}. For any other file, implement {@link io.hdmcp.connector.files.format.Converter} and detect
  *       it in {@code Formats.converterFor}, like {@code AzureFlowLogs.Tuples}.
- *   <li>Test a sample in {@code FormatsTest}, and any flow view in {@code FlowViewsTest}. List the format in
- *       docs/reference/log-formats.md.
+ *   <li>Test a sample in {@code connector.files.format.FormatsTest}, and any flow view in
+ *       {@code connector.flows.FlowViewsTest}. List the format in docs/reference/log-formats.md.
  * </ol>
  */
 package io.hdmcp.connector.files.known;
