@@ -195,7 +195,7 @@ record ColumnStatistics(
                         .filter(narrow -> min >= 0 && max >> (narrow.bytes() * Byte.SIZE) == 0)
                         .findFirst()
                         .orElse(type);
-            // A few long values must not widen every record.
+            // TEXT has a variable length, so that a few long values do not set the width of every HD record.
             case STRING ->
                 max > Math.min(LONGEST_FIXED_BYTES, SHORT_TEXT_BYTES + 2 * textBytes / Math.max(1, rows))
                         ? FieldType.TEXT

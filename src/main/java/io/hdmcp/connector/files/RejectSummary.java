@@ -37,7 +37,7 @@ final class RejectSummary {
                 ImportedRejects first = file.rejects().findFirst().orElseThrow();
                 throw new SetupException(String.format(
                                 Locale.ROOT,
-                                "%s. In all, %,d of the file's %,d records cannot be read, and only about 1%% may be set aside. %s",
+                                "%s. In all, %,d of the file's %,d records cannot be read, and hd-mcp skips at most about 1%%. %s",
                                 first.firstProblem(),
                                 bad,
                                 allLines(file),

@@ -49,6 +49,6 @@ public final class DriverCheck {
 
     public static SetupException unsupported(String reason) {
         return new SetupException("The address type does not work with this DuckDB driver, because " + reason
-                + ". Use the driver that hd-mcp was built with, on a platform that its README lists.");
+                + ". Use the driver that hd-mcp was built with, on a platform that docs/reference/limits.md lists.");
     }
 }

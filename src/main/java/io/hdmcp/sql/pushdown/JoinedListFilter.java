@@ -99,7 +99,7 @@ final class JoinedListFilter {
         return !PlanOperators.dropsColumns(operator);
     }
 
-    @SuppressWarnings("ReferenceEquality") // The two sides of a join can be equal.
+    @SuppressWarnings("ReferenceEquality") // Both sides of a join can have identical JSON.
     private boolean join(JsonNode join, JsonNode from) {
         boolean isLeft = child(join, 0) == from;
         String kind = join.path("join_type").asText();

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * to an address.
  */
 public final class AddressLabelRewrite {
-    /** Each trial binds the whole statement. */
+    /** Limits the rewrites that are tried, because each makes DuckDB bind the whole statement again. */
     private static final int MAX_TRIALS = 64;
 
     private static final Set<String> CHOOSING_FUNCTIONS =

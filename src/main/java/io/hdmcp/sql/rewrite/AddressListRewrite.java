@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * column, and through {@code IN (SELECT ...)}. Each change is kept only if the plan shows that it helped.
  */
 public final class AddressListRewrite {
-    /** Each trial binds the whole statement. */
+    /** Limits the rewrites that are tried, because each makes DuckDB bind the whole statement again. */
     private static final int MAX_TRIALS = 32;
 
     private static final int MAX_COMPARED_COLUMNS = 8;

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 public final class PrefixJoinRewrite {
     private static final String KEY = "hd_prefix_piece";
 
-    /** Each trial binds the whole statement. */
+    /** Limits the rewrites that are tried, because each makes DuckDB bind the whole statement again. */
     private static final int MAX_TRIALS = 16;
 
     private static final String EXPANDED_LIST =

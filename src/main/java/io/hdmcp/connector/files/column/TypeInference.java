@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 public final class TypeInference {
-    /** The key under which rows vote for having no time column. */
+    /** The key in {@link #addTimeVotes} that counts the rows that have no time column. */
     public static final String NO_TIME = "";
 
     private final ReadOptions options;
