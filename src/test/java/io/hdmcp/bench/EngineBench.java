@@ -55,10 +55,7 @@ final class EngineBench {
         }
         runBesideBystander(RUNAWAYS.get(0));
         runBesideBystander(RUNAWAYS.get(2));
-        String other = System.getenv("BENCH_OTHER_JAR");
-        if (other != null) {
-            starts(other);
-        }
+        starts();
     }
 
     private void runBesideBystander(Runaway runaway) throws Exception {
@@ -128,34 +125,37 @@ final class EngineBench {
                 "--demo");
     }
 
-    private void starts(String otherJar) throws Exception {
+    private void starts() throws Exception {
         String count = "SELECT count(*) FROM flows";
-        compareStarts("`query --demo`", otherJar, "query", "--demo", "--last", "5m", count);
-        compareStarts(
-                "`query --data`, on a small file", otherJar, "query", "--data", "src/test/resources/flows.csv", count);
-        compareStarts("the `stdio` handshake", otherJar, "stdio", "--demo");
+        compareStarts("`query --demo`", "query", "--demo", "--last", "5m", count);
+        compareStarts("`query --data`, on a small file", "query", "--data", "src/test/resources/flows.csv", count);
+        compareStarts("the `stdio` handshake", "stdio", "--demo");
     }
 
-    private void compareStarts(String work, String otherJar, String... command) throws Exception {
+    /** The baseline is a JVM that loads the jar and prints its version. */
+    private void compareStarts(String work, String... command) throws Exception {
         double[][] millis = new double[2][11];
         for (int round = -1; round < millis[0].length; round++) {
-            millis[0][Math.max(0, round)] = millisToRun(BenchEnvironment.JAR, command);
-            millis[1][Math.max(0, round)] = millisToRun(otherJar, command);
+            millis[0][Math.max(0, round)] = millisToRun(command);
+            millis[1][Math.max(0, round)] = millisToRun("--version");
         }
         double ours = BenchEnvironment.median(millis[0]);
-        double other = BenchEnvironment.median(millis[1]);
-        row(work + ", against the other build", "%.0f ms | %.0f ms | %.2f times".formatted(ours, other, ours / other));
+        double baseline = BenchEnvironment.median(millis[1]);
+        row(
+                work + ", against `--version`",
+                "%.0f ms | %.0f ms | %.1f times".formatted(ours, baseline, ours / baseline));
     }
 
-    /** Returns the time until a query command exits, or until the stdio command answers the handshake. */
-    private double millisToRun(String jar, String... command) throws Exception {
-        ProcessBuilder builder = new ProcessBuilder(ChildJvm.JDK.resolve("java").toString(), "-jar", jar)
+    /** Returns the time until the command exits, or until the stdio command answers the handshake. */
+    private double millisToRun(String... command) throws Exception {
+        ProcessBuilder builder = new ProcessBuilder(
+                        ChildJvm.JDK.resolve("java").toString(), "-jar", BenchEnvironment.JAR)
                 .redirectError(ProcessBuilder.Redirect.DISCARD);
         builder.command().addAll(List.of(command));
         builder.environment()
                 .put(
                         "HD_MCP_CACHE_DIR",
-                        environment.folder.resolve("cache" + jar.hashCode()).toString());
+                        environment.folder.resolve("start-cache").toString());
         long start = System.nanoTime();
         Process process = builder.start();
         if (command[0].equals("stdio")) {
